@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.16)
+project(ofcap VERSION 0.1.0 LANGUAGES C)
+
+option(OFCAP_STRICT "Warnings are errors, and each library must link alone" OFF)
+option(OFCAP_TESTS "Build the cmocka tests" OFF)
+set(OFCAP_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+# Without NDEBUG: invariants are asserted in release builds too.
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+include_directories(src)
+
+if(OFCAP_SANITIZE)
+  add_compile_options(-fsanitize=${OFCAP_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${OFCAP_SANITIZE})
+endif()
+
+add_subdirectory(src)
+if(OFCAP_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,23 @@
+// Where things are under --dir. Each function returns a path for g_free, and creates nothing.
+#pragma once
+
+#include <glib.h>
+
+#define LAYOUT_DEFAULT_DIR "captures"
+#define LAYOUT_CAPTURE_SUFFIX ".ofcap"
+
+static inline char *layout_raw(const char *dir) {
+    return g_build_filename(dir, "raw", NULL);
+}
+
+static inline char *layout_replays(const char *dir) {
+    return g_build_filename(dir, "raw", "replays", NULL);
+}
+
+static inline char *layout_corpus(const char *dir) {
+    return g_build_filename(dir, "sanitized", "transactions.jsonl", NULL);
+}
+
+static inline char *layout_rules(const char *dir) {
+    return g_build_filename(dir, "ofcap.ini", NULL);
+}

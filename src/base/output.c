@@ -1,0 +1,148 @@
+#include "base/output.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    DRAIN_AT = 256 * 1024
+};
+
+struct Output {
+    int fd;
+    char *name;      // for messages
+    char *target;    // NULL when written directly
+    char *temporary; // NULL when written directly, and once renamed
+    GString *buffer;
+    off_t written;
+};
+
+// So that Ctrl-C leaves no half-written file beside one that is about to be committed.
+static const char *volatile unfinished;
+
+static void remove_unfinished(int signal_number) {
+    if (unfinished)
+        unlink(unfinished);
+    (void)signal(signal_number, SIG_DFL);
+    (void)raise(signal_number);
+}
+
+static void remove_on_signal(const char *path) {
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    unfinished = path;
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
+        struct sigaction current;
+        if (sigaction(signals[i], NULL, &current) == 0 && current.sa_handler == SIG_DFL)
+            (void)signal(signals[i], remove_unfinished);
+    }
+}
+
+bool write_fully(int fd, Span bytes) {
+    while (bytes.len) {
+        ssize_t written = write(fd, bytes.ptr, bytes.len);
+        if (written < 0 && errno != EINTR)
+            return false;
+        bytes = span_from(bytes, (size_t)MAX(written, 0));
+    }
+    return true;
+}
+
+static bool open_temporary(Output *output, const char *path, mode_t mode) {
+    // Through a symbolic link, it is the linked file that is replaced.
+    output->target = realpath(path, NULL);
+    if (!output->target)
+        output->target = g_strdup(path);
+    g_autofree char *folder = g_path_get_dirname(output->target);
+    g_autofree char *temporary = g_build_filename(folder, ".ofcap-XXXXXX", NULL);
+    output->fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, mode ? (int)mode : 0666);
+    if (output->fd < 0)
+        return false;
+    output->temporary = g_steal_pointer(&temporary);
+    remove_on_signal(output->temporary);
+    return !mode || fchmod(output->fd, mode) == 0;
+}
+
+static bool open_path(Output *output, const char *path, mode_t mode) {
+    struct stat old;
+    if (stat(path, &old) != 0)
+        return open_temporary(output, path, mode);
+    if (S_ISREG(old.st_mode))
+        return open_temporary(output, path, mode ? mode : old.st_mode & 0777);
+    output->fd = open(path, O_WRONLY | O_CLOEXEC);
+    return output->fd >= 0;
+}
+
+Output *output_open(const char *path, mode_t mode, GError **error) {
+    bool standard = !path || strcmp(path, "-") == 0;
+    g_autoptr(Output) output = g_new0(Output, 1);
+    output->fd = STDOUT_FILENO;
+    output->name = g_strdup(standard ? "standard output" : path);
+    output->buffer = g_string_new(NULL);
+    if (!standard && !open_path(output, path, mode)) {
+        error_set_errno(error, "cannot write %s", path);
+        return NULL;
+    }
+    return g_steal_pointer(&output);
+}
+
+GString *output_buffer(Output *output) {
+    return output->buffer;
+}
+
+bool output_drain(Output *output, GError **error) {
+    return output->buffer->len < DRAIN_AT || output_flush(output, error);
+}
+
+bool output_flush(Output *output, GError **error) {
+    if (!write_fully(output->fd, span_of_buffer(output->buffer)))
+        return fail_errno(error, "cannot write %s", output->name);
+    // Starts the disk early, so that the commit has little left to wait for.
+    if (output->temporary)
+        sync_file_range(output->fd, output->written, 0, SYNC_FILE_RANGE_WRITE);
+    output->written += (off_t)output->buffer->len;
+    g_string_truncate(output->buffer, 0);
+    return true;
+}
+
+static void forget_temporary(Output *output) {
+    if (unfinished == output->temporary)
+        unfinished = NULL;
+    g_clear_pointer(&output->temporary, g_free);
+}
+
+bool output_commit(Output *output, GError **error) {
+    if (!output_flush(output, error))
+        return false;
+    if (!output->temporary)
+        return true;
+    if (fsync(output->fd) != 0 || rename(output->temporary, output->target) != 0)
+        return fail_errno(error, "cannot write %s", output->name);
+    forget_temporary(output);
+    return true;
+}
+
+void output_free(Output *output) {
+    if (output->temporary)
+        unlink(output->temporary);
+    forget_temporary(output);
+    if (output->fd >= 0 && output->fd != STDOUT_FILENO)
+        close(output->fd);
+    g_string_free(output->buffer, TRUE);
+    g_free(output->target);
+    g_free(output->name);
+    g_free(output);
+}
+
+bool output_write_whole(const char *path, mode_t mode, Span bytes, GError **error) {
+    g_autoptr(Output) output = output_open(path, mode, error);
+    if (!output)
+        return false;
+    span_append(output->buffer, bytes);
+    return output_commit(output, error);
+}

@@ -1,0 +1,113 @@
+// Bytes as pointer and length. A Span owns nothing, may hold NUL, and is not terminated.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+typedef struct {
+    const char *ptr; // NULL means absent, which is not the same as empty
+    size_t len;
+} Span;
+
+#define SPAN(literal) ((Span){"" literal, sizeof(literal) - 1})
+#define SPAN_ABSENT ((Span){NULL, 0})
+#define SPAN_NOT_FOUND SIZE_MAX
+
+static inline Span span_of_string(const char *string) {
+    return string ? (Span){string, strlen(string)} : SPAN_ABSENT;
+}
+
+// Valid until the buffer changes.
+static inline Span span_of_buffer(const GString *buffer) {
+    return (Span){buffer->str, buffer->len};
+}
+
+static inline Span span_slice(Span span, size_t start, size_t end) {
+    return start ? (Span){span.ptr + start, end - start} : (Span){span.ptr, end};
+}
+
+static inline Span span_from(Span span, size_t start) {
+    return span_slice(span, start, span.len);
+}
+
+// The byte at `index`, or 0 past the end.
+static inline char span_at(Span span, size_t index) {
+    return (char)(index < span.len ? span.ptr[index] : '\0');
+}
+
+static inline bool span_equal(Span a, Span b) {
+    return a.len == b.len && (a.len == 0 || memcmp(a.ptr, b.ptr, a.len) == 0);
+}
+
+static inline bool span_starts_with(Span span, Span prefix) {
+    return span.len >= prefix.len && span_equal(span_slice(span, 0, prefix.len), prefix);
+}
+
+static inline bool span_ends_with(Span span, Span suffix) {
+    return span.len >= suffix.len && span_equal(span_from(span, span.len - suffix.len), suffix);
+}
+
+static inline void span_append(GString *buffer, Span span) {
+    if (span.len)
+        g_string_append_len(buffer, span.ptr, (gssize)span.len);
+}
+
+// Whether `byte` is one of `set`. Unlike strchr, NUL is in no set.
+static inline bool byte_in(char byte, const char *set) {
+    return byte != '\0' && strchr(set, byte) != NULL;
+}
+
+// The _nocase functions ignore ASCII letter case.
+bool span_same_letters(const char *a, const char *b, size_t len);
+
+static inline bool span_equal_nocase(Span a, Span b) {
+    return a.len == b.len && span_same_letters(a.ptr, b.ptr, a.len);
+}
+
+static inline bool span_starts_with_nocase(Span span, Span prefix) {
+    return span.len >= prefix.len && span_same_letters(span.ptr, prefix.ptr, prefix.len);
+}
+
+static inline bool span_ends_with_nocase(Span span, Span suffix) {
+    return span.len >= suffix.len &&
+           span_equal_nocase(span_from(span, span.len - suffix.len), suffix);
+}
+
+// These give an offset, or SPAN_NOT_FOUND.
+size_t span_find(Span span, Span needle);
+size_t span_find_nocase(Span span, Span needle);
+size_t span_find_byte(Span span, char byte);
+
+// The offset of the first byte from `start` on that is (until) or is not (skip) in `set`; else
+// the span's length.
+size_t span_until(Span span, size_t start, const char *set);
+size_t span_skip(Span span, size_t start, const char *set);
+
+// Without leading and trailing spaces, tabs, CRs and LFs.
+Span span_trim(Span span);
+
+// Takes the text before the next `separator` off `rest`. False once the last piece is taken.
+bool span_split(Span *rest, char separator, Span *piece);
+
+// Byte order, as memcmp; a prefix sorts first.
+int span_compare(Span a, Span b);
+
+// One or more decimal digits and nothing else.
+bool span_is_digits(Span span);
+bool span_to_uint64(Span span, uint64_t *number);
+
+// Well-formed UTF-8, in which NUL is allowed.
+bool span_is_utf8(Span span);
+
+// Seeded afresh in each process, so that traffic cannot choose collisions. Never let output
+// depend on its values, or on the iteration order of a table.
+uint64_t span_hash(Span span);
+
+// A table keyed by `Span *`. The destroy functions may be NULL.
+GHashTable *span_table_new(GDestroyNotify free_key, GDestroyNotify free_value);
+
+// A Span and a NUL-terminated copy of its bytes, in one allocation for g_free.
+Span *span_dup(Span span);

@@ -1,0 +1,51 @@
+// A command is data and one function. Its help, man page and completions all come from the data.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+// As in diff(1).
+enum {
+    EXIT_FINE = 0,
+    EXIT_FINDING = 1,
+    EXIT_TROUBLE = 2
+};
+
+typedef struct {
+    const char *dir;   // --dir, or its default
+    const char *rules; // --rules, or NULL
+    char **arguments;  // what is not a flag; NULL-terminated
+    size_t argument_count;
+    char **child; // what follows `--`, for a command that runs one; else NULL
+} Invocation;
+
+typedef struct {
+    const char *purpose;
+    const char *line;
+} Example;
+
+typedef struct {
+    const char *name;
+    const char *arguments;   // for the usage line, such as "[CAPTURE...] [-o FILE]"
+    const char *summary;     // one line, without a full stop
+    const char *description; // plain paragraphs with a blank line between; wrapped when shown
+    // Each list ends with an empty entry. Text options are G_OPTION_ARG_FILENAME, which leaves
+    // their bytes alone in any locale.
+    const GOptionEntry *options;
+    const GOptionEntry *shared_options; // a list that several commands take, or NULL
+    const Example *examples;            // ends with an empty entry
+    size_t max_arguments;
+    bool uses_rules;
+    bool runs_child;
+    // Returns the exit status. If it sets `error`, that is printed and the status is EXIT_TROUBLE.
+    int (*run)(const Invocation *invocation, GError **error);
+} Command;
+
+// In the order of the help page; NULL-terminated.
+const Command *const *command_list(void);
+
+// Every option of the command, --dir, --rules and --help included, as GOptionEntry.
+GArray *command_options(const Command *command);
+
+// Parses the words after the command's name, and runs it.
+int command_run(const Command *command, char **words, GError **error);

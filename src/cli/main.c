@@ -1,0 +1,62 @@
+#include "base/error.h"
+#include "base/output.h"
+#include "base/terminal.h"
+#include "cli/help.h"
+
+#include <locale.h>
+#include <signal.h>
+
+static const Command *find_command(const char *name, GError **error) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const Command *const *command = command_list(); *command; command++) {
+        if (strcmp((*command)->name, name) == 0)
+            return *command;
+        g_ptr_array_add(names, (gpointer)(*command)->name);
+    }
+    g_ptr_array_add(names, NULL);
+    if (name[0] == '-')
+        (void)fail_with(error, "expected a command before %s; see 'ofcap --help'", name);
+    else
+        (void)fail_with(error, "there is no command '%s'; did you mean '%s'? See 'ofcap --help'",
+                        name, nearest_word(name, (const char *const *)names->pdata));
+    return NULL;
+}
+
+static int run(char **words, GError **error) {
+    static const char *const asks_for_help[] = {"--help", "-h", "help", NULL};
+    if (!words[0]) {
+        (void)fail_with(error, "no command given; 'ofcap --help' lists them");
+        return EXIT_TROUBLE;
+    }
+    if (strcmp(words[0], "--version") == 0) {
+        output_write_whole(NULL, OUTPUT_ORDINARY, SPAN("ofcap " OFCAP_VERSION "\n"), error);
+        return EXIT_FINE;
+    }
+    bool help = g_strv_contains(asks_for_help, words[0]);
+    if (help && !words[1])
+        return help_overview(error) ? EXIT_FINE : EXIT_TROUBLE;
+    const Command *command = find_command(words[help ? 1 : 0], error);
+    if (!command)
+        return EXIT_TROUBLE;
+    if (help)
+        return help_command(command, error) ? EXIT_FINE : EXIT_TROUBLE;
+    return command_run(command, words + 1, error);
+}
+
+int main(int argc G_GNUC_UNUSED, char **argv) {
+    (void)setlocale(LC_CTYPE, "");
+    // Both then arrive as errors from write, which can be told to the user.
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+
+    g_autoptr(GError) error = NULL;
+    int status = run(argv + 1, &error);
+    terminal_clear_status();
+    if (!error)
+        return status;
+    // A finding stands even if nobody read to the end of it.
+    if (g_error_matches(error, OFCAP_ERROR, OFCAP_ERROR_CLOSED_PIPE))
+        return status == EXIT_FINDING ? EXIT_FINDING : EXIT_FINE;
+    terminal_say("ofcap: %s", error->message);
+    return EXIT_TROUBLE;
+}
