@@ -22,6 +22,7 @@ if(OFCAP_SANITIZE)
   add_link_options(-fsanitize=${OFCAP_SANITIZE})
 endif()
 
+find_package(PkgConfig REQUIRED)
 add_subdirectory(src)
 if(OFCAP_TESTS)
   enable_testing()
