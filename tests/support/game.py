@@ -1,0 +1,58 @@
+"""The example game service, its rewrite and its client, for tests to start."""
+
+import subprocess
+import sys
+from collections import namedtuple
+from contextlib import contextmanager
+
+from support.program import ROOT
+
+FOLDER = ROOT / "examples" / "game"
+VISIT_LENGTH = 12
+
+# What only the client knows: a replay from the corpus must be given them.
+SECRETS = {"password": "correct-horse-42", "answer": "blue-heron-1987"}
+SECRET_FLAGS = [word for name in SECRETS for word in ("--secret", f"{name}={SECRETS[name]}")]
+
+# Where each regression of the rewrite first shows in the visit. Indexes count from 1.
+Beginning = namedtuple("Beginning", "index where at")
+REGRESSIONS = {
+    "dropped-cookie": Beginning(2, "response.headers", "Set-Cookie"),
+    "missing-field": Beginning(3, "response.body", "/userInfo/clubAbbr"),
+    "number-as-string": Beginning(4, "response.body", "/credits"),
+    "time-format": Beginning(7, "response.body", "/endsAt"),
+    "wrong-id": Beginning(8, "response.body", "/auctionInfo/0/itemData/id"),
+    "reordered-list": Beginning(9, "response.body", "/itemData"),
+    "wrong-amount": Beginning(10, "response.body", "/totalCredits"),
+    "changed-status": Beginning(11, "response.status", None),
+}
+
+
+@contextmanager
+def _serving(*command):
+    with subprocess.Popen([*command, "--port", "0"], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            announcement = process.stdout.readline()
+            assert announcement.startswith("listening on "), command
+            yield int(announcement.rpartition(":")[2])
+        finally:
+            process.kill()
+
+
+def old_server():
+    """A context that gives the port. Each login gets a new club, so a visit can be repeated."""
+    return _serving(sys.executable, FOLDER / "server.py")
+
+
+def rewrite(*regressions):
+    """Like old_server, for the rewrite; faithful unless regressions are named."""
+    flags = [f"--regression={name}" for name in regressions]
+    return _serving("node", FOLDER / "rewrite.mjs", *flags)
+
+
+def visit_command(port):
+    return [sys.executable, str(FOLDER / "visit.py"), str(port)]
+
+
+def visit(port):
+    subprocess.run(visit_command(port), check=True, stdout=subprocess.DEVNULL, timeout=120)
