@@ -1,0 +1,13 @@
+// Bytes as the JSON strings of a corpus line, quotes included. Whatever some reader would take for
+// the end of a line (U+0085, U+2028, U+2029) is escaped.
+#pragma once
+
+#include "base/span.h"
+
+// Each byte becomes the code point of the same number.
+void corpus_append_latin1(GString *out, Span bytes);
+
+// False, with nothing appended, if the bytes are not UTF-8.
+bool corpus_append_utf8(GString *out, Span bytes);
+
+void corpus_append_base64(GString *out, Span bytes);

@@ -1,0 +1,267 @@
+#include "corpus/writer.h"
+
+#include "corpus/text.h"
+
+#include <time.h>
+
+#define PUT(out, literal) put(out, SPAN(literal))
+
+enum {
+    SECONDS_PER_DAY = 24 * 60 * 60
+};
+
+// RFC 3339 spells the years up to 9999.
+static const int64_t LAST_TIME_US = 253402300799999999;
+
+// A line is some hundred short pieces, and a call into GLib for each would double its cost.
+static inline void put(GString *out, Span text) {
+    if (out->len + text.len >= out->allocated_len) {
+        span_append(out, text);
+        return;
+    }
+    memcpy(out->str + out->len, text.ptr, text.len);
+    out->len += text.len;
+    out->str[out->len] = '\0';
+}
+
+static void put_padded(GString *out, uint64_t number, size_t width) {
+    char digits[20];
+    size_t start = sizeof digits;
+    do {
+        digits[--start] = (char)('0' + number % 10);
+        number /= 10;
+    } while (number || sizeof digits - start < width);
+    while (start < sizeof digits)
+        g_string_append_c(out, digits[start++]);
+}
+
+static void put_number(GString *out, uint64_t number) {
+    put_padded(out, number, 1);
+}
+
+static void put_number_or_null(GString *out, int64_t number) {
+    if (number < 0)
+        PUT(out, "null");
+    else
+        put_number(out, (uint64_t)number);
+}
+
+static void put_bool(GString *out, bool value) {
+    if (value)
+        PUT(out, "true");
+    else
+        PUT(out, "false");
+}
+
+static void put_milliseconds(GString *out, int64_t microseconds) {
+    uint64_t size = microseconds < 0 ? -(uint64_t)microseconds : (uint64_t)microseconds;
+    if (microseconds < 0)
+        PUT(out, "-");
+    put_number(out, size / 1000);
+    PUT(out, ".");
+    put_padded(out, size % 1000, 3);
+}
+
+// gmtime_r takes a lock that all threads share, so each remembers its last day.
+static Span date_of_day(uint64_t day) {
+    static _Thread_local char date[sizeof "1970-01-01"];
+    static _Thread_local uint64_t known_day = UINT64_MAX;
+    if (day != known_day) {
+        time_t midnight = (time_t)(day * SECONDS_PER_DAY);
+        struct tm parts;
+        (void)strftime(date, sizeof date, "%F", gmtime_r(&midnight, &parts));
+        known_day = day;
+    }
+    return (Span){date, sizeof date - 1};
+}
+
+static void put_time(GString *out, int64_t time_us) {
+    uint64_t microseconds = (uint64_t)CLAMP(time_us, 0, LAST_TIME_US);
+    uint64_t seconds = microseconds / G_USEC_PER_SEC;
+    PUT(out, "\"");
+    put(out, date_of_day(seconds / SECONDS_PER_DAY));
+    PUT(out, "T");
+    put_padded(out, seconds / 3600 % 24, 2);
+    PUT(out, ":");
+    put_padded(out, seconds / 60 % 60, 2);
+    PUT(out, ":");
+    put_padded(out, seconds % 60, 2);
+    PUT(out, ".");
+    put_padded(out, microseconds % G_USEC_PER_SEC, 6);
+    PUT(out, "Z\"");
+}
+
+static void put_head_text(GString *out, Span text) {
+    if (text.ptr)
+        corpus_append_latin1(out, text);
+    else
+        PUT(out, "null");
+}
+
+// A capture is named by its file, and a file's name need not be UTF-8.
+static void put_text(GString *out, Span text) {
+    if (!text.ptr || !corpus_append_utf8(out, text))
+        put_head_text(out, text);
+}
+
+static void put_headers(GString *out, const Headers *headers) {
+    PUT(out, "[");
+    for (size_t i = 0; i < headers->count; i++) {
+        if (i)
+            PUT(out, ",");
+        PUT(out, "[");
+        corpus_append_latin1(out, headers->items[i].name);
+        PUT(out, ",");
+        corpus_append_latin1(out, headers->items[i].value);
+        PUT(out, "]");
+    }
+    PUT(out, "]");
+}
+
+static void put_body(GString *out, const Message *message) {
+    PUT(out, ",\"body\":");
+    if (!message->body.ptr) {
+        PUT(out, "null,\"body_encoding\":\"withheld\"");
+    } else if (corpus_append_utf8(out, message->body)) {
+        PUT(out, ",\"body_encoding\":\"utf8\"");
+    } else {
+        corpus_append_base64(out, message->body);
+        PUT(out, ",\"body_encoding\":\"base64\"");
+    }
+    PUT(out, ",\"body_len\":");
+    put_number(out, message->body_len);
+    PUT(out, ",\"encoded_body\":");
+    if (message->encoded_body.ptr)
+        corpus_append_base64(out, message->encoded_body);
+    else
+        PUT(out, "null");
+}
+
+static void put_shared_fields(GString *out, const Message *message) {
+    PUT(out, ",\"version\":");
+    put_head_text(out, message->version);
+    PUT(out, ",\"headers\":");
+    put_headers(out, &message->headers);
+    PUT(out, ",\"trailers\":");
+    put_headers(out, &message->trailers);
+    PUT(out, ",\"framing\":\"");
+    put(out, span_of_string(framing_name(message->framing)));
+    PUT(out, "\"");
+    put_body(out, message);
+    PUT(out, ",\"complete\":");
+    put_bool(out, message->complete);
+    PUT(out, ",\"first_event\":");
+    put_number(out, message->first_event);
+    PUT(out, ",\"last_event\":");
+    put_number(out, message->last_event);
+    PUT(out, "}");
+}
+
+static void put_request(GString *out, const Message *request) {
+    if (!request) {
+        PUT(out, "null");
+        return;
+    }
+    PUT(out, "{\"method\":");
+    corpus_append_latin1(out, request->method);
+    PUT(out, ",\"path\":");
+    corpus_append_latin1(out, request->path);
+    PUT(out, ",\"query\":");
+    put_head_text(out, request->query);
+    put_shared_fields(out, request);
+}
+
+static void put_response(GString *out, const Message *response) {
+    if (!response) {
+        PUT(out, "null");
+        return;
+    }
+    PUT(out, "{\"status\":");
+    put_number_or_null(out, response->status);
+    PUT(out, ",\"reason\":");
+    put_head_text(out, response->reason);
+    put_shared_fields(out, response);
+}
+
+static void put_redaction(GString *out, const Redaction *redaction) {
+    PUT(out, "{\"where\":");
+    put_text(out, redaction->where);
+    PUT(out, ",\"at\":");
+    put_text(out, redaction->at);
+    PUT(out, ",\"item\":");
+    put_number_or_null(out, redaction->item);
+    PUT(out, ",\"offset\":");
+    put_number(out, redaction->offset);
+    PUT(out, ",\"length\":");
+    put_number(out, redaction->length);
+    PUT(out, ",\"spelling\":");
+    put_text(out, redaction->spelling);
+    PUT(out, ",\"rule\":");
+    put_text(out, redaction->rule);
+    PUT(out, ",\"placeholder\":");
+    put_text(out, redaction->placeholder);
+    PUT(out, "}");
+}
+
+static void put_anomaly(GString *out, const Anomaly *anomaly) {
+    PUT(out, "{\"kind\":");
+    put_text(out, anomaly->kind);
+    PUT(out, ",\"detail\":");
+    put_text(out, anomaly->detail);
+    PUT(out, "}");
+}
+
+static void put_context(GString *out, const Transaction *transaction) {
+    static const char *const closers[] = {"null", "\"client\"", "\"server\""};
+    PUT(out, ",\"capture\":");
+    put_text(out, transaction->capture);
+    PUT(out, ",\"conn\":");
+    put_number(out, transaction->conn);
+    PUT(out, ",\"seq\":");
+    put_number(out, transaction->seq);
+    PUT(out, ",\"listen\":");
+    put_text(out, transaction->listen);
+    PUT(out, ",\"upstream\":");
+    put_text(out, transaction->upstream);
+    PUT(out, ",\"scheme\":");
+    put_text(out, transaction->scheme);
+    PUT(out, ",\"exact\":");
+    put_bool(out, transaction->exact);
+    PUT(out, ",\"t_ms\":");
+    put_milliseconds(out, transaction->t_us);
+    PUT(out, ",\"time\":");
+    put_time(out, transaction->time_us);
+    PUT(out, ",\"elapsed_ms\":");
+    if (transaction->elapsed_us == NO_ELAPSED)
+        PUT(out, "null");
+    else
+        put_milliseconds(out, transaction->elapsed_us);
+    PUT(out, ",\"keep_alive\":");
+    put_bool(out, transaction->keep_alive);
+    PUT(out, ",\"closed_by\":");
+    put(out, span_of_string(closers[transaction->closed_by]));
+}
+
+#define PUT_LIST(out, items, count, put_item)                                                      \
+    for (size_t i = 0; i < (count); i++) {                                                         \
+        if (i)                                                                                     \
+            PUT(out, ",");                                                                         \
+        put_item(out, &(items)[i]);                                                                \
+    }
+
+void corpus_append_line(GString *out, const Transaction *transaction) {
+    PUT(out, "{\"v\":");
+    put_number(out, CORPUS_VERSION);
+    put_context(out, transaction);
+    PUT(out, ",\"request\":");
+    put_request(out, transaction->request);
+    PUT(out, ",\"response\":");
+    put_response(out, transaction->response);
+    PUT(out, ",\"interim\":[");
+    PUT_LIST(out, transaction->interim, transaction->interim_count, put_response)
+    PUT(out, "],\"redactions\":[");
+    PUT_LIST(out, transaction->redactions, transaction->redaction_count, put_redaction)
+    PUT(out, "],\"anomalies\":[");
+    PUT_LIST(out, transaction->anomalies, transaction->anomaly_count, put_anomaly)
+    PUT(out, "]}\n");
+}
