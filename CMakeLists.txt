@@ -18,7 +18,7 @@ include_directories(src)
 
 if(OFCAP_SANITIZE)
   add_compile_options(-fsanitize=${OFCAP_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer)
+                      -fno-omit-frame-pointer -O1 -g1)
   add_link_options(-fsanitize=${OFCAP_SANITIZE})
 endif()
 

@@ -1,15 +1,71 @@
+# `make help` lists the targets. Each installs what it lacks; scripts/packages.txt has the list.
+
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 60
 MAKEFLAGS += --no-print-directory
 
 # $(call configure,FOLDER,CMAKE_OPTIONS) and $(call compile,FOLDER)
 configure = cmake -S . -B $(1) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(2) >/dev/null
-compile = cmake --build $(1) --parallel $(JOBS)
+compile = MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: all lint clean
-all:
+PYTHON_TOOL = PYTHONPATH=tests scripts/python -m
+# Tests spend much of their time waiting on sockets, so there are more workers than cores.
+PYTEST = scripts/python -m pytest -q -n $$(($(JOBS) + 1))
+CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
+ASAN_AND_UBSAN = address,undefined
+PROOF_SUITES = tests/transparency tests/fidelity
+# These run no ofcap, or one that they build themselves, so a sanitizer would show nothing new.
+UNSANITISED_SUITES = tests/examples tests/install tests/mutation
+
+# Each step already uses every core, and two must not install at once.
+.NOTPARALLEL:
+.PHONY: all test test-tools test-release test-asan test-tsan verify mutants lint clean help
+
+all: ## Build build/ofcap
 	@scripts/need build
+	@echo "Building build/ofcap"
 	@$(call configure,build)
 	@$(call compile,build)
+
+test: test-release test-asan test-tsan mutants ## Every test, also under sanitizers, and the proof
+
+test-tools:
+	@scripts/need build cmocka pytest npm peers
+	@scripts/need --if-available browser
+	@$(MAKE) -s node_modules
+
+test-release: test-tools ## cmocka and pytest against the ordinary build
+	@$(call configure,build,-DOFCAP_TESTS=ON)
+	@$(call compile,build)
+	$(CTEST) build
+	$(PYTEST)
+
+test-asan: test-tools ## The same under AddressSanitizer and UBSan, with leak checks
+	@$(call configure,build/asan,-DOFCAP_TESTS=ON -DOFCAP_SANITIZE=$(ASAN_AND_UBSAN))
+	@$(call compile,build/asan)
+	scripts/sanitised build/asan $(CTEST) build/asan
+	scripts/sanitised build/asan $(PYTEST) $(UNSANITISED_SUITES:%=--ignore=%)
+
+test-tsan: test-tools ## The recorder's and extract's threads under ThreadSanitizer
+	@$(call configure,build/tsan,-DOFCAP_SANITIZE=thread)
+	@$(call compile,build/tsan)
+	scripts/sanitised build/tsan $(PYTEST) -k 'transparency or fidelity or threads'
+
+verify: all ## The proof: transparency, fidelity, redaction and the mutants
+	@scripts/need pytest node
+	$(PYTEST) $(PROOF_SUITES)
+	@$(MAKE) mutants
+
+mutants: ## The mutants alone; ONLY=AREA or ONLY='"a name"' picks some
+	@scripts/need build pytest node
+	$(PYTHON_TOOL) mutation $(ONLY)
+
+lint: node_modules ## Formatter, linters, type checks and a strict build; FILES="a.c b.py" picks some
+	@scripts/need build cmocka lint
+	@$(call configure,build/strict,-DOFCAP_STRICT=ON -DOFCAP_TESTS=ON)
+	@$(if $(FILES),,$(call compile,build/strict))
+	@scripts/lint $(FILES)
 
 node_modules: package-lock.json
 	@scripts/need npm
@@ -17,12 +73,8 @@ node_modules: package-lock.json
 	@npm ci --loglevel=error
 	@touch $@
 
-# `make lint FILES="a.c b.py"` checks just those, and skips the strict build.
-lint: node_modules
-	@scripts/need build cmocka lint
-	@$(call configure,build/strict,-DOFCAP_STRICT=ON -DOFCAP_TESTS=ON)
-	@$(if $(FILES),,$(call compile,build/strict))
-	@scripts/lint $(FILES)
-
-clean:
+clean: ## Remove build/
 	rm -rf build
+
+help: ## This list
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile
