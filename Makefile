@@ -3,6 +3,7 @@
 JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 60
+TARGET = $(DESTDIR)$(PREFIX)
 MAKEFLAGS += --no-print-directory
 
 # $(call configure,FOLDER,CMAKE_OPTIONS) and $(call compile,FOLDER)
@@ -11,7 +12,7 @@ compile = MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
 
 PYTHON_TOOL = PYTHONPATH=tests scripts/python -m
 # Tests spend much of their time waiting on sockets, so there are more workers than cores.
-PYTEST = scripts/python -m pytest -q -n $$(($(JOBS) + 1))
+PYTEST = scripts/python -m pytest -q -n $$(($(JOBS) + 1)) --dist loadfile
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 ASAN_AND_UBSAN = address,undefined
 PROOF_SUITES = tests/transparency tests/fidelity
@@ -20,7 +21,8 @@ UNSANITISED_SUITES = tests/examples tests/install tests/mutation
 
 # Each step already uses every core, and two must not install at once.
 .NOTPARALLEL:
-.PHONY: all test test-tools test-release test-asan test-tsan verify mutants lint clean help
+.PHONY: all test test-tools test-release test-asan test-tsan verify mutants lint
+.PHONY: demo bench fuzz docs install uninstall package clean help
 
 all: ## Build build/ofcap
 	@scripts/need build
@@ -31,7 +33,7 @@ all: ## Build build/ofcap
 test: test-release test-asan test-tsan mutants ## Every test, also under sanitizers, and the proof
 
 test-tools:
-	@scripts/need build cmocka pytest npm peers
+	@scripts/need build cmocka pytest npm peers package
 	@scripts/need --if-available browser
 	@$(MAKE) -s node_modules
 
@@ -66,6 +68,24 @@ lint: node_modules ## Formatter, linters, type checks and a strict build; FILES=
 	@$(call configure,build/strict,-DOFCAP_STRICT=ON -DOFCAP_TESTS=ON)
 	@$(if $(FILES),,$(call compile,build/strict))
 	@scripts/lint $(FILES)
+
+docs: all ## Write docs/commands.md again, from the text of --help
+	build/ofcap manual --format markdown >docs/commands.md
+
+install: all ## Install under PREFIX (/usr/local), within DESTDIR if that is set
+	install -D -m 755 build/ofcap "$(TARGET)/bin/ofcap"
+	umask 022 && build/ofcap manual --into "$(TARGET)/share"
+	install -D -m 644 -t "$(TARGET)/share/doc/ofcap" LICENSE $(wildcard README.md)
+	install -D -m 644 -t "$(TARGET)/share/doc/ofcap/docs" $(wildcard docs/*.*)
+
+uninstall: ## Remove what install put there
+	cd "$(TARGET)" && rm -rf bin/ofcap share/doc/ofcap share/man/man1/ofcap.1 \
+		share/man/man1/ofcap-*.1 share/bash-completion/completions/ofcap \
+		share/zsh/site-functions/_ofcap share/fish/vendor_completions.d/ofcap.fish
+
+package: all ## Build a .deb in build/
+	@scripts/need package
+	@scripts/package
 
 node_modules: package-lock.json
 	@scripts/need npm
