@@ -1,0 +1,20 @@
+// Content codings: gzip, deflate, br and zstd.
+#pragma once
+
+#include "message/transaction.h"
+
+#define DEFAULT_DECOMPRESSION_LIMIT ((size_t)64 << 20)
+
+// Decompresses each body as its headers say, and keeps the original as `encoded_body`. A body that
+// cannot be decoded within `limit` bytes is withheld, with an anomaly.
+void transaction_decompress(Transaction *transaction, size_t limit);
+
+// Whether the message's headers name any coding other than chunked and identity.
+bool message_is_compressed(const Message *message);
+
+// `content` compressed as the message's headers say, in `arena`. Absent for an unknown coding.
+Span message_compress(Arena *arena, const Message *message, Span content);
+
+// As much of `bytes` as decompresses within `limit`, if they start like a gzip, zlib or zstd file;
+// else NULL. The caller frees it.
+GString *decompress_by_content(Span bytes, size_t limit);

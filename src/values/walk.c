@@ -1,0 +1,227 @@
+#include "values/walker.h"
+
+#include "values/json.h"
+#include "values/json_scan.h"
+
+enum {
+    // Each level of nesting opens one layer at most; the field and the deepest value add theirs.
+    MAX_NESTING = MAX_LAYERS - 3,
+    SHORTEST_TEXT_IN_BINARY = 12
+};
+
+void walk_scalar(const Scope *scope, Value value, Span raw, Escaping escaping) {
+    g_auto(Layer) layer = layer_open(scope->layer, raw, escaping);
+    value.layer = &layer;
+    value.text = layer.text;
+    scope_visit(scope, &value);
+    Scope inside = {scope->walker, &layer, &value, layer.text};
+    bool header = value.kind == VALUE_HEADER;
+    if (!(header || span_find_byte(layer.text, '=') != SPAN_NOT_FOUND) ||
+        !walk_cookies(&inside, value.name))
+        walk_text(&inside);
+}
+
+void walk_escaped(const Scope *scope, Span raw, Escaping escaping) {
+    g_auto(Layer) layer = layer_open(scope->layer, raw, escaping);
+    walk_text(&(Scope){scope->walker, &layer, scope->parent, layer.text});
+}
+
+static bool holds_syntax(Span text) {
+    for (size_t i = 0; i < text.len; i++) {
+        if (json_byte_classes[(unsigned char)text.ptr[i]] & HOLDS_SYNTAX)
+            return true;
+    }
+    return false;
+}
+
+static bool is_one_word(Span text) {
+    for (size_t i = 0; i < text.len; i++) {
+        unsigned char byte = (unsigned char)text.ptr[i];
+        if (byte <= ' ' || byte == '"' || byte == '<' || byte == '>' || byte == '\\')
+            return false;
+    }
+    return true;
+}
+
+static bool is_url(Span text) {
+    size_t scheme = 0;
+    while (g_ascii_isalnum(span_at(text, scheme)))
+        scheme++;
+    return (span_at(text, 0) == '/' || span_starts_with(span_from(text, scheme), SPAN("://"))) &&
+           is_one_word(text);
+}
+
+void walk_text(const Scope *scope) {
+    if (scope->walker->nesting >= MAX_NESTING || !holds_syntax(scope->text))
+        return;
+    scope->walker->nesting++;
+    if (is_url(scope->text))
+        walk_url(scope);
+    else
+        walk_free_text(scope);
+    scope->walker->nesting--;
+}
+
+static bool starts_structured(Span text) {
+    return byte_in(span_at(text, json_skip_space(text, 0)), "{[<");
+}
+
+static bool is_form(Span text, Span content_type) {
+    // curl -d labels anything as a form, so content counts before the label.
+    if (starts_structured(text))
+        return false;
+    if (span_starts_with_nocase(content_type, SPAN("application/x-www-form-urlencoded")))
+        return true;
+    size_t name = 0;
+    while (g_ascii_isalnum(span_at(text, name)) || byte_in(span_at(text, name), "_-.%[]"))
+        name++;
+    return name > 0 && span_at(text, name) == '=' && is_one_word(text) && span_is_utf8(text);
+}
+
+// The length of the printable character at `at`, or 0.
+static size_t printable_length(Span text, size_t at) {
+    unsigned char byte = (unsigned char)text.ptr[at];
+    if (byte < 0x80)
+        return byte >= ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+    size_t len = (size_t)g_utf8_skip[byte];
+    return len > 1 && len <= text.len - at && span_is_utf8(span_slice(text, at, at + len)) ? len
+                                                                                           : 0;
+}
+
+// Only runs of text are read: among megabytes of noise, "sid=" turns up by chance.
+static void walk_binary(const Scope *scope) {
+    Span text = scope->text;
+    for (size_t start = 0; start + SHORTEST_TEXT_IN_BINARY <= text.len;) {
+        size_t end = start;
+        for (size_t len = 0; end < text.len && (len = printable_length(text, end)) != 0;)
+            end += len;
+        Scope run = scope_of(scope, span_slice(text, start, end));
+        if (run.text.len >= SHORTEST_TEXT_IN_BINARY)
+            walk_text(&run);
+        start = end + 1;
+    }
+}
+
+static bool is_binary(Span text) {
+    Span start = span_from(text, json_skip_space(text, 0));
+    return !span_starts_with(start, SPAN("{\"")) && !span_starts_with(start, SPAN("[{")) &&
+           span_find_byte(text, '\0') != SPAN_NOT_FOUND;
+}
+
+void walk_content(const Scope *scope, Span content_type) {
+    Scope content = scope_of(scope, json_without_bom(scope->text));
+    if (scope->walker->nesting >= MAX_NESTING)
+        return;
+    scope->walker->nesting++;
+    if (walk_multipart(&content, content_type)) {
+    } else if (is_binary(content.text)) {
+        walk_binary(&content);
+    } else if (is_form(content.text, content_type)) {
+        content.text = span_trim(content.text);
+        walk_parameters(&content);
+    } else if (span_at(content.text, 0) == '"') {
+        content.text = span_from(content.text, walk_json(&content, 0) - 1);
+        walk_free_text(&content);
+    } else {
+        walk_text(&content);
+    }
+    scope->walker->nesting--;
+}
+
+Layer field_open_layer(const Field *field) {
+    Span bytes = *field->bytes;
+    Escaping escaping = ESCAPING_NONE;
+    // ASCII after a byte order mark: other binary data is not worth converting.
+    if (field->part == PART_BODY && bytes.len >= 4) {
+        if (span_starts_with(bytes, SPAN("\xff\xfe")) && bytes.ptr[3] == '\0')
+            escaping = ESCAPING_UTF16LE;
+        else if (span_starts_with(bytes, SPAN("\xfe\xff\0")))
+            escaping = ESCAPING_UTF16BE;
+        else if (byte_in(bytes.ptr[0], "{[<") && !bytes.ptr[1] && bytes.ptr[2] && !bytes.ptr[3])
+            escaping = ESCAPING_UTF16LE;
+        else if (!bytes.ptr[0] && byte_in(bytes.ptr[1], "{[<") && !bytes.ptr[2] && bytes.ptr[3])
+            escaping = ESCAPING_UTF16BE;
+    }
+    return escaping ? layer_open(NULL, bytes, escaping) : layer_plain(NULL, bytes, escaping);
+}
+
+void walk_field(const Field *field, ValueVisitor visit, void *context) {
+    Walker walker = {field, visit, context, 0};
+    g_auto(Layer) layer = field_open_layer(field);
+    Scope scope = {&walker, &layer, NULL, layer.text};
+    switch (field->part) {
+    case PART_PATH:
+        walk_url(&scope);
+        break;
+    case PART_QUERY:
+        walk_parameters(&scope);
+        break;
+    case PART_HEADER:
+    case PART_TRAILER:
+        walk_scalar(&scope, scope_value(&scope, VALUE_HEADER, field->name, (size_t)field->item),
+                    scope.text, ESCAPING_NONE);
+        break;
+    case PART_BODY:
+        walk_content(&scope, headers_find(&field->message->headers, SPAN("Content-Type")));
+        break;
+    default:
+        walk_text(&scope);
+    }
+}
+
+static void walk_each_field(const Field *field, void *context) {
+    const Walker *walker = context;
+    walk_field(field, walker->visit, walker->context);
+}
+
+void walk_message(Message *message, Role role, ValueVisitor visit, void *context) {
+    fields_of_message(message, role, walk_each_field,
+                      &(Walker){.visit = visit, .context = context});
+}
+
+void walk_transaction(Transaction *transaction, ValueVisitor visit, void *context) {
+    fields_of_transaction(transaction, walk_each_field,
+                          &(Walker){.visit = visit, .context = context});
+}
+
+static bool is_markup(const Value *value) {
+    return value->kind >= VALUE_ELEMENT && value->kind <= VALUE_ELEMENT_TEXT;
+}
+
+static void append_steps(GString *out, const Value *value) {
+    const Value *parent = value->parent;
+    bool contained = parent && value_is_container(parent);
+    if (parent && (value_is_json(value) ? value_is_json(parent) : contained))
+        append_steps(out, parent);
+    if (value->kind == VALUE_ATTRIBUTE)
+        span_append(g_string_append(out, "/@"), value->name);
+    else if (value->name.ptr && value->kind != VALUE_ELEMENT_TEXT)
+        json_pointer_append(out, value->name);
+    else if (contained && parent->kind == VALUE_ARRAY)
+        g_string_append_printf(out, "/%zu", value->index);
+}
+
+void value_append_at(GString *out, const Value *value) {
+    for (; value; value = value->parent) {
+        if (value_is_json(value) || is_markup(value)) {
+            append_steps(out, value);
+            return;
+        }
+        if (value->name.len) {
+            span_append(out, value->name);
+            return;
+        }
+    }
+}
+
+Span text_after_scheme(Span text) {
+    static const char *const schemes[] = {"Bearer",    "Basic", "Digest", "Token",
+                                          "Negotiate", "NTLM",  "OAuth",  "DPoP",
+                                          "JWT",       "Bot",   "ApiKey", "Api-Key"};
+    size_t space = span_find_byte(span_slice(text, 0, MIN(text.len, sizeof "Negotiate")), ' ');
+    for (size_t i = 0; space != SPAN_NOT_FOUND && i < G_N_ELEMENTS(schemes); i++) {
+        if (span_equal_nocase(span_slice(text, 0, space), span_of_string(schemes[i])))
+            return span_from(text, span_skip(text, space, " "));
+    }
+    return text;
+}

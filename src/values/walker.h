@@ -1,0 +1,65 @@
+// What the walk's scanners share; private to values/. Each scanner takes a Scope whose text is a
+// part of its layer's text, and those that start in the middle return where they stopped.
+#pragma once
+
+#include "values/walk.h"
+
+typedef struct {
+    const Field *field;
+    ValueVisitor visit;
+    void *context;
+    unsigned nesting; // of text within text
+} Walker;
+
+typedef struct {
+    Walker *walker;
+    Layer *layer;
+    const Value *parent;
+    Span text;
+} Scope;
+
+static inline Scope scope_of(const Scope *scope, Span part) {
+    return (Scope){scope->walker, scope->layer, scope->parent, part};
+}
+
+static inline Value scope_value(const Scope *scope, ValueKind kind, Span name, size_t index) {
+    return (Value){.kind = kind,
+                   .field = scope->walker->field,
+                   .parent = scope->parent,
+                   .name = name,
+                   .index = index,
+                   .text = span_slice(scope->text, 0, 0),
+                   .layer = scope->layer};
+}
+
+static inline const void *scope_visit(const Scope *scope, const Value *value) {
+    return scope->walker->visit(value, scope->walker->context);
+}
+
+// Visits `value` with `raw` as its text, and then whatever is inside that text.
+void walk_scalar(const Scope *scope, Value value, Span raw, Escaping escaping);
+
+// Walks `raw` as free text, once it is unescaped.
+void walk_escaped(const Scope *scope, Span raw, Escaping escaping);
+
+// A body or a part, which may be binary.
+void walk_content(const Scope *scope, Span content_type);
+
+void walk_text(const Scope *scope);
+void walk_free_text(const Scope *scope);
+void walk_url(const Scope *scope);
+void walk_parameters(const Scope *scope);
+bool walk_multipart(const Scope *scope, Span content_type);
+
+// False unless `name` is Cookie or Set-Cookie.
+bool walk_cookies(const Scope *scope, Span name);
+
+// `start` is just past the "//".
+size_t walk_authority(const Scope *scope, size_t start);
+
+// The JSON value at `start`; or the members from a key at `start`, whose object's "{" is missing.
+size_t walk_json(const Scope *scope, size_t start);
+size_t walk_json_member(const Scope *scope, size_t start);
+
+// Returns `start` if no tag is there.
+size_t walk_markup(const Scope *scope, size_t start);
