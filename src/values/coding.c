@@ -88,6 +88,9 @@ static void decompress(Transaction *transaction, Message *message, const char *s
 }
 
 void transaction_decompress(Transaction *transaction, size_t limit) {
+    // A body that was rebuilt, as from HAR, is decoded already whatever its headers say.
+    if (!transaction->exact)
+        return;
     decompress(transaction, transaction->request, "request", limit);
     decompress(transaction, transaction->response, "response", limit);
 }

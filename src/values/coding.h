@@ -3,8 +3,6 @@
 
 #include "message/transaction.h"
 
-#define DEFAULT_DECOMPRESSION_LIMIT ((size_t)64 << 20)
-
 // Decompresses each body as its headers say, and keeps the original as `encoded_body`. A body that
 // cannot be decoded within `limit` bytes is withheld, with an anomaly.
 void transaction_decompress(Transaction *transaction, size_t limit);

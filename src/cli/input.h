@@ -1,0 +1,22 @@
+// The SOURCE argument and the rules, as every command that reads transactions takes them.
+#pragma once
+
+#include "cli/command.h"
+#include "source/source.h"
+
+typedef struct {
+    char *path;
+    Rules *rules;
+    Source *source;
+} Input;
+
+// `named` is a path, or the name of one of DIR's captures; NULL means DIR's corpus. Clear the
+// input whether or not this succeeds.
+bool input_open(Input *input, const Invocation *invocation, const char *named, SourceMode mode,
+                GError **error);
+
+void input_clear(Input *input);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Input, input_clear)
+
+// `named` if that is a file; else the path of DIR's capture of that name, if there is one.
+char *input_resolve(const Invocation *invocation, const char *named);

@@ -1,0 +1,32 @@
+// Replaces secrets with numbered placeholders. An echo may come before the place that shows a
+// value to be secret, so learn from every transaction first, and then apply to each in order.
+#pragma once
+
+#include "message/transaction.h"
+#include "rules/rules.h"
+
+typedef struct Redactor Redactor;
+
+// `rules` must outlive it.
+Redactor *redactor_new(const Rules *rules);
+void redactor_free(Redactor *redactor);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Redactor, redactor_free)
+
+// Notes the secrets of a decompressed transaction, and leaves it as it is.
+void redactor_learn(Redactor *redactor, Transaction *transaction);
+
+// Sanitises a decompressed transaction and records each replacement. Bytes are never changed in
+// place, so it may be given a transaction_borrow. Placeholders are numbered as they are first used.
+void redactor_apply(Redactor *redactor, Transaction *transaction);
+
+// Appends `text` with each learnt secret, and each secret that stands by its name, replaced.
+void redactor_scrub(Redactor *redactor, GString *out, Span text);
+
+// Whether this whole, unescaped value has been learnt as a secret, however short it is.
+bool redactor_knows(const Redactor *redactor, Span value);
+
+// Learns a value that is known to be secret by other means.
+void redactor_add_secret(Redactor *redactor, Span value);
+
+// Says on standard error how many replacements each rule made, and which of the user's made none.
+void redactor_report(const Redactor *redactor);
