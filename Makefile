@@ -5,6 +5,7 @@ PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 60
 TARGET = $(DESTDIR)$(PREFIX)
 MAKEFLAGS += --no-print-directory
+export PATH := $(PATH):$(CURDIR)/build/tools/bin
 
 # $(call configure,FOLDER,CMAKE_OPTIONS) and $(call compile,FOLDER)
 configure = cmake -S . -B $(1) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(2) >/dev/null
@@ -30,12 +31,18 @@ all: ## Build build/ofcap
 	@$(call configure,build)
 	@$(call compile,build)
 
+demo: ## Record the example service, extract, and catch a regression in its rewrite
+	@scripts/need build python node
+	@$(MAKE) all
+	@scripts/demo
+
 test: test-release test-asan test-tsan mutants ## Every test, also under sanitizers, and the proof
 
 test-tools:
 	@scripts/need build cmocka pytest npm peers package
 	@scripts/need --if-available browser
 	@$(MAKE) -s node_modules
+	@scripts/need-duckdb
 
 test-release: test-tools ## cmocka and pytest against the ordinary build
 	@$(call configure,build,-DOFCAP_TESTS=ON)
@@ -68,6 +75,10 @@ lint: node_modules ## Formatter, linters, type checks and a strict build; FILES=
 	@$(call configure,build/strict,-DOFCAP_STRICT=ON -DOFCAP_TESTS=ON)
 	@$(if $(FILES),,$(call compile,build/strict))
 	@scripts/lint $(FILES)
+
+bench: all ## Measure beside HAProxy, tshark and curl; BENCH="extract --rounds 9" picks rows
+	@scripts/need python bench
+	@scripts/python -m bench $(BENCH)
 
 docs: all ## Write docs/commands.md again, from the text of --help
 	build/ofcap manual --format markdown >docs/commands.md

@@ -1,0 +1,1 @@
+"""ofcap measured beside its peers. Run it with `make bench`."""

@@ -1,0 +1,74 @@
+"""Exit status: 0 if every floor is met, 1 if one is not, 2 if a check failed."""
+
+import argparse
+import os
+import re
+import sys
+import tempfile
+from pathlib import Path
+from typing import Callable
+
+from bench import extract, replay, scale
+from bench.record import RecordRow
+from bench.servers import LARGE, SMALL
+from bench.settings import ALL_CORES, ROOT, CheckFailed, Settings
+from bench.table import Target
+
+ROWS: dict[str, tuple[str, Callable[[Settings], bool]]] = {
+    "record-64": ("Record 1 KB responses on 64 connections",
+                  RecordRow(SMALL, 64, Target(floor=0.9, goal=1.1))),
+    "record-1": ("Record 1 KB responses on one connection",
+                 RecordRow(SMALL, 1, Target(floor=0.9, goal=1.0))),
+    "record-large": ("Record 1 MiB responses on 4 connections",
+                     RecordRow(LARGE, 4, Target(floor=0.7, goal=1.0))),
+    "extract": ("Extract 1 KB JSON transactions, with a secret for every ten",
+                extract.beside_tshark),
+    "replay": ("Replay and compare on one connection", replay.beside_curl),
+    "secrets": ("Extract with few secrets and with many", extract.many_secrets),
+    "scale": ("Every command at the usual size and at ten times it", scale.ten_times),
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="make bench BENCH=", description=__doc__)
+    parser.add_argument("rows", nargs="*", help=f"of {', '.join(ROWS)} (default: all)")
+    parser.add_argument("--rounds", type=int, default=5, help="for each median (default: 5)")
+    parser.add_argument("--seconds", type=int, default=1, help="of wrk in a round (default: 1)")
+    parser.add_argument("--factor", type=float, default=1,
+                        help="multiplies every count of transactions (default: 1)")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.rows) - set(ROWS):
+        parser.error(f"no row {', '.join(unknown)}; there are: {', '.join(ROWS)}")
+    if min(arguments.rounds, arguments.seconds, arguments.factor) <= 0:
+        parser.error("--rounds, --seconds and --factor must be above 0")
+    return arguments
+
+
+def describe_machine() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    system = os.uname()
+    return (f"{len(ALL_CORES)} cores of {model[1] if model else system.machine}, "
+            f"Linux {system.release}, load average {os.getloadavg()[0]:.1f}")
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    # Debian keeps nginx and HAProxy off an ordinary user's PATH.
+    os.environ["PATH"] += ":/usr/sbin"
+    print(f"{describe_machine()}. Medians of {arguments.rounds} interleaved rounds.")
+    status = 0
+    for name in arguments.rows or ROWS:
+        title, measure = ROWS[name]
+        print(f"\n## {title} ({name})\n", flush=True)
+        # In build/, since /tmp is often memory and would spare the recorder a real disk.
+        with tempfile.TemporaryDirectory(prefix="bench-", dir=ROOT / "build") as folder:
+            settings = Settings(Path(folder), arguments.rounds, arguments.seconds, arguments.factor)
+            try:
+                status = max(status, 0 if measure(settings) else 1)
+            except CheckFailed as failure:
+                print(f"CHECK FAILED: {failure}", file=sys.stderr)
+                status = 2
+    return status
+
+
+sys.exit(main())
