@@ -1,0 +1,242 @@
+#include "cli/filter.h"
+
+#include "base/error.h"
+#include "base/layout.h"
+#include "endpoint/endpoint.h"
+#include "values/escape.h"
+
+static char **methods, **paths, **statuses, **conns, **captures, **indexes, **texts, **kinds;
+static gboolean any_anomaly;
+
+const GOptionEntry filter_options[] = {
+    {"method", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &methods,
+     "Only this method, sent or overridden: GET, or PUT,DELETE", "METHOD"},
+    {"path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &paths,
+     "Only paths like /trade/{id} or /ut/*, or that hold a word", "PATTERN"},
+    {"status", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &statuses,
+     "Only this status: 404, 4xx, 400-599 or none", "STATUS"},
+    {"conn", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &conns, "Only these connections: 2, or 2-5,9", "N"},
+    {"capture", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &captures, "Only this capture", "NAME"},
+    {"index", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &indexes, "Only these indexes: 7, or 1-20,35-",
+     "RANGE"},
+    {"grep", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &texts,
+     "Only those with this text in the request's or response's body", "TEXT"},
+    {"anomalies", 0, 0, G_OPTION_ARG_NONE, &any_anomaly, "Only those with an anomaly", NULL},
+    {"anomaly", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &kinds,
+     "Only those with an anomaly of this kind", "KIND"},
+    {0}};
+
+typedef struct {
+    int64_t first;
+    int64_t last;
+} Range;
+
+// An empty list asks for nothing.
+struct Filter {
+    Arena arena;
+    GArray *methods, *captures, *texts, *kinds; // of Span
+    GArray *statuses, *conns, *indexes;         // of Range
+    GPtrArray *paths;                           // of GRegex
+};
+
+// Each piece of each comma-separated value.
+static GArray *split_values(char **values) {
+    GArray *pieces = g_array_new(FALSE, FALSE, sizeof(Span));
+    for (; values && *values; values++) {
+        for (Span rest = span_of_string(*values), piece; span_split(&rest, ',', &piece);) {
+            piece = span_trim(piece);
+            g_array_append_val(pieces, piece);
+        }
+    }
+    return pieces;
+}
+
+static bool read_number(Span text, int64_t *number) {
+    uint64_t value = 0;
+    if (!span_to_uint64(text, &value) || value > INT64_MAX)
+        return false;
+    *number = (int64_t)value;
+    return true;
+}
+
+// "7", "2-5" or "35-".
+static bool read_range(Span text, Range *range) {
+    Span first;
+    span_split(&text, '-', &first);
+    Span last = text.ptr ? text : first;
+    range->last = INT64_MAX;
+    return read_number(first, &range->first) && (!last.len || read_number(last, &range->last)) &&
+           range->first <= range->last;
+}
+
+static bool read_status(Span text, Range *range) {
+    if (span_equal_nocase(text, SPAN("none"))) {
+        *range = (Range){NO_STATUS, NO_STATUS};
+    } else if (text.len == 3 && g_ascii_isdigit(text.ptr[0]) &&
+               span_ends_with_nocase(text, SPAN("xx"))) {
+        int hundreds = g_ascii_digit_value(text.ptr[0]) * 100;
+        *range = (Range){hundreds, hundreds + 99};
+    } else {
+        return read_range(text, range);
+    }
+    return true;
+}
+
+static bool read_ranges(GArray *ranges, char **values, bool (*read)(Span, Range *),
+                        const char *usage, GError **error) {
+    g_autoptr(GArray) pieces = split_values(values);
+    for (guint i = 0; i < pieces->len; i++) {
+        Span piece = g_array_index(pieces, Span, i);
+        Range range;
+        if (!read(piece, &range))
+            return fail_with(error, "%s, not '%.*s'", usage, (int)piece.len, piece.ptr);
+        g_array_append_val(ranges, range);
+    }
+    return true;
+}
+
+// It is matched against the path, "?" and the query.
+static GRegex *compile_path(const char *pattern, GError **error) {
+    bool anchored = pattern[0] == '/' || pattern[0] == '*';
+    bool with_query = strchr(pattern, '?') != NULL;
+    const char *anything = with_query ? ".*" : "[^?]*";
+    g_autoptr(GString) regex = g_string_new("^");
+    g_string_append(regex, anchored ? "" : anything);
+    for (const char *at = pattern; *at; at++) {
+        const char *close = *at == '{' ? strchr(at, '}') : NULL;
+        if (close) {
+            g_string_append(regex, "[^/?]+");
+            at = close;
+        } else if (*at == '*') {
+            g_string_append(regex, anything);
+        } else {
+            g_string_append_printf(regex, "\\x%02x", (unsigned char)*at);
+        }
+    }
+    g_string_append(regex, !anchored ? "" : with_query ? "\\z" : "(\\?|\\z)");
+    return g_regex_new(regex->str, G_REGEX_RAW | G_REGEX_DOTALL | G_REGEX_CASELESS, 0, error);
+}
+
+// JSON writers often escape quotes and whatever is past ASCII, so look for that spelling too.
+static void add_text(Filter *filter, Span text) {
+    g_array_append_val(filter->texts, text);
+    GString *buffer = g_string_new(NULL);
+    escape_append(buffer, ESCAPING_JSON, STYLE_ASCII, text);
+    Span escaped = arena_adopt(&filter->arena, buffer);
+    if (!span_equal(escaped, text))
+        g_array_append_val(filter->texts, escaped);
+}
+
+Filter *filter_from_options(GError **error) {
+    g_autoptr(Filter) filter = g_new(Filter, 1);
+    *filter = (Filter){.methods = split_values(methods),
+                       .captures = g_array_new(FALSE, FALSE, sizeof(Span)),
+                       .texts = g_array_new(FALSE, FALSE, sizeof(Span)),
+                       .kinds = split_values(kinds),
+                       .statuses = g_array_new(FALSE, FALSE, sizeof(Range)),
+                       .conns = g_array_new(FALSE, FALSE, sizeof(Range)),
+                       .indexes = g_array_new(FALSE, FALSE, sizeof(Range)),
+                       .paths = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref)};
+    for (char **name = captures; name && *name; name++) {
+        Span capture = span_of_string(*name);
+        g_array_append_val(filter->captures, capture);
+    }
+    for (char **text = texts; text && *text; text++)
+        add_text(filter, span_of_string(*text));
+    for (char **path = paths; path && *path; path++) {
+        GRegex *regex = compile_path(*path, error);
+        if (!regex)
+            return NULL;
+        g_ptr_array_add(filter->paths, regex);
+    }
+    bool understood = read_ranges(filter->statuses, statuses, read_status,
+                                  "--status takes 404, 4xx, 400-599 or none", error) &&
+                      read_ranges(filter->conns, conns, read_range,
+                                  "--conn takes a number or a range such as 2-5", error) &&
+                      read_ranges(filter->indexes, indexes, read_range,
+                                  "--index takes a number or a range such as 2-5", error);
+    return understood ? g_steal_pointer(&filter) : NULL;
+}
+
+bool filter_is_empty(const Filter *filter) {
+    return !(filter->methods->len || filter->captures->len || filter->texts->len ||
+             filter->kinds->len || filter->statuses->len || filter->conns->len ||
+             filter->indexes->len || filter->paths->len || any_anomaly);
+}
+
+static bool in_ranges(const GArray *ranges, int64_t number) {
+    for (guint i = 0; i < ranges->len; i++) {
+        Range range = g_array_index(ranges, Range, i);
+        if (range.first <= number && number <= range.last)
+            return true;
+    }
+    return !ranges->len;
+}
+
+static bool any_fits(const GArray *wanted, bool (*fits)(const Transaction *, Span),
+                     const Transaction *transaction) {
+    for (guint i = 0; i < wanted->len; i++) {
+        if (fits(transaction, g_array_index(wanted, Span, i)))
+            return true;
+    }
+    return !wanted->len;
+}
+
+static bool has_method(const Transaction *transaction, Span method) {
+    const Message *request = transaction->request;
+    return request && (span_equal_nocase(method, request->method) ||
+                       span_equal_nocase(method, endpoint_method(request)));
+}
+
+static bool is_from_capture(const Transaction *transaction, Span name) {
+    Span own = transaction->capture;
+    return span_starts_with(name, own) &&
+           (name.len == own.len ||
+            span_equal(span_from(name, own.len), SPAN(LAYOUT_CAPTURE_SUFFIX)));
+}
+
+static bool body_holds(const Message *message, Span text) {
+    return message && message->body.len && span_find(message->body, text) != SPAN_NOT_FOUND;
+}
+
+static bool has_text(const Transaction *transaction, Span text) {
+    return body_holds(transaction->request, text) || body_holds(transaction->response, text);
+}
+
+static bool path_fits(const GPtrArray *patterns, const Message *request) {
+    if (!patterns->len || !request)
+        return !patterns->len;
+    g_autoptr(GString) target = g_string_new(NULL);
+    span_append(target, endpoint_path(request));
+    if (request->query.ptr)
+        span_append(g_string_append_c(target, '?'), request->query);
+    for (guint i = 0; i < patterns->len; i++) {
+        if (g_regex_match_full(patterns->pdata[i], target->str, (gssize)target->len, 0, 0, NULL,
+                               NULL))
+            return true;
+    }
+    return false;
+}
+
+bool filter_matches(const Filter *filter, const Transaction *transaction, uint64_t index) {
+    const Message *response = transaction->response;
+    return in_ranges(filter->indexes, (int64_t)index) &&
+           in_ranges(filter->conns, (int64_t)transaction->conn) &&
+           in_ranges(filter->statuses, response ? response->status : NO_STATUS) &&
+           (!any_anomaly || transaction->anomaly_count) &&
+           any_fits(filter->kinds, transaction_has_anomaly, transaction) &&
+           any_fits(filter->captures, is_from_capture, transaction) &&
+           any_fits(filter->methods, has_method, transaction) &&
+           path_fits(filter->paths, transaction->request) &&
+           any_fits(filter->texts, has_text, transaction);
+}
+
+void filter_free(Filter *filter) {
+    GArray *lists[] = {filter->methods,  filter->captures, filter->texts,  filter->kinds,
+                       filter->statuses, filter->conns,    filter->indexes};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_array_unref(lists[i]);
+    g_ptr_array_unref(filter->paths);
+    arena_clear(&filter->arena);
+    g_free(filter);
+}
