@@ -73,6 +73,15 @@ static void note_gap(Transaction *notes, HttpSide from, uint64_t lost) {
                          "the capture lacks an unknown number of bytes from the %s", sender);
 }
 
+// Whether bytes from the server must be the waiting request's final response, and neither an
+// interim one nor the answer to an earlier request that a gap took.
+static bool awaits_only_final_response(const HttpConnection *connection) {
+    const Transaction *transaction = connection->waiting->transaction;
+    return transaction->request && (!connection->lost_requests || connection->client.after_gap) &&
+           (transaction->interim_count ||
+            !headers_find(&transaction->request->headers, SPAN("Expect")).ptr);
+}
+
 void http_connection_gap(HttpConnection *connection, HttpSide from, uint64_t lost,
                          HttpEvent event) {
     Stream *stream = stream_from(connection, from);
@@ -95,6 +104,8 @@ void http_connection_gap(HttpConnection *connection, HttpSide from, uint64_t los
     if (connection->has_line)
         stream_note_unplaced(connection, stream);
     stream->after_gap = true;
+    if (hit && hit == connection->waiting && lost && awaits_only_final_response(connection))
+        exchange_stop_waiting(connection, hit);
     connection->lost_requests |= from == HTTP_CLIENT;
 }
 
@@ -145,6 +156,7 @@ static void note_unplaced(HttpConnection *connection) {
 static void finish(HttpConnection *connection, Cut cause) {
     if (connection->ended)
         return;
+    bool closed = cause != CUT_BY_END || connection->server.state == STREAM_CLOSED;
     close_stream(connection, HTTP_CLIENT, cause);
     close_stream(connection, HTTP_SERVER, cause);
     connection->ended = true;
@@ -156,8 +168,8 @@ static void finish(HttpConnection *connection, Cut cause) {
         last_line = exchange;
         if (exchange->expects_response)
             transaction_note(exchange->transaction, ANOMALY_NO_RESPONSE, "%s",
-                             cause == CUT_BY_END ? "the recording ended before a response"
-                                                 : "the connection closed before a response");
+                             closed ? "the connection closed before a response"
+                                    : "the recording ended before a response");
     }
     connection->waiting = NULL;
     if (last_line) {
@@ -168,25 +180,26 @@ static void finish(HttpConnection *connection, Cut cause) {
     clear_stream(&connection->server);
 }
 
-static void note_closer(HttpConnection *connection, HttpSide from) {
+static void close_side(HttpConnection *connection, HttpSide from, Cut cause) {
     if (connection->closed_by == CLOSED_BY_NOBODY)
         connection->closed_by = from == HTTP_CLIENT ? CLOSED_BY_CLIENT : CLOSED_BY_SERVER;
+    connection->was_reset |= cause == CUT_BY_RESET;
+    // A server that closes because its client has reset may not have finished.
+    close_stream(connection, from, connection->was_reset ? CUT_BY_RESET : cause);
+    if (connection->client.state == STREAM_CLOSED && connection->server.state == STREAM_CLOSED)
+        finish(connection, cause);
 }
 
 void http_connection_fin(HttpConnection *connection, HttpSide from) {
-    note_closer(connection, from);
-    close_stream(connection, from, CUT_BY_FIN);
-    if (connection->client.state == STREAM_CLOSED && connection->server.state == STREAM_CLOSED)
-        finish(connection, CUT_BY_FIN);
+    close_side(connection, from, CUT_BY_FIN);
 }
 
 void http_connection_reset(HttpConnection *connection, HttpSide from) {
-    note_closer(connection, from);
-    finish(connection, CUT_BY_RESET);
+    close_side(connection, from, CUT_BY_RESET);
 }
 
 void http_connection_end(HttpConnection *connection) {
-    finish(connection, CUT_BY_END);
+    finish(connection, connection->was_reset ? CUT_BY_RESET : CUT_BY_END);
 }
 
 bool http_connection_ended(const HttpConnection *connection) {

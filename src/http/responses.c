@@ -42,12 +42,10 @@ static bool is_bodiless(const Transaction *transaction, int status) {
 // A gap may have taken whole responses. A client that waits for each is being answered on its
 // latest request; one that pipelines, on any.
 static void pair_after_gap(HttpConnection *connection) {
-    Exchange *first = connection->waiting;
     uint64_t count = 0;
-    for (Exchange *exchange = first; exchange; exchange = exchange->next)
+    for (Exchange *exchange = connection->waiting; exchange; exchange = exchange->next)
         count += exchange->expects_response;
-    bool first_was_hit = first && transaction_has_anomaly(first->transaction, SPAN(ANOMALY_GAP));
-    bool is_certain = !connection->pipelines || count <= (first_was_hit ? 2U : 1U);
+    bool is_certain = !connection->pipelines || count <= 1;
     connection->unpaired = is_certain ? 0 : count;
     for (; count > (is_certain ? 1U : 0U); count--) {
         transaction_note(exchange_notes(connection, connection->waiting), ANOMALY_GAP, "%s",

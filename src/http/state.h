@@ -81,6 +81,7 @@ struct HttpConnection {
     bool is_tunnel;
     bool is_http2;
     ClosedBy closed_by;
+    bool was_reset;
     bool ended;
 };
 
