@@ -11,6 +11,7 @@ CaptureBlock *capture_block_new(size_t capacity) {
 void capture_block_reset(CaptureBlock *block, uint64_t first_event) {
     block->first_event = first_event;
     block->event_count = 0;
+    block->data_size = 0;
     block->size = CAPTURE_BLOCK_HEAD_SIZE;
 }
 
@@ -21,5 +22,6 @@ bool capture_block_add(CaptureBlock *block, const CaptureEvent *event) {
     capture_record_encode(event, block->bytes + block->size);
     block->size += size;
     block->event_count++;
+    block->data_size += event->type == CAPTURE_DATA ? event->data.len : 0;
     return true;
 }

@@ -6,7 +6,8 @@
 typedef struct {
     uint64_t first_event;
     uint64_t event_count;
-    size_t size; // bytes in use, with room for the head
+    size_t data_size; // bytes of traffic among them
+    size_t size;      // bytes in use, with room for the head
     size_t capacity;
     char bytes[];
 } CaptureBlock;

@@ -206,11 +206,6 @@ static bool begin_next_part(CaptureFile *file, GError **error) {
     return true;
 }
 
-static bool fail_to_write(const CaptureFile *file, GError **error) {
-    g_autofree char *path = capture_part_path(file->stem, file->header.part);
-    return fail_errno(error, "cannot write %s", path);
-}
-
 bool capture_file_append(CaptureFile *file, CaptureBlock *block, GError **error) {
     if (file->rotate && file->size + block->size > file->rotate && !begin_next_part(file, error))
         return false;
@@ -219,7 +214,8 @@ bool capture_file_append(CaptureFile *file, CaptureBlock *block, GError **error)
         file->size += block->size;
         return true;
     }
-    fail_to_write(file, error);
+    g_autofree char *path = capture_part_path(file->stem, file->header.part);
+    error_set_errno(error, "cannot write %s", path);
     // If this fails too, the next block overwrites the fragment, or a reader passes over it.
     G_GNUC_UNUSED int ignored = ftruncate(file->fd, (off_t)file->size);
     return false;
@@ -230,10 +226,6 @@ void capture_file_mark_loss(CaptureFile *file) {
     marked.flags |= CAPTURE_FLAG_LOSS;
     if (marked.flags != file->header.flags && write_header(file->fd, &marked))
         file->header = marked;
-}
-
-bool capture_file_sync(CaptureFile *file, GError **error) {
-    return fdatasync(file->fd) == 0 || fail_to_write(file, error);
 }
 
 void capture_file_remove(CaptureFile *file) {

@@ -33,9 +33,6 @@ bool capture_file_append(CaptureFile *file, CaptureBlock *block, GError **error)
 // Sets the header's loss flag, which needs no free space.
 void capture_file_mark_loss(CaptureFile *file);
 
-// Waits for the disk, which may only now report a failure.
-bool capture_file_sync(CaptureFile *file, GError **error);
-
 // Deletes every part, for a job that failed. The file must still be freed.
 void capture_file_remove(CaptureFile *file);
 

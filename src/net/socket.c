@@ -92,6 +92,11 @@ size_t socket_unacknowledged(int fd) {
     return (size_t)count;
 }
 
+size_t socket_unread(int fd) {
+    int count = 0;
+    return ioctl(fd, SIOCINQ, &count) == 0 ? (size_t)count : 0;
+}
+
 void socket_reset_on_close(int fd) {
     struct linger at_once = {.l_onoff = 1, .l_linger = 0};
     (void)setsockopt(fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);

@@ -16,5 +16,8 @@ int socket_take_error(int fd);
 // How many bytes the peer has yet to acknowledge; 0 once it never will.
 size_t socket_unacknowledged(int fd);
 
+// How many bytes have arrived and are yet to be read.
+size_t socket_unread(int fd);
+
 // Makes the coming close a reset, which drops what is unacknowledged.
 void socket_reset_on_close(int fd);

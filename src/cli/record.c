@@ -1,0 +1,139 @@
+#include "base/error.h"
+#include "base/layout.h"
+#include "cli/command.h"
+#include "tee/recording.h"
+
+#include <unistd.h>
+
+static char **listens;
+static char **upstreams;
+static char *name;
+static char *rotate;
+static gboolean watch;
+static gboolean no_live_line;
+
+static bool check_pairs(GError **error) {
+    guint listen_count = listens ? g_strv_length(listens) : 0;
+    guint upstream_count = upstreams ? g_strv_length(upstreams) : 0;
+    if (!listen_count || !upstream_count)
+        return fail_with(error,
+                         "record needs %s, as in 'ofcap record --listen 8080 --upstream 8081'",
+                         listen_count     ? "--upstream"
+                         : upstream_count ? "--listen"
+                                          : "--listen and --upstream");
+    return listen_count == upstream_count ||
+           fail_with(error, "each --listen needs its own --upstream, but there are %u and %u",
+                     listen_count, upstream_count);
+}
+
+// K, KB and KiB all mean 1024, in either letter case; likewise M, G and T.
+static bool parse_size(const char *text, uint64_t *size, GError **error) {
+    static const char *const endings[] = {"", "b", "ib", NULL};
+    static const char units[] = "kmgt";
+    static const double largest = 1e18;
+    char *end;
+    double number = g_ascii_strtod(text, &end);
+    g_autofree char *lowered = g_ascii_strdown(end, -1);
+    const char *unit = g_strchug(lowered);
+    if (byte_in(*unit, units)) {
+        number *= (double)(UINT64_C(1024) << 10 * (strchr(units, *unit) - units));
+        unit++;
+    }
+    if (!g_ascii_isdigit(*text) || !g_strv_contains(endings, unit) || number > largest ||
+        number < CAPTURE_ROTATE_MIN)
+        return fail_with(error, "bad size '%s' for --rotate: write 1K or more, such as 500M or 2G",
+                         text);
+    *size = (uint64_t)number;
+    return true;
+}
+
+static char **watcher_arguments(const Invocation *invocation) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "ofcap", "tail", "--dir", invocation->dir, NULL);
+    if (invocation->rules)
+        g_strv_builder_add_many(builder, "--rules", invocation->rules, NULL);
+    g_strv_builder_add(builder, "--");
+    return g_strv_builder_end(builder);
+}
+
+static void append_option(GString *line, const char *flag, const char *value) {
+    Span text = span_of_string(value);
+    bool plain = span_skip(text, 0, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "./_-") == text.len;
+    g_autofree char *word = plain ? g_strdup(value) : g_shell_quote(value);
+    g_string_append_printf(line, " %s %s", flag, word);
+}
+
+static char *next_command(const Invocation *invocation) {
+    GString *line = g_string_new("ofcap extract");
+    if (strcmp(invocation->dir, LAYOUT_DEFAULT_DIR) != 0)
+        append_option(line, "--dir", invocation->dir);
+    if (invocation->rules)
+        append_option(line, "--rules", invocation->rules);
+    return g_string_free(line, FALSE);
+}
+
+static int run(const Invocation *invocation, GError **error) {
+    if (invocation->child && !invocation->child[0]) {
+        (void)fail_with(error, "no command follows '--'");
+        return EXIT_TROUBLE;
+    }
+    g_auto(GStrv) watcher = watch ? watcher_arguments(invocation) : NULL;
+    g_autofree char *next = next_command(invocation);
+    RecordingOptions options = {.listens = listens,
+                                .upstreams = upstreams,
+                                .capture = {.dir = invocation->dir, .name = name},
+                                .command = invocation->child,
+                                .watcher = watcher,
+                                .next_command = next,
+                                .live_line = !watch && !no_live_line && isatty(STDERR_FILENO)};
+    RecordingOutcome outcome;
+    if (!check_pairs(error) || (rotate && !parse_size(rotate, &options.capture.rotate, error)) ||
+        !recording_run(&options, &outcome, error))
+        return EXIT_TROUBLE;
+    if (outcome.command_status)
+        return outcome.command_status;
+    return outcome.lost_data ? EXIT_FINDING : EXIT_FINE;
+}
+
+static const GOptionEntry options[] = {
+    {"listen", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &listens,
+     "Where clients connect; port 0 takes any free port", "ADDR"},
+    {"upstream", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &upstreams,
+     "Where the server is; one for each --listen", "ADDR"},
+    {"name", 0, 0, G_OPTION_ARG_FILENAME, &name,
+     "The capture's name (default: the date and time, in UTC)", "NAME"},
+    {"rotate", 0, 0, G_OPTION_ARG_FILENAME, &rotate,
+     "Split the capture into parts of at most this size, such as 500M", "SIZE"},
+    {"watch", 0, 0, G_OPTION_ARG_NONE, &watch, "Show transactions as they happen, redacted", NULL},
+    {"no-status", 0, 0, G_OPTION_ARG_NONE, &no_live_line,
+     "Leave out the live line, for a COMMAND that needs the terminal", NULL},
+    {0}};
+
+static const Example examples[] = {
+    {"Stand on port 8080 in front of a server on 8081, until Ctrl-C",
+     "ofcap record --listen 8080 --upstream 8081"},
+    {"Record one run of a client, under a name",
+     "ofcap record --listen 8080 --upstream 8081 --name login -- curl http://127.0.0.1:8080/"},
+    {"Record two services in one capture, and watch",
+     "ofcap record --listen 8080 --upstream 8081 --listen 9090 --upstream auth.test:80 --watch"},
+    {"Record for days, in parts", "ofcap record --listen 0.0.0.0:8080 --upstream 8081 --rotate 1G"},
+    {0}};
+
+const Command record_command = {
+    .name = "record",
+    .arguments = "--listen ADDR --upstream ADDR [--name NAME] [-- COMMAND...]",
+    .summary = "Forward bytes untouched and keep a copy",
+    .description =
+        "Stands between clients and a server, copies bytes both ways without parsing them, and "
+        "writes them to a new capture in DIR/raw. A capture holds secrets: only you can read it, "
+        "and git ignores it. 'ofcap extract' makes the corpus that is safe to commit.\n\n"
+        "ADDR is PORT (on 127.0.0.1), HOST:PORT, [::1]:PORT or http://HOST:PORT. The pair of "
+        "--listen and --upstream may repeat.\n\n"
+        "SIGINT or SIGTERM ends the recording. With a COMMAND, that is started once the recorder "
+        "is listening, with the first address in OFCAP_LISTEN, and its end ends the recording.\n\n"
+        "The exit status is COMMAND's if that is not 0, else 1 if data was lost, else 0.",
+    .options = options,
+    .examples = examples,
+    .uses_rules = true,
+    .runs_child = true,
+    .run = run};
