@@ -3,8 +3,15 @@
 #include "base/terminal.h"
 #include "http/anomaly.h"
 #include "source/advert.h"
+#include "values/coding.h"
 
 #include <inttypes.h>
+
+enum {
+    MOST_INFLATED = 8 * 1024 * 1024,
+    LARGEST_INFLATED = 1024 * 1024,
+    LEAST_INFLATION_COST = 8 * 1024
+};
 
 static void count(Finding *finding, uint64_t connection, Span detail) {
     if (finding->count++)
@@ -20,6 +27,21 @@ void findings_see_event(Findings *findings, const CaptureEvent *event) {
         count(&findings->failed_connects, event->connection, event->data);
 }
 
+// A server that advertises itself does so early and often, so decompressing a second time is worth
+// only a small budget.
+static bool advertises(Findings *findings, const Transaction *transaction) {
+    const Message *response = transaction->response;
+    if (findings->inflated >= MOST_INFLATED || !response || !transaction->exact ||
+        !message_is_compressed(response))
+        return advertises_upstream(transaction);
+    g_autoptr(Transaction) decoded = transaction_borrow(transaction);
+    decoded->request = NULL;
+    transaction_decompress(decoded, LARGEST_INFLATED);
+    Span body = decoded->response->body;
+    findings->inflated += body.ptr ? MAX(body.len, LEAST_INFLATION_COST) : LARGEST_INFLATED;
+    return advertises_upstream(decoded);
+}
+
 void findings_see_transaction(Findings *findings, const Transaction *transaction) {
     if (transaction_has_anomaly(transaction, SPAN(ANOMALY_TLS)))
         count(&findings->tls, transaction->conn, SPAN(""));
@@ -27,7 +49,7 @@ void findings_see_transaction(Findings *findings, const Transaction *transaction
         count(&findings->http2, transaction->conn, SPAN(""));
     if (transaction_has_anomaly(transaction, SPAN(ANOMALY_NOT_HTTP)))
         count(&findings->not_http, transaction->conn, SPAN(""));
-    if (!findings->adverts.count && advertises_upstream(transaction))
+    if (!findings->adverts.count && advertises(findings, transaction))
         count(&findings->adverts, transaction->conn, transaction->upstream);
 }
 
