@@ -1,11 +1,24 @@
 #include "capture/block.h"
 
 CaptureBlock *capture_block_new(size_t capacity) {
-    g_assert(capacity <= CAPTURE_BLOCK_MAX);
-    CaptureBlock *block = g_malloc(sizeof *block + capacity);
+    g_assert(capacity + CAPTURE_PADDING_MAX <= CAPTURE_BLOCK_MAX);
+    CaptureBlock *block = g_new(CaptureBlock, 1);
+    block->bytes = g_aligned_alloc(1, capacity + CAPTURE_PADDING_MAX, CAPTURE_ALIGNMENT);
     block->capacity = capacity;
     capture_block_reset(block, 1);
     return block;
+}
+
+void capture_block_free(CaptureBlock *block) {
+    g_aligned_free(block->bytes);
+    g_free(block);
+}
+
+void capture_block_pad(CaptureBlock *block, uint64_t offset) {
+    uint64_t end = offset + block->size + CAPTURE_RECORD_HEAD_SIZE;
+    size_t size = CAPTURE_RECORD_HEAD_SIZE + (size_t)(-end % CAPTURE_ALIGNMENT);
+    capture_record_pad(block->bytes + block->size, size);
+    block->size += size;
 }
 
 void capture_block_reset(CaptureBlock *block, uint64_t first_event) {

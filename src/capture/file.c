@@ -20,7 +20,7 @@ enum {
 struct CaptureFile {
     char *path;
     char *stem;
-    uint64_t rotate;
+    uint64_t part_max;
     // Of the current part:
     int fd;
     CaptureHeader header;
@@ -167,7 +167,7 @@ CaptureFile *capture_file_create(const CaptureOptions *options, GError **error) 
         return NULL;
     g_autoptr(CaptureFile) file = g_new0(CaptureFile, 1);
     file->fd = -1;
-    file->rotate = options->rotate;
+    file->part_max = options->rotate ? options->rotate : UINT64_MAX;
     file->size = CAPTURE_HEADER_SIZE;
     file->header = (CaptureHeader){.version = CAPTURE_VERSION,
                                    .id = (uint64_t)g_random_int() << 32 | g_random_int(),
@@ -181,8 +181,8 @@ const char *capture_file_path(const CaptureFile *file) {
 }
 
 size_t capture_file_block_capacity(const CaptureFile *file) {
-    return file->rotate ? (size_t)MIN(file->rotate - CAPTURE_HEADER_SIZE, CAPTURE_BLOCK_MAX)
-                        : CAPTURE_BLOCK_MAX;
+    return (size_t)MIN(file->part_max - CAPTURE_HEADER_SIZE,
+                       CAPTURE_BLOCK_MAX - CAPTURE_PADDING_MAX);
 }
 
 static bool begin_next_part(CaptureFile *file, GError **error) {
@@ -206,11 +206,25 @@ static bool begin_next_part(CaptureFile *file, GError **error) {
     return true;
 }
 
-bool capture_file_append(CaptureFile *file, CaptureBlock *block, GError **error) {
-    if (file->rotate && file->size + block->size > file->rotate && !begin_next_part(file, error))
+// After a failure, for whatever reason, an ordinary write may still succeed or say why not.
+static bool write_direct(int fd, Span bytes, uint64_t offset) {
+    if ((offset | bytes.len) % CAPTURE_ALIGNMENT || fcntl(fd, F_SETFL, O_DIRECT) != 0)
         return false;
+    bool written = write_at(fd, bytes, offset);
+    (void)fcntl(fd, F_SETFL, 0);
+    return written;
+}
+
+bool capture_file_append(CaptureFile *file, CaptureBlock *block, AppendMode mode, GError **error) {
+    if (file->size + block->size > file->part_max && !begin_next_part(file, error))
+        return false;
+    // A block that begins out of line goes through the cache, and brings the next one into line.
+    if (mode == APPEND_DIRECT && file->size + block->size + CAPTURE_PADDING_MAX <= file->part_max)
+        capture_block_pad(block, file->size);
     capture_block_seal(block->bytes, block->size, block->first_event, file->header.id);
-    if (write_at(file->fd, (Span){block->bytes, block->size}, file->size)) {
+    Span bytes = {block->bytes, block->size};
+    if ((mode == APPEND_DIRECT && write_direct(file->fd, bytes, file->size)) ||
+        write_at(file->fd, bytes, file->size)) {
         file->size += block->size;
         return true;
     }

@@ -27,8 +27,13 @@ const char *capture_file_path(const CaptureFile *file);
 // The size of the largest block that a part can hold.
 size_t capture_file_block_capacity(const CaptureFile *file);
 
+typedef enum {
+    APPEND_CACHED,
+    APPEND_DIRECT // past the page cache where that is possible: far less work, at the disk's pace
+} AppendMode;
+
 // Seals and writes the block. After a failure the file is as it was, and takes further blocks.
-bool capture_file_append(CaptureFile *file, CaptureBlock *block, GError **error);
+bool capture_file_append(CaptureFile *file, CaptureBlock *block, AppendMode mode, GError **error);
 
 // Sets the header's loss flag, which needs no free space.
 void capture_file_mark_loss(CaptureFile *file);

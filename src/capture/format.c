@@ -25,6 +25,7 @@ enum {
 };
 
 enum {
+    PADDING_TYPE = 0,
     OPEN_EXACT = 1
 };
 
@@ -192,6 +193,11 @@ void capture_record_encode(const CaptureEvent *event, char *record) {
     encode_body(event, record + CAPTURE_RECORD_HEAD_SIZE);
 }
 
+void capture_record_pad(char *record, size_t size) {
+    memset(record, 0, size);
+    put32(record + RECORD_LENGTH, (uint32_t)(size - CAPTURE_RECORD_HEAD_SIZE));
+}
+
 static bool take_text(Span *body, Span *text) {
     if (body->len < sizeof(uint32_t) || get32(body->ptr) > body->len - sizeof(uint32_t))
         return false;
@@ -252,7 +258,9 @@ RecordState capture_record_decode(Span *records, CaptureEvent *event) {
 
     uint8_t type = (uint8_t)head[0];
     uint8_t direction = (uint8_t)head[1];
-    if (type < CAPTURE_OPEN || type > CAPTURE_END)
+    if (type == PADDING_TYPE)
+        return RECORD_PADDING;
+    if (type > CAPTURE_END)
         return RECORD_UNKNOWN;
     *event = (CaptureEvent){.type = type,
                             .direction = direction,

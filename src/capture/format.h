@@ -66,8 +66,12 @@ size_t capture_record_size(const CaptureEvent *event);
 // Writes capture_record_size bytes. Data that is already in its place is not copied.
 void capture_record_encode(const CaptureEvent *event, char *record);
 
+// Writes a record of `size` bytes, at least its head's, that stands for nothing.
+void capture_record_pad(char *record, size_t size);
+
 typedef enum {
     RECORD_KNOWN,
+    RECORD_PADDING, // it has no event number
     RECORD_UNKNOWN, // of a later release; it still has an event number
     RECORD_MALFORMED
 } RecordState;

@@ -147,8 +147,9 @@ static bool take_record(Progress *at, Span records, CaptureEvent *event) {
         return false;
     }
     at->offset = at->block_end - records.len;
-    event->number = at->next_event++;
-    if (state == RECORD_UNKNOWN)
+    event->number = at->next_event;
+    at->next_event += state != RECORD_PADDING;
+    if (state != RECORD_KNOWN)
         return false;
     at->time_us = event->time_us;
     at->health.ended = at->health.ended || event->type == CAPTURE_END;

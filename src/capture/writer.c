@@ -39,7 +39,7 @@ const char *capture_writer_path(const CaptureWriter *writer) {
 
 static void flush(CaptureWriter *writer) {
     if (!writer->failure)
-        capture_file_append(writer->file, writer->block, &writer->failure);
+        capture_file_append(writer->file, writer->block, APPEND_CACHED, &writer->failure);
     capture_block_reset(writer->block, capture_block_next_event(writer->block));
 }
 
@@ -168,6 +168,6 @@ void capture_writer_free(CaptureWriter *writer) {
     capture_file_free(writer->file);
     g_hash_table_unref(writer->connections);
     g_clear_error(&writer->failure);
-    g_free(writer->block);
+    capture_block_free(writer->block);
     g_free(writer);
 }

@@ -4,15 +4,20 @@
 
 enum {
     POOL_BYTES = 24 * 1024 * 1024,
-    POOL_BLOCKS_MAX = 4096
+    POOL_BLOCKS_MAX = 1024,
+    DIRECT_SIZE_MIN = 512 * 1024,
+    DIRECT_BACKLOG_MAX = 8
 };
 
 // The kernel holds a writer back for up to 200 ms at a time when a healthy disk is merely busy.
-static const gint64 STALL_US = G_USEC_PER_SEC;
+static const gint64 STALL_US = (gint64)2 * G_USEC_PER_SEC;
 static const gint64 LAST_WAIT_US = (gint64)8 * G_USEC_PER_SEC;
+static const gint64 SLOW_DIRECT_US = G_USEC_PER_SEC / 25;
+static const gint64 DIRECT_REST_US = (gint64)5 * G_USEC_PER_SEC;
 
 struct Spool {
-    CaptureFile *file; // the writer thread's
+    CaptureFile *file;  // the writer thread's
+    gint64 direct_from; // likewise
     size_t block_capacity;
     uv_thread_t thread;
 
@@ -36,18 +41,30 @@ static void count_loss(Spool *spool, const CaptureBlock *block, const char *caus
     g_strlcpy(spool->status.cause, cause, sizeof spool->status.cause);
 }
 
+// Filling the page cache costs more than all the rest of the recorder's work on a heavy stream, so
+// that goes straight to a disk that keeps up. For one that does not, the cache takes the strain.
+static AppendMode choose_mode(const Spool *spool, const CaptureBlock *block) {
+    bool keeping_up =
+        spool->queue.length <= DIRECT_BACKLOG_MAX && spool->busy_since >= spool->direct_from;
+    return keeping_up && block->size >= DIRECT_SIZE_MIN ? APPEND_DIRECT : APPEND_CACHED;
+}
+
 // Called with the lock, which it lets go while it writes.
 static void write_head(Spool *spool) {
     CaptureBlock *block = g_queue_peek_head(&spool->queue);
     bool lost_before = spool->status.lost_blocks > 0;
     spool->busy_since = g_get_monotonic_time();
+    AppendMode mode = choose_mode(spool, block);
     uv_mutex_unlock(&spool->lock);
 
     g_autoptr(GError) error = NULL;
-    if (!capture_file_append(spool->file, block, &error) || lost_before)
+    if (!capture_file_append(spool->file, block, mode, &error) || lost_before)
         capture_file_mark_loss(spool->file);
 
     uv_mutex_lock(&spool->lock);
+    gint64 now = g_get_monotonic_time();
+    if (mode == APPEND_DIRECT && now - spool->busy_since > SLOW_DIRECT_US)
+        spool->direct_from = now + DIRECT_REST_US;
     spool->busy_since = 0;
     g_queue_push_head_link(&spool->spare, g_queue_pop_head_link(&spool->queue));
     if (error) {
@@ -138,7 +155,7 @@ static void spool_free(Spool *spool) {
     uv_cond_destroy(&spool->written);
     uv_cond_destroy(&spool->queued);
     uv_mutex_destroy(&spool->lock);
-    g_queue_clear_full(&spool->spare, g_free);
+    g_queue_clear_full(&spool->spare, (GDestroyNotify)capture_block_free);
     capture_file_free(spool->file);
     g_free(spool);
 }

@@ -13,7 +13,7 @@ from pathlib import Path
 from xxhash import xxh3_64_intdigest as checksum
 
 CLIENT, SERVER = 0, 1
-OPEN, DATA, FIN, RESET, CONNECT_FAILED, GAP, CLOSE, NOTE, END = range(1, 10)
+PADDING, OPEN, DATA, FIN, RESET, CONNECT_FAILED, GAP, CLOSE, NOTE, END = range(10)
 FLAG_LOSS, FLAG_CONTINUED = 1, 2
 MISSING_UNKNOWN = 2**64 - 1
 
@@ -210,8 +210,9 @@ def _read_events(content, capture_id):
         while at < end:
             kind, direction, size, *fields = RECORD.unpack_from(content, at)
             at += RECORD.size + size
-            yield Event(number, kind, direction, *fields, content[at - size:at])
-            number += 1
+            if kind != PADDING:
+                yield Event(number, kind, direction, *fields, content[at - size:at])
+                number += 1
 
 
 def read_capture(path):
