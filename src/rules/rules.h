@@ -22,6 +22,7 @@ typedef struct {
     Span pattern;        // see pattern.h
     Span method;         // of a [compare METHOD /endpoint] section; else absent
     Span endpoint;       // likewise
+    Span label;          // as a redaction record names it, such as "key:password"
     unsigned line;       // 0 for a default
     bool only_if_random; // a default for a name that is often harmless, such as `code`
 } Rule;

@@ -23,12 +23,15 @@ Source *source_open(const char *path, const Rules *rules, SourceMode mode, GErro
 Source *source_open_captures(const char *const *paths, const Rules *rules, SourceMode mode,
                              GError **error);
 
-// The caller owns the transaction. NULL at the end, or with `error` set.
+// The caller owns the transaction. NULL at the end, or with `error` set, which may not be NULL.
 Transaction *source_next(Source *source, GError **error);
 bool source_ended(const Source *source);
 
 // The INDEX of the transaction that source_next gave last, from 1.
 uint64_t source_index(const Source *source);
+
+// Shows progress under this name while a long capture is read. `doing` is a literal.
+void source_show_progress(Source *source, const char *doing);
 
 // Starts again from the first transaction. Placeholders keep their numbers.
 bool source_rewind(Source *source, GError **error);

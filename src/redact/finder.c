@@ -1,0 +1,219 @@
+#include "redact/finder.h"
+
+#include "redact/names.h"
+#include "redact/randomness.h"
+
+#define BUILT_IN(name)                                                                             \
+    {                                                                                              \
+        .label = { name, sizeof(name) - 1 }                                                        \
+    }
+const Rule COOKIE_RULE = BUILT_IN("cookie");
+const Rule URL_PASSWORD_RULE = BUILT_IN("url-password");
+const Rule DIGEST_RULE = BUILT_IN("digest");
+const Rule ECHO_RULE = BUILT_IN("echo");
+
+enum {
+    LONGEST_SCHEME = 24
+};
+
+struct Finder {
+    Names *names;
+    bool has_pointers;
+    GHashTable *kept; // the `keep` rules that have met their name
+    GString *pointer;
+    FindVisitor visit;
+    void *context;
+    bool too_deep;
+};
+
+Finder *finder_new(const Rules *rules) {
+    Finder *finder = g_new0(Finder, 1);
+    finder->names = names_new(rules);
+    finder->has_pointers = names_have_pointers(finder->names);
+    finder->kept = g_hash_table_new(NULL, NULL);
+    finder->pointer = g_string_new(NULL);
+    return finder;
+}
+
+void finder_free(Finder *finder) {
+    names_free(finder->names);
+    g_hash_table_unref(finder->kept);
+    g_string_free(finder->pointer, TRUE);
+    g_free(finder);
+}
+
+static bool parent_is(const Value *value, Span element) {
+    return value->parent && value->parent->kind == VALUE_ELEMENT &&
+           span_equal_nocase(value->parent->name, element);
+}
+
+// An element's text has the element's name, which has been judged already.
+static Span own_name(const Value *value) {
+    bool judged = value->kind == VALUE_ELEMENT_TEXT && value->parent &&
+                  value->name.ptr == value->parent->name.ptr;
+    return judged ? SPAN_ABSENT : value->name;
+}
+
+static NameMatch match_value(Finder *finder, const Value *value) {
+    NameMatch match = *names_match(finder->names, own_name(value));
+    bool has_pointer =
+        value_is_json(value) || value->kind == VALUE_ELEMENT || value->kind == VALUE_ATTRIBUTE;
+    if (has_pointer && (match.ends_pointer || (finder->has_pointers && !value->name.len))) {
+        value_append_at(g_string_truncate(finder->pointer, 0), value);
+        static const RuleKind kinds[] = {RULE_KEYS, RULE_KEEP};
+        for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+            const Rule *rule =
+                names_match_pointer(finder->names, kinds[i], span_of_buffer(finder->pointer));
+            if (rule)
+                match.rule[kinds[i]] = rule;
+        }
+    }
+    if (match.rule[RULE_KEEP])
+        g_hash_table_add(finder->kept, (gpointer)match.rule[RULE_KEEP]);
+    return match;
+}
+
+// The user's rule before a default, so that it is seen to fire; a sure one before a guess.
+static const Rule *stronger(const Rule *first, const Rule *second) {
+    if (!first || !second)
+        return first ? first : second;
+    bool outranked =
+        (second->line && !first->line) || (first->only_if_random && !second->only_if_random);
+    return outranked ? second : first;
+}
+
+// A header's name counts elsewhere too, as when a server lists the headers that it was sent. But
+// "authorization" is also an ordinary word.
+static const Rule *quoted_header_rule(const NameMatch *match, const Value *value) {
+    const Rule *rule = match->rule[RULE_HEADERS];
+    if (!rule || value->kind == VALUE_OBJECT || value->kind == VALUE_ELEMENT)
+        return NULL;
+    Span credential = text_after_scheme(value->text);
+    bool likely = span_find_byte(value->name, '-') != SPAN_NOT_FOUND ||
+                  value->kind == VALUE_ARRAY || credential.len < value->text.len ||
+                  looks_like_credential(credential);
+    return likely ? rule : NULL;
+}
+
+static const Rule *rule_by_name(const NameMatch *match, const Value *value) {
+    const Rule *key = match->rule[RULE_KEYS];
+    const Rule *param = match->rule[RULE_PARAMS];
+    const Rule *rule = key;
+    if (value->kind == VALUE_HEADER)
+        return stronger(match->rule[RULE_HEADERS], key && !key->line ? key : NULL);
+    if (value->kind == VALUE_PARAMETER || value->kind == VALUE_PART)
+        rule = param;
+    else if (value->kind == VALUE_MENTION || value->kind == VALUE_COOKIE ||
+             parent_is(value, SPAN("input")))
+        rule = stronger(param, key);
+    return stronger(rule, quoted_header_rule(match, value));
+}
+
+static Span without_scheme(const Value *value) {
+    Span text = value->text;
+    if (span_find_nocase(value->name, SPAN("pass")) != SPAN_NOT_FOUND)
+        return text;
+    Span credential = text_after_scheme(text);
+    if (credential.len < text.len || !span_ends_with_nocase(value->name, SPAN("Authorization")))
+        return credential;
+    // A scheme that is not well known is any plain word in front of the credential.
+    size_t end = 0;
+    while (g_ascii_isalnum(span_at(text, end)) || byte_in(span_at(text, end), "-_"))
+        end++;
+    Span word = span_slice(text, 0, end);
+    if (span_equal_nocase(text, SPAN("Bearer")))
+        return SPAN("");
+    bool scheme = end <= LONGEST_SCHEME && byte_in(span_at(text, end), " \t") &&
+                  (!has_digit(word) || span_find(word, SPAN("SHA")) != SPAN_NOT_FOUND);
+    return scheme ? span_from(text, span_skip(text, end, " \t")) : text;
+}
+
+// In a script, token=t assigns a variable.
+static bool is_code(const Value *value) {
+    if (value->kind != VALUE_MENTION || value->layer->escaping != ESCAPING_FORM)
+        return false;
+    const Field *field = value->field;
+    return parent_is(value, SPAN("script")) ||
+           (!value->parent && field->part == PART_BODY &&
+            span_ends_with_nocase(message_media_type(field->message), SPAN("script")));
+}
+
+static void report(const Finder *finder, Find find) {
+    if (find.secret.len)
+        finder->visit(&find, finder->context);
+}
+
+static void judge_cookie(Finder *finder, const Value *value, const Rule *named) {
+    if (finder_keeps(finder, value))
+        return;
+    bool secret_name = named || span_find_nocase(value->name, SPAN("sess")) != SPAN_NOT_FOUND;
+    report(finder, (Find){value, value->text, named && named->line ? named : &COOKIE_RULE,
+                          secret_name || looks_random(value->text)});
+}
+
+// Returns the rule if the value holds a secret.
+static const Rule *judge_scalar(Finder *finder, const Value *value, const Rule *rule) {
+    Span secret = without_scheme(value);
+    if (value->kind == VALUE_LITERAL || (rule->only_if_random && !looks_random(secret)) ||
+        ((value->doubtful || is_code(value)) && !looks_like_credential(secret)))
+        return NULL;
+    report(finder, (Find){value, secret, rule, true});
+    return rule;
+}
+
+static const void *judge(const Value *value, void *context) {
+    Finder *finder = context;
+    switch (value->kind) {
+    case VALUE_TOO_DEEP:
+        finder->too_deep = true;
+        if (value->inherited)
+            report(finder, (Find){value, value->text, value->inherited, false});
+        return NULL;
+    case VALUE_URL_USER:
+    case VALUE_URL_PASSWORD:
+        // Some services take a token in the place of the user.
+        if ((value->kind == VALUE_URL_PASSWORD || looks_random(value->text)) &&
+            !finder_keeps(finder, value))
+            report(finder, (Find){value, value->text, &URL_PASSWORD_RULE, true});
+        return NULL;
+    case VALUE_COOKIE:
+        break;
+    default:
+        if (!value->inherited &&
+            (value->name.len ? !names_match(finder->names, value->name)->matters
+                             : !finder->has_pointers))
+            return NULL;
+    }
+    NameMatch match = match_value(finder, value);
+    const Rule *rule = rule_by_name(&match, value);
+    if (value->kind == VALUE_COOKIE) {
+        judge_cookie(finder, value, rule);
+        return NULL;
+    }
+    if (rule && rule->only_if_random && value_is_container(value))
+        rule = NULL;
+    rule = stronger(rule, value->inherited);
+    if (!rule || match.rule[RULE_KEEP])
+        return NULL;
+    return value_is_container(value) ? rule : judge_scalar(finder, value, rule);
+}
+
+bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *context) {
+    finder->visit = visit;
+    finder->context = context;
+    finder->too_deep = false;
+    walk_field(field, judge, finder);
+    return !finder->too_deep;
+}
+
+bool finder_keeps(Finder *finder, const Value *value) {
+    for (; value; value = value->parent) {
+        if (match_value(finder, value).rule[RULE_KEEP])
+            return true;
+    }
+    return false;
+}
+
+bool finder_has_kept(const Finder *finder, const Rule *rule) {
+    return g_hash_table_contains(finder->kept, rule);
+}

@@ -1,0 +1,34 @@
+// Finds the secrets that stand by their name or in their place. Each thread needs its own.
+#pragma once
+
+#include "rules/rules.h"
+#include "values/walk.h"
+
+typedef struct Finder Finder;
+
+typedef struct {
+    const Value *value;
+    Span secret; // a part of the value's text; never empty
+    const Rule *rule;
+    bool may_echo; // false for a cookie that may be a mere setting
+} Find;
+
+typedef void (*FindVisitor)(const Find *find, void *context);
+
+// Rules that no file gives.
+extern const Rule COOKIE_RULE, URL_PASSWORD_RULE, DIGEST_RULE, ECHO_RULE;
+
+// `rules` must outlive it.
+Finder *finder_new(const Rules *rules);
+void finder_free(Finder *finder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finder, finder_free)
+
+// Finds come in the order of the walk, so one may lie inside an earlier one. Returns false if the
+// field holds JSON that is nested past the limit.
+bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *context);
+
+// Whether `keep` names the value, or something that it stands in.
+bool finder_keeps(Finder *finder, const Value *value);
+
+// Whether this `keep` rule has met its name.
+bool finder_has_kept(const Finder *finder, const Rule *rule);

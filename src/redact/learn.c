@@ -1,0 +1,111 @@
+// The first pass: which values are secret.
+#include "redact/state.h"
+
+#include "redact/digest.h"
+#include "redact/echo.h"
+#include "values/coding.h"
+
+typedef struct {
+    Redactor *redactor;
+    bool body_holds_secret;
+} Lesson;
+
+void packed_body_open(PackedBody *packed, const Field *body, size_t limit) {
+    packed->content = body->part == PART_BODY ? decompress_by_content(*body->bytes, limit) : NULL;
+    if (!packed->content)
+        return;
+    packed->message = (Message){.body = span_of_buffer(packed->content)};
+    packed->field = *body;
+    packed->field.message = &packed->message;
+    packed->field.bytes = &packed->message.body;
+}
+
+void packed_body_close(PackedBody *packed) {
+    if (packed->content)
+        g_string_free(packed->content, TRUE);
+}
+
+static void learn_basic_credentials(Secrets *secrets, Span encoded) {
+    g_autofree char *text = g_strndup(encoded.ptr, encoded.len);
+    Span password = {text, 0};
+    if (encoded.len > 1)
+        g_base64_decode_inplace(text, &password.len);
+    Span user;
+    span_split(&password, ':', &user);
+    // Some services take an API key as the user, with no password.
+    if (password.ptr && (password.len || user.len))
+        secrets_add(secrets, password.len ? password : user, true);
+}
+
+static void learn_find(const Find *find, void *context) {
+    Lesson *lesson = context;
+    Secrets *secrets = lesson->redactor->secrets;
+    Span text = find->value->text;
+    secrets_add(secrets, find->secret, find->may_echo);
+    if (find->secret.len < text.len && span_starts_with_nocase(text, SPAN("Basic ")))
+        learn_basic_credentials(secrets, find->secret);
+    lesson->body_holds_secret |= find->value->field->part == PART_BODY;
+}
+
+static void note_echo(Secret *secret G_GNUC_UNUSED, Spot spot G_GNUC_UNUSED, void *context) {
+    ((Lesson *)context)->body_holds_secret = true;
+}
+
+static void learn_field(const Field *field, void *context) {
+    Lesson *lesson = context;
+    Redactor *redactor = lesson->redactor;
+    finder_search(redactor->finder, field, learn_find, lesson);
+    g_auto(PackedBody) packed;
+    packed_body_open(&packed, field, redactor->rules->max_decompressed);
+    if (packed.content)
+        finder_search(redactor->finder, &packed.field, learn_find, lesson);
+    if (redactor->looking_again && field->part == PART_BODY) {
+        g_auto(Layer) layer = field_open_layer(field);
+        echo_search(redactor->secrets, &layer, note_echo, lesson);
+    }
+}
+
+static void learn_digest(const Field *field, void *context) {
+    const Lesson *lesson = context;
+    Redactor *redactor = lesson->redactor;
+    Span digest = field->message->body.len ? digest_in(field) : SPAN_ABSENT;
+    if (digest.len && lesson->body_holds_secret) {
+        secrets_add(redactor->secrets, digest, true);
+    } else if (digest.len) {
+        redactor->wants_second_look |= g_hash_table_contains(redactor->early_tags, &digest);
+    } else {
+        Span tag = field->role == ROLE_REQUEST ? digest_sent_back(field) : digest_in(field);
+        if (tag.len && !g_hash_table_contains(redactor->early_tags, &tag))
+            g_hash_table_add(redactor->early_tags, span_dup(tag));
+    }
+}
+
+static void learn_message(Redactor *redactor, Message *message, Role role) {
+    Lesson lesson = {redactor, false};
+    fields_of_message(message, role, learn_field, &lesson);
+    fields_of_message(message, role, learn_digest, &lesson);
+}
+
+void redactor_learn(Redactor *redactor, Transaction *transaction) {
+    learn_message(redactor, transaction->request, ROLE_REQUEST);
+    learn_message(redactor, transaction->response, ROLE_RESPONSE);
+    Transaction rest = *transaction;
+    rest.request = rest.response = NULL;
+    fields_of_transaction(&rest, learn_field, &(Lesson){redactor, false});
+}
+
+bool redactor_wants_another_pass(Redactor *redactor) {
+    bool wanted = redactor->wants_second_look && !redactor->looking_again &&
+                  secrets_any_echo(redactor->secrets);
+    redactor->looking_again = wanted;
+    return wanted;
+}
+
+void redactor_add_secret(Redactor *redactor, Span value) {
+    if (value.len)
+        secrets_add(redactor->secrets, value, true);
+}
+
+bool redactor_knows(const Redactor *redactor, Span value) {
+    return secrets_lookup(redactor->secrets, value) != NULL;
+}

@@ -1,0 +1,197 @@
+#include "redact/plan.h"
+
+#include "redact/echo.h"
+#include "values/json_scan.h"
+
+typedef struct {
+    Planner *planner;
+    const Field *field;
+    guint first;   // of this field's changes
+    guint settled; // the end of those that are in order
+    GString *at;
+} Draft;
+
+static Change *change_at(const Draft *draft, guint index) {
+    return &g_array_index(draft->planner->changes, Change, index);
+}
+
+static size_t end_of(Spot spot) {
+    return spot.offset + spot.length;
+}
+
+static Span place_of(Draft *draft, const Value *value) {
+    if (draft->field->name.ptr || !value)
+        return draft->field->name;
+    if (!draft->at)
+        draft->at = g_string_new(NULL);
+    value_append_at(g_string_truncate(draft->at, 0), value);
+    return draft->at->len ? arena_copy(draft->planner->arena, span_of_buffer(draft->at))
+                          : SPAN_ABSENT;
+}
+
+static void add_change(Draft *draft, Change change) {
+    change.field = *draft->field;
+    change.secret =
+        change.known ? change.known->value : arena_copy(draft->planner->arena, change.secret);
+    g_array_append_val(draft->planner->changes, change);
+}
+
+static void add_find(const Find *find, void *context) {
+    Draft *draft = context;
+    const Secrets *secrets = draft->planner->secrets;
+    const Layer *layer = find->value->layer;
+    Change change = {.spot = value_spot(find->value, find->secret),
+                     .secret = find->secret,
+                     .rule = find->rule,
+                     .at = place_of(draft, find->value),
+                     .is_number = find->value->kind == VALUE_NUMBER};
+    // Clients put a token with a + or a % into a URL or a cookie without escaping it.
+    bool url_escaped = layer->escaping == ESCAPING_FORM || layer->escaping == ESCAPING_PERCENT;
+    if (url_escaped && layer->buffer && find->secret.len == layer->text.len)
+        change.known = secrets_lookup(secrets, layer->raw);
+    if (change.known)
+        change.spot = layer_spot(layer->outer, layer->raw);
+    else
+        change.known = secrets_lookup(secrets, find->secret);
+    add_change(draft, change);
+}
+
+static void add_echo(Secret *secret, Spot spot, void *context) {
+    Draft *draft = context;
+    add_change(
+        draft,
+        (Change){.spot = spot, .known = secret, .rule = &ECHO_RULE, .at = place_of(draft, NULL)});
+}
+
+static gint by_place(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED) {
+    Spot first = ((const Change *)a)->spot;
+    Spot second = ((const Change *)b)->spot;
+    if (first.offset != second.offset)
+        return first.offset < second.offset ? -1 : 1;
+    return (first.length < second.length) - (first.length > second.length);
+}
+
+static bool in_order(const Draft *draft) {
+    for (guint i = draft->first + 1; i < draft->planner->changes->len; i++) {
+        if (by_place(change_at(draft, i - 1), change_at(draft, i), NULL) > 0)
+            return false;
+    }
+    return true;
+}
+
+// Makes a change of just these bytes, which then count as a secret of their own.
+static Change piece_of(const Draft *draft, Change whole, size_t start, size_t end) {
+    whole.spot.offset = start;
+    whole.spot.length = end - start;
+    whole.secret = span_slice(*draft->field->bytes, start, end);
+    whole.known = NULL;
+    return whole;
+}
+
+// The outermost change wins. The sort is stable, so a named secret wins over its own echo.
+static void settle(Draft *draft) {
+    GArray *changes = draft->planner->changes;
+    if (!in_order(draft))
+        g_qsort_with_data(change_at(draft, draft->first), (gint)(changes->len - draft->first),
+                          sizeof(Change), by_place, NULL);
+    size_t covered = 0;
+    draft->settled = draft->first;
+    for (guint i = draft->first; i < changes->len; i++) {
+        Change change = *change_at(draft, i);
+        if (!change.rule || end_of(change.spot) <= covered)
+            continue;
+        if (change.spot.offset < covered)
+            change = piece_of(draft, change, covered, end_of(change.spot));
+        covered = end_of(change.spot);
+        *change_at(draft, draft->settled++) = change;
+    }
+    g_array_set_size(changes, draft->settled);
+}
+
+static guint first_ending_after(const Draft *draft, size_t offset) {
+    guint low = draft->first;
+    for (guint high = draft->settled; low < high;) {
+        guint middle = low + (high - low) / 2;
+        if (end_of(change_at(draft, middle)->spot) <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+// Whether the value is a string or number of the JSON that the field itself holds.
+static bool is_outermost_json(const Value *value) {
+    const Value *root = value;
+    while (root->parent && value_is_container(root->parent))
+        root = root->parent;
+    Span text = json_without_bom(*value->field->bytes);
+    return value_is_json(value) && !root->parent && root != value &&
+           root->text.ptr == text.ptr + json_skip_space(text, 0);
+}
+
+static void fit_echo(Draft *draft, guint index, const Value *value, Spot spot) {
+    Change *echo = change_at(draft, index);
+    size_t start = MAX(spot.offset, echo->spot.offset);
+    size_t end = MIN(end_of(spot), end_of(echo->spot));
+    bool number = value->kind == VALUE_NUMBER;
+    if (end - start == echo->spot.length) {
+        echo->at = place_of(draft, value);
+        echo->is_number = number;
+        if (number && spot.length > echo->spot.length)
+            echo->rule = NULL;
+    } else if (is_outermost_json(value)) {
+        // The echo spans JSON's own punctuation, which must stay; the values in it go.
+        Change piece =
+            piece_of(draft, *echo, number ? spot.offset : start, number ? end_of(spot) : end);
+        piece.rule = &ECHO_RULE;
+        piece.at = place_of(draft, value);
+        piece.is_number = number;
+        echo->rule = NULL;
+        add_change(draft, piece);
+    }
+}
+
+// An echo is found without regard to structure. This tells it which value it stands in.
+static const void *fit_echoes(const Value *value, void *context) {
+    Draft *draft = context;
+    if (!value->text.len || value->kind == VALUE_TOO_DEEP || value->doubtful)
+        return NULL;
+    Spot spot = value_spot(value, value->text);
+    for (guint i = first_ending_after(draft, spot.offset);
+         i < draft->settled && change_at(draft, i)->spot.offset < end_of(spot); i++) {
+        const Rule *rule = change_at(draft, i)->rule;
+        if (!rule || rule == &ECHO_RULE)
+            fit_echo(draft, i, value, spot);
+    }
+    return NULL;
+}
+
+static bool has_echo(const Draft *draft) {
+    for (guint i = draft->first; i < draft->settled; i++) {
+        if (change_at(draft, i)->rule == &ECHO_RULE)
+            return true;
+    }
+    return false;
+}
+
+void plan_field(Planner *planner, const Field *field, Span digest) {
+    Draft draft = {planner, field, planner->changes->len, 0, NULL};
+    planner->too_deep |= !finder_search(planner->finder, field, add_find, &draft);
+    g_auto(Layer) layer = field_open_layer(field);
+    if (digest.len)
+        add_change(&draft, (Change){.spot = layer_spot(&layer, digest),
+                                    .secret = digest,
+                                    .rule = &DIGEST_RULE,
+                                    .at = field->name});
+    echo_search(planner->secrets, &layer, add_echo, &draft);
+    if (planner->changes->len == draft.first)
+        return;
+    settle(&draft);
+    if (has_echo(&draft)) {
+        walk_field(field, fit_echoes, &draft);
+        settle(&draft);
+    }
+    if (draft.at)
+        g_string_free(draft.at, TRUE);
+}

@@ -1,0 +1,184 @@
+// The search reads eight bytes at each position and asks a Bloom filter whether any secret starts
+// so. If one may, it looks up the text at each length that secrets with that start have.
+#include "redact/secrets.h"
+
+#include "base/arena.h"
+#include "redact/randomness.h"
+
+enum {
+    ECHO_WITHOUT_DIGIT = 16,
+    SMALLEST_FILTER_BITS = 8,
+    STARTS_PER_WORD = 2
+};
+
+typedef struct Length {
+    struct Length *shorter;
+    size_t len;
+    uint64_t endings; // a bit for each secret's last bytes, to spare hashing a long near miss
+} Length;
+
+typedef struct {
+    Span bytes;
+    Length *longest;
+} Start;
+
+struct Secrets {
+    Arena arena;
+    GHashTable *all;    // of Secret
+    GHashTable *starts; // of Start
+    uint64_t *filter;
+    unsigned filter_bits; // it has 2^filter_bits words
+    uint64_t numbered;
+    bool alphabet[256];
+};
+
+static inline uint64_t mix(const char *bytes) {
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return (word ^ word >> 29) * 0x9e3779b97f4a7c15U;
+}
+
+static inline uint64_t bit_at(uint64_t mixed, unsigned shift) {
+    return (uint64_t)1 << (mixed >> shift & 63);
+}
+
+static inline uint64_t filter_mask(uint64_t mixed) {
+    return bit_at(mixed, 34) | bit_at(mixed, 28) | bit_at(mixed, 22);
+}
+
+static uint64_t ending_bit(Span value) {
+    return bit_at(mix(value.ptr + value.len - SHORTEST_ECHO), 58);
+}
+
+static void add_to_filter(gpointer key, gpointer value G_GNUC_UNUSED, gpointer context) {
+    Secrets *secrets = context;
+    uint64_t mixed = mix(((const Start *)key)->bytes.ptr);
+    secrets->filter[mixed >> (64 - secrets->filter_bits)] |= filter_mask(mixed);
+}
+
+static void resize_filter(Secrets *secrets, unsigned bits) {
+    g_free(secrets->filter);
+    secrets->filter_bits = bits;
+    secrets->filter = g_new0(uint64_t, (size_t)1 << bits);
+    g_hash_table_foreach(secrets->starts, add_to_filter, secrets);
+}
+
+Secrets *secrets_new(void) {
+    Secrets *secrets = g_new0(Secrets, 1);
+    secrets->all = span_table_new(NULL, NULL);
+    secrets->starts = span_table_new(NULL, NULL);
+    resize_filter(secrets, SMALLEST_FILTER_BITS);
+    return secrets;
+}
+
+void secrets_free(Secrets *secrets) {
+    g_hash_table_unref(secrets->all);
+    g_hash_table_unref(secrets->starts);
+    g_free(secrets->filter);
+    arena_clear(&secrets->arena);
+    g_free(secrets);
+}
+
+static Start *start_of(Secrets *secrets, Span value) {
+    Span bytes = span_slice(value, 0, SHORTEST_ECHO);
+    Start *start = g_hash_table_lookup(secrets->starts, &bytes);
+    if (start)
+        return start;
+    start = arena_new(&secrets->arena, Start, 1);
+    start->bytes = bytes;
+    g_hash_table_add(secrets->starts, start);
+    if (g_hash_table_size(secrets->starts) > (size_t)STARTS_PER_WORD << secrets->filter_bits)
+        resize_filter(secrets, secrets->filter_bits + 1);
+    add_to_filter(start, NULL, secrets);
+    return start;
+}
+
+static void make_searchable(Secrets *secrets, Secret *secret) {
+    Span value = secret->value;
+    Length **link = &start_of(secrets, value)->longest;
+    while (*link && (*link)->len > value.len)
+        link = &(*link)->shorter;
+    if (!*link || (*link)->len < value.len) {
+        Length *length = arena_new(&secrets->arena, Length, 1);
+        *length = (Length){.shorter = *link, .len = value.len};
+        *link = length;
+    }
+    (*link)->endings |= ending_bit(value);
+    for (size_t i = 0; i < value.len; i++)
+        secrets->alphabet[(unsigned char)value.ptr[i]] = true;
+    secret->echoes = true;
+}
+
+Secret *secrets_lookup(const Secrets *secrets, Span value) {
+    return g_hash_table_lookup(secrets->all, &value);
+}
+
+Secret *secrets_add(Secrets *secrets, Span value, bool may_echo) {
+    Secret *secret = secrets_lookup(secrets, value);
+    if (!secret) {
+        secret = arena_new(&secrets->arena, Secret, 1);
+        secret->value = arena_copy(&secrets->arena, value);
+        g_hash_table_add(secrets->all, secret);
+    }
+    if (may_echo && !secret->echoes && value.len >= SHORTEST_ECHO &&
+        (value.len >= ECHO_WITHOUT_DIGIT || has_digit(value)))
+        make_searchable(secrets, secret);
+    return secret;
+}
+
+uint64_t secrets_number(Secrets *secrets, Secret *secret) {
+    if (!secret->number)
+        secret->number = ++secrets->numbered;
+    return secret->number;
+}
+
+static bool inside_longer_number(Span text, size_t start, size_t end) {
+    for (size_t i = start; i < end; i++) {
+        if (!g_ascii_isdigit(text.ptr[i]) && text.ptr[i] != '.' &&
+            (i > start || text.ptr[i] != '-'))
+            return false;
+    }
+    size_t before = start - (start > 0 && text.ptr[start - 1] == '.');
+    size_t after = end + (span_at(text, end) == '.');
+    return (before > 0 && g_ascii_isdigit(text.ptr[before - 1])) ||
+           g_ascii_isdigit(span_at(text, after));
+}
+
+static Secret *secret_at(const Secrets *secrets, Span text, size_t at) {
+    const Start *start =
+        g_hash_table_lookup(secrets->starts, &(Span){text.ptr + at, SHORTEST_ECHO});
+    for (const Length *length = start ? start->longest : NULL; length; length = length->shorter) {
+        Span candidate = {text.ptr + at, length->len};
+        if (length->len > text.len - at || !(length->endings & ending_bit(candidate)))
+            continue;
+        Secret *secret = secrets_lookup(secrets, candidate);
+        if (secret && secret->echoes && !inside_longer_number(text, at, at + length->len))
+            return secret;
+    }
+    return NULL;
+}
+
+Secret *secrets_search(const Secrets *secrets, Span text, size_t *at) {
+    const uint64_t *filter = secrets->filter;
+    unsigned shift = 64 - secrets->filter_bits;
+    for (size_t i = *at; i + SHORTEST_ECHO <= text.len; i++) {
+        uint64_t mixed = mix(text.ptr + i);
+        uint64_t mask = filter_mask(mixed);
+        if (G_LIKELY((filter[mixed >> shift] & mask) != mask))
+            continue;
+        Secret *secret = secret_at(secrets, text, i);
+        if (secret) {
+            *at = i;
+            return secret;
+        }
+    }
+    return NULL;
+}
+
+const bool *secrets_alphabet(const Secrets *secrets) {
+    return secrets->alphabet;
+}
+
+bool secrets_any_echo(const Secrets *secrets) {
+    return g_hash_table_size(secrets->starts) > 0;
+}
