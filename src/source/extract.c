@@ -1,0 +1,131 @@
+#include "source/extract.h"
+
+#include "base/error.h"
+#include "base/layout.h"
+#include "base/output.h"
+#include "base/terminal.h"
+#include "capture/catalog.h"
+#include "corpus/writer.h"
+#include "source/origins.h"
+#include "source/source.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+typedef struct {
+    uint64_t lines;
+    uint64_t irregular;
+} Totals;
+
+static bool names_are_distinct(const GPtrArray *captures, GError **error) {
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < captures->len; i++) {
+        char *path = captures->pdata[i];
+        g_autofree char *name = capture_name(path);
+        const char *other = g_hash_table_lookup(seen, name);
+        if (other)
+            return fail_with(error, "%s and %s would both be '%s' in the corpus; rename one", other,
+                             path, name);
+        g_hash_table_insert(seen, g_steal_pointer(&name), path);
+    }
+    return true;
+}
+
+static GPtrArray *choose_captures(const Extraction *extraction, GError **error) {
+    const GPtrArray *named = extraction->named;
+    g_autoptr(GPtrArray) captures = named->len
+                                        ? capture_distinct((char *const *)named->pdata, named->len)
+                                        : capture_list(extraction->dir, error);
+    if (captures && !captures->len) {
+        g_autofree char *raw = layout_raw(extraction->dir);
+        (void)fail_with(error,
+                        "there are no captures in %s, so nothing was written; "
+                        "'ofcap record' makes one",
+                        raw);
+        return NULL;
+    }
+    return captures && names_are_distinct(captures, error) ? g_steal_pointer(&captures) : NULL;
+}
+
+static bool starts_like_corpus(const char *path) {
+    char start[256];
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t len = fd < 0 ? -1 : read(fd, start, sizeof start);
+    if (fd >= 0)
+        close(fd);
+    return len > 0 && span_find((Span){start, (size_t)len}, SPAN("\"capture\"")) != SPAN_NOT_FOUND;
+}
+
+// The lines of the corpus that is about to be replaced must be ones that can be made again.
+static bool may_replace(const Extraction *extraction, const GPtrArray *captures, const char *path,
+                        GError **error) {
+    if (strcmp(path, "-") == 0 || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return true;
+    if (capture_is_capture(path))
+        return fail_with(error, "%s is a capture, and a capture is never overwritten", path);
+    if (extraction->force || (extraction->output && !starts_like_corpus(path)))
+        return true;
+    g_autoptr(GError) unreadable = NULL;
+    g_autoptr(GPtrArray) origins = origins_read(path, &unreadable);
+    if (!origins)
+        return fail_with(error, "%s; --force replaces the file all the same", unreadable->message);
+    origins_locate(origins, captures, extraction->dir);
+    for (guint i = 0; i < origins->len; i++) {
+        const Origin *origin = origins->pdata[i];
+        if (!origin->path)
+            return fail_with(error,
+                             "%s has %" G_GUINT64_FORMAT " line%s from the capture '%s', which is "
+                             "not here; write elsewhere with -o, or drop them with --force",
+                             path, origin->lines, plural(origin->lines), origin->name);
+    }
+    return true;
+}
+
+static bool write_lines(Source *source, Output *output, Totals *totals, GError **error) {
+    source_show_progress(source, "writing the corpus");
+    for (Transaction *transaction; (transaction = source_next(source, error));) {
+        corpus_append_line(output_buffer(output), transaction);
+        totals->lines++;
+        totals->irregular += transaction->anomaly_count > 0;
+        transaction_free(transaction);
+        if (!output_drain(output, error))
+            return false;
+    }
+    return !*error && output_commit(output, error);
+}
+
+static void report_totals(Totals totals, guint captures, const char *path) {
+    terminal_say("Wrote %" G_GUINT64_FORMAT " transaction%s from %u capture%s to %s", totals.lines,
+                 plural(totals.lines), captures, plural(captures),
+                 strcmp(path, "-") == 0 ? "standard output" : path);
+    if (totals.irregular)
+        terminal_say("%" G_GUINT64_FORMAT " with anomalies; 'ofcap ls --anomalies' lists them",
+                     totals.irregular);
+    if (!totals.lines)
+        terminal_warn("nothing was recorded; was the client pointed at the --listen address?");
+}
+
+bool extraction_run(const Extraction *extraction, bool *lost, GError **error) {
+    g_autofree char *corpus = layout_corpus(extraction->dir);
+    const char *path = extraction->output ? extraction->output : corpus;
+    g_autoptr(GPtrArray) captures = choose_captures(extraction, error);
+    if (!captures || !may_replace(extraction, captures, path, error))
+        return false;
+    guint count = captures->len;
+    g_ptr_array_add(captures, NULL);
+    g_autoptr(Source) source = source_open_captures((const char *const *)captures->pdata,
+                                                    extraction->rules, SOURCE_SANITISED, error);
+    if (!source)
+        return false;
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (!extraction->output && g_mkdir_with_parents(folder, 0777) != 0)
+        return fail_errno(error, "cannot create %s", folder);
+    g_autoptr(Output) output = output_open(path, OUTPUT_ORDINARY, error);
+    Totals totals = {0};
+    if (!output || !write_lines(source, output, &totals, error))
+        return false;
+    *lost = source_report(source);
+    report_totals(totals, count, path);
+    redactor_report(source_redactor(source));
+    return true;
+}
