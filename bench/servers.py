@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Iterator
@@ -68,8 +69,12 @@ def haproxy(folder: Path, port: int, origin: int) -> Proxy:
     return serving(["haproxy", "-db", "-f", folder / "haproxy.cfg"], port, PROXY_CORE, STOPPED)
 
 
-def socat(folder: Path, port: int, origin: int) -> Proxy:
-    command = ["socat", "-b", 65536,
+@contextmanager
+def socat(folder: Path, port: int, origin: int) -> Iterator[Usage]:
+    command = ["socat", "-b", 65536, "-t", 0.05,
                f"TCP4-LISTEN:{port},bind=127.0.0.1,reuseaddr,fork,nodelay,backlog=256",
                f"TCP4:127.0.0.1:{origin},nodelay"]
-    return serving(command, port, PROXY_CORE, STOPPED)
+    with serving(command, port, PROXY_CORE, STOPPED) as usage:
+        yield usage
+        # Its children do the work, and their time counts only once they have ended.
+        time.sleep(0.3)

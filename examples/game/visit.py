@@ -1,11 +1,12 @@
 """A player's visit: log in, open a pack, auction one item and discard another.
 
-Usage: python3 visit.py PORT
+Usage: python3 visit.py [PORT]
 """
 
 import argparse
 import gzip
 import json
+import os
 from http.client import HTTPConnection
 from typing import Any
 from urllib.parse import urlencode
@@ -66,7 +67,9 @@ def play(client: Client) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Visit the game server on this machine.")
-    parser.add_argument("port", type=int)
+    # `ofcap record -- COMMAND` tells the command where it listens.
+    recorder_port = os.environ.get("OFCAP_LISTEN", "8000").rpartition(":")[2]
+    parser.add_argument("port", type=int, nargs="?", default=recorder_port)
     client = Client(parser.parse_args().port)
     log_in(client)
     play(client)

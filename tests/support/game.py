@@ -50,8 +50,9 @@ def rewrite(*regressions):
     return _serving("node", FOLDER / "rewrite.mjs", *flags)
 
 
-def visit_command(port):
-    return [sys.executable, str(FOLDER / "visit.py"), str(port)]
+def visit_command(port=None):
+    """Without a port, it visits the `ofcap record` that runs it."""
+    return [sys.executable, str(FOLDER / "visit.py"), *([str(port)] if port else [])]
 
 
 def visit(port):
