@@ -16,6 +16,7 @@ PYTHON_TOOL = PYTHONPATH=tests scripts/python -m
 PYTEST = scripts/python -m pytest -q -n $$(($(JOBS) + 1)) --dist loadfile
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 ASAN_AND_UBSAN = address,undefined
+WITH_FUZZER = $(ASAN_AND_UBSAN),fuzzer-no-link
 PROOF_SUITES = tests/transparency tests/fidelity
 # These run no ofcap, or one that they build themselves, so a sanitizer would show nothing new.
 UNSANITISED_SUITES = tests/examples tests/install tests/mutation
@@ -75,6 +76,12 @@ lint: node_modules ## Formatter, linters, type checks and a strict build; FILES=
 	@$(call configure,build/strict,-DOFCAP_STRICT=ON -DOFCAP_TESTS=ON)
 	@$(if $(FILES),,$(call compile,build/strict))
 	@scripts/lint $(FILES)
+
+fuzz: ## Run each fuzz target for FUZZ_SECONDS; ONLY="http values" picks some
+	@scripts/need build cmocka fuzz
+	@CC=clang $(call configure,build/fuzz,-DOFCAP_TESTS=ON -DOFCAP_SANITIZE=$(WITH_FUZZER))
+	@$(call compile,build/fuzz) --target fuzzers
+	@scripts/fuzz $(FUZZ_SECONDS) $(ONLY)
 
 bench: all ## Measure beside HAProxy, tshark and curl; BENCH="extract --rounds 9" picks rows
 	@scripts/need python bench

@@ -1,0 +1,18 @@
+# NAME_fuzz.c is a libFuzzer target. In a build without libFuzzer it becomes a test instead, which
+# runs the inputs in seeds/NAME and findings/NAME.
+add_custom_target(fuzzers)
+file(GLOB sources CONFIGURE_DEPENDS *_fuzz.c)
+foreach(source ${sources})
+  get_filename_component(target ${source} NAME_WE)
+  string(REGEX REPLACE "_fuzz$" "" name ${target})
+  add_executable(${target} ${source} checks.c)
+  target_link_libraries(${target} ofcap_convert)
+  add_dependencies(fuzzers ${target})
+  if(OFCAP_SANITIZE MATCHES fuzzer)
+    target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(${target} PRIVATE run_files.c)
+    file(GLOB inputs CONFIGURE_DEPENDS seeds/${name}/* findings/${name}/*)
+    add_test(NAME ${target} COMMAND ${target} ${inputs})
+  endif()
+endforeach()
