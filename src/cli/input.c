@@ -13,13 +13,20 @@ char *input_resolve(const Invocation *invocation, const char *named) {
     return g_file_test(path, G_FILE_TEST_EXISTS) ? g_steal_pointer(&path) : g_strdup(named);
 }
 
+char *input_corpus(const Invocation *invocation, GError **error) {
+    g_autofree char *path = layout_corpus(invocation->dir);
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&path);
+    (void)fail_with(error, "there is no corpus at %s; run 'ofcap extract' first", path);
+    return NULL;
+}
+
 bool input_open(Input *input, const Invocation *invocation, const char *named, SourceMode mode,
                 GError **error) {
     *input =
-        (Input){.path = named ? input_resolve(invocation, named) : layout_corpus(invocation->dir)};
-    if (!named && !g_file_test(input->path, G_FILE_TEST_EXISTS))
-        return fail_with(error, "there is no corpus at %s; run 'ofcap extract', or name a source",
-                         input->path);
+        (Input){.path = named ? input_resolve(invocation, named) : input_corpus(invocation, error)};
+    if (!input->path)
+        return false;
     input->rules = rules_load(invocation->dir, invocation->rules, error);
     if (input->rules)
         input->source = source_open(input->path, input->rules, mode, error);

@@ -20,3 +20,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Input, input_clear)
 
 // `named` if that is a file; else the path of DIR's capture of that name, if there is one.
 char *input_resolve(const Invocation *invocation, const char *named);
+
+// The path of DIR's corpus, for g_free; an error if there is none.
+char *input_corpus(const Invocation *invocation, GError **error);

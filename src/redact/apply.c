@@ -3,6 +3,7 @@
 
 #include "redact/digest.h"
 #include "redact/echo.h"
+#include "redact/packed.h"
 #include "redact/placeholder.h"
 #include "values/json.h"
 

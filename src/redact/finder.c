@@ -1,5 +1,6 @@
 #include "redact/finder.h"
 
+#include "redact/formats.h"
 #include "redact/names.h"
 #include "redact/randomness.h"
 
@@ -21,6 +22,8 @@ struct Finder {
     bool has_pointers;
     GHashTable *kept; // the `keep` rules that have met their name
     GString *pointer;
+    const Rule *formats[FORMAT_COUNT];
+    unsigned wanted_formats;
     FindVisitor visit;
     void *context;
     bool too_deep;
@@ -32,6 +35,15 @@ Finder *finder_new(const Rules *rules) {
     finder->has_pointers = names_have_pointers(finder->names);
     finder->kept = g_hash_table_new(NULL, NULL);
     finder->pointer = g_string_new(NULL);
+    for (size_t i = rules->rules->len; i-- > 0;) {
+        const Rule *rule = rules_at(rules, i);
+        for (Format format = 0; rule->kind == RULE_FORMATS && format < FORMAT_COUNT; format++) {
+            if (!span_equal_nocase(rule->pattern, span_of_string(FORMAT_NAMES[format])))
+                continue;
+            finder->formats[format] = rule;
+            finder->wanted_formats |= 1U << format;
+        }
+    }
     return finder;
 }
 
@@ -198,11 +210,19 @@ static const void *judge(const Value *value, void *context) {
     return value_is_container(value) ? rule : judge_scalar(finder, value, rule);
 }
 
+static void judge_format(const Value *value, Span found, Format format, void *context) {
+    Finder *finder = context;
+    if (!finder_keeps(finder, value))
+        report(finder, (Find){value, found, finder->formats[format], true});
+}
+
 bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *context) {
     finder->visit = visit;
     finder->context = context;
     finder->too_deep = false;
     walk_field(field, judge, finder);
+    if (finder->wanted_formats)
+        formats_search(field, finder->wanted_formats, judge_format, finder);
     return !finder->too_deep;
 }
 

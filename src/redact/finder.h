@@ -23,7 +23,7 @@ Finder *finder_new(const Rules *rules);
 void finder_free(Finder *finder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finder, finder_free)
 
-// Finds come in the order of the walk, so one may lie inside an earlier one. Returns false if the
+// One find may lie inside another. Returns false if the
 // field holds JSON that is nested past the limit.
 bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *context);
 

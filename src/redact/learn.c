@@ -3,34 +3,18 @@
 
 #include "redact/digest.h"
 #include "redact/echo.h"
-#include "values/coding.h"
+#include "redact/formats.h"
+#include "redact/packed.h"
 
 typedef struct {
     Redactor *redactor;
     bool body_holds_secret;
 } Lesson;
 
-void packed_body_open(PackedBody *packed, const Field *body, size_t limit) {
-    packed->content = body->part == PART_BODY ? decompress_by_content(*body->bytes, limit) : NULL;
-    if (!packed->content)
-        return;
-    packed->message = (Message){.body = span_of_buffer(packed->content)};
-    packed->field = *body;
-    packed->field.message = &packed->message;
-    packed->field.bytes = &packed->message.body;
-}
-
-void packed_body_close(PackedBody *packed) {
-    if (packed->content)
-        g_string_free(packed->content, TRUE);
-}
-
 static void learn_basic_credentials(Secrets *secrets, Span encoded) {
-    g_autofree char *text = g_strndup(encoded.ptr, encoded.len);
-    Span password = {text, 0};
-    if (encoded.len > 1)
-        g_base64_decode_inplace(text, &password.len);
-    Span user;
+    g_autofree char *text = basic_credentials(encoded);
+    Span password = span_of_string(text);
+    Span user = SPAN_ABSENT;
     span_split(&password, ':', &user);
     // Some services take an API key as the user, with no password.
     if (password.ptr && (password.len || user.len))
@@ -42,7 +26,8 @@ static void learn_find(const Find *find, void *context) {
     Secrets *secrets = lesson->redactor->secrets;
     Span text = find->value->text;
     secrets_add(secrets, find->secret, find->may_echo);
-    if (find->secret.len < text.len && span_starts_with_nocase(text, SPAN("Basic ")))
+    Span before = span_trim(span_slice(text, 0, (size_t)(find->secret.ptr - text.ptr)));
+    if (span_ends_with_nocase(before, SPAN("Basic")))
         learn_basic_credentials(secrets, find->secret);
     lesson->body_holds_secret |= find->value->field->part == PART_BODY;
 }

@@ -5,7 +5,6 @@
 enum {
     REMEMBERED_BITS = 10,
     LONGEST_REMEMBERED = 40,
-    LONGEST_FOLDED = 64,
     SHORT_NAME = 4
 };
 
@@ -31,8 +30,7 @@ struct Names {
     Remembered remembered[1 << REMEMBERED_BITS];
 };
 
-// The last letters and digits of `name`, in lower case.
-static Span fold(Span name, char folded[LONGEST_FOLDED]) {
+Span name_fold(Span name, char folded[LONGEST_FOLDED]) {
     size_t start = LONGEST_FOLDED;
     for (size_t i = name.len; i-- > 0 && start > 0;) {
         if (g_ascii_isalnum(name.ptr[i]) || (unsigned char)name.ptr[i] >= 0x80)
@@ -65,10 +63,10 @@ static void add_rule(Names *names, const Rule *rule) {
     char buffer[LONGEST_FOLDED];
     Span pattern = rule->pattern;
     if (!rule->line && pattern.ptr[0] == '*') {
-        Wildcard wildcard = {arena_copy(&names->arena, fold(pattern, buffer)), rule};
+        Wildcard wildcard = {arena_copy(&names->arena, name_fold(pattern, buffer)), rule};
         g_array_append_val(names->wildcards, wildcard);
     } else if (!rule->line) {
-        index_rule(names, names->folded, fold(pattern, buffer), rule);
+        index_rule(names, names->folded, name_fold(pattern, buffer), rule);
     } else if (rule_is_pointer(rule)) {
         g_ptr_array_add(names->pointers, (gpointer)rule);
     } else if (span_until(pattern, 0, "*\\") < pattern.len) {
@@ -87,7 +85,7 @@ Names *names_new(const Rules *rules) {
     names->pointers = g_ptr_array_new();
     names->wildcards = g_array_new(FALSE, FALSE, sizeof(Wildcard));
     for (size_t i = 0; i < rules->rules->len; i++) {
-        if (rules_at(rules, i)->kind <= RULE_KEEP)
+        if (rules_at(rules, i)->kind <= RULE_KEEP && rules_at(rules, i)->kind != RULE_FORMATS)
             add_rule(names, rules_at(rules, i));
     }
     return names;
@@ -118,7 +116,7 @@ static void offer_users(const Names *names, NameMatch *match, Span name) {
 
 static void offer_defaults(const Names *names, NameMatch *match, Span name) {
     char buffer[LONGEST_FOLDED];
-    Span folded = fold(name, buffer);
+    Span folded = name_fold(name, buffer);
     // s_id is not sid.
     if (folded.len > SHORT_NAME || span_ends_with_nocase(name, folded) ||
         span_starts_with_nocase(name, SPAN("X-")))

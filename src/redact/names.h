@@ -23,3 +23,10 @@ bool names_have_pointers(const Names *names);
 
 // The first `keys` or `keep` rule that is a JSON Pointer and matches; or NULL.
 const Rule *names_match_pointer(const Names *names, RuleKind kind, Span pointer);
+
+enum {
+    LONGEST_FOLDED = 64
+};
+
+// The last letters and digits of `name`, in lower case, in `folded`.
+Span name_fold(Span name, char folded[LONGEST_FOLDED]);

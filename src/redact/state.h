@@ -15,15 +15,3 @@ struct Redactor {
     bool looking_again;
     uint64_t withheld;
 };
-
-// A body that is a compressed file, though no header says so, as a field of its own. `content` is
-// NULL for any other body.
-typedef struct {
-    GString *content;
-    Message message;
-    Field field;
-} PackedBody;
-
-void packed_body_open(PackedBody *packed, const Field *body, size_t limit);
-void packed_body_close(PackedBody *packed);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PackedBody, packed_body_close)

@@ -132,7 +132,16 @@ static Span unquoted(Span item) {
     return quoted ? span_slice(item, 1, item.len - 1) : item;
 }
 
+static bool check_format(Parser *parser, Span name) {
+    const char *nearest = nearest_word(terminated(parser, name), FORMAT_NAMES);
+    return span_equal_nocase(name, span_of_string(nearest)) ||
+           refuse(parser, "unknown format '%s'; did you mean '%s'?", terminated(parser, name),
+                  nearest);
+}
+
 static bool check_pattern(Parser *parser, RuleKind kind, Span pattern) {
+    if (kind == RULE_FORMATS)
+        return check_format(parser, pattern);
     // Each of these would be a rule that silently matches nothing, and so a leak.
     if (until_unescaped(pattern, 0, ";\t") < pattern.len ||
         (kind == RULE_HEADERS && span_until(pattern, 0, " :") < pattern.len))

@@ -7,14 +7,23 @@ enum {
     LIST_WIDTH = 96
 };
 
+const char *const FORMAT_NAMES[FORMAT_COUNT + 1] = {"jwt", "private-key", "api-key", "basic",
+                                                    "email"};
+
+bool rule_keeps_field(const Rule *rule) {
+    return rule->kind == RULE_KEEP && (span_starts_with_nocase(rule->pattern, SPAN("request.")) ||
+                                       span_starts_with_nocase(rule->pattern, SPAN("response.")) ||
+                                       span_starts_with_nocase(rule->pattern, SPAN("interim.")));
+}
+
 const char *rule_kind_name(RuleKind kind) {
-    static const char *const names[RULE_KINDS] = {"headers", "keys",      "params",  "keep",
-                                                  "ignore",  "unordered", "volatile"};
+    static const char *const names[RULE_KINDS] = {"headers", "keys",   "params",    "formats",
+                                                  "keep",    "ignore", "unordered", "volatile"};
     return names[kind];
 }
 
 void rules_add(Rules *rules, Rule rule) {
-    static const char *const singular[] = {"header", "key", "param"};
+    static const char *const singular[] = {"header", "key", "param", "format"};
     rule.pattern = arena_copy(&rules->arena, rule.pattern);
     rule.label = arena_printf(
         &rules->arena, "%s:%s",

@@ -9,12 +9,26 @@ typedef enum {
     RULE_HEADERS, // [redact]
     RULE_KEYS,
     RULE_PARAMS,
+    RULE_FORMATS,
     RULE_KEEP,
     RULE_IGNORE, // [compare]
     RULE_UNORDERED,
     RULE_VOLATILE,
     RULE_KINDS
 } RuleKind;
+
+// What `formats` can name: values that are told by how they look, wherever they stand.
+typedef enum {
+    FORMAT_JWT,
+    FORMAT_PRIVATE_KEY,
+    FORMAT_API_KEY,
+    FORMAT_BASIC,
+    FORMAT_EMAIL,
+    FORMAT_COUNT
+} Format;
+
+// By Format, and then NULL.
+extern const char *const FORMAT_NAMES[FORMAT_COUNT + 1];
 
 // One item of a list.
 typedef struct {
@@ -48,6 +62,9 @@ static inline const Rule *rules_at(const Rules *rules, size_t index) {
 
 // The key that gives this kind in the file, such as "headers".
 const char *rule_kind_name(RuleKind kind);
+
+// Whether it is `keep = response.body` or the like, by which audit accepts a value with no name.
+bool rule_keeps_field(const Rule *rule);
 
 static inline bool rule_is_pointer(const Rule *rule) {
     return span_at(rule->pattern, 0) == '/';

@@ -1,0 +1,48 @@
+#include "audit/checks.h"
+
+#include "base/error.h"
+#include "base/terminal.h"
+#include "capture/catalog.h"
+
+G_GNUC_PRINTF(2, 0) static void append_line(Audit *audit, const char *format, va_list arguments) {
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    terminal_escape(audit->out, span_of_string(line));
+    g_string_append_c(audit->out, '\n');
+}
+
+void audit_finding(Audit *audit, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    append_line(audit, format, arguments);
+    va_end(arguments);
+    audit->findings++;
+}
+
+void audit_say(Audit *audit, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    append_line(audit, format, arguments);
+    va_end(arguments);
+}
+
+bool audit_run(Audit *audit, GError **error) {
+    const char *path = audit->corpus_path;
+    if (capture_is_capture(path))
+        return fail_with(error,
+                         "%s is a capture, which is never safe to commit; audit the corpus "
+                         "that 'ofcap extract' makes from it",
+                         path);
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return fail_with(error, "%s is not a regular file; audit reads a corpus twice", path);
+    uint64_t lines = 0;
+    if (!check_contents(audit, &lines, error) || !check_against_captures(audit, error))
+        return false;
+    check_custody(audit);
+    if (audit->findings)
+        audit_say(audit, "%zu finding%s: do not commit %s as it is.", audit->findings,
+                  plural(audit->findings), path);
+    else
+        audit_say(audit, "No findings in %" G_GUINT64_FORMAT " line%s of %s.", lines, plural(lines),
+                  path);
+    return true;
+}

@@ -1,0 +1,15 @@
+// May this corpus be committed? Findings and advice go to `out`; no value is ever printed.
+#pragma once
+
+#include "rules/rules.h"
+
+typedef struct {
+    const char *dir;
+    const char *corpus_path;
+    const Rules *rules;
+    GString *out;
+    size_t findings;
+} Audit;
+
+// Runs every check and appends the verdict. False only if the job could not be done.
+bool audit_run(Audit *audit, GError **error);

@@ -1,0 +1,18 @@
+#include "redact/packed.h"
+
+#include "values/coding.h"
+
+void packed_body_open(PackedBody *packed, const Field *body, size_t limit) {
+    packed->content = body->part == PART_BODY ? decompress_by_content(*body->bytes, limit) : NULL;
+    if (!packed->content)
+        return;
+    packed->message = (Message){.body = span_of_buffer(packed->content)};
+    packed->field = *body;
+    packed->field.message = &packed->message;
+    packed->field.bytes = &packed->message.body;
+}
+
+void packed_body_close(PackedBody *packed) {
+    if (packed->content)
+        g_string_free(packed->content, TRUE);
+}
