@@ -68,10 +68,10 @@ static void unlink_oldest(HttpConnection *connection) {
         requests_cut(connection, CUT_BY_ANSWER);
     if (connection->client.previous == exchange)
         connection->client.previous = NULL;
-    if (connection->server.previous == exchange) {
+    if (connection->server.previous == exchange)
         connection->server.previous = NULL;
+    if (!connection->server.previous && !connection->server.current)
         connection->doubt = DOUBT_NONE;
-    }
     connection->oldest = exchange->next;
     if (!connection->oldest)
         connection->newest = NULL;

@@ -99,20 +99,21 @@ static void feed_hunter(HttpConnection *connection, Span *bytes, ReadPart part) 
 }
 
 // A client that asked before sending its body, and was refused, may go on without sending it.
-static bool skips_refused_body(const HttpConnection *connection, Span bytes) {
-    const Stream *stream = &connection->client;
+static bool body_was_refused(const Stream *stream) {
     const Transaction *transaction = stream->current ? stream->current->transaction : NULL;
     return transaction && transaction->response && framer_is_before_body(&stream->framer) &&
-           headers_list_has(&transaction->request->headers, SPAN("Expect"), SPAN("100-continue")) &&
-           !transaction->interim_count && begins_with_known_method(bytes);
+           !transaction->interim_count &&
+           headers_list_has(&transaction->request->headers, SPAN("Expect"), SPAN("100-continue"));
 }
 
 void requests_feed(HttpConnection *connection, Span bytes, HttpEvent event) {
     Stream *stream = &connection->client;
-    if (stream->state == STREAM_IN_MESSAGE && skips_refused_body(connection, bytes)) {
+    if (stream->state == STREAM_IN_MESSAGE &&
+        (connection->body_refused || body_was_refused(stream)) && begins_with_known_method(bytes)) {
         requests_cut(connection, CUT_BY_NEXT_MESSAGE);
         stream->state = STREAM_AT_BOUNDARY;
     }
+    connection->body_refused = false;
     for (const char *first = bytes.ptr; bytes.len;) {
         ReadPart part = {event, bytes.ptr == first};
         if (stream->state == STREAM_AT_BOUNDARY) {
@@ -135,11 +136,8 @@ void requests_cut(HttpConnection *connection, Cut cause) {
         request_line_parse(opening_line(&stream->opening), &parsed))
         begin_opened_request(connection, &parsed);
     if (stream->state == STREAM_IN_MESSAGE) {
-        // A client that was refused leave to send its body need not send it.
-        bool may_stop = cause == CUT_BY_ANSWER && framer_is_before_body(&stream->framer);
+        connection->body_refused = body_was_refused(stream);
         framer_cut(&stream->framer, cause);
-        if (may_stop)
-            stream->state = STREAM_AT_BOUNDARY;
     } else if (stream->state == STREAM_AT_BOUNDARY && stream->current) {
         stream_start_hunting(stream, quarry(connection));
     }

@@ -74,6 +74,7 @@ struct HttpConnection {
     size_t anomalies_before_doubt;
     uint64_t forbidden_len; // of the body that the last response declared and may not have
     bool forbidden_chunks;
+    bool body_refused;  // of a request that has been cut, so the next bytes may be another
     bool pipelines;     // the client has been seen not to wait for a response
     bool lost_requests; // a gap may have taken the request that a response answers
     uint64_t unpaired;  // requests given up after a gap, whose responses may still come

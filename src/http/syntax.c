@@ -55,7 +55,7 @@ static bool reads_as_request(const StartLine *line) {
         if (g_ascii_islower(line->method.ptr[i]))
             return false;
     }
-    return span_at(line->target, 0) == '/' || span_starts_with_nocase(line->target, SPAN("http:"));
+    return span_at(line->target, 0) == '/' || span_starts_with_nocase(line->target, SPAN("http"));
 }
 
 bool request_line_parse(Span line, StartLine *parsed) {

@@ -94,6 +94,9 @@ static void collect(Pass *pass, Link *link) {
         else
             queue_place(pass, place);
     }
+    // A note may still follow the second FIN.
+    if (http_connection_ended(link->http) && !link->closed)
+        return;
     HttpReadiness readiness = pass->order == RECONSTRUCT_LIVE ? HTTP_WHOLE : HTTP_SETTLED;
     for (Transaction *transaction;
          http_connection_take_place(link->http, readiness, &transaction);) {
@@ -156,6 +159,7 @@ void pass_apply(Pass *pass, Link *link, const CaptureEvent *event) {
         catch_up(link, CAPTURE_FROM_CLIENT, event->totals[CAPTURE_FROM_CLIENT], when);
         catch_up(link, CAPTURE_FROM_SERVER, event->totals[CAPTURE_FROM_SERVER], when);
         http_connection_end(link->http);
+        link->closed = true;
         break;
     default:
         return;
@@ -188,6 +192,7 @@ void pass_end_link(Pass *pass, Link *link, uint64_t last_loss) {
             (Anomaly){SPAN(ANOMALY_GAP), SPAN("the capture lost data after this connection's last "
                                               "event, and may lack the rest of it")});
     http_connection_end(link->http);
+    link->closed = true;
     collect(pass, link);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     CaptureEndpoints endpoints;
     uint64_t offsets[2]; // of the next byte, by direction
     uint64_t last_event; // the latest applied, which may lie ahead of the reader
+    bool closed;
     uint64_t places;
     GQueue unsettled; // of Place, oldest first
     GQueue ahead;     // those begun by events that the reader has yet to reach

@@ -1,0 +1,157 @@
+// A line that is read and written again is the same line, and a faulty one names its fault.
+#include "corpus/line.h"
+#include "corpus/reader.h"
+#include "corpus/text.h"
+#include "corpus/writer.h"
+#include "values/json.h"
+
+#include <glib/gstdio.h>
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+// With ' for ".
+static const char sample[] =
+    "{'v':1,'capture':'caf\xc3\xa9','conn':2,'seq':3,'listen':null,'upstream':'h:1',"
+    "'scheme':'http','exact':true,'t_ms':1000.007,'time':'2024-02-29T23:59:59.000291Z',"
+    "'elapsed_ms':0.000,'keep_alive':false,'closed_by':'server',"
+    "'request':{'method':'PUT','path':'/\xc3\xa9','query':'','version':null,"
+    "'headers':[['A','\\u0085\\u0000'],['a','']],'trailers':[],'framing':'length',"
+    "'body':'/wA=','body_encoding':'base64','body_len':2,'encoded_body':null,'complete':true,"
+    "'first_event':4,'last_event':5},"
+    "'response':{'status':null,'reason':null,'version':null,'headers':[],'trailers':[['T','1']],"
+    "'framing':'close','body':null,'body_encoding':'withheld','body_len':9,'encoded_body':null,"
+    "'complete':false,'first_event':7,'last_event':18446744073709551615},"
+    "'interim':[{'status':100,'reason':'','version':'HTTP/1.1','headers':[],'trailers':[],"
+    "'framing':'none','body':'\xe2\x82\xac\\u2028\\n','body_encoding':'utf8','body_len':0,"
+    "'encoded_body':'AQ==','complete':true,'first_event':6,'last_event':6}],"
+    "'redactions':[{'where':'request.body','at':null,'item':null,'offset':1,'length':14,"
+    "'spelling':'plain','rule':'echo','placeholder':'__REDACTED_1__'}],"
+    "'anomalies':[{'kind':'cut','detail':'short'}]}";
+
+static GString *sample_with(const char *old, const char *replacement) {
+    GString *line = g_string_new(sample);
+    if (old)
+        assert_int_equal(g_string_replace(line, old, replacement, 1), 1);
+    g_strdelimit(line->str, "'", '"');
+    return line;
+}
+
+static void assert_reads_as_sample(const GString *line) {
+    g_autoptr(Transaction) transaction = corpus_parse_line(span_of_buffer(line), NULL);
+    assert_non_null(transaction);
+    g_autoptr(GString) written = g_string_new(NULL);
+    corpus_append_line(written, transaction);
+    g_autoptr(GString) expected = g_string_append_c(sample_with(NULL, NULL), '\n');
+    assert_string_equal(written->str, expected->str);
+}
+
+static void test_a_line_gives_the_bytes_and_times_back(void **state) {
+    (void)state;
+    g_autoptr(GString) line = sample_with(NULL, NULL);
+    g_autoptr(Transaction) transaction = corpus_parse_line(span_of_buffer(line), NULL);
+    assert_true(span_equal(transaction->request->path, SPAN("/\xe9")));
+    assert_true(span_equal(transaction->request->headers.items[0].value, SPAN("\x85\0")));
+    assert_true(span_equal(transaction->request->body, SPAN("\xff\0")));
+    assert_null(transaction->response->body.ptr);
+    assert_int_equal(transaction->t_us, 1000007);
+    assert_int_equal(transaction->time_us, 1709251199000291);
+    assert_reads_as_sample(line);
+}
+
+static void test_other_spellings_read_the_same(void **state) {
+    (void)state;
+    static const char *const edits[][2] = {
+        {"{'v':1,", "{ 'later':{'v':9}, 'v' : 1,"},
+        {"'elapsed_ms':0.000", "'elapsed_ms':0"},
+        {"1000.007", "1.000007e3"},
+        {"'/\xc3\xa9'", "'\\/\\u00E9'"},
+        {"2024-02-29T23:59:59.000291Z", "2024-03-01T00:59:59.000291+01:00"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(edits); i++) {
+        g_autoptr(GString) line = sample_with(edits[i][0], edits[i][1]);
+        assert_reads_as_sample(line);
+    }
+}
+
+static void test_a_fault_is_named(void **state) {
+    (void)state;
+    static const char *const faults[][3] = {
+        {"{'v':1,", "{'v':2,'conn':'?',", "version 2 is newer"},
+        {"{'v':1,", "<<<<<<< HEAD", "merge conflict"},
+        {"{'v':1,", "[", "not a JSON object"},
+        {"'conn':2,", "'conn':2,,", "broken JSON at byte"},
+        {"'short'}]}", "'short'}", "cut short"},
+        {"'seq':3,", "", "`seq` is missing"},
+        {"'method':'PUT',", "", "`request.method` is missing"},
+        {"'seq':3", "'seq':-3", "`seq` should be a whole number"},
+        {"'exact':true", "'exact':null", "`exact` should be true or false"},
+        {"'server'", "'both'", "`closed_by` should be one of: client, server"},
+        {"['a','']", "['a']", "`request.headers` should be a list of [name, value] pairs"},
+        {"'PUT'", "'\\u20ac'", "`request.method` should be Latin-1"},
+        {"/wA=", "/w!A=", "`request.body` should be base64"},
+        {"1000.007", "1e99", "`t_ms` should be a number of milliseconds"},
+        {"02-29", "02-30", "`time` should be an RFC 3339 time"},
+        {"'anomalies':[", "'anomalies':[1,", "`anomalies[]` should be an object"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        g_autoptr(GString) line = sample_with(faults[i][0], faults[i][1]);
+        g_autoptr(GError) error = NULL;
+        assert_null(corpus_parse_line(span_of_buffer(line), &error));
+        if (!strstr(error->message, faults[i][2]))
+            fail_msg("\"%s\" lacks \"%s\"", error->message, faults[i][2]);
+    }
+}
+
+static void test_every_byte_is_escaped_at_every_place_in_a_block(void **state) {
+    (void)state;
+    for (unsigned byte = 0; byte < 256; byte++) {
+        for (size_t place = 0; place < 35; place++) {
+            char bytes[35];
+            memset(bytes, 'x', sizeof bytes);
+            bytes[place] = (char)byte;
+            g_autoptr(GString) json = g_string_new(NULL);
+            assert_int_equal(corpus_append_utf8(json, (Span){bytes, sizeof bytes}), byte < 0x80);
+            corpus_append_latin1(g_string_truncate(json, 0), (Span){bytes, sizeof bytes});
+            g_auto(Arena) arena = {0};
+            const JsonNode *node = json_parse(&arena, span_of_buffer(json), NULL);
+            assert_non_null(node);
+            assert_int_equal(node->text.len, sizeof bytes + (byte >= 0x80));
+            assert_int_equal(g_utf8_get_char(node->text.ptr + place), byte);
+        }
+    }
+}
+
+static void test_a_file_reads_as_people_save_it(void **state) {
+    (void)state;
+    g_autoptr(GString) line = sample_with(NULL, NULL);
+    g_autofree char *content =
+        g_strdup_printf("\xef\xbb\xbf%s\r\n\r\n%s\r\n=======", line->str, line->str);
+    g_autofree char *path = NULL;
+    g_close(g_file_open_tmp(NULL, &path, NULL), NULL);
+    assert_true(g_file_set_contents(path, content, -1, NULL));
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CorpusReader) reader = corpus_reader_open(path, &error);
+    g_unlink(path);
+
+    g_autoptr(Transaction) first = corpus_reader_next(reader, &error);
+    assert_int_equal(first->seq, 3);
+    assert_true(span_equal(corpus_reader_line(reader), span_of_buffer(line)));
+    assert_true(span_equal(corpus_reader_next_capture(reader, &error), SPAN("caf\xc3\xa9")));
+    assert_int_equal(corpus_reader_line_number(reader), 3);
+    assert_null(corpus_reader_next_capture(reader, &error).ptr);
+    assert_true(g_str_has_prefix(error->message, path));
+    assert_non_null(strstr(error->message, "line 4: a merge conflict marker"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_line_gives_the_bytes_and_times_back),
+        cmocka_unit_test(test_other_spellings_read_the_same),
+        cmocka_unit_test(test_a_fault_is_named),
+        cmocka_unit_test(test_every_byte_is_escaped_at_every_place_in_a_block),
+        cmocka_unit_test(test_a_file_reads_as_people_save_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
