@@ -1,5 +1,7 @@
 #include "http/state.h"
 
+#include "http/anomaly.h"
+
 Exchange *exchange_reserve(HttpConnection *connection, HttpEvent event) {
     Transaction *transaction = transaction_new();
     transaction->t_us = event.t_us;
@@ -88,6 +90,8 @@ bool http_connection_take_place(HttpConnection *connection, HttpReadiness readin
         g_clear_pointer(transaction, transaction_free);
         return true;
     }
+    if (!(*transaction)->request && ((*transaction)->response || (*transaction)->interim_count))
+        transaction_note(*transaction, ANOMALY_NO_REQUEST, "no request is known for this response");
     (*transaction)->seq = ++connection->lines_taken;
     (*transaction)->keep_alive = connection->latest_request > exchange->place;
     return true;

@@ -5,6 +5,9 @@ static Quarry quarry(const HttpConnection *connection) {
 }
 
 static void reserve(HttpConnection *connection, HttpEvent event) {
+    // An interim response that nobody asked for has no claim on this request's answer.
+    if (connection->waiting && !connection->waiting->transaction->request)
+        exchange_stop_waiting(connection, connection->waiting);
     Exchange *exchange = exchange_reserve(connection, event);
     exchange->request_open = exchange->expects_response = true;
     if (!connection->waiting)

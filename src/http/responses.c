@@ -116,8 +116,6 @@ static void close_response(HttpConnection *connection, const Message *message) {
         return;
     }
     transaction->elapsed_us = MAX(stream->framer.last.t_us - transaction->t_us, 0);
-    if (!transaction->request && !exchange->request_open)
-        transaction_note(transaction, ANOMALY_NO_REQUEST, "no request is known for this response");
     if (message->status == NO_STATUS)
         transaction_note(transaction, ANOMALY_NO_STATUS_LINE, "%s",
                          begins_like_tls(message->body)

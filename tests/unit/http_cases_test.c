@@ -71,6 +71,9 @@ static const Case any_split[] = {
     {"a response with no request",
      {GET_A, "s " OK("aa"), "s HTTP/1.1 408 Timeout||", "s fin"},
      "GET /a -> 200 'aa'\n- -> 408 [no-request]\n"},
+    {"an interim response with no request",
+     {"s HTTP/1.1 100 ||", GET_A, "s " OK("aa")},
+     "- -> 100 - [no-request]\nGET /a -> 200 'aa'\n"},
 
     {"bare LF",
      {"c GET /a HTTP/1.1\nA: 1\n\n",
@@ -164,7 +167,7 @@ static const Case any_split[] = {
     {"TLS", {"c \x16\x03\x01\x02", "s \x16\x03\x03"}, "- -> - [tls]\n"},
     {"TLS refused in HTTP",
      {"c \x16\x03\x01\x02", "s " OK("no")},
-     "- -> 200 'no' [no-request tls]\n"},
+     "- -> 200 'no' [tls no-request]\n"},
     {"HTTP/2", {"c PRI * HTTP/2.0||SM||", "s \x01\x04"}, "- -> - [http2]\n"},
 
     {"a known gap in a body",
