@@ -48,7 +48,7 @@ static void pair_after_gap(HttpConnection *connection) {
     bool is_certain = !connection->pipelines || count <= 1;
     connection->unpaired = is_certain ? 0 : count;
     for (; count > (is_certain ? 1U : 0U); count--) {
-        transaction_note(exchange_notes(connection, connection->waiting), ANOMALY_GAP, "%s",
+        transaction_note(connection->waiting->transaction, ANOMALY_GAP, "%s",
                          is_certain ? "the response is taken to be lost in a gap"
                                     : "after a gap, no response can be matched to this request");
         exchange_stop_waiting(connection, connection->waiting);
@@ -81,7 +81,6 @@ static void begin_response(HttpConnection *connection, MessageStart start, Doubt
     Transaction *transaction = exchange->transaction;
     exchange_fill(connection, exchange);
     connection->doubt = transaction->request || exchange->request_open ? doubt : DOUBT_UNASKED;
-    connection->anomalies_before_doubt = transaction->anomaly_count;
     connection->forbidden_len = 0;
     connection->forbidden_chunks = false;
     start.from = HTTP_SERVER;
@@ -131,7 +130,6 @@ static uint64_t retract_response(HttpConnection *connection) {
     uint64_t len = stream->current ? framer_drop(&stream->framer) : transaction->response->wire.len;
     transaction->response = NULL;
     transaction->elapsed_us = NO_ELAPSED;
-    transaction->anomaly_count = connection->anomalies_before_doubt;
     exchange->response_open = false;
     exchange->expects_response = true;
     connection->waiting = exchange;

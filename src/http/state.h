@@ -71,7 +71,6 @@ struct HttpConnection {
     Transaction *unattached; // holds the anomalies that await the next message
 
     Doubt doubt;
-    size_t anomalies_before_doubt;
     uint64_t forbidden_len; // of the body that the last response declared and may not have
     bool forbidden_chunks;
     bool body_refused;  // of a request that has been cut, so the next bytes may be another

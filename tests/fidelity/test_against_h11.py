@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import h11
-from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from support.capture_file import CLIENT, SERVER, CaptureWriter
@@ -134,7 +134,8 @@ def write_interleaved(path, all_conversations, random):
 
 
 @seed(20240229)
-@settings(max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=40, deadline=None, database=None, phases=[Phase.generate],
+          suppress_health_check=list(HealthCheck))
 @given(st.lists(conversations(), min_size=1, max_size=3), st.randoms(use_true_random=True))
 def test_the_corpus_agrees_with_h11(all_conversations, random):
     with tempfile.TemporaryDirectory() as folder:

@@ -1,0 +1,76 @@
+"""Lines come in the order in which requests began, without holding all that began later."""
+
+import json
+import os
+import resource
+
+from support.capture_file import CLIENT, SERVER, CaptureWriter
+from support.program import SANITISED, corpus_path, ofcap
+
+MIB = 2**20
+BURST = 1000
+REQUEST = b"GET /busy HTTP/1.1\r\n\r\n"
+RESPONSE = b"HTTP/1.1 204 No Content\r\n\r\n"
+
+
+def keep_busy(capture, connection, bursts):
+    for _ in range(bursts):
+        capture.data(connection, CLIENT, BURST * REQUEST)
+        capture.data(connection, SERVER, BURST * RESPONSE)
+
+
+def extract_within(folder, heap):
+    """The lines that are not the busy connection's, by their place in the corpus."""
+    def limit():
+        if not SANITISED:
+            resource.setrlimit(resource.RLIMIT_DATA, (heap, heap))
+            os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+
+    ofcap("extract", "--dir", folder, preexec_fn=limit)
+    with corpus_path(folder).open("rb") as lines:
+        found = {place: json.loads(line) for place, line in enumerate(lines) if b"/busy" not in line}
+    corpus_path(folder).unlink()
+    return found
+
+
+def test_late_connections_keep_their_turn_in_bounded_memory(tmp_path):
+    with CaptureWriter(tmp_path / "raw" / "long.ofcap") as capture:
+        unanswered, slow, idle, busy = (capture.open() for _ in range(4))
+        capture.data(unanswered, CLIENT, b"GET /unanswered HTTP/1.1\r\n\r\n")
+        capture.data(slow, CLIENT, b"GET /slow HTTP/1.1\r\n\r\n")
+        capture.data(slow, SERVER, b"HTTP/1.1 200 OK\r\n\r\n")
+        capture.data(idle, CLIENT, b"GET /idle HTTP/1.1\r\n\r\n")
+        capture.data(idle, SERVER, RESPONSE)
+        for digit in b"1", b"2", b"3":
+            keep_busy(capture, busy, 40)
+            capture.data(slow, SERVER, digit)
+            capture.data(idle, CLIENT, b"GET /again/%b HTTP/1.1\r\n\r\n" % digit)
+            capture.data(idle, SERVER, RESPONSE)
+        capture.fin(slow, SERVER)
+        capture.close(slow)
+
+    lines = extract_within(tmp_path, 128 * MIB)
+    assert {place: (line["request"]["path"], line["keep_alive"]) for place, line in lines.items()} == {
+        0: ("/unanswered", False), 1: ("/slow", False), 2: ("/idle", True),
+        40003: ("/again/1", True), 80004: ("/again/2", True), 120005: ("/again/3", False)}
+    assert lines[0]["response"] is None
+    assert (lines[1]["response"]["body"], lines[1]["closed_by"]) == ("123", "server")
+
+
+def test_late_bytes_that_are_too_many_to_hold_are_read_again(tmp_path):
+    with CaptureWriter(tmp_path / "raw" / "long.ofcap") as capture:
+        unanswered, tunnel, slow, busy = (capture.open() for _ in range(4))
+        capture.data(unanswered, CLIENT, b"GET /unanswered HTTP/1.1\r\n\r\n")
+        capture.data(tunnel, CLIENT, b"GET /tunnel HTTP/1.1\r\n\r\n")
+        capture.data(tunnel, SERVER, b"HTTP/1.1 101 Switching\r\n\r\n")
+        capture.data(slow, CLIENT, b"GET /slow HTTP/1.1\r\n\r\n")
+        capture.data(slow, SERVER, b"HTTP/1.1 200 OK\r\n\r\n")
+        keep_busy(capture, busy, 20)
+        for number in range(60):
+            capture.data(tunnel, SERVER, bytes(MIB))
+            capture.data(slow, SERVER, b"%04d" % number * 500)
+
+    lines = extract_within(tmp_path, 160 * MIB)
+    capture.path.unlink()
+    assert f"{60 * MIB} from the server" in lines[1]["anomalies"][0]["detail"]
+    assert lines[2]["response"]["body"] == "".join(f"{number:04}" * 500 for number in range(60))
