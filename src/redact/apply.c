@@ -57,8 +57,7 @@ static void record(Job *job, const Change *change, Redaction redaction) {
     redaction.spelling = SPAN("json-number");
     if (!change->is_number) {
         Span written = {change->field.bytes->ptr + change->spot.offset, change->spot.length};
-        escapings_name(g_string_truncate(text, 0), &change->spot.escapings, written);
-        redaction.spelling = arena_copy(arena, span_of_buffer(text));
+        redaction.spelling = escapings_name(arena, &change->spot.escapings, written);
     }
     redaction.at = as_utf8(arena, scrubbed_place(job, change));
     redaction.item = change->field.item;

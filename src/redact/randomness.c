@@ -28,8 +28,13 @@ static Census take_census(Span text) {
     return census;
 }
 
+static bool starts_with_date(Span text) {
+    return span_at(text, 4) == '-' && span_at(text, 7) == '-' &&
+           span_skip(text, 0, "0123456789-") == strlen("2000-01-01");
+}
+
 bool looks_random(Span text) {
-    if (text.len < 8 || span_until(text, 0, " \t\r\n") < text.len)
+    if (text.len < 8 || starts_with_date(text) || span_until(text, 0, " \t\r\n") < text.len)
         return false;
     Census census = take_census(text);
     size_t count = census.digits + census.letters;

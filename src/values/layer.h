@@ -51,6 +51,6 @@ Spot layer_spot(Layer *layer, Span part);
 // Appends `text` as it must be written at a spot.
 void escapings_write(GString *out, const Escapings *escapings, Span text);
 
-// Appends the name of the spelling that makes `written` from its text: "plain", "percent",
+// The name of the spelling that makes `written` from its text: "plain", "percent",
 // "percent+json-slash". docs/redaction.md lists them.
-void escapings_name(GString *out, const Escapings *escapings, Span written);
+Span escapings_name(Arena *arena, const Escapings *escapings, Span written);

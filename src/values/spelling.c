@@ -2,6 +2,10 @@
 // telling which characters it holds.
 #include "values/layer.h"
 
+enum {
+    REORDERED_KINDS = ESCAPING_HTML + 1
+};
+
 static unsigned styles_of(Escaping escaping) {
     const unsigned shared = STYLE_SLASH | STYLE_MARKS | STYLE_WEB | STYLE_ALL;
     switch (escaping) {
@@ -30,37 +34,74 @@ static bool find_style(Escaping escaping, Span text, Span written, unsigned *sty
     return false;
 }
 
-static GString *name_layer(Escaping escaping, Span text, Span written) {
+// Returns false if no style gives `written`; the name then ends in "-mixed".
+static bool append_layer_name(GString *out, Escaping escaping, Span text, Span written) {
     static const char *const escapings[] = {"plain", "percent", "form",   "json",
                                             "html",  "utf16le", "utf16be"};
     static const char *const styles[] = {"case", "slash",   "marks",   "ascii", "web",
                                          "bare", "decimal", "numeric", "all"};
     if (escaping == ESCAPING_FORM && span_find_byte(written, '+') == SPAN_NOT_FOUND)
         escaping = ESCAPING_PERCENT;
-    GString *name = g_string_new(escapings[escaping]);
+    g_string_append_printf(out, "%s%s", out->len ? "+" : "", escapings[escaping]);
     unsigned style = 0;
-    if (!find_style(escaping, text, written, &style))
-        return g_string_append(name, "-mixed");
+    if (!find_style(escaping, text, written, &style)) {
+        g_string_append(out, "-mixed");
+        return false;
+    }
     for (size_t bit = 0; bit < G_N_ELEMENTS(styles); bit++) {
         if (style & 1U << bit)
-            g_string_append_printf(name, "-%s", styles[bit]);
+            g_string_append_printf(out, "-%s", styles[bit]);
     }
-    return name;
+    return true;
 }
 
-void escapings_name(GString *out, const Escapings *escapings, Span written) {
-    g_auto(Arena) arena = {0};
-    size_t start = out->len;
-    for (size_t i = escapings->count; i-- > 0;) {
-        Span text = unescape(&arena, escapings->kinds[i], written);
-        if (text.ptr == written.ptr)
-            continue;
-        g_autoptr(GString) name = name_layer(escapings->kinds[i], text, written);
-        if (out->len > start)
-            g_string_append_c(name, '+');
-        g_string_insert(out, (gssize)start, name->str);
-        written = text;
+// Names the layers that changed any byte, and gives the text under them all.
+static bool name_layers(GString *name, Arena *arena, const Escapings *escapings, Span written,
+                        Span *text) {
+    Span texts[MAX_LAYERS + 1];
+    texts[escapings->count] = written;
+    for (size_t i = escapings->count; i-- > 0;)
+        texts[i] = unescape(arena, escapings->kinds[i], texts[i + 1]);
+    bool exact = true;
+    for (size_t i = 0; i < escapings->count; i++) {
+        if (texts[i].ptr != texts[i + 1].ptr)
+            exact &= append_layer_name(name, escapings->kinds[i], texts[i], texts[i + 1]);
     }
-    if (out->len == start)
-        g_string_append(out, "plain");
+    *text = texts[0];
+    return exact;
+}
+
+// An echo can be read through its layers in more than one order, of which one is the writer's.
+static GString *name_in_another_order(Span text, Span written) {
+    for (unsigned order = 0; order < REORDERED_KINDS * REORDERED_KINDS * REORDERED_KINDS; order++) {
+        Escapings escapings = {3,
+                               {(uint8_t)(order % REORDERED_KINDS),
+                                (uint8_t)(order / REORDERED_KINDS % REORDERED_KINDS),
+                                (uint8_t)(order / REORDERED_KINDS / REORDERED_KINDS)}};
+        g_auto(Arena) arena = {0};
+        Span read = written;
+        for (size_t i = escapings.count; i-- > 0;)
+            read = unescape(&arena, escapings.kinds[i], read);
+        g_autoptr(GString) name = g_string_new(NULL);
+        if (span_equal(read, text) && name_layers(name, &arena, &escapings, written, &read))
+            return g_steal_pointer(&name);
+    }
+    return NULL;
+}
+
+Span escapings_name(Arena *arena, const Escapings *escapings, Span written) {
+    Escape escape;
+    size_t unchanged = 0;
+    while (unchanged < escapings->count &&
+           !escape_find(escapings->kinds[unchanged], written, 0, &escape))
+        unchanged++;
+    if (unchanged == escapings->count)
+        return SPAN("plain");
+    g_auto(Arena) scratch = {0};
+    g_autoptr(GString) name = g_string_new(NULL);
+    Span text;
+    bool exact = name_layers(name, &scratch, escapings, written, &text);
+    bool layered = strchr(name->str, '+') != NULL;
+    g_autoptr(GString) other = !exact && layered ? name_in_another_order(text, written) : NULL;
+    return name->len ? arena_copy(arena, span_of_buffer(other ? other : name)) : SPAN("plain");
 }

@@ -108,23 +108,27 @@ static bool is_binary(Span text) {
            span_find_byte(text, '\0') != SPAN_NOT_FOUND;
 }
 
+static void walk_single_content(Scope content, Span content_type) {
+    if (is_binary(content.text)) {
+        walk_binary(&content);
+    } else if (is_form(content.text, content_type)) {
+        content.text = span_trim(content.text);
+        walk_parameters(&content);
+    } else if (span_at(content.text, 0) == '"' &&
+               json_scan_string(content.text, 0).end == span_trim(content.text).len) {
+        walk_json(&content, 0);
+    } else {
+        walk_text(&content);
+    }
+}
+
 void walk_content(const Scope *scope, Span content_type) {
     Scope content = scope_of(scope, json_without_bom(scope->text));
     if (scope->walker->nesting >= MAX_NESTING)
         return;
     scope->walker->nesting++;
-    if (walk_multipart(&content, content_type)) {
-    } else if (is_binary(content.text)) {
-        walk_binary(&content);
-    } else if (is_form(content.text, content_type)) {
-        content.text = span_trim(content.text);
-        walk_parameters(&content);
-    } else if (span_at(content.text, 0) == '"') {
-        content.text = span_from(content.text, walk_json(&content, 0) - 1);
-        walk_free_text(&content);
-    } else {
-        walk_text(&content);
-    }
+    if (!walk_multipart(&content, content_type))
+        walk_single_content(content, content_type);
     scope->walker->nesting--;
 }
 

@@ -94,7 +94,7 @@ static inline bool read_word(Reader *reader, Value *value) {
         reader->at = start;
         return false;
     }
-    // In code, a bare word is a variable, and a number after a bare key is a setting.
+    // In code, a bare word is a variable.
     value->doubtful |= value->kind == VALUE_MENTION && !value->name.ptr;
     scope_visit(reader->scope, value);
     return true;

@@ -174,11 +174,12 @@ static void read_children(Reader *reader, const Scope *inside, Value text, bool 
         reader->at = next_markup(reader->text, start, &tag);
         Span run = span_trim(span_slice(reader->text, start, reader->at));
         // "Send Bearer <token> with each call" is prose; "<token>abc" at the very end was cut.
-        text.doubtful = !closed && reader->at < reader->text.len;
-        if (!closed && span_until(run, 0, " \t\r\n") < run.len)
-            text.doubtful = true;
+        text.doubtful =
+            !closed && (reader->at < reader->text.len || span_until(run, 0, " \t\r\n") < run.len);
         if (run.len)
             walk_scalar(inside, text, run, ESCAPING_HTML);
+        if (run.len && !closed)
+            text.inherited = NULL;
         text.doubtful = false;
         if (reader->at == reader->text.len || read_section(reader, inside, text))
             continue;

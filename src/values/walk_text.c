@@ -39,9 +39,7 @@ static bool ends_word(Span text, size_t at) {
     char byte = text.ptr[at];
     if (g_ascii_isalnum(byte))
         return false;
-    if ((unsigned char)byte <= ' ' || byte_in(byte, "\"<>\\`"))
-        return true;
-    if (byte == '&')
+    if ((unsigned char)byte <= ' ' || byte_in(byte, "\"<>\\`&"))
         return true;
     if (!byte_in(byte, "')]},;.:#"))
         return false;
@@ -148,7 +146,7 @@ static size_t read_assignment(Search *search, size_t equals) {
     Span word = span_slice(text, start, end);
     if (span_at(text, end) == ' ' && text_after_scheme(span_from(text, start)).ptr != word.ptr)
         end = word_end(text, span_skip(text, end, " "));
-    // An escaped quote in the middle of a word means that the word is a piece of escaped text.
+    // Spaces around the = and brackets in the value are more usual in code.
     value.doubtful = name_end < equals || span_find_byte(word, '(') != SPAN_NOT_FOUND;
     walk_scalar(search->scope, value, span_slice(text, start, end), ESCAPING_FORM);
     return end;

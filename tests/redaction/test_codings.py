@@ -1,0 +1,111 @@
+"""Compression hides nothing, and what cannot be checked is not written."""
+
+import base64
+import gzip
+import io
+import random
+import zlib
+
+import brotli
+import pytest
+import zstandard
+from support.exchanges import corpus_of, request, response
+from support.program import public_files
+from support.restore import body_bytes, readings
+
+SECRET = b'{"access_token":"tok-AAAA1111"}'
+CODINGS = {
+    "gzip": gzip.compress,
+    "deflate": lambda content: zlib.compress(content)[2:-4],
+    "br": brotli.compress,
+    "zstd": zstandard.compress,
+    "gzip, BR": lambda content: brotli.compress(gzip.compress(content)),
+}
+
+
+def assert_withheld(line):
+    answer = line["response"]
+    assert (answer["body"], answer["encoded_body"]) == (None, None)
+    assert answer["body_encoding"] == "withheld"
+    assert [anomaly["kind"] for anomaly in line["anomalies"]] == ["body-withheld"]
+
+
+@pytest.mark.parametrize("coding", CODINGS)
+def test_a_secret_in_a_compressed_body(tmp_path, coding):
+    header, compress = f"Content-Encoding: {coding}", CODINGS[coding]
+    harmless = compress(b'{"n":1}')
+    secret, echo = corpus_of(
+        tmp_path,
+        (request("/", header, body=compress(SECRET)), response(harmless, header)),
+        (request(), response(compress(b"was tok-AAAA1111"), header)),
+    )
+    assert secret["request"]["body"] == '{"access_token":"__REDACTED_1__"}'
+    assert echo["response"]["body"] == "was __REDACTED_1__"
+    assert secret["request"]["encoded_body"] is echo["response"]["encoded_body"] is None
+    assert base64.b64decode(secret["response"]["encoded_body"]) == harmless
+    assert not any(b"tok-AAAA1111" in reading for reading in readings([secret, echo]))
+
+
+@pytest.mark.parametrize(
+    "coding, body",
+    [("compress", SECRET), ("gzip", SECRET), ("gzip", gzip.compress(b"{}") + SECRET)]
+    + [(coding, compress(SECRET * 9)[:-3]) for coding, compress in CODINGS.items()],
+)
+def test_a_body_that_cannot_be_decoded_is_withheld(tmp_path, coding, body):
+    (line,) = corpus_of(tmp_path, (request(), response(body, f"Content-Encoding: {coding}")))
+    assert_withheld(line)
+    assert line["response"]["body_len"] == len(body)
+
+
+@pytest.mark.parametrize("coding", CODINGS)
+def test_the_decompression_limit(tmp_path, coding):
+    at_limit, past = corpus_of(
+        tmp_path,
+        *((request(), response(CODINGS[coding](b"a" * size), f"Content-Encoding: {coding}"))
+          for size in (1 << 20, (1 << 20) + 1)),
+        rules="[redact]\nmax_decompressed_mib = 1",
+    )
+    assert at_limit["response"]["body"] == "a" * (1 << 20)
+    assert_withheld(past)
+
+
+def test_an_8_gib_bomb_is_withheld(tmp_path):
+    bomb = gzip.compress(bytes(8 << 20)) * 1024
+    line, after = corpus_of(
+        tmp_path, (request(), response(bomb, "Content-Encoding: gzip")), (request(), response("ok"))
+    )
+    assert_withheld(line)
+    assert after["response"]["body"] == "ok"
+
+
+def test_a_compressed_file_that_no_header_declares(tmp_path):
+    harmless = gzip.compress(b"nothing here")
+    secret, kept = corpus_of(
+        tmp_path, (request(), response(gzip.compress(SECRET))), (request(), response(harmless))
+    )
+    assert_withheld(secret)
+    assert body_bytes(kept["response"]) == harmless
+
+
+def test_a_secret_as_the_name_in_a_gzip_header(tmp_path):
+    packed = io.BytesIO()
+    with gzip.GzipFile("tok-AAAA1111", "wb", fileobj=packed) as file:
+        file.write(b"ok")
+    answer = response(packed.getvalue(), "Content-Encoding: gzip")
+    (line,) = corpus_of(tmp_path, (request("/?sid=tok-AAAA1111"), answer))
+    assert (line["response"]["body"], line["response"]["encoded_body"]) == ("ok", None)
+
+
+def test_noise_is_left_alone(tmp_path):
+    noise = b"\x01sid=\x07".join(random.Random(seed).randbytes(1 << 18) for seed in range(8))
+    (line,) = corpus_of(tmp_path, (request("/?sid=tok-AAAA1111"), response(noise)))
+    assert body_bytes(line["response"]) == noise
+
+
+def test_the_public_json_files_pass_through_unchanged(tmp_path):
+    texts = [path.read_bytes() for path in sorted(public_files("json").iterdir())]
+    lines = corpus_of(tmp_path, *((request(body=text), response(text)) for text in texts))
+    assert len(lines) == 95
+    for line, text in zip(lines, texts):
+        assert body_bytes(line["request"]) == body_bytes(line["response"]) == text
+        assert line["redactions"] == line["anomalies"] == []

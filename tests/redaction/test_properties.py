@@ -1,0 +1,151 @@
+"""Secrets planted in generated traffic, in every place and spelling. The encoders are Python's."""
+
+import gzip
+import html
+import json
+import re
+import tempfile
+import zlib
+from pathlib import Path
+from urllib.parse import quote, quote_plus, unquote_to_bytes
+
+from hypothesis import HealthCheck, Phase, given, seed, settings
+from hypothesis import strategies as st
+from support.exchanges import corpus_of, request, response
+from support.restore import fields_of, readings, restored
+
+
+def in_json(text):
+    return json.dumps(text)[1:-1]
+
+
+def in_url(text):
+    return quote(text, safe="")
+
+
+def lower_hex(text):
+    return re.sub("%..", lambda escape: escape[0].lower(), in_url(text))
+
+
+def then(*encoders):
+    def encode(text):
+        for encoder in encoders:
+            text = encoder(text)
+        return text
+
+    return encode
+
+
+JSON_STYLES = [
+    in_json,
+    lambda text: json.dumps(text, ensure_ascii=False)[1:-1],
+    lambda text: in_json(text).replace("/", "\\/"),
+]
+URL_STYLES = [in_url, lower_hex, quote]
+FORM_STYLES = URL_STYLES + [quote_plus]
+MULTIPART = '--b\r\nContent-Disposition: form-data; name="token"\r\n\r\n§\r\n--b--\r\n'
+
+# (part, template, encoders). A named place shows a value to be secret; an echo relies on that.
+NAMED = [
+    ("body", '{"n":1.50,"a":[{"password" : "§"}],"tokenCount":2}', JSON_STYLES),
+    ("body", '{"token":{"v":["§",null]}}', JSON_STYLES),
+    ("body", r'{"p":"{\"sid\":\"§\"}"}', [then(style, in_json) for style in JSON_STYLES]),
+    ("body", '{"u":"/cb?a=1&access_token=§#f"}', [then(in_url, s) for s in JSON_STYLES]),
+    ("body", '\ufeff{"a":"\udce9"}\n{"sid":"§"}\n{"cut":"', JSON_STYLES),
+    ("body", 'event: e\ndata: {"accessToken":"§"}\n\n', JSON_STYLES),
+    ("body", "u=a&pass%77ord=§&z=%7e", FORM_STYLES),
+    ("body", "d=%7B%22sid%22%3A%22§%22%7D", [then(in_json, style) for style in FORM_STYLES]),
+    ("body", '<r a="1"><password>§</password></r>', [html.escape]),
+    ("body", '<r><u sid="§"/></r>', [html.escape]),
+    ("body", '<a href="/x?a=1&amp;token=§">x</a>', [in_url]),
+    ("body", MULTIPART, [str]),
+    ("header", "X-UT-SID: §", [str]),
+    ("header", "Authorization: Bearer §", [str]),
+    ("header", "Cookie: sid=§", [in_url]),
+    ("header", "Set-Cookie: token=§; Path=/", [in_url]),
+    ("header", "Location: https://u:§@h/", [in_url]),
+    ("header", "Location: /cb#access_token=§&token_type=Bearer", [in_url]),
+    ("target", "/p?z=1&api_key=§&a=%7e", FORM_STYLES),
+    ("reason", "bad ('{\"password\":\"§\"}GET')", [in_json]),
+]
+ECHOES = [
+    ("body", '{"error":"bad key §.","n":18446744073709551617}', JSON_STYLES),
+    ("body", '{"§":{"a":[]}}', JSON_STYLES),
+    ("body", r'["[\"§\"]"]', [then(in_json, in_json)]),
+    ("body", '{"next":"/p?t=§"}', [then(style, in_json) for style in FORM_STYLES]),
+    ("body", "<p>Unknown: §</p>", [html.escape, then(in_url, html.escape)]),
+    ("body", "\0\udcff\1§\0", [str]),
+    ("header", "X-Debug: was §", [str, in_url]),
+    ("target", "/u/§/x", URL_STYLES),
+    ("target", "/p?r=§", FORM_STYLES + [then(in_url, in_url)]),
+    ("reason", "no § here", [str]),
+]
+CODINGS = {None: bytes, "gzip": gzip.compress, "deflate": zlib.compress}
+
+
+@st.composite
+def plantings(draw):
+    """Secrets, and (secret, part, text, is a request, coding) for each exchange."""
+    middles = draw(st.lists(st.text("abXY09-_./+= \"'\\<>&é😀~*:@", max_size=8), min_size=1, max_size=4))
+    secrets = [f"Zq{number}k{middle}v7Wj" for number, middle in enumerate(middles)]
+    plants = []
+    for secret in secrets:
+        places = draw(st.lists(st.sampled_from(NAMED), min_size=1, max_size=4))
+        places += draw(st.lists(st.sampled_from(ECHOES), max_size=4))
+        for part, template, encoders in places:
+            text = template.replace("§", draw(st.sampled_from(encoders))(secret))
+            sent = part == "target" or part != "reason" and draw(st.booleans())
+            plants.append((secret, part, text, sent, draw(st.sampled_from(list(CODINGS)))))
+    return draw(st.permutations(plants))
+
+
+def exchange(part, text, sent, coding):
+    """The messages, and the (where, item) and bytes of the field that holds the secret."""
+    role = "request" if sent else "response"
+    raw = text.encode("utf-8", "surrogateescape")
+    if part == "target":
+        path, _, query = raw.partition(b"?")
+        return (request(raw), response()), (f"request.{'query' if query else 'path'}", None), (
+            query or path
+        )
+    if part == "reason":
+        return (request(), response(status=b"400 " + raw)), ("response.reason", None), raw
+    if part == "header":
+        headers, body, key, value = [raw], b"", (f"{role}.headers", 0), raw.split(b": ", 1)[1]
+    else:
+        headers = [f"Content-Encoding: {coding}"] if coding else []
+        body, key, value = CODINGS[coding](raw), (f"{role}.body", None), raw
+    if sent:
+        return (request("/", *headers, body=body), response()), key, value
+    return (request(), response(body, *headers)), key, value
+
+
+def parses(text):
+    try:
+        json.loads(text)
+    except ValueError:
+        return False
+    return True
+
+
+@seed(20_26)
+@settings(max_examples=150, deadline=None, database=None, phases=[Phase.generate],
+          suppress_health_check=list(HealthCheck), report_multiple_bugs=False)
+@given(plantings())
+def test_planted_secrets(plants):
+    exchanges = [exchange(*plant[1:]) for plant in plants]
+    with tempfile.TemporaryDirectory() as folder:
+        lines = corpus_of(Path(folder), *(messages for messages, _, _ in exchanges))
+    assert len(lines) == len(plants)
+
+    # Each secret starts and ends with letters that no spelling changes.
+    for reading in readings(lines):
+        assert not re.search(rb"Zq\dk|v7Wj", unquote_to_bytes(reading))
+
+    first_seen = list(dict.fromkeys(plant[0] for plant in plants))
+    secrets = {f"__REDACTED_{i + 1}__": secret.encode() for i, secret in enumerate(first_seen)}
+    for line, plant, (_, key, value) in zip(lines, plants, exchanges):
+        assert [secrets.get(r["placeholder"]) for r in line["redactions"]] == [plant[0].encode()]
+        assert restored(line, secrets)[key] == value
+        if parses(value):
+            assert parses(fields_of(line)[key])
