@@ -174,7 +174,7 @@ static const void *search_value(const Value *value, void *context) {
         size_t holders = GPOINTER_TO_SIZE(g_hash_table_lookup(search->holders, end));
         holders = search->visit ? holders - 1 : holders + 1;
         g_hash_table_insert(search->holders, end, GSIZE_TO_POINTER(holders));
-        if (holders == 0)
+        if (search->visit && holders == 0)
             search->visit(value, found, format, search->context);
         rest = span_from(rest, (size_t)(found.ptr - rest.ptr) + found.len);
     }

@@ -35,23 +35,43 @@ LEAKS = {
     "JWT as a key": (JWT, [answered(json.dumps({JWT: 1}))], "response.body", "formats = jwt"),
     "JWT in a URL": (JWT, [answered("", f"Location: /a?t={JWT}")], "headers t", "params = t"),
     "JWT in gzip": (
-        JWT, [answered(gzip.compress(JWT.encode()), "Content-Encoding: gzip")], "response.body",
+        JWT,
+        [answered(gzip.compress(JWT.encode()), "Content-Encoding: gzip")],
+        "response.body",
         "formats = jwt",
     ),
     "private key": (RANDOM, [answered(json.dumps({"pem": PEM}))], "/pem", "keys = pem"),
     "private key file": (RANDOM, [answered(PEM + "\n")], "body", "formats = private-key"),
-    "AWS": ("A1B2C3D4E5F6G7H8", [(request("/?k=AK" + "IAA1B2C3D4E5F6G7H8"), response())],
-            "request.query k", "params = k"),
+    "AWS": (
+        "A1B2C3D4E5F6G7H8",
+        [(request("/?k=AK" + "IAA1B2C3D4E5F6G7H8"), response())],
+        "request.query k",
+        "params = k",
+    ),
     "GitHub": (RANDOM, [answered(f"<r><k>ghp_{RANDOM}</k></r>")], "/r/k", "keys = k"),
-    "Stripe, in binary": (RANDOM, [answered(f"\0\1sk_live_{RANDOM}\0")], "body", "formats = api-key"),
-    "Basic": (BASIC, [(request("/", f"X-Up: Basic {BASIC}"), response())], "X-Up", "headers = X-Up"),
+    "Stripe, in binary": (
+        RANDOM,
+        [answered(f"\0\1sk_live_{RANDOM}\0")],
+        "body",
+        "formats = api-key",
+    ),
+    "Basic": (
+        BASIC,
+        [(request("/", f"X-Up: Basic {BASIC}"), response())],
+        "X-Up",
+        "headers = X-Up",
+    ),
     "issued and sent back": (
-        RANDOM, [answered(json.dumps({"h": RANDOM})), (request("/", f"X-H: {RANDOM}"), response())],
-        "request.headers X-H", "headers = X-H",
+        RANDOM,
+        [answered(json.dumps({"h": RANDOM})), (request("/", f"X-H: {RANDOM}"), response())],
+        "request.headers X-H",
+        "headers = X-H",
     ),
     "a UUID as a ticket": (
-        UUID, [answered("", f"X-T: {UUID}"), (request("/", f"X-T: Bearer {UUID}"), response())],
-        "request.headers X-T", "headers = X-T",
+        UUID,
+        [answered("", f"X-T: {UUID}"), (request("/", f"X-T: Bearer {UUID}"), response())],
+        "request.headers X-T",
+        "headers = X-T",
     ),
 }
 
@@ -63,7 +83,9 @@ def audit(folder, status):
 
 def git(folder, *words, check=True):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    return subprocess.run(["git", "-C", folder, *identity, *words], check=check, capture_output=True)
+    return subprocess.run(
+        ["git", "-C", folder, *identity, *words], check=check, capture_output=True
+    )
 
 
 def edit_corpus(folder, edit):
@@ -90,17 +112,32 @@ def test_a_leak_is_found_and_both_remedies_work(tmp_path, leak):
 
 
 def test_ordinary_traffic_is_no_finding(tmp_path):
-    listing = {"id": UUID, "sha256": HASH, "slug": RANDOM, "next": f"http://h/i/{RANDOM}",
-               "plan": "Basic membership", "css": "task-" + "a" * 40, "icon": "logo@2x.png",
-               "token": {"n": 5, "v": JWT}, "pem": PEM.replace("RSA PRIVATE", "PUBLIC")}
+    listing = {
+        "id": UUID,
+        "sha256": HASH,
+        "slug": RANDOM,
+        "next": f"http://h/i/{RANDOM}",
+        "plan": "Basic membership",
+        "css": "task-" + "a" * 40,
+        "icon": "logo@2x.png",
+        "token": {"n": 5, "v": JWT},
+        "pem": PEM.replace("RSA PRIVATE", "PUBLIC"),
+    }
     corpus_of(
         tmp_path,
         answered(json.dumps(listing), f'ETag: "{HASH[:20]}x"', f"X-Trace: {HASH[:32]}"),
         (
-            request(f"/i/{UUID}?slug={RANDOM}", f"X-Item-Id: {UUID}", f"X-Content-Hash: {HASH}",
-                    f'If-None-Match: "{HASH[:20]}x"', f"Referer: http://h/i/{RANDOM}",
-                    f"X-Trace: {HASH[:32]}", f"X-Mine: {RANDOM[::-1]}", "Cookie: a=b",
-                    f"Authorization: Basic {BASIC}"),
+            request(
+                f"/i/{UUID}?slug={RANDOM}",
+                f"X-Item-Id: {UUID}",
+                f"X-Content-Hash: {HASH}",
+                f'If-None-Match: "{HASH[:20]}x"',
+                f"Referer: http://h/i/{RANDOM}",
+                f"X-Trace: {HASH[:32]}",
+                f"X-Mine: {RANDOM[::-1]}",
+                "Cookie: a=b",
+                f"Authorization: Basic {BASIC}",
+            ),
             response(json.dumps({"yours": RANDOM[::-1]})),
         ),
         (request("/", f"X-Mine: {RANDOM[::-1]}"), response()),
@@ -116,7 +153,8 @@ def test_personal_data_is_advice(tmp_path):
     corpus_of(tmp_path, person, person)
     said = audit(tmp_path, 0)
     assert re.findall(r"line 1: advice: (.*) in response.body (\S+) \(and on 1 later", said) == [
-        ("an e-mail address", "/contact"), ("personal data", "/dob")
+        ("an e-mail address", "/contact"),
+        ("personal data", "/dob"),
     ]
     assert "ann@" not in said and "1990-02" not in said
 
@@ -125,7 +163,9 @@ def test_a_secret_put_back_is_found_without_the_captures(tmp_path):
     corpus_of(tmp_path, QUIET, answered('{"tok-AAAA1111":{"sid":"tok-AAAA1111"}}'))
     shutil.rmtree(tmp_path / "raw")
     assert "Skipped the comparison" in audit(tmp_path, 0)
-    edit_corpus(tmp_path, lambda lines: [s.replace("__REDACTED_1__", "tok-AAAA1111") for s in lines])
+    edit_corpus(
+        tmp_path, lambda lines: [s.replace("__REDACTED_1__", "tok-AAAA1111") for s in lines]
+    )
     said = audit(tmp_path, 1)
     assert "line 2: an unredacted secret in response.body /*/sid" in said
     assert "tok-AAAA1111" not in said

@@ -38,7 +38,9 @@ def test_all_captures_oldest_first_or_those_named(tmp_path):
 
 def test_the_same_bytes_every_time_and_on_standard_output(tmp_path):
     corpus_of(tmp_path, *((request(f"/?sid=tok-AAAA{n}"), response()) for n in range(200)))
-    assert ofcap("extract", "--dir", tmp_path, "-o", "-").stdout == corpus_path(tmp_path).read_text()
+    assert (
+        ofcap("extract", "--dir", tmp_path, "-o", "-").stdout == corpus_path(tmp_path).read_text()
+    )
 
 
 def test_a_clone_does_not_lose_its_lines(tmp_path):
@@ -107,6 +109,8 @@ def test_a_closed_pipe_is_no_error(tmp_path, words):
     capture(tmp_path, "a")
     reader, writer = os.pipe()
     os.close(reader)
-    result = subprocess.run([OFCAP, *words, "--dir", tmp_path], stdout=writer, stderr=subprocess.PIPE)
+    result = subprocess.run(
+        [OFCAP, *words, "--dir", tmp_path], stdout=writer, stderr=subprocess.PIPE
+    )
     os.close(writer)
     assert (result.returncode, result.stderr) == (0, b"")

@@ -61,8 +61,10 @@ def test_a_body_that_cannot_be_decoded_is_withheld(tmp_path, coding, body):
 def test_the_decompression_limit(tmp_path, coding):
     at_limit, past = corpus_of(
         tmp_path,
-        *((request(), response(CODINGS[coding](b"a" * size), f"Content-Encoding: {coding}"))
-          for size in (1 << 20, (1 << 20) + 1)),
+        *(
+            (request(), response(CODINGS[coding](b"a" * size), f"Content-Encoding: {coding}"))
+            for size in (1 << 20, (1 << 20) + 1)
+        ),
         rules="[redact]\nmax_decompressed_mib = 1",
     )
     assert at_limit["response"]["body"] == "a" * (1 << 20)

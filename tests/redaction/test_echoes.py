@@ -45,8 +45,13 @@ def test_one_placeholder_from_login_to_last_use(tmp_path):
         tmp_path,
         (request(), response("", f"Location: /cb?access_token={token}", status=f"302 {token}")),
         (
-            request(f"/u/{token}/x?t={token}", f"Referer: http://h/cb?access_token={token}",
-                    f"X-{token}: 1", f"Authorization: Bearer {token}", body=b"\0\xfftok-AAAA1111\0"),
+            request(
+                f"/u/{token}/x?t={token}",
+                f"Referer: http://h/cb?access_token={token}",
+                f"X-{token}: 1",
+                f"Authorization: Bearer {token}",
+                body=b"\0\xfftok-AAAA1111\0",
+            ),
             response(json.dumps({token: {"password": "x"}, "error": f"bad key {token}"})),
         ),
     )
@@ -70,10 +75,15 @@ def test_a_pointer_does_not_spell_out_a_secret_key(tmp_path):
 
 
 def test_numbers_follow_first_appearance_across_captures(tmp_path):
-    write_capture(tmp_path, [(request("/tok-BBBB2222/tok-AAAA1111"), response())], name="z",
-                  start_us=10**15)
-    write_capture(tmp_path, [(request("/?sid=tok-AAAA1111&token=tok-BBBB2222"), response())],
-                  name="a", start_us=2 * 10**15)
+    write_capture(
+        tmp_path, [(request("/tok-BBBB2222/tok-AAAA1111"), response())], name="z", start_us=10**15
+    )
+    write_capture(
+        tmp_path,
+        [(request("/?sid=tok-AAAA1111&token=tok-BBBB2222"), response())],
+        name="a",
+        start_us=2 * 10**15,
+    )
     earlier, later = extract(tmp_path)
     assert earlier["request"]["path"] == f"/{ONE}/{TWO}"
     assert later["request"]["query"] == f"sid={TWO}&token={ONE}"
@@ -81,8 +91,14 @@ def test_numbers_follow_first_appearance_across_captures(tmp_path):
 
 @pytest.mark.parametrize(
     "secret, echoed",
-    [("null", False), ("0", False), ("abcdef1", False), ("abcdefg1", True),
-     ("abcdefghijklmno", False), ("abcdefghijklmnop", True)],
+    [
+        ("null", False),
+        ("0", False),
+        ("abcdef1", False),
+        ("abcdefg1", True),
+        ("abcdefghijklmno", False),
+        ("abcdefghijklmnop", True),
+    ],
 )
 def test_only_distinctive_values_echo(tmp_path, secret, echoed):
     line = echo_of(tmp_path, secret, f"({secret})")
@@ -90,18 +106,22 @@ def test_only_distinctive_values_echo(tmp_path, secret, echoed):
 
 
 def test_an_echo_is_never_part_of_a_longer_number(tmp_path):
-    stay = "[912345678,123456789,0.12345678,12345678.5,-12345678,12345678e2,\"123456780\"]"
+    stay = '[912345678,123456789,0.12345678,12345678.5,-12345678,12345678e2,"123456780"]'
     line = echo_of(tmp_path, "12345678", '{"a":12345678,"b":"n%2012345678.","c":' + stay + "}")
     assert line["response"]["body"] == '{"a":0,"b":"n%20' + ONE + '.","c":' + stay + "}"
     assert [(r["at"], r["spelling"], r["placeholder"]) for r in line["redactions"]] == [
-        ("/a", "json-number", ONE), ("/b", "plain", ONE)
+        ("/a", "json-number", ONE),
+        ("/b", "plain", ONE),
     ]
 
 
 def test_the_longer_of_two_secrets_wins(tmp_path):
     (line,) = corpus_of(
         tmp_path,
-        (request("/?sid=tok-AAAA1111&token=tok-AAAA1111-B"), response("tok-AAAA1111-B tok-AAAA1111")),
+        (
+            request("/?sid=tok-AAAA1111&token=tok-AAAA1111-B"),
+            response("tok-AAAA1111-B tok-AAAA1111"),
+        ),
     )
     assert line["response"]["body"] == f"{TWO} {ONE}"
 
@@ -125,9 +145,14 @@ def test_the_password_in_basic_credentials(tmp_path, pair):
 
 @pytest.mark.parametrize(
     "cookie, echoed",
-    [("sid=tok-AAAA1111", True), ("x=f3A9k2Lm7Qx1Zp8R", True), ("tz=America/Los_Angeles", False),
-     ("seen=2026-12-25T10:00:00Z", False), ("theme=dark-mode-v2", False),
-     ("u=5f0c2a9e-7b1d-4c3e-9a8f-0d6e4b2c1a7f", True)],
+    [
+        ("sid=tok-AAAA1111", True),
+        ("x=f3A9k2Lm7Qx1Zp8R", True),
+        ("tz=America/Los_Angeles", False),
+        ("seen=2026-12-25T10:00:00Z", False),
+        ("theme=dark-mode-v2", False),
+        ("u=5f0c2a9e-7b1d-4c3e-9a8f-0d6e4b2c1a7f", True),
+    ],
 )
 def test_a_cookie_echoes_if_named_as_a_secret_or_random(tmp_path, cookie, echoed):
     name, value = cookie.split("=")

@@ -73,7 +73,7 @@ BODIES = {
     "multipart": '--B\r\nContent-Disposition: form-data; name="password"\r\n\r\n«a\r\nb»\r\n'
     '--B\r\nContent-Disposition: form-data; filename="token"; name="f"\r\n\r\n{"sid":"«c»"}\r\n'
     '--B\r\nContent-Disposition: form-data; name="u"\r\n\r\nx\r\n--B--\r\n',
-    "multipart cut": '--B\r\nContent-Disposition: form-data; name=token\r\n\r\n«abc»',
+    "multipart cut": "--B\r\nContent-Disposition: form-data; name=token\r\n\r\n«abc»",
     "text in binary": '\0\1\udcff{"password":"«pw-é»"}\0\2sid=\udc80\0',
 }
 
@@ -177,7 +177,10 @@ def test_interim_reason_trailer_and_split_chunks(tmp_path):
     assert line["response"]["body"] == '{"token":"__REDACTED_3__"}'
     assert line["interim"][0]["headers"] == [["Set-Cookie", "a=__REDACTED_4__"]]
     assert [record["where"] for record in line["redactions"]] == [
-        "response.reason", "response.trailers", "response.body", "interim.0.headers"
+        "response.reason",
+        "response.trailers",
+        "response.body",
+        "interim.0.headers",
     ]
 
 

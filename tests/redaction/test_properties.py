@@ -66,7 +66,7 @@ NAMED = [
     ("header", "Location: https://u:§@h/", [in_url]),
     ("header", "Location: /cb#access_token=§&token_type=Bearer", [in_url]),
     ("target", "/p?z=1&api_key=§&a=%7e", FORM_STYLES),
-    ("reason", "bad ('{\"password\":\"§\"}GET')", [in_json]),
+    ("reason", 'bad (\'{"password":"§"}GET\')', [in_json]),
 ]
 ECHOES = [
     ("body", '{"error":"bad key §.","n":18446744073709551617}', JSON_STYLES),
@@ -86,7 +86,9 @@ CODINGS = {None: bytes, "gzip": gzip.compress, "deflate": zlib.compress}
 @st.composite
 def plantings(draw):
     """Secrets, and (secret, part, text, is a request, coding) for each exchange."""
-    middles = draw(st.lists(st.text("abXY09-_./+= \"'\\<>&é😀~*:@", max_size=8), min_size=1, max_size=4))
+    middles = draw(
+        st.lists(st.text("abXY09-_./+= \"'\\<>&é😀~*:@", max_size=8), min_size=1, max_size=4)
+    )
     secrets = [f"Zq{number}k{middle}v7Wj" for number, middle in enumerate(middles)]
     plants = []
     for secret in secrets:
@@ -105,8 +107,10 @@ def exchange(part, text, sent, coding):
     raw = text.encode("utf-8", "surrogateescape")
     if part == "target":
         path, _, query = raw.partition(b"?")
-        return (request(raw), response()), (f"request.{'query' if query else 'path'}", None), (
-            query or path
+        return (
+            (request(raw), response()),
+            (f"request.{'query' if query else 'path'}", None),
+            (query or path),
         )
     if part == "reason":
         return (request(), response(status=b"400 " + raw)), ("response.reason", None), raw
@@ -129,8 +133,14 @@ def parses(text):
 
 
 @seed(20_26)
-@settings(max_examples=150, deadline=None, database=None, phases=[Phase.generate],
-          suppress_health_check=list(HealthCheck), report_multiple_bugs=False)
+@settings(
+    max_examples=150,
+    deadline=None,
+    database=None,
+    phases=[Phase.generate],
+    suppress_health_check=list(HealthCheck),
+    report_multiple_bugs=False,
+)
 @given(plantings())
 def test_planted_secrets(plants):
     exchanges = [exchange(*plant[1:]) for plant in plants]

@@ -25,9 +25,9 @@ SAVED = {
     "CR": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
     "comments": "# caf\udce9\n; b\n" + CLEAN.replace("\n", " ; c\n", 2).replace("le\n", "le # d\n"),
-    "letter case": CLEAN.replace("[redact]", "[Redact]").replace("keys", "KEYS").replace(
-        "compare GET", "COMPARE get"
-    ),
+    "letter case": CLEAN.replace("[redact]", "[Redact]")
+    .replace("keys", "KEYS")
+    .replace("compare GET", "COMPARE get"),
     "indented": CLEAN.replace("\n", "\n\t "),
     "spacing": CLEAN.replace(" = ", "=").replace(", ", " ,").replace("[redact]", "[ redact ] "),
     "colons": CLEAN.replace(" =", ":"),

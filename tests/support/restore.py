@@ -60,8 +60,10 @@ def _html(text, styles):
         if (
             character in "\"'"
             or "all" in styles
-            or "ascii" in styles and character > "~"
-            or "slash" in styles and character in "/="
+            or "ascii" in styles
+            and character > "~"
+            or "slash" in styles
+            and character in "/="
         ):
             return ("&#%d;" if "decimal" in styles else "&#x%X;") % ord(character)
         return character
