@@ -24,15 +24,14 @@ static inline void put(GString *out, Span text) {
     out->str[out->len] = '\0';
 }
 
-static void put_padded(GString *out, uint64_t number, size_t width) {
+static inline void put_padded(GString *out, uint64_t number, size_t width) {
     char digits[20];
     size_t start = sizeof digits;
     do {
         digits[--start] = (char)('0' + number % 10);
         number /= 10;
     } while (number || sizeof digits - start < width);
-    while (start < sizeof digits)
-        g_string_append_c(out, digits[start++]);
+    put(out, (Span){digits + start, sizeof digits - start});
 }
 
 static void put_number(GString *out, uint64_t number) {

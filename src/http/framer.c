@@ -195,7 +195,28 @@ static void end_field_line(Framer *framer, Span line, bool past_limits) {
     }
 }
 
+// Most heads come in one read, and far below the limits: all their lines are copied at once, up to
+// one that may be the empty line. At least one byte is left.
+static void take_plain_lines(Framer *framer, Span *bytes) {
+    if (framer->wire->len != framer->line_start || framer->in_start_line || framer->dropped ||
+        framer->wire->len >= HTTP_HEAD_LIMIT)
+        return;
+    const char *next = bytes->ptr;
+    const char *end = next + MIN(bytes->len - 1, HTTP_HEAD_LIMIT - framer->wire->len);
+    for (; framer->lines < HTTP_FIELD_LIMIT && *next != '\r' && *next != '\n'; framer->lines++) {
+        const char *newline = memchr(next, '\n', (size_t)(end - next));
+        if (!newline)
+            break;
+        next = newline + 1;
+    }
+    size_t len = (size_t)(next - bytes->ptr);
+    span_append(framer->wire, span_slice(*bytes, 0, len));
+    *bytes = span_from(*bytes, len);
+    framer->line_start = framer->wire->len;
+}
+
 static void feed_fields(Framer *framer, Span *bytes) {
+    take_plain_lines(framer, bytes);
     Span piece = take_line(bytes);
     if (framer->in_start_line) {
         framer->dropped += piece.len;

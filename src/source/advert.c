@@ -29,29 +29,40 @@ static bool is_named_at(Span text, size_t colon, const Upstream *upstream) {
             (ends_with_this_machine(upstream->host) && ends_with_this_machine(before)));
 }
 
-// JSON is full of colons, so a block is passed over unless one has the port's last digit behind it.
-static bool block_may_name(const char *bytes, Span port) {
-    Block first;
-    Block last;
-    memcpy(&first, bytes, sizeof first);
-    memcpy(&last, bytes + port.len - 1, sizeof last);
-    Block hits = (Block)((first == ':') & (last == port.ptr[port.len - 1]));
+static inline Block bytes_equal(const char *bytes, char wanted) {
+    Block block;
+    memcpy(&block, bytes, sizeof block);
+    return (Block)(block == wanted);
+}
+
+// JSON is full of colons, so a block is passed over unless one has the port's first and last digits
+// behind it.
+static inline bool block_may_name(const char *bytes, Span port) {
+    size_t last = port.len - 1;
+    Block hits = bytes_equal(bytes, ':') & bytes_equal(bytes + 1, port.ptr[1]) &
+                 bytes_equal(bytes + last, port.ptr[last]);
     uint64_t halves[2];
     memcpy(halves, &hits, sizeof halves);
     return halves[0] | halves[1];
 }
 
-static bool is_named_in(Span text, const Upstream *upstream) {
-    for (size_t start = 0; start < text.len; start += sizeof(Block)) {
-        if (start + sizeof(Block) + upstream->port.len <= text.len &&
-            !block_may_name(text.ptr + start, upstream->port))
-            continue;
-        for (size_t at = start; at < MIN(start + sizeof(Block), text.len); at++) {
-            if (text.ptr[at] == ':' && is_named_at(text, at, upstream))
-                return true;
-        }
+static bool is_named_between(Span text, size_t start, size_t end, const Upstream *upstream) {
+    for (size_t at = start; at < end; at++) {
+        if (text.ptr[at] == ':' && is_named_at(text, at, upstream))
+            return true;
     }
     return false;
+}
+
+static bool is_named_in(Span text, const Upstream *upstream) {
+    Span port = upstream->port;
+    size_t start = 0;
+    for (; start + sizeof(Block) + port.len <= text.len; start += sizeof(Block)) {
+        if (block_may_name(text.ptr + start, port) &&
+            is_named_between(text, start, start + sizeof(Block), upstream))
+            return true;
+    }
+    return is_named_between(text, start, text.len - MIN(text.len, port.len - 1), upstream);
 }
 
 bool advertises_upstream(const Transaction *transaction) {
@@ -62,7 +73,7 @@ bool advertises_upstream(const Transaction *transaction) {
         span_equal(transaction->listen, address))
         return false;
     const char *colon = memrchr(address.ptr, ':', address.len);
-    if (!colon)
+    if (!colon || colon + 1 == address.ptr + address.len)
         return false;
     size_t host_len = (size_t)(colon - address.ptr);
     Upstream upstream = {span_slice(address, 0, host_len), span_from(address, host_len)};

@@ -68,7 +68,7 @@ Transaction *reconstruct_next(Reconstruction *reconstruction, GError **error) {
     Transaction *transaction = pass_take(&reconstruction->pass);
     while (!transaction && !reconstruction->pass.ended && step(reconstruction, &failure))
         transaction = pass_take(&reconstruction->pass);
-    if (transaction)
+    if (transaction && reconstruction->pass.order != RECONSTRUCT_BY_FINISH)
         findings_see_transaction(&reconstruction->findings, transaction);
     if (failure)
         g_propagate_error(error, failure);

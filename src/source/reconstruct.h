@@ -31,6 +31,7 @@ uint64_t reconstruct_size(const Reconstruction *reconstruction);
 
 // Call once, at the end. Warns of what the user should know about this capture: loss, damage, a
 // missing end, TLS, HTTP/2, an advertised upstream. Returns whether data was lost or damaged.
+// RECONSTRUCT_BY_FINISH is for a first look, and does not search for the last three.
 bool reconstruct_report(const Reconstruction *reconstruction);
 
 void reconstruct_free(Reconstruction *reconstruction);

@@ -123,6 +123,24 @@ static void test_every_byte_is_escaped_at_every_place_in_a_block(void **state) {
     }
 }
 
+static void test_every_pattern_of_quotes_is_escaped(void **state) {
+    (void)state;
+    for (unsigned places = 0; places < 256; places++) {
+        char bytes[] = "abcdefghijklmnopq";
+        for (unsigned at = 0; at < 8; at++) {
+            if (places >> at & 1) {
+                bytes[at] = '"';
+                bytes[15 - at] = '\\';
+            }
+        }
+        g_autoptr(GString) json = g_string_new(NULL);
+        assert_true(corpus_append_utf8(json, span_of_string(bytes)));
+        g_auto(Arena) arena = {0};
+        const JsonNode *node = json_parse(&arena, span_of_buffer(json), NULL);
+        assert_true(node && span_equal(node->text, span_of_string(bytes)));
+    }
+}
+
 static void test_a_file_reads_as_people_save_it(void **state) {
     (void)state;
     g_autoptr(GString) line = sample_with(NULL, NULL);
@@ -151,6 +169,7 @@ int main(void) {
         cmocka_unit_test(test_other_spellings_read_the_same),
         cmocka_unit_test(test_a_fault_is_named),
         cmocka_unit_test(test_every_byte_is_escaped_at_every_place_in_a_block),
+        cmocka_unit_test(test_every_pattern_of_quotes_is_escaped),
         cmocka_unit_test(test_a_file_reads_as_people_save_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,20 @@
+// The inner loop of writing a corpus: bytes to the inside of a JSON string.
+#pragma once
+
+#include "base/span.h"
+
+// What a byte past ASCII stands for.
+typedef enum {
+    ALPHABET_LATIN1, // the code point of the same number
+    ALPHABET_UTF8    // part of a sequence, which is copied
+} Alphabet;
+
+// The room that `len` bytes may need. Stores are wide, and may pass the end of the text.
+static inline size_t spell_room(size_t len) {
+    return len * (sizeof "\\u0000" - 1) + 16;
+}
+
+// Returns the end of what it wrote.
+char *spell_json(char *to, Span bytes, Alphabet alphabet);
+
+bool spell_is_ascii(Span bytes);
