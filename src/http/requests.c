@@ -109,6 +109,16 @@ static bool body_was_refused(const Stream *stream) {
            headers_list_has(&transaction->request->headers, SPAN("Expect"), SPAN("100-continue"));
 }
 
+// Whether what looked like the start of a method, such as "hello", is a word of stray text.
+static bool holds_stray_word(const Stream *stream) {
+    Span line = opening_line(&stream->opening);
+    for (size_t at = 0; at < line.len && line.ptr[at] != ' '; at++) {
+        if (g_ascii_islower(line.ptr[at]) || g_ascii_isdigit(line.ptr[at]))
+            return true;
+    }
+    return false;
+}
+
 void requests_feed(HttpConnection *connection, Span bytes, HttpEvent event) {
     Stream *stream = &connection->client;
     if (stream->state == STREAM_IN_MESSAGE &&
@@ -117,6 +127,11 @@ void requests_feed(HttpConnection *connection, Span bytes, HttpEvent event) {
         stream->state = STREAM_AT_BOUNDARY;
     }
     connection->body_refused = false;
+    if (stream->state == STREAM_AT_BOUNDARY && holds_stray_word(stream) &&
+        begins_with_known_method(bytes)) {
+        close_request(connection);
+        stream_start_hunting(stream, quarry(connection));
+    }
     for (const char *first = bytes.ptr; bytes.len;) {
         ReadPart part = {event, bytes.ptr == first};
         if (stream->state == STREAM_AT_BOUNDARY) {

@@ -81,6 +81,7 @@ static void begin_response(HttpConnection *connection, MessageStart start, Doubt
     Transaction *transaction = exchange->transaction;
     exchange_fill(connection, exchange);
     connection->doubt = transaction->request || exchange->request_open ? doubt : DOUBT_UNASKED;
+    connection->quotation_len = connection->forbidden_len;
     connection->forbidden_len = 0;
     connection->forbidden_chunks = false;
     start.from = HTTP_SERVER;
@@ -114,6 +115,8 @@ static void close_response(HttpConnection *connection, const Message *message) {
         connection->doubt = DOUBT_NONE;
         return;
     }
+    if (transaction->request && message->wire.len && message->wire.len == connection->quotation_len)
+        connection->doubt = DOUBT_QUOTED;
     transaction->elapsed_us = MAX(stream->framer.last.t_us - transaction->t_us, 0);
     if (message->status == NO_STATUS)
         transaction_note(transaction, ANOMALY_NO_STATUS_LINE, "%s",
@@ -171,7 +174,7 @@ static void begin_headless(HttpConnection *connection, ReadPart first, Doubt dou
 
 // A second response where one was asked for shows that the first was only quoted by a surplus.
 static bool replaces_doubtful(const HttpConnection *connection, int status) {
-    return connection->doubt == DOUBT_MID_READ && !connection->waiting && status != REQUEST_TIMEOUT;
+    return connection->doubt == DOUBT_QUOTED && !connection->waiting && status != REQUEST_TIMEOUT;
 }
 
 static void begin_opened_response(HttpConnection *connection, const StartLine *parsed) {
@@ -261,7 +264,7 @@ static void feed_hunter(HttpConnection *connection, Span *bytes, ReadPart part) 
     MessageStart start = {
         .line = take_line(&find.bytes), .first = find.first.event, .now = part.event};
     status_line_parse(start.line, &start.parsed);
-    begin_response(connection, start, find.first.at_start ? DOUBT_NONE : DOUBT_MID_READ);
+    begin_response(connection, start, find.first.at_start ? DOUBT_NONE : DOUBT_QUOTED);
     feed_message(connection, &find.bytes, part.event);
     hunter_reset(&stream->hunter);
 }
@@ -274,7 +277,7 @@ static void reconsider(HttpConnection *connection, Span bytes) {
     bool newly_asked = request && request->first_event > stream->last_event;
     bool has_status = begins_with_strict_status(bytes);
     if (stream->state == STREAM_IN_MESSAGE) {
-        if (has_status && stream->current && connection->doubt == DOUBT_MID_READ &&
+        if (has_status && stream->current && connection->doubt == DOUBT_QUOTED &&
             stream->current->transaction->response) {
             stream->unplaced += retract_response(connection);
             stream->state = STREAM_AT_BOUNDARY;

@@ -50,9 +50,9 @@ typedef struct {
 // How sure it is that the latest response is one.
 typedef enum {
     DOUBT_NONE,
-    DOUBT_UNASKED,  // no request was waiting
-    DOUBT_MID_READ, // it was found inside stray bytes, which may only quote it
-    DOUBT_HEADLESS  // it has no status line, and is a surplus if one follows
+    DOUBT_UNASKED, // no request was waiting
+    DOUBT_QUOTED,  // it may be no more than text in a surplus
+    DOUBT_HEADLESS // it has no status line, and is a surplus if one follows
 } Doubt;
 
 struct HttpConnection {
@@ -72,6 +72,7 @@ struct HttpConnection {
 
     Doubt doubt;
     uint64_t forbidden_len; // of the body that the last response declared and may not have
+    uint64_t quotation_len; // a response of just this length may be such a body
     bool forbidden_chunks;
     bool body_refused;  // of a request that has been cut, so the next bytes may be another
     bool pipelines;     // the client has been seen not to wait for a response
