@@ -143,9 +143,8 @@ static void put_shared_fields(GString *out, const Message *message) {
     put_headers(out, &message->headers);
     PUT(out, ",\"trailers\":");
     put_headers(out, &message->trailers);
-    PUT(out, ",\"framing\":\"");
-    put(out, span_of_string(framing_name(message->framing)));
-    PUT(out, "\"");
+    PUT(out, ",\"framing\":");
+    put_head_text(out, span_of_string(framing_name(message->framing)));
     put_body(out, message);
     PUT(out, ",\"complete\":");
     put_bool(out, message->complete);
@@ -211,7 +210,7 @@ static void put_anomaly(GString *out, const Anomaly *anomaly) {
 }
 
 static void put_context(GString *out, const Transaction *transaction) {
-    static const char *const closers[] = {"null", "\"client\"", "\"server\""};
+    static const char *const closers[] = {NULL, "client", "server"};
     PUT(out, ",\"capture\":");
     put_text(out, transaction->capture);
     PUT(out, ",\"conn\":");
@@ -238,7 +237,7 @@ static void put_context(GString *out, const Transaction *transaction) {
     PUT(out, ",\"keep_alive\":");
     put_bool(out, transaction->keep_alive);
     PUT(out, ",\"closed_by\":");
-    put(out, span_of_string(closers[transaction->closed_by]));
+    put_head_text(out, span_of_string(closers[transaction->closed_by]));
 }
 
 #define PUT_LIST(out, items, count, put_item)                                                      \

@@ -27,6 +27,7 @@ static void close_request(HttpConnection *connection) {
 static void begin_request(HttpConnection *connection, MessageStart start) {
     Stream *stream = &connection->client;
     Exchange *exchange = stream->current;
+    g_assert(exchange);
     stream->unplaced += start.blank.len;
     stream_note_unplaced(connection, stream);
     exchange_fill(connection, exchange);

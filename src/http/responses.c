@@ -105,8 +105,6 @@ static void begin_response(HttpConnection *connection, MessageStart start, Doubt
 static void close_response(HttpConnection *connection, const Message *message) {
     Stream *stream = &connection->server;
     Exchange *exchange = g_steal_pointer(&stream->current);
-    if (!exchange)
-        return;
     Transaction *transaction = exchange->transaction;
     exchange->response_open = false;
     stream->previous = exchange;
@@ -148,12 +146,13 @@ static void feed_message(HttpConnection *connection, Span *bytes, HttpEvent even
     if (!framer_feed(framer, bytes, event))
         return;
     stream->state = framer->state == FRAMER_DONE ? STREAM_AT_BOUNDARY : STREAM_HUNTING;
-    if (message && connection->exact &&
-        opens_tunnel(stream->current->transaction, message->status)) {
+    if (!message) // it was cut earlier, and its rest has been passed over
+        return;
+    if (connection->exact && opens_tunnel(stream->current->transaction, message->status)) {
         connection->is_tunnel = true;
         stream->state = STREAM_OPAQUE;
         requests_enter_tunnel(connection);
-    } else if (message && connection->exact && framer->bodiless) {
+    } else if (connection->exact && framer->bodiless) {
         connection->forbidden_chunks = framer->declared.framing == FRAMING_CHUNKED;
         connection->forbidden_len = connection->forbidden_chunks ? 0 : framer->declared.length;
     }
@@ -336,6 +335,7 @@ void responses_cut(HttpConnection *connection, Cut cause) {
     if (!stream->current)
         return;
     Message *message = stream->framer.message;
+    g_assert(message);
     // A close does not make "HTTP/1." a whole reply.
     framer_cut(&stream->framer, in_status_line && cause == CUT_BY_FIN ? CUT_BY_EARLY_FIN : cause);
     if (in_status_line)

@@ -19,7 +19,8 @@ fields = st.lists(
 ).map(b"".join)
 pieces = st.lists(
     st.binary(min_size=1, max_size=20) | st.sampled_from([
-        b"0\r\n\r\n", b"HTTP/1.1 200 OK\r\n\r\n", b"GET / HTTP/1.1\r\n\r\n", "é€".encode(), 300 * b"x",
+        b"0\r\n\r\n", b"HTTP/1.1 200 OK\r\n\r\n", b"GET / HTTP/1.1\r\n\r\n", "é€".encode(),
+        300 * b"x",
     ]),
     max_size=4,
 )
@@ -100,7 +101,8 @@ def as_h11_reads(conversation):
 def as_ofcap_reads(line):
     def content(message):
         assert message["complete"] and message["body_len"] == len(body_bytes(message))
-        return header_bytes(message["headers"]), body_bytes(message), header_bytes(message["trailers"])
+        return (header_bytes(message["headers"]), body_bytes(message),
+                header_bytes(message["trailers"]))
 
     request, response = line["request"], line["response"]
     interim = [(each["status"], each["reason"].encode("latin-1"), header_bytes(each["headers"]))

@@ -20,7 +20,8 @@ CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n"
 
 
 def answer(body=b"ok", headers=b""):
-    return "server", b"HTTP/1.1 200 OK\r\n%bContent-Length: %d\r\n\r\n%b" % (headers, len(body), body)
+    head = b"HTTP/1.1 200 OK\r\n%bContent-Length: %d\r\n\r\n" % (headers, len(body))
+    return "server", head + body
 
 
 def chunks(*pieces):
@@ -143,7 +144,8 @@ def test_pipelined_requests_outnumber_their_answers(corpus_of):
     answers = b"".join(answer(b"%d" % number)[1] for number in range(4))
     lines = corpus_of([("client", requests), ("server", answers), ("server", "fin")])
     assert [line["request"]["path"] for line in lines] == [f"/{number}" for number in range(10)]
-    assert [line["response"] and line["response"]["body"] for line in lines] == [*"0123", *6 * [None]]
+    assert [line["response"] and line["response"]["body"] for line in lines] == [
+        "0", "1", "2", "3", *6 * [None]]
     assert [line["keep_alive"] for line in lines] == 9 * [True] + [False]
     assert [line["closed_by"] for line in lines] == 9 * [None] + ["server"]
 

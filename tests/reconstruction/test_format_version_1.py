@@ -14,10 +14,10 @@ LINES = CORPUS.read_bytes().splitlines(keepends=True)
 
 
 def assert_holds(newer, older):
-    """Later releases may add fields."""
+    """Later releases may add fields, and reword a detail or the name of a default rule."""
     if isinstance(older, dict):
-        for key, value in older.items():
-            assert_holds(newer[key], value)
+        for key in older.keys() - {"detail", "rule"}:
+            assert_holds(newer[key], older[key])
     elif isinstance(older, list):
         assert len(newer) == len(older)
         for pair in zip(newer, older):

@@ -28,7 +28,8 @@ def extract_within(folder, heap):
 
     ofcap("extract", "--dir", folder, preexec_fn=limit)
     with corpus_path(folder).open("rb") as lines:
-        found = {place: json.loads(line) for place, line in enumerate(lines) if b"/busy" not in line}
+        found = {place: json.loads(line) for place, line in enumerate(lines)
+                 if b"/busy" not in line}
     corpus_path(folder).unlink()
     return found
 
@@ -50,7 +51,8 @@ def test_late_connections_keep_their_turn_in_bounded_memory(tmp_path):
         capture.close(slow)
 
     lines = extract_within(tmp_path, 128 * MIB)
-    assert {place: (line["request"]["path"], line["keep_alive"]) for place, line in lines.items()} == {
+    turns = {place: (line["request"]["path"], line["keep_alive"]) for place, line in lines.items()}
+    assert turns == {
         0: ("/unanswered", False), 1: ("/slow", False), 2: ("/idle", True),
         40003: ("/again/1", True), 80004: ("/again/2", True), 120005: ("/again/3", False)}
     assert lines[0]["response"] is None

@@ -14,6 +14,9 @@ typedef struct {
     const char *expected;
 } Case;
 
+// Steps are joined from literals on purpose.
+// NOLINTBEGIN(bugprone-suspicious-missing-comma)
+
 // These give the same whole, in threes and a byte at a time.
 static const Case any_split[] = {
     {"no bytes, no line", {"c fin", "s fin"}, ""},
@@ -238,6 +241,8 @@ static const Case as_read[] = {
      {GET_A, GET_B, "s " OK("a"), "s gap 0", "s see " QUOTED, "s " OK("bb")},
      "GET /a -> 200 'a'... [cut gap gap]\nGET /b -> 200 'bb'\n"},
 };
+
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 static void check(const Case *tested, size_t read_size) {
     g_autoptr(GPtrArray) transactions = converse(tested->steps, read_size, true);

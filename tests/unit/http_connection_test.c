@@ -70,7 +70,7 @@ static void test_details_count_bytes(void **state) {
     (void)state;
     for (size_t i = 0; i < G_N_ELEMENTS(read_sizes); i++) {
         g_autoptr(GPtrArray) taken =
-            converse(STEPS("c GET /a HTTP/1.1||", OK "surplus|", "c GET /b HTTP/1.1||one",
+            converse(STEPS("c GET /a HTTP/1.1||", OK, "s surplus|", "c GET /b HTTP/1.1||one",
                            "s HTTP/1.1 101 ||frame", "c four"),
                      read_sizes[i], true);
         assert_span(((Transaction *)taken->pdata[0])->anomalies[0].detail,
