@@ -128,8 +128,8 @@ void requests_feed(HttpConnection *connection, Span bytes, HttpEvent event) {
         stream->state = STREAM_AT_BOUNDARY;
     }
     connection->body_refused = false;
-    if (stream->state == STREAM_AT_BOUNDARY && holds_stray_word(stream) &&
-        begins_with_known_method(bytes)) {
+    if (stream->state == STREAM_AT_BOUNDARY && begins_with_known_method(bytes) &&
+        holds_stray_word(stream)) {
         close_request(connection);
         stream_start_hunting(stream, quarry(connection));
     }
