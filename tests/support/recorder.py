@@ -6,11 +6,14 @@
     record_conversations(tmp_path, [("client", request), ("server", response)])
 """
 
+import fcntl
 import re
+import select
 import signal
 import socket
 import struct
 import subprocess
+import termios
 import threading
 import time
 from pathlib import Path
@@ -81,6 +84,10 @@ class Recorder:
     def connect(self):
         return connect(self.port)
 
+    def peak_memory(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) * 1024
+
     def wait(self):
         """Wait for it to end by itself, and return its exit status."""
         try:
@@ -108,9 +115,12 @@ def connect(port, host="127.0.0.1"):
 class Upstream:
     """A listening socket whose connections the test accepts and drives itself."""
 
-    def __init__(self, host="127.0.0.1", backlog=4096):
+    def __init__(self, host="127.0.0.1", backlog=4096, listening=True):
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        self.listener = socket.create_server((host, 0), family=family, backlog=backlog)
+        self.listener = socket.socket(family)
+        self.listener.bind((host, 0))
+        if listening:
+            self.listener.listen(backlog)
         self.listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.listener.settimeout(PATIENCE)
         self.port = self.listener.getsockname()[1]
@@ -160,6 +170,21 @@ def transfer(sender, receiver, data):
         piece = data[start:start + step]
         sender.sendall(piece)
         assert receive(receiver, len(piece)) == piece
+
+
+def fill(connection, data):
+    """Send until the path has no more room, which must be before `data` ends. Returns what went."""
+    view, sent = memoryview(data), 0
+    writable = select.poll()
+    writable.register(connection, select.POLLOUT)
+    while writable.poll(100):
+        assert sent < len(data), "no back-pressure"
+        sent += connection.send(view[sent:])
+    return data[:sent]
+
+
+def unacknowledged(connection):
+    return struct.unpack("i", fcntl.ioctl(connection, termios.TIOCOUTQ, bytes(4)))[0]
 
 
 def play(client, server, steps):

@@ -1,0 +1,214 @@
+"""Traffic goes on wherever it can, and each loss is marked and told."""
+
+import os
+import resource
+import signal
+import socket
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from support.capture_file import CONNECT_FAILED, DATA, FLAG_LOSS, read_capture
+from support.program import extract, ofcap, read_corpus
+from support.recorder import (
+    PATIENCE, Recorder, Upstream, play, receive, receive_rest, transfer, wait_until
+)
+
+pytestmark = pytest.mark.threads
+
+
+def exchange(path, body=b"ok"):
+    return [("client", b"GET %s HTTP/1.1\r\n\r\n" % path),
+            ("server", b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % len(body) + body)]
+
+
+def visit(recorder, upstream, path, body=b"ok"):
+    play(recorder.connect(), upstream.accept(), exchange(path, body))
+
+
+def wait_until_written(recorder, text):
+    wait_until(lambda: text in recorder.path.read_bytes(), "the disk")
+
+
+def extract_with_loss(folder):
+    """The paths that were answered in full, and all the lines."""
+    assert "gap" in ofcap("extract", "--dir", folder, status=1).stderr
+    lines = read_corpus(folder)
+    whole = [line for line in lines if line["response"] and line["response"]["complete"]]
+    return [line["request"]["path"] for line in whole], lines
+
+
+@pytest.fixture(scope="module")
+def stalling_disk(tmp_path_factory):
+    library = tmp_path_factory.mktemp("preload") / "stalling_disk.so"
+    source = Path(__file__).with_name("stalling_disk.c")
+    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, source], check=True)
+    return library
+
+
+@pytest.fixture
+def stall(tmp_path, stalling_disk):
+    """A file that stalls the disk while it exists, and the environment that makes it so."""
+    flag = tmp_path / "stalled"
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    return flag, {**os.environ, "LD_PRELOAD": str(stalling_disk), "STALL_WHILE": str(flag),
+                  "ASAN_OPTIONS": sanitizer}
+
+
+def test_a_quiet_recorder_writes_unprompted_so_a_kill_costs_nothing(tmp_path, upstream):
+    with Recorder(tmp_path, upstream.port) as recorder:
+        visit(recorder, upstream, b"/before", b"the last bytes")
+        wait_until_written(recorder, b"the last bytes")
+        assert "still being recorded" in ofcap("extract", "--dir", tmp_path).stderr
+        recorder.kill()
+    assert "cut off" in ofcap("extract", "--dir", tmp_path).stderr
+    assert [line["response"]["body"] for line in read_corpus(tmp_path)] == ["the last bytes"]
+
+
+@pytest.mark.parametrize("arguments", [[], ["--rotate", "8K"]])
+@pytest.mark.parametrize("moment", [0, 100_000, 3_000_000])
+def test_a_kill_in_full_flow_leaves_a_true_beginning(tmp_path, upstream, noise, arguments, moment):
+    data = noise(8_000_000)
+    with Recorder(tmp_path, upstream.port, *arguments) as recorder, ThreadPoolExecutor(1) as pool:
+        with recorder.connect() as client, upstream.accept() as server:
+            pool.submit(client.sendall, data)
+            receive(server, moment)
+            recorder.kill()
+    recorded = b"".join(event.body for event in read_capture(recorder.path).of_kind(DATA))
+    assert data.startswith(recorded)
+    assert "cut off" in ofcap("extract", "--dir", tmp_path).stderr
+
+
+def limit_file_size(recorder, size):
+    resource.prlimit(recorder.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+
+def test_a_disk_that_stays_full(tmp_path, upstream, noise):
+    with Recorder(tmp_path, upstream.port, status=1) as recorder:
+        visit(recorder, upstream, b"/before", b"kept")
+        wait_until_written(recorder, b"kept")
+        limit_file_size(recorder, recorder.path.stat().st_size + 10)
+        visit(recorder, upstream, b"/during", noise(3_000_000))
+        recorder.wait_for("data is being lost: cannot write .*File too large")
+        assert read_capture(recorder.path).flags == FLAG_LOSS
+        visit(recorder, upstream, b"/later")
+    assert "data was lost, 3.0 MB" in recorder.messages
+    assert extract_with_loss(tmp_path)[0] == ["/before"]
+
+
+def test_a_full_disk_that_is_cleared(tmp_path, upstream):
+    with Recorder(tmp_path, upstream.port, status=1) as recorder:
+        with recorder.connect() as client, upstream.accept() as server:
+            transfer(client, server, b"GET /across HTTP/1.1\r\n\r\n")
+            transfer(server, client, b"HTTP/1.1 200 OK\r\nContent-Length: 15\r\n\r\nfirst")
+            wait_until_written(recorder, b"first")
+            limit_file_size(recorder, recorder.path.stat().st_size)
+            transfer(server, client, b"-gap-")
+            recorder.wait_for("data is being lost")
+            limit_file_size(recorder, resource.RLIM_INFINITY)
+            transfer(server, client, b"final")
+        visit(recorder, upstream, b"/after")
+    assert "data was lost, 5 bytes" in recorder.messages
+    whole, lines = extract_with_loss(tmp_path)
+    assert whole == ["/after"]
+    assert "gap" in [anomaly["kind"] for anomaly in lines[0]["anomalies"]]
+
+
+def test_a_failed_command_outranks_lost_data(tmp_path, upstream):
+    command = ["--", "sh", "-c", "read line; exit 5"]
+    with Recorder(tmp_path, upstream.port, *command, stdin=subprocess.PIPE, status=5) as recorder:
+        limit_file_size(recorder, recorder.path.stat().st_size)
+        visit(recorder, upstream, b"/lost")
+        recorder.process.stdin.close()
+        recorder.wait()
+    assert "data was lost" in recorder.messages
+
+
+def test_a_short_stall_costs_nothing(tmp_path, upstream, stall):
+    flag, environment = stall
+    with Recorder(tmp_path, upstream.port, env=environment) as recorder:
+        flag.touch()
+        paths = []
+        while "the disk has stalled" not in recorder.messages:
+            assert len(paths) < PATIENCE * 50
+            paths.append(f"/{len(paths)}")
+            visit(recorder, upstream, paths[-1].encode())
+            time.sleep(0.02)
+        flag.unlink()
+    assert [line["request"]["path"] for line in extract(tmp_path)] == paths
+
+
+def test_a_long_stall_costs_data_and_no_traffic(tmp_path, upstream, stall):
+    flag, environment = stall
+    with Recorder(tmp_path, upstream.port, env=environment, status=1) as recorder:
+        visit(recorder, upstream, b"/before")
+        flag.touch()
+        visit(recorder, upstream, b"/during", b"x" * 30_000_000)
+        recorder.wait_for("data is being lost: the disk has stalled")
+        flag.unlink()
+        wait_until(lambda: recorder.path.stat().st_size > 20_000_000)
+        visit(recorder, upstream, b"/after")
+    assert read_capture(recorder.path).flags == FLAG_LOSS
+    assert extract_with_loss(tmp_path)[0] == ["/before", "/after"]
+
+
+def test_without_descriptors_clients_wait_and_nothing_is_lost(tmp_path, upstream):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+
+    with Recorder(tmp_path, upstream.port, "--rotate", "1K", preexec_fn=limit) as recorder:
+        clients = [recorder.connect() for _ in range(40)]
+        recorder.wait_for("no file descriptors are left")
+        for number, client in enumerate(clients):
+            play(client, upstream.accept(), exchange(b"/%d" % number))
+    assert [line["request"]["path"] for line in extract(tmp_path)] == [f"/{n}" for n in range(40)]
+
+
+def test_descriptors_that_are_taken_away_and_given_back(tmp_path, upstream):
+    with Recorder(tmp_path, upstream.port) as recorder:
+        with recorder.connect() as client, upstream.accept() as server:
+            limits = resource.prlimit(recorder.process.pid, resource.RLIMIT_NOFILE)
+            resource.prlimit(recorder.process.pid, resource.RLIMIT_NOFILE, (3, limits[1]))
+            waiting = recorder.connect()
+            recorder.wait_for("no file descriptors are left")
+            transfer(server, client, b"the open one goes on")
+            resource.prlimit(recorder.process.pid, resource.RLIMIT_NOFILE, limits)
+            play(waiting, upstream.accept(), exchange(b"/waited"))
+    assert extract(tmp_path)[-1]["request"]["path"] == "/waited"
+
+
+def test_the_upstream_down_and_back(tmp_path):
+    with Upstream(listening=False) as upstream, Recorder(tmp_path, upstream.port) as recorder:
+        for _ in range(3):
+            try:
+                with recorder.connect() as client:
+                    assert receive_rest(client) == (b"", "reset")
+            except ConnectionResetError:
+                pass  # the reset overtook connect's return
+        upstream.listener.listen()
+        visit(recorder, upstream, b"/back")
+    assert recorder.messages.count(f"127.0.0.1:{upstream.port}: connection refused") == 1
+    assert "answers again" in recorder.messages
+    assert "3 connections could not reach" in recorder.messages
+    failures = read_capture(recorder.path).of_kind(CONNECT_FAILED)
+    assert [(event.connection, event.body) for event in failures] == [
+        (number, b"connection refused") for number in (1, 2, 3)
+    ]
+    assert extract(tmp_path)[-1]["request"]["path"] == "/back"
+
+
+def test_a_full_backlog_is_waited_for(tmp_path):
+    with Upstream(backlog=1) as upstream, Recorder(tmp_path, upstream.port) as recorder:
+        with ExitStack() as stack:
+            recorder.process.send_signal(signal.SIGSTOP)  # so that it dials in one burst
+            for number in range(4):
+                client = stack.enter_context(recorder.connect())
+                client.sendall(b"%d" % number)
+                client.shutdown(socket.SHUT_WR)
+            recorder.process.send_signal(signal.SIGCONT)
+            heard = [receive_rest(stack.enter_context(upstream.accept())) for _ in range(4)]
+    assert sorted(heard) == [(b"%d" % number, "fin") for number in range(4)]
