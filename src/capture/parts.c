@@ -90,6 +90,22 @@ static bool check_readable(const CapturePart *part, GError **error) {
     }
 }
 
+static bool inspect_capture(const char *path, CapturePart *part, GError **error) {
+    if (capture_part_inspect(path, part, error) && check_readable(part, error))
+        return true;
+    capture_part_clear(part);
+    return false;
+}
+
+// Whether `path` is another part of the same capture. If so, the caller owns `sibling`.
+static bool inspect_sibling(const char *path, const CapturePart *known, CapturePart *sibling) {
+    if (inspect_capture(path, sibling, NULL) && sibling->header.id == known->header.id &&
+        sibling->header.part != known->header.part)
+        return true;
+    capture_part_clear(sibling);
+    return false;
+}
+
 static int by_part_number(gconstpointer a, gconstpointer b) {
     uint32_t first = ((const CapturePart *)a)->header.part;
     uint32_t second = ((const CapturePart *)b)->header.part;
@@ -108,30 +124,57 @@ static void add_siblings(GArray *parts, const CapturePart *known) {
             continue;
         g_autofree char *path = g_build_filename(folder, file, NULL);
         CapturePart part;
-        if (capture_part_inspect(path, &part, NULL) && part.header.id == known->header.id &&
-            part.header.part != known->header.part)
+        if (inspect_sibling(path, known, &part))
             g_array_append_val(parts, part);
-        else
-            capture_part_clear(&part);
+    }
+}
+
+// A folder that is listed during a rotation can lack a part, or show one too early. The flags say
+// what really follows.
+static void follow_continuations(GArray *parts, guint from) {
+    for (guint i = from; i < parts->len; i++) {
+        const CapturePart *part = &g_array_index(parts, CapturePart, i);
+        uint32_t wanted = part->header.part + 1;
+        if (!(part->header.flags & CAPTURE_FLAG_CONTINUED)) {
+            if (part->being_written)
+                g_array_set_size(parts, i + 1);
+        } else if (i + 1 == parts->len || part[1].header.part > wanted) {
+            g_autofree char *stem = capture_path_stem(part->path);
+            g_autofree char *path = capture_part_path(stem, wanted);
+            CapturePart next;
+            if (inspect_sibling(path, part, &next) && next.header.part == wanted)
+                g_array_insert_val(parts, i + 1, next);
+            else
+                capture_part_clear(&next);
+        }
     }
 }
 
 GArray *capture_parts_find(const char *path, GError **error) {
     CapturePart part;
-    if (!capture_part_inspect(path, &part, error) || !check_readable(&part, error)) {
-        capture_part_clear(&part);
+    if (!inspect_capture(path, &part, error))
         return NULL;
-    }
     GArray *parts = capture_parts_new();
     g_array_append_val(parts, part);
     if (part.header.part > 1 || part.header.flags & CAPTURE_FLAG_CONTINUED)
         add_siblings(parts, &part);
     g_array_sort(parts, by_part_number);
-    // Parts that were added during the search belong to a later look.
-    for (guint i = 0; i < parts->len; i++) {
-        const CapturePart *found = &g_array_index(parts, CapturePart, i);
-        if (found->being_written && !(found->header.flags & CAPTURE_FLAG_CONTINUED))
-            g_array_set_size(parts, i + 1);
+    follow_continuations(parts, 0);
+    return parts;
+}
+
+GArray *capture_parts_again(const GArray *known, GError **error) {
+    guint last = known->len - 1;
+    CapturePart fresh;
+    if (!inspect_capture(g_array_index(known, CapturePart, last).path, &fresh, error))
+        return NULL;
+    GArray *parts = capture_parts_new();
+    for (guint i = 0; i < last; i++) {
+        CapturePart copy = g_array_index(known, CapturePart, i);
+        copy.path = g_strdup(copy.path);
+        g_array_append_val(parts, copy);
     }
+    g_array_append_val(parts, fresh);
+    follow_continuations(parts, last);
     return parts;
 }

@@ -23,6 +23,9 @@ GArray *capture_parts_new(void);
 // as a capture.
 GArray *capture_parts_find(const char *path, GError **error);
 
+// A new array: the known parts, with a fresh look at the last, and those that have followed it.
+GArray *capture_parts_again(const GArray *known, GError **error);
+
 // `path` without its suffix and part number, and the reverse. Both are for g_free.
 char *capture_path_stem(const char *path);
 char *capture_part_path(const char *stem, uint32_t part);

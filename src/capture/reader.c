@@ -203,26 +203,10 @@ CaptureReader *capture_reader_fork(const CaptureReader *reader) {
     return fork;
 }
 
-static void append_part(GArray *parts, CapturePart part) {
-    part.path = g_strdup(part.path);
-    g_array_append_val(parts, part);
-}
-
 bool capture_reader_refresh(CaptureReader *reader, GError **error) {
-    guint last = reader->parts->len - 1;
-    g_autoptr(GArray) found = capture_parts_find(part_at(reader, last)->path, error);
-    if (!found)
+    GArray *parts = capture_parts_again(reader->parts, error);
+    if (!parts)
         return false;
-    // Earlier parts keep their places, even if they have been deleted meanwhile.
-    GArray *parts = capture_parts_new();
-    for (guint i = 0; i < last; i++)
-        append_part(parts, *part_at(reader, i));
-    for (guint i = 0; i < found->len; i++) {
-        const CapturePart *part = &g_array_index(found, CapturePart, i);
-        if (part->header.part >= part_at(reader, last)->header.part ||
-            (i + 1 == found->len && parts->len == last))
-            append_part(parts, *part);
-    }
     g_array_unref(reader->parts);
     reader->parts = parts;
     // A writer that met a full disk takes back its unfinished block.
