@@ -1,7 +1,6 @@
 """What the recorder writes, read by a reader that shares nothing with it."""
 
 import re
-import socket
 import struct
 import subprocess
 import time
@@ -13,7 +12,7 @@ from support.capture_file import (
     CLIENT, CLOSE, DATA, END, FIN, OPEN, RESET, SERVER, read_capture
 )
 from support.program import ofcap
-from support.recorder import Recorder, Upstream, play, receive, record_conversations
+from support.recorder import Recorder, Upstream, connect, play, receive, record_conversations
 
 pytestmark = pytest.mark.threads
 
@@ -53,8 +52,9 @@ def test_pairs_share_a_capture_and_name_their_addresses(tmp_path, upstream):
         tmp_path, f"http://localhost:{upstream.port}/", "--listen", "0", "--upstream", second.port
     ) as recorder:
         expected = []
-        for port, server, host in zip(recorder.ports, (upstream, second), ("localhost", "127.0.0.1")):
-            client = socket.create_connection(("127.0.0.1", port))
+        hosts = ("localhost", "127.0.0.1")
+        for port, server, host in zip(recorder.ports, (upstream, second), hosts):
+            client = connect(port)
             expected.append([f"127.0.0.1:{client.getsockname()[1]}", f"127.0.0.1:{port}",
                              f"{host}:{server.port}", "http"])
             play(client, server.accept(), [("client", b"hello")])
@@ -67,7 +67,7 @@ def test_ipv6(tmp_path):
     except OSError:
         pytest.skip("this machine has no IPv6 loopback")
     with upstream, Recorder(tmp_path, f"[::1]:{upstream.port}", listen="[::1]:0") as recorder:
-        play(socket.create_connection(("::1", recorder.port)), upstream.accept(), [("client", b"6")])
+        play(connect(recorder.port, "::1"), upstream.accept(), [("client", b"6")])
     opened = read_capture(recorder.path).of_kind(OPEN)[0]
     assert opened.texts()[1:3] == [f"[::1]:{recorder.port}", f"[::1]:{upstream.port}"]
 
@@ -76,7 +76,7 @@ def test_a_bare_port_listens_on_loopback_and_the_upstream_is_never_probed(tmp_pa
     with Recorder(tmp_path, upstream.port) as recorder:
         assert f"Listening on 127.0.0.1:{recorder.port}," in recorder.messages
         with pytest.raises(ConnectionRefusedError):
-            socket.create_connection(("127.0.0.2", recorder.port))
+            connect(recorder.port, "127.0.0.2")
     upstream.listener.setblocking(False)
     with pytest.raises(BlockingIOError):
         upstream.listener.accept()
@@ -109,8 +109,8 @@ def test_default_names_never_collide(tmp_path):
     assert all(re.fullmatch(r"\d{8}-\d{6}(-\d)?", name) for name in names)
 
 
-@pytest.mark.parametrize("size, limit, total", [("1K", 1024, 20_000), ("1.5mb", 1572864, 9_000_000)])
-def test_rotated_parts_hold_everything_within_the_size(tmp_path, upstream, noise, size, limit, total):
+@pytest.mark.parametrize("size, limit, total", [("1K", 1024, 20_000), ("1.5mb", 3 << 19, 9 << 20)])
+def test_parts_hold_everything_within_their_size(tmp_path, upstream, noise, size, limit, total):
     with Recorder(tmp_path, upstream.port, "--rotate", size, name="long") as recorder:
         play(recorder.connect(), upstream.accept(), [("client", b"go"), ("server", noise(total))])
     capture = read_capture(recorder.path)

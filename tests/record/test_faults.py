@@ -8,7 +8,6 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
@@ -19,6 +18,20 @@ from support.recorder import (
 )
 
 pytestmark = pytest.mark.threads
+
+# Preloaded into the recorder: its writes wait for as long as the file $STALL_WHILE exists.
+STALLING_DISK = """
+#define _GNU_SOURCE
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+ssize_t pwrite64(int fd, const void *bytes, size_t size, off64_t offset) {
+    while (access(getenv("STALL_WHILE"), F_OK) == 0)
+        usleep(1000);
+    return syscall(SYS_pwrite64, fd, bytes, size, offset);
+}
+"""
 
 
 def exchange(path, body=b"ok"):
@@ -45,8 +58,8 @@ def extract_with_loss(folder):
 @pytest.fixture(scope="module")
 def stalling_disk(tmp_path_factory):
     library = tmp_path_factory.mktemp("preload") / "stalling_disk.so"
-    source = Path(__file__).with_name("stalling_disk.c")
-    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, source], check=True)
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, "-x", "c", "-"], input=STALLING_DISK,
+                   text=True, check=True)
     return library
 
 

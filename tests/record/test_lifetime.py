@@ -27,7 +27,8 @@ os._exit(0)
 
 
 def record_command(folder, *command, **options):
-    return ofcap("record", "--dir", folder, "--listen", 0, "--upstream", 1, "--", *command, **options)
+    flags = ["--dir", folder, "--listen", 0, "--upstream", 1]
+    return ofcap("record", *flags, "--", *command, **options)
 
 
 @pytest.mark.parametrize("script, status", [("exit 0", 0), ("exit 7", 7), ("kill -KILL $$", 137)])

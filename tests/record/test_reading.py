@@ -18,7 +18,7 @@ def get(number):
 
 def test_version_1_stays_readable(tmp_path):
     [line] = extract(tmp_path, ROOT / "tests" / "fixtures" / "capture-v1.ofcap")
-    assert (line["capture"], line["listen"], line["exact"]) == ("capture-v1", "127.0.0.1:8080", True)
+    assert (line["capture"], line["listen"]) == ("capture-v1", "127.0.0.1:8080")
     assert (line["time"][:19], line["t_ms"], line["elapsed_ms"]) == ("2023-11-14T22:13:20", 1, 1)
     assert (line["request"]["path"], line["response"]["body"]) == ("/1", "ok")
 

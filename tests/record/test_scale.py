@@ -24,10 +24,10 @@ def allow_descriptors(count):
 def test_5000_open_connections(tmp_path, upstream):
     hard = allow_descriptors(10_200)
 
-    def usual_limit():
+    def low_limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (1024, hard))
 
-    with Recorder(tmp_path, upstream.port, preexec_fn=usual_limit) as recorder, ExitStack() as stack:
+    with Recorder(tmp_path, upstream.port, preexec_fn=low_limit) as recorder, ExitStack() as stack:
         pairs = [(stack.enter_context(recorder.connect()), stack.enter_context(upstream.accept()))
                  for _ in range(5000)]
         for number, (client, server) in enumerate(pairs, 1):

@@ -16,7 +16,8 @@ NOISE = random.Random(2).randbytes(8 * 2**20)
 
 @pytest.fixture(scope="module")
 def route(tmp_path_factory):
-    with Upstream() as upstream, Recorder(tmp_path_factory.mktemp("raw"), upstream.port) as recorder:
+    folder = tmp_path_factory.mktemp("captures")
+    with Upstream() as upstream, Recorder(folder, upstream.port) as recorder:
         yield recorder, upstream
 
 

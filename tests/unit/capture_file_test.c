@@ -77,7 +77,7 @@ static uint64_t read_events(CaptureReader *reader, int *losses) {
     g_autoptr(GError) error = NULL;
     for (CaptureEvent event; capture_reader_next(reader, &event, &error);) {
         if (event.type == CAPTURE_LOSS) {
-            assert_non_null(losses);
+            g_assert(losses);
             ++*losses;
             continue;
         }
