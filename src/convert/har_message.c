@@ -94,7 +94,7 @@ static void append_status_line(GString *head, HarEntry *entry) {
     append_version(head, entry->response);
     g_string_append_printf(head, " %d ", entry->status);
     Span reason = head_bytes(&entry->arena, har_text(entry->response, "statusText"));
-    span_append(head, span_slice(reason, 0, span_until(reason, 0, "\n")));
+    span_append(head, span_slice(reason, 0, span_until(reason, 0, "\r\n")));
 }
 
 HarMessage har_entry_message(HarEntry *entry, CaptureDirection sender) {

@@ -1,0 +1,93 @@
+"""The Nth write fails, for every N: nothing is left damaged, and nothing half made."""
+
+import itertools
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from support.capture_file import read_capture, write_capture
+from support.interop import request, response
+from support.packets import Flow, pcap
+from support.program import OFCAP
+
+# Each is larger than what the program writes at once.
+EXCHANGES = [(request(f"/{number}", b"x" * 300_000), response()) for number in range(3)]
+ENTRIES = [
+    {"request": {"method": "POST", "url": "http://app.test/", "postData": {"text": "x" * 300_000}}}
+] * 3
+CALLS = ["write", "pwrite64", "fsync", "rename,renameat,renameat2"]
+
+
+def files_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def run_failing(tmp_path, calls, nth, *arguments):
+    """Returns the result, and the call that failed; that is None if there was no Nth."""
+    log = tmp_path / "strace.log"
+    calls = ",".join("?" + call for call in calls.split(","))
+    # LeakSanitizer cannot work under a tracer.
+    options = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
+    result = subprocess.run(
+        ["strace", "-o", log, "-e", f"trace={calls}",
+         "-e", f"inject={calls}:error=ENOSPC:when={nth}", OFCAP, *arguments],
+        capture_output=True, text=True, env={**os.environ, "ASAN_OPTIONS": options},
+    )
+    failed = [line for line in log.read_text().splitlines() if "(INJECTED)" in line]
+    return result, failed[0] if failed else None
+
+
+def each_failure(tmp_path, reset, *arguments):
+    """Yields after each run that could not write a file, having checked what it said."""
+    for calls in CALLS:
+        for nth in itertools.count(1):
+            reset()
+            result, failed = run_failing(tmp_path, calls, nth, *arguments)
+            if not failed or failed.startswith("write(2,"):
+                assert result.returncode == 0, result.stderr
+            else:
+                assert result.returncode == 2, failed
+                assert "No space left" in result.stderr.splitlines()[-1]
+                yield
+            if not failed:
+                break
+
+
+@pytest.mark.parametrize(
+    "content",
+    [pcap(Flow().conversation(*EXCHANGES)), json.dumps({"log": {"entries": ENTRIES}}).encode()],
+    ids=["pcap", "har"],
+)
+def test_import_leaves_no_capture(tmp_path, content):
+    (tmp_path / "traffic").write_bytes(content)
+    folder = tmp_path / "captures"
+
+    def reset():
+        shutil.rmtree(folder, ignore_errors=True)
+
+    failures = 0
+    for _ in each_failure(tmp_path, reset, "import", tmp_path / "traffic", "--dir", folder):
+        assert files_in(folder) in ({}, {folder / "raw" / ".gitignore": b"*\n"})
+        failures += 1
+    assert failures >= 7
+    assert read_capture(folder / "raw" / "traffic.ofcap").ended
+
+
+@pytest.mark.parametrize("kind", ["har", "curl", "pcapng"])
+def test_export_leaves_the_old_file(tmp_path, kind):
+    capture = write_capture(tmp_path, EXCHANGES)
+    output = tmp_path / "out" / "exported"
+    output.parent.mkdir()
+
+    def reset():
+        output.write_bytes(b"old")
+
+    failures = 0
+    for _ in each_failure(tmp_path, reset, "export", capture, "--format", kind, "-o", output):
+        assert files_in(output.parent) == {output: b"old"}
+        failures += 1
+    assert failures >= 5
+    assert output.stat().st_size > 900_000
