@@ -5,7 +5,7 @@
 #include <math.h>
 
 // Far past any recording, and small enough that sums of times cannot overflow.
-static const double MOST_MILLISECONDS = 1e15;
+static const uint64_t MOST_MILLISECONDS = 1000000000000000;
 
 void members_refuse(const Members *members, const char *key, const char *expected) {
     if (!*members->fault)
@@ -70,9 +70,16 @@ int64_t member_microseconds(const Members *members, const char *key, Presence pr
     const JsonNode *node = member(members, key, JSON_KIND_NUMBER, presence);
     if (!node)
         return -1;
+    // As written, the digits are exact where a double would round.
+    size_t point = node->raw.len - MIN(node->raw.len, sizeof ".000" - 1);
+    uint64_t whole = 0;
+    uint64_t fraction = 0;
+    if (node->raw.ptr[point] == '.' && span_to_uint64(span_slice(node->raw, 0, point), &whole) &&
+        span_to_uint64(span_from(node->raw, point + 1), &fraction) && whole <= MOST_MILLISECONDS)
+        return (int64_t)(whole * 1000 + fraction);
     // A member's number is followed by a byte of its object, which ends the reading.
     double milliseconds = g_ascii_strtod(node->raw.ptr, NULL);
-    if (milliseconds >= 0 && milliseconds <= MOST_MILLISECONDS)
+    if (milliseconds >= 0 && milliseconds <= (double)MOST_MILLISECONDS)
         return llround(milliseconds * 1000);
     members_refuse(members, key, "a number of milliseconds, from 0");
     return -1;

@@ -21,7 +21,7 @@ static Spelling spell_code_point(unsigned code) {
     if (byte_in((char)code, named))
         len = snprintf(spelling.text, sizeof spelling.text, "\\%c",
                        letters[strchr(named, (char)code) - named]);
-    else if (code < 0x20 || (code >= 0x80 && code < 0xa0))
+    else if (code < 0x20 || code == 0x85)
         len = snprintf(spelling.text, sizeof spelling.text, "\\u%04x", code);
     else
         len = g_unichar_to_utf8(code, spelling.text);

@@ -60,6 +60,13 @@ static void test_a_line_gives_the_bytes_and_times_back(void **state) {
     assert_reads_as_sample(line);
 }
 
+static void test_milliseconds_past_a_double_are_exact(void **state) {
+    (void)state;
+    g_autoptr(GString) line = sample_with("1000.007", "900719925474099.301");
+    g_autoptr(Transaction) transaction = corpus_parse_line(span_of_buffer(line), NULL);
+    assert_int_equal(transaction->t_us, 900719925474099301);
+}
+
 static void test_other_spellings_read_the_same(void **state) {
     (void)state;
     static const char *const edits[][2] = {
@@ -166,6 +173,7 @@ static void test_a_file_reads_as_people_save_it(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_line_gives_the_bytes_and_times_back),
+        cmocka_unit_test(test_milliseconds_past_a_double_are_exact),
         cmocka_unit_test(test_other_spellings_read_the_same),
         cmocka_unit_test(test_a_fault_is_named),
         cmocka_unit_test(test_every_byte_is_escaped_at_every_place_in_a_block),
