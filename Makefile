@@ -17,7 +17,7 @@ PYTEST = scripts/python -m pytest -q -n $$(($(JOBS) + 1)) --dist loadfile
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 ASAN_AND_UBSAN = address,undefined
 WITH_FUZZER = $(ASAN_AND_UBSAN),fuzzer-no-link
-PROOF_SUITES = tests/transparency tests/fidelity
+PROOF_SUITES = tests/transparency tests/fidelity tests/redaction
 # These run no ofcap, or one that they build themselves, so a sanitizer would show nothing new.
 UNSANITISED_SUITES = tests/examples tests/install tests/mutation
 

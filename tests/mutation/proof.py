@@ -50,6 +50,10 @@ def check_unchanged(root, program, mutants):
     # A test that a whole suite or file already brings would be run twice.
     wider = tuple(name + separator for name in named for separator in ("/", "::", "["))
     selection = sorted(name for name in named if not name.startswith(wider))
+    # Side by side, pytest would not say which name it cannot find.
+    listing = run_tests(root, program, selection, "--collect-only")
+    if listing.returncode != 0:
+        raise ProofError(f"a mutant names tests that cannot be collected:\n{listing.stdout}")
     require_pass(root, program, selection, "the unchanged source fails", "-n", "auto")
 
 

@@ -53,3 +53,8 @@ def test_the_unchanged_source_must_pass(toy):
     (toy / "src/main.c").write_text(TOY["src/main.c"].replace("1 + 1", "5"))
     with pytest.raises(ProofError, match="the unchanged source fails"):
         prove(toy, [toy_mutant("any", "40", "41")])
+
+
+def test_a_test_that_does_not_exist_is_named(toy):
+    with pytest.raises(ProofError, match="test_renamed"):
+        prove(toy, [toy_mutant("any", "1 + 1", "3", tests=["test_sum.py::test_renamed"])])
