@@ -1,0 +1,48 @@
+// Packet decoding and TCP reassembly. The input's first byte is the link type, and its second sets
+// the window. Each frame then has a byte for its captured length, and one for how much was cut off.
+// Events must come in a connection's order, and hold no more data than the segments did.
+#include "fuzz.h"
+
+#include "convert/reassembly.h"
+
+typedef struct {
+    GByteArray *is_open; // by connection, from 1
+    size_t unspent_bytes;
+} Ledger;
+
+static void check_event(const CaptureEvent *event, void *context) {
+    Ledger *ledger = context;
+    if (event->type == CAPTURE_OPEN)
+        g_byte_array_append(ledger->is_open, &(guint8){true}, 1);
+    g_assert(event->connection >= 1 && event->connection <= ledger->is_open->len);
+    g_assert(ledger->is_open->data[event->connection - 1]);
+    if (event->type == CAPTURE_CLOSE)
+        ledger->is_open->data[event->connection - 1] = false;
+    if (event->type == CAPTURE_DATA) {
+        g_assert(event->data.len <= ledger->unspent_bytes);
+        ledger->unspent_bytes -= event->data.len;
+        g_free(exact_copy(event->data));
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    // Link types past 255 are reached through the second byte's low bit.
+    int link = size >= 2 ? data[0] | (data[1] & 1) << 8 : -1;
+    if (!packet_link_is_known(link))
+        return 0;
+    g_autoptr(GByteArray) is_open = g_byte_array_new();
+    Ledger ledger = {.is_open = is_open};
+    g_autoptr(Reassembly) reassembly = reassembly_new((size_t)data[1] * 32, check_event, &ledger);
+    for (size_t at = 2; at + 2 + (at < size ? data[at] : 0) <= size; at += 2U + data[at]) {
+        g_autofree char *frame = exact_copy((Span){(const char *)data + at + 2, data[at]});
+        Segment segment;
+        if (packet_decode(link, (Span){frame, data[at]}, data[at] + data[at + 1], &segment) !=
+            PACKET_TCP)
+            continue;
+        segment.time_us = (int64_t)at;
+        ledger.unspent_bytes += segment.payload.len;
+        reassembly_add(reassembly, &segment);
+    }
+    g_assert(reassembly_finish(reassembly).connections == is_open->len);
+    return 0;
+}
