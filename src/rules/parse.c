@@ -227,9 +227,12 @@ static int on_pair(void *user, const char *section G_GNUC_UNUSED, const char *ke
 }
 
 bool rules_parse(Rules *rules, Span text, GError **error) {
-    Parser parser = {.rules = rules, .unread = text};
     if (span_starts_with(text, SPAN("\xef\xbb\xbf")))
-        parser.unread = span_from(text, 3);
+        text = span_from(text, 3);
+    // Rules that were pasted from a web page have no-break spaces.
+    g_autoptr(GString) spaced = g_string_new_len(text.ptr, (gssize)text.len);
+    g_string_replace(spaced, "\xc2\xa0", " ", 0);
+    Parser parser = {.rules = rules, .unread = span_of_buffer(spaced)};
     int bad_line = ini_parse_stream(next_line, &parser, on_pair, &parser);
     if (bad_line != 0)
         refuse(&parser, "cannot read this line");

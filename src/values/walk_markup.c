@@ -141,11 +141,11 @@ static bool read_section(Reader *reader, const Scope *inside, Value text) {
 static size_t next_markup(Span text, size_t at, Tag *tag) {
     for (size_t found; (found = span_find_byte(span_from(text, at), '<')) != SPAN_NOT_FOUND;) {
         at += found;
-        tag->name = SPAN_ABSENT;
+        tag->end = 0;
         if (byte_in(span_at(text, at + 1), "/!?") || scan_tag(text, at, tag))
             return at;
         // What a false tag has read is not read again.
-        at = tag->name.ptr ? MAX(at + 1, tag->end - 1) : at + 1;
+        at = MAX(at + 2, tag->end) - 1;
     }
     return text.len;
 }

@@ -30,6 +30,7 @@ SAVED = {
     .replace("compare GET", "COMPARE get"),
     "indented": CLEAN.replace("\n", "\n\t "),
     "spacing": CLEAN.replace(" = ", "=").replace(", ", " ,").replace("[redact]", "[ redact ] "),
+    "no-break spaces": CLEAN.replace(" ", "\xa0"),
     "colons": CLEAN.replace(" =", ":"),
     "quotes": CLEAN.replace("ticket", '"ticket"').replace("Server, /debug", "'Server, /debug'"),
     "a list over lines": CLEAN.replace("= nucleusId, ", "=\n  nucleusId,\n\n  ; c\n  "),
