@@ -3,18 +3,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-static inline char lower(char byte) {
-    return (char)(byte >= 'A' && byte <= 'Z' ? byte + ('a' - 'A') : byte);
-}
-
-bool span_same_letters(const char *a, const char *b, size_t len) {
-    for (size_t i = 0; i < len; i++) {
-        if (lower(a[i]) != lower(b[i]))
-            return false;
-    }
-    return true;
-}
-
 size_t span_find(Span span, Span needle) {
     const char *found = span.len ? memmem(span.ptr, span.len, needle.ptr, needle.len) : NULL;
     return found ? (size_t)(found - span.ptr) : SPAN_NOT_FOUND;
@@ -26,37 +14,6 @@ size_t span_find_nocase(Span span, Span needle) {
             return i;
     }
     return SPAN_NOT_FOUND;
-}
-
-size_t span_find_byte(Span span, char byte) {
-    const char *found = span.len ? memchr(span.ptr, byte, span.len) : NULL;
-    return found ? (size_t)(found - span.ptr) : SPAN_NOT_FOUND;
-}
-
-size_t span_until(Span span, size_t start, const char *set) {
-    while (start < span.len && !byte_in(span.ptr[start], set))
-        start++;
-    return start;
-}
-
-size_t span_skip(Span span, size_t start, const char *set) {
-    while (start < span.len && byte_in(span.ptr[start], set))
-        start++;
-    return start;
-}
-
-static inline bool is_blank(char byte) {
-    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
-}
-
-Span span_trim(Span span) {
-    size_t start = 0;
-    size_t end = span.len;
-    while (start < end && is_blank(span.ptr[start]))
-        start++;
-    while (end > start && is_blank(span.ptr[end - 1]))
-        end--;
-    return span_slice(span, start, end);
 }
 
 bool span_split(Span *rest, char separator, Span *piece) {

@@ -12,7 +12,10 @@ typedef struct {
     size_t len;
 } Span;
 
-#define SPAN(literal) ((Span){"" literal, sizeof(literal) - 1})
+// SPAN_CONSTANT is for static initialisers.
+#define SPAN_CONSTANT(literal)                                                                     \
+    { "" literal, sizeof(literal) - 1 }
+#define SPAN(literal) ((Span)SPAN_CONSTANT(literal))
 #define SPAN_ABSENT ((Span){NULL, 0})
 #define SPAN_NOT_FOUND SIZE_MAX
 
@@ -55,13 +58,26 @@ static inline void span_append(GString *buffer, Span span) {
         g_string_append_len(buffer, span.ptr, (gssize)span.len);
 }
 
-// Whether `byte` is one of `set`. Unlike strchr, NUL is in no set.
-static inline bool byte_in(char byte, const char *set) {
-    return byte != '\0' && strchr(set, byte) != NULL;
+// Whether `byte` is one of `set`. Unlike strchr, NUL is in no set, and a literal set compiles to
+// a bit test.
+static inline __attribute__((always_inline)) bool byte_in(char byte, const char *set) {
+    size_t len = strlen(set);
+#pragma GCC unroll 16
+    for (size_t i = 0; i < len; i++) {
+        if (set[i] == byte)
+            return true;
+    }
+    return false;
 }
 
 // The _nocase functions ignore ASCII letter case.
-bool span_same_letters(const char *a, const char *b, size_t len);
+static inline bool span_same_letters(const char *a, const char *b, size_t len) {
+    for (size_t i = 0; i < len; i++) {
+        if (a[i] != b[i] && ((a[i] ^ b[i]) != 0x20 || !g_ascii_isalpha(a[i])))
+            return false;
+    }
+    return true;
+}
 
 static inline bool span_equal_nocase(Span a, Span b) {
     return a.len == b.len && span_same_letters(a.ptr, b.ptr, a.len);
@@ -79,15 +95,34 @@ static inline bool span_ends_with_nocase(Span span, Span suffix) {
 // These give an offset, or SPAN_NOT_FOUND.
 size_t span_find(Span span, Span needle);
 size_t span_find_nocase(Span span, Span needle);
-size_t span_find_byte(Span span, char byte);
+
+static inline size_t span_find_byte(Span span, char byte) {
+    const char *found = span.len ? memchr(span.ptr, byte, span.len) : NULL;
+    return found ? (size_t)(found - span.ptr) : SPAN_NOT_FOUND;
+}
 
 // The offset of the first byte from `start` on that is (until) or is not (skip) in `set`; else
 // the span's length.
-size_t span_until(Span span, size_t start, const char *set);
-size_t span_skip(Span span, size_t start, const char *set);
+static inline __attribute__((always_inline)) size_t span_until(Span span, size_t start,
+                                                               const char *set) {
+    while (start < span.len && !byte_in(span.ptr[start], set))
+        start++;
+    return start;
+}
+
+static inline __attribute__((always_inline)) size_t span_skip(Span span, size_t start,
+                                                              const char *set) {
+    while (start < span.len && byte_in(span.ptr[start], set))
+        start++;
+    return start;
+}
 
 // Without leading and trailing spaces, tabs, CRs and LFs.
-Span span_trim(Span span);
+static inline Span span_trim(Span span) {
+    while (span.len && byte_in(span.ptr[span.len - 1], " \t\r\n"))
+        span.len--;
+    return span_from(span, span_skip(span, 0, " \t\r\n"));
+}
 
 // Takes the text before the next `separator` off `rest`. False once the last piece is taken.
 bool span_split(Span *rest, char separator, Span *piece);

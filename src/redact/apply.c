@@ -19,7 +19,8 @@ typedef struct {
 static Job job_start(Redactor *redactor, Transaction *transaction, Arena *arena) {
     return (Job){.redactor = redactor,
                  .transaction = transaction,
-                 .planner = {redactor->secrets, redactor->finder, arena, redactor->changes, false}};
+                 .planner = {redactor->secrets, redactor->finder, arena, redactor->changes,
+                             redactor->text, false}};
 }
 
 static Span scrubbed(Job *job, Span text);
@@ -51,9 +52,9 @@ static Span as_utf8(Arena *arena, Span text) {
 
 static void record(Job *job, const Change *change, Redaction redaction) {
     Arena *arena = job->planner.arena;
-    g_autoptr(GString) text = g_string_sized_new(64);
-    field_append_where(text, &change->field);
-    redaction.where = arena_copy(arena, span_of_buffer(text));
+    GString *where = g_string_truncate(job->redactor->text, 0);
+    field_append_where(where, &change->field);
+    redaction.where = arena_copy(arena, span_of_buffer(where));
     redaction.spelling = SPAN("json-number");
     if (!change->is_number) {
         Span written = {change->field.bytes->ptr + change->spot.offset, change->spot.length};
@@ -166,10 +167,12 @@ static void apply_to_field(const Field *field, void *context) {
     guint first = field->part == PART_BODY ? 0 : job->planner.changes->len;
     if (field->part != PART_BODY) {
         Span digest = job->body_changes ? digest_in(field) : SPAN_ABSENT;
-        redactor_add_secret(job->redactor, digest);
+        if (digest.len)
+            redactor_add_secret(job->redactor, digest);
         plan_field(&job->planner, field, digest);
     }
-    splice_changes(job, first, true);
+    if (job->planner.changes->len > first)
+        splice_changes(job, first, true);
 }
 
 void redactor_apply(Redactor *redactor, Transaction *transaction) {

@@ -8,27 +8,27 @@ static Span opaque_tag(Span value) {
 }
 
 Span digest_in(const Field *field) {
-    static const char *const endings[] = {"Digest",
-                                          "MD5",
-                                          "SHA1",
-                                          "SHA256",
-                                          "SHA-256",
-                                          "CRC32",
-                                          "CRC32C",
-                                          "Checksum",
-                                          "X-Goog-Hash",
-                                          "Content-Hash",
-                                          "X-Hub-Signature",
-                                          "X-Hub-Signature-256"};
-    if (field->part != PART_HEADER && field->part != PART_TRAILER)
+    static const Span endings[] = {SPAN_CONSTANT("Digest"),
+                                   SPAN_CONSTANT("MD5"),
+                                   SPAN_CONSTANT("SHA1"),
+                                   SPAN_CONSTANT("SHA256"),
+                                   SPAN_CONSTANT("SHA-256"),
+                                   SPAN_CONSTANT("CRC32"),
+                                   SPAN_CONSTANT("CRC32C"),
+                                   SPAN_CONSTANT("Checksum"),
+                                   SPAN_CONSTANT("X-Goog-Hash"),
+                                   SPAN_CONSTANT("Content-Hash"),
+                                   SPAN_CONSTANT("X-Hub-Signature"),
+                                   SPAN_CONSTANT("X-Hub-Signature-256")};
+    if (!field->name.len)
         return SPAN_ABSENT;
     if (span_equal_nocase(field->name, SPAN("ETag")))
         return opaque_tag(*field->bytes);
-    if (span_starts_with_nocase(field->name, SPAN("Want-")))
-        return SPAN_ABSENT;
+#pragma GCC unroll 16
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-        if (span_ends_with_nocase(field->name, span_of_string(endings[i])))
-            return *field->bytes;
+        if (span_ends_with_nocase(field->name, endings[i]))
+            return span_starts_with_nocase(field->name, SPAN("Want-")) ? SPAN_ABSENT
+                                                                       : *field->bytes;
     }
     return SPAN_ABSENT;
 }

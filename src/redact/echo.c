@@ -1,7 +1,8 @@
 #include "redact/echo.h"
 
 enum {
-    MAX_ESCAPINGS = 3
+    MAX_ESCAPINGS = 3,
+    SHORT_TEXT = 40
 };
 
 typedef struct {
@@ -23,6 +24,11 @@ static bool worth_unescaping(const Search *search, Span text, const Escape *esca
             g_ascii_isdigit(span_at(text, escape->end)));
 }
 
+// Most fields are short, and for them one loop is cheaper than a search for each escaping.
+static bool may_hold_escape(Span text) {
+    return text.len > SHORT_TEXT || span_until(text, 0, "%&\\") < text.len;
+}
+
 static void search_layer(const Search *search, Layer *layer, unsigned depth);
 
 // Only the runs around escapes are unescaped, which keeps large bodies cheap.
@@ -40,7 +46,7 @@ static void search_escaped(const Search *search, Layer *layer, Escaping escaping
         while (end < text.len && could_spell_secret(search, text.ptr[end]))
             end++;
         searched = end;
-        if (end - start <= SHORTEST_ECHO - 1)
+        if (end - start < SHORTEST_ECHO)
             continue;
         g_auto(Layer) run = layer_open(layer, span_slice(text, start, end), escaping);
         search_layer(search, &run, depth + 1);
@@ -57,9 +63,11 @@ static void search_layer(const Search *search, Layer *layer, unsigned depth) {
     }
     if (depth == MAX_ESCAPINGS)
         return;
-    search_escaped(search, layer, ESCAPING_PERCENT, depth);
-    search_escaped(search, layer, ESCAPING_JSON, depth);
-    search_escaped(search, layer, ESCAPING_HTML, depth);
+    if (may_hold_escape(text)) {
+        search_escaped(search, layer, ESCAPING_PERCENT, depth);
+        search_escaped(search, layer, ESCAPING_JSON, depth);
+        search_escaped(search, layer, ESCAPING_HTML, depth);
+    }
     if (search->alphabet[' '] && span_find_byte(text, '+') != SPAN_NOT_FOUND)
         search_escaped(search, layer, ESCAPING_FORM, depth);
 }

@@ -4,14 +4,10 @@
 #include "redact/names.h"
 #include "redact/randomness.h"
 
-#define BUILT_IN(name)                                                                             \
-    {                                                                                              \
-        .label = { name, sizeof(name) - 1 }                                                        \
-    }
-const Rule COOKIE_RULE = BUILT_IN("cookie");
-const Rule URL_PASSWORD_RULE = BUILT_IN("url-password");
-const Rule DIGEST_RULE = BUILT_IN("digest");
-const Rule ECHO_RULE = BUILT_IN("echo");
+const Rule COOKIE_RULE = {.label = SPAN_CONSTANT("cookie")};
+const Rule URL_PASSWORD_RULE = {.label = SPAN_CONSTANT("url-password")};
+const Rule DIGEST_RULE = {.label = SPAN_CONSTANT("digest")};
+const Rule ECHO_RULE = {.label = SPAN_CONSTANT("echo")};
 
 enum {
     LONGEST_SCHEME = 24
@@ -216,11 +212,15 @@ static void judge_format(const Value *value, Span found, Format format, void *co
         report(finder, (Find){value, found, finder->formats[format], true});
 }
 
+static bool name_matters(Span name, void *context) {
+    return names_match(((Finder *)context)->names, name)->matters;
+}
+
 bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *context) {
     finder->visit = visit;
     finder->context = context;
     finder->too_deep = false;
-    walk_field(field, judge, finder);
+    walk_field_sparsely(field, finder->has_pointers ? NULL : name_matters, judge, finder);
     if (finder->wanted_formats)
         formats_search(field, finder->wanted_formats, judge_format, finder);
     return !finder->too_deep;

@@ -9,6 +9,7 @@
 typedef struct {
     Redactor *redactor;
     bool body_holds_secret;
+    bool has_digest;
 } Lesson;
 
 static void learn_basic_credentials(Secrets *secrets, Span encoded) {
@@ -40,11 +41,15 @@ static void learn_field(const Field *field, void *context) {
     Lesson *lesson = context;
     Redactor *redactor = lesson->redactor;
     finder_search(redactor->finder, field, learn_find, lesson);
+    if (field->part != PART_BODY) {
+        lesson->has_digest |= digest_in(field).len || digest_sent_back(field).len;
+        return;
+    }
     g_auto(PackedBody) packed;
     packed_body_open(&packed, field, redactor->rules->max_decompressed);
     if (packed.content)
         finder_search(redactor->finder, &packed.field, learn_find, lesson);
-    if (redactor->looking_again && field->part == PART_BODY) {
+    if (redactor->looking_again) {
         g_auto(Layer) layer = field_open_layer(field);
         echo_search(redactor->secrets, &layer, note_echo, lesson);
     }
@@ -66,9 +71,10 @@ static void learn_digest(const Field *field, void *context) {
 }
 
 static void learn_message(Redactor *redactor, Message *message, Role role) {
-    Lesson lesson = {redactor, false};
+    Lesson lesson = {.redactor = redactor};
     fields_of_message(message, role, learn_field, &lesson);
-    fields_of_message(message, role, learn_digest, &lesson);
+    if (lesson.has_digest)
+        fields_of_message(message, role, learn_digest, &lesson);
 }
 
 void redactor_learn(Redactor *redactor, Transaction *transaction) {
@@ -76,7 +82,7 @@ void redactor_learn(Redactor *redactor, Transaction *transaction) {
     learn_message(redactor, transaction->response, ROLE_RESPONSE);
     Transaction rest = *transaction;
     rest.request = rest.response = NULL;
-    fields_of_transaction(&rest, learn_field, &(Lesson){redactor, false});
+    fields_of_transaction(&rest, learn_field, &(Lesson){.redactor = redactor});
 }
 
 bool redactor_wants_another_pass(Redactor *redactor) {

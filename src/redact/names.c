@@ -151,7 +151,7 @@ static bool ends_pointer(const Names *names, Span name) {
     return false;
 }
 
-static NameMatch match_afresh(const Names *names, Span name) {
+__attribute__((noinline)) static NameMatch match_afresh(const Names *names, Span name) {
     NameMatch match = {.ends_pointer = ends_pointer(names, name)};
     NameMatch defaults = {0};
     Span component = last_component(name);
@@ -169,6 +169,17 @@ static NameMatch match_afresh(const Names *names, Span name) {
     return match;
 }
 
+// Names are short, and a call to memcmp would cost more than the comparison.
+static inline bool same_name(const char *a, const char *b, size_t len) {
+    if (len < 4)
+        return a[0] == b[0] && a[len / 2] == b[len / 2] && a[len - 1] == b[len - 1];
+    for (size_t at = 0; at + 4 < len; at += 4) {
+        if (memcmp(a + at, b + at, 4) != 0)
+            return false;
+    }
+    return memcmp(a + len - 4, b + len - 4, 4) == 0;
+}
+
 const NameMatch *names_match(Names *names, Span name) {
     if (!name.len || name.len > LONGEST_REMEMBERED) {
         names->latest = name.len ? match_afresh(names, name) : (NameMatch){0};
@@ -180,7 +191,7 @@ const NameMatch *names_match(Names *names, Span name) {
                       (uint32_t)bytes[name.len - 1] << 16 |
                       (uint32_t)(name.len + bytes[name.len * 3 / 4] * 7U) << 24;
     Remembered *slot = &names->remembered[sample * 0x9e3779b1U >> (32 - REMEMBERED_BITS)];
-    if (!span_equal(name, (Span){slot->name, slot->len})) {
+    if (slot->len != name.len || !same_name(slot->name, name.ptr, name.len)) {
         slot->len = name.len;
         memcpy(slot->name, name.ptr, name.len);
         slot->match = match_afresh(names, name);

@@ -4,8 +4,14 @@
 
 Span placeholder_text(Arena *arena, uint64_t number) {
     char text[sizeof PREFIX "18446744073709551615__"];
-    g_snprintf(text, sizeof text, PREFIX "%" G_GUINT64_FORMAT "__", number);
-    return arena_copy(arena, span_of_string(text));
+    char *end = text + sizeof text;
+    // From the end backwards, to spare a printf for each replacement.
+    char *start = memcpy(end - 2, "__", 2);
+    do {
+        *--start = (char)('0' + number % 10);
+    } while (number /= 10);
+    start = memcpy(start - strlen(PREFIX), PREFIX, strlen(PREFIX));
+    return arena_copy(arena, (Span){start, (size_t)(end - start)});
 }
 
 Span placeholder_find(Span text) {

@@ -8,7 +8,6 @@ typedef struct {
     const Field *field;
     guint first;   // of this field's changes
     guint settled; // the end of those that are in order
-    GString *at;
 } Draft;
 
 static Change *change_at(const Draft *draft, guint index) {
@@ -20,13 +19,11 @@ static size_t end_of(Spot spot) {
 }
 
 static Span place_of(Draft *draft, const Value *value) {
-    if (draft->field->name.ptr || !value)
+    if (draft->field->name.ptr)
         return draft->field->name;
-    if (!draft->at)
-        draft->at = g_string_new(NULL);
-    value_append_at(g_string_truncate(draft->at, 0), value);
-    return draft->at->len ? arena_copy(draft->planner->arena, span_of_buffer(draft->at))
-                          : SPAN_ABSENT;
+    GString *at = g_string_truncate(draft->planner->text, 0);
+    value_append_at(at, value);
+    return at->len ? arena_copy(draft->planner->arena, span_of_buffer(at)) : SPAN_ABSENT;
 }
 
 static void add_change(Draft *draft, Change change) {
@@ -58,9 +55,13 @@ static void add_find(const Find *find, void *context) {
 
 static void add_echo(Secret *secret, Spot spot, void *context) {
     Draft *draft = context;
-    add_change(
-        draft,
-        (Change){.spot = spot, .known = secret, .rule = &ECHO_RULE, .at = place_of(draft, NULL)});
+    // The commonest echo is the secret that has just been found by its name.
+    guint count = draft->planner->changes->len;
+    const Change *last = count > draft->first ? change_at(draft, count - 1) : NULL;
+    if (!last || last->spot.offset != spot.offset || last->spot.length != spot.length)
+        add_change(
+            draft,
+            (Change){.spot = spot, .known = secret, .rule = &ECHO_RULE, .at = draft->field->name});
 }
 
 static gint by_place(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED) {
@@ -176,7 +177,7 @@ static bool has_echo(const Draft *draft) {
 }
 
 void plan_field(Planner *planner, const Field *field, Span digest) {
-    Draft draft = {planner, field, planner->changes->len, 0, NULL};
+    Draft draft = {planner, field, planner->changes->len, 0};
     planner->too_deep |= !finder_search(planner->finder, field, add_find, &draft);
     g_auto(Layer) layer = field_open_layer(field);
     if (digest.len)
@@ -192,6 +193,4 @@ void plan_field(Planner *planner, const Field *field, Span digest) {
         walk_field(field, fit_echoes, &draft);
         settle(&draft);
     }
-    if (draft.at)
-        g_string_free(draft.at, TRUE);
 }

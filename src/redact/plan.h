@@ -19,6 +19,7 @@ typedef struct {
     Finder *finder;
     Arena *arena;    // takes the spans of the changes
     GArray *changes; // of Change: field by field, and in order within each
+    GString *text;   // scratch
     bool too_deep;
 } Planner;
 

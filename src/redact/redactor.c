@@ -13,6 +13,7 @@ Redactor *redactor_new(const Rules *rules) {
     redactor->secrets = secrets_new();
     redactor->finder = finder_new(rules);
     redactor->changes = g_array_new(FALSE, FALSE, sizeof(Change));
+    redactor->text = g_string_new(NULL);
     redactor->counts = g_hash_table_new(NULL, NULL);
     redactor->early_tags = span_table_new(g_free, NULL);
     return redactor;
@@ -22,6 +23,7 @@ void redactor_free(Redactor *redactor) {
     secrets_free(redactor->secrets);
     finder_free(redactor->finder);
     g_array_unref(redactor->changes);
+    g_string_free(redactor->text, TRUE);
     g_hash_table_unref(redactor->counts);
     g_hash_table_unref(redactor->early_tags);
     g_free(redactor);

@@ -1,5 +1,6 @@
-// The search reads eight bytes at each position and asks a Bloom filter whether any secret starts
-// so. If one may, it looks up the text at each length that secrets with that start have.
+// The search has three sieves. Every fourth position is tried against the five-byte pieces near
+// the starts of secrets. The positions that pass ask a Bloom filter whether any secret starts with
+// their eight bytes. If one may, the text is looked up at each length that such secrets have.
 #include "redact/secrets.h"
 
 #include "base/arena.h"
@@ -8,7 +9,10 @@
 enum {
     ECHO_WITHOUT_DIGIT = 16,
     SMALLEST_FILTER_BITS = 8,
-    STARTS_PER_WORD = 2
+    STARTS_PER_WORD = 2,
+    PIECE = 5,
+    STRIDE = SHORTEST_ECHO - PIECE + 1,
+    PIECE_WORDS_BITS = 2 // the pieces' bitmap is four times the size of the filter
 };
 
 typedef struct Length {
@@ -26,9 +30,11 @@ struct Secrets {
     Arena arena;
     GHashTable *all;    // of Secret
     GHashTable *starts; // of Start
+    uint64_t *pieces;
     uint64_t *filter;
     unsigned filter_bits; // it has 2^filter_bits words
     uint64_t numbered;
+    bool any_echo;
     bool alphabet[256];
 };
 
@@ -46,19 +52,33 @@ static inline uint64_t filter_mask(uint64_t mixed) {
     return bit_at(mixed, 34) | bit_at(mixed, 28) | bit_at(mixed, 22);
 }
 
+static inline uint64_t piece_bit(const char *bytes, unsigned filter_bits) {
+    uint32_t first;
+    memcpy(&first, bytes, sizeof first);
+    uint64_t piece = (uint64_t)first << 8 | (unsigned char)bytes[sizeof first];
+    return piece * 0x9e3779b97f4a7c15U >> (64 - 6 - PIECE_WORDS_BITS - filter_bits);
+}
+
 static uint64_t ending_bit(Span value) {
     return bit_at(mix(value.ptr + value.len - SHORTEST_ECHO), 58);
 }
 
 static void add_to_filter(gpointer key, gpointer value G_GNUC_UNUSED, gpointer context) {
     Secrets *secrets = context;
-    uint64_t mixed = mix(((const Start *)key)->bytes.ptr);
+    const char *bytes = ((const Start *)key)->bytes.ptr;
+    for (size_t offset = 0; offset < STRIDE; offset++) {
+        uint64_t bit = piece_bit(bytes + offset, secrets->filter_bits);
+        secrets->pieces[bit / 64] |= bit_at(bit, 0);
+    }
+    uint64_t mixed = mix(bytes);
     secrets->filter[mixed >> (64 - secrets->filter_bits)] |= filter_mask(mixed);
 }
 
 static void resize_filter(Secrets *secrets, unsigned bits) {
+    g_free(secrets->pieces);
     g_free(secrets->filter);
     secrets->filter_bits = bits;
+    secrets->pieces = g_new0(uint64_t, (size_t)1 << (bits + PIECE_WORDS_BITS));
     secrets->filter = g_new0(uint64_t, (size_t)1 << bits);
     g_hash_table_foreach(secrets->starts, add_to_filter, secrets);
 }
@@ -74,6 +94,7 @@ Secrets *secrets_new(void) {
 void secrets_free(Secrets *secrets) {
     g_hash_table_unref(secrets->all);
     g_hash_table_unref(secrets->starts);
+    g_free(secrets->pieces);
     g_free(secrets->filter);
     arena_clear(&secrets->arena);
     g_free(secrets);
@@ -106,7 +127,7 @@ static void make_searchable(Secrets *secrets, Secret *secret) {
     (*link)->endings |= ending_bit(value);
     for (size_t i = 0; i < value.len; i++)
         secrets->alphabet[(unsigned char)value.ptr[i]] = true;
-    secret->echoes = true;
+    secret->echoes = secrets->any_echo = true;
 }
 
 Secret *secrets_lookup(const Secrets *secrets, Span value) {
@@ -144,7 +165,11 @@ static bool inside_longer_number(Span text, size_t start, size_t end) {
            g_ascii_isdigit(span_at(text, after));
 }
 
-static Secret *secret_at(const Secrets *secrets, Span text, size_t at) {
+__attribute__((noinline)) static Secret *secret_at(const Secrets *secrets, Span text, size_t at) {
+    uint64_t mixed = mix(text.ptr + at);
+    uint64_t mask = filter_mask(mixed);
+    if ((secrets->filter[mixed >> (64 - secrets->filter_bits)] & mask) != mask)
+        return NULL;
     const Start *start =
         g_hash_table_lookup(secrets->starts, &(Span){text.ptr + at, SHORTEST_ECHO});
     for (const Length *length = start ? start->longest : NULL; length; length = length->shorter) {
@@ -159,17 +184,18 @@ static Secret *secret_at(const Secrets *secrets, Span text, size_t at) {
 }
 
 Secret *secrets_search(const Secrets *secrets, Span text, size_t *at) {
-    const uint64_t *filter = secrets->filter;
-    unsigned shift = 64 - secrets->filter_bits;
-    for (size_t i = *at; i + SHORTEST_ECHO <= text.len; i++) {
-        uint64_t mixed = mix(text.ptr + i);
-        uint64_t mask = filter_mask(mixed);
-        if (G_LIKELY((filter[mixed >> shift] & mask) != mask))
+    const uint64_t *pieces = secrets->pieces;
+    unsigned bits = secrets->filter_bits;
+    for (size_t probe = *at + STRIDE - 1; probe + PIECE <= text.len; probe += STRIDE) {
+        uint64_t bit = piece_bit(text.ptr + probe, bits);
+        if (G_LIKELY(!(pieces[bit / 64] & bit_at(bit, 0))))
             continue;
-        Secret *secret = secret_at(secrets, text, i);
-        if (secret) {
-            *at = i;
-            return secret;
+        for (size_t i = probe + 1 - STRIDE; i <= probe && i + SHORTEST_ECHO <= text.len; i++) {
+            Secret *secret = secret_at(secrets, text, i);
+            if (secret) {
+                *at = i;
+                return secret;
+            }
         }
     }
     return NULL;
@@ -180,5 +206,5 @@ const bool *secrets_alphabet(const Secrets *secrets) {
 }
 
 bool secrets_any_echo(const Secrets *secrets) {
-    return g_hash_table_size(secrets->starts) > 0;
+    return secrets->any_echo;
 }

@@ -9,6 +9,7 @@ struct Redactor {
     Secrets *secrets;
     Finder *finder;
     GArray *changes;        // scratch, of Change
+    GString *text;          // scratch
     GHashTable *counts;     // Rule to the replacements that it has made
     GHashTable *early_tags; // entity tags met apart from their bodies
     bool wants_second_look; // one of those may be of a body that holds just an echo

@@ -6,6 +6,7 @@
 #include "base/terminal.h"
 #include "capture/catalog.h"
 #include "corpus/writer.h"
+#include "source/conveyor.h"
 #include "source/origins.h"
 #include "source/source.h"
 
@@ -13,9 +14,11 @@
 #include <unistd.h>
 
 typedef struct {
+    Output *output;
     uint64_t lines;
     uint64_t irregular;
-} Totals;
+    GError *error;
+} Writing;
 
 static bool names_are_distinct(const GPtrArray *captures, GError **error) {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -81,27 +84,46 @@ static bool may_replace(const Extraction *extraction, const GPtrArray *captures,
     return true;
 }
 
-static bool write_lines(Source *source, Output *output, Totals *totals, GError **error) {
-    source_show_progress(source, "writing the corpus");
-    for (Transaction *transaction; (transaction = source_next(source, error));) {
-        corpus_append_line(output_buffer(output), transaction);
-        totals->lines++;
-        totals->irregular += transaction->anomaly_count > 0;
-        transaction_free(transaction);
-        if (!output_drain(output, error))
-            return false;
-    }
-    return !*error && output_commit(output, error);
+static bool write_line(Writing *writing, Transaction *transaction) {
+    corpus_append_line(output_buffer(writing->output), transaction);
+    writing->lines++;
+    writing->irregular += transaction->anomaly_count > 0;
+    transaction_free(transaction);
+    return output_drain(writing->output, &writing->error);
 }
 
-static void report_totals(Totals totals, guint captures, const char *path) {
-    terminal_say("Wrote %" G_GUINT64_FORMAT " transaction%s from %u capture%s to %s", totals.lines,
-                 plural(totals.lines), captures, plural(captures),
+static void write_behind(Conveyor *conveyor, void *writing) {
+    Transaction *transaction = conveyor_take(conveyor);
+    while (transaction && write_line(writing, transaction))
+        transaction = conveyor_take(conveyor);
+    conveyor_refuse(conveyor);
+}
+
+static bool write_lines(Source *source, Writing *writing, GError **error) {
+    source_read_through(source, "writing the corpus");
+    Conveyor *behind = conveyor_start(3, write_behind, writing);
+    Transaction *transaction = source_next(source, error);
+    while (transaction &&
+           (behind ? conveyor_put(behind, transaction) : write_line(writing, transaction)))
+        transaction = source_next(source, error);
+    if (behind) {
+        conveyor_close(behind);
+        conveyor_free(behind);
+    }
+    if (writing->error && !*error)
+        *error = g_steal_pointer(&writing->error);
+    g_clear_error(&writing->error);
+    return !*error && output_commit(writing->output, error);
+}
+
+static void report_totals(const Writing *writing, guint captures, const char *path) {
+    terminal_say("Wrote %" G_GUINT64_FORMAT " transaction%s from %u capture%s to %s",
+                 writing->lines, plural(writing->lines), captures, plural(captures),
                  strcmp(path, "-") == 0 ? "standard output" : path);
-    if (totals.irregular)
+    if (writing->irregular)
         terminal_say("%" G_GUINT64_FORMAT " with anomalies; 'ofcap ls --anomalies' lists them",
-                     totals.irregular);
-    if (!totals.lines)
+                     writing->irregular);
+    if (!writing->lines)
         terminal_warn("nothing was recorded; was the client pointed at the --listen address?");
 }
 
@@ -121,11 +143,11 @@ bool extraction_run(const Extraction *extraction, bool *lost, GError **error) {
     if (!extraction->output && g_mkdir_with_parents(folder, 0777) != 0)
         return fail_errno(error, "cannot create %s", folder);
     g_autoptr(Output) output = output_open(path, OUTPUT_ORDINARY, error);
-    Totals totals = {0};
-    if (!output || !write_lines(source, output, &totals, error))
+    Writing writing = {.output = output};
+    if (!output || !write_lines(source, &writing, error))
         return false;
     *lost = source_report(source);
-    report_totals(totals, count, path);
+    report_totals(&writing, count, path);
     redactor_report(source_redactor(source));
     return true;
 }

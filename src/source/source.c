@@ -4,6 +4,7 @@
 #include "base/terminal.h"
 #include "capture/catalog.h"
 #include "corpus/reader.h"
+#include "source/conveyor.h"
 #include "source/reconstruct.h"
 #include "values/coding.h"
 
@@ -14,11 +15,16 @@ struct Source {
     char *corpus_path;    // NULL for captures
     CorpusReader *corpus; // likewise
     GPtrArray *captures;  // of Reconstruction
-    guint current;
-    uint64_t size; // of all the captures
-    uint64_t read; // of those before the current one
+    uint64_t size;        // of all the captures
     uint64_t index;
-    const char *doing; // for the progress line, or NULL
+    Conveyor *ahead; // NULL unless a thread reads ahead, which then has `reading` to itself
+    struct {
+        guint current;
+        uint64_t passed; // bytes of the captures before the current one
+        uint64_t count;
+        const char *doing; // for the progress line, or NULL
+        GError *error;
+    } reading;
 };
 
 enum {
@@ -34,35 +40,68 @@ static Source *source_new(const Rules *rules, SourceMode mode) {
     return source;
 }
 
-static Transaction *next_of_captures(Source *source, const char *doing, GError **error) {
-    for (; source->current < source->captures->len; source->current++) {
-        Reconstruction *capture = source->captures->pdata[source->current];
-        Transaction *transaction = reconstruct_next(capture, error);
+static Transaction *read_next(Source *source) {
+    __auto_type reading = &source->reading;
+    for (; reading->current < source->captures->len; reading->current++) {
+        Reconstruction *capture = source->captures->pdata[reading->current];
+        Transaction *transaction = reconstruct_next(capture, &reading->error);
         if (transaction) {
             transaction_decompress(transaction, source->rules->max_decompressed);
-            if (source->index++ % PROGRESS_EVERY == 0 && doing)
-                terminal_progress(doing, source->read + reconstruct_position(capture),
+            if (reading->doing && reading->count++ % PROGRESS_EVERY == 0)
+                terminal_progress(reading->doing, reading->passed + reconstruct_position(capture),
                                   source->size);
             return transaction;
         }
-        if (*error || (source->mode == SOURCE_LIVE && !reconstruct_ended(capture)))
+        if (reading->error || (source->mode == SOURCE_LIVE && !reconstruct_ended(capture)))
             break;
-        source->read += reconstruct_size(capture);
+        reading->passed += reconstruct_size(capture);
     }
     return NULL;
 }
 
+static void read_ahead(Conveyor *conveyor, void *source) {
+    Transaction *transaction = read_next(source);
+    while (transaction && conveyor_put(conveyor, transaction))
+        transaction = read_next(source);
+    conveyor_close(conveyor);
+}
+
+static void stop_reading_ahead(Source *source) {
+    if (source->ahead)
+        conveyor_refuse(source->ahead);
+    g_clear_pointer(&source->ahead, conveyor_free);
+}
+
+void source_read_through(Source *source, const char *doing) {
+    source->reading.doing = doing;
+    if (!source->corpus)
+        source->ahead = conveyor_start(2, read_ahead, source);
+}
+
+static Transaction *next_of_captures(Source *source, GError **error) {
+    Transaction *transaction = source->ahead ? conveyor_take(source->ahead) : read_next(source);
+    source->index += transaction != NULL;
+    if (transaction)
+        return transaction;
+    stop_reading_ahead(source);
+    if (source->reading.error)
+        g_propagate_error(error, g_steal_pointer(&source->reading.error));
+    return NULL;
+}
+
 static void rewind_captures(Source *source, ReconstructOrder order) {
+    stop_reading_ahead(source);
     for (guint i = 0; i < source->captures->len; i++)
         reconstruct_rewind(source->captures->pdata[i], order);
-    source->current = 0;
-    source->read = source->index = 0;
+    g_clear_error(&source->reading.error);
+    memset(&source->reading, 0, sizeof source->reading);
+    source->index = 0;
 }
 
 static bool learn_secrets(Source *source, GError **error) {
     for (bool again = true; again;) {
-        for (Transaction *transaction;
-             (transaction = next_of_captures(source, "finding secrets", error));) {
+        source_read_through(source, "finding secrets");
+        for (Transaction *transaction; (transaction = next_of_captures(source, error));) {
             redactor_learn(source->redactor, transaction);
             transaction_free(transaction);
         }
@@ -105,7 +144,7 @@ Transaction *source_next(Source *source, GError **error) {
         source->index = corpus_reader_line_number(source->corpus);
         return transaction;
     }
-    Transaction *transaction = next_of_captures(source, source->doing, error);
+    Transaction *transaction = next_of_captures(source, error);
     if (transaction && source->mode == SOURCE_LIVE)
         redactor_learn(source->redactor, transaction);
     if (transaction && source->mode != SOURCE_UNSANITISED)
@@ -114,15 +153,11 @@ Transaction *source_next(Source *source, GError **error) {
 }
 
 bool source_ended(const Source *source) {
-    return source->current == source->captures->len;
+    return source->reading.current == source->captures->len;
 }
 
 uint64_t source_index(const Source *source) {
     return source->index;
-}
-
-void source_show_progress(Source *source, const char *doing) {
-    source->doing = doing;
 }
 
 bool source_rewind(Source *source, GError **error) {
@@ -150,6 +185,8 @@ bool source_report(const Source *source) {
 }
 
 void source_free(Source *source) {
+    stop_reading_ahead(source);
+    g_clear_error(&source->reading.error);
     g_clear_pointer(&source->corpus, corpus_reader_free);
     g_ptr_array_unref(source->captures);
     redactor_free(source->redactor);

@@ -30,8 +30,9 @@ bool source_ended(const Source *source);
 // The INDEX of the transaction that source_next gave last, from 1.
 uint64_t source_index(const Source *source);
 
-// Shows progress under this name while a long capture is read. `doing` is a literal.
-void source_show_progress(Source *source, const char *doing);
+// Promises to take every transaction before source_report, so that a thread may read ahead.
+// Progress is shown under the literal `doing`. It holds until the end or a rewind.
+void source_read_through(Source *source, const char *doing);
 
 // Starts again from the first transaction. Placeholders keep their numbers.
 bool source_rewind(Source *source, GError **error);

@@ -7,7 +7,7 @@ const uint8_t json_byte_classes[256] = {
     ['='] = HOLDS_SYNTAX,         [':'] = HOLDS_SYNTAX,
     ['{'] = HOLDS_SYNTAX,         ['['] = HOLDS_SYNTAX,
     ['<'] = HOLDS_SYNTAX,         ['%'] = HOLDS_SYNTAX,
-    ['&'] = HOLDS_SYNTAX,         ['/'] = HOLDS_SYNTAX};
+    ['&'] = HOLDS_SYNTAX};
 
 typedef struct {
     Arena *arena;

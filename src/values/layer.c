@@ -8,15 +8,13 @@ typedef struct {
     uint8_t text_len;
 } Mapped;
 
-Layer layer_open(Layer *outer, Span raw, Escaping escaping) {
-    Layer layer = layer_plain(outer, raw, escaping);
+void layer_unescape(Layer *layer) {
     Escape first;
-    if (escape_find(escaping, raw, 0, &first)) {
-        layer.buffer = g_string_sized_new(raw.len);
-        unescape_append(layer.buffer, escaping, raw);
-        layer.text = span_of_buffer(layer.buffer);
-    }
-    return layer;
+    if (!escape_find(layer->escaping, layer->raw, 0, &first))
+        return;
+    layer->buffer = g_string_sized_new(layer->raw.len);
+    unescape_append(layer->buffer, layer->escaping, layer->raw);
+    layer->text = span_of_buffer(layer->buffer);
 }
 
 static GArray *map_escapes(const Layer *layer) {

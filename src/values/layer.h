@@ -35,7 +35,14 @@ static inline Layer layer_plain(Layer *outer, Span raw, Escaping escaping) {
     return (Layer){.outer = outer, .raw = raw, .text = raw, .escaping = escaping};
 }
 
-Layer layer_open(Layer *outer, Span raw, Escaping escaping);
+void layer_unescape(Layer *layer);
+
+static inline Layer layer_open(Layer *outer, Span raw, Escaping escaping) {
+    Layer layer = layer_plain(outer, raw, escaping);
+    if (escaping != ESCAPING_NONE)
+        layer_unescape(&layer);
+    return layer;
+}
 
 static inline void layer_close(Layer *layer) {
     if (layer->buffer)

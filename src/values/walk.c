@@ -15,23 +15,17 @@ void walk_scalar(const Scope *scope, Value value, Span raw, Escaping escaping) {
     value.text = layer.text;
     scope_visit(scope, &value);
     Scope inside = {scope->walker, &layer, &value, layer.text};
-    bool header = value.kind == VALUE_HEADER;
-    if (!(header || span_find_byte(layer.text, '=') != SPAN_NOT_FOUND) ||
-        !walk_cookies(&inside, value.name))
+    // Outside a header, {"cookie": "chocolate"} is no list of cookies.
+    if (names_cookies(value.name) && value.kind != VALUE_COOKIE &&
+        (value.kind == VALUE_HEADER || span_find_byte(layer.text, '=') != SPAN_NOT_FOUND))
+        walk_cookies(&inside);
+    else
         walk_text(&inside);
 }
 
 void walk_escaped(const Scope *scope, Span raw, Escaping escaping) {
     g_auto(Layer) layer = layer_open(scope->layer, raw, escaping);
     walk_text(&(Scope){scope->walker, &layer, scope->parent, layer.text});
-}
-
-static bool holds_syntax(Span text) {
-    for (size_t i = 0; i < text.len; i++) {
-        if (json_byte_classes[(unsigned char)text.ptr[i]] & HOLDS_SYNTAX)
-            return true;
-    }
-    return false;
 }
 
 static bool is_one_word(Span text) {
@@ -52,7 +46,9 @@ static bool is_url(Span text) {
 }
 
 void walk_text(const Scope *scope) {
-    if (scope->walker->nesting >= MAX_NESTING || !holds_syntax(scope->text))
+    // A path with no syntax has only nameless segments.
+    bool path = span_at(scope->text, 0) == '/' && !scope->walker->wants;
+    if (scope->walker->nesting >= MAX_NESTING || !(path || holds_syntax(scope->text)))
         return;
     scope->walker->nesting++;
     if (is_url(scope->text))
@@ -146,11 +142,18 @@ Layer field_open_layer(const Field *field) {
         else if (!bytes.ptr[0] && byte_in(bytes.ptr[1], "{[<") && !bytes.ptr[2] && bytes.ptr[3])
             escaping = ESCAPING_UTF16BE;
     }
-    return escaping ? layer_open(NULL, bytes, escaping) : layer_plain(NULL, bytes, escaping);
+    return layer_open(NULL, bytes, escaping);
 }
 
 void walk_field(const Field *field, ValueVisitor visit, void *context) {
-    Walker walker = {field, visit, context, 0};
+    walk_field_sparsely(field, NULL, visit, context);
+}
+
+void walk_field_sparsely(const Field *field, NameFilter wants, ValueVisitor visit, void *context) {
+    if (wants && field->part != PART_BODY && !holds_syntax(*field->bytes) &&
+        !(field->name.len && (names_cookies(field->name) || wants(field->name, context))))
+        return;
+    Walker walker = {field, wants, visit, context, 0};
     g_auto(Layer) layer = field_open_layer(field);
     Scope scope = {&walker, &layer, NULL, layer.text};
     switch (field->part) {

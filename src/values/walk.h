@@ -46,7 +46,12 @@ typedef const void *(*ValueVisitor)(const Value *value, void *context);
 
 void walk_field(const Field *field, ValueVisitor visit, void *context);
 
-// Either may be given NULL for a message that is not there.
+// The same, but faster: it may leave out a value that inherits nothing, unless it is a cookie, a
+// URL's user info, or has a name that `wants` accepts.
+typedef bool (*NameFilter)(Span name, void *context);
+void walk_field_sparsely(const Field *field, NameFilter wants, ValueVisitor visit, void *context);
+
+// `message` may be NULL.
 void walk_message(Message *message, Role role, ValueVisitor visit, void *context);
 void walk_transaction(Transaction *transaction, ValueVisitor visit, void *context);
 

@@ -35,19 +35,12 @@ static size_t next_joined_cookie(Span text, size_t at) {
     return at;
 }
 
-bool walk_cookies(const Scope *scope, Span name) {
-    bool sets =
-        span_equal_nocase(name, SPAN("Set-Cookie")) || span_equal_nocase(name, SPAN("Set-Cookie2"));
-    if (!sets && !span_equal_nocase(name, SPAN("Cookie")))
-        return false;
+void walk_cookies(const Scope *scope) {
+    bool sets = span_starts_with_nocase(scope->parent->name, SPAN("Set-"));
     Span text = scope->text;
-    // A cookie named Cookie must not recurse without bound.
-    if (scope->parent && scope->parent->kind == VALUE_COOKIE)
-        return false;
     for (size_t start = 0, index = 0; start < text.len; index++) {
         size_t end = pair_end(text, start);
         walk_cookie(scope, span_slice(text, start, end), index);
         start = sets ? next_joined_cookie(text, end) : end + 1;
     }
-    return true;
 }

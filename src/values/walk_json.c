@@ -12,7 +12,7 @@ typedef struct {
     unsigned depth;
 } Reader;
 
-static inline char peek(Reader *reader) {
+static inline __attribute__((always_inline)) char peek(Reader *reader) {
     reader->at = json_skip_space(reader->text, reader->at);
     char next = span_at(reader->text, reader->at);
     // An event stream may spread one JSON text over several data lines.
@@ -56,7 +56,7 @@ static inline bool read_string(Reader *reader, Value *value) {
     const Scope *scope = reader->scope;
     JsonString string = take_string(reader);
     value->kind = VALUE_STRING;
-    if (string.holds & HOLDS_SYNTAX) {
+    if (string.holds & HOLDS_SYNTAX || span_at(string.raw, 0) == '/') {
         walk_scalar(scope, *value, string.raw, ESCAPING_JSON);
     } else {
         Layer layer = layer_plain(scope->layer, string.raw, ESCAPING_JSON);
@@ -139,20 +139,57 @@ static bool read_member(Reader *reader, Value *value) {
     return read_value(reader, value);
 }
 
+// Passes over one scalar with nothing inside it. Returns its end, or 0 for anything else.
+static inline size_t skim_scalar(Span text, size_t at) {
+    at = json_skip_space(text, at);
+    if (span_at(text, at) == '"') {
+        JsonString string = json_scan_string(text, at);
+        return string.holds ? 0 : string.end;
+    }
+    size_t end = json_scan_word(text, at);
+    return end > at ? end : 0;
+}
+
+// Passes over the children that a sparse walk has no use for. Returns true at the container's end.
+static bool skim_children(Reader *reader, char closer, size_t *index) {
+    const Walker *walker = reader->scope->walker;
+    Span text = reader->text;
+    for (size_t at = reader->at;; reader->at = ++at, (*index)++) {
+        if (closer == '}') {
+            at = json_skip_space(text, at);
+            if (span_at(text, at) != '"')
+                return false;
+            JsonString key = json_scan_string(text, at);
+            if (key.holds || span_at(text, key.end) != ':' ||
+                walker->wants(key.raw, walker->context))
+                return false;
+            at = key.end + 1;
+        }
+        at = skim_scalar(text, at);
+        char next = at ? span_at(text, at) : '\0';
+        if (next == closer)
+            reader->at = at + 1;
+        if (next != ',')
+            return next == closer;
+    }
+}
+
 static bool read_children(Reader *reader, const Value *container, const void *inherited) {
     bool object = container->kind == VALUE_OBJECT;
     char closer = object ? '}' : ']';
     Value child = scope_value(reader->scope, VALUE_LITERAL, SPAN_ABSENT, 0);
     child.parent = container;
     child.inherited = inherited;
-    for (; !take(reader, closer); child.index++) {
+    bool skims = reader->scope->walker->wants && !inherited;
+    for (;; child.index++) {
+        if ((skims && skim_children(reader, closer, &child.index)) || take(reader, closer))
+            return true;
         child.doubtful = false;
         if (!(object ? read_member(reader, &child) : read_value(reader, &child)))
             return false;
         if (!take(reader, ','))
             return take(reader, closer);
     }
-    return true;
 }
 
 static bool read_container(Reader *reader, Value *container) {

@@ -219,8 +219,6 @@ static size_t read_syntax(Search *search, size_t at) {
         return walk_json(search->scope, at);
     case '<':
         return walk_markup(search->scope, at);
-    case '/':
-        return at;
     default:
         return read_escaped(search, at);
     }

@@ -6,6 +6,7 @@
 
 typedef struct {
     const Field *field;
+    NameFilter wants; // NULL to visit everything
     ValueVisitor visit;
     void *context;
     unsigned nesting; // of text within text
@@ -51,8 +52,13 @@ void walk_url(const Scope *scope);
 void walk_parameters(const Scope *scope);
 bool walk_multipart(const Scope *scope, Span content_type);
 
-// False unless `name` is Cookie or Set-Cookie.
-bool walk_cookies(const Scope *scope, Span name);
+static inline bool names_cookies(Span name) {
+    return span_equal_nocase(name, SPAN("Cookie")) || span_equal_nocase(name, SPAN("Set-Cookie")) ||
+           span_equal_nocase(name, SPAN("Set-Cookie2"));
+}
+
+// The scope's parent is the header, or whatever else is named like one.
+void walk_cookies(const Scope *scope);
 
 // `start` is just past the "//".
 size_t walk_authority(const Scope *scope, size_t start);

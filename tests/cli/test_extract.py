@@ -43,6 +43,20 @@ def test_the_same_bytes_every_time_and_on_standard_output(tmp_path):
     )
 
 
+@pytest.mark.threads
+def test_the_same_bytes_at_any_thread_count(tmp_path):
+    exchanges = [
+        (request(f"/?sid=tok-AAAA{n}"), response(f"tok-AAAA{n + 9} " * 50)) for n in range(4000)
+    ]
+    write_capture(tmp_path, exchanges[::2], exchanges[1::2])
+    one, two, three = (
+        ofcap("extract", "--dir", tmp_path, "-o", "-", env={**os.environ, "OFCAP_THREADS": count})
+        for count in "123"
+    )
+    assert one.stdout.count("\n") == 4000
+    assert one.stdout == two.stdout == three.stdout
+
+
 def test_a_clone_does_not_lose_its_lines(tmp_path):
     theirs = capture(tmp_path, "theirs")
     extract(tmp_path)
@@ -80,6 +94,7 @@ def test_bad_input_names_its_cause(tmp_path):
     assert "No space" in refused(tmp_path, "-o", "/dev/full")
 
 
+@pytest.mark.threads
 def test_whichever_write_fails_the_old_corpus_stays(tmp_path):
     capture(tmp_path, "old")
     extract(tmp_path)
