@@ -143,11 +143,11 @@ static bool packs_secret(Job *job, const Field *body) {
 // The body is planned before the head, because a digest in the head follows its fate.
 static void plan_body(Job *job, const Field *any) {
     Message *message = any->message;
-    Field body = {any->role, any->index, PART_BODY, NO_ITEM, SPAN_ABSENT, message, &message->body};
     job->message = message;
     job->body_changes = false;
     if (!message || !message->body.len)
         return;
+    Field body = {any->role, any->index, PART_BODY, NO_ITEM, SPAN_ABSENT, message, &message->body};
     if (any->role != ROLE_INTERIM && packs_secret(job, &body)) {
         job->withholds[any->role] = true;
         message->body = SPAN_ABSENT;
