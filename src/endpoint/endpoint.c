@@ -128,8 +128,12 @@ void endpoint_append_template(GString *out, const Message *request, const Templa
     }
 }
 
-void endpoint_append_name(GString *out, const Message *request, const TemplateHooks *hooks) {
+void endpoint_append_method(GString *out, const Message *request) {
     append_literal(out, endpoint_method(request));
+}
+
+void endpoint_append_name(GString *out, const Message *request, const TemplateHooks *hooks) {
+    endpoint_append_method(out, request);
     g_string_append_c(out, ' ');
     endpoint_append_template(out, request, hooks);
 }

@@ -33,6 +33,9 @@ typedef struct {
 // `hooks` may be NULL.
 void endpoint_append_template(GString *out, const Message *request, const TemplateHooks *hooks);
 
+// Appends the method, encoded like a template.
+void endpoint_append_method(GString *out, const Message *request);
+
 // Appends the method, a space and the template.
 void endpoint_append_name(GString *out, const Message *request, const TemplateHooks *hooks);
 

@@ -1,0 +1,22 @@
+// In which fields two answers to one request differ.
+#pragma once
+
+#include "shape/model.h"
+
+enum {
+    MAX_CHANGED_FIELDS = 32
+};
+
+typedef struct {
+    int status;
+    Span body; // absent if it was not kept
+    uint64_t body_hash;
+} Answer;
+
+typedef struct {
+    FieldChange fields[MAX_CHANGED_FIELDS];
+    size_t count;
+} AnswerDiff;
+
+// Each field is given once, with its first difference. The spans are in `arena` or the answers.
+void answer_diff(AnswerDiff *diff, Arena *arena, const Answer *before, const Answer *after);
