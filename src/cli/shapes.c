@@ -1,0 +1,112 @@
+#include "view/shapes.h"
+#include "base/error.h"
+#include "base/output.h"
+#include "base/terminal.h"
+#include "cli/filter.h"
+#include "cli/reading.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+static gboolean json;
+static gboolean openapi;
+static char *output_path;
+
+typedef struct {
+    uint64_t read;
+    uint64_t matched;
+} Counts;
+
+// The second reading stops where the first did, even if the corpus has grown.
+static Counts read_all(Source *source, const Filter *filter, Shapes *shapes, const Counts *first,
+                       GError **error) {
+    Counts counts = {0};
+    for (Transaction *next;
+         (!first || counts.read < first->read) && (next = source_next(source, error));
+         counts.read++) {
+        g_autoptr(Transaction) transaction = next;
+        if (!filter_matches(filter, transaction, source_index(source)))
+            continue;
+        counts.matched++;
+        if (first) {
+            terminal_progress("finding shapes", counts.read, first->read);
+            shapes_add(shapes, transaction, source_index(source));
+        } else {
+            shapes_preview(shapes, transaction);
+        }
+    }
+    terminal_clear_status();
+    return counts;
+}
+
+static bool write_out(const Shapes *shapes, GError **error) {
+    g_autoptr(Output) output = output_open(output_path, OUTPUT_ORDINARY, error);
+    if (!output)
+        return false;
+    if (json)
+        shapes_append_json(output_buffer(output), shapes);
+    else if (openapi)
+        shapes_append_openapi(output_buffer(output), shapes);
+    else
+        shapes_append_text(output_buffer(output), shapes,
+                           !output_path && terminal_has_colour(STDOUT_FILENO));
+    return output_commit(output, error);
+}
+
+static bool open_input(Input *input, const Invocation *invocation, GError **error) {
+    const char *named = invocation->arguments[0];
+    if (json && openapi)
+        return fail_with(error, "give --json or --openapi, not both");
+    if (named && g_file_test(named, G_FILE_TEST_EXISTS) &&
+        !g_file_test(named, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
+        return fail_with(error, "shapes reads its source twice, so %s must be a file", named);
+    return input_open(input, invocation, named, SOURCE_SANITISED, error);
+}
+
+static int run(const Invocation *invocation, GError **error) {
+    g_autoptr(Filter) filter = filter_from_options(error);
+    g_auto(Input) input = {0};
+    if (!filter || !open_input(&input, invocation, error))
+        return EXIT_TROUBLE;
+    g_autoptr(Shapes) shapes = shapes_new();
+    Counts counts = read_all(input.source, filter, shapes, NULL, error);
+    int status = reading_finish(&input, counts.read, error);
+    if (*error || !source_rewind(input.source, error))
+        return EXIT_TROUBLE;
+    if (counts.read && !counts.matched)
+        terminal_warn("nothing matches among %" PRIu64 " transaction%s", counts.read,
+                      plural(counts.read));
+    read_all(input.source, filter, shapes, &counts, error);
+    if (*error)
+        return EXIT_TROUBLE;
+    shapes_finish(shapes);
+    write_out(shapes, error);
+    return status;
+}
+
+const Command shapes_command = {
+    .name = "shapes",
+    .arguments = "[SOURCE] [--json | --openapi] [-o FILE]",
+    .summary = "Infer the endpoints, their bodies and the state that links them",
+    .description =
+        "Groups the transactions into endpoints such as GET /trade/{id}, and gives each one's "
+        "parameters, headers and body schemas, with the number of samples behind each claim. It "
+        "ends with the state links (which answer feeds which later request) and the state changes "
+        "(the same request got another answer).\n\n"
+        "All of it is evidence from the recording, and no more: a field that was always there may "
+        "still be optional.",
+    .options =
+        (const GOptionEntry[]){
+            {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Give all of it as JSON", NULL},
+            {"openapi", 0, 0, G_OPTION_ARG_NONE, &openapi, "Give an OpenAPI 3.1 document", NULL},
+            {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_path,
+             "Write here instead of standard output", "FILE"},
+            {0}},
+    .shared_options = filter_options,
+    .examples =
+        (const Example[]){{"Read the protocol", "ofcap shapes | less"},
+                          {"For a code generator", "ofcap shapes --openapi -o openapi.json"},
+                          {0}},
+    .max_arguments = 1,
+    .uses_rules = true,
+    .run = run};

@@ -1,0 +1,167 @@
+#include "base/error.h"
+#include "base/terminal.h"
+#include "cli/reading.h"
+#include "view/exchange.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char *body;
+static char *output_path;
+static gboolean raw;
+
+static bool read_arguments(const Invocation *invocation, uint64_t *index, GError **error) {
+    if (!invocation->argument_count)
+        return fail_with(error, "show needs an INDEX; 'ofcap ls' lists them");
+    const char *word = invocation->arguments[invocation->argument_count - 1];
+    if (!span_to_uint64(span_of_string(word), index))
+        return fail_with(error, "'%s' is not an index; usage: ofcap show [SOURCE] INDEX", word);
+    if (body && strcmp(body, "request") != 0 && strcmp(body, "response") != 0)
+        return fail_with(error, "--body takes request or response, not '%s'", body);
+    return true;
+}
+
+static Transaction *find(const Input *input, uint64_t index, GError **error) {
+    uint64_t last = 0;
+    for (Transaction *transaction; (transaction = source_next(input->source, error));) {
+        last = source_index(input->source);
+        if (last == index)
+            return transaction;
+        transaction_free(transaction);
+        if (index && last > index) {
+            (void)fail_with(error, "%s, line %" PRIu64 ": it is blank", input->path, index);
+            return NULL;
+        }
+    }
+    if (reading_finish(input, last, error) == EXIT_TROUBLE)
+        return NULL;
+    g_autofree char *range = last ? g_strdup_printf("1 to %" PRIu64, last) : g_strdup("none");
+    (void)fail_with(error, "index %" PRIu64 " is out of range: %s has %s %s", index, input->path,
+                    source_is_capture(input->source) ? "transactions" : "lines", range);
+    return NULL;
+}
+
+static bool append_body(GString *out, const Transaction *transaction, uint64_t index,
+                        GError **error) {
+    const Message *message =
+        strcmp(body, "request") == 0 ? transaction->request : transaction->response;
+    if (!message)
+        return fail_with(error, "transaction %" PRIu64 " has no %s", index, body);
+    if (!message->body.ptr)
+        return fail_with(error,
+                         "the %s body of transaction %" PRIu64 " is withheld; 'ofcap show' without "
+                         "--body says why",
+                         body, index);
+    if (!message->complete)
+        terminal_warn("this %s was cut short", body);
+    span_append(out, message->body);
+    return true;
+}
+
+static bool append_wire(GString *out, const Transaction *transaction, uint64_t index,
+                        GError **error) {
+    if (!transaction->exact)
+        return fail_with(error,
+                         "transaction %" PRIu64 " was rebuilt by an import, so it has no "
+                         "wire bytes for --raw",
+                         index);
+    if (!transaction->request && !transaction->response)
+        return fail_with(error,
+                         "transaction %" PRIu64 " holds no HTTP message; 'ofcap export "
+                         "--format pcapng' gives a connection's bytes",
+                         index);
+    if (transaction->request)
+        span_append(out, transaction->request->wire);
+    for (size_t i = 0; i < transaction->interim_count; i++)
+        span_append(out, transaction->interim[i].wire);
+    if (transaction->response)
+        span_append(out, transaction->response->wire);
+    return true;
+}
+
+static bool refuse_raw_corpus(const Input *input, const Transaction *transaction, GError **error) {
+    int length = (int)transaction->capture.len;
+    const char *name = transaction->capture.ptr;
+    return fail_with(error,
+                     "--raw needs a capture, and %s is a corpus; this line is exchange %" PRIu64
+                     " of 'ofcap ls %.*s --conn %" PRIu64 "'",
+                     input->path, transaction->seq, length, name, transaction->conn);
+}
+
+// The shell made the file, by the umask.
+static void make_redirection_private(void) {
+    struct stat status;
+    if (fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode) &&
+        fchmod(STDOUT_FILENO, OUTPUT_PRIVATE) != 0)
+        terminal_warn("cannot make the output file private");
+}
+
+static bool write_out(const Transaction *transaction, uint64_t index, GError **error) {
+    bool to_stdout = !output_path || strcmp(output_path, "-") == 0;
+    g_autoptr(Output) output =
+        output_open(output_path, raw ? OUTPUT_PRIVATE : OUTPUT_ORDINARY, error);
+    if (!output)
+        return false;
+    if (body)
+        append_body(output_buffer(output), transaction, index, error);
+    else if (raw)
+        append_wire(output_buffer(output), transaction, index, error);
+    else
+        print_exchange(&(Printer){output, to_stdout && terminal_has_colour(STDOUT_FILENO), error},
+                       transaction, index);
+    if (*error)
+        return false;
+    if (raw)
+        terminal_warn("--raw is not redacted: these bytes may hold secrets");
+    if (raw && to_stdout)
+        make_redirection_private();
+    return output_commit(output, error);
+}
+
+static int run(const Invocation *invocation, GError **error) {
+    uint64_t index = 0;
+    g_auto(Input) input = {0};
+    const char *named = invocation->argument_count == 2 ? invocation->arguments[0] : NULL;
+    if (!read_arguments(invocation, &index, error) ||
+        !input_open(&input, invocation, named, raw ? SOURCE_UNSANITISED : SOURCE_SANITISED, error))
+        return EXIT_TROUBLE;
+    g_autoptr(Transaction) transaction = find(&input, index, error);
+    if (transaction && raw && !source_is_capture(input.source))
+        refuse_raw_corpus(&input, transaction, error);
+    else if (transaction)
+        write_out(transaction, index, error);
+    // Whether a capture lost anything is known only at its end.
+    for (Transaction *later;
+         !*error && source_is_capture(input.source) && (later = source_next(input.source, error));)
+        transaction_free(later);
+    return reading_finish(&input, index, error);
+}
+
+const Command show_command = {
+    .name = "show",
+    .arguments = "[SOURCE] INDEX [--body request|response] [--raw]",
+    .summary = "Show one whole transaction",
+    .description =
+        "Shows the request and the response, with JSON indented, binary bodies in hex and control "
+        "characters escaped, and then the redactions and anomalies. INDEX is the first column of "
+        "'ofcap ls', and the corpus's line number.\n\n"
+        "--body and --raw give bytes as they are. --raw needs a capture and is not redacted, so a "
+        "file that it is written to gets mode 0600.",
+    .options =
+        (const GOptionEntry[]){
+            {"body", 0, 0, G_OPTION_ARG_FILENAME, &body,
+             "Give just this body's bytes, dechunked and decompressed", "request|response"},
+            {"raw", 0, 0, G_OPTION_ARG_NONE, &raw,
+             "Give the wire's bytes, secrets and all; with --body, the unredacted body", NULL},
+            {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_path,
+             "Write here instead of standard output", "FILE"},
+            {0}},
+    .examples =
+        (const Example[]){{"The fifth transaction of the corpus", "ofcap show 5"},
+                          {"Its answer, as a fixture", "ofcap show 5 --body response > pack.json"},
+                          {"What crossed the wire", "ofcap show login 1 --raw | less"},
+                          {0}},
+    .max_arguments = 2,
+    .uses_rules = true,
+    .run = run};

@@ -1,0 +1,27 @@
+// Writes lines to an Output as they are made, so that a large body is never held twice.
+#pragma once
+
+#include "base/output.h"
+#include "view/style.h"
+
+// After a failed write it discards what it is given, and `error` stays set.
+typedef struct {
+    Output *output;
+    bool colour;
+    GError **error; // not NULL
+} Printer;
+
+static inline void print_span(Printer *printer, Ink ink, Span text) {
+    style_append(output_buffer(printer->output), printer->colour, ink, text);
+}
+
+#define print_text(printer, ink, ...)                                                              \
+    style_printf(output_buffer((printer)->output), (printer)->colour, ink, __VA_ARGS__)
+
+static inline void print_end(Printer *printer) {
+    GString *buffer = g_string_append_c(output_buffer(printer->output), '\n');
+    if (*printer->error)
+        g_string_truncate(buffer, 0);
+    else
+        output_drain(printer->output, printer->error);
+}
