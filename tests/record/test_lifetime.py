@@ -38,11 +38,14 @@ def test_the_commands_status_is_passed_on(tmp_path, script, status):
 
 
 def test_the_command_runs_as_it_would_alone(tmp_path):
-    def lower_limit():
+    def prepare():
         resource.setrlimit(resource.RLIMIT_NOFILE, (99, 199))
+        # Whatever started the tests may have ignored some.
+        for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
+            signal.signal(number, signal.SIG_DFL)
 
     script = "cat; ulimit -n; ls /proc/self/fd; grep '^Sig[IB]' /proc/self/status"
-    options = {"input": "typed\n", "preexec_fn": lower_limit}
+    options = {"input": "typed\n", "preexec_fn": prepare}
     alone = subprocess.check_output(["sh", "-c", script], text=True, **options)
     assert record_command(tmp_path, "sh", "-c", script, **options).stdout == alone
 
