@@ -1,0 +1,119 @@
+#include "base/error.h"
+#include "base/terminal.h"
+#include "cli/filter.h"
+#include "cli/input.h"
+#include "view/page.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+static char *output;
+
+typedef struct {
+    Source *source;
+    const Filter *filter;
+    Shapes *shapes;
+    uint64_t count; // of the transactions that pass the filter
+} Report;
+
+// NULL at the end, or with `error` set.
+static Transaction *next_match(const Report *report, GError **error) {
+    for (Transaction *transaction; (transaction = source_next(report->source, error));) {
+        if (filter_matches(report->filter, transaction, source_index(report->source)))
+            return transaction;
+        transaction_free(transaction);
+    }
+    return NULL;
+}
+
+static bool preview(Report *report, GError **error) {
+    for (Transaction *transaction; (transaction = next_match(report, error)); report->count++) {
+        shapes_preview(report->shapes, transaction);
+        transaction_free(transaction);
+    }
+    return !*error;
+}
+
+static bool write_page(const Report *report, const char *title, GError **error) {
+    g_autoptr(Page) page = page_open(output, error);
+    if (!page || !source_rewind(report->source, error))
+        return false;
+    for (uint64_t done = 0;; done++) {
+        g_autoptr(Transaction) transaction = next_match(report, error);
+        if (!transaction)
+            break;
+        PageEntry entry = {.index = source_index(report->source), .transaction = transaction};
+        entry.endpoint = shapes_add(report->shapes, transaction, entry.index);
+        if (!page_add(page, &entry, error))
+            return false;
+        terminal_progress("writing the page", done, report->count);
+    }
+    if (*error)
+        return false;
+    shapes_finish(report->shapes);
+    return page_finish(page, title, report->shapes, SPAN_ABSENT, error);
+}
+
+static bool is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static bool make_report(const Input *input, const Filter *filter, GError **error) {
+    if (is_same_file(input->path, output))
+        return fail_with(error, "%s is the source; give -o another name", output);
+    g_autoptr(Shapes) shapes = shapes_new();
+    Report report = {input->source, filter, shapes, 0};
+    if (!preview(&report, error))
+        return false;
+    if (!report.count)
+        return filter_is_empty(filter)
+                   ? fail_with(error, "%s is empty: it holds no transactions", input->path)
+                   : fail_with(error, "no transaction of %s matches the filters", input->path);
+    g_autofree char *title = g_path_get_basename(input->path);
+    if (!write_page(&report, title, error))
+        return false;
+    if (!g_str_equal(output, "-"))
+        terminal_say("Wrote %" PRIu64 " transaction%s to %s; open it in a browser", report.count,
+                     plural(report.count), output);
+    return true;
+}
+
+static int run(const Invocation *invocation, GError **error) {
+    if (!output) {
+        (void)fail_with(error, "report needs a file to write: add -o report.html");
+        return EXIT_TROUBLE;
+    }
+    g_autoptr(Filter) filter = filter_from_options(error);
+    g_auto(Input) input = {0};
+    if (!filter ||
+        !input_open(&input, invocation, invocation->arguments[0], SOURCE_SANITISED, error) ||
+        !make_report(&input, filter, error))
+        return EXIT_TROUBLE;
+    return source_report(input.source) ? EXIT_FINDING : EXIT_FINE;
+}
+
+const Command report_command = {
+    .name = "report",
+    .arguments = "[SOURCE] -o FILE.html",
+    .summary = "Write one web page for reading the traffic",
+    .description =
+        "The page has a searchable list of the transactions, a timeline by connection, the "
+        "endpoints with their schemas, and a graph of the state that links them. It is one file "
+        "that works offline, and it is redacted like the corpus. SOURCE is a corpus or a capture; "
+        "the default is DIR's corpus.\n\n"
+        "A body over 1 MiB is left out, and the page says so. The filters choose which "
+        "transactions go in; each keeps its index.",
+    .options = (const GOptionEntry[]){{"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+                                       "Write the page here, or to standard output for -", "FILE"},
+                                      {0}},
+    .shared_options = filter_options,
+    .examples = (const Example[]){{"The corpus", "ofcap report -o report.html"},
+                                  {"One capture's failures",
+                                   "ofcap report captures/raw/login.ofcap --status 4xx,5xx -o "
+                                   "failures.html"},
+                                  {0}},
+    .max_arguments = 1,
+    .uses_rules = true,
+    .run = run};

@@ -1,0 +1,172 @@
+// The detail pane: one transaction, the two sides of its replay, or two transactions side by side.
+import { report } from "./data.js";
+import { differenceTable } from "./differences.js";
+import { byId, copyButton, el, fill, separated } from "./dom.js";
+import { formatDuration, grouped, methodLabel, statusBadge } from "./format.js";
+import { pathLabel } from "./labels.js";
+import { Marks } from "./marks.js";
+import { messageSection } from "./message.js";
+import { link, linkToTransaction, route, transactionLink } from "./route.js";
+import { chosenEntry, selection } from "./selection.js";
+import { followLink, richText } from "./tokens.js";
+
+const LONGEST_TITLE = 400;
+const MOST_SECRETS = 50;
+
+let detailKey;
+let detailEntry;
+
+function closeLink() {
+  return link("a.button.quiet", { t: "", beside: "" }, "Close");
+}
+
+function detailHeader(entry, sideNames) {
+  const title = el(
+    "div.row.title",
+    el("span.hint", `#${entry.index}`),
+    el("span", statusBadge(entry.status)),
+    methodLabel(entry.method),
+    pathLabel(entry.target.slice(0, LONGEST_TITLE)),
+    copyButton("Copy link", () => linkToTransaction(entry.index)),
+    closeLink(),
+  );
+  const sides =
+    sideNames &&
+    el(
+      "div.line.sides",
+      sideNames.map((name) => el("div.cell", name)),
+    );
+  return el("header", title, sides);
+}
+
+// The nearest earlier transaction with the same method and target.
+function earlierTwin(entry) {
+  const isTwin = (other) =>
+    other.index < entry.index && other.target === entry.target && other.method === entry.method;
+  return report.entries.findLast(isTwin);
+}
+
+function circumstances(entry) {
+  const { line } = entry;
+  const twin = !entry.replay && !route.beside && line.request && earlierTwin(entry);
+  const facts = [
+    line.time.replace("T", " ").replace(/\d{3}Z$/, " UTC"),
+    line.response && formatDuration(entry.elapsed),
+    link(
+      "a",
+      {
+        view: "list",
+        q: `conn:${line.conn}${report.captures.size > 1 ? ` capture:"${line.capture}"` : ""}`,
+      },
+      `connection ${line.conn}`,
+    ),
+    `request ${line.seq}`,
+    line.closed_by && `then closed by the ${line.closed_by}`,
+    report.captures.size > 1 && line.capture,
+    !line.exact && "rebuilt, not from the wire",
+    entry.endpoint &&
+      link("a", { view: "endpoints", endpoint: entry.endpoint.name, t: "" }, "Schema"),
+    twin && link("a", { beside: twin.index }, `Compare with #${twin.index}`),
+    route.beside && link("a", { beside: "" }, "Stop comparing"),
+  ];
+  return el("p.hint", separated(facts.filter(Boolean), " · "));
+}
+
+function anomalyNotes(lines, sideNames) {
+  return lines.map((line, side) =>
+    line?.anomalies.map(({ kind, detail }) =>
+      el(
+        "p.note.warn",
+        el("span", sideNames && [sideNames[side], ": "], el("b", kind), " ", richText(detail)),
+      ),
+    ),
+  );
+}
+
+function outcomeNotes({ verdict, follows, differences, minor }) {
+  const cause = follows > 0 && [" It follows from ", transactionLink(follows), "."];
+  return [
+    verdict === "same" &&
+      el("p.note.good", "The same on both sides, leaving aside what is masked."),
+    verdict === "not reached" && el("p.note.warn", el("span", "Not reached.", cause)),
+    differences.length + minor.length > 0 && differenceTable(differences, minor),
+  ];
+}
+
+function redactionSection({ redactions }) {
+  const describe = ({ placeholder, where, at, rule }) =>
+    el("div.cell", followLink(placeholder), ` ${where} ${at ?? ""}`, el("span.tag", rule));
+  const more = redactions.length - MOST_SECRETS;
+  return (
+    redactions.length > 0 &&
+    el(
+      "section.message.redactions",
+      el("h3", "Redacted"),
+      el("div.listing", redactions.slice(0, MOST_SECRETS).map(describe)),
+      more > 0 && el("p.about.hint", `And ${grouped(more)} more.`),
+    )
+  );
+}
+
+function sidesOf(entry) {
+  if (entry.replay) {
+    const marks = new Marks(entry.replay, report.replay.substitutionsAt.get(entry.index));
+    return {
+      lines: entry.lines,
+      marks,
+      names: [`Old: ${report.replay.old}`, `New: ${report.replay.new}`],
+    };
+  }
+  const other = report.byIndex.get(Number(route.beside));
+  if (!other) return { lines: entry.lines, marks: new Marks() };
+  return {
+    lines: [other.line, entry.line],
+    marks: new Marks(),
+    names: [`#${other.index}`, `#${entry.index}`],
+  };
+}
+
+function describeEntry(entry, { lines, marks, names }) {
+  // With two sides, the answers are what is being compared.
+  const roles = names ? ["response", "request"] : ["request", "response"];
+  return [
+    detailHeader(entry, names),
+    el(
+      "div.about",
+      circumstances(entry),
+      anomalyNotes(lines, names),
+      entry.replay && outcomeNotes(entry.replay),
+    ),
+    el(
+      "div.messages",
+      roles.map((role) => messageSection(lines, role, marks, entry.index)),
+    ),
+    !names && redactionSection(entry.line),
+  ];
+}
+
+export function showDetail() {
+  const pane = byId("detail");
+  pane.hidden = byId("divider").hidden = !route.t;
+  const key = JSON.stringify([route.t, route.beside, route.follow, selection.highlight?.source]);
+  if (key === detailKey) return;
+  detailKey = key;
+
+  const entry = chosenEntry();
+  const sides = entry && sidesOf(entry);
+  const hadFocus = pane.contains(document.activeElement);
+  pane.classList.toggle("paired", Boolean(sides?.names));
+  fill(
+    pane,
+    entry
+      ? describeEntry(entry, sides)
+      : el("p.empty", `This report has no transaction ${route.t}. `, closeLink()),
+  );
+  if (hadFocus) pane.focus({ preventScroll: true });
+  if (entry === detailEntry) return;
+  detailEntry = entry;
+  pane.scrollTop = 0;
+  const notable = pane.querySelector(".line.different") ?? pane.querySelector(".line.wanted");
+  if (notable?.getBoundingClientRect().bottom > innerHeight)
+    notable.scrollIntoView({ block: "center" });
+}

@@ -1,0 +1,165 @@
+// A replay's first page: what differs, how far the rewrite has come, and what was forgiven.
+import { report } from "./data.js";
+import { byId, el, fill, separated, table } from "./dom.js";
+import { counted, groupBy, grouped } from "./format.js";
+import { endpointLink, placeLabel } from "./labels.js";
+import { link, NO_FILTERS, transactionLink } from "./route.js";
+
+const VERDICT_TONES = new Map([
+  ["same", "good"],
+  ["different", "bad"],
+  ["not reached", "warn"],
+]);
+const LONGEST_VALUE = 300;
+const MOST_INDEXES = 5;
+
+function sideValue(text, selector) {
+  if (text === null) return el("i.hint", "nothing");
+  return el(selector, text.slice(0, LONGEST_VALUE), text.length > LONGEST_VALUE && "…");
+}
+
+function differenceCells(difference, tag = el("span.tag.bad", difference.kind)) {
+  const { expected, actual, note } = difference;
+  const hasValues = expected !== null || actual !== null;
+  return [
+    [placeLabel(difference), tag, note && el("div.hint", note)],
+    hasValues && sideValue(expected, "code.old-value"),
+    hasValues && sideValue(actual, "code.new-value"),
+  ];
+}
+
+function minorCells(difference) {
+  return differenceCells(difference, el("span.tag.warn", `minor: ${difference.kind}`));
+}
+
+export function differenceTable(differences, minor) {
+  const minorOnes = new Set(minor);
+  const cells = (one) => (minorOnes.has(one) ? minorCells(one) : differenceCells(one));
+  return table(["Difference", "Old", "New"], [...differences, ...minor], cells);
+}
+
+function whereSeen(differences, count = differences.length) {
+  const indexes = [...new Set(differences.map(({ index }) => index))];
+  const { endpoint } = report.byIndex.get(indexes[0]);
+  return [
+    el("div", endpointLink(endpoint?.name ?? differences[0].endpoint)),
+    separated(
+      indexes.slice(0, MOST_INDEXES).map((index) => transactionLink(index)),
+      " ",
+    ),
+    count > 1 && el("span.hint", ` ${counted(count, "time")}`),
+  ];
+}
+
+function causeTable(differences) {
+  const causes = [...groupBy(differences, (one) => one.cause ?? one).values()];
+  return table(["Request", "Difference", "Old", "New"], causes, (cause) => [
+    whereSeen(cause),
+    ...differenceCells(cause[0]),
+  ]);
+}
+
+function tally(entries) {
+  const groups = groupBy(entries, (entry) => entry.replay.verdict);
+  return [...VERDICT_TONES].map(([verdict, tone]) => ({
+    verdict,
+    tone,
+    count: groups.get(verdict)?.length ?? 0,
+  }));
+}
+
+function progressBar(counts) {
+  const piece = ({ tone, count }) =>
+    count > 0 && el(`span.${tone}`, { style: { flexGrow: count } });
+  return el("div.progress", counts.map(piece));
+}
+
+function progressTable() {
+  const groups = [
+    ...groupBy(
+      report.entries.filter((entry) => entry.endpoint),
+      (entry) => entry.endpoint.name,
+    ),
+  ];
+  return table(["Endpoint", "Same", "Different", "Not reached", ""], groups, ([name, entries]) => {
+    const counts = tally(entries);
+    const listed = ({ verdict, count }) => {
+      const is = verdict === "not reached" ? "unreached" : verdict;
+      return count
+        ? link("a", { ...NO_FILTERS, view: "list", in: name, is }, grouped(count))
+        : el("span.hint", "–");
+    };
+    return [endpointLink(name), ...counts.map(listed), progressBar(counts)];
+  });
+}
+
+function headline() {
+  const counts = tally(report.entries);
+  const { passes } = report.replay;
+  const summary = counts
+    .filter(({ count }) => count)
+    .map(({ verdict, count }) => `${grouped(count)} ${verdict}`);
+  return [
+    el(
+      "h2.verdict",
+      passes ? "The new side answers as the old one does" : "The new side does not pass",
+    ),
+    el(
+      "p.hint",
+      `${counted(report.entries.length, "transaction")}: ${summary.join(", ")}. Old is ${report.replay.old}; new is ${report.replay.new}.`,
+    ),
+    progressBar(counts),
+  ];
+}
+
+function starvedNotes() {
+  const starved = groupBy(
+    report.entries.filter((entry) => entry.replay.follows),
+    (entry) => entry.replay.follows,
+  );
+  return [...starved]
+    .slice(0, MOST_INDEXES)
+    .map(([index, entries]) =>
+      el(
+        "p.note.warn",
+        el(
+          "span",
+          `${counted(entries.length, "later request")} could not be judged because of `,
+          transactionLink(index),
+          ".",
+        ),
+      ),
+    );
+}
+
+function titledSection(title, items, draw) {
+  return items.length > 0 && [el("h2", title), draw(items)];
+}
+
+export function showDifferences() {
+  const view = byId("view-differences");
+  if (view.hasChildNodes()) return;
+  const { drift, minor, masked, unused_rules } = report.replay;
+  const maskCells = (mask) => [placeLabel(mask), mask.why, grouped(mask.count)];
+  const minorRow = (one) => [whereSeen([one], one.count), ...minorCells(one)];
+  fill(
+    view,
+    headline(),
+    titledSection("The old server no longer follows the recording", drift, causeTable),
+    titledSection(
+      "Differences",
+      report.entries.flatMap((entry) => entry.replay.differences),
+      causeTable,
+    ),
+    starvedNotes(),
+    el("h2", "By endpoint"),
+    progressTable(),
+    titledSection("Minor differences", minor, () =>
+      table(["Request", "Difference", "Old", "New"], minor, minorRow),
+    ),
+    titledSection("Masked", masked, () => table(["Place", "Why", "Times"], masked, maskCells)),
+    titledSection("Rules that never fired", unused_rules, () =>
+      unused_rules.map((rule) => el("p", el("code", rule))),
+    ),
+  );
+}

@@ -1,0 +1,101 @@
+// Every element is made here, and every string becomes a text node: captured text stays text.
+
+// Control characters, and those that reorder or hide their neighbours.
+const UNSEEN = /(?![\t\n])[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}\u200b\ufeff]/gu;
+
+export function visible(text) {
+  return text.replace(UNSEEN, (character) => {
+    if (character === "\r") return "\\r";
+    return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  });
+}
+
+export function byId(id) {
+  return document.getElementById(id);
+}
+
+// Children may be nested in arrays. Those that are null, undefined or false are left out.
+export function append(parent, ...children) {
+  for (const child of children.flat(Infinity)) {
+    if (child === null || child === undefined || child === false) continue;
+    parent.append(child instanceof Node ? child : visible(String(child)));
+  }
+  return parent;
+}
+
+export function fill(parent, ...children) {
+  parent.replaceChildren();
+  return append(parent, children);
+}
+
+function dress(node, classes, children) {
+  if (classes.length) node.setAttribute("class", classes.join(" "));
+  const hasAttributes = children[0]?.constructor === Object;
+  for (const [name, value] of Object.entries(hasAttributes ? children[0] : {})) {
+    if (value === null || value === undefined || value === false) continue;
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (name === "style") Object.assign(node.style, value);
+    else node.setAttribute(name, visible(String(value)));
+  }
+  return append(node, children.slice(hasAttributes ? 1 : 0));
+}
+
+// el("td.number", {title: "…", onclick: f}, children…); the attributes are optional.
+export function el(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  return dress(document.createElement(tag), classes, children);
+}
+
+export function svg(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  return dress(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, children);
+}
+
+export function separated(items, separator = ", ") {
+  return items.map((item, position) => [position > 0 && separator, item]);
+}
+
+const TABLE_BATCH = 200;
+
+// A table whose rows are made in batches, so that its length costs nothing until it is read.
+export function table(headings, items, cellsOf) {
+  const body = el("tbody");
+  const more = el("button.more", { onclick: grow });
+  function grow() {
+    const shown = body.childElementCount;
+    for (const item of items.slice(shown, shown + TABLE_BATCH)) {
+      append(
+        body,
+        el(
+          "tr",
+          cellsOf(item).map((cell) => el("td", cell)),
+        ),
+      );
+    }
+    more.hidden = body.childElementCount === items.length;
+    fill(more, `Show more of the ${items.length - body.childElementCount} rows left`);
+  }
+  grow();
+  const head = el(
+    "thead",
+    el(
+      "tr",
+      headings.map((heading) => el("th", heading)),
+    ),
+  );
+  return el("div.table", el("table", head, body), more);
+}
+
+export function copyButton(label, textToCopy) {
+  const button = el("button.quiet", label);
+  button.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(textToCopy());
+      fill(button, "Copied");
+    } catch {
+      fill(button, "The browser refused");
+    }
+    setTimeout(() => fill(button, label), 1500);
+  });
+  return button;
+}

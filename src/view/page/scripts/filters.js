@@ -1,0 +1,72 @@
+// The search box, the menus beside it, and the notes of what else narrows the list.
+import { report } from "./data.js";
+import { append, byId, el, fill } from "./dom.js";
+import { counted, groupBy, grouped } from "./format.js";
+import { go, link, route, transactionLink } from "./route.js";
+import { KINDS } from "./search.js";
+import { selection } from "./selection.js";
+
+const MENUS = ["method", "status", "is"];
+const MOST_CHOICES = 100;
+
+function addChoices(menu, groups) {
+  const choices = [...groups].filter(([value, entries]) => value && entries.length);
+  const option = ([value, entries]) =>
+    el("option", { value }, `${value} (${grouped(entries.length)})`);
+  append(byId(menu), choices.slice(0, MOST_CHOICES).map(option));
+}
+
+export function setUpFilters() {
+  const { entries } = report;
+  const sortedGroups = (keyOf) =>
+    [...groupBy(entries, keyOf)].sort(([a], [b]) => a.localeCompare(b));
+  addChoices(
+    "method",
+    sortedGroups((entry) => entry.method),
+  );
+  addChoices(
+    "status",
+    sortedGroups((entry) => String(entry.status ?? "none")),
+  );
+  addChoices(
+    "is",
+    [...KINDS].map(([kind, test]) => [kind, entries.filter(test)]),
+  );
+  for (const menu of MENUS) {
+    byId(menu).addEventListener("change", () => go({ [menu]: byId(menu).value }));
+  }
+  byId("search").addEventListener("input", () =>
+    go({ q: byId("search").value }, { replace: true }),
+  );
+  byId("filters").addEventListener("submit", (event) => event.preventDefault());
+}
+
+function narrowingNote(field, ...children) {
+  return el("p.note", el("span", children), link("a.button", { [field]: "" }, "Stop"));
+}
+
+function trailSummary(trail) {
+  const having = (role) => report.entries.filter((entry) => trail.places(entry)[role].length);
+  const [requests, responses] = [having("request"), having("response")];
+  const issued = responses.length > 0 && !(requests[0]?.index <= responses[0].index);
+  const first = (issued ? responses : requests)[0];
+  if (!first) return " is nowhere in this report.";
+  return [
+    issued ? " comes first from the server, in " : " comes first from the client, in ",
+    transactionLink(first.index),
+    `. It is in ${counted(requests.length, "request")} and ${counted(responses.length, "response")}.`,
+  ];
+}
+
+export function showFilters() {
+  if (byId("search").value !== route.q) byId("search").value = route.q;
+  for (const menu of MENUS) byId(menu).value = route[menu];
+  const [shown, total] = [selection.entries.length, report.entries.length];
+  fill(byId("count"), shown < total && `${grouped(shown)} of `, counted(total, "transaction"));
+  fill(
+    byId("narrowing"),
+    selection.trail &&
+      narrowingNote("follow", el("code", route.follow), trailSummary(selection.trail)),
+    route.in && narrowingNote("in", "Only ", el("code", route.in)),
+  );
+}

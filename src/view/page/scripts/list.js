@@ -1,0 +1,94 @@
+// The list of transactions.
+import { mediaType } from "./cells.js";
+import { report } from "./data.js";
+import { byId, el, fill } from "./dom.js";
+import { formatDuration, formatSize, methodLabel, statusBadge, toneOf } from "./format.js";
+import { pathLabel } from "./labels.js";
+import { link, route } from "./route.js";
+import { asOption, Scroller } from "./scroller.js";
+import { chosenEntry, selection } from "./selection.js";
+
+const LIST_ROW_HEIGHT = 28;
+const LONGEST_TARGET = 400;
+const MOST_PLACES = 4;
+const COLUMNS = [
+  ["index", "#"],
+  ["status", "Status"],
+  ["method", "Method"],
+  ["target", "Target"],
+  ["type", "Type"],
+  ["size", "Size"],
+  ["time", "Time"],
+  ["start", "Waterfall"],
+];
+
+let transactionRows;
+
+function heading([name, label]) {
+  const order = route.sort || "index";
+  const arrow = route.sort === name ? " ↑" : route.sort === `-${name}` ? " ↓" : "";
+  const text = name === "start" && selection.trail ? "Where it stands" : label;
+  return link(`a.column-${name}`, { sort: order === name ? `-${name}` : name }, text + arrow);
+}
+
+function waterfall(entry) {
+  const { clock } = report;
+  const [from, to] = [entry.start, entry.start + entry.elapsed].map((ms) => clock.fraction(ms));
+  const style = { left: `${from * 100}%`, width: `${(to - from) * 100}%` };
+  return el("span.track", el(`span.bar.${toneOf(entry.status)}`, { style }));
+}
+
+function trailPlaces(entry) {
+  const places = selection.trail.places(entry);
+  return [
+    ["request", "sends"],
+    ["response", "gets"],
+  ].map(
+    ([role, verb]) =>
+      places[role].length > 0 &&
+      el(
+        `span.place.${role}`,
+        { title: places[role].join("\n") },
+        el("b", verb),
+        " ",
+        places[role].slice(0, MOST_PLACES).join(", "),
+      ),
+  );
+}
+
+function rowTags(entry) {
+  const verdict = entry.replay?.verdict;
+  const anomaly = entry.lines.flatMap((line) => line?.anomalies ?? [])[0];
+  return [
+    verdict === "different" &&
+      el("span.tag.bad", entry.replay.follows ? `follows #${entry.replay.follows}` : "different"),
+    verdict === "not reached" && el("span.tag.warn", verdict),
+    anomaly && el("span.tag.warn", { title: anomaly.detail }, anomaly.kind),
+  ];
+}
+
+function transactionRow(entry, position) {
+  const { response } = entry.line;
+  const row = link("a.row", { t: entry.index, beside: "" }, [
+    el("span.column-index", entry.index),
+    el("span.column-status", statusBadge(entry.status)),
+    el("span.column-method", methodLabel(entry.method)),
+    el("span.column-target", pathLabel(entry.target.slice(0, LONGEST_TARGET)), rowTags(entry)),
+    el("span.column-type", mediaType(response).replace(/^.*\//, "")),
+    el("span.column-size", response && formatSize(entry.size)),
+    el("span.column-time", response && formatDuration(entry.elapsed)),
+    el("span.column-start", selection.trail ? trailPlaces(entry) : waterfall(entry)),
+  ]);
+  Object.assign(row, { ariaPosInSet: position + 1, ariaSetSize: selection.entries.length });
+  return asOption(row, byId("rows"), `row-${entry.index}`, entry === chosenEntry());
+}
+
+export function showList() {
+  transactionRows ??= new Scroller(byId("rows"), LIST_ROW_HEIGHT, transactionRow);
+  const isNewList = transactionRows.items !== selection.entries;
+  byId("view-list").classList.toggle("following", Boolean(selection.trail));
+  fill(byId("columns"), COLUMNS.map(heading));
+  transactionRows.show(selection.entries, "No transaction matches. Esc clears the filters.");
+  const position = selection.entries.indexOf(chosenEntry());
+  if (position >= 0 || isNewList) transactionRows.reveal(position);
+}

@@ -1,0 +1,143 @@
+// Draws the rows of cells.js. Containers fold, and a long listing shows its start and whatever is
+// notable, with buttons for the rest.
+import { el, fill } from "./dom.js";
+import { counted, grouped } from "./format.js";
+import { selection } from "./selection.js";
+import { richText, richValue } from "./tokens.js";
+
+const FIRST_ROWS = 150;
+const CONTEXT_ROWS = 3;
+const MOST_NOTABLE = 100;
+const ROWS_PER_CLICK = 1000;
+const DEEPEST_INDENT = 24;
+const SHORTEST_CONTRASTED = 24;
+const IN_WORD = /[\w\u0080-\uffff-]/;
+
+function holdsWanted(cell) {
+  if (!cell) return false;
+  return selection.trail?.inCell(cell) || selection.highlight?.test((cell.label ?? "") + cell.text);
+}
+
+// Two long values, each with a mark on the words in which it differs from the other.
+function contrasted(cells) {
+  const [a, b] = cells.map((cell) => cell?.text ?? "");
+  const shortest = Math.min(a.length, b?.length ?? 0);
+  if (shortest < SHORTEST_CONTRASTED || a === b || cells[0].kind === "hex") return [];
+  let [head, tail] = [0, 0];
+  while (head < shortest && a[head] === b[head]) head++;
+  while (head > 0 && IN_WORD.test(a[head - 1])) head--;
+  while (tail < shortest - head && a.at(-1 - tail) === b.at(-1 - tail)) tail++;
+  while (tail > 0 && IN_WORD.test(a.at(-tail))) tail--;
+  return [a, b].map((text) => [
+    richText(text.slice(0, head)),
+    el("span.contrast", richText(text.slice(head, text.length - tail))),
+    richText(text.slice(text.length - tail)),
+  ]);
+}
+
+function drawCell(cell, value, foldButton, summary) {
+  if (!cell) return el("div.cell.absent");
+  const depth = Math.min(cell.depth ?? 0, DEEPEST_INDENT);
+  const escaped = cell.kind === "string" && cell.text.length !== cell.value.length + 2;
+  return el(
+    "div.cell",
+    { style: { paddingLeft: `${depth * 2 + 4}ch` }, title: cell.at?.startsWith("/") && cell.at },
+    foldButton,
+    cell.label && el("span.label", cell.kind === "hex" ? cell.label : richText(cell.label)),
+    el(
+      `span.${cell.kind}`,
+      { title: escaped && cell.value.slice(0, 500) },
+      value ?? richValue(cell),
+    ),
+    summary,
+    cell.tail,
+  );
+}
+
+class Listing {
+  constructor(rows) {
+    this.rows = rows;
+    this.folded = new Set();
+    this.shown = new Uint8Array(rows.length).fill(1, 0, FIRST_ROWS).fill(1, -1);
+    this.element = el("div.listing");
+    // Differences come first, so that many matches cannot crowd one out.
+    this.showAround((row) => row.mark?.tone === "different");
+    this.showAround((row) => (row.wanted = row.cells.some(holdsWanted)));
+    this.draw();
+  }
+
+  showAround(isNotable) {
+    let found = 0;
+    for (let position = 0; position < this.rows.length && found < MOST_NOTABLE; position++) {
+      if (!isNotable(this.rows[position])) continue;
+      this.shown.fill(1, Math.max(0, position - CONTEXT_ROWS), position + CONTEXT_ROWS + 1);
+      found++;
+    }
+  }
+
+  foldButton(position) {
+    const folded = this.folded.has(position);
+    const onclick = () => {
+      if (!this.folded.delete(position)) this.folded.add(position);
+      this.draw();
+      this.element.querySelector(`[data-row="${position}"]`).focus({ preventScroll: true });
+    };
+    const label = folded ? "Unfold" : "Fold";
+    return el("button.fold", {
+      onclick,
+      "aria-expanded": String(!folded),
+      "aria-label": label,
+      "data-row": position,
+    });
+  }
+
+  drawRow(position) {
+    const { cells, end, mark, wanted } = this.rows[position];
+    const summary = (side) => {
+      const { text, tail } = this.rows[end].cells[side];
+      return [el("span.hint", ` ${counted(end - position - 1, "line")} `), text, tail];
+    };
+    const values = ["different", "changed"].includes(mark?.tone) ? contrasted(cells) : [];
+    const drawn = cells.map((cell, side) =>
+      drawCell(
+        cell,
+        values[side],
+        cell && end && this.foldButton(position),
+        cell && this.folded.has(position) && summary(side),
+      ),
+    );
+    if (mark?.label)
+      (drawn.findLast((_, side) => cells[side]) ?? drawn[0]).append(el("span.tag", mark.label));
+    return el(`div.line.${mark?.tone ?? "equal"}${wanted ? ".wanted" : ""}`, drawn);
+  }
+
+  drawGap(start, end) {
+    const count = Math.min(end - start, ROWS_PER_CLICK);
+    const onclick = () => {
+      this.shown.fill(1, start, start + count);
+      this.draw();
+    };
+    const rest = count < end - start ? ` of ${grouped(end - start)}` : "";
+    return el("button.more", { onclick }, `Show ${counted(count, "more line")}${rest}`);
+  }
+
+  draw() {
+    const drawn = [];
+    for (let position = 0; position < this.rows.length;) {
+      if (this.shown[position]) {
+        drawn.push(this.drawRow(position));
+        position = (this.folded.has(position) ? this.rows[position].end : position) + 1;
+      } else {
+        const next = this.shown.indexOf(1, position);
+        drawn.push(this.drawGap(position, next));
+        position = next;
+      }
+    }
+    fill(this.element, drawn);
+  }
+}
+
+// A row may carry a `mark` from marks.js.
+export function listing(rows) {
+  return new Listing(rows).element;
+}

@@ -1,0 +1,11 @@
+import { loadReport } from "./data.js";
+import { setUpFilters } from "./filters.js";
+import { setUpKeys } from "./keys.js";
+import { startRouting } from "./route.js";
+import { setUpFrame, showPage } from "./views.js";
+
+loadReport();
+setUpFrame();
+setUpFilters();
+setUpKeys();
+startRouting(showPage);

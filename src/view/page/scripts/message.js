@@ -1,0 +1,153 @@
+// A request or a response in the detail pane: of one transaction, or of two side by side.
+import { bodyRows, headerRows, headerValue, mediaType, parameterRows, textRows } from "./cells.js";
+import { targetOf } from "./data.js";
+import { copyButton, el, fill } from "./dom.js";
+import { counted, formatSize, grouped } from "./format.js";
+import { listing } from "./listing.js";
+
+// No SVG: it is a document, and captured text stays text.
+const IMAGE_TYPES = /^image\/(?:png|jpeg|gif|webp|avif|bmp|x-icon)$/;
+
+// A part that the reader has closed or opened stays so from one transaction to the next.
+const partIsOpen = new Map();
+
+function part(name, summary, open, ...content) {
+  const details = el(
+    "details.part",
+    { open: (partIsOpen.get(name) ?? open) && "" },
+    el("summary", summary),
+    content,
+  );
+  details.firstChild.addEventListener("click", () => partIsOpen.set(name, !details.open));
+  return details;
+}
+
+function startRows(messages, role) {
+  const textOf = (message) =>
+    role === "request"
+      ? [message.method, targetOf(message), message.version].join(" ")
+      : [message.version, message.status ?? "(no status line)", message.reason].join(" ");
+  const cellOf = (message) => ({ kind: "start", text: message ? textOf(message) : `(no ${role})` });
+  return [{ cells: messages.map(cellOf) }];
+}
+
+function pairsPart(messages, role, field, marks) {
+  const rows = marks.apply(
+    headerRows(messages.map((message) => message?.[field] ?? [])),
+    `${role}.${field}`,
+  );
+  const notable = rows.some((row) => row.mark?.tone === "different");
+  const summary = counted(rows.length, field.slice(0, -1));
+  return rows.length > 0 && part(`${role}.${field}.${notable}`, summary, true, listing(rows));
+}
+
+function queryPart(messages, marks) {
+  const rows = parameterRows(messages.map((message) => message?.query ?? ""));
+  const summary = `${counted(rows.length, "parameter")}, decoded`;
+  return (
+    rows.length > 0 && part("query", summary, true, listing(marks.apply(rows, "request.query")))
+  );
+}
+
+function bodyNotice(message, role, index) {
+  if (message?.left_out) {
+    const command = el("code", `ofcap show ${index} --body ${role}`);
+    const text = `This body of ${formatSize(message.left_out)} is left out, to keep the page quick. `;
+    return el("p.note.warn", el("span", text, index !== null && ["To read it: ", command]));
+  }
+  return (
+    message?.body === null &&
+    message.bytes === undefined &&
+    el("p.note.warn", "This body is not in the recording. The anomaly says why.")
+  );
+}
+
+function bodyFacts(message) {
+  return [
+    mediaType(message),
+    message.body_len >= 1024
+      ? `${formatSize(message.body_len)} on the wire`
+      : `${grouped(message.body_len)} B on the wire`,
+    headerValue(message, "content-encoding"),
+    { chunked: "chunked", close: "ends at the close" }[message.framing],
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function save(message, name) {
+  const content = message.bytes
+    ? Uint8Array.from(message.bytes, (byte) => byte.charCodeAt(0))
+    : message.body;
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  el("a", { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}
+
+function preview(message) {
+  if (!message?.bytes || !IMAGE_TYPES.test(mediaType(message))) return false;
+  return el("img", {
+    src: `data:${mediaType(message)};base64,${btoa(message.bytes)}`,
+    alt: "The body, as an image",
+  });
+}
+
+function bodyPart(lines, role, marks, index) {
+  const messages = lines.map((line) => line?.[role]);
+  const where = `${role}.body`;
+  const notices = messages.map((message) =>
+    bodyNotice(message, role, lines.length === 1 ? index : null),
+  );
+  const { form, rows } = bodyRows(lines, role, (at) => marks.varies(where, at));
+  if (!rows.length) return notices;
+
+  const shown = el("div", listing(marks.apply(rows, where)));
+  const asWritten = el("input", { type: "checkbox" });
+  asWritten.addEventListener("change", () => {
+    const written = () => marks.compare(textRows(messages.map((message) => message?.body ?? "")));
+    fill(shown, listing(asWritten.checked ? written() : rows));
+  });
+  const message = messages.findLast(Boolean);
+  const tools = el(
+    "div.tools",
+    ["JSON", "form", "XML"].includes(form) && el("label", asWritten, " As written"),
+    lines.length === 1 && form !== "binary" && copyButton("Copy", () => message.body),
+    lines.length === 1 &&
+      el("button.quiet", { onclick: () => save(message, `${index}-${role}`) }, "Save"),
+  );
+  const summary = ["Body ", el("span.hint", bodyFacts(message))];
+  return part(where, summary, true, tools, notices, messages.map(preview), shown);
+}
+
+function interimParts(lines, marks) {
+  const length = Math.max(...lines.map((line) => line?.interim.length ?? 0));
+  return Array.from({ length }, (_, position) => {
+    const messages = lines.map((line) => line?.interim[position]);
+    const role = `interim.${position}`;
+    return [
+      listing(marks.apply(startRows(messages, "interim response"), `${role}.status`)),
+      pairsPart(messages, role, "headers", marks),
+    ];
+  });
+}
+
+// `marks` is a Marks, and `index` the transaction's INDEX.
+export function messageSection(lines, role, marks, index) {
+  const messages = lines.map((line) => line?.[role]);
+  const cut = messages.some((message) => message && !message.complete);
+  return el(
+    `section.message.${role}`,
+    el("h3", role === "request" ? "Request" : "Response", cut && el("span.tag.warn", "cut short")),
+    role === "response" && interimParts(lines, marks),
+    listing(
+      marks.apply(
+        startRows(messages, role),
+        role === "request" ? "request.path" : "response.status",
+      ),
+    ),
+    role === "request" && queryPart(messages, marks),
+    pairsPart(messages, role, "headers", marks),
+    bodyPart(lines, role, marks, index),
+    pairsPart(messages, role, "trailers", marks),
+  );
+}

@@ -1,0 +1,38 @@
+import pytest
+
+from support import game
+from support.browser import chromium
+from support.program import SANITISED, corpus_path, extract, ofcap
+from support.recorder import Recorder
+
+
+@pytest.fixture(scope="session")
+def one_browser():
+    if SANITISED:
+        pytest.skip("the page is the same from every build")
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def browser(one_browser):
+    """Any script error or breach of the page's policy fails the test."""
+    one_browser.complaints()
+    yield one_browser
+    assert one_browser.complaints() == []
+
+
+@pytest.fixture(scope="session")
+def visit(tmp_path_factory):
+    """The --dir of the example's visit, recorded and extracted."""
+    folder = tmp_path_factory.mktemp("visit")
+    with game.old_server() as port, Recorder(folder, port, name="visit") as recorder:
+        game.visit(recorder.port)
+    extract(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def visit_page(visit):
+    ofcap("report", corpus_path(visit), "--dir", visit, "-o", visit / "report.html")
+    return visit / "report.html"

@@ -1,0 +1,170 @@
+"""Reading the example's visit in a browser."""
+
+import pytest
+
+from support.browser import NARROW
+from support.program import read_corpus
+
+Keys = pytest.importorskip("selenium.webdriver").Keys
+
+ALL = list(range(1, 13))
+VIEWS = ["list", "timeline", "endpoints", "state"]
+
+
+@pytest.fixture
+def page(browser, visit_page):
+    return browser.open(visit_page)
+
+
+def test_a_click_shows_the_exchange_and_back_closes_it(page):
+    assert page.listed() == ALL
+    page.click("#rows .row", "usermassinfo")
+    assert "X-UT-SID: __REDACTED_2__" in page.texts(".request .cell")
+    assert '"clubName": "Harbour Town",' in page.texts(".response .cell")
+    assert page.driver.current_url.endswith("#t=3")
+    page.driver.back()
+    page.wait_until(lambda: not page.texts("#detail"))
+
+
+def test_an_address_restores_the_page(browser, visit_page):
+    page = browser.open(visit_page, "t=11&q=method:delete")
+    assert (page.listed(), page.chosen()) == ([10, 11], 11)
+    assert "no transaction 99" in browser.open(visit_page, "t=99").text("#detail")
+
+
+def test_search_and_filters(page):
+    for query, expected in {
+        '"harbour town"': [3],
+        "status:4xx": [11],
+        "method:put,delete -status:478": [6, 10],
+        "path:credits": [4, 12],
+        "body:9700": [10, 12],
+        "header:chunked": [9],
+        "conn:1": [1],
+        "larger:250": [5],
+        "(.*[ http://x": [],
+    }.items():
+        page.search(query)
+        assert page.listed() == expected, query
+    page.press(Keys.ESCAPE, Keys.ESCAPE)
+    assert page.listed() == ALL
+    page.click("#method")
+    page.press("DELETE", Keys.ENTER)
+    assert page.listed() == [10, 11]
+    assert page.text("#count") == "2 of 12 transactions"
+
+
+def test_a_heading_sorts(page, visit):
+    sizes = [line["response"]["body_len"] for line in read_corpus(visit)]
+    page.click("#columns a", "Size")
+    assert [sizes[index - 1] for index in page.listed()] == sorted(sizes)
+    page.click("#columns a", "Size")
+    assert [sizes[index - 1] for index in page.listed()] == sorted(sizes, reverse=True)
+
+
+def test_the_keyboard_alone(page):
+    for keys, expected in [("jjj", 3), (Keys.ARROW_UP, 2), ("n", 11), (Keys.END, 12), ("p", 11)]:
+        page.press(keys)
+        assert page.chosen() == expected
+    page.press("/")
+    page.press("tradepile", Keys.ENTER)
+    assert (page.listed(), page.chosen()) == ([9], 9)
+    assert "tradepile" in page.texts("#detail mark")
+    page.press(Keys.ENTER)
+    assert page.run("return document.activeElement.id") == "detail"
+    page.press("3")
+    assert page.texts("#endpoint h2")
+    page.press("?")
+    assert "Keys" in page.text("dialog")
+
+
+def test_json_folds_and_can_be_shown_as_written(browser, visit_page, visit):
+    page = browser.open(visit_page, "t=3")
+    page.click(".response .fold[data-row='1']")
+    assert '"userInfo": { 3 lines },' in page.texts(".response .cell")
+    page.click(".response label", "As written")
+    assert read_corpus(visit)[2]["response"]["body"] in page.texts(".response .cell")
+
+
+def test_a_placeholder_shows_everywhere_that_it_travels(browser, visit_page):
+    page = browser.open(visit_page, "t=4")
+    page.click(".request .token", "__REDACTED_4__")
+    assert page.listed() == ALL[1:]
+    assert "from the server, in #2. It is in 10 requests and 1 response" in page.text("#narrowing")
+    assert page.texts("#rows .place")[:2] == [
+        "gets Set-Cookie, /token", "sends Cookie, X-UT-PHISHING-TOKEN"]
+    page.click("#narrowing a", "Stop")
+    assert page.listed() == ALL
+
+
+def test_an_id_is_followed_as_a_number_a_string_and_a_segment(browser, visit_page):
+    page = browser.open(visit_page, "t=5")
+    keeper, _, striker = page.texts(".response .token")
+    page.click(".response .token", striker)
+    assert page.listed() == [5, 6, 7, 8, 9]
+    page.click(".response .token", keeper)
+    assert page.listed() == [5, 10, 11]
+    assert page.texts("#row-10 .place") == ["sends path", "gets /items/0/id"]
+
+
+def test_the_timeline_has_a_lane_for_each_connection(page):
+    page.click("#tabs button", "Timeline")
+    assert page.texts("#lanes .lane-name") == ["11 request", "211 requests"]
+    first = "#lanes .bar[title^='#1 ']"
+    width = page.find(first).rect["width"]
+    page.click(first)
+    assert page.chosen() == 1
+    page.click("#detail a", "Close")
+    page.click("#zoom-in")
+    page.press(Keys.ARROW_LEFT * 4)
+    assert page.find(first).rect["width"] == pytest.approx(2 * width, abs=5)
+
+
+def test_an_endpoint_shows_its_schema_and_leads_to_its_calls(page):
+    page.click("#tabs button", "Endpoints")
+    assert len(page.texts("#endpoint-rows .row")) == 10
+    page.click("#endpoint-rows .row", "purchased/items")
+    assert "ratinginteger3 of 371 to 84" in page.texts("#endpoint tr")
+    page.click("#endpoint-rows .row", "DELETE")
+    assert page.texts("#endpoint h3 .status") == ["200", "478"]
+    page.click("#endpoint a", "2 transactions")
+    assert page.listed() == [10, 11]
+
+
+def test_the_graph_draws_each_value_from_its_giver(page):
+    page.click("#tabs button", "State")
+    gives = [port for port in page.texts(".port") if port.startswith("gives")]
+    assert {"gives body /sid", "gives body /itemList/*/id", "gives body /id"} <= set(gives)
+    assert len(page.texts(".wire")) == len(gives)
+    assert page.texts(".port").count("header X-UT-SID") == 9
+    page.click(".wire circle")
+    assert page.text("#narrowing code") == "__REDACTED_2__"
+
+
+def test_a_state_change_is_shown_side_by_side(browser, visit_page):
+    page = browser.open(visit_page, "view=state")
+    page.click("a", "Compare #4 and #12")
+    assert '"credits": 10000"credits": 9700' in page.texts(".line.changed")
+
+
+def test_light_and_dark(browser, visit_page):
+    def background():
+        return browser.run("return getComputedStyle(document.body).backgroundColor")
+
+    browser.open(visit_page, scheme="light")
+    light = background()
+    browser.open(visit_page, scheme="dark")
+    assert background() != light
+    browser.click("#theme")
+    assert background() == light
+
+
+def test_a_narrow_window_fits_and_gives_the_detail_all_of_it(browser, visit_page):
+    page = browser.open(visit_page, size=NARROW)
+    for view in reversed(VIEWS):
+        page.click(f"#tab-{view}")
+        assert page.run("return document.body.scrollWidth") == NARROW[0], view
+    page.click("#rows .row", "auctionhouse")
+    assert page.find("#detail").rect["width"] == NARROW[0]
+    page.click("#detail a", "Close")
+    assert page.listed() == ALL

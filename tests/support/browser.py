@@ -1,0 +1,97 @@
+"""A headless Chromium, and the report page as a person uses it."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+WIDE = (1440, 900)
+NARROW = (420, 800)
+FLAGS = [
+    "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+    "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
+    "--disable-smooth-scrolling",
+]
+PATIENCE_S = 60
+
+
+@contextmanager
+def chromium():
+    """Gives a Browser, or skips the test if Chromium, its driver or Selenium is absent."""
+    webdriver = pytest.importorskip("selenium.webdriver")
+    from selenium.webdriver.chrome.service import Service
+
+    program, driver_program = shutil.which("chromium"), shutil.which("chromedriver")
+    if not program or not driver_program:
+        pytest.skip("needs chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = program
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    # Chromium's sandbox refuses to start as root.
+    for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
+        options.add_argument(flag)
+    with webdriver.Chrome(service=Service(driver_program), options=options) as driver:
+        yield Browser(driver)
+
+
+class Browser:
+    def __init__(self, driver):
+        self.driver = driver
+
+    def open(self, path, address="", size=WIDE, scheme="light"):
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False})
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
+            "features": [{"name": "prefers-color-scheme", "value": scheme}]})
+        # A change of the fragment alone would not load the page afresh.
+        self.driver.get("about:blank")
+        self.driver.get(f"{path.as_uri()}#{address}")
+        return self
+
+    def run(self, script, *arguments):
+        return self.driver.execute_script(script, *arguments)
+
+    def texts(self, selector):
+        """The text of each match that is displayed."""
+        return self.run("""return [...document.querySelectorAll(arguments[0])]
+            .filter((node) => node.checkVisibility()).map((node) => node.textContent)""", selector)
+
+    def text(self, selector):
+        [text] = self.texts(selector)
+        return text
+
+    def find(self, selector, text=""):
+        """The first displayed match that holds `text`."""
+        element = self.run("""return [...document.querySelectorAll(arguments[0])].find(
+            (node) => node.checkVisibility() && node.textContent.includes(arguments[1]))""",
+                           selector, text)
+        assert element, f"no {selector} holds {text!r}"
+        return element
+
+    def click(self, selector, text=""):
+        self.find(selector, text).click()
+
+    def press(self, *keys):
+        self.driver.switch_to.active_element.send_keys(*keys)
+
+    def search(self, query):
+        self.click("#search")
+        self.run("document.activeElement.select()")
+        self.press(query)
+
+    def listed(self):
+        return [int(index) for index in self.texts("#rows .column-index")]
+
+    def chosen(self):
+        return int(self.text("#detail .title > .hint").lstrip("#"))
+
+    def wait_until(self, condition):
+        from selenium.webdriver.support.wait import WebDriverWait
+
+        WebDriverWait(self.driver, PATIENCE_S, 0.02).until(lambda _: condition())
+
+    def complaints(self):
+        """Script errors and policy violations since the last call."""
+        log = self.driver.get_log("browser")
+        return [entry["message"] for entry in log if entry["level"] == "SEVERE"]
