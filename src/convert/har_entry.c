@@ -43,6 +43,7 @@ static void read_times(HarEntry *entry, const JsonNode *root) {
         }
     }
     double elapsed_ms = har_number(root, "time");
+    entry->measured = elapsed_ms >= 0;
     entry->elapsed_us = (int64_t)(CLAMP(elapsed_ms, 0, LONGEST_MS) * 1000 + 0.5);
 }
 

@@ -17,7 +17,8 @@ typedef struct {
     int status;
     bool timed;
     int64_t start_us; // since the epoch, if `timed`
-    int64_t elapsed_us;
+    int64_t elapsed_us; // 0 unless `measured`
+    bool measured;
 } HarEntry;
 
 typedef enum {

@@ -36,6 +36,7 @@ typedef struct {
     size_t faults;
     size_t not_http;
     size_t untimed;
+    size_t unmeasured;
     size_t unanswered;
     size_t bodies_left_out;
 } HarImport;
@@ -81,6 +82,7 @@ static void list_entry(HarImport *import, Span text, size_t number) {
                          : "lacks a request with a valid method and URL, and was skipped");
     } else {
         import->untimed += !entry.timed;
+        import->unmeasured += entry.response && !entry.measured;
         import->unanswered += !entry.response;
         Exchange exchange = {
             .text = text,
@@ -233,6 +235,8 @@ static void report(const HarImport *import) {
                  "not in the file; see the missing-body anomalies");
     report_count(import->untimed, "entry has", "entries have",
                  "no ISO 8601 startedDateTime; the time of a neighbour stands in");
+    report_count(import->unmeasured, "response has", "responses have",
+                 "no duration in `time`; elapsed_ms is 0 there");
     if (import->faults > FAULTS_SHOWN)
         terminal_warn("%zu more faults are not shown", import->faults - FAULTS_SHOWN);
     if (!count)

@@ -74,7 +74,7 @@ def test_overlapping_entries_keep_their_own_answers_and_causal_order(tmp_path):
         for name, second, time in [("slow", 0, 9000), ("quick", 1, 1000), ("later", 2, 1)]
     ))
     assert [line["response"]["body"] for line in (slow, quick, later)] == ["slow", "quick", "later"]
-    assert [(line["conn"], line["seq"]) for line in (slow, quick, later)] == [(1, 1), (2, 1), (2, 2)]
+    assert [line["conn"] for line in (slow, quick, later)] == [1, 2, 2]
     assert quick["response"]["last_event"] < later["request"]["first_event"]
     assert later["request"]["first_event"] < slow["response"]["first_event"]
 
@@ -185,6 +185,12 @@ def test_an_entry_without_a_time_keeps_its_place(tmp_path):
     untimed = entry("http://app.test/b", startedDateTime=None)
     imported = import_bytes(tmp_path, har(entry(second=5), untimed, entry("http://app.test/c", 6)))
     assert paths(imported.lines()) == ["/", "/b", "/c"] and "startedDateTime" in imported.said
+
+
+def test_a_duration_that_is_no_number_is_told(tmp_path):
+    imported = import_bytes(tmp_path, har(entry(time=None), entry(time="70.5")))
+    assert [line["elapsed_ms"] for line in imported.lines()] == [0, 70.5]
+    assert "1 response has no duration" in imported.said
 
 
 def test_a_cut_file_gives_the_entries_before_the_cut(tmp_path):

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from support.capture_file import CONNECT_FAILED, GAP
+from support.capture_file import CONNECT_FAILED, DATA, GAP
 from support.corpus import body_bytes, payload_bytes, target
 from support.interop import import_bytes, kinds, request, response
 from support.packets import (
@@ -181,6 +181,21 @@ def test_a_missing_segment_is_a_gap_and_later_messages_are_found(tmp_path, lost,
     assert summary(lines) == expected
     assert any("gap" in kinds(line) for line in lines)
     assert lines[0]["response"] is None or BODY.startswith(body_bytes(lines[0]["response"]))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_under_random_loss_and_disorder_every_byte_keeps_its_offset(tmp_path, seed):
+    chance = random.Random(seed)
+    packets = Flow(isns=(2**32 - 99, 7)).conversation(*[FIRST, SECOND, THIRD] * 3, size=150)
+    kept = [packet for packet in packets[3:] if chance.random() > 0.1]
+    places = sorted(range(len(kept)), key=lambda place: place + chance.randrange(8))
+    capture = import_bytes(
+        tmp_path, pcap(packets[:3] + [kept[place] for place in places]), status=1
+    ).capture
+    sent = joined(*[FIRST, SECOND, THIRD] * 3)
+    pieces = capture.of_kind(DATA)
+    assert all(sent[piece.direction][piece.offset:].startswith(piece.body) for piece in pieces)
+    assert sum(len(piece.body) for piece in pieces) == sum(len(each.payload) for each in kept)
 
 
 def test_a_gap_delays_no_request_past_those_of_other_connections(tmp_path):
