@@ -85,6 +85,8 @@ def test_captured_text_stays_text(tmp_path, server, shell):
         request("/get", b"with a body", method="GET"),
         request("/none", method="POST", headers=b"Content-Length: 0\r\n"),
         b"GET /old HTTP/1.0\r\nHost: app.test\r\nAccept-Encoding: gzip\r\n\r\n",
+        request("/chunked", method="PUT", headers=b"Transfer-Encoding: chunked\r\n")
+        + b"2\r\nab\r\n0\r\n\r\n",
         request("/gzip", gzip.compress(b"packed"), headers=b"Content-Encoding: gzip\r\n"),
         *(request("/body", body) for body in [
             b"@file", b"-n", b"\n\nEOF\r\nline\n\n", b"\x001\\c", "\u00e9\u202e".encode(),
