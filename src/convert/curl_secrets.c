@@ -10,8 +10,8 @@ enum {
 
 typedef struct {
     Span placeholder;
-    Span stem;          // the variable's name, before it is made unique
-    bool named_by_rule; // rather than by a place where it is only echoed
+    Span stem; // the variable's name, before it is made unique
+    int stem_rank;
     bool is_number;
     Span variable;
 } Secret;
@@ -77,6 +77,14 @@ static Span variable_stem(Arena *arena, Span name) {
     return arena_adopt(arena, stem);
 }
 
+// A secret is best known by a name that a rule calls secret. Any cookie is redacted, whatever its
+// name.
+static int name_rank(const Redaction *record) {
+    return span_equal(record->rule, SPAN("echo"))     ? 1
+           : span_equal(record->rule, SPAN("cookie")) ? 2
+                                                      : 3;
+}
+
 static void learn_place(CurlSecrets *secrets, const SecretPlace *place) {
     const Redaction *record = place->record;
     Secret *secret = g_hash_table_lookup(secrets->by_placeholder, &record->placeholder);
@@ -86,10 +94,9 @@ static void learn_place(CurlSecrets *secrets, const SecretPlace *place) {
         g_hash_table_insert(secrets->by_placeholder, &secret->placeholder, secret);
         g_ptr_array_add(secrets->in_order, secret);
     }
-    bool by_rule = !span_equal(record->rule, SPAN("echo"));
-    if (!secret->stem.ptr || (by_rule && !secret->named_by_rule)) {
+    if (name_rank(record) > secret->stem_rank) {
         secret->stem = variable_stem(&secrets->arena, place->name.len ? place->name : record->at);
-        secret->named_by_rule = by_rule;
+        secret->stem_rank = name_rank(record);
     }
     secret->is_number |= span_equal(record->spelling, SPAN("json-number"));
     secrets->needs_escaping |= place->escapings.count > 0;

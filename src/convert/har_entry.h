@@ -16,7 +16,7 @@ typedef struct {
     Span failure;    // the browser's reason for having no response, or absent
     int status;
     bool timed;
-    int64_t start_us; // since the epoch, if `timed`
+    int64_t start_us;   // since the epoch, if `timed`
     int64_t elapsed_us; // 0 unless `measured`
     bool measured;
 } HarEntry;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/output.h"
+#include "convert/packet_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -69,8 +70,8 @@ static bool import_by_content(Importer *importer, GError **error) {
     ssize_t count = pread(importer->fd, start, sizeof start, 0);
     if (count < 0)
         return fail_errno(error, "cannot read %s", importer->label);
-    return pcap_has_magic((Span){start, (size_t)count}) ? import_pcap(importer, error)
-                                                        : import_har(importer, error);
+    return packet_file_has_magic((Span){start, (size_t)count}) ? import_pcap(importer, error)
+                                                               : import_har(importer, error);
 }
 
 char *import_file(const ImportOptions *options, bool *lost, GError **error) {

@@ -12,4 +12,5 @@ typedef struct {
 
 // Tells the format by content. Returns the capture's path, for g_free, and sets `lost` if the file
 // is damaged or lacks some of the traffic's bytes. After an error there is no capture.
+// `error` must not be NULL.
 char *import_file(const ImportOptions *options, bool *lost, GError **error);

@@ -21,6 +21,3 @@ bool importer_refuse(const Importer *importer, GError **error);
 // These call importer_begin unless they fail, and leave the capture to be finished.
 bool import_pcap(Importer *importer, GError **error);
 bool import_har(Importer *importer, GError **error);
-
-// Whether a file that starts with these four bytes is one for import_pcap.
-bool pcap_has_magic(Span start);

@@ -1,101 +1,53 @@
-// pcap and pcapng, read with libpcap.
+// pcap and pcapng: frames to segments, and reassembly's events to the capture.
 #include "convert/importer.h"
 
 #include "base/error.h"
 #include "base/terminal.h"
+#include "convert/packet_file.h"
 #include "convert/reassembly.h"
 
 #include <inttypes.h>
-#include <pcap/pcap.h>
-#include <stdio_ext.h>
-#include <unistd.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(pcap_t, pcap_close)
-
-// The end of the year 9999: a damaged time must not overflow.
-#define LATEST_SECOND INT64_C(253402300799)
 
 typedef struct {
     Importer *importer;
-    struct bpf_program filter;
     int64_t start_us;
     uint64_t packet_count; // that can be read
     off_t damage_offset;
-    char *damage; // libpcap's words, or NULL
+    char *damage;
+    uint64_t other_links;
     uint64_t filtered;
     uint64_t snapped;
     uint64_t kinds[PACKET_KIND_COUNT];
 } PcapImport;
 
-bool pcap_has_magic(Span start) {
-    // Microseconds, nanoseconds, an old Linux variant, and pcapng.
-    static const uint32_t magics[] = {0xa1b2c3d4, 0xa1b23c4d, 0xa1b2cd34, 0x0a0d0d0a};
-    uint32_t magic = 0;
-    memcpy(&magic, start.ptr, MIN(start.len, sizeof magic));
-    for (size_t i = 0; i < G_N_ELEMENTS(magics); i++) {
-        if (magic == magics[i] || magic == GUINT32_SWAP_LE_BE(magics[i]))
-            return true;
-    }
-    return false;
+static PacketFile *open_packets(const Importer *importer, GError **error) {
+    return packet_file_open(importer->fd, importer->label, importer->options->filter, error);
 }
 
-static pcap_t *open_from_start(const Importer *importer, GError **error) {
-    FILE *file = fdopen(dup(importer->fd), "rb");
-    if (!file) {
-        error_set_errno(error, "cannot read %s", importer->label);
-        return NULL;
+// Finds the earliest time, which in a merged file is not the first; any damage; and any reason to
+// refuse the file.
+static bool survey(PcapImport *import, GError **error) {
+    g_autoptr(PacketFile) file = open_packets(import->importer, error);
+    if (!file)
+        return false;
+    Frame frame = {0};
+    while (packet_file_next(file, &frame)) {
+        if (!import->packet_count++ || frame.time_us < import->start_us)
+            import->start_us = frame.time_us;
+        if (!packet_link_is_known(frame.link))
+            import->other_links++;
+        else if (!packet_file_chooses(file, &frame, error))
+            import->filtered++;
+        if (*error)
+            return false;
     }
-    rewind(file);
-    __fsetlocking(file, FSETLOCKING_BYCALLER);
-    char reason[PCAP_ERRBUF_SIZE];
-    pcap_t *pcap = pcap_fopen_offline(file, reason);
-    if (!pcap) {
-        (void)fclose(file);
-        (void)fail_with(error, "%s has no readable pcap or pcapng header: %s", importer->label,
-                        reason);
-    }
-    return pcap;
-}
-
-static int64_t time_of(const struct pcap_pkthdr *header) {
-    // libpcap reads a pcap file's seconds as signed, which ends in 2038.
-    int64_t seconds = header->ts.tv_sec < 0 ? (uint32_t)header->ts.tv_sec : header->ts.tv_sec;
-    return MIN(seconds, LATEST_SECOND - 1) * G_USEC_PER_SEC +
-           CLAMP(header->ts.tv_usec, 0, G_USEC_PER_SEC);
-}
-
-static bool prepare(PcapImport *import, pcap_t *pcap, GError **error) {
-    int link = pcap_datalink(pcap);
-    if (!packet_link_is_known(link))
+    if (import->packet_count && import->other_links == import->packet_count)
         return fail_with(error,
                          "%s has link type %d (%s); import accepts Ethernet, loopback, raw IP and "
                          "Linux cooked captures",
-                         import->importer->label, link,
-                         pcap_datalink_val_to_description_or_dlt(link));
-    const char *filter = import->importer->options->filter;
-    if (filter && pcap_compile(pcap, &import->filter, filter, 1, PCAP_NETMASK_UNKNOWN) != 0)
-        return fail_with(error, "--filter '%s' is not a BPF expression for this file: %s", filter,
-                         pcap_geterr(pcap));
+                         import->importer->label, frame.link, packet_file_link_name(frame.link));
+    import->damage = g_strdup(packet_file_damage(file, &import->damage_offset));
     return true;
-}
-
-// Finds the earliest time, which in a merged file is not the first, and any damage.
-static bool survey(PcapImport *import, GError **error) {
-    g_autoptr(pcap_t) pcap = open_from_start(import->importer, error);
-    if (!pcap || !prepare(import, pcap, error))
-        return false;
-    for (;;) {
-        import->damage_offset = ftello(pcap_file(pcap));
-        struct pcap_pkthdr *header;
-        const u_char *frame;
-        int result = pcap_next_ex(pcap, &header, &frame);
-        if (result == PCAP_ERROR)
-            import->damage = g_strdup(pcap_geterr(pcap));
-        if (result != 1)
-            return true;
-        if (!import->packet_count++ || time_of(header) < import->start_us)
-            import->start_us = time_of(header);
-    }
 }
 
 static void write_event(const CaptureEvent *event, void *context) {
@@ -125,27 +77,21 @@ static void write_event(const CaptureEvent *event, void *context) {
     }
 }
 
-static void feed(PcapImport *import, pcap_t *pcap, Reassembly *reassembly) {
-    struct pcap_pkthdr *header;
-    const u_char *frame;
+static void feed(PcapImport *import, PacketFile *file, Reassembly *reassembly) {
+    Frame frame;
     for (uint64_t done = 0; done < import->packet_count; done++) {
-        if (capture_writer_failed(import->importer->writer) ||
-            pcap_next_ex(pcap, &header, &frame) != 1)
+        if (capture_writer_failed(import->importer->writer) || !packet_file_next(file, &frame))
             return;
         terminal_progress("importing", done, import->packet_count);
-        if (import->filter.bf_insns && !pcap_offline_filter(&import->filter, header, frame)) {
-            import->filtered++;
+        if (!packet_link_is_known(frame.link) || !packet_file_chooses(file, &frame, NULL))
             continue;
-        }
         Segment segment;
-        PacketKind kind =
-            packet_decode(pcap_datalink(pcap), (Span){(const char *)frame, header->caplen},
-                          header->len, &segment);
+        PacketKind kind = packet_decode(frame.link, frame.bytes, frame.wire_length, &segment);
         import->kinds[kind]++;
         if (kind != PACKET_TCP)
             continue;
         import->snapped += segment.payload.len < segment.length;
-        segment.time_us = time_of(header) - import->start_us;
+        segment.time_us = frame.time_us - import->start_us;
         reassembly_add(reassembly, &segment);
     }
 }
@@ -159,6 +105,7 @@ static void report_reading(const PcapImport *import, const ReassemblyTotals *tot
     terminal_say("Read %" PRIu64 " packet%s, with %" PRIu64 " TCP connection%s",
                  import->packet_count, plural(import->packet_count), totals->connections,
                  plural(totals->connections));
+    report_skipped(import->other_links, "on an interface whose link type is not read");
     report_skipped(import->filtered, "not matched by --filter");
     report_skipped(import->kinds[PACKET_NOT_IP], "not IP (ARP, for example)");
     report_skipped(import->kinds[PACKET_NOT_TCP], "not TCP (UDP or ICMP, for example)");
@@ -197,12 +144,12 @@ static bool report_loss(const PcapImport *import, const ReassemblyTotals *totals
 
 static bool convert(PcapImport *import, GError **error) {
     Importer *importer = import->importer;
-    g_autoptr(pcap_t) pcap = open_from_start(importer, error);
-    if (!pcap || !importer_begin(importer, import->start_us, error))
+    g_autoptr(PacketFile) file = open_packets(importer, error);
+    if (!file || !importer_begin(importer, import->start_us, error))
         return false;
     g_autoptr(Reassembly) reassembly =
         reassembly_new(REASSEMBLY_WINDOW, write_event, importer->writer);
-    feed(import, pcap, reassembly);
+    feed(import, file, reassembly);
     ReassemblyTotals totals = reassembly_finish(reassembly);
     if (!capture_writer_failed(importer->writer)) {
         report_reading(import, &totals);
@@ -214,7 +161,6 @@ static bool convert(PcapImport *import, GError **error) {
 bool import_pcap(Importer *importer, GError **error) {
     PcapImport import = {.importer = importer};
     bool done = survey(&import, error) && convert(&import, error);
-    pcap_freecode(&import.filter);
     g_free(import.damage);
     return done;
 }

@@ -1,14 +1,11 @@
 #include "convert/pcapng_writer.h"
 
+#include "convert/pcapng_format.h"
+
 #include <netinet/in.h>
 
 enum {
-    BLOCK_SECTION = 0x0a0d0d0a,
-    BLOCK_INTERFACE = 1,
-    BLOCK_PACKET = 6,
-    BYTE_ORDER_MAGIC = 0x1a2b3c4d,
     OPTION_COMMENT = 1,
-    LINKTYPE_RAW = 101,
     SNAP_LENGTH = 256 * 1024,
     IPV4_HEADER_SIZE = 20,
     IPV6_HEADER_SIZE = 40,
@@ -48,15 +45,15 @@ static void end_block(GString *out, size_t block) {
 }
 
 void pcapng_append_start(GString *out) {
-    size_t block = begin_block(out, BLOCK_SECTION);
-    put_little(out, BYTE_ORDER_MAGIC, 4);
+    size_t block = begin_block(out, PCAPNG_SECTION);
+    put_little(out, PCAPNG_BYTE_ORDER_MAGIC, 4);
     put_little(out, 1, 2); // version 1.0
     put_little(out, 0, 2);
     put_little(out, UINT64_MAX, 8); // the section's length is not given
     end_block(out, block);
 
-    block = begin_block(out, BLOCK_INTERFACE);
-    put_little(out, LINKTYPE_RAW, 4);
+    block = begin_block(out, PCAPNG_INTERFACE);
+    put_little(out, PCAPNG_LINK_RAW, 4);
     put_little(out, SNAP_LENGTH, 4);
     end_block(out, block);
 }
@@ -118,7 +115,7 @@ void pcapng_append_segment(GString *out, const Segment *segment, Span comment) {
     Span options = segment->flags & TCP_FLAG_SYN ? SYN_OPTIONS : SPAN_ABSENT;
     size_t tcp_size = TCP_HEADER_SIZE + options.len + segment->payload.len;
     size_t size = tcp_size + (segment->from.ip_version == 4 ? IPV4_HEADER_SIZE : IPV6_HEADER_SIZE);
-    size_t block = begin_block(out, BLOCK_PACKET);
+    size_t block = begin_block(out, PCAPNG_PACKET);
     put_little(out, 0, 4); // the interface
     put_little(out, (uint64_t)segment->time_us >> 32, 4);
     put_little(out, (uint64_t)segment->time_us, 4);

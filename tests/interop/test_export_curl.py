@@ -139,10 +139,11 @@ def test_a_new_secret_is_escaped_for_each_place(tmp_path, server):
 
 
 def test_a_secret_that_is_not_set_is_named_and_its_placeholder_sent(tmp_path, server):
-    record(tmp_path, server, request(headers=b"X-UT-SID: tok-AAAA1111\r\n"))
+    sent = request("/tok-AAAA1111", headers=b"Cookie: a=tok-AAAA1111\r\nX-UT-SID: tok-AAAA1111\r\n")
+    record(tmp_path, server, sent)
     export(tmp_path)
     assert run(tmp_path) == "OFCAP_SECRET_X_UT_SID is not set\n"
-    assert server.received == [request(headers=b"X-UT-SID: __REDACTED_1__\r\n")]
+    assert server.received == [sent.replace(b"tok-AAAA1111", b"__REDACTED_1__")]
 
 
 def test_the_filters_and_the_base_url_choose_what_goes_where(tmp_path, server):

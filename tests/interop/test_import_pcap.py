@@ -63,6 +63,19 @@ def test_a_line_has_the_packets_own_times_and_addresses(tmp_path, write):
     assert imported.path.stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.parametrize("order", "<>")
+def test_the_interfaces_of_a_pcapng_file_may_differ(tmp_path, order):
+    packets = Flow().conversation(FIRST, size=50) + Flow(**IPV6).conversation(SECOND, size=3)
+    two_sections = pcapng(packets[:30], ["raw"], order) + pcapng(packets[30:], list(LINKS), order)
+    assert import_bytes(tmp_path, two_sections).capture.streams() == {1: FIRST, 2: SECOND}
+
+
+def test_the_filter_applies_to_each_interface(tmp_path):
+    packets = Flow().conversation(FIRST, size=50) + Flow(**IPV6).conversation(SECOND, size=3)
+    content = pcapng(packets, ["ethernet", "loopback", "raw", "cooked-v2"])
+    assert import_bytes(tmp_path, content, "--filter", "ip6").capture.streams() == {1: SECOND}
+
+
 def test_a_merged_file_keeps_times_before_its_first_packet(tmp_path):
     earlier = Flow(client=("10.0.0.3", 40000)).conversation(SECOND)
     earlier = [replace(packet, time_us=START_US - 60 * 10**6) for packet in earlier]
@@ -295,8 +308,8 @@ def test_a_second_import_overwrites_nothing(tmp_path):
         (b'{"log": "text"}', [], "pcap, pcapng or HAR"),
         (b'{"log": {"level": 3}}', [], "pcap, pcapng or HAR"),
         (pcap([])[:10], [], "header"),
-        (pcap([])[:20] + struct.pack("<I", 105), [], "link type 105"),
-        (pcap([]), ["--filter", "tcp prot 80"], "--filter 'tcp prot 80'"),
+        (pcap([])[:20] + struct.pack("<I", 105) + pcap([b"frame"])[24:], [], "link type 105"),
+        (pcap([b"frame"]), ["--filter", "tcp prot 80"], "--filter 'tcp prot 80'"),
         (b'{"log": {"entries": []}}', ["--filter", "tcp"], "HAR"),
     ],
 )

@@ -125,18 +125,18 @@ LINKS = {
 }
 
 
-def _frames(packets, link):
+def _timed_frame(place, packet, link):
     """A packet may also be the bytes of a whole frame."""
-    for place, packet in enumerate(packets):
-        time_us = getattr(packet, "time_us", None)
-        frame = packet if isinstance(packet, bytes) else LINKS[link][1](packet)
-        yield START_US + place * 1000 if time_us is None else time_us, frame
+    time_us = getattr(packet, "time_us", None)
+    frame = packet if isinstance(packet, bytes) else LINKS[link][1](packet)
+    return START_US + place * 1000 if time_us is None else time_us, frame
 
 
 def pcap(packets, link="ethernet", snap=262144, order="<", nanoseconds=False):
     magic = 0xA1B23C4D if nanoseconds else 0xA1B2C3D4
     parts = [struct.pack(order + "IHHiIII", magic, 2, 4, 0, 0, snap, LINKS[link][0])]
-    for time_us, frame in _frames(packets, link):
+    for place, packet in enumerate(packets):
+        time_us, frame = _timed_frame(place, packet, link)
         seconds, fraction = divmod(time_us, 10**6)
         fraction *= 1000 if nanoseconds else 1
         parts.append(struct.pack(order + "IIII", seconds, fraction, len(frame[:snap]), len(frame)))
@@ -144,17 +144,20 @@ def pcap(packets, link="ethernet", snap=262144, order="<", nanoseconds=False):
     return b"".join(parts)
 
 
-def _block(kind, body):
+def _block(order, kind, body):
     body += bytes(-len(body) % 4)
-    return struct.pack("<II", kind, len(body) + 12) + body + struct.pack("<I", len(body) + 12)
+    length = struct.pack(order + "I", len(body) + 12)
+    return struct.pack(order + "I", kind) + length + body + length
 
 
-def pcapng(packets, link="ethernet"):
-    parts = [
-        _block(0x0A0D0D0A, struct.pack("<IHHq", 0x1A2B3C4D, 1, 0, -1)),
-        _block(1, struct.pack("<HHI", LINKS[link][0], 0, 262144)),
-    ]
-    for time_us, frame in _frames(packets, link):
-        head = struct.pack("<5I", 0, *divmod(time_us, 2**32), len(frame), len(frame))
-        parts.append(_block(6, head + frame))
+def pcapng(packets, links=("ethernet",), order="<"):
+    """One interface for each of `links`, with a snap length of its own. Packets take turns."""
+    parts = [_block(order, 0x0A0D0D0A, struct.pack(order + "IHHq", 0x1A2B3C4D, 1, 0, -1))]
+    for number, link in enumerate(links):
+        parts.append(_block(order, 1, struct.pack(order + "HHI", LINKS[link][0], 0, 9000 + number)))
+    for place, packet in enumerate(packets):
+        interface = place % len(links)
+        time_us, frame = _timed_frame(place, packet, links[interface])
+        head = struct.pack(order + "5I", interface, *divmod(time_us, 2**32), len(frame), len(frame))
+        parts.append(_block(order, 6, head + frame))
     return b"".join(parts)
