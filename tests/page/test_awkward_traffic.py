@@ -79,12 +79,13 @@ def test_an_id_is_followed_only_whole(browser, tmp_path):
         exchange("/new", '{"id": 3, "tradeId": 700123}'),
         exchange("/item/3"),
         exchange("/v3/list?page=3", '{"count": 3, "id": 33, "x": 1700123, "y": 0.700123}'),
+        exchange("/a-3", '{"id": -3, "ids": "a-3"}'),
         exchange("/status?list=5%2C700123"),
     ]), "t=1")
     page.click(".response .token", "3")
     assert page.listed() == [1, 2]
     page.click(".response .token", "700123")
-    assert page.listed() == [1, 4]
+    assert page.listed() == [1, 5]
 
 
 def test_each_kind_of_body_reads(browser, tmp_path):

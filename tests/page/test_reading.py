@@ -139,6 +139,9 @@ def test_the_graph_draws_each_value_from_its_giver(page):
     assert page.texts(".port").count("header X-UT-SID") == 9
     page.click(".wire circle")
     assert page.text("#narrowing code") == "__REDACTED_2__"
+    page.click("#tab-state")
+    page.click("label", "Hide what most")
+    assert "header X-UT-SID" not in page.texts(".port") and "query tradeIds" in page.texts(".port")
 
 
 def test_a_state_change_is_shown_side_by_side(browser, visit_page):

@@ -69,6 +69,10 @@ export function loadReport() {
   const { source, shapes, replay } = JSON.parse(byId("summary").textContent);
   Object.assign(report, { source, shapes, replay, prefix: sharedPrefix(shapes.endpoints) });
   if (replay) replay.substitutionsAt = groupBy(replay.substitutions, ({ index }) => index);
+  const places = shapes.links.flatMap(({ from, to }) => [from, to]);
+  report.linkedNames = new Set(
+    places.map(({ at }) => at?.split("/").findLast((step) => step !== "*")),
+  );
   report.endpoints = new Map(shapes.endpoints.map((endpoint) => [endpoint.name, endpoint]));
   for (const block of document.querySelectorAll("script.transactions")) {
     for (const record of JSON.parse(block.textContent)) report.entries.push(makeEntry(record));

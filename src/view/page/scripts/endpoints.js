@@ -61,8 +61,10 @@ function responseShape({ status, samples, first_index, response }) {
 function stateOf({ name }) {
   const { links, changes } = report.shapes;
   const takes = links.flatMap((one) => {
-    const endpoints = one.endpoints.filter(({ endpoint }) => endpoint === name);
-    return endpoints.length ? { ...one, endpoints } : [];
+    const own = one.endpoints.find(({ endpoint }) => endpoint === name);
+    return own
+      ? { ...one, endpoints: [own], samples: own.samples, index: own.first_index, from_index: null }
+      : [];
   });
   const gives = links.filter(({ from }) => from.endpoint === name);
   const changed = changes.filter(({ endpoint }) => endpoint === name);

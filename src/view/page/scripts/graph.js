@@ -6,14 +6,14 @@ import { counted, groupBy } from "./format.js";
 import { endpointLink, placeLabel } from "./labels.js";
 import { go, link, NO_FILTERS } from "./route.js";
 
-const PORT_HEIGHT = 20;
+const PORT_HEIGHT = 18;
 const NODE_PADDING = 6;
 const NODE_GAP = 8;
-const FIRST_LANE = 36;
-const LANE_WIDTH = 26;
+const FIRST_LANE = 30;
+const LANE_WIDTH = 18;
 const BEND = 8;
 const WIRE_COLOURS = 8;
-const MOST_WIRES = 60;
+const MOST_WIRES = 30;
 
 const placeKey = ({ where, at }) => `${where} ${at}`;
 
@@ -44,7 +44,7 @@ function wiresOf(links) {
   return { wires, omitted: groups.length - wires.length };
 }
 
-// Gives each port its `y`.
+// Gives each port its `y`. A node's first row is its name.
 function placeNodes(wires) {
   const ports = wires.flatMap((wire) => wire.ports.map((port) => Object.assign(port, { wire })));
   const firstCall = (name) => report.endpoints.get(name).first_index;
@@ -56,8 +56,8 @@ function placeNodes(wires) {
     }));
   let top = 0;
   for (const node of nodes) {
-    node.ports.forEach((port, row) => (port.y = top + NODE_PADDING + (row + 0.5) * PORT_HEIGHT));
-    node.height = node.ports.length * PORT_HEIGHT + 2 * NODE_PADDING;
+    node.ports.forEach((port, row) => (port.y = top + NODE_PADDING + (row + 1.5) * PORT_HEIGHT));
+    node.height = (node.ports.length + 1) * PORT_HEIGHT + 2 * NODE_PADDING;
     top += node.height + NODE_GAP;
   }
   return { nodes, height: top };
@@ -103,7 +103,6 @@ function drawPort({ wire, place, index, gives }) {
     gives && el("b", "gives "),
     placeLabel(place),
   );
-  port.style.height = `${PORT_HEIGHT}px`;
   port.title = `First in transaction ${index}`;
   wire.elements.push(port);
   return port;
@@ -112,10 +111,11 @@ function drawPort({ wire, place, index, gives }) {
 function drawNode({ name, ports, height }) {
   const style = {
     height: `${height}px`,
+    lineHeight: `${PORT_HEIGHT}px`,
     paddingBlock: `${NODE_PADDING}px`,
     marginBottom: `${NODE_GAP}px`,
   };
-  return el("div.node", { style }, endpointLink(name), el("div.ports", ports.map(drawPort)));
+  return el("div.node", { style }, endpointLink(name), ports.map(drawPort));
 }
 
 function lightOnApproach(graph, { elements }) {

@@ -1,6 +1,7 @@
 // What one kind of message was seen to hold, as a table of fields.
 import { el, separated, table } from "./dom.js";
 import { counted, grouped } from "./format.js";
+import { richText } from "./tokens.js";
 
 const PARAMETER_GROUPS = [
   ["path", "Path"],
@@ -26,7 +27,7 @@ function typeCell(schema) {
       " | ",
     ),
     [schema.format, schema.secret && "secret", schema.repeated && "repeats"].map(
-      (note) => note && el("span.tag", note),
+      (note) => note && [" ", el("span.tag", note)],
     ),
   ];
 }
@@ -36,7 +37,7 @@ function valuesCell({ enum: choices, minimum, maximum, example }) {
     return [el("span.hint", "one of "), separated(choices.map((choice) => el("code", choice)))];
   if (minimum !== maximum)
     return [el("code", minimum), el("span.hint", " to "), el("code", maximum)];
-  return example !== null && el("code", example);
+  return example !== null && el("code", richText(example));
 }
 
 function seenCell({ optional, seen, of, samples }) {

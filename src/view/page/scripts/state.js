@@ -8,6 +8,7 @@ import { link, transactionLink } from "./route.js";
 import { followLink } from "./tokens.js";
 
 const MOST_NAMED = 3;
+const MANY_ENDPOINTS = 20;
 
 function fewOf(items, noun, draw) {
   const drawn = () => items.map((item) => el("div", draw(item)));
@@ -28,10 +29,9 @@ export function linkTable(links) {
       el("div", el("code", followLink(one.example))),
       el(
         "span.hint",
-        transactionLink(one.from_index),
-        " to ",
+        one.from_index ? [transactionLink(one.from_index), " to "] : "first in ",
         transactionLink(one.index),
-        `, ${counted(one.samples, "use")} in all`,
+        `, ${counted(one.samples, "use")}`,
       ),
     ],
   ]);
@@ -71,6 +71,20 @@ export function changeTable(changes) {
   ]);
 }
 
+// A session's token reaches every endpoint, and its wire can crowd out the rest.
+function graphWithSwitch(links) {
+  const isCommon = ({ endpoints }) =>
+    endpoints.length > Math.max(MOST_NAMED, report.endpoints.size / 2);
+  const rare = links.filter((one) => !isCommon(one));
+  const hide = el("input", { type: "checkbox" });
+  const graph = el("div");
+  const draw = () => fill(graph, stateGraph(hide.checked ? rare : links));
+  hide.addEventListener("change", draw);
+  hide.checked = rare.length > 0 && report.endpoints.size > MANY_ENDPOINTS;
+  const helps = rare.length > 0 && rare.length < links.length;
+  return [helps && el("div.tools", el("label", hide, " Hide what most endpoints send")), draw()];
+}
+
 export function showState() {
   const view = byId("view-state");
   if (view.hasChildNodes()) return;
@@ -84,7 +98,7 @@ export function showState() {
       "p.hint",
       links.length ? legend : "No request sends back a value that an earlier response gave.",
     ),
-    links.length > 0 && [stateGraph(links), linkTable(links)],
+    links.length > 0 && [graphWithSwitch(links), linkTable(links)],
     el("h2", "Same request, another answer"),
     changes.length
       ? changeTable(changes)

@@ -119,14 +119,11 @@ function drawTicks() {
   const step = power * [1, 2, 5, 10].find((times) => power * times >= rough);
   const ticks = [];
   for (let x = 0; x < width;) {
-    const ms = Math.ceil(clock.timeAt(left + (x / width) * span) / step) * step;
-    const at = pixelOf(clock.fraction(ms));
-    // A round time may fall in a shortened pause.
-    const exists = Math.abs(clock.timeAt(clock.fraction(ms)) - ms) < step / 100;
-    if (!exists || at < x - 1) {
-      x += THINNEST_BAR;
-      continue;
-    }
+    const exact = clock.timeAt(left + (x / width) * span);
+    const round = Math.ceil(exact / step) * step;
+    // The round time may fall in a shortened pause.
+    const ms = Math.abs(clock.timeAt(clock.fraction(round)) - round) < step / 100 ? round : exact;
+    const at = Math.max(x, pixelOf(clock.fraction(ms)));
     const label = at < width - TICK_SPACING / 2 && formatOffset(ms, step);
     ticks.push(el("span.tick", { style: { left: `${at}px` } }, label));
     x = at + TICK_SPACING * 0.75;

@@ -1,16 +1,24 @@
 // Everywhere that one value stands: a placeholder, or an id.
 import { bodyRows, headerRows, numberRecords, parameterRows } from "./cells.js";
+import { report } from "./data.js";
 import { bodyText, headText, literalPattern } from "./search.js";
 
 export const PLACEHOLDER = /__REDACTED_\d+__/;
 
 // A shorter value, such as 3, could be anything, so it counts only where an id is expected.
 const DISTINCT_LENGTH = 6;
+const SHORT_EDGES = [/(?<=^|[\s":,=[/>]|%2[Cc])/.source, /(?=$|[\s",;&\]}/<?%]|\.\D)/.source];
+const LONG_EDGES = [
+  /(?:(?<![A-Za-z0-9]|\d\.)|(?<=%[0-9A-Fa-f]{2}))/.source,
+  /(?![A-Za-z0-9]|\.\d)/.source,
+];
 const ID_NAME = /(?:^|[^a-zA-Z])(?:[gu]u)?ids?$/i;
 const CAMEL_ID_NAME = /[a-z](?:Id|ID|Uuid|Guid)s?$/;
 
+// By its look, or because a state link passes through that name.
 export function namesAnId(name) {
-  return name !== undefined && (ID_NAME.test(name) || CAMEL_ID_NAME.test(name));
+  if (name === undefined) return false;
+  return ID_NAME.test(name) || CAMEL_ID_NAME.test(name) || report.linkedNames.has(name);
 }
 
 export class Trail {
@@ -22,8 +30,8 @@ export class Trail {
       encodeURIComponent(value),
     ]);
     const any = `(?:${[...spellings].map(literalPattern).join("|")})`;
-    const whole = `(?:(?<![A-Za-z0-9]|\\d\\.)|(?<=%[0-9A-Fa-f]{2}))${any}(?![A-Za-z0-9]|\\.\\d)`;
-    this.pattern = new RegExp(PLACEHOLDER.test(value) ? any : whole);
+    const [before, after] = value.length < DISTINCT_LENGTH ? SHORT_EDGES : LONG_EDGES;
+    this.pattern = new RegExp(PLACEHOLDER.test(value) ? any : before + any + after);
     this.known = new Map();
   }
 
