@@ -1,11 +1,11 @@
 #include "base/error.h"
 #include "base/terminal.h"
 #include "cli/filter.h"
-#include "cli/input.h"
+#include "cli/overwrite.h"
+#include "cli/reading.h"
 #include "view/page.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 static char *output;
 
@@ -26,12 +26,11 @@ static Transaction *next_match(const Report *report, GError **error) {
     return NULL;
 }
 
-static bool preview(Report *report, GError **error) {
+static void preview(Report *report, GError **error) {
     for (Transaction *transaction; (transaction = next_match(report, error)); report->count++) {
         shapes_preview(report->shapes, transaction);
         transaction_free(transaction);
     }
-    return !*error;
 }
 
 static bool write_page(const Report *report, const char *title, GError **error) {
@@ -54,44 +53,35 @@ static bool write_page(const Report *report, const char *title, GError **error) 
     return page_finish(page, title, report->shapes, SPAN_ABSENT, error);
 }
 
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-static bool make_report(const Input *input, const Filter *filter, GError **error) {
-    if (is_same_file(input->path, output))
-        return fail_with(error, "%s is the source; give -o another name", output);
+static int make_report(const Input *input, const Filter *filter, GError **error) {
     g_autoptr(Shapes) shapes = shapes_new();
     Report report = {input->source, filter, shapes, 0};
-    if (!preview(&report, error))
-        return false;
-    if (!report.count)
-        return filter_is_empty(filter)
-                   ? fail_with(error, "%s is empty: it holds no transactions", input->path)
-                   : fail_with(error, "no transaction of %s matches the filters", input->path);
+    preview(&report, error);
+    int status = reading_finish(input, source_index(input->source), error);
     g_autofree char *title = g_path_get_basename(input->path);
-    if (!write_page(&report, title, error))
-        return false;
+    if (*error || !write_page(&report, title, error))
+        return EXIT_TROUBLE;
+    if (!report.count && !filter_is_empty(filter))
+        terminal_warn("no transaction matches the filters");
     if (!g_str_equal(output, "-"))
         terminal_say("Wrote %" PRIu64 " transaction%s to %s; open it in a browser", report.count,
                      plural(report.count), output);
-    return true;
+    return status;
+}
+
+static bool open_input(Input *input, const Invocation *invocation, GError **error) {
+    if (!output)
+        return fail_with(error, "report needs a file to write: add -o report.html");
+    return input_open(input, invocation, invocation->arguments[0], SOURCE_SANITISED, error) &&
+           output_spares_evidence(output, input->path, error);
 }
 
 static int run(const Invocation *invocation, GError **error) {
-    if (!output) {
-        (void)fail_with(error, "report needs a file to write: add -o report.html");
-        return EXIT_TROUBLE;
-    }
     g_autoptr(Filter) filter = filter_from_options(error);
     g_auto(Input) input = {0};
-    if (!filter ||
-        !input_open(&input, invocation, invocation->arguments[0], SOURCE_SANITISED, error) ||
-        !make_report(&input, filter, error))
+    if (!filter || !open_input(&input, invocation, error))
         return EXIT_TROUBLE;
-    return source_report(input.source) ? EXIT_FINDING : EXIT_FINE;
+    return make_report(&input, filter, error);
 }
 
 const Command report_command = {

@@ -152,6 +152,14 @@ def test_missing_messages_are_named(browser, tmp_path):
     assert page.texts("#endpoint h3 .status") == ["none"]
 
 
+def test_a_capture_without_traffic_gives_an_empty_page(browser, tmp_path):
+    page = browser.open(write_page(tmp_path))
+    assert page.text("#count") == "0 transactions"
+    for key in "j234":
+        page.press(key)
+    assert "No request sends back" in page.text("#view-state")
+
+
 def test_a_long_pause_is_shortened_on_request(browser, tmp_path):
     with CaptureWriter(tmp_path / "a.ofcap") as capture:
         capture.conversation(exchange("/before"))
@@ -163,6 +171,8 @@ def test_a_long_pause_is_shortened_on_request(browser, tmp_path):
     assert page.texts("#lanes .bar") == ["1 before", "2 after"]
     page.click("#squeeze")
     assert (page.texts(".pause"), page.texts("#lanes .bar")) == ([], ["", ""])
+    page.search("after")
+    assert page.texts("#lanes .bar") == ["2 after"]
 
 
 def test_twenty_thousand_transactions_keep_the_document_small(browser, tmp_path):

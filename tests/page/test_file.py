@@ -7,7 +7,7 @@ import pytest
 
 from support import game
 from support.pages import embedded, exchange, write_capture, write_page
-from support.program import corpus_path, ofcap, read_corpus
+from support.program import corpus_path, extract, ofcap, read_corpus
 
 MIB = 2**20
 
@@ -83,7 +83,7 @@ def test_a_corpus_with_crlf_reads_the_same(visit, visit_page, tmp_path):
 
 
 @pytest.mark.parametrize("damage, cause", [
-    (lambda lines: [], "no transactions"),
+    (lambda lines: [], "is empty"),
     (lambda lines: [*lines[:2], b"<<<<<<< HEAD\n", *lines[2:]], r"3.*merge conflict"),
 ])
 def test_a_bad_corpus_is_named_and_the_old_page_stays(visit, tmp_path, damage, cause):
@@ -98,7 +98,7 @@ def test_a_bad_corpus_is_named_and_the_old_page_stays(visit, tmp_path, damage, c
 @pytest.mark.parametrize("arguments, cause", [
     ([], "add -o"),
     (["-o", "missing/r.html"], "missing/r.html"),
-    (["-o", "r.html", "--status", "599"], "matches the filters"),
+    (["-o", "r.html", "--status", "many"], "many"),
 ])
 def test_a_mistaken_command_gets_one_line(visit, tmp_path, arguments, cause):
     result = ofcap("report", "--dir", visit, *arguments, status=2, cwd=tmp_path)
@@ -107,9 +107,11 @@ def test_a_mistaken_command_gets_one_line(visit, tmp_path, arguments, cause):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_source_is_never_overwritten(tmp_path):
+def test_neither_the_source_nor_a_capture_is_overwritten(tmp_path):
     capture = write_capture(tmp_path, [exchange("/a")])
-    before = capture.read_bytes()
-    result = ofcap("report", "visit", "--dir", tmp_path, "-o", capture, status=2)
-    assert "is the source" in result.stderr
-    assert capture.read_bytes() == before
+    extract(tmp_path)
+    for evidence, name in [(corpus_path(tmp_path), "the source"), (capture, "a capture")]:
+        before = evidence.read_bytes()
+        result = ofcap("report", "--dir", tmp_path, "-o", evidence, status=2)
+        assert f"would overwrite {name}" in result.stderr
+        assert evidence.read_bytes() == before

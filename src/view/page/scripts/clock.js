@@ -19,7 +19,7 @@ export function lastWhere(items, isBefore) {
 export class Clock {
   constructor(entries, shortenPauses) {
     const durations = Float64Array.from(entries, (entry) => entry.elapsed).sort();
-    const ordinary = Math.max(durations[durations.length >> 1], SHORTEST_MS);
+    const ordinary = Math.max(durations[durations.length >> 1] ?? 0, SHORTEST_MS);
     const longestPause = shortenPauses ? ordinary * PAUSE_IN_EXCHANGES : Infinity;
     // Time runs evenly through a stretch, and a shortened pause lies between two of them.
     this.stretches = [{ from: 0, to: SHORTEST_MS, shown: 0 }];

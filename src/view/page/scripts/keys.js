@@ -6,7 +6,7 @@ import { clamp } from "./format.js";
 import { go, NO_FILTERS, route } from "./route.js";
 import { KINDS } from "./search.js";
 import { chosenEntry, selection } from "./selection.js";
-import { panTimeline, zoomTimeline } from "./timeline.js";
+import { fitTimeline, panTimeline, zoomTimeline } from "./timeline.js";
 import { currentView, switchTheme, viewNames } from "./views.js";
 
 const PAGE_STEP = 20;
@@ -73,7 +73,7 @@ const TIMELINE_ACTIONS = new Map([
   ["+", () => zoomTimeline(2)],
   ["=", () => zoomTimeline(2)],
   ["-", () => zoomTimeline(1 / 2)],
-  ["0", () => zoomTimeline(0)],
+  ["0", fitTimeline],
   ["ArrowLeft", () => panTimeline(-1 / 4)],
   ["ArrowRight", () => panTimeline(1 / 4)],
 ]);

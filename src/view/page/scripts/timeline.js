@@ -166,6 +166,16 @@ export function zoomTimeline(factor, around = shareOfChosen()) {
   panTimeline(0);
 }
 
+// Shows all that passes the filters, and no more.
+export function fitTimeline() {
+  const { clock, entries } = timeline;
+  const from = entries.reduce((least, { start }) => Math.min(least, clock.fraction(start)), 1);
+  const ends = entries.map(({ start, elapsed }) => clock.fraction(start + elapsed));
+  const to = ends.reduce((most, end) => Math.max(most, end), 0);
+  Object.assign(timeline, entries.length ? { left: from, span: to - from } : { left: 0, span: 1 });
+  zoomTimeline(1, 0);
+}
+
 function shareOfChosen() {
   const entry = chosenEntry();
   return entry ? (timeline.clock.fraction(entry.start) - timeline.left) / timeline.span : 0.5;
@@ -197,7 +207,7 @@ function panByDragging(lanes) {
 }
 
 function useClock(clock) {
-  Object.assign(timeline, { clock, pauses: clock.pauses(), left: 0, span: 1 });
+  Object.assign(timeline, { clock, pauses: clock.pauses() });
 }
 
 function setUpTimeline() {
@@ -205,11 +215,11 @@ function setUpTimeline() {
   useClock(report.clock);
   byId("squeeze").addEventListener("change", (event) => {
     useClock(new Clock(report.entries, event.target.checked));
-    drawTimeline();
+    fitTimeline();
   });
   byId("zoom-in").addEventListener("click", () => zoomTimeline(2));
   byId("zoom-out").addEventListener("click", () => zoomTimeline(1 / 2));
-  byId("zoom-fit").addEventListener("click", () => zoomTimeline(0));
+  byId("zoom-fit").addEventListener("click", fitTimeline);
   byId("lanes").addEventListener("wheel", onWheel, { passive: false });
   panByDragging(byId("lanes"));
   new ResizeObserver(drawTimeline).observe(byId("axis"));
@@ -221,6 +231,7 @@ export function showTimeline() {
     const inOrder = [...selection.entries].sort((a, b) => a.start - b.start);
     timeline.lanes = [...groupBy(inOrder, ({ line }) => `${line.conn} ${line.capture}`).values()];
     timeline.entries = selection.entries;
+    fitTimeline();
   }
   const share = shareOfChosen();
   panTimeline(share < 0 || share > 1 ? share - 0.5 : 0);
