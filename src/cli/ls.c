@@ -2,7 +2,7 @@
 #include "base/terminal.h"
 #include "cli/filter.h"
 #include "cli/reading.h"
-#include "corpus/writer.h"
+#include "view/json_line.h"
 #include "view/listing.h"
 
 #include <inttypes.h>
@@ -28,7 +28,7 @@ static int run(const Invocation *invocation, GError **error) {
             continue;
         matched++;
         if (json)
-            corpus_append_line(out, transaction);
+            json_line_append(out, transaction);
         else
             listing_add(&listing, out, transaction, index);
         if (!output_drain(output, error))

@@ -4,8 +4,8 @@
 #include "capture/catalog.h"
 #include "cli/filter.h"
 #include "cli/input.h"
-#include "corpus/writer.h"
 #include "view/exchange.h"
+#include "view/json_line.h"
 #include "view/listing.h"
 
 #include <poll.h>
@@ -51,7 +51,7 @@ static void show(Printer *printer, Listing *listing, const Transaction *transact
                  uint64_t index) {
     GString *out = output_buffer(printer->output);
     if (json) {
-        corpus_append_line(out, transaction);
+        json_line_append(out, transaction);
     } else if (full) {
         print_exchange(printer, transaction, index);
         print_end(printer);

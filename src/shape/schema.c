@@ -34,11 +34,16 @@ static void fold_into_map(Schema *schema) {
     drop_properties(schema);
 }
 
+// A key that is not text, or has half of a surrogate pair, cannot be named in a JSON schema.
+static bool belongs_to_map(Span key) {
+    return segment_looks_like_id(key) || !span_is_utf8(key);
+}
+
 // NULL if the member belongs to the map, or a list is full. A name gets the same answer every time
 // until all are folded into the map, which is what keeps earlier samples valid.
 static Property *property_named(Schema *schema, Span name) {
     Property *property = schema->by_name ? g_hash_table_lookup(schema->by_name, &name) : NULL;
-    if (property || schema->only_map || (!schema->is_list && segment_looks_like_id(name)))
+    if (property || schema->only_map || (!schema->is_list && belongs_to_map(name)))
         return property;
     if (schema_property_count(schema) == SCHEMA_MAX_PROPERTIES) {
         if (!schema->is_list)

@@ -100,36 +100,58 @@ static void write_property_members(JsonWriter *json, const Property *property, b
     }
 }
 
-// A name that is not UTF-8 cannot be written in JSON, so it is left among the unknown ones.
-static void write_properties(JsonWriter *json, const Schema *schema) {
-    g_autoptr(GPtrArray) required = g_ptr_array_new();
-    write_open(json, "properties", '{');
+// Tools take a member with one of these names for the keyword, even among `properties`.
+static bool passes_for_keyword(Span name) {
+    static const Span keywords[] = {SPAN("$ref"),           SPAN("$id"),
+                                    SPAN("$anchor"),        SPAN("$dynamicRef"),
+                                    SPAN("$dynamicAnchor"), SPAN("$schema")};
+    for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++) {
+        if (span_equal(name, keywords[i]))
+            return true;
+    }
+    return false;
+}
+
+static void write_properties(JsonWriter *json, const Schema *schema, bool as_patterns) {
+    size_t written = 0;
     for (size_t i = 0; i < schema_property_count(schema); i++) {
         const Property *property = schema_property(schema, i);
-        if (!span_is_utf8(*property->name))
+        if (passes_for_keyword(*property->name) != as_patterns || !span_is_utf8(*property->name))
             continue;
-        write_key(json, *property->name);
+        if (!written++)
+            write_open(json, as_patterns ? "patternProperties" : "properties", '{');
+        g_autofree char *pattern =
+            as_patterns ? g_strconcat("^\\", property->name->ptr, "$", NULL) : NULL;
+        write_key(json, pattern ? span_of_string(pattern) : *property->name);
         write_open(json, NULL, '{');
         openapi_write_evidence(json, property, schema);
         write_property_members(json, property, schema->is_list && property->repeated);
         write_close(json, '}');
-        if (!property_is_optional(property, schema))
-            g_ptr_array_add(required, property->name);
     }
-    write_close(json, '}');
-    if (!required->len)
-        return;
-    write_open(json, "required", '[');
-    for (guint i = 0; i < required->len; i++)
-        write_text(json, NULL, *(Span *)required->pdata[i]);
-    write_close(json, ']');
+    if (written)
+        write_close(json, '}');
+}
+
+static void write_required(JsonWriter *json, const Schema *schema) {
+    size_t written = 0;
+    for (size_t i = 0; i < schema_property_count(schema); i++) {
+        const Property *property = schema_property(schema, i);
+        if (property_is_optional(property, schema) || !span_is_utf8(*property->name))
+            continue;
+        if (!written++)
+            write_open(json, "required", '[');
+        write_text(json, NULL, *property->name);
+    }
+    if (written)
+        write_close(json, ']');
 }
 
 static void write_members(JsonWriter *json, const Schema *schema) {
     write_type(json, schema);
     write_values(json, schema);
-    if (schema_property_count(schema))
-        write_properties(json, schema);
+    write_properties(json, schema, false);
+    write_properties(json, schema, true);
+    write_required(json, schema);
     if (schema->map)
         write_inner(json, "additionalProperties", schema->map);
     if (schema->type_samples[TYPE_ARRAY])

@@ -1,0 +1,22 @@
+#include "view/json_line.h"
+
+#include "base/terminal.h"
+#include "corpus/writer.h"
+
+void json_line_append(GString *out, const Transaction *transaction) {
+    size_t start = out->len;
+    corpus_append_line(out, transaction);
+    Span line = span_slice(span_of_buffer(out), start, out->len - 1);
+    size_t plain = 0;
+    while (plain < line.len && (unsigned char)line.ptr[plain] < 0x7f)
+        plain++;
+    if (plain == line.len)
+        return;
+    g_autofree Span *copy = span_dup(span_from(line, plain));
+    g_string_truncate(out, start + plain);
+    // terminal_escape writes these as JSON does, but for DEL.
+    for (Span rest = *copy, piece; span_split(&rest, '\x7f', &piece);) {
+        terminal_escape(out, piece);
+        g_string_append(out, rest.ptr ? "\\u007f" : "\n");
+    }
+}

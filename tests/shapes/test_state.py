@@ -1,0 +1,110 @@
+import json
+
+from support import game
+from support.capture_file import CLIENT, SERVER, CaptureWriter
+from support.program import extract, ofcap
+from support.recorder import Recorder
+from support.shapes import call, shapes_of
+
+
+def links_of(shapes):
+    return {(link["from"]["at"], link["to"]["where"], link["to"]["at"]) for link in shapes["links"]}
+
+
+def test_the_example_visit(tmp_path):
+    with game.old_server() as port, Recorder(tmp_path, port) as recorder:
+        game.visit(recorder.port)
+    extract(tmp_path)
+    from_corpus = ofcap("shapes", "--json", "--dir", tmp_path).stdout
+    assert from_corpus == ofcap("shapes", "--json", recorder.path).stdout
+    assert links_of(json.loads(from_corpus)) == {
+        ("/sid", "request.headers", "X-UT-SID"),
+        ("/token", "request.headers", "X-UT-PHISHING-TOKEN"),
+        ("FUTWebPhishing", "request.cookies", "FUTWebPhishing"),
+        ("/packs/*/packId", "request.body", "/packId"),
+        ("/itemList/*/id", "request.body", "/itemData/*/id"),
+        ("/itemList/*/id", "request.body", "/itemData/id"),
+        ("/itemList/*/id", "request.path", "id"),
+        ("/id", "request.query", "tradeIds")}
+    text = ofcap("shapes", "--dir", tmp_path).stdout
+    assert "POST /ut/auth gives /sid, which 9 endpoints send as X-UT-SID  (11 samples" in text
+    assert "/credits: 10000 -> 9700\n    between: POST /ut/game/kickoff14/purchased/items" in text
+
+
+def test_every_way_in_which_a_value_comes_back(tmp_path):
+    answer = {"access_token": "tok-AAAA1111", "a": 1000001, "b": 1000002, "cursor": "Zm9v/YmFy0",
+              "password": 42424242, "big": 2**64 + 1}
+    shapes = shapes_of(
+        tmp_path, call("POST /in", answer, gives=['ETag: "e-1234567"']),
+        call("GET /text", b"job-7781-22\n"),
+        call("PUT /x?ids=1000001%2C1000002&after=Zm9v%2FYmFy0&near=18446744073709551616", None,
+             "Authorization: Bearer tok-AAAA1111", 'If-Match: "e-1234567"',
+             body={"password": 42424242, "zero": 0, "s": str(2**64 + 1), "j": "job-7781-22"}))
+    assert links_of(shapes) >= {
+        ("/access_token", "request.headers", "Authorization"), ("/a", "request.query", "ids"),
+        ("/b", "request.query", "ids"), ("/cursor", "request.query", "after"),
+        ("/password", "request.body", "/password"), ("/big", "request.body", "/s"),
+        ("", "request.body", "/j"), ("ETag", "request.headers", "If-Match")}
+    assert len(shapes["links"]) == 8
+
+
+def test_a_short_value_needs_a_shared_word(tmp_path):
+    shapes = shapes_of(tmp_path, call("GET /all", {"count": 3, "itemList": [{"id": 3}]}),
+                       call("GET /news?page=3"), call("GET /item/3"), call("GET /squad/3"))
+    assert [link["summary"] for link in shapes["links"]] == [
+        "GET /all gives /itemList/*/id, which GET /item/{id} sends as {id} in the path"]
+
+
+def test_an_echo_of_the_clients_own_value_is_no_link(tmp_path):
+    named = {"device": "dev-77812345"}
+    shapes = shapes_of(tmp_path, call("POST /a", named, body=named), call("POST /b", body=named))
+    assert shapes["links"] == []
+
+
+def test_a_guess_that_failed_does_not_hide_the_later_issue(tmp_path):
+    shapes = shapes_of(tmp_path, call("GET /item/5", {"id": 5}, status=404),
+                       call("POST /item", {"id": 5}), call("GET /item/5"))
+    assert [(link["from_index"], link["index"]) for link in shapes["links"]] == [(2, 3)]
+
+
+def test_an_answer_that_had_not_arrived_gave_nothing(tmp_path):
+    slow, fast = call("GET /slow", {"id": 1234567}), call("GET /item/1234567")
+    with CaptureWriter(tmp_path / "race.ofcap") as capture:
+        first = capture.open()
+        capture.data(first, CLIENT, slow[0])
+        capture.conversation(fast)
+        capture.data(first, SERVER, slow[1])
+        capture.conversation(fast)
+    (link,) = json.loads(ofcap("shapes", "--json", capture.path).stdout)["links"]
+    assert (link["samples"], link["index"]) == (1, 3)
+
+
+def test_a_change_names_its_fields_and_what_came_between(tmp_path):
+    def wallet(credits, items):
+        return call("GET /wallet", {"name": "a", "credits": credits, "items": items})
+
+    (change,) = shapes_of(
+        tmp_path, wallet(9, []), wallet(9, []), call("GET /news"), call("POST /buy"),
+        wallet(7, [1]), call("POST /buy"), call("POST /buy"), wallet(3, [1, 2, 3]))["changes"]
+    assert (change["samples"], change["fields"]) == (2, ["/credits", "/items"])
+    assert change["always_between"] == ["POST /buy"]
+    first, second = change["examples"]
+    assert (first["from_index"], first["index"], first["between_count"]) == (2, 5, 2)
+    assert first["fields"][0] == {"at": "/credits", "before": "9", "after": "7"}
+    assert second["between"] == [{"endpoint": "POST /buy", "count": 2, "indexes": [6, 7]}]
+
+
+def test_members_that_come_go_and_move(tmp_path):
+    (change,) = shapes_of(tmp_path, call("GET /x", {"a": 1, "b": 2, "m": {"11": 1}}),
+                          call("GET /x", {"m": {"12": 1}, "c": 3, "a": 1}))["changes"]
+    assert [tuple(field.values()) for field in change["examples"][0]["fields"]] == [
+        ("/m/*", None, "1"), ("/c", None, "3"), ("/b", "2", None)]
+
+
+def test_another_user_query_or_spelling_is_no_change(tmp_path):
+    shapes = shapes_of(
+        tmp_path, call("GET /me", {"n": 1}, "X-UT-SID: sid-AAAA1111"),
+        call("GET /me", {"n": 2}, "X-UT-SID: sid-BBBB2222"),
+        call("GET /q?p=1", {"n": 1}), call("GET /q?p=2", {"n": 2}),
+        call("GET /s", b'{"a":1,"b":2}'), call("GET /s", b'{"b": 2, "a": 1}'))
+    assert shapes["changes"] == []
