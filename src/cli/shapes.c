@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "base/terminal.h"
 #include "cli/filter.h"
+#include "cli/overwrite.h"
 #include "cli/reading.h"
 
 #include <inttypes.h>
@@ -60,7 +61,8 @@ static bool open_input(Input *input, const Invocation *invocation, GError **erro
     if (named && g_file_test(named, G_FILE_TEST_EXISTS) &&
         !g_file_test(named, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
         return fail_with(error, "shapes reads its source twice, so %s must be a file", named);
-    return input_open(input, invocation, named, SOURCE_SANITISED, error);
+    return input_open(input, invocation, named, SOURCE_SANITISED, error) &&
+           output_spares_evidence(output_path, input->path, error);
 }
 
 static int run(const Invocation *invocation, GError **error) {

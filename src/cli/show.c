@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/terminal.h"
+#include "cli/overwrite.h"
 #include "cli/reading.h"
 #include "view/exchange.h"
 
@@ -124,7 +125,9 @@ static int run(const Invocation *invocation, GError **error) {
     g_auto(Input) input = {0};
     const char *named = invocation->argument_count == 2 ? invocation->arguments[0] : NULL;
     if (!read_arguments(invocation, &index, error) ||
-        !input_open(&input, invocation, named, raw ? SOURCE_UNSANITISED : SOURCE_SANITISED, error))
+        !input_open(&input, invocation, named, raw ? SOURCE_UNSANITISED : SOURCE_SANITISED,
+                    error) ||
+        !output_spares_evidence(output_path, input.path, error))
         return EXIT_TROUBLE;
     g_autoptr(Transaction) transaction = find(&input, index, error);
     if (transaction && raw && !source_is_capture(input.source))

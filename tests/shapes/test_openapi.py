@@ -75,7 +75,8 @@ def test_the_login_links_to_each_operation_that_needs_its_sid(visit):
 def test_the_typescript_recipe_of_the_docs(visit, tmp_path):
     docs = (ROOT / "docs" / "shapes.md").read_text()
     (tmp_path / "use.ts").write_text(re.search(r"```ts\n(.*?)```", docs, re.S)[1])
-    made = run(TOOLS / "openapi-typescript", visit[0] / "openapi.json", "-o", "api.ts", cwd=tmp_path)
+    made = run(TOOLS / "openapi-typescript", visit[0] / "openapi.json", "-o", "api.ts",
+               cwd=tmp_path)
     assert made.returncode == 0, made.stderr
     checked = run(TOOLS / "tsc", "--strict", "--noEmit", "--lib", "es5", "use.ts", cwd=tmp_path)
     assert checked.returncode == 0, checked.stdout

@@ -78,6 +78,15 @@ def test_an_empty_corpus_says_so(tmp_path, command):
 def test_a_closed_pipe_is_no_error(folder, command):
     reader, writer = os.pipe()
     os.close(reader)
-    result = subprocess.run([OFCAP, *command, "--dir", folder], stdout=writer, stderr=subprocess.PIPE)
+    result = subprocess.run([OFCAP, *command, "--dir", folder], stdout=writer,
+                            stderr=subprocess.PIPE)
     os.close(writer)
     assert (result.returncode, result.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize("command", [["show", "1"], ["shapes"]], ids=" ".join)
+def test_output_never_replaces_the_evidence(folder, command):
+    for evidence in corpus_path(folder), folder / "raw" / "visit.ofcap":
+        before = evidence.read_bytes()
+        ofcap(*command, "--dir", folder, "-o", evidence, status=2)
+        assert evidence.read_bytes() == before

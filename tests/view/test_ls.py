@@ -18,7 +18,8 @@ def folder(tmp_path_factory):
                            call("POST /trade/7/bid", None, body={"bid": 150}, status=461)],
                   [call("POST /item", b"x" * 1500, "X-HTTP-Method-Override: DELETE", status=503),
                    (call("GET /trade")[0], None)], name="first")
-    write_capture(folder, [(b"\x16\x03\x01\x00\x05hello", None)], name="second", start_us=2 * 10**15)
+    write_capture(folder, [(b"\x16\x03\x01\x00\x05hello", None)], name="second",
+                  start_us=2 * 10**15)
     extract(folder)
     return folder
 

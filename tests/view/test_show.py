@@ -8,7 +8,8 @@ from support.program import OFCAP, extract, ofcap
 from support.shapes import call
 
 SECRET = b"tok-AAAA1111"
-CONTENT = b'{"token":"%s","password":4242,"n":[2.50,18446744073709551617,{}],"n":"\\u00e9"}' % SECRET
+CONTENT = (b'{"token":"%s","password":4242,"n":[2.50,18446744073709551617,{}],"n":"\\u00e9"}'
+           % SECRET)
 PACKED = gzip.compress(CONTENT)
 REQUEST = b"PUT /a?b HTTP/1.1\nX-A:  1 \nExpect: 100-continue\nContent-Length: 4\n\n\x00\xffA\x1b"
 RESPONSE = (b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 Fine\r\nContent-Encoding: gzip\r\n"
@@ -84,7 +85,8 @@ def test_raw_files_are_private(folder, tmp_path):
     show(folder, "visit", 1, "--raw", "-o", named, umask=0)
     with redirected.open("wb") as file:
         redirected.chmod(0o644)
-        subprocess.run([OFCAP, "show", "--dir", folder, "visit", "1", "--raw"], stdout=file, check=True)
+        subprocess.run([OFCAP, "show", "--dir", folder, "visit", "1", "--raw"], stdout=file,
+                       check=True)
     for path in named, redirected:
         assert (path.stat().st_mode & 0o777, path.read_bytes()) == (0o600, REQUEST + RESPONSE)
 
