@@ -152,12 +152,33 @@ def test_missing_messages_are_named(browser, tmp_path):
     assert page.texts("#endpoint h3 .status") == ["none"]
 
 
+def test_an_overridden_method_is_noted(browser, tmp_path):
+    call = exchange("/a", method="POST", sent=["X-HTTP-Method-Override: DELETE"])
+    assert browser.open(write_page(tmp_path, [call])).texts("#rows .tag") == ["as DELETE"]
+
+
 def test_a_capture_without_traffic_gives_an_empty_page(browser, tmp_path):
     page = browser.open(write_page(tmp_path))
     assert page.text("#count") == "0 transactions"
     for key in "j234":
         page.press(key)
     assert "No request sends back" in page.text("#view-state")
+
+
+def test_the_timeline_zooms_and_moves(browser, tmp_path):
+    def bar():
+        return page.find("#lanes .bar", "middle").rect
+
+    calls = [exchange(target) for target in ("/first", "/middle", "/last")]
+    page = browser.open(write_page(tmp_path, calls), "view=timeline")
+    fitted = bar()
+    page.click("#zoom-in")
+    zoomed = bar()
+    assert zoomed["width"] == pytest.approx(2 * fitted["width"], abs=2)
+    page.drag("#lanes", -50)
+    assert bar()["x"] == pytest.approx(zoomed["x"] - 50, abs=1)
+    page.press("0")
+    assert bar() == fitted
 
 
 def test_a_long_pause_is_shortened_on_request(browser, tmp_path):

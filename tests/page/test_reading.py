@@ -110,14 +110,20 @@ def test_an_id_is_followed_as_a_number_a_string_and_a_segment(browser, visit_pag
 def test_the_timeline_has_a_lane_for_each_connection(page):
     page.click("#tabs button", "Timeline")
     assert page.texts("#lanes .lane-name") == ["11 request", "211 requests"]
-    first = "#lanes .bar[title^='#1 ']"
-    width = page.find(first).rect["width"]
-    page.click(first)
+    page.click("#lanes .bar")
     assert page.chosen() == 1
-    page.click("#detail a", "Close")
-    page.click("#zoom-in")
-    page.press(Keys.ARROW_LEFT * 4)
-    assert page.find(first).rect["width"] == pytest.approx(2 * width, abs=5)
+
+
+def test_the_detail_pane_can_be_widened_and_its_body_saved(browser, visit_page, tmp_path):
+    page = browser.open(visit_page, "t=4")
+    width = page.find("#detail").rect["width"]
+    page.drag("#divider", -100)
+    assert page.find("#detail").rect["width"] == pytest.approx(width + 100, abs=2)
+    page.driver.execute_cdp_cmd(
+        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    page.click(".response button", "Save")
+    saved = tmp_path / "4-response"
+    page.wait_until(lambda: saved.exists() and saved.read_text() == '{"credits": 10000}')
 
 
 def test_an_endpoint_shows_its_schema_and_leads_to_its_calls(page):

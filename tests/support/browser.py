@@ -72,6 +72,12 @@ class Browser:
     def click(self, selector, text=""):
         self.find(selector, text).click()
 
+    def drag(self, selector, pixels):
+        from selenium.webdriver import ActionChains
+
+        actions = ActionChains(self.driver, duration=0).click_and_hold(self.find(selector))
+        actions.move_by_offset(pixels, 0).release().perform()
+
     def press(self, *keys):
         self.driver.switch_to.active_element.send_keys(*keys)
 

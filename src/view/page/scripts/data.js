@@ -78,6 +78,7 @@ export function loadReport() {
     for (const record of JSON.parse(block.textContent)) report.entries.push(makeEntry(record));
   }
   const earliest = report.entries.reduce((least, entry) => Math.min(least, entry.start), 0);
+  report.origin += earliest;
   for (const entry of report.entries) {
     entry.start -= earliest;
     report.byIndex.set(entry.index, entry);

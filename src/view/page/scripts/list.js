@@ -58,11 +58,14 @@ function trailPlaces(entry) {
 
 function rowTags(entry) {
   const verdict = entry.replay?.verdict;
+  const overridden = entry.endpoint?.sent_as && entry.endpoint.method !== entry.method;
   const anomaly = entry.lines.flatMap((line) => line?.anomalies ?? [])[0];
   return [
     verdict === "different" &&
       el("span.tag.bad", entry.replay.follows ? `follows #${entry.replay.follows}` : "different"),
     verdict === "not reached" && el("span.tag.warn", verdict),
+    overridden &&
+      el("span.tag", { title: "X-HTTP-Method-Override" }, `as ${entry.endpoint.method}`),
     anomaly && el("span.tag.warn", { title: anomaly.detail }, anomaly.kind),
   ];
 }
@@ -87,7 +90,8 @@ export function showList() {
   transactionRows ??= new Scroller(byId("rows"), LIST_ROW_HEIGHT, transactionRow);
   const isNewList = transactionRows.items !== selection.entries;
   byId("view-list").classList.toggle("following", Boolean(selection.trail));
-  fill(byId("columns"), COLUMNS.map(heading));
+  const focused = [...byId("columns").children].indexOf(document.activeElement);
+  fill(byId("columns"), COLUMNS.map(heading)).children[focused]?.focus();
   transactionRows.show(selection.entries, "No transaction matches. Esc clears the filters.");
   const position = selection.entries.indexOf(chosenEntry());
   if (position >= 0 || isNewList) transactionRows.reveal(position);

@@ -11,7 +11,7 @@ const LANE_HEIGHT = 34;
 const THINNEST_BAR = 4;
 const LABELLED_BAR = 22;
 const LABELLED_PAUSE = 44;
-const TICK_SPACING = 130;
+const TICK_SPACING = 170;
 const DRAG_THRESHOLD = 4;
 const NARROWEST_SPAN_MS = 0.5;
 const TONES_BY_WEIGHT = ["good", "plain", "warn", "bad"];
@@ -104,12 +104,15 @@ function drawLane(entries) {
   );
 }
 
+// The time since the start; after an hour, UTC.
 function formatOffset(ms, step) {
   const decimals = (unit) => clamp(-Math.floor(Math.log10(step / unit)), 0, 6);
   if (ms < 1000) return `${ms.toFixed(decimals(1))} ms`;
   if (ms < 60_000) return `${(ms / 1000).toFixed(decimals(1000))} s`;
-  const [hours, minutes] = [Math.floor(ms / 3_600_000), Math.floor(ms / 60_000) % 60];
-  return `${hours ? `${hours} h ` : ""}${minutes} m ${((ms % 60_000) / 1000).toFixed(decimals(1000))} s`;
+  if (ms < 3_600_000)
+    return `${Math.floor(ms / 60_000)} min ${((ms % 60_000) / 1000).toFixed(decimals(1000))} s`;
+  const moment = new Date(report.origin + ms).toISOString();
+  return step < 1000 ? moment.slice(11, 23) : moment.slice(0, 19).replace("T", " ");
 }
 
 function drawTicks() {
