@@ -93,8 +93,8 @@ docs: all ## Write docs/commands.md again, from the text of --help
 install: all ## Install under PREFIX (/usr/local), within DESTDIR if that is set
 	install -D -m 755 build/ofcap "$(TARGET)/bin/ofcap"
 	umask 022 && build/ofcap manual --into "$(TARGET)/share"
-	install -D -m 644 -t "$(TARGET)/share/doc/ofcap" LICENSE $(wildcard README.md)
-	install -D -m 644 -t "$(TARGET)/share/doc/ofcap/docs" $(wildcard docs/*.*)
+	install -d "$(TARGET)/share/doc/ofcap"
+	umask 022 && cp -R --no-preserve=mode LICENSE README.md docs "$(TARGET)/share/doc/ofcap"
 
 uninstall: ## Remove what install put there
 	cd "$(TARGET)" && rm -rf bin/ofcap share/doc/ofcap share/man/man1/ofcap.1 \
