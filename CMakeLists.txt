@@ -14,6 +14,8 @@ set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_C_FLAGS_RELEASE "-O2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+# The oldest GLib that is supported: a newer one then warns of nothing that it has since replaced.
+add_compile_definitions(GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72)
 include_directories(src)
 
 if(OFCAP_SANITIZE)

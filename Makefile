@@ -40,8 +40,9 @@ demo: ## Record the example service, extract, and catch a regression in its rewr
 test: test-release test-asan test-tsan mutants ## Every test, also under sanitizers, and the proof
 
 test-tools:
-	@scripts/need build cmocka pytest npm peers package
+	@scripts/need build cmocka pytest npm peers
 	@scripts/need --if-available browser
+	@scripts/need --if-available package
 	@$(MAKE) -s node_modules
 	@scripts/need-duckdb
 
