@@ -41,7 +41,7 @@ static bool has_name(const Value *value) {
 static void suspect(Scan *scan, const Value *value, Span found, Cause cause) {
     bool accepted = !cause.rule && (finder_keeps(scan->finder, value) ||
                                     (!has_name(value) && field_is_kept(scan, value->field)));
-    if (g_hash_table_add(scan->reported, GSIZE_TO_POINTER(span_hash(found))) && !accepted)
+    if (!accepted && g_hash_table_add(scan->reported, GSIZE_TO_POINTER(span_hash(found))))
         suspicions_add(scan->suspicions, scan->line, value, found, cause);
 }
 
@@ -107,6 +107,7 @@ static void scan_text(Scan *scan, const Field *field) {
     finder_search(scan->finder, field, on_named_secret, scan);
     formats_search(field, ~0U, on_format, scan);
     walk_field(field, on_value, scan);
+    issued_observe_words(scan->issued, field);
 }
 
 static void scan_field(const Field *field, void *context) {

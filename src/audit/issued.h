@@ -12,3 +12,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Issued, issued_free)
 
 // Give it every value in the corpus's order. Returns the part that is such a credential, or absent.
 Span issued_observe(Issued *issued, const Value *value);
+
+// Call after a field's values, for those that a server gives in prose or as a whole body.
+void issued_observe_words(Issued *issued, const Field *field);

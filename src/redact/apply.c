@@ -60,6 +60,11 @@ static void record(Job *job, const Change *change, Redaction redaction) {
         Span written = {change->field.bytes->ptr + change->spot.offset, change->spot.length};
         redaction.spelling = escapings_name(arena, &change->spot.escapings, written);
     }
+    for (const Secret *twin = change->known; twin && twin->twin_of; twin = twin->twin_of) {
+        bool plain = span_equal(redaction.spelling, SPAN("plain"));
+        redaction.spelling = arena_printf(arena, "%s%s%s", twin->twin_spelling, plain ? "" : "+",
+                                          plain ? "" : redaction.spelling.ptr);
+    }
     redaction.at = as_utf8(arena, scrubbed_place(job, change));
     redaction.item = change->field.item;
     redaction.rule = arena_copy(arena, change->rule->label);
@@ -160,16 +165,27 @@ static void plan_body(Job *job, const Field *any) {
         message->encoded_body = SPAN_ABSENT;
 }
 
+// A short entity tag is no echo, but is still known where it travels without its body.
+static Span secret_digest_in(const Job *job, const Field *field) {
+    Secrets *secrets = job->redactor->secrets;
+    Span digest = digest_in(field);
+    if (digest.len && job->body_changes) {
+        digest_learn(secrets, digest);
+        return digest;
+    }
+    if (!digest.len || field->message->body.len)
+        digest = digest_sent_back(field);
+    const Secret *known = digest.len ? secrets_lookup(secrets, digest) : NULL;
+    return known && known->is_digest ? digest : SPAN_ABSENT;
+}
+
 static void apply_to_field(const Field *field, void *context) {
     Job *job = context;
     if (field->message != job->message)
         plan_body(job, field);
     guint first = field->part == PART_BODY ? 0 : job->planner.changes->len;
     if (field->part != PART_BODY) {
-        Span digest = job->body_changes ? digest_in(field) : SPAN_ABSENT;
-        if (digest.len)
-            redactor_add_secret(job->redactor, digest);
-        plan_field(&job->planner, field, digest);
+        plan_field(&job->planner, field, secret_digest_in(job, field));
     }
     if (job->planner.changes->len > first)
         splice_changes(job, first, true);

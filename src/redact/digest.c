@@ -1,5 +1,7 @@
 #include "redact/digest.h"
 
+#include "redact/randomness.h"
+
 static Span opaque_tag(Span value) {
     size_t start = span_starts_with_nocase(value, SPAN("W/")) ? 2 : 0;
     bool quoted = span_at(value, start) == '"';
@@ -39,4 +41,8 @@ Span digest_sent_back(const Field *field) {
     return conditional && span_find_byte(*field->bytes, '"') != SPAN_NOT_FOUND
                ? opaque_tag(*field->bytes)
                : SPAN_ABSENT;
+}
+
+void digest_learn(Secrets *secrets, Span digest) {
+    secrets_add(secrets, digest, looks_random(digest))->is_digest = true;
 }

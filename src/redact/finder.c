@@ -1,5 +1,7 @@
 #include "redact/finder.h"
 
+#include "base/words.h"
+#include "redact/credential.h"
 #include "redact/formats.h"
 #include "redact/names.h"
 #include "redact/randomness.h"
@@ -9,14 +11,10 @@ const Rule URL_PASSWORD_RULE = {.label = SPAN_CONSTANT("url-password")};
 const Rule DIGEST_RULE = {.label = SPAN_CONSTANT("digest")};
 const Rule ECHO_RULE = {.label = SPAN_CONSTANT("echo")};
 
-enum {
-    LONGEST_SCHEME = 24
-};
-
 struct Finder {
     Names *names;
     bool has_pointers;
-    GHashTable *kept; // the `keep` rules that have met their name
+    GHashTable *met; // rules that have met their name, though they replaced nothing
     GString *pointer;
     const Rule *formats[FORMAT_COUNT];
     unsigned wanted_formats;
@@ -29,7 +27,7 @@ Finder *finder_new(const Rules *rules) {
     Finder *finder = g_new0(Finder, 1);
     finder->names = names_new(rules);
     finder->has_pointers = names_have_pointers(finder->names);
-    finder->kept = g_hash_table_new(NULL, NULL);
+    finder->met = g_hash_table_new(NULL, NULL);
     finder->pointer = g_string_new(NULL);
     for (size_t i = rules->rules->len; i-- > 0;) {
         const Rule *rule = rules_at(rules, i);
@@ -45,14 +43,9 @@ Finder *finder_new(const Rules *rules) {
 
 void finder_free(Finder *finder) {
     names_free(finder->names);
-    g_hash_table_unref(finder->kept);
+    g_hash_table_unref(finder->met);
     g_string_free(finder->pointer, TRUE);
     g_free(finder);
-}
-
-static bool parent_is(const Value *value, Span element) {
-    return value->parent && value->parent->kind == VALUE_ELEMENT &&
-           span_equal_nocase(value->parent->name, element);
 }
 
 // An element's text has the element's name, which has been judged already.
@@ -72,12 +65,14 @@ static NameMatch match_value(Finder *finder, const Value *value) {
         for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
             const Rule *rule =
                 names_match_pointer(finder->names, kinds[i], span_of_buffer(finder->pointer));
+            if (rule && match.rule[kinds[i]])
+                g_hash_table_add(finder->met, (gpointer)match.rule[kinds[i]]);
             if (rule)
                 match.rule[kinds[i]] = rule;
         }
     }
     if (match.rule[RULE_KEEP])
-        g_hash_table_add(finder->kept, (gpointer)match.rule[RULE_KEEP]);
+        g_hash_table_add(finder->met, (gpointer)match.rule[RULE_KEEP]);
     return match;
 }
 
@@ -97,7 +92,7 @@ static const Rule *quoted_header_rule(const NameMatch *match, const Value *value
     if (!rule || value->kind == VALUE_OBJECT || value->kind == VALUE_ELEMENT)
         return NULL;
     Span credential = text_after_scheme(value->text);
-    bool likely = span_find_byte(value->name, '-') != SPAN_NOT_FOUND ||
+    bool likely = span_until(value->name, 0, "-_") < value->name.len ||
                   value->kind == VALUE_ARRAY || credential.len < value->text.len ||
                   looks_like_credential(credential);
     return likely ? rule : NULL;
@@ -112,38 +107,9 @@ static const Rule *rule_by_name(const NameMatch *match, const Value *value) {
     if (value->kind == VALUE_PARAMETER || value->kind == VALUE_PART)
         rule = param;
     else if (value->kind == VALUE_MENTION || value->kind == VALUE_COOKIE ||
-             parent_is(value, SPAN("input")))
+             value_is_in_element(value, SPAN("input")))
         rule = stronger(param, key);
     return stronger(rule, quoted_header_rule(match, value));
-}
-
-static Span without_scheme(const Value *value) {
-    Span text = value->text;
-    if (span_find_nocase(value->name, SPAN("pass")) != SPAN_NOT_FOUND)
-        return text;
-    Span credential = text_after_scheme(text);
-    if (credential.len < text.len || !span_ends_with_nocase(value->name, SPAN("Authorization")))
-        return credential;
-    // A scheme that is not well known is any plain word in front of the credential.
-    size_t end = 0;
-    while (g_ascii_isalnum(span_at(text, end)) || byte_in(span_at(text, end), "-_"))
-        end++;
-    Span word = span_slice(text, 0, end);
-    if (span_equal_nocase(text, SPAN("Bearer")))
-        return SPAN("");
-    bool scheme = end <= LONGEST_SCHEME && byte_in(span_at(text, end), " \t") &&
-                  (!has_digit(word) || span_find(word, SPAN("SHA")) != SPAN_NOT_FOUND);
-    return scheme ? span_from(text, span_skip(text, end, " \t")) : text;
-}
-
-// In a script, token=t assigns a variable.
-static bool is_code(const Value *value) {
-    if (value->kind != VALUE_MENTION || value->layer->escaping != ESCAPING_FORM)
-        return false;
-    const Field *field = value->field;
-    return parent_is(value, SPAN("script")) ||
-           (!value->parent && field->part == PART_BODY &&
-            span_ends_with_nocase(message_media_type(field->message), SPAN("script")));
 }
 
 static void report(const Finder *finder, Find find) {
@@ -154,16 +120,16 @@ static void report(const Finder *finder, Find find) {
 static void judge_cookie(Finder *finder, const Value *value, const Rule *named) {
     if (finder_keeps(finder, value))
         return;
-    bool secret_name = named || span_find_nocase(value->name, SPAN("sess")) != SPAN_NOT_FOUND;
+    bool secret_name = named || name_has_word(value->name, "sess") ||
+                       span_find_nocase(value->name, SPAN("session")) != SPAN_NOT_FOUND;
     report(finder, (Find){value, value->text, named && named->line ? named : &COOKIE_RULE,
                           secret_name || looks_random(value->text)});
 }
 
 // Returns the rule if the value holds a secret.
 static const Rule *judge_scalar(Finder *finder, const Value *value, const Rule *rule) {
-    Span secret = without_scheme(value);
-    if (value->kind == VALUE_LITERAL || (rule->only_if_random && !looks_random(secret)) ||
-        ((value->doubtful || is_code(value)) && !looks_like_credential(secret)))
+    Span secret = credential_in(value);
+    if (!secret.len || (rule->only_if_random && !looks_random(secret)))
         return NULL;
     report(finder, (Find){value, secret, rule, true});
     return rule;
@@ -234,6 +200,6 @@ bool finder_keeps(Finder *finder, const Value *value) {
     return false;
 }
 
-bool finder_has_kept(const Finder *finder, const Rule *rule) {
-    return g_hash_table_contains(finder->kept, rule);
+bool finder_has_met(const Finder *finder, const Rule *rule) {
+    return g_hash_table_contains(finder->met, rule);
 }

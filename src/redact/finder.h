@@ -30,5 +30,6 @@ bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *
 // Whether `keep` names the value, or something that it stands in.
 bool finder_keeps(Finder *finder, const Value *value);
 
-// Whether this `keep` rule has met its name.
-bool finder_has_kept(const Finder *finder, const Rule *rule);
+// Whether this rule has met its name without replacing anything: it is a `keep`, or a JSON Pointer
+// took the value first.
+bool finder_has_met(const Finder *finder, const Rule *rule);

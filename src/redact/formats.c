@@ -5,7 +5,9 @@
 
 enum {
     LONGEST_EMAIL_USER = 64,
-    LONGEST_PEM_LABEL = 40
+    LONGEST_PEM_LABEL = 40,
+    SHORTEST_PEM_LINE = 16,
+    JUDGED_BYTES = 256
 };
 
 static size_t run_end(Span text, size_t at, const char *also) {
@@ -32,12 +34,24 @@ static Span match_jwt(Span text) {
     return header >= 10 && dots >= 2 && end > header + 4 ? span_slice(text, 0, end) : SPAN_ABSENT;
 }
 
+static bool holds_base64_line(Span text) {
+    for (size_t at = 0; at < text.len; at++) {
+        size_t start = at;
+        at = run_end(text, at, "+/");
+        if (at - start >= SHORTEST_PEM_LINE)
+            return true;
+    }
+    return false;
+}
+
 static Span match_private_key(Span text) {
     if (!span_starts_with(text, SPAN("-----BEGIN ")))
         return SPAN_ABSENT;
     Span label = span_slice(text, 0, MIN(text.len, LONGEST_PEM_LABEL));
     label.len = span_until(label, strlen("-----"), "-");
     if (span_find(label, SPAN("PRIVATE KEY")) == SPAN_NOT_FOUND)
+        return SPAN_ABSENT;
+    if (!holds_base64_line(span_slice(text, label.len, MIN(text.len, JUDGED_BYTES))))
         return SPAN_ABSENT;
     // A key that was cut short ends with the string or element that holds it.
     text.len = span_until(text, 0, "\"<");
@@ -74,12 +88,13 @@ static Span match_api_key(Span text) {
             !span_starts_with(text, span_of_string(keys[i].prefix)))
             continue;
         size_t start = strlen(keys[i].prefix);
-        Span rest = span_slice(text, start, run_end(text, start, keys[i].also));
+        Span sample = span_slice(text, 0, MIN(text.len, JUDGED_BYTES));
+        Span rest = span_slice(text, start, run_end(sample, start, keys[i].also));
         // An AWS key has a fixed length, which tells it from base64 that happens to start so.
         bool aws = text.ptr[0] == 'A' && g_ascii_isupper(text.ptr[3]);
         if (rest.len >= keys[i].shortest && !(aws && rest.len > keys[i].shortest) &&
             (!keys[i].must_look_random || looks_random(rest)))
-            return span_slice(text, 0, start + rest.len);
+            return span_slice(text, 0, run_end(text, start, keys[i].also));
     }
     return SPAN_ABSENT;
 }
@@ -131,8 +146,9 @@ static Span match_email(Span text) {
 static bool starts_word(Span text, size_t at) {
     if (at == 0 || !g_ascii_isalnum(text.ptr[at - 1]) || text.ptr[at] == '-')
         return true;
-    // After an escape such as \n or %20.
-    return (at >= 2 && text.ptr[at - 2] == '\\') || (at >= 3 && text.ptr[at - 3] == '%');
+    // After an escape such as \n or %20, or a length byte in binary data.
+    return (at >= 2 && (text.ptr[at - 2] == '\\' || g_ascii_iscntrl(text.ptr[at - 2]))) ||
+           (at >= 3 && text.ptr[at - 3] == '%');
 }
 
 Span formats_find(Span text, unsigned wanted, Format *format) {

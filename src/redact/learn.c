@@ -60,7 +60,7 @@ static void learn_digest(const Field *field, void *context) {
     Redactor *redactor = lesson->redactor;
     Span digest = field->message->body.len ? digest_in(field) : SPAN_ABSENT;
     if (digest.len && lesson->body_holds_secret) {
-        secrets_add(redactor->secrets, digest, true);
+        digest_learn(redactor->secrets, digest);
     } else if (digest.len) {
         redactor->wants_second_look |= g_hash_table_contains(redactor->early_tags, &digest);
     } else {

@@ -141,6 +141,16 @@ static Span last_component(Span name) {
     return span_slice(name, start, end);
 }
 
+// CGI and WSGI, whose variables error pages list, call the header X-Key HTTP_X_KEY.
+static GString *header_of_variable(Span name) {
+    if (!span_starts_with(name, SPAN("HTTP_")))
+        return NULL;
+    GString *header = g_string_new(NULL);
+    span_append(header, span_from(name, strlen("HTTP_")));
+    g_strdelimit(header->str, "_", '-');
+    return header;
+}
+
 static bool ends_pointer(const Names *names, Span name) {
     for (guint i = 0; i < names->pointers->len; i++) {
         const Rule *rule = names->pointers->pdata[i];
@@ -154,7 +164,8 @@ static bool ends_pointer(const Names *names, Span name) {
 __attribute__((noinline)) static NameMatch match_afresh(const Names *names, Span name) {
     NameMatch match = {.ends_pointer = ends_pointer(names, name)};
     NameMatch defaults = {0};
-    Span component = last_component(name);
+    g_autoptr(GString) header = header_of_variable(name);
+    Span component = header ? span_of_buffer(header) : last_component(name);
     offer_users(names, &match, name);
     offer_defaults(names, &defaults, name);
     if (component.len && component.len < name.len) {

@@ -131,6 +131,23 @@ static bool is_outermost_json(const Value *value) {
            root->text.ptr == text.ptr + json_skip_space(text, 0);
 }
 
+// An echo that starts inside an escape, as "tok" does in "\tok", must not leave half of it behind.
+static void take_whole_escape(const Draft *draft, Change *echo, size_t string_start) {
+    Span string = span_slice(*draft->field->bytes, string_start, end_of(echo->spot));
+    size_t start = echo->spot.offset - string_start;
+    size_t from = start - MIN(start, strlen("\\u000"));
+    if (span_until(string, from, "\\") >= start)
+        return;
+    while (from > 0 && string.ptr[from - 1] == '\\')
+        from--;
+    Escape escape;
+    while (escape_find(ESCAPING_JSON, string, from, &escape) && escape.start < start) {
+        if (escape.end > start)
+            *echo = piece_of(draft, *echo, string_start + escape.start, end_of(echo->spot));
+        from = escape.end;
+    }
+}
+
 static void fit_echo(Draft *draft, guint index, const Value *value, Spot spot) {
     Change *echo = change_at(draft, index);
     size_t start = MAX(spot.offset, echo->spot.offset);
@@ -141,6 +158,8 @@ static void fit_echo(Draft *draft, guint index, const Value *value, Spot spot) {
         echo->is_number = number;
         if (number && spot.length > echo->spot.length)
             echo->rule = NULL;
+        else if (value->kind == VALUE_STRING)
+            take_whole_escape(draft, echo, spot.offset);
     } else if (is_outermost_json(value)) {
         // The echo spans JSON's own punctuation, which must stay; the values in it go.
         Change piece =

@@ -34,7 +34,7 @@ static bool starts_with_date(Span text) {
 }
 
 bool looks_random(Span text) {
-    if (text.len < 8 || starts_with_date(text) || span_until(text, 0, " \t\r\n") < text.len)
+    if (text.len < 8 || starts_with_date(text) || span_until(text, 0, " \t\r\n[(") < text.len)
         return false;
     Census census = take_census(text);
     size_t count = census.digits + census.letters;
@@ -59,6 +59,6 @@ bool has_digit(Span text) {
 }
 
 bool looks_like_credential(Span text) {
-    return (text.len >= 6 && has_digit(text) && span_until(text, 0, " (") == text.len) ||
+    return (text.len >= 6 && has_digit(text) && span_find_byte(text, ' ') == SPAN_NOT_FOUND) ||
            looks_random(text);
 }

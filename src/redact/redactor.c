@@ -63,8 +63,8 @@ void redactor_report(const Redactor *redactor) {
     const Rules *rules = redactor->rules;
     for (size_t i = 0; i < rules->rules->len; i++) {
         const Rule *rule = rules_at(rules, i);
-        bool fired = rule->kind == RULE_KEEP ? finder_has_kept(redactor->finder, rule)
-                                             : g_hash_table_contains(redactor->counts, rule);
+        bool fired =
+            g_hash_table_contains(redactor->counts, rule) || finder_has_met(redactor->finder, rule);
         if (rule->line && rule->kind <= RULE_KEEP && !fired && !rule_keeps_field(rule))
             terminal_warn("%s, line %u: the rule '%s = %s' never fired", rules->path, rule->line,
                           rule_kind_name(rule->kind), rule->pattern.ptr);

@@ -134,20 +134,55 @@ Secret *secrets_lookup(const Secrets *secrets, Span value) {
     return g_hash_table_lookup(secrets->all, &value);
 }
 
+static Secret *insert(Secrets *secrets, Span value) {
+    Secret *secret = arena_new(&secrets->arena, Secret, 1);
+    secret->value = arena_copy(&secrets->arena, value);
+    g_hash_table_add(secrets->all, secret);
+    return secret;
+}
+
+static void add_twin(Secrets *secrets, Secret *secret, const char *spelling, const char *to,
+                     const char *from) {
+    Span value = secret->value;
+    g_autofree char *bytes =
+        g_convert(value.ptr, (gssize)value.len, to, from, NULL, &value.len, NULL);
+    value.ptr = bytes;
+    if (!bytes)
+        return;
+    Secret *twin = secrets_lookup(secrets, value);
+    if (!twin) {
+        twin = insert(secrets, value);
+        twin->twin_of = secret;
+        twin->twin_spelling = spelling;
+    }
+    if (secret->echoes && !twin->echoes && value.len >= SHORTEST_ECHO)
+        make_searchable(secrets, twin);
+}
+
+static bool is_ascii(Span text) {
+    unsigned char all = 0;
+    for (size_t i = 0; i < text.len; i++)
+        all |= (unsigned char)text.ptr[i];
+    return all < 0x80;
+}
+
 Secret *secrets_add(Secrets *secrets, Span value, bool may_echo) {
     Secret *secret = secrets_lookup(secrets, value);
-    if (!secret) {
-        secret = arena_new(&secrets->arena, Secret, 1);
-        secret->value = arena_copy(&secrets->arena, value);
-        g_hash_table_add(secrets->all, secret);
-    }
+    if (!secret)
+        secret = insert(secrets, value);
     if (may_echo && !secret->echoes && value.len >= SHORTEST_ECHO &&
         (value.len >= ECHO_WITHOUT_DIGIT || has_digit(value)))
         make_searchable(secrets, secret);
+    if (!is_ascii(value)) {
+        add_twin(secrets, secret, "latin1", "ISO-8859-1", "UTF-8");
+        add_twin(secrets, secret, "widened", "UTF-8", "ISO-8859-1");
+    }
     return secret;
 }
 
 uint64_t secrets_number(Secrets *secrets, Secret *secret) {
+    while (secret->twin_of)
+        secret = secret->twin_of;
     if (!secret->number)
         secret->number = ++secrets->numbered;
     return secret->number;

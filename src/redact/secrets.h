@@ -10,10 +10,14 @@ enum {
 
 typedef struct Secrets Secrets;
 
-typedef struct {
+typedef struct Secret {
     Span value;
+    // A secret past ASCII has twins: the same text in Latin-1, and its bytes mistaken for Latin-1.
+    struct Secret *twin_of; // NULL for the spelling that was learnt first
+    const char *twin_spelling;
     uint64_t number; // of its placeholder; 0 until it is first used
     bool echoes;
+    bool is_digest;
 } Secret;
 
 Secrets *secrets_new(void);

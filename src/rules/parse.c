@@ -93,7 +93,10 @@ static bool is_pair(Span line) {
     size_t at = 0;
     while (g_ascii_isalpha(span_at(line, at)) || span_at(line, at) == '_')
         at++;
-    return at > 0 && byte_in(span_at(line, span_skip(line, at, " \t")), "=:");
+    size_t sign = span_skip(line, at, " \t");
+    // Not a name such as wsse:Nonce.
+    return at > 0 && (span_at(line, sign) == '=' ||
+                      (span_at(line, sign) == ':' && !g_ascii_isalpha(span_at(line, sign + 1))));
 }
 
 static bool take_line(Parser *parser) {

@@ -7,7 +7,7 @@ typedef enum {
     ESCAPING_NONE,
     ESCAPING_PERCENT,
     ESCAPING_FORM, // percent, and + for a space
-    ESCAPING_JSON, // also reads the \' and \xNN of Python and JavaScript
+    ESCAPING_JSON, // also reads the \', \xNN and \NNN of Python and JavaScript
     ESCAPING_HTML,
     ESCAPING_UTF16LE,
     ESCAPING_UTF16BE

@@ -48,6 +48,11 @@ static bool read_backslash(Span raw, Escape *escape) {
     gunichar low = 0;
     if (byte_in(letter, letters))
         return yield_byte(escape, 2, (gunichar)meanings[strchr(letters, letter) - letters]);
+    if (letter >= '0' && letter <= '3' &&
+        span_skip(span_slice(raw, 0, MIN(raw.len, 4)), 1, "01234567") == 4)
+        return yield_byte(
+            escape, 4,
+            (gunichar)((letter - '0') << 6 | (raw.ptr[2] - '0') << 3 | (raw.ptr[3] - '0')));
     if (letter == 'x')
         return read_hex(raw, 2, 2, &point) && yield_byte(escape, 4, point);
     if (letter != 'u' || !read_hex(raw, 2, 4, &point))
@@ -73,6 +78,26 @@ static bool read_numeric_entity(Span raw, Escape *escape) {
            yield_point(escape, at + 1, (gunichar)point);
 }
 
+static bool read_letter_entity(Span raw, Escape *escape) {
+    // U+00C0 to U+00FF, in order.
+    static const char names[] =
+        "&Agrave;&Aacute;&Acirc;&Atilde;&Auml;&Aring;&AElig;&Ccedil;&Egrave;&Eacute;&Ecirc;&Euml;"
+        "&Igrave;&Iacute;&Icirc;&Iuml;&ETH;&Ntilde;&Ograve;&Oacute;&Ocirc;&Otilde;&Ouml;&times;"
+        "&Oslash;&Ugrave;&Uacute;&Ucirc;&Uuml;&Yacute;&THORN;&szlig;&agrave;&aacute;&acirc;&atilde;"
+        "&auml;&aring;&aelig;&ccedil;&egrave;&eacute;&ecirc;&euml;&igrave;&iacute;&icirc;&iuml;"
+        "&eth;&ntilde;&ograve;&oacute;&ocirc;&otilde;&ouml;&divide;&oslash;&ugrave;&uacute;&ucirc;"
+        "&uuml;&yacute;&thorn;&yuml;";
+    size_t end = span_find_byte(span_slice(raw, 0, MIN(raw.len, strlen("&Agrave;"))), ';');
+    size_t found =
+        end == SPAN_NOT_FOUND ? end : span_find(span_of_string(names), span_slice(raw, 0, end + 1));
+    if (found == SPAN_NOT_FOUND)
+        return false;
+    gunichar point = 0xc0;
+    for (size_t i = 0; i < found; i++)
+        point += names[i] == '&';
+    return yield_point(escape, end + 1, point);
+}
+
 static bool read_entity(Span raw, Escape *escape) {
     static const struct {
         const char *name;
@@ -89,7 +114,7 @@ static bool read_entity(Span raw, Escape *escape) {
         if (span_starts_with(raw, name))
             return yield_byte(escape, name.len, (gunichar)named[i].byte);
     }
-    return false;
+    return read_letter_entity(raw, escape);
 }
 
 static gunichar utf16_unit(Span raw, size_t at, bool big_endian) {

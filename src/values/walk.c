@@ -71,7 +71,12 @@ static bool is_form(Span text, Span content_type) {
     size_t name = 0;
     while (g_ascii_isalnum(span_at(text, name)) || byte_in(span_at(text, name), "_-.%[]"))
         name++;
-    return name > 0 && span_at(text, name) == '=' && is_one_word(text) && span_is_utf8(text);
+    if (name == 0 || span_at(text, name) != '=')
+        return false;
+    // A careless client leaves spaces unescaped, but a log line has its next = before any &.
+    Span line = span_trim(text);
+    return is_one_word(line) || (span_at(line, span_until(line, name + 1, "&=")) == '&' &&
+                                 span_until(line, 0, "\r\n\"<") == line.len);
 }
 
 // The length of the printable character at `at`, or 0.
@@ -91,6 +96,11 @@ static void walk_binary(const Scope *scope) {
         size_t end = start;
         for (size_t len = 0; end < text.len && (len = printable_length(text, end)) != 0;)
             end += len;
+        // JSON may go on in another encoding than UTF-8.
+        if (span_find(span_slice(text, start, end), SPAN("{\"")) != SPAN_NOT_FOUND) {
+            while ((unsigned char)span_at(text, end) >= ' ')
+                end++;
+        }
         Scope run = scope_of(scope, span_slice(text, start, end));
         if (run.text.len >= SHORTEST_TEXT_IN_BINARY)
             walk_text(&run);
@@ -104,15 +114,19 @@ static bool is_binary(Span text) {
            span_find_byte(text, '\0') != SPAN_NOT_FOUND;
 }
 
+static bool is_json_scalar(Span text) {
+    return span_at(text, 0) == '"' ? json_scan_string(text, 0).end == text.len
+                                   : json_is_number(text);
+}
+
 static void walk_single_content(Scope content, Span content_type) {
     if (is_binary(content.text)) {
         walk_binary(&content);
     } else if (is_form(content.text, content_type)) {
         content.text = span_trim(content.text);
         walk_parameters(&content);
-    } else if (span_at(content.text, 0) == '"' &&
-               json_scan_string(content.text, 0).end == span_trim(content.text).len) {
-        walk_json(&content, 0);
+    } else if (is_json_scalar(span_trim(content.text))) {
+        walk_json(&content, 0, SPAN_ABSENT);
     } else {
         walk_text(&content);
     }

@@ -68,6 +68,11 @@ static inline bool value_is_container(const Value *value) {
            value->kind == VALUE_ELEMENT;
 }
 
+static inline bool value_is_in_element(const Value *value, Span name) {
+    return value->parent && value->parent->kind == VALUE_ELEMENT &&
+           span_equal_nocase(value->parent->name, name);
+}
+
 static inline bool value_is_json(const Value *value) {
     return value->kind >= VALUE_OBJECT && value->kind <= VALUE_LITERAL;
 }

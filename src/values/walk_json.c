@@ -104,6 +104,9 @@ static bool read_container(Reader *reader, Value *container);
 
 static inline bool read_value(Reader *reader, Value *value) {
     char first = peek(reader);
+    // Python's b'...' and u'...'.
+    if (byte_in(first, "bu") && byte_in(span_at(reader->text, reader->at + 1), "\"'"))
+        first = reader->text.ptr[++reader->at];
     if (first == '"' || first == '\'') {
         value->doubtful = false;
         return read_string(reader, value);
@@ -210,9 +213,9 @@ static bool read_container(Reader *reader, Value *container) {
     return whole;
 }
 
-size_t walk_json(const Scope *scope, size_t start) {
+size_t walk_json(const Scope *scope, size_t start, Span name) {
     Reader reader = {scope, scope->text, start, 0};
-    Value root = scope_value(scope, VALUE_LITERAL, SPAN_ABSENT, 0);
+    Value root = scope_value(scope, VALUE_LITERAL, name, 0);
     read_value(&reader, &root);
     return reader.at;
 }

@@ -1,6 +1,7 @@
 // XML and HTML. Whatever is not a well-formed tag is text.
 #include "values/walker.h"
 
+#include "base/words.h"
 #include "values/json_scan.h"
 
 enum {
@@ -24,14 +25,6 @@ typedef struct {
     size_t end;
     bool empty;
 } Tag;
-
-static bool name_among(Span name, const char *const *names) {
-    for (; *names; names++) {
-        if (span_equal_nocase(name, span_of_string(*names)))
-            return true;
-    }
-    return false;
-}
 
 static size_t name_end(Span text, size_t at) {
     while (g_ascii_isalnum(span_at(text, at)) || byte_in(span_at(text, at), "_-:.@") ||
@@ -62,36 +55,37 @@ static bool take_attribute(Span text, size_t *at, Span *name, Span *raw) {
 }
 
 static bool scan_tag(Span text, size_t start, Tag *tag) {
-    static const char *const labels[] = {"name", "key", "property", NULL};
-    static const char *const voids[] = {"br", "hr", "img", "input", "meta", "link", NULL};
     if (!g_ascii_isalpha(span_at(text, start + 1)) && span_at(text, start + 1) != '_')
         return false;
     size_t attributes = name_end(text, start + 1);
     size_t at = attributes;
     *tag = (Tag){.name = span_slice(text, start + 1, at)};
+    bool hidden = false;
     for (Span name, raw; take_attribute(text, &at, &name, &raw);) {
-        if (name_among(name, labels))
+        if (word_is_among(name, "name key property"))
             tag->label = raw;
+        hidden |= span_equal_nocase(name, SPAN("type")) && span_equal_nocase(raw, SPAN("password"));
     }
+    if (hidden)
+        tag->label = SPAN("password");
     tag->attributes = span_slice(text, attributes, at);
     at = json_skip_space(text, at);
     tag->empty = span_at(text, at) == '/';
     at += tag->empty;
     tag->end = MIN(at + 1, text.len);
     // HTML never closes these, but XML may use the same names for elements with text.
-    tag->empty |= name_among(tag->name, voids) &&
+    tag->empty |= word_is_among(tag->name, "br hr img input meta link") &&
                   !span_starts_with(span_from(text, span_until(text, tag->end, "<")), SPAN("</"));
     return span_at(text, at) == '>' || (at == text.len && tag->attributes.len);
 }
 
 static void read_attributes(const Scope *inside, const Tag *tag, const void *inherited) {
-    static const char *const holders[] = {"value", "content", NULL};
     size_t at = 0;
     size_t index = 0;
     for (Span name, raw; take_attribute(tag->attributes, &at, &name, &raw); index++) {
         if (!raw.ptr)
             continue;
-        bool holder = name_among(name, holders);
+        bool holder = word_is_among(name, "value content");
         Value value = scope_value(inside, VALUE_ATTRIBUTE,
                                   holder && tag->label.len ? tag->label : name, index);
         value.inherited = holder ? inherited : NULL;
@@ -138,9 +132,24 @@ static bool read_section(Reader *reader, const Scope *inside, Value text) {
     return false;
 }
 
+// A page may quote JSON without escaping it. If the < at `at` is in a member's string, which began
+// after `start`, this is where that ends; else `at`.
+static size_t past_json_string(Span text, size_t start, size_t at) {
+    const char *quote = memrchr(text.ptr + start, '"', at - start);
+    Span before = span_trim(span_slice(text, start, quote ? (size_t)(quote - text.ptr) : start));
+    if (!span_ends_with(before, SPAN("\":")))
+        return at;
+    size_t end = span_until(text, at, "\"\r\n");
+    return span_at(text, end) == '"' && byte_in(span_at(text, end + 1), ",}") ? end : at;
+}
+
 static size_t next_markup(Span text, size_t at, Tag *tag) {
     for (size_t found; (found = span_find_byte(span_from(text, at), '<')) != SPAN_NOT_FOUND;) {
-        at += found;
+        size_t string_end = past_json_string(text, at, at + found);
+        bool quoted = string_end > at + found;
+        at = string_end;
+        if (quoted)
+            continue;
         tag->end = 0;
         if (byte_in(span_at(text, at + 1), "/!?") || scan_tag(text, at, tag))
             return at;
@@ -191,7 +200,6 @@ static void read_children(Reader *reader, const Scope *inside, Value text, bool 
 }
 
 static void read_element(Reader *reader, const Value *parent, const Tag *tag, Value sibling) {
-    static const char *const scripts[] = {"script", "style", NULL};
     Value element = scope_value(reader->scope, VALUE_ELEMENT, tag->name, sibling.index);
     element.parent = parent;
     element.inherited = sibling.inherited;
@@ -201,13 +209,12 @@ static void read_element(Reader *reader, const Value *parent, const Tag *tag, Va
     reader->at = tag->end;
     if (tag->empty || reader->depth >= MAX_ELEMENT_DEPTH)
         return;
-    if (name_among(tag->name, scripts)) {
+    if (word_is_among(tag->name, "script style")) {
         reader->at = find_end_tag(reader->text, tag->end, tag->name);
         walk_escaped(&inside, span_slice(reader->text, tag->end, reader->at), ESCAPING_NONE);
     }
     // A button's or a link's name does not describe its caption.
-    static const char *const captioned[] = {"a", "button", "form", "select", "input", "meta", NULL};
-    bool labelled = tag->label.len && !name_among(tag->name, captioned);
+    bool labelled = tag->label.len && !word_is_among(tag->name, "a button form select input meta");
     Value text = scope_value(&inside, VALUE_ELEMENT_TEXT, labelled ? tag->label : tag->name, 0);
     text.inherited = inherited;
     bool closed = !inherited || inherited == element.inherited || is_closed(reader, tag->name);

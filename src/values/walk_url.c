@@ -21,7 +21,8 @@ void walk_parameters(const Scope *scope) {
     Span before_fragment = rest;
     size_t hash = span_find_byte(rest, '#');
     // In a target, "#a=b" starts a fragment; any other # is part of a carelessly written value.
-    if (hash != SPAN_NOT_FOUND && span_at(rest, span_until(rest, hash, "=&")) == '=')
+    bool target = scope->walker->field->part == PART_QUERY && !scope->parent;
+    if (target && hash != SPAN_NOT_FOUND && span_at(rest, span_until(rest, hash, "=&")) == '=')
         before_fragment = span_slice(rest, 0, hash);
     Span lists[] = {before_fragment, span_from(rest, MIN(before_fragment.len + 1, rest.len))};
     size_t index = 0;
@@ -33,15 +34,24 @@ void walk_parameters(const Scope *scope) {
     }
 }
 
+// The last @ of the authority at `start`, or `start`.
+static size_t find_at_sign(Span text, size_t start) {
+    size_t end = span_until(text, start, "/?# \t\r\n\"<>\\");
+    size_t colon = span_until(span_slice(text, 0, end), start, ":@[");
+    // "user:a/b@host": what is no port is a password, though it should have been escaped.
+    if (span_at(text, colon) == ':' && g_ascii_isalpha(span_at(text, colon + 1)) &&
+        span_until(span_slice(text, 0, end), colon, "@") == end) {
+        end = span_until(text, colon + 1, "@: \t\r\n\"<>\\");
+        return span_at(text, end) == '@' ? end : start;
+    }
+    while (end > start && text.ptr[end - 1] != '@')
+        end--;
+    return end > start ? end - 1 : start;
+}
+
 size_t walk_authority(const Scope *scope, size_t start) {
     Span text = scope->text;
-    size_t at_sign = start;
-    for (size_t at = start; at < text.len; at++) {
-        if ((unsigned char)text.ptr[at] <= ' ' || byte_in(text.ptr[at], "/?#\"<>\\"))
-            break;
-        if (text.ptr[at] == '@')
-            at_sign = at;
-    }
+    size_t at_sign = find_at_sign(text, start);
     if (at_sign == start)
         return start;
     Span password = span_slice(text, start, at_sign);

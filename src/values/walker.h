@@ -54,7 +54,7 @@ bool walk_multipart(const Scope *scope, Span content_type);
 
 static inline bool names_cookies(Span name) {
     return span_equal_nocase(name, SPAN("Cookie")) || span_equal_nocase(name, SPAN("Set-Cookie")) ||
-           span_equal_nocase(name, SPAN("Set-Cookie2"));
+           span_equal_nocase(name, SPAN("Set-Cookie2")) || span_equal(name, SPAN("HTTP_COOKIE"));
 }
 
 // The scope's parent is the header, or whatever else is named like one.
@@ -63,8 +63,8 @@ void walk_cookies(const Scope *scope);
 // `start` is just past the "//".
 size_t walk_authority(const Scope *scope, size_t start);
 
-// The JSON value at `start`; or the members from a key at `start`, whose object's "{" is missing.
-size_t walk_json(const Scope *scope, size_t start);
+// The JSON value at `start`, which may be given a name; or the one member whose key is at `start`.
+size_t walk_json(const Scope *scope, size_t start, Span name);
 size_t walk_json_member(const Scope *scope, size_t start);
 
 // Returns `start` if no tag is there.

@@ -115,6 +115,48 @@ def test_an_echo_is_never_part_of_a_longer_number(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    "secret, text, sanitised",
+    [
+        ("12345678", "12345678", "0"),
+        ("tok-AAAA1111", r'"a\tok-AAAA1111"', f'"a{ONE}"'),
+        ("tok-AAAA1111", r'"a\\tok-AAAA1111"', rf'"a\\{ONE}"'),
+        ("abc12345", r'["\u00abc12345"]', f'["{ONE}"]'),
+    ],
+)
+def test_json_still_parses(tmp_path, secret, text, sanitised):
+    assert echo_of(tmp_path, secret, text)["response"]["body"] == sanitised
+
+
+@pytest.mark.parametrize(
+    "written, spelling",
+    [
+        ("pä,ssword12".encode("latin-1"), "latin1"),
+        (b"p%E4%2Cssword12", "latin1+percent"),
+        ("pÃ¤,ssword12".encode(), "widened"),
+        (b"p&auml;,ssword12", "html-mixed"),
+        (r"pä\054ssword12".encode(), "json-mixed"),
+    ],
+)
+def test_a_secret_past_ascii_in_other_encodings(tmp_path, written, spelling):
+    (line,) = corpus_of(tmp_path, (request(body='{"password":"pä,ssword12"}'), response(written)))
+    assert [(r["spelling"], r["placeholder"]) for r in line["redactions"]] == [
+        ("plain", ONE),
+        (spelling, ONE),
+    ]
+    assert line["response"]["body"] == ONE
+
+
+def test_a_revision_as_entity_tag_goes_only_where_it_is_one(tmp_path):
+    _, line = corpus_of(
+        tmp_path,
+        (request(), response('{"sid":"a"}', 'ETag: "20240101"')),
+        (request("/", 'If-None-Match: "20240101"'), response('{"day":20240101}')),
+    )
+    assert line["request"]["headers"][0][1] == f'"{ONE}"'
+    assert line["response"]["body"] == '{"day":20240101}'
+
+
 def test_the_longer_of_two_secrets_wins(tmp_path):
     (line,) = corpus_of(
         tmp_path,
@@ -151,6 +193,7 @@ def test_the_password_in_basic_credentials(tmp_path, pair):
         ("tz=America/Los_Angeles", False),
         ("seen=2026-12-25T10:00:00Z", False),
         ("theme=dark-mode-v2", False),
+        ("assessment=mathematics-advanced", False),
         ("u=5f0c2a9e-7b1d-4c3e-9a8f-0d6e4b2c1a7f", True),
     ],
 )

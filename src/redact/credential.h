@@ -1,0 +1,8 @@
+// Given that a value stands under a secret name: which part of it is the secret, if any is.
+#pragma once
+
+#include "values/walk.h"
+
+// A part of the value's text; empty for a literal, and for prose or code that only looks like a
+// pair.
+Span credential_in(const Value *value);
