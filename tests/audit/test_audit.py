@@ -148,6 +148,31 @@ def test_ordinary_traffic_is_no_finding(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    "issued, sent, status",
+    [
+        (json.dumps({"h": RANDOM}), f"X-Game-Sid: {RANDOM}", 1),
+        (json.dumps({"h": RANDOM}), f"X-Ghost: Game {RANDOM}", 1),
+        (json.dumps({"h": HASH}), f"X-Shared: {HASH}", 1),
+        (json.dumps({"id": UUID}), f"X-Game-Key: {UUID}", 1),
+        (RANDOM, f"X-H: {RANDOM}", 1),
+        (f"Your pass is {RANDOM}. Keep it.", f"X-H: {RANDOM}", 1),
+        (json.dumps({"orderId": UUID}), f"X-Order: {UUID}", 0),
+        ('{"n":"1234567890123456789"}', "X-Item: 1234567890123456789", 0),
+        ('{"v":"2024.10.3-rc1+b7a9f2"}', "X-Client-Version: 2024.10.3-rc1+b7a9f2", 0),
+    ],
+)
+def test_what_is_sent_back(tmp_path, issued, sent, status):
+    corpus_of(tmp_path, answered(issued), (request("/", sent), response()))
+    assert ("line 2: a random value" in audit(tmp_path, status)) == bool(status)
+
+
+def test_keep_accepts_one_place_only(tmp_path):
+    both = answered(json.dumps({"grant": JWT, "other": JWT, "help": PEM.splitlines()[0]}))
+    corpus_of(tmp_path, both, rules="[redact]\nkeep = grant")
+    assert re.findall("line 1: .*", audit(tmp_path, 1)) == ["line 1: a JWT in response.body /other"]
+
+
 def test_personal_data_is_advice(tmp_path):
     person = answered('{"contact":"ann@mail.example","dob":"1990-02-03","deviceId":null}')
     corpus_of(tmp_path, person, person)

@@ -19,6 +19,10 @@ def in_json(text):
     return json.dumps(text)[1:-1]
 
 
+def in_repr(text):
+    return repr(text + '"')[1:-2]
+
+
 def in_url(text):
     return quote(text, safe="")
 
@@ -66,7 +70,7 @@ NAMED = [
     ("header", "Location: https://u:§@h/", [in_url]),
     ("header", "Location: /cb#access_token=§&token_type=Bearer", [in_url]),
     ("target", "/p?z=1&api_key=§&a=%7e", FORM_STYLES),
-    ("reason", 'bad (\'{"password":"§"}GET\')', [in_json]),
+    ("reason", 'bad (\'{"password":"§"}GET\')', [then(in_json, in_repr)]),
 ]
 ECHOES = [
     ("body", '{"error":"bad key §.","n":18446744073709551617}', JSON_STYLES),

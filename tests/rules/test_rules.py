@@ -123,6 +123,7 @@ def test_rules_add_to_the_defaults(tmp_path):
         ("keys = /a/1, /b~1c", '{"a":[1,2],"b/c":[3]}', ["/a/1", "/b~1c/0"]),
         ("keys = /r/u/@id, mail", '<r><u id="1"><mail>m</mail></u></r>', ["/r/u/@id", "/r/u/mail"]),
         (r"keys = a\,b, c\*", '{"a,b":1,"c*":2,"cd":3}', ["/a,b", "/c*"]),
+        ("keys = a,\n  ns:b", '{"ns:b":1}', ["/ns:b"]),
         ("keep = token", '{"token":"a","sid":"b"}', ["/sid"]),
         ("keep = /page/token", '{"page":{"token":"a"},"token":"b"}', ["/token"]),
         ("keep = type", '{"token":{"type":"a","v":"b"}}', ["/token/v"]),
