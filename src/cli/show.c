@@ -35,11 +35,15 @@ static Transaction *find(const Input *input, uint64_t index, GError **error) {
             return NULL;
         }
     }
-    if (reading_finish(input, last, error) == EXIT_TROUBLE)
+    if (*error)
         return NULL;
-    g_autofree char *range = last ? g_strdup_printf("1 to %" PRIu64, last) : g_strdup("none");
-    (void)fail_with(error, "index %" PRIu64 " is out of range: %s has %s %s", index, input->path,
-                    source_is_capture(input->source) ? "transactions" : "lines", range);
+    if (last)
+        (void)fail_with(error, "index %" PRIu64 " is out of range: %s has %s 1 to %" PRIu64, index,
+                        input->path, source_is_capture(input->source) ? "transactions" : "lines",
+                        last);
+    else
+        (void)fail_with(error, "index %" PRIu64 " is out of range: %s is empty", index,
+                        input->path);
     return NULL;
 }
 

@@ -5,7 +5,8 @@
 #include "shape/ids.h"
 
 enum {
-    LONGEST_SHOWN = 80
+    LONGEST_SHOWN = 80,
+    LONGEST_PLACE = 1024 // what lies further in is compared whole
 };
 
 typedef struct {
@@ -78,8 +79,9 @@ static void compare_lists(Differ *differ, const JsonNode *before, const JsonNode
 
 static void compare(Differ *differ, const JsonNode *before, const JsonNode *after) {
     bool same_kind = before && after && before->kind == after->kind;
-    if (same_kind && (before->kind == JSON_KIND_OBJECT ||
-                      (before->kind == JSON_KIND_ARRAY && before->count == after->count)))
+    if (same_kind && differ->at->len <= LONGEST_PLACE &&
+        (before->kind == JSON_KIND_OBJECT ||
+         (before->kind == JSON_KIND_ARRAY && before->count == after->count)))
         compare_lists(differ, before->first, after->first);
     else if (!same_kind || !span_equal(before->text, after->text))
         note(differ, before, after);

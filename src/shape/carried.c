@@ -5,6 +5,7 @@
 
 enum {
     LONGEST_CARRIED = 8192,
+    LONGEST_PLACE = 1024,
     LONGEST_MEANINGFUL_PATH = 256
 };
 
@@ -58,8 +59,18 @@ static void offer_number(Tour *tour, const Value *value) {
     offer(tour, value, hidden.ptr ? hidden : value->text, false);
 }
 
+// A place is spelt out for each value in it, so a huge one would cost its size many times over.
+static bool is_out_of_reach(const Value *value) {
+    size_t length = 0;
+    for (unsigned depth = 0; value && depth <= SCHEMA_MAX_DEPTH; value = value->parent, depth++)
+        length += value->name.len;
+    return value || length > LONGEST_PLACE;
+}
+
 static const void *visit_value(const Value *value, void *context) {
     Tour *tour = context;
+    if (is_out_of_reach(value))
+        return NULL;
     if (key_is_id(value))
         offer(tour, value, value->name, true);
     bool cookies =

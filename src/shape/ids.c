@@ -35,8 +35,7 @@ bool text_is_version(Span text) {
     return span_skip(text, 0, "0123456789.") == text.len && !span_is_digits(text);
 }
 
-// Letters, and then one or two digits or a year.
-static bool is_numbered_name(Span text) {
+bool text_is_numbered_name(Span text) {
     size_t letters = 0;
     while (g_ascii_isalpha(span_at(text, letters)))
         letters++;
@@ -50,7 +49,7 @@ bool text_looks_generated(Span text) {
     if (text.len < SHORTEST_GENERATED)
         return false;
     Makeup makeup = makeup_of(text);
-    if (makeup.prose || text_is_version(text) || is_numbered_name(text))
+    if (makeup.prose || text_is_version(text) || text_is_numbered_name(text))
         return false;
     bool random_case =
         text.len >= SHORTEST_WITHOUT_DIGITS && MIN(makeup.upper, makeup.lower) * 3 >= text.len;
@@ -62,5 +61,5 @@ bool text_could_be_id(Span text) {
         return false;
     Makeup makeup = makeup_of(text);
     return text_looks_generated(text) || (makeup.runs && !makeup.prose && text.len > 3 &&
-                                          !text_is_version(text) && !is_numbered_name(text));
+                                          !text_is_version(text) && !text_is_numbered_name(text));
 }

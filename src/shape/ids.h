@@ -12,3 +12,6 @@ bool text_could_be_id(Span text);
 
 // v3, v1beta1 or 1.2.
 bool text_is_version(Span text);
+
+// Letters, and then one or two digits or a year, as in fifa14.
+bool text_is_numbered_name(Span text);

@@ -5,7 +5,8 @@
 #include "shape/ledger.h"
 
 enum {
-    LONGEST_LINK_EXAMPLE = 120
+    LONGEST_LINK_EXAMPLE = 120,
+    MAX_LINKED_PARAMETERS = 32
 };
 
 struct Links {
@@ -279,7 +280,7 @@ void links_add(Links *links, const Exchange *exchange) {
     links->last_event = transaction->request->first_event;
 
     links->exchange = exchange;
-    for (guint i = 0; i < exchange->parameters->len; i++) {
+    for (guint i = 0; i < MIN(exchange->parameters->len, MAX_LINKED_PARAMETERS); i++) {
         const PathParameter *parameter = &g_array_index(exchange->parameters, PathParameter, i);
         send_all(links, &(Carried){.text = parameter->value, .where = WHERE_PATH}, parameter);
     }

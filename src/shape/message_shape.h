@@ -60,6 +60,7 @@ static inline size_t message_shape_body_count(const MessageShape *shape) {
 }
 
 static inline const BodyShape *message_shape_body(const MessageShape *shape, size_t index) {
+    g_assert(shape->bodies);
     return shape->bodies->pdata[index];
 }
 

@@ -93,11 +93,19 @@ static Span path_before(const Routes *routes, Span segment) {
     return span_slice(routes->path, 0, (size_t)(segment.ptr - routes->path.ptr));
 }
 
+// The fifa14 of /game/fifa14/item is a prefix of routes, even where some answer calls it an id.
+static bool is_title(const Routes *routes, const Place *place, Span segment) {
+    bool last = segment.ptr + segment.len == routes->path.ptr + routes->path.len;
+    return !last && !place->takes_ids && place->segments == 1 && text_is_numbered_name(segment);
+}
+
 static bool is_parameter(Span segment, void *context) {
     Routes *routes = context;
     Place *place = current_place(routes);
     if (place_takes(place, segment))
         return true;
+    if (is_title(routes, place, segment))
+        return false;
     bool issued =
         links_issued_as_id(routes->links, unescape(&routes->arena, ESCAPING_PERCENT, segment),
                            path_before(routes, segment));

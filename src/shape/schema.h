@@ -58,6 +58,7 @@ static inline size_t schema_property_count(const Schema *schema) {
 }
 
 static inline const Property *schema_property(const Schema *schema, size_t index) {
+    g_assert(schema->properties);
     return schema->properties->pdata[index];
 }
 

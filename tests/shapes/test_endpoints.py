@@ -33,6 +33,7 @@ def test_a_secret_in_a_path_is_a_parameter(tmp_path):
 @pytest.mark.parametrize("answer, gives, segment", [
     ({"id": "ord_8f3k2"}, [], "ord_8f3k2"),
     ({"id": "a7"}, [], "a7"),
+    ({"id": "order12"}, [], "order12"),
     ({"order": {"orderId": "blue-heron"}}, [], "blue-heron"),
     ({"ref": "QX7-22B"}, [], "QX7-22B"),
     ({"id": "a b/c d"}, [], "a%20b%2Fc%20d"),
@@ -49,7 +50,8 @@ def test_an_id_is_a_parameter_once_it_is_issued(tmp_path, answer, gives, segment
 
 
 def test_versions_titles_and_the_words_of_a_location_stay(tmp_path):
-    answer = {"version": "v3", "apiId": "v3", "game": "fifa14", "next": "welcome", "id": "settings"}
+    answer = {"version": "v3", "apiId": "v3", "gameId": "fifa14", "next": "welcome",
+              "id": "settings"}
     shapes = shapes_of(
         tmp_path, call("POST /in", answer, gives=["Location: /api/v3/game/fifa14/welcome"]),
         call("GET /api/v3/game/fifa14/welcome"), call("GET /settings"))

@@ -108,3 +108,13 @@ def test_another_user_query_or_spelling_is_no_change(tmp_path):
         call("GET /q?p=1", {"n": 1}), call("GET /q?p=2", {"n": 2}),
         call("GET /s", b'{"a":1,"b":2}'), call("GET /s", b'{"b": 2, "a": 1}'))
     assert shapes["changes"] == []
+
+
+def test_values_past_the_limits_are_not_followed(tmp_path):
+    def nested(depth, value):
+        return {"n": nested(depth - 1, value)} if depth else value
+
+    answer = {"k" * 2000: 1000001, "deep": nested(32, 1000002), "near": nested(31, 1000003)}
+    shapes = shapes_of(tmp_path, call("GET /x", answer),
+                       call("GET /y?a=1000001&b=1000002&c=1000003"))
+    assert [link["to"]["at"] for link in shapes["links"]] == ["c"]
