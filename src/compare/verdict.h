@@ -12,9 +12,10 @@ typedef struct {
     const char *kind; // "value", "type", "added", "removed", "order", ...; see docs/replay.md
     Span expected;    // as written; absent where that side has nothing
     Span actual;
-    Span note;      // more for a person to read; or absent
-    Span cause;     // equal for the differences that one mistake explains
-    uint64_t count; // how often a minor difference was seen on its endpoint; else 1
+    Span note;        // more for a person to read; or absent
+    Span cause;       // equal for the differences that one mistake explains
+    uint64_t follows; // as its Outcome's
+    uint64_t count;   // how often a minor difference was seen on its endpoint; else 1
 } Difference;
 
 // Something that differed and was forgiven.

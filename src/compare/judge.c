@@ -1,0 +1,251 @@
+// The judge's side of the pairing walk.
+#include "compare/judge.h"
+
+#include "base/terminal.h"
+#include "compare/words.h"
+
+static Span without_line_break(Span line) {
+    line.len -= span_ends_with(line, SPAN("\n"));
+    line.len -= span_ends_with(line, SPAN("\r"));
+    return line;
+}
+
+static void differ(Judge *judge, const Place *place, Ruling ruling, const JsonNode *expected,
+                   const JsonNode *actual) {
+    Difference difference = {.kind = ruling.kind,
+                             .note = ruling.note,
+                             .expected =
+                                 secrecy_show(&judge->expected, judge->texts, place, expected),
+                             .actual = secrecy_show(&judge->actual, judge->texts, place, actual)};
+    // What stands where a secret stood is one, whatever it is called.
+    if (expected && actual && place->parent &&
+        secrecy_holds(&judge->expected, place, expected->text) && actual->text.len &&
+        actual->kind >= JSON_KIND_NUMBER && place->kind != PLACE_DETAIL)
+        difference.actual = SPAN(HIDDEN);
+    if (place->kind == PLACE_LINE) {
+        judge->lost_bytes += expected ? expected->text.len : 0;
+        Span left = without_line_break(difference.expected);
+        Span right = without_line_break(difference.actual);
+        if (!expected || !actual || !span_equal(left, right)) {
+            difference.expected = left;
+            difference.actual = right;
+        }
+    }
+    findings_differ(judge->findings, place, difference);
+}
+
+static bool is_digest(const Place *place) {
+    static const char *const names[] = {"ETag", "Content-MD5", "Digest", "Content-Digest",
+                                        "Repr-Digest"};
+    for (size_t i = 0; place->kind == PLACE_NAME && place->in_head && i < G_N_ELEMENTS(names);
+         i++) {
+        if (span_equal_nocase(place->key, span_of_string(names[i])))
+            return true;
+    }
+    return false;
+}
+
+// A digest changes with the body's bytes, whose own differences are judged for what they are.
+static bool follows_body(Judge *judge, const Place *place, Span expected, Span actual) {
+    const Message *left = judge->expected.transaction->response;
+    const Message *right = judge->actual.transaction->response;
+    if (!is_digest(place) || (span_equal(left->body, right->body) &&
+                              span_equal(left->encoded_body, right->encoded_body)))
+        return false;
+    // It may come again on a 304, without the body.
+    judge_bind_volatile(judge, place, expected, actual);
+    if (secrecy_holds(&judge->expected, place, expected))
+        redactor_add_secret(judge->court->redactor, actual);
+    if (judge->learning)
+        judge_learn(judge, place, TREAT_VOLATILE | TREAT_ANY_ID, false);
+    return true;
+}
+
+static bool has_several_words(Span text) {
+    return words_take(&text).len && words_take(&text).len;
+}
+
+static Ruling judge_string(Judge *judge, const Place *place, Span expected, Span actual) {
+    if (follows_body(judge, place, expected, actual))
+        return forgiven("follows the body");
+    Ruling whole = judge_change(judge, place, expected, actual, true);
+    if (secrecy_holds(&judge->expected, place, expected))
+        return whole;
+    bool is_url = text_is_url(expected) && text_is_url(actual);
+    bool by_words = !whole.why && (is_url || has_several_words(expected) ||
+                                   span_until(expected, 0, "_") < expected.len);
+    if (by_words) {
+        Ruling ruling = judge_words(judge, place, expected, actual, !is_url);
+        if (!ruling.kind || (is_url && !judge->learning))
+            return ruling;
+    }
+    // A known id is learnt all the same: its place is one where the reference does not repeat.
+    bool is_open = judge->learning ? !whole.why || strcmp(whole.why, "id") == 0
+                                   : whole.kind && strcmp(whole.kind, "value") == 0;
+    return is_open ? judge_change(judge, place, expected, actual, false) : whole;
+}
+
+static Ruling judge_line(Judge *judge, const Place *place, Span expected, Span actual) {
+    if (noise_treatment(judge->court->noise, place, TREAT_IGNORED) & TREAT_IGNORED)
+        return forgiven("ignored");
+    return judge_words(judge, place, expected, actual, false);
+}
+
+// Only a time's notation can be told from one sample to hold for every item.
+static Ruling judge_shape(Judge *judge, const Place *place, Span expected, Span actual) {
+    Notation notation = reading_of(expected).notation;
+    Notation other = reading_of(actual).notation;
+    if (!notation || !other || notation == other ||
+        (notation_is_number(notation) && notation_is_number(other)) ||
+        noise_treatment(judge->court->noise, place, TREAT_IGNORED) & TREAT_IGNORED)
+        return (Ruling){0};
+    return differs("format",
+                   arena_printf(judge->texts, "it may vary, but was %s", notation_name(notation)));
+}
+
+static Ruling judge_scalars(Judge *judge, const Place *place, const JsonNode *expected,
+                            const JsonNode *actual) {
+    Span left = expected->text;
+    Span right = actual->text;
+    if (place->kind == PLACE_LINE)
+        return judge_line(judge, place, left, right);
+    if (place->by_shape)
+        return judge_shape(judge, place, left, right);
+    bool is_number = expected->kind == JSON_KIND_NUMBER && json_is_number(left);
+    bool same = span_equal(left, right) ||
+                (is_number && span_equal(number_canonical(&judge->scratch, left),
+                                         number_canonical(&judge->scratch, right)));
+    if (!same && expected->kind == JSON_KIND_STRING)
+        return judge_string(judge, place, left, right);
+    if (!same)
+        return judge_change(judge, place, left, right, false);
+    if (expected != actual && !span_equal(expected->raw, actual->raw))
+        findings_minor(judge->findings, place, "spelling",
+                       secrecy_show(&judge->expected, &judge->scratch, place, expected),
+                       secrecy_show(&judge->actual, &judge->scratch, place, actual));
+    return expected->kind >= JSON_KIND_NUMBER ? judge_sameness(judge, place, left) : (Ruling){0};
+}
+
+static void on_values(void *context, const Place *place, const JsonNode *expected,
+                      const JsonNode *actual) {
+    Judge *judge = context;
+    Ruling ruling = judge_scalars(judge, place, expected, actual);
+    if (ruling.why)
+        findings_mask(judge->findings, place, ruling.why);
+    else if (ruling.kind)
+        differ(judge, place, ruling, expected, actual);
+}
+
+static void note_lost(Judge *judge, const Place *place, const JsonNode *node) {
+    if (!tree_is_container(node))
+        judge->lost_secret |=
+            place->kind == PLACE_LINE || secrecy_holds(&judge->expected, place, node->text);
+    for (const JsonNode *child = node->first; child; child = child->next) {
+        Place inner = place_in(place, PLACE_MEMBER, child->key, 0);
+        note_lost(judge, &inner, child);
+    }
+}
+
+static void note_strangers(Judge *judge, const JsonNode *node) {
+    if (node->kind == JSON_KIND_STRING)
+        g_array_append_val(judge->strangers, node->text);
+    for (const JsonNode *child = node->first; child; child = child->next)
+        note_strangers(judge, child);
+}
+
+static Span describe_bytes(Judge *judge, Span bytes, size_t offset) {
+    g_autoptr(GString) scrubbed = g_string_new(NULL);
+    redactor_scrub(judge->court->redactor, scrubbed, bytes);
+    if (offset >= bytes.len || !span_equal(span_of_buffer(scrubbed), bytes))
+        return arena_printf(judge->texts, "%zu byte%s", bytes.len, plural(bytes.len));
+    return arena_printf(judge->texts, "0x%02x, in %zu byte%s", (unsigned char)bytes.ptr[offset],
+                        bytes.len, plural(bytes.len));
+}
+
+// The flag that forgives a mismatch, besides TREAT_IGNORED.
+static unsigned waiver_of(Mismatch mismatch) {
+    return mismatch == MISMATCH_ORDER   ? TREAT_UNORDERED
+           : mismatch == MISMATCH_BYTES ? TREAT_ANY_BYTES
+                                        : 0;
+}
+
+// A host that compresses says that its answers vary by Accept-Encoding.
+static bool is_about_compression(const Place *place, const JsonNode *node) {
+    return place->kind == PLACE_NAME && place->in_head &&
+           span_equal_nocase(place->key, SPAN("Vary")) &&
+           span_equal_nocase(node->text, SPAN("Accept-Encoding"));
+}
+
+static void on_mismatch(void *context, const Place *place, Mismatch mismatch,
+                        const JsonNode *expected, const JsonNode *actual) {
+    static const char *const kinds[] = {
+        [MISMATCH_REMOVED] = "removed", [MISMATCH_ADDED] = "added",  [MISMATCH_TYPE] = "type",
+        [MISMATCH_ORDER] = "order",     [MISMATCH_STATUS] = "value", [MISMATCH_CONTENT] = "type",
+        [MISMATCH_BYTES] = "value",     [MISMATCH_CUT] = "cut"};
+    Judge *judge = context;
+    unsigned waiver = waiver_of(mismatch);
+    if (waiver && judge->learning)
+        judge_learn(judge, place, waiver, true);
+    unsigned treatment = noise_treatment(judge->court->noise, place, TREAT_IGNORED | waiver);
+    if (treatment & (TREAT_IGNORED | waiver) && mismatch != MISMATCH_CUT) {
+        findings_mask(judge->findings, place,
+                      treatment & TREAT_IGNORED    ? "ignored"
+                      : mismatch == MISMATCH_ORDER ? "unordered"
+                                                   : "volatile");
+    } else if (is_about_compression(place, expected ?: actual)) {
+        findings_minor(judge->findings, place, "compression",
+                       expected ? expected->text : SPAN_ABSENT,
+                       actual ? actual->text : SPAN_ABSENT);
+    } else if (mismatch == MISMATCH_BYTES) {
+        findings_differ(
+            judge->findings, place,
+            (Difference){.kind = kinds[mismatch],
+                         .expected = describe_bytes(judge, expected->text, place->position),
+                         .actual = describe_bytes(judge, actual->text, place->position)});
+    } else {
+        if (expected && mismatch <= MISMATCH_TYPE)
+            note_lost(judge, place, expected);
+        if (actual && mismatch <= MISMATCH_TYPE)
+            note_strangers(judge, actual);
+        if (!place->in_head && place->parent && !place->parent->parent)
+            judge->reshaping |= 1U << mismatch;
+        differ(judge, place, differs(kinds[mismatch], SPAN_ABSENT), expected, actual);
+    }
+}
+
+static Standing on_standing(void *context, const Place *place, Span *text) {
+    Judge *judge = context;
+    const IdEntry *known = judge_known_id(judge, place, *text);
+    if (known) {
+        *text = known->partner;
+        return STANDING_KNOWN;
+    }
+    bool is_noise =
+        reading_is_current(reading_of(*text), &judge->moment) ||
+        noise_treatment(judge->court->noise, place, 0) & (TREAT_VOLATILE | TREAT_IGNORED);
+    return is_noise ? STANDING_NOISE : STANDING_PLAIN;
+}
+
+static bool on_varies(void *context, const Place *place, bool lengths_differ) {
+    Judge *judge = context;
+    if (judge->learning && lengths_differ)
+        judge_learn(judge, place, TREAT_ANY_LENGTH, true);
+    bool varies = noise_treatment(judge->court->noise, place, TREAT_ANY_LENGTH) & TREAT_ANY_LENGTH;
+    if (varies)
+        findings_mask(judge->findings, place, "length varies");
+    return varies;
+}
+
+static void on_spelling(void *context, const Place *place, const char *kind, Span expected,
+                        Span actual) {
+    Judge *judge = context;
+    if (!(noise_treatment(judge->court->noise, place, TREAT_IGNORED) & TREAT_IGNORED))
+        findings_minor(judge->findings, place, kind, expected, actual);
+}
+
+static void on_unknown(void *context, const Place *place, const char *why) {
+    findings_mask(((Judge *)context)->findings, place, why);
+}
+
+const PairingVisitor judge_visitor = {on_values, on_mismatch, on_standing,
+                                      on_varies, on_spelling, on_unknown};

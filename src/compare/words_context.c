@@ -1,0 +1,83 @@
+// The words around a word, which are its name and its place.
+#include "compare/words.h"
+
+enum {
+    REACH = 2048, // bytes to each side, which is more than a long token takes
+    LONGEST_LABEL = 15,
+    MOST_WORDS = 2 << (CONTEXT_WIDTHS - 1)
+};
+
+static bool is_in_word(char byte) {
+    return g_ascii_isalnum(byte) || byte == '_' || byte == '-' || (unsigned char)byte >= 0x80;
+}
+
+static Span take_last(Span *text) {
+    while (text->len && !is_in_word(text->ptr[text->len - 1]))
+        text->len--;
+    size_t end = text->len;
+    while (text->len && is_in_word(text->ptr[text->len - 1]))
+        text->len--;
+    return (Span){text->ptr + text->len, end - text->len};
+}
+
+static Span take_first(Span *text) {
+    size_t start = 0;
+    while (start < text->len && !is_in_word(text->ptr[start]))
+        start++;
+    size_t end = start;
+    while (is_in_word(span_at(*text, end)))
+        end++;
+    Span word = span_slice(*text, start, end);
+    *text = span_from(*text, end);
+    return word;
+}
+
+static Span text_before(Span text, Span part) {
+    size_t start = (size_t)(part.ptr - text.ptr);
+    return span_slice(text, start - MIN(start, REACH), start);
+}
+
+static Span text_after(Span text, Span part) {
+    size_t end = (size_t)(part.ptr - text.ptr) + part.len;
+    return span_slice(text, end, MIN(text.len, end + REACH));
+}
+
+Span words_name_before(Span text, Span part) {
+    Span before = text_before(text, part);
+    Span name = take_last(&before);
+    bool only_holds = span_equal(name, SPAN("value")) || span_equal(name, SPAN("content"));
+    return only_holds ? take_last(&before) : name;
+}
+
+static bool may_be_data(Span word) {
+    // A lone digit is usually part of a tag's name, such as h1.
+    bool is_tag = word.len == 2 && g_ascii_isalpha(word.ptr[0]);
+    return word.len > LONGEST_LABEL || (!is_tag && span_until(word, 0, "0123456789") < word.len);
+}
+
+// A run of data is one word, since a secret and its placeholder may differ in their number.
+static size_t gather(Span text, Span (*take)(Span *), Span *words, size_t wanted) {
+    size_t count = 0;
+    for (bool after_data = false; count < wanted;) {
+        Span word = take(&text);
+        if (!word.len)
+            break;
+        bool is_data = may_be_data(word);
+        if (!is_data || !after_data)
+            words[count++] = is_data ? SPAN("*") : word;
+        after_data = is_data;
+    }
+    return count;
+}
+
+void words_append_context(GString *out, Span text, Span part, unsigned width) {
+    Span words[MOST_WORDS];
+    for (size_t i = gather(text_before(text, part), take_last, words, 2U << width); i-- > 0;) {
+        span_append(out, words[i]);
+        g_string_append_c(out, ' ');
+    }
+    g_string_append(out, "{}");
+    size_t count = gather(text_after(text, part), take_first, words, 1U << width);
+    for (size_t i = 0; i < count; i++)
+        span_append(g_string_append_c(out, ' '), words[i]);
+}
