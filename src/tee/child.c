@@ -12,6 +12,7 @@ enum {
 static void on_process_exit(uv_process_t *process, int64_t status, int signal_number) {
     Child *child = process->data;
     child->running = false;
+    child->killed_by = signal_number;
     child->status = signal_number ? SIGNAL_STATUS_BASE + signal_number : (int)status;
     uv_close((uv_handle_t *)&child->process, NULL);
     uv_close((uv_handle_t *)&child->timer, NULL);

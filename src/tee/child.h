@@ -11,7 +11,8 @@ typedef struct {
     void (*on_exit)(void *owner);
 
     bool running;
-    int status; // as a shell gives it: 128 and the number for a signal
+    int status;    // as a shell gives it: 128 and the number for a signal
+    int killed_by; // that signal, or 0
     uv_process_t process;
     uv_timer_t timer;
     int next_signal;

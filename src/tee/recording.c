@@ -11,6 +11,7 @@ enum {
     DRAIN_CHECK_MS = 20,
     DRAIN_MAX_MS = 2000,
     CTRL_C_DELAY_MS = 1000,
+    SAME_SIGNAL_MS = 250,
     WATCHER_PATIENCE_MS = 5000,
     // The loop's own, the capture, and a pipe for starting a child.
     DESCRIPTORS_TO_START = 10
@@ -38,6 +39,8 @@ typedef struct {
     Child command;
     Child watcher;
     uv_signal_t signals[G_N_ELEMENTS(STOP_SIGNALS)];
+    int stop_signal; // the latest, or 0
+    uint64_t stop_signal_ms;
     uv_timer_t drain;
     uint64_t drain_deadline_ms;
     uint64_t drained_bytes;
@@ -74,24 +77,48 @@ static void begin_draining(Recording *recording) {
 
 // Ctrl-C goes to the whole foreground group, and a second one would cut short a clean-up.
 static bool may_have_reached_command(int signal_number) {
-    return signal_number == SIGINT && tcgetpgrp(STDERR_FILENO) == getpgrp();
+    return signal_number == SIGINT &&
+           (tcgetpgrp(STDIN_FILENO) == getpgrp() || tcgetpgrp(STDERR_FILENO) == getpgrp());
 }
 
-// Each further signal skips a wait.
-static void on_signal(uv_signal_t *handle, int signal_number) {
-    Recording *recording = handle->data;
-    if (recording->stage == RECORDING && recording->command.running) {
+static void begin_stopping(Recording *recording, int signal_number) {
+    if (recording->command.running) {
         recording->stage = AWAITING_COMMAND;
         child_stop(&recording->command, signal_number,
                    may_have_reached_command(signal_number) ? CTRL_C_DELAY_MS : 0);
     } else if (recording->stage == RECORDING) {
         begin_draining(recording);
-    } else if (recording->stage == DRAINING) {
+    }
+}
+
+static void skip_wait(Recording *recording) {
+    if (recording->stage == DRAINING)
         end(recording);
-    } else {
+    else
         child_stop(recording->stage == ENDED ? &recording->watcher : &recording->command, SIGKILL,
                    0);
-    }
+}
+
+// timeout(1) signals a process and then its group, and wrappers pass on what the group got too.
+// Such a pair is one request to stop.
+static void on_signal(uv_signal_t *handle, int signal_number) {
+    Recording *recording = handle->data;
+    uint64_t now = uv_now(handle->loop);
+    if (!recording->stop_signal)
+        begin_stopping(recording, signal_number);
+    else if (signal_number != recording->stop_signal ||
+             now - recording->stop_signal_ms >= SAME_SIGNAL_MS)
+        skip_wait(recording);
+    else
+        return;
+    recording->stop_signal = signal_number;
+    recording->stop_signal_ms = now;
+}
+
+// To die of the signal that ended the recording is no failure of the command's.
+static int command_status(const Recording *recording) {
+    const Child *command = &recording->command;
+    return command->killed_by && command->killed_by == recording->stop_signal ? 0 : command->status;
 }
 
 static void on_command_exit(void *owner) {
@@ -219,7 +246,7 @@ bool recording_run(const RecordingOptions *options, RecordingOutcome *outcome, G
         monitor_sum_up(&recording.monitor, &recording.disk, options->next_command);
     }
     close_loop(&recording.loop);
-    *outcome = (RecordingOutcome){.command_status = recording.command.status,
+    *outcome = (RecordingOutcome){.command_status = command_status(&recording),
                                   .lost_data = recording.disk.lost_blocks > 0};
     tee_clear(&recording.tee);
     g_free(recording.path);

@@ -53,13 +53,16 @@ static Side *other(Side *side) {
     return &side->relay->sides[capture_opposite(side->direction)];
 }
 
-static void record(const Side *side, CaptureEvent event) {
-    Journal *journal = side->relay->relays->journal;
+static void record_at(const Side *side, int64_t time_us, CaptureEvent event) {
     event.connection = side->relay->number;
     event.direction = side->direction;
     event.offset = event.type == CAPTURE_CLOSE ? 0 : side->offset;
-    event.time_us = journal_now(journal);
-    journal_add(journal, &event);
+    event.time_us = time_us;
+    journal_add(side->relay->relays->journal, &event);
+}
+
+static void record(const Side *side, CaptureEvent event) {
+    record_at(side, journal_now(side->relay->relays->journal), event);
 }
 
 static void hold(Side *side, Span bytes) {
@@ -127,6 +130,8 @@ static void copy_from(Side *from) {
     if (count <= 0)
         return;
 
+    // Sending wakes the other side, which may do all its work before this thread runs again.
+    int64_t read_us = journal_now(relays->journal);
     Span bytes = {place, (size_t)count};
     Span rest = offer(to, bytes);
     if (peeking) {
@@ -137,7 +142,7 @@ static void copy_from(Side *from) {
     } else if (rest.len) {
         hold(to, rest);
     }
-    record(from, (CaptureEvent){.type = CAPTURE_DATA, .data = bytes});
+    record_at(from, read_us, (CaptureEvent){.type = CAPTURE_DATA, .data = bytes});
     from->offset += bytes.len;
     relays->bytes[from->direction] += bytes.len;
     from->relay->client_spoke_last = from->direction == CAPTURE_FROM_CLIENT;

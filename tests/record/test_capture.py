@@ -121,3 +121,24 @@ def test_parts_hold_everything_within_their_size(tmp_path, upstream, noise, size
         assert part.stat().st_mode & 0o777 == 0o600
     assert capture.streams() == {1: (b"go", noise(total))}
     assert [e.number for e in capture.events] == list(range(1, len(capture.events) + 1))
+
+
+def test_a_requests_time_is_never_after_the_server_had_it(tmp_path, upstream):
+    """On one processor, the server runs as soon as the recorder sends to it."""
+    processors = os.sched_getaffinity(0)
+    held_us = []
+    os.sched_setaffinity(0, {min(processors)})
+    try:
+        with Recorder(tmp_path, upstream.port, preexec_fn=lambda: os.nice(5)) as recorder:
+            with recorder.connect() as client, upstream.accept() as server:
+                for _ in range(30):
+                    transfer(client, server, b"?")
+                    began = time.monotonic_ns()
+                    sum(range(20_000))
+                    held_us.append((time.monotonic_ns() - began) // 1000)
+                    transfer(server, client, b"!")
+    finally:
+        os.sched_setaffinity(0, processors)
+    times = [event.time_us for event in read_capture(recorder.path).of_kind(DATA)]
+    for asked, answered, held in zip(times[::2], times[1::2], held_us, strict=True):
+        assert answered - asked >= held

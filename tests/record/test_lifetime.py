@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import termios
+import time
 
 import pytest
 
@@ -100,6 +101,34 @@ signal.sigwait([signal.SIGTERM])
         with upstream.accept() as server:
             assert receive_rest(server) == (b"parting words", "fin")
         assert recorder.wait() == 0
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_command_that_dies_of_the_stop_has_not_failed(tmp_path, send, number):
+    command = ["--", "sh", "-c", "echo ready >&2; exec sleep 600"]
+    with Recorder(tmp_path, 1, *command, start_new_session=True) as recorder:
+        recorder.wait_for("ready")
+        send(recorder.process.pid, number)
+        assert recorder.wait() == 0
+    assert read_capture(recorder.path).ended
+
+
+def test_a_signal_that_comes_twice_at_once_leaves_the_command_its_clean_up(tmp_path):
+    script = """
+import signal, sys
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+print("ready", file=sys.stderr, flush=True)
+sys.stdin.read()
+sys.exit(3)"""
+    command = ["--", sys.executable, "-c", script]
+    with Recorder(tmp_path, 1, *command, stdin=subprocess.PIPE, status=3) as recorder:
+        recorder.wait_for("ready")
+        for pause in 0.005, 0.1:  # too far apart for the kernel to merge them
+            recorder.process.terminate()
+            time.sleep(pause)
+        recorder.process.stdin.close()
+        recorder.wait()
 
 
 def test_a_second_signal_kills_a_command_that_will_not_end(tmp_path):
