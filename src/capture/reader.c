@@ -133,8 +133,10 @@ static Step step_between_blocks(CaptureReader *reader, GError **error) {
     // Only the last thing that a writer wrote can be unfinished without being damaged.
     if (left && (!in_last_part(reader) || at->health.ended))
         return pass_damage(at, left);
-    if (in_last_part(reader))
+    if (in_last_part(reader)) {
+        window_close(&reader->window); // there may be more captures to read than descriptors
         return STEP_AT_END;
+    }
     enter_next_part(reader);
     return STEP_TAKEN;
 }
@@ -241,8 +243,8 @@ CaptureHealth capture_reader_health(const CaptureReader *reader) {
     CaptureHealth health = reader->at.health;
     const CapturePart *last = part_at(reader, reader->parts->len - 1);
     health.growing = last->being_written && !health.ended;
-    // Each part inherits the loss flag of the one before.
-    health.dropped = last->header.flags & CAPTURE_FLAG_LOSS;
+    // Each part inherits the loss flag of the one before. An abandoned capture has it on its first.
+    health.dropped = (part_at(reader, 0)->header.flags | last->header.flags) & CAPTURE_FLAG_LOSS;
     health.part_missing =
         last->header.part != reader->parts->len || last->header.flags & CAPTURE_FLAG_CONTINUED;
     if (health.damaged_places)

@@ -60,6 +60,7 @@ static bool step(Reconstruction *reconstruction, GError **error) {
         (pass->order == RECONSTRUCT_LIVE && capture_reader_health(reconstruction->reader).growing))
         return false;
     pass_end(pass);
+    g_clear_pointer(&reconstruction->lookahead, lookahead_free);
     return true;
 }
 

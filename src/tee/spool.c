@@ -1,5 +1,7 @@
 #include "tee/spool.h"
 
+#include "capture/abandon.h"
+
 #include <uv.h>
 
 enum {
@@ -172,10 +174,12 @@ SpoolStatus spool_finish(Spool *spool, CaptureBlock *last) {
     SpoolStatus status = spool->status;
     bool finished = spool->finished;
     uv_mutex_unlock(&spool->lock);
-    // A thread that is stuck in a write keeps the spool until the process ends.
-    if (finished)
+    if (finished) {
         spool_free(spool);
-    else
+    } else {
+        // A thread that is stuck in a write keeps the spool until the process ends.
         pthread_detach(spool->thread);
+        capture_abandon(capture_file_path(spool->file));
+    }
     return status;
 }

@@ -4,8 +4,8 @@ import json
 import os
 import resource
 
-from support.capture_file import CLIENT, SERVER, CaptureWriter
-from support.program import SANITISED, corpus_path, ofcap
+from support.capture_file import CLIENT, SERVER, CaptureWriter, write_capture
+from support.program import SANITISED, corpus_path, ofcap, read_corpus
 
 MIB = 2**20
 BURST = 1000
@@ -76,3 +76,13 @@ def test_late_bytes_that_are_too_many_to_hold_are_read_again(tmp_path):
     capture.path.unlink()
     assert f"{60 * MIB} from the server" in lines[1]["anomalies"][0]["detail"]
     assert lines[2]["response"]["body"] == "".join(f"{number:04}" * 500 for number in range(60))
+
+
+def test_more_captures_than_descriptors(tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+
+    for number in range(100):
+        write_capture(tmp_path, [(REQUEST, RESPONSE)], name=number, start_us=number)
+    ofcap("extract", "--dir", tmp_path, preexec_fn=limit)
+    assert [line["capture"] for line in read_corpus(tmp_path)] == list(map(str, range(100)))

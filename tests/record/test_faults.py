@@ -169,6 +169,18 @@ def test_a_long_stall_costs_data_and_no_traffic(tmp_path, upstream, stall):
     assert extract_with_loss(tmp_path)[0] == ["/before", "/after"]
 
 
+def test_a_disk_that_is_still_stalled_at_the_end_is_marked(tmp_path, upstream, stall):
+    flag, environment = stall
+    with Recorder(tmp_path, upstream.port, "--rotate", "1K", env=environment, status=1) as recorder:
+        visit(recorder, upstream, b"/before", b"x" * 3000)
+        visit(recorder, upstream, b"/last", b"kept")
+        wait_until(lambda: any(b"kept" in part.read_bytes() for part in tmp_path.rglob("*.ofcap")))
+        flag.touch()
+        visit(recorder, upstream, b"/lost")
+    assert "data was lost" in recorder.messages
+    assert extract_with_loss(tmp_path)[0] == ["/before", "/last"]
+
+
 def test_without_descriptors_clients_wait_and_nothing_is_lost(tmp_path, upstream):
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
