@@ -1,6 +1,7 @@
 #include "capture/file.h"
 
 #include "base/error.h"
+#include "base/folder.h"
 #include "base/layout.h"
 #include "base/output.h"
 #include "capture/parts.h"
@@ -13,6 +14,7 @@
 enum {
     CAPTURE_MODE = 0600,
     FOLDER_MODE = 0700,
+    GITIGNORE_MODE = 0644, // git passes over one that it cannot read
     NAME_BYTES_MAX = 200,
     SUGGESTION_BYTES_MAX = 100
 };
@@ -65,11 +67,6 @@ static int create_part(const char *path, const CaptureHeader *header) {
     return -1;
 }
 
-static bool make_folder(const char *path, int mode, GError **error) {
-    return g_mkdir_with_parents(path, mode) == 0 ||
-           fail_errno(error, "cannot create the folder %s", path);
-}
-
 static bool hide_from_git(const char *raw, GError **error) {
     g_autofree char *path = g_build_filename(raw, ".gitignore", NULL);
     g_autofree char *present = NULL;
@@ -77,13 +74,13 @@ static bool hide_from_git(const char *raw, GError **error) {
         (g_str_has_prefix(present, "*\n") || strstr(present, "\n*\n")))
         return true;
     g_autofree char *text = g_strconcat("*\n", present, NULL);
-    return output_write_whole(path, OUTPUT_ORDINARY, span_of_string(text), error);
+    return output_write_whole(path, GITIGNORE_MODE, span_of_string(text), error);
 }
 
 static char *prepare_folder(const CaptureOptions *options, GError **error) {
     g_autofree char *raw = layout_raw(options->dir);
     g_autofree char *folder = options->replay ? layout_replays(options->dir) : g_strdup(raw);
-    if (!make_folder(options->dir, 0777, error) || !make_folder(folder, FOLDER_MODE, error) ||
+    if (!folder_make(options->dir, 0777, error) || !folder_make(folder, FOLDER_MODE, error) ||
         !hide_from_git(raw, error))
         return NULL;
     return g_steal_pointer(&folder);

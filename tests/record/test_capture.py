@@ -1,5 +1,6 @@
 """What the recorder writes, read by a reader that shares nothing with it."""
 
+import os
 import re
 import struct
 import subprocess
@@ -12,7 +13,9 @@ from support.capture_file import (
     CLIENT, CLOSE, DATA, END, FIN, OPEN, RESET, SERVER, read_capture
 )
 from support.program import ofcap
-from support.recorder import Recorder, Upstream, connect, play, receive, record_conversations
+from support.recorder import (
+    Recorder, Upstream, connect, play, receive, record_conversations, transfer
+)
 
 pytestmark = pytest.mark.threads
 
@@ -82,11 +85,14 @@ def test_a_bare_port_listens_on_loopback_and_the_upstream_is_never_probed(tmp_pa
         upstream.listener.accept()
 
 
-@pytest.mark.parametrize("umask", [0o000, 0o022, 0o277])
+@pytest.mark.parametrize("umask", [0o000, 0o022, 0o277, 0o777])
 def test_the_capture_is_private(tmp_path, upstream, umask):
-    (tmp_path / "raw").mkdir()
-    with Recorder(tmp_path, upstream.port, umask=umask) as recorder:
+    folder = tmp_path / "new" / "captures"
+    with Recorder(folder, upstream.port, umask=umask) as recorder:
         assert recorder.path.stat().st_mode & 0o777 == 0o600
+    assert (folder / "raw").stat().st_mode & 0o777 == 0o700
+    assert folder.stat().st_mode & 0o777 == 0o700 | 0o077 & ~umask
+    assert (folder / "raw" / ".gitignore").stat().st_mode & 0o400
 
 
 @pytest.mark.parametrize("ignored_before", [None, "", "notes.txt\n"])

@@ -3,6 +3,7 @@
 import os
 import pty
 import resource
+import select
 import signal
 import subprocess
 import sys
@@ -14,7 +15,7 @@ import pytest
 from support.capture_file import FIN, read_capture
 from support.program import OFCAP, ofcap
 from support.recorder import (
-    PATIENCE, Recorder, connect, fill, play, receive_rest, transfer, wait_until
+    PATIENCE, Recorder, connect, fill, play, receive_rest, reset, transfer, wait_until
 )
 
 pytestmark = pytest.mark.threads
@@ -86,6 +87,20 @@ def test_a_stream_that_the_stop_cuts_short_ends_in_a_reset(tmp_path, upstream, n
             recorder.process.send_signal(signal.SIGINT)
             assert recorder.stop() == 0
             assert receive_rest(client)[1] == "reset"
+
+
+def test_a_reset_behind_bytes_that_are_never_read_comes_in_the_end(tmp_path, upstream, noise):
+    with Recorder(tmp_path, upstream.port) as recorder, recorder.connect() as client:
+        server = upstream.accept()
+        sent = fill(server, noise(40_000_000))
+        reset(server)
+        failure = select.poll()
+        failure.register(client, select.POLLERR)
+        assert not failure.poll(500)
+        assert failure.poll(PATIENCE * 1000)
+        received, ending = receive_rest(client)
+    assert ending == "reset"
+    assert received and sent.startswith(received)
 
 
 def test_a_signal_reaches_the_command_and_its_farewell_is_recorded(tmp_path, upstream):

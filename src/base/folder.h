@@ -1,0 +1,9 @@
+// Making the folders that ofcap is about to write in.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+// Makes the folder and its parents, if need be. The umask takes nothing from the owner. It is
+// changed meanwhile, so no other thread may be creating a file.
+bool folder_make(const char *path, int mode, GError **error);
