@@ -31,6 +31,8 @@ void framer_set_start_line(Framer *framer, const MessageStart *start) {
         NOTE(framer, ANOMALY_BAD_START_LINE, "names neither HTTP/1.0 nor HTTP/1.1");
     if (span_find_byte(parsed->target, ' ') != SPAN_NOT_FOUND)
         NOTE(framer, ANOMALY_BAD_START_LINE, "has a space in its target");
+    if (has_unsafe_byte(line_text(start->line)))
+        NOTE(framer, ANOMALY_BAD_START_LINE, "has a NUL or a bare CR in its start line");
     if (framer->from == HTTP_SERVER && (parsed->status < 100 || parsed->status > 999))
         NOTE(framer, ANOMALY_BAD_START_LINE, "has a status that is not three digits");
 }
@@ -64,6 +66,8 @@ static void end_head(Framer *framer) {
     }
     if (!framer->bodiless && framer->declared.fault)
         NOTE(framer, ANOMALY_BAD_FRAMING, "has %s", framer->declared.fault);
+    if (message->framing == FRAMING_CHUNKED && span_equal(message->version, SPAN("HTTP/1.0")))
+        NOTE(framer, ANOMALY_BAD_FRAMING, "is chunked, which HTTP/1.0 lacks, and was dechunked");
     if (!framer->bodiless && framer->from == HTTP_SERVER && message->framing == FRAMING_NONE)
         message->framing = FRAMING_CLOSE;
     if (message->framing == FRAMING_CHUNKED)

@@ -132,6 +132,11 @@ bool begins_like_tls(Span bytes) {
     return byte_in(span_at(bytes, 0), "\x15\x16") && span_at(bytes, 1) == 3;
 }
 
+bool has_unsafe_byte(Span text) {
+    return span_find_byte(text, '\0') != SPAN_NOT_FOUND ||
+           span_find_byte(text, '\r') != SPAN_NOT_FOUND;
+}
+
 bool field_line_is_regular(Span line) {
     size_t name_end = skip_token(line, 0);
     return name_end ? span_at(line, name_end) == ':' : is_space(span_at(line, 0));
@@ -154,12 +159,15 @@ static Span unfold(Arena *arena, Span value) {
 typedef struct {
     size_t irregular;
     size_t folded;
+    size_t unsafe;
     bool bare_lf;
 } Irregularities;
 
 static Span take_field_line(Span *lines, Irregularities *seen) {
     Span line = take_line(lines);
-    seen->bare_lf |= line_is_whole(line) && line_text(line).len + 1 == line.len;
+    Span text = line_text(line);
+    seen->bare_lf |= line_is_whole(line) && text.len + 1 == line.len;
+    seen->unsafe += line_is_whole(line) && has_unsafe_byte(text);
     return line;
 }
 
@@ -195,6 +203,10 @@ bool fields_parse(Transaction *transaction, const char *role, Span lines, Header
         transaction_note(transaction, ANOMALY_BAD_HEADER,
                          "the %s has %zu line%s not of the form `Name: value`, kept as sent", role,
                          seen.irregular, plural(seen.irregular));
+    if (seen.unsafe)
+        transaction_note(transaction, ANOMALY_BAD_HEADER,
+                         "the %s has %zu line%s with a NUL or a bare CR, kept as sent", role,
+                         seen.unsafe, plural(seen.unsafe));
     if (seen.folded)
         transaction_note(transaction, ANOMALY_LOOSE_SYNTAX,
                          "the %s has %zu folded header%s, joined with a space", role, seen.folded,

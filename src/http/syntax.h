@@ -63,3 +63,6 @@ bool field_line_is_regular(Span line);
 // Splits header or trailer lines, which must already be the transaction's. An irregular line is
 // kept, with an anomaly that names the message by `role`. Returns whether a line ends in a bare LF.
 bool fields_parse(Transaction *transaction, const char *role, Span lines, Headers *fields);
+
+// A NUL or a CR within a line, where one reader ends the line and another goes on.
+bool has_unsafe_byte(Span text);
