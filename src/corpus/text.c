@@ -3,6 +3,7 @@
 #include "corpus/spell.h"
 
 enum {
+    PIECE = 3 * 64 * 1024, // base64 pads none but the last
     SLICE = 4096 // room is made for a slice at a time, so a huge body needs no huge reserve
 };
 
@@ -48,27 +49,42 @@ static void append_beyond_ascii(GString *out, Span text) {
     append_spelt(out, span_from(text, start), ALPHABET_UTF8);
 }
 
-bool corpus_append_utf8(GString *out, Span bytes) {
-    bool ascii = spell_is_ascii(bytes);
-    if (!ascii && !span_is_utf8(bytes))
-        return false;
-    g_string_append_c(out, '"');
-    if (ascii)
-        append_spelt(out, bytes, ALPHABET_UTF8);
-    else
-        append_beyond_ascii(out, bytes);
-    g_string_append_c(out, '"');
-    return true;
-}
-
-void corpus_append_base64(GString *out, Span bytes) {
+static void append_base64(GString *out, Span bytes) {
     int state = 0;
     int save = 0;
-    char *to = make_room(out, (bytes.len / 3 + 2) * 4 + sizeof "\"\"");
-    *to++ = '"';
-    if (bytes.len)
-        to += g_base64_encode_step((const guchar *)bytes.ptr, bytes.len, FALSE, to, &state, &save);
+    char *to = make_room(out, (bytes.len / 3 + 2) * 4);
+    to += g_base64_encode_step((const guchar *)bytes.ptr, bytes.len, FALSE, to, &state, &save);
     to += g_base64_encode_close(FALSE, to, &state, &save);
-    *to++ = '"';
     written(out, to);
+}
+
+ContentKind corpus_content_kind(Span bytes) {
+    if (spell_is_ascii(bytes))
+        return CONTENT_ASCII;
+    return span_is_utf8(bytes) ? CONTENT_UTF8 : CONTENT_BINARY;
+}
+
+Span corpus_append_piece(GString *out, Span bytes, ContentKind kind) {
+    size_t len = MIN(bytes.len, PIECE);
+    while (kind == CONTENT_UTF8 && (span_at(bytes, len) & 0xc0) == 0x80)
+        len--;
+    Span piece = span_slice(bytes, 0, len);
+    if (kind == CONTENT_ASCII)
+        append_spelt(out, piece, ALPHABET_UTF8);
+    else if (kind == CONTENT_UTF8)
+        append_beyond_ascii(out, piece);
+    else
+        append_base64(out, piece);
+    return span_from(bytes, len);
+}
+
+bool corpus_append_utf8(GString *out, Span bytes) {
+    ContentKind kind = corpus_content_kind(bytes);
+    if (kind == CONTENT_BINARY)
+        return false;
+    g_string_append_c(out, '"');
+    while (bytes.len)
+        bytes = corpus_append_piece(out, bytes, kind);
+    g_string_append_c(out, '"');
+    return true;
 }

@@ -10,6 +10,13 @@ enum {
     SECONDS_PER_DAY = 24 * 60 * 60
 };
 
+typedef struct {
+    GString *out;
+    Output *output; // whose buffer that is, or NULL
+    GError **error;
+    bool failed;
+} Sink;
+
 // RFC 3339 spells the years up to 9999.
 static const int64_t LAST_TIME_US = 253402300799999999;
 
@@ -117,26 +124,37 @@ static void put_headers(GString *out, const Headers *headers) {
     PUT(out, "]");
 }
 
-static void put_body(GString *out, const Message *message) {
+static void put_content(Sink *sink, Span bytes, ContentKind kind) {
+    PUT(sink->out, "\"");
+    while (bytes.len && !sink->failed) {
+        bytes = corpus_append_piece(sink->out, bytes, kind);
+        sink->failed = sink->output && !output_drain(sink->output, sink->error);
+    }
+    PUT(sink->out, "\"");
+}
+
+static void put_body(Sink *sink, const Message *message) {
+    GString *out = sink->out;
     PUT(out, ",\"body\":");
-    if (!message->body.ptr) {
-        PUT(out, "null,\"body_encoding\":\"withheld\"");
-    } else if (corpus_append_utf8(out, message->body)) {
-        PUT(out, ",\"body_encoding\":\"utf8\"");
+    if (message->body.ptr) {
+        ContentKind kind = corpus_content_kind(message->body);
+        put_content(sink, message->body, kind);
+        put(out, kind == CONTENT_BINARY ? SPAN(",\"body_encoding\":\"base64\"")
+                                        : SPAN(",\"body_encoding\":\"utf8\""));
     } else {
-        corpus_append_base64(out, message->body);
-        PUT(out, ",\"body_encoding\":\"base64\"");
+        PUT(out, "null,\"body_encoding\":\"withheld\"");
     }
     PUT(out, ",\"body_len\":");
     put_number(out, message->body_len);
     PUT(out, ",\"encoded_body\":");
     if (message->encoded_body.ptr)
-        corpus_append_base64(out, message->encoded_body);
+        put_content(sink, message->encoded_body, CONTENT_BINARY);
     else
         PUT(out, "null");
 }
 
-static void put_shared_fields(GString *out, const Message *message) {
+static void put_shared_fields(Sink *sink, const Message *message) {
+    GString *out = sink->out;
     PUT(out, ",\"version\":");
     put_head_text(out, message->version);
     PUT(out, ",\"headers\":");
@@ -145,7 +163,7 @@ static void put_shared_fields(GString *out, const Message *message) {
     put_headers(out, &message->trailers);
     PUT(out, ",\"framing\":");
     put_head_text(out, span_of_string(framing_name(message->framing)));
-    put_body(out, message);
+    put_body(sink, message);
     PUT(out, ",\"complete\":");
     put_bool(out, message->complete);
     PUT(out, ",\"first_event\":");
@@ -155,7 +173,8 @@ static void put_shared_fields(GString *out, const Message *message) {
     PUT(out, "}");
 }
 
-static void put_request(GString *out, const Message *request) {
+static void put_request(Sink *sink, const Message *request) {
+    GString *out = sink->out;
     if (!request) {
         PUT(out, "null");
         return;
@@ -166,10 +185,11 @@ static void put_request(GString *out, const Message *request) {
     corpus_append_latin1(out, request->path);
     PUT(out, ",\"query\":");
     put_head_text(out, request->query);
-    put_shared_fields(out, request);
+    put_shared_fields(sink, request);
 }
 
-static void put_response(GString *out, const Message *response) {
+static void put_response(Sink *sink, const Message *response) {
+    GString *out = sink->out;
     if (!response) {
         PUT(out, "null");
         return;
@@ -178,7 +198,7 @@ static void put_response(GString *out, const Message *response) {
     put_number_or_null(out, response->status);
     PUT(out, ",\"reason\":");
     put_head_text(out, response->reason);
-    put_shared_fields(out, response);
+    put_shared_fields(sink, response);
 }
 
 static void put_redaction(GString *out, const Redaction *redaction) {
@@ -240,26 +260,37 @@ static void put_context(GString *out, const Transaction *transaction) {
     put_head_text(out, span_of_string(closers[transaction->closed_by]));
 }
 
-#define PUT_LIST(out, items, count, put_item)                                                      \
+#define PUT_LIST(out, items, count, put_item, to)                                                  \
     for (size_t i = 0; i < (count); i++) {                                                         \
         if (i)                                                                                     \
             PUT(out, ",");                                                                         \
-        put_item(out, &(items)[i]);                                                                \
+        put_item(to, &(items)[i]);                                                                 \
     }
 
-void corpus_append_line(GString *out, const Transaction *transaction) {
+static void put_line(Sink *sink, const Transaction *transaction) {
+    GString *out = sink->out;
     PUT(out, "{\"v\":");
     put_number(out, CORPUS_VERSION);
     put_context(out, transaction);
     PUT(out, ",\"request\":");
-    put_request(out, transaction->request);
+    put_request(sink, transaction->request);
     PUT(out, ",\"response\":");
-    put_response(out, transaction->response);
+    put_response(sink, transaction->response);
     PUT(out, ",\"interim\":[");
-    PUT_LIST(out, transaction->interim, transaction->interim_count, put_response)
+    PUT_LIST(out, transaction->interim, transaction->interim_count, put_response, sink)
     PUT(out, "],\"redactions\":[");
-    PUT_LIST(out, transaction->redactions, transaction->redaction_count, put_redaction)
+    PUT_LIST(out, transaction->redactions, transaction->redaction_count, put_redaction, out)
     PUT(out, "],\"anomalies\":[");
-    PUT_LIST(out, transaction->anomalies, transaction->anomaly_count, put_anomaly)
+    PUT_LIST(out, transaction->anomalies, transaction->anomaly_count, put_anomaly, out)
     PUT(out, "]}\n");
+}
+
+void corpus_append_line(GString *out, const Transaction *transaction) {
+    put_line(&(Sink){.out = out}, transaction);
+}
+
+bool corpus_write_line(Output *output, const Transaction *transaction, GError **error) {
+    Sink sink = {.out = output_buffer(output), .output = output, .error = error};
+    put_line(&sink, transaction);
+    return !sink.failed && output_drain(output, error);
 }

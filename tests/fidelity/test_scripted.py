@@ -204,3 +204,10 @@ def test_other_protocols_are_named_and_cost_no_other_connection(corpus_of, tmp_p
     result = ofcap("extract", "--dir", tmp_path, "-o", "-")
     assert "TLS" in result.stderr and "HTTP/2" in result.stderr
     assert "hidden" not in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("shift", range(4))
+def test_a_long_text_is_whole_wherever_its_characters_fall(corpus_of, shift):
+    text = "a" * shift + "\U0001f600" * 50_000 + "\u2028" * 70_000
+    [line] = corpus_of([GET, answer(text.encode())])
+    assert line["response"]["body"] == text
