@@ -94,6 +94,8 @@ def test_a_reset_behind_bytes_that_are_never_read_comes_in_the_end(tmp_path, ups
         server = upstream.accept()
         sent = fill(server, noise(40_000_000))
         reset(server)
+        # A client that only writes would otherwise wait for ever.
+        client.sendall(b"?")
         failure = select.poll()
         failure.register(client, select.POLLERR)
         assert not failure.poll(500)
