@@ -4,6 +4,7 @@
 #include "capture/catalog.h"
 #include "cli/filter.h"
 #include "cli/input.h"
+#include "cli/overwrite.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -22,23 +23,11 @@ static bool writes_standard_output(void) {
     return !output_path || strcmp(output_path, "-") == 0;
 }
 
-static bool spares_source(const char *source_path, GError **error) {
-    struct stat source;
-    struct stat target;
-    bool same = !writes_standard_output() && stat(source_path, &source) == 0 &&
-                stat(output_path, &target) == 0 && source.st_dev == target.st_dev &&
-                source.st_ino == target.st_ino;
-    if (same || (!writes_standard_output() && capture_is_capture(output_path)))
-        return fail_with(error, "-o %s would overwrite %s; name another file", output_path,
-                         same ? "the source" : "a capture");
-    return true;
-}
-
 static bool export_transactions(const Invocation *invocation, const Filter *filter, bool *lost,
                                 GError **error) {
     g_auto(Input) input = {0};
     if (!input_open(&input, invocation, invocation->arguments[0], SOURCE_SANITISED, error) ||
-        !spares_source(input.path, error))
+        !output_spares_evidence(output_path, input.path, error))
         return false;
     g_autoptr(Output) output = output_open(output_path, OUTPUT_ORDINARY, error);
     if (!output)
@@ -83,7 +72,7 @@ static bool export_packets(const Invocation *invocation, const Filter *filter, b
                          "pcapng needs the wire's bytes, which only a capture holds; name one "
                          "from %s/raw",
                          invocation->dir);
-    if (!spares_source(path, error) ||
+    if (!output_spares_evidence(output_path, path, error) ||
         (writes_standard_output() && !protect_standard_output(error)))
         return false;
     g_autoptr(Output) output = output_open(output_path, OUTPUT_PRIVATE, error);

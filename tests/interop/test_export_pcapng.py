@@ -53,7 +53,8 @@ def test_tshark_finds_the_same_transactions_and_no_fault(exported):
         capture_output=True, text=True, check=True,
     ).stdout
     rows = [line.split() for line in output.splitlines()]
-    assert [" ".join(row[:-1]) for row in rows] == [
+    # From 4.2 on, tshark repeats the URI before a response's status.
+    assert [" ".join(row[:3] + row[-2:-1]) for row in rows] == [
         "0 127.0.0.1 50000 /a", "0 127.0.0.1 8080 200",
         "0 127.0.0.1 50000 /b", "0 127.0.0.1 8080 201",
         "1 127.0.0.1 50000 /same-ports", "1 127.0.0.1 8080 404",
