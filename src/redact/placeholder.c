@@ -3,15 +3,17 @@
 #define PREFIX "__REDACTED_"
 
 Span placeholder_text(Arena *arena, uint64_t number) {
-    char text[sizeof PREFIX "18446744073709551615__"];
-    char *end = text + sizeof text;
-    // From the end backwards, to spare a printf for each replacement.
-    char *start = memcpy(end - 2, "__", 2);
-    do {
-        *--start = (char)('0' + number % 10);
-    } while (number /= 10);
-    start = memcpy(start - strlen(PREFIX), PREFIX, strlen(PREFIX));
-    return arena_copy(arena, (Span){start, (size_t)(end - start)});
+    size_t digits = 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        digits++;
+    // This spares a printf for each replacement.
+    size_t len = strlen(PREFIX) + digits + strlen("__");
+    char *text = arena_alloc(arena, len + 1);
+    char *first_digit = g_stpcpy(text, PREFIX);
+    g_stpcpy(first_digit + digits, "__");
+    for (; digits > 0; number /= 10)
+        first_digit[--digits] = (char)('0' + number % 10);
+    return (Span){text, len};
 }
 
 Span placeholder_find(Span text) {

@@ -34,14 +34,15 @@ static size_t to_utf16(gunichar point, gunichar units[2]) {
 // These three return false for a character that is written as it is.
 
 static bool append_json(GString *out, unsigned style, gunichar point) {
-    static const char meanings[] = "\"\\/\b\f\n\r\t";
-    static const char letters[] = "\"\\/bfnrt";
+    static const char meanings[] = "\"'\\/\b\f\n\r\t";
+    static const char letters[] = "\"'\\/bfnrt";
+    gunichar other_quote = style & STYLE_BARE ? '"' : '\'';
     bool numbered = style & STYLE_ALL || (style & STYLE_ASCII && point >= 0x80) ||
                     styled_in(style, STYLE_MARKS, point, "<>&") ||
                     styled_in(style, STYLE_WEB, point, "'+=") ||
                     styled_in(style, STYLE_NUMERIC, point, "\"");
-    bool lettered =
-        point < 0x80 && byte_in((char)point, meanings) && (point != '/' || style & STYLE_SLASH);
+    bool lettered = point < 0x80 && byte_in((char)point, meanings) && point != other_quote &&
+                    (point != '/' || style & STYLE_SLASH);
     if (lettered && !numbered) {
         g_string_append_printf(out, "\\%c", letters[strchr(meanings, (int)point) - meanings]);
         return true;

@@ -20,7 +20,7 @@ enum {
     STYLE_MARKS = 1 << 2,   // percent: !*'() stay. JSON: <>& are escaped. HTML: ' stays
     STYLE_ASCII = 1 << 3,   // JSON and HTML: whatever is past ASCII is escaped
     STYLE_WEB = 1 << 4,     // percent: * stays, ~ goes. JSON: '+= are escaped. HTML: &apos;
-    STYLE_BARE = 1 << 5,    // percent: $,:;=?@ stay. HTML: " stays
+    STYLE_BARE = 1 << 5,    // percent: $,:;=?@ stay. JSON: \' and a bare ". HTML: " stays
     STYLE_DECIMAL = 1 << 6, // HTML: &#39;
     STYLE_NUMERIC = 1 << 7, // JSON and HTML: quotes are written by number
     STYLE_ALL = 1 << 8      // every character is escaped

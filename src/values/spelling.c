@@ -13,7 +13,7 @@ static unsigned styles_of(Escaping escaping) {
     case ESCAPING_FORM:
         return shared | STYLE_CASE | STYLE_BARE;
     case ESCAPING_JSON:
-        return shared | STYLE_CASE | STYLE_ASCII | STYLE_NUMERIC;
+        return shared | STYLE_CASE | STYLE_ASCII | STYLE_BARE | STYLE_NUMERIC;
     case ESCAPING_HTML:
         return shared | STYLE_ASCII | STYLE_BARE | STYLE_DECIMAL | STYLE_NUMERIC;
     default:

@@ -31,6 +31,9 @@ def _json(text, styles):
     )
     short = {'"': '"', "\\": "\\", "\b": "b", "\f": "f", "\n": "n", "\r": "r", "\t": "t"}
     short.update({"/": "/"} if "slash" in styles else {})
+    if "bare" in styles:
+        short["'"] = "'"
+        del short['"']
 
     def one(character):
         forced = "all" in styles or character in numbered or "ascii" in styles and character > "~"
