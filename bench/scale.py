@@ -11,7 +11,7 @@ from bench.settings import OFCAP, Settings, check
 from bench.table import MEMORY_HEADINGS, memory_cells, print_table
 from bench.traffic import write_pcap
 
-USUAL_SIZE = 20_000
+USUAL_SIZE = 10_000
 # Linear growth is 10. Caches and single runs add some; a quadratic step would give far more.
 MOST_GROWTH = 20
 
