@@ -1,6 +1,7 @@
 #include "source/extract.h"
 
 #include "base/error.h"
+#include "base/folder.h"
 #include "base/layout.h"
 #include "base/output.h"
 #include "base/terminal.h"
@@ -85,11 +86,11 @@ static bool may_replace(const Extraction *extraction, const GPtrArray *captures,
 }
 
 static bool write_line(Writing *writing, Transaction *transaction) {
-    corpus_append_line(output_buffer(writing->output), transaction);
+    bool written = corpus_write_line(writing->output, transaction, &writing->error);
     writing->lines++;
     writing->irregular += transaction->anomaly_count > 0;
     transaction_free(transaction);
-    return output_drain(writing->output, &writing->error);
+    return written;
 }
 
 static void write_behind(Conveyor *conveyor, void *writing) {
@@ -140,8 +141,8 @@ bool extraction_run(const Extraction *extraction, bool *lost, GError **error) {
     if (!source)
         return false;
     g_autofree char *folder = g_path_get_dirname(path);
-    if (!extraction->output && g_mkdir_with_parents(folder, 0777) != 0)
-        return fail_errno(error, "cannot create %s", folder);
+    if (!extraction->output && !folder_make(folder, 0777, error))
+        return false;
     g_autoptr(Output) output = output_open(path, OUTPUT_ORDINARY, error);
     Writing writing = {.output = output};
     if (!output || !write_lines(source, &writing, error))

@@ -86,3 +86,12 @@ def test_more_captures_than_descriptors(tmp_path):
         write_capture(tmp_path, [(REQUEST, RESPONSE)], name=number, start_us=number)
     ofcap("extract", "--dir", tmp_path, preexec_fn=limit)
     assert [line["capture"] for line in read_corpus(tmp_path)] == list(map(str, range(100)))
+
+
+def test_a_large_body_is_held_once(tmp_path):
+    size = 60 * MIB
+    response = b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % size + b"\t" * size
+    capture = write_capture(tmp_path, [(b"GET /large HTTP/1.1\r\n\r\n", response)])
+    lines = extract_within(tmp_path, 128 * MIB)
+    capture.unlink()
+    assert lines[0]["response"]["body"] == "\t" * size
