@@ -4,6 +4,7 @@
 #include "base/terminal.h"
 #include "corpus/text.h"
 #include "corpus/writer.h"
+#include "view/json_writer.h"
 #include "view/page_assets.h"
 #include "view/shapes.h"
 
@@ -87,13 +88,6 @@ static void end_block(Page *page) {
     g_string_truncate(page->block, 0);
 }
 
-void page_append_text(GString *json, Span text) {
-    if (!text.ptr)
-        g_string_append(json, "null");
-    else if (!corpus_append_utf8(json, text))
-        corpus_append_latin1(json, text);
-}
-
 // Takes out of the message what is too large, and what a corpus line would hide from grep in
 // base64, and appends a member that stands for it.
 static void move_body_aside(Page *page, const char *role, Message *message) {
@@ -134,7 +128,7 @@ bool page_add(Page *page, const PageEntry *entry, GError **error) {
     GString *json = page->block;
     g_string_append_printf(json, "%c\n{\"index\":%" PRIu64 ",\"endpoint\":", json->len ? ',' : '[',
                            entry->index);
-    page_append_text(json, entry->endpoint);
+    write_text(&(JsonWriter){.out = json}, NULL, entry->endpoint);
     g_string_append(json, ",\"sides\":[");
     append_side(page, entry->transaction);
     if (entry->outcome.ptr) {
@@ -155,7 +149,7 @@ bool page_finish(Page *page, const char *title, const Shapes *shapes, Span verdi
                  GError **error) {
     end_block(page);
     g_autoptr(GString) summary = g_string_new("{\"source\":");
-    page_append_text(summary, span_of_string(title));
+    write_string(&(JsonWriter){.out = summary}, NULL, title);
     g_string_append(summary, ",\"replay\":");
     span_append(summary, verdict.ptr ? verdict : SPAN("null"));
     g_string_append(summary, ",\"shapes\":");

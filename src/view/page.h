@@ -25,6 +25,3 @@ bool page_finish(Page *page, const char *title, const Shapes *shapes, Span verdi
 
 void page_free(Page *page);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Page, page_free)
-
-// Appends captured text as a JSON string, or null if it is absent.
-void page_append_text(GString *json, Span text);

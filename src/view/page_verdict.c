@@ -1,104 +1,59 @@
 #include "view/page_verdict.h"
 
+#include "view/json_writer.h"
 #include "view/page.h"
+#include "view/verdict_reports.h"
 
-#include <inttypes.h>
-
-// Each of these appends a member and a comma; `close_with` takes the last comma back.
-static void put_text(GString *json, const char *name, Span text) {
-    g_string_append_printf(json, "\"%s\":", name);
-    page_append_text(json, text);
-    g_string_append_c(json, ',');
-}
-
-static void put_count(GString *json, const char *name, uint64_t count) {
-    g_string_append_printf(json, "\"%s\":%" PRIu64 ",", name, count);
-}
-
-static void close_with(GString *json, const char *closer) {
-    if (json->str[json->len - 1] == ',')
-        g_string_truncate(json, json->len - 1);
-    g_string_append(json, closer);
-}
-
-static void put_difference_run(GString *json, const char *name, const GArray *differences,
-                               size_t first, size_t count) {
-    g_string_append_printf(json, "\"%s\":[", name);
+static void write_finding_run(JsonWriter *json, const char *key, const GArray *differences,
+                              size_t first, size_t count) {
+    write_open(json, key, '[');
     for (size_t i = first; i < first + count; i++) {
         const Difference *difference = difference_at(differences, i);
-        g_string_append_c(json, '{');
-        put_count(json, "index", difference->index);
-        put_text(json, "endpoint", difference->endpoint);
-        put_text(json, "where", difference->where);
-        put_text(json, "at", difference->at);
-        put_text(json, "kind", span_of_string(difference->kind));
-        put_text(json, "expected", difference->expected);
-        put_text(json, "actual", difference->actual);
-        put_text(json, "note", difference->note);
-        put_text(json, "cause", difference->cause);
-        put_count(json, "count", difference->count);
-        close_with(json, "},");
+        write_open(json, NULL, '{');
+        write_text(json, "where", difference->where);
+        write_text(json, "at", difference->at);
+        write_string(json, "kind", difference->kind);
+        write_text(json, "expected", difference->expected);
+        write_text(json, "actual", difference->actual);
+        write_text(json, "note", difference->note);
+        write_text(json, "cause", difference->cause);
+        write_count(json, "index", difference->index);
+        write_close(json, '}');
     }
-    close_with(json, "],");
+    write_close(json, ']');
 }
 
-static void put_differences(GString *json, const char *name, const GArray *differences) {
-    put_difference_run(json, name, differences, 0, differences ? differences->len : 0);
-}
-
-static void put_masks(GString *json, const GArray *masks) {
-    g_string_append(json, "\"masked\":[");
-    for (size_t i = 0; masks && i < masks->len; i++) {
-        const Mask *mask = &g_array_index(masks, Mask, i);
-        g_string_append_c(json, '{');
-        put_text(json, "where", mask->where);
-        put_text(json, "at", mask->at);
-        put_text(json, "why", span_of_string(mask->why));
-        put_count(json, "count", mask->count);
-        close_with(json, "},");
+// What `replay --json` sums up, for one transaction.
+static void write_outcome(GString *out, const Verdict *verdict, const Outcome *outcome) {
+    JsonWriter json = {.out = g_string_truncate(out, 0)};
+    write_open(&json, NULL, '{');
+    write_string(&json, "verdict", outcome_kind_name(outcome->kind));
+    write_count(&json, "follows", outcome->follows);
+    write_finding_run(&json, "differences", verdict->differences, outcome->first_difference,
+                      outcome->difference_count);
+    write_finding_run(&json, "minor", outcome->minor, 0, outcome->minor ? outcome->minor->len : 0);
+    write_open(&json, "masked", '[');
+    for (size_t i = 0; outcome->masks && i < outcome->masks->len; i++) {
+        const Mask *mask = &g_array_index(outcome->masks, Mask, i);
+        write_open(&json, NULL, '{');
+        write_text(&json, "where", mask->where);
+        write_text(&json, "at", mask->at);
+        write_string(&json, "why", mask->why);
+        write_close(&json, '}');
     }
-    close_with(json, "],");
+    write_close(&json, ']');
+    write_close(&json, '}');
 }
 
-static void put_substitutions(GString *json, const GArray *substitutions) {
-    g_string_append(json, "\"substitutions\":[");
-    for (size_t i = 0; i < substitutions->len; i++) {
-        const Substitution *substitution = &g_array_index(substitutions, Substitution, i);
-        g_string_append_c(json, '{');
-        put_count(json, "index", substitution->index);
-        put_text(json, "where", substitution->where);
-        put_text(json, "at", substitution->at);
-        put_count(json, "from_index", substitution->from_index);
-        close_with(json, "},");
-    }
-    close_with(json, "],");
-}
-
-static void write_outcome(GString *json, const Verdict *verdict, const Outcome *outcome) {
-    g_string_assign(json, "{");
-    put_text(json, "verdict", span_of_string(outcome_kind_name(outcome->kind)));
-    put_count(json, "follows", outcome->follows);
-    put_difference_run(json, "differences", verdict->differences, outcome->first_difference,
-                       outcome->difference_count);
-    put_differences(json, "minor", outcome->minor);
-    put_masks(json, outcome->masks);
-    close_with(json, "}");
-}
-
-static void write_verdict(GString *json, const Verdict *verdict) {
-    g_string_printf(json, "{\"passes\":%s,", verdict_passes(verdict) ? "true" : "false");
-    put_text(json, "old", span_of_string(verdict->expected_name));
-    put_text(json, "new", span_of_string(verdict->actual_name));
-    put_differences(json, "minor", verdict->minor);
-    put_differences(json, "drift", verdict->drift);
-    put_masks(json, verdict->masks);
-    put_substitutions(json, verdict->substitutions);
-    g_string_append(json, "\"unused_rules\":[");
-    for (size_t i = 0; i < verdict->unused_rules->len; i++) {
-        page_append_text(json, span_of_string(verdict->unused_rules->pdata[i]));
-        g_string_append_c(json, ',');
-    }
-    close_with(json, "]}");
+static void write_verdict(GString *out, const Verdict *verdict) {
+    g_autoptr(GString) result = g_string_new(NULL);
+    verdict_append_json(result, verdict);
+    JsonWriter json = {.out = out};
+    write_open(&json, NULL, '{');
+    write_string(&json, "old", verdict->expected_name);
+    write_string(&json, "new", verdict->actual_name);
+    write_literal(&json, "result", span_of_buffer(result));
+    write_close(&json, '}');
 }
 
 // A row for a request that the old side was never sent, at the time of the row before it.

@@ -115,3 +115,14 @@ def test_neither_the_source_nor_a_capture_is_overwritten(tmp_path):
         result = ofcap("report", "--dir", tmp_path, "-o", evidence, status=2)
         assert f"would overwrite {name}" in result.stderr
         assert evidence.read_bytes() == before
+
+
+def test_a_replay_holds_both_sides_without_their_secrets(visit, tmp_path):
+    page = tmp_path / "replay.html"
+    with game.old_server() as old, game.rewrite("changed-status") as new:
+        ofcap("replay", visit / "raw" / "visit.ofcap", "--dir", tmp_path, "--to", old, "--to", new,
+              "--html", page, status=1)
+    [different] = [record for record in embedded(page) if record["replay"]["differences"]]
+    assert [side["line"]["response"]["status"] for side in different["sides"]] == [478, 404]
+    # Each server's tokens are 32 hex digits.
+    assert not re.search("|".join([r"\b[0-9a-f]{32}\b", *game.SECRETS.values()]), page.read_text())

@@ -67,8 +67,11 @@ function sharedPrefix(endpoints) {
 
 export function loadReport() {
   const { source, shapes, replay } = JSON.parse(byId("summary").textContent);
-  Object.assign(report, { source, shapes, replay, prefix: sharedPrefix(shapes.endpoints) });
-  if (replay) replay.substitutionsAt = groupBy(replay.substitutions, ({ index }) => index);
+  Object.assign(report, { source, shapes, prefix: sharedPrefix(shapes.endpoints) });
+  if (replay) {
+    const substitutionsAt = groupBy(replay.result.substitutions, ({ index }) => index);
+    report.replay = { ...replay.result, old: replay.old, new: replay.new, substitutionsAt };
+  }
   const places = shapes.links.flatMap(({ from, to }) => [from, to]);
   report.linkedNames = new Set(
     places.map(({ at }) => at?.split("/").findLast((step) => step !== "*")),

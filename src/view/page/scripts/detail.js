@@ -1,6 +1,6 @@
 // The detail pane: one transaction, the two sides of its replay, or two transactions side by side.
 import { report } from "./data.js";
-import { differenceTable } from "./differences.js";
+import { differenceTable, minorNote } from "./differences.js";
 import { byId, copyButton, el, fill, separated } from "./dom.js";
 import { formatDuration, grouped, methodLabel, statusBadge } from "./format.js";
 import { pathLabel } from "./labels.js";
@@ -89,7 +89,8 @@ function outcomeNotes({ verdict, follows, differences, minor }) {
     verdict === "same" &&
       el("p.note.good", "The same on both sides, leaving aside what is masked."),
     verdict === "not reached" && el("p.note.warn", el("span", "Not reached.", cause)),
-    differences.length + minor.length > 0 && differenceTable(differences, minor),
+    differences.length > 0 && differenceTable(differences),
+    minor.length > 0 && minorNote(minor),
   ];
 }
 

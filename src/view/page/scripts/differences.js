@@ -1,6 +1,6 @@
 // A replay's first page: what differs, how far the rewrite has come, and what was forgiven.
 import { report } from "./data.js";
-import { byId, el, fill, separated, table } from "./dom.js";
+import { byId, el, fill, separated, stackable, table } from "./dom.js";
 import { counted, groupBy, grouped } from "./format.js";
 import { endpointLink, placeLabel } from "./labels.js";
 import { link, NO_FILTERS, transactionLink } from "./route.js";
@@ -14,7 +14,7 @@ const LONGEST_VALUE = 300;
 const MOST_INDEXES = 5;
 
 function sideValue(text, selector) {
-  if (text === null) return el("i.hint", "nothing");
+  if (text === null) return el(selector, el("i.hint", "nothing"));
   return el(selector, text.slice(0, LONGEST_VALUE), text.length > LONGEST_VALUE && "…");
 }
 
@@ -32,31 +32,43 @@ function minorCells(difference) {
   return differenceCells(difference, el("span.tag.warn", `minor: ${difference.kind}`));
 }
 
-export function differenceTable(differences, minor) {
-  const minorOnes = new Set(minor);
-  const cells = (one) => (minorOnes.has(one) ? minorCells(one) : differenceCells(one));
-  return table(["Difference", "Old", "New"], [...differences, ...minor], cells);
+export function differenceTable(differences) {
+  return stackable(table(["Difference", "Old", "New"], differences, (one) => differenceCells(one)));
 }
 
-function whereSeen(differences, count = differences.length) {
+export function minorNote(minor) {
+  const kinds = new Set(minor.map(({ where, kind }) => `${where.split(".").at(-1)} ${kind}`));
+  return el(
+    "p.hint",
+    "Minor:",
+    [...kinds].map((kind) => [" ", el("span.tag.warn", kind)]),
+  );
+}
+
+function whereSeen(differences) {
   const indexes = [...new Set(differences.map(({ index }) => index))];
-  const { endpoint } = report.byIndex.get(indexes[0]);
+  const names = new Set(indexes.map((index) => report.byIndex.get(index)?.endpoint?.name));
+  const [name = differences[0].endpoint ?? ""] = names;
+  const count = differences.reduce((sum, one) => sum + (one.count ?? 1), 0);
   return [
-    el("div", endpointLink(endpoint?.name ?? differences[0].endpoint)),
+    el(
+      "div",
+      endpointLink(name),
+      names.size > 1 && el("span.hint", ` and ${counted(names.size - 1, "other")}`),
+    ),
     separated(
       indexes.slice(0, MOST_INDEXES).map((index) => transactionLink(index)),
       " ",
     ),
-    count > 1 && el("span.hint", ` ${counted(count, "time")}`),
+    count > 1 && el("span.hint", ` · ${counted(count, "time")}`),
   ];
 }
 
-function causeTable(differences) {
-  const causes = [...groupBy(differences, (one) => one.cause ?? one).values()];
-  return table(["Request", "Difference", "Old", "New"], causes, (cause) => [
-    whereSeen(cause),
-    ...differenceCells(cause[0]),
-  ]);
+function causeTable(differences, cellsOf = differenceCells) {
+  const causeOf = ({ cause, where, at, kind }) => cause ?? `${where} ${at} ${kind}`;
+  const causes = [...groupBy(differences, causeOf).values()];
+  const cells = (cause) => [whereSeen(cause), ...cellsOf(cause[0])];
+  return stackable(table(["Request", "Difference", "Old", "New"], causes, cells));
 }
 
 function tally(entries) {
@@ -95,14 +107,14 @@ function progressTable() {
 
 function headline() {
   const counts = tally(report.entries);
-  const { passes } = report.replay;
+  const { passed } = report.replay;
   const summary = counts
     .filter(({ count }) => count)
     .map(({ verdict, count }) => `${grouped(count)} ${verdict}`);
   return [
     el(
       "h2.verdict",
-      passes ? "The new side answers as the old one does" : "The new side does not pass",
+      passed ? "The new side answers as the old one does" : "The new side does not pass",
     ),
     el(
       "p.hint",
@@ -141,22 +153,20 @@ export function showDifferences() {
   if (view.hasChildNodes()) return;
   const { drift, minor, masked, unused_rules } = report.replay;
   const maskCells = (mask) => [placeLabel(mask), mask.why, grouped(mask.count)];
-  const minorRow = (one) => [whereSeen([one], one.count), ...minorCells(one)];
+  const unstarved = report.entries.filter((entry) => !entry.replay.follows);
   fill(
     view,
     headline(),
     titledSection("The old server no longer follows the recording", drift, causeTable),
     titledSection(
       "Differences",
-      report.entries.flatMap((entry) => entry.replay.differences),
+      unstarved.flatMap((entry) => entry.replay.differences),
       causeTable,
     ),
     starvedNotes(),
     el("h2", "By endpoint"),
     progressTable(),
-    titledSection("Minor differences", minor, () =>
-      table(["Request", "Difference", "Old", "New"], minor, minorRow),
-    ),
+    titledSection("Minor differences", minor, () => causeTable(minor, minorCells)),
     titledSection("Masked", masked, () => table(["Place", "Why", "Times"], masked, maskCells)),
     titledSection("Rules that never fired", unused_rules, () =>
       unused_rules.map((rule) => el("p", el("code", rule))),

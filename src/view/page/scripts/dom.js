@@ -86,6 +86,12 @@ export function table(headings, items, cellsOf) {
   return el("div.table", el("table", head, body), more);
 }
 
+// Lets a table of wordy cells put them one under another in a narrow pane.
+export function stackable(drawnTable) {
+  drawnTable.classList.add("stackable");
+  return drawnTable;
+}
+
 export function copyButton(label, textToCopy) {
   const button = el("button.quiet", label);
   button.addEventListener("click", async () => {

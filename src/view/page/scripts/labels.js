@@ -37,7 +37,7 @@ export function placeLabel({ where, at }) {
   const part = where.split(".").at(-1);
   return el(
     "span.place-name",
-    el("span.hint", PLACE_WORDS.get(part) ?? part),
+    el("span.hint", (at && PLACE_WORDS.get(part)) || part),
     at && [" ", el("code", at)],
   );
 }

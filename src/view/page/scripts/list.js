@@ -61,8 +61,7 @@ function rowTags(entry) {
   const overridden = entry.endpoint?.sent_as && entry.endpoint.method !== entry.method;
   const anomaly = entry.lines.flatMap((line) => line?.anomalies ?? [])[0];
   return [
-    verdict === "different" &&
-      el("span.tag.bad", entry.replay.follows ? `follows #${entry.replay.follows}` : "different"),
+    verdict === "different" && el("span.tag.bad", verdict),
     verdict === "not reached" && el("span.tag.warn", verdict),
     overridden &&
       el("span.tag", { title: "X-HTTP-Method-Override" }, `as ${entry.endpoint.method}`),

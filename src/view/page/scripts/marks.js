@@ -98,7 +98,7 @@ function markOfUnequal(row, { differences, masks, minor, carried }) {
 }
 
 // Some places, such as a path in XML, name no row. A difference is then known by its values.
-function markByValue(rows, { differences, masks, minor }) {
+function markByValue(rows, { differences, masks }) {
   const unplaced = ({ all }) => all.filter((mark) => !mark.placed);
   const holds = (cell, value) => !value || `${cell?.label ?? ""}${cell?.text}`.includes(value);
   let unseen;
@@ -111,7 +111,7 @@ function markByValue(rows, { differences, masks, minor }) {
     else unseen = { tone: mark.tone };
   }
   const [mask] = unplaced(masks);
-  const rest = unseen ?? (mask && { tone: "masked", label: "masked" }) ?? unplaced(minor)[0];
+  const rest = unseen ?? (mask && { tone: "masked", label: "masked" });
   for (const row of rows) row.mark ??= rest ?? { tone: "unequal" };
 }
 

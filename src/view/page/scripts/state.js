@@ -1,6 +1,6 @@
 // State: which answer feeds which later request, and which requests change an answer.
 import { report } from "./data.js";
-import { byId, el, fill, separated, table } from "./dom.js";
+import { byId, el, fill, separated, stackable, table } from "./dom.js";
 import { counted, grouped } from "./format.js";
 import { stateGraph } from "./graph.js";
 import { endpointLink, placeLabel } from "./labels.js";
@@ -19,22 +19,24 @@ function fewOf(items, noun, draw) {
 }
 
 export function linkTable(links) {
-  return table(["Given by", "Sent as", "Example"], links, (one) => [
-    [el("div", endpointLink(one.from.endpoint)), placeLabel(one.from)],
-    [
-      fewOf(one.endpoints, "endpoint", ({ endpoint }) => endpointLink(endpoint)),
-      placeLabel(one.to),
-    ],
-    [
-      el("div", el("code", followLink(one.example))),
-      el(
-        "span.hint",
-        one.from_index ? [transactionLink(one.from_index), " to "] : "first in ",
-        transactionLink(one.index),
-        `, ${counted(one.samples, "use")}`,
-      ),
-    ],
-  ]);
+  return stackable(
+    table(["Given by", "Sent as", "Example"], links, (one) => [
+      [el("div", endpointLink(one.from.endpoint)), placeLabel(one.from)],
+      [
+        fewOf(one.endpoints, "endpoint", ({ endpoint }) => endpointLink(endpoint)),
+        placeLabel(one.to),
+      ],
+      [
+        el("div", el("code", followLink(one.example))),
+        el(
+          "span.hint",
+          one.from_index ? [transactionLink(one.from_index), " to "] : "first in ",
+          transactionLink(one.index),
+          `, ${counted(one.samples, "use")}`,
+        ),
+      ],
+    ]),
+  );
 }
 
 function changedField({ at, before, after }) {
@@ -55,20 +57,22 @@ export function changeTable(changes) {
       separated(indexes.map((index) => transactionLink(index))),
     ),
   ];
-  return table(["Request", "What changed", "In between"], examples, (example) => [
-    [
-      el("div", endpointLink(example.endpoint)),
-      link(
-        "a",
-        { t: example.index, beside: example.from_index },
-        `Compare #${example.from_index} and #${example.index}`,
-      ),
-    ],
-    fewOf(example.fields, "field", changedField),
-    example.between.length
-      ? fewOf(example.between, "endpoint", between)
-      : el("span.hint", "nothing"),
-  ]);
+  return stackable(
+    table(["Request", "What changed", "In between"], examples, (example) => [
+      [
+        el("div", endpointLink(example.endpoint)),
+        link(
+          "a",
+          { t: example.index, beside: example.from_index },
+          `Compare #${example.from_index} and #${example.index}`,
+        ),
+      ],
+      fewOf(example.fields, "field", changedField),
+      example.between.length
+        ? fewOf(example.between, "endpoint", between)
+        : el("span.hint", "nothing"),
+    ]),
+  );
 }
 
 // A session's token reaches every endpoint, and its wire can crowd out the rest.
