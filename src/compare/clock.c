@@ -90,6 +90,20 @@ static Reading read_iso(Span text) {
     return reading_from(notation, time, offset, cursor.at);
 }
 
+// The basic form, 19941106T084937Z, as calendars and signed URLs write it.
+static Reading read_iso_basic(Span text) {
+    Cursor cursor = {text, 0};
+    struct tm time = {0};
+    if (span_at(text, strlen("19941106")) != 'T' || !take_number(&cursor, 4, &time.tm_year) ||
+        !take_number(&cursor, 2, &time.tm_mon) || !take_number(&cursor, 2, &time.tm_mday) ||
+        !take(&cursor, "T") || !take_number(&cursor, 2, &time.tm_hour) ||
+        !take_number(&cursor, 2, &time.tm_min) || !take_number(&cursor, 2, &time.tm_sec))
+        return (Reading){0};
+    int offset = 0;
+    take_zone(&cursor, &offset);
+    return reading_from(NOTATION_ISO_BASIC, time, offset, cursor.at);
+}
+
 static bool take_month(Cursor *cursor, int *month) {
     static const char names[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
     for (size_t i = 0; i < 12; i++) {
@@ -131,7 +145,7 @@ static Reading read_http(Span text) {
 Reading reading_at_start(Span text) {
     char first = span_at(text, 0);
     if (g_ascii_isdigit(first))
-        return read_iso(text);
+        return span_at(text, 4) == '-' ? read_iso(text) : read_iso_basic(text);
     return byte_in(first, "MTWFS") ? read_http(text) : (Reading){0};
 }
 
@@ -158,6 +172,7 @@ const char *notation_name(Notation notation) {
                                         "ISO 8601",
                                         "ISO 8601 without a zone",
                                         "a date, a space and a time",
+                                        "ISO 8601 without separators",
                                         "a date alone",
                                         "epoch seconds",
                                         "epoch milliseconds",

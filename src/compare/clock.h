@@ -9,6 +9,7 @@ typedef enum {
     NOTATION_ISO,       // with a zone
     NOTATION_ISO_LOCAL, // without one
     NOTATION_SQL,       // a space in place of the T
+    NOTATION_ISO_BASIC,
     NOTATION_DATE,
     NOTATION_SECONDS, // since the epoch, as are the next three
     NOTATION_MILLISECONDS,

@@ -134,6 +134,7 @@ static void judge_step(Trial *trial, Judge *judge, Verdict *verdict, size_t posi
         outcome->kind = OUTCOME_NOT_REACHED;
         return;
     }
+    verdict->compared += (expected && expected->response) || shows_silence(step->recorded);
     judge->recorded = step->recorded;
     judge->lost_bytes = judge->reshaping = 0;
     if (expected && expected->response && answer->transaction && answer->transaction->response) {

@@ -227,6 +227,11 @@ void verdict_sanitise(Verdict *verdict, Redactor *redactor) {
     sanitise_differences(verdict, redactor, verdict->minor);
     sanitise_differences(verdict, redactor, verdict->drift);
     sanitise_masks(verdict, redactor, verdict->masks);
+    for (guint i = 0; i < verdict->substitutions->len; i++) {
+        Substitution *substitution = &g_array_index(verdict->substitutions, Substitution, i);
+        if (span_at(substitution->at, 0) == '/')
+            scrub(verdict, redactor, &substitution->at);
+    }
     for (guint i = 0; i < verdict->outcomes->len; i++) {
         sanitise_differences(verdict, redactor, verdict_outcome(verdict, i)->minor);
         sanitise_masks(verdict, redactor, verdict_outcome(verdict, i)->masks);

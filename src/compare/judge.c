@@ -72,16 +72,16 @@ static Ruling judge_string(Judge *judge, const Place *place, Span expected, Span
     if (secrecy_holds(&judge->expected, place, expected))
         return whole;
     bool is_url = text_is_url(expected) && text_is_url(actual);
-    bool by_words = !whole.why && (is_url || has_several_words(expected) ||
-                                   span_until(expected, 0, "_") < expected.len);
+    bool is_unexplained = whole.kind && strcmp(whole.kind, "value") == 0;
+    bool by_words = is_unexplained && (is_url || has_several_words(expected) ||
+                                       span_until(expected, 0, "_") < expected.len);
     if (by_words) {
         Ruling ruling = judge_words(judge, place, expected, actual, !is_url);
         if (!ruling.kind || (is_url && !judge->learning))
             return ruling;
     }
     // A known id is learnt all the same: its place is one where the reference does not repeat.
-    bool is_open = judge->learning ? !whole.why || strcmp(whole.why, "id") == 0
-                                   : whole.kind && strcmp(whole.kind, "value") == 0;
+    bool is_open = is_unexplained || (judge->learning && whole.why && strcmp(whole.why, "id") == 0);
     return is_open ? judge_change(judge, place, expected, actual, false) : whole;
 }
 

@@ -93,8 +93,9 @@ static Standing witness_standing(void *context, const Place *place, Span *text) 
 
 static bool witness_varies(void *context, const Place *place, bool lengths_differ) {
     Witness *witness = context;
-    witness->anything |= lengths_differ;
-    return list_varies(witness->outer, place, lengths_differ);
+    bool varies = list_varies(witness->outer, place, lengths_differ);
+    witness->anything |= varies;
+    return varies;
 }
 
 static void witness_spelling(void *context, const Place *place, const char *kind, Span expected,

@@ -38,7 +38,7 @@ void verdict_free(Verdict *verdict) {
 }
 
 bool verdict_passes(const Verdict *verdict) {
-    return !verdict->differences->len && !verdict->drift->len &&
+    return verdict->compared && !verdict->differences->len && !verdict->drift->len &&
            !(verdict->strict && verdict->minor->len);
 }
 

@@ -67,6 +67,7 @@ typedef struct {
     GArray *substitutions;     // of Substitution, for the last host
     GArray *drift; // of Difference: where the first of two hosts no longer follows the recording
     GPtrArray *unused_rules; // of char *: the user's [compare] rules that never fired
+    uint64_t compared;       // transactions that had something to be compared with
     bool strict;             // minor differences fail
 } Verdict;
 

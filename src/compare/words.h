@@ -31,7 +31,7 @@ Span words_unescape(Arena *arena, Span raw);
 Span words_name_before(Span text, Span part);
 
 // Appends the words around `part`, with {} in its place, as in "csrf value {} input". Words that
-// may be data are written *. Each width from 0 takes more of them.
+// may be data are written *, and the edges of lines ^ and $. Each width from 0 takes more of them.
 enum {
     CONTEXT_WIDTHS = 3
 };

@@ -4,6 +4,7 @@
 enum {
     REACH = 2048, // bytes to each side, which is more than a long token takes
     LONGEST_LABEL = 15,
+    MOST_TAKEN = 48,
     MOST_WORDS = 2 << (CONTEXT_WIDTHS - 1)
 };
 
@@ -55,29 +56,48 @@ static bool may_be_data(Span word) {
     return word.len > LONGEST_LABEL || (!is_tag && span_until(word, 0, "0123456789") < word.len);
 }
 
-// A run of data is one word, since a secret and its placeholder may differ in their number.
-static size_t gather(Span text, Span (*take)(Span *), Span *words, size_t wanted) {
+// Walks away from a word, in one direction.
+typedef struct {
+    Span text;
+    Span (*take)(Span *text);
+    Span edge; // stands for the end of the text, or of a line
+} Way;
+
+static Span gap_between(Span a, Span b) {
+    return a.ptr < b.ptr ? (Span){a.ptr + a.len, (size_t)(b.ptr - a.ptr) - a.len}
+                         : gap_between(b, a);
+}
+
+// Data that is joined by a token's punctuation is one word, as its placeholder would be.
+static size_t gather(Way way, Span part, Span *words, size_t wanted) {
     size_t count = 0;
-    for (bool after_data = false; count < wanted;) {
-        Span word = take(&text);
-        if (!word.len)
+    bool after_data = false;
+    for (size_t taken = 0; count < wanted && taken < MOST_TAKEN; taken++) {
+        Span word = way.take(&way.text);
+        Span gap = word.len && part.len ? gap_between(part, word) : SPAN("");
+        if (!word.len || span_find_byte(gap, '\n') != SPAN_NOT_FOUND)
+            words[count++] = way.edge;
+        if (!word.len || count == wanted)
             break;
         bool is_data = may_be_data(word);
-        if (!is_data || !after_data)
+        if (!is_data || !after_data || span_skip(gap, 0, "./+=:%|$") < gap.len)
             words[count++] = is_data ? SPAN("*") : word;
         after_data = is_data;
+        part = word;
     }
     return count;
 }
 
 void words_append_context(GString *out, Span text, Span part, unsigned width) {
     Span words[MOST_WORDS];
-    for (size_t i = gather(text_before(text, part), take_last, words, 2U << width); i-- > 0;) {
+    Way back = {text_before(text, part), take_last, SPAN("^")};
+    for (size_t i = gather(back, part, words, 2U << width); i-- > 0;) {
         span_append(out, words[i]);
         g_string_append_c(out, ' ');
     }
     g_string_append(out, "{}");
-    size_t count = gather(text_after(text, part), take_first, words, 1U << width);
+    Way on = {text_after(text, part), take_first, SPAN("$")};
+    size_t count = gather(on, part, words, 1U << width);
     for (size_t i = 0; i < count; i++)
         span_append(g_string_append_c(out, ' '), words[i]);
 }

@@ -9,7 +9,8 @@ enum {
     // A host that closes after an answer without saying so gives no second chance: once the next
     // request has reached it, nobody can tell whether it was acted on. So reuse waits a moment,
     // where a close is likely and at first.
-    LONG_PAUSE_MS = 25,
+    LIKELY_CLOSE_MS = 500,
+    FIRST_PAUSE_MS = 30,
     SHORT_PAUSE_MS = 2,
     SHORT_PAUSES = 12,
     CONTINUE_WAIT_MS = 1000,
@@ -106,9 +107,18 @@ static bool announces_close(const Message *response) {
             !headers_list_has(&response->headers, SPAN("Connection"), SPAN("keep-alive")));
 }
 
+// After a close, the errands that have no answer are for drop_wire to sort out.
+static bool may_have_answer(const Channel *channel) {
+    if (!channel->wire || !channel->sent.length)
+        return false;
+    const Transaction *next =
+        channel->wire->ended ? http_connection_peek(channel->wire->http) : NULL;
+    return !channel->wire->ended || (next && next->request && next->response);
+}
+
 static void take_answers(Channel *channel) {
-    for (Transaction *transaction; channel->wire && channel->sent.length &&
-                                   (transaction = take_transaction(channel->wire));) {
+    for (Transaction *transaction;
+         may_have_answer(channel) && (transaction = take_transaction(channel->wire));) {
         Wire *wire = channel->wire;
         Errand *errand = g_queue_pop_head(&channel->sent);
         const Transaction *recorded = errand->recorded;
@@ -184,8 +194,10 @@ static uint64_t pause_before_reuse(Channel *channel) {
     if (!channel->answers || channel->sent.length || channel->has_paused)
         return 0;
     channel->has_paused = true;
-    if (!host->reuses++ || channel->answers == host->closes_after)
-        return LONG_PAUSE_MS;
+    if (channel->answers == host->closes_after)
+        return LIKELY_CLOSE_MS;
+    if (!host->reuses++)
+        return FIRST_PAUSE_MS;
     return host->reuses <= SHORT_PAUSES ? SHORT_PAUSE_MS : 0;
 }
 
@@ -265,14 +277,11 @@ static void watch_answer(Channel *channel, const Errand *errand) {
 static void on_change(void *context) {
     Channel *channel = context;
     Wire *wire = channel->wire;
-    if (!wire->ended)
-        take_answers(channel);
+    take_answers(channel);
     if (channel->wire && wire->ended) {
         if (channel->answers)
             channel->host->closes_after = channel->answers;
-        // The close may be the end of the answer in progress, which is progress too.
-        channel->answers +=
-            http_connection_is_responding(wire->http) || wire->received > channel->answer_start;
+
         drop_wire(channel, wire->was_reset ? ENDING_RESET : ENDING_CLOSED, wire_unheard_from(wire));
     } else if (channel->wire && channel->sent.length) {
         watch_answer(channel, g_queue_peek_head(&channel->sent));
@@ -291,7 +300,10 @@ static void on_timer(uv_timer_t *timer) {
         fail_unsent(channel, ETIMEDOUT);
     } else if (waiting == WAITING_FOR_CONTINUE) {
         send_held_body(channel);
-    } else if (waiting != WAITING_FOR_CLOSE) {
+    } else if (waiting == WAITING_FOR_CLOSE) {
+        if (channel->answers == channel->host->closes_after)
+            channel->host->closes_after = 0;
+    } else {
         const Errand *errand = g_queue_peek_head(&channel->sent);
         drop_wire(channel, client_left(errand->recorded) ? ENDING_LEFT : ENDING_TIMED_OUT,
                   channel->wire->written);

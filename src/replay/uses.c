@@ -57,7 +57,9 @@ static void offer_placeholders(const Search *search, Use use, Span text) {
     use.is_placeholder = true;
     for (Span found; (found = placeholder_find(text)).ptr;) {
         use.text = found;
-        use.record = g_hash_table_lookup(search->records, GSIZE_TO_POINTER(use_spot(&use).offset));
+        if (search->records)
+            use.record =
+                g_hash_table_lookup(search->records, GSIZE_TO_POINTER(use_spot(&use).offset));
         offer(search, use, found);
         text = span_from(text, (size_t)(found.ptr - text.ptr) + found.len);
     }
@@ -113,7 +115,7 @@ static const void *search_value(const Value *value, void *context) {
     }
     if (use.record)
         offer(search, use, use.record->placeholder);
-    else if (search->records && placeholder_find(value->text).ptr)
+    else if (search->records || !search->transaction)
         offer_placeholders(search, use, value->text);
     if (!use.record && !value->doubtful && !is_placeholder(value->text) &&
         !(value->field->part == PART_HEADER && header_is_protocol(value->field->name)))

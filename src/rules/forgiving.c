@@ -177,13 +177,34 @@ static bool place_matches(Span pattern, const RulePlace *place, bool inside) {
            pieces_match(pattern, place->general, '/', inside);
 }
 
+static size_t count_spaces(Span text) {
+    size_t count = 0;
+    for (size_t i = 0; i < text.len; i++)
+        count += text.ptr[i] == ' ';
+    return count;
+}
+
+// The words on each side of {} are matched outwards, as far as the pattern goes.
+static bool context_matches(Span pattern, Span context) {
+    size_t wanted = count_spaces(span_slice(pattern, 0, span_find(pattern, SPAN("{}"))));
+    size_t mark = span_find(context, SPAN("{}"));
+    if (mark == SPAN_NOT_FOUND)
+        return false;
+    Span dropped;
+    for (size_t before = count_spaces(span_slice(context, 0, mark)); before > wanted; before--)
+        span_split(&context, ' ', &dropped);
+    return pieces_match(pattern, context, ' ', true);
+}
+
 static bool clause_matches(const Clause *clause, const RulePlace *place) {
     bool inside = clause->treatment & (TREAT_IGNORED | TREAT_VOLATILE);
     if (!place_matches(clause->place, place, inside && !clause->detail.ptr))
         return false;
     for (size_t i = 0; clause->detail.ptr && i < place->detail_count; i++) {
         bool is_cookie = place->in_head && clause->treatment == TREAT_IGNORED;
-        if (pieces_match(clause->detail, place->details[i], ' ', is_cookie))
+        bool is_context = span_find(clause->detail, SPAN("{}")) != SPAN_NOT_FOUND;
+        if (is_context ? context_matches(clause->detail, place->details[i])
+                       : pieces_match(clause->detail, place->details[i], ' ', is_cookie))
             return true;
     }
     return !clause->detail.ptr;

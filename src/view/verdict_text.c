@@ -270,6 +270,8 @@ static void say_result(const Page *page, const uint64_t *totals) {
         totals[OUTCOME_NOT_REACHED]);
     if (verdict->drift->len)
         say(page, INK_PLAIN, "; the reference no longer follows the recording");
+    else if (!verdict->compared)
+        say(page, INK_PLAIN, "; the recording holds no answer to compare with");
     else if (!passes && !verdict->differences->len)
         say(page, INK_PLAIN, "; minor differences fail with --strict");
     g_string_append(page->out, ".\n");
