@@ -44,14 +44,14 @@ static bool write_out(const Shapes *shapes, GError **error) {
     g_autoptr(Output) output = output_open(output_path, OUTPUT_ORDINARY, error);
     if (!output)
         return false;
+    Printer printer = {output, !output_path && terminal_has_colour(STDOUT_FILENO), error};
     if (json)
-        shapes_append_json(output_buffer(output), shapes);
+        shapes_print_json(&printer, shapes);
     else if (openapi)
-        shapes_append_openapi(output_buffer(output), shapes);
+        shapes_print_openapi(&printer, shapes);
     else
-        shapes_append_text(output_buffer(output), shapes,
-                           !output_path && terminal_has_colour(STDOUT_FILENO));
-    return output_commit(output, error);
+        shapes_print_text(&printer, shapes);
+    return !*error && output_commit(output, error);
 }
 
 static bool open_input(Input *input, const Invocation *invocation, GError **error) {

@@ -5,6 +5,8 @@
 #include <inttypes.h>
 
 static void new_line(JsonWriter *json) {
+    if (json->printer)
+        print_drain(json->printer);
     size_t start = g_string_append_c(json->out, '\n')->len;
     size_t indent = (size_t)json->depth * 2;
     memset(g_string_set_size(json->out, start + indent)->str + start, ' ', indent);

@@ -2,15 +2,21 @@
 // however long, and needs no tree.
 #pragma once
 
-#include "base/span.h"
+#include "view/printer.h"
 
 // Set `out`, and zero the rest.
 typedef struct {
     GString *out;
+    Printer *printer; // NULL unless `out` is its buffer
     unsigned depth;
     bool has_items; // the open container has
     bool after_key;
 } JsonWriter;
+
+// Prints the JSON as it is made.
+static inline JsonWriter json_printer(Printer *printer) {
+    return (JsonWriter){.out = output_buffer(printer->output), .printer = printer};
+}
 
 // Names the next value. The functions below do the same, unless `key` is NULL.
 void write_key(JsonWriter *json, Span key);

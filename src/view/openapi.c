@@ -317,12 +317,12 @@ static void name_everything(Document *document, Identifiers *operation_ids, Iden
     }
 }
 
-void shapes_append_openapi(GString *out, const Shapes *shapes) {
+void shapes_print_openapi(Printer *printer, const Shapes *shapes) {
     g_autoptr(GHashTable) operation_ids = identifiers_new();
     g_autoptr(GHashTable) schemes = identifiers_new();
     g_autoptr(GHashTable) operations = g_hash_table_new_full(NULL, NULL, NULL, operation_free);
     g_autoptr(GPtrArray) scheme_names = g_ptr_array_new();
-    JsonWriter json = {.out = out};
+    JsonWriter json = json_printer(printer);
     Document document = {&json, shapes_findings(shapes), operations, scheme_names};
     name_everything(&document, operation_ids, schemes);
 

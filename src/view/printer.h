@@ -18,10 +18,14 @@ static inline void print_span(Printer *printer, Ink ink, Span text) {
 #define print_text(printer, ink, ...)                                                              \
     style_printf(output_buffer((printer)->output), (printer)->colour, ink, __VA_ARGS__)
 
-static inline void print_end(Printer *printer) {
-    GString *buffer = g_string_append_c(output_buffer(printer->output), '\n');
+static inline void print_drain(Printer *printer) {
     if (*printer->error)
-        g_string_truncate(buffer, 0);
+        g_string_truncate(output_buffer(printer->output), 0);
     else
         output_drain(printer->output, printer->error);
+}
+
+static inline void print_end(Printer *printer) {
+    g_string_append_c(output_buffer(printer->output), '\n');
+    print_drain(printer);
 }

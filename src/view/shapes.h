@@ -2,9 +2,11 @@
 #pragma once
 
 #include "shape/shapes.h"
+#include "view/printer.h"
 
-void shapes_append_text(GString *out, const Shapes *shapes, bool colour);
+void shapes_print_text(Printer *printer, const Shapes *shapes);
 
-// Both are ASCII, and end with a newline.
+// These are ASCII, and end with a newline.
+void shapes_print_json(Printer *printer, const Shapes *shapes);
+void shapes_print_openapi(Printer *printer, const Shapes *shapes);
 void shapes_append_json(GString *out, const Shapes *shapes);
-void shapes_append_openapi(GString *out, const Shapes *shapes);

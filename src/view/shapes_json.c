@@ -231,9 +231,8 @@ static void write_objects(JsonWriter *json, const char *key, const GPtrArray *it
     write_close(json, ']');
 }
 
-void shapes_append_json(GString *out, const Shapes *shapes) {
+static void write_shapes(JsonWriter json, const Shapes *shapes) {
     const Findings *findings = shapes_findings(shapes);
-    JsonWriter json = {.out = out};
     write_open(&json, NULL, '{');
     write_count(&json, "v", SHAPES_VERSION);
     write_count(&json, "transactions", findings->transactions);
@@ -241,4 +240,12 @@ void shapes_append_json(GString *out, const Shapes *shapes) {
     write_objects(&json, "links", findings->links, write_link);
     write_objects(&json, "changes", findings->changes, write_change);
     write_close(&json, '}');
+}
+
+void shapes_print_json(Printer *printer, const Shapes *shapes) {
+    write_shapes(json_printer(printer), shapes);
+}
+
+void shapes_append_json(GString *out, const Shapes *shapes) {
+    write_shapes((JsonWriter){.out = out}, shapes);
 }

@@ -262,15 +262,18 @@ static void say_heading(Text *text, const char *heading, guint count) {
     say_plain(text, count ? "\n" : ": none seen\n");
 }
 
-void shapes_append_text(GString *out, const Shapes *shapes, bool colour) {
+void shapes_print_text(Printer *printer, const Shapes *shapes) {
+    GString *out = output_buffer(printer->output);
     const Findings *findings = shapes_findings(shapes);
     g_autoptr(GString) place = g_string_new(NULL);
-    Text text = {.out = out, .colour = colour, .place = place};
+    Text text = {.out = out, .colour = printer->colour, .place = place};
     g_string_append_printf(out, "%u endpoint%s in %" PRIu64 " transaction%s\n",
                            findings->endpoints->len, plural(findings->endpoints->len),
                            findings->transactions, plural(findings->transactions));
-    for (guint i = 0; i < findings->endpoints->len; i++)
+    for (guint i = 0; i < findings->endpoints->len; i++) {
         say_endpoint(&text, findings->endpoints->pdata[i]);
+        print_drain(printer);
+    }
     say_heading(&text, "State links", findings->links->len);
     for (guint i = 0; i < findings->links->len; i++)
         say_link(&text, findings->links->pdata[i]);
