@@ -6,6 +6,7 @@
 
 enum {
     UUID_LENGTH = 36,
+    ULID_LENGTH = 26,
     LONG_HEX = 12,
     LONGEST_EXTENSION = 5
 };
@@ -46,9 +47,15 @@ bool text_is_uuid(Span text) {
     return true;
 }
 
+// It begins with a time, whose first digit is 0 until the year 3084.
+static bool is_ulid(Span text) {
+    return text.len == ULID_LENGTH && text.ptr[0] == '0' &&
+           is_made_of(text, DIGITS "ABCDEFGHJKMNPQRSTVWXYZ");
+}
+
 static bool is_one_id(Span text) {
     return span_is_digits(span_from(text, span_at(text, 0) == '-')) || text_is_uuid(text) ||
-           (text.len >= LONG_HEX && is_made_of(text, HEX_DIGITS));
+           is_ulid(text) || (text.len >= LONG_HEX && is_made_of(text, HEX_DIGITS));
 }
 
 bool segment_looks_like_id(Span segment) {
@@ -104,27 +111,52 @@ static Span parameter_in(Span segment, const TemplateHooks *hooks) {
     return span_slice(segment, 0, is_parameter(segment, hooks) ? segment.len : 0);
 }
 
+typedef struct {
+    GString *out;
+    const TemplateHooks *hooks;
+    size_t parameters;
+} Template;
+
+static void append_piece(Template *template, Span piece) {
+    const TemplateHooks *hooks = template->hooks;
+    Span value = parameter_in(piece, hooks);
+    if (value.len) {
+        char name[sizeof "id18446744073709551615"] = "id";
+        if (++template->parameters > 1)
+            g_snprintf(name, sizeof name, "id%zu", template->parameters);
+        g_string_append_c(template->out, '{');
+        g_string_append(template->out, name);
+        g_string_append_c(template->out, '}');
+        if (hooks->parameter)
+            hooks->parameter(span_of_string(name), value, hooks->context);
+    }
+    append_literal(template->out, span_from(piece, value.len));
+}
+
+// The word and the value of "cart;jsessionid=7" are judged apart.
+static void append_segment(Template *template, Span segment) {
+    size_t end = span_until(segment, 0, ";");
+    append_piece(template, span_slice(segment, 0, end));
+    while (end < segment.len) {
+        size_t start = end;
+        size_t value = span_until(segment, start + 1, "=;");
+        value = span_at(segment, value) == '=' ? value + 1 : start + 1;
+        end = span_until(segment, value, ";");
+        append_literal(template->out, span_slice(segment, start, value));
+        append_piece(template, span_slice(segment, value, end));
+    }
+}
+
 void endpoint_append_template(GString *out, const Message *request, const TemplateHooks *hooks) {
     static const TemplateHooks none;
-    hooks = hooks ? hooks : &none;
-    size_t parameters = 0;
-    bool first = true;
-    for (Span rest = endpoint_path(request), segment; span_split(&rest, '/', &segment);) {
-        if (!first)
-            g_string_append_c(out, '/');
-        Span value = first ? SPAN("") : parameter_in(segment, hooks);
-        first = false;
-        if (value.len) {
-            char name[sizeof "id18446744073709551615"] = "id";
-            if (++parameters > 1)
-                g_snprintf(name, sizeof name, "id%zu", parameters);
-            g_string_append_c(out, '{');
-            g_string_append(out, name);
-            g_string_append_c(out, '}');
-            if (hooks->parameter)
-                hooks->parameter(span_of_string(name), value, hooks->context);
-        }
-        append_literal(out, span_from(segment, value.len));
+    Template template = {out, hooks ? hooks : &none, 0};
+    Span rest = endpoint_path(request);
+    Span segment;
+    if (span_split(&rest, '/', &segment))
+        append_literal(out, segment);
+    while (span_split(&rest, '/', &segment)) {
+        g_string_append_c(out, '/');
+        append_segment(&template, segment);
     }
 }
 

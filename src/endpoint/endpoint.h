@@ -12,8 +12,8 @@ Span endpoint_path(const Message *request);
 
 bool text_is_uuid(Span text);
 
-// Whether a path segment is a parameter at first sight: a number, a UUID, long hex, a redaction
-// placeholder, or a list of those.
+// Whether a path segment is a parameter at first sight: a number, a UUID, a ULID, long hex, a
+// redaction placeholder, or a list of those.
 bool segment_looks_like_id(Span segment);
 
 // Whether an earlier response issued this segment, which is still percent-encoded, as an id.

@@ -1,5 +1,6 @@
 #include "shape/carried.h"
 
+#include "base/words.h"
 #include "endpoint/endpoint.h"
 #include "redact/placeholder.h"
 
@@ -85,11 +86,16 @@ static const void *visit_value(const Value *value, void *context) {
     return NULL;
 }
 
+// Resources share their Last-Modified by chance, so it would link strangers.
+static bool header_carries_state(Span name) {
+    return !header_is_routine(name) && !span_equal_nocase(name, SPAN("Last-Modified"));
+}
+
 static void visit_field(const Field *field, void *context) {
     Tour *tour = context;
     bool header = field->part == PART_HEADER || field->part == PART_TRAILER;
     if (field->part == PART_BODY || field->part == PART_QUERY ||
-        (header && !header_is_routine(field->name)))
+        (header && header_carries_state(field->name)))
         walk_field(field, visit_value, tour);
     if (field->part != PART_BODY || field->bytes->len > LONGEST_CARRIED)
         return;
@@ -144,6 +150,15 @@ Meaning segment_meaning(Span before) {
     return meaning;
 }
 
+// These say that a value stands for something, and leave it to their parent to say what.
+static bool is_bare_name(Span name) {
+    return word_is_among(name, "name key code ref slug handle login");
+}
+
+static bool is_user_name(Span name) {
+    return word_is_among(name, "username user_name");
+}
+
 Meaning carried_meaning(const Carried *carried, Span endpoint_path) {
     const Value *value = carried->value;
     if (value && value->kind == VALUE_SEGMENT) {
@@ -151,8 +166,11 @@ Meaning carried_meaning(const Carried *carried, Span endpoint_path) {
         return segment_meaning((Span){start, (size_t)(value->layer->raw.ptr - start)});
     }
     Meaning meaning = {0};
+    if (value && is_user_name(value->name))
+        meaning_add(&meaning, SPAN("user profile account"));
     for (; value; value = value->parent) {
-        if (value->name.len && !key_is_id(value) && meaning_add(&meaning, value->name))
+        if (value->name.len && !key_is_id(value) && meaning_add(&meaning, value->name) &&
+            !is_bare_name(value->name))
             return meaning;
     }
     add_path_end(&meaning, endpoint_path);
@@ -164,5 +182,10 @@ bool carried_is_called_id(const Carried *carried) {
     while (value && is_in_json(value) && value->parent->kind == VALUE_ARRAY)
         value = value->parent;
     return carried->is_key ||
-           (value && (name_is_id(value->name) || span_ends_with_nocase(value->name, SPAN("slug"))));
+           (value && (name_is_id(value->name) || name_ends_with_word(value->name, "slug sku")));
+}
+
+bool carried_is_called_name(const Carried *carried) {
+    const Value *value = carried->value;
+    return value && (is_bare_name(value->name) || is_user_name(value->name));
 }

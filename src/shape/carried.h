@@ -31,3 +31,6 @@ Meaning carried_meaning(const Carried *carried, Span endpoint_path);
 Meaning segment_meaning(Span before);
 
 bool carried_is_called_id(const Carried *carried);
+
+// Such as `name` or `username`, which is an id only under a path that says the same thing.
+bool carried_is_called_name(const Carried *carried);

@@ -64,14 +64,19 @@ static void preview_given(const Carried *carried, void *context) {
     ledger_note(((Links *)context)->ledger, ROLE_RESPONSE, span_hash(carried->text));
 }
 
-void links_preview(Links *links, Transaction *transaction) {
+static bool preview_segment(Span segment, void *context) {
     g_auto(Arena) arena = {0};
-    for (Span rest = endpoint_path(transaction->request), segment;
-         span_split(&rest, '/', &segment);) {
-        Span stem = span_slice(segment, 0, span_until(segment, 0, ".:"));
-        note_sent(links, unescape(&arena, ESCAPING_PERCENT, segment));
-        note_sent(links, unescape(&arena, ESCAPING_PERCENT, stem));
-    }
+    note_sent(context, unescape(&arena, ESCAPING_PERCENT, segment));
+    return false;
+}
+
+static void preview_parameter(G_GNUC_UNUSED Span name, Span value, void *context) {
+    preview_segment(value, context);
+}
+
+void links_preview(Links *links, Transaction *transaction) {
+    endpoint_append_template(g_string_truncate(links->at, 0), transaction->request,
+                             &(TemplateHooks){preview_segment, preview_parameter, links});
     carried_walk(transaction, ROLE_REQUEST, preview_sent, links);
     carried_walk(transaction, ROLE_RESPONSE, preview_given, links);
 }
@@ -92,16 +97,18 @@ static Keys keys_for_request(Span text, uint64_t hash, Meaning meaning) {
     return keys;
 }
 
-bool links_issued_as_id(Links *links, Span segment, Span before) {
+bool links_issued_as_id(Links *links, Span segment, Span before, bool among_ids) {
     uint64_t hash = span_hash(segment);
     if (text_is_version(segment) || !ledger_may_have(links->ledger, ROLE_RESPONSE, hash))
         return false;
-    // A word is a parameter only below another, and only if the client did not know it already.
+    // A word is a parameter only below another. If the client knew it already it is likely a route,
+    // unless other ids have stood in its place.
     bool is_word = !text_could_be_id(segment);
     Keys keys = keys_for_request(segment, hash, segment_meaning(before));
     for (size_t i = 0; i < keys.count; i++) {
         Entry *entry = ledger_open(links->ledger, keys.keys[i]);
-        if (entry->given_as_id && !(is_word && (entry->fixed_segment || before.len <= 1)))
+        bool is_route = is_word && ((entry->fixed_segment && !among_ids) || before.len <= 1);
+        if (entry->given_as_id && !is_route)
             return true;
         entry->fixed_segment |= !entry->given_as_id;
     }
@@ -263,10 +270,11 @@ static void add_given(const Carried *given, void *context) {
         return;
     if (!keys.count)
         keys_add_named(&keys, hash, carried_meaning(given, links->exchange->endpoint->path));
+    bool identifies = called_id || carried_is_called_name(given) || text_could_be_id(given->text);
     bool failed = links->exchange->transaction->response->status >= 400;
     for (size_t i = 0; i < keys.count; i++) {
         Entry *entry = ledger_open(links->ledger, keys.keys[i]);
-        entry->given_as_id |= !failed && (called_id || text_could_be_id(given->text));
+        entry->given_as_id |= !failed && identifies;
         issue(links, entry, given, called_id);
     }
 }

@@ -26,8 +26,9 @@ Links *links_new(HeaderNames *names);
 // The first reading.
 void links_preview(Links *links, Transaction *transaction);
 
-// The second: ask about the path's segments, and then add the exchange.
-bool links_issued_as_id(Links *links, Span segment, Span before);
+// The second: ask about the path's segments, and then add the exchange. `among_ids` says that ids
+// have stood in this segment's place.
+bool links_issued_as_id(Links *links, Span segment, Span before, bool among_ids);
 void links_add(Links *links, const Exchange *exchange);
 
 // Whether a response so far has issued this placeholder.

@@ -13,7 +13,8 @@ enum {
 typedef struct {
     uint32_t segments; // distinct ones
     uint32_t id_like;
-    bool takes_ids; // an issued id has stood here
+    bool takes_ids;   // an issued id has stood here,
+    bool takes_words; // and one that had no digits
 } Place;
 
 struct Routes {
@@ -28,6 +29,7 @@ struct Routes {
     size_t hashed; // how much of `name` is in `hash`
     uint64_t hash;
     Span path;
+    bool not_found;
 };
 
 Routes *routes_new(Links *links) {
@@ -56,15 +58,21 @@ static Place *current_place(Routes *routes) {
     return place;
 }
 
-static bool place_takes(const Place *place, Span segment) {
+static bool is_last(const Routes *routes, Span segment) {
+    return segment.ptr + segment.len == routes->path.ptr + routes->path.len;
+}
+
+// A date that has routes below it may be the version of an API.
+static bool place_takes(const Routes *routes, const Place *place, Span segment) {
     return place->segments >= CROWD_OF_WORDS ||
+           (is_last(routes, segment) && text_is_date(segment)) ||
            ((place->takes_ids || place->id_like >= CROWD_OF_IDS) && text_could_be_id(segment));
 }
 
 static bool count_segment(Span segment, void *context) {
     Routes *routes = context;
     Place *place = current_place(routes);
-    if (place_takes(place, segment))
+    if (place_takes(routes, place, segment))
         return true;
     if (g_hash_table_add(routes->counted,
                          GSIZE_TO_POINTER(routes->hash * 31 + span_hash(segment)))) {
@@ -95,21 +103,26 @@ static Span path_before(const Routes *routes, Span segment) {
 
 // The fifa14 of /game/fifa14/item is a prefix of routes, even where some answer calls it an id.
 static bool is_title(const Routes *routes, const Place *place, Span segment) {
-    bool last = segment.ptr + segment.len == routes->path.ptr + routes->path.len;
-    return !last && !place->takes_ids && place->segments == 1 && text_is_numbered_name(segment);
+    return !is_last(routes, segment) && !place->takes_ids && place->segments == 1 &&
+           text_is_numbered_name(segment);
 }
 
 static bool is_parameter(Span segment, void *context) {
     Routes *routes = context;
     Place *place = current_place(routes);
-    if (place_takes(place, segment))
+    if (place_takes(routes, place, segment))
+        return true;
+    // Among slugs, a word that is not found is one more slug.
+    if (place->takes_words && routes->not_found && is_last(routes, segment))
         return true;
     if (is_title(routes, place, segment))
         return false;
     bool issued =
         links_issued_as_id(routes->links, unescape(&routes->arena, ESCAPING_PERCENT, segment),
-                           path_before(routes, segment));
+                           path_before(routes, segment), place->takes_ids);
     place->takes_ids |= issued;
+    place->takes_words |= issued && span_until(segment, 0, G_CSET_DIGITS) == segment.len &&
+                          !text_looks_generated(segment);
     return issued;
 }
 
@@ -121,7 +134,9 @@ static void add_parameter(Span name, Span value, void *context) {
     g_array_append_val(routes->parameters, parameter);
 }
 
-Route routes_find(Routes *routes, const Message *request) {
+Route routes_find(Routes *routes, const Transaction *transaction) {
+    const Message *request = transaction->request;
+    routes->not_found = transaction->response && transaction->response->status == 404;
     g_clear_pointer(&routes->counted, g_hash_table_unref);
     begin(routes, request);
     // Places are shared by all methods.

@@ -15,5 +15,5 @@ typedef struct {
 // `links` must outlive it.
 Routes *routes_new(Links *links);
 void routes_preview(Routes *routes, const Message *request);
-Route routes_find(Routes *routes, const Message *request);
+Route routes_find(Routes *routes, const Transaction *transaction);
 void routes_free(Routes *routes);

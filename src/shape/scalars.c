@@ -52,7 +52,7 @@ static bool has_hours_and_minutes(Span text, size_t at) {
            two_digits_below(text, at + 3, 60);
 }
 
-static bool is_date(Span text) {
+bool text_is_date(Span text) {
     return text.len == strlen("2000-01-01") && starts_with_date(text);
 }
 
@@ -72,7 +72,7 @@ static bool is_date_time(Span text) {
 static const struct {
     const char *name;
     bool (*fits)(Span text);
-} FORMATS[] = {{"uuid", text_is_uuid}, {"date-time", is_date_time}, {"date", is_date}};
+} FORMATS[] = {{"uuid", text_is_uuid}, {"date-time", is_date_time}, {"date", text_is_date}};
 
 const char *scalars_format(const Scalars *scalars) {
     // Any string rules out some format, so none ruled out means that there was no string.

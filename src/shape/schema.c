@@ -1,5 +1,6 @@
 #include "shape/schema.h"
 
+#include "base/words.h"
 #include "endpoint/endpoint.h"
 #include "shape/ids.h"
 #include "values/meaning.h"
@@ -56,6 +57,8 @@ static Property *property_named(Schema *schema, Span name) {
     }
     property = g_new0(Property, 1);
     property->name = span_dup(name);
+    // The same few come again when a list is polled, which does not make them all that there are.
+    property->schema.scalars.open_ended = name_ends_with_word(name, "id slug name username title");
     g_ptr_array_add(schema->properties, property);
     g_hash_table_insert(schema->by_name, property->name, property);
     return property;

@@ -129,7 +129,7 @@ Span shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index) {
         changes_add(shapes->changes, transaction, index, NULL);
         return SPAN_ABSENT;
     }
-    Route route = routes_find(shapes->routes, request);
+    Route route = routes_find(shapes->routes, transaction);
     Endpoint *endpoint = endpoint_named(shapes, route.name, index);
     if (!endpoint->sent_as.ptr && !span_equal(endpoint_method(request), request->method))
         endpoint->sent_as = arena_copy(&shapes->arena, request->method);

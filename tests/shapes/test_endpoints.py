@@ -103,3 +103,41 @@ def test_filters_choose_the_transactions_and_keep_their_indexes(tmp_path):
 def test_mistaken_arguments(tmp_path):
     assert "not both" in ofcap("shapes", "--json", "--openapi", status=2).stderr
     assert "must be a file" in ofcap("shapes", "/dev/stdin", input="", status=2).stderr
+
+
+def test_dates_ulids_and_the_values_after_a_semicolon(tmp_path):
+    templates = {
+        "/day/2024-01-05": "/day/{id}",
+        "/2010-04-01/accounts": "/2010-04-01/accounts",
+        "/order/01ARZ3NDEKTSV4RRFFQ69G5FAV": "/order/{id}",
+        "/cart;jsessionid=ABCDEF0123456789ABCD": "/cart;jsessionid={id}",
+        "/car/7;colour=red;flag;=/8": "/car/{id};colour=red;flag;=/{id2}",
+    }
+    shapes = shapes_of(tmp_path, *(call(f"GET {target}") for target in templates))
+    assert names(shapes) == {f"GET {template}" for template in templates.values()}
+
+
+@pytest.mark.parametrize("issue, answer, fetch", [
+    ("GET /feed", {"posts": [{"author": {"username": "anna"}}]}, "/profiles/anna"),
+    ("POST /api/keys", {"key": "blue-heron"}, "/api/keys/blue-heron"),
+    ("GET /projects", [{"name": "alpha"}], "/projects/alpha"),
+    ("GET /home", {"country": {"code": "fr"}}, "/countries/fr"),
+    ("GET /articles", [{"slug": "tea"}], "/articles/tea"),
+])
+def test_a_name_is_an_id_under_a_path_that_says_the_same(tmp_path, issue, answer, fetch):
+    parent, _, word = fetch.rpartition("/")
+    shapes = shapes_of(tmp_path, call(issue, answer), call(f"GET {fetch}"), call(f"GET /go/{word}"))
+    assert names(shapes) == {issue, f"GET {parent}/{{id}}", f"GET /go/{word}"}
+    assert len(shapes["links"]) == 1
+
+
+def test_among_slugs_a_known_or_missing_one_is_a_parameter_too(tmp_path):
+    shapes = shapes_of(
+        tmp_path, call("GET /posts/older-post"),
+        call("GET /posts", [{"slug": "newer-post"}, {"slug": "older-post"}]),
+        call("GET /posts/newer-post"), call("GET /posts/older-post"),
+        call("GET /posts/no-such-post", status=404), call("GET /posts/feed"),
+        call("POST /items", {"id": 7}), call("GET /items/7"), call("GET /items/old", status=404))
+    assert {e["path"]: e["samples"] for e in shapes["endpoints"]} == {
+        "/posts": 1, "/posts/older-post": 1, "/posts/{id}": 3, "/posts/feed": 1,
+        "/items": 1, "/items/{id}": 1, "/items/old": 1}

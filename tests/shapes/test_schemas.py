@@ -94,3 +94,11 @@ def test_each_format_of_body(tmp_path):
         ("multipart/form-data", "multipart", ["f"]), ("text/xml", "xml", ["/r/@k", "/r/e"]),
         ("text/plain", "text", []), ("image/png", "binary", [])]
     assert response["unread_bodies"] == 1
+
+
+def test_polling_makes_no_enum_of_names_and_ids(tmp_path):
+    users = [{"id": "ab", "firstName": "Anna", "role": "admin"},
+             {"id": "cd", "firstName": "Bob", "role": "guest"}]
+    (endpoint,) = shapes_of(tmp_path, *[call("GET /users", users)] * 3)["endpoints"]
+    fields = endpoint["responses"][0]["response"]["bodies"][0]["schema"]["items"]["fields"]
+    assert [field["enum"] for field in fields] == [None, None, ["admin", "guest"]]

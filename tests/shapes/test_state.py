@@ -118,3 +118,10 @@ def test_values_past_the_limits_are_not_followed(tmp_path):
     shapes = shapes_of(tmp_path, call("GET /x", answer),
                        call("GET /y?a=1000001&b=1000002&c=1000003"))
     assert [link["to"]["at"] for link in shapes["links"]] == ["c"]
+
+
+def test_files_that_were_modified_together_are_not_linked(tmp_path):
+    date = "Fri, 05 Jan 2024 10:00:00 GMT"
+    shapes = shapes_of(tmp_path, call("GET /a.js", gives=[f"Last-Modified: {date}"]),
+                       call("GET /b.js", None, f"If-Modified-Since: {date}"))
+    assert shapes["links"] == []
