@@ -138,6 +138,18 @@ static void pass_until(TcpConnection *connection, int side, int64_t until) {
     skip_to(connection, side, until);
 }
 
+// On a pipelined connection that began before the capture, the server may still be answering
+// requests that were not captured. What it sent before it had the first captured one goes first.
+static void pass_earlier_answers(TcpConnection *connection) {
+    const TcpStream *client = &connection->sides[connection->client].stream;
+    const TcpStream *server = &connection->sides[!connection->client].stream;
+    if (client->from_syn || client->next)
+        return;
+    int64_t until = tcp_stream_first_acknowledging(server, client);
+    if (until > server->lowest)
+        pass_until(connection, !connection->client, until);
+}
+
 void tcp_connection_pass_on(TcpConnection *connection, TcpStep step) {
     connection->latest_us = MAX(connection->latest_us, step.time_us);
     if (!connection->number)
@@ -145,6 +157,8 @@ void tcp_connection_pass_on(TcpConnection *connection, TcpStep step) {
     TcpSide *sender = &connection->sides[step.side];
     if (!step.until || sender->fin_passed)
         return;
+    if (step.side == connection->client)
+        pass_earlier_answers(connection);
     pass_until(connection, step.side, step.until);
     sender->fin_passed = step.ends;
     if (step.ends)

@@ -71,6 +71,17 @@ void tcp_stream_drop(TcpStream *stream, TcpPiece *piece) {
     g_tree_remove(stream->pieces, piece);
 }
 
+int64_t tcp_stream_first_acknowledging(const TcpStream *stream, const TcpStream *other) {
+    GTreeNode *node = stream->pieces ? g_tree_node_first(stream->pieces) : NULL;
+    for (; node; node = g_tree_node_next(node)) {
+        const TcpPiece *piece = g_tree_node_key(node);
+        if (piece->acknowledges &&
+            tcp_stream_position(other, (uint32_t)piece->acknowledges) > other->lowest)
+            return piece->start;
+    }
+    return 0;
+}
+
 void tcp_stream_clear(TcpStream *stream) {
     g_clear_pointer(&stream->pieces, g_tree_unref);
 }

@@ -45,6 +45,9 @@ size_t tcp_stream_insert(TcpStream *stream, const TcpPiece *model, Span bytes, b
 TcpPiece *tcp_stream_first(const TcpStream *stream);
 void tcp_stream_drop(TcpStream *stream, TcpPiece *piece);
 
+// Where the first piece starts that acknowledges any of `other`'s bytes; 0 if none does.
+int64_t tcp_stream_first_acknowledging(const TcpStream *stream, const TcpStream *other);
+
 void tcp_stream_clear(TcpStream *stream);
 
 static inline int64_t tcp_piece_end(const TcpPiece *piece) {

@@ -167,6 +167,15 @@ def test_a_start_within_an_exchange_finds_the_later_ones(tmp_path, start):
     assert any(line["anomalies"] for line in lines)
 
 
+def test_an_answer_to_a_pipelined_request_from_before_the_start_is_not_paired(tmp_path):
+    flow = Flow()
+    earlier = flow.send(SERVER, SECOND[1])
+    asked, answer = flow.exchange(*THIRD)
+    packets = [replace(asked, ack=earlier[0].seq), *earlier, answer]
+    lines = import_bytes(tmp_path, pcap(packets)).lines()
+    assert summary(lines) == [(None, b"two"), ("/third", b"three")]
+
+
 def test_an_end_within_a_message_is_a_cut_message(tmp_path):
     (line,) = import_bytes(tmp_path, pcap(Flow().conversation(FIRST)[:5])).lines()
     assert (line["response"]["complete"], line["closed_by"], kinds(line)) == (False, None, {"cut"})
