@@ -1,38 +1,20 @@
 // The body of a HAR entry's message: as text, base64 or form parameters, or known to be left out.
 #include "convert/har_entry.h"
 
+#include "convert/har_bytes.h"
 #include "values/coding.h"
 
 enum {
     DECODED_MAX = 64 * 1024 * 1024,
     // Firefox keeps this many characters of a response, unless told otherwise.
-    BROWSER_LIMIT = 1024 * 1024
+    BROWSER_LIMIT = 1024 * 1024,
+    // No content at all takes up to this many bytes, once it is compressed and chunked.
+    EMPTY_ON_WIRE_MAX = 40
 };
 
 static bool is_base64(const JsonNode *holder) {
     return span_equal_nocase(har_text(holder, "encoding"), SPAN("base64")) ||
            span_equal_nocase(har_text(holder, "_encoding"), SPAN("base64"));
-}
-
-// Absent if it is not base64, which GLib would read past in silence.
-static Span decode_base64(Arena *arena, Span text) {
-    GString *digits = g_string_sized_new(text.len + 2);
-    size_t end = span_until(text, 0, "=");
-    bool sound = span_skip(text, end, "= \r\n") == text.len;
-    for (size_t at = 0; at < end; at++) {
-        if (g_ascii_isalnum(text.ptr[at]) || byte_in(text.ptr[at], "+/"))
-            g_string_append_c(digits, text.ptr[at]);
-        else
-            sound &= g_ascii_isspace(text.ptr[at]);
-    }
-    sound &= digits->len % 4 != 1;
-    while (digits->len % 4)
-        g_string_append_c(digits, '=');
-    gsize len = 0;
-    if (digits->len)
-        g_base64_decode_inplace(digits->str, &len);
-    Span bytes = arena_adopt(arena, g_string_truncate(digits, len));
-    return sound ? bytes : SPAN_ABSENT;
 }
 
 // HAR asks for decoded content, but some writers keep it compressed, where no secret is found.
@@ -47,125 +29,102 @@ static Span decompressed(Arena *arena, const Headers *headers, Span body) {
     return decoded ? arena_copy(arena, trial->response->body) : body;
 }
 
-// ofcap's export says so where the headers would suggest that the text is compressed or left out.
+// ofcap's export says so where the headers would suggest that the text is not the content.
 static bool is_marked_as_is(const JsonNode *holder) {
     return json_member(holder, SPAN("_asIs")) != NULL;
 }
 
+static bool has_control(Span bytes) {
+    for (size_t i = 0; i < bytes.len; i++) {
+        if (((unsigned char)bytes.ptr[i] & 0x7f) < ' ' && !g_ascii_isspace(bytes.ptr[i]))
+            return true;
+    }
+    return false;
+}
+
+// With no charset to go by, writers show a body one code point to a byte. That is undone where the
+// result decompresses, or has the declared length and is plainly not Latin-1 text.
+static Span bytes_of_text(Arena *arena, const Headers *headers, Span text) {
+    Span narrow = har_bytes_of_latin1(arena, text);
+    if (!narrow.ptr)
+        return har_bytes_of_utf8(arena, text);
+    if (narrow.len == text.len)
+        return text;
+    Span content = decompressed(arena, headers, narrow);
+    if (content.ptr != narrow.ptr)
+        return content;
+    bool fits = har_declared_length(headers) == (int64_t)narrow.len;
+    return fits && (has_control(narrow) || span_is_utf8(narrow)) ? narrow : text;
+}
+
 static void read_text(Arena *arena, const JsonNode *holder, const Headers *headers,
                       HarMessage *message) {
-    message->body = har_text(holder, "text");
-    if (!message->body.len || !is_base64(holder))
-        return;
-    message->body = decode_base64(arena, message->body);
-    message->damaged |= !message->body.ptr;
-    if (!is_marked_as_is(holder))
-        message->body = decompressed(arena, headers, message->body);
-}
-
-static Span build_form(Arena *arena, const JsonNode *params) {
-    GString *body = g_string_new(NULL);
-    for (const JsonNode *param = params; param; param = param->next) {
-        if (param != params)
-            g_string_append_c(body, '&');
-        escape_append(body, ESCAPING_FORM, 0, har_text(param, "name"));
-        g_string_append_c(body, '=');
-        escape_append(body, ESCAPING_FORM, 0, har_text(param, "value"));
+    Span text = har_text(holder, "text");
+    bool as_is = is_marked_as_is(holder);
+    if (is_base64(holder)) {
+        Span bytes = har_bytes_of_base64(arena, text);
+        message->damaged |= !bytes.ptr;
+        message->body = as_is ? bytes : decompressed(arena, headers, bytes);
+    } else {
+        message->body = as_is ? text : bytes_of_text(arena, headers, text);
     }
-    return arena_adopt(arena, body);
 }
 
-// Appends `label` and `text`, with the escapes that browsers use in a part's head.
-static void append_part_field(GString *body, const char *label, Span text, const char *closer) {
-    g_string_append(body, label);
-    for (size_t i = 0; i < text.len; i++) {
-        if (byte_in(text.ptr[i], "\r\n") || text.ptr[i] == closer[0])
-            g_string_append_printf(body, "%%%02X", (unsigned char)text.ptr[i]);
-        else
-            g_string_append_c(body, text.ptr[i]);
-    }
-    g_string_append(body, closer);
+// Whether a Content-Length shows that there was more content than `body`. Of compressed content it
+// can only show that there was some.
+static bool declares_more(const Headers *headers, Span body) {
+    if (message_is_compressed(&(Message){.headers = *headers}))
+        return !body.len && har_declared_length(headers) > EMPTY_ON_WIRE_MAX;
+    return har_declared_length(headers) > (int64_t)body.len;
 }
 
-// Absent if a file's content was left out.
-static Span build_multipart(Arena *arena, const JsonNode *params, Span boundary) {
-    GString *body = g_string_new(NULL);
-    bool whole = true;
-    for (const JsonNode *param = params; param; param = param->next) {
-        Span file = har_text(param, "fileName");
-        Span type = har_text(param, "contentType");
-        whole &= !file.len || har_text(param, "value").len;
-        append_part_field(body, "--", boundary, "\r\n");
-        append_part_field(body, "Content-Disposition: form-data; name=\"", har_text(param, "name"),
-                          "\"");
-        if (file.len)
-            append_part_field(body, "; filename=\"", file, "\"");
-        if (type.len)
-            append_part_field(body, "\r\nContent-Type: ", type, "");
-        g_string_append(body, "\r\n\r\n");
-        span_append(body, har_text(param, "value"));
-        g_string_append(body, "\r\n");
-    }
-    append_part_field(body, "--", boundary, "");
-    Span bytes = arena_adopt(arena, g_string_append(body, "--\r\n"));
-    return whole ? bytes : SPAN_ABSENT;
-}
-
-static Span boundary_in(Span content_type) {
-    size_t start = span_find_nocase(content_type, SPAN("boundary="));
-    if (start == SPAN_NOT_FOUND)
-        return SPAN_ABSENT;
-    start = span_skip(content_type, start + strlen("boundary="), "\"");
-    return span_slice(content_type, start, span_until(content_type, start, "\";"));
-}
-
-static void build_from_params(Arena *arena, const JsonNode *post, const Headers *headers,
-                              HarMessage *message) {
-    const JsonNode *params = har_items(post, "params");
-    Span type = headers_find(headers, SPAN("Content-Type"));
-    Span stated_type = har_text(post, "mimeType");
-    if (!span_starts_with_nocase(type.len ? type : stated_type, SPAN("multipart/"))) {
-        message->body = build_form(arena, params);
-        return;
-    }
-    Span boundary = boundary_in(type).len ? boundary_in(type) : boundary_in(stated_type);
-    message->body = build_multipart(arena, params, boundary.len ? boundary : SPAN("ofcap-part"));
-    if (message->body.ptr && !boundary.len)
-        message->doubt = "the imported file names no multipart boundary, so one was made up";
-}
-
-// -1 without a Content-Length.
-static int64_t declared_length(const Headers *headers) {
-    uint64_t length;
-    bool known = span_to_uint64(headers_find(headers, SPAN("Content-Length")), &length);
-    return known ? (int64_t)MIN(length, INT64_MAX) : -1;
-}
-
-// Whether a Content-Length shows that there was content. Even nothing compresses to some bytes.
-static bool declares_content(const Headers *headers) {
-    return declared_length(headers) > 0 && !message_is_compressed(&(Message){.headers = *headers});
-}
-
-static void read_request_body(HarEntry *entry, const Headers *headers, HarMessage *message) {
-    const JsonNode *post = json_member(entry->request, SPAN("postData"));
-    read_text(&entry->arena, post, headers, message);
-    if (message->body.len || (!message->body.ptr && har_text(post, "text").len))
-        return;
-    if (har_items(post, "params")) {
-        build_from_params(&entry->arena, post, headers, message);
-        return;
-    }
+static bool request_had_body(const HarEntry *entry, const Headers *headers) {
+    int64_t length = har_declared_length(headers);
     double size = har_number(entry->request, "bodySize");
     bool chunked = headers_find(headers, SPAN("Transfer-Encoding")).len;
-    bool left_out = declared_length(headers) > 0 || (chunked && size != 0) ||
-                    (size > 0 && declared_length(headers) < 0);
-    message->body = left_out && !is_marked_as_is(post) ? SPAN_ABSENT : SPAN("");
+    return length > 0 || (chunked && size != 0) || (size > 0 && length < 0);
+}
+
+static void read_request_body(HarEntry *entry, Headers *headers, HarMessage *message) {
+    const JsonNode *post = json_member(entry->request, SPAN("postData"));
+    bool as_is = is_marked_as_is(post);
+    if (har_text(post, "text").len)
+        read_text(&entry->arena, post, headers, message);
+    else if (har_items(post, "params"))
+        har_body_of_params(&entry->arena, post, headers, message);
+    else
+        message->body = request_had_body(entry, headers) && !as_is ? SPAN_ABSENT : SPAN("");
+    // Browsers keep a form's fields, and drop its files.
+    if (message->body.len && !as_is && har_is_multipart(post, headers) &&
+        declares_more(headers, message->body))
+        message->doubt = "the request body is shorter than its Content-Length: the imported file "
+                         "may have left out an upload";
 }
 
 static bool response_has_no_body(const HarEntry *entry) {
     return entry->status < 200 || entry->status == 204 || entry->status == 304 ||
            span_equal(entry->method, SPAN("HEAD")) ||
            (span_equal(entry->method, SPAN("CONNECT")) && entry->status < 300);
+}
+
+// Of a response without text. A size of 0 is also what browsers write when they kept nothing.
+static bool response_had_body(const HarEntry *entry, const JsonNode *content,
+                              const Headers *headers) {
+    double size = har_number(content, "size");
+    if (size > 0 || declares_more(headers, SPAN_ABSENT))
+        return true;
+    if (har_text(content, "text").ptr || har_declared_length(headers) == 0)
+        return false;
+    // Firefox counts the head in bodySize.
+    double sent = har_number(entry->response, "bodySize");
+    double head = MAX(har_number(entry->response, "headersSize"), 0);
+    return size == 0 ? sent > head + EMPTY_ON_WIRE_MAX : sent != 0;
+}
+
+static bool is_first_part(const JsonNode *content, const Headers *headers, Span body) {
+    double size = har_number(content, "size");
+    return body.len && size > (double)body.len &&
+           (har_text(content, "text").len >= BROWSER_LIMIT || declares_more(headers, body));
 }
 
 static void read_response_body(HarEntry *entry, const Headers *headers, HarMessage *message) {
@@ -175,21 +134,18 @@ static void read_response_body(HarEntry *entry, const Headers *headers, HarMessa
         return;
     }
     const JsonNode *content = json_member(entry->response, SPAN("content"));
-    double size = har_number(content, "size");
-    read_text(&entry->arena, content, headers, message);
-    bool reaches_limit = message->body.ptr && har_text(content, "text").len >= BROWSER_LIMIT;
-    if (reaches_limit && size > (double)message->body.len)
+    if (har_text(content, "text").len)
+        read_text(&entry->arena, content, headers, message);
+    else if (is_marked_as_is(content) || !response_had_body(entry, content, headers))
+        message->body = SPAN("");
+    if (is_first_part(content, headers, message->body))
         message->doubt = "the imported file holds only the first part of the response body";
-    if (message->body.len || (!message->body.ptr && har_text(content, "text").len))
-        return;
-    bool said_empty = message->body.ptr || size == 0 || declared_length(headers) == 0 ||
-                      har_number(entry->response, "bodySize") == 0;
-    bool left_out = size > 0 || !said_empty || declares_content(headers);
-    message->body = left_out && !is_marked_as_is(content) ? SPAN_ABSENT : SPAN("");
 }
 
-void har_entry_body(HarEntry *entry, CaptureDirection sender, const Headers *headers,
+void har_entry_body(HarEntry *entry, CaptureDirection sender, Headers *headers,
                     HarMessage *message) {
-    (sender == CAPTURE_FROM_CLIENT ? read_request_body : read_response_body)(entry, headers,
-                                                                             message);
+    if (sender == CAPTURE_FROM_CLIENT)
+        read_request_body(entry, headers, message);
+    else
+        read_response_body(entry, headers, message);
 }

@@ -1,5 +1,7 @@
 #include "convert/har_entry.h"
 
+#include "values/escape.h"
+
 enum {
     LEAST_STATUS = 100,
     MOST_STATUS = 999
@@ -28,6 +30,12 @@ const JsonNode *har_items(const JsonNode *object, const char *key) {
     return member && member->kind == JSON_KIND_ARRAY ? member->first : NULL;
 }
 
+int64_t har_declared_length(const Headers *headers) {
+    uint64_t length;
+    bool known = span_to_uint64(headers_find(headers, SPAN("Content-Length")), &length);
+    return known ? (int64_t)MIN(length, INT64_MAX) : -1;
+}
+
 static void read_times(HarEntry *entry, const JsonNode *root) {
     Span text = arena_copy(&entry->arena, span_trim(har_text(root, "startedDateTime")));
     g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
@@ -53,9 +61,9 @@ static void read_response(HarEntry *entry, const JsonNode *root) {
     if (status >= LEAST_STATUS && status <= MOST_STATUS) {
         entry->response = response;
         entry->status = (int)status;
-    } else {
-        entry->failure = har_text(response, "_error");
     }
+    entry->failure = har_text(response, "_error");
+    entry->has_frames = har_items(root, "_webSocketMessages") != NULL;
 }
 
 static bool is_method(Span text) {
@@ -64,8 +72,24 @@ static bool is_method(Span text) {
                text.len;
 }
 
-static HarEntryState read_url(HarEntry *entry) {
+// Insomnia lists the parameters beside a URL that lacks them.
+static Span url_with_query(HarEntry *entry) {
     Span text = span_trim(har_text(entry->request, "url"));
+    const JsonNode *params = har_items(entry->request, "queryString");
+    if (!params || span_find_byte(text, '?') != SPAN_NOT_FOUND)
+        return text;
+    GString *url = g_string_new(NULL);
+    span_append(url, span_slice(text, 0, span_until(text, 0, "#")));
+    for (const JsonNode *param = params; param; param = param->next) {
+        g_string_append_c(url, param == params ? '?' : '&');
+        escape_append(url, ESCAPING_PERCENT, 0, har_text(param, "name"));
+        escape_append(g_string_append_c(url, '='), ESCAPING_PERCENT, 0, har_text(param, "value"));
+    }
+    return arena_adopt(&entry->arena, url);
+}
+
+static HarEntryState read_url(HarEntry *entry) {
+    Span text = url_with_query(entry);
     if (url_parse(text, &entry->url))
         return HAR_ENTRY_SOUND;
     bool has_scheme = span_find(text, SPAN("://")) != SPAN_NOT_FOUND;

@@ -13,12 +13,13 @@ typedef struct {
     Url url;
     Span target;     // ofcap's own `_target`, or absent
     Span connection; // the writer's name for it, or absent
-    Span failure;    // the browser's reason for having no response, or absent
+    Span failure;    // the browser's reason for a missing or cut response, or absent
     int status;
     bool timed;
     int64_t start_us;   // since the epoch, if `timed`
     int64_t elapsed_us; // 0 unless `measured`
     bool measured;
+    bool has_frames; // of a WebSocket
 } HarEntry;
 
 typedef enum {
@@ -43,6 +44,9 @@ double har_number(const JsonNode *object, const char *key);
 // A member's first item if it is an array; else NULL.
 const JsonNode *har_items(const JsonNode *object, const char *key);
 
+// -1 without a Content-Length.
+int64_t har_declared_length(const Headers *headers);
+
 typedef struct {
     Span head;         // with the line that gives the body's length; see http/connection.h
     Span body;         // absent if the file left it out
@@ -54,5 +58,9 @@ typedef struct {
 HarMessage har_entry_message(HarEntry *entry, CaptureDirection sender);
 
 // Sets `message->body` and what goes with it. In har_body.c.
-void har_entry_body(HarEntry *entry, CaptureDirection sender, const Headers *headers,
+void har_entry_body(HarEntry *entry, CaptureDirection sender, Headers *headers,
                     HarMessage *message);
+
+// The same from `post`'s params; a multipart boundary is added to Content-Type. In har_form.c.
+void har_body_of_params(Arena *arena, const JsonNode *post, Headers *headers, HarMessage *message);
+bool har_is_multipart(const JsonNode *post, const Headers *headers);

@@ -1,6 +1,7 @@
 // HAR 1.2, one entry to a line. Members that start with _ are ours, as the format allows.
 #include "convert/export.h"
 
+#include "convert/har_entry.h"
 #include "convert/url.h"
 #include "values/coding.h"
 #include "values/escape.h"
@@ -86,7 +87,9 @@ static json_t *body_object(const Message *message, const char *encoding_key) {
     json_object_set_new(object, "text", readable_text(binary ? span_of_string(base64) : body));
     if (binary)
         json_object_set_new(object, encoding_key, json_string("base64"));
-    if ((binary || !body.len) && (message_is_compressed(message) || !message->complete))
+    int64_t length = har_declared_length(&message->headers);
+    if (message_is_compressed(message) || !message->complete ||
+        (length >= 0 && length != (int64_t)body.len))
         json_object_set_new(object, "_asIs", json_true());
     return object;
 }

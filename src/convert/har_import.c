@@ -38,6 +38,7 @@ typedef struct {
     size_t untimed;
     size_t unmeasured;
     size_t unanswered;
+    size_t websockets;
     size_t bodies_left_out;
 } HarImport;
 
@@ -83,6 +84,7 @@ static void list_entry(HarImport *import, Span text, size_t number) {
     } else {
         import->untimed += !entry.timed;
         import->unmeasured += entry.response && !entry.measured;
+        import->websockets += entry.has_frames;
         import->unanswered += !entry.response;
         Exchange exchange = {
             .text = text,
@@ -205,18 +207,19 @@ static void write_moment(HarImport *import, Exchange *exchange, CaptureDirection
     capture_write_data(writer, connection, sender, time_us, message.head);
     capture_write_data(writer, connection, sender, time_us, message.body);
     import->bodies_left_out += !message.body.ptr;
-    if (message.damaged)
+    if (message.damaged) {
         report_fault(import, offset_of(import, exchange->text), exchange->number,
                      "has a malformed header or base64 body, which was left out");
-    if (message.damaged)
         capture_write_note(writer, connection, sender, time_us, "imported",
                            "a header or body that is malformed in the imported file was left out");
+    }
     if (message.doubt)
         capture_write_note(writer, connection, sender, time_us, "imported", message.doubt);
-    if (entry.failure.len)
+    bool is_last = sender == CAPTURE_FROM_SERVER || !exchange->answered;
+    if (is_last && entry.failure.len)
         capture_write_note(writer, connection, sender, time_us, "imported",
                            arena_copy(&entry.arena, entry.failure).ptr);
-    if (!exchange->has_next && (sender == CAPTURE_FROM_SERVER || !exchange->answered))
+    if (is_last && !exchange->has_next)
         capture_write_close(writer, connection, time_us);
 }
 
@@ -230,6 +233,8 @@ static void report(const HarImport *import) {
     terminal_say("Read %zu HAR entr%s", count, count == 1 ? "y" : "ies");
     report_count(import->not_http, "entry was", "entries were",
                  "skipped: not an http or https URL (data: or blob:, for example)");
+    report_count(import->websockets, "WebSocket has", "WebSockets have",
+                 "messages, which were skipped");
     report_count(import->unanswered, "request has", "requests have", "no response (status 0)");
     report_count(import->bodies_left_out, "body is", "bodies are",
                  "not in the file; see the missing-body anomalies");

@@ -1,22 +1,13 @@
 // The head of a HAR entry's message, as HTTP/1 would spell it.
 #include "convert/har_entry.h"
 
+#include "convert/har_bytes.h"
+
 // The bytes of a head's text. Browsers, like the corpus, show each byte as the code point of that
 // number; text that cannot have come about so is UTF-8.
 static Span head_bytes(Arena *arena, Span text) {
-    if (!text.len)
-        return SPAN("");
-    char *bytes = arena_alloc(arena, text.len);
-    size_t len = 0;
-    for (size_t at = 0; at < text.len; at++) {
-        unsigned char lead = (unsigned char)text.ptr[at];
-        unsigned char next = (unsigned char)span_at(text, at + 1);
-        if (lead >= 0x80 && ((lead & 0xfe) != 0xc2 || (next & 0xc0) != 0x80))
-            return text;
-        bytes[len++] = (char)(lead < 0x80 ? lead : lead << 6 | (next & 0x3f));
-        at += lead >= 0x80;
-    }
-    return (Span){bytes, len};
+    Span bytes = har_bytes_of_latin1(arena, text);
+    return bytes.ptr ? bytes : har_bytes_of_utf8(arena, text);
 }
 
 static bool is_one_line(Span text) {
@@ -63,6 +54,20 @@ static Headers read_headers(Arena *arena, const JsonNode *message, bool *damaged
     return headers;
 }
 
+// Insomnia lists the cookies of its jar, and not the header that carried them.
+static void add_listed_cookies(Arena *arena, Headers *headers, const JsonNode *request) {
+    const JsonNode *cookies = har_items(request, "cookies");
+    if (!cookies || headers_find(headers, SPAN("Cookie")).ptr)
+        return;
+    GString *value = g_string_new(NULL);
+    for (const JsonNode *cookie = cookies; cookie; cookie = cookie->next) {
+        span_append(g_string_append(value, cookie == cookies ? "" : "; "),
+                    har_text(cookie, "name"));
+        span_append(g_string_append_c(value, '='), har_text(cookie, "value"));
+    }
+    add_header_lines(arena, headers, SPAN("Cookie"), head_bytes(arena, arena_adopt(arena, value)));
+}
+
 // Writers give "HTTP/1.1", "http/2.0", "h2", "unknown", or nothing.
 static void append_version(GString *head, const JsonNode *message) {
     Span text = span_trim(har_text(message, "httpVersion"));
@@ -102,6 +107,8 @@ HarMessage har_entry_message(HarEntry *entry, CaptureDirection sender) {
     HarMessage message = {0};
     Headers headers = read_headers(&entry->arena, is_request ? entry->request : entry->response,
                                    &message.damaged);
+    if (is_request)
+        add_listed_cookies(&entry->arena, &headers, entry->request);
     har_entry_body(entry, sender, &headers, &message);
 
     GString *head = g_string_new(NULL);
