@@ -3,6 +3,7 @@
 #include "base/terminal.h"
 #include "endpoint/endpoint.h"
 #include "shape/ids.h"
+#include "values/walk.h"
 
 enum {
     LONGEST_SHOWN = 80,
@@ -87,7 +88,74 @@ static void compare(Differ *differ, const JsonNode *before, const JsonNode *afte
         note(differ, before, after);
 }
 
-void answer_diff(AnswerDiff *diff, Arena *arena, const Answer *before, const Answer *after) {
+// The values at one place in an XML body, which may have many.
+typedef struct {
+    uint64_t hash;
+    size_t count;
+    Span first;
+} XmlValues;
+
+typedef struct {
+    Span at;
+    XmlValues sides[2]; // before and after
+} XmlPlace;
+
+typedef struct {
+    Arena *arena;
+    GHashTable *by_at;
+    GPtrArray *places;
+    GString *at;
+    size_t side;
+} XmlPlaces;
+
+static const void *add_xml_value(const Value *value, void *context) {
+    XmlPlaces *xml = context;
+    if (!value_is_xml_field(value))
+        return NULL;
+    value_append_at(g_string_truncate(xml->at, 0), value);
+    Span at = span_of_buffer(xml->at);
+    at.len = MIN(at.len, LONGEST_PLACE);
+    XmlPlace *place = g_hash_table_lookup(xml->by_at, &at);
+    if (!place) {
+        place = arena_new(xml->arena, XmlPlace, 1);
+        place->at = arena_copy(xml->arena, at);
+        g_hash_table_insert(xml->by_at, &place->at, place);
+        g_ptr_array_add(xml->places, place);
+    }
+    XmlValues *values = &place->sides[xml->side];
+    values->hash = values->hash * 31 + span_hash(value->text);
+    if (!values->count++)
+        values->first = arena_copy(xml->arena, shortened(xml->arena, value->text));
+    return NULL;
+}
+
+static Span describe_xml(Arena *arena, XmlValues values) {
+    return values.count > 1 ? arena_printf(arena, "(%zu items)", values.count) : values.first;
+}
+
+static void compare_xml(AnswerDiff *diff, Arena *arena, Span bodies[2], Message *response) {
+    g_autoptr(GHashTable) by_at = span_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) places = g_ptr_array_new();
+    g_autoptr(GString) at = g_string_new(NULL);
+    for (XmlPlaces xml = {arena, by_at, places, at, 0}; xml.side < 2; xml.side++) {
+        Field field = {.role = ROLE_RESPONSE,
+                       .part = PART_BODY,
+                       .item = NO_ITEM,
+                       .message = response,
+                       .bytes = &bodies[xml.side]};
+        walk_field(&field, add_xml_value, &xml);
+    }
+    for (guint i = 0; i < places->len && diff->count < MAX_CHANGED_FIELDS; i++) {
+        const XmlPlace *place = places->pdata[i];
+        if (place->sides[0].hash != place->sides[1].hash)
+            diff->fields[diff->count++] =
+                (FieldChange){place->at, describe_xml(arena, place->sides[0]),
+                              describe_xml(arena, place->sides[1])};
+    }
+}
+
+void answer_diff(AnswerDiff *diff, Arena *arena, const Answer *before, const Answer *after,
+                 Message *response) {
     diff->count = 0;
     // Under another status the whole body differs, and its fields would only be noise.
     if (before->status != after->status) {
@@ -103,7 +171,11 @@ void answer_diff(AnswerDiff *diff, Arena *arena, const Answer *before, const Ans
     if (new_root) {
         g_autoptr(GString) at = g_string_new(NULL);
         compare(&(Differ){diff, arena, at}, old_root, new_root);
-    } else {
+        return;
+    }
+    if (before->body.len && after->body.len && media_type_is_xml(message_media_type(response)))
+        compare_xml(diff, arena, (Span[]){before->body, after->body}, response);
+    if (!diff->count) {
         diff->fields[diff->count++] = (FieldChange){
             SPAN("body"), before->body.ptr ? shortened(arena, before->body) : SPAN("(not kept)"),
             shortened(arena, after->body)};

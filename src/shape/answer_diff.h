@@ -19,4 +19,6 @@ typedef struct {
 } AnswerDiff;
 
 // Each field is given once, with its first difference. The spans are in `arena` or the answers.
-void answer_diff(AnswerDiff *diff, Arena *arena, const Answer *before, const Answer *after);
+// `response` is the later one, whose headers say how both bodies are written.
+void answer_diff(AnswerDiff *diff, Arena *arena, const Answer *before, const Answer *after,
+                 Message *response);

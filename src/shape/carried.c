@@ -155,8 +155,8 @@ static bool is_bare_name(Span name) {
     return word_is_among(name, "name key code ref slug handle login");
 }
 
-static bool is_user_name(Span name) {
-    return word_is_among(name, "username user_name");
+bool carried_is_user_name(const Carried *carried) {
+    return carried->value && word_is_among(carried->value->name, "username user_name");
 }
 
 Meaning carried_meaning(const Carried *carried, Span endpoint_path) {
@@ -166,7 +166,7 @@ Meaning carried_meaning(const Carried *carried, Span endpoint_path) {
         return segment_meaning((Span){start, (size_t)(value->layer->raw.ptr - start)});
     }
     Meaning meaning = {0};
-    if (value && is_user_name(value->name))
+    if (carried_is_user_name(carried))
         meaning_add(&meaning, SPAN("user profile account"));
     for (; value; value = value->parent) {
         if (value->name.len && !key_is_id(value) && meaning_add(&meaning, value->name) &&
@@ -186,6 +186,5 @@ bool carried_is_called_id(const Carried *carried) {
 }
 
 bool carried_is_called_name(const Carried *carried) {
-    const Value *value = carried->value;
-    return value && (is_bare_name(value->name) || is_user_name(value->name));
+    return carried->value && is_bare_name(carried->value->name);
 }

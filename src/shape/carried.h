@@ -32,5 +32,6 @@ Meaning segment_meaning(Span before);
 
 bool carried_is_called_id(const Carried *carried);
 
-// Such as `name` or `username`, which is an id only under a path that says the same thing.
+// These are ids only under a path that speaks of the same thing.
 bool carried_is_called_name(const Carried *carried);
+bool carried_is_user_name(const Carried *carried);

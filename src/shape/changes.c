@@ -76,11 +76,21 @@ static bool header_changes_question(const Header *header) {
             !span_equal_nocase(header->name, SPAN("Referer")));
 }
 
+// jQuery and its like add _=1700000000000, only to get past caches.
+static uint64_t query_hash(Span query) {
+    uint64_t hash = 0;
+    for (Span parameter; span_split(&query, '&', &parameter);) {
+        if (!span_starts_with(parameter, SPAN("_=")))
+            hash = hash * 31 + span_hash(parameter);
+    }
+    return hash;
+}
+
 static void *request_key(const Transaction *transaction) {
     const Message *request = transaction->request;
-    Span parts[] = {transaction->capture, transaction->upstream, request->method,
-                    request->path,        request->query,        request->body};
-    uint64_t hash = 0;
+    Span parts[] = {transaction->capture, transaction->upstream, request->method, request->path,
+                    request->body};
+    uint64_t hash = query_hash(request->query);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         hash = hash * 31 + span_hash(parts[i]);
     for (size_t i = 0; i < request->headers.count; i++) {
@@ -177,11 +187,11 @@ static Change *change_for(Changes *changes, Endpoint *endpoint, const AnswerDiff
 }
 
 static void note_change(Changes *changes, const Watch *watch, const Answer *answer,
-                        Endpoint *endpoint, uint64_t index) {
+                        Message *response, Endpoint *endpoint, uint64_t index) {
     g_auto(Arena) arena = {0};
     AnswerDiff diff;
     Answer before = {watch->status, watch->body ? *watch->body : SPAN_ABSENT, watch->body_hash};
-    answer_diff(&diff, &arena, &before, answer);
+    answer_diff(&diff, &arena, &before, answer, response);
     Change *change = diff.count ? change_for(changes, endpoint, &diff) : NULL;
     if (!change)
         return;
@@ -204,7 +214,7 @@ static void add_answer(Changes *changes, const Transaction *transaction, uint64_
     const Message *response = transaction->response;
     Answer answer = {response->status, response->body, span_hash(response->body)};
     if (watch->position)
-        note_change(changes, watch, &answer, endpoint, index);
+        note_change(changes, watch, &answer, transaction->response, endpoint, index);
     changes->kept_bytes -= watch->body ? watch->body->len : 0;
     if (watch->last_position == changes->position) {
         g_hash_table_remove(changes->watches, key);

@@ -16,6 +16,7 @@ typedef struct {
     bool clients_own;     // a request had it first,
     bool refused;         // but only ones that failed
     bool given_as_id;
+    bool given_as_name; // of one thing, as in {"job": "blue"} or {"job": {"name": "blue"}}
     bool fixed_segment; // a path had it before any response gave it as an id
 } Entry;
 

@@ -97,6 +97,10 @@ static Keys keys_for_request(Span text, uint64_t hash, Meaning meaning) {
     return keys;
 }
 
+static bool is_collection(Span path) {
+    return span_ends_with(path, SPAN("s/"));
+}
+
 bool links_issued_as_id(Links *links, Span segment, Span before, bool among_ids) {
     uint64_t hash = span_hash(segment);
     if (text_is_version(segment) || !ledger_may_have(links->ledger, ROLE_RESPONSE, hash))
@@ -108,9 +112,10 @@ bool links_issued_as_id(Links *links, Span segment, Span before, bool among_ids)
     for (size_t i = 0; i < keys.count; i++) {
         Entry *entry = ledger_open(links->ledger, keys.keys[i]);
         bool is_route = is_word && ((entry->fixed_segment && !among_ids) || before.len <= 1);
-        if (entry->given_as_id && !is_route)
+        bool given = entry->given_as_id || (entry->given_as_name && is_collection(before));
+        if (given && !is_route)
             return true;
-        entry->fixed_segment |= !entry->given_as_id;
+        entry->fixed_segment |= !given;
     }
     return false;
 }
@@ -268,13 +273,18 @@ static void add_given(const Carried *given, void *context) {
     bool in_url = given->value && given->value->kind == VALUE_SEGMENT;
     if (in_url && !segment_looks_like_id(given->text) && !text_could_be_id(given->text))
         return;
-    if (!keys.count)
-        keys_add_named(&keys, hash, carried_meaning(given, links->exchange->endpoint->path));
-    bool identifies = called_id || carried_is_called_name(given) || text_could_be_id(given->text);
+    bool called_name = false;
+    if (!keys.count) {
+        Meaning meaning = carried_meaning(given, links->exchange->endpoint->path);
+        keys_add_named(&keys, hash, meaning);
+        called_name = meaning.count == 1 || carried_is_called_name(given);
+    }
+    bool identifies = called_id || carried_is_user_name(given) || text_could_be_id(given->text);
     bool failed = links->exchange->transaction->response->status >= 400;
     for (size_t i = 0; i < keys.count; i++) {
         Entry *entry = ledger_open(links->ledger, keys.keys[i]);
         entry->given_as_id |= !failed && identifies;
+        entry->given_as_name |= !failed && called_name;
         issue(links, entry, given, called_id);
     }
 }

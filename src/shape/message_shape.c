@@ -1,7 +1,5 @@
 #include "shape/message_shape.h"
 
-#include "values/walk.h"
-
 enum {
     MAX_BODY_SHAPES = 32,
     LONGEST_MEDIA_TYPE = 127
@@ -91,6 +89,21 @@ static Schema *body_schema(MessageShape *shape, Span media_type, BodyFormat form
     return &body->schema;
 }
 
+bool media_type_is_xml(Span media_type) {
+    return span_ends_with(media_type, SPAN("/xml")) ||
+           (span_ends_with(media_type, SPAN("+xml")) &&
+            span_find(media_type, SPAN("html")) == SPAN_NOT_FOUND &&
+            !span_starts_with(media_type, SPAN("image/")));
+}
+
+bool value_is_xml_field(const Value *value) {
+    if (value->kind != VALUE_ATTRIBUTE && value->kind != VALUE_ELEMENT_TEXT)
+        return false;
+    while (value->parent)
+        value = value->parent;
+    return value->kind == VALUE_ELEMENT;
+}
+
 static BodyFormat format_unless_json(Span body, Span media_type) {
     if (span_starts_with(media_type, SPAN("multipart/")))
         return BODY_MULTIPART;
@@ -98,11 +111,7 @@ static BodyFormat format_unless_json(Span body, Span media_type) {
         return BODY_BINARY;
     if (span_equal(media_type, SPAN("application/x-www-form-urlencoded")))
         return BODY_FORM;
-    bool xml = span_ends_with(media_type, SPAN("/xml")) ||
-               (span_ends_with(media_type, SPAN("+xml")) &&
-                span_find(media_type, SPAN("html")) == SPAN_NOT_FOUND &&
-                !span_starts_with(media_type, SPAN("image/")));
-    return xml ? BODY_XML : BODY_TEXT;
+    return media_type_is_xml(media_type) ? BODY_XML : BODY_TEXT;
 }
 
 static const void *add_body_field(const Value *value, void *context) {
@@ -110,12 +119,7 @@ static const void *add_body_field(const Value *value, void *context) {
         bool is_text = span_is_utf8(value->text);
         schema_add_named(context, value->name.ptr ? value->name : SPAN(""),
                          is_text ? value->text : SPAN(""), false);
-    } else if (value->kind == VALUE_ATTRIBUTE || value->kind == VALUE_ELEMENT_TEXT) {
-        const Value *root = value;
-        while (root->parent)
-            root = root->parent;
-        if (root->kind != VALUE_ELEMENT)
-            return NULL;
+    } else if (value_is_xml_field(value)) {
         g_autoptr(GString) at = g_string_new(NULL);
         value_append_at(at, value);
         schema_add_named(context, span_of_buffer(at), value->text, true);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shape/schema.h"
+#include "values/walk.h"
 
 typedef enum {
     WHERE_PATH,
@@ -47,6 +48,12 @@ Span header_names_spell(HeaderNames *names, Span name);
 
 // A header of HTTP itself, which says nothing of the service that is carried over it.
 bool header_is_routine(Span name);
+
+// XML that holds data: not a page or a picture.
+bool media_type_is_xml(Span media_type);
+
+// An attribute or an element's text, in a body that is markup as a whole.
+bool value_is_xml_field(const Value *value);
 
 // Adds the request or the response. The caller then adds the path's parameters to their list.
 void message_shape_add(MessageShape *shape, Transaction *transaction, Role role,

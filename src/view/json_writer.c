@@ -5,6 +5,8 @@
 #include <inttypes.h>
 
 static void new_line(JsonWriter *json) {
+    if (json->compact)
+        return;
     if (json->printer)
         print_drain(json->printer);
     size_t start = g_string_append_c(json->out, '\n')->len;

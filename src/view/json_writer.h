@@ -8,6 +8,7 @@
 typedef struct {
     GString *out;
     Printer *printer; // NULL unless `out` is its buffer
+    bool compact;     // all on one line
     unsigned depth;
     bool has_items; // the open container has
     bool after_key;

@@ -9,4 +9,4 @@ void shapes_print_text(Printer *printer, const Shapes *shapes);
 // These are ASCII, and end with a newline.
 void shapes_print_json(Printer *printer, const Shapes *shapes);
 void shapes_print_openapi(Printer *printer, const Shapes *shapes);
-void shapes_append_json(GString *out, const Shapes *shapes);
+void shapes_append_json(GString *out, const Shapes *shapes); // on one line

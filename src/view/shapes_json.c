@@ -247,5 +247,5 @@ void shapes_print_json(Printer *printer, const Shapes *shapes) {
 }
 
 void shapes_append_json(GString *out, const Shapes *shapes) {
-    write_shapes((JsonWriter){.out = out}, shapes);
+    write_shapes((JsonWriter){.out = out, .compact = true}, shapes);
 }

@@ -18,6 +18,11 @@ def test_segments_that_are_parameters_at_first_sight(tmp_path):
         "/job/9:cancel": "/job/{id}:cancel",
         "http://app.test:81/absolute/4?x=/1": "/absolute/{id}",
         "/api/v3/fifa14/1.0/decade/": "/api/v3/fifa14/1.0/decade/",
+        "/day/2024-01-05": "/day/{id}",
+        "/2010-04-01/accounts": "/2010-04-01/accounts",
+        "/order/01ARZ3NDEKTSV4RRFFQ69G5FAV": "/order/{id}",
+        "/cart;jsessionid=ABCDEF0123456789ABCD": "/cart;jsessionid={id}",
+        "/car/7;colour=red;flag;=/8": "/car/{id};colour=red;flag;=/{id2}",
         "/odd/{id}/caf\xe9": "/odd/%7Bid%7D/caf%C3%A9",
     }
     shapes = shapes_of(tmp_path, *(call(f"GET {target}") for target in templates))
@@ -105,16 +110,10 @@ def test_mistaken_arguments(tmp_path):
     assert "must be a file" in ofcap("shapes", "/dev/stdin", input="", status=2).stderr
 
 
-def test_dates_ulids_and_the_values_after_a_semicolon(tmp_path):
-    templates = {
-        "/day/2024-01-05": "/day/{id}",
-        "/2010-04-01/accounts": "/2010-04-01/accounts",
-        "/order/01ARZ3NDEKTSV4RRFFQ69G5FAV": "/order/{id}",
-        "/cart;jsessionid=ABCDEF0123456789ABCD": "/cart;jsessionid={id}",
-        "/car/7;colour=red;flag;=/8": "/car/{id};colour=red;flag;=/{id2}",
-    }
-    shapes = shapes_of(tmp_path, *(call(f"GET {target}") for target in templates))
-    assert names(shapes) == {f"GET {template}" for template in templates.values()}
+def test_the_name_of_a_service_leaves_its_routes_alone(tmp_path):
+    routes = ["GET /api", "GET /api/status", "GET /api/v1/info", "GET /api/v1/shop/items"]
+    answers = [{"name": "status"}, None, {"name": "shop"}, None]
+    assert names(shapes_of(tmp_path, *map(call, routes, answers))) == set(routes)
 
 
 @pytest.mark.parametrize("issue, answer, fetch", [
@@ -122,6 +121,7 @@ def test_dates_ulids_and_the_values_after_a_semicolon(tmp_path):
     ("POST /api/keys", {"key": "blue-heron"}, "/api/keys/blue-heron"),
     ("GET /projects", [{"name": "alpha"}], "/projects/alpha"),
     ("GET /home", {"country": {"code": "fr"}}, "/countries/fr"),
+    ("POST /jobs", {"job": "abcdefgh"}, "/jobs/abcdefgh"),
     ("GET /articles", [{"slug": "tea"}], "/articles/tea"),
 ])
 def test_a_name_is_an_id_under_a_path_that_says_the_same(tmp_path, issue, answer, fetch):

@@ -125,3 +125,21 @@ def test_files_that_were_modified_together_are_not_linked(tmp_path):
     shapes = shapes_of(tmp_path, call("GET /a.js", gives=[f"Last-Modified: {date}"]),
                        call("GET /b.js", None, f"If-Modified-Since: {date}"))
     assert shapes["links"] == []
+
+
+def test_a_change_in_xml_names_its_fields(tmp_path):
+    def order(text):
+        return call("GET /order", text.encode(), gives=["Content-Type: text/xml"])
+
+    (change,) = shapes_of(
+        tmp_path, order('<r state="new"><same>1</same><line>a</line></r>'),
+        order('<r state="paid"><same>1</same><line>a</line><line>b</line><due>0</due></r>'),
+    )["changes"]
+    assert [tuple(field.values()) for field in change["examples"][0]["fields"]] == [
+        ("/r/@state", "new", "paid"), ("/r/line", "a", "(2 items)"), ("/r/due", None, "0")]
+
+
+def test_a_cache_buster_does_not_make_another_request(tmp_path):
+    (change,) = shapes_of(tmp_path, call("GET /credits?a=1&_=1700000001", {"n": 1}),
+                          call("GET /credits?a=1&_=1700000002", {"n": 2}))["changes"]
+    assert change["fields"] == ["/n"]
