@@ -1,8 +1,7 @@
 #include "convert/curl_secrets.h"
 
 #include "convert/shell.h"
-
-#define VARIABLE_PREFIX "OFCAP_SECRET_"
+#include "redact/variable.h"
 
 enum {
     NAME_MAX_LENGTH = 64
@@ -67,14 +66,10 @@ void curl_secrets_free(CurlSecrets *secrets) {
     g_free(secrets);
 }
 
-// As replay names it: X-UT-SID gives OFCAP_SECRET_X_UT_SID.
 static Span variable_stem(Arena *arena, Span name) {
-    GString *stem = g_string_new(VARIABLE_PREFIX);
-    if (!name.len)
-        name = SPAN("VALUE");
-    for (size_t i = 0; i < MIN(name.len, NAME_MAX_LENGTH); i++)
-        g_string_append_c(stem, g_ascii_isalnum(name.ptr[i]) ? g_ascii_toupper(name.ptr[i]) : '_');
-    return arena_adopt(arena, stem);
+    name = name.len ? span_slice(name, 0, MIN(name.len, NAME_MAX_LENGTH)) : SPAN("VALUE");
+    return arena_printf(arena, SECRET_VARIABLE_PREFIX "%s",
+                        secret_variable_suffix(arena, name).ptr);
 }
 
 // A secret is best known by a name that a rule calls secret. Any cookie is redacted, whatever its
@@ -130,7 +125,8 @@ void curl_secrets_declare(CurlSecrets *secrets, GString *out) {
     for (guint i = 0; i < secrets->in_order->len; i++) {
         Secret *secret = secrets->in_order->pdata[i];
         secret->variable = unique_name(&secrets->arena, uses, secret->stem);
-        g_string_append_printf(out, ": \"${%s=$(unset_secret %s %s)}\"\n", secret->variable.ptr,
+        // A CI system gives an empty variable for a secret that is not set.
+        g_string_append_printf(out, ": \"${%s:=$(unset_secret %s %s)}\"\n", secret->variable.ptr,
                                secret->variable.ptr,
                                secret->is_number ? "0" : secret->placeholder.ptr);
     }
@@ -159,7 +155,7 @@ static const char *filter_for(Escaping escaping, Span spelling) {
 static const char *variable_at(const CurlSecrets *secrets, const SecretPlace *place) {
     const Secret *secret =
         g_hash_table_lookup(secrets->by_placeholder, &place->record->placeholder);
-    return secret ? secret->variable.ptr : VARIABLE_PREFIX "VALUE";
+    return secret ? secret->variable.ptr : SECRET_VARIABLE_PREFIX "VALUE";
 }
 
 static void append_pipeline(const CurlSecrets *secrets, GString *out, const SecretPlace *place) {

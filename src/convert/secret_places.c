@@ -1,6 +1,7 @@
 #include "convert/secret_places.h"
 
 #include "redact/placeholder.h"
+#include "values/spelling_names.h"
 
 typedef struct {
     Transaction *transaction;
@@ -17,18 +18,14 @@ static void free_list(void *list) {
     g_array_unref(list);
 }
 
-// For a place that the walk does not reach: a spelling is named as "percent+json-slash" is.
+// For a place that the walk does not reach.
 static Escapings escapings_of_spelling(Span spelling) {
-    static const char *const names[] = {
-        [ESCAPING_PERCENT] = "percent", [ESCAPING_FORM] = "form",
-        [ESCAPING_JSON] = "json",       [ESCAPING_HTML] = "html",
-        [ESCAPING_UTF16LE] = "utf16le", [ESCAPING_UTF16BE] = "utf16be"};
     Escapings escapings = {0};
-    for (Span layer; escapings.count < MAX_LAYERS && span_split(&spelling, '+', &layer);) {
-        for (size_t kind = ESCAPING_PERCENT; kind < G_N_ELEMENTS(names); kind++) {
-            if (span_starts_with(layer, span_of_string(names[kind])))
-                escapings.kinds[escapings.count++] = (uint8_t)kind;
-        }
+    Escaping escaping;
+    unsigned style;
+    while (escapings.count < MAX_LAYERS && spelling_take_layer(&spelling, &escaping, &style)) {
+        if (escaping != ESCAPING_NONE)
+            escapings.kinds[escapings.count++] = (uint8_t)escaping;
     }
     return escapings;
 }

@@ -138,11 +138,12 @@ def test_a_new_secret_is_escaped_for_each_place(tmp_path, server):
     assert parse_qs(form.decode()) == {"password": [secret], "u": ["a"]}
 
 
-def test_a_secret_that_is_not_set_is_named_and_its_placeholder_sent(tmp_path, server):
+@pytest.mark.parametrize("variables", [{}, {"OFCAP_SECRET_X_UT_SID": ""}])
+def test_a_secret_that_is_not_set_is_named_and_its_placeholder_sent(tmp_path, server, variables):
     sent = request("/tok-AAAA1111", headers=b"Cookie: a=tok-AAAA1111\r\nX-UT-SID: tok-AAAA1111\r\n")
     record(tmp_path, server, sent)
     export(tmp_path)
-    assert run(tmp_path) == "OFCAP_SECRET_X_UT_SID is not set\n"
+    assert run(tmp_path, **variables) == "OFCAP_SECRET_X_UT_SID is not set\n"
     assert server.received == [sent.replace(b"tok-AAAA1111", b"__REDACTED_1__")]
 
 
