@@ -55,7 +55,7 @@ static void hide_strangers(Judge *judge) {
         for (Span rest = g_array_index(judge->strangers, Span, i), word;
              (word = words_take(&rest)).len;) {
             if (looks_random(word))
-                redactor_add_secret(judge->court->redactor, word);
+                g_ptr_array_add(judge->court->suspects, span_dup(word));
         }
     }
 }
@@ -249,8 +249,9 @@ Verdict *compare_runs(const Comparison *comparison, GArray **learnt) {
     g_autoptr(GHashTable) fresh_secrets = span_table_new(g_free, NULL);
     g_autofree Span *endpoints = name_endpoints(comparison, &verdict->arena);
     g_autofree bool *collapsed = g_new0(bool, comparison->count);
-    Court court = {noise, comparison->redactor, comparison->supplied, fresh_secrets,
-                   comparison->from_corpus};
+    g_autoptr(GPtrArray) suspects = g_ptr_array_new_with_free_func(g_free);
+    Court court = {noise,    comparison->redactor,   comparison->supplied, fresh_secrets,
+                   suspects, comparison->from_corpus};
     Trial trial = {comparison, court, endpoints, collapsed};
     learn_secrets(comparison, expected);
     learn_secrets(comparison, subject);
@@ -260,6 +261,8 @@ Verdict *compare_runs(const Comparison *comparison, GArray **learnt) {
         keep_drift(&trial, learning, verdict);
     }
     judge_run(&trial, verdict, expected, subject, comparison->keep_details);
+    for (guint i = 0; i < suspects->len; i++)
+        redactor_add_secret(comparison->redactor, *(Span *)suspects->pdata[i]);
     describe_outcomes(comparison, expected, verdict);
     g_array_append_vals(verdict->substitutions, subject->substitutions->data,
                         subject->substitutions->len);

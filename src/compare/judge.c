@@ -2,6 +2,7 @@
 #include "compare/judge.h"
 
 #include "base/terminal.h"
+#include "base/words.h"
 #include "compare/words.h"
 
 static Span without_line_break(Span line) {
@@ -35,14 +36,8 @@ static void differ(Judge *judge, const Place *place, Ruling ruling, const JsonNo
 }
 
 static bool is_digest(const Place *place) {
-    static const char *const names[] = {"ETag", "Content-MD5", "Digest", "Content-Digest",
-                                        "Repr-Digest"};
-    for (size_t i = 0; place->kind == PLACE_NAME && place->in_head && i < G_N_ELEMENTS(names);
-         i++) {
-        if (span_equal_nocase(place->key, span_of_string(names[i])))
-            return true;
-    }
-    return false;
+    return place->kind == PLACE_NAME && place->in_head &&
+           word_is_among(place->key, "ETag Content-MD5 Digest Content-Digest Repr-Digest");
 }
 
 // A digest changes with the body's bytes, whose own differences are judged for what they are.
@@ -138,8 +133,8 @@ static void on_values(void *context, const Place *place, const JsonNode *expecte
 
 static void note_lost(Judge *judge, const Place *place, const JsonNode *node) {
     if (!tree_is_container(node))
-        judge->lost_secret |=
-            place->kind == PLACE_LINE || secrecy_holds(&judge->expected, place, node->text);
+        judge->lost_secret |= secrecy_holds(&judge->expected, place, node->text) ||
+                              secrecy_is_within(judge->court->redactor, node->text);
     for (const JsonNode *child = node->first; child; child = child->next) {
         Place inner = place_in(place, PLACE_MEMBER, child->key, 0);
         note_lost(judge, &inner, child);
@@ -154,9 +149,7 @@ static void note_strangers(Judge *judge, const JsonNode *node) {
 }
 
 static Span describe_bytes(Judge *judge, Span bytes, size_t offset) {
-    g_autoptr(GString) scrubbed = g_string_new(NULL);
-    redactor_scrub(judge->court->redactor, scrubbed, bytes);
-    if (offset >= bytes.len || !span_equal(span_of_buffer(scrubbed), bytes))
+    if (offset >= bytes.len || secrecy_is_within(judge->court->redactor, bytes))
         return arena_printf(judge->texts, "%zu byte%s", bytes.len, plural(bytes.len));
     return arena_printf(judge->texts, "0x%02x, in %zu byte%s", (unsigned char)bytes.ptr[offset],
                         bytes.len, plural(bytes.len));

@@ -14,6 +14,7 @@ typedef struct {
     Redactor *redactor;
     GHashTable *supplied;      // the secrets that the user gave
     GHashTable *fresh_secrets; // the reference's that are not the recording's
+    GPtrArray *suspects; // of Span: hidden in the end like secrets, but never forgiven as such
     bool from_corpus;
 } Court;
 

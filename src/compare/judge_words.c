@@ -30,7 +30,7 @@ static bool holds_any(Span text, const char *bytes) {
 // A secret may hold punctuation, and then reaches past the word that differs.
 static void widen_to_secret(Wording *wording, Change *change) {
     Judge *judge = wording->judge;
-    if (is_placeholder(change->expected))
+    if (is_placeholder(change->expected) || !change->expected.len)
         return;
     for (unsigned level = WIDENINGS; level-- > 0;) {
         Span wide = words_widen(wording->expected, change->expected, level);

@@ -1,21 +1,14 @@
 // Headers and trailers, and the cookies among them.
 #include "compare/pairing_parts.h"
 
-static bool is_among(Span name, const char *const *names) {
-    for (; *names; names++) {
-        if (span_equal_nocase(name, span_of_string(*names)))
-            return true;
-    }
-    return false;
-}
+#include "base/words.h"
 
 // For a header that tells how the message travelled, the kind of minor difference that it makes.
 static const char *transport_kind(Span name) {
-    static const char *const framing[] = {"Content-Length", "Transfer-Encoding", "Connection",
-                                          "Keep-Alive",     "Trailer",           NULL};
+    const char *framing = "Content-Length Transfer-Encoding Connection Keep-Alive Trailer";
     if (span_equal_nocase(name, SPAN("Content-Encoding")))
         return "compression";
-    return is_among(name, framing) ? "framing" : NULL;
+    return word_is_among(name, framing) ? "framing" : NULL;
 }
 
 // One hash for a list of case-blind words, in any order and spacing.
@@ -32,17 +25,10 @@ static uint64_t hash_of_list(Arena *arena, Span list) {
 }
 
 static bool is_respelt(Arena *arena, Span name, Span expected, Span actual) {
-    static const char *const lists[] = {"Content-Type",
-                                        "Cache-Control",
-                                        "Vary",
-                                        "Allow",
-                                        "Access-Control-Allow-Methods",
-                                        "Access-Control-Allow-Headers",
-                                        "Access-Control-Expose-Headers",
-                                        "SameSite",
-                                        "Domain",
-                                        NULL};
-    return !span_equal(expected, actual) && is_among(name, lists) &&
+    const char *lists =
+        "Content-Type Cache-Control Vary Allow Access-Control-Allow-Methods "
+        "Access-Control-Allow-Headers Access-Control-Expose-Headers SameSite Domain";
+    return !span_equal(expected, actual) && word_is_among(name, lists) &&
            hash_of_list(arena, expected) == hash_of_list(arena, actual);
 }
 

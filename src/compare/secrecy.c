@@ -139,3 +139,9 @@ void secrecy_scrub(Redactor *redactor, GString *out, Span text) {
         redactor_scrub(redactor, scrubbed, text);
     hide_words(redactor, out, span_of_buffer(scrubbed));
 }
+
+bool secrecy_is_within(Redactor *redactor, Span text) {
+    g_autoptr(GString) scrubbed = g_string_sized_new(text.len);
+    secrecy_scrub(redactor, scrubbed, text);
+    return placeholder_find(span_of_buffer(scrubbed)).ptr != NULL;
+}

@@ -31,3 +31,6 @@ Span secrecy_show(Secrecy *secrecy, Arena *arena, const Place *place, const Json
 
 // Appends `text` with a placeholder for each known secret.
 void secrecy_scrub(Redactor *redactor, GString *out, Span text);
+
+// Whether `text` holds a known secret or a placeholder.
+bool secrecy_is_within(Redactor *redactor, Span text);

@@ -81,6 +81,7 @@ static void on_ended(void *context, const Errand *errand, Transaction *transacti
     answer->transaction = transaction;
     if (transaction) {
         transaction->exact = true;
+        transaction->conn = step->recorded->conn;
         transaction->time_us = player->wall_start_us + transaction->t_us;
         transaction->closed_by =
             ending == ENDING_CLOSED || ending == ENDING_RESET ? CLOSED_BY_SERVER : CLOSED_BY_NOBODY;

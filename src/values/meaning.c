@@ -1,37 +1,17 @@
 #include "values/meaning.h"
 
+#include "base/words.h"
+
 enum {
     LONGEST_WORD = 32
 };
 
-static const char *const id_words[] = {"id", "uuid", "guid", "uid", "oid", "pk", NULL};
-static const char *const empty_words[] = {"list", "data", "x", NULL};
+#define ID_WORDS "id uuid guid uid oid pk"
+#define EMPTY_WORDS ID_WORDS " list data x"
 // These are kept, but they do not say what the thing is, so the search goes on outwards.
-static const char *const vague_words[] = {
-    "result", "response", "payload", "body",   "value",  "entry", "record", "row",     "content",
-    "object", "edge",     "node",    "create", "new",    "add",   "search", "get",     "all",
-    "update", "delete",   "edit",    "show",   "detail", "info",  "view",   "created", NULL};
-
-static bool is_among(Span word, const char *const *words) {
-    for (; *words; words++) {
-        if (word.ptr[0] == **words && span_equal(word, span_of_string(*words)))
-            return true;
-    }
-    return false;
-}
-
-static bool is_letter(char byte) {
-    return g_ascii_isalpha(byte) || (unsigned char)byte >= 0x80;
-}
-
-// Words end at punctuation and where the case turns: "HTTPTradeIDs" is http, trade and ids.
-static bool begins_word(Span name, size_t at) {
-    if (!g_ascii_isupper(name.ptr[at]))
-        return false;
-    char next = span_at(name, at + 1);
-    bool plural = next == 's' && !g_ascii_islower(span_at(name, at + 2));
-    return g_ascii_islower(name.ptr[at - 1]) || (g_ascii_islower(next) && !plural);
-}
+#define VAGUE_WORDS                                                                                \
+    "result response payload body value entry record row content object edge node create created " \
+    "new add search get all update delete edit show detail info view"
 
 static size_t make_singular(char *word, size_t len) {
     Span text = {word, len};
@@ -42,17 +22,12 @@ static size_t make_singular(char *word, size_t len) {
     return len - (len > 2 && word[len - 1] == 's' && word[len - 2] != 's');
 }
 
-// Takes the next word off `name`, into `buffer`.
+// In lower case and in the singular, in `buffer`. Empty when there is none left.
 static Span take_word(Span *name, char buffer[LONGEST_WORD]) {
-    size_t at = 0;
-    size_t len = 0;
-    while (at < name->len && !is_letter(name->ptr[at]))
-        at++;
-    for (; is_letter(span_at(*name, at)) && !(len && begins_word(*name, at)); at++) {
-        if (len < LONGEST_WORD)
-            buffer[len++] = g_ascii_tolower(name->ptr[at]);
-    }
-    *name = span_from(*name, at);
+    Span word = SPAN_ABSENT;
+    size_t len = name_take_word(name, &word) ? MIN(word.len, LONGEST_WORD) : 0;
+    for (size_t i = 0; i < len; i++)
+        buffer[i] = g_ascii_tolower(word.ptr[i]);
     return (Span){buffer, make_singular(buffer, len)};
 }
 
@@ -78,13 +53,15 @@ static void add_word(Meaning *meaning, Span word) {
 }
 
 bool name_is_id(Span name) {
-    // Most names are settled by their last letter.
-    if (!name.len || !byte_in(name.ptr[name.len - 1], "dDsSkK]"))
+    // Every value's name is asked about, and most are settled by their last two letters.
+    Span end = span_slice(name, 0, name.len - span_ends_with(name, SPAN("[]")) * strlen("[]"));
+    end.len -= span_ends_with_nocase(end, SPAN("s"));
+    if (!span_ends_with_nocase(end, SPAN("id")) && !span_ends_with_nocase(end, SPAN("pk")))
         return false;
     char buffer[LONGEST_WORD];
     bool is_id = false;
     for (Span word; (word = take_word(&name, buffer)).len;)
-        is_id = is_among(word, id_words);
+        is_id = word_is_among(word, ID_WORDS);
     return is_id;
 }
 
@@ -95,10 +72,10 @@ bool meaning_add(Meaning *meaning, Span name) {
         meaning->is_id = name_is_id(name);
     meaning->begun = true;
     for (Span word; (word = take_word(&name, buffer)).len;) {
-        if (is_among(word, id_words) || is_among(word, empty_words))
+        if (word_is_among(word, EMPTY_WORDS))
             continue;
         add_word(meaning, word);
-        settled |= !is_among(word, vague_words);
+        settled |= !word_is_among(word, VAGUE_WORDS);
         if (word.len > strlen("valid") && span_ends_with(word, SPAN("id")))
             add_word(meaning, span_slice(word, 0, word.len - 2)); // as in "tradeid"
     }
@@ -112,7 +89,7 @@ void meaning_add_path(Meaning *meaning, Span path) {
             start--;
         Span segment = span_slice(path, start, end);
         segment.len = span_until(segment, 0, ".;");
-        bool is_fixed = is_letter(span_at(segment, 0));
+        bool is_fixed = g_ascii_isalpha(span_at(segment, 0));
         if (is_fixed && meaning_add(meaning, segment))
             return;
         end = start - (start > 0);

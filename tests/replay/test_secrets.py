@@ -75,6 +75,8 @@ EXPOSURES = {
                     lambda s: reply({"sid": s, "a": 1}).replace(b"Fine", b"bad " + s.encode())),
     "in XML": (lambda s: reply(f"<r><a><token>{s}</token></a></r>", content_type="text/xml"),
                lambda s: reply("<r/>", content_type="text/xml")),
+    "in an added line": (lambda s: reply(f"token={s}\nsame\nsame too\n"),
+                         lambda s: reply(f"same\nsame too\nhandle: {s}\n")),
     "beside a nonce": (lambda s: reply(f"token={s} n{s[2]} a\n1"),
                        lambda s: reply(f"token={s} n{s[2]} a\n2")),
 }
