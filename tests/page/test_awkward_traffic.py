@@ -88,6 +88,14 @@ def test_an_id_is_followed_only_whole(browser, tmp_path):
     assert page.listed() == [1, 5]
 
 
+def test_a_path_parameter_is_followed_whatever_it_looks_like(browser, tmp_path):
+    calls = [exchange("/new", '{"id": "how-to-train"}'), exchange("/v2/articles/how-to-train")]
+    page = browser.open(write_page(tmp_path, calls), "t=2")
+    assert page.texts(".request .token") == ["how-to-train"]
+    page.click(".request .token")
+    assert page.texts("#rows .place") == ["gets /id", "sends path"]
+
+
 def test_each_kind_of_body_reads(browser, tmp_path):
     deep = "[" * 5000 + "]" * 5000
     page = browser.open(write_page(tmp_path, [

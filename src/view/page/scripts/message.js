@@ -1,6 +1,6 @@
 // A request or a response in the detail pane: of one transaction, or of two side by side.
 import { bodyRows, headerRows, headerValue, mediaType, parameterRows, textRows } from "./cells.js";
-import { targetOf } from "./data.js";
+import { report, targetOf } from "./data.js";
 import { copyButton, el, fill } from "./dom.js";
 import { counted, formatSize, grouped } from "./format.js";
 import { listing } from "./listing.js";
@@ -22,12 +22,16 @@ function part(name, summary, open, ...content) {
   return details;
 }
 
-function startRows(messages, role) {
+function startRows(messages, role, template) {
   const textOf = (message) =>
     role === "request"
       ? [message.method, targetOf(message), message.version].join(" ")
       : [message.version, message.status ?? "(no status line)", message.reason].join(" ");
-  const cellOf = (message) => ({ kind: "start", text: message ? textOf(message) : `(no ${role})` });
+  const cellOf = (message) => ({
+    kind: "start",
+    template,
+    text: message ? textOf(message) : `(no ${role})`,
+  });
   return [{ cells: messages.map(cellOf) }];
 }
 
@@ -134,6 +138,7 @@ function interimParts(lines, marks) {
 // `marks` is a Marks, and `index` the transaction's INDEX.
 export function messageSection(lines, role, marks, index) {
   const messages = lines.map((line) => line?.[role]);
+  const template = report.byIndex.get(index).endpoint?.path;
   const cut = messages.some((message) => message && !message.complete);
   return el(
     `section.message.${role}`,
@@ -141,7 +146,7 @@ export function messageSection(lines, role, marks, index) {
     role === "response" && interimParts(lines, marks),
     listing(
       marks.apply(
-        startRows(messages, role),
+        startRows(messages, role, template),
         role === "request" ? "request.path" : "response.status",
       ),
     ),

@@ -11,7 +11,6 @@ const ID_START = "(?:(?<![a-z0-9]|\\d\\.)|(?<=%2c))";
 const ID_END = "(?![a-z0-9]|\\.\\d)";
 const TOKEN = `${PLACEHOLDER.source}|${ID_START}${LONG_ID}${ID_END}`;
 const IN_TEXT = new RegExp(`(${TOKEN})`, "i");
-const IN_TARGET = new RegExp(`(${TOKEN}|(?<=/)\\d+(?=[/? ]))`, "i");
 
 const LONGEST_ID = 200;
 const LONGEST_SHOWN = 4000;
@@ -31,25 +30,35 @@ export function followLink(value, text = value) {
   return anchor;
 }
 
-function withTokens(text, pattern) {
-  const pieces = text.split(pattern);
+function withTokens(text) {
+  const pieces = text.split(IN_TEXT);
   return pieces.map((piece, position) => (position % 2 ? followLink(piece) : marked(piece)));
 }
 
-export function richText(text, pattern = IN_TEXT) {
-  if (text.length <= LONGEST_SHOWN) return withTokens(text, pattern);
+export function richText(text) {
+  if (text.length <= LONGEST_SHOWN) return withTokens(text);
   const rest = el("span");
   const onclick = () => rest.replaceWith(el("span", marked(text.slice(LONGEST_SHOWN))));
   const label = `Show ${grouped(text.length - LONGEST_SHOWN)} more characters`;
   rest.append(el("button.more", { onclick }, label));
-  return [withTokens(text.slice(0, LONGEST_SHOWN), pattern), rest];
+  return [withTokens(text.slice(0, LONGEST_SHOWN)), rest];
+}
+
+// A segment that the endpoint's `template` has as a parameter is an id, whatever it looks like.
+function richStartLine({ text, template = "" }) {
+  const [, method, path, rest] = /^(\S+ )(\/[^? ]*)(.*)$/s.exec(text) ?? [];
+  if (!path) return richText(text);
+  const steps = template.split("/");
+  const segment = (own, position) =>
+    /^\{\w+\}$/.test(steps[position]) && /^[\w-]+$/.test(own) ? followLink(own) : richText(own);
+  return [marked(method), separated(path.split("/").map(segment), "/"), richText(rest)];
 }
 
 // The value of a cell of cells.js.
 export function richValue(cell) {
   if (cell.secret) return followLink(cell.secret, cell.text);
   if (cell.kind === "hex") return marked(cell.text);
-  if (cell.kind === "start") return richText(cell.text, IN_TARGET);
+  if (cell.kind === "start") return richStartLine(cell);
   const value = cell.value ?? cell.text;
   const quote = cell.kind === "string" ? '"' : "";
   const isId =
