@@ -35,11 +35,38 @@ static Span *name_endpoints(const Comparison *comparison, Arena *arena) {
     return endpoints;
 }
 
+// `run` is NULL for the recording.
+static const Transaction *transaction_at(const Comparison *comparison, const Run *run,
+                                         size_t position) {
+    return run ? run->answers[position].transaction : comparison->steps[position].recorded;
+}
+
+static bool have_same_body(const Transaction *a, const Transaction *b) {
+    return a && b && a->response && b->response && span_equal(a->response->body, b->response->body);
+}
+
 static void learn_secrets(const Comparison *comparison, const Run *run) {
     for (size_t i = 0; run && i < run->count; i++) {
-        if (run->answers[i].transaction)
-            redactor_learn(comparison->redactor, run->answers[i].transaction);
+        if (!run->answers[i].transaction)
+            continue;
+        Transaction unread = *run->answers[i].transaction;
+        Message head;
+        // The recorded body's secrets are known already.
+        if (have_same_body(&unread, comparison->steps[i].recorded)) {
+            head = *unread.response;
+            head.body = SPAN("");
+            unread.response = &head;
+        }
+        redactor_learn(comparison->redactor, &unread);
     }
+}
+
+static size_t changes_end(const Comparison *comparison, const Run *expected, const Run *actual) {
+    size_t end = comparison->count;
+    while (end > 0 && have_same_body(transaction_at(comparison, expected, end - 1),
+                                     actual->answers[end - 1].transaction))
+        end--;
+    return end;
 }
 
 static Span port_of(Span address) {
@@ -60,14 +87,17 @@ static void hide_strangers(Judge *judge) {
     }
 }
 
-static void judge_answers(Judge *judge, const Transaction *expected, const Transaction *actual) {
+static void judge_answers(Judge *judge, size_t position, const Transaction *expected,
+                          const Transaction *actual) {
     moment_advance(&judge->moment, expected->time_us, actual->time_us,
                    MAX(expected->elapsed_us, actual->elapsed_us));
     judge->lost_secret = false;
     g_array_set_size(judge->strangers, 0);
     Insertions insertions = judge->learning ? INSERTIONS_NOWHERE : INSERTIONS_ANYWHERE;
-    pairing_answers(&(Pairing){&judge_visitor, judge, &judge->scratch, insertions}, expected,
-                    actual);
+    // Equal ids matter only beside unequal ones, earlier or later.
+    bool is_settled = position >= judge->changes_end && !judge->has_renamed;
+    pairing_answers(&(Pairing){&judge_visitor, judge, &judge->scratch, insertions, is_settled},
+                    expected, actual);
     noise_finish_words(judge->court->noise);
     hide_strangers(judge);
 }
@@ -126,8 +156,7 @@ static void judge_step(Trial *trial, Judge *judge, Verdict *verdict, size_t posi
                        const Run *expected_run, const Run *actual_run) {
     const Step *step = &trial->comparison->steps[position];
     const Answer *answer = &actual_run->answers[position];
-    const Transaction *expected =
-        expected_run ? expected_run->answers[position].transaction : step->recorded;
+    const Transaction *expected = transaction_at(trial->comparison, expected_run, position);
     Span endpoint = trial->endpoints[position];
     Outcome *outcome = findings_begin(judge->findings, step->index, endpoint);
     if (step->unsendable) {
@@ -148,7 +177,7 @@ static void judge_step(Trial *trial, Judge *judge, Verdict *verdict, size_t posi
             expected_run ? expected_run->port : port_of(step->recorded->upstream);
         noise_begin(trial->court.noise, step->index, endpoint, step->recorded->request,
                     &expected->response->headers);
-        judge_answers(judge, expected, answer->transaction);
+        judge_answers(judge, position, expected, answer->transaction);
         trial->collapsed[position] = judge->lost_bytes > expected->response->body.len / 2;
         secrecy_clear(&judge->expected);
         secrecy_clear(&judge->actual);
@@ -175,6 +204,7 @@ static void judge_run(Trial *trial, Verdict *verdict, const Run *expected, const
                    .forward = forward,
                    .backward = backward,
                    .counters = counters,
+                   .changes_end = changes_end(trial->comparison, expected, actual),
                    .actual_port = actual->port,
                    .strangers = strangers};
     for (size_t i = 0; i < trial->comparison->count; i++)

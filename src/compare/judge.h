@@ -28,6 +28,8 @@ typedef struct {
     IdMap *forward;        // ids, from the expected side to the actual; `marked` if volatile
     IdMap *backward;
     GHashTable *counters; // the first renumbered id of each name
+    bool has_renamed;     // some id is not its own partner
+    size_t changes_end;   // the position after the last body that differs
     Moment moment;
 
     // The transaction at hand.

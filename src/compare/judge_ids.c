@@ -64,6 +64,7 @@ static Span bind_ids(Judge *judge, const IdPair *pair, bool is_volatile) {
     Span objection = describe_rival(judge, pair);
     if (objection.ptr)
         return objection;
+    judge->has_renamed |= !span_equal(pair->expected, pair->actual);
     enter(judge->forward, pair->expected, pair->actual, &pair->meaning, is_volatile);
     enter(judge->backward, pair->actual, pair->expected, &pair->meaning, is_volatile);
     return SPAN_ABSENT;

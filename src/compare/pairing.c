@@ -111,7 +111,7 @@ static void pair_trees(const Pairing *pairing, const Place *body, Tree expected,
     static const PairingVisitor watching = {witness_values, witness_mismatch, witness_standing,
                                             witness_varies, witness_spelling, NULL};
     Witness witness = {pairing, false};
-    Pairing watched = {&watching, &witness, pairing->arena, pairing->insertions};
+    Pairing watched = {&watching, &witness, pairing->arena, pairing->insertions, false};
     pairing_nodes(&watched, body, expected.root, actual.root);
     Span left = expected.kind == CONTENT_JSON ? spacing_of(expected_bytes) : SPAN_ABSENT;
     Span right = left.ptr ? spacing_of(actual_bytes) : SPAN_ABSENT;
@@ -122,6 +122,8 @@ static void pair_trees(const Pairing *pairing, const Place *body, Tree expected,
 
 static void pair_contents(const Pairing *pairing, Place *body, const Message *expected,
                           const Message *actual) {
+    if (pairing->skips_same_body && span_equal(expected->body, actual->body))
+        return;
     Tree left = tree_of_body(pairing->arena, expected);
     body->is_form = left.kind == CONTENT_FORM;
     if (span_equal(expected->body, actual->body)) {

@@ -56,6 +56,7 @@ typedef struct {
     void *context;
     Arena *arena; // for scratch; the caller clears it
     Insertions insertions;
+    bool skips_same_body; // the visitor has no use for its values
 } Pairing;
 
 // Both have a response.

@@ -1,29 +1,13 @@
 #include "replay/respell.h"
 
 #include "values/json.h"
+#include "values/spelling_names.h"
 
-static size_t position_among(Span word, const char *const *words) {
-    size_t position = 0;
-    while (words[position] && !span_equal(word, span_of_string(words[position])))
-        position++;
-    return position;
-}
-
-// The inverse of escapings_name: "percent-slash+json" is two layers, the first with a style.
 static Span spell_as(Arena *arena, Span spelling, Span text) {
-    static const char *const escapings[] = {"plain", "percent", "form",    "json",
-                                            "html",  "utf16le", "utf16be", NULL};
-    static const char *const styles[] = {"case", "slash",   "marks",   "ascii", "web",
-                                         "bare", "decimal", "numeric", "all",   NULL};
-    for (Span layer, word; span_split(&spelling, '+', &layer) && span_split(&layer, '-', &word);) {
-        size_t escaping = position_among(word, escapings);
-        unsigned style = 0;
-        while (span_split(&layer, '-', &word)) {
-            size_t bit = position_among(word, styles);
-            style |= styles[bit] ? 1U << bit : 0;
-        }
+    Escaping escaping = ESCAPING_NONE;
+    for (unsigned style = 0; spelling_take_layer(&spelling, &escaping, &style);) {
         GString *out = g_string_new(NULL);
-        escape_append(out, escapings[escaping] ? (Escaping)escaping : ESCAPING_NONE, style, text);
+        escape_append(out, escaping, style, text);
         text = arena_adopt(arena, out);
     }
     return text;

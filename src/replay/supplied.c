@@ -2,11 +2,10 @@
 
 #include "base/error.h"
 #include "base/terminal.h"
+#include "redact/variable.h"
 #include "replay/uses.h"
 
 #include <inttypes.h>
-
-#define VARIABLE_PREFIX "OFCAP_SECRET_"
 
 // What the user gave under one name.
 typedef struct {
@@ -26,7 +25,7 @@ typedef struct {
 
 struct Supplied {
     Arena arena;
-    GHashTable *offers; // by folded name
+    GHashTable *offers; // by variable name
     GPtrArray *offers_in_order;
     GHashTable *needs; // by placeholder
     GPtrArray *needs_in_order;
@@ -34,14 +33,6 @@ struct Supplied {
     GHashTable *values;
     uint64_t index; // of the step being read
 };
-
-// X-UT-SID is OFCAP_SECRET_X_UT_SID.
-static Span folded(Arena *arena, Span name) {
-    Span copy = arena_copy(arena, name);
-    for (char *byte = (char *)copy.ptr; byte < copy.ptr + copy.len; byte++)
-        *byte = g_ascii_isalnum(*byte) ? g_ascii_toupper(*byte) : '_';
-    return copy;
-}
 
 static void offer_clear(void *offer) {
     g_array_unref(((Offer *)offer)->values);
@@ -52,7 +43,7 @@ static bool add_offer(Supplied *supplied, Span pair, bool from_flag) {
     span_split(&pair, '=', &name);
     if (!name.len || !pair.ptr)
         return false;
-    Span key = folded(&supplied->arena, name);
+    Span key = secret_variable_suffix(&supplied->arena, name);
     Offer *offer = g_hash_table_lookup(supplied->offers, &key);
     if (!offer) {
         offer = arena_new(&supplied->arena, Offer, 1);
@@ -76,9 +67,9 @@ static bool read_offers(Supplied *supplied, char *const *flags, GError **error) 
     g_auto(GStrv) environment = g_get_environ();
     for (char **entry = environment; *entry; entry++) {
         // A CI system gives an empty variable for a secret that is not set.
-        if (g_str_has_prefix(*entry, VARIABLE_PREFIX) && strchr(*entry, '=') &&
+        if (g_str_has_prefix(*entry, SECRET_VARIABLE_PREFIX) && strchr(*entry, '=') &&
             strchr(*entry, '=')[1])
-            add_offer(supplied, span_of_string(*entry + strlen(VARIABLE_PREFIX)), false);
+            add_offer(supplied, span_of_string(*entry + strlen(SECRET_VARIABLE_PREFIX)), false);
     }
     return true;
 }
@@ -102,7 +93,7 @@ static void try_name(Supplied *supplied, Need *need, const Use *use, Span name) 
     if (!need->name.ptr && name.ptr != need->placeholder.ptr)
         need->name = arena_copy(&supplied->arena, name);
     g_auto(Arena) scratch = {0};
-    Span key = folded(&scratch, name);
+    Span key = secret_variable_suffix(&scratch, name);
     Offer *offer = g_hash_table_lookup(supplied->offers, &key);
     if (!offer)
         return;
@@ -156,8 +147,10 @@ static void warn_of_gaps(Supplied *supplied, bool from_corpus) {
         if (!need->value.ptr && g_hash_table_add(named, name))
             terminal_warn(
                 "transaction %" PRIu64 " needs a secret that no answer gives, so the "
-                "placeholder %s is sent; give --secret %s=VALUE or set " VARIABLE_PREFIX "%s",
-                need->index, need->placeholder.ptr, name->ptr, folded(&supplied->arena, *name).ptr);
+                "placeholder %s is sent; give --secret %s=VALUE or set " SECRET_VARIABLE_PREFIX
+                "%s",
+                need->index, need->placeholder.ptr, name->ptr,
+                secret_variable_suffix(&supplied->arena, *name).ptr);
     }
     for (guint i = 0; i < supplied->offers_in_order->len; i++) {
         const Offer *offer = supplied->offers_in_order->pdata[i];

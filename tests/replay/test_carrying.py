@@ -78,7 +78,8 @@ CARRIED = {
     "through a wrapper": (lambda h: {"result": {"id": 3 + h}}, lambda h: f"/items/{3 + h}.json"),
     "overlapping counters": (lambda h: {"items": [{"id": h + n} for n in (1, 2, 3)]},
                              lambda h: f"/x?itemIds={h + 1},{h + 2}%2C{h + 3}"),
-    "past 2^53": (lambda h: {"a": BIG + 2 * h}, lambda h: ("/x", f'[{BIG + 2 * h},"{BIG + 2 * h}"]')),
+    "past 2^53": (lambda h: {"a": BIG + 2 * h},
+                  lambda h: ("/x", f'[{BIG + 2 * h},"{BIG + 2 * h}"]')),
     "from a key": (lambda h: {"items": {f"{h + 1}001": {}}}, lambda h: f"/item/{h + 1}001"),
     "to a key": (lambda h: {"n": 700000 + h}, lambda h: ("/x", f'{{"{700000 + h}": 1}}')),
     "from Location": (lambda h: reply("", 201, {"Location": f"/order/{5 + h}?step=ab{h}cdef"}),
@@ -95,7 +96,8 @@ CARRIED = {
                      lambda h: "/x?c=abcdef" + quote(' "&'[:h + 1]).replace("%20", "+")),
     "into JSON in a form": (lambda h: {"n": f"abcdef{h}"},
                             lambda h: ("/x", "j=" + quote(f'{{"n":"abcdef{h}"}}'))),
-    "a secret number": (lambda h: {"token": 424240 + h}, lambda h: ("/x", f'{{"token":{424240 + h}}}')),
+    "a secret number": (lambda h: {"token": 424240 + h},
+                        lambda h: ("/x", f'{{"token":{424240 + h}}}')),
     "a secret in a page": (lambda h: reply(f'<input name="csrf_token" value="{token(h)}:x/y">'),
                            lambda h: ("/x", f"csrf_token={token(h)}%3Ax%2Fy")),
 }
@@ -269,5 +271,6 @@ def test_what_a_failed_step_starves_follows_from_it(tmp_path, source):
     result = stage.replay(status=1)
     assert [(d["index"], d["follows_index"]) for d in result["differences"]] == [
         (1, None), (2, 1), (3, None), (4, 1)]
-    assert {"endpoint": "GET /a", "same": 0, "different": 0, "not_reached": 2} in result["endpoints"]
+    row = {"endpoint": "GET /a", "same": 0, "different": 0, "not_reached": 2}
+    assert row in result["endpoints"]
     assert "2 later failures follow from it: 2, 4" in stage.run().stdout

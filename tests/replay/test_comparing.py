@@ -22,7 +22,8 @@ def headed(name, *values):
 
 
 def chunked(trailer):
-    return b"HTTP/1.1 200 Fine\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n%s\r\n" % trailer
+    head = b"HTTP/1.1 200 Fine\r\nTransfer-Encoding: chunked\r\n\r\n"
+    return head + b"2\r\nok\r\n0\r\n%s\r\n" % trailer
 
 
 def records(*numbers):
@@ -178,7 +179,8 @@ NOISE = {
         lambda: [page("a1b2c3", 9700), page("d4e5f6", 9700), page("a7b8c9", 9650)],
         [("line 2", "value")]),
     "a nonce in base64": (
-        lambda: [page(n, 1) for n in ("q+/Zr8xW1mN4pL7vT2c=", "/abc/Zr8xW1mN4pL7vQ=", "x/y+z")], []),
+        lambda: [page(n, 1) for n in ("q+/Zr8xW1mN4pL7vT2c=", "/abc/Zr8xW1mN4pL7vQ=", "x/y+z")],
+        []),
     "a nonce in the same markup as an amount": (
         lambda: [table("a1", 9700), table("b2", 9700), table("c3", 9650)], [("line 2", "value")]),
     "a column of numbers": (

@@ -8,8 +8,8 @@ import pytest
 from support.stage import NEW, RECORDED, Stage, reply
 
 COUNT = 400
-PIECES = ["a", "b7", "12", " ", " ", "\n", "\r\n", "<b>", "</b>", '"', "/", "=", ".", ",", "%2F", "é",
-          "+", "-", ":", "{", "}", "[", "&amp;", "Zr8xW1mN4pL7vT2c", "2001-01-01T00:00:00Z"]
+PIECES = ["a", "b7", "12", " ", " ", "\n", "\r\n", "<b>", "</b>", '"', "/", "=", ".", ",", "%2F",
+          "é", "+", "-", ":", "{", "}", "[", "&amp;", "Zr8xW1mN4pL7vT2c", "2001-01-01T00:00:00Z"]
 HOSTILE = [*PIECES, "\0", "id=", "token=", '"id":', "__REDACTED_1__", "0e-0000001", "<r>", "</r>",
            "http://", "?", ";", "\\", ".json", "Sun, 06 Nov 1994 08:49:37 GMT", "{}", "*"]
 
@@ -68,7 +68,8 @@ def test_exactly_the_answers_that_differ_are_reported(tmp_path):
     documents = [json_versions(rng, "abcd") for _ in range(COUNT)]
     texts = [["text " + text for text in text_versions(rng, PIECES)] for _ in range(COUNT)]
     answers = [list(map(reply, versions)) for versions in documents + texts]
-    spelt = [[json.dumps(one, sort_keys=True) for one in versions] for versions in documents + texts]
+    spelt = [[json.dumps(one, sort_keys=True) for one in versions]
+             for versions in documents + texts]
     expected = {n + 1 for n, versions in enumerate(spelt) if versions[RECORDED] != versions[NEW]}
     result = stage_of(tmp_path, answers, "capture").replay(hosts=[NEW])
     assert {difference["index"] for difference in result["differences"]} == expected
@@ -80,7 +81,8 @@ def test_whatever_is_learnt_reads_back_and_is_not_learnt_again(tmp_path, source)
     rng = random.Random(7)
     answers, bodies = [], []
     for _ in range(COUNT // 4):
-        answers.append(list(map(reply, json_versions(rng, ["id", "1", "22", "sid", "a: b", "", "#"]))))
+        documents = json_versions(rng, ["id", "1", "22", "sid", "a: b", "", "#"])
+        answers.append(list(map(reply, documents)))
         texts = text_versions(rng, HOSTILE)
         kind = rng.choice(["text/html", "text/xml", "application/x-www-form-urlencoded", None])
         answers.append([reply(text, content_type=kind) for text in texts])

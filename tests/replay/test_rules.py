@@ -51,7 +51,7 @@ MINE = "\ufeff; mine\r\n[compare]\r\nignore = /debug ; why\r\n[redact]\r\nkeep =
 @pytest.fixture
 def stage(tmp_path):
     answers = [reply({"id": n, "debug": n}, headers={"X-Took": n}) for n in (11, 22, 33)]
-    stage = Stage(tmp_path, canned(*answers), lambda client: [client("/trade/5"), client("/trade/6")])
+    stage = Stage(tmp_path, canned(*answers), lambda get: [get("/trade/5"), get("/trade/6")])
     stage.rules.write_bytes(MINE)
     return stage
 

@@ -102,7 +102,8 @@ def test_a_secret_that_the_reference_repeats_is_compared(tmp_path):
     result = stage.replay(status=1)
     assert result.places() == [(1, "/api_key", "value")]
     assert "k-7" not in result.text + result.errors
-    assert stage.replay(hosts=[NEW], status=0).masks() == {("/api_key", "secret"), ("/token", "secret")}
+    lone = stage.replay(hosts=[NEW], status=0)
+    assert lone.masks() == {("/api_key", "secret"), ("/token", "secret")}
 
 
 @pytest.mark.parametrize("source", SOURCES)
@@ -114,5 +115,6 @@ def test_a_short_secret_hides_no_look_alike(tmp_path, source):
 
 @pytest.mark.parametrize("source", SOURCES)
 def test_a_secret_may_not_be_emptied(tmp_path, source):
-    stage = Stage(tmp_path, canned({"sid": secret(0)}, {"sid": secret(1)}, {"sid": ""}), source=source)
+    answers = [{"sid": sid} for sid in (secret(RECORDED), secret(OLD), "")]
+    stage = Stage(tmp_path, canned(*answers), source=source)
     assert stage.both_ways().places() == [(1, "/sid", "value")]

@@ -38,7 +38,8 @@ def test_a_captured_request_keeps_its_odd_bytes(tmp_path, flags, ref):
 
     stage = Stage(tmp_path, make, lambda client: exchange(client.port, get("a"), ODD), "capture")
     stage.replay(*flags, status=0)
-    assert [r.wire for r in stage.servers[1].requests] == [get("a"), ODD.replace(b"ref-000000", ref)]
+    sent = [request.wire for request in stage.servers[1].requests]
+    assert sent == [get("a"), ODD.replace(b"ref-000000", ref)]
     assert stage.servers[0].requests[1].headers["Host"].strip() == "app.test"
 
 
@@ -78,7 +79,8 @@ def test_a_long_poll_is_not_waited_for(tmp_path):
         polling, published = threading.Event(), threading.Event()
 
         def answer(request):
-            mine, other = (polling, published) if request.target == "/poll" else (published, polling)
+            mine = polling if request.target == "/poll" else published
+            other = published if mine is polling else polling
             mine.set()
             return other.wait(PATIENCE)
         make.polling = polling
@@ -231,7 +233,8 @@ def test_each_hosts_traffic_is_kept_privately(tmp_path):
     stage.replay(status=0)
     kept = list((tmp_path / "raw" / "replays").iterdir())
     assert {stat.S_IMODE(path.stat().st_mode) for path in kept} == {0o600}
-    lines = [json.loads(ofcap("extract", "--dir", tmp_path, path, "-o", "-").stdout) for path in kept]
+    lines = [json.loads(ofcap("extract", "--dir", tmp_path, path, "-o", "-").stdout)
+             for path in kept]
     assert {line["response"]["body"] for line in lines} == {'{"n": 1}', '{"n": 2}'}
     assert len(extract(tmp_path)) == 1
 
