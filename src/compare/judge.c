@@ -57,7 +57,8 @@ static bool follows_body(Judge *judge, const Place *place, Span expected, Span a
 }
 
 static bool has_several_words(Span text) {
-    return words_take(&text).len && words_take(&text).len;
+    words_take(&text);
+    return words_take(&text).len > 0;
 }
 
 static Ruling judge_string(Judge *judge, const Place *place, Span expected, Span actual) {

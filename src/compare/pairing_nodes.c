@@ -91,7 +91,7 @@ static void pair_map(const Pairing *pairing, const Place *map, Nodes expected, N
             const JsonNode *left =
                 k < sides[EXPECTED].count ? sides[EXPECTED].items[k]->first : NULL;
             const JsonNode *right = k < sides[ACTUAL].count ? sides[ACTUAL].items[k] : NULL;
-            Place entry = place_in(map, PLACE_ENTRY, (left ?: right)->key, 0);
+            Place entry = place_in(map, PLACE_ENTRY, left ? left->key : groups.items[i].key, 0);
             if (left && right)
                 pair_entry(pairing, map, left, right);
             else

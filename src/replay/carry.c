@@ -80,7 +80,7 @@ static void consider(const Use *use, void *context) {
     if (!text.ptr || span_equal(text, use->text))
         return;
     Spot spot = use_spot(use);
-    Swap swap = {.edit = {spot.offset, spot.length},
+    Swap swap = {.edit = {.offset = spot.offset, .length = spot.length},
                  .from_index = entry ? entry->index : 0,
                  .at = name_of(&carrier->run->arena, use),
                  .order = carrier->swaps->len};
