@@ -2,9 +2,7 @@
 
 #include "compare/judge.h"
 #include "compare/noise_rules.h"
-#include "compare/words.h"
 #include "endpoint/endpoint.h"
-#include "redact/randomness.h"
 
 typedef struct {
     const Comparison *comparison;
@@ -76,30 +74,17 @@ static Span port_of(Span address) {
     return span_from(address, start);
 }
 
-// A token that comes under a new name is not known as a secret by that name.
-static void hide_strangers(Judge *judge) {
-    for (guint i = 0; judge->lost_secret && i < judge->strangers->len; i++) {
-        for (Span rest = g_array_index(judge->strangers, Span, i), word;
-             (word = words_take(&rest)).len;) {
-            if (looks_random(word))
-                g_ptr_array_add(judge->court->suspects, span_dup(word));
-        }
-    }
-}
-
 static void judge_answers(Judge *judge, size_t position, const Transaction *expected,
                           const Transaction *actual) {
     moment_advance(&judge->moment, expected->time_us, actual->time_us,
                    MAX(expected->elapsed_us, actual->elapsed_us));
-    judge->lost_secret = false;
-    g_array_set_size(judge->strangers, 0);
     Insertions insertions = judge->learning ? INSERTIONS_NOWHERE : INSERTIONS_ANYWHERE;
     // Equal ids matter only beside unequal ones, earlier or later.
     bool is_settled = position >= judge->changes_end && !judge->has_renamed;
     pairing_answers(&(Pairing){&judge_visitor, judge, &judge->scratch, insertions, is_settled},
                     expected, actual);
     noise_finish_words(judge->court->noise);
-    hide_strangers(judge);
+    judge_hide_strangers(judge);
 }
 
 static Span describe_answer(Judge *judge, const Message *response) {
@@ -249,10 +234,14 @@ static uint64_t first_derailment(const GArray *differences) {
 }
 
 static Transaction *kept(const Comparison *comparison, const Run *run, size_t position) {
-    if (!run)
-        return transaction_borrow(comparison->steps[position].shown);
-    const Transaction *transaction = run->answers[position].transaction;
-    return transaction ? secrecy_sanitise(comparison->redactor, transaction) : NULL;
+    const Transaction *transaction =
+        run ? run->answers[position].transaction : comparison->steps[position].shown;
+    if (!transaction)
+        return NULL;
+    Transaction *copy =
+        run ? secrecy_sanitise(comparison->redactor, transaction) : transaction_borrow(transaction);
+    secrecy_hide_short_echoes(comparison->redactor, copy);
+    return copy;
 }
 
 static void describe_outcomes(const Comparison *comparison, const Run *expected, Verdict *verdict) {

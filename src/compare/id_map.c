@@ -27,7 +27,7 @@ bool id_map_mentions(const IdMap *map, Span value) {
 
 IdEntry *id_map_find(const IdMap *map, Span value, const Meaning *meaning) {
     IdEntry *entry = g_hash_table_lookup(map->entries, &value);
-    if (value.len >= SHORT_VALUE)
+    if (value.len >= SHORT_VALUE || !meaning)
         return entry;
     IdEntry *best = NULL;
     for (unsigned best_likeness = 0; entry; entry = entry->next) {

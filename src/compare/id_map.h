@@ -23,7 +23,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(IdMap, id_map_free)
 // Whether the value is there under any name, which saves working out a meaning.
 bool id_map_mentions(const IdMap *map, Span value);
 
-// The entry whose name is most like `meaning`, or NULL. Names do not matter for a long value.
+// The entry whose name is most like `meaning`, or NULL. Names do not matter for a long value,
+// or if `meaning` is NULL.
 IdEntry *id_map_find(const IdMap *map, Span value, const Meaning *meaning);
 
 // The entry for just this name, which is made if it is not there. The map owns it.

@@ -4,6 +4,8 @@
 #include "base/terminal.h"
 #include "base/words.h"
 #include "compare/words.h"
+#include "endpoint/endpoint.h"
+#include "redact/randomness.h"
 
 static Span without_line_break(Span line) {
     line.len -= span_ends_with(line, SPAN("\n"));
@@ -61,19 +63,43 @@ static bool has_several_words(Span text) {
     return words_take(&text).len > 0;
 }
 
+// In these a nonce, a name or an id is one word among others that matter.
+static bool is_made_of_words(const Place *place, Span expected, Span actual) {
+    return (text_is_url(expected) && text_is_url(actual)) ||
+           (place->kind == PLACE_NAME && place->in_head &&
+            word_is_among(place->key, "Location Content-Location Link Refresh Content-Type "
+                                      "Content-Disposition Content-Range WWW-Authenticate "
+                                      "Content-Security-Policy "
+                                      "Content-Security-Policy-Report-Only"));
+}
+
+// As in "order 7f3a9c21 costs 9700", where a fresh id must not mask the amount.
+static bool is_sentence_with_fresh_words(Span expected, Span actual) {
+    if (span_find_byte(expected, ' ') == SPAN_NOT_FOUND || reading_of(expected).notation)
+        return false;
+    g_autoptr(GArray) changes = words_changes(expected, actual);
+    for (guint i = 0; i < changes->len; i++) {
+        Change change = g_array_index(changes, Change, i);
+        if (!change.is_word || !looks_random(change.expected))
+            return false;
+    }
+    return true;
+}
+
 static Ruling judge_string(Judge *judge, const Place *place, Span expected, Span actual) {
     if (follows_body(judge, place, expected, actual))
         return forgiven("follows the body");
     Ruling whole = judge_change(judge, place, expected, actual, true);
     if (secrecy_holds(&judge->expected, place, expected))
         return whole;
-    bool is_url = text_is_url(expected) && text_is_url(actual);
+    bool is_wordy = is_made_of_words(place, expected, actual) ||
+                    (judge->learning && is_sentence_with_fresh_words(expected, actual));
     bool is_unexplained = whole.kind && strcmp(whole.kind, "value") == 0;
-    bool by_words = is_unexplained && (is_url || has_several_words(expected) ||
+    bool by_words = is_unexplained && (is_wordy || has_several_words(expected) ||
                                        span_until(expected, 0, "_") < expected.len);
     if (by_words) {
-        Ruling ruling = judge_words(judge, place, expected, actual, !is_url);
-        if (!ruling.kind || (is_url && !judge->learning))
+        Ruling ruling = judge_words(judge, place, expected, actual, !is_wordy);
+        if (!ruling.kind || (is_wordy && !judge->learning))
             return ruling;
     }
     // A known id is learnt all the same: its place is one where the reference does not repeat.
@@ -87,16 +113,19 @@ static Ruling judge_line(Judge *judge, const Place *place, Span expected, Span a
     return judge_words(judge, place, expected, actual, false);
 }
 
-// Only a time's notation can be told from one sample to hold for every item.
+// Only a time's notation and an id's can be told from one sample to hold for every item.
 static Ruling judge_shape(Judge *judge, const Place *place, Span expected, Span actual) {
     Notation notation = reading_of(expected).notation;
     Notation other = reading_of(actual).notation;
-    if (!notation || !other || notation == other ||
-        (notation_is_number(notation) && notation_is_number(other)) ||
-        noise_treatment(judge->court->noise, place, TREAT_IGNORED) & TREAT_IGNORED)
+    bool lost_time = notation && other && notation != other &&
+                     !(notation_is_number(notation) && notation_is_number(other));
+    bool lost_uuid = place_is_named_id(place) && text_is_uuid(expected) && !text_is_uuid(actual);
+    if ((!lost_time && !lost_uuid) || (lost_uuid && judge->learning) ||
+        noise_treatment(judge->court->noise, place, TREAT_IGNORED | TREAT_ANY_FORMAT) &
+            (TREAT_IGNORED | TREAT_ANY_FORMAT))
         return (Ruling){0};
-    return differs("format",
-                   arena_printf(judge->texts, "it may vary, but was %s", notation_name(notation)));
+    return differs("format", arena_printf(judge->texts, "it may vary, but was %s",
+                                          lost_time ? notation_name(notation) : "a UUID"));
 }
 
 static Ruling judge_scalars(Judge *judge, const Place *place, const JsonNode *expected,
@@ -119,6 +148,9 @@ static Ruling judge_scalars(Judge *judge, const Place *place, const JsonNode *ex
         findings_minor(judge->findings, place, "spelling",
                        secrecy_show(&judge->expected, &judge->scratch, place, expected),
                        secrecy_show(&judge->actual, &judge->scratch, place, actual));
+    if (judge->has_renamed && expected->kind == JSON_KIND_STRING &&
+        is_made_of_words(place, left, right))
+        return judge_same_words(judge, place, left);
     return expected->kind >= JSON_KIND_NUMBER ? judge_sameness(judge, place, left) : (Ruling){0};
 }
 
@@ -128,25 +160,11 @@ static void on_values(void *context, const Place *place, const JsonNode *expecte
     Ruling ruling = judge_scalars(judge, place, expected, actual);
     if (ruling.why)
         findings_mask(judge->findings, place, ruling.why);
-    else if (ruling.kind)
-        differ(judge, place, ruling, expected, actual);
-}
-
-static void note_lost(Judge *judge, const Place *place, const JsonNode *node) {
-    if (!tree_is_container(node))
-        judge->lost_secret |= secrecy_holds(&judge->expected, place, node->text) ||
-                              secrecy_is_within(judge->court->redactor, node->text);
-    for (const JsonNode *child = node->first; child; child = child->next) {
-        Place inner = place_in(place, PLACE_MEMBER, child->key, 0);
-        note_lost(judge, &inner, child);
-    }
-}
-
-static void note_strangers(Judge *judge, const JsonNode *node) {
-    if (node->kind == JSON_KIND_STRING)
-        g_array_append_val(judge->strangers, node->text);
-    for (const JsonNode *child = node->first; child; child = child->next)
-        note_strangers(judge, child);
+    if (!ruling.kind)
+        return;
+    if (!secrecy_is_within(judge->court->redactor, actual->text))
+        judge_note_replaced(judge, place, expected, actual);
+    differ(judge, place, ruling, expected, actual);
 }
 
 static Span describe_bytes(Judge *judge, Span bytes, size_t offset) {
@@ -197,10 +215,10 @@ static void on_mismatch(void *context, const Place *place, Mismatch mismatch,
                          .expected = describe_bytes(judge, expected->text, place->position),
                          .actual = describe_bytes(judge, actual->text, place->position)});
     } else {
-        if (expected && mismatch <= MISMATCH_TYPE)
-            note_lost(judge, place, expected);
-        if (actual && mismatch <= MISMATCH_TYPE)
-            note_strangers(judge, actual);
+        if (mismatch <= MISMATCH_TYPE)
+            judge_note_replaced(judge, place, expected, actual);
+        else if (mismatch == MISMATCH_STATUS || mismatch == MISMATCH_CONTENT)
+            judge_note_unpaired_answer(judge);
         if (!place->in_head && place->parent && !place->parent->parent)
             judge->reshaping |= 1U << mismatch;
         differ(judge, place, differs(kinds[mismatch], SPAN_ABSENT), expected, actual);
@@ -241,5 +259,13 @@ static void on_unknown(void *context, const Place *place, const char *why) {
     findings_mask(((Judge *)context)->findings, place, why);
 }
 
-const PairingVisitor judge_visitor = {on_values, on_mismatch, on_standing,
-                                      on_varies, on_spelling, on_unknown};
+static void on_same_line(void *context, const Place *place, Span line) {
+    Judge *judge = context;
+    JsonNode node = tree_leaf(SPAN_ABSENT, line);
+    Ruling ruling = judge_same_words(judge, place, line);
+    if (ruling.kind)
+        differ(judge, place, ruling, &node, &node);
+}
+
+const PairingVisitor judge_visitor = {on_values,   on_mismatch, on_standing, on_varies,
+                                      on_spelling, on_unknown,  on_same_line};

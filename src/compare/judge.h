@@ -41,6 +41,7 @@ typedef struct {
     Span expected_port;
     Span actual_port;
     bool lost_secret;   // one is missing from the answer, and may have come under another name
+    bool lost_number;   // and it is a JSON number
     GArray *strangers;  // of Span: what came that was not expected
     size_t lost_bytes;  // of a text body
     unsigned reshaping; // which of MISMATCH_REMOVED and MISMATCH_ADDED the body's top level had
@@ -71,8 +72,22 @@ Ruling judge_change(Judge *judge, const Place *place, Span expected, Span actual
 // An id that is equal on both sides can still name another thing.
 Ruling judge_sameness(Judge *judge, const Place *place, Span value);
 
+// The same for a word, which binds nothing: a page is full of numbers.
+Ruling judge_same_word(Judge *judge, const Place *place, Span word);
+
 // The words in which two texts differ. Their masks are counted unless it is `known_only` and fails.
 Ruling judge_words(Judge *judge, const Place *place, Span expected, Span actual, bool known_only);
+
+// The words of a text that is equal on both sides, each as judge_same_word.
+Ruling judge_same_words(Judge *judge, const Place *place, Span text);
+
+// What differs, either of which may be NULL; or that the actual answer is another one altogether.
+void judge_note_replaced(Judge *judge, const Place *place, const JsonNode *expected,
+                         const JsonNode *actual);
+void judge_note_unpaired_answer(Judge *judge);
+
+// Ends a transaction: if a secret was lost, what may stand for it becomes a suspect.
+void judge_hide_strangers(Judge *judge);
 
 // Named like one, or sent back later.
 bool judge_is_id(const Judge *judge, const Place *place, Span expected);

@@ -70,11 +70,7 @@ static Span bind_ids(Judge *judge, const IdPair *pair, bool is_volatile) {
     return SPAN_ABSENT;
 }
 
-Ruling judge_sameness(Judge *judge, const Place *place, Span value) {
-    if (!place_is_named_id(place) || !value.len)
-        return (Ruling){0};
-    IdPair pair = id_pair(judge, place, value, value);
-    Span objection = bind_ids(judge, &pair, false);
+static Ruling judge_objection(Judge *judge, const Place *place, Span objection) {
     if (objection.ptr && judge->learning)
         judge_learn(judge, place, TREAT_ANY_ID, true);
     if (!objection.ptr || judge->learning)
@@ -82,6 +78,20 @@ Ruling judge_sameness(Judge *judge, const Place *place, Span value) {
     unsigned treatment = noise_treatment(judge->court->noise, place, TREAT_ANY_ID);
     bool matters = (treatment & (TREAT_VOLATILE | TREAT_ANY_ID | TREAT_IGNORED)) == TREAT_VOLATILE;
     return matters ? differs("id", objection) : (Ruling){0};
+}
+
+Ruling judge_sameness(Judge *judge, const Place *place, Span value) {
+    if (!place_is_named_id(place) || !value.len)
+        return (Ruling){0};
+    IdPair pair = id_pair(judge, place, value, value);
+    return judge_objection(judge, place, bind_ids(judge, &pair, false));
+}
+
+Ruling judge_same_word(Judge *judge, const Place *place, Span word) {
+    if (!judge_is_id(judge, place, word))
+        return (Ruling){0};
+    IdPair pair = id_pair(judge, place, word, word);
+    return judge_objection(judge, place, describe_rival(judge, &pair));
 }
 
 // Whether an earlier id of this name was renumbered too, and the two have kept their order.

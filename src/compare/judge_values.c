@@ -20,7 +20,9 @@ static bool is_signed(Span value) {
 
 static bool is_decimal(Span text) {
     text = span_from(text, span_at(text, 0) == '-');
-    return span_skip(text, 0, "0123456789.") == text.len && g_ascii_isdigit(span_at(text, 0));
+    bool is_small = json_is_number(text) && span_find(text, SPAN("e-")) != SPAN_NOT_FOUND;
+    return is_small ||
+           (span_skip(text, 0, "0123456789.") == text.len && g_ascii_isdigit(span_at(text, 0)));
 }
 
 static Notation notation_of(const Judge *judge, Span text) {

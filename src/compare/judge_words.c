@@ -79,6 +79,27 @@ static Ruling judge_word(Wording *wording, Change change) {
     return ruling;
 }
 
+// Counters overlap, so the id that one host gave an item may be another item's on the other.
+static Ruling judge_unchanged(const Wording *wording, const char *from, const char *to) {
+    Judge *judge = wording->judge;
+    Ruling result = {0};
+    if (!judge->has_renamed || wording->known_only || to <= from)
+        return result;
+    for (Span rest = {from, (size_t)(to - from)}, word; (word = words_take(&rest)).len;) {
+        if (!id_map_mentions(judge->forward, word) && !id_map_mentions(judge->backward, word))
+            continue;
+        Place place = place_of_word(wording, word, false);
+        Ruling ruling = judge_same_word(judge, &place, word);
+        result = result.kind ? result : ruling;
+    }
+    return result;
+}
+
+Ruling judge_same_words(Judge *judge, const Place *place, Span text) {
+    Wording wording = {judge, place, text, text, false, text.ptr};
+    return judge_unchanged(&wording, text.ptr, text.ptr + text.len);
+}
+
 Ruling judge_words(Judge *judge, const Place *place, Span expected, Span actual, bool known_only) {
     Wording wording = {judge, place, expected, actual, known_only, expected.ptr};
     g_autoptr(GArray) changes = words_changes(expected, actual);
@@ -88,12 +109,17 @@ Ruling judge_words(Judge *judge, const Place *place, Span expected, Span actual,
         Change change = g_array_index(changes, Change, i);
         if (change.expected.ptr < wording.settled_until)
             continue;
+        Ruling before = judge_unchanged(&wording, wording.settled_until, change.expected.ptr);
+        result = result.kind ? result : before;
+        wording.settled_until = change.expected.ptr + change.expected.len;
         Ruling ruling = judge_word(&wording, change);
         if (ruling.why)
             g_ptr_array_add(reasons, (void *)ruling.why);
         else if (!result.kind)
             result = ruling;
     }
+    if (!result.kind)
+        result = judge_unchanged(&wording, wording.settled_until, expected.ptr + expected.len);
     for (guint i = 0; i < reasons->len && !(known_only && result.kind); i++)
         findings_mask(judge->findings, place, reasons->pdata[i]);
     return result;

@@ -108,8 +108,13 @@ static void witness_spelling(void *context, const Place *place, const char *kind
 // Bytes that differ where no value does are spacing, so the walk is watched for one that does.
 static void pair_trees(const Pairing *pairing, const Place *body, Tree expected, Tree actual,
                        Span expected_bytes, Span actual_bytes) {
-    static const PairingVisitor watching = {witness_values, witness_mismatch, witness_standing,
-                                            witness_varies, witness_spelling, NULL};
+    static const PairingVisitor watching = {witness_values,
+                                            witness_mismatch,
+                                            witness_standing,
+                                            witness_varies,
+                                            witness_spelling,
+                                            NULL,
+                                            NULL};
     Witness witness = {pairing, false};
     Pairing watched = {&watching, &witness, pairing->arena, pairing->insertions, false};
     pairing_nodes(&watched, body, expected.root, actual.root);
@@ -129,11 +134,16 @@ static void pair_contents(const Pairing *pairing, Place *body, const Message *ex
     if (span_equal(expected->body, actual->body)) {
         if (left.root)
             pairing_nodes(pairing, body, left.root, left.root);
+        else if (left.kind == CONTENT_TEXT && pairing->visitor->same_line)
+            pair_lines(pairing, body, expected->body, actual->body);
         return;
     }
     Tree right = tree_of_body(pairing->arena, actual);
     bool binary = left.kind == CONTENT_BINARY || right.kind == CONTENT_BINARY;
-    if (left.root && left.kind == right.kind) {
+    if (left.kind == CONTENT_XML && right.kind == CONTENT_XML && xml_is_malformed(actual->body) &&
+        !xml_is_malformed(expected->body)) {
+        report_texts(pairing, body, MISMATCH_CONTENT, SPAN("XML"), SPAN("malformed XML"));
+    } else if (left.root && left.kind == right.kind) {
         pair_trees(pairing, body, left, right, expected->body, actual->body);
     } else if (left.kind == CONTENT_EMPTY || right.kind == CONTENT_EMPTY || left.root ||
                right.root) {

@@ -24,7 +24,7 @@ typedef enum {
     STANDING_NOISE  // nothing: it may equal another item's by chance
 } Standing;
 
-// Nodes and places are valid during the call. The last three hooks may be NULL.
+// Nodes and places are valid during the call. The last four hooks may be NULL.
 typedef struct {
     // Two scalars of one type, equal or not; or two lines that are not equal.
     void (*values)(void *context, const Place *place, const JsonNode *expected,
@@ -41,6 +41,8 @@ typedef struct {
                      Span actual);
     // A part that one side does not hold, and that cannot be compared.
     void (*unknown)(void *context, const Place *place, const char *why);
+    // A line that both sides have.
+    void (*same_line)(void *context, const Place *place, Span line);
 } PairingVisitor;
 
 // Where two lists of one length may differ by an insertion and a removal, and not only in place.

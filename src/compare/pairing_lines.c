@@ -73,12 +73,22 @@ static void report_run(const Pairing *pairing, Place place, Mismatch mismatch, L
                     mismatch == MISMATCH_ADDED ? &run : NULL);
 }
 
+static void report_same(const Pairing *pairing, Place place, Lines lines, uint32_t start,
+                        uint32_t end) {
+    for (place.position = start; pairing->visitor->same_line && place.position < end;
+         place.position++)
+        pairing->visitor->same_line(pairing->context, &place, lines.items[place.position]);
+}
+
 void pair_lines(const Pairing *pairing, const Place *body, Span expected, Span actual) {
     Arena *arena = pairing->arena;
-    Lines left = split_lines(arena, expected);
+    Lines all = split_lines(arena, expected);
+    Lines left = all;
     Lines right = split_lines(arena, actual);
     Place first = place_in(body, PLACE_LINE, SPAN_ABSENT, trim_same(&left, &right));
     first.text = expected;
+    uint32_t start = (uint32_t)first.position;
+    report_same(pairing, first, all, 0, start);
     Alignment alignment =
         align(arena, describe(arena, left), describe(arena, right),
               pairing->insertions == INSERTIONS_NOWHERE ? ALIGN_KEEP_POSITIONS : 0);
@@ -90,8 +100,10 @@ void pair_lines(const Pairing *pairing, const Place *body, Span expected, Span a
         report_run(pairing, first, MISMATCH_ADDED, right, actual_from, partner);
         from = i + 1;
         actual_from = partner + 1;
-        if (i == left.count || span_equal(left.items[i], right.items[partner]))
+        if (i == left.count || span_equal(left.items[i], right.items[partner])) {
+            report_same(pairing, first, all, start + i, i < left.count ? start + i + 1 : all.count);
             continue;
+        }
         Place place = first;
         place.position += i;
         JsonNode expected_line = tree_leaf(SPAN_ABSENT, left.items[i]);

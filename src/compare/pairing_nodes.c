@@ -4,6 +4,7 @@
 #include "redact/placeholder.h"
 
 enum {
+    SHORTEST_RANDOM_KEY = 6,
     MAX_PLACE_DEPTH = 2 * JSON_MAX_DEPTH // JSON in a string begins to count anew
 };
 
@@ -128,6 +129,29 @@ static bool is_in_step(const JsonNode *expected, const JsonNode *actual) {
     return true;
 }
 
+static bool is_unlike_words(Span key) {
+    for (size_t i = 0; i < key.len; i++) {
+        if (g_ascii_isdigit(key.ptr[i]) ||
+            (g_ascii_isupper(key.ptr[i]) && g_ascii_isupper(span_at(key, i + 1))))
+            return true;
+    }
+    return false;
+}
+
+// Now and then a random key looks like a name. The keys beside it tell, and what they all hold.
+static bool could_be_maps(const JsonNode *expected, const JsonNode *actual) {
+    const JsonNode *sides[] = {expected, actual};
+    bool any_random = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
+        for (const JsonNode *member = sides[i]->first; member; member = member->next) {
+            if (member->key.len < SHORTEST_RANDOM_KEY || member->kind != JSON_KIND_OBJECT)
+                return false;
+            any_random |= is_unlike_words(member->key);
+        }
+    }
+    return any_random && expected->count == actual->count;
+}
+
 static void pair_objects(const Pairing *pairing, const Place *place, const JsonNode *expected,
                          const JsonNode *actual) {
     if (is_in_step(expected, actual)) {
@@ -144,6 +168,12 @@ static void pair_objects(const Pairing *pairing, const Place *place, const JsonN
     Nodes left_entries = nodes_take_entries(arena, &left);
     Nodes right_entries = nodes_take_entries(arena, &right);
     Groups groups = groups_by_key(arena, left, right, false);
+    bool shares_no_name = groups.count && groups.count == left.count + right.count;
+    if (shares_no_name && could_be_maps(expected, actual)) {
+        pair_map(pairing, place, nodes_inside(arena, &expected, 1),
+                 nodes_inside(arena, &actual, 1));
+        return;
+    }
     if (groups_are_reordered(groups, right))
         report_spelling(pairing, place, "order", SPAN_ABSENT, SPAN_ABSENT);
     for (size_t i = 0; i < groups.count; i++)

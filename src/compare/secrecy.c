@@ -3,11 +3,13 @@
 #include "compare/pairing.h"
 #include "compare/words.h"
 #include "redact/placeholder.h"
+#include "values/field.h"
 
 enum {
     UNMISTAKABLE = 16, // a known secret of this length is one wherever it stands
     SHORTEST_HIDDEN_WORD = 4,
-    LONGEST_CONTAINER = 400 // bytes shown, to the end of the value that passes it
+    SHORTEST_HIDDEN_IN_MESSAGE = 6, // a cookie of "false" must not spoil a whole body
+    LONGEST_CONTAINER = 400         // bytes shown, to the end of the value that passes it
 };
 
 void secrecy_clear(Secrecy *secrecy) {
@@ -31,10 +33,23 @@ static Span key_of(GString *buffer, Span where, Span at) {
     return span_of_buffer(g_string_ascii_down(buffer));
 }
 
-static void note_redactions(Secrecy *secrecy, GString *buffer) {
+static void sanitise_once(Secrecy *secrecy) {
     if (!secrecy->sanitised)
         secrecy->sanitised = secrecy->made =
             secrecy_sanitise(secrecy->redactor, secrecy->transaction);
+}
+
+bool secrecy_is_in_answer(Secrecy *secrecy) {
+    sanitise_once(secrecy);
+    for (size_t i = 0; i < secrecy->sanitised->redaction_count; i++) {
+        if (span_starts_with(secrecy->sanitised->redactions[i].where, SPAN("response.")))
+            return true;
+    }
+    return false;
+}
+
+static void note_redactions(Secrecy *secrecy, GString *buffer) {
+    sanitise_once(secrecy);
     secrecy->secrets = span_table_new(g_free, NULL);
     for (size_t i = 0; i < secrecy->sanitised->redaction_count; i++) {
         const Redaction *redaction = &secrecy->sanitised->redactions[i];
@@ -121,23 +136,57 @@ Span secrecy_show(Secrecy *secrecy, Arena *arena, const Place *place, const Json
     return arena_adopt(arena, out);
 }
 
+// The longest secret at the start of `text` that is its first word, or ends where a word does.
+static Span secret_at_start(Redactor *redactor, Span text, Span word, size_t shortest) {
+    for (size_t len = MIN(text.len, UNMISTAKABLE - 1); len > word.len && len >= shortest; len--) {
+        Span phrase = span_slice(text, 0, len);
+        if (!g_ascii_isalnum(span_at(text, len)) && redactor_knows(redactor, phrase))
+            return phrase;
+    }
+    return word.len >= shortest && redactor_knows(redactor, word) ? word : SPAN_ABSENT;
+}
+
 // Out of its context, a short secret no longer stands by its name, and is too short for an echo.
-static void hide_words(Redactor *redactor, GString *out, Span text) {
+static void hide_words(Redactor *redactor, GString *out, Span text, size_t shortest) {
     for (Span rest = text; rest.len;) {
         const char *start = rest.ptr;
         Span word = words_take(&rest);
         span_append(out, (Span){start, (size_t)(word.ptr - start)});
-        bool hidden = word.len >= SHORTEST_HIDDEN_WORD && word.len < text.len &&
-                      !is_placeholder(word) && redactor_knows(redactor, word);
+        Span onwards = {word.ptr, word.len + rest.len};
+        Span secret = secret_at_start(redactor, onwards, word, shortest);
+        // A very short value that stands alone has been judged by its place.
+        bool hidden = secret.len &&
+                      (secret.len < text.len || secret.len >= SHORTEST_HIDDEN_IN_MESSAGE) &&
+                      !is_placeholder(secret);
         span_append(out, hidden ? SPAN("__REDACTED_0__") : word);
+        rest = hidden ? span_from(onwards, secret.len) : rest;
     }
+}
+
+typedef struct {
+    Redactor *redactor;
+    Arena *arena;
+} Hider;
+
+static void hide_in_field(const Field *field, void *context) {
+    const Hider *hider = context;
+    g_autoptr(GString) out = g_string_sized_new(field->bytes->len);
+    hide_words(hider->redactor, out, *field->bytes, SHORTEST_HIDDEN_IN_MESSAGE);
+    if (!span_equal(*field->bytes, span_of_buffer(out)))
+        *field->bytes = arena_copy(hider->arena, span_of_buffer(out));
+}
+
+void secrecy_hide_short_echoes(Redactor *redactor, Transaction *copy) {
+    if (copy->response)
+        fields_of_message(copy->response, ROLE_RESPONSE, hide_in_field,
+                          &(Hider){redactor, &copy->arena});
 }
 
 void secrecy_scrub(Redactor *redactor, GString *out, Span text) {
     g_autoptr(GString) scrubbed = g_string_sized_new(text.len);
     if (text.len)
         redactor_scrub(redactor, scrubbed, text);
-    hide_words(redactor, out, span_of_buffer(scrubbed));
+    hide_words(redactor, out, span_of_buffer(scrubbed), SHORTEST_HIDDEN_WORD);
 }
 
 bool secrecy_is_within(Redactor *redactor, Span text) {

@@ -21,6 +21,11 @@ void secrecy_clear(Secrecy *secrecy);
 // A sanitised copy for the caller to free, before the original.
 Transaction *secrecy_sanitise(Redactor *redactor, const Transaction *transaction);
 
+// Also takes out of a sanitised copy's answer the secrets that are too short to count as echoes.
+void secrecy_hide_short_echoes(Redactor *redactor, Transaction *copy);
+
+bool secrecy_is_in_answer(Secrecy *secrecy);
+
 // Whether this whole value is a secret or a placeholder. A short one is secret only where it stands
 // as one: a cookie of 0 does not hide every 0.
 bool secrecy_holds(Secrecy *secrecy, const Place *place, Span value);

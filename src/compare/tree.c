@@ -1,5 +1,6 @@
 #include "compare/tree.h"
 
+#include "values/json_scan.h"
 #include "values/walk.h"
 
 enum {
@@ -95,6 +96,16 @@ static JsonNode *read_xml(Arena *arena, const Message *message) {
     walk_field(&(Field){.part = PART_BODY, .message = &copy, .bytes = &copy.body}, add_markup,
                &reader);
     return reader.open[0].node->count == 1 ? reader.open[0].node : NULL;
+}
+
+bool xml_is_malformed(Span body) {
+    static const GMarkupParser nothing = {0};
+    g_autoptr(GMarkupParseContext) context = g_markup_parse_context_new(&nothing, 0, NULL, NULL);
+    g_autoptr(GError) error = NULL;
+    body = json_without_bom(body);
+    if (g_markup_parse_context_parse(context, body.ptr, (gssize)body.len, &error))
+        g_markup_parse_context_end_parse(context, &error);
+    return g_error_matches(error, G_MARKUP_ERROR, G_MARKUP_ERROR_PARSE);
 }
 
 static bool is_binary(Span body, Span type) {

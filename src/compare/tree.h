@@ -23,6 +23,9 @@ typedef struct {
 // The nodes live in `arena`, and point into the body.
 Tree tree_of_body(Arena *arena, const Message *message);
 
+// The tree is read forgivingly, so it does not show a tag that is never closed.
+bool xml_is_malformed(Span body);
+
 const char *content_kind_name(ContentKind kind);
 
 static inline JsonNode tree_leaf(Span key, Span text) {

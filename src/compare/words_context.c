@@ -43,11 +43,35 @@ static Span text_after(Span text, Span part) {
     return span_slice(text, end, MIN(text.len, end + REACH));
 }
 
+// The value of the name attribute of the tag that `tag` begins with; else empty.
+static Span name_of_tag(Span tag) {
+    tag.len = span_until(tag, 0, ">");
+    size_t at = span_find(tag, SPAN(" name="));
+    Span rest = span_from(tag, at == SPAN_NOT_FOUND ? tag.len : at + strlen(" name="));
+    return take_first(&rest);
+}
+
+// The name of the form field whose value `part` is, wherever in its tag that stands; else empty.
+static Span name_of_field(Span text, Span part) {
+    for (Span before = text_before(text, part); before.len;) {
+        const char *open = memrchr(before.ptr, '<', before.len);
+        if (!open)
+            break;
+        before.len = (size_t)(open - before.ptr);
+        Span tag = span_from(text, (size_t)(open - text.ptr));
+        if (!span_starts_with(tag, SPAN("<opt")) && !span_starts_with(tag, SPAN("</opt")))
+            return name_of_tag(span_slice(tag, 0, MIN(tag.len, REACH)));
+    }
+    return SPAN_ABSENT;
+}
+
 Span words_name_before(Span text, Span part) {
     Span before = text_before(text, part);
     Span name = take_last(&before);
-    bool only_holds = span_equal(name, SPAN("value")) || span_equal(name, SPAN("content"));
-    return only_holds ? take_last(&before) : name;
+    if (!span_equal(name, SPAN("value")) && !span_equal(name, SPAN("content")))
+        return name;
+    Span field = name_of_field(text, part);
+    return field.len && field.ptr != part.ptr ? field : take_last(&before);
 }
 
 static bool may_be_data(Span word) {

@@ -22,6 +22,20 @@ typedef struct {
     Transaction *edited; // made at the first swap
 } Carrier;
 
+// A secret such as T0 goes back as a credential under any name. A short number is too common.
+static bool is_short_credential(const Carrier *carrier, const Use *use) {
+    const Transaction *shown = carrier->step->shown;
+    if (use->field->part != PART_HEADER || !use->value || use->value->kind != VALUE_HEADER ||
+        span_is_digits(use->text))
+        return false;
+    for (size_t i = 0; i < shown->redaction_count; i++) {
+        if (shown->redactions[i].item == use->field->item &&
+            span_equal(shown->redactions[i].where, SPAN("request.headers")))
+            return true;
+    }
+    return false;
+}
+
 static const IdEntry *find_issued(Carrier *carrier, const Use *use) {
     const IdMap *values = grants_values(carrier->grants);
     if (!id_map_mentions(values, use->text))
@@ -30,6 +44,8 @@ static const IdEntry *find_issued(Carrier *carrier, const Use *use) {
                           ? use_meaning(use, carrier->step->recorded->request)
                           : (Meaning){0};
     const IdEntry *entry = id_map_find(values, use->text, &meaning);
+    if (!entry && is_short_credential(carrier, use))
+        entry = id_map_find(values, use->text, NULL);
     if (!entry || entry->index >= carrier->step->index)
         return NULL;
     if (!entry->partner.ptr) {

@@ -94,7 +94,8 @@ static void offer(Grants *grants, const Place *place, Span recorded, Span own) {
 
 // A word of prose that a host has changed is no reason to change a request.
 static bool may_be_issued(Span text, Span word) {
-    return has_digit(word) || word.len > LONGEST_PLAIN_WORD ||
+    bool is_code = word.len >= SHORT_VALUE && g_ascii_isupper(word.ptr[word.len - 1]);
+    return has_digit(word) || is_code || word.len > LONGEST_PLAIN_WORD ||
            (word.ptr > text.ptr && byte_in(word.ptr[-1], "\"'=/>"));
 }
 

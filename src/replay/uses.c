@@ -1,9 +1,14 @@
 #include "replay/uses.h"
 
+#include "base/words.h"
 #include "compare/pairing.h"
 #include "compare/words.h"
 #include "endpoint/endpoint.h"
 #include "redact/placeholder.h"
+
+enum {
+    LONGEST_PLAIN_BODY = 64 * 1024 // whose words are looked at; a longer one is an upload
+};
 
 typedef struct {
     const Transaction *transaction; // NULL for a response
@@ -145,6 +150,21 @@ static GHashTable *offer_records(const Search *search, const Field *field) {
     return records;
 }
 
+// Text has no names, so only a value that is long enough to need none is found in it.
+static void offer_plain_words(const Search *search, const Field *field) {
+    Span text = *field->bytes;
+    if (text.len > LONGEST_PLAIN_BODY || byte_in(span_at(span_trim(text), 0), "{[<") ||
+        !span_is_utf8(text))
+        return;
+    g_auto(Layer) layer = field_open_layer(field);
+    for (Span rest = layer.text, word; (word = words_take(&rest)).len;) {
+        bool stands_alone = (word.ptr == layer.text.ptr || g_ascii_isspace(word.ptr[-1])) &&
+                            (!rest.len || g_ascii_isspace(rest.ptr[0]));
+        if (stands_alone && word.len >= SHORT_VALUE && !placeholder_find(word).ptr)
+            offer(search, (Use){.field = field, .layer = &layer}, word);
+    }
+}
+
 static void search_field(const Field *field, void *context) {
     Search search = *(Search *)context;
     g_autoptr(GHashTable) records = search.records = offer_records(&search, field);
@@ -152,6 +172,8 @@ static void search_field(const Field *field, void *context) {
     bool has_values = is_header ? !header_is_protocol(field->name)
                                 : field->part == PART_PATH || field->part == PART_QUERY ||
                                       field->part == PART_BODY;
+    if (field->part == PART_BODY)
+        offer_plain_words(&search, field);
     if (has_values || records)
         walk_field(field, search_value, &search);
 }
@@ -172,9 +194,10 @@ void uses_of_response(Transaction *transaction, UseVisitor visit, void *context)
 }
 
 Spot use_spot(const Use *use) {
-    if (!use->value)
+    if (!use->value && use->record)
         return (Spot){.offset = use->record->offset, .length = use->record->length};
-    bool is_zero = use->is_placeholder && use->value->kind == VALUE_NUMBER && !use->is_key;
+    bool is_zero =
+        use->is_placeholder && use->value && use->value->kind == VALUE_NUMBER && !use->is_key;
     return layer_spot(use->layer, is_zero ? use->value->text : use->text);
 }
 
@@ -193,6 +216,13 @@ Meaning use_meaning(const Use *use, const Message *request) {
         meaning_add_path(&meaning, path_before(value));
         return meaning;
     }
+    // HTTP itself gives these headers another name than the value had when it was issued.
+    if (word_is_among(use->field->name, "If-Match If-None-Match If-Range")) {
+        meaning_add(&meaning, SPAN("ETag"));
+        return meaning;
+    }
+    if (word_is_among(use->field->name, "Authorization Proxy-Authorization"))
+        meaning_add(&meaning, SPAN("token"));
     for (value = value && use->is_key ? value->parent : value; value; value = value->parent) {
         if (value->name.len && !key_looks_like_id(value->name) &&
             meaning_add(&meaning, value->name))

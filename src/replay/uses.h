@@ -8,7 +8,7 @@ typedef struct {
     const Field *field;
     const Value *value;      // that it is, or is a part of; NULL where the walk finds none
     Span text;               // unescaped
-    Layer *layer;            // whose text `text` is a part of; NULL with `value`
+    Layer *layer;            // whose text `text` is a part of; NULL for a record alone
     const Redaction *record; // of a placeholder, if the corpus has one
     bool is_key;
     bool is_placeholder;

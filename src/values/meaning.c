@@ -7,7 +7,7 @@ enum {
 };
 
 #define ID_WORDS "id uuid guid uid oid pk"
-#define EMPTY_WORDS ID_WORDS " list data x"
+#define EMPTY_WORDS ID_WORDS " list data x php aspx jsp html"
 // These are kept, but they do not say what the thing is, so the search goes on outwards.
 #define VAGUE_WORDS                                                                                \
     "result response payload body value entry record row content object edge node create created " \

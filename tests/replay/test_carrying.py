@@ -90,6 +90,16 @@ CARRIED = {
                     lambda h: ("/x", "n=" + quote(f"a+{h}/b:cdef=", safe=""))),
     "from a page's link": (lambda h: reply(f'<a href="/post/{7 + h}/edit">x</a>'),
                            lambda h: f"/post/{7 + h}/edit"),
+    "from a script's link": (lambda h: reply(f'<a href="/post.php?id={7 + h}">x</a>'),
+                             lambda h: f"/post.php?id={7 + h}"),
+    "from a field named last": (lambda h: reply(f'<input value="{7 + h}" name="order_id">'),
+                                lambda h: ("/x", f"order_id={7 + h}&n=7")),
+    "from an option": (lambda h: reply(f'<select name="size"><option>-</option>'
+                                       f'<option value="{7 + h}">x</option></select>'),
+                       lambda h: ("/x", f"size={7 + h}&n=7")),
+    "a code in capitals": (lambda h: reply(f"Your code: QWERT{'ABC'[h]}"),
+                           lambda h: f"/x?code=QWERT{'ABC'[h]}"),
+    "into plain text": (lambda h: {"n": f"abcdef{h}"}, lambda h: ("/x", f"close abcdef{h}\n")),
     "from XML": (lambda h: reply(f'<order id="{7 + h}"/>', content_type="text/xml"),
                  lambda h: ("/x", f"<pay><orderId>{7 + h}</orderId><n>7</n></pay>")),
     "escaped anew": (lambda h: {"cursor": "abcdef" + ' "&'[:h + 1]},
@@ -140,6 +150,44 @@ def test_a_changed_body_is_compressed_and_framed_again(tmp_path, source, chunked
     sent = stage.servers[1].requests[1]
     assert json.loads(gzip.decompress(sent.body)) == {"ref": "r1" * 5}
     assert ("Transfer-Encoding" in sent.headers) == chunked
+
+
+@either_source
+@pytest.mark.parametrize("answer, name, value", [
+    (lambda h: {"token": f"T{h}"}, "Authorization", "Bearer T{}"),
+    (lambda h: {"token": f"{h}"}, "Authorization", "Bearer {}"),
+    (lambda h: {"token": f"T{h}"}, "X-UT-SID", "T{}"),
+    (lambda h: reply("", headers={"ETag": f'"{h}"'}), "If-Match", '"{}"'),
+    (lambda h: reply("", headers={"ETag": f'W/"{h}"'}), "If-None-Match", 'W/"{}"')])
+def test_a_short_value_goes_back_in_the_header_for_it(tmp_path, source, answer, name, value):
+    def visit(client):
+        client("/login")
+        client("/x?page=T0", headers={name: value.format(0)})
+
+    stage = Stage(tmp_path, lambda host: lambda r: answer(host) if r.target == "/login" else {},
+                  visit, source)
+    stage.replay(status=0)
+    sent = stage.servers[1].requests[1]
+    assert (sent.target, sent.headers[name]) == ("/x?page=T0", value.format(NEW))
+
+
+LINKS = {
+    "a link": lambda ids: reply("", 303, {"Location": f"/items/{ids[1]}"}),
+    "a line": lambda ids: reply("".join(f'<a href="/items/{n}">x</a>\n' for n in ids)),
+    "a word": lambda ids: reply("".join(f'<a href="/items/{n}">x</a>' for n in ids)),
+}
+
+
+@pytest.mark.parametrize("name", LINKS)
+@pytest.mark.parametrize("is_wrong", [False, True])
+def test_an_equal_id_in_text_may_name_another_item(tmp_path, name, is_wrong):
+    def make(host):
+        ids = [1 + host, 2 + host]
+        listed = [ids[0], ids[0]] if is_wrong and host == NEW else ids
+        return lambda request: LINKS[name](listed) if request.target == "/page" else {"ids": ids}
+
+    stage = Stage(tmp_path, make, lambda client: [client("/items"), client("/page")])
+    assert [kind for _, _, kind in stage.both_ways().places()] == ["id"] * is_wrong
 
 
 def test_an_etag_goes_back_and_may_come_without_its_body(tmp_path):

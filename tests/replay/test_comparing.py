@@ -197,6 +197,31 @@ NOISE = {
     "a link's id": (lambda: headed("Location", "/item/101", "/item/202", "/item/303"), []),
     "a link's path": (lambda: headed("Location", "/item/101", "/item/202", "/trade/303"),
                       [("Location", "value")]),
+    "a relative link's path": (lambda: headed("Location", "item/101", "item/202", "trade/303"),
+                               [("Location", "value")]),
+    "a policy's nonce": (
+        lambda: headed("Content-Security-Policy", *(f"img-src 'nonce-a{n}'" for n in "123")), []),
+    "the rest of that policy": (
+        lambda: headed("Content-Security-Policy", "a 'n1' 'self'", "a 'n2' 'self'", "a 'n3' *"),
+        [("Content-Security-Policy", "value")]),
+    "beside a file's name": (
+        lambda: headed("Content-Disposition", "attachment; filename=1.csv",
+                       "attachment; filename=2.csv", "inline; filename=3.csv"),
+        [("Content-Disposition", "value")]),
+    "a sentence with an id": (lambda: [{"m": f"order 7f3a9c2{n} costs 97"} for n in "123"], []),
+    "the rest of that sentence": (
+        lambda: [{"m": f"order 7f3a9c2{n} costs {97 - n // 3}"} for n in (1, 2, 3)],
+        [("/m", "value")]),
+    "a random key without a digit": (
+        lambda: [{"m": {key: {"n": 1}}} for key in ("q7Zr81xW", "kQzwXvbN", "p4L9v2Tc")], []),
+    "a small number": (lambda: [{"t": t} for t in (1, 3, 1e-05)], []),
+    "a UUID in a list of any length": (
+        lambda: [[{"id": str(uuid.uuid4())}] * 2, [{"id": str(uuid.uuid4())}], [{"id": "7"}]],
+        [("/*/id", "format")]),
+    "XML that is cut": (lambda: typed(XML, *["<r><a>1</a></r>"] * 2, "<r><a>1</a>"),
+                        [("", "type")]),
+    "XML that is crossed": (lambda: typed(XML, *["<r><a>1</a></r>"] * 2, "<r><a>1</b></r>"),
+                            [("", "type")]),
     "the length and the ETag": (
         lambda: [reply({"n": n}, headers={"ETag": f'"{n}"'}) for n in ("a", "bb", "cccc")], []),
     "a list of any length": (lambda: [records(1), records(2, 3), records(4, 5, 6)], []),

@@ -58,6 +58,12 @@ def secret(host):
 EXPOSURES = {
     "removed": (lambda s: {"sid": s}, lambda s: {}),
     "renamed": (lambda s: {"sid": s}, lambda s: {"handle": s}),
+    "renamed, and less random": (lambda s: {"sid": s}, lambda s: {"handle": "tok-7Kq9Zr"}),
+    "in an error page": (lambda s: {"sid": s}, lambda s: reply(f"cannot store {s}", 500)),
+    "as the whole body": (lambda s: {"sid": s}, lambda s: reply(s)),
+    "out of a string": (lambda s: {"p": json.dumps({"sid": s})}, lambda s: {"p": {"handle": s}}),
+    "moved in a link": (lambda s: reply("", headers={"Location": f"/a?access_token={s}"}),
+                        lambda s: reply("", headers={"Location": f"/b/{s}"})),
     "wrapped": (lambda s: {"sid": s}, lambda s: {"sid": [s]}),
     "in a removed object": (lambda s: {"a": {"b": [{"token": s}]}}, lambda s: {}),
     "echoed": (lambda s: {"sid": s, "m": f"hi {s}"}, lambda s: {"sid": s, "m": f"bye {s}"}),
@@ -94,6 +100,25 @@ def test_no_report_shows_a_secret(tmp_path, name, source):
     shown = [text for run in runs for text in (run.stdout, run.stderr)]
     for text in shown + [path.read_text() for path in files if path.exists()]:
         assert "7Kq9Zr" not in text and "Nm8Tw5Lp" not in text, text[:2000]
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_secret_number_is_hidden_under_a_new_name(tmp_path, source):
+    answers = [{"oneTimeCode": 834712}, {"oneTimeCode": 923847}, {"c": 571293}]
+    result = Stage(tmp_path, canned(*answers), source=source).replay(status=1)
+    assert result.places() == [(1, "/oneTimeCode", "removed"), (1, "/c", "added")]
+    assert "571293" not in result.text
+
+
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("password", ["hunter2", "my pass!"])
+def test_a_short_password_is_hidden_where_a_host_quotes_it(tmp_path, password, source):
+    stage = Stage(tmp_path, canned({"m": "welcome"}, {"m": f"{password} is wrong"}),
+                  lambda client: client("/", {"password": password}), source)
+    page = tmp_path / "report.html"
+    run = stage.run(f"--secret=password={password}", "--html", page, status=1)
+    for text in run.stdout, page.read_text():
+        assert "is wrong" in text and password not in text
 
 
 def test_a_secret_that_the_reference_repeats_is_compared(tmp_path):
