@@ -19,6 +19,7 @@ static int run(const Invocation *invocation, GError **error) {
     GString *out = output_buffer(output);
     g_auto(Listing) listing;
     listing_init(&listing);
+    const CorpusReader *corpus = source_corpus(input.source);
     uint64_t total = 0;
     uint64_t matched = 0;
     for (Transaction *next; (next = source_next(input.source, error)); total++) {
@@ -28,7 +29,7 @@ static int run(const Invocation *invocation, GError **error) {
             continue;
         matched++;
         if (json)
-            json_line_append(out, transaction);
+            json_line_append(out, transaction, corpus ? corpus_reader_line(corpus) : SPAN_ABSENT);
         else
             listing_add(&listing, out, transaction, index);
         if (!output_drain(output, error))

@@ -24,7 +24,10 @@ static bool read_arguments(const Invocation *invocation, uint64_t *index, GError
 }
 
 static Transaction *find(const Input *input, uint64_t index, GError **error) {
-    uint64_t last = 0;
+    CorpusReader *corpus = source_corpus(input->source);
+    uint64_t last = corpus ? corpus_reader_skip_to(corpus, index, error) : 0;
+    if (*error)
+        return NULL;
     for (Transaction *transaction; (transaction = source_next(input->source, error));) {
         last = source_index(input->source);
         if (last == index)

@@ -51,7 +51,7 @@ static void show(Printer *printer, Listing *listing, const Transaction *transact
                  uint64_t index) {
     GString *out = output_buffer(printer->output);
     if (json) {
-        json_line_append(out, transaction);
+        json_line_append(out, transaction, SPAN_ABSENT);
     } else if (full) {
         print_exchange(printer, transaction, index);
         print_end(printer);

@@ -15,6 +15,7 @@ struct CorpusReader {
     size_t capacity;
     Span line;
     uint64_t line_number;
+    bool put_back; // `line` is to be read again
     uint64_t position;
     uint64_t size;
     Transaction *named; // owns the name that corpus_reader_next_capture gave last
@@ -36,6 +37,10 @@ CorpusReader *corpus_reader_open(const char *path, GError **error) {
 }
 
 static bool read_line(CorpusReader *reader, GError **error) {
+    if (reader->put_back) {
+        reader->put_back = false;
+        return true;
+    }
     do {
         ssize_t len = getline(&reader->buffer, &reader->capacity, reader->file);
         if (len < 0)
@@ -61,9 +66,7 @@ Transaction *corpus_reader_next(CorpusReader *reader, GError **error) {
     return read_line(reader, error) ? parse_line(reader, error) : NULL;
 }
 
-Span corpus_reader_next_capture(CorpusReader *reader, GError **error) {
-    if (!read_line(reader, error))
-        return SPAN_ABSENT;
+static Span capture_of_line(CorpusReader *reader, GError **error) {
     Span as_written = SPAN("{\"v\":1,\"capture\":\"");
     Span line = reader->line;
     if (span_starts_with(line, as_written) && span_ends_with(line, SPAN("]}"))) {
@@ -74,6 +77,22 @@ Span corpus_reader_next_capture(CorpusReader *reader, GError **error) {
     transaction_free(reader->named);
     reader->named = parse_line(reader, error);
     return reader->named ? reader->named->capture : SPAN_ABSENT;
+}
+
+Span corpus_reader_next_capture(CorpusReader *reader, GError **error) {
+    return read_line(reader, error) ? capture_of_line(reader, error) : SPAN_ABSENT;
+}
+
+uint64_t corpus_reader_skip_to(CorpusReader *reader, uint64_t line_number, GError **error) {
+    uint64_t last = 0;
+    while (!*error && read_line(reader, error)) {
+        reader->put_back = reader->line_number >= line_number;
+        if (reader->put_back)
+            break;
+        capture_of_line(reader, error);
+        last = reader->line_number;
+    }
+    return last;
 }
 
 uint64_t corpus_reader_line_number(const CorpusReader *reader) {

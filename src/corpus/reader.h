@@ -16,6 +16,10 @@ Transaction *corpus_reader_next(CorpusReader *reader, GError **error);
 // the end, or with `error` set. Valid until the next line is read.
 Span corpus_reader_next_capture(CorpusReader *reader, GError **error);
 
+// Passes the lines before this one, looking at each only as corpus_reader_next_capture does.
+// Returns the number of the last that was not blank, or 0. `error` may not be NULL.
+uint64_t corpus_reader_skip_to(CorpusReader *reader, uint64_t line_number, GError **error);
+
 // Of the line read last. It counts from 1, and its bytes have no BOM or line ending and are valid
 // until the next line is read.
 uint64_t corpus_reader_line_number(const CorpusReader *reader);

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/terminal.h"
 #include "capture/catalog.h"
-#include "corpus/reader.h"
 #include "source/conveyor.h"
 #include "source/reconstruct.h"
 #include "values/coding.h"
@@ -171,6 +170,10 @@ bool source_rewind(Source *source, GError **error) {
 
 bool source_is_capture(const Source *source) {
     return !source->corpus_path;
+}
+
+CorpusReader *source_corpus(Source *source) {
+    return source->corpus;
 }
 
 Redactor *source_redactor(Source *source) {

@@ -2,6 +2,7 @@
 // unless the caller asks otherwise, sanitised just as `extract` would write it.
 #pragma once
 
+#include "corpus/reader.h"
 #include "redact/redactor.h"
 
 typedef struct Source Source;
@@ -38,6 +39,9 @@ void source_read_through(Source *source, const char *doing);
 bool source_rewind(Source *source, GError **error);
 
 bool source_is_capture(const Source *source);
+
+// The source owns it, until a rewind. NULL for captures.
+CorpusReader *source_corpus(Source *source);
 
 // The source owns it. For a corpus, it starts with no secrets.
 Redactor *source_redactor(Source *source);

@@ -75,3 +75,11 @@ def test_a_terminal_gets_headings_and_colour(folder, no_colour):
         shown = reader.read(4096)
     assert re.match(rb"(\x1b\[1m)?INDEX", shown)
     assert (b"\x1b[" in shown) == (not no_colour)
+
+
+def test_json_keeps_a_line_as_it_was_edited(folder, tmp_path):
+    first, second, *_ = corpus_path(folder).read_text().splitlines(keepends=True)
+    noted = first.replace('"conn":', '"note": "caf\xe9",  "conn":')
+    (tmp_path / "edited.jsonl").write_text(noted + second.replace('"conn":', '\t"conn":'))
+    assert noted != first
+    assert ofcap("ls", "--json", tmp_path / "edited.jsonl").stdout == noted + second

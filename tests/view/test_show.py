@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from support.capture_file import CLIENT, SERVER, CaptureWriter, write_capture
-from support.program import OFCAP, extract, ofcap
+from support.program import OFCAP, corpus_path, extract, ofcap
 from support.shapes import call
 
 SECRET = b"tok-AAAA1111"
@@ -110,3 +110,13 @@ def test_loss_later_in_the_capture_is_a_finding(tmp_path):
         capture.data(connection, CLIENT, call("GET /b")[0])
         capture.gap(connection, SERVER, 10)
     assert "GET /a" in ofcap("show", capture.path, 1, status=1).stdout
+
+
+def test_blank_lines_keep_their_numbers(tmp_path):
+    write_capture(tmp_path, [call("GET /a"), call("GET /b")])
+    extract(tmp_path)
+    corpus = corpus_path(tmp_path)
+    corpus.write_text(corpus.read_text().replace("\n", "\n\n"))
+    assert "GET /b" in ofcap("show", corpus, 3).stdout
+    assert "line 2: it is blank" in ofcap("show", corpus, 2, status=2).stderr
+    assert "lines 1 to 3" in ofcap("show", corpus, 9, status=2).stderr
