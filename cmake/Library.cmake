@@ -8,11 +8,6 @@ endmacro()
 # ofcap_library(FOLDER USES...) builds src/FOLDER as ofcap_FOLDER, which may use only USES.
 function(ofcap_library folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
-  if(NOT sources)
-    add_library(ofcap_${folder} INTERFACE)
-    target_link_libraries(ofcap_${folder} INTERFACE ${ARGN})
-    return()
-  endif()
   if(OFCAP_STRICT)
     # A shared library with --no-undefined fails to link if it reaches outside USES.
     add_library(ofcap_${folder} SHARED ${sources})

@@ -33,7 +33,7 @@ ofcap_library(compare ofcap_redact)
 ofcap_library(shape ofcap_redact)
 ofcap_library(convert ofcap_source PkgConfig::PCAP PkgConfig::JANSSON)
 ofcap_library(view ofcap_shape ofcap_compare ofcap_source PkgConfig::JANSSON)
-include(view/page/Embed.cmake OPTIONAL)
+include(view/page/Embed.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(ofcap ${cli_sources})

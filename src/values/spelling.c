@@ -1,6 +1,7 @@
 // Names how a value was escaped, exactly enough to write the same bytes again, and without
 // telling which characters it holds.
 #include "values/layer.h"
+#include "values/spelling_names.h"
 
 enum {
     REORDERED_KINDS = ESCAPING_HTML + 1
@@ -36,21 +37,17 @@ static bool find_style(Escaping escaping, Span text, Span written, unsigned *sty
 
 // Returns false if no style gives `written`; the name then ends in "-mixed".
 static bool append_layer_name(GString *out, Escaping escaping, Span text, Span written) {
-    static const char *const escapings[] = {"plain", "percent", "form",   "json",
-                                            "html",  "utf16le", "utf16be"};
-    static const char *const styles[] = {"case", "slash",   "marks",   "ascii", "web",
-                                         "bare", "decimal", "numeric", "all"};
     if (escaping == ESCAPING_FORM && span_find_byte(written, '+') == SPAN_NOT_FOUND)
         escaping = ESCAPING_PERCENT;
-    g_string_append_printf(out, "%s%s", out->len ? "+" : "", escapings[escaping]);
+    g_string_append_printf(out, "%s%s", out->len ? "+" : "", escaping_name(escaping));
     unsigned style = 0;
     if (!find_style(escaping, text, written, &style)) {
         g_string_append(out, "-mixed");
         return false;
     }
-    for (size_t bit = 0; bit < G_N_ELEMENTS(styles); bit++) {
+    for (unsigned bit = 0; style >> bit; bit++) {
         if (style & 1U << bit)
-            g_string_append_printf(out, "-%s", styles[bit]);
+            g_string_append_printf(out, "-%s", escaping_style_name(bit));
     }
     return true;
 }

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from support.capture_file import write_capture
 from support.exchanges import corpus_of, request, response
-from support.program import OFCAP, corpus_path, extract, ofcap
+from support.program import OFCAP, SANITISED, corpus_path, extract, ofcap
 
 
 def capture(folder, name, second=1, size=0):
@@ -101,7 +101,8 @@ def test_whichever_write_fails_the_old_corpus_stays(tmp_path):
     capture(tmp_path, "new", 2, size=300_000)
     size = len(ofcap("extract", "--dir", tmp_path, "-o", "-").stdout)
     # Steps are shorter than a write, so each write is the failing one at least once.
-    for limit in [*range(0, size, 100_000), size - 1]:
+    # ThreadSanitizer itself needs to write half a megabyte before the program starts.
+    for limit in [*range(2**19 if SANITISED else 0, size, 100_000), size - 1]:
         said = refused(
             tmp_path, preexec_fn=lambda n=limit: resource.setrlimit(resource.RLIMIT_FSIZE, (n, n))
         )
