@@ -74,7 +74,7 @@ static bool compare_with(Audit *audit, const char *const *captures, GError **err
     Comparison comparison = {audit, 0};
     if (!reader)
         return false;
-    source_read_through(source, "comparing with the captures");
+    source_show_progress(source, "comparing with the captures");
     if (!compare_lines(&comparison, source, reader, error))
         return false;
     source_report(source);

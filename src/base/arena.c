@@ -2,7 +2,7 @@
 
 enum {
     ALIGNMENT = 8,
-    SMALLEST_BLOCK = 1000,
+    SMALLEST_BLOCK = 2000,
     LARGEST_BLOCK = 256 * 1024,
     FIRST_CAPACITY = 2
 };

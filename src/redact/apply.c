@@ -179,14 +179,24 @@ static Span secret_digest_in(const Job *job, const Field *field) {
     return known && known->is_digest ? digest : SPAN_ABSENT;
 }
 
+static void plan_head_field(Job *job, const Field *field) {
+    Redactor *redactor = job->redactor;
+    uint64_t stamp = secrets_echo_count(redactor->secrets);
+    if (clean_has(&redactor->clean, field, stamp))
+        return;
+    guint first = job->planner.changes->len;
+    plan_field(&job->planner, field, secret_digest_in(job, field));
+    if (job->planner.changes->len == first && !digest_in(field).len && !digest_sent_back(field).len)
+        clean_add(&redactor->clean, field, stamp);
+}
+
 static void apply_to_field(const Field *field, void *context) {
     Job *job = context;
     if (field->message != job->message)
         plan_body(job, field);
     guint first = field->part == PART_BODY ? 0 : job->planner.changes->len;
-    if (field->part != PART_BODY) {
-        plan_field(&job->planner, field, secret_digest_in(job, field));
-    }
+    if (field->part != PART_BODY)
+        plan_head_field(job, field);
     if (job->planner.changes->len > first)
         splice_changes(job, first, true);
 }

@@ -73,6 +73,6 @@ static void search_layer(const Search *search, Layer *layer, unsigned depth) {
 }
 
 void echo_search(const Secrets *secrets, Layer *layer, EchoVisitor visit, void *context) {
-    if (layer->text.len >= SHORTEST_ECHO && secrets_any_echo(secrets))
+    if (layer->text.len >= SHORTEST_ECHO && secrets_echo_count(secrets) > 0)
         search_layer(&(Search){secrets, secrets_alphabet(secrets), visit, context}, layer, 0);
 }

@@ -21,11 +21,18 @@ struct Finder {
     FindVisitor visit;
     void *context;
     bool too_deep;
+    Sieve sieve;
 };
+
+static bool name_matters(Span name, void *names) {
+    return names_match(names, name)->matters;
+}
 
 Finder *finder_new(const Rules *rules) {
     Finder *finder = g_new0(Finder, 1);
     finder->names = names_new(rules);
+    finder->sieve.wants = name_matters;
+    finder->sieve.context = finder->names;
     finder->has_pointers = names_have_pointers(finder->names);
     finder->met = g_hash_table_new(NULL, NULL);
     finder->pointer = g_string_new(NULL);
@@ -178,15 +185,11 @@ static void judge_format(const Value *value, Span found, Format format, void *co
         report(finder, (Find){value, found, finder->formats[format], true});
 }
 
-static bool name_matters(Span name, void *context) {
-    return names_match(((Finder *)context)->names, name)->matters;
-}
-
 bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *context) {
     finder->visit = visit;
     finder->context = context;
     finder->too_deep = false;
-    walk_field_sparsely(field, finder->has_pointers ? NULL : name_matters, judge, finder);
+    walk_field_sparsely(field, finder->has_pointers ? NULL : &finder->sieve, judge, finder);
     if (finder->wanted_formats)
         formats_search(field, finder->wanted_formats, judge_format, finder);
     return !finder->too_deep;

@@ -10,6 +10,7 @@ typedef struct {
     Redactor *redactor;
     bool body_holds_secret;
     bool has_digest;
+    size_t finds;
 } Lesson;
 
 static void learn_basic_credentials(Secrets *secrets, Span encoded) {
@@ -30,6 +31,7 @@ static void learn_find(const Find *find, void *context) {
     Span before = span_trim(span_slice(text, 0, (size_t)(find->secret.ptr - text.ptr)));
     if (span_ends_with_nocase(before, SPAN("Basic")))
         learn_basic_credentials(secrets, find->secret);
+    lesson->finds++;
     lesson->body_holds_secret |= find->value->field->part == PART_BODY;
 }
 
@@ -40,9 +42,15 @@ static void note_echo(Secret *secret G_GNUC_UNUSED, Spot spot G_GNUC_UNUSED, voi
 static void learn_field(const Field *field, void *context) {
     Lesson *lesson = context;
     Redactor *redactor = lesson->redactor;
+    if (clean_has(&redactor->unnamed, field, 0))
+        return;
+    size_t finds = lesson->finds;
     finder_search(redactor->finder, field, learn_find, lesson);
     if (field->part != PART_BODY) {
-        lesson->has_digest |= digest_in(field).len || digest_sent_back(field).len;
+        if (digest_in(field).len || digest_sent_back(field).len)
+            lesson->has_digest = true;
+        else if (lesson->finds == finds)
+            clean_add(&redactor->unnamed, field, 0);
         return;
     }
     g_auto(PackedBody) packed;
@@ -87,7 +95,7 @@ void redactor_learn(Redactor *redactor, Transaction *transaction) {
 
 bool redactor_wants_another_pass(Redactor *redactor) {
     bool wanted = redactor->wants_second_look && !redactor->looking_again &&
-                  secrets_any_echo(redactor->secrets);
+                  secrets_echo_count(redactor->secrets) > 0;
     redactor->looking_again = wanted;
     return wanted;
 }

@@ -204,7 +204,10 @@ void plan_field(Planner *planner, const Field *field, Span digest) {
                                     .secret = digest,
                                     .rule = &DIGEST_RULE,
                                     .at = field->name});
-    echo_search(planner->secrets, &layer, add_echo, &draft);
+    bool all_taken = planner->changes->len > draft.first &&
+                     change_at(&draft, draft.first)->spot.length == field->bytes->len;
+    if (!all_taken)
+        echo_search(planner->secrets, &layer, add_echo, &draft);
     if (planner->changes->len == draft.first)
         return;
     settle(&draft);

@@ -34,7 +34,7 @@ struct Secrets {
     uint64_t *filter;
     unsigned filter_bits; // it has 2^filter_bits words
     uint64_t numbered;
-    bool any_echo;
+    uint64_t echo_count;
     bool alphabet[256];
 };
 
@@ -127,7 +127,8 @@ static void make_searchable(Secrets *secrets, Secret *secret) {
     (*link)->endings |= ending_bit(value);
     for (size_t i = 0; i < value.len; i++)
         secrets->alphabet[(unsigned char)value.ptr[i]] = true;
-    secret->echoes = secrets->any_echo = true;
+    secret->echoes = true;
+    secrets->echo_count++;
 }
 
 Secret *secrets_lookup(const Secrets *secrets, Span value) {
@@ -240,6 +241,6 @@ const bool *secrets_alphabet(const Secrets *secrets) {
     return secrets->alphabet;
 }
 
-bool secrets_any_echo(const Secrets *secrets) {
-    return secrets->any_echo;
+uint64_t secrets_echo_count(const Secrets *secrets) {
+    return secrets->echo_count;
 }

@@ -37,4 +37,4 @@ Secret *secrets_search(const Secrets *secrets, Span text, size_t *at);
 
 // Indexed by byte: whether a secret that echoes holds it.
 const bool *secrets_alphabet(const Secrets *secrets);
-bool secrets_any_echo(const Secrets *secrets);
+uint64_t secrets_echo_count(const Secrets *secrets);

@@ -1,6 +1,7 @@
 // The redactor's insides; private to redact/.
 #pragma once
 
+#include "redact/clean.h"
 #include "redact/plan.h"
 #include "redact/redactor.h"
 
@@ -15,4 +16,6 @@ struct Redactor {
     bool wants_second_look; // one of those may be of a body that holds just an echo
     bool looking_again;
     uint64_t withheld;
+    CleanFields unnamed; // where no secret stands by its name
+    CleanFields clean;   // where there was no echo either
 };

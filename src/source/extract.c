@@ -7,7 +7,6 @@
 #include "base/terminal.h"
 #include "capture/catalog.h"
 #include "corpus/writer.h"
-#include "source/conveyor.h"
 #include "source/origins.h"
 #include "source/source.h"
 
@@ -85,36 +84,20 @@ static bool may_replace(const Extraction *extraction, const GPtrArray *captures,
     return true;
 }
 
-static bool write_line(Writing *writing, Transaction *transaction) {
-    bool written = corpus_write_line(writing->output, transaction, &writing->error);
+static bool write_line(Transaction *transaction, void *context) {
+    Writing *writing = context;
     writing->lines++;
     writing->irregular += transaction->anomaly_count > 0;
-    transaction_free(transaction);
-    return written;
-}
-
-static void write_behind(Conveyor *conveyor, void *writing) {
-    Transaction *transaction = conveyor_take(conveyor);
-    while (transaction && write_line(writing, transaction))
-        transaction = conveyor_take(conveyor);
-    conveyor_refuse(conveyor);
+    return corpus_write_line(writing->output, transaction, &writing->error);
 }
 
 static bool write_lines(Source *source, Writing *writing, GError **error) {
-    source_read_through(source, "writing the corpus");
-    Conveyor *behind = conveyor_start(3, write_behind, writing);
-    Transaction *transaction = source_next(source, error);
-    while (transaction &&
-           (behind ? conveyor_put(behind, transaction) : write_line(writing, transaction)))
-        transaction = source_next(source, error);
-    if (behind) {
-        conveyor_close(behind);
-        conveyor_free(behind);
-    }
-    if (writing->error && !*error)
-        *error = g_steal_pointer(&writing->error);
-    g_clear_error(&writing->error);
-    return !*error && output_commit(writing->output, error);
+    source_show_progress(source, "writing the corpus");
+    bool read = source_feed(source, (Stage){write_line, writing}, error);
+    if (!writing->error)
+        return read && output_commit(writing->output, error);
+    g_propagate_error(read ? error : NULL, writing->error);
+    return false;
 }
 
 static void report_totals(const Writing *writing, guint captures, const char *path) {

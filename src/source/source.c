@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/terminal.h"
 #include "capture/catalog.h"
-#include "source/conveyor.h"
 #include "source/reconstruct.h"
 #include "values/coding.h"
 
@@ -16,7 +15,6 @@ struct Source {
     GPtrArray *captures;  // of Reconstruction
     uint64_t size;        // of all the captures
     uint64_t index;
-    Conveyor *ahead; // NULL unless a thread reads ahead, which then has `reading` to itself
     struct {
         guint current;
         uint64_t passed; // bytes of the captures before the current one
@@ -39,7 +37,8 @@ static Source *source_new(const Rules *rules, SourceMode mode) {
     return source;
 }
 
-static Transaction *read_next(Source *source) {
+static Transaction *read_next(void *context) {
+    Source *source = context;
     __auto_type reading = &source->reading;
     for (; reading->current < source->captures->len; reading->current++) {
         Reconstruction *capture = source->captures->pdata[reading->current];
@@ -58,38 +57,14 @@ static Transaction *read_next(Source *source) {
     return NULL;
 }
 
-static void read_ahead(Conveyor *conveyor, void *source) {
-    Transaction *transaction = read_next(source);
-    while (transaction && conveyor_put(conveyor, transaction))
-        transaction = read_next(source);
-    conveyor_close(conveyor);
-}
-
-static void stop_reading_ahead(Source *source) {
-    if (source->ahead)
-        conveyor_refuse(source->ahead);
-    g_clear_pointer(&source->ahead, conveyor_free);
-}
-
-void source_read_through(Source *source, const char *doing) {
-    source->reading.doing = doing;
-    if (!source->corpus)
-        source->ahead = conveyor_start(2, read_ahead, source);
-}
-
-static Transaction *next_of_captures(Source *source, GError **error) {
-    Transaction *transaction = source->ahead ? conveyor_take(source->ahead) : read_next(source);
-    source->index += transaction != NULL;
-    if (transaction)
-        return transaction;
-    stop_reading_ahead(source);
-    if (source->reading.error)
-        g_propagate_error(error, g_steal_pointer(&source->reading.error));
-    return NULL;
+static bool pass_on_error(Source *source, GError **error) {
+    if (!source->reading.error)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&source->reading.error));
+    return false;
 }
 
 static void rewind_captures(Source *source, ReconstructOrder order) {
-    stop_reading_ahead(source);
     for (guint i = 0; i < source->captures->len; i++)
         reconstruct_rewind(source->captures->pdata[i], order);
     g_clear_error(&source->reading.error);
@@ -97,14 +72,21 @@ static void rewind_captures(Source *source, ReconstructOrder order) {
     source->index = 0;
 }
 
+static bool learn(Transaction *transaction, void *redactor) {
+    redactor_learn(redactor, transaction);
+    return true;
+}
+
+static bool sanitise(Transaction *transaction, void *redactor) {
+    redactor_apply(redactor, transaction);
+    return true;
+}
+
 static bool learn_secrets(Source *source, GError **error) {
     for (bool again = true; again;) {
-        source_read_through(source, "finding secrets");
-        for (Transaction *transaction; (transaction = next_of_captures(source, error));) {
-            redactor_learn(source->redactor, transaction);
-            transaction_free(transaction);
-        }
-        if (*error)
+        source_show_progress(source, "finding secrets");
+        pipeline_run(read_next, source, &(Stage){learn, source->redactor}, 1);
+        if (!pass_on_error(source, error))
             return false;
         again = redactor_wants_another_pass(source->redactor);
         rewind_captures(source, again ? RECONSTRUCT_BY_FINISH : RECONSTRUCT_BY_START);
@@ -143,12 +125,25 @@ Transaction *source_next(Source *source, GError **error) {
         source->index = corpus_reader_line_number(source->corpus);
         return transaction;
     }
-    Transaction *transaction = next_of_captures(source, error);
+    Transaction *transaction = read_next(source);
+    source->index += transaction != NULL;
+    pass_on_error(source, error);
     if (transaction && source->mode == SOURCE_LIVE)
         redactor_learn(source->redactor, transaction);
     if (transaction && source->mode != SOURCE_UNSANITISED)
         redactor_apply(source->redactor, transaction);
     return transaction;
+}
+
+bool source_feed(Source *source, Stage consumer, GError **error) {
+    g_assert(source->mode == SOURCE_SANITISED && !source->corpus);
+    const Stage stages[] = {{sanitise, source->redactor}, consumer};
+    pipeline_run(read_next, source, stages, G_N_ELEMENTS(stages));
+    return pass_on_error(source, error);
+}
+
+void source_show_progress(Source *source, const char *doing) {
+    source->reading.doing = doing;
 }
 
 bool source_ended(const Source *source) {
@@ -188,7 +183,6 @@ bool source_report(const Source *source) {
 }
 
 void source_free(Source *source) {
-    stop_reading_ahead(source);
     g_clear_error(&source->reading.error);
     g_clear_pointer(&source->corpus, corpus_reader_free);
     g_ptr_array_unref(source->captures);

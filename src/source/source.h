@@ -4,6 +4,7 @@
 
 #include "corpus/reader.h"
 #include "redact/redactor.h"
+#include "source/pipeline.h"
 
 typedef struct Source Source;
 
@@ -31,9 +32,12 @@ bool source_ended(const Source *source);
 // The INDEX of the transaction that source_next gave last, from 1.
 uint64_t source_index(const Source *source);
 
-// Promises to take every transaction before source_report, so that a thread may read ahead.
-// Progress is shown under the literal `doing`. It holds until the end or a rewind.
-void source_read_through(Source *source, const char *doing);
+// Faster than source_next for all of some sanitised captures: gives each transaction in order to
+// `consumer`, on any thread. False if reading failed.
+bool source_feed(Source *source, Stage consumer, GError **error);
+
+// Shows progress under the literal `doing` while a long capture is read, until a rewind.
+void source_show_progress(Source *source, const char *doing);
 
 // Starts again from the first transaction. Placeholders keep their numbers.
 bool source_rewind(Source *source, GError **error);

@@ -47,7 +47,7 @@ static bool is_url(Span text) {
 
 void walk_text(const Scope *scope) {
     // A path with no syntax has only nameless segments.
-    bool path = span_at(scope->text, 0) == '/' && !scope->walker->wants;
+    bool path = span_at(scope->text, 0) == '/' && !scope->walker->sieve;
     if (scope->walker->nesting >= MAX_NESTING || !(path || holds_syntax(scope->text)))
         return;
     scope->walker->nesting++;
@@ -163,11 +163,11 @@ void walk_field(const Field *field, ValueVisitor visit, void *context) {
     walk_field_sparsely(field, NULL, visit, context);
 }
 
-void walk_field_sparsely(const Field *field, NameFilter wants, ValueVisitor visit, void *context) {
-    if (wants && field->part != PART_BODY && !holds_syntax(*field->bytes) &&
-        !(field->name.len && (names_cookies(field->name) || wants(field->name, context))))
+void walk_field_sparsely(const Field *field, Sieve *sieve, ValueVisitor visit, void *context) {
+    if (sieve && field->part != PART_BODY && !holds_syntax(*field->bytes) &&
+        !(field->name.len && sieve_wants(sieve, field->name)))
         return;
-    Walker walker = {field, wants, visit, context, 0};
+    Walker walker = {.field = field, .sieve = sieve, .visit = visit, .context = context};
     g_auto(Layer) layer = field_open_layer(field);
     Scope scope = {&walker, &layer, NULL, layer.text};
     switch (field->part) {
@@ -183,6 +183,10 @@ void walk_field_sparsely(const Field *field, NameFilter wants, ValueVisitor visi
                     scope.text, ESCAPING_NONE);
         break;
     case PART_BODY:
+        if (sieve && byte_in(span_at(layer.text, 0), "{[")) {
+            walker.sifted = &layer;
+            walker.horizon = layer.text.ptr + sieve_horizon(sieve, layer.text);
+        }
         walk_content(&scope, headers_find(&field->message->headers, SPAN("Content-Type")));
         break;
     default:

@@ -7,6 +7,7 @@
 
 #include "values/field.h"
 #include "values/layer.h"
+#include "values/sieve.h"
 
 typedef enum {
     VALUE_HEADER, // or a trailer
@@ -47,9 +48,8 @@ typedef const void *(*ValueVisitor)(const Value *value, void *context);
 void walk_field(const Field *field, ValueVisitor visit, void *context);
 
 // The same, but faster: it may leave out a value that inherits nothing, unless it is a cookie, a
-// URL's user info, or has a name that `wants` accepts.
-typedef bool (*NameFilter)(Span name, void *context);
-void walk_field_sparsely(const Field *field, NameFilter wants, ValueVisitor visit, void *context);
+// URL's user info, or has a name that the sieve wants.
+void walk_field_sparsely(const Field *field, Sieve *sieve, ValueVisitor visit, void *context);
 
 // `message` may be NULL.
 void walk_message(Message *message, Role role, ValueVisitor visit, void *context);

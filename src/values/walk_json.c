@@ -10,6 +10,7 @@ typedef struct {
     Span text;
     size_t at;
     unsigned depth;
+    unsigned marked; // open containers whose children inherit something
 } Reader;
 
 static inline __attribute__((always_inline)) char peek(Reader *reader) {
@@ -163,8 +164,7 @@ static bool skim_children(Reader *reader, char closer, size_t *index) {
             if (span_at(text, at) != '"')
                 return false;
             JsonString key = json_scan_string(text, at);
-            if (key.holds || span_at(text, key.end) != ':' ||
-                walker->wants(key.raw, walker->context))
+            if (key.holds || span_at(text, key.end) != ':' || sieve_wants(walker->sieve, key.raw))
                 return false;
             at = key.end + 1;
         }
@@ -183,8 +183,10 @@ static bool read_children(Reader *reader, const Value *container, const void *in
     Value child = scope_value(reader->scope, VALUE_LITERAL, SPAN_ABSENT, 0);
     child.parent = container;
     child.inherited = inherited;
-    bool skims = reader->scope->walker->wants && !inherited;
+    bool skims = reader->scope->walker->sieve && !inherited;
     for (;; child.index++) {
+        if (!reader->marked && scope_is_past_horizon(reader->scope, reader->at))
+            return false;
         if ((skims && skim_children(reader, closer, &child.index)) || take(reader, closer))
             return true;
         child.doubtful = false;
@@ -208,20 +210,22 @@ static bool read_container(Reader *reader, Value *container) {
     }
     reader->at++;
     reader->depth++;
+    reader->marked += inherited != NULL;
     bool whole = read_children(reader, container, inherited);
+    reader->marked -= inherited != NULL;
     reader->depth--;
     return whole;
 }
 
 size_t walk_json(const Scope *scope, size_t start, Span name) {
-    Reader reader = {scope, scope->text, start, 0};
+    Reader reader = {scope, scope->text, start, 0, 0};
     Value root = scope_value(scope, VALUE_LITERAL, name, 0);
     read_value(&reader, &root);
     return reader.at;
 }
 
 size_t walk_json_member(const Scope *scope, size_t start) {
-    Reader reader = {scope, scope->text, start, 0};
+    Reader reader = {scope, scope->text, start, 0, 0};
     Value member = scope_value(scope, VALUE_LITERAL, SPAN_ABSENT, 0);
     read_member(&reader, &member);
     return reader.at;

@@ -6,10 +6,13 @@
 
 typedef struct {
     const Field *field;
-    NameFilter wants; // NULL to visit everything
+    Sieve *sieve; // NULL to visit everything
     ValueVisitor visit;
     void *context;
     unsigned nesting; // of text within text
+    // In a sparse walk of JSON: the layer in which nothing past `horizon` is wanted. Else NULL.
+    const Layer *sifted;
+    const char *horizon;
 } Walker;
 
 typedef struct {
@@ -18,6 +21,10 @@ typedef struct {
     const Value *parent;
     Span text;
 } Scope;
+
+static inline bool scope_is_past_horizon(const Scope *scope, size_t at) {
+    return scope->layer == scope->walker->sifted && scope->text.ptr + at > scope->walker->horizon;
+}
 
 static inline Scope scope_of(const Scope *scope, Span part) {
     return (Scope){scope->walker, scope->layer, scope->parent, part};

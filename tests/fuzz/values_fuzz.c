@@ -60,10 +60,20 @@ static void check_redacted_body(Transaction *transaction, Span before) {
         g_assert(json_parse(&transaction->arena, after, NULL));
 }
 
+static void redact(Transaction *transaction, const Rules *rules) {
+    g_autoptr(Redactor) redactor = redactor_new(rules);
+    redactor_learn(redactor, transaction);
+    redactor_apply(redactor, transaction);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static Rules *defaults;
-    if (!defaults)
+    static Rules *unsifted;
+    if (!defaults) {
         defaults = rules_load(NULL, path_holding(SPAN("")), NULL);
+        unsifted = rules_load(
+            NULL, path_holding(SPAN("[redact]\nkeys = /a/pointer/that/no/input/has")), NULL);
+    }
     g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(Transaction) transaction = parse_request((Span){(const char *)data, size}, copies);
     transaction_decompress(transaction, DECOMPRESSION_LIMIT);
@@ -71,9 +81,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     walk_transaction(transaction, check_value, place);
 
     Span body = transaction->request->body;
-    g_autoptr(Redactor) redactor = redactor_new(defaults);
-    redactor_learn(redactor, transaction);
-    redactor_apply(redactor, transaction);
+    g_autoptr(Transaction) twin = transaction_borrow(transaction);
+    redact(transaction, defaults);
+    // A JSON Pointer makes the walk visit every value, so this shows that skimming misses nothing.
+    redact(twin, unsifted);
+    g_assert(span_equal(transaction->request->body, twin->request->body));
+    g_assert(transaction->redaction_count == twin->redaction_count);
     check_redacted_body(transaction, body);
     check_corpus_line(transaction);
     return 0;

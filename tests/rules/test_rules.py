@@ -124,6 +124,7 @@ def test_rules_add_to_the_defaults(tmp_path):
         ("keys = /r/u/@id, mail", '<r><u id="1"><mail>m</mail></u></r>', ["/r/u/@id", "/r/u/mail"]),
         (r"keys = a\,b, c\*", '{"a,b":1,"c*":2,"cd":3}', ["/a,b", "/c*"]),
         ("keys = a,\n  ns:b", '{"ns:b":1}', ["/ns:b"]),
+        ("keep = meta", '{"token":{"meta":{"a":1},"v":"b"}}', ["/token/v"]),
         ("keep = token", '{"token":"a","sid":"b"}', ["/sid"]),
         ("keep = /page/token", '{"page":{"token":"a"},"token":"b"}', ["/token"]),
         ("keep = type", '{"token":{"type":"a","v":"b"}}', ["/token/v"]),

@@ -1,0 +1,29 @@
+// Tells a sparse walk which names its visitor has a use for, and how much of a text can hold one.
+#pragma once
+
+#include "base/span.h"
+
+enum {
+    SIEVE_SLOT_BITS = 9,
+    SIEVE_LONGEST_NAME = 16
+};
+
+typedef struct {
+    uint64_t first; // the name's first and last eight bytes, which is all of it
+    uint64_t last;
+    size_t len;
+} SieveKey;
+
+// Set `wants` and `context`, and leave the rest zeroed. `wants` must always answer the same.
+typedef struct {
+    bool (*wants)(Span name, void *context);
+    void *context;
+    SieveKey unwanted[1 << SIEVE_SLOT_BITS];
+} Sieve;
+
+// Cookie headers are always wanted, for what is inside them.
+bool sieve_wants(Sieve *sieve, Span name);
+
+// An offset in JSON-like `text` past which no wanted name, nor anything that could hide one,
+// stands.
+size_t sieve_horizon(Sieve *sieve, Span text);
