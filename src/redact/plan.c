@@ -1,7 +1,7 @@
 #include "redact/plan.h"
 
 #include "redact/echo.h"
-#include "values/json_scan.h"
+#include "values/json.h"
 
 typedef struct {
     Planner *planner;
@@ -121,55 +121,87 @@ static guint first_ending_after(const Draft *draft, size_t offset) {
     return low;
 }
 
-// Whether the value is a string or number of the JSON that the field itself holds.
-static bool is_outermost_json(const Value *value) {
-    const Value *root = value;
-    while (root->parent && value_is_container(root->parent))
-        root = root->parent;
-    Span text = json_without_bom(*value->field->bytes);
-    return value_is_json(value) && !root->parent && root != value &&
-           root->text.ptr == text.ptr + json_skip_space(text, 0);
-}
-
-// An echo that starts inside an escape, as "tok" does in "\tok", must not leave half of it behind.
-static void take_whole_escape(const Draft *draft, Change *echo, size_t string_start) {
-    Span string = span_slice(*draft->field->bytes, string_start, end_of(echo->spot));
-    size_t start = echo->spot.offset - string_start;
-    size_t from = start - MIN(start, strlen("\\u000"));
-    if (span_until(string, from, "\\") >= start)
-        return;
-    while (from > 0 && string.ptr[from - 1] == '\\')
-        from--;
+// Moves an echo's ends out of the escapes of a JSON string: "tok" starts inside one in "\tok".
+static void take_whole_escapes(Span string, size_t *start, size_t *end, size_t *scanned) {
     Escape escape;
-    while (escape_find(ESCAPING_JSON, string, from, &escape) && escape.start < start) {
-        if (escape.end > start)
-            *echo = piece_of(draft, *echo, string_start + escape.start, end_of(echo->spot));
-        from = escape.end;
+    Span near = span_slice(string, 0, MIN(string.len, *end + strlen("u0000\\u0000")));
+    for (; escape_find(ESCAPING_JSON, near, *scanned, &escape) && escape.start < *end;
+         *scanned = escape.end) {
+        if (escape.end > *start) {
+            *start = MIN(*start, escape.start);
+            *end = MAX(*end, escape.end);
+        }
+    }
+    *scanned = MAX(*scanned, *end);
+}
+
+static bool may_span_json(const Draft *draft, const Change *change) {
+    size_t offset = change->spot.offset;
+    Span bytes = span_slice(*draft->field->bytes, 0, end_of(change->spot));
+    return change->rule == &ECHO_RULE &&
+           (span_until(bytes, offset, "\",:[]{} \t\r\n") < bytes.len ||
+            span_until(bytes, offset - MIN(offset, strlen("\\u000")), "\\") < bytes.len);
+}
+
+// Adds the part of each withdrawn echo that lies in this key, string or number.
+static void add_pieces(Draft *draft, Span token, bool is_number) {
+    size_t base = (size_t)(token.ptr - draft->field->bytes->ptr);
+    size_t scanned = 0;
+    for (guint i = first_ending_after(draft, base);
+         token.len && i < draft->settled && change_at(draft, i)->spot.offset < base + token.len;
+         i++) {
+        Change echo = *change_at(draft, i);
+        if (echo.rule)
+            continue;
+        size_t start = is_number ? 0 : MAX(base, echo.spot.offset) - base;
+        size_t end = is_number ? token.len : MIN(token.len, end_of(echo.spot) - base);
+        take_whole_escapes(token, &start, &end, &scanned);
+        if (is_number && end - start > echo.spot.length)
+            continue;
+        if (base + start != echo.spot.offset || end - start != echo.spot.length)
+            echo = piece_of(draft, echo, base + start, base + end);
+        echo.rule = &ECHO_RULE;
+        add_change(draft, echo);
     }
 }
 
-static void fit_echo(Draft *draft, guint index, const Value *value, Spot spot) {
-    Change *echo = change_at(draft, index);
-    size_t start = MAX(spot.offset, echo->spot.offset);
-    size_t end = MIN(end_of(spot), end_of(echo->spot));
-    bool number = value->kind == VALUE_NUMBER;
-    if (end - start == echo->spot.length) {
-        echo->at = place_of(draft, value);
-        echo->is_number = number;
-        if (number && spot.length > echo->spot.length)
-            echo->rule = NULL;
-        else if (value->kind == VALUE_STRING)
-            take_whole_escape(draft, echo, spot.offset);
-    } else if (is_outermost_json(value)) {
-        // The echo spans JSON's own punctuation, which must stay; the values in it go.
-        Change piece =
-            piece_of(draft, *echo, number ? spot.offset : start, number ? end_of(spot) : end);
-        piece.rule = &ECHO_RULE;
-        piece.at = place_of(draft, value);
-        piece.is_number = number;
-        echo->rule = NULL;
-        add_change(draft, piece);
+static void add_pieces_within(Draft *draft, const JsonNode *node) {
+    if (node->raw_key.ptr)
+        add_pieces(draft, node->raw_key, false);
+    if (node->kind == JSON_KIND_STRING)
+        add_pieces(draft, span_slice(node->raw, 1, node->raw.len - 1), false);
+    else if (node->kind == JSON_KIND_NUMBER)
+        add_pieces(draft, node->raw, true);
+    for (const JsonNode *child = node->first; child; child = child->next)
+        add_pieces_within(draft, child);
+}
+
+// An echo may span JSON's own punctuation, which must stay, or split an escape. Such echoes are
+// withdrawn, and put back piece by piece.
+static void keep_json_whole(Draft *draft) {
+    g_auto(Arena) arena = {0};
+    const JsonNode *root = NULL;
+    for (guint i = draft->first; i < draft->settled; i++) {
+        if (!may_span_json(draft, change_at(draft, i)))
+            continue;
+        root = root ? root : json_parse(&arena, *draft->field->bytes, NULL);
+        if (!root)
+            return;
+        change_at(draft, i)->rule = NULL;
     }
+    if (root) {
+        add_pieces_within(draft, root);
+        settle(draft);
+    }
+}
+
+static void fit_echo(Draft *draft, Change *echo, const Value *value, Spot spot) {
+    if (echo->spot.offset < spot.offset || end_of(echo->spot) > end_of(spot))
+        return;
+    echo->at = place_of(draft, value);
+    echo->is_number = value->kind == VALUE_NUMBER;
+    if (echo->is_number && spot.length > echo->spot.length)
+        echo->rule = NULL;
 }
 
 // An echo is found without regard to structure. This tells it which value it stands in.
@@ -180,9 +212,8 @@ static const void *fit_echoes(const Value *value, void *context) {
     Spot spot = value_spot(value, value->text);
     for (guint i = first_ending_after(draft, spot.offset);
          i < draft->settled && change_at(draft, i)->spot.offset < end_of(spot); i++) {
-        const Rule *rule = change_at(draft, i)->rule;
-        if (!rule || rule == &ECHO_RULE)
-            fit_echo(draft, i, value, spot);
+        if (change_at(draft, i)->rule == &ECHO_RULE)
+            fit_echo(draft, change_at(draft, i), value, spot);
     }
     return NULL;
 }
@@ -212,6 +243,7 @@ void plan_field(Planner *planner, const Field *field, Span digest) {
         return;
     settle(&draft);
     if (has_echo(&draft)) {
+        keep_json_whole(&draft);
         walk_field(field, fit_echoes, &draft);
         settle(&draft);
     }

@@ -30,41 +30,37 @@ static inline uint64_t load_word(const char *bytes) {
     return GUINT64_FROM_LE(word);
 }
 
-static bool ask(const Sieve *sieve, Span name) {
+bool sieve_wants(const Sieve *sieve, Span name) {
     return names_cookies(name) || sieve->wants(name, sieve->context);
 }
 
-static inline bool wants_key(Sieve *sieve, Span name, SieveKey key) {
-    SieveKey *slot = &sieve->unwanted[(key.first + key.last * 31) * 0x9e3779b97f4a7c15U >>
-                                      (64 - SIEVE_SLOT_BITS)];
-    if (G_LIKELY(slot->first == key.first && slot->last == key.last && slot->len == key.len))
-        return false;
-    if (ask(sieve, name))
-        return true;
-    *slot = key;
-    return false;
+static inline SieveKey *slot_for(Sieve *sieve, SieveKey key) {
+    return &sieve
+                ->unwanted[(key.last + key.before) * 0x9e3779b97f4a7c15U >> (64 - SIEVE_SLOT_BITS)];
 }
 
-// The eight bytes that end with the name must be readable.
-static inline bool wants_padded(Sieve *sieve, Span name) {
-    if (!name.len || name.len > SIEVE_LONGEST_NAME)
-        return ask(sieve, name);
-    uint64_t last = load_word(name.ptr + name.len - 8) >> (name.len < 8 ? 64 - 8 * name.len : 0);
-    return wants_key(sieve, name,
-                     (SieveKey){name.len > 8 ? load_word(name.ptr) : 0, last, name.len});
+// The bytes of `word` from its last quote on, or 0 if it has none.
+static inline uint64_t from_last_quote(uint64_t word) {
+    const uint64_t low_bits = 0x7f7f7f7f7f7f7f7fU;
+    uint64_t others = word ^ 0x2222222222222222U;
+    uint64_t quotes = ~(((others & low_bits) + low_bits) | others | low_bits);
+    return quotes ? word >> (56 - __builtin_clzll(quotes)) : 0;
 }
 
-bool sieve_wants(Sieve *sieve, Span name) {
-    if (!name.len || name.len >= 8)
-        return wants_padded(sieve, name);
-    uint64_t word = 0;
-    for (size_t i = 0; i < name.len; i++)
-        word |= (uint64_t)(unsigned char)name.ptr[i] << 8 * i;
-    return wants_key(sieve, name, (SieveKey){0, word, name.len});
+// Whether the quoted name that ends at `end`, with sixteen readable bytes before it, is known to be
+// unwanted. If not, `key` is what to remember it by, or zeroed if it is too long.
+static inline bool is_remembered(Sieve *sieve, const char *end, SieveKey *key) {
+    uint64_t last = load_word(end - 8);
+    *key = (SieveKey){from_last_quote(last), 0};
+    if (!key->last) {
+        key->before = from_last_quote(load_word(end - 16));
+        key->last = key->before ? last : 0;
+    }
+    const SieveKey *slot = slot_for(sieve, *key);
+    return key->last && slot->last == key->last && slot->before == key->before;
 }
 
 typedef struct {
-    uint64_t quotes;
     uint64_t colons;
     uint64_t risky; // bytes that may start a pair, a tag, an escape or user info
     int nesting;    // opening brackets less closing ones
@@ -77,7 +73,6 @@ static inline Stretch classify(const char *bytes) {
     for (unsigned shift = 0; shift < STRETCH; shift += sizeof(Block)) {
         Block block;
         memcpy(&block, bytes + shift, sizeof block);
-        stretch.quotes |= block_bits((Block)(block == '"')) << shift;
         stretch.colons |= block_bits((Block)(block == ':')) << shift;
         stretch.risky |= block_bits((Block)(((Block)(block - '%') <= 1) | ((block | 1) == '=') |
                                             (block == '@') | (block == '\\')))
@@ -100,19 +95,21 @@ static bool is_idle_colon(Span text, size_t at) {
            span_starts_with(span_from(text, at), SPAN("://"));
 }
 
-// `quotes` are those of the stretch at `start`.
-static inline bool follows_wanted_name(Sieve *sieve, Span text, size_t start, unsigned colon,
-                                       uint64_t quotes) {
-    size_t at = start + colon;
-    if (at == 0 || text.ptr[at - 1] != '"')
-        return !is_idle_colon(text, at);
-    uint64_t earlier = colon ? quotes & (((uint64_t)1 << (colon - 1)) - 1) : 0;
-    const char *opening =
-        earlier ? text.ptr + start + 63 - __builtin_clzll(earlier) : memrchr(text.ptr, '"', at - 1);
-    if (!opening)
+__attribute__((noinline)) static bool ask_about_key(Sieve *sieve, Span before, SieveKey key) {
+    const char *opening = memrchr(before.ptr, '"', before.len);
+    if (!opening || sieve_wants(sieve, span_from(before, (size_t)(opening - before.ptr) + 1)))
         return true;
-    Span name = {opening + 1, (size_t)(text.ptr + at - 2 - opening)};
-    return at > 8 ? wants_padded(sieve, name) : sieve_wants(sieve, name);
+    *slot_for(sieve, key) = key;
+    return false;
+}
+
+static inline bool follows_wanted_name(Sieve *sieve, Span text, size_t colon) {
+    if (G_UNLIKELY(colon == 0 || text.ptr[colon - 1] != '"'))
+        return !is_idle_colon(text, colon);
+    SieveKey key = {0};
+    if (G_LIKELY(colon > 2 * sizeof key.last && is_remembered(sieve, text.ptr + colon - 1, &key)))
+        return false;
+    return ask_about_key(sieve, span_slice(text, 0, colon - 1), key);
 }
 
 size_t sieve_horizon(Sieve *sieve, Span text) {
@@ -132,7 +129,7 @@ size_t sieve_horizon(Sieve *sieve, Span text) {
             return end;
         for (uint64_t colons = stretch.colons; colons;) {
             unsigned colon = 63 - (unsigned)__builtin_clzll(colons);
-            if (follows_wanted_name(sieve, text, start, colon, stretch.quotes))
+            if (follows_wanted_name(sieve, text, start + colon))
                 return start + colon + 1;
             colons ^= (uint64_t)1 << colon;
         }

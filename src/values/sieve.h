@@ -4,14 +4,13 @@
 #include "base/span.h"
 
 enum {
-    SIEVE_SLOT_BITS = 9,
-    SIEVE_LONGEST_NAME = 16
+    SIEVE_SLOT_BITS = 9
 };
 
+// A key's bytes from its opening quote on, if they fit.
 typedef struct {
-    uint64_t first; // the name's first and last eight bytes, which is all of it
     uint64_t last;
-    size_t len;
+    uint64_t before;
 } SieveKey;
 
 // Set `wants` and `context`, and leave the rest zeroed. `wants` must always answer the same.
@@ -22,7 +21,7 @@ typedef struct {
 } Sieve;
 
 // Cookie headers are always wanted, for what is inside them.
-bool sieve_wants(Sieve *sieve, Span name);
+bool sieve_wants(const Sieve *sieve, Span name);
 
 // An offset in JSON-like `text` past which no wanted name, nor anything that could hide one,
 // stands.

@@ -50,6 +50,7 @@ def test_a_secret_in_a_compressed_body(tmp_path, coding):
     "coding, body",
     [("compress", SECRET), ("gzip", SECRET), ("gzip", gzip.compress(b"{}") + SECRET)]
     + [(coding, compress(SECRET * 9)[:-3]) for coding, compress in CODINGS.items()],
+    ids=["unknown", "broken", "surplus", *(f"cut {coding}" for coding in CODINGS)],
 )
 def test_a_body_that_cannot_be_decoded_is_withheld(tmp_path, coding, body):
     (line,) = corpus_of(tmp_path, (request(), response(body, f"Content-Encoding: {coding}")))

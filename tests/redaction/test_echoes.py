@@ -119,6 +119,9 @@ def test_an_echo_is_never_part_of_a_longer_number(tmp_path):
     "secret, text, sanitised",
     [
         ("12345678", "12345678", "0"),
+        ('abc12345"', '"abc12345"', f'"{ONE}"'),
+        ('abc12345":true', '{"abc12345":true}', f'{{"{ONE}":true}}'),
+        ("abc12345\\", r'["abc12345\n"]', f'["{ONE}"]'),
         ("tok-AAAA1111", r'"a\tok-AAAA1111"', f'"a{ONE}"'),
         ("tok-AAAA1111", r'"a\\tok-AAAA1111"', rf'"a\\{ONE}"'),
         ("abc12345", r'["\u00abc12345"]', f'["{ONE}"]'),
@@ -170,7 +173,7 @@ def test_the_longer_of_two_secrets_wins(tmp_path):
 
 def test_an_echo_of_json_leaves_json(tmp_path):
     line = echo_of(tmp_path, '{"k":"abcd","n":1234}', '{"got":{"k":"abcd","n":1234}}')
-    assert json.loads(line["response"]["body"]) == {"got": {"k": ONE, "n": 0}}
+    assert json.loads(line["response"]["body"]) == {"got": {ONE: TWO, "__REDACTED_3__": 0}}
 
 
 def test_a_token_sent_without_escaping_keeps_its_placeholder(tmp_path):
