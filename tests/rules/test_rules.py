@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support.exchanges import corpus_of, request, response, write_rules
-from support.program import corpus_path, ofcap
+from support.program import ROOT, corpus_path, ofcap
 
 CLEAN = """[redact]
 headers = X-Game-Key, X-*-Secret
@@ -73,6 +73,12 @@ def test_rules_prints_the_users_and_the_defaults_as_a_rules_file(tmp_path):
 @pytest.mark.parametrize("text", SAVED.values(), ids=SAVED)
 def test_as_people_save_it(tmp_path, text):
     assert in_force(tmp_path, text) == in_force(tmp_path, CLEAN)
+
+
+def test_a_version_1_file_reads_whole():
+    path = ROOT / "tests" / "fixtures" / "rules-v1.ini"
+    written = path.read_text().splitlines()[1:]
+    assert ofcap("rules", "--rules", path).stdout.splitlines()[1 : len(written) + 1] == written
 
 
 def test_long_lines(tmp_path):
