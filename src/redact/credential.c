@@ -20,10 +20,21 @@ static Span after_any_scheme(Span text) {
     return scheme ? span_from(text, span_skip(text, end, " \t")) : text;
 }
 
+Span credential_in_parameter(Span text) {
+    if (!span_starts_with_nocase(text, SPAN("token=")))
+        return text;
+    Span value = span_from(text, strlen("token="));
+    if (value.len > 2 && value.ptr[0] == '"' && value.ptr[value.len - 1] == '"')
+        value = span_slice(value, 1, value.len - 1);
+    return value.len && span_until(value, 0, "\", \t") == value.len ? value : text;
+}
+
 static Span without_scheme(const Value *value) {
     Span text = value->text;
     if (span_ends_with_nocase(value->name, SPAN("Authorization")))
-        return span_equal_nocase(text, SPAN("Bearer")) ? SPAN("") : after_any_scheme(text);
+        return span_equal_nocase(text, SPAN("Bearer"))
+                   ? SPAN("")
+                   : credential_in_parameter(after_any_scheme(text));
     Span credential = text_after_scheme(text);
     // A password may be "Basic Instinct".
     bool phrase = credential.len < text.len &&

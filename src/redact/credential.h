@@ -6,3 +6,6 @@
 // A part of the value's text; empty for a literal, and for prose or code that only looks like a
 // pair.
 Span credential_in(const Value *value);
+
+// The x of token="x" or token=x, if that is all of `text`; else `text`.
+Span credential_in_parameter(Span text);
