@@ -12,6 +12,7 @@ from support.capture_file import read_capture, write_capture
 from support.interop import request, response
 from support.packets import Flow, pcap
 from support.program import OFCAP
+from support.stage import OLD, Server, Stage, canned
 
 # Each is larger than what the program writes at once.
 EXCHANGES = [(request(f"/{number}", b"x" * 300_000), response()) for number in range(3)]
@@ -19,6 +20,7 @@ ENTRIES = [
     {"request": {"method": "POST", "url": "http://app.test/", "postData": {"text": "x" * 300_000}}}
 ] * 3
 CALLS = ["write", "pwrite64", "fsync", "rename,renameat,renameat2"]
+LIBUV_LOCK = ', "*", 1)'  # a byte in an empty pipe of its own, which no disk can refuse
 
 
 def files_in(folder):
@@ -46,6 +48,8 @@ def each_failure(tmp_path, reset, *arguments):
         for nth in itertools.count(1):
             reset()
             result, failed = run_failing(tmp_path, calls, nth, *arguments)
+            if failed and LIBUV_LOCK in failed:
+                continue
             if not failed or failed.startswith("write(2,"):
                 assert result.returncode == 0, result.stderr
             else:
@@ -91,3 +95,24 @@ def test_export_leaves_the_old_file(tmp_path, kind):
         failures += 1
     assert failures >= 5
     assert output.stat().st_size > 900_000
+
+
+def test_learning_leaves_the_old_rules_or_the_new(tmp_path):
+    folder = tmp_path / "captures"
+    folder.mkdir()
+    stage = Stage(folder, canned({"n": 1}, {"n": 2}, {"n": 3}))
+    stage.rules.write_text(old := "; mine\n")
+    stage.run("--learn", hosts=[OLD], status=0)
+    new = stage.rules.read_text()
+
+    def reset():
+        stage.rules.write_text(old)
+
+    left = []
+    with Server(stage.make(OLD)) as server:
+        arguments = ["replay", "--dir", folder, "--to", str(server.port), "--learn"]
+        for _ in each_failure(tmp_path, reset, *arguments):
+            assert {path.name for path in folder.iterdir()} == {"ofcap.ini", "raw", "sanitized"}
+            left.append(stage.rules.read_text())
+    assert left.count(old) >= 3 and set(left) <= {old, new}
+    assert stage.rules.read_text() == new != old
