@@ -334,7 +334,8 @@ Alignment align(Arena *arena, Items expected, Items actual, unsigned options) {
     }
     if (options & ALIGN_MAY_MOVE) {
         uint32_t *moved = pair_freely(&lists);
-        if (score(&lists, moved) > best_score)
+        bool wins_tie = options & ALIGN_ANY_ORDER && best == lists.partners;
+        if (score(&lists, moved) + wins_tie > best_score)
             best = moved;
     }
     return (Alignment){best, find_taken(&lists, best), !is_rising(best, expected.count)};

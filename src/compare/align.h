@@ -20,7 +20,8 @@ typedef struct {
 enum {
     ALIGN_MAY_MOVE = 1 << 0,       // items may have changed places
     ALIGN_KEEP_POSITIONS = 1 << 1, // in lists of one length, nothing was inserted or removed
-    ALIGN_ALIKE_ONLY = 1 << 2      // items that share nothing stay unpaired
+    ALIGN_ALIKE_ONLY = 1 << 2,     // items that share nothing stay unpaired
+    ALIGN_ANY_ORDER = 1 << 3       // a move is plainer than a removal and an insertion
 };
 
 typedef struct {

@@ -81,8 +81,9 @@ static void judge_answers(Judge *judge, size_t position, const Transaction *expe
     Insertions insertions = judge->learning ? INSERTIONS_NOWHERE : INSERTIONS_ANYWHERE;
     // Equal ids matter only beside unequal ones, earlier or later.
     bool is_settled = position >= judge->changes_end && !judge->has_renamed;
-    pairing_answers(&(Pairing){&judge_visitor, judge, &judge->scratch, insertions, is_settled},
-                    expected, actual);
+    pairing_answers(
+        &(Pairing){&judge_visitor, judge, &judge->scratch, insertions, is_settled, judge->learning},
+        expected, actual);
     noise_finish_words(judge->court->noise);
     judge_hide_strangers(judge);
 }
@@ -151,6 +152,7 @@ static void judge_step(Trial *trial, Judge *judge, Verdict *verdict, size_t posi
     verdict->compared += (expected && expected->response) || shows_silence(step->recorded);
     judge->recorded = step->recorded;
     judge->lost_bytes = judge->reshaping = 0;
+    judge->has_shapes = false;
     if (expected && expected->response && answer->transaction && answer->transaction->response) {
         Redactor *redactor = trial->court.redactor;
         judge->expected = (Secrecy){.redactor = redactor,
@@ -163,6 +165,11 @@ static void judge_step(Trial *trial, Judge *judge, Verdict *verdict, size_t posi
         noise_begin(trial->court.noise, step->index, endpoint, step->recorded->request,
                     &expected->response->headers);
         judge_answers(judge, position, expected, answer->transaction);
+        if (expected_run && judge->has_shapes && step->recorded->response &&
+            !outcome->difference_count)
+            judge_recorded_shapes(judge, step->shown);
+        if (!step->had_surplus)
+            judge_surplus(judge, answer->surplus);
         trial->collapsed[position] = judge->lost_bytes > expected->response->body.len / 2;
         secrecy_clear(&judge->expected);
         secrecy_clear(&judge->actual);

@@ -73,14 +73,30 @@ static bool is_made_of_words(const Place *place, Span expected, Span actual) {
                                       "Content-Security-Policy-Report-Only"));
 }
 
+// A small number may be a count or a roll of dice, whose neighbours agree by chance.
+static bool could_be_fresh_id(const Judge *judge, Span sentence, Change change) {
+    enum {
+        SHORTEST_UNKNOWN_ID = 3
+    };
+    Span word = change.expected;
+    if (looks_random(word))
+        return true;
+    if (!has_digit(word) || !has_digit(change.actual) || span_until(word, 0, ".:") < word.len)
+        return false;
+    if (id_map_mentions(judge->forward, word) || id_map_mentions(judge->returned, word))
+        return true;
+    return word.ptr > sentence.ptr && (word.len >= SHORTEST_UNKNOWN_ID || word.ptr[-1] == '#' ||
+                                       name_is_id(words_name_before(sentence, word)));
+}
+
 // As in "order 7f3a9c21 costs 9700", where a fresh id must not mask the amount.
-static bool is_sentence_with_fresh_words(Span expected, Span actual) {
+static bool is_sentence_with_fresh_words(const Judge *judge, Span expected, Span actual) {
     if (span_find_byte(expected, ' ') == SPAN_NOT_FOUND || reading_of(expected).notation)
         return false;
     g_autoptr(GArray) changes = words_changes(expected, actual);
     for (guint i = 0; i < changes->len; i++) {
         Change change = g_array_index(changes, Change, i);
-        if (!change.is_word || !looks_random(change.expected))
+        if (!change.is_word || !could_be_fresh_id(judge, expected, change))
             return false;
     }
     return true;
@@ -93,7 +109,7 @@ static Ruling judge_string(Judge *judge, const Place *place, Span expected, Span
     if (secrecy_holds(&judge->expected, place, expected))
         return whole;
     bool is_wordy = is_made_of_words(place, expected, actual) ||
-                    (judge->learning && is_sentence_with_fresh_words(expected, actual));
+                    (judge->learning && is_sentence_with_fresh_words(judge, expected, actual));
     bool is_unexplained = whole.kind && strcmp(whole.kind, "value") == 0;
     bool by_words = is_unexplained && (is_wordy || has_several_words(expected) ||
                                        span_until(expected, 0, "_") < expected.len);
@@ -111,21 +127,6 @@ static Ruling judge_line(Judge *judge, const Place *place, Span expected, Span a
     if (noise_treatment(judge->court->noise, place, TREAT_IGNORED) & TREAT_IGNORED)
         return forgiven("ignored");
     return judge_words(judge, place, expected, actual, false);
-}
-
-// Only a time's notation and an id's can be told from one sample to hold for every item.
-static Ruling judge_shape(Judge *judge, const Place *place, Span expected, Span actual) {
-    Notation notation = reading_of(expected).notation;
-    Notation other = reading_of(actual).notation;
-    bool lost_time = notation && other && notation != other &&
-                     !(notation_is_number(notation) && notation_is_number(other));
-    bool lost_uuid = place_is_named_id(place) && text_is_uuid(expected) && !text_is_uuid(actual);
-    if ((!lost_time && !lost_uuid) || (lost_uuid && judge->learning) ||
-        noise_treatment(judge->court->noise, place, TREAT_IGNORED | TREAT_ANY_FORMAT) &
-            (TREAT_IGNORED | TREAT_ANY_FORMAT))
-        return (Ruling){0};
-    return differs("format", arena_printf(judge->texts, "it may vary, but was %s",
-                                          lost_time ? notation_name(notation) : "a UUID"));
 }
 
 static Ruling judge_scalars(Judge *judge, const Place *place, const JsonNode *expected,
@@ -175,7 +176,11 @@ static Span describe_bytes(Judge *judge, Span bytes, size_t offset) {
 }
 
 // The flag that forgives a mismatch, besides TREAT_IGNORED.
-static unsigned waiver_of(Mismatch mismatch) {
+static unsigned waiver_of(const Place *place, Mismatch mismatch, const JsonNode *expected,
+                          const JsonNode *actual) {
+    if (place->by_shape && (!expected || !actual || expected->kind == JSON_KIND_NULL ||
+                            actual->kind == JSON_KIND_NULL))
+        return TREAT_OPTIONAL;
     return mismatch == MISMATCH_ORDER   ? TREAT_UNORDERED
            : mismatch == MISMATCH_BYTES ? TREAT_ANY_BYTES
                                         : 0;
@@ -195,7 +200,7 @@ static void on_mismatch(void *context, const Place *place, Mismatch mismatch,
         [MISMATCH_ORDER] = "order",     [MISMATCH_STATUS] = "value", [MISMATCH_CONTENT] = "type",
         [MISMATCH_BYTES] = "value",     [MISMATCH_CUT] = "cut"};
     Judge *judge = context;
-    unsigned waiver = waiver_of(mismatch);
+    unsigned waiver = waiver_of(place, mismatch, expected, actual);
     if (waiver && judge->learning)
         judge_learn(judge, place, waiver, true);
     unsigned treatment = noise_treatment(judge->court->noise, place, TREAT_IGNORED | waiver);
@@ -243,9 +248,14 @@ static bool on_varies(void *context, const Place *place, bool lengths_differ) {
     if (judge->learning && lengths_differ)
         judge_learn(judge, place, TREAT_ANY_LENGTH, true);
     bool varies = noise_treatment(judge->court->noise, place, TREAT_ANY_LENGTH) & TREAT_ANY_LENGTH;
+    judge->has_shapes |= varies;
     if (varies)
         findings_mask(judge->findings, place, "length varies");
     return varies;
+}
+
+static bool on_unordered(void *context, const Place *place) {
+    return noise_treatment(((Judge *)context)->court->noise, place, 0) & TREAT_UNORDERED;
 }
 
 static void on_spelling(void *context, const Place *place, const char *kind, Span expected,
@@ -267,5 +277,5 @@ static void on_same_line(void *context, const Place *place, Span line) {
         differ(judge, place, ruling, &node, &node);
 }
 
-const PairingVisitor judge_visitor = {on_values,   on_mismatch, on_standing, on_varies,
-                                      on_spelling, on_unknown,  on_same_line};
+const PairingVisitor judge_visitor = {on_values,    on_mismatch, on_standing, on_varies,
+                                      on_unordered, on_spelling, on_unknown,  on_same_line};

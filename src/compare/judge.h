@@ -43,6 +43,7 @@ typedef struct {
     bool lost_secret;   // one is missing from the answer, and may have come under another name
     bool lost_number;   // and it is a JSON number
     GArray *strangers;  // of Span: what came that was not expected
+    bool has_shapes;    // a list was compared by shape
     size_t lost_bytes;  // of a text body
     unsigned reshaping; // which of MISMATCH_REMOVED and MISMATCH_ADDED the body's top level had
 } Judge;
@@ -80,6 +81,15 @@ Ruling judge_words(Judge *judge, const Place *place, Span expected, Span actual,
 
 // The words of a text that is equal on both sides, each as judge_same_word.
 Ruling judge_same_words(Judge *judge, const Place *place, Span text);
+
+// For two scalars in a list whose length varies.
+Ruling judge_shape(Judge *judge, const Place *place, Span expected, Span actual);
+
+// Holds the items of such lists against the recording's, which becomes the expected side.
+void judge_recorded_shapes(Judge *judge, const Transaction *shown);
+
+// `surplus` bytes followed the actual response.
+void judge_surplus(Judge *judge, uint64_t surplus);
 
 // What differs, either of which may be NULL; or that the actual answer is another one altogether.
 void judge_note_replaced(Judge *judge, const Place *place, const JsonNode *expected,

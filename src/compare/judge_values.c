@@ -3,6 +3,8 @@
 #include "compare/judge.h"
 
 #include "endpoint/endpoint.h"
+#include "redact/placeholder.h"
+#include "redact/randomness.h"
 
 void judge_learn(Judge *judge, const Place *place, unsigned treatment, bool lasting) {
     if (place->kind == PLACE_WORD)
@@ -55,6 +57,17 @@ typedef struct {
     bool is_secret;
 } Changed;
 
+// One pair of six-digit hex ids in 300 has no letter. Two longer ones have none by design.
+static bool could_both_be_hex(Span expected, Span actual) {
+    enum {
+        SHORTEST = 4,
+        LONGEST = 12
+    };
+    return expected.len == actual.len && actual.len >= SHORTEST && actual.len <= LONGEST &&
+           span_is_digits(expected) && has_digit(actual) &&
+           span_skip(actual, 0, "0123456789abcdefABCDEF") == actual.len;
+}
+
 static const char *check_format(Judge *judge, const Changed *value, unsigned *loosened) {
     enum {
         DIGITS_BY_DESIGN = 16 // fewer may be a random secret that has no letter by chance
@@ -64,12 +77,23 @@ static const char *check_format(Judge *judge, const Changed *value, unsigned *lo
                      (span_is_digits(value->expected) && value->expected.len < DIGITS_BY_DESIGN));
     if (formless || value->treatment & TREAT_ANY_FORMAT)
         return NULL;
+    if (!judge->learning && !notation_of(judge, value->expected) &&
+        could_both_be_hex(value->expected, value->actual))
+        return NULL;
     const char *lost = lost_format(judge, value->expected, value->actual);
     if (!judge->learning || (!lost && !lost_format(judge, value->actual, value->expected)))
         return lost;
     judge_learn(judge, value->place, TREAT_VOLATILE | TREAT_ANY_FORMAT, lost != NULL);
     *loosened |= TREAT_ANY_FORMAT;
     return NULL;
+}
+
+// Cookies that merely happen to be equal, as a=1 and b=1, have one placeholder in a corpus.
+// Names such as c1 and c2 do not part them either, since they mean the same.
+static bool is_short_cookie(const Changed *value) {
+    return value->place->kind == PLACE_DETAIL &&
+           (is_placeholder(value->expected) || has_digit(value->place->key)) &&
+           value->actual.len < SHORT_VALUE;
 }
 
 static Ruling judge_volatile(Judge *judge, const Changed *value) {
@@ -80,7 +104,7 @@ static Ruling judge_volatile(Judge *judge, const Changed *value) {
     const char *lost = check_format(judge, value, &ruling.loosened);
     if (lost)
         return changed_format(judge, lost);
-    if (value->treatment & TREAT_ANY_ID || is_signed(value->actual) ||
+    if (value->treatment & TREAT_ANY_ID || is_signed(value->actual) || is_short_cookie(value) ||
         !judge_is_id(judge, place, value->expected))
         return ruling;
     Span objection = judge_bind_volatile(judge, place, value->expected, value->actual);

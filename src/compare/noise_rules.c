@@ -44,7 +44,7 @@ static void write_rules(const RuleWriter *writer, const Learnt *learnt) {
         write_rule(writer, learnt, RULE_UNORDERED, 0);
     if (unsaved & TREAT_VOLATILE && !(unsaved & (TREAT_ANY_ID | TREAT_ANY_FORMAT)))
         write_rule(writer, learnt, RULE_VOLATILE, 0);
-    for (unsigned flag = TREAT_ANY_ID; flag <= TREAT_ANY_BYTES; flag <<= 1) {
+    for (unsigned flag = TREAT_ANY_ID; flag <= TREAT_OPTIONAL; flag <<= 1) {
         if (unsaved & flag)
             write_rule(writer, learnt, RULE_VOLATILE, flag);
     }

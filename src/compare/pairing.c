@@ -98,6 +98,10 @@ static bool witness_varies(void *context, const Place *place, bool lengths_diffe
     return varies;
 }
 
+static bool witness_unordered(void *context, const Place *place) {
+    return list_is_unordered(((Witness *)context)->outer, place);
+}
+
 static void witness_spelling(void *context, const Place *place, const char *kind, Span expected,
                              Span actual) {
     Witness *witness = context;
@@ -112,11 +116,14 @@ static void pair_trees(const Pairing *pairing, const Place *body, Tree expected,
                                             witness_mismatch,
                                             witness_standing,
                                             witness_varies,
+                                            witness_unordered,
                                             witness_spelling,
                                             NULL,
                                             NULL};
     Witness witness = {pairing, false};
-    Pairing watched = {&watching, &witness, pairing->arena, pairing->insertions, false};
+    Pairing watched = *pairing;
+    watched.visitor = &watching;
+    watched.context = &witness;
     pairing_nodes(&watched, body, expected.root, actual.root);
     Span left = expected.kind == CONTENT_JSON ? spacing_of(expected_bytes) : SPAN_ABSENT;
     Span right = left.ptr ? spacing_of(actual_bytes) : SPAN_ABSENT;

@@ -24,7 +24,7 @@ typedef enum {
     STANDING_NOISE  // nothing: it may equal another item's by chance
 } Standing;
 
-// Nodes and places are valid during the call. The last four hooks may be NULL.
+// Nodes and places are valid during the call. The last five hooks may be NULL.
 typedef struct {
     // Two scalars of one type, equal or not; or two lines that are not equal.
     void (*values)(void *context, const Place *place, const JsonNode *expected,
@@ -36,6 +36,8 @@ typedef struct {
     Standing (*standing)(void *context, const Place *place, Span *text);
     // Whether a list's length is known to vary, so that only the shape of its items is compared.
     bool (*varies)(void *context, const Place *place, bool lengths_differ);
+    // Whether a list's order is known not to matter.
+    bool (*unordered)(void *context, const Place *place);
     // The same thing, written another way.
     void (*spelling)(void *context, const Place *place, const char *kind, Span expected,
                      Span actual);
@@ -58,7 +60,8 @@ typedef struct {
     void *context;
     Arena *arena; // for scratch; the caller clears it
     Insertions insertions;
-    bool skips_same_body; // the visitor has no use for its values
+    bool skips_same_body;   // the visitor has no use for its values
+    bool keys_may_be_fresh; // keys that are all new are a map's, even if they look like names
 } Pairing;
 
 // Both have a response.

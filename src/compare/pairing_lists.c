@@ -131,8 +131,10 @@ static Alignment align_nodes(const Pairing *pairing, const Place *place, PlaceKi
     bool keeps_positions = pairing->insertions == INSERTIONS_NOWHERE ||
                            (pairing->insertions == INSERTIONS_AMONG_RECORDS && left.count &&
                             !tree_is_container(expected.items[0]));
+    bool any_order = left.count == right.count && list_is_unordered(pairing, place);
     return align(pairing->arena, left, right,
-                 ALIGN_MAY_MOVE | (keeps_positions ? ALIGN_KEEP_POSITIONS : 0));
+                 ALIGN_MAY_MOVE | (any_order ? ALIGN_ANY_ORDER : 0) |
+                     (keeps_positions ? ALIGN_KEEP_POSITIONS : 0));
 }
 
 static void report_order(const Pairing *pairing, const Place *place, Alignment alignment,

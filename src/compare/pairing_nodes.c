@@ -138,8 +138,15 @@ static bool is_unlike_words(Span key) {
     return false;
 }
 
+static bool is_known_as_key(const Pairing *pairing, const Place *map, Span text) {
+    Place entry = place_in(map, PLACE_ENTRY, text, 0);
+    Place key = place_in(&entry, PLACE_KEY, SPAN_ABSENT, 0);
+    return pairing->visitor->standing(pairing->context, &key, &text) != STANDING_PLAIN;
+}
+
 // Now and then a random key looks like a name. The keys beside it tell, and what they all hold.
-static bool could_be_maps(const JsonNode *expected, const JsonNode *actual) {
+static bool could_be_maps(const Pairing *pairing, const Place *place, const JsonNode *expected,
+                          const JsonNode *actual) {
     const JsonNode *sides[] = {expected, actual};
     bool any_random = false;
     for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
@@ -149,7 +156,9 @@ static bool could_be_maps(const JsonNode *expected, const JsonNode *actual) {
             any_random |= is_unlike_words(member->key);
         }
     }
-    return any_random && expected->count == actual->count;
+    return expected->count == actual->count &&
+           (any_random || pairing->keys_may_be_fresh ||
+            is_known_as_key(pairing, place, expected->first->key));
 }
 
 static void pair_objects(const Pairing *pairing, const Place *place, const JsonNode *expected,
@@ -169,7 +178,7 @@ static void pair_objects(const Pairing *pairing, const Place *place, const JsonN
     Nodes right_entries = nodes_take_entries(arena, &right);
     Groups groups = groups_by_key(arena, left, right, false);
     bool shares_no_name = groups.count && groups.count == left.count + right.count;
-    if (shares_no_name && could_be_maps(expected, actual)) {
+    if (shares_no_name && could_be_maps(pairing, place, expected, actual)) {
         pair_map(pairing, place, nodes_inside(arena, &expected, 1),
                  nodes_inside(arena, &actual, 1));
         return;

@@ -60,6 +60,10 @@ static inline void report_spelling(const Pairing *pairing, const Place *place, c
         pairing->visitor->spelling(pairing->context, place, kind, expected, actual);
 }
 
+static inline bool list_is_unordered(const Pairing *pairing, const Place *place) {
+    return pairing->visitor->unordered && pairing->visitor->unordered(pairing->context, place);
+}
+
 static inline bool list_varies(const Pairing *pairing, const Place *place, bool lengths_differ) {
     return pairing->visitor->varies &&
            pairing->visitor->varies(pairing->context, place, lengths_differ);

@@ -28,8 +28,7 @@ static void pair_members(const Pairing *pairing, const Place *place, Nodes expec
             report_mismatch(pairing, &member, MISMATCH_ADDED, NULL, right.items[0]);
         else if (left.count >= expected.count && right.count < actual.count)
             report_mismatch(pairing, &member, MISMATCH_REMOVED, left.items[0], NULL);
-        else
-            pair_shapes(pairing, &member, left, right);
+        pair_shapes(pairing, &member, left, right);
     }
 }
 
@@ -48,12 +47,16 @@ static void pair_kind(const Pairing *pairing, const Place *place, Nodes expected
 void pair_shapes(const Pairing *pairing, const Place *place, Nodes expected, Nodes actual) {
     Place shape = *place;
     shape.by_shape = true;
+    // A null says nothing of the type that the other items have.
+    uint32_t sample = 0;
+    while (sample + 1 < expected.count && expected.items[sample]->kind == JSON_KIND_NULL)
+        sample++;
     for (JsonKind kind = JSON_KIND_NULL; expected.count && kind <= JSON_KIND_OBJECT; kind++) {
         Nodes left = nodes_of_kind(pairing->arena, expected, kind);
         Nodes right = nodes_of_kind(pairing->arena, actual, kind);
         if (right.count && left.count)
             pair_kind(pairing, &shape, left, right);
         else if (right.count)
-            report_mismatch(pairing, &shape, MISMATCH_TYPE, expected.items[0], right.items[0]);
+            report_mismatch(pairing, &shape, MISMATCH_TYPE, expected.items[sample], right.items[0]);
     }
 }

@@ -10,12 +10,14 @@ typedef struct {
     Transaction *recorded; // decompressed, and with a request
     Transaction *shown;    // the same, sanitised
     bool unsendable;       // the source does not hold the request's body
+    bool had_surplus;      // bytes followed the recorded response
 } Step;
 
 typedef struct {
     Transaction *transaction; // decompressed; NULL if the request was not sent
     const char *failure;      // why no response came, if none did
     uint64_t starved_by;      // the index of an answer that did not give what this request needed
+    uint64_t surplus;         // bytes that followed the response and belong to none
 } Answer;
 
 typedef struct {

@@ -49,16 +49,22 @@ static size_t base64_length(Span text) {
     return end;
 }
 
+static bool is_colon_of_time(Span text, size_t at) {
+    size_t digits = 0;
+    while (digits < at && g_ascii_isdigit(text.ptr[at - digits - 1]))
+        digits++;
+    return digits && digits <= 2 && span_skip(text, at + 1, "0123456789") == at + strlen(":00");
+}
+
 // Hyphens and percent escapes belong to a word, and so do the dots of 2.5 and of a signed token.
 static size_t word_length(Span text) {
     size_t end = 0;
     for (;; end++) {
         char byte = span_at(text, end);
         char next = span_at(text, end + 1);
-        bool joins =
-            byte == '-' || (byte == '%' && g_ascii_isxdigit(next)) ||
-            (end && byte == '.' && (is_word_byte(next) || next == '-')) ||
-            (end && byte == ':' && g_ascii_isdigit(text.ptr[end - 1]) && g_ascii_isdigit(next));
+        bool joins = byte == '-' || (byte == '%' && g_ascii_isxdigit(next)) ||
+                     (end && byte == '.' && (is_word_byte(next) || next == '-')) ||
+                     (byte == ':' && is_colon_of_time(text, end));
         if (!is_word_byte(byte) && !joins)
             return end;
     }

@@ -64,9 +64,7 @@ static const IdEntry *find_issued(Carrier *carrier, const Use *use) {
 
 // A cookie goes back just as the host set it, with its quotes if it has any.
 static bool swap_cookie(const Carrier *carrier, const Use *use, Span text, Edit *edit) {
-    const Value *value = use->value;
-    if (!value || value->kind != VALUE_COOKIE || use->text.len != value->text.len ||
-        use->field->part != PART_HEADER)
+    if (!use_is_cookie(use))
         return false;
     edit->replacement = arena_copy(carrier->arena, grants_cookie_spelling(carrier->grants, text));
     Span header = *use->field->bytes;
@@ -87,10 +85,20 @@ static Span name_of(Arena *arena, const Use *use) {
     return at->len ? arena_copy(arena, span_of_buffer(at)) : SPAN_ABSENT;
 }
 
+// Short cookies are often equal by chance, and are then one placeholder. Their names part them.
+static Span own_value(const Carrier *carrier, const Use *use, Span issued) {
+    if (!use_is_cookie(use))
+        return issued;
+    Span own = grants_short_cookie(carrier->grants, use->value->name, use->text);
+    if (!own.ptr && use->is_placeholder && issued.len < SHORT_VALUE)
+        own = supplied_by_name(carrier->supplied, use->value->name);
+    return own.ptr ? own : issued;
+}
+
 static void consider(const Use *use, void *context) {
     Carrier *carrier = context;
     const IdEntry *entry = find_issued(carrier, use);
-    Span text = entry                 ? entry->partner
+    Span text = entry                 ? own_value(carrier, use, entry->partner)
                 : use->is_placeholder ? supplied_for(carrier->supplied, use->text)
                                       : SPAN_ABSENT;
     if (!text.ptr || span_equal(text, use->text))

@@ -1,5 +1,6 @@
 #include "replay/channel.h"
 
+#include "http/anomaly.h"
 #include "net/dial.h"
 #include "replay/request.h"
 
@@ -36,6 +37,8 @@ struct Channel {
     Wire *wire;
     uint64_t answers;      // on this wire
     uint64_t answer_start; // how much it had received when the last one ended
+    size_t last_position;  // of that answer
+    bool is_pipelined;     // since the wire was last idle
     bool has_paused;
     Span held_body; // until the host has said 100 Continue
     uv_timer_t timer;
@@ -116,6 +119,20 @@ static bool may_have_answer(const Channel *channel) {
     return !channel->wire->ended || (next && next->request && next->response);
 }
 
+// Unless requests are pipelined, all that has come since the last answer should be this one.
+static void count_surplus(Channel *channel, const Errand *errand, const Transaction *transaction) {
+    uint64_t placed = channel->answer_start + transaction->response->wire.len;
+    for (size_t i = 0; i < transaction->interim_count; i++)
+        placed += transaction->interim[i].wire.len;
+    // The parser notes stray bytes only once it has found the response after them.
+    bool came_before =
+        channel->answers && transaction_has_anomaly(transaction, SPAN(ANOMALY_STRAY_BYTES));
+    if (channel->wire->received > placed)
+        channel->host->overran(channel->host->context,
+                               came_before ? channel->last_position : errand->position,
+                               channel->wire->received - placed);
+}
+
 static void take_answers(Channel *channel) {
     for (Transaction *transaction;
          may_have_answer(channel) && (transaction = take_transaction(channel->wire));) {
@@ -129,6 +146,9 @@ static void take_answers(Channel *channel) {
                          announces_close(recorded->response));
         bool is_spoilt = !transaction->request->complete || http_connection_is_tunnel(wire->http);
         uint64_t end = errand->offset + errand->bytes.len;
+        if (response && response->complete && !is_spoilt && !channel->is_pipelined)
+            count_surplus(channel, errand, transaction);
+        channel->last_position = errand->position;
         channel->answers += response != NULL;
         channel->answer_start = wire->received;
         channel->has_paused = false;
@@ -212,6 +232,7 @@ static void send_errand(Channel *channel, Errand *errand) {
     size_t now = is_first && waited_to_continue(errand->recorded)
                      ? request_head_length(errand->bytes)
                      : errand->bytes.len;
+    channel->is_pipelined = !is_first;
     errand->offset = channel->wire->queued;
     wire_queue(channel->wire, span_slice(errand->bytes, 0, now));
     g_queue_push_tail(&channel->sent, errand);

@@ -35,6 +35,7 @@ typedef struct {
     // ENDING_UNREACHABLE.
     void (*ended)(void *context, const Errand *errand, Transaction *transaction, Ending ending,
                   int cause);
+    void (*overran)(void *context, size_t position, uint64_t surplus);
     void (*settled)(void *context); // last in each turn of the loop that did anything
     bool was_reached;
     uint64_t reuses;

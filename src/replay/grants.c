@@ -46,7 +46,8 @@ struct Grants {
     const Wanted *wanted;
     Redactor *redactor;
     IdMap *values;
-    GHashTable *cookies;
+    GHashTable *cookies;       // the host's values, to how it wrote them
+    GHashTable *short_cookies; // a name and a recorded value, to the host's
     Arena scratch;
     const Step *step;
     bool fell_short; // the answer lacks something that the recorded one has
@@ -57,13 +58,15 @@ Grants *grants_new(const Wanted *wanted, Redactor *redactor) {
     *grants = (Grants){.wanted = wanted,
                        .redactor = redactor,
                        .values = id_map_new(),
-                       .cookies = span_table_new(g_free, g_free)};
+                       .cookies = span_table_new(g_free, g_free),
+                       .short_cookies = span_table_new(g_free, g_free)};
     return grants;
 }
 
 void grants_free(Grants *grants) {
     id_map_free(grants->values);
     g_hash_table_unref(grants->cookies);
+    g_hash_table_unref(grants->short_cookies);
     g_free(grants);
 }
 
@@ -133,6 +136,19 @@ static void offer_words(Grants *grants, const Place *place, Span recorded, Span 
     }
 }
 
+static Span *cookie_key(Span name, Span recorded) {
+    g_autoptr(GString) key = g_string_new(NULL);
+    span_append(key, name);
+    span_append(g_string_append_c(key, '='), recorded);
+    return span_dup(span_of_buffer(key));
+}
+
+static void offer_cookie(Grants *grants, Span name, Span recorded, const JsonNode *own) {
+    g_hash_table_insert(grants->cookies, span_dup(own->text), span_dup(own->raw));
+    if (own->text.len && own->text.len < SHORT_VALUE)
+        g_hash_table_insert(grants->short_cookies, cookie_key(name, recorded), span_dup(own->text));
+}
+
 static void on_values(void *context, const Place *place, const JsonNode *recorded,
                       const JsonNode *own) {
     Grants *grants = context;
@@ -142,7 +158,7 @@ static void on_values(void *context, const Place *place, const JsonNode *recorde
         return;
     offer(grants, place, recorded->text, own->text);
     if (is_cookie && is_wanted(grants, recorded->text))
-        g_hash_table_insert(grants->cookies, span_dup(own->text), span_dup(own->raw));
+        offer_cookie(grants, place->key, recorded->text, own);
     if (recorded->kind == JSON_KIND_STRING && !is_placeholder(recorded->text) &&
         !span_equal(recorded->text, own->text))
         offer_words(grants, place, recorded->text, own->text);
@@ -194,7 +210,8 @@ void grants_learn(Grants *grants, const Step *step, const Transaction *answer) {
         pairing_answers(&(Pairing){.visitor = &visitor,
                                    .context = grants,
                                    .arena = &grants->scratch,
-                                   .insertions = INSERTIONS_AMONG_RECORDS},
+                                   .insertions = INSERTIONS_AMONG_RECORDS,
+                                   .keys_may_be_fresh = true},
                         step->recorded, answer);
     if (grants->fell_short)
         uses_of_response(step->recorded, note_withheld, grants);
@@ -203,6 +220,12 @@ void grants_learn(Grants *grants, const Step *step, const Transaction *answer) {
 
 const IdMap *grants_values(const Grants *grants) {
     return grants->values;
+}
+
+Span grants_short_cookie(const Grants *grants, Span name, Span recorded) {
+    g_autofree Span *key = cookie_key(name, recorded);
+    const Span *own = g_hash_table_lookup(grants->short_cookies, key);
+    return own ? *own : SPAN_ABSENT;
 }
 
 Span grants_cookie_spelling(const Grants *grants, Span value) {

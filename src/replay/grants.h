@@ -26,3 +26,6 @@ const IdMap *grants_values(const Grants *grants);
 
 // How the host wrote a cookie's value, quotes and escapes included; or absent.
 Span grants_cookie_spelling(const Grants *grants, Span value);
+
+// The short value that the host last gave this cookie in place of `recorded`; else absent.
+Span grants_short_cookie(const Grants *grants, Span name, Span recorded);

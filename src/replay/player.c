@@ -45,6 +45,10 @@ static void on_begun(void *context, const Errand *errand) {
     ((Player *)context)->progress[errand->position] = PROGRESS_BEGUN;
 }
 
+static void on_overran(void *context, size_t position, uint64_t surplus) {
+    ((Player *)context)->run->answers[position].surplus += surplus;
+}
+
 static const char *describe_failure(Player *player, Ending ending, int cause) {
     Arena *arena = &player->run->arena;
     switch (ending) {
@@ -175,7 +179,8 @@ static void give_up(Player *player) {
     const Schedule *schedule = player->performance->schedule;
     for (; player->next < player->run->count; player->next++)
         player->run->answers[player->next] =
-            (Answer){NULL, "not sent: the host has stopped answering", player->silent_since};
+            (Answer){.failure = "not sent: the host has stopped answering",
+                     .starved_by = player->silent_since};
     for (size_t i = 0; i < schedule->channel_count; i++) {
         if (player->channels[i])
             channel_release(g_steal_pointer(&player->channels[i]));
@@ -254,6 +259,7 @@ Run *player_play(const Performance *performance, Address *address, char **kept, 
                          .context = &player,
                          .begun = on_begun,
                          .ended = on_ended,
+                         .overran = on_overran,
                          .settled = advance};
     play(&player);
     if (player.unreachable) {

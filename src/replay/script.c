@@ -3,6 +3,7 @@
 #include "base/terminal.h"
 #include "compare/pairing.h"
 #include "compare/secrecy.h"
+#include "http/anomaly.h"
 #include "values/field.h"
 
 #include <inttypes.h>
@@ -33,8 +34,18 @@ static Transaction *with_secret_numbers(const Transaction *line) {
     return copy;
 }
 
+static bool shows_surplus(const Transaction *recorded) {
+    for (size_t i = 0; i < recorded->anomaly_count; i++) {
+        const Anomaly *anomaly = &recorded->anomalies[i];
+        if (span_equal(anomaly->kind, SPAN(ANOMALY_STRAY_BYTES)) &&
+            span_find(anomaly->detail, SPAN("from the server")) != SPAN_NOT_FOUND)
+            return true;
+    }
+    return false;
+}
+
 static Step step_of(Source *source, Transaction *transaction) {
-    Step step = {source_index(source), transaction, transaction, false};
+    Step step = {source_index(source), transaction, transaction, false, shows_surplus(transaction)};
     if (source_is_capture(source))
         step.shown = secrecy_sanitise(source_redactor(source), transaction);
     else

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/terminal.h"
+#include "redact/credential.h"
 #include "redact/variable.h"
 #include "replay/uses.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     GArray *values; // of Span: one for each secret of that name in turn, the last for the rest
     size_t taken;
     bool from_flag;
+    bool names_cookie; // that shares its placeholder with a value that the server issued
 } Offer;
 
 // A placeholder that is sent before any answer gives it.
@@ -48,7 +50,7 @@ static bool add_offer(Supplied *supplied, Span pair, bool from_flag) {
     if (!offer) {
         offer = arena_new(&supplied->arena, Offer, 1);
         *offer = (Offer){arena_copy(&supplied->arena, name),
-                         g_array_new(FALSE, FALSE, sizeof(Span)), 0, from_flag};
+                         g_array_new(FALSE, FALSE, sizeof(Span)), 0, from_flag, false};
         g_hash_table_insert(supplied->offers, span_dup(key), offer);
         g_ptr_array_add(supplied->offers_in_order, offer);
     }
@@ -80,6 +82,8 @@ static Span fitted(Supplied *supplied, const Use *use, Span value) {
     if (text_after_scheme(header).len == header.len)
         return value;
     value = text_after_scheme(value);
+    if (credential_in_parameter(text_after_scheme(header)).len < text_after_scheme(header).len)
+        return credential_in_parameter(value);
     if (!span_starts_with_nocase(header, SPAN("Basic ")) ||
         span_find_byte(value, ':') == SPAN_NOT_FOUND)
         return value;
@@ -87,14 +91,18 @@ static Span fitted(Supplied *supplied, const Use *use, Span value) {
     return arena_copy(&supplied->arena, span_of_string(encoded));
 }
 
+static Offer *find_offer(const Supplied *supplied, Span name) {
+    g_auto(Arena) scratch = {0};
+    Span key = secret_variable_suffix(&scratch, name);
+    return g_hash_table_lookup(supplied->offers, &key);
+}
+
 static void try_name(Supplied *supplied, Need *need, const Use *use, Span name) {
     if (need->value.ptr || !name.len || span_equal_nocase(name, SPAN("Cookie")))
         return;
     if (!need->name.ptr && name.ptr != need->placeholder.ptr)
         need->name = arena_copy(&supplied->arena, name);
-    g_auto(Arena) scratch = {0};
-    Span key = secret_variable_suffix(&scratch, name);
-    Offer *offer = g_hash_table_lookup(supplied->offers, &key);
+    Offer *offer = find_offer(supplied, name);
     if (!offer)
         return;
     size_t turn = MIN(offer->taken, offer->values->len - 1);
@@ -104,8 +112,14 @@ static void try_name(Supplied *supplied, Need *need, const Use *use, Span name) 
 
 static void note_use(const Use *use, void *context) {
     Supplied *supplied = context;
-    if (!use->is_placeholder || g_hash_table_contains(supplied->issued, &use->text))
+    if (!use->is_placeholder)
         return;
+    if (g_hash_table_contains(supplied->issued, &use->text)) {
+        Offer *offer = use_is_cookie(use) ? find_offer(supplied, use->value->name) : NULL;
+        if (offer)
+            offer->names_cookie = true;
+        return;
+    }
     Need *need = g_hash_table_lookup(supplied->needs, &use->text);
     if (!need) {
         need = arena_new(&supplied->arena, Need, 1);
@@ -154,7 +168,7 @@ static void warn_of_gaps(Supplied *supplied, bool from_corpus) {
     }
     for (guint i = 0; i < supplied->offers_in_order->len; i++) {
         const Offer *offer = supplied->offers_in_order->pdata[i];
-        if (offer->from_flag && !offer->taken)
+        if (offer->from_flag && !offer->taken && !offer->names_cookie)
             terminal_warn("--secret %s is not used: %s", offer->name.ptr,
                           from_corpus ? "no request lacks a secret of that name"
                                       : "a capture holds its own secrets");
@@ -207,6 +221,11 @@ void supplied_free(Supplied *supplied) {
 Span supplied_for(const Supplied *supplied, Span placeholder) {
     const Need *need = g_hash_table_lookup(supplied->needs, &placeholder);
     return need ? need->value : SPAN_ABSENT;
+}
+
+Span supplied_by_name(const Supplied *supplied, Span name) {
+    const Offer *offer = find_offer(supplied, name);
+    return offer ? g_array_index(offer->values, Span, offer->values->len - 1) : SPAN_ABSENT;
 }
 
 GHashTable *supplied_values(const Supplied *supplied) {

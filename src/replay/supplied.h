@@ -18,3 +18,6 @@ Span supplied_for(const Supplied *supplied, Span placeholder);
 
 // A set of Span, which `supplied` owns.
 GHashTable *supplied_values(const Supplied *supplied);
+
+// What the user gave last under this name; else absent.
+Span supplied_by_name(const Supplied *supplied, Span name);

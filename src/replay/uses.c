@@ -193,6 +193,11 @@ void uses_of_response(Transaction *transaction, UseVisitor visit, void *context)
                       &(Search){NULL, visit, context, NULL});
 }
 
+bool use_is_cookie(const Use *use) {
+    return use->value && use->value->kind == VALUE_COOKIE &&
+           use->text.len == use->value->text.len && use->field->part == PART_HEADER;
+}
+
 Spot use_spot(const Use *use) {
     if (!use->value && use->record)
         return (Spot){.offset = use->record->offset, .length = use->record->length};

@@ -25,6 +25,9 @@ void uses_of_request(Transaction *transaction, UseVisitor visit, void *context);
 // The same for what a response offers, without placeholders' records.
 void uses_of_response(Transaction *transaction, UseVisitor visit, void *context);
 
+// Whether it is all of a cookie's value, in a header.
+bool use_is_cookie(const Use *use);
+
 Spot use_spot(const Use *use);
 
 // `request` is the transaction's, whose endpoint names what nothing else does.

@@ -36,7 +36,8 @@ static const struct {
 } qualifiers[] = {{" (any id)", TREAT_ANY_ID, TREAT_VOLATILE},
                   {" (any format)", TREAT_ANY_FORMAT, TREAT_VOLATILE},
                   {" (any length)", TREAT_ANY_LENGTH, 0},
-                  {" (any bytes)", TREAT_ANY_BYTES, 0}};
+                  {" (any bytes)", TREAT_ANY_BYTES, 0},
+                  {" (optional)", TREAT_OPTIONAL, 0}};
 
 static Clause read_clause(const Rule *rule) {
     Clause clause = {.rule = rule, .place = rule->pattern};

@@ -1,6 +1,6 @@
 // The [compare] rules, as they apply to a place in an answer. An item of such a rule is
 //
-//     PLACE [": " DETAIL] [" (any " WHAT ")"]
+//     PLACE [": " DETAIL] [" (" QUALIFIER ")"]
 //
 // where PLACE is a name or a pointer, and DETAIL is a cookie, "key", or the words around a word.
 // Words alone, with {} among them, are a place in a text body.
@@ -16,7 +16,8 @@ enum {
     TREAT_ANY_ID = 1 << 3,     // need not map one to one
     TREAT_ANY_FORMAT = 1 << 4, // need not stay a number, a UUID or a time
     TREAT_ANY_LENGTH = 1 << 5, // of a list
-    TREAT_ANY_BYTES = 1 << 6   // of a binary body
+    TREAT_ANY_BYTES = 1 << 6,  // of a binary body
+    TREAT_OPTIONAL = 1 << 7    // may be absent or null, in a list of any length
 };
 
 enum {
@@ -48,5 +49,5 @@ unsigned forgiving_treatment(Forgiving *forgiving, const RulePlace *place, unsig
 // Adds a description of each rule that never fired to `lines`, which frees them.
 void forgiving_list_unused(const Forgiving *forgiving, GPtrArray *lines);
 
-// Appends the item for a general place. `qualifier` is one TREAT_ANY_ flag, or 0.
+// Appends the item for a general place. `qualifier` is one flag from TREAT_ANY_ID on, or 0.
 void forgiving_append_item(GString *out, Span place, Span detail, unsigned qualifier);

@@ -156,6 +156,9 @@ def test_a_changed_body_is_compressed_and_framed_again(tmp_path, source, chunked
 @pytest.mark.parametrize("answer, name, value", [
     (lambda h: {"token": f"T{h}"}, "Authorization", "Bearer T{}"),
     (lambda h: {"token": f"{h}"}, "Authorization", "Bearer {}"),
+    (lambda h: {"token": f"T{h}"}, "Authorization", 'Token token="T{}"'),
+    (lambda h: {"token": f"tok-AAAA111{h}"}, "Authorization", 'Token token="tok-AAAA111{}"'),
+    (lambda h: {"token": f"tok-AAAA111{h}"}, "Authorization", "Token token=tok-AAAA111{}"),
     (lambda h: {"token": f"T{h}"}, "X-UT-SID", "T{}"),
     (lambda h: reply("", headers={"ETag": f'"{h}"'}), "If-Match", '"{}"'),
     (lambda h: reply("", headers={"ETag": f'W/"{h}"'}), "If-None-Match", 'W/"{}"')])
@@ -169,6 +172,30 @@ def test_a_short_value_goes_back_in_the_header_for_it(tmp_path, source, answer, 
     stage.replay(status=0)
     sent = stage.servers[1].requests[1]
     assert (sent.target, sent.headers[name]) == ("/x?page=T0", value.format(NEW))
+
+
+@either_source
+def test_cookies_that_were_equal_by_chance_each_get_their_own(tmp_path, source):
+    def make(host):
+        cookies = [("Set-Cookie", f"c1={7 + host}"), ("Set-Cookie", f"c2={7 + 10 * host}")]
+        return lambda request: reply("", headers=cookies)
+
+    def visit(client):
+        client("/")
+        client("/", headers={"Cookie": "mine=7; c1=7; c2=7"})
+
+    stage = Stage(tmp_path, make, visit, source)
+    result = stage.replay(*["--secret=mine=7"] * (source == "corpus"), hosts=[NEW], status=0)
+    assert stage.servers[0].requests[1].headers["Cookie"] == "mine=7; c1=9; c2=27"
+    assert "warning" not in result.errors
+
+
+def test_a_key_of_letters_goes_back(tmp_path):
+    keys = ["itm_kqzwxv", "itm_plmokn", "itm_ygvtfc"]
+    stage = Stage(tmp_path, lambda host: lambda request: {"items": {keys[host]: {"n": 1}}},
+                  lambda client: [client("/"), client(f"/items/{keys[0]}")])
+    assert stage.both_ways().status == 0
+    assert targets(stage.servers[0])[1] == f"/items/{keys[NEW]}"
 
 
 LINKS = {

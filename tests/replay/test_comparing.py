@@ -7,7 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
-from support.stage import NEW, OLD, SOURCES, Closing, Stage, canned, reply
+from support.stage import NEW, OLD, RECORDED, SOURCES, Closing, Stage, canned, reply
 
 JSON, XML, HTML = "application/json", "application/xml", "text/html"
 FORM = "application/x-www-form-urlencoded"
@@ -212,6 +212,45 @@ NOISE = {
     "the rest of that sentence": (
         lambda: [{"m": f"order 7f3a9c2{n} costs {97 - n // 3}"} for n in (1, 2, 3)],
         [("/m", "value")]),
+    "a sentence with a short id": (
+        lambda: [{"id": n, "m": f"item {n} sold for 97"} for n in (1, 2, 3)], []),
+    "beside a short id": (
+        lambda: [{"id": n, "m": f"item {n} sold for {97 - n // 3}"} for n in (1, 2, 3)],
+        [("/m", "value")]),
+    "beside an id that has no field": (
+        lambda: [{"m": f"order {n}01 costs {97 - n // 3}"} for n in (1, 2, 3)], [("/m", "value")]),
+    "small numbers that agree by chance": (
+        lambda: [{"m": f"rolled {a} and {b}"} for a, b in ("15", "25", "36")], []),
+    "before a colon": (lambda: [reply(f"req=10{n}:9700") for n in (1, 2, 3)], []),
+    "after that colon": (lambda: [reply(f"req=10{n}:{9700 - n // 3}") for n in (1, 2, 3)],
+                         [("line 1", "value")]),
+    "a time of day": (lambda: [reply(f"at {t}") for t in ("9:59:01", "9:59:58", "10:00:03")], []),
+    "hex without a letter, twice": (lambda: [{"id": n} for n in ("204817", "931066", "7f3a9c")], []),
+    "digits that became longer hex": (lambda: [{"id": n} for n in ("2048", "9310", "7f3a9c")],
+                                      [("/id", "format")]),
+    "long digits that became hex": (lambda: [{"id": n * 8} for n in ("12", "34", "5f")],
+                                    [("/id", "format")]),
+    "keys of letters": (
+        lambda: [{"m": {key: {"n": 1}}} for key in ("kqzwxv", "plmokn", "ygvtfc")], []),
+    "a name that the reference repeats": (
+        lambda: [{key: {"n": 1}} for key in ("result", "result", "payload")],
+        [("/result", "removed"), ("/payload", "added")]),
+    "a list that the reference has empty": (lambda: [[{"a": 1}], [], [{"a": "1"}, {"a": "2"}]],
+                                            [("/*/a", "type")]),
+    "an inner list that it has empty": (lambda: [[{"a": [1]}], [{"a": []}] * 2, [{"a": ["1"]}]],
+                                        [("/*/a/*", "type")]),
+    "a member that the recording lacks": (
+        lambda: [[{"a": 1}], [{"a": 1}, {"a": 2, "b": 1}], [{"a": 1, "b": 1}] * 3], []),
+    "a member that the reference lacks": (
+        lambda: [[{"a": 1, "b": 1}], [{"a": 1}] * 2, [{"a": 1}, {"a": 1, "b": 2}]], []),
+    "an optional member's type": (
+        lambda: [[{"b": 1}], [{"b": 1}, {}], [{}, {"b": "1"}]], [("/*/b", "type")]),
+    "a member that may be null": (
+        lambda: [[{"b": None}], [{"b": None}, {"b": 1}], [{"b": 2}] * 3], []),
+    "its type otherwise": (
+        lambda: [[{"b": 1}], [{"b": None}, {"b": 1}], [{"b": "2"}]], [("/*/b", "type")]),
+    "an id that is not always a UUID": (
+        lambda: [[{"id": str(uuid.uuid4())}], [{"id": "a"}] * 2, [{"id": "b"}]], []),
     "a random key without a digit": (
         lambda: [{"m": {key: {"n": 1}}} for key in ("q7Zr81xW", "kQzwXvbN", "p4L9v2Tc")], []),
     "a small number": (lambda: [{"t": t} for t in (1, 3, 1e-05)], []),
@@ -246,6 +285,42 @@ def test_only_what_the_reference_does_not_repeat_is_forgiven(tmp_path, name):
     result = stage.both_ways()
     assert result.places() == [(1, *place) for place in expected]
     assert result["masked"] or expected
+
+
+@pytest.mark.parametrize("new", [[2, 3, 8], [8, 3, 2], [3, 2, 8], [8, 2, 3]])
+def test_one_changed_item_of_an_unordered_list_is_one_difference(tmp_path, new):
+    stage = Stage(tmp_path, canned([1, 2, 3], [3, 1, 2], new))
+    for result in stage.replay("--learn"), stage.replay(hosts=[NEW]):
+        assert [(d["expected"], d["actual"]) for d in result["differences"]] == [("1", "8")]
+
+
+def overrunning(hosts, answer, surplus):
+    return lambda host: lambda r: answer + surplus * (host in hosts and r.target == "/a")
+
+
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("answer, surplus", [
+    (reply("ok"), b"junk"), (reply("ok"), reply("ok")), (reply("", 204), b"null")])
+def test_bytes_after_a_whole_response_differ(tmp_path, source, answer, surplus):
+    stage = Stage(tmp_path, overrunning([NEW], answer, surplus),
+                  lambda client: [client("/a"), client("/b")], source)
+    result = stage.both_ways()
+    assert result.places() == [(1, "(surplus)", "added")]
+    assert result["differences"][0]["actual"].startswith(f"{len(surplus)} bytes")
+
+
+def test_a_late_surplus_belongs_to_the_answer_before_it(tmp_path):
+    def make(host):
+        return lambda r: b"junk" * (host == NEW and r.target == "/b") + reply("ok")
+
+    stage = Stage(tmp_path, make, lambda client: [client("/a"), client("/b")])
+    assert stage.replay().places() == [(1, "(surplus)", "added")]
+
+
+@pytest.mark.parametrize("hosts", [(RECORDED, NEW), (OLD, NEW)])
+def test_a_surplus_that_the_old_server_sends_too_is_forgiven(tmp_path, hosts):
+    stage = Stage(tmp_path, overrunning(hosts, reply("ok"), b"junk"), lambda client: client("/a"))
+    assert stage.both_ways().status == 0
 
 
 def test_a_lone_host_is_forgiven_no_noise(tmp_path):

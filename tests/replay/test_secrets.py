@@ -50,6 +50,21 @@ def test_two_users_each_get_their_password(tmp_path):
     assert [json.loads(r.body)["password"] for r in stage.servers[1].requests] == ["a", "b", "a"]
 
 
+def test_a_secret_is_given_by_its_placeholder(tmp_path):
+    stage = Stage(tmp_path, canned({}, {}),
+                  lambda client: [client("/", {"password": f"pw-{n}"}) for n in range(3)])
+    stage.replay("--secret=password=a", "--secret=__REDACTED_2__=b", status=0)
+    assert [json.loads(r.body)["password"] for r in stage.servers[1].requests] == ["a", "b", "a"]
+
+
+@pytest.mark.parametrize("given", ["k2", 'token="k2"', 'Token token="k2"'])
+def test_a_token_parameter_is_given_with_or_without_its_name(tmp_path, given):
+    stage = Stage(tmp_path, canned({}, {}),
+                  lambda client: client("/", headers={"Authorization": 'Token token="k1"'}))
+    stage.replay(f"--secret=Authorization={given}", status=0)
+    assert stage.servers[1].requests[0].headers["Authorization"] == 'Token token="k2"'
+
+
 def secret(host):
     return f"Sx{host}7Kq9Zr4Vb2Nm8Tw5Lp"
 
