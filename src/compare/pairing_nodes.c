@@ -156,9 +156,12 @@ static bool could_be_maps(const Pairing *pairing, const Place *place, const Json
             any_random |= is_unlike_words(member->key);
         }
     }
-    return expected->count == actual->count &&
-           (any_random || pairing->keys_may_be_fresh ||
-            is_known_as_key(pairing, place, expected->first->key));
+    if (!expected->first || expected->count != actual->count)
+        return false;
+    // Another name at the top of a body, or of an XML element, is another answer: an error, say.
+    bool is_inner_json = place->parent && expected->raw.ptr;
+    return any_random || (is_inner_json && (pairing->keys_may_be_fresh ||
+                                            is_known_as_key(pairing, place, expected->first->key)));
 }
 
 static void pair_objects(const Pairing *pairing, const Place *place, const JsonNode *expected,

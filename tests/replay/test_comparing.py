@@ -225,7 +225,7 @@ NOISE = {
     "after that colon": (lambda: [reply(f"req=10{n}:{9700 - n // 3}") for n in (1, 2, 3)],
                          [("line 1", "value")]),
     "a time of day": (lambda: [reply(f"at {t}") for t in ("9:59:01", "9:59:58", "10:00:03")], []),
-    "hex without a letter, twice": (lambda: [{"id": n} for n in ("204817", "931066", "7f3a9c")], []),
+    "hex without a letter": (lambda: [{"id": n} for n in ("204817", "931066", "7f3a9c")], []),
     "digits that became longer hex": (lambda: [{"id": n} for n in ("2048", "9310", "7f3a9c")],
                                       [("/id", "format")]),
     "long digits that became hex": (lambda: [{"id": n * 8} for n in ("12", "34", "5f")],
@@ -233,8 +233,8 @@ NOISE = {
     "keys of letters": (
         lambda: [{"m": {key: {"n": 1}}} for key in ("kqzwxv", "plmokn", "ygvtfc")], []),
     "a name that the reference repeats": (
-        lambda: [{key: {"n": 1}} for key in ("result", "result", "payload")],
-        [("/result", "removed"), ("/payload", "added")]),
+        lambda: [{"m": {key: {"n": 1}}} for key in ("result", "result", "payload")],
+        [("/m/result", "removed"), ("/m/payload", "added")]),
     "a list that the reference has empty": (lambda: [[{"a": 1}], [], [{"a": "1"}, {"a": "2"}]],
                                             [("/*/a", "type")]),
     "an inner list that it has empty": (lambda: [[{"a": [1]}], [{"a": []}] * 2, [{"a": ["1"]}]],
@@ -372,3 +372,11 @@ def test_hosts_that_agree_only_on_an_error_do_not_pass(tmp_path, source, refusal
     assert "no longer follows the recording, first at transaction 1" in result.errors
     stage.replay("--learn", hosts=[OLD], status=1)
     assert not stage.rules.exists()
+
+
+@pytest.mark.parametrize("answer", [
+    lambda name: {name: {"m": name}},
+    lambda name: reply(f"<r><{name}>{name}</{name}></r>", content_type=XML)])
+def test_an_error_of_the_same_shape_is_no_fresh_key(tmp_path, answer):
+    stage = Stage(tmp_path, canned(*map(answer, ["success", "failure", "failure"])))
+    assert stage.replay(status=1)["drift"]
