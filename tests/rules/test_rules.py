@@ -78,7 +78,8 @@ def test_as_people_save_it(tmp_path, text):
 def test_a_version_1_file_reads_whole():
     path = ROOT / "tests" / "fixtures" / "rules-v1.ini"
     written = path.read_text().splitlines()[1:]
-    assert ofcap("rules", "--rules", path).stdout.splitlines()[1 : len(written) + 1] == written
+    printed = ofcap("rules", "--rules", path).stdout.splitlines()[1:]
+    assert printed[: len(written)] == written
 
 
 def test_long_lines(tmp_path):
