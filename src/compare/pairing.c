@@ -196,7 +196,8 @@ static void pair_bodies(const Pairing *pairing, const Transaction *expected_tran
                         const Message *actual) {
     const Message *expected = expected_transaction->response;
     Place body = part(SPAN("response.body"));
-    bool was_left = !expected->complete && expected_transaction->closed_by != CLOSED_BY_SERVER;
+    bool was_left =
+        transaction_may_be_left(expected_transaction) && !(expected->complete && actual->complete);
     if (expected->complete != actual->complete && !was_left) {
         report_texts(pairing, &body, MISMATCH_CUT,
                      expected->complete ? SPAN("a whole response") : SPAN("cut short"),

@@ -92,3 +92,10 @@ bool transaction_has_anomaly(const Transaction *transaction, Span kind) {
     }
     return false;
 }
+
+bool transaction_may_be_left(const Transaction *transaction) {
+    const Message *response = transaction->response;
+    if (!response || !response->complete)
+        return transaction->closed_by != CLOSED_BY_SERVER;
+    return response->framing == FRAMING_CLOSE && transaction->closed_by == CLOSED_BY_CLIENT;
+}

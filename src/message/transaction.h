@@ -78,3 +78,7 @@ void transaction_note(Transaction *transaction, const char *kind, const char *fo
     G_GNUC_PRINTF(3, 4);
 
 bool transaction_has_anomaly(const Transaction *transaction, Span kind);
+
+// Whether the client may have left before the response ended. One that runs to the close is
+// complete even then, if the server closed in turn.
+bool transaction_may_be_left(const Transaction *transaction);

@@ -26,6 +26,7 @@ typedef enum {
     WAITING_FOR_CLOSE,
     WAITING_FOR_CONTINUE,
     WAITING_FOR_ANSWER,
+    WAITING_FOR_STREAM,
     WAITING_FOR_TAIL
 } Waiting;
 
@@ -59,16 +60,22 @@ static void wait_for(Channel *channel, Waiting waiting, uint64_t ms) {
     uv_timer_start(&channel->timer, on_timer, ms, 0);
 }
 
-static bool client_left(const Transaction *recorded) {
-    return (!recorded->response || !recorded->response->complete) &&
-           recorded->closed_by != CLOSED_BY_SERVER;
+// A client that only half-closed, and then heard everything, did not leave.
+static bool surely_left(const Transaction *recorded) {
+    return transaction_may_be_left(recorded) &&
+           !(recorded->response && recorded->response->complete);
+}
+
+static uint64_t listening_ms(const Channel *channel, const Transaction *recorded) {
+    return MIN(channel->host->timeout_ms,
+               (uint64_t)MAX(recorded->elapsed_us, 0) / 1000 + STREAM_WAIT_MS);
 }
 
 static void await_answer(Channel *channel) {
     const Errand *errand = g_queue_peek_head(&channel->sent);
     uint64_t ms = channel->host->timeout_ms;
-    if (errand && client_left(errand->recorded))
-        ms = MIN(ms, (uint64_t)MAX(errand->recorded->elapsed_us, 0) / 1000 + STREAM_WAIT_MS);
+    if (errand && surely_left(errand->recorded))
+        ms = listening_ms(channel, errand->recorded);
     wait_for(channel, errand ? WAITING_FOR_ANSWER : WAITING_FOR_NOTHING, ms);
 }
 
@@ -275,6 +282,13 @@ static uint64_t recorded_size(const Message *response) {
     return size;
 }
 
+static void follow_stream(Channel *channel, const Transaction *recorded, bool has_enough) {
+    if (channel->waiting == WAITING_FOR_ANSWER)
+        wait_for(channel, WAITING_FOR_STREAM, listening_ms(channel, recorded));
+    if (channel->waiting == WAITING_FOR_STREAM && has_enough)
+        wait_for(channel, WAITING_FOR_TAIL, STREAM_TAIL_MS);
+}
+
 static void watch_answer(Channel *channel, const Errand *errand) {
     Wire *wire = channel->wire;
     const Transaction *so_far = http_connection_peek(wire->http);
@@ -290,9 +304,8 @@ static void watch_answer(Channel *channel, const Errand *errand) {
     uint64_t received = wire->received - channel->answer_start;
     if (received > FLOOD + 2 * expected)
         drop_wire(channel, ENDING_FLOODED, wire->written);
-    else if (client_left(errand->recorded) && received >= expected &&
-             channel->waiting == WAITING_FOR_ANSWER)
-        wait_for(channel, WAITING_FOR_TAIL, STREAM_TAIL_MS);
+    else if (transaction_may_be_left(errand->recorded))
+        follow_stream(channel, errand->recorded, received >= expected);
 }
 
 static void on_change(void *context) {
@@ -326,8 +339,8 @@ static void on_timer(uv_timer_t *timer) {
             channel->host->closes_after = 0;
     } else {
         const Errand *errand = g_queue_peek_head(&channel->sent);
-        drop_wire(channel, client_left(errand->recorded) ? ENDING_LEFT : ENDING_TIMED_OUT,
-                  channel->wire->written);
+        bool has_left = waiting != WAITING_FOR_ANSWER || surely_left(errand->recorded);
+        drop_wire(channel, has_left ? ENDING_LEFT : ENDING_TIMED_OUT, channel->wire->written);
     }
     settle(channel);
 }

@@ -9,8 +9,9 @@ import time
 import pytest
 
 from support.program import corpus_path, extract, ofcap
-from support.recorder import PATIENCE, Upstream, connect, receive, record_conversations, reset
-from support.stage import NEW, RECORDED, SOURCES, Client, Closing, Server, Stage, canned, reply
+from support.recorder import (PATIENCE, Upstream, connect, receive, receive_rest,
+                              record_conversations, reset)
+from support.stage import NEW, OLD, RECORDED, SOURCES, Client, Closing, Server, Stage, canned, reply
 
 ODD = (b"POST  /a?t=ref-000000 HTTP/1.1\nhost:app.test \nX-Ref:\t ref-000000\n"
        b"Transfer-Encoding: chunked\n\n3;x=y\r\nabc\r\n002\r\nde\r\n0\r\nX-T: 1\r\n\r\n")
@@ -183,13 +184,45 @@ def test_a_recorded_silence_is_expected_again(tmp_path):
     assert stage.replay().places() == [(1, None, "added")]
 
 
-def test_a_stream_is_compared_as_far_as_the_client_listened(tmp_path):
-    def stream(*events):
-        return b"HTTP/1.1 200 Fine\r\n\r\n" + b"".join(b"data: %d\n\n" % n for n in events)
+def stream_to_the_close(*events):
+    return b"HTTP/1.1 200 Fine\r\n\r\n" + b"".join(b"data: %d\n\n" % n for n in events)
 
+
+def stream_in_chunks(*events):
+    chunks = b"".join(b"9\r\ndata: %d\n\n\r\n" % n for n in events)
+    return b"HTTP/1.1 200 Fine\r\nTransfer-Encoding: chunked\r\n\r\n" + chunks
+
+
+@pytest.mark.parametrize("stream", [stream_to_the_close, stream_in_chunks])
+def test_a_stream_is_compared_as_far_as_the_client_listened(tmp_path, stream):
     stage = Stage(tmp_path, canned(stream(1, 2), stream(1, 2, 3), stream(1, 5, 3)),
                   lambda client: exchange(client.port, get("events")))
-    assert stage.replay().places() == [(1, "line 3", "value")]
+    # Neither host ends its stream, so waiting for the end would outlast the test's patience.
+    result = stage.replay("--timeout", 3600)
+    assert result.places() == [(1, "line 3", "value")]
+    assert not result["drift"]
+    stage.replay("--timeout", 3600, hosts=[OLD], status=0)
+
+
+def test_a_client_that_half_closed_heard_the_whole_answer(tmp_path):
+    def make(host):
+        def answer(request):
+            if host == RECORDED:
+                receive_rest(request.connection)
+            return Closing(stream_to_the_close(*range(3 if host == NEW else 2)))
+
+        return answer
+
+    def visit(client):
+        with connect(client.port) as connection:
+            connection.sendall(get("all"))
+            connection.shutdown(socket.SHUT_WR)
+            receive_rest(connection)
+
+    stage = Stage(tmp_path, make, visit)
+    assert json.loads(corpus_path(tmp_path).read_text())["closed_by"] == "client"
+    stage.replay(hosts=[OLD], status=0)
+    assert stage.replay(hosts=[NEW]).places() == [(1, "line 5", "added")]
 
 
 def test_large_bodies_go_both_ways(tmp_path):
