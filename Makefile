@@ -3,6 +3,9 @@
 JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 60
+# With STRICT=ON the tests run on the linters' strict build, which spares CI a compile.
+STRICT ?= OFF
+export STRICT_BUILD = $(if $(filter ON,$(STRICT)),build,build/strict)
 TARGET = $(DESTDIR)$(PREFIX)
 MAKEFLAGS += --no-print-directory
 export PATH := $(PATH):$(CURDIR)/build/tools/bin
@@ -24,6 +27,7 @@ UNSANITISED_SUITES = tests/examples tests/install tests/mutation
 # Each step already uses every core, and two must not install at once.
 .NOTPARALLEL:
 .PHONY: all test test-tools test-release test-asan test-tsan verify mutants lint
+.PHONY: build-release build-asan build-tsan
 .PHONY: demo bench fuzz docs install uninstall package clean help
 
 all: ## Build build/ofcap
@@ -37,7 +41,12 @@ demo: ## Record the example service, extract, and catch a regression in its rewr
 	@$(MAKE) all
 	@scripts/demo
 
-test: test-release test-asan test-tsan mutants ## Every test, also under sanitizers, and the proof
+# The compiler works while the tests' tools are fetched.
+test: ## Every test, also under sanitizers, and the proof
+	@scripts/need build cmocka
+	@$(MAKE) build-release build-asan build-tsan & \
+		$(MAKE) test-tools; tools=$$?; wait $$! && exit $$tools
+	@$(MAKE) -o test-tools test-release test-asan test-tsan mutants
 
 test-tools:
 	@scripts/need build cmocka pytest npm peers
@@ -46,21 +55,27 @@ test-tools:
 	@$(MAKE) -s node_modules
 	@scripts/need-duckdb
 
-test-release: test-tools ## cmocka and pytest against the ordinary build
-	@$(call configure,build,-DOFCAP_TESTS=ON)
+build-release:
+	@$(call configure,build,-DOFCAP_TESTS=ON -DOFCAP_STRICT=$(STRICT))
 	@$(call compile,build)
+
+build-asan:
+	@$(call configure,build/asan,-DOFCAP_TESTS=ON -DOFCAP_SANITIZE=$(ASAN_AND_UBSAN))
+	@$(call compile,build/asan)
+
+build-tsan:
+	@$(call configure,build/tsan,-DOFCAP_SANITIZE=thread)
+	@$(call compile,build/tsan)
+
+test-release: test-tools build-release ## cmocka and pytest against the ordinary build
 	$(CTEST) build
 	$(PYTEST)
 
-test-asan: test-tools ## The same under AddressSanitizer and UBSan, with leak checks
-	@$(call configure,build/asan,-DOFCAP_TESTS=ON -DOFCAP_SANITIZE=$(ASAN_AND_UBSAN))
-	@$(call compile,build/asan)
+test-asan: test-tools build-asan ## The same under AddressSanitizer and UBSan, with leak checks
 	scripts/sanitised build/asan $(CTEST) build/asan
 	scripts/sanitised build/asan $(PYTEST) $(UNSANITISED_SUITES:%=--ignore=%)
 
-test-tsan: test-tools ## The recorder's and extract's threads under ThreadSanitizer
-	@$(call configure,build/tsan,-DOFCAP_SANITIZE=thread)
-	@$(call compile,build/tsan)
+test-tsan: test-tools build-tsan ## The recorder's and extract's threads under ThreadSanitizer
 	scripts/sanitised build/tsan $(PYTEST) -k 'transparency or fidelity or threads'
 
 verify: all ## The proof: transparency, fidelity, redaction and the mutants
@@ -74,8 +89,8 @@ mutants: ## The mutants alone; ONLY=AREA or ONLY='"a name"' picks some
 
 lint: node_modules ## Formatter, linters, type checks and a strict build; FILES="a.c b.py" picks some
 	@scripts/need build cmocka lint
-	@$(call configure,build/strict,-DOFCAP_STRICT=ON -DOFCAP_TESTS=ON)
-	@$(if $(FILES),,$(call compile,build/strict))
+	@$(call configure,$(STRICT_BUILD),-DOFCAP_STRICT=ON -DOFCAP_TESTS=ON)
+	@$(if $(FILES),,$(call compile,$(STRICT_BUILD)))
 	@scripts/lint $(FILES)
 
 fuzz: ## Run each fuzz target for FUZZ_SECONDS; ONLY="http values" picks some
