@@ -9,6 +9,7 @@
 #include <errno.h>
 
 enum {
+    LOOK_US = 200,
     START_WAIT_MS = 1000, // for a stream to begin, on a host that may hold it back until its end
     MOST_TIMEOUTS = 5     // one after another, before the host is given up
 };
@@ -206,12 +207,25 @@ static void advance(void *context) {
         give_up(player);
 }
 
+// A host on this machine may answer sooner than a sleeping core wakes, so look before sleeping.
+static void run_loop(Player *player, uv_loop_t *loop) {
+    while (uv_loop_alive(loop)) {
+        size_t next = player->next;
+        int64_t until_us = g_get_monotonic_time() + LOOK_US;
+        while (uv_run(loop, UV_RUN_NOWAIT) && player->next == next &&
+               g_get_monotonic_time() < until_us)
+            g_thread_yield();
+        if (player->next == next)
+            uv_run(loop, UV_RUN_ONCE);
+    }
+}
+
 static void play(Player *player) {
     uv_loop_t *loop = player->host.line.loop;
     uv_timer_init(loop, &player->timer);
     player->timer.data = player;
     advance(player);
-    uv_run(loop, UV_RUN_DEFAULT);
+    run_loop(player, loop);
     uv_close((uv_handle_t *)&player->timer, NULL);
     uv_run(loop, UV_RUN_DEFAULT);
     uv_loop_close(loop);
