@@ -59,6 +59,8 @@ class Process:
 
     def watch_memory(self, pause: float) -> None:
         while not self.ended.wait(pause):
+            # Each sample takes a core from a program that uses them all.
+            pause = max(pause, min(pause * 2, 0.05))
             resident, heap = memory_mib(self.child.pid)
             self.usage.resident_mib = max(self.usage.resident_mib, resident)
             self.usage.heap_mib = max(self.usage.heap_mib, heap)

@@ -99,15 +99,25 @@ bool output_drain(Output *output, GError **error) {
     return output->buffer->len < DRAIN_AT || output_flush(output, error);
 }
 
-bool output_flush(Output *output, GError **error) {
-    if (!write_fully(output->fd, span_of_buffer(output->buffer)))
+static bool write_through(Output *output, Span bytes, GError **error) {
+    if (!write_fully(output->fd, bytes))
         return fail_errno(error, "cannot write %s", output->name);
     // Starts the disk early, so that the commit has little left to wait for.
-    if (output->temporary)
+    if (output->temporary && bytes.len)
         sync_file_range(output->fd, output->written, 0, SYNC_FILE_RANGE_WRITE);
-    output->written += (off_t)output->buffer->len;
+    output->written += (off_t)bytes.len;
+    return true;
+}
+
+bool output_flush(Output *output, GError **error) {
+    if (!write_through(output, span_of_buffer(output->buffer), error))
+        return false;
     g_string_truncate(output->buffer, 0);
     return true;
+}
+
+bool output_write(Output *output, Span bytes, GError **error) {
+    return output_flush(output, error) && write_through(output, bytes, error);
 }
 
 static void forget_temporary(Output *output) {

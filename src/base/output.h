@@ -22,6 +22,9 @@ GString *output_buffer(Output *output);
 bool output_drain(Output *output, GError **error);
 bool output_flush(Output *output, GError **error);
 
+// Flushes, and writes `bytes` without copying them.
+bool output_write(Output *output, Span bytes, GError **error);
+
 // Flushes, and puts the file in place.
 bool output_commit(Output *output, GError **error);
 

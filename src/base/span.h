@@ -53,9 +53,17 @@ static inline bool span_ends_with(Span span, Span suffix) {
     return span.len >= suffix.len && span_equal(span_from(span, span.len - suffix.len), suffix);
 }
 
+// Most pieces are short, and a call into GLib for each would double their cost.
 static inline void span_append(GString *buffer, Span span) {
-    if (span.len)
+    if (!span.len)
+        return;
+    if (buffer->len + span.len >= buffer->allocated_len) {
         g_string_append_len(buffer, span.ptr, (gssize)span.len);
+        return;
+    }
+    memcpy(buffer->str + buffer->len, span.ptr, span.len);
+    buffer->len += span.len;
+    buffer->str[buffer->len] = '\0';
 }
 
 // Whether `byte` is one of `set`. Unlike strchr, NUL is in no set, and a literal set compiles to

@@ -4,7 +4,7 @@
 
 #include <time.h>
 
-#define PUT(out, literal) put(out, SPAN(literal))
+#define PUT(out, literal) span_append(out, SPAN(literal))
 
 enum {
     SECONDS_PER_DAY = 24 * 60 * 60
@@ -20,17 +20,6 @@ typedef struct {
 // RFC 3339 spells the years up to 9999.
 static const int64_t LAST_TIME_US = 253402300799999999;
 
-// A line is some hundred short pieces, and a call into GLib for each would double its cost.
-static inline void put(GString *out, Span text) {
-    if (out->len + text.len >= out->allocated_len) {
-        span_append(out, text);
-        return;
-    }
-    memcpy(out->str + out->len, text.ptr, text.len);
-    out->len += text.len;
-    out->str[out->len] = '\0';
-}
-
 static inline void put_padded(GString *out, uint64_t number, size_t width) {
     char digits[20];
     size_t start = sizeof digits;
@@ -38,7 +27,7 @@ static inline void put_padded(GString *out, uint64_t number, size_t width) {
         digits[--start] = (char)('0' + number % 10);
         number /= 10;
     } while (number || sizeof digits - start < width);
-    put(out, (Span){digits + start, sizeof digits - start});
+    span_append(out, (Span){digits + start, sizeof digits - start});
 }
 
 static void put_number(GString *out, uint64_t number) {
@@ -85,7 +74,7 @@ static void put_time(GString *out, int64_t time_us) {
     uint64_t microseconds = (uint64_t)CLAMP(time_us, 0, LAST_TIME_US);
     uint64_t seconds = microseconds / G_USEC_PER_SEC;
     PUT(out, "\"");
-    put(out, date_of_day(seconds / SECONDS_PER_DAY));
+    span_append(out, date_of_day(seconds / SECONDS_PER_DAY));
     PUT(out, "T");
     put_padded(out, seconds / 3600 % 24, 2);
     PUT(out, ":");
@@ -139,8 +128,8 @@ static void put_body(Sink *sink, const Message *message) {
     if (message->body.ptr) {
         ContentKind kind = corpus_content_kind(message->body);
         put_content(sink, message->body, kind);
-        put(out, kind == CONTENT_BINARY ? SPAN(",\"body_encoding\":\"base64\"")
-                                        : SPAN(",\"body_encoding\":\"utf8\""));
+        span_append(out, kind == CONTENT_BINARY ? SPAN(",\"body_encoding\":\"base64\"")
+                                                : SPAN(",\"body_encoding\":\"utf8\""));
     } else {
         PUT(out, "null,\"body_encoding\":\"withheld\"");
     }

@@ -132,9 +132,20 @@ bool begins_like_tls(Span bytes) {
     return byte_in(span_at(bytes, 0), "\x15\x16") && span_at(bytes, 1) == 3;
 }
 
+// Passes over the words that have no byte as low as a CR, which is nearly all of them.
 bool has_unsafe_byte(Span text) {
-    return span_find_byte(text, '\0') != SPAN_NOT_FOUND ||
-           span_find_byte(text, '\r') != SPAN_NOT_FOUND;
+    const uint64_t ones = 0x0101010101010101U;
+    size_t at = 0;
+    for (uint64_t word; at + sizeof word <= text.len; at += sizeof word) {
+        memcpy(&word, text.ptr + at, sizeof word);
+        if ((word - ones * ('\r' + 1)) & ~word & ones * 0x80)
+            break;
+    }
+    for (; at < text.len; at++) {
+        if (text.ptr[at] == '\0' || text.ptr[at] == '\r')
+            return true;
+    }
+    return false;
 }
 
 bool field_line_is_regular(Span line) {

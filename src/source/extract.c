@@ -13,6 +13,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+enum {
+    LARGEST_SPELT_AHEAD = 1024 * 1024 // a larger transaction is streamed, so as to be held once
+};
+
 typedef struct {
     Output *output;
     uint64_t lines;
@@ -84,16 +88,34 @@ static bool may_replace(const Extraction *extraction, const GPtrArray *captures,
     return true;
 }
 
-static bool write_line(Transaction *transaction, void *context) {
+// Apart from writing, so that one thread spells while another waits on the kernel.
+static bool spell_batch(Batch *batch, void *context G_GNUC_UNUSED) {
+    for (; batch->covered < batch->transactions->len; batch->covered++) {
+        const Transaction *transaction = batch->transactions->pdata[batch->covered];
+        if (transaction->arena.size > LARGEST_SPELT_AHEAD)
+            break;
+        corpus_append_line(batch->text, transaction);
+    }
+    return true;
+}
+
+static bool write_batch(Batch *batch, void *context) {
     Writing *writing = context;
-    writing->lines++;
-    writing->irregular += transaction->anomaly_count > 0;
-    return corpus_write_line(writing->output, transaction, &writing->error);
+    bool written = output_write(writing->output, span_of_buffer(batch->text), &writing->error);
+    for (guint i = 0; written && i < batch->transactions->len; i++) {
+        const Transaction *transaction = batch->transactions->pdata[i];
+        writing->lines++;
+        writing->irregular += transaction->anomaly_count > 0;
+        if (i >= batch->covered)
+            written = corpus_write_line(writing->output, transaction, &writing->error);
+    }
+    return written;
 }
 
 static bool write_lines(Source *source, Writing *writing, GError **error) {
     source_show_progress(source, "writing the corpus");
-    bool read = source_feed(source, (Stage){write_line, writing}, error);
+    bool read =
+        source_feed(source, (Stage){spell_batch, NULL}, (Stage){write_batch, writing}, error);
     if (!writing->error)
         return read && output_commit(writing->output, error);
     g_propagate_error(read ? error : NULL, writing->error);

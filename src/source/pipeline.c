@@ -52,30 +52,32 @@ static bool fill(const Pipeline *pipeline, GPtrArray *batch) {
     return true;
 }
 
-static bool run_stage(const Stage *stage, const GPtrArray *batch) {
-    for (guint i = 0; i < batch->len; i++) {
-        if (!stage->run(batch->pdata[i], stage->context))
-            return false;
-    }
-    return true;
+static void empty(Batch *batch) {
+    g_ptr_array_set_size(batch->transactions, 0);
+    g_string_truncate(batch->text, 0);
+    batch->covered = 0;
 }
 
 static void *work(void *data) {
     Pipeline *pipeline = data;
-    g_autoptr(GPtrArray) batch = g_ptr_array_new_with_free_func((GDestroyNotify)transaction_free);
+    g_autoptr(GPtrArray) transactions =
+        g_ptr_array_new_with_free_func((GDestroyNotify)transaction_free);
+    g_autoptr(GString) text = g_string_new(NULL);
+    Batch batch = {.transactions = transactions, .text = text};
     for (bool more = true; more;) {
         uint64_t number = 0;
-        more = await_turn(pipeline, 0, &number) && fill(pipeline, batch);
+        more = await_turn(pipeline, 0, &number) && fill(pipeline, transactions);
         pass_turn(pipeline, 0, more);
         for (size_t step = 1; step <= pipeline->count; step++) {
-            bool running = await_turn(pipeline, step, &number) &&
-                           run_stage(&pipeline->stages[step - 1], batch);
+            const Stage *stage = &pipeline->stages[step - 1];
+            bool running =
+                await_turn(pipeline, step, &number) && stage->run(&batch, stage->context);
             pass_turn(pipeline, step, running);
             // What a stage has not finished with must not reach the next.
             if (!running)
-                g_ptr_array_set_size(batch, 0);
+                empty(&batch);
         }
-        g_ptr_array_set_size(batch, 0);
+        empty(&batch);
     }
     return NULL;
 }

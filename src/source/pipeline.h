@@ -1,4 +1,4 @@
-// Runs transactions through stages on several threads. Each stage sees them one at a time and in
+// Runs transactions through stages on several threads. Each stage sees one batch at a time and in
 // order, so the result is the same at any thread count; it is different stages that overlap. A
 // batch stays on one thread throughout, and so in one core's cache.
 #pragma once
@@ -6,11 +6,18 @@
 #include "message/transaction.h"
 
 enum {
-    PIPELINE_MAX_STAGES = 2
+    PIPELINE_MAX_STAGES = 3
 };
 
-// Returns false to stop the pipeline. It does not own the transaction.
-typedef bool (*StageFunction)(Transaction *transaction, void *context);
+typedef struct {
+    GPtrArray *transactions; // the pipeline owns them
+    // For one stage to leave to a later one: text, and how many transactions it covers.
+    GString *text;
+    guint covered;
+} Batch;
+
+// Returns false to stop the pipeline.
+typedef bool (*StageFunction)(Batch *batch, void *context);
 
 typedef struct {
     StageFunction run;

@@ -72,13 +72,15 @@ static void rewind_captures(Source *source, ReconstructOrder order) {
     source->index = 0;
 }
 
-static bool learn(Transaction *transaction, void *redactor) {
-    redactor_learn(redactor, transaction);
+static bool learn(Batch *batch, void *redactor) {
+    for (guint i = 0; i < batch->transactions->len; i++)
+        redactor_learn(redactor, batch->transactions->pdata[i]);
     return true;
 }
 
-static bool sanitise(Transaction *transaction, void *redactor) {
-    redactor_apply(redactor, transaction);
+static bool sanitise(Batch *batch, void *redactor) {
+    for (guint i = 0; i < batch->transactions->len; i++)
+        redactor_apply(redactor, batch->transactions->pdata[i]);
     return true;
 }
 
@@ -135,9 +137,9 @@ Transaction *source_next(Source *source, GError **error) {
     return transaction;
 }
 
-bool source_feed(Source *source, Stage consumer, GError **error) {
+bool source_feed(Source *source, Stage first, Stage second, GError **error) {
     g_assert(source->mode == SOURCE_SANITISED && !source->corpus);
-    const Stage stages[] = {{sanitise, source->redactor}, consumer};
+    const Stage stages[] = {{sanitise, source->redactor}, first, second};
     pipeline_run(read_next, source, stages, G_N_ELEMENTS(stages));
     return pass_on_error(source, error);
 }

@@ -32,9 +32,9 @@ bool source_ended(const Source *source);
 // The INDEX of the transaction that source_next gave last, from 1.
 uint64_t source_index(const Source *source);
 
-// Faster than source_next for all of some sanitised captures: gives each transaction in order to
-// `consumer`, on any thread. False if reading failed.
-bool source_feed(Source *source, Stage consumer, GError **error);
+// Faster than source_next for all of some sanitised captures: takes the transactions in order
+// through two more stages, on any thread. False if reading failed.
+bool source_feed(Source *source, Stage first, Stage second, GError **error);
 
 // Shows progress under the literal `doing` while a long capture is read, until a rewind.
 void source_show_progress(Source *source, const char *doing);

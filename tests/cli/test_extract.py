@@ -1,5 +1,6 @@
 """Which captures extract takes, and what it will and will not replace."""
 
+import json
 import os
 import resource
 import subprocess
@@ -48,13 +49,17 @@ def test_the_same_bytes_at_any_thread_count(tmp_path):
     exchanges = [
         (request(f"/?sid=tok-AAAA{n}"), response(f"tok-AAAA{n + 9} " * 50)) for n in range(4000)
     ]
+    exchanges[2000] = (request("/large"), response("tok-AAAA7 and more " * 100_000))
     write_capture(tmp_path, exchanges[::2], exchanges[1::2])
-    one, two, three = (
+    one, two, four = (
         ofcap("extract", "--dir", tmp_path, "-o", "-", env={**os.environ, "OFCAP_THREADS": count})
-        for count in "123"
+        for count in "124"
     )
     assert one.stdout.count("\n") == 4000
-    assert one.stdout == two.stdout == three.stdout
+    assert one.stdout == two.stdout == four.stdout
+    lines = [json.loads(line) for line in one.stdout.splitlines()]
+    starts = [line["request"]["first_event"] for line in lines]
+    assert starts == sorted(set(starts))
 
 
 def test_a_clone_does_not_lose_its_lines(tmp_path):
