@@ -12,7 +12,7 @@ function(ofcap_library folder)
   target_link_libraries(ofcap_${folder} PUBLIC ${ARGN})
   if(OFCAP_STRICT)
     # A program of all its objects fails to link if one of them reaches outside USES.
-    set(empty_main ${CMAKE_CURRENT_BINARY_DIR}/empty_main.c)
+    set(empty_main ${CMAKE_CURRENT_BINARY_DIR}/${folder}_alone.c)
     file(GENERATE OUTPUT ${empty_main} CONTENT "int main(void) { return 0; }\n")
     add_executable(${folder}_alone ${empty_main} $<TARGET_OBJECTS:ofcap_${folder}>)
     target_link_libraries(${folder}_alone ${ARGN})
