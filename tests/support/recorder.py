@@ -18,7 +18,7 @@ import threading
 import time
 from pathlib import Path
 
-from support.program import OFCAP
+from support.program import OFCAP, SANITISED
 
 PATIENCE = 30
 
@@ -53,6 +53,9 @@ class Recorder:
         self._reader.start()
         try:
             self.path = Path(self.wait_for(r"Recording to (.*)\n")[1])
+            # GCC 12's ThreadSanitizer drops a signal that meets a thread's first blocking call.
+            if SANITISED:
+                wait_until(self._is_asleep_or_ended, "the recorder's loop")
         except BaseException:
             self.kill()
             raise
@@ -67,6 +70,10 @@ class Recorder:
             return
         status = self.stop()
         assert self._status in (None, status), (status, self.messages)
+
+    def _is_asleep_or_ended(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return re.search(r"State:\s+[SZ]", status)
 
     def _read_messages(self):
         with self.process.stderr as lines:
