@@ -57,6 +57,7 @@ static inline bool span_ends_with(Span span, Span suffix) {
 static inline void span_append(GString *buffer, Span span) {
     if (!span.len)
         return;
+    g_assert(span.ptr);
     if (buffer->len + span.len >= buffer->allocated_len) {
         g_string_append_len(buffer, span.ptr, (gssize)span.len);
         return;
