@@ -41,6 +41,13 @@ static inline char span_at(Span span, size_t index) {
     return (char)(index < span.len ? span.ptr[index] : '\0');
 }
 
+// The eight bytes at `index`, with the first in the lowest bits.
+static inline uint64_t span_word(Span span, size_t index) {
+    uint64_t word;
+    memcpy(&word, span.ptr + index, sizeof word);
+    return GUINT64_FROM_LE(word);
+}
+
 static inline bool span_equal(Span a, Span b) {
     return a.len == b.len && (a.len == 0 || memcmp(a.ptr, b.ptr, a.len) == 0);
 }

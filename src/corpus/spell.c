@@ -119,6 +119,31 @@ char *spell_json(char *to, Span bytes, Alphabet alphabet) {
     return spell_bytes(to, bytes.ptr + in_blocks, bytes.len - in_blocks, spellings[alphabet]);
 }
 
+static inline bool is_plain(Block block) {
+    return !fold_block((block < ' ') | (block == '"') | (block == '\\'));
+}
+
+// The two ends of `size` bytes cover the text, so there is no loop whose length must be predicted.
+static inline bool copy_ends(char *to, Span bytes, size_t size) {
+    typedef uint64_t Words __attribute__((vector_size(sizeof(Block))));
+    const uint64_t spaces = 0x2020202020202020U;
+    uint64_t first = spaces;
+    uint64_t last = spaces;
+    memcpy(to, memcpy(&first, bytes.ptr, size), size);
+    memcpy(to + bytes.len - size, memcpy(&last, bytes.ptr + bytes.len - size, size), size);
+    return is_plain((Block)(Words){first, last});
+}
+
+bool spell_plainly(char *to, Span bytes) {
+    if (bytes.len < 8)
+        return bytes.len >= 4 && copy_ends(to, bytes, 4);
+    if (bytes.len <= 16)
+        return copy_ends(to, bytes, 8);
+    size_t rest = bytes.len - 16;
+    return bytes.len <= LONGEST_PLAIN && copy_ends(to, span_slice(bytes, 0, 16), 8) &&
+           copy_ends(to + rest, span_from(bytes, rest), 8);
+}
+
 bool spell_is_ascii(Span bytes) {
     Block seen = {0};
     size_t at = 0;

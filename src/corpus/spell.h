@@ -3,6 +3,10 @@
 
 #include "base/span.h"
 
+enum {
+    LONGEST_PLAIN = 32
+};
+
 // What a byte past ASCII stands for.
 typedef enum {
     ALPHABET_LATIN1, // the code point of the same number
@@ -16,5 +20,9 @@ static inline size_t spell_room(size_t len) {
 
 // Returns the end of what it wrote.
 char *spell_json(char *to, Span bytes, Alphabet alphabet);
+
+// Copies 4 to LONGEST_PLAIN bytes of ASCII that need no escape, as most names and values in a head
+// are. False for any other text, of which it may have copied some.
+bool spell_plainly(char *to, Span bytes);
 
 bool spell_is_ascii(Span bytes);

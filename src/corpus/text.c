@@ -28,7 +28,18 @@ static void append_spelt(GString *out, Span bytes, Alphabet alphabet) {
     }
 }
 
+static inline bool append_plain(GString *out, Span bytes) {
+    char *to = make_room(out, LONGEST_PLAIN + 2);
+    if (!spell_plainly(to + 1, bytes))
+        return false;
+    to[0] = to[bytes.len + 1] = '"';
+    written(out, to + bytes.len + 2);
+    return true;
+}
+
 void corpus_append_latin1(GString *out, Span bytes) {
+    if (append_plain(out, bytes))
+        return;
     g_string_append_c(out, '"');
     append_spelt(out, bytes, ALPHABET_LATIN1);
     g_string_append_c(out, '"');
@@ -79,6 +90,8 @@ Span corpus_append_piece(GString *out, Span bytes, ContentKind kind) {
 }
 
 bool corpus_append_utf8(GString *out, Span bytes) {
+    if (append_plain(out, bytes))
+        return true;
     ContentKind kind = corpus_content_kind(bytes);
     if (kind == CONTENT_BINARY)
         return false;

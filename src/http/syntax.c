@@ -136,8 +136,8 @@ bool begins_like_tls(Span bytes) {
 bool has_unsafe_byte(Span text) {
     const uint64_t ones = 0x0101010101010101U;
     size_t at = 0;
-    for (uint64_t word; at + sizeof word <= text.len; at += sizeof word) {
-        memcpy(&word, text.ptr + at, sizeof word);
+    for (; text.len >= sizeof ones && at < text.len; at += sizeof ones) {
+        uint64_t word = span_word(text, MIN(at, text.len - sizeof word));
         if ((word - ones * ('\r' + 1)) & ~word & ones * 0x80)
             break;
     }

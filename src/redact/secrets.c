@@ -38,9 +38,7 @@ struct Secrets {
     bool alphabet[256];
 };
 
-static inline uint64_t mix(const char *bytes) {
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
+static inline uint64_t mix(uint64_t word) {
     return (word ^ word >> 29) * 0x9e3779b97f4a7c15U;
 }
 
@@ -52,25 +50,24 @@ static inline uint64_t filter_mask(uint64_t mixed) {
     return bit_at(mixed, 34) | bit_at(mixed, 28) | bit_at(mixed, 22);
 }
 
-static inline uint64_t piece_bit(const char *bytes, unsigned filter_bits) {
-    uint32_t first;
-    memcpy(&first, bytes, sizeof first);
-    uint64_t piece = (uint64_t)first << 8 | (unsigned char)bytes[sizeof first];
+// Of the piece that is the last bytes of `word`.
+static inline uint64_t piece_bit(uint64_t word, unsigned filter_bits) {
+    uint64_t piece = word >> 8 * (sizeof word - PIECE);
     return piece * 0x9e3779b97f4a7c15U >> (64 - 6 - PIECE_WORDS_BITS - filter_bits);
 }
 
 static uint64_t ending_bit(Span value) {
-    return bit_at(mix(value.ptr + value.len - SHORTEST_ECHO), 58);
+    return bit_at(mix(span_word(value, value.len - SHORTEST_ECHO)), 58);
 }
 
 static void add_to_filter(gpointer key, gpointer value G_GNUC_UNUSED, gpointer context) {
     Secrets *secrets = context;
-    const char *bytes = ((const Start *)key)->bytes.ptr;
+    uint64_t word = span_word(((const Start *)key)->bytes, 0);
     for (size_t offset = 0; offset < STRIDE; offset++) {
-        uint64_t bit = piece_bit(bytes + offset, secrets->filter_bits);
+        uint64_t bit = piece_bit(word << 8 * offset, secrets->filter_bits);
         secrets->pieces[bit / 64] |= bit_at(bit, 0);
     }
-    uint64_t mixed = mix(bytes);
+    uint64_t mixed = mix(word);
     secrets->filter[mixed >> (64 - secrets->filter_bits)] |= filter_mask(mixed);
 }
 
@@ -202,7 +199,7 @@ static bool inside_longer_number(Span text, size_t start, size_t end) {
 }
 
 __attribute__((noinline)) static Secret *secret_at(const Secrets *secrets, Span text, size_t at) {
-    uint64_t mixed = mix(text.ptr + at);
+    uint64_t mixed = mix(span_word(text, at));
     uint64_t mask = filter_mask(mixed);
     if ((secrets->filter[mixed >> (64 - secrets->filter_bits)] & mask) != mask)
         return NULL;
@@ -222,11 +219,11 @@ __attribute__((noinline)) static Secret *secret_at(const Secrets *secrets, Span 
 Secret *secrets_search(const Secrets *secrets, Span text, size_t *at) {
     const uint64_t *pieces = secrets->pieces;
     unsigned bits = secrets->filter_bits;
-    for (size_t probe = *at + STRIDE - 1; probe + PIECE <= text.len; probe += STRIDE) {
-        uint64_t bit = piece_bit(text.ptr + probe, bits);
-        if (G_LIKELY(!(pieces[bit / 64] & bit_at(bit, 0))))
+    for (size_t first = *at; first + SHORTEST_ECHO <= text.len; first += STRIDE) {
+        uint64_t bit = piece_bit(span_word(text, first), bits);
+        if (G_LIKELY(!(pieces[bit / 64] >> bit % 64 & 1)))
             continue;
-        for (size_t i = probe + 1 - STRIDE; i <= probe && i + SHORTEST_ECHO <= text.len; i++) {
+        for (size_t i = first; i < first + STRIDE && i + SHORTEST_ECHO <= text.len; i++) {
             Secret *secret = secret_at(secrets, text, i);
             if (secret) {
                 *at = i;

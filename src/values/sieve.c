@@ -24,12 +24,6 @@ static inline uint64_t block_bits(Block block) {
 }
 #endif
 
-static inline uint64_t load_word(const char *bytes) {
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return GUINT64_FROM_LE(word);
-}
-
 bool sieve_wants(const Sieve *sieve, Span name) {
     return names_cookies(name) || sieve->wants(name, sieve->context);
 }
@@ -39,21 +33,23 @@ static inline SieveKey *slot_for(Sieve *sieve, SieveKey key) {
                 ->unwanted[(key.last + key.before) * 0x9e3779b97f4a7c15U >> (64 - SIEVE_SLOT_BITS)];
 }
 
-// The bytes of `word` from its last quote on, or 0 if it has none.
+// The bytes of `word` from its last quote on, reversed, or 0 if it has none. Finding the highest
+// bit is slow on some processors, and the lowest needs only a subtraction.
 static inline uint64_t from_last_quote(uint64_t word) {
-    const uint64_t low_bits = 0x7f7f7f7f7f7f7f7fU;
-    uint64_t others = word ^ 0x2222222222222222U;
-    uint64_t quotes = ~(((others & low_bits) + low_bits) | others | low_bits);
-    return quotes ? word >> (56 - __builtin_clzll(quotes)) : 0;
+    const uint64_t ones = 0x0101010101010101U;
+    uint64_t reversed = __builtin_bswap64(word);
+    uint64_t others = reversed ^ ones * '"';
+    uint64_t quotes = (others - ones) & ~others & ones * 0x80;
+    return quotes ? reversed & (quotes ^ (quotes - 1)) : 0;
 }
 
-// Whether the quoted name that ends at `end`, with sixteen readable bytes before it, is known to be
+// Whether the quoted name at the end of `text`, which has sixteen bytes or more, is known to be
 // unwanted. If not, `key` is what to remember it by, or zeroed if it is too long.
-static inline bool is_remembered(Sieve *sieve, const char *end, SieveKey *key) {
-    uint64_t last = load_word(end - 8);
+static inline bool is_remembered(Sieve *sieve, Span text, SieveKey *key) {
+    uint64_t last = span_word(text, text.len - 8);
     *key = (SieveKey){from_last_quote(last), 0};
     if (!key->last) {
-        key->before = from_last_quote(load_word(end - 16));
+        key->before = from_last_quote(span_word(text, text.len - 16));
         key->last = key->before ? last : 0;
     }
     const SieveKey *slot = slot_for(sieve, *key);
@@ -62,23 +58,24 @@ static inline bool is_remembered(Sieve *sieve, const char *end, SieveKey *key) {
 
 typedef struct {
     uint64_t colons;
-    uint64_t risky; // bytes that may start a pair, a tag, an escape or user info
-    int nesting;    // opening brackets less closing ones
+    bool risky;  // a byte may start a pair, a tag, an escape or user info
+    int nesting; // opening brackets less closing ones
 } Stretch;
 
 static inline Stretch classify(const char *bytes) {
     Stretch stretch = {0};
+    Block risky = {0};
     Block brackets = {0};
 #pragma GCC unroll 4
     for (unsigned shift = 0; shift < STRETCH; shift += sizeof(Block)) {
         Block block;
         memcpy(&block, bytes + shift, sizeof block);
         stretch.colons |= block_bits((Block)(block == ':')) << shift;
-        stretch.risky |= block_bits((Block)(((Block)(block - '%') <= 1) | ((block | 1) == '=') |
-                                            (block == '@') | (block == '\\')))
-                         << shift;
+        risky |= (Block)(((Block)(block - '%') <= 1) | ((block | 1) == '=') | (block == '@') |
+                         (block == '\\'));
         brackets += (Block)((block | 0x20) == '}') - (Block)((block | 0x20) == '{');
     }
+    stretch.risky = block_bits(risky) != 0;
     uint64_t halves[2];
     // Each lane is from -4 to 4; the bias keeps the sum from borrowing.
     const uint64_t ones = 0x0101010101010101U;
@@ -107,9 +104,10 @@ static inline bool follows_wanted_name(Sieve *sieve, Span text, size_t colon) {
     if (G_UNLIKELY(colon == 0 || text.ptr[colon - 1] != '"'))
         return !is_idle_colon(text, colon);
     SieveKey key = {0};
-    if (G_LIKELY(colon > 2 * sizeof key.last && is_remembered(sieve, text.ptr + colon - 1, &key)))
+    Span before = span_slice(text, 0, colon - 1);
+    if (G_LIKELY(colon > 2 * sizeof key.last && is_remembered(sieve, before, &key)))
         return false;
-    return ask_about_key(sieve, span_slice(text, 0, colon - 1), key);
+    return ask_about_key(sieve, before, key);
 }
 
 size_t sieve_horizon(Sieve *sieve, Span text) {
@@ -127,12 +125,14 @@ size_t sieve_horizon(Sieve *sieve, Span text) {
             return text.len;
         if (stretch.risky)
             return end;
-        for (uint64_t colons = stretch.colons; colons;) {
-            unsigned colon = 63 - (unsigned)__builtin_clzll(colons);
-            if (follows_wanted_name(sieve, text, start + colon))
-                return start + colon + 1;
-            colons ^= (uint64_t)1 << colon;
+        size_t horizon = 0;
+        for (uint64_t colons = stretch.colons; colons; colons &= colons - 1) {
+            size_t colon = start + (unsigned)__builtin_ctzll(colons);
+            if (follows_wanted_name(sieve, text, colon))
+                horizon = colon + 1;
         }
+        if (horizon)
+            return horizon;
         end = start;
     }
     return 0;

@@ -224,9 +224,23 @@ static void test_any_order_of_fragments_gives_sound_transactions(void **state) {
     }
 }
 
+static void test_an_unsafe_byte_is_seen_at_every_place(void **state) {
+    (void)state;
+    for (size_t len = 1; len < 26; len++) {
+        for (size_t place = 0; place < len; place++) {
+            g_autofree char *text = g_strnfill(len, 'x');
+            for (int byte = 0; byte <= ' '; byte++) {
+                text[place] = (char)byte;
+                assert_int_equal(has_unsafe_byte((Span){text, len}), !byte || byte == '\r');
+            }
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_heads_keep_order_case_and_bad_lines),
+        cmocka_unit_test(test_an_unsafe_byte_is_seen_at_every_place),
         cmocka_unit_test(test_wire_is_exact),
         cmocka_unit_test(test_events_times_and_what_became_of_the_connection),
         cmocka_unit_test(test_details_count_bytes),

@@ -1,0 +1,55 @@
+// The scans that take several bytes at a step miss nothing at a step's edge.
+#include "redact/secrets.h"
+#include "values/sieve.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+static void test_an_echo_is_found_at_every_offset(void **state) {
+    (void)state;
+    Secrets *secrets = secrets_new();
+    const Secret *secret = secrets_add(secrets, SPAN("hunter22"), true);
+    for (int before = 0; before < 12; before++) {
+        for (int after = 0; after < 12; after++) {
+            g_autofree char *text = g_strdup_printf("%*shunter22%*s", before, "", after, "");
+            for (size_t from = 0; from <= (size_t)before + 1; from++) {
+                size_t at = from;
+                const Secret *found = secrets_search(secrets, span_of_string(text), &at);
+                assert_ptr_equal(found, from <= (size_t)before ? secret : NULL);
+                assert_int_equal(at, MAX(from, (size_t)before));
+            }
+        }
+    }
+    secrets_free(secrets);
+}
+
+static bool is_same(Span name, void *wanted) {
+    return span_equal(name, span_of_string(wanted));
+}
+
+static void test_the_last_wanted_key_is_found_among_keys_that_end_like_it(void **state) {
+    (void)state;
+    static char letters[] = "abcdefghijklmnopqrstu";
+    for (char *key = letters + 1; key[1]; key++) {
+        g_autofree Sieve *sieve = g_new0(Sieve, 1);
+        sieve->wants = is_same;
+        sieve->context = key;
+        for (int padding = 0; padding < 70; padding++) {
+            g_autoptr(GString) text = g_string_new(NULL);
+            g_string_printf(text, "{\"%s\":1,\"%s\":2,\"%s\":", key, key - 1, key);
+            size_t horizon = text->len;
+            g_string_append_printf(text, "3,\"%s\":4,%*s\"%s\":5}", key - 1, padding, "", key + 1);
+            assert_int_equal(sieve_horizon(sieve, span_of_buffer(text)), horizon);
+        }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_an_echo_is_found_at_every_offset),
+        cmocka_unit_test(test_the_last_wanted_key_is_found_among_keys_that_end_like_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
