@@ -25,7 +25,7 @@ void audit_say(Audit *audit, const char *format, ...) {
     va_end(arguments);
 }
 
-bool audit_run(Audit *audit, GError **error) {
+static bool check_corpus(Audit *audit, uint64_t *all_lines, GError **error) {
     const char *path = audit->corpus_path;
     if (capture_is_capture(path))
         return fail_with(error,
@@ -37,12 +37,25 @@ bool audit_run(Audit *audit, GError **error) {
     uint64_t lines = 0;
     if (!check_contents(audit, &lines, error) || !check_against_captures(audit, error))
         return false;
+    *all_lines += lines;
+    return true;
+}
+
+bool audit_run(Audit *audit, const GPtrArray *paths, GError **error) {
+    uint64_t lines = 0;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < paths->len; i++) {
+        audit->corpus_path = paths->pdata[i];
+        g_string_append_printf(names, "%s%s", i ? " and " : "", audit->corpus_path);
+        if (!check_corpus(audit, &lines, error))
+            return false;
+    }
     check_custody(audit);
     if (audit->findings)
-        audit_say(audit, "%zu finding%s: do not commit %s as it is.", audit->findings,
-                  plural(audit->findings), path);
+        audit_say(audit, "%zu finding%s: do not commit %s as %s.", audit->findings,
+                  plural(audit->findings), names->str, paths->len == 1 ? "it is" : "they are");
     else
         audit_say(audit, "No findings in %" G_GUINT64_FORMAT " line%s of %s.", lines, plural(lines),
-                  path);
+                  names->str);
     return true;
 }

@@ -5,11 +5,12 @@
 
 typedef struct {
     const char *dir;
-    const char *corpus_path;
+    const char *corpus_path; // the one that is being checked
     const Rules *rules;
     GString *out;
     size_t findings;
 } Audit;
 
-// Runs every check and appends the verdict. False only if the job could not be done.
-bool audit_run(Audit *audit, GError **error);
+// Runs every check on one or more corpora, and appends the verdict. False only if the job could not
+// be done.
+bool audit_run(Audit *audit, const GPtrArray *paths, GError **error);

@@ -1,5 +1,6 @@
 #include "audit/checks.h"
 
+#include "base/folder.h"
 #include "base/layout.h"
 #include "base/terminal.h"
 
@@ -8,18 +9,8 @@
 // Marks, in .gitattributes, a capture that is meant to be committed.
 #define PUBLIC_ATTRIBUTE "ofcap-public"
 
-static gint by_name(gconstpointer a, gconstpointer b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void check_modes(Audit *audit, const char *folder) {
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        if (g_str_has_suffix(name, LAYOUT_CAPTURE_SUFFIX))
-            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    }
-    g_ptr_array_sort(paths, by_name);
+    g_autoptr(GPtrArray) paths = folder_list(folder, LAYOUT_CAPTURE_SUFFIX);
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
         struct stat status;

@@ -7,3 +7,6 @@
 // Makes the folder and its parents, if need be. The umask takes nothing from the owner. It is
 // changed meanwhile, so no other thread may be creating a file.
 bool folder_make(const char *path, int mode, GError **error);
+
+// The paths in `folder` that end in `suffix`, in order of name; none if it cannot be read.
+GPtrArray *folder_list(const char *folder, const char *suffix);

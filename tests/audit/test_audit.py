@@ -261,6 +261,22 @@ def test_the_documented_hook_judges_what_is_staged(tmp_path, monkeypatch):
     assert git(tmp_path, "commit", "-m", "Leak", check=False).returncode == 1
     git(tmp_path, "add", "captures/sanitized")
     git(tmp_path, "commit", "-m", "Add the corpus")
+    add_leaky_corpus(folder, "second corpus.jsonl")
+    git(tmp_path, "add", "captures/sanitized")
+    assert git(tmp_path, "commit", "-m", "Leak", check=False).returncode == 1
+
+
+def add_leaky_corpus(folder, name):
+    corpus_of(folder / "elsewhere", answered(json.dumps({"other": JWT})))
+    return corpus_path(folder / "elsewhere").rename(corpus_path(folder).with_name(name))
+
+
+def test_every_corpus_in_the_folder_is_audited_unless_some_are_named(tmp_path):
+    corpus_of(tmp_path, QUIET)
+    leaky = add_leaky_corpus(tmp_path, "mine.jsonl")
+    assert f"{leaky}, line 1: a JWT" in audit(tmp_path, 1)
+    ofcap("audit", "--dir", tmp_path, corpus_path(tmp_path))
+    ofcap("audit", "--dir", tmp_path, corpus_path(tmp_path), leaky, status=1)
 
 
 def test_what_cannot_be_audited(tmp_path):
