@@ -130,7 +130,7 @@ static bool can_replay(const Script *script, const Input *input, GError **error)
 
 // Whoever reads only standard error, or only the last line, still learns the first cause.
 static void say_what_matters(const Verdict *verdict) {
-    for (guint i = 0; i < verdict->unused_rules->len; i++)
+    for (guint i = 0; !verdict->drift->len && i < verdict->unused_rules->len; i++)
         terminal_warn("%s never fired", (const char *)verdict->unused_rules->pdata[i]);
     const GArray *causes = verdict->drift->len ? verdict->drift
                            : json              ? verdict->differences
@@ -215,16 +215,14 @@ const Command replay_command = {
     .description =
         "Sends the recorded requests to each host, on the recorded connections and in the recorded "
         "order. The tokens, cookies and ids that a host issues are carried into its later "
-        "requests. "
-        "This changes the servers' state, as the recorded client did.\n\n"
+        "requests. This changes the servers' state, as the recorded client did.\n\n"
         "With two hosts, the second is compared with the first, and whatever the first does not "
         "repeat from the recording is forgiven. A lone host is compared with the recording, and "
         "only rules, clocks and secrets are forgiven; --learn writes those rules from the old "
         "server.\n\n"
         "A corpus lacks the secrets that only the client knew. Give each with --secret, or as "
-        "OFCAP_SECRET_NAME in the environment. No report shows a secret. What each host was sent "
-        "and "
-        "answered is kept, unredacted, in DIR/raw/replays.\n\n"
+        "OFCAP_SECRET_NAME in the environment. Reports are redacted by the same rules as the "
+        "corpus. What each host was sent and answered is kept, unredacted, in DIR/raw/replays.\n\n"
         "The exit status is 0 if nothing differs; 1 if something does, or the reference no longer "
         "follows the recording; 2 if a host cannot be reached or there is nothing to send.",
     .options = options,

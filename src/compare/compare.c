@@ -99,6 +99,15 @@ static bool shows_silence(const Transaction *recorded) {
     return !recorded->response && recorded->closed_by == CLOSED_BY_SERVER;
 }
 
+// Two hosts that refuse what was once answered show nothing of the endpoint, nor of its noise.
+static bool agree_on_new_error(const Transaction *recorded, const Transaction *expected,
+                               const Transaction *actual) {
+    return recorded->response && expected && expected->response && actual && actual->response &&
+           expected->response->status >= 400 &&
+           expected->response->status != recorded->response->status &&
+           expected->response->status == actual->response->status;
+}
+
 static void judge_silence(Judge *judge, const Message *expected, const Answer *answer) {
     const Message *actual = answer->transaction ? answer->transaction->response : NULL;
     Place place = {.kind = PLACE_PART, .key = SPAN("response")};
@@ -145,7 +154,7 @@ static void judge_step(Trial *trial, Judge *judge, Verdict *verdict, size_t posi
     const Transaction *expected = transaction_at(trial->comparison, expected_run, position);
     Span endpoint = trial->endpoints[position];
     Outcome *outcome = findings_begin(judge->findings, step->index, endpoint);
-    if (step->unsendable) {
+    if (step->unsendable || agree_on_new_error(step->recorded, expected, answer->transaction)) {
         outcome->kind = OUTCOME_NOT_REACHED;
         return;
     }

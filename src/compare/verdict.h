@@ -37,7 +37,7 @@ typedef struct {
 typedef enum {
     OUTCOME_SAME,
     OUTCOME_DIFFERENT,
-    OUTCOME_NOT_REACHED // an earlier failure starved it, or it could not be sent
+    OUTCOME_NOT_REACHED // starved by an earlier failure, not sendable, or refused by both hosts
 } OutcomeKind;
 
 // Of one transaction.

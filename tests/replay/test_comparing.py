@@ -374,6 +374,14 @@ def test_hosts_that_agree_only_on_an_error_do_not_pass(tmp_path, source, refusal
     assert not stage.rules.exists()
 
 
+def test_an_error_that_both_hosts_newly_give_is_no_progress(tmp_path):
+    answers = [b"HTTP/1.1 %d X\r\nX-Request-Id: %d\r\nContent-Length: 0\r\n\r\n" % pair
+               for pair in [(200, 111), (401, 222), (401, 333)]]
+    result = Stage(tmp_path, canned(*answers)).replay(status=1)
+    assert result["drift"] and not result["differences"]
+    assert [(row["same"], row["not_reached"]) for row in result["endpoints"]] == [(0, 1)]
+
+
 @pytest.mark.parametrize("answer", [
     lambda name: {name: {"m": name}},
     lambda name: reply(f"<r><{name}>{name}</{name}></r>", content_type=XML)])
