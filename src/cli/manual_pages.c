@@ -25,7 +25,7 @@ static const char introduction[] =
 static const Definition arguments[] = {
     {"ADDR", "PORT (meaning 127.0.0.1), HOST:PORT, [::1]:PORT or http://HOST:PORT"},
     {"DIR", "The folder that --dir names; by default, captures"},
-    {"SOURCE", "A capture or a corpus; by default, DIR's corpus"},
+    {"SOURCE", "A capture, by path or name, or a corpus; by default, DIR's corpus"},
     {"INDEX", "A transaction's number, from 1: its line in the corpus"},
     {0}};
 
@@ -46,6 +46,7 @@ static const Definition statuses[] = {
 static const Definition environment[] = {
     {"NO_COLOR", "Turns colour off"},
     {"OFCAP_SECRET_NAME", "Gives replay the secret called NAME, as --secret does"},
+    {"OFCAP_THREADS", "The most threads that read a capture; the output is the same with any"},
     {0}};
 
 static void write_list(GString *out, const Markup *markup, const char *title, const char *terms,

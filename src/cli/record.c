@@ -17,7 +17,7 @@ static bool check_pairs(GError **error) {
     guint upstream_count = upstreams ? g_strv_length(upstreams) : 0;
     if (!listen_count || !upstream_count)
         return fail_with(error,
-                         "record needs %s, as in 'ofcap record --listen 8080 --upstream 8081'",
+                         "record needs %s, as in 'ofcap record --listen 8080 --upstream 8000'",
                          listen_count     ? "--upstream"
                          : upstream_count ? "--listen"
                                           : "--listen and --upstream");
@@ -110,13 +110,13 @@ static const GOptionEntry options[] = {
     {0}};
 
 static const Example examples[] = {
-    {"Stand on port 8080 in front of a server on 8081, until Ctrl-C",
-     "ofcap record --listen 8080 --upstream 8081"},
+    {"Stand on port 8080 in front of a server on 8000, until Ctrl-C",
+     "ofcap record --listen 8080 --upstream 8000"},
     {"Record one run of a client, under a name",
-     "ofcap record --listen 8080 --upstream 8081 --name login -- curl http://127.0.0.1:8080/"},
+     "ofcap record --listen 8080 --upstream 8000 --name login -- curl http://127.0.0.1:8080/"},
     {"Record two services in one capture, and watch",
-     "ofcap record --listen 8080 --upstream 8081 --listen 9090 --upstream auth.test:80 --watch"},
-    {"Record for days, in parts", "ofcap record --listen 0.0.0.0:8080 --upstream 8081 --rotate 1G"},
+     "ofcap record --listen 8080 --upstream 8000 --listen 9090 --upstream auth.test:80 --watch"},
+    {"Record for days, in parts", "ofcap record --listen 0.0.0.0:8080 --upstream 8000 --rotate 1G"},
     {0}};
 
 const Command record_command = {

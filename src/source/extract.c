@@ -63,9 +63,19 @@ static bool starts_like_corpus(const char *path) {
     return len > 0 && span_find((Span){start, (size_t)len}, SPAN("\"capture\"")) != SPAN_NOT_FOUND;
 }
 
+static void warn_of_left_out(const GPtrArray *origins, GPtrArray *captures) {
+    for (guint i = 0; i < origins->len; i++) {
+        const Origin *origin = origins->pdata[i];
+        if (!g_ptr_array_find_with_equal_func(captures, origin->path, g_str_equal, NULL))
+            terminal_warn("the new corpus leaves out the %" G_GUINT64_FORMAT " line%s from '%s'; "
+                          "name that capture too to keep them",
+                          origin->lines, plural(origin->lines), origin->name);
+    }
+}
+
 // The lines of the corpus that is about to be replaced must be ones that can be made again.
 static bool may_replace(const Extraction *extraction, const GPtrArray *captures, const char *path,
-                        GError **error) {
+                        GPtrArray **replaced, GError **error) {
     if (strcmp(path, "-") == 0 || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return true;
     if (capture_is_capture(path))
@@ -85,6 +95,7 @@ static bool may_replace(const Extraction *extraction, const GPtrArray *captures,
                              "not here; write elsewhere with -o, or drop them with --force",
                              path, origin->lines, plural(origin->lines), origin->name);
     }
+    *replaced = g_steal_pointer(&origins);
     return true;
 }
 
@@ -137,7 +148,8 @@ bool extraction_run(const Extraction *extraction, bool *lost, GError **error) {
     g_autofree char *corpus = layout_corpus(extraction->dir);
     const char *path = extraction->output ? extraction->output : corpus;
     g_autoptr(GPtrArray) captures = choose_captures(extraction, error);
-    if (!captures || !may_replace(extraction, captures, path, error))
+    g_autoptr(GPtrArray) replaced = NULL;
+    if (!captures || !may_replace(extraction, captures, path, &replaced, error))
         return false;
     guint count = captures->len;
     g_ptr_array_add(captures, NULL);
@@ -153,6 +165,9 @@ bool extraction_run(const Extraction *extraction, bool *lost, GError **error) {
     if (!output || !write_lines(source, &writing, error))
         return false;
     *lost = source_report(source);
+    g_ptr_array_set_size(captures, (gint)count);
+    if (replaced)
+        warn_of_left_out(replaced, captures);
     report_totals(&writing, count, path);
     redactor_report(source_redactor(source));
     return true;

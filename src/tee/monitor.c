@@ -95,5 +95,8 @@ void monitor_sum_up(const Monitor *monitor, const SpoolStatus *disk, const char 
         terminal_warn("data was lost, %s of traffic in all: %s", lost, disk->cause);
     if (!relays->count)
         terminal_say("No client connected. Point it at the --listen address, not at the server.");
-    terminal_say("Next: %s", next_command);
+    else if (failed == relays->count)
+        terminal_say("Nothing reached the server. Is it listening at the --upstream address?");
+    else
+        terminal_say("Next: %s", next_command);
 }

@@ -37,6 +37,13 @@ def test_all_captures_oldest_first_or_those_named(tmp_path):
     assert names(extract(tmp_path, "b")) == ["b"]
 
 
+def test_naming_some_captures_tells_what_the_corpus_loses(tmp_path):
+    capture(tmp_path, "a", 1), capture(tmp_path, "b", 2)
+    extract(tmp_path)
+    assert "leaves out" not in ofcap("extract", "--dir", tmp_path, "b", "a").stderr
+    assert "leaves out the 4 lines from 'a'" in ofcap("extract", "--dir", tmp_path, "b").stderr
+
+
 def test_the_same_bytes_every_time_and_on_standard_output(tmp_path):
     corpus_of(tmp_path, *((request(f"/?sid=tok-AAAA{n}"), response()) for n in range(200)))
     assert (

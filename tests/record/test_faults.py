@@ -7,7 +7,7 @@ import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 
@@ -237,3 +237,12 @@ def test_a_full_backlog_is_waited_for(tmp_path):
             recorder.process.send_signal(signal.SIGCONT)
             heard = [receive_rest(stack.enter_context(upstream.accept())) for _ in range(4)]
     assert sorted(heard) == [(b"%d" % number, "fin") for number in range(4)]
+
+
+def test_a_recording_that_never_reached_the_server_says_what_to_check(tmp_path):
+    with Upstream(listening=False) as upstream, Recorder(tmp_path, upstream.port) as recorder:
+        with suppress(ConnectionResetError), recorder.connect() as client:
+            receive_rest(client)
+        recorder.wait_for("connection refused")
+    assert "Is it listening at the --upstream" in recorder.messages
+    assert "Next:" not in recorder.messages
