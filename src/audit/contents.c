@@ -10,6 +10,7 @@
 #include "redact/packed.h"
 #include "redact/placeholder.h"
 #include "redact/randomness.h"
+#include "redact/redactor.h"
 #include "rules/pattern.h"
 #include "values/coding.h"
 
@@ -117,6 +118,15 @@ static void scan_field(const Field *field, void *context) {
     packed_body_open(&packed, field, scan->audit->rules->max_decompressed);
     if (packed.content)
         scan_text(scan, &packed.field);
+    if (!packed.past_limit)
+        return;
+    g_autoptr(GString) where = g_string_new(NULL);
+    field_append_where(where, field);
+    audit_finding(scan->audit,
+                  "%s, line %" G_GUINT64_FORMAT ": %s is a compressed file past the decompression "
+                  "limit, so it cannot be checked",
+                  scan->audit->corpus_path, scan->line, where->str);
+    audit_say(scan->audit, "    fix: run 'ofcap extract' again, or raise max_decompressed_mib");
 }
 
 // Someone who edits a secret out of `body` may leave it in the compressed copy.
@@ -146,15 +156,20 @@ bool check_contents(Audit *audit, uint64_t *lines, GError **error) {
     g_autoptr(Suspicions) suspicions = suspicions_new(audit->rules);
     g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
     Scan scan = {audit, finder, issued, suspicions, 0, reported};
+    uint64_t unread = 0;
     for (Transaction *transaction; (transaction = corpus_reader_next(reader, error)); (*lines)++) {
         scan.line = corpus_reader_line_number(reader);
         fields_of_transaction(transaction, scan_field, &scan);
         check_encoded_body(&scan, transaction->request, "request");
         check_encoded_body(&scan, transaction->response, "response");
+        unread += transaction_has_unread_bytes(transaction);
         transaction_free(transaction);
         terminal_progress("reading the corpus", corpus_reader_position(reader),
                           corpus_reader_size(reader));
     }
     suspicions_report(suspicions, audit);
+    if (unread)
+        audit_say(audit, "%s: advice: " UNREAD_BYTES_CAUTION " (on %" G_GUINT64_FORMAT " line%s)",
+                  audit->corpus_path, unread, plural(unread));
     return !*error;
 }

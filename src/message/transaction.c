@@ -93,6 +93,13 @@ bool transaction_has_anomaly(const Transaction *transaction, Span kind) {
     return false;
 }
 
+bool transaction_has_unread_bytes(const Transaction *transaction) {
+    return transaction_has_anomaly(transaction, SPAN("gap")) ||
+           transaction_has_anomaly(transaction, SPAN("limit")) ||
+           transaction_has_anomaly(transaction, SPAN("missing-body")) ||
+           transaction_has_anomaly(transaction, SPAN("body-withheld"));
+}
+
 bool transaction_may_be_left(const Transaction *transaction) {
     const Message *response = transaction->response;
     if (!response || !response->complete)

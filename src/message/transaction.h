@@ -79,6 +79,10 @@ void transaction_note(Transaction *transaction, const char *kind, const char *fo
 
 bool transaction_has_anomaly(const Transaction *transaction, Span kind);
 
+// Whether the peers exchanged bytes of it that nothing could search: lost, past a limit or
+// withheld.
+bool transaction_has_unread_bytes(const Transaction *transaction);
+
 // Whether the client may have left before the response ended. One that runs to the close is
 // complete even then, if the server closed in turn.
 bool transaction_may_be_left(const Transaction *transaction);

@@ -13,7 +13,7 @@ typedef struct {
     Planner planner;
     const Message *message; // whose body's changes lie at the bottom of the planner's list
     bool body_changes;
-    bool withholds[2]; // by role
+    const char *withheld[2]; // by role: why, or NULL
 } Job;
 
 static Job job_start(Redactor *redactor, Transaction *transaction, Arena *arena) {
@@ -134,15 +134,18 @@ static bool holds_echo(const Job *job, Span bytes) {
     return found;
 }
 
-static bool packs_secret(Job *job, const Field *body) {
+// Why a compressed file must be withheld, or NULL.
+static const char *fault_of_packed(Job *job, const Field *body) {
     g_auto(PackedBody) packed;
     packed_body_open(&packed, body, job->redactor->rules->max_decompressed);
+    if (packed.past_limit)
+        return "cannot be checked for secrets: it passes the decompression limit";
     guint first = job->planner.changes->len;
     if (packed.content)
         plan_field(&job->planner, &packed.field, SPAN_ABSENT);
     bool found = job->planner.changes->len > first;
     g_array_set_size(job->planner.changes, first);
-    return found;
+    return found ? "holds a secret" : NULL;
 }
 
 // The body is planned before the head, because a digest in the head follows its fate.
@@ -153,8 +156,9 @@ static void plan_body(Job *job, const Field *any) {
     if (!message || !message->body.len)
         return;
     Field body = {any->role, any->index, PART_BODY, NO_ITEM, SPAN_ABSENT, message, &message->body};
-    if (any->role != ROLE_INTERIM && packs_secret(job, &body)) {
-        job->withholds[any->role] = true;
+    const char *fault = any->role == ROLE_INTERIM ? NULL : fault_of_packed(job, &body);
+    if (fault) {
+        job->withheld[any->role] = fault;
         message->body = SPAN_ABSENT;
     } else {
         plan_field(&job->planner, &body, SPAN_ABSENT);
@@ -210,10 +214,10 @@ void redactor_apply(Redactor *redactor, Transaction *transaction) {
             continue;
         messages[i]->wire = SPAN_ABSENT;
         redactor->withheld += !messages[i]->body.ptr;
-        if (job.withholds[i])
+        if (job.withheld[i])
             transaction_note(transaction, "body-withheld",
-                             "the %s body is a compressed file that holds a secret",
-                             i == ROLE_REQUEST ? "request" : "response");
+                             "the %s body is a compressed file that %s",
+                             i == ROLE_REQUEST ? "request" : "response", job.withheld[i]);
     }
     for (size_t i = 0; i < transaction->interim_count; i++)
         transaction->interim[i].wire = SPAN_ABSENT;

@@ -3,7 +3,10 @@
 #include "values/coding.h"
 
 void packed_body_open(PackedBody *packed, const Field *body, size_t limit) {
-    packed->content = body->part == PART_BODY ? decompress_by_content(*body->bytes, limit) : NULL;
+    packed->content = NULL;
+    packed->past_limit = false;
+    if (body->part == PART_BODY)
+        packed->content = decompress_by_content(*body->bytes, limit, &packed->past_limit);
     if (!packed->content)
         return;
     packed->message = (Message){.body = span_of_buffer(packed->content)};

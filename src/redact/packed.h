@@ -5,6 +5,7 @@
 
 typedef struct {
     GString *content; // NULL for any other field
+    bool past_limit;  // the content is only its start
     Message message;
     Field field;
 } PackedBody;

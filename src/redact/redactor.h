@@ -7,6 +7,9 @@
 
 typedef struct Redactor Redactor;
 
+#define UNREAD_BYTES_CAUTION                                                                       \
+    "some traffic is lost or left out; a secret that only it names is not replaced elsewhere"
+
 // `rules` must outlive it.
 Redactor *redactor_new(const Rules *rules);
 void redactor_free(Redactor *redactor);

@@ -21,6 +21,7 @@ typedef struct {
     Output *output;
     uint64_t lines;
     uint64_t irregular;
+    bool has_unread_bytes;
     GError *error;
 } Writing;
 
@@ -117,6 +118,7 @@ static bool write_batch(Batch *batch, void *context) {
         const Transaction *transaction = batch->transactions->pdata[i];
         writing->lines++;
         writing->irregular += transaction->anomaly_count > 0;
+        writing->has_unread_bytes |= transaction_has_unread_bytes(transaction);
         if (i >= batch->covered)
             written = corpus_write_line(writing->output, transaction, &writing->error);
     }
@@ -133,15 +135,17 @@ static bool write_lines(Source *source, Writing *writing, GError **error) {
     return false;
 }
 
-static void report_totals(const Writing *writing, guint captures, const char *path) {
+static void report_totals(const Writing *writing, guint captures, const char *path, bool lost) {
     terminal_say("Wrote %" G_GUINT64_FORMAT " transaction%s from %u capture%s to %s",
                  writing->lines, plural(writing->lines), captures, plural(captures),
                  strcmp(path, "-") == 0 ? "standard output" : path);
     if (writing->irregular)
         terminal_say("%" G_GUINT64_FORMAT " with anomalies; 'ofcap ls --anomalies' lists them",
                      writing->irregular);
-    if (!writing->lines)
+    if (!writing->lines && !lost)
         terminal_warn("nothing was recorded; was the client pointed at the --listen address?");
+    if (writing->lines && (lost || writing->has_unread_bytes))
+        terminal_warn(UNREAD_BYTES_CAUTION ", so read the corpus before you commit it");
 }
 
 bool extraction_run(const Extraction *extraction, bool *lost, GError **error) {
@@ -168,7 +172,7 @@ bool extraction_run(const Extraction *extraction, bool *lost, GError **error) {
     g_ptr_array_set_size(captures, (gint)count);
     if (replaced)
         warn_of_left_out(replaced, captures);
-    report_totals(&writing, count, path);
+    report_totals(&writing, count, path, *lost);
     redactor_report(source_redactor(source));
     return true;
 }

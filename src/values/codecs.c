@@ -5,6 +5,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum {
     FIRST_ROOM = 4000,
@@ -98,7 +99,8 @@ static Decoded decode_zstd_stream(ZSTD_DCtx *context, Span input, size_t limit, 
         size_t room = make_room(out, limit);
         ZSTD_outBuffer buffer = {room_start(out, room), room, 0};
         size_t pending = ZSTD_decompressStream(context, &buffer, &in);
-        if (!return_room(out, room - buffer.pos, limit))
+        if (!return_room(out, room - buffer.pos, limit) ||
+            ZSTD_getErrorCode(pending) == ZSTD_error_frameParameter_windowTooLarge)
             return DECODED_TOO_LARGE;
         if (ZSTD_isError(pending))
             return DECODED_BROKEN;

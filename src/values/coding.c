@@ -107,12 +107,29 @@ Span message_compress(Arena *arena, const Message *message, Span content) {
     return content;
 }
 
-GString *decompress_by_content(Span bytes, size_t limit) {
-    bool zstd = span_starts_with(bytes, SPAN("\x28\xb5\x2f\xfd"));
-    bool zlib = span_at(bytes, 0) == 0x78 && byte_in(span_at(bytes, 1), "\x01\x9c\xda");
-    if (!zstd && !zlib && !span_starts_with(bytes, SPAN("\x1f\x8b\x08")))
-        return NULL;
-    GString *content = g_string_new(NULL);
-    codec_named(zstd ? SPAN("zstd") : SPAN("gzip"))->decode(bytes, limit, content);
+static const Codec *codec_by_content(Span bytes) {
+    if (span_starts_with(bytes, SPAN("\x28\xb5\x2f\xfd")))
+        return codec_named(SPAN("zstd"));
+    bool zlib = span_at(bytes, 0) == 0x78 && byte_in(span_at(bytes, 1), "\x01\x5e\x9c\xda");
+    return zlib || span_starts_with(bytes, SPAN("\x1f\x8b\x08")) ? codec_named(SPAN("gzip")) : NULL;
+}
+
+GString *decompress_by_content(Span bytes, size_t limit, bool *past_limit) {
+    GString *content = NULL;
+    *past_limit = false;
+    const Codec *codec = codec_by_content(bytes);
+    for (size_t layers = 0; codec && layers < MAX_CODINGS && !*past_limit; layers++) {
+        g_autoptr(GString) outer = content;
+        content = g_string_new(NULL);
+        Decoded result = codec->decode(outer ? span_of_buffer(outer) : bytes, limit, content);
+        // Content can start like a compressed file by chance.
+        if (outer && !content->len && result != DECODED_TOO_LARGE) {
+            g_string_free(content, TRUE);
+            return g_steal_pointer(&outer);
+        }
+        codec = codec_by_content(span_of_buffer(content));
+        *past_limit = result == DECODED_TOO_LARGE;
+    }
+    *past_limit |= codec != NULL;
     return content;
 }

@@ -14,5 +14,5 @@ bool message_is_compressed(const Message *message);
 Span message_compress(Arena *arena, const Message *message, Span content);
 
 // As much of `bytes` as decompresses within `limit`, if they start like a gzip, zlib or zstd file;
-// else NULL. The caller frees it.
-GString *decompress_by_content(Span bytes, size_t limit);
+// else NULL. The caller frees it. `past_limit` says that more lies beyond, by size or by nesting.
+GString *decompress_by_content(Span bytes, size_t limit, bool *past_limit);

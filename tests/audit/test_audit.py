@@ -285,3 +285,25 @@ def test_what_cannot_be_audited(tmp_path):
     assert "is a capture" in ofcap("audit", tmp_path / "raw" / "visit.ofcap", status=2).stderr
     edit_corpus(tmp_path, lambda lines: lines + ["<<<<<<< HEAD\n"])
     assert re.search("2.*conflict", audit(tmp_path, 2))
+
+
+def test_a_compressed_file_past_the_limit_cannot_be_vouched_for(tmp_path):
+    corpus_of(tmp_path, answered(gzip.compress(bytes(2 << 20))))
+    shutil.rmtree(tmp_path / "raw")
+    ofcap("audit", "--dir", tmp_path)
+    write_rules(tmp_path, "[redact]\nmax_decompressed_mib = 1")
+    said = ofcap("audit", "--dir", tmp_path, status=1).stdout
+    assert "line 1: response.body is a compressed file past the decompression limit" in said
+
+
+@pytest.mark.parametrize("login, cautioned", [
+    (response("ok", *["X-Filler: 1"] * 10_000, f"X-UT-SID: {RANDOM}"), True),
+    (response(f'{{"sid":"{RANDOM}"}}', "Content-Encoding: compress"), True),
+    (response(f'{{"sid":"{RANDOM}"}}'), False),
+], ids=["head past the limit", "withheld body", "whole"])
+def test_unread_bytes_may_have_named_a_secret(tmp_path, login, cautioned):
+    write_capture(tmp_path, [(request(), login), (request(f"/use/{RANDOM}"), response())])
+    caution = "a secret that only it names is not replaced"
+    assert (caution in ofcap("extract", "--dir", tmp_path).stderr) == cautioned
+    assert (caution in ofcap("audit", "--dir", tmp_path).stdout) == cautioned
+    assert (RANDOM in corpus_path(tmp_path).read_text()) == cautioned

@@ -86,6 +86,18 @@ def test_no_response_is_given_to_another_request(capture, finish, last_kept, los
     assert any("gap" in anomaly_kinds(line) for line in lines)
 
 
+@pytest.mark.parametrize("anything_left", [True, False])
+def test_what_a_loss_means_is_said(tmp_path, capture, anything_left):
+    capture.conversation((ask(b"login"), answer(b"login")))
+    capture.drop()
+    if anything_left:
+        capture.conversation((ask(b"a"), answer(b"a")))
+    capture.finish()
+    said = ofcap("extract", "--dir", tmp_path, status=1).stderr
+    assert ("a secret that only it names is not replaced" in said) == anything_left
+    assert "was the client pointed" not in said
+
+
 def test_a_lost_tail_is_marked(capture, finish):
     closed, vanished = capture.open(), capture.open()
     for connection in closed, vanished:

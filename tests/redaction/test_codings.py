@@ -90,11 +90,41 @@ def test_a_compressed_file_that_no_header_declares(tmp_path):
     assert body_bytes(kept["response"]) == harmless
 
 
+def packed(content, layers):
+    for _ in range(layers):
+        content = gzip.compress(content)
+    return content
+
+
+@pytest.mark.parametrize("body", [
+    *(compress(b" " * (1 << 20) + SECRET) for compress in (gzip.compress, zlib.compress)),
+    zstandard.compress(b" " * (1 << 20) + SECRET),
+    b"\x28\xb5\x2f\xfd\x00\xa0\x01\x00\x00",
+    zlib.compress(SECRET * 9, level=3),
+    packed(SECRET * 9, 2),
+    packed(SECRET * 9, 5),
+], ids=["gzip", "zlib", "zstd", "zstd with a 1 GiB window", "fast zlib", "twice", "five times"])
+def test_an_undeclared_file_hides_nothing_by_size_or_depth(tmp_path, body):
+    rules = "[redact]\nmax_decompressed_mib = 1"
+    (line,) = corpus_of(tmp_path, (request(), response(body)), rules=rules)
+    assert_withheld(line)
+
+
+@pytest.mark.parametrize("body", [
+    gzip.compress(b" " * (1 << 20)), packed(b"harmless", 4), gzip.compress(b"x^2 + 1"),
+    b"\x1f\x8b\x08 by chance",
+], ids=["at the limit", "four times", "like zlib inside", "like gzip"])
+def test_an_undeclared_file_within_the_limits_is_kept(tmp_path, body):
+    rules = "[redact]\nmax_decompressed_mib = 1"
+    (line,) = corpus_of(tmp_path, (request(), response(body)), rules=rules)
+    assert body_bytes(line["response"]) == body
+
+
 def test_a_secret_as_the_name_in_a_gzip_header(tmp_path):
-    packed = io.BytesIO()
-    with gzip.GzipFile("tok-AAAA1111", "wb", fileobj=packed) as file:
+    named = io.BytesIO()
+    with gzip.GzipFile("tok-AAAA1111", "wb", fileobj=named) as file:
         file.write(b"ok")
-    answer = response(packed.getvalue(), "Content-Encoding: gzip")
+    answer = response(named.getvalue(), "Content-Encoding: gzip")
     (line,) = corpus_of(tmp_path, (request("/?sid=tok-AAAA1111"), answer))
     assert (line["response"]["body"], line["response"]["encoded_body"]) == ("ok", None)
 
