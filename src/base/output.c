@@ -1,10 +1,10 @@
 #include "base/output.h"
 
 #include "base/error.h"
+#include "base/unfinished.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -22,26 +22,6 @@ struct Output {
     GString *buffer;
     off_t written;
 };
-
-// So that Ctrl-C leaves no half-written file beside one that is about to be committed.
-static const char *volatile unfinished;
-
-static void remove_unfinished(int signal_number) {
-    if (unfinished)
-        unlink(unfinished);
-    (void)signal(signal_number, SIG_DFL);
-    (void)raise(signal_number);
-}
-
-static void remove_on_signal(const char *path) {
-    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-    unfinished = path;
-    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
-        struct sigaction current;
-        if (sigaction(signals[i], NULL, &current) == 0 && current.sa_handler == SIG_DFL)
-            (void)signal(signals[i], remove_unfinished);
-    }
-}
 
 bool write_fully(int fd, Span bytes) {
     while (bytes.len) {
@@ -64,7 +44,7 @@ static bool open_temporary(Output *output, const char *path, mode_t mode) {
     if (output->fd < 0)
         return false;
     output->temporary = g_steal_pointer(&temporary);
-    remove_on_signal(output->temporary);
+    unfinished_mark(output->temporary);
     return !mode || fchmod(output->fd, mode) == 0;
 }
 
@@ -121,8 +101,7 @@ bool output_write(Output *output, Span bytes, GError **error) {
 }
 
 static void forget_temporary(Output *output) {
-    if (unfinished == output->temporary)
-        unfinished = NULL;
+    unfinished_forget(output->temporary);
     g_clear_pointer(&output->temporary, g_free);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/output.h"
+#include "base/unfinished.h"
 #include "convert/packet_file.h"
 
 #include <errno.h>
@@ -24,6 +25,9 @@ bool importer_begin(Importer *importer, int64_t start_us, GError **error) {
                               .suggestion = reads_standard_input(options) ? NULL : stem,
                               .start_us = start_us};
     importer->writer = capture_writer_create(&capture, error);
+    // Half an import would be extracted beside the next try, and give its traffic twice.
+    if (importer->writer)
+        unfinished_mark(capture_writer_path(importer->writer));
     return importer->writer != NULL;
 }
 
@@ -81,7 +85,10 @@ char *import_file(const ImportOptions *options, bool *lost, GError **error) {
     if (importer.fd >= 0)
         close(importer.fd);
     g_autoptr(CaptureWriter) writer = importer.writer;
-    if (!read || !capture_writer_finish(writer, error))
+    bool finished = read && capture_writer_finish(writer, error);
+    if (writer)
+        unfinished_forget(capture_writer_path(writer));
+    if (!finished)
         return NULL;
     *lost = importer.lost;
     return g_strdup(capture_writer_path(writer));

@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -78,6 +79,19 @@ def test_import_leaves_no_capture(tmp_path, content):
         failures += 1
     assert failures >= 7
     assert read_capture(folder / "raw" / "traffic.ofcap").ended
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_an_interrupted_import_leaves_no_capture(tmp_path, name):
+    (tmp_path / "traffic").write_bytes(pcap(Flow().conversation(*EXCHANGES)))
+    number = signal.Signals[name]
+    result = subprocess.run(
+        ["strace", "-o", tmp_path / "strace.log", "-e", f"inject=pwrite64:signal={name}:when=3",
+         OFCAP, "import", tmp_path / "traffic", "--dir", tmp_path],
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    )
+    assert result.returncode == -number
+    assert [path.name for path in (tmp_path / "raw").iterdir()] == [".gitignore"]
 
 
 @pytest.mark.parametrize("kind", ["har", "curl", "pcapng"])

@@ -1,0 +1,7 @@
+// So that Ctrl-C leaves no half-written file among those that are whole.
+#pragma once
+
+// SIGINT, SIGTERM and SIGHUP delete `path` before they end the program, unless it handles or
+// ignores them itself. One file at a time; `path` must last until it is forgotten.
+void unfinished_mark(const char *path);
+void unfinished_forget(const char *path);
