@@ -21,6 +21,18 @@ char *capture_name(const char *path) {
     return g_utf8_make_valid(stem, -1);
 }
 
+char *capture_any_part(const char *path) {
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        return g_strdup(path);
+    g_autoptr(GPtrArray) others = capture_part_namesakes(path);
+    const char *first = NULL;
+    for (guint i = 0; i < others->len; i++) {
+        if (!first || strcmp(others->pdata[i], first) < 0)
+            first = others->pdata[i];
+    }
+    return g_strdup(first);
+}
+
 GPtrArray *capture_distinct(char *const *paths, size_t count) {
     GPtrArray *distinct = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

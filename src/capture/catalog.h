@@ -11,6 +11,9 @@ bool capture_is_capture(const char *path);
 // The file's stem without a part's number, as UTF-8, for g_free.
 char *capture_name(const char *path);
 
+// `path` if it exists, else that of another part of its capture, else NULL. For g_free.
+char *capture_any_part(const char *path);
+
 // One path for each capture in DIR/raw, oldest first, without the replays; empty if there is no
 // such folder. The array owns the paths.
 GPtrArray *capture_list(const char *dir, GError **error);

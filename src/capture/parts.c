@@ -97,10 +97,18 @@ static bool inspect_capture(const char *path, CapturePart *part, GError **error)
     return false;
 }
 
+static bool has_header(const CapturePart *part) {
+    return part->state == HEADER_SOUND || part->state == HEADER_MENDED;
+}
+
+static bool are_siblings(const CapturePart *known, const CapturePart *other) {
+    return has_header(other) && other->header.id == known->header.id &&
+           other->header.part != known->header.part;
+}
+
 // Whether `path` is another part of the same capture. If so, the caller owns `sibling`.
 static bool inspect_sibling(const char *path, const CapturePart *known, CapturePart *sibling) {
-    if (inspect_capture(path, sibling, NULL) && sibling->header.id == known->header.id &&
-        sibling->header.part != known->header.part)
+    if (capture_part_inspect(path, sibling, NULL) && are_siblings(known, sibling))
         return true;
     capture_part_clear(sibling);
     return false;
@@ -112,21 +120,39 @@ static int by_part_number(gconstpointer a, gconstpointer b) {
     return (first > second) - (first < second);
 }
 
-// A part that is absent or unreadable shows later, as events that are missing.
-static void add_siblings(GArray *parts, const CapturePart *known) {
-    g_autofree char *folder = g_path_get_dirname(known->path);
-    g_autofree char *known_file = g_path_get_basename(known->path);
-    g_autofree char *known_stem = capture_path_stem(known_file);
+GPtrArray *capture_part_namesakes(const char *path) {
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *own_file = g_path_get_basename(path);
+    g_autofree char *own_stem = capture_path_stem(own_file);
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *file; listing && (file = g_dir_read_name(listing));) {
         g_autofree char *stem = capture_path_stem(file);
-        if (strcmp(stem, known_stem) != 0)
-            continue;
-        g_autofree char *path = g_build_filename(folder, file, NULL);
-        CapturePart part;
-        if (inspect_sibling(path, known, &part))
-            g_array_append_val(parts, part);
+        if (strcmp(stem, own_stem) == 0 && strcmp(file, own_file) != 0 &&
+            g_str_has_suffix(file, LAYOUT_CAPTURE_SUFFIX))
+            g_ptr_array_add(paths, g_build_filename(folder, file, NULL));
     }
+    return paths;
+}
+
+// Adds to the one part in `parts`. One that is absent, or whose header is gone, shows later as
+// events that are missing.
+static bool add_siblings(GArray *parts, GError **error) {
+    g_autoptr(GPtrArray) paths = capture_part_namesakes(g_array_index(parts, CapturePart, 0).path);
+    for (guint i = 0; i < paths->len; i++) {
+        g_auto(CapturePart) part;
+        if (!capture_part_inspect(paths->pdata[i], &part, error))
+            return false;
+        CapturePart *known = &g_array_index(parts, CapturePart, 0);
+        if (has_header(&part) && !has_header(known))
+            g_array_set_size(parts, 0);
+        else if (!are_siblings(known, &part))
+            continue;
+        g_array_append_val(parts, part);
+        part.path = NULL;
+    }
+    g_array_sort(parts, by_part_number);
+    return true;
 }
 
 // A folder that is listed during a rotation can lack a part, or show one too early. The flags say
@@ -154,13 +180,20 @@ GArray *capture_parts_find(const char *path, GError **error) {
     CapturePart part;
     if (!inspect_capture(path, &part, error))
         return NULL;
-    GArray *parts = capture_parts_new();
+    g_autoptr(GArray) parts = capture_parts_new();
     g_array_append_val(parts, part);
-    if (part.header.part > 1 || part.header.flags & CAPTURE_FLAG_CONTINUED)
-        add_siblings(parts, &part);
-    g_array_sort(parts, by_part_number);
+    // Listing the folder for each of many captures would take quadratic time.
+    if (has_header(&part) && part.header.part == 1) {
+        follow_continuations(parts, 0);
+        const CapturePart *last = &g_array_index(parts, CapturePart, parts->len - 1);
+        if (!(last->header.flags & CAPTURE_FLAG_CONTINUED))
+            return g_steal_pointer(&parts);
+        g_array_set_size(parts, 1);
+    }
+    if (!add_siblings(parts, error))
+        return NULL;
     follow_continuations(parts, 0);
-    return parts;
+    return g_steal_pointer(&parts);
 }
 
 GArray *capture_parts_again(const GArray *known, GError **error) {

@@ -23,6 +23,9 @@ GArray *capture_parts_new(void);
 // as a capture.
 GArray *capture_parts_find(const char *path, GError **error);
 
+// The other files in the folder that are named as parts of the same capture. `path` need not exist.
+GPtrArray *capture_part_namesakes(const char *path);
+
 // A new array: the known parts, with a fresh look at the last, and those that have followed it.
 GArray *capture_parts_again(const GArray *known, GError **error);
 

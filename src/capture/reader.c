@@ -239,14 +239,21 @@ uint64_t capture_reader_size(const CaptureReader *reader) {
     return size;
 }
 
+static uint32_t first_missing_part(const CaptureReader *reader) {
+    guint index = 0;
+    while (index < reader->parts->len && part_at(reader, index)->header.part == index + 1)
+        index++;
+    return index + 1;
+}
+
 CaptureHealth capture_reader_health(const CaptureReader *reader) {
     CaptureHealth health = reader->at.health;
     const CapturePart *last = part_at(reader, reader->parts->len - 1);
     health.growing = last->being_written && !health.ended;
     // Each part inherits the loss flag of the one before. An abandoned capture has it on its first.
     health.dropped = (part_at(reader, 0)->header.flags | last->header.flags) & CAPTURE_FLAG_LOSS;
-    health.part_missing =
-        last->header.part != reader->parts->len || last->header.flags & CAPTURE_FLAG_CONTINUED;
+    if (last->header.part != reader->parts->len || last->header.flags & CAPTURE_FLAG_CONTINUED)
+        health.missing_part = first_missing_part(reader);
     if (health.damaged_places)
         health.first_damaged_path = part_at(reader, reader->at.first_damaged_part)->path;
     return health;

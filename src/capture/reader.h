@@ -11,7 +11,7 @@ typedef struct {
     bool ended;              // the END event was read; without it, the capture is growing or cut
     bool growing;            // its writer was alive at the opening or the latest refresh
     bool dropped;            // the recorder could not write some events
-    bool part_missing;       // a part of a rotated capture is not there
+    uint32_t missing_part;   // the first that a rotated capture lacks, or 0
     uint64_t missing_events; // as far as later events show
     uint64_t damaged_places;
     uint64_t damaged_bytes;

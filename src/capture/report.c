@@ -7,7 +7,7 @@
 bool capture_reader_report(const CaptureReader *reader) {
     CaptureHealth health = capture_reader_health(reader);
     const char *path = capture_reader_path(reader);
-    bool explained = health.damaged_places || health.dropped || health.part_missing;
+    bool explained = health.damaged_places || health.dropped || health.missing_part;
 
     if (health.damaged_places)
         terminal_warn("%s is damaged at byte %" PRIu64 ": skipped %" PRIu64 " byte%s in %" PRIu64
@@ -19,9 +19,10 @@ bool capture_reader_report(const CaptureReader *reader) {
         terminal_warn("%s has a gap: data was lost while recording, because the disk was full, "
                       "failing or stalled",
                       path);
-    if (health.part_missing)
-        terminal_warn("%s was rotated, and a part of it is missing: that part's data is lost",
-                      path);
+    if (health.missing_part)
+        terminal_warn("%s was rotated, and a part of it is missing or has lost its header (first: "
+                      "part %" PRIu32 "); that part's data is lost",
+                      path, health.missing_part);
     if (health.missing_events && !explained)
         terminal_warn("%s has a gap: %" PRIu64 " event%s lost", path, health.missing_events,
                       plural(health.missing_events));

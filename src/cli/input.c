@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/layout.h"
+#include "capture/catalog.h"
 
 char *input_resolve(const Invocation *invocation, const char *named) {
     if (g_file_test(named, G_FILE_TEST_EXISTS) && !g_file_test(named, G_FILE_TEST_IS_DIR))
@@ -10,7 +11,8 @@ char *input_resolve(const Invocation *invocation, const char *named) {
     const char *suffix =
         g_str_has_suffix(named, LAYOUT_CAPTURE_SUFFIX) ? "" : LAYOUT_CAPTURE_SUFFIX;
     g_autofree char *path = g_strconcat(raw, "/", named, suffix, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS) ? g_steal_pointer(&path) : g_strdup(named);
+    char *part = capture_any_part(path);
+    return part ? part : g_strdup(named);
 }
 
 char *input_corpus(const Invocation *invocation, GError **error) {

@@ -1,5 +1,6 @@
 """Captures as `extract` meets them. Every cut and every flipped bit is in the unit tests."""
 
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -65,11 +66,15 @@ def test_damage_is_placed_and_costs_only_its_block(tmp_path, victim):
     assert read_corpus(tmp_path) == [line for n, line in enumerate(expected) if n != victim]
 
 
-def test_parts_read_as_one_capture_however_they_are_named(tmp_path, upstream):
+@pytest.fixture
+def parts(tmp_path, upstream):
     steps = [step for n in range(40) for step in (("client", get(n)), ("server", OK))]
     with Recorder(tmp_path, upstream.port, "--rotate", "1K", name="day") as recorder:
         play(recorder.connect(), upstream.accept(), steps)
-    parts = sorted((tmp_path / "raw").glob("*.ofcap"))
+    return sorted((tmp_path / "raw").glob("*.ofcap"))
+
+
+def test_parts_read_as_one_capture_however_they_are_named(tmp_path, parts):
     lines = extract(tmp_path)
     assert [(line["capture"], line["conn"], line["request"]["path"]) for line in lines] == [
         ("day", 1, f"/{n}") for n in range(40)
@@ -78,6 +83,35 @@ def test_parts_read_as_one_capture_however_they_are_named(tmp_path, upstream):
 
     shutil.move(parts[-1], tmp_path)
     assert "a part of it is missing" in ofcap("extract", "--dir", tmp_path, status=1).stderr
+
+
+@pytest.mark.parametrize("command", [
+    ["ls"], ["shapes"], ["show", "7"], ["export", "--format", "har"], ["export", "--format", "curl"]
+], ids=" ".join)
+def test_parts_read_as_their_corpus_does(tmp_path, parts, command):
+    extract(tmp_path)
+    expected = ofcap(*command, "--dir", tmp_path).stdout
+    for source in "day", parts[-1]:
+        assert ofcap(command[0], source, *command[1:], "--dir", tmp_path).stdout == expected != ""
+
+
+@pytest.mark.parametrize("victim", [0, 2])
+@pytest.mark.parametrize("size", [None, 10, 40])
+def test_a_name_finds_the_parts_that_are_left(tmp_path, parts, victim, size):
+    if size:
+        os.truncate(parts[victim], size)
+    else:
+        parts[victim].unlink()
+    result = ofcap("ls", "day", "--dir", tmp_path, status=1)
+    assert "/39" in result.stdout
+    assert f"(first: part {victim + 1})" in result.stderr
+
+
+def test_a_part_that_cannot_be_read_is_named_with_the_cause(tmp_path, parts):
+    parts[2].unlink()
+    parts[2].symlink_to(parts[2].name)
+    [line] = ofcap("ls", "day", "--dir", tmp_path, status=2).stderr.splitlines()
+    assert f"{parts[2].name}: Too many levels of symbolic links" in line
 
 
 def test_a_capture_reads_cleanly_while_it_rotates(tmp_path, upstream):

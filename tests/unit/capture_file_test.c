@@ -115,7 +115,7 @@ static void a_cut_at_any_offset_keeps_each_whole_block(void **state) {
         assert_int_equal(read_events(reader, NULL), events_of(0, whole));
         CaptureHealth health = capture_reader_health(reader);
         assert_false(health.ended || health.growing || health.damaged_places ||
-                     health.part_missing);
+                     health.missing_part);
     }
 }
 
@@ -179,7 +179,7 @@ static void a_missing_part_costs_only_itself(void **state) {
         assert_int_equal(read_events(reader, &losses),
                          events_of(0, (size_t)3 * BLOCKS_PER_PART) &
                              ~events_of((size_t)gone * BLOCKS_PER_PART, BLOCKS_PER_PART));
-        assert_true(capture_reader_health(reader).part_missing);
+        assert_int_equal(capture_reader_health(reader).missing_part, gone + 1);
     }
 }
 
