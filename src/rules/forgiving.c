@@ -2,6 +2,7 @@
 
 #include "endpoint/endpoint.h"
 #include "rules/pattern.h"
+#include "rules/word_index.h"
 
 typedef struct {
     const Rule *rule;
@@ -15,17 +16,18 @@ typedef struct {
 typedef struct {
     Span method;
     Span endpoint;
-    GPtrArray *clauses;
+    WordIndex *clauses;
 } Scope;
 
 struct Forgiving {
     const Rules *rules;
     Arena arena;
     GPtrArray *clauses;
-    GPtrArray *scopes;   // all of them
-    GPtrArray *patterns; // the scopes that must be tried one by one
-    GHashTable *by_name; // lower-case "method endpoint" to its scope
-    GPtrArray *selected; // of Clause
+    GPtrArray *scopes;     // all of them
+    GPtrArray *patterns;   // the scopes that must be tried one by one
+    GHashTable *by_name;   // lower-case "method endpoint" to its scope
+    GPtrArray *selected;   // of Scope
+    GPtrArray *candidates; // of Clause
     GString *name;
 };
 
@@ -79,7 +81,7 @@ static Scope *scope_for(Forgiving *forgiving, const Rule *rule) {
     if (scope)
         return scope;
     scope = arena_new(&forgiving->arena, Scope, 1);
-    *scope = (Scope){rule->method, rule->endpoint, g_ptr_array_new()};
+    *scope = (Scope){rule->method, rule->endpoint, word_index_new()};
     g_ptr_array_add(forgiving->scopes, scope);
     g_hash_table_insert(forgiving->by_name, span_dup(name), scope);
     if (!is_literal(rule->method) || !is_literal(rule->endpoint))
@@ -88,7 +90,7 @@ static Scope *scope_for(Forgiving *forgiving, const Rule *rule) {
 }
 
 static void scope_clear(void *scope) {
-    g_ptr_array_unref(((Scope *)scope)->clauses);
+    word_index_free(((Scope *)scope)->clauses);
 }
 
 Forgiving *forgiving_new(const Rules *rules) {
@@ -99,6 +101,7 @@ Forgiving *forgiving_new(const Rules *rules) {
                              .patterns = g_ptr_array_new(),
                              .by_name = span_table_new(g_free, NULL),
                              .selected = g_ptr_array_new(),
+                             .candidates = g_ptr_array_new(),
                              .name = g_string_new(NULL)};
     for (size_t i = 0; i < rules->rules->len; i++) {
         const Rule *rule = rules_at(rules, i);
@@ -108,7 +111,9 @@ Forgiving *forgiving_new(const Rules *rules) {
         Clause *clause = arena_new(&forgiving->arena, Clause, 1);
         *clause = read_clause(rule);
         g_ptr_array_add(forgiving->clauses, clause);
-        g_ptr_array_add(scope_for(forgiving, rule)->clauses, clause);
+        const Span patterns[] = {clause->place, clause->detail};
+        word_index_add(scope_for(forgiving, rule)->clauses, patterns, G_N_ELEMENTS(patterns),
+                       clause);
     }
     return forgiving;
 }
@@ -118,6 +123,7 @@ void forgiving_free(Forgiving *forgiving) {
     g_ptr_array_unref(forgiving->scopes);
     g_ptr_array_unref(forgiving->patterns);
     g_ptr_array_unref(forgiving->selected);
+    g_ptr_array_unref(forgiving->candidates);
     g_hash_table_unref(forgiving->by_name);
     g_string_free(forgiving->name, TRUE);
     arena_clear(&forgiving->arena);
@@ -131,12 +137,12 @@ bool forgiving_select(Forgiving *forgiving, const Message *request) {
     for (guint i = 0; i < forgiving->patterns->len; i++) {
         Scope *scope = forgiving->patterns->pdata[i];
         if (!scope->endpoint.ptr || endpoint_matches(scope->method, scope->endpoint, request))
-            g_ptr_array_extend(forgiving->selected, scope->clauses, NULL, NULL);
+            g_ptr_array_add(forgiving->selected, scope);
     }
     Span name = name_of(forgiving, endpoint_method(request), endpoint_path(request));
     Scope *own = g_hash_table_lookup(forgiving->by_name, &name);
     if (own)
-        g_ptr_array_extend(forgiving->selected, own->clauses, NULL, NULL);
+        g_ptr_array_add(forgiving->selected, own);
     return forgiving->selected->len > 0;
 }
 
@@ -212,9 +218,17 @@ static bool clause_matches(const Clause *clause, const RulePlace *place) {
 }
 
 unsigned forgiving_treatment(Forgiving *forgiving, const RulePlace *place, unsigned firing) {
-    unsigned treatment = 0;
+    Span texts[2 + MAX_DETAILS] = {place->exact, place->general};
+    memcpy(texts + 2, place->details, sizeof place->details);
+    GPtrArray *candidates = forgiving->candidates;
+    g_ptr_array_set_size(candidates, 0);
     for (guint i = 0; i < forgiving->selected->len; i++) {
-        Clause *clause = forgiving->selected->pdata[i];
+        const Scope *scope = forgiving->selected->pdata[i];
+        word_index_find(scope->clauses, texts, 2 + place->detail_count, candidates);
+    }
+    unsigned treatment = 0;
+    for (guint i = 0; i < candidates->len; i++) {
+        Clause *clause = candidates->pdata[i];
         if (clause_matches(clause, place)) {
             treatment |= clause->treatment;
             clause->fired |= (clause->treatment & firing) != 0;

@@ -23,12 +23,16 @@ def name_of(parameter):
     ("volatile = /l", {"l": [1]}, {"l": [2, 3]}, "length varies"),
     ("volatile = took {} ms", reply("it took 3 ms"), reply("it took 5 ms"), "volatile"),
     ("volatile = ^ run {} $", reply("run 3"), reply("run 5"), "volatile"),
+    ("ignore = /D*g/a\\,b", {"debug": {"a,b": 1}}, {"debug": {"a,b": 2}}, "ignored"),
+    ("ignore = v", *(reply(f'<?xml version="1.0"?><a v="{n}"/>') for n in (1, 2)), "ignored"),
 ], ids=name_of)
-def test_a_rule_forgives_and_is_counted(tmp_path, rule, old, new, why):
-    stage = Stage(tmp_path, canned(old, new), rules=f"[compare GET /]\n{rule}\n")
+@pytest.mark.parametrize("others", [0, 50], ids=["alone", "among many"])
+def test_a_rule_forgives_and_is_counted(tmp_path, rule, old, new, why, others):
+    idle = "".join(f"ignore = /l/other{number}\n" for number in range(others))
+    stage = Stage(tmp_path, canned(old, new), rules=f"[compare GET /]\n{idle}{rule}\n")
     result = stage.replay(hosts=[NEW], status=0)
     assert {mask["why"] for mask in result["masked"]} == {why}
-    assert not result["unused_rules"]
+    assert len(result["unused_rules"]) == others
 
 
 @pytest.mark.parametrize("rules, old, new", [
