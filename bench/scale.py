@@ -14,6 +14,7 @@ from bench.traffic import write_pcap
 USUAL_SIZE = 10_000
 # Linear growth is 10. Caches and single runs add some; a quadratic step would give far more.
 MOST_GROWTH = 20
+MOST_EXTRACT_HEAP_MIB = 256
 
 
 def measure_offline(folder: Path, count: int) -> dict[str, Usage]:
@@ -61,4 +62,6 @@ def ten_times(settings: Settings) -> bool:
     )
     too_steep = [name for name in growth if growth[name] > MOST_GROWTH]
     print(f"Time grew more than {MOST_GROWTH}x for: {', '.join(too_steep) or 'none'}")
-    return not too_steep
+    is_small = large["extract"].heap_mib < MOST_EXTRACT_HEAP_MIB
+    print(f"extract's heap under {MOST_EXTRACT_HEAP_MIB} MiB:", "met" if is_small else "NOT MET")
+    return is_small and not too_steep
