@@ -7,7 +7,8 @@
 
 enum {
     FIRST_BUFFER = 500,
-    LARGEST_COPY = 16 * 1024 // a larger buffer is handed over instead
+    LARGEST_REUSED = 2 * 1024, // an idle connection keeps its buffers, and there may be thousands
+    LARGEST_COPY = 16 * 1024   // a larger buffer is handed over instead
 };
 
 void framer_begin_section(Framer *framer, FramerState state) {
@@ -42,11 +43,12 @@ Message *framer_begin(Framer *framer, Transaction *transaction, const MessageSta
 
 static Span keep_buffer(Framer *framer, GString **buffer) {
     Arena *arena = &framer->transaction->arena;
-    if ((*buffer)->len <= LARGEST_COPY)
+    if ((*buffer)->len <= LARGEST_REUSED)
         return arena_copy(arena, span_of_buffer(*buffer));
-    Span kept = arena_adopt(arena, *buffer);
+    g_autoptr(GString) full = *buffer;
     *buffer = g_string_sized_new(FIRST_BUFFER);
-    return kept;
+    return full->len <= LARGEST_COPY ? arena_copy(arena, span_of_buffer(full))
+                                     : arena_adopt(arena, g_steal_pointer(&full));
 }
 
 static void seal(Framer *framer, bool complete) {

@@ -78,6 +78,17 @@ def test_late_bytes_that_are_too_many_to_hold_are_read_again(tmp_path):
     assert lines[2]["response"]["body"] == "".join(f"{number:04}" * 500 for number in range(60))
 
 
+def test_an_idle_connection_holds_its_last_answer_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("OFCAP_THREADS", "1")  # malloc keeps a heap for each, which blurs the total
+    answer = b"HTTP/1.1 200 OK\r\nContent-Length: 9000\r\n\r\n" + b"x" * 9000
+    with CaptureWriter(tmp_path / "raw" / "idle.ofcap") as capture:
+        for connection in [capture.open() for _ in range(6000)]:
+            capture.data(connection, CLIENT, REQUEST)
+            capture.data(connection, SERVER, answer)
+        capture.conversation((b"GET /last HTTP/1.1\r\n\r\n", RESPONSE))
+    assert list(extract_within(tmp_path, 144 * MIB)) == [6000]
+
+
 def test_more_captures_than_descriptors(tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
