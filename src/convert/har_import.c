@@ -6,6 +6,7 @@
 #include "base/terminal.h"
 #include "convert/har_entry.h"
 #include "convert/har_scan.h"
+#include "message/anomaly.h"
 
 enum {
     FAULTS_SHOWN = 10
@@ -210,14 +211,14 @@ static void write_moment(HarImport *import, Exchange *exchange, CaptureDirection
     if (message.damaged) {
         report_fault(import, offset_of(import, exchange->text), exchange->number,
                      "has a malformed header or base64 body, which was left out");
-        capture_write_note(writer, connection, sender, time_us, "imported",
+        capture_write_note(writer, connection, sender, time_us, ANOMALY_IMPORTED,
                            "a header or body that is malformed in the imported file was left out");
     }
     if (message.doubt)
-        capture_write_note(writer, connection, sender, time_us, "imported", message.doubt);
+        capture_write_note(writer, connection, sender, time_us, ANOMALY_IMPORTED, message.doubt);
     bool is_last = sender == CAPTURE_FROM_SERVER || !exchange->answered;
     if (is_last && entry.failure.len)
-        capture_write_note(writer, connection, sender, time_us, "imported",
+        capture_write_note(writer, connection, sender, time_us, ANOMALY_IMPORTED,
                            arena_copy(&entry.arena, entry.failure).ptr);
     if (is_last && !exchange->has_next)
         capture_write_close(writer, connection, time_us);

@@ -1,7 +1,7 @@
 #include "http/state.h"
 
 #include "base/terminal.h"
-#include "http/anomaly.h"
+#include "message/anomaly.h"
 
 #include <inttypes.h>
 

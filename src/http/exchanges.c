@@ -1,6 +1,6 @@
 #include "http/state.h"
 
-#include "http/anomaly.h"
+#include "message/anomaly.h"
 
 Exchange *exchange_reserve(HttpConnection *connection, HttpEvent event) {
     Transaction *transaction = transaction_new();

@@ -1,7 +1,7 @@
 #include "http/framer_steps.h"
 
 #include "base/terminal.h"
-#include "http/anomaly.h"
+#include "message/anomaly.h"
 
 #include <inttypes.h>
 

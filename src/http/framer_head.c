@@ -1,6 +1,6 @@
 #include "http/framer_steps.h"
 
-#include "http/anomaly.h"
+#include "message/anomaly.h"
 
 // Past the limits, this is room for the few short lines that describe the body.
 enum {

@@ -1,6 +1,6 @@
 #include "http/state.h"
 
-#include "http/anomaly.h"
+#include "message/anomaly.h"
 
 enum {
     SWITCHING_PROTOCOLS = 101,

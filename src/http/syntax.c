@@ -1,7 +1,7 @@
 #include "http/syntax.h"
 
 #include "base/terminal.h"
-#include "http/anomaly.h"
+#include "message/anomaly.h"
 
 enum {
     LONGEST_METHOD = 64,

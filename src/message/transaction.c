@@ -1,5 +1,7 @@
 #include "message/transaction.h"
 
+#include "message/anomaly.h"
+
 #define APPEND(transaction, items, count, item)                                                    \
     do {                                                                                           \
         (items) = arena_grow(&(transaction)->arena, items, count, sizeof(item));                   \
@@ -94,10 +96,10 @@ bool transaction_has_anomaly(const Transaction *transaction, Span kind) {
 }
 
 bool transaction_has_unread_bytes(const Transaction *transaction) {
-    return transaction_has_anomaly(transaction, SPAN("gap")) ||
-           transaction_has_anomaly(transaction, SPAN("limit")) ||
-           transaction_has_anomaly(transaction, SPAN("missing-body")) ||
-           transaction_has_anomaly(transaction, SPAN("body-withheld"));
+    return transaction_has_anomaly(transaction, SPAN(ANOMALY_GAP)) ||
+           transaction_has_anomaly(transaction, SPAN(ANOMALY_LIMIT)) ||
+           transaction_has_anomaly(transaction, SPAN(ANOMALY_MISSING_BODY)) ||
+           transaction_has_anomaly(transaction, SPAN(ANOMALY_BODY_WITHHELD));
 }
 
 bool transaction_may_be_left(const Transaction *transaction) {

@@ -1,6 +1,7 @@
 // The second pass: splice the placeholders in, and record each.
 #include "redact/state.h"
 
+#include "message/anomaly.h"
 #include "redact/digest.h"
 #include "redact/echo.h"
 #include "redact/packed.h"
@@ -215,14 +216,14 @@ void redactor_apply(Redactor *redactor, Transaction *transaction) {
         messages[i]->wire = SPAN_ABSENT;
         redactor->withheld += !messages[i]->body.ptr;
         if (job.withheld[i])
-            transaction_note(transaction, "body-withheld",
+            transaction_note(transaction, ANOMALY_BODY_WITHHELD,
                              "the %s body is a compressed file that %s",
                              i == ROLE_REQUEST ? "request" : "response", job.withheld[i]);
     }
     for (size_t i = 0; i < transaction->interim_count; i++)
         transaction->interim[i].wire = SPAN_ABSENT;
     if (job.planner.too_deep)
-        transaction_note(transaction, "json-too-deep",
+        transaction_note(transaction, ANOMALY_JSON_TOO_DEEP,
                          "JSON is nested past the limit of %d levels; below that, secrets are "
                          "found by name but not by JSON Pointer",
                          JSON_MAX_DEPTH);

@@ -1,6 +1,6 @@
 #include "replay/channel.h"
 
-#include "http/anomaly.h"
+#include "message/anomaly.h"
 #include "net/dial.h"
 #include "replay/request.h"
 

@@ -3,7 +3,7 @@
 #include "base/terminal.h"
 #include "compare/pairing.h"
 #include "compare/secrecy.h"
-#include "http/anomaly.h"
+#include "message/anomaly.h"
 #include "values/field.h"
 
 #include <inttypes.h>

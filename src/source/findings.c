@@ -1,7 +1,7 @@
 #include "source/findings.h"
 
 #include "base/terminal.h"
-#include "http/anomaly.h"
+#include "message/anomaly.h"
 #include "source/advert.h"
 #include "values/coding.h"
 

@@ -1,6 +1,6 @@
 #include "source/pass.h"
 
-#include "http/anomaly.h"
+#include "message/anomaly.h"
 
 enum {
     TRANSACTION_WEIGHT = 3000 // what one costs beyond its bytes

@@ -1,5 +1,6 @@
 #include "values/coding.h"
 
+#include "message/anomaly.h"
 #include "values/codecs.h"
 
 enum {
@@ -47,12 +48,12 @@ bool message_is_compressed(const Message *message) {
 static void note_undecoded(Transaction *transaction, const char *side, const Codec *codec,
                            Decoded result, size_t limit) {
     if (result == DECODED_TOO_LARGE) {
-        transaction_note(transaction, "body-withheld",
+        transaction_note(transaction, ANOMALY_BODY_WITHHELD,
                          "the %s body decompresses to more than the limit of %zu MiB", side,
                          limit >> 20);
         return;
     }
-    transaction_note(transaction, "body-withheld",
+    transaction_note(transaction, ANOMALY_BODY_WITHHELD,
                      "the %s body cannot be checked for secrets: its %s data %s", side, codec->name,
                      result == DECODED_CUT      ? "is cut short"
                      : result == DECODED_BROKEN ? "is broken"
@@ -68,7 +69,7 @@ static void decompress(Transaction *transaction, Message *message, const char *s
     Span encoded = message->body;
     message->body = SPAN_ABSENT;
     if (codings.unknown) {
-        transaction_note(transaction, "body-withheld",
+        transaction_note(transaction, ANOMALY_BODY_WITHHELD,
                          "the %s body cannot be checked for secrets: its coding is unknown", side);
         return;
     }
