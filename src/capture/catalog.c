@@ -25,12 +25,7 @@ char *capture_any_part(const char *path) {
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         return g_strdup(path);
     g_autoptr(GPtrArray) others = capture_part_namesakes(path);
-    const char *first = NULL;
-    for (guint i = 0; i < others->len; i++) {
-        if (!first || strcmp(others->pdata[i], first) < 0)
-            first = others->pdata[i];
-    }
-    return g_strdup(first);
+    return others->len ? g_strdup(others->pdata[0]) : NULL;
 }
 
 GPtrArray *capture_distinct(char *const *paths, size_t count) {
@@ -58,8 +53,8 @@ static int by_age(gconstpointer a, gconstpointer b) {
     const CapturePart *first = a;
     const CapturePart *second = b;
     // A part whose header is gone must not stand for the sound ones of its capture.
-    bool first_known = first->header.version == CAPTURE_VERSION;
-    bool second_known = second->header.version == CAPTURE_VERSION;
+    bool first_known = capture_part_has_header(first);
+    bool second_known = capture_part_has_header(second);
     if (first_known != second_known)
         return first_known ? -1 : 1;
     if (first->header.start_us != second->header.start_us)

@@ -4,6 +4,7 @@
 #include "base/folder.h"
 #include "base/layout.h"
 #include "base/output.h"
+#include "capture/catalog.h"
 #include "capture/parts.h"
 
 #include <errno.h>
@@ -111,24 +112,15 @@ static char *default_name(const char *suggestion) {
     return g_date_time_format(now, "%Y%m%d-%H%M%S");
 }
 
-// Later parts that outlived their first one still hold the name.
-static bool has_parts(const char *folder, const char *name) {
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    for (const char *file; listing && (file = g_dir_read_name(listing));) {
-        g_autofree char *stem = capture_path_stem(file);
-        if (strcmp(stem, name) == 0 && strcmp(file, name) != 0)
-            return true;
-    }
-    return false;
-}
-
 // False with errno set.
 static bool claim_name(CaptureFile *file, const char *folder, const char *name) {
     g_free(file->stem);
     g_free(file->path);
     file->stem = g_build_filename(folder, name, NULL);
     file->path = capture_part_path(file->stem, 1);
-    if (access(file->path, F_OK) == 0 || has_parts(folder, name)) {
+    // Later parts that outlived their first one still hold the name.
+    g_autofree char *holder = capture_any_part(file->path);
+    if (holder) {
         errno = EEXIST;
         return false;
     }

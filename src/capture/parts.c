@@ -1,6 +1,7 @@
 #include "capture/parts.h"
 
 #include "base/error.h"
+#include "base/folder.h"
 #include "base/layout.h"
 
 #include <fcntl.h>
@@ -97,12 +98,12 @@ static bool inspect_capture(const char *path, CapturePart *part, GError **error)
     return false;
 }
 
-static bool has_header(const CapturePart *part) {
+bool capture_part_has_header(const CapturePart *part) {
     return part->state == HEADER_SOUND || part->state == HEADER_MENDED;
 }
 
 static bool are_siblings(const CapturePart *known, const CapturePart *other) {
-    return has_header(other) && other->header.id == known->header.id &&
+    return capture_part_has_header(other) && other->header.id == known->header.id &&
            other->header.part != known->header.part;
 }
 
@@ -125,12 +126,12 @@ GPtrArray *capture_part_namesakes(const char *path) {
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *own_file = g_path_get_basename(path);
     g_autofree char *own_stem = capture_path_stem(own_file);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    for (const char *file; listing && (file = g_dir_read_name(listing));) {
+    g_autoptr(GPtrArray) all = folder_list(folder, LAYOUT_CAPTURE_SUFFIX);
+    for (guint i = 0; i < all->len; i++) {
+        g_autofree char *file = g_path_get_basename(all->pdata[i]);
         g_autofree char *stem = capture_path_stem(file);
-        if (strcmp(stem, own_stem) == 0 && strcmp(file, own_file) != 0 &&
-            g_str_has_suffix(file, LAYOUT_CAPTURE_SUFFIX))
-            g_ptr_array_add(paths, g_build_filename(folder, file, NULL));
+        if (strcmp(stem, own_stem) == 0 && strcmp(file, own_file) != 0)
+            g_ptr_array_add(paths, g_strdup(all->pdata[i]));
     }
     return paths;
 }
@@ -144,7 +145,7 @@ static bool add_siblings(GArray *parts, GError **error) {
         if (!capture_part_inspect(paths->pdata[i], &part, error))
             return false;
         CapturePart *known = &g_array_index(parts, CapturePart, 0);
-        if (has_header(&part) && !has_header(known))
+        if (capture_part_has_header(&part) && !capture_part_has_header(known))
             g_array_set_size(parts, 0);
         else if (!are_siblings(known, &part))
             continue;
@@ -183,7 +184,7 @@ GArray *capture_parts_find(const char *path, GError **error) {
     g_autoptr(GArray) parts = capture_parts_new();
     g_array_append_val(parts, part);
     // Listing the folder for each of many captures would take quadratic time.
-    if (has_header(&part) && part.header.part == 1) {
+    if (capture_part_has_header(&part) && part.header.part == 1) {
         follow_continuations(parts, 0);
         const CapturePart *last = &g_array_index(parts, CapturePart, parts->len - 1);
         if (!(last->header.flags & CAPTURE_FLAG_CONTINUED))

@@ -16,6 +16,9 @@ bool capture_part_inspect(const char *path, CapturePart *part, GError **error);
 void capture_part_clear(CapturePart *part);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CapturePart, capture_part_clear)
 
+// Whether `header` was read from the file, whole.
+bool capture_part_has_header(const CapturePart *part);
+
 // An empty array of CapturePart, which owns those that are added.
 GArray *capture_parts_new(void);
 
@@ -23,7 +26,8 @@ GArray *capture_parts_new(void);
 // as a capture.
 GArray *capture_parts_find(const char *path, GError **error);
 
-// The other files in the folder that are named as parts of the same capture. `path` need not exist.
+// The other files in the folder that are named as parts of the same capture, in order of name.
+// `path` need not exist.
 GPtrArray *capture_part_namesakes(const char *path);
 
 // A new array: the known parts, with a fresh look at the last, and those that have followed it.
