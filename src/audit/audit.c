@@ -25,7 +25,7 @@ void audit_say(Audit *audit, const char *format, ...) {
     va_end(arguments);
 }
 
-static bool check_corpus(Audit *audit, uint64_t *all_lines, GError **error) {
+static bool check_corpus(Audit *audit, uint64_t *lines, GError **error) {
     const char *path = audit->corpus_path;
     if (capture_is_capture(path))
         return fail_with(error,
@@ -34,11 +34,7 @@ static bool check_corpus(Audit *audit, uint64_t *all_lines, GError **error) {
                          path);
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return fail_with(error, "%s is not a regular file; audit reads a corpus twice", path);
-    uint64_t lines = 0;
-    if (!check_contents(audit, &lines, error) || !check_against_captures(audit, error))
-        return false;
-    *all_lines += lines;
-    return true;
+    return check_contents(audit, lines, error) && check_against_captures(audit, error);
 }
 
 bool audit_run(Audit *audit, const GPtrArray *paths, GError **error) {

@@ -3,7 +3,7 @@
 
 #include "audit/audit.h"
 
-// What the rules missed. Counts the corpus's lines in `lines`.
+// What the rules missed. Adds the corpus's lines to `lines`.
 bool check_contents(Audit *audit, uint64_t *lines, GError **error);
 
 // Whether a fresh extract gives these lines.

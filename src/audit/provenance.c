@@ -67,9 +67,9 @@ static bool compare_lines(Comparison *comparison, Source *source, CorpusReader *
     }
 }
 
-static bool compare_with(Audit *audit, const char *const *captures, GError **error) {
+static bool compare_with(Audit *audit, const char *const *captures, size_t count, GError **error) {
     g_autoptr(Source) source =
-        source_open_captures(captures, audit->rules, SOURCE_SANITISED, error);
+        source_open_captures(captures, count, audit->rules, SOURCE_SANITISED, error);
     g_autoptr(CorpusReader) reader = source ? corpus_reader_open(audit->corpus_path, error) : NULL;
     Comparison comparison = {audit, 0};
     if (!reader)
@@ -93,7 +93,7 @@ bool check_against_captures(Audit *audit, GError **error) {
     if (!origins)
         return false;
     origins_locate(origins, NULL, audit->dir);
-    g_autofree const char **captures = g_new0(const char *, origins->len + 1);
+    g_autofree const char **captures = g_new0(const char *, origins->len);
     for (guint i = 0; i < origins->len; i++) {
         const Origin *origin = origins->pdata[i];
         captures[i] = origin->path;
@@ -105,5 +105,5 @@ bool check_against_captures(Audit *audit, GError **error) {
             return true;
         }
     }
-    return !origins->len || compare_with(audit, captures, error);
+    return !origins->len || compare_with(audit, captures, origins->len, error);
 }

@@ -155,10 +155,9 @@ bool extraction_run(const Extraction *extraction, bool *lost, GError **error) {
     g_autoptr(GPtrArray) replaced = NULL;
     if (!captures || !may_replace(extraction, captures, path, &replaced, error))
         return false;
-    guint count = captures->len;
-    g_ptr_array_add(captures, NULL);
-    g_autoptr(Source) source = source_open_captures((const char *const *)captures->pdata,
-                                                    extraction->rules, SOURCE_SANITISED, error);
+    g_autoptr(Source) source =
+        source_open_captures((const char *const *)captures->pdata, captures->len, extraction->rules,
+                             SOURCE_SANITISED, error);
     if (!source)
         return false;
     g_autofree char *folder = g_path_get_dirname(path);
@@ -169,10 +168,9 @@ bool extraction_run(const Extraction *extraction, bool *lost, GError **error) {
     if (!output || !write_lines(source, &writing, error))
         return false;
     *lost = source_report(source);
-    g_ptr_array_set_size(captures, (gint)count);
     if (replaced)
         warn_of_left_out(replaced, captures);
-    report_totals(&writing, count, path, *lost);
+    report_totals(&writing, captures->len, path, *lost);
     redactor_report(source_redactor(source));
     return true;
 }

@@ -97,12 +97,12 @@ static bool learn_secrets(Source *source, GError **error) {
     return true;
 }
 
-Source *source_open_captures(const char *const *paths, const Rules *rules, SourceMode mode,
-                             GError **error) {
+Source *source_open_captures(const char *const *paths, size_t count, const Rules *rules,
+                             SourceMode mode, GError **error) {
     g_autoptr(Source) source = source_new(rules, mode);
-    for (; *paths; paths++) {
+    for (size_t i = 0; i < count; i++) {
         Reconstruction *capture = reconstruct_open(
-            *paths, mode == SOURCE_LIVE ? RECONSTRUCT_LIVE : RECONSTRUCT_BY_FINISH, error);
+            paths[i], mode == SOURCE_LIVE ? RECONSTRUCT_LIVE : RECONSTRUCT_BY_FINISH, error);
         if (!capture)
             return NULL;
         g_ptr_array_add(source->captures, capture);
@@ -115,7 +115,7 @@ Source *source_open_captures(const char *const *paths, const Rules *rules, Sourc
 
 Source *source_open(const char *path, const Rules *rules, SourceMode mode, GError **error) {
     if (mode == SOURCE_LIVE || capture_is_capture(path))
-        return source_open_captures((const char *const[]){path, NULL}, rules, mode, error);
+        return source_open_captures(&path, 1, rules, mode, error);
     g_autoptr(Source) source = source_new(rules, mode);
     source->corpus_path = g_strdup(path);
     return source_rewind(source, error) ? g_steal_pointer(&source) : NULL;

@@ -21,9 +21,9 @@ typedef enum {
 // `path` is a capture or a corpus, told by content. `rules` must outlive the source.
 Source *source_open(const char *path, const Rules *rules, SourceMode mode, GError **error);
 
-// Several captures as one, with one numbering of placeholders. `paths` ends with NULL.
-Source *source_open_captures(const char *const *paths, const Rules *rules, SourceMode mode,
-                             GError **error);
+// Several captures as one, with one numbering of placeholders.
+Source *source_open_captures(const char *const *paths, size_t count, const Rules *rules,
+                             SourceMode mode, GError **error);
 
 // The caller owns the transaction. NULL at the end, or with `error` set, which may not be NULL.
 Transaction *source_next(Source *source, GError **error);
