@@ -5,9 +5,10 @@ macro(ofcap_package name)
   pkg_check_modules(${name} REQUIRED IMPORTED_TARGET GLOBAL ${ARGN})
 endmacro()
 
-# ofcap_library(FOLDER USES...) builds src/FOLDER as ofcap_FOLDER, which may use only USES.
-function(ofcap_library folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+# ofcap_library(core/base USES...) builds src/core/base as ofcap_base, which may use only USES.
+function(ofcap_library path)
+  get_filename_component(folder ${path} NAME)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${path}/*.c)
   add_library(ofcap_${folder} STATIC ${sources})
   target_link_libraries(ofcap_${folder} PUBLIC ${ARGN})
   if(OFCAP_STRICT)

@@ -14,29 +14,38 @@ ofcap_package(INIH inih)
 ofcap_package(JANSSON jansson)
 ofcap_package(PCAP libpcap)
 
-ofcap_library(base PkgConfig::GLIB PkgConfig::XXHASH Threads::Threads m)
-ofcap_library(net ofcap_base PkgConfig::UV)
-ofcap_library(capture ofcap_base)
+ofcap_library(core/base PkgConfig::GLIB PkgConfig::XXHASH Threads::Threads m)
+ofcap_library(core/message ofcap_base)
+
+ofcap_library(wire/net ofcap_base PkgConfig::UV)
+ofcap_library(wire/capture ofcap_base)
 # The live path links no parser.
-ofcap_library(tee ofcap_net ofcap_capture)
-ofcap_library(message ofcap_base)
-ofcap_library(http ofcap_message)
-ofcap_library(values ofcap_message PkgConfig::CODINGS)
-ofcap_library(endpoint ofcap_message)
-ofcap_library(rules ofcap_endpoint PkgConfig::INIH)
-ofcap_library(redact ofcap_values ofcap_rules)
-ofcap_library(corpus ofcap_values)
-ofcap_library(source ofcap_capture ofcap_http ofcap_redact ofcap_corpus)
-ofcap_library(audit ofcap_source)
-ofcap_library(replay ofcap_source ofcap_net ofcap_compare)
-ofcap_library(compare ofcap_redact)
-ofcap_library(shape ofcap_redact)
-ofcap_library(convert ofcap_source PkgConfig::PCAP PkgConfig::JANSSON)
-ofcap_library(view ofcap_shape ofcap_compare ofcap_source PkgConfig::JANSSON)
-include(view/page/Embed.cmake)
+ofcap_library(wire/tee ofcap_net ofcap_capture)
+
+ofcap_library(decode/http1 ofcap_message)
+ofcap_library(decode/values ofcap_message PkgConfig::CODINGS)
+ofcap_library(core/json ofcap_values)
+
+ofcap_library(model/operation ofcap_message)
+ofcap_library(model/rules ofcap_operation PkgConfig::INIH)
+
+ofcap_library(sanitise/redact ofcap_values ofcap_rules)
+ofcap_library(sanitise/corpus ofcap_values)
+ofcap_library(sanitise/source ofcap_capture ofcap_http1 ofcap_redact ofcap_corpus)
+ofcap_library(sanitise/audit ofcap_source)
+
+ofcap_library(analyse/compare ofcap_redact)
+ofcap_library(analyse/schema ofcap_redact)
+
+ofcap_library(drive/player ofcap_source ofcap_net ofcap_compare)
+
+ofcap_library(formats ofcap_source ofcap_schema ofcap_json PkgConfig::PCAP PkgConfig::JANSSON)
+
+ofcap_library(report ofcap_schema ofcap_compare ofcap_source ofcap_json PkgConfig::JANSSON)
+include(report/html/page/Embed.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(ofcap ${cli_sources})
-target_link_libraries(ofcap ofcap_tee ofcap_audit ofcap_replay ofcap_convert ofcap_view)
+target_link_libraries(ofcap ofcap_tee ofcap_audit ofcap_player ofcap_formats ofcap_report)
 target_compile_definitions(ofcap PRIVATE OFCAP_VERSION="${PROJECT_VERSION}")
 set_target_properties(ofcap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

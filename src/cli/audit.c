@@ -1,9 +1,9 @@
-#include "audit/audit.h"
-#include "base/folder.h"
-#include "base/layout.h"
-#include "base/output.h"
-#include "base/terminal.h"
+#include "sanitise/audit/audit.h"
 #include "cli/input.h"
+#include "core/base/folder.h"
+#include "core/base/layout.h"
+#include "core/base/output.h"
+#include "core/base/terminal.h"
 
 // By default, all that `git add DIR/sanitized` would stage.
 static GPtrArray *choose_corpora(const Invocation *invocation, GError **error) {

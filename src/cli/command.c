@@ -1,8 +1,8 @@
 #include "cli/command.h"
 
-#include "base/error.h"
-#include "base/layout.h"
 #include "cli/help.h"
+#include "core/base/error.h"
+#include "core/base/layout.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
-#include "convert/export.h"
-#include "base/error.h"
-#include "base/terminal.h"
-#include "capture/catalog.h"
+#include "formats/export.h"
 #include "cli/filter.h"
 #include "cli/input.h"
 #include "cli/overwrite.h"
+#include "core/base/error.h"
+#include "core/base/terminal.h"
+#include "wire/capture/catalog.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

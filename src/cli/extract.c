@@ -1,4 +1,4 @@
-#include "source/extract.h"
+#include "sanitise/source/extract.h"
 #include "cli/input.h"
 
 static char *output;

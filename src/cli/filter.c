@@ -1,9 +1,9 @@
 #include "cli/filter.h"
 
-#include "base/error.h"
-#include "base/layout.h"
-#include "endpoint/endpoint.h"
-#include "values/escape.h"
+#include "core/base/error.h"
+#include "core/base/layout.h"
+#include "decode/values/escape.h"
+#include "model/operation/endpoint.h"
 
 static char **methods, **paths, **statuses, **conns, **captures, **indexes, **texts, **kinds;
 static gboolean any_anomaly;

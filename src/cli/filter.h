@@ -1,7 +1,7 @@
 // The options that choose transactions, as `ls`, `tail` and `export` take them.
 #pragma once
 
-#include "message/transaction.h"
+#include "core/message/transaction.h"
 
 typedef struct Filter Filter;
 

@@ -1,6 +1,6 @@
 #include "cli/help.h"
 
-#include "base/output.h"
+#include "core/base/output.h"
 
 enum {
     PAGE_WIDTH = 80,

@@ -1,8 +1,8 @@
-#include "convert/import.h"
-#include "base/error.h"
-#include "base/layout.h"
-#include "base/terminal.h"
+#include "formats/import.h"
 #include "cli/command.h"
+#include "core/base/error.h"
+#include "core/base/layout.h"
+#include "core/base/terminal.h"
 
 static char *name;
 static char *filter;

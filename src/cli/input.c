@@ -1,8 +1,8 @@
 #include "cli/input.h"
 
-#include "base/error.h"
-#include "base/layout.h"
-#include "capture/catalog.h"
+#include "core/base/error.h"
+#include "core/base/layout.h"
+#include "wire/capture/catalog.h"
 
 char *input_resolve(const Invocation *invocation, const char *named) {
     if (g_file_test(named, G_FILE_TEST_EXISTS) && !g_file_test(named, G_FILE_TEST_IS_DIR))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "source/source.h"
+#include "sanitise/source/source.h"
 
 typedef struct {
     char *path;

@@ -1,9 +1,9 @@
-#include "base/output.h"
-#include "base/terminal.h"
 #include "cli/filter.h"
 #include "cli/reading.h"
-#include "view/json_line.h"
-#include "view/listing.h"
+#include "core/base/output.h"
+#include "core/base/terminal.h"
+#include "report/json/json_line.h"
+#include "report/terminal/listing.h"
 
 #include <inttypes.h>
 

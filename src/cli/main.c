@@ -1,7 +1,7 @@
-#include "base/error.h"
-#include "base/output.h"
-#include "base/terminal.h"
 #include "cli/help.h"
+#include "core/base/error.h"
+#include "core/base/output.h"
+#include "core/base/terminal.h"
 
 #include <locale.h>
 #include <signal.h>

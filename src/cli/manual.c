@@ -1,7 +1,7 @@
 #include "cli/manual.h"
 
-#include "base/error.h"
-#include "base/output.h"
+#include "core/base/error.h"
+#include "core/base/output.h"
 
 typedef struct {
     const char *name;

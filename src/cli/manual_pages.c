@@ -1,7 +1,7 @@
 // What the reference says is written once; a Markup spells it as roff or as Markdown.
 #include "cli/manual.h"
 
-#include "base/span.h"
+#include "core/base/span.h"
 
 typedef struct {
     const char *term;

@@ -1,7 +1,7 @@
 #include "cli/overwrite.h"
 
-#include "base/error.h"
-#include "capture/catalog.h"
+#include "core/base/error.h"
+#include "wire/capture/catalog.h"
 
 #include <sys/stat.h>
 

@@ -1,7 +1,7 @@
 #include "cli/reading.h"
 
-#include "base/error.h"
-#include "base/terminal.h"
+#include "core/base/error.h"
+#include "core/base/terminal.h"
 
 int reading_finish(const Input *input, uint64_t transactions, GError **error) {
     if (*error)

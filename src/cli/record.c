@@ -1,7 +1,7 @@
-#include "base/error.h"
-#include "base/layout.h"
 #include "cli/command.h"
-#include "tee/recording.h"
+#include "core/base/error.h"
+#include "core/base/layout.h"
+#include "wire/tee/recording.h"
 
 #include <unistd.h>
 

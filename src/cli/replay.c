@@ -1,14 +1,14 @@
-#include "replay/replay.h"
+#include "drive/player/replay.h"
 
-#include "base/error.h"
-#include "base/output.h"
-#include "base/terminal.h"
 #include "cli/filter.h"
 #include "cli/input.h"
 #include "cli/overwrite.h"
-#include "tee/descriptors.h"
-#include "view/page_verdict.h"
-#include "view/verdict_reports.h"
+#include "core/base/error.h"
+#include "core/base/output.h"
+#include "core/base/terminal.h"
+#include "report/html/page_verdict.h"
+#include "report/verdict_reports.h"
+#include "wire/tee/descriptors.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,9 +1,9 @@
-#include "base/error.h"
-#include "base/terminal.h"
 #include "cli/filter.h"
 #include "cli/overwrite.h"
 #include "cli/reading.h"
-#include "view/page.h"
+#include "core/base/error.h"
+#include "core/base/terminal.h"
+#include "report/html/page.h"
 
 #include <inttypes.h>
 

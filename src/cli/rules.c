@@ -1,6 +1,6 @@
-#include "rules/rules.h"
-#include "base/output.h"
+#include "model/rules/rules.h"
 #include "cli/command.h"
+#include "core/base/output.h"
 
 static int run(const Invocation *invocation, GError **error) {
     g_autoptr(Rules) rules = rules_load(invocation->dir, invocation->rules, error);

@@ -1,10 +1,11 @@
-#include "view/shapes.h"
-#include "base/error.h"
-#include "base/output.h"
-#include "base/terminal.h"
+#include "report/shapes.h"
 #include "cli/filter.h"
 #include "cli/overwrite.h"
 #include "cli/reading.h"
+#include "core/base/error.h"
+#include "core/base/output.h"
+#include "core/base/terminal.h"
+#include "formats/openapi/openapi.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -48,7 +49,7 @@ static bool write_out(const Shapes *shapes, GError **error) {
     if (json)
         shapes_print_json(&printer, shapes);
     else if (openapi)
-        shapes_print_openapi(&printer, shapes);
+        openapi_write(output, shapes, error);
     else
         shapes_print_text(&printer, shapes);
     return !*error && output_commit(output, error);

@@ -1,8 +1,8 @@
-#include "base/error.h"
-#include "base/terminal.h"
 #include "cli/overwrite.h"
 #include "cli/reading.h"
-#include "view/exchange.h"
+#include "core/base/error.h"
+#include "core/base/terminal.h"
+#include "report/terminal/exchange.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

@@ -1,12 +1,12 @@
-#include "base/error.h"
-#include "base/layout.h"
-#include "base/terminal.h"
-#include "capture/catalog.h"
 #include "cli/filter.h"
 #include "cli/input.h"
-#include "view/exchange.h"
-#include "view/json_line.h"
-#include "view/listing.h"
+#include "core/base/error.h"
+#include "core/base/layout.h"
+#include "core/base/terminal.h"
+#include "report/json/json_line.h"
+#include "report/terminal/exchange.h"
+#include "report/terminal/listing.h"
+#include "wire/capture/catalog.h"
 
 #include <poll.h>
 #include <signal.h>

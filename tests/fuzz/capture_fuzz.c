@@ -2,8 +2,8 @@
 // can guess a checksum, so each input is read again with those of its blocks put right.
 #include "fuzz.h"
 
-#include "capture/format.h"
-#include "source/reconstruct.h"
+#include "sanitise/source/reconstruct.h"
+#include "wire/capture/format.h"
 
 // A block runs to the next sync mark.
 static void reseal(char *bytes, size_t size) {

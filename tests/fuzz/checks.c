@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
-#include "corpus/writer.h"
-#include "values/json.h"
+#include "decode/values/json.h"
+#include "sanitise/corpus/writer.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // The corpus reader. Whatever line it accepts must, once written, read back as the same line.
 #include "fuzz.h"
 
-#include "corpus/reader.h"
-#include "corpus/writer.h"
+#include "sanitise/corpus/reader.h"
+#include "sanitise/corpus/writer.h"
 
 // Appends each line that can be read, as the writer spells it. False at a line that cannot.
 static bool rewrite(Span corpus, GString *out) {

@@ -1,7 +1,7 @@
 // What the fuzz targets share. A target aborts when an input breaks one of its promises.
 #pragma once
 
-#include "message/transaction.h"
+#include "core/message/transaction.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

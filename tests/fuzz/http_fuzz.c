@@ -3,7 +3,7 @@
 // messages must not depend on how the bytes were split into reads.
 #include "fuzz.h"
 
-#include "http/connection.h"
+#include "decode/http1/connection.h"
 
 typedef struct {
     GString *messages;

@@ -3,7 +3,7 @@
 // Events must come in a connection's order, and hold no more data than the segments did.
 #include "fuzz.h"
 
-#include "convert/reassembly.h"
+#include "formats/pcap/reassembly.h"
 
 typedef struct {
     GByteArray *is_open; // by connection, from 1

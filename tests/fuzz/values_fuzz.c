@@ -2,10 +2,10 @@
 // empty line and a body, with LF for line ends.
 #include "fuzz.h"
 
-#include "redact/redactor.h"
-#include "values/coding.h"
-#include "values/json.h"
-#include "values/walk.h"
+#include "decode/values/coding.h"
+#include "decode/values/json.h"
+#include "decode/values/walk.h"
+#include "sanitise/redact/redactor.h"
 
 enum {
     DECOMPRESSION_LIMIT = 16 * 1024

@@ -1,7 +1,7 @@
 // Captures on disk: written, read back, cut, damaged, rotated and followed.
-#include "capture/catalog.h"
-#include "capture/reader.h"
-#include "capture/writer.h"
+#include "wire/capture/catalog.h"
+#include "wire/capture/reader.h"
+#include "wire/capture/writer.h"
 
 #include <fcntl.h>
 #include <ftw.h>

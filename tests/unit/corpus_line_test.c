@@ -1,9 +1,9 @@
 // A line that is read and written again is the same line, and a faulty one names its fault.
-#include "corpus/line.h"
-#include "corpus/reader.h"
-#include "corpus/text.h"
-#include "corpus/writer.h"
-#include "values/json.h"
+#include "decode/values/json.h"
+#include "sanitise/corpus/line.h"
+#include "sanitise/corpus/reader.h"
+#include "sanitise/corpus/text.h"
+#include "sanitise/corpus/writer.h"
 
 #include <glib/gstdio.h>
 #include <setjmp.h>

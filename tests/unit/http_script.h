@@ -1,4 +1,4 @@
-// Conversations as data, for the tests of src/http.
+// Conversations as data, for the tests of src/decode/http1.
 //
 // A step is "c " or "s " and then bytes, in which | stands for CRLF; or "c fin", "s reset" or
 // "s gap 5" (0 for an unknown size). Each transaction is summed up on a line:
@@ -8,7 +8,7 @@
 // A missing message is "-", a missing status "?", and "..." marks a message as incomplete.
 #pragma once
 
-#include "http/connection.h"
+#include "decode/http1/connection.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

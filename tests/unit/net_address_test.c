@@ -1,5 +1,5 @@
-#include "net/dial.h"
-#include "net/socket.h"
+#include "wire/net/dial.h"
+#include "wire/net/socket.h"
 
 #include <errno.h>
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 // The scans that take several bytes at a step miss nothing at a step's edge.
-#include "redact/secrets.h"
-#include "values/sieve.h"
+#include "decode/values/sieve.h"
+#include "sanitise/redact/secrets.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

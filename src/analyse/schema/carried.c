@@ -1,0 +1,190 @@
+#include "analyse/schema/carried.h"
+
+#include "core/base/words.h"
+#include "model/operation/endpoint.h"
+#include "sanitise/redact/placeholder.h"
+
+enum {
+    LONGEST_CARRIED = 8192,
+    LONGEST_PLACE = 1024,
+    LONGEST_MEANINGFUL_PATH = 256
+};
+
+typedef struct {
+    HiddenNumbers hidden;
+    CarriedVisitor visit;
+    void *context;
+} Tour;
+
+// The value that has a place of its own: itself, or the one in whose text it was found.
+static const Value *placed(const Value *value) {
+    const Value *outermost = value;
+    for (; value; value = value->parent) {
+        if (!value_is_container(value) && outermost->kind != VALUE_COOKIE)
+            outermost = value;
+    }
+    return outermost;
+}
+
+static bool key_is_id(const Value *value) {
+    return value->parent && value->parent->kind == VALUE_OBJECT &&
+           (segment_looks_like_id(value->name) || text_looks_generated(value->name));
+}
+
+static void offer(Tour *tour, const Value *value, Span text, bool is_key) {
+    if (!text.len || text.len > LONGEST_CARRIED)
+        return;
+    const Value *place = placed(value);
+    Part part = value->field->part;
+    Where where = part == PART_BODY             ? WHERE_BODY
+                  : part == PART_QUERY          ? WHERE_QUERY
+                  : place->kind == VALUE_COOKIE ? WHERE_COOKIES
+                                                : WHERE_HEADERS;
+    bool partial =
+        is_key || place != value || (value->kind != VALUE_NUMBER && text.len != value->text.len);
+    tour->visit(&(Carried){text, where, value, is_key, partial}, tour->context);
+}
+
+static void offer_text(Tour *tour, const Value *value) {
+    Span text = value->kind == VALUE_HEADER ? text_after_scheme(value->text) : value->text;
+    offer(tour, value, text, false);
+    Span placeholder = text.len > strlen("__REDACTED_1__") ? placeholder_find(text) : SPAN_ABSENT;
+    if (placeholder.ptr && placeholder.len < text.len)
+        offer(tour, value, placeholder, false);
+}
+
+static void offer_number(Tour *tour, const Value *value) {
+    Span hidden = tour->hidden.by_offset && value->field->part == PART_BODY
+                      ? hidden_number_at(&tour->hidden, value_spot(value, value->text).offset)
+                      : SPAN_ABSENT;
+    offer(tour, value, hidden.ptr ? hidden : value->text, false);
+}
+
+// A place is spelt out for each value in it, so a huge one would cost its size many times over.
+static bool is_out_of_reach(const Value *value) {
+    size_t length = 0;
+    for (unsigned depth = 0; value && depth <= SCHEMA_MAX_DEPTH; value = value->parent, depth++)
+        length += value->name.len;
+    return value || length > LONGEST_PLACE;
+}
+
+static const void *visit_value(const Value *value, void *context) {
+    Tour *tour = context;
+    if (is_out_of_reach(value))
+        return NULL;
+    if (key_is_id(value))
+        offer(tour, value, value->name, true);
+    bool cookies =
+        value->kind == VALUE_HEADER && span_ends_with_nocase(value->name, SPAN("Cookie"));
+    if (value_is_container(value) || value->doubtful || cookies || value->kind == VALUE_LITERAL ||
+        value->kind == VALUE_TOO_DEEP)
+        return NULL;
+    if (value->kind == VALUE_NUMBER)
+        offer_number(tour, value);
+    else
+        offer_text(tour, value);
+    return NULL;
+}
+
+// Resources share their Last-Modified by chance, so it would link strangers.
+static bool header_carries_state(Span name) {
+    return !header_is_routine(name) && !span_equal_nocase(name, SPAN("Last-Modified"));
+}
+
+static void visit_field(const Field *field, void *context) {
+    Tour *tour = context;
+    bool header = field->part == PART_HEADER || field->part == PART_TRAILER;
+    if (field->part == PART_BODY || field->part == PART_QUERY ||
+        (header && header_carries_state(field->name)))
+        walk_field(field, visit_value, tour);
+    if (field->part != PART_BODY || field->bytes->len > LONGEST_CARRIED)
+        return;
+    Span word = span_trim(*field->bytes);
+    if (word.len && span_until(word, 0, "{[<\" \t\r\n&") == word.len)
+        tour->visit(&(Carried){.text = word, .where = WHERE_BODY}, tour->context);
+}
+
+void carried_walk(Transaction *transaction, Role role, CarriedVisitor visit, void *context) {
+    Tour tour = {
+        .hidden = hidden_numbers_of(transaction, role), .visit = visit, .context = context};
+    fields_of_message(role == ROLE_REQUEST ? transaction->request : transaction->response, role,
+                      visit_field, &tour);
+    hidden_numbers_clear(&tour.hidden);
+}
+
+static bool is_in_json(const Value *value) {
+    return value->parent && value_is_json(value->parent) && value_is_container(value->parent);
+}
+
+static void append_general_pointer(GString *out, const Value *value) {
+    if (!is_in_json(value))
+        return;
+    append_general_pointer(out, value->parent);
+    if (value->parent->kind == VALUE_ARRAY || key_is_id(value))
+        g_string_append(out, "/*");
+    else
+        json_pointer_append(out, value->name);
+}
+
+void carried_append_at(GString *out, const Carried *carried, bool general) {
+    if (!carried->value)
+        return;
+    const Value *place = placed(carried->value);
+    if (carried->where != WHERE_BODY)
+        span_append(out, place->name);
+    else if (general && is_in_json(place))
+        append_general_pointer(out, place);
+    else
+        value_append_at(out, place);
+}
+
+// Only the end is read, so that a path of many segments is not read again for each.
+static void add_path_end(Meaning *meaning, Span path) {
+    meaning_add_path(meaning, span_from(path, path.len - MIN(path.len, LONGEST_MEANINGFUL_PATH)));
+}
+
+Meaning segment_meaning(Span before) {
+    Meaning meaning = {0};
+    meaning_add(&meaning, SPAN("id"));
+    add_path_end(&meaning, before);
+    return meaning;
+}
+
+// These say that a value stands for something, and leave it to their parent to say what.
+static bool is_bare_name(Span name) {
+    return word_is_among(name, "name key code ref slug handle login");
+}
+
+bool carried_is_user_name(const Carried *carried) {
+    return carried->value && word_is_among(carried->value->name, "username user_name");
+}
+
+Meaning carried_meaning(const Carried *carried, Span endpoint_path) {
+    const Value *value = carried->value;
+    if (value && value->kind == VALUE_SEGMENT) {
+        const char *start = value->layer->outer->text.ptr;
+        return segment_meaning((Span){start, (size_t)(value->layer->raw.ptr - start)});
+    }
+    Meaning meaning = {0};
+    if (carried_is_user_name(carried))
+        meaning_add(&meaning, SPAN("user profile account"));
+    for (; value; value = value->parent) {
+        if (value->name.len && !key_is_id(value) && meaning_add(&meaning, value->name) &&
+            !is_bare_name(value->name))
+            return meaning;
+    }
+    add_path_end(&meaning, endpoint_path);
+    return meaning;
+}
+
+bool carried_is_called_id(const Carried *carried) {
+    const Value *value = carried->value;
+    while (value && is_in_json(value) && value->parent->kind == VALUE_ARRAY)
+        value = value->parent;
+    return carried->is_key ||
+           (value && (name_is_id(value->name) || name_ends_with_word(value->name, "slug sku")));
+}
+
+bool carried_is_called_name(const Carried *carried) {
+    return carried->value && is_bare_name(carried->value->name);
+}

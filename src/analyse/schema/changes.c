@@ -1,0 +1,253 @@
+#include "analyse/schema/changes.h"
+
+#include "analyse/schema/answer_diff.h"
+#include "sanitise/redact/placeholder.h"
+
+enum {
+    KEPT_ANSWER_BYTES = 64 << 20,
+    MAX_CHANGES_PER_ENDPOINT = 20,
+    MAX_EXAMPLES = 5,
+    RECENT = 1000, // transactions that "between" looks back over
+    MAX_BETWEEN_ENDPOINTS = 24
+};
+
+// A request that has more than one answer.
+typedef struct {
+    uint64_t last_position; // of its last appearance, after which its answer is let go
+    uint64_t position;      // of the answer below; 0 before the first
+    uint64_t index;
+    int status;
+    uint64_t body_hash;
+    Span *body; // NULL if there was no room
+} Watch;
+
+typedef struct {
+    const Endpoint *endpoint;
+    uint64_t index;
+} Recent;
+
+struct Changes {
+    Arena arena;
+    GHashTable *first_answers; // request hash to answer hash; for the first reading
+    GHashTable *watches;       // by request hash
+    size_t kept_bytes;
+    uint64_t position; // counts transactions, even where their indexes skip
+    Recent recent[RECENT];
+    GHashTable *by_fields;
+    GPtrArray *found;
+};
+
+static void watch_free(void *data) {
+    g_free(((Watch *)data)->body);
+    g_free(data);
+}
+
+static void change_clear(void *data) {
+    Change *change = data;
+    g_array_unref(change->examples);
+    g_ptr_array_unref(change->always_between);
+}
+
+Changes *changes_new(void) {
+    Changes *changes = g_new0(Changes, 1);
+    changes->first_answers = g_hash_table_new(NULL, NULL);
+    changes->watches = g_hash_table_new_full(NULL, NULL, NULL, watch_free);
+    changes->by_fields = span_table_new(g_free, NULL);
+    changes->found = g_ptr_array_new_with_free_func(change_clear);
+    return changes;
+}
+
+static bool is_comparable(const Transaction *transaction) {
+    const Message *response = transaction->response;
+    return transaction->request && transaction->request->body.ptr && response &&
+           response->complete && response->body.ptr;
+}
+
+// Who is asking, and for which variant.
+static bool header_changes_question(const Header *header) {
+    static const Span names[] = {SPAN("Accept"), SPAN("Accept-Language"), SPAN("Host"),
+                                 SPAN("Range"), SPAN("X-HTTP-Method-Override")};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (span_equal_nocase(header->name, names[i]))
+            return true;
+    }
+    return span_starts_with_nocase(header->name, SPAN("If-")) ||
+           (placeholder_find(header->value).ptr &&
+            !span_equal_nocase(header->name, SPAN("Referer")));
+}
+
+// jQuery and its like add _=1700000000000, only to get past caches.
+static uint64_t query_hash(Span query) {
+    uint64_t hash = 0;
+    for (Span parameter; span_split(&query, '&', &parameter);) {
+        if (!span_starts_with(parameter, SPAN("_=")))
+            hash = hash * 31 + span_hash(parameter);
+    }
+    return hash;
+}
+
+static void *request_key(const Transaction *transaction) {
+    const Message *request = transaction->request;
+    Span parts[] = {transaction->capture, transaction->upstream, request->method, request->path,
+                    request->body};
+    uint64_t hash = query_hash(request->query);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        hash = hash * 31 + span_hash(parts[i]);
+    for (size_t i = 0; i < request->headers.count; i++) {
+        if (header_changes_question(&request->headers.items[i]))
+            hash += span_hash(request->headers.items[i].value);
+    }
+    // Secret numbers all read 0.
+    for (size_t i = 0; i < transaction->redaction_count; i++) {
+        if (span_equal(transaction->redactions[i].where, SPAN("request.body")))
+            hash = hash * 31 + span_hash(transaction->redactions[i].placeholder);
+    }
+    return GSIZE_TO_POINTER(hash);
+}
+
+void changes_preview(Changes *changes, const Transaction *transaction) {
+    changes->position++;
+    if (!is_comparable(transaction))
+        return;
+    const Message *response = transaction->response;
+    void *key = request_key(transaction);
+    void *answer = GSIZE_TO_POINTER(span_hash(response->body) + (uint64_t)response->status);
+    void *first = NULL;
+    if (!g_hash_table_lookup_extended(changes->first_answers, key, NULL, &first)) {
+        g_hash_table_insert(changes->first_answers, key, answer);
+        return;
+    }
+    Watch *watch = g_hash_table_lookup(changes->watches, key);
+    if (!watch && first != answer)
+        g_hash_table_insert(changes->watches, key, watch = g_new0(Watch, 1));
+    if (watch)
+        watch->last_position = changes->position;
+}
+
+static void list_between(Changes *changes, ChangeExample *example, uint64_t since) {
+    Between between[MAX_BETWEEN_ENDPOINTS];
+    size_t count = 0;
+    example->between_count = changes->position - since - 1;
+    for (uint64_t at = changes->position - MIN(example->between_count, RECENT);
+         at < changes->position; at++) {
+        Recent recent = changes->recent[at % RECENT];
+        size_t slot = 0;
+        while (slot < count && between[slot].endpoint != recent.endpoint)
+            slot++;
+        if (!recent.endpoint || slot == MAX_BETWEEN_ENDPOINTS)
+            continue;
+        if (slot == count)
+            between[count++] = (Between){.endpoint = recent.endpoint};
+        if (between[slot].count < MAX_BETWEEN_INDEXES)
+            between[slot].indexes[between[slot].count] = recent.index;
+        between[slot].count++;
+    }
+    example->between = arena_new(&changes->arena, Between, count);
+    memcpy(example->between, between, count * sizeof *between);
+    example->between_endpoints = count;
+}
+
+static void add_example(Changes *changes, Change *change, const AnswerDiff *diff,
+                        const Watch *watch, uint64_t index) {
+    Arena *arena = &changes->arena;
+    ChangeExample example = {.from_index = watch->index,
+                             .index = index,
+                             .fields = arena_new(arena, FieldChange, diff->count),
+                             .field_count = diff->count};
+    for (size_t i = 0; i < diff->count; i++) {
+        FieldChange field = diff->fields[i];
+        example.fields[i] =
+            (FieldChange){arena_copy(arena, field.at), arena_copy(arena, field.before),
+                          arena_copy(arena, field.after)};
+    }
+    list_between(changes, &example, watch->position);
+    for (size_t i = 0; !change->examples->len && i < example.between_endpoints; i++)
+        g_ptr_array_add(change->always_between, (void *)example.between[i].endpoint);
+    g_array_append_val(change->examples, example);
+}
+
+// NULL if the endpoint has its fill of them.
+static Change *change_for(Changes *changes, Endpoint *endpoint, const AnswerDiff *diff) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    span_append(text, endpoint->name);
+    for (size_t i = 0; i < diff->count; i++)
+        span_append(g_string_append_c(text, '\n'), diff->fields[i].at);
+    Span key = span_of_buffer(text);
+    Change *change = g_hash_table_lookup(changes->by_fields, &key);
+    if (change || endpoint->change_count == MAX_CHANGES_PER_ENDPOINT)
+        return change;
+    endpoint->change_count++;
+    change = arena_new(&changes->arena, Change, 1);
+    *change = (Change){.endpoint = endpoint,
+                       .examples = g_array_new(FALSE, FALSE, sizeof(ChangeExample)),
+                       .always_between = g_ptr_array_new()};
+    g_hash_table_insert(changes->by_fields, span_dup(key), change);
+    g_ptr_array_add(changes->found, change);
+    return change;
+}
+
+static void note_change(Changes *changes, const Watch *watch, const Answer *answer,
+                        Message *response, Endpoint *endpoint, uint64_t index) {
+    g_auto(Arena) arena = {0};
+    AnswerDiff diff;
+    Answer before = {watch->status, watch->body ? *watch->body : SPAN_ABSENT, watch->body_hash};
+    answer_diff(&diff, &arena, &before, answer, response);
+    Change *change = diff.count ? change_for(changes, endpoint, &diff) : NULL;
+    if (!change)
+        return;
+    change->samples++;
+    if (change->examples->len < MAX_EXAMPLES)
+        add_example(changes, change, &diff, watch, index);
+    for (guint i = change->always_between->len; i-- > 0;) {
+        const Endpoint *suspect = change->always_between->pdata[i];
+        if (suspect->last_index <= watch->index)
+            g_ptr_array_remove_index(change->always_between, i);
+    }
+}
+
+static void add_answer(Changes *changes, const Transaction *transaction, uint64_t index,
+                       Endpoint *endpoint) {
+    void *key = request_key(transaction);
+    Watch *watch = g_hash_table_lookup(changes->watches, key);
+    if (!watch)
+        return;
+    const Message *response = transaction->response;
+    Answer answer = {response->status, response->body, span_hash(response->body)};
+    if (watch->position)
+        note_change(changes, watch, &answer, transaction->response, endpoint, index);
+    changes->kept_bytes -= watch->body ? watch->body->len : 0;
+    if (watch->last_position == changes->position) {
+        g_hash_table_remove(changes->watches, key);
+        return;
+    }
+    bool room = changes->kept_bytes + answer.body.len <= KEPT_ANSWER_BYTES;
+    changes->kept_bytes += room ? answer.body.len : 0;
+    g_free(watch->body);
+    *watch = (Watch){watch->last_position, changes->position, index,
+                     answer.status,        answer.body_hash,  room ? span_dup(answer.body) : NULL};
+}
+
+void changes_add(Changes *changes, const Transaction *transaction, uint64_t index,
+                 Endpoint *endpoint) {
+    if (changes->first_answers) {
+        g_clear_pointer(&changes->first_answers, g_hash_table_unref);
+        changes->position = 0;
+    }
+    changes->position++;
+    if (is_comparable(transaction))
+        add_answer(changes, transaction, index, endpoint);
+    changes->recent[changes->position % RECENT] = (Recent){endpoint, index};
+}
+
+const GPtrArray *changes_found(const Changes *changes) {
+    return changes->found;
+}
+
+void changes_free(Changes *changes) {
+    g_clear_pointer(&changes->first_answers, g_hash_table_unref);
+    g_hash_table_unref(changes->watches);
+    g_hash_table_unref(changes->by_fields);
+    g_ptr_array_unref(changes->found);
+    arena_clear(&changes->arena);
+    g_free(changes);
+}

@@ -1,0 +1,13 @@
+// Which headers, parameters and cookies authenticate a request. Redaction has already marked them:
+// they are the ones whose value is a placeholder.
+#pragma once
+
+#include "analyse/schema/links.h"
+
+enum {
+    MAX_CREDENTIALS = 64
+};
+
+// A bit for each of `known` that the request carries. New ones are added to `known`, an array of
+// Credential, with their names in `arena`.
+uint64_t credentials_of(Transaction *transaction, const Links *links, GArray *known, Arena *arena);

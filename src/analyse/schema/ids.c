@@ -1,0 +1,65 @@
+#include "analyse/schema/ids.h"
+
+enum {
+    SHORTEST_GENERATED = 6,
+    SHORTEST_WITHOUT_DIGITS = 12
+};
+
+typedef struct {
+    size_t runs; // of digits
+    size_t longest_run;
+    size_t upper;
+    size_t lower;
+    bool prose; // has a space or a control character
+} Makeup;
+
+static Makeup makeup_of(Span text) {
+    Makeup makeup = {0};
+    for (size_t i = 0, run = 0; i < text.len; i++) {
+        run = g_ascii_isdigit(text.ptr[i]) ? run + 1 : 0;
+        makeup.runs += run == 1;
+        makeup.longest_run = MAX(makeup.longest_run, run);
+        makeup.upper += g_ascii_isupper(text.ptr[i]);
+        makeup.lower += g_ascii_islower(text.ptr[i]);
+        makeup.prose |= (unsigned char)text.ptr[i] <= ' ';
+    }
+    return makeup;
+}
+
+bool text_is_version(Span text) {
+    if (g_ascii_tolower(span_at(text, 0)) == 'v' && g_ascii_isdigit(span_at(text, 1))) {
+        Span rest = span_from(text, span_skip(text, 1, "0123456789._"));
+        return (!rest.len && text.len < SHORTEST_GENERATED + 2) ||
+               span_starts_with(rest, SPAN("alpha")) || span_starts_with(rest, SPAN("beta"));
+    }
+    return span_skip(text, 0, "0123456789.") == text.len && !span_is_digits(text);
+}
+
+bool text_is_numbered_name(Span text) {
+    size_t letters = 0;
+    while (g_ascii_isalpha(span_at(text, letters)))
+        letters++;
+    Span number = span_from(text, letters);
+    bool year = number.len == 4 &&
+                (span_starts_with(number, SPAN("19")) || span_starts_with(number, SPAN("20")));
+    return letters && span_is_digits(number) && (number.len <= 2 || year);
+}
+
+bool text_looks_generated(Span text) {
+    if (text.len < SHORTEST_GENERATED)
+        return false;
+    Makeup makeup = makeup_of(text);
+    if (makeup.prose || text_is_version(text) || text_is_numbered_name(text))
+        return false;
+    bool random_case =
+        text.len >= SHORTEST_WITHOUT_DIGITS && MIN(makeup.upper, makeup.lower) * 3 >= text.len;
+    return makeup.runs >= 2 || makeup.longest_run >= 4 || random_case;
+}
+
+bool text_could_be_id(Span text) {
+    if (span_find_byte(text, '.') != SPAN_NOT_FOUND)
+        return false;
+    Makeup makeup = makeup_of(text);
+    return text_looks_generated(text) || (makeup.runs && !makeup.prose && text.len > 3 &&
+                                          !text_is_version(text) && !text_is_numbered_name(text));
+}

@@ -1,0 +1,44 @@
+// What is known of each value that appears both in a request and in a response. Other values, which
+// are nearly all of them, cost no memory. Only hashes are kept.
+#pragma once
+
+#include "analyse/schema/model.h"
+#include "decode/values/meaning.h"
+
+typedef struct Ledger Ledger;
+
+typedef struct {
+    const Origin *origin; // NULL until a response issues it
+    const Origin *cookie; // where that same response also set it as a cookie; or NULL
+    uint64_t index;       // of that response, or of the request that sent it unasked
+    uint64_t arrival;     // that response's first event
+    uint8_t rank;         // of `origin`, among the places in that response
+    bool clients_own;     // a request had it first,
+    bool refused;         // but only ones that failed
+    bool given_as_id;
+    bool given_as_name; // of one thing, as in {"job": "blue"} or {"job": {"name": "blue"}}
+    bool fixed_segment; // a path had it before any response gave it as an id
+} Entry;
+
+// A value that stands alone has one entry. A short one or a plain word has one for each word of its
+// name, so that a count of 3 is not item 3.
+typedef struct {
+    uint64_t keys[MEANING_WORDS + 1];
+    size_t count;
+} Keys;
+
+Ledger *ledger_new(void);
+
+// The first reading tells it of every value.
+void ledger_note(Ledger *ledger, Role role, uint64_t hash);
+
+// Never false for a value that was noted; seldom true for another.
+bool ledger_may_have(const Ledger *ledger, Role role, uint64_t hash);
+
+// The ledger owns the entry. NULL if there is none.
+Entry *ledger_find(const Ledger *ledger, uint64_t key);
+Entry *ledger_open(Ledger *ledger, uint64_t key);
+
+void keys_add_named(Keys *keys, uint64_t hash, Meaning meaning);
+
+void ledger_free(Ledger *ledger);

@@ -1,0 +1,224 @@
+#include "analyse/schema/message_shape.h"
+
+enum {
+    MAX_BODY_SHAPES = 32,
+    LONGEST_MEDIA_TYPE = 127
+};
+
+const char *where_name(Where where) {
+    static const char *const names[] = {"path", "query", "headers", "cookies", "body"};
+    return names[where];
+}
+
+const char *body_format_name(BodyFormat format) {
+    static const char *const names[] = {"json", "form", "multipart", "xml", "text", "binary"};
+    return names[format];
+}
+
+HeaderNames *header_names_new(void) {
+    return span_table_new(g_free, g_free);
+}
+
+static Span lower_case(char *buffer, Span text) {
+    for (size_t i = 0; i < text.len; i++)
+        buffer[i] = g_ascii_tolower(text.ptr[i]);
+    return (Span){buffer, text.len};
+}
+
+Span header_names_spell(HeaderNames *names, Span name) {
+    char buffer[128];
+    if (name.len > sizeof buffer)
+        return name;
+    Span key = lower_case(buffer, name);
+    Span *spelling = g_hash_table_lookup(names, &key);
+    if (!spelling)
+        g_hash_table_insert(names, span_dup(key), spelling = span_dup(name));
+    return *spelling;
+}
+
+bool header_is_routine(Span name) {
+    static const Span names[] = {SPAN("Accept"),
+                                 SPAN("Accept-Encoding"),
+                                 SPAN("Accept-Language"),
+                                 SPAN("Cache-Control"),
+                                 SPAN("Connection"),
+                                 SPAN("Content-Encoding"),
+                                 SPAN("Content-Length"),
+                                 SPAN("Content-Language"),
+                                 SPAN("Content-Type"),
+                                 SPAN("Date"),
+                                 SPAN("Host"),
+                                 SPAN("Keep-Alive"),
+                                 SPAN("Origin"),
+                                 SPAN("Pragma"),
+                                 SPAN("Referer"),
+                                 SPAN("Server"),
+                                 SPAN("Transfer-Encoding"),
+                                 SPAN("Upgrade"),
+                                 SPAN("User-Agent"),
+                                 SPAN("Vary"),
+                                 SPAN("Expect")};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (span_equal_nocase(name, names[i]))
+            return true;
+    }
+    return span_starts_with_nocase(name, SPAN("Access-Control-")) ||
+           span_starts_with_nocase(name, SPAN("Sec-"));
+}
+
+static void body_shape_free(void *data) {
+    BodyShape *body = data;
+    schema_clear(&body->schema);
+    g_free(body->media_type);
+    g_free(body);
+}
+
+static Schema *body_schema(MessageShape *shape, Span media_type, BodyFormat format) {
+    if (!shape->bodies)
+        shape->bodies = g_ptr_array_new_with_free_func(body_shape_free);
+    for (guint i = 0; i < shape->bodies->len; i++) {
+        BodyShape *body = shape->bodies->pdata[i];
+        if (body->format == format && span_equal(*body->media_type, media_type))
+            return &body->schema;
+    }
+    if (shape->bodies->len >= MAX_BODY_SHAPES && !span_equal(media_type, SPAN("*/*")))
+        return body_schema(shape, SPAN("*/*"), format);
+    BodyShape *body = g_new(BodyShape, 1);
+    *body = (BodyShape){.media_type = span_dup(media_type), .format = format};
+    g_ptr_array_add(shape->bodies, body);
+    return &body->schema;
+}
+
+bool media_type_is_xml(Span media_type) {
+    return span_ends_with(media_type, SPAN("/xml")) ||
+           (span_ends_with(media_type, SPAN("+xml")) &&
+            span_find(media_type, SPAN("html")) == SPAN_NOT_FOUND &&
+            !span_starts_with(media_type, SPAN("image/")));
+}
+
+bool value_is_xml_field(const Value *value) {
+    if (value->kind != VALUE_ATTRIBUTE && value->kind != VALUE_ELEMENT_TEXT)
+        return false;
+    while (value->parent)
+        value = value->parent;
+    return value->kind == VALUE_ELEMENT;
+}
+
+static BodyFormat format_unless_json(Span body, Span media_type) {
+    if (span_starts_with(media_type, SPAN("multipart/")))
+        return BODY_MULTIPART;
+    if (span_find_byte(body, '\0') != SPAN_NOT_FOUND || !span_is_utf8(body))
+        return BODY_BINARY;
+    if (span_equal(media_type, SPAN("application/x-www-form-urlencoded")))
+        return BODY_FORM;
+    return media_type_is_xml(media_type) ? BODY_XML : BODY_TEXT;
+}
+
+static const void *add_body_field(const Value *value, void *context) {
+    if ((value->kind == VALUE_PARAMETER || value->kind == VALUE_PART) && !value->parent) {
+        bool is_text = span_is_utf8(value->text);
+        schema_add_named(context, value->name.ptr ? value->name : SPAN(""),
+                         is_text ? value->text : SPAN(""), false);
+    } else if (value_is_xml_field(value)) {
+        g_autoptr(GString) at = g_string_new(NULL);
+        value_append_at(at, value);
+        schema_add_named(context, span_of_buffer(at), value->text, true);
+    }
+    return NULL;
+}
+
+static void add_body(MessageShape *shape, Transaction *transaction, const Field *field) {
+    static const char *const usual_types[] = {[BODY_JSON] = "application/json",
+                                              [BODY_TEXT] = "text/plain",
+                                              [BODY_BINARY] = "application/octet-stream"};
+    Span body = *field->bytes;
+    char buffer[LONGEST_MEDIA_TYPE];
+    Span label = message_media_type(field->message);
+    label = lower_case(buffer, span_slice(label, 0, MIN(label.len, sizeof buffer)));
+
+    g_auto(Arena) arena = {0};
+    const JsonNode *root = json_parse(&arena, body, NULL);
+    // "42" as text/plain is text.
+    if (root && root->kind < JSON_KIND_ARRAY && span_find(label, SPAN("json")) == SPAN_NOT_FOUND)
+        root = NULL;
+    if (!root && !field->message->complete) {
+        shape->unread_bodies++;
+        return;
+    }
+    BodyFormat format = root ? BODY_JSON : format_unless_json(body, label);
+    Schema *schema =
+        body_schema(shape, label.len ? label : span_of_string(usual_types[format]), format);
+    if (root) {
+        g_auto(HiddenNumbers) hidden = hidden_numbers_of(transaction, field->role);
+        schema_add_json(schema, root, body, &hidden);
+    } else if (format == BODY_TEXT || format == BODY_BINARY) {
+        schema_add_scalar(schema, TYPE_STRING, format == BODY_TEXT ? body : SPAN(""));
+    } else {
+        schema_begin_list(schema);
+        walk_field(field, add_body_field, schema);
+    }
+}
+
+typedef struct {
+    MessageShape *shape;
+    Transaction *transaction;
+} Sampler;
+
+static const void *add_list_item(const Value *value, void *context) {
+    MessageShape *shape = context;
+    if (value->kind == VALUE_COOKIE && value->parent && !value->parent->parent) {
+        schema_add_named(&shape->lists[WHERE_COOKIES], value->name, value->text, false);
+    } else if (value->kind == VALUE_PARAMETER && !value->parent) {
+        // "?verbose" names a parameter; "?1700000000" and "?{...}" do not.
+        bool flag = !value->name.len && g_ascii_isalpha(span_at(value->text, 0));
+        schema_add_named(&shape->lists[WHERE_QUERY], flag ? value->text : value->name,
+                         flag ? SPAN("") : value->text, true);
+    }
+    return NULL;
+}
+
+static void add_field(const Field *field, void *context) {
+    const Sampler *sampler = context;
+    bool cookies = field->part == PART_HEADER && span_ends_with_nocase(field->name, SPAN("Cookie"));
+    if (field->part == PART_BODY)
+        add_body(sampler->shape, sampler->transaction, field);
+    else if (field->part == PART_QUERY || cookies)
+        walk_field(field, add_list_item, sampler->shape);
+}
+
+void message_shape_add(MessageShape *shape, Transaction *transaction, Role role,
+                       HeaderNames *names) {
+    Message *message = role == ROLE_REQUEST ? transaction->request : transaction->response;
+    shape->samples++;
+    shape->unread_bodies += !message->body.ptr;
+    for (Where where = 0; where < WHERE_BODY; where++)
+        schema_begin_list(&shape->lists[where]);
+    for (size_t i = 0; i < message->headers.count; i++) {
+        Header header = message->headers.items[i];
+        schema_add_named(&shape->lists[WHERE_HEADERS],
+                         header_names_spell(names, span_trim(header.name)), header.value, true);
+    }
+    fields_of_message(message, role, add_field, &(Sampler){shape, transaction});
+}
+
+void message_shape_merge(MessageShape *into, const MessageShape *from) {
+    into->samples += from->samples;
+    into->unread_bodies += from->unread_bodies;
+    for (Where where = 0; where < WHERE_BODY; where++)
+        schema_merge(&into->lists[where], &from->lists[where]);
+    for (size_t i = 0; i < message_shape_body_count(from); i++) {
+        const BodyShape *body = message_shape_body(from, i);
+        schema_merge(body_schema(into, *body->media_type, body->format), &body->schema);
+    }
+}
+
+void message_shape_settle(MessageShape *shape) {
+    for (size_t i = 0; i < message_shape_body_count(shape); i++)
+        schema_settle(&((BodyShape *)shape->bodies->pdata[i])->schema);
+}
+
+void message_shape_clear(MessageShape *shape) {
+    for (Where where = 0; where < WHERE_BODY; where++)
+        schema_clear(&shape->lists[where]);
+    g_clear_pointer(&shape->bodies, g_ptr_array_unref);
+}

@@ -1,0 +1,116 @@
+// The results of shape/shapes.h, for whatever shows them. The Shapes own everything here, and
+// every list is in order of first appearance unless it says otherwise.
+#pragma once
+
+#include "analyse/schema/message_shape.h"
+#include "analyse/schema/shapes.h"
+
+enum {
+    NO_RESPONSE = -2, // beside NO_STATUS
+    MAX_BETWEEN_INDEXES = 8
+};
+
+// The exchanges of one endpoint that ended in one status.
+typedef struct {
+    int status;
+    uint64_t first_index;
+    MessageShape request;
+    MessageShape response;
+} Outcome;
+
+typedef enum {
+    CREDENTIAL_BEARER,
+    CREDENTIAL_BASIC,
+    CREDENTIAL_KEY // any other header, parameter or cookie
+} CredentialKind;
+
+typedef struct {
+    CredentialKind kind;
+    Where where;
+    Span name;
+} Credential;
+
+typedef struct {
+    Span name; // printable ASCII: the method, a space and the path
+    Span method;
+    Span path;
+    Span sent_as; // the method on the wire, where it was overridden; else absent
+    uint64_t first_index;
+    uint64_t last_index;
+    MessageShape request; // of all outcomes
+    GPtrArray *outcomes;  // of Outcome, by status
+    // Of uint64_t: each set of credentials that was not refused, a bit for each of Findings'.
+    GArray *credential_sets;
+    size_t change_count; // its entries among the changes
+} Endpoint;
+
+// A place in an endpoint's responses.
+typedef struct {
+    const Endpoint *endpoint;
+    int status;
+    Where where;
+    Span at;       // a name, or a JSON Pointer with * for array positions and keys that are ids
+    Span first_at; // the same without *, where it was first seen
+    bool partial;  // the value was a key, or only a part of what stands there
+} Origin;
+
+typedef struct {
+    const Endpoint *endpoint;
+    uint64_t samples; // requests
+    uint64_t first_index;
+    uint64_t last_index;
+} LinkUse;
+
+// Values from one origin that came back at one place in later requests.
+typedef struct {
+    const Origin *from;
+    Where where;
+    Span at;
+    bool partial;
+    uint64_t samples;    // requests
+    Span example;        // the first such value,
+    uint64_t from_index; // where it was issued,
+    uint64_t index;      // and where it was sent
+    GPtrArray *uses;     // of LinkUse
+    GHashTable *use_by_endpoint;
+} Link;
+
+typedef struct {
+    Span at;     // "status", "body" or a JSON Pointer like Origin's
+    Span before; // absent where the field was missing, or is not known
+    Span after;
+} FieldChange;
+
+typedef struct {
+    const Endpoint *endpoint;
+    uint64_t count;
+    uint64_t indexes[MAX_BETWEEN_INDEXES]; // the first few
+} Between;
+
+typedef struct {
+    uint64_t from_index;
+    uint64_t index;
+    FieldChange *fields;
+    size_t field_count;
+    uint64_t between_count; // transactions, of which `between` may cover only the latest
+    Between *between;
+    size_t between_endpoints;
+} ChangeExample;
+
+// The times that a request was repeated and its answer differed in one set of fields.
+typedef struct {
+    const Endpoint *endpoint;
+    uint64_t samples;
+    GArray *examples;          // of ChangeExample: the first few
+    GPtrArray *always_between; // of Endpoint
+} Change;
+
+typedef struct {
+    uint64_t transactions;
+    GPtrArray *endpoints;      // of Endpoint, by path and then method
+    const GArray *credentials; // of Credential
+    const GPtrArray *links;    // of Link
+    const GPtrArray *changes;  // of Change
+} Findings;
+
+const Findings *shapes_findings(const Shapes *shapes);

@@ -1,0 +1,25 @@
+// What the traffic shows of a protocol: its endpoints, what each takes and gives, and the state
+// that links them. shape/model.h has the results.
+//
+// It reads sanitised transactions twice. The first reading finds which values and requests come
+// back, so that the second need remember only those.
+#pragma once
+
+#include "core/message/transaction.h"
+
+typedef struct Shapes Shapes;
+
+Shapes *shapes_new(void);
+
+// Give every transaction to shapes_preview, then each again, in the same order, to shapes_add,
+// and then call shapes_finish. Neither changes or keeps the transaction.
+void shapes_preview(Shapes *shapes, Transaction *transaction);
+
+// Returns the name of its endpoint, such as "GET /trade/{id}", which lives as long as `shapes`; or
+// absent if it has no request. `index` is its INDEX.
+Span shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index);
+
+void shapes_finish(Shapes *shapes);
+
+void shapes_free(Shapes *shapes);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shapes, shapes_free)

@@ -1,0 +1,83 @@
+#include "core/base/arena.h"
+
+enum {
+    ALIGNMENT = 8,
+    SMALLEST_BLOCK = 2000,
+    LARGEST_BLOCK = 256 * 1024,
+    FIRST_CAPACITY = 2
+};
+
+typedef struct ArenaBlock {
+    struct ArenaBlock *previous;
+    void *adopted;
+} ArenaBlock;
+
+static char *add_block(Arena *arena, size_t size, void *adopted) {
+    ArenaBlock *block = g_malloc(sizeof(ArenaBlock) + size);
+    *block = (ArenaBlock){arena->blocks, adopted};
+    arena->blocks = block;
+    arena->size += size;
+    return (char *)(block + 1);
+}
+
+static char *take(Arena *arena, size_t size) {
+    size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    if (size > arena->room || !arena->next) {
+        size_t block_size = CLAMP(arena->size / 2, SMALLEST_BLOCK, LARGEST_BLOCK);
+        if (size > block_size / 2)
+            return add_block(arena, size, NULL);
+        arena->next = add_block(arena, block_size, NULL);
+        arena->room = block_size;
+    }
+    char *taken = arena->next;
+    arena->next += size;
+    arena->room -= size;
+    return taken;
+}
+
+void *arena_alloc(Arena *arena, size_t size) {
+    return memset(take(arena, size), 0, size);
+}
+
+Span arena_copy(Arena *arena, Span span) {
+    if (!span.ptr)
+        return SPAN_ABSENT;
+    char *copy = memcpy(take(arena, span.len + 1), span.ptr, span.len);
+    copy[span.len] = '\0';
+    return (Span){copy, span.len};
+}
+
+Span arena_printf(Arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return arena_copy(arena, span_of_string(text));
+}
+
+Span arena_adopt(Arena *arena, GString *buffer) {
+    size_t len = buffer->len;
+    arena->size += len;
+    char *bytes = g_string_free(buffer, FALSE);
+    add_block(arena, 0, bytes);
+    return (Span){bytes, len};
+}
+
+void *arena_grow(Arena *arena, void *items, size_t count, size_t item_size) {
+    // Capacity is not stored: it is the next power of two.
+    bool full = count == 0 || (count >= FIRST_CAPACITY && (count & (count - 1)) == 0);
+    if (!full)
+        return items;
+    char *larger = take(arena, MAX(count * 2, FIRST_CAPACITY) * item_size);
+    return count ? memcpy(larger, items, count * item_size) : larger;
+}
+
+void arena_clear(Arena *arena) {
+    for (ArenaBlock *block = arena->blocks; block;) {
+        ArenaBlock *previous = block->previous;
+        g_free(block->adopted);
+        g_free(block);
+        block = previous;
+    }
+    *arena = (Arena){0};
+}

@@ -1,0 +1,28 @@
+// Many allocations that are freed together. A zeroed Arena is ready to use.
+#pragma once
+
+#include "core/base/span.h"
+
+typedef struct {
+    struct ArenaBlock *blocks;
+    char *next;
+    size_t room;
+    size_t size; // bytes held, for memory budgets
+} Arena;
+
+// Zeroed, aligned for pointers and 64-bit numbers, and valid until arena_clear.
+void *arena_alloc(Arena *arena, size_t size);
+#define arena_new(arena, Type, count) ((Type *)arena_alloc(arena, sizeof(Type) * (count)))
+
+// The copy is followed by a NUL. An absent span stays absent.
+Span arena_copy(Arena *arena, Span span);
+Span arena_printf(Arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+// Takes over the buffer's bytes without copying them; `buffer` is gone afterwards.
+Span arena_adopt(Arena *arena, GString *buffer);
+
+// Makes room for one more item in an array of `count` that only this function has grown.
+void *arena_grow(Arena *arena, void *items, size_t count, size_t item_size);
+
+void arena_clear(Arena *arena);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arena, arena_clear)

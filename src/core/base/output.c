@@ -1,0 +1,137 @@
+#include "core/base/output.h"
+
+#include "core/base/error.h"
+#include "core/base/unfinished.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    DRAIN_AT = 256 * 1024
+};
+
+struct Output {
+    int fd;
+    char *name;      // for messages
+    char *target;    // NULL when written directly
+    char *temporary; // NULL when written directly, and once renamed
+    GString *buffer;
+    off_t written;
+};
+
+bool write_fully(int fd, Span bytes) {
+    while (bytes.len) {
+        ssize_t written = write(fd, bytes.ptr, bytes.len);
+        if (written < 0 && errno != EINTR)
+            return false;
+        bytes = span_from(bytes, (size_t)MAX(written, 0));
+    }
+    return true;
+}
+
+static bool open_temporary(Output *output, const char *path, mode_t mode) {
+    // Through a symbolic link, it is the linked file that is replaced.
+    output->target = realpath(path, NULL);
+    if (!output->target)
+        output->target = g_strdup(path);
+    g_autofree char *folder = g_path_get_dirname(output->target);
+    g_autofree char *temporary = g_build_filename(folder, ".ofcap-XXXXXX", NULL);
+    output->fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, mode ? (int)mode : 0666);
+    if (output->fd < 0)
+        return false;
+    output->temporary = g_steal_pointer(&temporary);
+    unfinished_mark(output->temporary);
+    return !mode || fchmod(output->fd, mode) == 0;
+}
+
+static bool open_path(Output *output, const char *path, mode_t mode) {
+    struct stat old;
+    if (stat(path, &old) != 0)
+        return open_temporary(output, path, mode);
+    if (S_ISREG(old.st_mode))
+        return open_temporary(output, path, mode ? mode : old.st_mode & 0777);
+    output->fd = open(path, O_WRONLY | O_CLOEXEC);
+    return output->fd >= 0;
+}
+
+Output *output_open(const char *path, mode_t mode, GError **error) {
+    bool standard = !path || strcmp(path, "-") == 0;
+    g_autoptr(Output) output = g_new0(Output, 1);
+    output->fd = STDOUT_FILENO;
+    output->name = g_strdup(standard ? "standard output" : path);
+    output->buffer = g_string_new(NULL);
+    if (!standard && !open_path(output, path, mode)) {
+        error_set_errno(error, "cannot write %s", path);
+        return NULL;
+    }
+    return g_steal_pointer(&output);
+}
+
+GString *output_buffer(Output *output) {
+    return output->buffer;
+}
+
+bool output_drain(Output *output, GError **error) {
+    return output->buffer->len < DRAIN_AT || output_flush(output, error);
+}
+
+static bool write_through(Output *output, Span bytes, GError **error) {
+    if (!write_fully(output->fd, bytes))
+        return fail_errno(error, "cannot write %s", output->name);
+    // Starts the disk early, so that the commit has little left to wait for.
+    if (output->temporary && bytes.len)
+        sync_file_range(output->fd, output->written, 0, SYNC_FILE_RANGE_WRITE);
+    output->written += (off_t)bytes.len;
+    return true;
+}
+
+bool output_flush(Output *output, GError **error) {
+    if (!write_through(output, span_of_buffer(output->buffer), error))
+        return false;
+    g_string_truncate(output->buffer, 0);
+    return true;
+}
+
+bool output_write(Output *output, Span bytes, GError **error) {
+    return output_flush(output, error) && write_through(output, bytes, error);
+}
+
+static void forget_temporary(Output *output) {
+    unfinished_forget(output->temporary);
+    g_clear_pointer(&output->temporary, g_free);
+}
+
+bool output_commit(Output *output, GError **error) {
+    if (!output_flush(output, error))
+        return false;
+    if (!output->temporary)
+        return true;
+    if (fsync(output->fd) != 0 || rename(output->temporary, output->target) != 0)
+        return fail_errno(error, "cannot write %s", output->name);
+    forget_temporary(output);
+    return true;
+}
+
+void output_free(Output *output) {
+    if (output->temporary)
+        unlink(output->temporary);
+    forget_temporary(output);
+    if (output->fd >= 0 && output->fd != STDOUT_FILENO)
+        close(output->fd);
+    g_string_free(output->buffer, TRUE);
+    g_free(output->target);
+    g_free(output->name);
+    g_free(output);
+}
+
+bool output_write_whole(const char *path, mode_t mode, Span bytes, GError **error) {
+    g_autoptr(Output) output = output_open(path, mode, error);
+    if (!output)
+        return false;
+    span_append(output->buffer, bytes);
+    return output_commit(output, error);
+}

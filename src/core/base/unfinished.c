@@ -1,0 +1,29 @@
+#include "core/base/unfinished.h"
+
+#include <glib.h>
+#include <signal.h>
+#include <unistd.h>
+
+static const char *volatile unfinished;
+
+static void remove_unfinished(int signal_number) {
+    if (unfinished)
+        unlink(unfinished);
+    (void)signal(signal_number, SIG_DFL);
+    (void)raise(signal_number);
+}
+
+void unfinished_mark(const char *path) {
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    unfinished = path;
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
+        struct sigaction current;
+        if (sigaction(signals[i], NULL, &current) == 0 && current.sa_handler == SIG_DFL)
+            (void)signal(signals[i], remove_unfinished);
+    }
+}
+
+void unfinished_forget(const char *path) {
+    if (unfinished == path)
+        unfinished = NULL;
+}

@@ -1,0 +1,96 @@
+#include "core/json/writer.h"
+
+#include "decode/values/escape.h"
+
+#include <inttypes.h>
+
+static void new_line(JsonWriter *json) {
+    if (json->compact)
+        return;
+    if (json->output)
+        output_drain_or_discard(json->output, json->error);
+    size_t start = g_string_append_c(json->out, '\n')->len;
+    size_t indent = (size_t)json->depth * 2;
+    memset(g_string_set_size(json->out, start + indent)->str + start, ' ', indent);
+}
+
+static void begin_item(JsonWriter *json) {
+    if (json->has_items && !json->after_key)
+        g_string_append_c(json->out, ',');
+    if (json->depth && !json->after_key)
+        new_line(json);
+    json->has_items = true;
+    json->after_key = false;
+}
+
+static void append_quoted(GString *out, Span text) {
+    bool utf8 = span_is_utf8(text);
+    g_string_append_c(out, '"');
+    for (size_t start = 0, at = 0; at <= text.len; at++) {
+        unsigned char byte = (unsigned char)span_at(text, at);
+        bool by_number = byte == 0x7f || (byte >= 0x80 && !utf8);
+        if (!by_number && at < text.len)
+            continue;
+        escape_append(out, ESCAPING_JSON, STYLE_ASCII, span_slice(text, start, at));
+        if (by_number)
+            g_string_append_printf(out, "\\u%04x", byte);
+        start = at + 1;
+    }
+    g_string_append_c(out, '"');
+}
+
+void write_key(JsonWriter *json, Span key) {
+    begin_item(json);
+    append_quoted(json->out, key);
+    g_string_append(json->out, ": ");
+    json->after_key = true;
+}
+
+static void begin_value(JsonWriter *json, const char *key) {
+    if (key)
+        write_key(json, span_of_string(key));
+    begin_item(json);
+}
+
+void write_open(JsonWriter *json, const char *key, char bracket) {
+    begin_value(json, key);
+    g_string_append_c(json->out, bracket);
+    json->depth++;
+    json->has_items = false;
+}
+
+void write_close(JsonWriter *json, char bracket) {
+    json->depth--;
+    if (json->has_items)
+        new_line(json);
+    g_string_append_c(json->out, bracket);
+    json->has_items = true;
+    if (!json->depth)
+        g_string_append_c(json->out, '\n');
+}
+
+void write_literal(JsonWriter *json, const char *key, Span literal) {
+    begin_value(json, key);
+    span_append(json->out, literal);
+}
+
+void write_text(JsonWriter *json, const char *key, Span text) {
+    begin_value(json, key);
+    if (text.ptr)
+        append_quoted(json->out, text);
+    else
+        g_string_append(json->out, "null");
+}
+
+void write_string(JsonWriter *json, const char *key, const char *string) {
+    write_text(json, key, span_of_string(string));
+}
+
+void write_count(JsonWriter *json, const char *key, uint64_t count) {
+    begin_value(json, key);
+    g_string_append_printf(json->out, "%" PRIu64, count);
+}
+
+void write_bool(JsonWriter *json, const char *key, bool value) {
+    write_literal(json, key, value ? SPAN("true") : SPAN("false"));
+}

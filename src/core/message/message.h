@@ -1,0 +1,62 @@
+// One HTTP message. It owns nothing: its spans live as long as the transaction that holds it.
+// Text from the head is raw bytes here; only the corpus file maps them to Latin-1.
+#pragma once
+
+#include "core/base/span.h"
+
+typedef struct {
+    Span name;
+    Span value; // trimmed
+} Header;
+
+// In received order, with case and duplicates kept.
+typedef struct {
+    Header *items;
+    size_t count;
+} Headers;
+
+typedef enum {
+    FRAMING_NONE,
+    FRAMING_LENGTH,
+    FRAMING_CHUNKED,
+    FRAMING_CLOSE
+} Framing;
+
+enum {
+    NO_STATUS = -1
+};
+
+typedef struct {
+    Span method; // requests only, as are path and query
+    Span path;
+    Span query;   // absent without a `?`
+    int status;   // NO_STATUS in a request, and in a reply that has no status line
+    Span reason;  // absent with NO_STATUS
+    Span version; // absent if none was sent
+    Headers headers;
+    Headers trailers;
+    Framing framing;
+    // The content: dechunked by http/, then decompressed by values/. Empty if there is none, and
+    // absent if it is withheld.
+    Span body;
+    uint64_t body_len; // after dechunking, before decompression and redaction
+    Span encoded_body; // what `body` was decompressed from; absent otherwise, and once redacted
+    bool complete;
+    uint64_t first_event;
+    uint64_t last_event;
+    Span wire; // the exact bytes; absent in whatever is sanitised
+} Message;
+
+// The value of the first header with this name in any letter case, or absent.
+Span headers_find(const Headers *headers, Span name);
+
+// Whether a comma-separated header with this name lists `token`, in any letter case.
+bool headers_list_has(const Headers *headers, Span name, Span token);
+
+// Appends the path and, if there is one, `?` and the query.
+void message_append_target(GString *out, const Message *request);
+
+// Content-Type without its parameters, or absent.
+Span message_media_type(const Message *message);
+
+const char *framing_name(Framing framing);

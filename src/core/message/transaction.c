@@ -1,0 +1,110 @@
+#include "core/message/transaction.h"
+
+#include "core/message/anomaly.h"
+
+#define APPEND(transaction, items, count, item)                                                    \
+    do {                                                                                           \
+        (items) = arena_grow(&(transaction)->arena, items, count, sizeof(item));                   \
+        (items)[(count)++] = (item);                                                               \
+    } while (0)
+
+Transaction *transaction_new(void) {
+    Transaction *transaction = g_new0(Transaction, 1);
+    transaction->elapsed_us = NO_ELAPSED;
+    return transaction;
+}
+
+void transaction_free(Transaction *transaction) {
+    if (!transaction)
+        return;
+    arena_clear(&transaction->arena);
+    g_free(transaction);
+}
+
+static Headers borrow_headers(Transaction *copy, const Headers *original) {
+    Headers headers = {0};
+    for (size_t i = 0; i < original->count; i++)
+        transaction_add_header(copy, &headers, original->items[i]);
+    return headers;
+}
+
+static Message *borrow_message(Transaction *copy, const Message *original) {
+    if (!original)
+        return NULL;
+    Message *message = transaction_new_message(copy);
+    *message = *original;
+    message->headers = borrow_headers(copy, &original->headers);
+    message->trailers = borrow_headers(copy, &original->trailers);
+    return message;
+}
+
+Transaction *transaction_borrow(const Transaction *original) {
+    Transaction *copy = transaction_new();
+    *copy = *original;
+    copy->arena = (Arena){0};
+    copy->interim_count = copy->redaction_count = copy->anomaly_count = 0;
+    copy->request = borrow_message(copy, original->request);
+    copy->response = borrow_message(copy, original->response);
+    for (size_t i = 0; i < original->interim_count; i++)
+        transaction_add_interim(copy, borrow_message(copy, &original->interim[i]));
+    for (size_t i = 0; i < original->redaction_count; i++)
+        transaction_add_redaction(copy, original->redactions[i]);
+    for (size_t i = 0; i < original->anomaly_count; i++)
+        transaction_add_anomaly(copy, original->anomalies[i]);
+    return copy;
+}
+
+Message *transaction_new_message(Transaction *transaction) {
+    Message *message = arena_new(&transaction->arena, Message, 1);
+    message->status = NO_STATUS;
+    message->body = SPAN("");
+    return message;
+}
+
+void transaction_add_header(Transaction *transaction, Headers *headers, Header header) {
+    APPEND(transaction, headers->items, headers->count, header);
+}
+
+void transaction_add_interim(Transaction *transaction, const Message *message) {
+    APPEND(transaction, transaction->interim, transaction->interim_count, *message);
+}
+
+void transaction_add_redaction(Transaction *transaction, Redaction redaction) {
+    APPEND(transaction, transaction->redactions, transaction->redaction_count, redaction);
+}
+
+void transaction_add_anomaly(Transaction *transaction, Anomaly anomaly) {
+    APPEND(transaction, transaction->anomalies, transaction->anomaly_count, anomaly);
+}
+
+void transaction_note(Transaction *transaction, const char *kind, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *bytes = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *text = g_utf8_make_valid(bytes, -1);
+    Span detail = arena_copy(&transaction->arena, span_of_string(text));
+    transaction_add_anomaly(transaction, (Anomaly){span_of_string(kind), detail});
+}
+
+bool transaction_has_anomaly(const Transaction *transaction, Span kind) {
+    for (size_t i = 0; i < transaction->anomaly_count; i++) {
+        if (span_equal(transaction->anomalies[i].kind, kind))
+            return true;
+    }
+    return false;
+}
+
+bool transaction_has_unread_bytes(const Transaction *transaction) {
+    return transaction_has_anomaly(transaction, SPAN(ANOMALY_GAP)) ||
+           transaction_has_anomaly(transaction, SPAN(ANOMALY_LIMIT)) ||
+           transaction_has_anomaly(transaction, SPAN(ANOMALY_MISSING_BODY)) ||
+           transaction_has_anomaly(transaction, SPAN(ANOMALY_BODY_WITHHELD));
+}
+
+bool transaction_may_be_left(const Transaction *transaction) {
+    const Message *response = transaction->response;
+    if (!response || !response->complete)
+        return transaction->closed_by != CLOSED_BY_SERVER;
+    return response->framing == FRAMING_CLOSE && transaction->closed_by == CLOSED_BY_CLIENT;
+}

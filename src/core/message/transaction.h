@@ -1,0 +1,88 @@
+// A request and what answered it: one line of the corpus. docs/corpus-format.md gives each
+// field's meaning. A transaction's arena owns everything that it points to, literals aside.
+#pragma once
+
+#include "core/base/arena.h"
+#include "core/message/message.h"
+
+typedef enum {
+    CLOSED_BY_NOBODY,
+    CLOSED_BY_CLIENT,
+    CLOSED_BY_SERVER
+} ClosedBy;
+
+typedef struct {
+    Span kind;
+    Span detail; // UTF-8; may quote a message, and is then sanitised like one
+} Anomaly;
+
+typedef struct {
+    Span where;
+    Span at;      // UTF-8; absent if the value has no name
+    int64_t item; // NO_ITEM outside a list of headers
+    uint64_t offset;
+    uint64_t length;
+    Span spelling;
+    Span rule;
+    Span placeholder;
+} Redaction;
+
+enum {
+    NO_ITEM = -1,
+    NO_ELAPSED = -1
+};
+
+typedef struct {
+    Arena arena;
+    Span capture;
+    uint64_t conn;
+    uint64_t seq;
+    Span listen; // these three are absent where an import does not know them
+    Span upstream;
+    Span scheme;
+    bool exact;
+    int64_t t_us;       // when the request began, in microseconds into the capture
+    int64_t time_us;    // the same moment, in microseconds since the epoch
+    int64_t elapsed_us; // NO_ELAPSED without a response
+    bool keep_alive;
+    ClosedBy closed_by;
+    Message *request;  // NULL where there was none
+    Message *response; // likewise
+    Message *interim;
+    size_t interim_count;
+    Redaction *redactions;
+    size_t redaction_count;
+    Anomaly *anomalies;
+    size_t anomaly_count;
+} Transaction;
+
+Transaction *transaction_new(void);
+void transaction_free(Transaction *transaction);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Transaction, transaction_free)
+
+// A copy that can be edited alone, but whose bytes are still the original's: free it first.
+Transaction *transaction_borrow(const Transaction *original);
+
+// An empty, incomplete message in the transaction's arena, not yet attached to it.
+Message *transaction_new_message(Transaction *transaction);
+
+// These keep the spans as they are, so the bytes must already be the transaction's. The lists
+// must be grown by these functions only.
+void transaction_add_header(Transaction *transaction, Headers *headers, Header header);
+void transaction_add_interim(Transaction *transaction, const Message *message);
+void transaction_add_redaction(Transaction *transaction, Redaction redaction);
+void transaction_add_anomaly(Transaction *transaction, Anomaly anomaly);
+
+// Adds an anomaly. `kind` is a literal; bytes of the detail that are not UTF-8 are replaced.
+void transaction_note(Transaction *transaction, const char *kind, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+bool transaction_has_anomaly(const Transaction *transaction, Span kind);
+
+// Whether the peers exchanged bytes of it that nothing could search: lost, past a limit or
+// withheld.
+bool transaction_has_unread_bytes(const Transaction *transaction);
+
+// Whether the client may have left before the response ended. One that runs to the close is
+// complete even then, if the server closed in turn.
+bool transaction_may_be_left(const Transaction *transaction);

@@ -1,0 +1,69 @@
+// The two byte streams of one connection, to transactions. It does no I/O: push what happened, in
+// the order in which it happened, then take what is ready. Whatever breaks the rules becomes an
+// anomaly; docs/corpus-format.md lists them.
+//
+// A transaction comes with its messages (dechunked, with their `wire`), seq, t_us, elapsed_us,
+// keep_alive, closed_by and anomalies. The other fields are the caller's to fill.
+#pragma once
+
+#include "core/message/transaction.h"
+#include "decode/http1/event.h"
+
+typedef struct HttpConnection HttpConnection;
+
+// How much must be known of a transaction before it is taken. What is learnt after that is noted
+// on the next one.
+typedef enum {
+    HTTP_SETTLED, // nothing that follows can change it
+    HTTP_WHOLE,   // both messages have ended; keep_alive and closed_by may not be known
+    HTTP_ANSWERED // the response has ended; a request that is still being sent is cut short
+} HttpReadiness;
+
+// `exact` is false for messages that were rebuilt, as from HAR. Their headers frame nothing: after
+// each head comes a line with the body's length, or "-" if the body is not known, and the body.
+HttpConnection *http_connection_new(bool exact);
+void http_connection_free(HttpConnection *connection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpConnection, http_connection_free)
+
+// The bytes are copied.
+void http_connection_data(HttpConnection *connection, HttpSide from, Span bytes, HttpEvent event);
+
+// `lost` bytes are missing here; 0 if their number is not known.
+void http_connection_gap(HttpConnection *connection, HttpSide from, uint64_t lost, HttpEvent event);
+
+// That side sends no more. After both have closed, the connection has ended.
+void http_connection_fin(HttpConnection *connection, HttpSide from);
+void http_connection_reset(HttpConnection *connection, HttpSide from);
+
+// Nothing more will be pushed, so every transaction settles.
+void http_connection_end(HttpConnection *connection);
+bool http_connection_ended(const HttpConnection *connection);
+
+// Adds an anomaly, copied, to the transaction in progress or just ended; else to the next.
+void http_connection_note(HttpConnection *connection, Anomaly anomaly);
+
+// The oldest transaction if it is ready, else NULL. The caller owns it.
+Transaction *http_connection_take(HttpConnection *connection, HttpReadiness readiness);
+
+// The oldest transaction not yet taken, as far as it is known, or NULL. `response` is set from the
+// end of its status line, its `framing` from the end of its head, and bodies at their ends.
+// Valid until the next push or take.
+const Transaction *http_connection_peek(const HttpConnection *connection);
+
+// Whether the server has sent any byte of a message that has not ended.
+bool http_connection_is_responding(const HttpConnection *connection);
+
+// Whether the response in progress ends only when the server closes.
+bool http_connection_awaits_close(const HttpConnection *connection);
+
+// Whether a 101 or an accepted CONNECT has ended HTTP on this connection.
+bool http_connection_is_tunnel(const HttpConnection *connection);
+
+// For putting the transactions of many connections in order. A place is reserved at the first
+// byte of what may be a transaction; this counts them.
+uint64_t http_connection_places(const HttpConnection *connection);
+
+// As http_connection_take, but one place at a time. False if the oldest is not ready. Otherwise
+// `*transaction` is NULL if the place's bytes began no transaction after all.
+bool http_connection_take_place(HttpConnection *connection, HttpReadiness readiness,
+                                Transaction **transaction);

@@ -1,0 +1,110 @@
+// The inside of an HttpConnection, shared by the files of this folder:
+//
+//     connection.c   the events, and what a close or a gap does
+//     exchanges.c    the queue of transactions, and when each is ready
+//     stream.c       bytes outside any message, in either direction
+//     requests.c     where each request begins
+//     responses.c    where each response begins, and which request it answers
+#pragma once
+
+#include "decode/http1/connection.h"
+#include "decode/http1/framer.h"
+#include "decode/http1/opening.h"
+
+// A place in the connection's order, and the transaction that may come to fill it. It lives in
+// that transaction's arena.
+typedef struct Exchange {
+    struct Exchange *next;
+    Transaction *transaction;
+    uint64_t place;
+    bool expects_response;
+    bool request_open; // from its first byte, before it is known to be a request
+    bool response_open;
+    bool filled; // it will be a line
+} Exchange;
+
+typedef enum {
+    STREAM_AT_BOUNDARY,
+    STREAM_IN_MESSAGE,
+    STREAM_IN_SURPLUS, // of a known length: a body where HTTP allows none
+    STREAM_HUNTING,
+    STREAM_OPAQUE, // a tunnel or another protocol, which is only counted
+    STREAM_CLOSED
+} StreamState;
+
+// One direction.
+typedef struct {
+    StreamState state;
+    Opening opening;
+    Framer framer;
+    Hunter hunter;
+    Exchange *current;  // whose message is being read, if any
+    Exchange *previous; // whose message began last, unless it has been taken
+    bool after_gap;     // no message has begun since one
+    uint64_t unplaced;  // bytes outside any message that no anomaly counts yet
+    uint64_t received;
+    uint64_t last_event;
+    char first_bytes[4]; // they name another protocol
+} Stream;
+
+// How sure it is that the latest response is one.
+typedef enum {
+    DOUBT_NONE,
+    DOUBT_UNASKED, // no request was waiting
+    DOUBT_QUOTED,  // it may be no more than text in a surplus
+    DOUBT_HEADLESS // it has no status line, and is a surplus if one follows
+} Doubt;
+
+struct HttpConnection {
+    bool exact;
+    Stream client;
+    Stream server;
+
+    Exchange *oldest;
+    Exchange *newest;
+    Exchange *waiting; // the oldest that expects a response
+    uint64_t places;
+    uint64_t lines_taken;
+    uint64_t latest_request;  // its place, or 0
+    uint64_t latest_response; // likewise
+    bool has_line;
+    Transaction *unattached; // holds the anomalies that await the next message
+
+    Doubt doubt;
+    uint64_t forbidden_len; // of the body that the last response declared and may not have
+    uint64_t quotation_len; // a response of just this length may be such a body
+    bool forbidden_chunks;
+    bool body_refused;  // of a request that has been cut, so the next bytes may be another
+    bool pipelines;     // the client has been seen not to wait for a response
+    bool lost_requests; // a gap may have taken the request that a response answers
+    uint64_t unpaired;  // requests given up after a gap, whose responses may still come
+
+    bool is_tunnel;
+    bool is_http2;
+    ClosedBy closed_by;
+    bool was_reset;
+    bool ended;
+};
+
+Exchange *exchange_reserve(HttpConnection *connection, HttpEvent event);
+// It has a message now.
+void exchange_fill(HttpConnection *connection, Exchange *exchange);
+void exchange_stop_waiting(HttpConnection *connection, Exchange *exchange);
+// Where to add an anomaly about `exchange`, which may be NULL or not yet filled.
+Transaction *exchange_notes(HttpConnection *connection, Exchange *exchange);
+
+// Counts the stream's unplaced bytes in an anomaly on its previous message.
+void stream_note_unplaced(HttpConnection *connection, Stream *stream);
+// Hands what the opening holds to the hunter.
+void stream_start_hunting(Stream *stream, Quarry quarry);
+// Stops looking for messages, and counts what was held for that.
+void stream_give_up(Stream *stream, StreamState state);
+
+void requests_feed(HttpConnection *connection, Span bytes, HttpEvent event);
+void responses_feed(HttpConnection *connection, Span bytes, HttpEvent event);
+
+// These end the message in progress, if any, and leave the framer able to pass over its rest.
+void requests_cut(HttpConnection *connection, Cut cause);
+void responses_cut(HttpConnection *connection, Cut cause);
+
+void requests_enter_tunnel(HttpConnection *connection);

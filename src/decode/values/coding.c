@@ -1,0 +1,136 @@
+#include "decode/values/coding.h"
+
+#include "core/message/anomaly.h"
+#include "decode/values/codecs.h"
+
+enum {
+    MAX_CODINGS = 4
+};
+
+// In the order in which they were applied.
+typedef struct {
+    const Codec *codecs[MAX_CODINGS];
+    size_t count;
+    bool unknown; // or too many
+} Codings;
+
+static void add_codings(Codings *codings, const Headers *headers, Span header) {
+    for (size_t i = 0; i < headers->count; i++) {
+        if (!span_equal_nocase(span_trim(headers->items[i].name), header))
+            continue;
+        Span rest = headers->items[i].value;
+        for (Span name; span_split(&rest, ',', &name);) {
+            name = span_trim(name);
+            if (!name.len || span_equal_nocase(name, SPAN("identity")) ||
+                span_equal_nocase(name, SPAN("chunked")))
+                continue;
+            const Codec *codec = codec_named(name);
+            if (codec && codings->count < MAX_CODINGS)
+                codings->codecs[codings->count++] = codec;
+            else
+                codings->unknown = true;
+        }
+    }
+}
+
+static Codings codings_of(const Message *message) {
+    Codings codings = {0};
+    add_codings(&codings, &message->headers, SPAN("Content-Encoding"));
+    add_codings(&codings, &message->headers, SPAN("Transfer-Encoding"));
+    return codings;
+}
+
+bool message_is_compressed(const Message *message) {
+    Codings codings = codings_of(message);
+    return codings.count || codings.unknown;
+}
+
+static void note_undecoded(Transaction *transaction, const char *side, const Codec *codec,
+                           Decoded result, size_t limit) {
+    if (result == DECODED_TOO_LARGE) {
+        transaction_note(transaction, ANOMALY_BODY_WITHHELD,
+                         "the %s body decompresses to more than the limit of %zu MiB", side,
+                         limit >> 20);
+        return;
+    }
+    transaction_note(transaction, ANOMALY_BODY_WITHHELD,
+                     "the %s body cannot be checked for secrets: its %s data %s", side, codec->name,
+                     result == DECODED_CUT      ? "is cut short"
+                     : result == DECODED_BROKEN ? "is broken"
+                                                : "is followed by other bytes");
+}
+
+static void decompress(Transaction *transaction, Message *message, const char *side, size_t limit) {
+    if (!message || !message->body.len)
+        return;
+    Codings codings = codings_of(message);
+    if (!codings.count && !codings.unknown)
+        return;
+    Span encoded = message->body;
+    message->body = SPAN_ABSENT;
+    if (codings.unknown) {
+        transaction_note(transaction, ANOMALY_BODY_WITHHELD,
+                         "the %s body cannot be checked for secrets: its coding is unknown", side);
+        return;
+    }
+    g_autoptr(GString) content = NULL;
+    while (codings.count--) {
+        const Codec *codec = codings.codecs[codings.count];
+        g_autoptr(GString) input = g_steal_pointer(&content);
+        content = g_string_new(NULL);
+        Decoded result = codec->decode(input ? span_of_buffer(input) : encoded, limit, content);
+        if (result != DECODED) {
+            note_undecoded(transaction, side, codec, result, limit);
+            return;
+        }
+    }
+    message->body = arena_adopt(&transaction->arena, g_steal_pointer(&content));
+    message->encoded_body = encoded;
+}
+
+void transaction_decompress(Transaction *transaction, size_t limit) {
+    // A body that was rebuilt, as from HAR, is decoded already whatever its headers say.
+    if (!transaction->exact)
+        return;
+    decompress(transaction, transaction->request, "request", limit);
+    decompress(transaction, transaction->response, "response", limit);
+}
+
+Span message_compress(Arena *arena, const Message *message, Span content) {
+    Codings codings = codings_of(message);
+    if (codings.unknown)
+        return SPAN_ABSENT;
+    for (size_t i = 0; i < codings.count; i++) {
+        GString *encoded = g_string_new(NULL);
+        codings.codecs[i]->encode(content, encoded);
+        content = arena_adopt(arena, encoded);
+    }
+    return content;
+}
+
+static const Codec *codec_by_content(Span bytes) {
+    if (span_starts_with(bytes, SPAN("\x28\xb5\x2f\xfd")))
+        return codec_named(SPAN("zstd"));
+    bool zlib = span_at(bytes, 0) == 0x78 && byte_in(span_at(bytes, 1), "\x01\x5e\x9c\xda");
+    return zlib || span_starts_with(bytes, SPAN("\x1f\x8b\x08")) ? codec_named(SPAN("gzip")) : NULL;
+}
+
+GString *decompress_by_content(Span bytes, size_t limit, bool *past_limit) {
+    GString *content = NULL;
+    *past_limit = false;
+    const Codec *codec = codec_by_content(bytes);
+    for (size_t layers = 0; codec && layers < MAX_CODINGS && !*past_limit; layers++) {
+        g_autoptr(GString) outer = content;
+        content = g_string_new(NULL);
+        Decoded result = codec->decode(outer ? span_of_buffer(outer) : bytes, limit, content);
+        // Content can start like a compressed file by chance.
+        if (outer && !content->len && result != DECODED_TOO_LARGE) {
+            g_string_free(content, TRUE);
+            return g_steal_pointer(&outer);
+        }
+        codec = codec_by_content(span_of_buffer(content));
+        *past_limit = result == DECODED_TOO_LARGE;
+    }
+    *past_limit |= codec != NULL;
+    return content;
+}

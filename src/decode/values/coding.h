@@ -1,0 +1,18 @@
+// Content codings: gzip, deflate, br and zstd.
+#pragma once
+
+#include "core/message/transaction.h"
+
+// Decompresses each body as its headers say, and keeps the original as `encoded_body`. A body that
+// cannot be decoded within `limit` bytes is withheld, with an anomaly.
+void transaction_decompress(Transaction *transaction, size_t limit);
+
+// Whether the message's headers name any coding other than chunked and identity.
+bool message_is_compressed(const Message *message);
+
+// `content` compressed as the message's headers say, in `arena`. Absent for an unknown coding.
+Span message_compress(Arena *arena, const Message *message, Span content);
+
+// As much of `bytes` as decompresses within `limit`, if they start like a gzip, zlib or zstd file;
+// else NULL. The caller frees it. `past_limit` says that more lies beyond, by size or by nesting.
+GString *decompress_by_content(Span bytes, size_t limit, bool *past_limit);

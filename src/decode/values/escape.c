@@ -1,0 +1,115 @@
+#include "decode/values/escape.h"
+
+static bool styled_in(unsigned style, unsigned flag, gunichar point, const char *set) {
+    return (style & flag) && point < 0x80 && byte_in((char)point, set);
+}
+
+static bool percent_keeps(unsigned style, unsigned char byte) {
+    if (style & STYLE_ALL || styled_in(style, STYLE_WEB, byte, "~"))
+        return false;
+    return g_ascii_isalnum(byte) || byte_in((char)byte, "-._~") ||
+           styled_in(style, STYLE_SLASH, byte, "/") || styled_in(style, STYLE_WEB, byte, "*") ||
+           styled_in(style, STYLE_MARKS, byte, "!*'()") ||
+           styled_in(style, STYLE_BARE, byte, "$,:;=?@");
+}
+
+static void append_percent(GString *out, bool form, unsigned style, Span text) {
+    for (size_t i = 0; i < text.len; i++) {
+        unsigned char byte = (unsigned char)text.ptr[i];
+        if (form && byte == ' ')
+            g_string_append_c(out, '+');
+        else if (percent_keeps(style, byte))
+            g_string_append_c(out, (char)byte);
+        else
+            g_string_append_printf(out, style & STYLE_CASE ? "%%%02x" : "%%%02X", byte);
+    }
+}
+
+static size_t to_utf16(gunichar point, gunichar units[2]) {
+    units[0] = point < 0x10000 ? point : 0xd800 + ((point - 0x10000) >> 10);
+    units[1] = 0xdc00 + (point & 0x3ff);
+    return point < 0x10000 ? 1 : 2;
+}
+
+// These three return false for a character that is written as it is.
+
+static bool append_json(GString *out, unsigned style, gunichar point) {
+    static const char meanings[] = "\"'\\/\b\f\n\r\t";
+    static const char letters[] = "\"'\\/bfnrt";
+    gunichar other_quote = style & STYLE_BARE ? '"' : '\'';
+    bool numbered = style & STYLE_ALL || (style & STYLE_ASCII && point >= 0x80) ||
+                    styled_in(style, STYLE_MARKS, point, "<>&") ||
+                    styled_in(style, STYLE_WEB, point, "'+=") ||
+                    styled_in(style, STYLE_NUMERIC, point, "\"");
+    bool lettered = point < 0x80 && byte_in((char)point, meanings) && point != other_quote &&
+                    (point != '/' || style & STYLE_SLASH);
+    if (lettered && !numbered) {
+        g_string_append_printf(out, "\\%c", letters[strchr(meanings, (int)point) - meanings]);
+        return true;
+    }
+    if (!numbered && point >= 0x20)
+        return false;
+    gunichar units[2];
+    for (size_t i = 0, count = to_utf16(point, units); i < count; i++)
+        g_string_append_printf(out, style & STYLE_CASE ? "\\u%04X" : "\\u%04x", units[i]);
+    return true;
+}
+
+static const char *entity_name(unsigned style, gunichar point) {
+    if (style & STYLE_ALL || styled_in(style, STYLE_NUMERIC, point, "\""))
+        return NULL;
+    return point == '&'                           ? "&amp;"
+           : point == '<'                         ? "&lt;"
+           : point == '>'                         ? "&gt;"
+           : point == '"'                         ? "&quot;"
+           : (point == '\'' && style & STYLE_WEB) ? "&apos;"
+                                                  : NULL;
+}
+
+static bool append_html(GString *out, unsigned style, gunichar point) {
+    if (styled_in(style, STYLE_MARKS, point, "'") || styled_in(style, STYLE_BARE, point, "\""))
+        return false;
+    const char *name = entity_name(style, point);
+    if (name)
+        g_string_append(out, name);
+    else if (point == '"' || point == '\'' || style & STYLE_ALL ||
+             (style & STYLE_ASCII && point >= 0x80) || styled_in(style, STYLE_SLASH, point, "/="))
+        g_string_append_printf(out, style & STYLE_DECIMAL ? "&#%u;" : "&#x%X;", point);
+    else
+        return false;
+    return true;
+}
+
+static bool append_utf16(GString *out, bool big_endian, gunichar point) {
+    gunichar units[2];
+    for (size_t i = 0, count = to_utf16(point, units); i < count; i++) {
+        g_string_append_c(out, (char)(big_endian ? units[i] >> 8 : units[i]));
+        g_string_append_c(out, (char)(big_endian ? units[i] : units[i] >> 8));
+    }
+    return true;
+}
+
+static bool append_point(GString *out, Escaping escaping, unsigned style, gunichar point) {
+    if (escaping == ESCAPING_JSON)
+        return append_json(out, style, point);
+    if (escaping == ESCAPING_HTML)
+        return append_html(out, style, point);
+    return escaping != ESCAPING_NONE && append_utf16(out, escaping == ESCAPING_UTF16BE, point);
+}
+
+void escape_append(GString *out, Escaping escaping, unsigned style, Span text) {
+    if (escaping == ESCAPING_PERCENT || escaping == ESCAPING_FORM) {
+        append_percent(out, escaping == ESCAPING_FORM, style, text);
+        return;
+    }
+    for (size_t at = 0; at < text.len;) {
+        unsigned char byte = (unsigned char)text.ptr[at];
+        gunichar point =
+            byte < 0x80 ? byte : g_utf8_get_char_validated(text.ptr + at, (gssize)(text.len - at));
+        bool valid = g_unichar_validate(point);
+        size_t len = valid ? (size_t)g_unichar_to_utf8(point, NULL) : 1;
+        if (!valid || !append_point(out, escaping, style, point))
+            span_append(out, span_slice(text, at, at + len));
+        at += len;
+    }
+}

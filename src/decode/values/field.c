@@ -1,0 +1,83 @@
+#include "decode/values/field.h"
+
+typedef struct {
+    Field field;
+    FieldVisitor visit;
+    void *context;
+} Tour;
+
+static void visit_part(Tour *tour, Part part, Span *bytes) {
+    tour->field.part = part;
+    tour->field.bytes = bytes;
+    if (bytes->len)
+        tour->visit(&tour->field, tour->context);
+}
+
+static void visit_headers(Tour *tour, Headers *headers, Part name_part, Part value_part) {
+    for (size_t i = 0; i < headers->count; i++) {
+        tour->field.item = (int64_t)i;
+        visit_part(tour, name_part, &headers->items[i].name);
+        tour->field.name = span_trim(headers->items[i].name);
+        visit_part(tour, value_part, &headers->items[i].value);
+        tour->field.name = SPAN_ABSENT;
+    }
+    tour->field.item = NO_ITEM;
+}
+
+static void visit_message(Tour *tour, Message *message, Role role, size_t index) {
+    if (!message)
+        return;
+    tour->field = (Field){.role = role, .index = index, .item = NO_ITEM, .message = message};
+    visit_part(tour, PART_METHOD, &message->method);
+    visit_part(tour, PART_PATH, &message->path);
+    visit_part(tour, PART_QUERY, &message->query);
+    visit_part(tour, PART_REASON, &message->reason);
+    visit_part(tour, PART_VERSION, &message->version);
+    visit_headers(tour, &message->headers, PART_HEADER_NAME, PART_HEADER);
+    visit_headers(tour, &message->trailers, PART_TRAILER_NAME, PART_TRAILER);
+    visit_part(tour, PART_BODY, &message->body);
+}
+
+void fields_of_message(Message *message, Role role, FieldVisitor visit, void *context) {
+    visit_message(&(Tour){.visit = visit, .context = context}, message, role, 0);
+}
+
+void fields_of_transaction(Transaction *transaction, FieldVisitor visit, void *context) {
+    Tour tour = {.visit = visit, .context = context};
+    visit_message(&tour, transaction->request, ROLE_REQUEST, 0);
+    visit_message(&tour, transaction->response, ROLE_RESPONSE, 0);
+    for (size_t i = 0; i < transaction->interim_count; i++)
+        visit_message(&tour, &transaction->interim[i], ROLE_INTERIM, i);
+    for (size_t i = 0; i < transaction->anomaly_count; i++) {
+        tour.field = (Field){.role = ROLE_ANOMALY, .index = i, .item = NO_ITEM};
+        visit_part(&tour, PART_DETAIL, &transaction->anomalies[i].detail);
+    }
+}
+
+void field_append_where(GString *out, const Field *field) {
+    static const char *const roles[] = {"request", "response", "interim", "anomalies"};
+    static const char *const parts[] = {"method",   "path",         "query",   "reason",
+                                        "version",  "header_names", "headers", "trailer_names",
+                                        "trailers", "body",         "detail"};
+    g_string_append(out, roles[field->role]);
+    if (field->role == ROLE_INTERIM || field->role == ROLE_ANOMALY)
+        g_string_append_printf(out, ".%zu", field->index);
+    g_string_append(g_string_append_c(out, '.'), parts[field->part]);
+}
+
+Span splice_edits(Arena *arena, Span bytes, const Edit *edits, size_t count) {
+    size_t len = bytes.len;
+    for (size_t i = 0; i < count; i++)
+        len = len - edits[i].length + edits[i].replacement.len;
+    char *spliced = arena_alloc(arena, len + 1);
+    char *out = spliced;
+    size_t at = 0;
+    for (size_t i = 0; i < count; i++) {
+        g_assert(at <= edits[i].offset && edits[i].offset + edits[i].length <= bytes.len);
+        out = mempcpy(out, bytes.ptr + at, edits[i].offset - at);
+        out = mempcpy(out, edits[i].replacement.ptr, edits[i].replacement.len);
+        at = edits[i].offset + edits[i].length;
+    }
+    memcpy(out, bytes.ptr + at, bytes.len - at);
+    return (Span){spliced, len};
+}

@@ -1,0 +1,54 @@
+// A field is one run of a transaction's bytes: a path, one header's value, a body. Values are
+// found in fields, and edits are spliced into them.
+#pragma once
+
+#include "core/message/transaction.h"
+
+typedef enum {
+    ROLE_REQUEST,
+    ROLE_RESPONSE,
+    ROLE_INTERIM,
+    ROLE_ANOMALY
+} Role;
+
+typedef enum {
+    PART_METHOD,
+    PART_PATH,
+    PART_QUERY,
+    PART_REASON,
+    PART_VERSION,
+    PART_HEADER_NAME,
+    PART_HEADER,
+    PART_TRAILER_NAME,
+    PART_TRAILER,
+    PART_BODY,
+    PART_DETAIL
+} Part;
+
+typedef struct {
+    Role role;
+    size_t index; // of an interim response or an anomaly
+    Part part;
+    int64_t item;     // the position among the headers or trailers; else NO_ITEM
+    Span name;        // a header's or trailer's, trimmed; else absent
+    Message *message; // NULL for an anomaly
+    Span *bytes;      // in the transaction: assigning to it edits the transaction
+} Field;
+
+typedef void (*FieldVisitor)(const Field *field, void *context);
+
+// These visit each field that is not empty, in the order of a corpus line.
+void fields_of_message(Message *message, Role role, FieldVisitor visit, void *context);
+void fields_of_transaction(Transaction *transaction, FieldVisitor visit, void *context);
+
+// Appends "request.headers", "response.body", "interim.0.reason" and so on.
+void field_append_where(GString *out, const Field *field);
+
+typedef struct {
+    size_t offset;
+    size_t length;
+    Span replacement;
+} Edit;
+
+// The bytes with each edit made, in `arena`. Edits are in order and do not overlap.
+Span splice_edits(Arena *arena, Span bytes, const Edit *edits, size_t count);

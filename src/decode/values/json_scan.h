@@ -1,0 +1,85 @@
+// The JSON scanner that the strict parser and the forgiving walk share. Inline, because
+// extraction spends much of its time here.
+#pragma once
+
+#include "core/base/span.h"
+
+// What a string holds, so that plain ones need no second look.
+enum {
+    HOLDS_ESCAPE = 1,
+    HOLDS_CONTROL = 2,
+    HOLDS_SYNTAX = 4 // a byte that could start a pair, a tag, an escape or nested JSON
+};
+
+extern const uint8_t json_byte_classes[256];
+
+typedef struct {
+    Span raw;   // between the quotes
+    size_t end; // past the closing quote
+    unsigned holds;
+    bool closed;
+} JsonString;
+
+static inline size_t json_skip_space(Span text, size_t at) {
+    while (at < text.len && (unsigned char)text.ptr[at] <= ' ' &&
+           (text.ptr[at] == ' ' || text.ptr[at] == '\n' || text.ptr[at] == '\r' ||
+            text.ptr[at] == '\t'))
+        at++;
+    return at;
+}
+
+// Skips, sixteen at a time, bytes that are surely neither a quote nor of any class.
+static inline size_t json_skip_plain(Span text, size_t at) {
+    typedef uint8_t Block __attribute__((vector_size(16)));
+    for (; at + sizeof(Block) <= text.len; at += sizeof(Block)) {
+        Block block;
+        memcpy(&block, text.ptr + at, sizeof block);
+        // Controls; quotes, % and &; : to =; and [ \ { |.
+        Block special =
+            (Block)((block < ' ') | ((Block)(block - '"') <= '\'' - '"') |
+                    ((Block)(block - ':') <= '=' - ':') | ((Block)((block | 0x20) - '{') <= 1));
+        uint64_t halves[2];
+        memcpy(halves, &special, sizeof halves);
+        if (halves[0])
+            return at + (size_t)__builtin_ctzll(GUINT64_FROM_LE(halves[0])) / 8;
+        if (halves[1])
+            return at + 8 + (size_t)__builtin_ctzll(GUINT64_FROM_LE(halves[1])) / 8;
+    }
+    return at;
+}
+
+static inline bool holds_syntax(Span text) {
+    for (size_t at = json_skip_plain(text, 0); at < text.len; at = json_skip_plain(text, at + 1)) {
+        if (json_byte_classes[(unsigned char)text.ptr[at]] & HOLDS_SYNTAX)
+            return true;
+    }
+    return false;
+}
+
+// Scans the string whose opening quote, of either kind, is at `start`.
+static inline __attribute__((always_inline)) JsonString json_scan_string(Span text, size_t start) {
+    char quote = text.ptr[start];
+    unsigned holds = 0;
+    size_t at = json_skip_plain(text, start + 1);
+    for (; at < text.len && text.ptr[at] != quote; at = json_skip_plain(text, at + 1)) {
+        holds |= json_byte_classes[(unsigned char)text.ptr[at]];
+        if (text.ptr[at] == '\\' && at + 1 < text.len)
+            at++;
+    }
+    bool closed = at < text.len;
+    return (JsonString){span_slice(text, start + 1, at), at + closed, holds, closed};
+}
+
+// The end of the number or bare word at `start`.
+static inline size_t json_scan_word(Span text, size_t start) {
+    for (; start < text.len; start++) {
+        char byte = text.ptr[start];
+        if (!g_ascii_isalnum(byte) && byte != '.' && byte != '-' && byte != '+' && byte != '_')
+            break;
+    }
+    return start;
+}
+
+static inline Span json_without_bom(Span text) {
+    return span_starts_with(text, SPAN("\xef\xbb\xbf")) ? span_from(text, 3) : text;
+}

@@ -1,0 +1,28 @@
+// Tells a sparse walk which names its visitor has a use for, and how much of a text can hold one.
+#pragma once
+
+#include "core/base/span.h"
+
+enum {
+    SIEVE_SLOT_BITS = 9
+};
+
+// A key's bytes from its opening quote on, if they fit.
+typedef struct {
+    uint64_t last;
+    uint64_t before;
+} SieveKey;
+
+// Set `wants` and `context`, and leave the rest zeroed. `wants` must always answer the same.
+typedef struct {
+    bool (*wants)(Span name, void *context);
+    void *context;
+    SieveKey unwanted[1 << SIEVE_SLOT_BITS];
+} Sieve;
+
+// Cookie headers are always wanted, for what is inside them.
+bool sieve_wants(const Sieve *sieve, Span name);
+
+// An offset in JSON-like `text` past which no wanted name, nor anything that could hide one,
+// stands.
+size_t sieve_horizon(Sieve *sieve, Span text);

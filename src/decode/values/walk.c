@@ -1,0 +1,252 @@
+#include "decode/values/walker.h"
+
+#include "decode/values/json.h"
+#include "decode/values/json_scan.h"
+
+enum {
+    // Each level of nesting opens one layer at most; the field and the deepest value add theirs.
+    MAX_NESTING = MAX_LAYERS - 3,
+    SHORTEST_TEXT_IN_BINARY = 12
+};
+
+void walk_scalar(const Scope *scope, Value value, Span raw, Escaping escaping) {
+    g_auto(Layer) layer = layer_open(scope->layer, raw, escaping);
+    value.layer = &layer;
+    value.text = layer.text;
+    scope_visit(scope, &value);
+    Scope inside = {scope->walker, &layer, &value, layer.text};
+    // Outside a header, {"cookie": "chocolate"} is no list of cookies.
+    if (names_cookies(value.name) && value.kind != VALUE_COOKIE &&
+        (value.kind == VALUE_HEADER || span_find_byte(layer.text, '=') != SPAN_NOT_FOUND))
+        walk_cookies(&inside);
+    else
+        walk_text(&inside);
+}
+
+void walk_escaped(const Scope *scope, Span raw, Escaping escaping) {
+    g_auto(Layer) layer = layer_open(scope->layer, raw, escaping);
+    walk_text(&(Scope){scope->walker, &layer, scope->parent, layer.text});
+}
+
+static bool is_one_word(Span text) {
+    for (size_t i = 0; i < text.len; i++) {
+        unsigned char byte = (unsigned char)text.ptr[i];
+        if (byte <= ' ' || byte == '"' || byte == '<' || byte == '>' || byte == '\\')
+            return false;
+    }
+    return true;
+}
+
+static bool is_url(Span text) {
+    size_t scheme = 0;
+    while (g_ascii_isalnum(span_at(text, scheme)))
+        scheme++;
+    return (span_at(text, 0) == '/' || span_starts_with(span_from(text, scheme), SPAN("://"))) &&
+           is_one_word(text);
+}
+
+void walk_text(const Scope *scope) {
+    // A path with no syntax has only nameless segments.
+    bool path = span_at(scope->text, 0) == '/' && !scope->walker->sieve;
+    if (scope->walker->nesting >= MAX_NESTING || !(path || holds_syntax(scope->text)))
+        return;
+    scope->walker->nesting++;
+    if (is_url(scope->text))
+        walk_url(scope);
+    else
+        walk_free_text(scope);
+    scope->walker->nesting--;
+}
+
+static bool starts_structured(Span text) {
+    return byte_in(span_at(text, json_skip_space(text, 0)), "{[<");
+}
+
+static bool is_form(Span text, Span content_type) {
+    // curl -d labels anything as a form, so content counts before the label.
+    if (starts_structured(text))
+        return false;
+    if (span_starts_with_nocase(content_type, SPAN("application/x-www-form-urlencoded")))
+        return true;
+    size_t name = 0;
+    while (g_ascii_isalnum(span_at(text, name)) || byte_in(span_at(text, name), "_-.%[]"))
+        name++;
+    if (name == 0 || span_at(text, name) != '=')
+        return false;
+    // A careless client leaves spaces unescaped, but a log line has its next = before any &.
+    Span line = span_trim(text);
+    return is_one_word(line) || (span_at(line, span_until(line, name + 1, "&=")) == '&' &&
+                                 span_until(line, 0, "\r\n\"<") == line.len);
+}
+
+// The length of the printable character at `at`, or 0.
+static size_t printable_length(Span text, size_t at) {
+    unsigned char byte = (unsigned char)text.ptr[at];
+    if (byte < 0x80)
+        return byte >= ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+    size_t len = (size_t)g_utf8_skip[byte];
+    return len > 1 && len <= text.len - at && span_is_utf8(span_slice(text, at, at + len)) ? len
+                                                                                           : 0;
+}
+
+// Only runs of text are read: among megabytes of noise, "sid=" turns up by chance.
+static void walk_binary(const Scope *scope) {
+    Span text = scope->text;
+    for (size_t start = 0; start + SHORTEST_TEXT_IN_BINARY <= text.len;) {
+        size_t end = start;
+        for (size_t len = 0; end < text.len && (len = printable_length(text, end)) != 0;)
+            end += len;
+        // JSON may go on in another encoding than UTF-8.
+        if (span_find(span_slice(text, start, end), SPAN("{\"")) != SPAN_NOT_FOUND) {
+            while ((unsigned char)span_at(text, end) >= ' ')
+                end++;
+        }
+        Scope run = scope_of(scope, span_slice(text, start, end));
+        if (run.text.len >= SHORTEST_TEXT_IN_BINARY)
+            walk_text(&run);
+        start = end + 1;
+    }
+}
+
+static bool is_binary(Span text) {
+    Span start = span_from(text, json_skip_space(text, 0));
+    return !span_starts_with(start, SPAN("{\"")) && !span_starts_with(start, SPAN("[{")) &&
+           span_find_byte(text, '\0') != SPAN_NOT_FOUND;
+}
+
+static bool is_json_scalar(Span text) {
+    return span_at(text, 0) == '"' ? json_scan_string(text, 0).end == text.len
+                                   : json_is_number(text);
+}
+
+static void walk_single_content(Scope content, Span content_type) {
+    if (is_binary(content.text)) {
+        walk_binary(&content);
+    } else if (is_form(content.text, content_type)) {
+        content.text = span_trim(content.text);
+        walk_parameters(&content);
+    } else if (is_json_scalar(span_trim(content.text))) {
+        walk_json(&content, 0, SPAN_ABSENT);
+    } else {
+        walk_text(&content);
+    }
+}
+
+void walk_content(const Scope *scope, Span content_type) {
+    Scope content = scope_of(scope, json_without_bom(scope->text));
+    if (scope->walker->nesting >= MAX_NESTING)
+        return;
+    scope->walker->nesting++;
+    if (!walk_multipart(&content, content_type))
+        walk_single_content(content, content_type);
+    scope->walker->nesting--;
+}
+
+Layer field_open_layer(const Field *field) {
+    Span bytes = *field->bytes;
+    Escaping escaping = ESCAPING_NONE;
+    // ASCII after a byte order mark: other binary data is not worth converting.
+    if (field->part == PART_BODY && bytes.len >= 4) {
+        if (span_starts_with(bytes, SPAN("\xff\xfe")) && bytes.ptr[3] == '\0')
+            escaping = ESCAPING_UTF16LE;
+        else if (span_starts_with(bytes, SPAN("\xfe\xff\0")))
+            escaping = ESCAPING_UTF16BE;
+        else if (byte_in(bytes.ptr[0], "{[<") && !bytes.ptr[1] && bytes.ptr[2] && !bytes.ptr[3])
+            escaping = ESCAPING_UTF16LE;
+        else if (!bytes.ptr[0] && byte_in(bytes.ptr[1], "{[<") && !bytes.ptr[2] && bytes.ptr[3])
+            escaping = ESCAPING_UTF16BE;
+    }
+    return layer_open(NULL, bytes, escaping);
+}
+
+void walk_field(const Field *field, ValueVisitor visit, void *context) {
+    walk_field_sparsely(field, NULL, visit, context);
+}
+
+void walk_field_sparsely(const Field *field, Sieve *sieve, ValueVisitor visit, void *context) {
+    if (sieve && field->part != PART_BODY && !holds_syntax(*field->bytes) &&
+        !(field->name.len && sieve_wants(sieve, field->name)))
+        return;
+    Walker walker = {.field = field, .sieve = sieve, .visit = visit, .context = context};
+    g_auto(Layer) layer = field_open_layer(field);
+    Scope scope = {&walker, &layer, NULL, layer.text};
+    switch (field->part) {
+    case PART_PATH:
+        walk_url(&scope);
+        break;
+    case PART_QUERY:
+        walk_parameters(&scope);
+        break;
+    case PART_HEADER:
+    case PART_TRAILER:
+        walk_scalar(&scope, scope_value(&scope, VALUE_HEADER, field->name, (size_t)field->item),
+                    scope.text, ESCAPING_NONE);
+        break;
+    case PART_BODY:
+        if (sieve && byte_in(span_at(layer.text, 0), "{[")) {
+            walker.sifted = &layer;
+            walker.horizon = layer.text.ptr + sieve_horizon(sieve, layer.text);
+        }
+        walk_content(&scope, headers_find(&field->message->headers, SPAN("Content-Type")));
+        break;
+    default:
+        walk_text(&scope);
+    }
+}
+
+static void walk_each_field(const Field *field, void *context) {
+    const Walker *walker = context;
+    walk_field(field, walker->visit, walker->context);
+}
+
+void walk_message(Message *message, Role role, ValueVisitor visit, void *context) {
+    fields_of_message(message, role, walk_each_field,
+                      &(Walker){.visit = visit, .context = context});
+}
+
+void walk_transaction(Transaction *transaction, ValueVisitor visit, void *context) {
+    fields_of_transaction(transaction, walk_each_field,
+                          &(Walker){.visit = visit, .context = context});
+}
+
+static bool is_markup(const Value *value) {
+    return value->kind >= VALUE_ELEMENT && value->kind <= VALUE_ELEMENT_TEXT;
+}
+
+static void append_steps(GString *out, const Value *value) {
+    const Value *parent = value->parent;
+    bool contained = parent && value_is_container(parent);
+    if (parent && (value_is_json(value) ? value_is_json(parent) : contained))
+        append_steps(out, parent);
+    if (value->kind == VALUE_ATTRIBUTE)
+        span_append(g_string_append(out, "/@"), value->name);
+    else if (value->name.ptr && value->kind != VALUE_ELEMENT_TEXT)
+        json_pointer_append(out, value->name);
+    else if (contained && parent->kind == VALUE_ARRAY)
+        g_string_append_printf(out, "/%zu", value->index);
+}
+
+void value_append_at(GString *out, const Value *value) {
+    for (; value; value = value->parent) {
+        if (value_is_json(value) || is_markup(value)) {
+            append_steps(out, value);
+            return;
+        }
+        if (value->name.len) {
+            span_append(out, value->name);
+            return;
+        }
+    }
+}
+
+Span text_after_scheme(Span text) {
+    static const char *const schemes[] = {"Bearer",    "Basic", "Digest", "Token",
+                                          "Negotiate", "NTLM",  "OAuth",  "DPoP",
+                                          "JWT",       "Bot",   "ApiKey", "Api-Key"};
+    size_t space = span_find_byte(span_slice(text, 0, MIN(text.len, sizeof "Negotiate")), ' ');
+    for (size_t i = 0; space != SPAN_NOT_FOUND && i < G_N_ELEMENTS(schemes); i++) {
+        if (span_equal_nocase(span_slice(text, 0, space), span_of_string(schemes[i])))
+            return span_from(text, span_skip(text, space, " "));
+    }
+    return text;
+}

@@ -1,0 +1,85 @@
+// Visits each named value of a message, with the bytes that it came from. Redaction, correlation
+// and shape inference are this walk with different visitors.
+//
+// Formats are told by content, and read forgivingly: a cut or malformed text gives what it has.
+// The walk goes on inside values, so it finds JSON in a string, or a URL in a parameter.
+#pragma once
+
+#include "decode/values/field.h"
+#include "decode/values/layer.h"
+#include "decode/values/sieve.h"
+
+typedef enum {
+    VALUE_HEADER, // or a trailer
+    VALUE_COOKIE,
+    VALUE_SEGMENT,   // of a URL's path
+    VALUE_PARAMETER, // of a query, a fragment or a form
+    VALUE_PART,      // of a multipart body
+    VALUE_URL_USER,
+    VALUE_URL_PASSWORD,
+    VALUE_OBJECT, // JSON. Containers have no text, and come before what they hold
+    VALUE_ARRAY,
+    VALUE_STRING,
+    VALUE_NUMBER,
+    VALUE_LITERAL, // true, false or null
+    VALUE_ELEMENT, // XML or HTML; a container
+    VALUE_ATTRIBUTE,
+    VALUE_ELEMENT_TEXT, // trimmed, and named as its element
+    VALUE_MENTION,      // name=value or name: value in free text, where the value's end is a guess
+    VALUE_TOO_DEEP      // the rest of a text whose nesting passes JSON_MAX_DEPTH
+} ValueKind;
+
+// Valid during its own visit, and the visits of the values inside it.
+typedef struct Value {
+    ValueKind kind;
+    const Field *field;
+    const struct Value *parent; // the container, or the value whose text this was found in
+    Span name;                  // unescaped; absent for an array item or a segment
+    size_t index;               // the position in a container, path or query, from 0
+    Span text;                  // unescaped; a part of layer->text
+    Layer *layer;
+    const void *inherited; // what the visitor returned for the container
+    bool doubtful;         // may well be prose or code, as in "password: required"
+} Value;
+
+// What it returns for a container, the container's children inherit. NULL if it has no use for it.
+typedef const void *(*ValueVisitor)(const Value *value, void *context);
+
+void walk_field(const Field *field, ValueVisitor visit, void *context);
+
+// The same, but faster: it may leave out a value that inherits nothing, unless it is a cookie, a
+// URL's user info, or has a name that the sieve wants.
+void walk_field_sparsely(const Field *field, Sieve *sieve, ValueVisitor visit, void *context);
+
+// `message` may be NULL.
+void walk_message(Message *message, Role role, ValueVisitor visit, void *context);
+void walk_transaction(Transaction *transaction, ValueVisitor visit, void *context);
+
+// The bottom layer of a field, which the caller closes: its own bytes, or a UTF-16 body's text.
+Layer field_open_layer(const Field *field);
+
+// Where the value's text, or a `part` of it, stands in its field.
+static inline Spot value_spot(const Value *value, Span part) {
+    return layer_spot(value->layer, part);
+}
+
+static inline bool value_is_container(const Value *value) {
+    return value->kind == VALUE_OBJECT || value->kind == VALUE_ARRAY ||
+           value->kind == VALUE_ELEMENT;
+}
+
+static inline bool value_is_in_element(const Value *value, Span name) {
+    return value->parent && value->parent->kind == VALUE_ELEMENT &&
+           span_equal_nocase(value->parent->name, name);
+}
+
+static inline bool value_is_json(const Value *value) {
+    return value->kind >= VALUE_OBJECT && value->kind <= VALUE_LITERAL;
+}
+
+// Appends the value's place: a JSON Pointer in JSON (going on through JSON nested in a string), a
+// path such as /login/@id in XML, and otherwise the name of the nearest named value.
+void value_append_at(GString *out, const Value *value);
+
+// The value after an authentication scheme such as "Bearer "; else all of `text`.
+Span text_after_scheme(Span text);

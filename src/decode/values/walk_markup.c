@@ -1,0 +1,236 @@
+// XML and HTML. Whatever is not a well-formed tag is text.
+#include "decode/values/walker.h"
+
+#include "core/base/words.h"
+#include "decode/values/json_scan.h"
+
+enum {
+    MAX_ELEMENT_DEPTH = 200,
+    // Looking for an end tag that is not there reads the rest of the text, so it is rationed.
+    MAX_FRUITLESS_SEARCHES = 16
+};
+
+typedef struct {
+    const Scope *scope;
+    Span text;
+    size_t at;
+    unsigned depth;
+    unsigned fruitless_searches;
+} Reader;
+
+typedef struct {
+    Span name;
+    Span attributes;
+    Span label; // its name= or key= attribute, which names its value= or its text
+    size_t end;
+    bool empty;
+} Tag;
+
+static size_t name_end(Span text, size_t at) {
+    while (g_ascii_isalnum(span_at(text, at)) || byte_in(span_at(text, at), "_-:.@") ||
+           (unsigned char)span_at(text, at) >= 0x80)
+        at++;
+    return at;
+}
+
+// Reads one attribute at `*at`; `raw` is absent if it has no value.
+static bool take_attribute(Span text, size_t *at, Span *name, Span *raw) {
+    size_t start = json_skip_space(text, *at);
+    size_t end = name_end(text, start);
+    if (end == start)
+        return false;
+    *name = span_slice(text, start, end);
+    *raw = SPAN_ABSENT;
+    *at = end;
+    start = json_skip_space(text, end);
+    if (span_at(text, start) != '=')
+        return true;
+    start = json_skip_space(text, start + 1);
+    char quote[] = {span_at(text, start), '\0'};
+    bool quoted = byte_in(quote[0], "\"'");
+    end = span_until(text, start + quoted, quoted ? quote : " \t\r\n<>");
+    *raw = span_slice(text, start + quoted, end);
+    *at = MIN(end + quoted, text.len);
+    return true;
+}
+
+static bool scan_tag(Span text, size_t start, Tag *tag) {
+    if (!g_ascii_isalpha(span_at(text, start + 1)) && span_at(text, start + 1) != '_')
+        return false;
+    size_t attributes = name_end(text, start + 1);
+    size_t at = attributes;
+    *tag = (Tag){.name = span_slice(text, start + 1, at)};
+    bool hidden = false;
+    for (Span name, raw; take_attribute(text, &at, &name, &raw);) {
+        if (word_is_among(name, "name key property"))
+            tag->label = raw;
+        hidden |= span_equal_nocase(name, SPAN("type")) && span_equal_nocase(raw, SPAN("password"));
+    }
+    if (hidden)
+        tag->label = SPAN("password");
+    tag->attributes = span_slice(text, attributes, at);
+    at = json_skip_space(text, at);
+    tag->empty = span_at(text, at) == '/';
+    at += tag->empty;
+    tag->end = MIN(at + 1, text.len);
+    // HTML never closes these, but XML may use the same names for elements with text.
+    tag->empty |= word_is_among(tag->name, "br hr img input meta link") &&
+                  !span_starts_with(span_from(text, span_until(text, tag->end, "<")), SPAN("</"));
+    return span_at(text, at) == '>' || (at == text.len && tag->attributes.len);
+}
+
+static void read_attributes(const Scope *inside, const Tag *tag, const void *inherited) {
+    size_t at = 0;
+    size_t index = 0;
+    for (Span name, raw; take_attribute(tag->attributes, &at, &name, &raw); index++) {
+        if (!raw.ptr)
+            continue;
+        bool holder = word_is_among(name, "value content");
+        Value value = scope_value(inside, VALUE_ATTRIBUTE,
+                                  holder && tag->label.len ? tag->label : name, index);
+        value.inherited = holder ? inherited : NULL;
+        walk_scalar(inside, value, raw, ESCAPING_HTML);
+    }
+}
+
+static size_t find_end_tag(Span text, size_t at, Span name) {
+    for (size_t found; (found = span_find(span_from(text, at), SPAN("</"))) != SPAN_NOT_FOUND;) {
+        at += found + 2;
+        if (span_equal_nocase(span_slice(text, at, name_end(text, at)), name))
+            return at - 2;
+    }
+    return text.len;
+}
+
+static bool is_closed(Reader *reader, Span name) {
+    if (reader->fruitless_searches >= MAX_FRUITLESS_SEARCHES)
+        return true;
+    bool closed = find_end_tag(reader->text, reader->at, name) < reader->text.len;
+    reader->fruitless_searches += !closed;
+    return closed;
+}
+
+// Reads a comment, CDATA or declaration, if one is at the reader's place.
+static bool read_section(Reader *reader, const Scope *inside, Value text) {
+    static const char *const sections[][2] = {
+        {"<![CDATA[", "]]>"}, {"<!--", "-->"}, {"<?", ">"}, {"<!", ">"}};
+    Span rest = span_from(reader->text, reader->at);
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
+        Span opener = span_of_string(sections[i][0]);
+        Span closer = span_of_string(sections[i][1]);
+        if (!span_starts_with(rest, opener))
+            continue;
+        rest = span_from(rest, opener.len);
+        size_t len = MIN(span_find(rest, closer), rest.len);
+        reader->at += opener.len + MIN(len + closer.len, rest.len);
+        if (i == 0)
+            walk_scalar(inside, text, span_slice(rest, 0, len), ESCAPING_NONE);
+        else
+            walk_escaped(inside, span_slice(rest, 0, len), ESCAPING_NONE);
+        return true;
+    }
+    return false;
+}
+
+// A page may quote JSON without escaping it. If the < at `at` is in a member's string, which began
+// after `start`, this is where that ends; else `at`.
+static size_t past_json_string(Span text, size_t start, size_t at) {
+    const char *quote = memrchr(text.ptr + start, '"', at - start);
+    Span before = span_trim(span_slice(text, start, quote ? (size_t)(quote - text.ptr) : start));
+    if (!span_ends_with(before, SPAN("\":")))
+        return at;
+    size_t end = span_until(text, at, "\"\r\n");
+    return span_at(text, end) == '"' && byte_in(span_at(text, end + 1), ",}") ? end : at;
+}
+
+static size_t next_markup(Span text, size_t at, Tag *tag) {
+    for (size_t found; (found = span_find_byte(span_from(text, at), '<')) != SPAN_NOT_FOUND;) {
+        size_t string_end = past_json_string(text, at, at + found);
+        bool quoted = string_end > at + found;
+        at = string_end;
+        if (quoted)
+            continue;
+        tag->end = 0;
+        if (byte_in(span_at(text, at + 1), "/!?") || scan_tag(text, at, tag))
+            return at;
+        // What a false tag has read is not read again.
+        at = MAX(at + 2, tag->end) - 1;
+    }
+    return text.len;
+}
+
+// Takes an end tag. False if it ends `element`, or an element around it, which then takes it.
+static bool read_end_tag(Reader *reader, const Value *element) {
+    size_t start = reader->at + 2;
+    size_t end = name_end(reader->text, start);
+    Span name = span_slice(reader->text, start, end);
+    const Value *open = element;
+    while (open && open->kind == VALUE_ELEMENT && !span_equal_nocase(open->name, name))
+        open = open->parent;
+    bool ends = open && open->kind == VALUE_ELEMENT;
+    if (!ends || open == element)
+        reader->at = end + (span_at(reader->text, end) == '>');
+    return !ends;
+}
+
+static void read_element(Reader *reader, const Value *parent, const Tag *tag, Value sibling);
+
+// `text` is the pattern for the element's runs of text.
+static void read_children(Reader *reader, const Scope *inside, Value text, bool closed) {
+    for (; reader->at < reader->text.len; text.index++) {
+        Tag tag;
+        size_t start = reader->at;
+        reader->at = next_markup(reader->text, start, &tag);
+        Span run = span_trim(span_slice(reader->text, start, reader->at));
+        // "Send Bearer <token> with each call" is prose; "<token>abc" at the very end was cut.
+        text.doubtful =
+            !closed && (reader->at < reader->text.len || span_until(run, 0, " \t\r\n") < run.len);
+        if (run.len)
+            walk_scalar(inside, text, run, ESCAPING_HTML);
+        if (run.len && !closed)
+            text.inherited = NULL;
+        text.doubtful = false;
+        if (reader->at == reader->text.len || read_section(reader, inside, text))
+            continue;
+        if (span_at(reader->text, reader->at + 1) != '/')
+            read_element(reader, inside->parent, &tag, text);
+        else if (!read_end_tag(reader, inside->parent))
+            return;
+    }
+}
+
+static void read_element(Reader *reader, const Value *parent, const Tag *tag, Value sibling) {
+    Value element = scope_value(reader->scope, VALUE_ELEMENT, tag->name, sibling.index);
+    element.parent = parent;
+    element.inherited = sibling.inherited;
+    const void *inherited = scope_visit(reader->scope, &element);
+    Scope inside = {reader->scope->walker, reader->scope->layer, &element, reader->text};
+    read_attributes(&inside, tag, inherited);
+    reader->at = tag->end;
+    if (tag->empty || reader->depth >= MAX_ELEMENT_DEPTH)
+        return;
+    if (word_is_among(tag->name, "script style")) {
+        reader->at = find_end_tag(reader->text, tag->end, tag->name);
+        walk_escaped(&inside, span_slice(reader->text, tag->end, reader->at), ESCAPING_NONE);
+    }
+    // A button's or a link's name does not describe its caption.
+    bool labelled = tag->label.len && !word_is_among(tag->name, "a button form select input meta");
+    Value text = scope_value(&inside, VALUE_ELEMENT_TEXT, labelled ? tag->label : tag->name, 0);
+    text.inherited = inherited;
+    bool closed = !inherited || inherited == element.inherited || is_closed(reader, tag->name);
+    reader->depth++;
+    read_children(reader, &inside, text, closed);
+    reader->depth--;
+}
+
+size_t walk_markup(const Scope *scope, size_t start) {
+    Reader reader = {scope, scope->text, start, 0, 0};
+    Value text = scope_value(scope, VALUE_ELEMENT_TEXT, SPAN_ABSENT, 0);
+    Tag tag;
+    if (scan_tag(scope->text, start, &tag))
+        read_element(&reader, scope->parent, &tag, text);
+    else if (span_starts_with(span_from(scope->text, start), SPAN("<![CDATA[")) ||
+             span_starts_with(span_from(scope->text, start), SPAN("<?xml")))
+        read_section(&reader, scope, text);
+    return reader.at;
+}

@@ -1,0 +1,173 @@
+// A name and its value in free text: name=value, name: value and name => value. Without quotes,
+// where the value ends is a guess.
+#include "decode/values/free_text.h"
+
+#include "decode/values/json_scan.h"
+
+enum {
+    LONGEST_NAME = 128,
+    MAX_LABELS_IN_A_WORD = 8
+};
+
+static size_t before_spaces(Span text, size_t at) {
+    while (at > 0 && byte_in(text.ptr[at - 1], " \t"))
+        at--;
+    return at;
+}
+
+static Span name_ending_at(Span text, size_t end) {
+    size_t start = end;
+    while (start > 0 && end - start < LONGEST_NAME && is_name_byte(text.ptr[start - 1]))
+        start--;
+    // The n of "\npassword" is a line break.
+    if (start > 0 && start < end && text.ptr[start - 1] == '\\' && byte_in(text.ptr[start], "nrt"))
+        start++;
+    return span_slice(text, span_skip(span_slice(text, 0, end), start, "[].-"), end);
+}
+
+static bool pair_starts(Span text, size_t at) {
+    size_t end = at;
+    while (end < at + LONGEST_NAME && is_name_byte(span_at(text, end)))
+        end++;
+    // Not the padding of base64.
+    return end > at && byte_in(span_at(text, end), "=:") && span_at(text, end + 1) > ' ' &&
+           span_at(text, end + 1) != '=';
+}
+
+static bool ends_any_word(char byte) {
+    return (unsigned char)byte <= ' ' || byte_in(byte, "\"<>\\`");
+}
+
+// http.server leaves an unread body in front of the next request line, and then quotes the two.
+static size_t without_glued_method(Span text, size_t start, size_t end) {
+    static const char *const methods[] = {"GET",   "POST", "PUT",    "DELETE",
+                                          "PATCH", "HEAD", "OPTIONS"};
+    Span after = span_from(text, end);
+    if (!span_starts_with(after, SPAN("')")) && !span_starts_with(after, SPAN(" /")))
+        return end;
+    for (size_t i = 0; i < G_N_ELEMENTS(methods); i++) {
+        if (span_ends_with(span_slice(text, start, end), span_of_string(methods[i])))
+            return end - strlen(methods[i]);
+    }
+    return end;
+}
+
+// Punctuation is part of a word if the word goes on, unless another pair follows.
+static size_t word_end(Span text, size_t start, bool in_url) {
+    size_t end = start;
+    size_t brackets = 0;
+    for (size_t at = start; at < text.len && !ends_any_word(text.ptr[at]); at++) {
+        char byte = text.ptr[at];
+        if ((byte_in(byte, ",;#&") && pair_starts(text, at + 1)) ||
+            (byte == '&' && (in_url || hidden_syntax(text, at) != ESCAPING_NONE)) ||
+            (byte == '\'' && !g_ascii_isalnum(span_at(text, at + 1))))
+            break;
+        bool closes = brackets > 0 && byte_in(byte, ")]}");
+        brackets = brackets + byte_in(byte, "([{") - closes;
+        if (closes || !byte_in(byte, ")]},;.:#&"))
+            end = at + 1;
+    }
+    return without_glued_method(text, start, end);
+}
+
+// In "token=" + token, the quote closes a string and opens none.
+static bool closes_string(Span text, size_t quote) {
+    if (!byte_in(span_at(text, quote + 1), "+ ,;)>\r\n"))
+        return false;
+    size_t quotes = 0;
+    for (size_t at = quote; at > 0 && quote - at < LONGEST_NAME && text.ptr[at - 1] != '\n'; at--) {
+        if (text.ptr[at - 1] == text.ptr[quote] && quotes++ == 0 &&
+            (at == 1 || byte_in(text.ptr[at - 2], "(=+,:[ \t\n")))
+            return true;
+    }
+    return quotes % 2 == 1;
+}
+
+static size_t read_quoted(const FreeText *search, Value value, size_t quote) {
+    if (closes_string(search->text, quote))
+        return quote;
+    JsonString string = json_scan_string(search->text, quote);
+    Span line = span_slice(string.raw, 0, span_until(string.raw, 0, "\r\n"));
+    walk_scalar(search->scope, value, line, ESCAPING_JSON);
+    return line.len < string.raw.len ? quote + 1 + line.len : string.end;
+}
+
+static bool starts_json(Span text, size_t at) {
+    char next = span_at(text, json_skip_space(text, at + 1));
+    return byte_in(span_at(text, at), "{[") && (next == '\0' || byte_in(next, "\"'{[]}\\"));
+}
+
+size_t read_assignment(FreeText *search, size_t equals) {
+    Span text = search->text;
+    size_t name_end = before_spaces(text, equals);
+    bool arrow = span_at(text, equals + 1) == '>';
+    bool quoted_name = name_end > 0 && byte_in(text.ptr[name_end - 1], "\"'");
+    Span raw_name = name_ending_at(text, name_end - quoted_name);
+    bool spaced = arrow || name_end < equals;
+    size_t start = spaced ? span_skip(text, equals + 1 + arrow, " \t") : equals + 1;
+    char first = span_at(text, start);
+    if (!raw_name.len || (first != '%' && hidden_syntax(text, start) != ESCAPING_NONE))
+        return equals;
+    g_auto(Layer) name = layer_open(NULL, raw_name, ESCAPING_PERCENT);
+    Value value = scope_value(search->scope, VALUE_MENTION, name.text, 0);
+    if (byte_in(first, "\"'"))
+        return read_quoted(search, value, start);
+    if (starts_json(text, start))
+        return walk_json(search->scope, start, name.text);
+    bool in_url = raw_name.ptr > text.ptr && byte_in(raw_name.ptr[-1], "?&#");
+    size_t word = (size_t)(text_after_scheme(span_from(text, start)).ptr - text.ptr);
+    Span raw = span_slice(text, start, word_end(text, word, in_url));
+    // Each of these is more usual in code or in a template.
+    value.doubtful = spaced || quoted_name || first == '=' || span_until(raw, 0, "([{") < raw.len;
+    walk_scalar(search->scope, value, raw, ESCAPING_FORM);
+    return start + raw.len;
+}
+
+static size_t read_quoted_key(const FreeText *search, size_t closing, size_t colon) {
+    Span text = search->text;
+    size_t opening = closing;
+    while (opening > 0 && closing - opening < LONGEST_NAME) {
+        if (text.ptr[--opening] == text.ptr[closing])
+            return MAX(colon, walk_json_member(search->scope, opening));
+    }
+    return colon;
+}
+
+static size_t read_cookie_line(const FreeText *search, Value value, size_t start) {
+    Span line = span_slice(search->text, start, span_until(search->text, start, "\r\n<\\'"));
+    if (span_find_byte(line, '=') == SPAN_NOT_FOUND)
+        walk_escaped(search->scope, line, ESCAPING_NONE);
+    else
+        walk_scalar(search->scope, value, line, ESCAPING_NONE);
+    return start + line.len;
+}
+
+// A bare value is not claimed unless the visitor wants it, because it may be anything:
+// "data: {...}", "error: token=...".
+size_t read_labelled(FreeText *search, size_t colon) {
+    Span text = search->text;
+    size_t name_end = before_spaces(text, colon);
+    if (name_end > 0 && byte_in(text.ptr[name_end - 1], "\"'"))
+        return read_quoted_key(search, name_end - 1, colon);
+    Span name = name_ending_at(text, name_end);
+    if (!g_ascii_isalpha(span_at(name, 0)) && span_at(name, 0) != '_')
+        return colon;
+    size_t start = span_skip(text, colon + 1, " \t");
+    Value value = scope_value(search->scope, VALUE_MENTION, name, 0);
+    if (byte_in(span_at(text, start), "\"'"))
+        return read_quoted(search, value, start);
+    if (byte_in(span_at(text, start), "{["))
+        return colon;
+    if (names_cookies(name))
+        return read_cookie_line(search, value, start);
+    size_t word = (size_t)(text_after_scheme(span_from(text, start)).ptr - text.ptr);
+    if (word >= search->word_end) {
+        search->word_end = word_end(text, word, true);
+        search->labels = 0;
+    }
+    if (search->labels++ >= MAX_LABELS_IN_A_WORD)
+        return colon;
+    value.text = span_slice(text, start, MAX(word, search->word_end));
+    value.doubtful = true;
+    return scope_visit(search->scope, &value) ? start + value.text.len : colon;
+}

@@ -1,0 +1,78 @@
+// What the walk's scanners share; private to values/. Each scanner takes a Scope whose text is a
+// part of its layer's text, and those that start in the middle return where they stopped.
+#pragma once
+
+#include "decode/values/walk.h"
+
+typedef struct {
+    const Field *field;
+    Sieve *sieve; // NULL to visit everything
+    ValueVisitor visit;
+    void *context;
+    unsigned nesting; // of text within text
+    // In a sparse walk of JSON: the layer in which nothing past `horizon` is wanted. Else NULL.
+    const Layer *sifted;
+    const char *horizon;
+} Walker;
+
+typedef struct {
+    Walker *walker;
+    Layer *layer;
+    const Value *parent;
+    Span text;
+} Scope;
+
+static inline bool scope_is_past_horizon(const Scope *scope, size_t at) {
+    return scope->layer == scope->walker->sifted && scope->text.ptr + at > scope->walker->horizon;
+}
+
+static inline Scope scope_of(const Scope *scope, Span part) {
+    return (Scope){scope->walker, scope->layer, scope->parent, part};
+}
+
+static inline Value scope_value(const Scope *scope, ValueKind kind, Span name, size_t index) {
+    return (Value){.kind = kind,
+                   .field = scope->walker->field,
+                   .parent = scope->parent,
+                   .name = name,
+                   .index = index,
+                   .text = span_slice(scope->text, 0, 0),
+                   .layer = scope->layer};
+}
+
+static inline const void *scope_visit(const Scope *scope, const Value *value) {
+    return scope->walker->visit(value, scope->walker->context);
+}
+
+// Visits `value` with `raw` as its text, and then whatever is inside that text.
+void walk_scalar(const Scope *scope, Value value, Span raw, Escaping escaping);
+
+// Walks `raw` as free text, once it is unescaped.
+void walk_escaped(const Scope *scope, Span raw, Escaping escaping);
+
+// A body or a part, which may be binary.
+void walk_content(const Scope *scope, Span content_type);
+
+void walk_text(const Scope *scope);
+void walk_free_text(const Scope *scope);
+void walk_url(const Scope *scope);
+void walk_parameters(const Scope *scope);
+bool walk_multipart(const Scope *scope, Span content_type);
+
+static inline bool names_cookies(Span name) {
+    return span_equal_nocase(name, SPAN("Cookie")) || span_equal_nocase(name, SPAN("Set-Cookie")) ||
+           span_equal_nocase(name, SPAN("Set-Cookie2")) || span_equal(name, SPAN("HTTP_COOKIE"));
+}
+
+// The scope's parent is the header, or whatever else is named like one.
+void walk_cookies(const Scope *scope);
+
+// `start` is just past the "//".
+size_t walk_authority(const Scope *scope, size_t start);
+
+// The JSON value at `start`, which may be given a name; or the one member whose key is at `start`.
+size_t walk_json(const Scope *scope, size_t start, Span name);
+size_t walk_json_member(const Scope *scope, size_t start);
+
+// Returns `start` if no tag is there.
+size_t walk_markup(const Scope *scope, size_t start);

@@ -1,0 +1,367 @@
+#include "drive/player/channel.h"
+
+#include "core/message/anomaly.h"
+#include "drive/player/request.h"
+#include "wire/net/dial.h"
+
+#include <errno.h>
+
+enum {
+    // A host that closes after an answer without saying so gives no second chance: once the next
+    // request has reached it, nobody can tell whether it was acted on. So reuse waits a moment,
+    // where a close is likely and at first.
+    LIKELY_CLOSE_MS = 500,
+    FIRST_PAUSE_MS = 30,
+    SHORT_PAUSE_MS = 2,
+    SHORT_PAUSES = 12,
+    CONTINUE_WAIT_MS = 1000,
+    STREAM_WAIT_MS = 1000, // past the time that the recorded client listened
+    STREAM_TAIL_MS = 200,  // once as much has come as was recorded
+    FLOOD = 1 << 30        // bytes of one answer, beyond the recorded ones
+};
+
+typedef enum {
+    WAITING_FOR_NOTHING,
+    WAITING_FOR_CONNECTION,
+    WAITING_FOR_CLOSE,
+    WAITING_FOR_CONTINUE,
+    WAITING_FOR_ANSWER,
+    WAITING_FOR_STREAM,
+    WAITING_FOR_TAIL
+} Waiting;
+
+struct Channel {
+    Host *host;
+    GQueue unsent; // of Errand
+    GQueue sent;
+    Dial *dial;
+    Wire *wire;
+    uint64_t answers;      // on this wire
+    uint64_t answer_start; // how much it had received when the last one ended
+    size_t last_position;  // of that answer
+    bool is_pipelined;     // since the wire was last idle
+    bool has_paused;
+    Span held_body; // until the host has said 100 Continue
+    uv_timer_t timer;
+    Waiting waiting;
+    bool released;
+};
+
+static void on_timer(uv_timer_t *timer);
+static void on_change(void *context);
+
+static void wait_for(Channel *channel, Waiting waiting, uint64_t ms) {
+    channel->waiting = waiting;
+    if (waiting == WAITING_FOR_NOTHING) {
+        uv_timer_stop(&channel->timer);
+        return;
+    }
+    uv_update_time(channel->timer.loop);
+    uv_timer_start(&channel->timer, on_timer, ms, 0);
+}
+
+// A client that only half-closed, and then heard everything, did not leave.
+static bool surely_left(const Transaction *recorded) {
+    return transaction_may_be_left(recorded) &&
+           !(recorded->response && recorded->response->complete);
+}
+
+static uint64_t listening_ms(const Channel *channel, const Transaction *recorded) {
+    return MIN(channel->host->timeout_ms,
+               (uint64_t)MAX(recorded->elapsed_us, 0) / 1000 + STREAM_WAIT_MS);
+}
+
+static void await_answer(Channel *channel) {
+    const Errand *errand = g_queue_peek_head(&channel->sent);
+    uint64_t ms = channel->host->timeout_ms;
+    if (errand && surely_left(errand->recorded))
+        ms = listening_ms(channel, errand->recorded);
+    wait_for(channel, errand ? WAITING_FOR_ANSWER : WAITING_FOR_NOTHING, ms);
+}
+
+static void end_errand(Channel *channel, Errand *errand, Transaction *transaction, Ending ending,
+                       int cause) {
+    channel->host->ended(channel->host->context, errand, transaction, ending, cause);
+    arena_clear(&errand->arena);
+    g_free(errand);
+}
+
+// A response that nobody asked for, such as a 408 on an idle connection, answers no errand.
+static Transaction *take_transaction(Wire *wire) {
+    Transaction *transaction;
+    while ((transaction = http_connection_take(wire->http, HTTP_ANSWERED)) && !transaction->request)
+        transaction_free(transaction);
+    return transaction;
+}
+
+// The errands from the offset `unheard` on go back in the queue. Only a wire that has answered
+// something may hand them back, so that each new one makes progress.
+static void drop_wire(Channel *channel, Ending ending, uint64_t unheard) {
+    Wire *wire = g_steal_pointer(&channel->wire);
+    for (Errand *errand; channel->answers && (errand = g_queue_peek_tail(&channel->sent)) &&
+                         errand->offset >= unheard &&
+                         (errand->recorded->response || errand->offset >= wire_unheard_from(wire));)
+        g_queue_push_head(&channel->unsent, g_queue_pop_tail(&channel->sent));
+    http_connection_end(wire->http);
+    for (Errand *errand; (errand = g_queue_pop_head(&channel->sent));)
+        end_errand(channel, errand, take_transaction(wire), ending, 0);
+    wire_close(wire);
+    channel->answers = channel->answer_start = 0;
+    channel->held_body = SPAN_ABSENT;
+    wait_for(channel, WAITING_FOR_NOTHING, 0);
+}
+
+static bool announces_close(const Message *response) {
+    return headers_list_has(&response->headers, SPAN("Connection"), SPAN("close")) ||
+           (span_equal(response->version, SPAN("HTTP/1.0")) &&
+            !headers_list_has(&response->headers, SPAN("Connection"), SPAN("keep-alive")));
+}
+
+// After a close, the errands that have no answer are for drop_wire to sort out.
+static bool may_have_answer(const Channel *channel) {
+    if (!channel->wire || !channel->sent.length)
+        return false;
+    const Transaction *next =
+        channel->wire->ended ? http_connection_peek(channel->wire->http) : NULL;
+    return !channel->wire->ended || (next && next->request && next->response);
+}
+
+// Unless requests are pipelined, all that has come since the last answer should be this one.
+static void count_surplus(Channel *channel, const Errand *errand, const Transaction *transaction) {
+    uint64_t placed = channel->answer_start + transaction->response->wire.len;
+    for (size_t i = 0; i < transaction->interim_count; i++)
+        placed += transaction->interim[i].wire.len;
+    // The parser notes stray bytes only once it has found the response after them.
+    bool came_before =
+        channel->answers && transaction_has_anomaly(transaction, SPAN(ANOMALY_STRAY_BYTES));
+    if (channel->wire->received > placed)
+        channel->host->overran(channel->host->context,
+                               came_before ? channel->last_position : errand->position,
+                               channel->wire->received - placed);
+}
+
+static void take_answers(Channel *channel) {
+    for (Transaction *transaction;
+         may_have_answer(channel) && (transaction = take_transaction(channel->wire));) {
+        Wire *wire = channel->wire;
+        Errand *errand = g_queue_pop_head(&channel->sent);
+        const Transaction *recorded = errand->recorded;
+        const Message *response = transaction->response;
+        // Some servers say that they will close, and go on.
+        bool is_last = response && announces_close(response) &&
+                       !(recorded->keep_alive && recorded->exact && recorded->response &&
+                         announces_close(recorded->response));
+        bool is_spoilt = !transaction->request->complete || http_connection_is_tunnel(wire->http);
+        uint64_t end = errand->offset + errand->bytes.len;
+        if (response && response->complete && !is_spoilt && !channel->is_pipelined)
+            count_surplus(channel, errand, transaction);
+        channel->last_position = errand->position;
+        channel->answers += response != NULL;
+        channel->answer_start = wire->received;
+        channel->has_paused = false;
+        end_errand(channel, errand, transaction,
+                   response && response->complete ? ENDING_ANSWERED
+                   : wire->was_reset              ? ENDING_RESET
+                                                  : ENDING_CLOSED,
+                   0);
+        // A server that has said "close" reads no further request: RFC 9112, section 9.6.
+        if (is_last || is_spoilt)
+            drop_wire(channel, ENDING_CLOSED, is_last ? end : wire->written);
+        else
+            await_answer(channel);
+    }
+}
+
+static void fail_unsent(Channel *channel, int cause) {
+    Line *line = &channel->host->line;
+    Span address = span_of_string(line->address->text);
+    uint64_t connection = capture_write_open(
+        line->capture, line_now_us(line), &(CaptureEndpoints){.upstream = address, .exact = true});
+    capture_write_connect_failed(line->capture, connection, line_now_us(line), g_strerror(cause));
+    capture_write_close(line->capture, connection, line_now_us(line));
+    for (Errand *errand; (errand = g_queue_pop_head(&channel->unsent));)
+        end_errand(channel, errand, NULL, ENDING_UNREACHABLE, cause);
+}
+
+static void on_timer_closed(uv_handle_t *timer) {
+    g_free(timer->data);
+}
+
+static void free_if_done(Channel *channel) {
+    if (!channel->released || channel->sent.length || channel->unsent.length)
+        return;
+    if (channel->wire)
+        wire_close(channel->wire);
+    uv_close((uv_handle_t *)&channel->timer, on_timer_closed);
+}
+
+static void settle(Channel *channel) {
+    Host *host = channel->host;
+    channel_flush(channel);
+    free_if_done(channel);
+    host->settled(host->context);
+}
+
+static void on_dialled(void *context, int fd, int cause) {
+    Channel *channel = context;
+    channel->dial = NULL;
+    wait_for(channel, WAITING_FOR_NOTHING, 0);
+    if (fd < 0) {
+        fail_unsent(channel, cause);
+    } else {
+        channel->host->was_reached = true;
+        channel->wire = wire_open(&channel->host->line, fd, on_change, channel);
+        channel->wire->was_reset = cause != 0;
+    }
+    settle(channel);
+}
+
+static uint64_t pause_before_reuse(Channel *channel) {
+    Host *host = channel->host;
+    if (!channel->answers || channel->sent.length || channel->has_paused)
+        return 0;
+    channel->has_paused = true;
+    if (channel->answers == host->closes_after)
+        return LIKELY_CLOSE_MS;
+    if (!host->reuses++)
+        return FIRST_PAUSE_MS;
+    return host->reuses <= SHORT_PAUSES ? SHORT_PAUSE_MS : 0;
+}
+
+static bool waited_to_continue(const Transaction *recorded) {
+    return recorded->interim_count &&
+           recorded->interim[0].last_event < recorded->request->last_event &&
+           headers_list_has(&recorded->request->headers, SPAN("Expect"), SPAN("100-continue"));
+}
+
+static void send_errand(Channel *channel, Errand *errand) {
+    bool is_first = !channel->sent.length;
+    size_t now = is_first && waited_to_continue(errand->recorded)
+                     ? request_head_length(errand->bytes)
+                     : errand->bytes.len;
+    channel->is_pipelined = !is_first;
+    errand->offset = channel->wire->queued;
+    wire_queue(channel->wire, span_slice(errand->bytes, 0, now));
+    g_queue_push_tail(&channel->sent, errand);
+    if (now < errand->bytes.len) {
+        channel->held_body = span_from(errand->bytes, now);
+        wait_for(channel, WAITING_FOR_CONTINUE, MIN(CONTINUE_WAIT_MS, channel->host->timeout_ms));
+    } else if (is_first) {
+        await_answer(channel);
+    }
+}
+
+void channel_flush(Channel *channel) {
+    Host *host = channel->host;
+    if (channel->unsent.length && !channel->wire && !channel->dial) {
+        channel->dial = dial_start(host->line.loop, host->line.address, on_dialled, channel);
+        wait_for(channel, WAITING_FOR_CONNECTION, host->timeout_ms);
+    }
+    while (channel->wire && channel->unsent.length && !channel->held_body.ptr &&
+           channel->waiting != WAITING_FOR_CLOSE) {
+        uint64_t pause = pause_before_reuse(channel);
+        if (pause)
+            wait_for(channel, WAITING_FOR_CLOSE, pause);
+        else
+            send_errand(channel, g_queue_pop_head(&channel->unsent));
+    }
+    if (channel->wire)
+        wire_flush(channel->wire);
+}
+
+static void send_held_body(Channel *channel) {
+    wire_queue(channel->wire, channel->held_body);
+    channel->held_body = SPAN_ABSENT;
+    await_answer(channel);
+}
+
+static uint64_t recorded_size(const Message *response) {
+    uint64_t size = response->body_len;
+    for (size_t i = 0; i < response->headers.count; i++)
+        size += response->headers.items[i].name.len + response->headers.items[i].value.len + 4;
+    return size;
+}
+
+static void follow_stream(Channel *channel, const Transaction *recorded, bool has_enough) {
+    if (channel->waiting == WAITING_FOR_ANSWER)
+        wait_for(channel, WAITING_FOR_STREAM, listening_ms(channel, recorded));
+    if (channel->waiting == WAITING_FOR_STREAM && has_enough)
+        wait_for(channel, WAITING_FOR_TAIL, STREAM_TAIL_MS);
+}
+
+static void watch_answer(Channel *channel, const Errand *errand) {
+    Wire *wire = channel->wire;
+    const Transaction *so_far = http_connection_peek(wire->http);
+    if (!so_far)
+        return;
+    if (channel->held_body.ptr && so_far->interim_count)
+        send_held_body(channel);
+    if (!so_far->response)
+        return;
+    channel->host->begun(channel->host->context, errand);
+    const Message *recorded = errand->recorded->response;
+    uint64_t expected = recorded ? recorded_size(recorded) : 0;
+    uint64_t received = wire->received - channel->answer_start;
+    if (received > FLOOD + 2 * expected)
+        drop_wire(channel, ENDING_FLOODED, wire->written);
+    else if (transaction_may_be_left(errand->recorded))
+        follow_stream(channel, errand->recorded, received >= expected);
+}
+
+static void on_change(void *context) {
+    Channel *channel = context;
+    Wire *wire = channel->wire;
+    take_answers(channel);
+    if (channel->wire && wire->ended) {
+        if (channel->answers)
+            channel->host->closes_after = channel->answers;
+
+        drop_wire(channel, wire->was_reset ? ENDING_RESET : ENDING_CLOSED, wire_unheard_from(wire));
+    } else if (channel->wire && channel->sent.length) {
+        watch_answer(channel, g_queue_peek_head(&channel->sent));
+    } else if (channel->wire && wire->received - channel->answer_start > FLOOD) {
+        drop_wire(channel, ENDING_FLOODED, wire->written);
+    }
+    settle(channel);
+}
+
+static void on_timer(uv_timer_t *timer) {
+    Channel *channel = timer->data;
+    Waiting waiting = channel->waiting;
+    channel->waiting = WAITING_FOR_NOTHING;
+    if (waiting == WAITING_FOR_CONNECTION) {
+        dial_cancel(g_steal_pointer(&channel->dial));
+        fail_unsent(channel, ETIMEDOUT);
+    } else if (waiting == WAITING_FOR_CONTINUE) {
+        send_held_body(channel);
+    } else if (waiting == WAITING_FOR_CLOSE) {
+        if (channel->answers == channel->host->closes_after)
+            channel->host->closes_after = 0;
+    } else {
+        const Errand *errand = g_queue_peek_head(&channel->sent);
+        bool has_left = waiting != WAITING_FOR_ANSWER || surely_left(errand->recorded);
+        drop_wire(channel, has_left ? ENDING_LEFT : ENDING_TIMED_OUT, channel->wire->written);
+    }
+    settle(channel);
+}
+
+Channel *channel_new(Host *host) {
+    Channel *channel = g_new0(Channel, 1);
+    channel->host = host;
+    uv_timer_init(host->line.loop, &channel->timer);
+    channel->timer.data = channel;
+    return channel;
+}
+
+void channel_add(Channel *channel, Errand *errand) {
+    g_queue_push_tail(&channel->unsent, errand);
+}
+
+bool channel_is_clear(const Channel *channel) {
+    return !channel->unsent.length;
+}
+
+void channel_release(Channel *channel) {
+    channel->released = true;
+    free_if_done(channel);
+}

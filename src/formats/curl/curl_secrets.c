@@ -1,0 +1,198 @@
+#include "formats/curl/curl_secrets.h"
+
+#include "formats/curl/shell.h"
+#include "sanitise/redact/variable.h"
+
+enum {
+    NAME_MAX_LENGTH = 64
+};
+
+typedef struct {
+    Span placeholder;
+    Span stem; // the variable's name, before it is made unique
+    int stem_rank;
+    bool is_number;
+    Span variable;
+} Secret;
+
+struct CurlSecrets {
+    Arena arena;
+    GHashTable *by_placeholder;
+    GPtrArray *in_order;
+    bool needs_escaping;
+};
+
+static const char check_function[] =
+    "\n"
+    "# Secrets come from the environment. Where one is not set, its placeholder is sent.\n"
+    "unset_secret() { printf '%s is not set\\n' \"$1\" >&2; printf %s \"$2\"; }\n";
+
+// `query` and `segment` escape only what would break such a place; `percent` is the full encoding.
+static const char escape_function[] =
+    "\n"
+    "# Writes a secret as its place in the request needs it.\n"
+    "escape() {\n"
+    "  od -An -v -tu1 | LC_ALL=C awk -v as=\"$1\" '{\n"
+    "    for (i = 1; i <= NF; i++) {\n"
+    "      n = $i + 0; c = sprintf(\"%c\", n)\n"
+    "      if (as == \"json\") {\n"
+    "        if (n < 32) c = sprintf(\"\\\\u%04x\", n); else if (n == 34 || n == 92) c = \"\\\\\" "
+    "c\n"
+    "      } else if (as == \"html\") {\n"
+    "        if (n == 38) c = \"&amp;\"; else if (n == 60) c = \"&lt;\"; else if (n == 62) c = "
+    "\"&gt;\"\n"
+    "        else if (n == 34) c = \"&quot;\"; else if (n == 39) c = \"&#39;\"\n"
+    "      } else if (as == \"form\" && n == 32) c = \"+\"\n"
+    "      else if (n <= 32 || n > 126) c = sprintf(\"%%%02X\", n)\n"
+    "      else if (as == \"query\" ? c ~ /[%&#+]/ : as == \"segment\" ? c ~ /[%;#?]/ : c !~ "
+    "/[A-Za-z0-9._~-]/)\n"
+    "        c = sprintf(\"%%%02X\", n)\n"
+    "      printf \"%s\", c\n"
+    "    }\n"
+    "  }'\n"
+    "}\n";
+
+CurlSecrets *curl_secrets_new(void) {
+    CurlSecrets *secrets = g_new0(CurlSecrets, 1);
+    secrets->by_placeholder = span_table_new(NULL, NULL);
+    secrets->in_order = g_ptr_array_new();
+    return secrets;
+}
+
+void curl_secrets_free(CurlSecrets *secrets) {
+    g_hash_table_unref(secrets->by_placeholder);
+    g_ptr_array_unref(secrets->in_order);
+    arena_clear(&secrets->arena);
+    g_free(secrets);
+}
+
+static Span variable_stem(Arena *arena, Span name) {
+    name = name.len ? span_slice(name, 0, MIN(name.len, NAME_MAX_LENGTH)) : SPAN("VALUE");
+    return arena_printf(arena, SECRET_VARIABLE_PREFIX "%s",
+                        secret_variable_suffix(arena, name).ptr);
+}
+
+// A secret is best known by a name that a rule calls secret. Any cookie is redacted, whatever its
+// name.
+static int name_rank(const Redaction *record) {
+    return span_equal(record->rule, SPAN("echo"))     ? 1
+           : span_equal(record->rule, SPAN("cookie")) ? 2
+                                                      : 3;
+}
+
+static void learn_place(CurlSecrets *secrets, const SecretPlace *place) {
+    const Redaction *record = place->record;
+    Secret *secret = g_hash_table_lookup(secrets->by_placeholder, &record->placeholder);
+    if (!secret) {
+        secret = arena_new(&secrets->arena, Secret, 1);
+        secret->placeholder = arena_copy(&secrets->arena, record->placeholder);
+        g_hash_table_insert(secrets->by_placeholder, &secret->placeholder, secret);
+        g_ptr_array_add(secrets->in_order, secret);
+    }
+    if (name_rank(record) > secret->stem_rank) {
+        secret->stem = variable_stem(&secrets->arena, place->name.len ? place->name : record->at);
+        secret->stem_rank = name_rank(record);
+    }
+    secret->is_number |= span_equal(record->spelling, SPAN("json-number"));
+    secrets->needs_escaping |= place->escapings.count > 0;
+}
+
+void curl_secrets_learn(CurlSecrets *secrets, Transaction *transaction) {
+    g_auto(SecretPlaces) places = secret_places_find(transaction);
+    for (guint field = 0; field < places.lists->len; field++) {
+        GArray *list = places.lists->pdata[field];
+        for (guint i = 0; i < list->len; i++)
+            learn_place(secrets, &g_array_index(list, SecretPlace, i));
+    }
+}
+
+// `uses` counts the times that each name was wanted. Later values of a name get _2, _3 and so on.
+static Span unique_name(Arena *arena, GHashTable *uses, Span stem) {
+    size_t *count = g_hash_table_lookup(uses, &stem);
+    Span name = stem;
+    while (g_hash_table_contains(uses, &name))
+        name = arena_printf(arena, "%s_%zu", stem.ptr, ++*count);
+    size_t *first_use = g_new(size_t, 1);
+    *first_use = 1;
+    g_hash_table_insert(uses, span_dup(name), first_use);
+    return name;
+}
+
+void curl_secrets_declare(CurlSecrets *secrets, GString *out) {
+    if (secrets->in_order->len)
+        g_string_append(out, check_function);
+    g_autoptr(GHashTable) uses = span_table_new(g_free, g_free);
+    for (guint i = 0; i < secrets->in_order->len; i++) {
+        Secret *secret = secrets->in_order->pdata[i];
+        secret->variable = unique_name(&secrets->arena, uses, secret->stem);
+        // A CI system gives an empty variable for a secret that is not set.
+        g_string_append_printf(out, ": \"${%s:=$(unset_secret %s %s)}\"\n", secret->variable.ptr,
+                               secret->variable.ptr,
+                               secret->is_number ? "0" : secret->placeholder.ptr);
+    }
+    if (secrets->needs_escaping)
+        g_string_append(out, escape_function);
+}
+
+static const char *filter_for(Escaping escaping, Span spelling) {
+    bool had_plus = span_find(spelling, SPAN("form")) != SPAN_NOT_FOUND;
+    bool was_encoded = had_plus || span_find(spelling, SPAN("percent")) != SPAN_NOT_FOUND;
+    switch (escaping) {
+    case ESCAPING_PERCENT:
+        return was_encoded ? "escape percent" : "escape segment";
+    case ESCAPING_FORM:
+        return had_plus ? "escape form" : was_encoded ? "escape percent" : "escape query";
+    case ESCAPING_JSON:
+        return "escape json";
+    case ESCAPING_HTML:
+        return "escape html";
+    default:
+        return escaping == ESCAPING_UTF16LE ? "iconv -f UTF-8 -t UTF-16LE"
+                                            : "iconv -f UTF-8 -t UTF-16BE";
+    }
+}
+
+static const char *variable_at(const CurlSecrets *secrets, const SecretPlace *place) {
+    const Secret *secret =
+        g_hash_table_lookup(secrets->by_placeholder, &place->record->placeholder);
+    return secret ? secret->variable.ptr : SECRET_VARIABLE_PREFIX "VALUE";
+}
+
+static void append_pipeline(const CurlSecrets *secrets, GString *out, const SecretPlace *place) {
+    g_string_append_printf(out, "printf %%s \"$%s\"", variable_at(secrets, place));
+    for (size_t i = 0; i < place->escapings.count; i++)
+        g_string_append_printf(out, " | %s",
+                               filter_for(place->escapings.kinds[i], place->record->spelling));
+}
+
+void curl_secrets_append_word(const CurlSecrets *secrets, GString *out, const SecretPlaces *places,
+                              const Span *field) {
+    const GArray *list = secret_places_in(places, field);
+    size_t at = 0;
+    for (guint i = 0; list && i < list->len; i++) {
+        const SecretPlace *place = &g_array_index(list, SecretPlace, i);
+        shell_append_quoted(out, span_slice(*field, at, place->record->offset));
+        if (place->escapings.count) {
+            append_pipeline(secrets, g_string_append(out, "\"$("), place);
+            g_string_append(out, ")\"");
+        } else {
+            g_string_append_printf(out, "\"$%s\"", variable_at(secrets, place));
+        }
+        at = place->record->offset + place->record->length;
+    }
+    shell_append_quoted(out, span_from(*field, at));
+}
+
+void curl_secrets_append_printing(const CurlSecrets *secrets, GString *out,
+                                  const SecretPlaces *places, const Span *field) {
+    const GArray *list = secret_places_in(places, field);
+    size_t at = 0;
+    for (guint i = 0; list && i < list->len; i++) {
+        const SecretPlace *place = &g_array_index(list, SecretPlace, i);
+        shell_append_printing(out, "  ", span_slice(*field, at, place->record->offset));
+        append_pipeline(secrets, g_string_append(out, "  "), place);
+        g_string_append_c(out, '\n');
+        at = place->record->offset + place->record->length;
+    }
+    shell_append_printing(out, "  ", span_from(*field, at));
+}

@@ -1,0 +1,12 @@
+// Captured bytes as words of a POSIX shell script. What is appended is only ever data to the shell,
+// and holds no control character, so that the script is also safe to show.
+#pragma once
+
+#include "core/base/span.h"
+
+// Part of a word; `out` must not end inside quotes. `text` holds no NUL and no newline, which a
+// word made so cannot carry.
+void shell_append_quoted(GString *out, Span text);
+
+// Commands, one to a line and each after `indent`, that write exactly `bytes`.
+void shell_append_printing(GString *out, const char *indent, Span bytes);

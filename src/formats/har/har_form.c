@@ -1,0 +1,105 @@
+// A request body that the HAR entry gives only as a list of parameters.
+#include "formats/har/har_entry.h"
+
+#include "decode/values/escape.h"
+
+static Span join_params(Arena *arena, const JsonNode *params, Escaping escaping) {
+    GString *body = g_string_new(NULL);
+    for (const JsonNode *param = params; param; param = param->next) {
+        if (param != params)
+            g_string_append_c(body, '&');
+        escape_append(body, escaping, 0, har_text(param, "name"));
+        g_string_append_c(body, '=');
+        escape_append(body, escaping, 0, har_text(param, "value"));
+    }
+    return arena_adopt(arena, body);
+}
+
+// Writers differ on whether parameters are decoded. Content-Length tells, if it is there.
+static Span build_form(Arena *arena, const JsonNode *params, const Headers *headers) {
+    Span as_listed = join_params(arena, params, ESCAPING_NONE);
+    return har_declared_length(headers) == (int64_t)as_listed.len
+               ? as_listed
+               : join_params(arena, params, ESCAPING_FORM);
+}
+
+// Appends `label` and `text`, with the escapes that browsers use in a part's head.
+static void append_part_field(GString *body, const char *label, Span text, const char *closer) {
+    g_string_append(body, label);
+    for (size_t i = 0; i < text.len; i++) {
+        if (byte_in(text.ptr[i], "\r\n") || text.ptr[i] == closer[0])
+            g_string_append_printf(body, "%%%02X", (unsigned char)text.ptr[i]);
+        else
+            g_string_append_c(body, text.ptr[i]);
+    }
+    g_string_append(body, closer);
+}
+
+// Absent if a file's content was left out.
+static Span build_multipart(Arena *arena, const JsonNode *params, Span boundary) {
+    GString *body = g_string_new(NULL);
+    bool whole = true;
+    for (const JsonNode *param = params; param; param = param->next) {
+        Span file = har_text(param, "fileName");
+        Span type = har_text(param, "contentType");
+        whole &= !file.len || har_text(param, "value").len;
+        append_part_field(body, "--", boundary, "\r\n");
+        append_part_field(body, "Content-Disposition: form-data; name=\"", har_text(param, "name"),
+                          "\"");
+        if (file.len)
+            append_part_field(body, "; filename=\"", file, "\"");
+        if (type.len)
+            append_part_field(body, "\r\nContent-Type: ", type, "");
+        g_string_append(body, "\r\n\r\n");
+        span_append(body, har_text(param, "value"));
+        g_string_append(body, "\r\n");
+    }
+    append_part_field(body, "--", boundary, "");
+    Span bytes = arena_adopt(arena, g_string_append(body, "--\r\n"));
+    return whole ? bytes : SPAN_ABSENT;
+}
+
+static Span boundary_in(Span content_type) {
+    size_t start = span_find_nocase(content_type, SPAN("boundary="));
+    if (start == SPAN_NOT_FOUND)
+        return SPAN_ABSENT;
+    start = span_skip(content_type, start + strlen("boundary="), "\"");
+    return span_slice(content_type, start, span_until(content_type, start, "\";"));
+}
+
+// The body cannot be read, or sent again, unless the header names its boundary.
+static void name_boundary(Arena *arena, Headers *headers, Span boundary) {
+    for (size_t i = 0; i < headers->count; i++) {
+        Header *header = &headers->items[i];
+        if (!span_equal_nocase(header->name, SPAN("Content-Type")) ||
+            boundary_in(header->value).len)
+            continue;
+        GString *value = g_string_new(NULL);
+        span_append(value, header->value);
+        append_part_field(value, "; boundary=", boundary, "");
+        header->value = arena_adopt(arena, value);
+    }
+}
+
+void har_body_of_params(Arena *arena, const JsonNode *post, Headers *headers, HarMessage *message) {
+    const JsonNode *params = har_items(post, "params");
+    if (!har_is_multipart(post, headers)) {
+        message->body = build_form(arena, params, headers);
+        return;
+    }
+    Span named = boundary_in(headers_find(headers, SPAN("Content-Type")));
+    named = named.len ? named : boundary_in(har_text(post, "mimeType"));
+    Span boundary = named.len ? named : SPAN("ofcap-part");
+    message->body = build_multipart(arena, params, boundary);
+    if (!message->body.ptr)
+        return;
+    name_boundary(arena, headers, boundary);
+    if (!named.len)
+        message->doubt = "the imported file names no multipart boundary, so one was made up";
+}
+
+bool har_is_multipart(const JsonNode *post, const Headers *headers) {
+    Span type = headers_find(headers, SPAN("Content-Type"));
+    return span_starts_with_nocase(type.len ? type : har_text(post, "mimeType"),
+                                   SPAN("multipart/"));
+}

@@ -1,0 +1,280 @@
+// HAR. One pass finds the entries and their times; the next writes each request and response at
+// its own time, so that event numbers give causal order as they do in a recording.
+#include "formats/importer.h"
+
+#include "core/base/error.h"
+#include "core/base/terminal.h"
+#include "core/message/anomaly.h"
+#include "formats/har/har_entry.h"
+#include "formats/har/har_scan.h"
+
+enum {
+    FAULTS_SHOWN = 10
+};
+
+typedef struct Exchange {
+    Span text;
+    size_t number;       // in the file, from 1
+    int64_t times_us[2]; // by direction
+    bool answered;
+    Span connection_key;       // absent if the file does not say which connection it took
+    struct Exchange *previous; // on its connection
+    bool has_next;
+    uint64_t connection;
+} Exchange;
+
+typedef struct {
+    Exchange *exchange;
+    CaptureDirection sender;
+} Moment;
+
+typedef struct {
+    Importer *importer;
+    Span text;
+    Arena arena;
+    GArray *exchanges;
+    int64_t start_us;
+    size_t faults;
+    size_t not_http;
+    size_t untimed;
+    size_t unmeasured;
+    size_t unanswered;
+    size_t websockets;
+    size_t bodies_left_out;
+} HarImport;
+
+static void report_fault(HarImport *import, size_t offset, size_t entry, const char *what) {
+    if (import->faults++ >= FAULTS_SHOWN)
+        return;
+    size_t line = 1;
+    for (size_t at = 0; at < offset; at++)
+        line += import->text.ptr[at] == '\n';
+    g_autofree char *subject = entry ? g_strdup_printf("entry %zu ", entry) : g_strdup("");
+    terminal_warn("%s, line %zu, byte %zu: %s%s", import->importer->label, line, offset, subject,
+                  what);
+}
+
+static size_t offset_of(const HarImport *import, Span part) {
+    return (size_t)(part.ptr - import->text.ptr);
+}
+
+static Span connection_key(Arena *arena, const HarEntry *entry) {
+    g_autoptr(GString) key = g_string_new(NULL);
+    url_append_address(key, &entry->url);
+    // Firefox writes the server's port here, and Chrome 0 for none.
+    Span port = span_of_string(strrchr(key->str, ':') + 1);
+    Span name = entry->connection;
+    if (!name.len || span_equal(name, port) || span_equal(name, SPAN("0")))
+        return SPAN_ABSENT;
+    span_append(g_string_append_c(key, ' '), entry->url.scheme);
+    span_append(g_string_append_c(key, ' '), name);
+    return arena_copy(arena, span_of_buffer(key));
+}
+
+static void list_entry(HarImport *import, Span text, size_t number) {
+    g_auto(HarEntry) entry;
+    size_t fault;
+    HarEntryState state = har_entry_parse(&entry, text, &fault);
+    if (state == HAR_ENTRY_NOT_HTTP) {
+        import->not_http++;
+    } else if (state != HAR_ENTRY_SOUND) {
+        report_fault(import, offset_of(import, text) + fault, number,
+                     state == HAR_ENTRY_NOT_JSON
+                         ? "is not valid JSON, and was skipped"
+                         : "lacks a request with a valid method and URL, and was skipped");
+    } else {
+        import->untimed += !entry.timed;
+        import->unmeasured += entry.response && !entry.measured;
+        import->websockets += entry.has_frames;
+        import->unanswered += !entry.response;
+        Exchange exchange = {
+            .text = text,
+            .number = number,
+            .times_us = {entry.timed ? entry.start_us : -1, entry.start_us + entry.elapsed_us},
+            .answered = entry.response != NULL,
+            .connection_key = connection_key(&import->arena, &entry)};
+        g_array_append_val(import->exchanges, exchange);
+    }
+}
+
+static bool list_entries(HarImport *import, GError **error) {
+    HarScan scan;
+    HarScanStart start = har_scan_begin(&scan, import->text);
+    if (start == HAR_SCAN_FOREIGN)
+        return importer_refuse(import->importer, error);
+    if (import->importer->options->filter)
+        return fail_with(error, "--filter chooses packets, and %s is a HAR file; leave it out",
+                         import->importer->label);
+    if (start == HAR_SCAN_BROKEN) {
+        report_fault(import, scan.at, 0, "the file is cut or malformed before its entries");
+        return true;
+    }
+    for (Span text; har_scan_next(&scan, &text);)
+        list_entry(import, text, scan.count);
+    if (scan.fault != SPAN_NOT_FOUND) {
+        g_autofree char *what = g_strdup_printf(
+            "the file is cut or malformed after %zu entr%s, and was read up to there", scan.count,
+            scan.count == 1 ? "y" : "ies");
+        report_fault(import, scan.fault, 0, what);
+    }
+    return true;
+}
+
+static Exchange *exchange_at(const HarImport *import, size_t index) {
+    return &g_array_index(import->exchanges, Exchange, index);
+}
+
+// An entry without a time keeps its place in the file, beside its neighbour.
+static void fill_in_times(HarImport *import) {
+    size_t first = 0;
+    while (first < import->exchanges->len && exchange_at(import, first)->times_us[0] < 0)
+        first++;
+    int64_t known_us = first < import->exchanges->len ? exchange_at(import, first)->times_us[0] : 0;
+    for (size_t i = 0; i < import->exchanges->len; i++) {
+        int64_t *times_us = exchange_at(import, i)->times_us;
+        if (times_us[0] < 0)
+            times_us[0] = times_us[1] = known_us;
+        known_us = times_us[0];
+    }
+}
+
+static int compare_starts(const void *a, const void *b) {
+    int64_t first = ((const Exchange *)a)->times_us[CAPTURE_FROM_CLIENT];
+    int64_t second = ((const Exchange *)b)->times_us[CAPTURE_FROM_CLIENT];
+    return (first > second) - (first < second);
+}
+
+static int compare_moments(const void *a, const void *b) {
+    const Moment *one = a;
+    const Moment *other = b;
+    int64_t first = one->exchange->times_us[one->sender];
+    int64_t second = other->exchange->times_us[other->sender];
+    return (first > second) - (first < second);
+}
+
+// Exchanges that overlap, as HTTP/2's do, cannot share a connection in a capture.
+static void share_connections(HarImport *import) {
+    g_autoptr(GHashTable) latest = span_table_new(NULL, NULL);
+    for (size_t i = 0; i < import->exchanges->len; i++) {
+        Exchange *exchange = exchange_at(import, i);
+        if (!exchange->connection_key.ptr)
+            continue;
+        Exchange *before = g_hash_table_lookup(latest, &exchange->connection_key);
+        if (before && before->answered &&
+            before->times_us[CAPTURE_FROM_SERVER] <= exchange->times_us[CAPTURE_FROM_CLIENT]) {
+            exchange->previous = before;
+            before->has_next = true;
+        }
+        g_hash_table_insert(latest, &exchange->connection_key, exchange);
+    }
+}
+
+// g_array_sort is stable, so where times tie, an earlier exchange ends before the next begins.
+static GArray *order_moments(HarImport *import) {
+    fill_in_times(import);
+    g_array_sort(import->exchanges, compare_starts);
+    share_connections(import);
+    GArray *moments = g_array_new(FALSE, FALSE, sizeof(Moment));
+    for (size_t i = 0; i < import->exchanges->len; i++) {
+        Exchange *exchange = exchange_at(import, i);
+        Moment both[] = {{exchange, CAPTURE_FROM_CLIENT}, {exchange, CAPTURE_FROM_SERVER}};
+        g_array_append_vals(moments, both, exchange->answered ? 2 : 1);
+    }
+    g_array_sort(moments, compare_moments);
+    return moments;
+}
+
+static uint64_t open_connection(CaptureWriter *writer, const Url *url, int64_t time_us) {
+    g_autoptr(GString) address = g_string_new(NULL);
+    url_append_address(address, url);
+    return capture_write_open(writer, time_us,
+                              &(CaptureEndpoints){.listen = span_of_buffer(address),
+                                                  .upstream = span_of_buffer(address),
+                                                  .scheme = url->scheme});
+}
+
+static void write_moment(HarImport *import, Exchange *exchange, CaptureDirection sender) {
+    CaptureWriter *writer = import->importer->writer;
+    int64_t time_us = exchange->times_us[sender] - import->start_us;
+    g_auto(HarEntry) entry;
+    size_t fault;
+    if (har_entry_parse(&entry, exchange->text, &fault) != HAR_ENTRY_SOUND)
+        g_assert_not_reached();
+    if (sender == CAPTURE_FROM_CLIENT)
+        exchange->connection = exchange->previous ? exchange->previous->connection
+                                                  : open_connection(writer, &entry.url, time_us);
+    uint64_t connection = exchange->connection;
+    HarMessage message = har_entry_message(&entry, sender);
+    capture_write_data(writer, connection, sender, time_us, message.head);
+    capture_write_data(writer, connection, sender, time_us, message.body);
+    import->bodies_left_out += !message.body.ptr;
+    if (message.damaged) {
+        report_fault(import, offset_of(import, exchange->text), exchange->number,
+                     "has a malformed header or base64 body, which was left out");
+        capture_write_note(writer, connection, sender, time_us, ANOMALY_IMPORTED,
+                           "a header or body that is malformed in the imported file was left out");
+    }
+    if (message.doubt)
+        capture_write_note(writer, connection, sender, time_us, ANOMALY_IMPORTED, message.doubt);
+    bool is_last = sender == CAPTURE_FROM_SERVER || !exchange->answered;
+    if (is_last && entry.failure.len)
+        capture_write_note(writer, connection, sender, time_us, ANOMALY_IMPORTED,
+                           arena_copy(&entry.arena, entry.failure).ptr);
+    if (is_last && !exchange->has_next)
+        capture_write_close(writer, connection, time_us);
+}
+
+static void report_count(size_t count, const char *noun, const char *nouns, const char *what) {
+    if (count)
+        terminal_say("%zu %s %s", count, count == 1 ? noun : nouns, what);
+}
+
+static void report(const HarImport *import) {
+    size_t count = import->exchanges->len;
+    terminal_say("Read %zu HAR entr%s", count, count == 1 ? "y" : "ies");
+    report_count(import->not_http, "entry was", "entries were",
+                 "skipped: not an http or https URL (data: or blob:, for example)");
+    report_count(import->websockets, "WebSocket has", "WebSockets have",
+                 "messages, which were skipped");
+    report_count(import->unanswered, "request has", "requests have", "no response (status 0)");
+    report_count(import->bodies_left_out, "body is", "bodies are",
+                 "not in the file; see the missing-body anomalies");
+    report_count(import->untimed, "entry has", "entries have",
+                 "no ISO 8601 startedDateTime; the time of a neighbour stands in");
+    report_count(import->unmeasured, "response has", "responses have",
+                 "no duration in `time`; elapsed_ms is 0 there");
+    if (import->faults > FAULTS_SHOWN)
+        terminal_warn("%zu more faults are not shown", import->faults - FAULTS_SHOWN);
+    if (!count)
+        terminal_warn("%s gave no request, so the capture is empty", import->importer->label);
+}
+
+static bool write_capture(HarImport *import, GError **error) {
+    g_autoptr(GArray) moments = order_moments(import);
+    import->start_us = moments->len ? exchange_at(import, 0)->times_us[CAPTURE_FROM_CLIENT] : 0;
+    if (!importer_begin(import->importer, import->start_us, error))
+        return false;
+    for (guint i = 0; i < moments->len; i++) {
+        if (capture_writer_failed(import->importer->writer))
+            return true;
+        Moment moment = g_array_index(moments, Moment, i);
+        write_moment(import, moment.exchange, moment.sender);
+        terminal_progress("importing", i, moments->len);
+    }
+    report(import);
+    import->importer->lost = import->faults > 0;
+    return true;
+}
+
+bool import_har(Importer *importer, GError **error) {
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(importer->fd, FALSE, error);
+    if (!file)
+        return false;
+    g_autoptr(GArray) exchanges = g_array_new(FALSE, FALSE, sizeof(Exchange));
+    HarImport import = {.importer = importer,
+                        .text = {g_mapped_file_get_contents(file), g_mapped_file_get_length(file)},
+                        .exchanges = exchanges};
+    bool done = list_entries(&import, error) && write_capture(&import, error);
+    arena_clear(&import.arena);
+    return done;
+}

@@ -1,0 +1,38 @@
+// The frames of a pcap or pcapng file, read with libpcap, and its filter.
+#pragma once
+
+#include "core/base/span.h"
+
+#include <sys/types.h>
+
+typedef struct PacketFile PacketFile;
+
+typedef struct {
+    int link;   // a DLT_ number
+    Span bytes; // valid until the next frame is read
+    size_t wire_length;
+    int64_t time_us; // since the epoch
+} Frame;
+
+// Whether a file that starts with these four bytes is pcap or pcapng.
+bool packet_file_has_magic(Span start);
+
+// Reads the regular file `fd` from its start, moving its offset. `label` is for messages.
+// `filter`, a BPF expression or NULL, must outlive the result.
+PacketFile *packet_file_open(int fd, const char *label, const char *filter, GError **error);
+
+// False at the end, and at damage.
+bool packet_file_next(PacketFile *file, Frame *frame);
+
+// After the last frame: NULL, or libpcap's words for the damage at `*offset`. The file owns them.
+const char *packet_file_damage(const PacketFile *file, off_t *offset);
+
+// Whether the frame just read passes the filter. False with `error` set if the filter is not valid
+// for its link type.
+bool packet_file_chooses(PacketFile *file, const Frame *frame, GError **error);
+
+// For a message.
+const char *packet_file_link_name(int link);
+
+void packet_file_free(PacketFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PacketFile, packet_file_free)

@@ -1,0 +1,14 @@
+#include "formats/export.h"
+
+Transaction *selection_next(Selection *selection, GError **error) {
+    for (Transaction *next; (next = source_next(selection->source, error));
+         transaction_free(next)) {
+        if (!selection->chooses(selection->context, next, source_index(selection->source)))
+            continue;
+        selection->chosen++;
+        if (next->request)
+            return next;
+        selection->requestless++;
+    }
+    return NULL;
+}

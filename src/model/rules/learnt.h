@@ -1,0 +1,13 @@
+// Adds learnt rules to the rules file, and leaves every byte that is there as it is.
+#pragma once
+
+#include "model/rules/rules.h"
+
+typedef struct {
+    Span endpoint; // such as "GET /trade/{id}"
+    RuleKind kind;
+    Span item; // see forgiving.h
+} LearntRule;
+
+// Replaces the file whole or not at all. The rules of one endpoint must be neighbours.
+bool learnt_rules_save(const Rules *rules, const LearntRule *learnt, size_t count, GError **error);

@@ -1,9 +1,0 @@
-// The environment variable that gives a redacted secret back.
-#pragma once
-
-#include "base/arena.h"
-
-#define SECRET_VARIABLE_PREFIX "OFCAP_SECRET_"
-
-// What follows the prefix, in `arena`: X-UT-SID gives X_UT_SID.
-Span secret_variable_suffix(Arena *arena, Span name);

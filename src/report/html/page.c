@@ -1,0 +1,167 @@
+#include "report/html/page.h"
+
+#include "core/base/output.h"
+#include "core/base/terminal.h"
+#include "core/json/writer.h"
+#include "report/html/page_assets.h"
+#include "report/shapes.h"
+#include "sanitise/corpus/text.h"
+#include "sanitise/corpus/writer.h"
+
+#include <inttypes.h>
+
+enum {
+    LARGEST_BODY = 1 << 20,
+    // Once the bodies add up to the budget, only small ones are kept: a browser must load it all.
+    BODY_BUDGET = 64 << 20,
+    SMALL_BODY = 4 << 10,
+    // A browser limits the length of one string, so the transactions come in blocks.
+    BLOCK_SIZE = 1 << 20,
+    SHA256_SIZE = 32
+};
+
+struct Page {
+    Output *output;
+    Span markup;    // what is still to be written
+    GString *block; // an open JSON array, or empty
+    uint64_t body_bytes;
+    uint64_t left_out;
+};
+
+static void fill_slot(Page *page, Span slot, Span text) {
+    size_t start = span_find(page->markup, slot);
+    g_assert(start != SPAN_NOT_FOUND);
+    span_append(output_buffer(page->output), span_slice(page->markup, 0, start));
+    span_append(output_buffer(page->output), text);
+    page->markup = span_from(page->markup, start + slot.len);
+}
+
+// The Content-Security-Policy lets only this very text run.
+static void fill_hash(Page *page, Span slot, Span text) {
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(checksum, (const guchar *)text.ptr, (gssize)text.len);
+    guint8 digest[SHA256_SIZE];
+    g_checksum_get_digest(checksum, digest, &(gsize){sizeof digest});
+    g_autofree char *encoded = g_base64_encode(digest, sizeof digest);
+    g_autofree char *source = g_strconcat("sha256-", encoded, NULL);
+    fill_slot(page, slot, span_of_string(source));
+}
+
+Page *page_open(const char *path, GError **error) {
+    Output *output = output_open(path, OUTPUT_ORDINARY, error);
+    if (!output)
+        return NULL;
+    Page *page = g_new(Page, 1);
+    *page = (Page){.output = output, .markup = page_markup, .block = g_string_new(NULL)};
+    fill_hash(page, SPAN("{{script-hash}}"), page_script);
+    fill_hash(page, SPAN("{{style-hash}}"), page_style);
+    fill_slot(page, SPAN("{{style}}"), page_style);
+    fill_slot(page, SPAN("{{data}}"), SPAN(""));
+    return page;
+}
+
+void page_free(Page *page) {
+    output_free(page->output);
+    g_string_free(page->block, TRUE);
+    g_free(page);
+}
+
+// Only `<` can end a script element or change how it is read. Nothing else is escaped, so that
+// grep finds in the page what it would find in the corpus.
+static void write_data(Page *page, const char *attribute, Span json) {
+    GString *out = output_buffer(page->output);
+    g_string_append_printf(out, "<script type=\"application/json\" %s>", attribute);
+    Span piece;
+    for (bool first = true; span_split(&json, '<', &piece); first = false) {
+        if (!first)
+            g_string_append(out, "\\u003c");
+        span_append(out, piece);
+    }
+    g_string_append(out, "</script>\n");
+}
+
+static void end_block(Page *page) {
+    if (!page->block->len)
+        return;
+    g_string_append(page->block, "\n]");
+    write_data(page, "class=\"transactions\"", span_of_buffer(page->block));
+    g_string_truncate(page->block, 0);
+}
+
+// Takes out of the message what is too large, and what a corpus line would hide from grep in
+// base64, and appends a member that stands for it.
+static void move_body_aside(Page *page, const char *role, Message *message) {
+    if (!message)
+        return;
+    message->encoded_body = SPAN_ABSENT;
+    Span body = message->body;
+    if (body.len > (page->body_bytes < BODY_BUDGET ? LARGEST_BODY : SMALL_BODY)) {
+        g_string_append_printf(page->block, "\"%s\":{\"left_out\":%zu},", role, body.len);
+        message->body = SPAN_ABSENT;
+        page->left_out++;
+        return;
+    }
+    page->body_bytes += body.len;
+    if (body.len && !span_is_utf8(body)) {
+        g_string_append_printf(page->block, "\"%s\":{\"bytes\":", role);
+        corpus_append_latin1(page->block, body);
+        g_string_append(page->block, "},");
+        message->body = SPAN_ABSENT;
+    }
+}
+
+static void append_side(Page *page, const Transaction *transaction) {
+    if (!transaction) {
+        g_string_append(page->block, "null");
+        return;
+    }
+    g_autoptr(Transaction) shown = transaction_borrow(transaction);
+    g_string_append_c(page->block, '{');
+    move_body_aside(page, "request", shown->request);
+    move_body_aside(page, "response", shown->response);
+    g_string_append(page->block, "\"line\":");
+    corpus_append_line(page->block, shown);
+    page->block->str[page->block->len - 1] = '}'; // in place of the newline
+}
+
+bool page_add(Page *page, const PageEntry *entry, GError **error) {
+    GString *json = page->block;
+    g_string_append_printf(json, "%c\n{\"index\":%" PRIu64 ",\"endpoint\":", json->len ? ',' : '[',
+                           entry->index);
+    write_text(&(JsonWriter){.out = json}, NULL, entry->endpoint);
+    g_string_append(json, ",\"sides\":[");
+    append_side(page, entry->transaction);
+    if (entry->outcome.ptr) {
+        g_string_append_c(json, ',');
+        append_side(page, entry->rewrite);
+        g_string_append(json, "],\"replay\":");
+        span_append(json, entry->outcome);
+    } else {
+        g_string_append_c(json, ']');
+    }
+    g_string_append_c(json, '}');
+    if (json->len >= BLOCK_SIZE)
+        end_block(page);
+    return output_drain(page->output, error);
+}
+
+bool page_finish(Page *page, const char *title, const Shapes *shapes, Span verdict,
+                 GError **error) {
+    end_block(page);
+    g_autoptr(GString) summary = g_string_new("{\"source\":");
+    write_string(&(JsonWriter){.out = summary}, NULL, title);
+    g_string_append(summary, ",\"replay\":");
+    span_append(summary, verdict.ptr ? verdict : SPAN("null"));
+    g_string_append(summary, ",\"shapes\":");
+    shapes_append_json(summary, shapes);
+    g_string_append_c(summary, '}');
+    write_data(page, "id=\"summary\"", span_of_buffer(summary));
+    fill_slot(page, SPAN("{{script}}"), page_script);
+    span_append(output_buffer(page->output), page->markup);
+    if (!output_commit(page->output, error))
+        return false;
+    if (page->left_out)
+        terminal_warn("the page leaves out %" PRIu64 " large %s, and says so in each place",
+                      page->left_out, page->left_out == 1 ? "body" : "bodies");
+    return true;
+}

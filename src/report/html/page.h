@@ -1,0 +1,27 @@
+// Writes the report page: the files of view/page/ with the data between them, as JSON text that
+// view/page/scripts/data.js reads. It streams, and keeps nothing that it is given.
+#pragma once
+
+#include "analyse/schema/shapes.h"
+
+typedef struct Page Page;
+
+// One row of the page. All of it must be sanitised.
+typedef struct {
+    uint64_t index;
+    Span endpoint;                  // as shapes_add gave it
+    const Transaction *transaction; // in a replay, the old side's
+    Span outcome;                   // JSON, in a replay; else absent
+    const Transaction *rewrite;     // the new side's, if there is one
+} PageEntry;
+
+// `path` is replaced by page_finish, and not before. "-" is standard output.
+Page *page_open(const char *path, GError **error);
+
+bool page_add(Page *page, const PageEntry *entry, GError **error);
+
+// `shapes` is finished. `verdict` is JSON, in a replay; else absent. Warns of bodies left out.
+bool page_finish(Page *page, const char *title, const Shapes *shapes, Span verdict, GError **error);
+
+void page_free(Page *page);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Page, page_free)

@@ -1,0 +1,90 @@
+// The embedded data, read once. page.c writes it.
+import { Clock } from "./clock.js";
+import { byId } from "./dom.js";
+import { groupBy } from "./format.js";
+
+// An entry is one transaction. Its `lines` are corpus lines: one, or in a replay the old side's
+// and the new side's, which may be null. `line` is the first.
+export const report = { entries: [], byIndex: new Map(), captures: new Map() };
+
+export function targetOf(request) {
+  return request.query === null ? request.path : `${request.path}?${request.query}`;
+}
+
+// A body that the corpus line does not hold is `bytes`, a character for each, or was `left_out`.
+function lineOf(side) {
+  for (const role of ["request", "response"]) {
+    if (side?.[role]) Object.assign(side.line[role], side[role]);
+  }
+  return side?.line ?? null;
+}
+
+// Captures count time each from its own start, and the monotonic clock is the finer one.
+function startOf({ capture, time, t_ms }) {
+  report.origin ??= Date.parse(time);
+  if (!report.captures.has(capture))
+    report.captures.set(capture, Date.parse(time) - report.origin - t_ms);
+  return report.captures.get(capture) + t_ms;
+}
+
+function makeEntry(record) {
+  const lines = record.sides.map(lineOf);
+  const [line] = lines;
+  const { request, response } = line;
+  return {
+    index: record.index,
+    line,
+    lines,
+    messages: lines
+      .flatMap((one) => (one ? [one.request, ...one.interim, one.response] : []))
+      .filter(Boolean),
+    endpoint: report.endpoints.get(record.endpoint),
+    replay: record.replay,
+    method: request?.method ?? "",
+    target: request ? targetOf(request) : "(no request)",
+    status: response?.status ?? null,
+    size: response?.body_len ?? 0,
+    start: startOf(line),
+    elapsed: Math.max(0, line.elapsed_ms ?? 0),
+  };
+}
+
+// The longest folder that most of the endpoints are in, such as /api/v2.
+function sharedPrefix(endpoints) {
+  const counts = new Map();
+  for (const { path } of endpoints) {
+    for (const slash of path.slice(0, 200).matchAll(/(?<=.)\//g)) {
+      const prefix = path.slice(0, slash.index);
+      counts.set(prefix, (counts.get(prefix) ?? 0) + 1);
+    }
+  }
+  const shared = [...counts].filter(([, count]) => count > Math.max(1, endpoints.length / 2));
+  return shared.reduce(
+    (longest, [prefix]) => (prefix.length > longest.length ? prefix : longest),
+    "",
+  );
+}
+
+export function loadReport() {
+  const { source, shapes, replay } = JSON.parse(byId("summary").textContent);
+  Object.assign(report, { source, shapes, prefix: sharedPrefix(shapes.endpoints) });
+  if (replay) {
+    const substitutionsAt = groupBy(replay.result.substitutions, ({ index }) => index);
+    report.replay = { ...replay.result, old: replay.old, new: replay.new, substitutionsAt };
+  }
+  const places = shapes.links.flatMap(({ from, to }) => [from, to]);
+  report.linkedNames = new Set(
+    places.map(({ at }) => at?.split("/").findLast((step) => step !== "*")),
+  );
+  report.endpoints = new Map(shapes.endpoints.map((endpoint) => [endpoint.name, endpoint]));
+  for (const block of document.querySelectorAll("script.transactions")) {
+    for (const record of JSON.parse(block.textContent)) report.entries.push(makeEntry(record));
+  }
+  const earliest = report.entries.reduce((least, entry) => Math.min(least, entry.start), 0);
+  report.origin += earliest;
+  for (const entry of report.entries) {
+    entry.start -= earliest;
+    report.byIndex.set(entry.index, entry);
+  }
+  report.clock = new Clock(report.entries, true);
+}

@@ -1,0 +1,97 @@
+#include "core/json/writer.h"
+#include "report/verdict_progress.h"
+#include "report/verdict_reports.h"
+
+static void write_difference(JsonWriter *json, const Difference *difference) {
+    write_count(json, "index", difference->index);
+    write_text(json, "where", difference->where);
+    write_text(json, "at", difference->at);
+    write_string(json, "kind", difference->kind);
+    write_text(json, "expected", difference->expected);
+    write_text(json, "actual", difference->actual);
+    write_text(json, "endpoint", difference->endpoint);
+}
+
+static void write_differences(JsonWriter *json, const char *key, const Verdict *verdict,
+                              const GArray *differences) {
+    write_open(json, key, '[');
+    for (guint i = 0; i < differences->len; i++) {
+        const Difference *difference = difference_at(differences, i);
+        write_open(json, NULL, '{');
+        write_difference(json, difference);
+        if (differences == verdict->minor) {
+            write_count(json, "count", difference->count);
+        } else {
+            write_text(json, "note", difference->note);
+            if (difference->follows)
+                write_count(json, "follows_index", difference->follows);
+            else
+                write_literal(json, "follows_index", SPAN("null"));
+        }
+        write_close(json, '}');
+    }
+    write_close(json, ']');
+}
+
+static void write_masks(JsonWriter *json, const GArray *masks) {
+    write_open(json, "masked", '[');
+    for (guint i = 0; i < masks->len; i++) {
+        const Mask *mask = &g_array_index(masks, Mask, i);
+        write_open(json, NULL, '{');
+        write_text(json, "where", mask->where);
+        write_text(json, "at", mask->at);
+        write_string(json, "why", mask->why);
+        write_count(json, "count", mask->count);
+        write_close(json, '}');
+    }
+    write_close(json, ']');
+}
+
+static void write_substitutions(JsonWriter *json, const GArray *substitutions) {
+    write_open(json, "substitutions", '[');
+    for (guint i = 0; i < substitutions->len; i++) {
+        const Substitution *substitution = &g_array_index(substitutions, Substitution, i);
+        write_open(json, NULL, '{');
+        write_count(json, "index", substitution->index);
+        write_text(json, "where", substitution->where);
+        write_text(json, "at", substitution->at);
+        write_count(json, "from_index", substitution->from_index);
+        write_close(json, '}');
+    }
+    write_close(json, ']');
+}
+
+static void write_endpoints(JsonWriter *json, const Verdict *verdict) {
+    g_autoptr(GArray) rows = verdict_progress(verdict);
+    write_open(json, "endpoints", '[');
+    for (guint i = 0; i < rows->len; i++) {
+        const EndpointProgress *row = &g_array_index(rows, EndpointProgress, i);
+        write_open(json, NULL, '{');
+        write_text(json, "endpoint", row->endpoint);
+        write_count(json, "same", row->counts[OUTCOME_SAME]);
+        write_count(json, "different", row->counts[OUTCOME_DIFFERENT]);
+        write_count(json, "not_reached", row->counts[OUTCOME_NOT_REACHED]);
+        write_close(json, '}');
+    }
+    write_close(json, ']');
+}
+
+void verdict_append_json(GString *out, const Verdict *verdict) {
+    JsonWriter json = {.out = out};
+    write_open(&json, NULL, '{');
+    write_count(&json, "transactions", verdict->outcomes->len);
+    write_bool(&json, "passed", verdict_passes(verdict));
+    write_differences(&json, "differences", verdict, verdict->differences);
+    write_differences(&json, "minor", verdict, verdict->minor);
+    write_masks(&json, verdict->masks);
+    write_substitutions(&json, verdict->substitutions);
+    write_differences(&json, "drift", verdict, verdict->drift);
+    write_endpoints(&json, verdict);
+    write_open(&json, "unused_rules", '[');
+    for (guint i = 0; i < verdict->unused_rules->len; i++)
+        write_string(&json, NULL, verdict->unused_rules->pdata[i]);
+    write_close(&json, ']');
+    write_close(&json, '}');
+    if (out->str[out->len - 1] != '\n')
+        g_string_append_c(out, '\n');
+}

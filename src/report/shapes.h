@@ -1,0 +1,11 @@
+// Finished Shapes, written for people and for programs. docs/shapes.md describes each form.
+#pragma once
+
+#include "analyse/schema/shapes.h"
+#include "report/terminal/printer.h"
+
+void shapes_print_text(Printer *printer, const Shapes *shapes);
+
+// These are ASCII, and end with a newline.
+void shapes_print_json(Printer *printer, const Shapes *shapes);
+void shapes_append_json(GString *out, const Shapes *shapes); // on one line

@@ -1,0 +1,93 @@
+#include "report/terminal/body.h"
+
+#include "analyse/schema/numbers.h"
+#include "decode/values/json.h"
+
+enum {
+    DEEPEST_INDENT = 40,
+    HEX_ROW = 16
+};
+
+typedef struct {
+    Printer *printer;
+    Span body;
+    HiddenNumbers hidden;
+} Document;
+
+static void indent(Printer *printer, unsigned depth) {
+    for (unsigned i = 0; i <= MIN(depth, DEEPEST_INDENT); i++)
+        print_span(printer, INK_PLAIN, SPAN("  "));
+}
+
+// Keys, strings and numbers are shown as they were written.
+static void print_node(Document *document, const JsonNode *node, unsigned depth) {
+    Printer *printer = document->printer;
+    indent(printer, depth);
+    if (node->key.ptr) {
+        print_span(printer, INK_CYAN, (Span){node->raw_key.ptr - 1, node->raw_key.len + 2});
+        print_span(printer, INK_PLAIN, SPAN(": "));
+    }
+    if (node->kind < JSON_KIND_ARRAY) {
+        print_span(printer, node->kind == JSON_KIND_STRING ? INK_GREEN : INK_PLAIN, node->raw);
+    } else {
+        print_span(printer, INK_PLAIN, span_slice(node->raw, 0, 1));
+        if (node->first) {
+            print_end(printer);
+            for (const JsonNode *child = node->first; child; child = child->next)
+                print_node(document, child, depth + 1);
+            indent(printer, depth);
+        }
+        print_span(printer, INK_PLAIN, span_from(node->raw, node->raw.len - 1));
+    }
+    if (node->next)
+        print_span(printer, INK_PLAIN, SPAN(","));
+    Span hidden = hidden_number_at(&document->hidden, (size_t)(node->raw.ptr - document->body.ptr));
+    if (hidden.ptr)
+        print_text(printer, INK_FAINT, "  // %.*s", (int)hidden.len, hidden.ptr);
+    print_end(printer);
+}
+
+static void print_lines(Printer *printer, Span text) {
+    text.len -= span_ends_with(text, SPAN("\n"));
+    for (Span line; span_split(&text, '\n', &line);) {
+        if (line.len)
+            indent(printer, 0);
+        print_span(printer, INK_PLAIN, line);
+        print_end(printer);
+    }
+}
+
+static void print_hex(Printer *printer, Span bytes) {
+    static const char digits[] = "0123456789abcdef";
+    for (size_t start = 0; start < bytes.len && !*printer->error; start += HEX_ROW) {
+        Span row = span_slice(bytes, start, MIN(start + HEX_ROW, bytes.len));
+        char hex[HEX_ROW * 3 + 1];
+        char letters[HEX_ROW];
+        memset(hex, ' ', sizeof hex);
+        for (size_t i = 0; i < row.len; i++) {
+            unsigned char byte = (unsigned char)row.ptr[i];
+            hex[i * 3] = digits[byte >> 4];
+            hex[i * 3 + 1] = digits[byte & 0xf];
+            letters[i] = g_ascii_isprint(byte) ? row.ptr[i] : '.';
+        }
+        print_text(printer, INK_FAINT, "  %08zx  ", start);
+        print_text(printer, INK_PLAIN, "%.*s|%.*s|", (int)sizeof hex, hex, (int)row.len, letters);
+        print_end(printer);
+    }
+}
+
+void print_body(Printer *printer, const Transaction *transaction, const Message *message,
+                Role role) {
+    Span body = message->body;
+    g_auto(Arena) arena = {0};
+    const JsonNode *root = json_parse(&arena, body, NULL);
+    if (root) {
+        Document document = {printer, body, hidden_numbers_of(transaction, role)};
+        print_node(&document, root, 0);
+        hidden_numbers_clear(&document.hidden);
+    } else if (span_is_utf8(body) && span_find_byte(body, '\0') == SPAN_NOT_FOUND) {
+        print_lines(printer, body);
+    } else {
+        print_hex(printer, body);
+    }
+}

@@ -1,0 +1,9 @@
+// A body for a person to read: JSON indented, text by line, anything else in hex.
+#pragma once
+
+#include "decode/values/field.h"
+#include "report/terminal/printer.h"
+
+// `message` is the transaction's request or response, as `role` says, and has a body.
+void print_body(Printer *printer, const Transaction *transaction, const Message *message,
+                Role role);

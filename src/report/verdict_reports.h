@@ -1,0 +1,14 @@
+// A replay's verdict for a person, for a script and for a CI system.
+#pragma once
+
+#include "analyse/compare/verdict.h"
+
+void verdict_append_text(GString *out, const Verdict *verdict, bool colour);
+void verdict_append_json(GString *out, const Verdict *verdict);
+void verdict_append_junit(GString *out, const Verdict *verdict);
+
+// Appends "response.body /credits", not escaped.
+void verdict_append_place(GString *out, Span where, Span at);
+
+// Appends the place and both values on one line, not escaped.
+void verdict_append_difference(GString *out, const Difference *difference);

@@ -1,0 +1,16 @@
+// May this corpus be committed? Findings and advice go to `out`; no value is ever printed.
+#pragma once
+
+#include "model/rules/rules.h"
+
+typedef struct {
+    const char *dir;
+    const char *corpus_path; // the one that is being checked
+    const Rules *rules;
+    GString *out;
+    size_t findings;
+} Audit;
+
+// Runs every check on one or more corpora, and appends the verdict. False only if the job could not
+// be done.
+bool audit_run(Audit *audit, const GPtrArray *paths, GError **error);

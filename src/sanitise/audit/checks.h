@@ -1,0 +1,17 @@
+// The audit's three checks; private to audit/.
+#pragma once
+
+#include "sanitise/audit/audit.h"
+
+// What the rules missed. Adds the corpus's lines to `lines`.
+bool check_contents(Audit *audit, uint64_t *lines, GError **error);
+
+// Whether a fresh extract gives these lines.
+bool check_against_captures(Audit *audit, GError **error);
+
+// Whether git or other users have the captures.
+void check_custody(Audit *audit);
+
+// Each appends one escaped line. A finding is also counted.
+void audit_finding(Audit *audit, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void audit_say(Audit *audit, const char *format, ...) G_GNUC_PRINTF(2, 3);

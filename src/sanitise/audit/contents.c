@@ -1,0 +1,175 @@
+#include "sanitise/audit/checks.h"
+
+#include "core/base/terminal.h"
+#include "decode/values/coding.h"
+#include "model/rules/pattern.h"
+#include "sanitise/audit/issued.h"
+#include "sanitise/audit/suspicions.h"
+#include "sanitise/corpus/reader.h"
+#include "sanitise/redact/finder.h"
+#include "sanitise/redact/formats.h"
+#include "sanitise/redact/names.h"
+#include "sanitise/redact/packed.h"
+#include "sanitise/redact/placeholder.h"
+#include "sanitise/redact/randomness.h"
+#include "sanitise/redact/redactor.h"
+
+typedef struct {
+    Audit *audit;
+    Finder *finder;
+    Issued *issued;
+    Suspicions *suspicions;
+    uint64_t line;
+    GHashTable *reported; // the hashes of this field's finds, so that each has one cause
+} Scan;
+
+static bool field_is_kept(const Scan *scan, const Field *field) {
+    const Rules *rules = scan->audit->rules;
+    g_autoptr(GString) where = g_string_new(NULL);
+    field_append_where(where, field);
+    for (size_t i = 0; i < rules->rules->len && rules_at(rules, i)->line; i++) {
+        const Rule *rule = rules_at(rules, i);
+        if (rule_keeps_field(rule) && pattern_matches(rule->pattern, span_of_buffer(where)))
+            return true;
+    }
+    return false;
+}
+
+static bool has_name(const Value *value) {
+    return value && (value->name.len || has_name(value->parent));
+}
+
+static void suspect(Scan *scan, const Value *value, Span found, Cause cause) {
+    bool accepted = !cause.rule && (finder_keeps(scan->finder, value) ||
+                                    (!has_name(value) && field_is_kept(scan, value->field)));
+    if (!accepted && g_hash_table_add(scan->reported, GSIZE_TO_POINTER(span_hash(found))))
+        suspicions_add(scan->suspicions, scan->line, value, found, cause);
+}
+
+// Sanitised text can read a little differently from the original, so a placeholder may have
+// harmless neighbours in its value.
+static bool is_redacted(const Find *find) {
+    if (find->value->kind == VALUE_NUMBER)
+        return span_equal(find->secret, SPAN("0"));
+    Span rest = find->secret;
+    for (Span placeholder; (placeholder = placeholder_find(rest)).ptr;) {
+        size_t start = (size_t)(placeholder.ptr - rest.ptr);
+        if (looks_like_credential(span_slice(rest, 0, start)))
+            return false;
+        rest = span_from(rest, start + placeholder.len);
+    }
+    return rest.len < find->secret.len && !looks_like_credential(rest);
+}
+
+static void on_named_secret(const Find *find, void *context) {
+    if (!is_redacted(find))
+        suspect(context, find->value, find->secret,
+                (Cause){.what = "an unredacted secret", .rule = find->rule});
+}
+
+static void on_format(const Value *value, Span found, Format format, void *context) {
+    static const char *const descriptions[FORMAT_COUNT] = {
+        "a JWT", "a private key", "an API key", "Basic credentials", "an e-mail address"};
+    suspect(context, value, found,
+            (Cause){descriptions[format], format == FORMAT_EMAIL, FORMAT_NAMES[format], NULL});
+}
+
+static bool names_personal_data(Span name) {
+    static const char *const endings[] = {
+        "email",       "dob",        "birthdate",     "dateofbirth", "birthday",   "phone",
+        "phonenumber", "firstname",  "lastname",      "fullname",    "surname",    "givenname",
+        "familyname",  "street",     "streetaddress", "postcode",    "postalcode", "zipcode",
+        "ssn",         "passport",   "iban",          "cardnumber",  "deviceid",   "nucleusid",
+        "ipaddress",   "macaddress", "forwardedfor",  "xrealip",     "latitude",   "longitude"};
+    char folded[LONGEST_FOLDED];
+    Span letters = name_fold(name, folded);
+    for (size_t i = 0; letters.len && i < G_N_ELEMENTS(endings); i++) {
+        if (span_ends_with(letters, span_of_string(endings[i])))
+            return true;
+    }
+    return false;
+}
+
+static const void *on_value(const Value *value, void *context) {
+    Scan *scan = context;
+    Span credential = issued_observe(scan->issued, value);
+    if (credential.ptr)
+        suspect(scan, value, credential,
+                (Cause){.what = "a random value that the server issued, sent back"});
+    bool blank = !value->text.len || value->kind == VALUE_LITERAL || value->doubtful ||
+                 span_equal(value->text, SPAN("0"));
+    if (!blank && names_personal_data(value->name) && !placeholder_find(value->text).ptr)
+        suspect(scan, value, value->text, (Cause){.what = "personal data", .is_advice = true});
+    return NULL;
+}
+
+static void scan_text(Scan *scan, const Field *field) {
+    g_hash_table_remove_all(scan->reported);
+    finder_search(scan->finder, field, on_named_secret, scan);
+    formats_search(field, ~0U, on_format, scan);
+    walk_field(field, on_value, scan);
+    issued_observe_words(scan->issued, field);
+}
+
+static void scan_field(const Field *field, void *context) {
+    Scan *scan = context;
+    scan_text(scan, field);
+    g_auto(PackedBody) packed;
+    packed_body_open(&packed, field, scan->audit->rules->max_decompressed);
+    if (packed.content)
+        scan_text(scan, &packed.field);
+    if (!packed.past_limit)
+        return;
+    g_autoptr(GString) where = g_string_new(NULL);
+    field_append_where(where, field);
+    audit_finding(scan->audit,
+                  "%s, line %" G_GUINT64_FORMAT ": %s is a compressed file past the decompression "
+                  "limit, so it cannot be checked",
+                  scan->audit->corpus_path, scan->line, where->str);
+    audit_say(scan->audit, "    fix: run 'ofcap extract' again, or raise max_decompressed_mib");
+}
+
+// Someone who edits a secret out of `body` may leave it in the compressed copy.
+static void check_encoded_body(Scan *scan, const Message *message, const char *side) {
+    if (!message || !message->encoded_body.ptr)
+        return;
+    g_autoptr(Transaction) probe = transaction_new();
+    probe->exact = true;
+    probe->response = transaction_new_message(probe);
+    probe->response->headers = message->headers;
+    probe->response->body = message->encoded_body;
+    transaction_decompress(probe, MAX(message->body.len, 1));
+    if (probe->response->body.ptr && span_equal(probe->response->body, message->body))
+        return;
+    audit_finding(scan->audit,
+                  "%s, line %" G_GUINT64_FORMAT ": %s.encoded_body holds other bytes than %s.body",
+                  scan->audit->corpus_path, scan->line, side, side);
+    audit_say(scan->audit, "    fix: run 'ofcap extract' again, or set it to null");
+}
+
+bool check_contents(Audit *audit, uint64_t *lines, GError **error) {
+    g_autoptr(CorpusReader) reader = corpus_reader_open(audit->corpus_path, error);
+    if (!reader)
+        return false;
+    g_autoptr(Finder) finder = finder_new(audit->rules);
+    g_autoptr(Issued) issued = issued_new();
+    g_autoptr(Suspicions) suspicions = suspicions_new(audit->rules);
+    g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
+    Scan scan = {audit, finder, issued, suspicions, 0, reported};
+    uint64_t unread = 0;
+    for (Transaction *transaction; (transaction = corpus_reader_next(reader, error)); (*lines)++) {
+        scan.line = corpus_reader_line_number(reader);
+        fields_of_transaction(transaction, scan_field, &scan);
+        check_encoded_body(&scan, transaction->request, "request");
+        check_encoded_body(&scan, transaction->response, "response");
+        unread += transaction_has_unread_bytes(transaction);
+        transaction_free(transaction);
+        terminal_progress("reading the corpus", corpus_reader_position(reader),
+                          corpus_reader_size(reader));
+    }
+    suspicions_report(suspicions, audit);
+    if (unread)
+        audit_say(audit, "%s: advice: " UNREAD_BYTES_CAUTION " (on %" G_GUINT64_FORMAT " line%s)",
+                  audit->corpus_path, unread, plural(unread));
+    return !*error;
+}

@@ -1,0 +1,96 @@
+#include "sanitise/audit/issued.h"
+
+#include "core/base/words.h"
+#include "sanitise/redact/placeholder.h"
+#include "sanitise/redact/randomness.h"
+
+#define ID_WORDS "id ids uuid guid hash sha md digest checksum revision commit"
+
+enum {
+    SHORTEST = 16
+};
+
+typedef enum {
+    UNSEEN,
+    FROM_CLIENT,
+    FROM_SERVER,
+    FROM_SERVER_AS_ID
+} FirstSight;
+
+struct Issued {
+    GHashTable *first_side; // by the value's hash, which spares keeping a copy of every id
+};
+
+Issued *issued_new(void) {
+    Issued *issued = g_new(Issued, 1);
+    issued->first_side = g_hash_table_new(NULL, NULL);
+    return issued;
+}
+
+void issued_free(Issued *issued) {
+    g_hash_table_unref(issued->first_side);
+    g_free(issued);
+}
+
+// Headers that are meant to carry back what a server said.
+static bool carries_back(Span header) {
+    return span_starts_with_nocase(header, SPAN("If-")) ||
+           span_starts_with_nocase(header, SPAN("Content-")) ||
+           span_starts_with_nocase(header, SPAN("Sec-")) ||
+           name_has_word(header, "referer origin host accept range etag trace traceparent "
+                                 "tracestate traceid spanid correlation baggage idempotency cursor "
+                                 "destination url uri path version build agent");
+}
+
+static bool is_hex(Span text) {
+    return span_skip(text, 0, "0123456789abcdefABCDEF-") == text.len;
+}
+
+static bool is_credential(FirstSight first, Span header, Span text) {
+    if (first == FROM_CLIENT || carries_back(header) || span_is_digits(text))
+        return false;
+    if (name_has_word(header, "session sess auth authorization key ticket"))
+        return true;
+    return first == FROM_SERVER && !name_ends_with_word(header, ID_WORDS);
+}
+
+// How the value was first seen, which may be now; UNSEEN if it is no candidate.
+static FirstSight observe(Issued *issued, Span text, Role role, Span name) {
+    if (text.len < SHORTEST || !looks_random(text) || placeholder_find(text).ptr ||
+        span_find(text, SPAN("://")) != SPAN_NOT_FOUND)
+        return UNSEEN;
+    gpointer key = GSIZE_TO_POINTER(span_hash(text));
+    FirstSight first = GPOINTER_TO_UINT(g_hash_table_lookup(issued->first_side, key));
+    if (first != UNSEEN)
+        return first;
+    first = role == ROLE_REQUEST                                  ? FROM_CLIENT
+            : is_hex(text) && name_ends_with_word(name, ID_WORDS) ? FROM_SERVER_AS_ID
+                                                                  : FROM_SERVER;
+    g_hash_table_insert(issued->first_side, key, GUINT_TO_POINTER(first));
+    return first;
+}
+
+Span issued_observe(Issued *issued, const Value *value) {
+    if (value->kind == VALUE_TOO_DEEP)
+        return SPAN_ABSENT;
+    const Field *field = value->field;
+    // After a scheme, well known or not.
+    const char *space = value->text.len ? memrchr(value->text.ptr, ' ', value->text.len) : NULL;
+    Span text = span_from(value->text, space ? (size_t)(space - value->text.ptr) + 1 : 0);
+    if (text.len >= 2 && text.ptr[0] == '"' && text.ptr[text.len - 1] == '"')
+        text = span_slice(text, 1, text.len - 1);
+    FirstSight first = observe(issued, text, field->role, value->name);
+    bool sent_back = first != UNSEEN && field->role == ROLE_REQUEST && field->part == PART_HEADER;
+    return sent_back && is_credential(first, field->name, text) ? text : SPAN_ABSENT;
+}
+
+void issued_observe_words(Issued *issued, const Field *field) {
+    Span text = field->role == ROLE_RESPONSE ? *field->bytes : SPAN("");
+    for (size_t start = 0; start < text.len;) {
+        size_t end = start;
+        while (g_ascii_isalnum(span_at(text, end)) || byte_in(span_at(text, end), "-_+/"))
+            end++;
+        observe(issued, span_slice(text, start, span_skip(text, end, "=")), field->role, SPAN(""));
+        start = end + 1;
+    }
+}

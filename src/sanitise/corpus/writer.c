@@ -1,0 +1,285 @@
+#include "sanitise/corpus/writer.h"
+
+#include "sanitise/corpus/text.h"
+
+#include <time.h>
+
+#define PUT(out, literal) span_append(out, SPAN(literal))
+
+enum {
+    SECONDS_PER_DAY = 24 * 60 * 60
+};
+
+typedef struct {
+    GString *out;
+    Output *output; // whose buffer that is, or NULL
+    GError **error;
+    bool failed;
+} Sink;
+
+// RFC 3339 spells the years up to 9999.
+static const int64_t LAST_TIME_US = 253402300799999999;
+
+static inline void put_padded(GString *out, uint64_t number, size_t width) {
+    char digits[20];
+    size_t start = sizeof digits;
+    do {
+        digits[--start] = (char)('0' + number % 10);
+        number /= 10;
+    } while (number || sizeof digits - start < width);
+    span_append(out, (Span){digits + start, sizeof digits - start});
+}
+
+static void put_number(GString *out, uint64_t number) {
+    put_padded(out, number, 1);
+}
+
+static void put_number_or_null(GString *out, int64_t number) {
+    if (number < 0)
+        PUT(out, "null");
+    else
+        put_number(out, (uint64_t)number);
+}
+
+static void put_bool(GString *out, bool value) {
+    if (value)
+        PUT(out, "true");
+    else
+        PUT(out, "false");
+}
+
+static void put_milliseconds(GString *out, int64_t microseconds) {
+    uint64_t size = microseconds < 0 ? -(uint64_t)microseconds : (uint64_t)microseconds;
+    if (microseconds < 0)
+        PUT(out, "-");
+    put_number(out, size / 1000);
+    PUT(out, ".");
+    put_padded(out, size % 1000, 3);
+}
+
+// gmtime_r takes a lock that all threads share, so each remembers its last day.
+static Span date_of_day(uint64_t day) {
+    static _Thread_local char date[sizeof "1970-01-01"];
+    static _Thread_local uint64_t known_day = UINT64_MAX;
+    if (day != known_day) {
+        time_t midnight = (time_t)(day * SECONDS_PER_DAY);
+        struct tm parts;
+        (void)strftime(date, sizeof date, "%F", gmtime_r(&midnight, &parts));
+        known_day = day;
+    }
+    return (Span){date, sizeof date - 1};
+}
+
+static void put_time(GString *out, int64_t time_us) {
+    uint64_t microseconds = (uint64_t)CLAMP(time_us, 0, LAST_TIME_US);
+    uint64_t seconds = microseconds / G_USEC_PER_SEC;
+    PUT(out, "\"");
+    span_append(out, date_of_day(seconds / SECONDS_PER_DAY));
+    PUT(out, "T");
+    put_padded(out, seconds / 3600 % 24, 2);
+    PUT(out, ":");
+    put_padded(out, seconds / 60 % 60, 2);
+    PUT(out, ":");
+    put_padded(out, seconds % 60, 2);
+    PUT(out, ".");
+    put_padded(out, microseconds % G_USEC_PER_SEC, 6);
+    PUT(out, "Z\"");
+}
+
+static void put_head_text(GString *out, Span text) {
+    if (text.ptr)
+        corpus_append_latin1(out, text);
+    else
+        PUT(out, "null");
+}
+
+// A capture is named by its file, and a file's name need not be UTF-8.
+static void put_text(GString *out, Span text) {
+    if (!text.ptr || !corpus_append_utf8(out, text))
+        put_head_text(out, text);
+}
+
+static void put_headers(GString *out, const Headers *headers) {
+    PUT(out, "[");
+    for (size_t i = 0; i < headers->count; i++) {
+        if (i)
+            PUT(out, ",");
+        PUT(out, "[");
+        corpus_append_latin1(out, headers->items[i].name);
+        PUT(out, ",");
+        corpus_append_latin1(out, headers->items[i].value);
+        PUT(out, "]");
+    }
+    PUT(out, "]");
+}
+
+static void put_content(Sink *sink, Span bytes, ContentKind kind) {
+    PUT(sink->out, "\"");
+    while (bytes.len && !sink->failed) {
+        bytes = corpus_append_piece(sink->out, bytes, kind);
+        sink->failed = sink->output && !output_drain(sink->output, sink->error);
+    }
+    PUT(sink->out, "\"");
+}
+
+static void put_body(Sink *sink, const Message *message) {
+    GString *out = sink->out;
+    PUT(out, ",\"body\":");
+    if (message->body.ptr) {
+        ContentKind kind = corpus_content_kind(message->body);
+        put_content(sink, message->body, kind);
+        span_append(out, kind == CONTENT_BINARY ? SPAN(",\"body_encoding\":\"base64\"")
+                                                : SPAN(",\"body_encoding\":\"utf8\""));
+    } else {
+        PUT(out, "null,\"body_encoding\":\"withheld\"");
+    }
+    PUT(out, ",\"body_len\":");
+    put_number(out, message->body_len);
+    PUT(out, ",\"encoded_body\":");
+    if (message->encoded_body.ptr)
+        put_content(sink, message->encoded_body, CONTENT_BINARY);
+    else
+        PUT(out, "null");
+}
+
+static void put_shared_fields(Sink *sink, const Message *message) {
+    GString *out = sink->out;
+    PUT(out, ",\"version\":");
+    put_head_text(out, message->version);
+    PUT(out, ",\"headers\":");
+    put_headers(out, &message->headers);
+    PUT(out, ",\"trailers\":");
+    put_headers(out, &message->trailers);
+    PUT(out, ",\"framing\":");
+    put_head_text(out, span_of_string(framing_name(message->framing)));
+    put_body(sink, message);
+    PUT(out, ",\"complete\":");
+    put_bool(out, message->complete);
+    PUT(out, ",\"first_event\":");
+    put_number(out, message->first_event);
+    PUT(out, ",\"last_event\":");
+    put_number(out, message->last_event);
+    PUT(out, "}");
+}
+
+static void put_request(Sink *sink, const Message *request) {
+    GString *out = sink->out;
+    if (!request) {
+        PUT(out, "null");
+        return;
+    }
+    PUT(out, "{\"method\":");
+    corpus_append_latin1(out, request->method);
+    PUT(out, ",\"path\":");
+    corpus_append_latin1(out, request->path);
+    PUT(out, ",\"query\":");
+    put_head_text(out, request->query);
+    put_shared_fields(sink, request);
+}
+
+static void put_response(Sink *sink, const Message *response) {
+    GString *out = sink->out;
+    if (!response) {
+        PUT(out, "null");
+        return;
+    }
+    PUT(out, "{\"status\":");
+    put_number_or_null(out, response->status);
+    PUT(out, ",\"reason\":");
+    put_head_text(out, response->reason);
+    put_shared_fields(sink, response);
+}
+
+static void put_redaction(GString *out, const Redaction *redaction) {
+    PUT(out, "{\"where\":");
+    put_text(out, redaction->where);
+    PUT(out, ",\"at\":");
+    put_text(out, redaction->at);
+    PUT(out, ",\"item\":");
+    put_number_or_null(out, redaction->item);
+    PUT(out, ",\"offset\":");
+    put_number(out, redaction->offset);
+    PUT(out, ",\"length\":");
+    put_number(out, redaction->length);
+    PUT(out, ",\"spelling\":");
+    put_text(out, redaction->spelling);
+    PUT(out, ",\"rule\":");
+    put_text(out, redaction->rule);
+    PUT(out, ",\"placeholder\":");
+    put_text(out, redaction->placeholder);
+    PUT(out, "}");
+}
+
+static void put_anomaly(GString *out, const Anomaly *anomaly) {
+    PUT(out, "{\"kind\":");
+    put_text(out, anomaly->kind);
+    PUT(out, ",\"detail\":");
+    put_text(out, anomaly->detail);
+    PUT(out, "}");
+}
+
+static void put_context(GString *out, const Transaction *transaction) {
+    static const char *const closers[] = {NULL, "client", "server"};
+    PUT(out, ",\"capture\":");
+    put_text(out, transaction->capture);
+    PUT(out, ",\"conn\":");
+    put_number(out, transaction->conn);
+    PUT(out, ",\"seq\":");
+    put_number(out, transaction->seq);
+    PUT(out, ",\"listen\":");
+    put_text(out, transaction->listen);
+    PUT(out, ",\"upstream\":");
+    put_text(out, transaction->upstream);
+    PUT(out, ",\"scheme\":");
+    put_text(out, transaction->scheme);
+    PUT(out, ",\"exact\":");
+    put_bool(out, transaction->exact);
+    PUT(out, ",\"t_ms\":");
+    put_milliseconds(out, transaction->t_us);
+    PUT(out, ",\"time\":");
+    put_time(out, transaction->time_us);
+    PUT(out, ",\"elapsed_ms\":");
+    if (transaction->elapsed_us == NO_ELAPSED)
+        PUT(out, "null");
+    else
+        put_milliseconds(out, transaction->elapsed_us);
+    PUT(out, ",\"keep_alive\":");
+    put_bool(out, transaction->keep_alive);
+    PUT(out, ",\"closed_by\":");
+    put_head_text(out, span_of_string(closers[transaction->closed_by]));
+}
+
+#define PUT_LIST(out, items, count, put_item, to)                                                  \
+    for (size_t i = 0; i < (count); i++) {                                                         \
+        if (i)                                                                                     \
+            PUT(out, ",");                                                                         \
+        put_item(to, &(items)[i]);                                                                 \
+    }
+
+static void put_line(Sink *sink, const Transaction *transaction) {
+    GString *out = sink->out;
+    PUT(out, "{\"v\":");
+    put_number(out, CORPUS_VERSION);
+    put_context(out, transaction);
+    PUT(out, ",\"request\":");
+    put_request(sink, transaction->request);
+    PUT(out, ",\"response\":");
+    put_response(sink, transaction->response);
+    PUT(out, ",\"interim\":[");
+    PUT_LIST(out, transaction->interim, transaction->interim_count, put_response, sink)
+    PUT(out, "],\"redactions\":[");
+    PUT_LIST(out, transaction->redactions, transaction->redaction_count, put_redaction, out)
+    PUT(out, "],\"anomalies\":[");
+    PUT_LIST(out, transaction->anomalies, transaction->anomaly_count, put_anomaly, out)
+    PUT(out, "]}\n");
+}
+
+void corpus_append_line(GString *out, const Transaction *transaction) {
+    put_line(&(Sink){.out = out}, transaction);
+}
+
+bool corpus_write_line(Output *output, const Transaction *transaction, GError **error) {
+    Sink sink = {.out = output_buffer(output), .output = output, .error = error};
+    put_line(&sink, transaction);
+    return !sink.failed && output_drain(output, error);
+}

@@ -1,0 +1,236 @@
+// The second pass: splice the placeholders in, and record each.
+#include "sanitise/redact/state.h"
+
+#include "core/message/anomaly.h"
+#include "decode/values/json.h"
+#include "sanitise/redact/digest.h"
+#include "sanitise/redact/echo.h"
+#include "sanitise/redact/packed.h"
+#include "sanitise/redact/placeholder.h"
+
+typedef struct {
+    Redactor *redactor;
+    Transaction *transaction; // NULL where nothing is recorded
+    Planner planner;
+    const Message *message; // whose body's changes lie at the bottom of the planner's list
+    bool body_changes;
+    const char *withheld[2]; // by role: why, or NULL
+} Job;
+
+static Job job_start(Redactor *redactor, Transaction *transaction, Arena *arena) {
+    return (Job){.redactor = redactor,
+                 .transaction = transaction,
+                 .planner = {redactor->secrets, redactor->finder, arena, redactor->changes,
+                             redactor->text, false}};
+}
+
+static Span scrubbed(Job *job, Span text);
+
+// A pointer may pass through a key that is itself a secret.
+static Span scrubbed_place(Job *job, const Change *change) {
+    Span at = change->at;
+    if (change->field.name.ptr || at.len < SHORTEST_ECHO)
+        return at;
+    if (at.ptr[0] != '/' || span_find_byte(at, '~') == SPAN_NOT_FOUND)
+        return scrubbed(job, at);
+    GString *pointer = g_string_new(NULL);
+    at = span_from(at, 1);
+    for (Span step; span_split(&at, '/', &step);) {
+        GString *key = g_string_new_len(step.ptr, (gssize)step.len);
+        g_string_replace(key, "~1", "/", 0);
+        g_string_replace(key, "~0", "~", 0);
+        json_pointer_append(pointer, scrubbed(job, arena_adopt(job->planner.arena, key)));
+    }
+    return arena_adopt(job->planner.arena, pointer);
+}
+
+static Span as_utf8(Arena *arena, Span text) {
+    if (!text.ptr || span_is_utf8(text))
+        return text;
+    g_autofree char *valid = g_utf8_make_valid(text.ptr, (gssize)text.len);
+    return arena_copy(arena, span_of_string(valid));
+}
+
+static void record(Job *job, const Change *change, Redaction redaction) {
+    Arena *arena = job->planner.arena;
+    GString *where = g_string_truncate(job->redactor->text, 0);
+    field_append_where(where, &change->field);
+    redaction.where = arena_copy(arena, span_of_buffer(where));
+    redaction.spelling = SPAN("json-number");
+    if (!change->is_number) {
+        Span written = {change->field.bytes->ptr + change->spot.offset, change->spot.length};
+        redaction.spelling = escapings_name(arena, &change->spot.escapings, written);
+    }
+    for (const Secret *twin = change->known; twin && twin->twin_of; twin = twin->twin_of) {
+        bool plain = span_equal(redaction.spelling, SPAN("plain"));
+        redaction.spelling = arena_printf(arena, "%s%s%s", twin->twin_spelling, plain ? "" : "+",
+                                          plain ? "" : redaction.spelling.ptr);
+    }
+    redaction.at = as_utf8(arena, scrubbed_place(job, change));
+    redaction.item = change->field.item;
+    redaction.rule = arena_copy(arena, change->rule->label);
+    transaction_add_redaction(job->transaction, redaction);
+
+    GHashTable *counts = job->redactor->counts;
+    size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, change->rule));
+    g_hash_table_insert(counts, (gpointer)change->rule, GSIZE_TO_POINTER(count + 1));
+}
+
+static Span as_written_at(Arena *arena, const Spot *spot, Span text) {
+    // A placeholder needs no escapes, so only UTF-16, which is always outermost, changes it.
+    const Escapings *escapings = &spot->escapings;
+    if (!escapings->count || escapings->kinds[escapings->count - 1] < ESCAPING_UTF16LE)
+        return text;
+    GString *written = g_string_new(NULL);
+    escapings_write(written, escapings, text);
+    return arena_adopt(arena, written);
+}
+
+// Carries out the changes from `first` on, which are all of one field, and takes them off the list.
+static void splice_changes(Job *job, guint first, bool recorded) {
+    GArray *changes = job->planner.changes;
+    Secrets *secrets = job->redactor->secrets;
+    Arena *arena = job->planner.arena;
+    guint count = changes->len - first;
+    if (!count)
+        return;
+    g_autofree Edit *edits = g_new(Edit, count);
+    size_t growth = 0; // may wrap, as may the sum that it goes into
+    for (guint i = 0; i < count; i++) {
+        Change change = g_array_index(changes, Change, first + i);
+        Secret *secret = change.known ? change.known : secrets_add(secrets, change.secret, false);
+        Span placeholder = placeholder_text(arena, secrets_number(secrets, secret));
+        Span written =
+            as_written_at(arena, &change.spot, change.is_number ? SPAN("0") : placeholder);
+        edits[i] = (Edit){change.spot.offset, change.spot.length, written};
+        if (recorded)
+            record(job, &change,
+                   (Redaction){.offset = change.spot.offset + growth,
+                               .length = written.len,
+                               .placeholder = placeholder});
+        growth += written.len - change.spot.length;
+    }
+    Span *bytes = g_array_index(changes, Change, first).field.bytes;
+    *bytes = splice_edits(arena, *bytes, edits, count);
+    g_array_set_size(changes, first);
+}
+
+static Span scrubbed(Job *job, Span text) {
+    Field field = {.role = ROLE_ANOMALY, .part = PART_DETAIL, .item = NO_ITEM, .bytes = &text};
+    guint first = job->planner.changes->len;
+    if (text.len)
+        plan_field(&job->planner, &field, SPAN_ABSENT);
+    splice_changes(job, first, false);
+    return text;
+}
+
+static void note_found(Secret *secret G_GNUC_UNUSED, Spot spot G_GNUC_UNUSED, void *found) {
+    *(bool *)found = true;
+}
+
+static bool holds_echo(const Job *job, Span bytes) {
+    bool found = false;
+    Layer layer = layer_plain(NULL, bytes, ESCAPING_NONE);
+    echo_search(job->redactor->secrets, &layer, note_found, &found);
+    return found;
+}
+
+// Why a compressed file must be withheld, or NULL.
+static const char *fault_of_packed(Job *job, const Field *body) {
+    g_auto(PackedBody) packed;
+    packed_body_open(&packed, body, job->redactor->rules->max_decompressed);
+    if (packed.past_limit)
+        return "cannot be checked for secrets: it passes the decompression limit";
+    guint first = job->planner.changes->len;
+    if (packed.content)
+        plan_field(&job->planner, &packed.field, SPAN_ABSENT);
+    bool found = job->planner.changes->len > first;
+    g_array_set_size(job->planner.changes, first);
+    return found ? "holds a secret" : NULL;
+}
+
+// The body is planned before the head, because a digest in the head follows its fate.
+static void plan_body(Job *job, const Field *any) {
+    Message *message = any->message;
+    job->message = message;
+    job->body_changes = false;
+    if (!message || !message->body.len)
+        return;
+    Field body = {any->role, any->index, PART_BODY, NO_ITEM, SPAN_ABSENT, message, &message->body};
+    const char *fault = any->role == ROLE_INTERIM ? NULL : fault_of_packed(job, &body);
+    if (fault) {
+        job->withheld[any->role] = fault;
+        message->body = SPAN_ABSENT;
+    } else {
+        plan_field(&job->planner, &body, SPAN_ABSENT);
+    }
+    job->body_changes = !message->body.ptr || job->planner.changes->len > 0;
+    // A gzip header can name a file, in plain text.
+    if (job->body_changes || holds_echo(job, message->encoded_body))
+        message->encoded_body = SPAN_ABSENT;
+}
+
+// A short entity tag is no echo, but is still known where it travels without its body.
+static Span secret_digest_in(const Job *job, const Field *field) {
+    Secrets *secrets = job->redactor->secrets;
+    Span digest = digest_in(field);
+    if (digest.len && job->body_changes) {
+        digest_learn(secrets, digest);
+        return digest;
+    }
+    if (!digest.len || field->message->body.len)
+        digest = digest_sent_back(field);
+    const Secret *known = digest.len ? secrets_lookup(secrets, digest) : NULL;
+    return known && known->is_digest ? digest : SPAN_ABSENT;
+}
+
+static void plan_head_field(Job *job, const Field *field) {
+    Redactor *redactor = job->redactor;
+    uint64_t stamp = secrets_echo_count(redactor->secrets);
+    if (clean_has(&redactor->clean, field, stamp))
+        return;
+    guint first = job->planner.changes->len;
+    plan_field(&job->planner, field, secret_digest_in(job, field));
+    if (job->planner.changes->len == first && !digest_in(field).len && !digest_sent_back(field).len)
+        clean_add(&redactor->clean, field, stamp);
+}
+
+static void apply_to_field(const Field *field, void *context) {
+    Job *job = context;
+    if (field->message != job->message)
+        plan_body(job, field);
+    guint first = field->part == PART_BODY ? 0 : job->planner.changes->len;
+    if (field->part != PART_BODY)
+        plan_head_field(job, field);
+    if (job->planner.changes->len > first)
+        splice_changes(job, first, true);
+}
+
+void redactor_apply(Redactor *redactor, Transaction *transaction) {
+    Job job = job_start(redactor, transaction, &transaction->arena);
+    fields_of_transaction(transaction, apply_to_field, &job);
+    Message *messages[] = {transaction->request, transaction->response};
+    for (size_t i = 0; i < G_N_ELEMENTS(messages); i++) {
+        if (!messages[i])
+            continue;
+        messages[i]->wire = SPAN_ABSENT;
+        redactor->withheld += !messages[i]->body.ptr;
+        if (job.withheld[i])
+            transaction_note(transaction, ANOMALY_BODY_WITHHELD,
+                             "the %s body is a compressed file that %s",
+                             i == ROLE_REQUEST ? "request" : "response", job.withheld[i]);
+    }
+    for (size_t i = 0; i < transaction->interim_count; i++)
+        transaction->interim[i].wire = SPAN_ABSENT;
+    if (job.planner.too_deep)
+        transaction_note(transaction, ANOMALY_JSON_TOO_DEEP,
+                         "JSON is nested past the limit of %d levels; below that, secrets are "
+                         "found by name but not by JSON Pointer",
+                         JSON_MAX_DEPTH);
+}
+
+void redactor_scrub(Redactor *redactor, GString *out, Span text) {
+    g_auto(Arena) arena = {0};
+    Job job = job_start(redactor, NULL, &arena);
+    span_append(out, scrubbed(&job, text));
+}

@@ -1,0 +1,47 @@
+// Most headers are the same as in the message before. This remembers, for each position in a head,
+// the last field there that held nothing, so that it need not be searched again.
+#pragma once
+
+#include "decode/values/field.h"
+
+enum {
+    CLEAN_ITEMS = 32,
+    CLEAN_BYTES = 184
+};
+
+typedef struct {
+    uint64_t stamp; // what was searched for
+    uint32_t name_len;
+    uint32_t len;
+    char bytes[CLEAN_BYTES]; // the name, and then the field's own
+} CleanField;
+
+// Zeroed, it is empty.
+typedef struct {
+    CleanField slots[ROLE_RESPONSE + 1][PART_HEADER + 1][CLEAN_ITEMS];
+} CleanFields;
+
+static inline CleanField *clean_slot(CleanFields *clean, const Field *field) {
+    bool fits = field->role <= ROLE_RESPONSE && field->part <= PART_HEADER &&
+                field->name.len + field->bytes->len <= CLEAN_BYTES;
+    return fits ? &clean->slots[field->role][field->part][(size_t)field->item % CLEAN_ITEMS] : NULL;
+}
+
+static inline bool clean_has(CleanFields *clean, const Field *field, uint64_t stamp) {
+    const CleanField *slot = clean_slot(clean, field);
+    return slot && slot->stamp == stamp &&
+           span_equal(*field->bytes, (Span){slot->bytes + slot->name_len, slot->len}) &&
+           span_equal(field->name, (Span){slot->bytes, slot->name_len});
+}
+
+static inline void clean_add(CleanFields *clean, const Field *field, uint64_t stamp) {
+    CleanField *slot = clean_slot(clean, field);
+    if (!slot)
+        return;
+    slot->stamp = stamp;
+    slot->name_len = (uint32_t)field->name.len;
+    slot->len = (uint32_t)field->bytes->len;
+    if (field->name.len)
+        memcpy(slot->bytes, field->name.ptr, field->name.len);
+    memcpy(slot->bytes + slot->name_len, field->bytes->ptr, field->bytes->len);
+}

@@ -1,0 +1,215 @@
+#include "sanitise/redact/formats.h"
+
+#include "sanitise/redact/placeholder.h"
+#include "sanitise/redact/randomness.h"
+
+enum {
+    LONGEST_EMAIL_USER = 64,
+    LONGEST_PEM_LABEL = 40,
+    SHORTEST_PEM_LINE = 16,
+    JUDGED_BYTES = 256
+};
+
+static size_t run_end(Span text, size_t at, const char *also) {
+    while (g_ascii_isalnum(span_at(text, at)) || byte_in(span_at(text, at), also))
+        at++;
+    return at;
+}
+
+// Each matcher is given the text from a word's start, and returns the part that matches, or absent.
+
+static Span match_jwt(Span text) {
+    if (!span_starts_with(text, SPAN("eyJ")))
+        return SPAN_ABSENT;
+    size_t end = run_end(text, 0, "-_");
+    size_t header = end;
+    size_t dots = 0;
+    // A signed token has three parts, the last perhaps empty; an encrypted one has five.
+    for (; span_at(text, end) == '.' && dots < 4; dots++) {
+        size_t next = run_end(text, end + 1, "-_");
+        if (next == end + 1 && dots >= 2 && span_at(text, next) != '.')
+            break;
+        end = next;
+    }
+    return header >= 10 && dots >= 2 && end > header + 4 ? span_slice(text, 0, end) : SPAN_ABSENT;
+}
+
+static bool holds_base64_line(Span text) {
+    for (size_t at = 0; at < text.len; at++) {
+        size_t start = at;
+        at = run_end(text, at, "+/");
+        if (at - start >= SHORTEST_PEM_LINE)
+            return true;
+    }
+    return false;
+}
+
+static Span match_private_key(Span text) {
+    if (!span_starts_with(text, SPAN("-----BEGIN ")))
+        return SPAN_ABSENT;
+    Span label = span_slice(text, 0, MIN(text.len, LONGEST_PEM_LABEL));
+    label.len = span_until(label, strlen("-----"), "-");
+    if (span_find(label, SPAN("PRIVATE KEY")) == SPAN_NOT_FOUND)
+        return SPAN_ABSENT;
+    if (!holds_base64_line(span_slice(text, label.len, MIN(text.len, JUDGED_BYTES))))
+        return SPAN_ABSENT;
+    // A key that was cut short ends with the string or element that holds it.
+    text.len = span_until(text, 0, "\"<");
+    size_t last_line = span_find(text, SPAN("-----END "));
+    if (last_line != SPAN_NOT_FOUND)
+        text.len = span_skip(text, span_until(text, last_line + strlen("-----"), "-"), "-");
+    return text;
+}
+
+static Span match_api_key(Span text) {
+    static const struct {
+        const char *prefix;
+        size_t shortest;  // after the prefix
+        const char *also; // besides letters and digits
+        bool must_look_random;
+    } keys[] = {{"AKIA", 16, "", false},         {"ASIA", 16, "", true},
+                {"AIza", 30, "-_", false},       {"ya29.", 20, "-_.", false},
+                {"GOCSPX-", 20, "-_", false},    {"ghp_", 20, "", false},
+                {"gho_", 20, "", false},         {"ghu_", 20, "", false},
+                {"ghs_", 20, "", false},         {"ghr_", 20, "", false},
+                {"github_pat_", 20, "_", false}, {"glpat-", 20, "-_", false},
+                {"xoxb-", 10, "-", false},       {"xoxp-", 10, "-", false},
+                {"xoxa-", 10, "-", false},       {"xoxr-", 10, "-", false},
+                {"xoxs-", 10, "-", false},       {"xapp-", 20, "-", true},
+                {"sk_live_", 16, "", false},     {"rk_live_", 16, "", false},
+                {"sk_test_", 16, "", false},     {"whsec_", 20, "+/=", false},
+                {"sk-ant-", 20, "-_", false},    {"sk-proj-", 20, "-_", false},
+                {"sk-", 32, "", false},          {"SG.", 40, "-_.", true},
+                {"npm_", 36, "", false},         {"pypi-AgE", 30, "-_", false},
+                {"hf_", 30, "", false},          {"shpat_", 32, "", false},
+                {"dop_v1_", 32, "", false},      {"hvs.", 24, "-_", true}};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        if (text.ptr[0] != keys[i].prefix[0] ||
+            !span_starts_with(text, span_of_string(keys[i].prefix)))
+            continue;
+        size_t start = strlen(keys[i].prefix);
+        Span sample = span_slice(text, 0, MIN(text.len, JUDGED_BYTES));
+        Span rest = span_slice(text, start, run_end(sample, start, keys[i].also));
+        // An AWS key has a fixed length, which tells it from base64 that happens to start so.
+        bool aws = text.ptr[0] == 'A' && g_ascii_isupper(text.ptr[3]);
+        if (rest.len >= keys[i].shortest && !(aws && rest.len > keys[i].shortest) &&
+            (!keys[i].must_look_random || looks_random(rest)))
+            return span_slice(text, 0, run_end(text, start, keys[i].also));
+    }
+    return SPAN_ABSENT;
+}
+
+char *basic_credentials(Span encoded) {
+    if (encoded.len < 4)
+        return NULL;
+    // Some clients leave the padding out, and GLib would then drop the last bytes.
+    g_autofree char *text = g_strdup_printf("%.*s%.*s", (int)MIN(encoded.len, INT_MAX), encoded.ptr,
+                                            (int)(-encoded.len % 4), "===");
+    size_t len = 0;
+    if (strlen(text) > 1)
+        g_base64_decode_inplace(text, &len);
+    text[len] = '\0';
+    return strlen(text) == len && strchr(text, ':') ? g_steal_pointer(&text) : NULL;
+}
+
+static Span match_basic(Span text) {
+    if (!span_starts_with_nocase(text, SPAN("Basic ")))
+        return SPAN_ABSENT;
+    size_t start = strlen("Basic ");
+    Span encoded = span_slice(text, start, span_skip(text, run_end(text, start, "+/"), "="));
+    g_autofree char *decoded = basic_credentials(encoded);
+    for (const char *at = decoded; at && *at; at++) {
+        if (g_ascii_iscntrl(*at))
+            return SPAN_ABSENT;
+    }
+    return decoded && g_utf8_validate(decoded, -1, NULL) ? encoded : SPAN_ABSENT;
+}
+
+static Span match_email(Span text) {
+    static const char *const not_domains[] = {"png",  "jpg", "jpeg", "gif", "svg",
+                                              "webp", "js",  "css",  NULL};
+    size_t at_sign = run_end(span_slice(text, 0, MIN(text.len, LONGEST_EMAIL_USER)), 0, "._+-");
+    if (span_at(text, at_sign) != '@' || !g_ascii_isalnum(text.ptr[0]))
+        return SPAN_ABSENT;
+    size_t end = run_end(text, at_sign + 1, ".-");
+    while (byte_in(text.ptr[end - 1], ".-"))
+        end--;
+    size_t top = end;
+    while (g_ascii_isalpha(text.ptr[top - 1]))
+        top--;
+    g_autofree char *domain = g_ascii_strdown(text.ptr + top, (gssize)(end - top));
+    bool address =
+        text.ptr[top - 1] == '.' && end - top >= 2 && !g_strv_contains(not_domains, domain);
+    return address ? span_slice(text, 0, end) : SPAN_ABSENT;
+}
+
+static bool starts_word(Span text, size_t at) {
+    if (at == 0 || !g_ascii_isalnum(text.ptr[at - 1]) || text.ptr[at] == '-')
+        return true;
+    // After an escape such as \n or %20, or a length byte in binary data.
+    return (at >= 2 && (text.ptr[at - 2] == '\\' || g_ascii_iscntrl(text.ptr[at - 2]))) ||
+           (at >= 3 && text.ptr[at - 3] == '%');
+}
+
+Span formats_find(Span text, unsigned wanted, Format *format) {
+    static Span (*const matchers[FORMAT_COUNT])(Span) = {match_jwt, match_private_key,
+                                                         match_api_key, match_basic, match_email};
+    for (size_t at = 0; at < text.len; at++) {
+        if (!(g_ascii_isalnum(text.ptr[at]) || text.ptr[at] == '-') || !starts_word(text, at))
+            continue;
+        // Inside a JWT-like run that failed, a - or _ starts no word.
+        bool inside =
+            at >= 2 && byte_in(text.ptr[at - 1], "-_") && text.ptr[at] == 'e' &&
+            span_find(span_slice(text, at - MIN(at, 64), at), SPAN("eyJ")) != SPAN_NOT_FOUND;
+        for (*format = 0; *format < FORMAT_COUNT && !inside; (*format)++) {
+            Span found =
+                wanted & 1U << *format ? matchers[*format](span_from(text, at)) : SPAN_ABSENT;
+            if (found.len && !placeholder_find(found).ptr)
+                return found;
+        }
+    }
+    return SPAN_ABSENT;
+}
+
+// Outer values are visited first, so one walk counts the values that hold each find, and a second
+// reports it from the last of them.
+typedef struct {
+    unsigned wanted;
+    GHashTable *holders; // a find's end in the field, to how many values hold it
+    FormatVisitor visit; // NULL while counting
+    void *context;
+} Search;
+
+static const void *search_value(const Value *value, void *context) {
+    Search *search = context;
+    Format format = FORMAT_COUNT;
+    Span rest = value->kind == VALUE_TOO_DEEP || value->doubtful ? SPAN("") : value->text;
+    for (Span found; (found = formats_find(rest, search->wanted, &format)).ptr;) {
+        Spot spot = value_spot(value, found);
+        gpointer end = GSIZE_TO_POINTER(spot.offset + spot.length);
+        size_t holders = GPOINTER_TO_SIZE(g_hash_table_lookup(search->holders, end));
+        holders = search->visit ? holders - 1 : holders + 1;
+        g_hash_table_insert(search->holders, end, GSIZE_TO_POINTER(holders));
+        if (search->visit && holders == 0)
+            search->visit(value, found, format, search->context);
+        rest = span_from(rest, (size_t)(found.ptr - rest.ptr) + found.len);
+    }
+    return NULL;
+}
+
+static void search_field(Search *search, const Field *field) {
+    g_auto(Layer) layer = field_open_layer(field);
+    search_value(
+        &(Value){.kind = VALUE_MENTION, .field = field, .text = layer.text, .layer = &layer},
+        search);
+    walk_field(field, search_value, search);
+}
+
+void formats_search(const Field *field, unsigned wanted, FormatVisitor visit, void *context) {
+    g_autoptr(GHashTable) holders = g_hash_table_new(NULL, NULL);
+    Search search = {wanted, holders, NULL, context};
+    search_field(&search, field);
+    search.visit = visit;
+    if (g_hash_table_size(holders))
+        search_field(&search, field);
+}

@@ -1,0 +1,19 @@
+// Values that give themselves away by how they look: JWTs, private keys, API keys, Basic
+// credentials and e-mail addresses.
+#pragma once
+
+#include "decode/values/walk.h"
+#include "model/rules/rules.h"
+
+// `found` is a part of the text of `value`, the innermost value that holds it. In free text, that
+// is a nameless mention of the whole field.
+typedef void (*FormatVisitor)(const Value *value, Span found, Format format, void *context);
+
+// `wanted` has bit 1 << format for each format to look for.
+void formats_search(const Field *field, unsigned wanted, FormatVisitor visit, void *context);
+
+// The first such value in `text`, or absent.
+Span formats_find(Span text, unsigned wanted, Format *format);
+
+// Decodes the base64 of Basic credentials to "user:password", for g_free. NULL if it is not that.
+char *basic_credentials(Span encoded);

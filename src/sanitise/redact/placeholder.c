@@ -1,0 +1,28 @@
+#include "sanitise/redact/placeholder.h"
+
+#define PREFIX "__REDACTED_"
+
+Span placeholder_text(Arena *arena, uint64_t number) {
+    size_t digits = 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        digits++;
+    // This spares a printf for each replacement.
+    size_t len = strlen(PREFIX) + digits + strlen("__");
+    char *text = arena_alloc(arena, len + 1);
+    char *first_digit = g_stpcpy(text, PREFIX);
+    g_stpcpy(first_digit + digits, "__");
+    for (; digits > 0; number /= 10)
+        first_digit[--digits] = (char)('0' + number % 10);
+    return (Span){text, len};
+}
+
+Span placeholder_find(Span text) {
+    for (size_t start; (start = span_find(text, SPAN(PREFIX))) != SPAN_NOT_FOUND;) {
+        size_t digits = start + strlen(PREFIX);
+        size_t end = span_skip(text, digits, "0123456789");
+        if (end > digits && span_starts_with(span_from(text, end), SPAN("__")))
+            return span_slice(text, start, end + 2);
+        text = span_from(text, start + 1);
+    }
+    return SPAN_ABSENT;
+}

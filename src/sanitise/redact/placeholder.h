@@ -1,0 +1,13 @@
+// __REDACTED_1__, __REDACTED_2__ and so on.
+#pragma once
+
+#include "core/base/arena.h"
+
+Span placeholder_text(Arena *arena, uint64_t number);
+
+// The first placeholder in `text`, as a part of it; or absent.
+Span placeholder_find(Span text);
+
+static inline bool is_placeholder(Span text) {
+    return text.len && placeholder_find(text).len == text.len;
+}

@@ -1,0 +1,250 @@
+#include "sanitise/redact/plan.h"
+
+#include "decode/values/json.h"
+#include "sanitise/redact/echo.h"
+
+typedef struct {
+    Planner *planner;
+    const Field *field;
+    guint first;   // of this field's changes
+    guint settled; // the end of those that are in order
+} Draft;
+
+static Change *change_at(const Draft *draft, guint index) {
+    return &g_array_index(draft->planner->changes, Change, index);
+}
+
+static size_t end_of(Spot spot) {
+    return spot.offset + spot.length;
+}
+
+static Span place_of(Draft *draft, const Value *value) {
+    if (draft->field->name.ptr)
+        return draft->field->name;
+    GString *at = g_string_truncate(draft->planner->text, 0);
+    value_append_at(at, value);
+    return at->len ? arena_copy(draft->planner->arena, span_of_buffer(at)) : SPAN_ABSENT;
+}
+
+static void add_change(Draft *draft, Change change) {
+    change.field = *draft->field;
+    change.secret =
+        change.known ? change.known->value : arena_copy(draft->planner->arena, change.secret);
+    g_array_append_val(draft->planner->changes, change);
+}
+
+static void add_find(const Find *find, void *context) {
+    Draft *draft = context;
+    const Secrets *secrets = draft->planner->secrets;
+    const Layer *layer = find->value->layer;
+    Change change = {.spot = value_spot(find->value, find->secret),
+                     .secret = find->secret,
+                     .rule = find->rule,
+                     .at = place_of(draft, find->value),
+                     .is_number = find->value->kind == VALUE_NUMBER};
+    // Clients put a token with a + or a % into a URL or a cookie without escaping it.
+    bool url_escaped = layer->escaping == ESCAPING_FORM || layer->escaping == ESCAPING_PERCENT;
+    if (url_escaped && layer->buffer && find->secret.len == layer->text.len)
+        change.known = secrets_lookup(secrets, layer->raw);
+    if (change.known)
+        change.spot = layer_spot(layer->outer, layer->raw);
+    else
+        change.known = secrets_lookup(secrets, find->secret);
+    add_change(draft, change);
+}
+
+static void add_echo(Secret *secret, Spot spot, void *context) {
+    Draft *draft = context;
+    // The commonest echo is the secret that has just been found by its name.
+    guint count = draft->planner->changes->len;
+    const Change *last = count > draft->first ? change_at(draft, count - 1) : NULL;
+    if (!last || last->spot.offset != spot.offset || last->spot.length != spot.length)
+        add_change(
+            draft,
+            (Change){.spot = spot, .known = secret, .rule = &ECHO_RULE, .at = draft->field->name});
+}
+
+static gint by_place(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED) {
+    Spot first = ((const Change *)a)->spot;
+    Spot second = ((const Change *)b)->spot;
+    if (first.offset != second.offset)
+        return first.offset < second.offset ? -1 : 1;
+    return (first.length < second.length) - (first.length > second.length);
+}
+
+static bool in_order(const Draft *draft) {
+    for (guint i = draft->first + 1; i < draft->planner->changes->len; i++) {
+        if (by_place(change_at(draft, i - 1), change_at(draft, i), NULL) > 0)
+            return false;
+    }
+    return true;
+}
+
+// Makes a change of just these bytes, which then count as a secret of their own.
+static Change piece_of(const Draft *draft, Change whole, size_t start, size_t end) {
+    whole.spot.offset = start;
+    whole.spot.length = end - start;
+    whole.secret = span_slice(*draft->field->bytes, start, end);
+    whole.known = NULL;
+    return whole;
+}
+
+// The outermost change wins. The sort is stable, so a named secret wins over its own echo.
+static void settle(Draft *draft) {
+    GArray *changes = draft->planner->changes;
+    if (!in_order(draft))
+        g_qsort_with_data(change_at(draft, draft->first), (gint)(changes->len - draft->first),
+                          sizeof(Change), by_place, NULL);
+    size_t covered = 0;
+    draft->settled = draft->first;
+    for (guint i = draft->first; i < changes->len; i++) {
+        Change change = *change_at(draft, i);
+        if (!change.rule || end_of(change.spot) <= covered)
+            continue;
+        if (change.spot.offset < covered)
+            change = piece_of(draft, change, covered, end_of(change.spot));
+        covered = end_of(change.spot);
+        *change_at(draft, draft->settled++) = change;
+    }
+    g_array_set_size(changes, draft->settled);
+}
+
+static guint first_ending_after(const Draft *draft, size_t offset) {
+    guint low = draft->first;
+    for (guint high = draft->settled; low < high;) {
+        guint middle = low + (high - low) / 2;
+        if (end_of(change_at(draft, middle)->spot) <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+// Moves an echo's ends out of the escapes of a JSON string: "tok" starts inside one in "\tok".
+static void take_whole_escapes(Span string, size_t *start, size_t *end, size_t *scanned) {
+    Escape escape;
+    Span near = span_slice(string, 0, MIN(string.len, *end + strlen("u0000\\u0000")));
+    for (; escape_find(ESCAPING_JSON, near, *scanned, &escape) && escape.start < *end;
+         *scanned = escape.end) {
+        if (escape.end > *start) {
+            *start = MIN(*start, escape.start);
+            *end = MAX(*end, escape.end);
+        }
+    }
+    *scanned = MAX(*scanned, *end);
+}
+
+static bool may_span_json(const Draft *draft, const Change *change) {
+    size_t offset = change->spot.offset;
+    Span bytes = span_slice(*draft->field->bytes, 0, end_of(change->spot));
+    return change->rule == &ECHO_RULE &&
+           (span_until(bytes, offset, "\",:[]{} \t\r\n") < bytes.len ||
+            span_until(bytes, offset - MIN(offset, strlen("\\u000")), "\\") < bytes.len);
+}
+
+// Adds the part of each withdrawn echo that lies in this key, string or number.
+static void add_pieces(Draft *draft, Span token, bool is_number) {
+    size_t base = (size_t)(token.ptr - draft->field->bytes->ptr);
+    size_t scanned = 0;
+    for (guint i = first_ending_after(draft, base);
+         token.len && i < draft->settled && change_at(draft, i)->spot.offset < base + token.len;
+         i++) {
+        Change echo = *change_at(draft, i);
+        if (echo.rule)
+            continue;
+        size_t start = is_number ? 0 : MAX(base, echo.spot.offset) - base;
+        size_t end = is_number ? token.len : MIN(token.len, end_of(echo.spot) - base);
+        take_whole_escapes(token, &start, &end, &scanned);
+        if (is_number && end - start > echo.spot.length)
+            continue;
+        if (base + start != echo.spot.offset || end - start != echo.spot.length)
+            echo = piece_of(draft, echo, base + start, base + end);
+        echo.rule = &ECHO_RULE;
+        add_change(draft, echo);
+    }
+}
+
+static void add_pieces_within(Draft *draft, const JsonNode *node) {
+    if (node->raw_key.ptr)
+        add_pieces(draft, node->raw_key, false);
+    if (node->kind == JSON_KIND_STRING)
+        add_pieces(draft, span_slice(node->raw, 1, node->raw.len - 1), false);
+    else if (node->kind == JSON_KIND_NUMBER)
+        add_pieces(draft, node->raw, true);
+    for (const JsonNode *child = node->first; child; child = child->next)
+        add_pieces_within(draft, child);
+}
+
+// An echo may span JSON's own punctuation, which must stay, or split an escape. Such echoes are
+// withdrawn, and put back piece by piece.
+static void keep_json_whole(Draft *draft) {
+    g_auto(Arena) arena = {0};
+    const JsonNode *root = NULL;
+    for (guint i = draft->first; i < draft->settled; i++) {
+        if (!may_span_json(draft, change_at(draft, i)))
+            continue;
+        root = root ? root : json_parse(&arena, *draft->field->bytes, NULL);
+        if (!root)
+            return;
+        change_at(draft, i)->rule = NULL;
+    }
+    if (root) {
+        add_pieces_within(draft, root);
+        settle(draft);
+    }
+}
+
+static void fit_echo(Draft *draft, Change *echo, const Value *value, Spot spot) {
+    if (echo->spot.offset < spot.offset || end_of(echo->spot) > end_of(spot))
+        return;
+    echo->at = place_of(draft, value);
+    echo->is_number = value->kind == VALUE_NUMBER;
+    if (echo->is_number && spot.length > echo->spot.length)
+        echo->rule = NULL;
+}
+
+// An echo is found without regard to structure. This tells it which value it stands in.
+static const void *fit_echoes(const Value *value, void *context) {
+    Draft *draft = context;
+    if (!value->text.len || value->kind == VALUE_TOO_DEEP || value->doubtful)
+        return NULL;
+    Spot spot = value_spot(value, value->text);
+    for (guint i = first_ending_after(draft, spot.offset);
+         i < draft->settled && change_at(draft, i)->spot.offset < end_of(spot); i++) {
+        if (change_at(draft, i)->rule == &ECHO_RULE)
+            fit_echo(draft, change_at(draft, i), value, spot);
+    }
+    return NULL;
+}
+
+static bool has_echo(const Draft *draft) {
+    for (guint i = draft->first; i < draft->settled; i++) {
+        if (change_at(draft, i)->rule == &ECHO_RULE)
+            return true;
+    }
+    return false;
+}
+
+void plan_field(Planner *planner, const Field *field, Span digest) {
+    Draft draft = {planner, field, planner->changes->len, 0};
+    planner->too_deep |= !finder_search(planner->finder, field, add_find, &draft);
+    g_auto(Layer) layer = field_open_layer(field);
+    if (digest.len)
+        add_change(&draft, (Change){.spot = layer_spot(&layer, digest),
+                                    .secret = digest,
+                                    .rule = &DIGEST_RULE,
+                                    .at = field->name});
+    bool all_taken = planner->changes->len > draft.first &&
+                     change_at(&draft, draft.first)->spot.length == field->bytes->len;
+    if (!all_taken)
+        echo_search(planner->secrets, &layer, add_echo, &draft);
+    if (planner->changes->len == draft.first)
+        return;
+    settle(&draft);
+    if (has_echo(&draft)) {
+        keep_json_whole(&draft);
+        walk_field(field, fit_echoes, &draft);
+        settle(&draft);
+    }
+}

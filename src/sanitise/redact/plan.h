@@ -1,0 +1,27 @@
+// What must be replaced in a transaction: named secrets and echoes, with overlaps settled.
+#pragma once
+
+#include "sanitise/redact/finder.h"
+#include "sanitise/redact/secrets.h"
+
+typedef struct {
+    Field field;
+    Spot spot;
+    Span secret;
+    Secret *known; // the table's entry, or NULL if it has none yet
+    const Rule *rule;
+    Span at;
+    bool is_number; // a JSON number, which becomes 0
+} Change;
+
+typedef struct {
+    const Secrets *secrets;
+    Finder *finder;
+    Arena *arena;    // takes the spans of the changes
+    GArray *changes; // of Change: field by field, and in order within each
+    GString *text;   // scratch
+    bool too_deep;
+} Planner;
+
+// Adds the changes for one field. `digest` is a part of it that must go as well, or absent.
+void plan_field(Planner *planner, const Field *field, Span digest);

@@ -1,0 +1,72 @@
+#include "sanitise/redact/state.h"
+
+#include "core/base/terminal.h"
+
+typedef struct {
+    const Rule *rule;
+    size_t count;
+} Tally;
+
+Redactor *redactor_new(const Rules *rules) {
+    Redactor *redactor = g_new0(Redactor, 1);
+    redactor->rules = rules;
+    redactor->secrets = secrets_new();
+    redactor->finder = finder_new(rules);
+    redactor->changes = g_array_new(FALSE, FALSE, sizeof(Change));
+    redactor->text = g_string_new(NULL);
+    redactor->counts = g_hash_table_new(NULL, NULL);
+    redactor->early_tags = span_table_new(g_free, NULL);
+    return redactor;
+}
+
+void redactor_free(Redactor *redactor) {
+    secrets_free(redactor->secrets);
+    finder_free(redactor->finder);
+    g_array_unref(redactor->changes);
+    g_string_free(redactor->text, TRUE);
+    g_hash_table_unref(redactor->counts);
+    g_hash_table_unref(redactor->early_tags);
+    g_free(redactor);
+}
+
+static gint most_first(gconstpointer a, gconstpointer b) {
+    const Tally *first = a;
+    const Tally *second = b;
+    if (first->count != second->count)
+        return first->count > second->count ? -1 : 1;
+    return span_compare(first->rule->label, second->rule->label);
+}
+
+static void report_counts(const Redactor *redactor) {
+    g_autoptr(GArray) tallies = g_array_new(FALSE, FALSE, sizeof(Tally));
+    size_t total = 0;
+    GHashTableIter counts;
+    g_hash_table_iter_init(&counts, redactor->counts);
+    for (gpointer rule = NULL, count = NULL; g_hash_table_iter_next(&counts, &rule, &count);) {
+        Tally tally = {rule, GPOINTER_TO_SIZE(count)};
+        g_array_append_val(tallies, tally);
+        total += tally.count;
+    }
+    g_array_sort(tallies, most_first);
+    terminal_say("%zu replacement%s%s", total, plural(total), total ? ", by rule:" : "");
+    for (guint i = 0; i < tallies->len; i++) {
+        const Tally *tally = &g_array_index(tallies, Tally, i);
+        terminal_say("%8zu  %s", tally->count, tally->rule->label.ptr);
+    }
+}
+
+void redactor_report(const Redactor *redactor) {
+    report_counts(redactor);
+    if (redactor->withheld)
+        terminal_warn("%" G_GUINT64_FORMAT " %s left out; each line's anomalies say why",
+                      redactor->withheld, redactor->withheld == 1 ? "body is" : "bodies are");
+    const Rules *rules = redactor->rules;
+    for (size_t i = 0; i < rules->rules->len; i++) {
+        const Rule *rule = rules_at(rules, i);
+        bool fired =
+            g_hash_table_contains(redactor->counts, rule) || finder_has_met(redactor->finder, rule);
+        if (rule->line && rule->kind <= RULE_KEEP && !fired && !rule_keeps_field(rule))
+            terminal_warn("%s, line %u: the rule '%s = %s' never fired", rules->path, rule->line,
+                          rule_kind_name(rule->kind), rule->pattern.ptr);
+    }
+}

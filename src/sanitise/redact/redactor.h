@@ -1,0 +1,39 @@
+// Replaces secrets with numbered placeholders. An echo may come before the place that shows a
+// value to be secret, so learn from every transaction first, and then apply to each in order.
+#pragma once
+
+#include "core/message/transaction.h"
+#include "model/rules/rules.h"
+
+typedef struct Redactor Redactor;
+
+#define UNREAD_BYTES_CAUTION                                                                       \
+    "some traffic is lost or left out; a secret that only it names is not replaced elsewhere"
+
+// `rules` must outlive it.
+Redactor *redactor_new(const Rules *rules);
+void redactor_free(Redactor *redactor);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Redactor, redactor_free)
+
+// Notes the secrets of a decompressed transaction, and leaves it as it is.
+void redactor_learn(Redactor *redactor, Transaction *transaction);
+
+// Call after learning from them all. If true, learn from them all again: an entity tag came before
+// its body, and whether that body holds an echo could not be known yet.
+bool redactor_wants_another_pass(Redactor *redactor);
+
+// Sanitises a decompressed transaction and records each replacement. Bytes are never changed in
+// place, so it may be given a transaction_borrow. Placeholders are numbered as they are first used.
+void redactor_apply(Redactor *redactor, Transaction *transaction);
+
+// Appends `text` with each learnt secret, and each secret that stands by its name, replaced.
+void redactor_scrub(Redactor *redactor, GString *out, Span text);
+
+// Whether this whole, unescaped value has been learnt as a secret, however short it is.
+bool redactor_knows(const Redactor *redactor, Span value);
+
+// Learns a value that is known to be secret by other means.
+void redactor_add_secret(Redactor *redactor, Span value);
+
+// Says on standard error how many replacements each rule made, and which of the user's made none.
+void redactor_report(const Redactor *redactor);

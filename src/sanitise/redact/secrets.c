@@ -1,0 +1,243 @@
+// The search has three sieves. Every fourth position is tried against the five-byte pieces near
+// the starts of secrets. The positions that pass ask a Bloom filter whether any secret starts with
+// their eight bytes. If one may, the text is looked up at each length that such secrets have.
+#include "sanitise/redact/secrets.h"
+
+#include "core/base/arena.h"
+#include "sanitise/redact/randomness.h"
+
+enum {
+    ECHO_WITHOUT_DIGIT = 16,
+    SMALLEST_FILTER_BITS = 8,
+    STARTS_PER_WORD = 2,
+    PIECE = 5,
+    STRIDE = SHORTEST_ECHO - PIECE + 1,
+    PIECE_WORDS_BITS = 2 // the pieces' bitmap is four times the size of the filter
+};
+
+typedef struct Length {
+    struct Length *shorter;
+    size_t len;
+    uint64_t endings; // a bit for each secret's last bytes, to spare hashing a long near miss
+} Length;
+
+typedef struct {
+    Span bytes;
+    Length *longest;
+} Start;
+
+struct Secrets {
+    Arena arena;
+    GHashTable *all;    // of Secret
+    GHashTable *starts; // of Start
+    uint64_t *pieces;
+    uint64_t *filter;
+    unsigned filter_bits; // it has 2^filter_bits words
+    uint64_t numbered;
+    uint64_t echo_count;
+    bool alphabet[256];
+};
+
+static inline uint64_t mix(uint64_t word) {
+    return (word ^ word >> 29) * 0x9e3779b97f4a7c15U;
+}
+
+static inline uint64_t bit_at(uint64_t mixed, unsigned shift) {
+    return (uint64_t)1 << (mixed >> shift & 63);
+}
+
+static inline uint64_t filter_mask(uint64_t mixed) {
+    return bit_at(mixed, 34) | bit_at(mixed, 28) | bit_at(mixed, 22);
+}
+
+// Of the piece that is the last bytes of `word`.
+static inline uint64_t piece_bit(uint64_t word, unsigned filter_bits) {
+    uint64_t piece = word >> 8 * (sizeof word - PIECE);
+    return piece * 0x9e3779b97f4a7c15U >> (64 - 6 - PIECE_WORDS_BITS - filter_bits);
+}
+
+static uint64_t ending_bit(Span value) {
+    return bit_at(mix(span_word(value, value.len - SHORTEST_ECHO)), 58);
+}
+
+static void add_to_filter(gpointer key, gpointer value G_GNUC_UNUSED, gpointer context) {
+    Secrets *secrets = context;
+    uint64_t word = span_word(((const Start *)key)->bytes, 0);
+    for (size_t offset = 0; offset < STRIDE; offset++) {
+        uint64_t bit = piece_bit(word << 8 * offset, secrets->filter_bits);
+        secrets->pieces[bit / 64] |= bit_at(bit, 0);
+    }
+    uint64_t mixed = mix(word);
+    secrets->filter[mixed >> (64 - secrets->filter_bits)] |= filter_mask(mixed);
+}
+
+static void resize_filter(Secrets *secrets, unsigned bits) {
+    g_free(secrets->pieces);
+    g_free(secrets->filter);
+    secrets->filter_bits = bits;
+    secrets->pieces = g_new0(uint64_t, (size_t)1 << (bits + PIECE_WORDS_BITS));
+    secrets->filter = g_new0(uint64_t, (size_t)1 << bits);
+    g_hash_table_foreach(secrets->starts, add_to_filter, secrets);
+}
+
+Secrets *secrets_new(void) {
+    Secrets *secrets = g_new0(Secrets, 1);
+    secrets->all = span_table_new(NULL, NULL);
+    secrets->starts = span_table_new(NULL, NULL);
+    resize_filter(secrets, SMALLEST_FILTER_BITS);
+    return secrets;
+}
+
+void secrets_free(Secrets *secrets) {
+    g_hash_table_unref(secrets->all);
+    g_hash_table_unref(secrets->starts);
+    g_free(secrets->pieces);
+    g_free(secrets->filter);
+    arena_clear(&secrets->arena);
+    g_free(secrets);
+}
+
+static Start *start_of(Secrets *secrets, Span value) {
+    Span bytes = span_slice(value, 0, SHORTEST_ECHO);
+    Start *start = g_hash_table_lookup(secrets->starts, &bytes);
+    if (start)
+        return start;
+    start = arena_new(&secrets->arena, Start, 1);
+    start->bytes = bytes;
+    g_hash_table_add(secrets->starts, start);
+    if (g_hash_table_size(secrets->starts) > (size_t)STARTS_PER_WORD << secrets->filter_bits)
+        resize_filter(secrets, secrets->filter_bits + 1);
+    add_to_filter(start, NULL, secrets);
+    return start;
+}
+
+static void make_searchable(Secrets *secrets, Secret *secret) {
+    Span value = secret->value;
+    Length **link = &start_of(secrets, value)->longest;
+    while (*link && (*link)->len > value.len)
+        link = &(*link)->shorter;
+    if (!*link || (*link)->len < value.len) {
+        Length *length = arena_new(&secrets->arena, Length, 1);
+        *length = (Length){.shorter = *link, .len = value.len};
+        *link = length;
+    }
+    (*link)->endings |= ending_bit(value);
+    for (size_t i = 0; i < value.len; i++)
+        secrets->alphabet[(unsigned char)value.ptr[i]] = true;
+    secret->echoes = true;
+    secrets->echo_count++;
+}
+
+Secret *secrets_lookup(const Secrets *secrets, Span value) {
+    return g_hash_table_lookup(secrets->all, &value);
+}
+
+static Secret *insert(Secrets *secrets, Span value) {
+    Secret *secret = arena_new(&secrets->arena, Secret, 1);
+    secret->value = arena_copy(&secrets->arena, value);
+    g_hash_table_add(secrets->all, secret);
+    return secret;
+}
+
+static void add_twin(Secrets *secrets, Secret *secret, const char *spelling, const char *to,
+                     const char *from) {
+    Span value = secret->value;
+    g_autofree char *bytes =
+        g_convert(value.ptr, (gssize)value.len, to, from, NULL, &value.len, NULL);
+    value.ptr = bytes;
+    if (!bytes)
+        return;
+    Secret *twin = secrets_lookup(secrets, value);
+    if (!twin) {
+        twin = insert(secrets, value);
+        twin->twin_of = secret;
+        twin->twin_spelling = spelling;
+    }
+    if (secret->echoes && !twin->echoes && value.len >= SHORTEST_ECHO)
+        make_searchable(secrets, twin);
+}
+
+static bool is_ascii(Span text) {
+    unsigned char all = 0;
+    for (size_t i = 0; i < text.len; i++)
+        all |= (unsigned char)text.ptr[i];
+    return all < 0x80;
+}
+
+Secret *secrets_add(Secrets *secrets, Span value, bool may_echo) {
+    Secret *secret = secrets_lookup(secrets, value);
+    if (!secret)
+        secret = insert(secrets, value);
+    if (may_echo && !secret->echoes && value.len >= SHORTEST_ECHO &&
+        (value.len >= ECHO_WITHOUT_DIGIT || has_digit(value)))
+        make_searchable(secrets, secret);
+    if (!is_ascii(value)) {
+        add_twin(secrets, secret, "latin1", "ISO-8859-1", "UTF-8");
+        add_twin(secrets, secret, "widened", "UTF-8", "ISO-8859-1");
+    }
+    return secret;
+}
+
+uint64_t secrets_number(Secrets *secrets, Secret *secret) {
+    while (secret->twin_of)
+        secret = secret->twin_of;
+    if (!secret->number)
+        secret->number = ++secrets->numbered;
+    return secret->number;
+}
+
+static bool inside_longer_number(Span text, size_t start, size_t end) {
+    for (size_t i = start; i < end; i++) {
+        if (!g_ascii_isdigit(text.ptr[i]) && text.ptr[i] != '.' &&
+            (i > start || text.ptr[i] != '-'))
+            return false;
+    }
+    size_t before = start - (start > 0 && text.ptr[start - 1] == '.');
+    size_t after = end + (span_at(text, end) == '.');
+    return (before > 0 && g_ascii_isdigit(text.ptr[before - 1])) ||
+           g_ascii_isdigit(span_at(text, after));
+}
+
+__attribute__((noinline)) static Secret *secret_at(const Secrets *secrets, Span text, size_t at) {
+    uint64_t mixed = mix(span_word(text, at));
+    uint64_t mask = filter_mask(mixed);
+    if ((secrets->filter[mixed >> (64 - secrets->filter_bits)] & mask) != mask)
+        return NULL;
+    const Start *start =
+        g_hash_table_lookup(secrets->starts, &(Span){text.ptr + at, SHORTEST_ECHO});
+    for (const Length *length = start ? start->longest : NULL; length; length = length->shorter) {
+        Span candidate = {text.ptr + at, length->len};
+        if (length->len > text.len - at || !(length->endings & ending_bit(candidate)))
+            continue;
+        Secret *secret = secrets_lookup(secrets, candidate);
+        if (secret && secret->echoes && !inside_longer_number(text, at, at + length->len))
+            return secret;
+    }
+    return NULL;
+}
+
+Secret *secrets_search(const Secrets *secrets, Span text, size_t *at) {
+    const uint64_t *pieces = secrets->pieces;
+    unsigned bits = secrets->filter_bits;
+    for (size_t first = *at; first + SHORTEST_ECHO <= text.len; first += STRIDE) {
+        uint64_t bit = piece_bit(span_word(text, first), bits);
+        if (G_LIKELY(!(pieces[bit / 64] >> bit % 64 & 1)))
+            continue;
+        for (size_t i = first; i < first + STRIDE && i + SHORTEST_ECHO <= text.len; i++) {
+            Secret *secret = secret_at(secrets, text, i);
+            if (secret) {
+                *at = i;
+                return secret;
+            }
+        }
+    }
+    return NULL;
+}
+
+const bool *secrets_alphabet(const Secrets *secrets) {
+    return secrets->alphabet;
+}
+
+uint64_t secrets_echo_count(const Secrets *secrets) {
+    return secrets->echo_count;
+}

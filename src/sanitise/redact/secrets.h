@@ -1,0 +1,40 @@
+// Every secret learnt so far, and a search for all of them at once whose cost does not depend on
+// how many there are.
+#pragma once
+
+#include "core/base/span.h"
+
+enum {
+    SHORTEST_ECHO = 8
+};
+
+typedef struct Secrets Secrets;
+
+typedef struct Secret {
+    Span value;
+    // A secret past ASCII has twins: the same text in Latin-1, and its bytes mistaken for Latin-1.
+    struct Secret *twin_of; // NULL for the spelling that was learnt first
+    const char *twin_spelling;
+    uint64_t number; // of its placeholder; 0 until it is first used
+    bool echoes;
+    bool is_digest;
+} Secret;
+
+Secrets *secrets_new(void);
+void secrets_free(Secrets *secrets);
+
+// The table owns the secret, and a copy of its bytes. With `may_echo`, secrets_search finds it if
+// it is too long to turn up by chance.
+Secret *secrets_add(Secrets *secrets, Span value, bool may_echo);
+Secret *secrets_lookup(const Secrets *secrets, Span value);
+
+// Gives the next number to a secret that has none.
+uint64_t secrets_number(Secrets *secrets, Secret *secret);
+
+// The first secret that stands in `text` from `*at` on, and the longest at that place, to which
+// `*at` is set; or NULL. A number is not found inside a longer one.
+Secret *secrets_search(const Secrets *secrets, Span text, size_t *at);
+
+// Indexed by byte: whether a secret that echoes holds it.
+const bool *secrets_alphabet(const Secrets *secrets);
+uint64_t secrets_echo_count(const Secrets *secrets);

@@ -1,0 +1,15 @@
+// Captures to a corpus file.
+#pragma once
+
+#include "model/rules/rules.h"
+
+typedef struct {
+    const char *dir;
+    const GPtrArray *named; // paths of captures; empty for all of DIR's
+    const char *output;     // NULL for DIR's corpus, or "-"
+    bool force;
+    const Rules *rules;
+} Extraction;
+
+// Writes the corpus, and tells the user what was done. Sets `lost` if a capture lost data.
+bool extraction_run(const Extraction *extraction, bool *lost, GError **error);

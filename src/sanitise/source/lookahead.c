@@ -1,0 +1,200 @@
+#include "sanitise/source/lookahead.h"
+
+#include "core/base/error.h"
+
+enum {
+    PATIENCE = 32 * 1024 * 1024,    // an event is late past this much weight
+    MOST_COPIED = 48 * 1024 * 1024, // of late events; the others are read again when needed
+    LANDMARK_SPACING = 512 * 1024
+};
+
+typedef struct {
+    uint64_t number;
+    CaptureEvent *copy; // with its bytes, for g_free; or NULL
+} LateEvent;
+
+typedef struct {
+    uint64_t connection;
+    GArray *events;
+    guint next;
+} LateEvents;
+
+// A reader that stands just after the event `number`, and is only ever forked.
+typedef struct {
+    uint64_t number;
+    CaptureReader *reader;
+} Landmark;
+
+struct Lookahead {
+    Pass *pass;
+    Pass scout;
+    GHashTable *late; // by connection
+    size_t copied;
+    GArray *landmarks;
+    CaptureReader *fetcher;
+    uint64_t fetched; // the number of its latest event
+};
+
+static bool is_overdue(const Pass *pass, const Place *place) {
+    return place && place->link && pass->weight - place->weight > PATIENCE;
+}
+
+bool lookahead_is_due(const Pass *pass) {
+    return pass->held > PATIENCE / 2 && pass->turns.head &&
+           is_overdue(pass, pass->turns.head->data);
+}
+
+static void free_late_events(gpointer data) {
+    LateEvents *late = data;
+    for (guint i = late->next; i < late->events->len; i++)
+        g_free(g_array_index(late->events, LateEvent, i).copy);
+    g_array_unref(late->events);
+    g_free(late);
+}
+
+static void add_landmark(Lookahead *lookahead) {
+    Landmark landmark = {lookahead->scout.last_event, capture_reader_fork(lookahead->scout.reader)};
+    g_array_append_val(lookahead->landmarks, landmark);
+}
+
+Lookahead *lookahead_new(Pass *pass) {
+    Lookahead *lookahead = g_new0(Lookahead, 1);
+    lookahead->pass = pass;
+    CaptureReader *reader = capture_reader_fork(pass->reader);
+    capture_reader_rewind(reader);
+    pass_init(&lookahead->scout, reader, RECONSTRUCT_BY_FINISH);
+    lookahead->late = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_late_events);
+    lookahead->landmarks = g_array_new(FALSE, FALSE, sizeof(Landmark));
+    add_landmark(lookahead);
+    return lookahead;
+}
+
+void lookahead_free(Lookahead *lookahead) {
+    capture_reader_free(lookahead->scout.reader);
+    pass_clear(&lookahead->scout);
+    g_hash_table_unref(lookahead->late);
+    for (guint i = 0; i < lookahead->landmarks->len; i++)
+        capture_reader_free(g_array_index(lookahead->landmarks, Landmark, i).reader);
+    g_array_unref(lookahead->landmarks);
+    g_clear_pointer(&lookahead->fetcher, capture_reader_free);
+    g_free(lookahead);
+}
+
+static size_t copy_size(const CaptureEvent *event) {
+    return sizeof *event + event->data.len + event->kind.len;
+}
+
+static Span copy_span(char *to, Span span) {
+    return span.ptr ? (Span){memcpy(to, span.ptr, span.len), span.len} : span;
+}
+
+static CaptureEvent *copy_event(const CaptureEvent *event) {
+    CaptureEvent *copy = g_malloc(copy_size(event));
+    *copy = *event;
+    copy->data = copy_span((char *)(copy + 1), event->data);
+    copy->kind = copy_span((char *)(copy + 1) + event->data.len, event->kind);
+    copy->endpoints = (CaptureEndpoints){0};
+    return copy;
+}
+
+static void list_if_late(Lookahead *lookahead, const CaptureEvent *event) {
+    Link *link = pass_find_link(&lookahead->scout, event->connection);
+    if (event->type == CAPTURE_LOSS || event->type == CAPTURE_END || !link ||
+        event->number <= lookahead->pass->last_event ||
+        !is_overdue(&lookahead->scout, g_queue_peek_head(&link->unsettled)))
+        return;
+    LateEvents *late = g_hash_table_lookup(lookahead->late, &event->connection);
+    if (!late) {
+        late = g_new(LateEvents, 1);
+        *late = (LateEvents){event->connection, g_array_new(FALSE, FALSE, sizeof(LateEvent)), 0};
+        g_hash_table_insert(lookahead->late, &late->connection, late);
+    }
+    LateEvent listed = {event->number, NULL};
+    if (lookahead->copied + copy_size(event) <= MOST_COPIED) {
+        listed.copy = copy_event(event);
+        lookahead->copied += copy_size(event);
+    }
+    g_array_append_val(late->events, listed);
+}
+
+static bool scout_step(Lookahead *lookahead, GError **error) {
+    Pass *scout = &lookahead->scout;
+    CaptureEvent event;
+    GError *failure = NULL;
+    if (capture_reader_next(scout->reader, &event, &failure)) {
+        list_if_late(lookahead, &event);
+        pass_advance(scout, &event);
+    } else if (failure) {
+        g_propagate_error(error, failure);
+        return false;
+    } else {
+        pass_end(scout);
+    }
+    for (Transaction *transaction; (transaction = pass_take(scout));)
+        transaction_free(transaction);
+    const Landmark *last =
+        &g_array_index(lookahead->landmarks, Landmark, lookahead->landmarks->len - 1);
+    if (capture_reader_position(scout->reader) >
+        capture_reader_position(last->reader) + LANDMARK_SPACING)
+        add_landmark(lookahead);
+    return true;
+}
+
+static const Landmark *landmark_before(const GArray *landmarks, uint64_t number) {
+    guint low = 0;
+    for (guint high = landmarks->len; high - low > 1;) {
+        guint middle = low + (high - low) / 2;
+        if (g_array_index(landmarks, Landmark, middle).number < number)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &g_array_index(landmarks, Landmark, low);
+}
+
+static bool fetch(Lookahead *lookahead, uint64_t number, CaptureEvent *event, GError **error) {
+    const Landmark *landmark = landmark_before(lookahead->landmarks, number);
+    if (!lookahead->fetcher || lookahead->fetched >= number ||
+        lookahead->fetched < landmark->number) {
+        g_clear_pointer(&lookahead->fetcher, capture_reader_free);
+        lookahead->fetcher = capture_reader_fork(landmark->reader);
+    }
+    lookahead->fetched = number;
+    while (capture_reader_next(lookahead->fetcher, event, error)) {
+        if (event->number == number && event->type != CAPTURE_LOSS)
+            return true;
+    }
+    if (error && *error)
+        return false;
+    return fail_with(error, "%s changed while it was being read",
+                     capture_reader_path(lookahead->fetcher));
+}
+
+static bool apply_next(Lookahead *lookahead, Link *link, LateEvents *late, GError **error) {
+    LateEvent listed = g_array_index(late->events, LateEvent, late->next++);
+    if (late->next == late->events->len)
+        g_hash_table_remove(lookahead->late, &link->id);
+    g_autofree CaptureEvent *copy = listed.copy;
+    if (copy)
+        lookahead->copied -= copy_size(copy);
+    if (listed.number <= link->last_event)
+        return true;
+    CaptureEvent fetched;
+    if (!copy && !fetch(lookahead, listed.number, &fetched, error))
+        return false;
+    pass_apply(lookahead->pass, link, copy ? copy : &fetched);
+    return true;
+}
+
+bool lookahead_settle(Lookahead *lookahead, GError **error) {
+    const Place *place = lookahead->pass->turns.head->data;
+    while (place->link) {
+        LateEvents *late = g_hash_table_lookup(lookahead->late, &place->link->id);
+        if (!late && lookahead->scout.ended)
+            pass_end_link(lookahead->pass, place->link, lookahead->scout.last_loss);
+        else if (!(late ? apply_next(lookahead, place->link, late, error)
+                        : scout_step(lookahead, error)))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,21 @@
+// Keeps memory bounded while transactions are given in the order in which they began.
+//
+// One that settles late (an unanswered request, an idle connection) would hold back all that began
+// after it. So a scout frames the capture a second time, ahead of the main pass, and lists the
+// events that come late for their connection. The main pass applies just those, out of turn. The
+// scout only moves forward, so time stays linear, and nothing is written to disk.
+#pragma once
+
+#include "sanitise/source/pass.h"
+
+typedef struct Lookahead Lookahead;
+
+// Whether the pass's next transaction holds back so much that it should be settled out of turn.
+bool lookahead_is_due(const Pass *pass);
+
+// It borrows the pass.
+Lookahead *lookahead_new(Pass *pass);
+void lookahead_free(Lookahead *lookahead);
+
+// Settles the pass's next transaction. Call only when that is due.
+bool lookahead_settle(Lookahead *lookahead, GError **error);

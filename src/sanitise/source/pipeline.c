@@ -1,0 +1,103 @@
+#include "sanitise/source/pipeline.h"
+
+#include <pthread.h>
+
+enum {
+    BATCH_BYTES = 768 * 1024
+};
+
+typedef struct {
+    Producer produce;
+    void *context;
+    const Stage *stages;
+    size_t count;
+
+    pthread_mutex_t lock; // guards the rest
+    pthread_cond_t changed;
+    uint64_t batches;                        // begun so far
+    uint64_t turns[PIPELINE_MAX_STAGES + 1]; // the batch that is next at each step; 0 produces
+    bool stopped[PIPELINE_MAX_STAGES + 1];
+} Pipeline;
+
+// Returns whether the step is still to be done.
+static bool await_turn(Pipeline *pipeline, size_t step, uint64_t *number) {
+    pthread_mutex_lock(&pipeline->lock);
+    if (step == 0)
+        *number = pipeline->batches++;
+    while (pipeline->turns[step] != *number)
+        pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+    bool running = !pipeline->stopped[step];
+    pthread_mutex_unlock(&pipeline->lock);
+    return running;
+}
+
+// A step that stops also stops those before it; those after it finish what they were given.
+static void pass_turn(Pipeline *pipeline, size_t step, bool running) {
+    pthread_mutex_lock(&pipeline->lock);
+    for (size_t earlier = 0; !running && earlier <= step; earlier++)
+        pipeline->stopped[earlier] = true;
+    pipeline->turns[step]++;
+    pthread_cond_broadcast(&pipeline->changed);
+    pthread_mutex_unlock(&pipeline->lock);
+}
+
+static bool fill(const Pipeline *pipeline, GPtrArray *batch) {
+    for (size_t bytes = 0; bytes < BATCH_BYTES;) {
+        Transaction *transaction = pipeline->produce(pipeline->context);
+        if (!transaction)
+            return false;
+        g_ptr_array_add(batch, transaction);
+        bytes += sizeof *transaction + transaction->arena.size;
+    }
+    return true;
+}
+
+static void empty(Batch *batch) {
+    g_ptr_array_set_size(batch->transactions, 0);
+    g_string_truncate(batch->text, 0);
+    batch->covered = 0;
+}
+
+static void *work(void *data) {
+    Pipeline *pipeline = data;
+    g_autoptr(GPtrArray) transactions =
+        g_ptr_array_new_with_free_func((GDestroyNotify)transaction_free);
+    g_autoptr(GString) text = g_string_new(NULL);
+    Batch batch = {.transactions = transactions, .text = text};
+    for (bool more = true; more;) {
+        uint64_t number = 0;
+        more = await_turn(pipeline, 0, &number) && fill(pipeline, transactions);
+        pass_turn(pipeline, 0, more);
+        for (size_t step = 1; step <= pipeline->count; step++) {
+            const Stage *stage = &pipeline->stages[step - 1];
+            bool running =
+                await_turn(pipeline, step, &number) && stage->run(&batch, stage->context);
+            pass_turn(pipeline, step, running);
+            // What a stage has not finished with must not reach the next.
+            if (!running)
+                empty(&batch);
+        }
+        empty(&batch);
+    }
+    return NULL;
+}
+
+void pipeline_run(Producer produce, void *context, const Stage *stages, size_t count) {
+    g_assert(count <= PIPELINE_MAX_STAGES);
+    Pipeline pipeline = {.produce = produce,
+                         .context = context,
+                         .stages = stages,
+                         .count = count,
+                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .changed = PTHREAD_COND_INITIALIZER};
+    uint64_t allowed = g_get_num_processors();
+    span_to_uint64(span_of_string(g_getenv("OFCAP_THREADS")), &allowed);
+    pthread_t helpers[PIPELINE_MAX_STAGES];
+    size_t started = 0;
+    while (started < count && started + 1 < allowed &&
+           pthread_create(&helpers[started], NULL, work, &pipeline) == 0)
+        started++;
+    work(&pipeline);
+    while (started > 0)
+        pthread_join(helpers[--started], NULL);
+}

@@ -1,0 +1,31 @@
+// Runs transactions through stages on several threads. Each stage sees one batch at a time and in
+// order, so the result is the same at any thread count; it is different stages that overlap. A
+// batch stays on one thread throughout, and so in one core's cache.
+#pragma once
+
+#include "core/message/transaction.h"
+
+enum {
+    PIPELINE_MAX_STAGES = 3
+};
+
+typedef struct {
+    GPtrArray *transactions; // the pipeline owns them
+    // For one stage to leave to a later one: text, and how many transactions it covers.
+    GString *text;
+    guint covered;
+} Batch;
+
+// Returns false to stop the pipeline.
+typedef bool (*StageFunction)(Batch *batch, void *context);
+
+typedef struct {
+    StageFunction run;
+    void *context;
+} Stage;
+
+// Gives a transaction for the pipeline to own, or NULL at the end.
+typedef Transaction *(*Producer)(void *context);
+
+// Uses a thread for the producer and for each stage, up to the number of cores or OFCAP_THREADS.
+void pipeline_run(Producer produce, void *context, const Stage *stages, size_t count);

@@ -1,9 +1,0 @@
-// A body for a person to read: JSON indented, text by line, anything else in hex.
-#pragma once
-
-#include "values/field.h"
-#include "view/printer.h"
-
-// `message` is the transaction's request or response, as `role` says, and has a body.
-void print_body(Printer *printer, const Transaction *transaction, const Message *message,
-                Role role);

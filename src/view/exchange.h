@@ -1,7 +1,0 @@
-// One whole transaction for a person to read, as `show` prints it.
-#pragma once
-
-#include "message/transaction.h"
-#include "view/printer.h"
-
-void print_exchange(Printer *printer, const Transaction *transaction, uint64_t index);

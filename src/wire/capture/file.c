@@ -1,0 +1,247 @@
+#include "wire/capture/file.h"
+
+#include "core/base/error.h"
+#include "core/base/folder.h"
+#include "core/base/layout.h"
+#include "core/base/output.h"
+#include "wire/capture/catalog.h"
+#include "wire/capture/parts.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    CAPTURE_MODE = 0600,
+    FOLDER_MODE = 0700,
+    GITIGNORE_MODE = 0644, // git passes over one that it cannot read
+    NAME_BYTES_MAX = 200,
+    SUGGESTION_BYTES_MAX = 100
+};
+
+struct CaptureFile {
+    char *path;
+    char *stem;
+    uint64_t part_max;
+    // Of the current part:
+    int fd;
+    CaptureHeader header;
+    uint64_t size;
+};
+
+// False with errno set.
+static bool write_at(int fd, Span bytes, uint64_t offset) {
+    for (size_t done = 0; done < bytes.len;) {
+        ssize_t count = pwrite(fd, bytes.ptr + done, bytes.len - done, (off_t)(offset + done));
+        if (count < 0 && errno != EINTR)
+            return false;
+        done += (size_t)MAX(count, 0);
+    }
+    return true;
+}
+
+static bool write_header(int fd, const CaptureHeader *header) {
+    char bytes[CAPTURE_HEADER_SIZE];
+    capture_header_encode(header, bytes);
+    return write_at(fd, (Span){bytes, sizeof bytes}, 0);
+}
+
+static void abandon_part(int fd, const char *path) {
+    int cause = errno;
+    unlink(path);
+    close(fd);
+    errno = cause;
+}
+
+// The descriptor, or -1 with errno set.
+static int create_part(const char *path, const CaptureHeader *header) {
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, CAPTURE_MODE);
+    if (fd < 0)
+        return -1;
+    // The umask can only have taken bits away. A file system without modes refuses this.
+    (void)fchmod(fd, CAPTURE_MODE);
+    capture_part_claim(fd);
+    if (write_header(fd, header))
+        return fd;
+    abandon_part(fd, path);
+    return -1;
+}
+
+static bool hide_from_git(const char *raw, GError **error) {
+    g_autofree char *path = g_build_filename(raw, ".gitignore", NULL);
+    g_autofree char *present = NULL;
+    if (g_file_get_contents(path, &present, NULL, NULL) &&
+        (g_str_has_prefix(present, "*\n") || strstr(present, "\n*\n")))
+        return true;
+    g_autofree char *text = g_strconcat("*\n", present, NULL);
+    return output_write_whole(path, GITIGNORE_MODE, span_of_string(text), error);
+}
+
+static char *prepare_folder(const CaptureOptions *options, GError **error) {
+    g_autofree char *raw = layout_raw(options->dir);
+    g_autofree char *folder = options->replay ? layout_replays(options->dir) : g_strdup(raw);
+    if (!folder_make(options->dir, 0777, error) || !folder_make(folder, FOLDER_MODE, error) ||
+        !hide_from_git(raw, error))
+        return NULL;
+    return g_steal_pointer(&folder);
+}
+
+static bool check_name(const char *name, GError **error) {
+    bool plain = name[0] && name[0] != '.' && strlen(name) <= NAME_BYTES_MAX &&
+                 g_utf8_validate(name, -1, NULL);
+    for (const char *at = name; *at; at++)
+        plain = plain && *at != '/' && !g_ascii_iscntrl(*at);
+    if (!plain)
+        return fail_with(error,
+                         "'%s' cannot name a capture: use up to %d bytes of text, without '/' or "
+                         "a leading '.'",
+                         name, NAME_BYTES_MAX);
+    g_autofree char *file = capture_part_path(name, 1);
+    g_autofree char *stem = capture_path_stem(file);
+    return strcmp(stem, name) == 0 ||
+           fail_with(error, "'%s' cannot name a capture: that ending marks a rotated part", name);
+}
+
+static char *default_name(const char *suggestion) {
+    if (suggestion && *suggestion) {
+        char *name = g_strndup(suggestion, SUGGESTION_BYTES_MAX);
+        return g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_", '-');
+    }
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    return g_date_time_format(now, "%Y%m%d-%H%M%S");
+}
+
+// False with errno set.
+static bool claim_name(CaptureFile *file, const char *folder, const char *name) {
+    g_free(file->stem);
+    g_free(file->path);
+    file->stem = g_build_filename(folder, name, NULL);
+    file->path = capture_part_path(file->stem, 1);
+    // Later parts that outlived their first one still hold the name.
+    g_autofree char *holder = capture_any_part(file->path);
+    if (holder) {
+        errno = EEXIST;
+        return false;
+    }
+    file->fd = create_part(file->path, &file->header);
+    return file->fd >= 0;
+}
+
+static bool create_first_part(CaptureFile *file, const char *folder, const CaptureOptions *options,
+                              GError **error) {
+    g_autofree char *wanted =
+        options->name ? g_strdup(options->name) : default_name(options->suggestion);
+    for (unsigned attempt = 1;; attempt++) {
+        g_autofree char *name =
+            attempt == 1 ? g_strdup(wanted) : g_strdup_printf("%s-%u", wanted, attempt);
+        if (claim_name(file, folder, name))
+            return true;
+        if (errno != EEXIST)
+            return fail_errno(error, "cannot create %s", file->path);
+        if (options->name)
+            return fail_with(error,
+                             "%s already exists, and a capture is never overwritten; choose "
+                             "another --name",
+                             file->path);
+    }
+}
+
+CaptureFile *capture_file_create(const CaptureOptions *options, GError **error) {
+    g_assert(!options->rotate || options->rotate >= CAPTURE_ROTATE_MIN);
+    if (options->name && !check_name(options->name, error))
+        return NULL;
+    g_autofree char *folder = prepare_folder(options, error);
+    if (!folder)
+        return NULL;
+    g_autoptr(CaptureFile) file = g_new0(CaptureFile, 1);
+    file->fd = -1;
+    file->part_max = options->rotate ? options->rotate : UINT64_MAX;
+    file->size = CAPTURE_HEADER_SIZE;
+    file->header = (CaptureHeader){.version = CAPTURE_VERSION,
+                                   .id = (uint64_t)g_random_int() << 32 | g_random_int(),
+                                   .start_us = CLAMP(options->start_us, 0, CAPTURE_NUMBER_MAX - 1),
+                                   .part = 1};
+    return create_first_part(file, folder, options, error) ? g_steal_pointer(&file) : NULL;
+}
+
+const char *capture_file_path(const CaptureFile *file) {
+    return file->path;
+}
+
+size_t capture_file_block_capacity(const CaptureFile *file) {
+    return (size_t)MIN(file->part_max - CAPTURE_HEADER_SIZE,
+                       CAPTURE_BLOCK_MAX - CAPTURE_PADDING_MAX);
+}
+
+static bool begin_next_part(CaptureFile *file, GError **error) {
+    CaptureHeader next = file->header;
+    next.part++;
+    CaptureHeader finished = file->header;
+    finished.flags |= CAPTURE_FLAG_CONTINUED;
+
+    g_autofree char *path = capture_part_path(file->stem, next.part);
+    int fd = create_part(path, &next);
+    if (fd >= 0 && !write_header(file->fd, &finished)) {
+        abandon_part(fd, path);
+        fd = -1;
+    }
+    if (fd < 0)
+        return fail_errno(error, "cannot create %s", path);
+    close(file->fd);
+    file->fd = fd;
+    file->header = next;
+    file->size = CAPTURE_HEADER_SIZE;
+    return true;
+}
+
+// After a failure, for whatever reason, an ordinary write may still succeed or say why not.
+static bool write_direct(int fd, Span bytes, uint64_t offset) {
+    if ((offset | bytes.len) % CAPTURE_ALIGNMENT || fcntl(fd, F_SETFL, O_DIRECT) != 0)
+        return false;
+    bool written = write_at(fd, bytes, offset);
+    (void)fcntl(fd, F_SETFL, 0);
+    return written;
+}
+
+bool capture_file_append(CaptureFile *file, CaptureBlock *block, AppendMode mode, GError **error) {
+    if (file->size + block->size > file->part_max && !begin_next_part(file, error))
+        return false;
+    // A block that begins out of line goes through the cache, and brings the next one into line.
+    if (mode == APPEND_DIRECT && file->size + block->size + CAPTURE_PADDING_MAX <= file->part_max)
+        capture_block_pad(block, file->size);
+    capture_block_seal(block->bytes, block->size, block->first_event, file->header.id);
+    Span bytes = {block->bytes, block->size};
+    if ((mode == APPEND_DIRECT && write_direct(file->fd, bytes, file->size)) ||
+        write_at(file->fd, bytes, file->size)) {
+        file->size += block->size;
+        return true;
+    }
+    g_autofree char *path = capture_part_path(file->stem, file->header.part);
+    error_set_errno(error, "cannot write %s", path);
+    // If this fails too, the next block overwrites the fragment, or a reader passes over it.
+    G_GNUC_UNUSED int ignored = ftruncate(file->fd, (off_t)file->size);
+    return false;
+}
+
+void capture_file_mark_loss(CaptureFile *file) {
+    CaptureHeader marked = file->header;
+    marked.flags |= CAPTURE_FLAG_LOSS;
+    if (marked.flags != file->header.flags && write_header(file->fd, &marked))
+        file->header = marked;
+}
+
+void capture_file_remove(CaptureFile *file) {
+    for (uint32_t part = 1; part <= file->header.part; part++) {
+        g_autofree char *path = capture_part_path(file->stem, part);
+        unlink(path);
+    }
+}
+
+void capture_file_free(CaptureFile *file) {
+    if (file->fd >= 0)
+        close(file->fd);
+    g_free(file->path);
+    g_free(file->stem);
+    g_free(file);
+}

@@ -1,0 +1,45 @@
+// A new capture on disk, taking whole blocks: private, ignored by git, and never overwriting.
+// One thread at a time may use it. To write events, see writer.h.
+#pragma once
+
+#include "wire/capture/block.h"
+
+typedef struct CaptureFile CaptureFile;
+
+enum {
+    CAPTURE_ROTATE_MIN = 1024
+};
+
+typedef struct {
+    const char *dir;        // --dir
+    bool replay;            // in DIR/raw/replays
+    const char *name;       // the user's choice, refused if it is taken; or NULL
+    const char *suggestion; // without a name: any text, made fit and unique. NULL gives the time.
+    int64_t start_us;       // the wall time of event time 0, since the epoch
+    uint64_t rotate;        // the largest size of a part, from CAPTURE_ROTATE_MIN; 0 for one file
+} CaptureOptions;
+
+CaptureFile *capture_file_create(const CaptureOptions *options, GError **error);
+
+// Of the first part. The file owns it, and never changes it.
+const char *capture_file_path(const CaptureFile *file);
+
+// The size of the largest block that a part can hold.
+size_t capture_file_block_capacity(const CaptureFile *file);
+
+typedef enum {
+    APPEND_CACHED,
+    APPEND_DIRECT // past the page cache where that is possible: far less work, at the disk's pace
+} AppendMode;
+
+// Seals and writes the block. After a failure the file is as it was, and takes further blocks.
+bool capture_file_append(CaptureFile *file, CaptureBlock *block, AppendMode mode, GError **error);
+
+// Sets the header's loss flag, which needs no free space.
+void capture_file_mark_loss(CaptureFile *file);
+
+// Deletes every part, for a job that failed. The file must still be freed.
+void capture_file_remove(CaptureFile *file);
+
+void capture_file_free(CaptureFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaptureFile, capture_file_free)

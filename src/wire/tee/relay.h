@@ -1,0 +1,39 @@
+// One client's connection and the upstream connection that stands for it. Bytes are copied both
+// ways and into the journal, and nothing looks at them.
+//
+//   a side...             the other side gets                   the capture gets
+//   sends bytes           the same bytes, at once               DATA
+//   sends FIN             FIN, and may go on sending            FIN
+//   resets                the bytes before it, then a reset     RESET
+//   sends FIN and resets  the bytes, FIN, then a reset          FIN, RESET
+//   stops reading         no room to send
+//   cannot be reached     a reset                               CONNECT_FAILED
+#pragma once
+
+#include "wire/net/address.h"
+#include "wire/tee/journal.h"
+
+// What all relays share. The owner sets the first group and zeroes the rest.
+typedef struct {
+    uv_loop_t *loop;
+    Journal *journal;
+    void *owner;
+    void (*on_dialled)(void *owner, const Address *upstream, int cause); // 0 or an errno value
+    void (*on_closed)(void *owner);
+
+    GQueue open;
+    uint64_t count;    // of all that there have been
+    uint64_t bytes[2]; // by CaptureDirection
+    size_t held_bytes; // read, and waiting for a slow side
+} Relays;
+
+// Takes over `fd`, a client that has just been accepted on `local`. `upstream` is resolved, and
+// outlives the relay.
+void relay_start(Relays *relays, int fd, const SocketAddress *client, const SocketAddress *local,
+                 Address *upstream);
+
+// Whether no connection is visibly in the middle of something.
+bool relays_at_rest(const Relays *relays);
+
+// A side that is still owed bytes gets a reset, so that it cannot take what it has for the whole.
+void relays_close_all(Relays *relays);

@@ -1,0 +1,185 @@
+#include "wire/tee/spool.h"
+
+#include "wire/capture/abandon.h"
+
+#include <uv.h>
+
+enum {
+    POOL_BYTES = 24 * 1024 * 1024,
+    POOL_BLOCKS_MAX = 1024,
+    DIRECT_SIZE_MIN = 512 * 1024,
+    DIRECT_BACKLOG_MAX = 8
+};
+
+// The kernel holds a writer back for up to 200 ms at a time when a healthy disk is merely busy.
+static const gint64 STALL_US = (gint64)2 * G_USEC_PER_SEC;
+static const gint64 LAST_WAIT_US = (gint64)8 * G_USEC_PER_SEC;
+static const gint64 SLOW_DIRECT_US = G_USEC_PER_SEC / 25;
+static const gint64 DIRECT_REST_US = (gint64)5 * G_USEC_PER_SEC;
+
+struct Spool {
+    CaptureFile *file;  // the writer thread's
+    gint64 direct_from; // likewise
+    size_t block_capacity;
+    uv_thread_t thread;
+
+    uv_mutex_t lock; // guards all below
+    uv_cond_t queued;
+    uv_cond_t written;
+    GQueue queue;      // the head stays here while it is being written
+    GQueue spare;      // the most recently used first, which is still in the processor's cache
+    size_t unmade;     // blocks that the pool may yet allocate
+    gint64 busy_since; // when the current write began; 0 between writes
+    bool impatient;    // the disk stalled, and is not waited for until it has caught up
+    bool finishing;
+    bool finished;
+    SpoolStatus status;
+};
+
+static void count_loss(Spool *spool, const CaptureBlock *block, const char *cause) {
+    spool->status.lost_blocks++;
+    spool->status.lost_bytes += block->data_size;
+    spool->status.losing = true;
+    g_strlcpy(spool->status.cause, cause, sizeof spool->status.cause);
+}
+
+// Filling the page cache costs more than all the rest of the recorder's work on a heavy stream, so
+// that goes straight to a disk that keeps up. For one that does not, the cache takes the strain.
+static AppendMode choose_mode(const Spool *spool, const CaptureBlock *block) {
+    bool keeping_up =
+        spool->queue.length <= DIRECT_BACKLOG_MAX && spool->busy_since >= spool->direct_from;
+    return keeping_up && block->size >= DIRECT_SIZE_MIN ? APPEND_DIRECT : APPEND_CACHED;
+}
+
+// Called with the lock, which it lets go while it writes.
+static void write_head(Spool *spool) {
+    CaptureBlock *block = g_queue_peek_head(&spool->queue);
+    bool lost_before = spool->status.lost_blocks > 0;
+    spool->busy_since = g_get_monotonic_time();
+    AppendMode mode = choose_mode(spool, block);
+    uv_mutex_unlock(&spool->lock);
+
+    g_autoptr(GError) error = NULL;
+    if (!capture_file_append(spool->file, block, mode, &error) || lost_before)
+        capture_file_mark_loss(spool->file);
+
+    uv_mutex_lock(&spool->lock);
+    gint64 now = g_get_monotonic_time();
+    if (mode == APPEND_DIRECT && now - spool->busy_since > SLOW_DIRECT_US)
+        spool->direct_from = now + DIRECT_REST_US;
+    spool->busy_since = 0;
+    g_queue_push_head_link(&spool->spare, g_queue_pop_head_link(&spool->queue));
+    if (error) {
+        count_loss(spool, block, error->message);
+    } else if (g_queue_is_empty(&spool->queue)) {
+        spool->impatient = false;
+        spool->status.losing = false;
+    }
+    uv_cond_signal(&spool->written);
+}
+
+static void write_blocks(void *argument) {
+    Spool *spool = argument;
+    uv_mutex_lock(&spool->lock);
+    while (!spool->finishing || !g_queue_is_empty(&spool->queue)) {
+        if (g_queue_is_empty(&spool->queue))
+            uv_cond_wait(&spool->queued, &spool->lock);
+        else
+            write_head(spool);
+    }
+    spool->finished = true;
+    uv_cond_signal(&spool->written);
+    uv_mutex_unlock(&spool->lock);
+}
+
+Spool *spool_start(CaptureFile *file, CaptureBlock **block) {
+    Spool *spool = g_new0(Spool, 1);
+    spool->file = file;
+    spool->block_capacity = capture_file_block_capacity(file);
+    spool->unmade = MIN(POOL_BYTES / spool->block_capacity, POOL_BLOCKS_MAX) - 1;
+    *block = capture_block_new(spool->block_capacity);
+    if (uv_mutex_init(&spool->lock) || uv_cond_init(&spool->queued) ||
+        uv_cond_init(&spool->written) || uv_thread_create(&spool->thread, write_blocks, spool))
+        g_error("cannot start the writer thread");
+    return spool;
+}
+
+// False if nothing was written in that time.
+static bool wait_for_disk(Spool *spool, gint64 patience_us) {
+    return uv_cond_timedwait(&spool->written, &spool->lock, (uint64_t)patience_us * 1000) == 0;
+}
+
+static CaptureBlock *take_spare(Spool *spool) {
+    if (g_queue_is_empty(&spool->spare) && spool->unmade) {
+        spool->unmade--;
+        return capture_block_new(spool->block_capacity);
+    }
+    while (g_queue_is_empty(&spool->spare) && !spool->impatient) {
+        if (!wait_for_disk(spool, STALL_US))
+            spool->impatient = g_queue_is_empty(&spool->spare);
+    }
+    return g_queue_pop_head(&spool->spare);
+}
+
+CaptureBlock *spool_exchange(Spool *spool, CaptureBlock *filled) {
+    uint64_t next_event = capture_block_next_event(filled);
+    uv_mutex_lock(&spool->lock);
+    CaptureBlock *empty = take_spare(spool);
+    if (empty) {
+        g_queue_push_tail(&spool->queue, filled);
+    } else {
+        count_loss(spool, filled, "the disk has stalled");
+        empty = filled;
+    }
+    uv_mutex_unlock(&spool->lock);
+    uv_cond_signal(&spool->queued);
+    capture_block_reset(empty, next_event);
+    return empty;
+}
+
+bool spool_is_idle(Spool *spool) {
+    uv_mutex_lock(&spool->lock);
+    bool idle = g_queue_is_empty(&spool->queue);
+    uv_mutex_unlock(&spool->lock);
+    return idle;
+}
+
+SpoolStatus spool_status(Spool *spool) {
+    uv_mutex_lock(&spool->lock);
+    SpoolStatus status = spool->status;
+    status.stalled = spool->busy_since && g_get_monotonic_time() - spool->busy_since > STALL_US;
+    uv_mutex_unlock(&spool->lock);
+    return status;
+}
+
+static void spool_free(Spool *spool) {
+    uv_thread_join(&spool->thread);
+    uv_cond_destroy(&spool->written);
+    uv_cond_destroy(&spool->queued);
+    uv_mutex_destroy(&spool->lock);
+    g_queue_clear_full(&spool->spare, (GDestroyNotify)capture_block_free);
+    capture_file_free(spool->file);
+    g_free(spool);
+}
+
+SpoolStatus spool_finish(Spool *spool, CaptureBlock *last) {
+    uv_mutex_lock(&spool->lock);
+    g_queue_push_tail(&spool->queue, last);
+    spool->finishing = true;
+    uv_cond_signal(&spool->queued);
+    while (!spool->finished && wait_for_disk(spool, LAST_WAIT_US)) {
+    }
+    for (const GList *link = spool->queue.head; link; link = link->next)
+        count_loss(spool, link->data, "the disk has stalled");
+    SpoolStatus status = spool->status;
+    bool finished = spool->finished;
+    uv_mutex_unlock(&spool->lock);
+    if (finished) {
+        spool_free(spool);
+    } else {
+        // A thread that is stuck in a write keeps the spool until the process ends.
+        pthread_detach(spool->thread);
+        capture_abandon(capture_file_path(spool->file));
+    }
+    return status;
+}

@@ -1,0 +1,30 @@
+// Accepts clients on each route and relays them. It takes no more than it has descriptors for: the
+// others wait in the kernel's queue. It tells the user when an upstream goes and comes back.
+#pragma once
+
+#include "wire/tee/notices.h"
+#include "wire/tee/relay.h"
+#include "wire/tee/route.h"
+
+typedef struct {
+    Relays relays;
+    uint64_t failed_connects;
+
+    Notices *notices;
+    GArray *routes;
+    GArray *gates;           // one for each listening socket
+    GHashTable *unreachable; // the upstreams whose latest connection failed
+    size_t descriptors;      // in use without any connection
+    uv_timer_t retry;
+    bool paused;
+    bool told_of_pause;
+} Tee;
+
+// The journal, the notices and the routes outlive the tee.
+void tee_start(Tee *tee, uv_loop_t *loop, GArray *routes, Journal *journal, Notices *notices);
+
+// Takes in the clients that are already waiting, and no more. Open connections go on.
+void tee_stop_listening(Tee *tee);
+
+// Once the loop has ended.
+void tee_clear(Tee *tee);
