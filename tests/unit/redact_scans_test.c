@@ -1,5 +1,5 @@
 // The scans that take several bytes at a step miss nothing at a step's edge.
-#include "decode/values/sieve.h"
+#include "decode/values/name_filter.h"
 #include "sanitise/redact/secrets.h"
 
 #include <setjmp.h>
@@ -33,15 +33,15 @@ static void test_the_last_wanted_key_is_found_among_keys_that_end_like_it(void *
     (void)state;
     static char letters[] = "abcdefghijklmnopqrstu";
     for (char *key = letters + 1; key[1]; key++) {
-        g_autofree Sieve *sieve = g_new0(Sieve, 1);
-        sieve->wants = is_same;
-        sieve->context = key;
+        g_autofree NameFilter *filter = g_new0(NameFilter, 1);
+        filter->wants = is_same;
+        filter->context = key;
         for (int padding = 0; padding < 70; padding++) {
             g_autoptr(GString) text = g_string_new(NULL);
             g_string_printf(text, "{\"%s\":1,\"%s\":2,\"%s\":", key, key - 1, key);
             size_t horizon = text->len;
             g_string_append_printf(text, "3,\"%s\":4,%*s\"%s\":5}", key - 1, padding, "", key + 1);
-            assert_int_equal(sieve_horizon(sieve, span_of_buffer(text)), horizon);
+            assert_int_equal(name_filter_horizon(filter, span_of_buffer(text)), horizon);
         }
     }
 }

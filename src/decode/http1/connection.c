@@ -14,7 +14,7 @@ HttpConnection *http_connection_new(bool exact) {
 static void clear_stream(Stream *stream) {
     opening_clear(&stream->opening);
     framer_clear(&stream->framer);
-    hunter_reset(&stream->hunter);
+    resync_reset(&stream->resync);
 }
 
 void http_connection_free(HttpConnection *connection) {
@@ -100,7 +100,7 @@ void http_connection_gap(HttpConnection *connection, HttpSide from, uint64_t los
         stream->state = STREAM_AT_BOUNDARY;
     if (keeps_framing || is_counted)
         return;
-    stream_give_up(stream, STREAM_HUNTING);
+    stream_give_up(stream, STREAM_RESYNCING);
     if (connection->has_line)
         stream_note_unplaced(connection, stream);
     stream->after_gap = true;

@@ -1,7 +1,7 @@
 // Collects the line at a boundary between messages, until it is known to be a start line or not.
 #pragma once
 
-#include "decode/http1/hunter.h"
+#include "decode/http1/resync.h"
 #include "decode/http1/syntax.h"
 
 typedef enum {

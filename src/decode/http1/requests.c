@@ -65,7 +65,7 @@ static void feed_opening(HttpConnection *connection, Span *bytes, ReadPart part)
         reserve(connection, part.event);
     if (verdict == OPENING_REFUSED) {
         close_request(connection);
-        stream_start_hunting(stream, quarry(connection));
+        stream_start_resync(stream, quarry(connection));
     } else if (verdict == OPENING_ACCEPTED && is_http2_preface(&parsed)) {
         close_request(connection);
         connection->is_http2 = true;
@@ -83,13 +83,13 @@ static void feed_message(HttpConnection *connection, Span *bytes, HttpEvent even
     if (connection->is_tunnel)
         stream->state = STREAM_OPAQUE;
     else
-        stream->state = stream->framer.state == FRAMER_DONE ? STREAM_AT_BOUNDARY : STREAM_HUNTING;
+        stream->state = stream->framer.state == FRAMER_DONE ? STREAM_AT_BOUNDARY : STREAM_RESYNCING;
 }
 
-static void feed_hunter(HttpConnection *connection, Span *bytes, ReadPart part) {
+static void feed_resync(HttpConnection *connection, Span *bytes, ReadPart part) {
     Stream *stream = &connection->client;
     Find find;
-    if (!hunter_feed(&stream->hunter, quarry(connection), bytes, part, &find))
+    if (!resync_feed(&stream->resync, quarry(connection), bytes, part, &find))
         return;
     MessageStart start = {.line = find.bytes, .first = find.first.event, .now = part.event};
     if (request_line_parse(find.bytes, &start.parsed)) {
@@ -99,7 +99,7 @@ static void feed_hunter(HttpConnection *connection, Span *bytes, ReadPart part) 
     } else {
         stream->unplaced += find.skipped + find.bytes.len;
     }
-    hunter_reset(&stream->hunter);
+    resync_reset(&stream->resync);
 }
 
 // A client that asked before sending its body, and was refused, may go on without sending it.
@@ -131,7 +131,7 @@ void requests_feed(HttpConnection *connection, Span bytes, HttpEvent event) {
     if (stream->state == STREAM_AT_BOUNDARY && begins_with_known_method(bytes) &&
         holds_stray_word(stream)) {
         close_request(connection);
-        stream_start_hunting(stream, quarry(connection));
+        stream_start_resync(stream, quarry(connection));
     }
     for (const char *first = bytes.ptr; bytes.len;) {
         ReadPart part = {event, bytes.ptr == first};
@@ -139,8 +139,8 @@ void requests_feed(HttpConnection *connection, Span bytes, HttpEvent event) {
             feed_opening(connection, &bytes, part);
         } else if (stream->state == STREAM_IN_MESSAGE) {
             feed_message(connection, &bytes, event);
-        } else if (stream->state == STREAM_HUNTING) {
-            feed_hunter(connection, &bytes, part);
+        } else if (stream->state == STREAM_RESYNCING) {
+            feed_resync(connection, &bytes, part);
         } else {
             stream->unplaced += bytes.len;
             return;
@@ -158,7 +158,7 @@ void requests_cut(HttpConnection *connection, Cut cause) {
         connection->body_refused = body_was_refused(stream);
         framer_cut(&stream->framer, cause);
     } else if (stream->state == STREAM_AT_BOUNDARY && stream->current) {
-        stream_start_hunting(stream, quarry(connection));
+        stream_start_resync(stream, quarry(connection));
     }
     close_request(connection);
 }

@@ -145,7 +145,7 @@ static void feed_message(HttpConnection *connection, Span *bytes, HttpEvent even
     const Message *message = framer->message;
     if (!framer_feed(framer, bytes, event))
         return;
-    stream->state = framer->state == FRAMER_DONE ? STREAM_AT_BOUNDARY : STREAM_HUNTING;
+    stream->state = framer->state == FRAMER_DONE ? STREAM_AT_BOUNDARY : STREAM_RESYNCING;
     if (!message) // it was cut earlier, and its rest has been passed over
         return;
     if (connection->exact && opens_tunnel(stream->current->transaction, message->status)) {
@@ -167,7 +167,7 @@ static void begin_headless(HttpConnection *connection, ReadPart first, Doubt dou
     Span held = opening_held(&stream->opening);
     framer_feed(&stream->framer, &held, stream->opening.last);
     if (doubt == DOUBT_HEADLESS)
-        stream_start_hunting(stream, (Quarry){.from = HTTP_SERVER});
+        stream_start_resync(stream, (Quarry){.from = HTTP_SERVER});
     opening_reset(&stream->opening);
 }
 
@@ -204,7 +204,7 @@ static void begin_forbidden_body(HttpConnection *connection) {
     } else {
         connection->forbidden_len = 0;
         connection->forbidden_chunks = false;
-        stream_start_hunting(stream, quarry(connection));
+        stream_start_resync(stream, quarry(connection));
     }
 }
 
@@ -222,7 +222,7 @@ static void place_other_bytes(HttpConnection *connection) {
     else if (may_answer && first.at_start)
         begin_headless(connection, first, DOUBT_HEADLESS);
     else
-        stream_start_hunting(stream, quarry(connection));
+        stream_start_resync(stream, quarry(connection));
 }
 
 static void feed_opening(HttpConnection *connection, Span *bytes, ReadPart part) {
@@ -246,12 +246,12 @@ static void feed_surplus(HttpConnection *connection, Span *bytes) {
         connection->server.state = STREAM_AT_BOUNDARY;
 }
 
-static void feed_hunter(HttpConnection *connection, Span *bytes, ReadPart part) {
+static void feed_resync(HttpConnection *connection, Span *bytes, ReadPart part) {
     Stream *stream = &connection->server;
     bool headless = connection->doubt == DOUBT_HEADLESS;
     Span fed = *bytes;
     Find find;
-    if (!hunter_feed(&stream->hunter, headless ? (Quarry){.from = HTTP_SERVER} : quarry(connection),
+    if (!resync_feed(&stream->resync, headless ? (Quarry){.from = HTTP_SERVER} : quarry(connection),
                      bytes, part, &find)) {
         if (headless)
             framer_feed(&stream->framer, &fed, part.event);
@@ -265,7 +265,7 @@ static void feed_hunter(HttpConnection *connection, Span *bytes, ReadPart part) 
     status_line_parse(start.line, &start.parsed);
     begin_response(connection, start, find.first.at_start ? DOUBT_NONE : DOUBT_QUOTED);
     feed_message(connection, &find.bytes, part.event);
-    hunter_reset(&stream->hunter);
+    resync_reset(&stream->resync);
 }
 
 // What a server writes first after a new request is its answer, if it can be one. That outweighs
@@ -286,7 +286,7 @@ static void reconsider(HttpConnection *connection, Span bytes) {
         }
     } else if (stream->state == STREAM_IN_SURPLUS && newly_asked && has_status) {
         stream->state = STREAM_AT_BOUNDARY;
-    } else if (stream->state == STREAM_HUNTING && newly_asked && !stream->after_gap &&
+    } else if (stream->state == STREAM_RESYNCING && newly_asked && !stream->after_gap &&
                !stream->current && !version_is_http1(request->version)) {
         stream_give_up(stream, STREAM_AT_BOUNDARY);
     }
@@ -304,8 +304,8 @@ void responses_feed(HttpConnection *connection, Span bytes, HttpEvent event) {
             feed_message(connection, &bytes, event);
         } else if (stream->state == STREAM_IN_SURPLUS) {
             feed_surplus(connection, &bytes);
-        } else if (stream->state == STREAM_HUNTING) {
-            feed_hunter(connection, &bytes, part);
+        } else if (stream->state == STREAM_RESYNCING) {
+            feed_resync(connection, &bytes, part);
         } else {
             stream->unplaced += bytes.len;
             return;
@@ -328,7 +328,7 @@ void responses_cut(HttpConnection *connection, Cut cause) {
     if (in_status_line)
         begin_cut_status_line(connection);
     if (connection->doubt == DOUBT_HEADLESS) {
-        hunter_reset(&stream->hunter);
+        resync_reset(&stream->resync);
         stream->state = STREAM_IN_MESSAGE;
     }
     connection->doubt = DOUBT_NONE;
@@ -339,6 +339,6 @@ void responses_cut(HttpConnection *connection, Cut cause) {
     // A close does not make "HTTP/1." a whole reply.
     framer_cut(&stream->framer, in_status_line && cause == CUT_BY_FIN ? CUT_BY_EARLY_FIN : cause);
     if (in_status_line)
-        stream->state = STREAM_HUNTING;
+        stream->state = STREAM_RESYNCING;
     close_response(connection, message);
 }

@@ -27,7 +27,7 @@ typedef enum {
     STREAM_AT_BOUNDARY,
     STREAM_IN_MESSAGE,
     STREAM_IN_SURPLUS, // of a known length: a body where HTTP allows none
-    STREAM_HUNTING,
+    STREAM_RESYNCING,
     STREAM_OPAQUE, // a tunnel or another protocol, which is only counted
     STREAM_CLOSED
 } StreamState;
@@ -37,7 +37,7 @@ typedef struct {
     StreamState state;
     Opening opening;
     Framer framer;
-    Hunter hunter;
+    Resync resync;
     Exchange *current;  // whose message is being read, if any
     Exchange *previous; // whose message began last, unless it has been taken
     bool after_gap;     // no message has begun since one
@@ -95,8 +95,8 @@ Transaction *exchange_notes(HttpConnection *connection, Exchange *exchange);
 
 // Counts the stream's unplaced bytes in an anomaly on its previous message.
 void stream_note_unplaced(HttpConnection *connection, Stream *stream);
-// Hands what the opening holds to the hunter.
-void stream_start_hunting(Stream *stream, Quarry quarry);
+// Hands what the opening holds to the resync.
+void stream_start_resync(Stream *stream, Quarry quarry);
 // Stops looking for messages, and counts what was held for that.
 void stream_give_up(Stream *stream, StreamState state);
 

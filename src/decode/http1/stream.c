@@ -22,16 +22,16 @@ void stream_note_unplaced(HttpConnection *connection, Stream *stream) {
                          sender);
 }
 
-void stream_start_hunting(Stream *stream, Quarry quarry) {
+void stream_start_resync(Stream *stream, Quarry quarry) {
     // No line with text has ended in these bytes, so they hold nothing to find yet.
     Span held = opening_held(&stream->opening);
     Find nothing;
-    hunter_feed(&stream->hunter, quarry, &held, stream->opening.first, &nothing);
+    resync_feed(&stream->resync, quarry, &held, stream->opening.first, &nothing);
     opening_reset(&stream->opening);
-    stream->state = STREAM_HUNTING;
+    stream->state = STREAM_RESYNCING;
 }
 
 void stream_give_up(Stream *stream, StreamState state) {
-    stream->unplaced += opening_reset(&stream->opening) + hunter_reset(&stream->hunter);
+    stream->unplaced += opening_reset(&stream->opening) + resync_reset(&stream->resync);
     stream->state = state;
 }

@@ -47,7 +47,7 @@ static bool is_url(Span text) {
 
 void walk_text(const Scope *scope) {
     // A path with no syntax has only nameless segments.
-    bool path = span_at(scope->text, 0) == '/' && !scope->walker->sieve;
+    bool path = span_at(scope->text, 0) == '/' && !scope->walker->filter;
     if (scope->walker->nesting >= MAX_NESTING || !(path || holds_syntax(scope->text)))
         return;
     scope->walker->nesting++;
@@ -163,11 +163,12 @@ void walk_field(const Field *field, ValueVisitor visit, void *context) {
     walk_field_sparsely(field, NULL, visit, context);
 }
 
-void walk_field_sparsely(const Field *field, Sieve *sieve, ValueVisitor visit, void *context) {
-    if (sieve && field->part != PART_BODY && !holds_syntax(*field->bytes) &&
-        !(field->name.len && sieve_wants(sieve, field->name)))
+void walk_field_sparsely(const Field *field, NameFilter *filter, ValueVisitor visit,
+                         void *context) {
+    if (filter && field->part != PART_BODY && !holds_syntax(*field->bytes) &&
+        !(field->name.len && name_filter_wants(filter, field->name)))
         return;
-    Walker walker = {.field = field, .sieve = sieve, .visit = visit, .context = context};
+    Walker walker = {.field = field, .filter = filter, .visit = visit, .context = context};
     g_auto(Layer) layer = field_open_layer(field);
     Scope scope = {&walker, &layer, NULL, layer.text};
     switch (field->part) {
@@ -183,9 +184,9 @@ void walk_field_sparsely(const Field *field, Sieve *sieve, ValueVisitor visit, v
                     scope.text, ESCAPING_NONE);
         break;
     case PART_BODY:
-        if (sieve && byte_in(span_at(layer.text, 0), "{[")) {
+        if (filter && byte_in(span_at(layer.text, 0), "{[")) {
             walker.sifted = &layer;
-            walker.horizon = layer.text.ptr + sieve_horizon(sieve, layer.text);
+            walker.horizon = layer.text.ptr + name_filter_horizon(filter, layer.text);
         }
         walk_content(&scope, headers_find(&field->message->headers, SPAN("Content-Type")));
         break;

@@ -7,7 +7,7 @@
 
 #include "decode/values/field.h"
 #include "decode/values/layer.h"
-#include "decode/values/sieve.h"
+#include "decode/values/name_filter.h"
 
 typedef enum {
     VALUE_HEADER, // or a trailer
@@ -48,8 +48,8 @@ typedef const void *(*ValueVisitor)(const Value *value, void *context);
 void walk_field(const Field *field, ValueVisitor visit, void *context);
 
 // The same, but faster: it may leave out a value that inherits nothing, unless it is a cookie, a
-// URL's user info, or has a name that the sieve wants.
-void walk_field_sparsely(const Field *field, Sieve *sieve, ValueVisitor visit, void *context);
+// URL's user info, or has a name that the filter wants.
+void walk_field_sparsely(const Field *field, NameFilter *filter, ValueVisitor visit, void *context);
 
 // `message` may be NULL.
 void walk_message(Message *message, Role role, ValueVisitor visit, void *context);

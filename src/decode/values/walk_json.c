@@ -164,7 +164,8 @@ static bool skim_children(Reader *reader, char closer, size_t *index) {
             if (span_at(text, at) != '"')
                 return false;
             JsonString key = json_scan_string(text, at);
-            if (key.holds || span_at(text, key.end) != ':' || sieve_wants(walker->sieve, key.raw))
+            if (key.holds || span_at(text, key.end) != ':' ||
+                name_filter_wants(walker->filter, key.raw))
                 return false;
             at = key.end + 1;
         }
@@ -183,7 +184,7 @@ static bool read_children(Reader *reader, const Value *container, const void *in
     Value child = scope_value(reader->scope, VALUE_LITERAL, SPAN_ABSENT, 0);
     child.parent = container;
     child.inherited = inherited;
-    bool skims = reader->scope->walker->sieve && !inherited;
+    bool skims = reader->scope->walker->filter && !inherited;
     for (;; child.index++) {
         if (!reader->marked && scope_is_past_horizon(reader->scope, reader->at))
             return false;

@@ -6,7 +6,7 @@
 
 typedef struct {
     const Field *field;
-    Sieve *sieve; // NULL to visit everything
+    NameFilter *filter; // NULL to visit everything
     ValueVisitor visit;
     void *context;
     unsigned nesting; // of text within text

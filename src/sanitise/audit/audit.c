@@ -46,7 +46,7 @@ bool audit_run(Audit *audit, const GPtrArray *paths, GError **error) {
         if (!check_corpus(audit, &lines, error))
             return false;
     }
-    check_custody(audit);
+    check_file_permissions(audit);
     if (audit->findings)
         audit_say(audit, "%zu finding%s: do not commit %s as %s.", audit->findings,
                   plural(audit->findings), names->str, paths->len == 1 ? "it is" : "they are");

@@ -10,7 +10,7 @@ bool check_contents(Audit *audit, uint64_t *lines, GError **error);
 bool check_against_captures(Audit *audit, GError **error);
 
 // Whether git or other users have the captures.
-void check_custody(Audit *audit);
+void check_file_permissions(Audit *audit);
 
 // Each appends one escaped line. A finding is also counted.
 void audit_finding(Audit *audit, const char *format, ...) G_GNUC_PRINTF(2, 3);

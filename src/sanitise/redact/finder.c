@@ -21,7 +21,7 @@ struct Finder {
     FindVisitor visit;
     void *context;
     bool too_deep;
-    Sieve sieve;
+    NameFilter filter;
 };
 
 static bool name_matters(Span name, void *names) {
@@ -31,8 +31,8 @@ static bool name_matters(Span name, void *names) {
 Finder *finder_new(const Rules *rules) {
     Finder *finder = g_new0(Finder, 1);
     finder->names = names_new(rules);
-    finder->sieve.wants = name_matters;
-    finder->sieve.context = finder->names;
+    finder->filter.wants = name_matters;
+    finder->filter.context = finder->names;
     finder->has_pointers = names_have_pointers(finder->names);
     finder->met = g_hash_table_new(NULL, NULL);
     finder->pointer = g_string_new(NULL);
@@ -189,7 +189,7 @@ bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *
     finder->visit = visit;
     finder->context = context;
     finder->too_deep = false;
-    walk_field_sparsely(field, finder->has_pointers ? NULL : &finder->sieve, judge, finder);
+    walk_field_sparsely(field, finder->has_pointers ? NULL : &finder->filter, judge, finder);
     if (finder->wanted_formats)
         formats_search(field, finder->wanted_formats, judge_format, finder);
     return !finder->too_deep;

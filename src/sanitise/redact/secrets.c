@@ -1,4 +1,4 @@
-// The search has three sieves. Every fourth position is tried against the five-byte pieces near
+// The search has three filters. Every fourth position is tried against the five-byte pieces near
 // the starts of secrets. The positions that pass ask a Bloom filter whether any secret starts with
 // their eight bytes. If one may, the text is looked up at each length that such secrets have.
 #include "sanitise/redact/secrets.h"

@@ -4,25 +4,25 @@
 #include "core/base/span.h"
 
 enum {
-    SIEVE_SLOT_BITS = 9
+    NAME_FILTER_SLOT_BITS = 9
 };
 
 // A key's bytes from its opening quote on, if they fit.
 typedef struct {
     uint64_t last;
     uint64_t before;
-} SieveKey;
+} NameFilterKey;
 
 // Set `wants` and `context`, and leave the rest zeroed. `wants` must always answer the same.
 typedef struct {
     bool (*wants)(Span name, void *context);
     void *context;
-    SieveKey unwanted[1 << SIEVE_SLOT_BITS];
-} Sieve;
+    NameFilterKey unwanted[1 << NAME_FILTER_SLOT_BITS];
+} NameFilter;
 
 // Cookie headers are always wanted, for what is inside them.
-bool sieve_wants(const Sieve *sieve, Span name);
+bool name_filter_wants(const NameFilter *filter, Span name);
 
 // An offset in JSON-like `text` past which no wanted name, nor anything that could hide one,
 // stands.
-size_t sieve_horizon(Sieve *sieve, Span text);
+size_t name_filter_horizon(NameFilter *filter, Span text);

@@ -1,4 +1,4 @@
-#include "decode/values/sieve.h"
+#include "decode/values/name_filter.h"
 
 #include "decode/values/json.h"
 #include "decode/values/walker.h"
@@ -24,13 +24,13 @@ static inline uint64_t block_bits(Block block) {
 }
 #endif
 
-bool sieve_wants(const Sieve *sieve, Span name) {
-    return names_cookies(name) || sieve->wants(name, sieve->context);
+bool name_filter_wants(const NameFilter *filter, Span name) {
+    return names_cookies(name) || filter->wants(name, filter->context);
 }
 
-static inline SieveKey *slot_for(Sieve *sieve, SieveKey key) {
-    return &sieve
-                ->unwanted[(key.last + key.before) * 0x9e3779b97f4a7c15U >> (64 - SIEVE_SLOT_BITS)];
+static inline NameFilterKey *slot_for(NameFilter *filter, NameFilterKey key) {
+    return &filter->unwanted[(key.last + key.before) * 0x9e3779b97f4a7c15U >>
+                             (64 - NAME_FILTER_SLOT_BITS)];
 }
 
 // The bytes of `word` from its last quote on, reversed, or 0 if it has none. Finding the highest
@@ -45,14 +45,14 @@ static inline uint64_t from_last_quote(uint64_t word) {
 
 // Whether the quoted name at the end of `text`, which has sixteen bytes or more, is known to be
 // unwanted. If not, `key` is what to remember it by, or zeroed if it is too long.
-static inline bool is_remembered(Sieve *sieve, Span text, SieveKey *key) {
+static inline bool is_remembered(NameFilter *filter, Span text, NameFilterKey *key) {
     uint64_t last = span_word(text, text.len - 8);
-    *key = (SieveKey){from_last_quote(last), 0};
+    *key = (NameFilterKey){from_last_quote(last), 0};
     if (!key->last) {
         key->before = from_last_quote(span_word(text, text.len - 16));
         key->last = key->before ? last : 0;
     }
-    const SieveKey *slot = slot_for(sieve, *key);
+    const NameFilterKey *slot = slot_for(filter, *key);
     return key->last && slot->last == key->last && slot->before == key->before;
 }
 
@@ -92,25 +92,27 @@ static bool is_idle_colon(Span text, size_t at) {
            span_starts_with(span_from(text, at), SPAN("://"));
 }
 
-__attribute__((noinline)) static bool ask_about_key(Sieve *sieve, Span before, SieveKey key) {
+__attribute__((noinline)) static bool ask_about_key(NameFilter *filter, Span before,
+                                                    NameFilterKey key) {
     const char *opening = memrchr(before.ptr, '"', before.len);
-    if (!opening || sieve_wants(sieve, span_from(before, (size_t)(opening - before.ptr) + 1)))
+    if (!opening ||
+        name_filter_wants(filter, span_from(before, (size_t)(opening - before.ptr) + 1)))
         return true;
-    *slot_for(sieve, key) = key;
+    *slot_for(filter, key) = key;
     return false;
 }
 
-static inline bool follows_wanted_name(Sieve *sieve, Span text, size_t colon) {
+static inline bool follows_wanted_name(NameFilter *filter, Span text, size_t colon) {
     if (G_UNLIKELY(colon == 0 || text.ptr[colon - 1] != '"'))
         return !is_idle_colon(text, colon);
-    SieveKey key = {0};
+    NameFilterKey key = {0};
     Span before = span_slice(text, 0, colon - 1);
-    if (G_LIKELY(colon > 2 * sizeof key.last && is_remembered(sieve, before, &key)))
+    if (G_LIKELY(colon > 2 * sizeof key.last && is_remembered(filter, before, &key)))
         return false;
-    return ask_about_key(sieve, before, key);
+    return ask_about_key(filter, before, key);
 }
 
-size_t sieve_horizon(Sieve *sieve, Span text) {
+size_t name_filter_horizon(NameFilter *filter, Span text) {
     int nesting = 0;
     for (size_t end = text.len; end > 0;) {
         size_t start = end - MIN(end, STRETCH);
@@ -128,7 +130,7 @@ size_t sieve_horizon(Sieve *sieve, Span text) {
         size_t horizon = 0;
         for (uint64_t colons = stretch.colons; colons; colons &= colons - 1) {
             size_t colon = start + (unsigned)__builtin_ctzll(colons);
-            if (follows_wanted_name(sieve, text, colon))
+            if (follows_wanted_name(filter, text, colon))
                 horizon = colon + 1;
         }
         if (horizon)

@@ -49,7 +49,7 @@ static void check_tracking(Audit *audit) {
     }
 }
 
-void check_custody(Audit *audit) {
+void check_file_permissions(Audit *audit) {
     g_autofree char *raw = layout_raw(audit->dir);
     g_autofree char *replays = layout_replays(audit->dir);
     check_modes(audit, raw);

@@ -19,11 +19,11 @@ typedef struct {
 
 typedef struct {
     uint64_t skipped; // bytes before the message
-    Span bytes;       // its start line and perhaps its headers; valid until the hunter is reset
+    Span bytes;       // its start line and perhaps its headers; valid until the resync is reset
     ReadPart first;
 } Find;
 
-// A zeroed Hunter is ready. It holds a bounded number of bytes.
+// A zeroed Resync is ready. It holds a bounded number of bytes.
 typedef struct {
     GString *held;
     GArray *marks;   // where in `held` each read begins
@@ -31,10 +31,10 @@ typedef struct {
     size_t line_start;
     bool has_candidate; // a status line in the middle of a read, whose headers are being checked
     size_t candidate;
-} Hunter;
+} Resync;
 
 // Takes bytes off `bytes`, up to the end of what it finds. Reset it after a find.
-bool hunter_feed(Hunter *hunter, Quarry quarry, Span *bytes, ReadPart part, Find *find);
+bool resync_feed(Resync *resync, Quarry quarry, Span *bytes, ReadPart part, Find *find);
 
 // Returns the number of bytes that it was fed.
-uint64_t hunter_reset(Hunter *hunter);
+uint64_t resync_reset(Resync *resync);
