@@ -1,7 +1,7 @@
 #include "analyse/compare/findings.h"
 
 #include "analyse/compare/secrecy.h"
-#include "sanitise/redact/placeholder.h"
+#include "core/message/placeholder.h"
 
 enum {
     MOST_DIFFERENCES = 1000, // that are listed for one transaction

@@ -4,8 +4,8 @@
 #include "analyse/compare/words.h"
 #include "core/base/terminal.h"
 #include "core/base/words.h"
+#include "decode/values/randomness.h"
 #include "model/operation/endpoint.h"
-#include "sanitise/redact/randomness.h"
 
 static Span without_line_break(Span line) {
     line.len -= span_ends_with(line, SPAN("\n"));

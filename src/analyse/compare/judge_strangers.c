@@ -3,7 +3,7 @@
 #include "analyse/compare/judge.h"
 
 #include "analyse/compare/words.h"
-#include "sanitise/redact/randomness.h"
+#include "decode/values/randomness.h"
 
 static void note_lost(Judge *judge, const Place *place, const JsonNode *node) {
     bool is_whole = !tree_is_container(node) && secrecy_holds(&judge->expected, place, node->text);

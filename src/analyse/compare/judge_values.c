@@ -2,9 +2,9 @@
 // volatile value or an id.
 #include "analyse/compare/judge.h"
 
+#include "core/message/placeholder.h"
+#include "decode/values/randomness.h"
 #include "model/operation/endpoint.h"
-#include "sanitise/redact/placeholder.h"
-#include "sanitise/redact/randomness.h"
 
 void judge_learn(Judge *judge, const Place *place, unsigned treatment, bool lasting) {
     if (place->kind == PLACE_WORD)

@@ -2,7 +2,7 @@
 #include "analyse/compare/judge.h"
 
 #include "analyse/compare/words.h"
-#include "sanitise/redact/placeholder.h"
+#include "core/message/placeholder.h"
 
 typedef struct {
     Judge *judge;

@@ -1,7 +1,7 @@
 #include "analyse/compare/noise_rules.h"
 
 #include "analyse/compare/secrecy.h"
-#include "sanitise/redact/placeholder.h"
+#include "core/message/placeholder.h"
 
 typedef struct {
     Arena *arena;

@@ -1,7 +1,7 @@
 // The parts of an answer: its status, interim responses, headers, body and trailers.
 #include "analyse/compare/pairing_parts.h"
 
-#include "sanitise/redact/placeholder.h"
+#include "core/message/placeholder.h"
 
 static Place part(Span where) {
     return (Place){.kind = PLACE_PART, .key = where};

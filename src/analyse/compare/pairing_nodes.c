@@ -1,7 +1,7 @@
 // Trees: scalars, objects, and maps whose keys are ids.
 #include "analyse/compare/pairing_parts.h"
 
-#include "sanitise/redact/placeholder.h"
+#include "core/message/placeholder.h"
 
 enum {
     SHORTEST_RANDOM_KEY = 6,

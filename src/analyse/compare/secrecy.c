@@ -2,8 +2,8 @@
 
 #include "analyse/compare/pairing.h"
 #include "analyse/compare/words.h"
+#include "core/message/placeholder.h"
 #include "decode/values/field.h"
-#include "sanitise/redact/placeholder.h"
 
 enum {
     UNMISTAKABLE = 16, // a known secret of this length is one wherever it stands

@@ -2,8 +2,8 @@
 
 #include "analyse/compare/align.h"
 #include "analyse/compare/clock.h"
+#include "core/message/placeholder.h"
 #include "decode/values/escape.h"
-#include "sanitise/redact/placeholder.h"
 
 enum {
     SHORTEST_BASE64 = 16,

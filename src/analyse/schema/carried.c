@@ -1,8 +1,8 @@
 #include "analyse/schema/carried.h"
 
 #include "core/base/words.h"
+#include "core/message/placeholder.h"
 #include "model/operation/endpoint.h"
-#include "sanitise/redact/placeholder.h"
 
 enum {
     LONGEST_CARRIED = 8192,

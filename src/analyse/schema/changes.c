@@ -1,7 +1,7 @@
 #include "analyse/schema/changes.h"
 
 #include "analyse/schema/answer_diff.h"
-#include "sanitise/redact/placeholder.h"
+#include "core/message/placeholder.h"
 
 enum {
     KEPT_ANSWER_BYTES = 64 << 20,

@@ -1,7 +1,7 @@
 #include "analyse/schema/credentials.h"
 
 #include "analyse/schema/carried.h"
-#include "sanitise/redact/placeholder.h"
+#include "core/message/placeholder.h"
 
 typedef struct {
     const Links *links;

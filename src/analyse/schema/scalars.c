@@ -1,8 +1,8 @@
 #include "analyse/schema/scalars.h"
 
 #include "analyse/schema/ids.h"
+#include "core/message/placeholder.h"
 #include "model/operation/endpoint.h"
-#include "sanitise/redact/placeholder.h"
 
 enum {
     LONGEST_EXAMPLE = 120,

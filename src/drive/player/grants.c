@@ -2,10 +2,10 @@
 
 #include "analyse/compare/pairing.h"
 #include "analyse/compare/words.h"
+#include "core/message/placeholder.h"
+#include "decode/values/randomness.h"
 #include "drive/player/uses.h"
 #include "model/operation/endpoint.h"
-#include "sanitise/redact/placeholder.h"
-#include "sanitise/redact/randomness.h"
 
 enum {
     LONGEST_PLAIN_WORD = 12

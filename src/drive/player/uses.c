@@ -3,8 +3,8 @@
 #include "analyse/compare/pairing.h"
 #include "analyse/compare/words.h"
 #include "core/base/words.h"
+#include "core/message/placeholder.h"
 #include "model/operation/endpoint.h"
-#include "sanitise/redact/placeholder.h"
 
 enum {
     LONGEST_PLAIN_BODY = 64 * 1024 // whose words are looked at; a longer one is an upload

@@ -1,7 +1,7 @@
 #include "formats/curl/secret_places.h"
 
+#include "core/message/placeholder.h"
 #include "decode/values/spelling_names.h"
-#include "sanitise/redact/placeholder.h"
 
 typedef struct {
     Transaction *transaction;

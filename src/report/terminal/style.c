@@ -1,7 +1,7 @@
 #include "report/terminal/style.h"
 
 #include "core/base/terminal.h"
-#include "sanitise/redact/placeholder.h"
+#include "core/message/placeholder.h"
 
 static void append_inked(GString *out, Ink ink, Span text) {
     static const char *const codes[] = {

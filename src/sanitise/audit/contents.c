@@ -1,7 +1,9 @@
 #include "sanitise/audit/checks.h"
 
 #include "core/base/terminal.h"
+#include "core/message/placeholder.h"
 #include "decode/values/coding.h"
+#include "decode/values/randomness.h"
 #include "model/rules/pattern.h"
 #include "sanitise/audit/issued.h"
 #include "sanitise/audit/suspicions.h"
@@ -10,8 +12,6 @@
 #include "sanitise/redact/formats.h"
 #include "sanitise/redact/names.h"
 #include "sanitise/redact/packed.h"
-#include "sanitise/redact/placeholder.h"
-#include "sanitise/redact/randomness.h"
 #include "sanitise/redact/redactor.h"
 
 typedef struct {

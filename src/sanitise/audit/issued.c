@@ -1,8 +1,8 @@
 #include "sanitise/audit/issued.h"
 
 #include "core/base/words.h"
-#include "sanitise/redact/placeholder.h"
-#include "sanitise/redact/randomness.h"
+#include "core/message/placeholder.h"
+#include "decode/values/randomness.h"
 
 #define ID_WORDS "id ids uuid guid hash sha md digest checksum revision commit"
 

@@ -1,10 +1,10 @@
 #include "sanitise/audit/suspicions.h"
 
 #include "core/base/terminal.h"
+#include "decode/values/randomness.h"
 #include "model/rules/pattern.h"
 #include "sanitise/audit/checks.h"
 #include "sanitise/redact/formats.h"
-#include "sanitise/redact/randomness.h"
 #include "sanitise/redact/redactor.h"
 
 typedef struct {

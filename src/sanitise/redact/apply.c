@@ -2,11 +2,11 @@
 #include "sanitise/redact/state.h"
 
 #include "core/message/anomaly.h"
+#include "core/message/placeholder.h"
 #include "decode/values/json.h"
 #include "sanitise/redact/digest.h"
 #include "sanitise/redact/echo.h"
 #include "sanitise/redact/packed.h"
-#include "sanitise/redact/placeholder.h"
 
 typedef struct {
     Redactor *redactor;

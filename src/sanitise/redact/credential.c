@@ -1,7 +1,7 @@
 #include "sanitise/redact/credential.h"
 
 #include "core/base/words.h"
-#include "sanitise/redact/randomness.h"
+#include "decode/values/randomness.h"
 
 enum {
     LONGEST_SCHEME = 24,

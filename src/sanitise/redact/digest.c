@@ -1,6 +1,6 @@
 #include "sanitise/redact/digest.h"
 
-#include "sanitise/redact/randomness.h"
+#include "decode/values/randomness.h"
 
 static Span opaque_tag(Span value) {
     size_t start = span_starts_with_nocase(value, SPAN("W/")) ? 2 : 0;

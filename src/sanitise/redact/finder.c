@@ -1,10 +1,10 @@
 #include "sanitise/redact/finder.h"
 
 #include "core/base/words.h"
+#include "decode/values/randomness.h"
 #include "sanitise/redact/credential.h"
 #include "sanitise/redact/formats.h"
 #include "sanitise/redact/names.h"
-#include "sanitise/redact/randomness.h"
 
 const Rule COOKIE_RULE = {.label = SPAN_CONSTANT("cookie")};
 const Rule URL_PASSWORD_RULE = {.label = SPAN_CONSTANT("url-password")};

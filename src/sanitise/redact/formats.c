@@ -1,7 +1,7 @@
 #include "sanitise/redact/formats.h"
 
-#include "sanitise/redact/placeholder.h"
-#include "sanitise/redact/randomness.h"
+#include "core/message/placeholder.h"
+#include "decode/values/randomness.h"
 
 enum {
     LONGEST_EMAIL_USER = 64,

@@ -4,7 +4,7 @@
 #include "sanitise/redact/secrets.h"
 
 #include "core/base/arena.h"
-#include "sanitise/redact/randomness.h"
+#include "decode/values/randomness.h"
 
 enum {
     ECHO_WITHOUT_DIGIT = 16,

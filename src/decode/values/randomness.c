@@ -1,4 +1,4 @@
-#include "sanitise/redact/randomness.h"
+#include "decode/values/randomness.h"
 
 typedef struct {
     size_t digits;

@@ -1,4 +1,4 @@
-#include "sanitise/redact/placeholder.h"
+#include "core/message/placeholder.h"
 
 #define PREFIX "__REDACTED_"
 
