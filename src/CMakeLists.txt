@@ -15,6 +15,7 @@ ofcap_package(JANSSON jansson)
 ofcap_package(PCAP libpcap)
 
 ofcap_library(core/base PkgConfig::GLIB PkgConfig::XXHASH Threads::Threads m)
+ofcap_library(core/json ofcap_base)
 ofcap_library(core/message ofcap_base)
 
 ofcap_library(wire/net ofcap_base PkgConfig::UV)
@@ -23,8 +24,7 @@ ofcap_library(wire/capture ofcap_base)
 ofcap_library(wire/tee ofcap_net ofcap_capture)
 
 ofcap_library(decode/http1 ofcap_message)
-ofcap_library(decode/values ofcap_message PkgConfig::CODINGS)
-ofcap_library(core/json ofcap_values)
+ofcap_library(decode/values ofcap_json ofcap_message PkgConfig::CODINGS)
 
 ofcap_library(model/operation ofcap_message)
 ofcap_library(model/rules ofcap_operation PkgConfig::INIH)
@@ -39,9 +39,9 @@ ofcap_library(analyse/schema ofcap_redact)
 
 ofcap_library(drive/player ofcap_source ofcap_net ofcap_compare)
 
-ofcap_library(formats ofcap_source ofcap_schema ofcap_json PkgConfig::PCAP PkgConfig::JANSSON)
+ofcap_library(formats ofcap_source ofcap_schema PkgConfig::PCAP PkgConfig::JANSSON)
 
-ofcap_library(report ofcap_schema ofcap_compare ofcap_source ofcap_json PkgConfig::JANSSON)
+ofcap_library(report ofcap_schema ofcap_compare ofcap_source)
 include(report/html/page/Embed.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "decode/values/json.h"
+#include "core/json/json.h"
 #include "sanitise/corpus/writer.h"
 
 #include <signal.h>

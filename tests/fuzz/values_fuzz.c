@@ -2,8 +2,8 @@
 // empty line and a body, with LF for line ends.
 #include "fuzz.h"
 
+#include "core/json/json.h"
 #include "decode/values/coding.h"
-#include "decode/values/json.h"
 #include "decode/values/walk.h"
 #include "sanitise/redact/redactor.h"
 

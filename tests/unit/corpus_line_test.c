@@ -1,5 +1,5 @@
 // A line that is read and written again is the same line, and a faulty one names its fault.
-#include "decode/values/json.h"
+#include "core/json/json.h"
 #include "sanitise/corpus/line.h"
 #include "sanitise/corpus/reader.h"
 #include "sanitise/corpus/text.h"

@@ -1,7 +1,7 @@
 #include "analyse/compare/place.h"
 
 #include "analyse/compare/words.h"
-#include "decode/values/json.h"
+#include "core/json/json.h"
 
 enum {
     NAMING_WORDS = 3 // how far before a word its name may stand

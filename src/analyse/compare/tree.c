@@ -1,6 +1,6 @@
 #include "analyse/compare/tree.h"
 
-#include "decode/values/json_scan.h"
+#include "core/json/scan.h"
 #include "decode/values/walk.h"
 
 enum {

@@ -2,8 +2,9 @@
 // element is a member, and names may repeat. An element's text is a member without a key.
 #pragma once
 
+#include "core/json/json.h"
+#include "decode/values/escape.h"
 #include "core/message/message.h"
-#include "decode/values/json.h"
 
 typedef enum {
     CONTENT_EMPTY,

@@ -3,7 +3,7 @@
 
 #include "analyse/schema/numbers.h"
 #include "analyse/schema/scalars.h"
-#include "decode/values/json.h"
+#include "core/json/json.h"
 
 enum {
     SCHEMA_MAX_DEPTH = 32,       // below this, only a value's type is noted

@@ -150,6 +150,18 @@ int span_compare(Span a, Span b);
 bool span_is_digits(Span span);
 bool span_to_uint64(Span span, uint64_t *number);
 
+// Exactly `digits` hex digits, from `start` on.
+static inline bool span_read_hex(Span span, size_t start, size_t digits, uint32_t *number) {
+    *number = 0;
+    for (size_t i = 0; i < digits; i++) {
+        int digit = g_ascii_xdigit_value(span_at(span, start + i));
+        if (digit < 0)
+            return false;
+        *number = *number * 16 + (uint32_t)digit;
+    }
+    return true;
+}
+
 // Well-formed UTF-8, in which NUL is allowed.
 bool span_is_utf8(Span span);
 

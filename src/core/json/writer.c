@@ -1,6 +1,6 @@
 #include "core/json/writer.h"
 
-#include "decode/values/escape.h"
+#include "core/json/escape.h"
 
 #include <inttypes.h>
 
@@ -26,15 +26,14 @@ static void begin_item(JsonWriter *json) {
 static void append_quoted(GString *out, Span text) {
     bool utf8 = span_is_utf8(text);
     g_string_append_c(out, '"');
-    for (size_t start = 0, at = 0; at <= text.len; at++) {
-        unsigned char byte = (unsigned char)span_at(text, at);
-        bool by_number = byte == 0x7f || (byte >= 0x80 && !utf8);
-        if (!by_number && at < text.len)
-            continue;
-        escape_append(out, ESCAPING_JSON, STYLE_ASCII, span_slice(text, start, at));
-        if (by_number)
-            g_string_append_printf(out, "\\u%04x", byte);
-        start = at + 1;
+    for (size_t at = 0; at < text.len;) {
+        gunichar point = utf8 ? g_utf8_get_char(text.ptr + at) : (unsigned char)text.ptr[at];
+        at += utf8 ? (size_t)g_unichar_to_utf8(point, NULL) : 1;
+        char escape[JSON_LONGEST_ESCAPE];
+        if (point >= ' ' && point < 0x7f && point != '"' && point != '\\')
+            g_string_append_c(out, (char)point);
+        else
+            span_append(out, (Span){escape, json_write_escape(escape, point, 0)});
     }
     g_string_append_c(out, '"');
 }

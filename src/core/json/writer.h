@@ -9,7 +9,9 @@ typedef struct {
     GString *out;
     Output *output; // NULL unless `out` is its buffer
     GError **error; // of `output`; once it is set, what is written is discarded
-    bool compact;   // all on one line
+    // No line breaks while this is set. For one nested value on a line of its own, set it after
+    // the value's write_open, and clear it after its write_close.
+    bool compact;
     unsigned depth;
     bool has_items; // the open container has
     bool after_key;

@@ -1,5 +1,8 @@
 #include "decode/values/escape.h"
 
+#include "core/base/utf16.h"
+#include "core/json/escape.h"
+
 static bool styled_in(unsigned style, unsigned flag, gunichar point, const char *set) {
     return (style & flag) && point < 0x80 && byte_in((char)point, set);
 }
@@ -25,33 +28,24 @@ static void append_percent(GString *out, bool form, unsigned style, Span text) {
     }
 }
 
-static size_t to_utf16(gunichar point, gunichar units[2]) {
-    units[0] = point < 0x10000 ? point : 0xd800 + ((point - 0x10000) >> 10);
-    units[1] = 0xdc00 + (point & 0x3ff);
-    return point < 0x10000 ? 1 : 2;
-}
-
 // These three return false for a character that is written as it is.
 
 static bool append_json(GString *out, unsigned style, gunichar point) {
-    static const char meanings[] = "\"'\\/\b\f\n\r\t";
-    static const char letters[] = "\"'\\/bfnrt";
-    gunichar other_quote = style & STYLE_BARE ? '"' : '\'';
     bool numbered = style & STYLE_ALL || (style & STYLE_ASCII && point >= 0x80) ||
                     styled_in(style, STYLE_MARKS, point, "<>&") ||
                     styled_in(style, STYLE_WEB, point, "'+=") ||
                     styled_in(style, STYLE_NUMERIC, point, "\"");
-    bool lettered = point < 0x80 && byte_in((char)point, meanings) && point != other_quote &&
-                    (point != '/' || style & STYLE_SLASH);
-    if (lettered && !numbered) {
-        g_string_append_printf(out, "\\%c", letters[strchr(meanings, (int)point) - meanings]);
-        return true;
-    }
-    if (!numbered && point >= 0x20)
+    gunichar quote = style & STYLE_BARE ? '\'' : '"';
+    if (!numbered && point >= 0x20 && point != quote && point != '\\' &&
+        !styled_in(style, STYLE_SLASH, point, "/"))
         return false;
-    gunichar units[2];
-    for (size_t i = 0, count = to_utf16(point, units); i < count; i++)
-        g_string_append_printf(out, style & STYLE_CASE ? "\\u%04X" : "\\u%04x", units[i]);
+    unsigned flags =
+        (numbered ? JSON_ESCAPE_BY_NUMBER : 0) | (style & STYLE_CASE ? JSON_ESCAPE_UPPER_CASE : 0);
+    char escape[JSON_LONGEST_ESCAPE];
+    if (point == '\'' && !numbered)
+        g_string_append(out, "\\'");
+    else
+        span_append(out, (Span){escape, json_write_escape(escape, point, flags)});
     return true;
 }
 
@@ -82,7 +76,7 @@ static bool append_html(GString *out, unsigned style, gunichar point) {
 
 static bool append_utf16(GString *out, bool big_endian, gunichar point) {
     gunichar units[2];
-    for (size_t i = 0, count = to_utf16(point, units); i < count; i++) {
+    for (size_t i = 0, count = utf16_split(point, units); i < count; i++) {
         g_string_append_c(out, (char)(big_endian ? units[i] >> 8 : units[i]));
         g_string_append_c(out, (char)(big_endian ? units[i] : units[i] >> 8));
     }

@@ -1,15 +1,7 @@
 #include "decode/values/escape.h"
 
-static bool read_hex(Span raw, size_t start, size_t digits, gunichar *number) {
-    *number = 0;
-    for (size_t i = 0; i < digits; i++) {
-        int digit = g_ascii_xdigit_value(span_at(raw, start + i));
-        if (digit < 0)
-            return false;
-        *number = *number * 16 + (gunichar)digit;
-    }
-    return true;
-}
+#include "core/base/utf16.h"
+#include "core/json/escape.h"
 
 static bool yield_byte(Escape *escape, size_t raw_len, gunichar byte) {
     escape->end = escape->start + raw_len;
@@ -24,42 +16,29 @@ static bool yield_point(Escape *escape, size_t raw_len, gunichar point) {
     return true;
 }
 
-static bool join_surrogates(gunichar *high, gunichar low) {
-    if ((*high & 0xfc00) != 0xd800 || (low & 0xfc00) != 0xdc00)
-        return false;
-    *high = 0x10000 + ((*high & 0x3ff) << 10) + (low & 0x3ff);
-    return true;
-}
-
 // Each reader is given the text from the escape's first byte on.
 
 static bool read_percent(Span raw, Escape *escape) {
     gunichar byte = ' ';
     if (raw.ptr[0] == '+')
         return yield_byte(escape, 1, byte);
-    return read_hex(raw, 1, 2, &byte) && yield_byte(escape, 3, byte);
+    return span_read_hex(raw, 1, 2, &byte) && yield_byte(escape, 3, byte);
 }
 
 static bool read_backslash(Span raw, Escape *escape) {
-    static const char letters[] = "\"\\/'bfnrt";
-    static const char meanings[] = "\"\\/'\b\f\n\r\t";
-    char letter = span_at(raw, 1);
     gunichar point = 0;
-    gunichar low = 0;
-    if (byte_in(letter, letters))
-        return yield_byte(escape, 2, (gunichar)meanings[strchr(letters, letter) - letters]);
+    size_t len = json_read_escape(raw, &point);
+    if (len)
+        return point < 0x80 ? yield_byte(escape, len, point) : yield_point(escape, len, point);
+    char letter = span_at(raw, 1);
+    if (letter == '\'')
+        return yield_byte(escape, 2, '\'');
     if (letter >= '0' && letter <= '3' &&
         span_skip(span_slice(raw, 0, MIN(raw.len, 4)), 1, "01234567") == 4)
         return yield_byte(
             escape, 4,
             (gunichar)((letter - '0') << 6 | (raw.ptr[2] - '0') << 3 | (raw.ptr[3] - '0')));
-    if (letter == 'x')
-        return read_hex(raw, 2, 2, &point) && yield_byte(escape, 4, point);
-    if (letter != 'u' || !read_hex(raw, 2, 4, &point))
-        return false;
-    bool pair = span_starts_with(span_from(raw, 6), SPAN("\\u")) && read_hex(raw, 8, 4, &low) &&
-                join_surrogates(&point, low);
-    return yield_point(escape, pair ? 12 : 6, point);
+    return letter == 'x' && span_read_hex(raw, 2, 2, &point) && yield_byte(escape, 4, point);
 }
 
 static bool read_numeric_entity(Span raw, Escape *escape) {
@@ -125,7 +104,7 @@ static gunichar utf16_unit(Span raw, size_t at, bool big_endian) {
 
 static bool read_utf16(Span raw, bool big_endian, Escape *escape) {
     gunichar point = utf16_unit(raw, 0, big_endian);
-    bool pair = raw.len >= 4 && join_surrogates(&point, utf16_unit(raw, 2, big_endian));
+    bool pair = raw.len >= 4 && utf16_join(&point, utf16_unit(raw, 2, big_endian));
     return raw.len >= 2 && yield_point(escape, pair ? 4 : 2, point);
 }
 

@@ -1,7 +1,7 @@
 #include "decode/values/walker.h"
 
-#include "decode/values/json.h"
-#include "decode/values/json_scan.h"
+#include "core/json/json.h"
+#include "core/json/scan.h"
 
 enum {
     // Each level of nesting opens one layer at most; the field and the deepest value add theirs.

@@ -2,8 +2,8 @@
 // at the first thing that makes no sense, and free text goes on from there.
 #include "decode/values/walker.h"
 
-#include "decode/values/json.h"
-#include "decode/values/json_scan.h"
+#include "core/json/json.h"
+#include "core/json/scan.h"
 
 typedef struct {
     const Scope *scope;

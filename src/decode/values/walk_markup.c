@@ -2,7 +2,7 @@
 #include "decode/values/walker.h"
 
 #include "core/base/words.h"
-#include "decode/values/json_scan.h"
+#include "core/json/scan.h"
 
 enum {
     MAX_ELEMENT_DEPTH = 200,

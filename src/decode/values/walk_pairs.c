@@ -2,7 +2,7 @@
 // where the value ends is a guess.
 #include "decode/values/free_text.h"
 
-#include "decode/values/json_scan.h"
+#include "core/json/scan.h"
 
 enum {
     LONGEST_NAME = 128,

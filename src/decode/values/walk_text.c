@@ -2,7 +2,7 @@
 // that give structure away, and hands each find to the scanner for that structure.
 #include "decode/values/free_text.h"
 
-#include "decode/values/json_scan.h"
+#include "core/json/scan.h"
 
 Escaping hidden_syntax(Span text, size_t at) {
     char byte = span_at(text, at);

@@ -1,6 +1,6 @@
 #include "drive/player/respell.h"
 
-#include "decode/values/json.h"
+#include "core/json/json.h"
 #include "decode/values/spelling_names.h"
 
 static Span spell_as(Arena *arena, Span spelling, Span text) {

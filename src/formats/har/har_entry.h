@@ -1,7 +1,7 @@
 // One entry of a HAR file, and its messages as a capture holds them. No I/O.
 #pragma once
 
-#include "decode/values/json.h"
+#include "core/json/json.h"
 #include "formats/url.h"
 #include "wire/capture/event.h"
 

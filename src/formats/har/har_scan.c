@@ -1,6 +1,6 @@
 #include "formats/har/har_scan.h"
 
-#include "decode/values/json_scan.h"
+#include "core/json/scan.h"
 
 static char peek(HarScan *scan) {
     scan->at = json_skip_space(scan->text, scan->at);

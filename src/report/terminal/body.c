@@ -1,7 +1,7 @@
 #include "report/terminal/body.h"
 
 #include "analyse/schema/numbers.h"
-#include "decode/values/json.h"
+#include "core/json/json.h"
 
 enum {
     DEEPEST_INDENT = 40,

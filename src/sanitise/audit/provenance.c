@@ -1,7 +1,7 @@
 #include "sanitise/audit/checks.h"
 
 #include "core/base/terminal.h"
-#include "decode/values/json.h"
+#include "core/json/json.h"
 #include "sanitise/corpus/reader.h"
 #include "sanitise/corpus/writer.h"
 #include "sanitise/source/origins.h"

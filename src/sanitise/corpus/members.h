@@ -2,7 +2,7 @@
 // harmless values, so a caller checks once, at the end.
 #pragma once
 
-#include "decode/values/json.h"
+#include "core/json/json.h"
 
 typedef struct {
     const JsonNode *object; // NULL after a fault

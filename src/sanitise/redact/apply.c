@@ -1,9 +1,9 @@
 // The second pass: splice the placeholders in, and record each.
 #include "sanitise/redact/state.h"
 
+#include "core/json/json.h"
 #include "core/message/anomaly.h"
 #include "core/message/placeholder.h"
-#include "decode/values/json.h"
 #include "sanitise/redact/digest.h"
 #include "sanitise/redact/echo.h"
 #include "sanitise/redact/packed.h"

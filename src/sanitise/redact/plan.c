@@ -1,6 +1,6 @@
 #include "sanitise/redact/plan.h"
 
-#include "decode/values/json.h"
+#include "core/json/json.h"
 #include "sanitise/redact/echo.h"
 
 typedef struct {

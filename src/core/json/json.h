@@ -2,7 +2,7 @@
 // duplicate keys.
 #pragma once
 
-#include "decode/values/escape.h"
+#include "core/base/arena.h"
 
 enum {
     JSON_MAX_DEPTH = 512

@@ -1,6 +1,7 @@
-#include "decode/values/json.h"
+#include "core/json/json.h"
 
-#include "decode/values/json_scan.h"
+#include "core/json/escape.h"
+#include "core/json/scan.h"
 
 const uint8_t json_byte_classes[256] = {
     [0 ... 0x1f] = HOLDS_CONTROL, ['\\'] = HOLDS_ESCAPE | HOLDS_SYNTAX,
@@ -41,19 +42,23 @@ bool json_is_number(Span text) {
     return at == text.len;
 }
 
-static bool escapes_are_strict(Span raw) {
-    for (size_t at = 0; at < raw.len; at++) {
-        if (raw.ptr[at] != '\\')
+// Absent if an escape is not one of JSON's. No escape is shorter than what it stands for.
+static Span unescape_string(Arena *arena, Span raw) {
+    char *text = arena_alloc(arena, raw.len + 1);
+    size_t len = 0;
+    for (size_t at = 0; at < raw.len;) {
+        if (raw.ptr[at] != '\\') {
+            text[len++] = raw.ptr[at++];
             continue;
-        char letter = span_at(raw, ++at);
-        for (size_t digit = 1; letter == 'u' && digit <= 4; digit++) {
-            if (!g_ascii_isxdigit(span_at(raw, at + digit)))
-                return false;
         }
-        if (letter != '"' && !byte_in(letter, "\\/bfnrtu"))
-            return false;
+        gunichar point = 0;
+        size_t escape_len = json_read_escape(span_from(raw, at), &point);
+        if (!escape_len)
+            return SPAN_ABSENT;
+        at += escape_len;
+        len += (size_t)g_unichar_to_utf8(point, text + len);
     }
-    return true;
+    return (Span){text, len};
 }
 
 static char peek(Parser *parser) {
@@ -71,13 +76,13 @@ static bool parse_string(Parser *parser, Span *raw, Span *text) {
     if (peek(parser) != '"')
         return false;
     JsonString string = json_scan_string(parser->text, parser->at);
-    bool escaped = string.holds & HOLDS_ESCAPE;
-    if (!string.closed || string.holds & HOLDS_CONTROL ||
-        (escaped && !escapes_are_strict(string.raw)))
+    if (!string.closed || string.holds & HOLDS_CONTROL)
+        return false;
+    *text = string.holds & HOLDS_ESCAPE ? unescape_string(parser->arena, string.raw) : string.raw;
+    if (!text->ptr)
         return false;
     parser->at = string.end;
     *raw = string.raw;
-    *text = escaped ? unescape(parser->arena, ESCAPING_JSON, string.raw) : string.raw;
     return true;
 }
 

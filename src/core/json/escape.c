@@ -1,0 +1,42 @@
+#include "core/json/escape.h"
+
+#include "core/base/utf16.h"
+
+static const char letters[] = "\"\\/bfnrt";
+static const char meanings[] = "\"\\/\b\f\n\r\t";
+
+static bool read_unit(Span raw, gunichar *unit) {
+    return span_starts_with(raw, SPAN("\\u")) && span_read_hex(raw, 2, 4, unit);
+}
+
+size_t json_read_escape(Span raw, gunichar *point) {
+    char letter = span_at(raw, 1);
+    for (size_t i = 0; letters[i]; i++) {
+        if (letters[i] == letter) {
+            *point = (gunichar)meanings[i];
+            return 2;
+        }
+    }
+    if (!read_unit(raw, point))
+        return 0;
+    gunichar low = 0;
+    return read_unit(span_from(raw, 6), &low) && utf16_join(point, low) ? 12 : 6;
+}
+
+size_t json_write_escape(char to[JSON_LONGEST_ESCAPE], gunichar point, unsigned flags) {
+    size_t len = 0;
+    if (!(flags & JSON_ESCAPE_BY_NUMBER) && point < 0x80 && byte_in((char)point, meanings)) {
+        to[len++] = '\\';
+        to[len++] = letters[strchr(meanings, (int)point) - meanings];
+        return len;
+    }
+    const char *digits = flags & JSON_ESCAPE_UPPER_CASE ? "0123456789ABCDEF" : "0123456789abcdef";
+    gunichar units[2];
+    for (size_t i = 0, count = utf16_split(point, units); i < count; i++) {
+        to[len++] = '\\';
+        to[len++] = 'u';
+        for (int shift = 12; shift >= 0; shift -= 4)
+            to[len++] = digits[units[i] >> shift & 0xf];
+    }
+    return len;
+}
