@@ -7,13 +7,13 @@ typedef struct {
     const char *name;
     void (*write)(GString *out);
     const char *path; // under a share/ folder, or NULL if it has no place there
-} Format;
+} ManualFormat;
 
 static void write_overview_man(GString *out) {
     manual_write_man(out, NULL);
 }
 
-static const Format formats[] = {
+static const ManualFormat formats[] = {
     {"man", write_overview_man, "man/man1/ofcap.1"},
     {"markdown", manual_write_markdown, NULL},
     {"bash", manual_write_bash, "bash-completion/completions/ofcap"},

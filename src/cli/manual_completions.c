@@ -4,27 +4,27 @@
 
 // What follows a flag, told from the word that stands for it in the help.
 typedef enum {
-    VALUE_NONE,
-    VALUE_FILE,
-    VALUE_FOLDER,
-    VALUE_CHOICE, // such as har|curl|pcapng
-    VALUE_OTHER
-} ValueKind;
+    ARGUMENT_NONE,
+    ARGUMENT_FILE,
+    ARGUMENT_FOLDER,
+    ARGUMENT_CHOICE, // such as har|curl|pcapng
+    ARGUMENT_OTHER
+} ArgumentKind;
 
-static ValueKind value_kind(const GOptionEntry *option) {
+static ArgumentKind value_kind(const GOptionEntry *option) {
     const char *word = option->arg_description;
     if (!word)
-        return VALUE_NONE;
+        return ARGUMENT_NONE;
     if (g_str_has_prefix(word, "FILE"))
-        return VALUE_FILE;
+        return ARGUMENT_FILE;
     if (strcmp(word, "DIR") == 0)
-        return VALUE_FOLDER;
-    return strchr(word, '|') && g_ascii_islower(word[0]) ? VALUE_CHOICE : VALUE_OTHER;
+        return ARGUMENT_FOLDER;
+    return strchr(word, '|') && g_ascii_islower(word[0]) ? ARGUMENT_CHOICE : ARGUMENT_OTHER;
 }
 
 // Separated by spaces, for g_free; NULL unless the value is a choice.
 static char *choices(const GOptionEntry *option) {
-    if (value_kind(option) != VALUE_CHOICE)
+    if (value_kind(option) != ARGUMENT_CHOICE)
         return NULL;
     return g_strdelimit(g_strdup(option->arg_description), "|", ' ');
 }
@@ -45,18 +45,18 @@ static void write_each_option(GString *out, const Command *command,
 }
 
 static void bash_value(GString *out, const Command *command, const GOptionEntry *option) {
-    ValueKind kind = value_kind(option);
-    if (kind == VALUE_NONE)
+    ArgumentKind kind = value_kind(option);
+    if (kind == ARGUMENT_NONE)
         return;
     g_string_append_printf(out, "    '%s --%s'", command->name, option->long_name);
     if (option->short_name)
         g_string_append_printf(out, " | '%s -%c'", command->name, option->short_name);
     g_autofree char *words = choices(option);
-    if (kind == VALUE_FILE)
+    if (kind == ARGUMENT_FILE)
         g_string_append(out, ") compopt -o default ;;\n");
-    else if (kind == VALUE_FOLDER)
+    else if (kind == ARGUMENT_FOLDER)
         g_string_append(out, ") compopt -o dirnames ;;\n");
-    else if (kind == VALUE_CHOICE)
+    else if (kind == ARGUMENT_CHOICE)
         g_string_append_printf(out, ") words='%s' ;;\n", words);
     else
         g_string_append(out, ") ;;\n");
@@ -97,23 +97,23 @@ static void append_quoted(GString *out, const char *before, const char *word) {
 
 static void zsh_option(GString *out, const Command *command G_GNUC_UNUSED,
                        const GOptionEntry *option) {
-    ValueKind kind = value_kind(option);
+    ArgumentKind kind = value_kind(option);
     g_autoptr(GString) meaning = g_string_new("[");
     append_escaped(meaning, option->description, "\\[]:");
     g_string_append_c(meaning, ']');
-    if (kind != VALUE_NONE) {
+    if (kind != ARGUMENT_NONE) {
         g_string_append_c(meaning, ':');
         append_escaped(meaning, option->arg_description, "\\:");
         g_string_append_c(meaning, ':');
     }
     g_autofree char *words = choices(option);
-    if (kind == VALUE_CHOICE)
+    if (kind == ARGUMENT_CHOICE)
         g_string_append_printf(meaning, "(%s)", words);
-    else if (kind == VALUE_FILE || kind == VALUE_FOLDER)
-        g_string_append(meaning, kind == VALUE_FILE ? "_files" : "_files -/");
+    else if (kind == ARGUMENT_FILE || kind == ARGUMENT_FOLDER)
+        g_string_append(meaning, kind == ARGUMENT_FILE ? "_files" : "_files -/");
 
     g_string_append_printf(out, " \\\n    '*--%s%s'", option->long_name,
-                           kind == VALUE_NONE ? "" : "=");
+                           kind == ARGUMENT_NONE ? "" : "=");
     append_quoted(out, "", meaning->str);
     if (option->short_name) {
         g_string_append_printf(out, " \\\n    '*-%c'", option->short_name);
@@ -158,18 +158,19 @@ static void fish_condition(GString *out, const Command *command) {
 }
 
 static void fish_option(GString *out, const Command *command, const GOptionEntry *option) {
-    static const char *const values[] = {[VALUE_NONE] = "",
-                                         [VALUE_FILE] = " -r -F",
-                                         [VALUE_FOLDER] = " -x -a '(__fish_complete_directories)'",
-                                         [VALUE_CHOICE] = " -x",
-                                         [VALUE_OTHER] = " -x"};
-    ValueKind kind = value_kind(option);
+    static const char *const values[] = {[ARGUMENT_NONE] = "",
+                                         [ARGUMENT_FILE] = " -r -F",
+                                         [ARGUMENT_FOLDER] =
+                                             " -x -a '(__fish_complete_directories)'",
+                                         [ARGUMENT_CHOICE] = " -x",
+                                         [ARGUMENT_OTHER] = " -x"};
+    ArgumentKind kind = value_kind(option);
     fish_condition(out, command);
     if (option->short_name)
         g_string_append_printf(out, " -s %c", option->short_name);
     g_string_append_printf(out, " -l %s%s", option->long_name, values[kind]);
     g_autofree char *words = choices(option);
-    if (kind == VALUE_CHOICE)
+    if (kind == ARGUMENT_CHOICE)
         g_string_append_printf(out, " -a '%s'", words);
     fish_description(out, option->description);
 }

@@ -34,7 +34,7 @@ static void preview(Report *report, GError **error) {
 }
 
 static bool write_page(const Report *report, const char *title, GError **error) {
-    g_autoptr(Page) page = page_open(output, error);
+    g_autoptr(HtmlPage) page = page_open(output, error);
     if (!page || !source_rewind(report->source, error))
         return false;
     for (uint64_t done = 0;; done++) {

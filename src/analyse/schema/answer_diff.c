@@ -154,7 +154,7 @@ static void compare_xml(AnswerDiff *diff, Arena *arena, Span bodies[2], Message 
     }
 }
 
-void answer_diff(AnswerDiff *diff, Arena *arena, const Answer *before, const Answer *after,
+void answer_diff(AnswerDiff *diff, Arena *arena, const KeptAnswer *before, const KeptAnswer *after,
                  Message *response) {
     diff->count = 0;
     // Under another status the whole body differs, and its fields would only be noise.

@@ -11,7 +11,7 @@ typedef struct {
     int status;
     Span body; // absent if it was not kept
     uint64_t body_hash;
-} Answer;
+} KeptAnswer;
 
 typedef struct {
     FieldChange fields[MAX_CHANGED_FIELDS];
@@ -20,5 +20,5 @@ typedef struct {
 
 // Each field is given once, with its first difference. The spans are in `arena` or the answers.
 // `response` is the later one, whose headers say how both bodies are written.
-void answer_diff(AnswerDiff *diff, Arena *arena, const Answer *before, const Answer *after,
+void answer_diff(AnswerDiff *diff, Arena *arena, const KeptAnswer *before, const KeptAnswer *after,
                  Message *response);

@@ -14,7 +14,7 @@ typedef struct {
     HiddenNumbers hidden;
     CarriedVisitor visit;
     void *context;
-} Tour;
+} CarriedWalk;
 
 // The value that has a place of its own: itself, or the one in whose text it was found.
 static const Value *placed(const Value *value) {
@@ -31,7 +31,7 @@ static bool key_is_id(const Value *value) {
            (segment_looks_like_id(value->name) || text_looks_generated(value->name));
 }
 
-static void offer(Tour *tour, const Value *value, Span text, bool is_key) {
+static void offer(CarriedWalk *tour, const Value *value, Span text, bool is_key) {
     if (!text.len || text.len > LONGEST_CARRIED)
         return;
     const Value *place = placed(value);
@@ -45,7 +45,7 @@ static void offer(Tour *tour, const Value *value, Span text, bool is_key) {
     tour->visit(&(Carried){text, where, value, is_key, partial}, tour->context);
 }
 
-static void offer_text(Tour *tour, const Value *value) {
+static void offer_text(CarriedWalk *tour, const Value *value) {
     Span text = value->kind == VALUE_HEADER ? text_after_scheme(value->text) : value->text;
     offer(tour, value, text, false);
     Span placeholder = text.len > strlen("__REDACTED_1__") ? placeholder_find(text) : SPAN_ABSENT;
@@ -53,7 +53,7 @@ static void offer_text(Tour *tour, const Value *value) {
         offer(tour, value, placeholder, false);
 }
 
-static void offer_number(Tour *tour, const Value *value) {
+static void offer_number(CarriedWalk *tour, const Value *value) {
     Span hidden = tour->hidden.by_offset && value->field->part == PART_BODY
                       ? hidden_number_at(&tour->hidden, value_spot(value, value->text).offset)
                       : SPAN_ABSENT;
@@ -69,7 +69,7 @@ static bool is_out_of_reach(const Value *value) {
 }
 
 static const void *visit_value(const Value *value, void *context) {
-    Tour *tour = context;
+    CarriedWalk *tour = context;
     if (is_out_of_reach(value))
         return NULL;
     if (key_is_id(value))
@@ -92,7 +92,7 @@ static bool header_carries_state(Span name) {
 }
 
 static void visit_field(const Field *field, void *context) {
-    Tour *tour = context;
+    CarriedWalk *tour = context;
     bool header = field->part == PART_HEADER || field->part == PART_TRAILER;
     if (field->part == PART_BODY || field->part == PART_QUERY ||
         (header && header_carries_state(field->name)))
@@ -105,7 +105,7 @@ static void visit_field(const Field *field, void *context) {
 }
 
 void carried_walk(Transaction *transaction, Role role, CarriedVisitor visit, void *context) {
-    Tour tour = {
+    CarriedWalk tour = {
         .hidden = hidden_numbers_of(transaction, role), .visit = visit, .context = context};
     fields_of_message(role == ROLE_REQUEST ? transaction->request : transaction->response, role,
                       visit_field, &tour);

@@ -43,7 +43,7 @@ static void watch_free(void *data) {
 }
 
 static void change_clear(void *data) {
-    Change *change = data;
+    AnswerChange *change = data;
     g_array_unref(change->examples);
     g_ptr_array_unref(change->always_between);
 }
@@ -147,7 +147,7 @@ static void list_between(Changes *changes, ChangeExample *example, uint64_t sinc
     example->between_endpoints = count;
 }
 
-static void add_example(Changes *changes, Change *change, const AnswerDiff *diff,
+static void add_example(Changes *changes, AnswerChange *change, const AnswerDiff *diff,
                         const Watch *watch, uint64_t index) {
     Arena *arena = &changes->arena;
     ChangeExample example = {.from_index = watch->index,
@@ -167,32 +167,32 @@ static void add_example(Changes *changes, Change *change, const AnswerDiff *diff
 }
 
 // NULL if the endpoint has its fill of them.
-static Change *change_for(Changes *changes, Endpoint *endpoint, const AnswerDiff *diff) {
+static AnswerChange *change_for(Changes *changes, Endpoint *endpoint, const AnswerDiff *diff) {
     g_autoptr(GString) text = g_string_new(NULL);
     span_append(text, endpoint->name);
     for (size_t i = 0; i < diff->count; i++)
         span_append(g_string_append_c(text, '\n'), diff->fields[i].at);
     Span key = span_of_buffer(text);
-    Change *change = g_hash_table_lookup(changes->by_fields, &key);
+    AnswerChange *change = g_hash_table_lookup(changes->by_fields, &key);
     if (change || endpoint->change_count == MAX_CHANGES_PER_ENDPOINT)
         return change;
     endpoint->change_count++;
-    change = arena_new(&changes->arena, Change, 1);
-    *change = (Change){.endpoint = endpoint,
-                       .examples = g_array_new(FALSE, FALSE, sizeof(ChangeExample)),
-                       .always_between = g_ptr_array_new()};
+    change = arena_new(&changes->arena, AnswerChange, 1);
+    *change = (AnswerChange){.endpoint = endpoint,
+                             .examples = g_array_new(FALSE, FALSE, sizeof(ChangeExample)),
+                             .always_between = g_ptr_array_new()};
     g_hash_table_insert(changes->by_fields, span_dup(key), change);
     g_ptr_array_add(changes->found, change);
     return change;
 }
 
-static void note_change(Changes *changes, const Watch *watch, const Answer *answer,
+static void note_change(Changes *changes, const Watch *watch, const KeptAnswer *answer,
                         Message *response, Endpoint *endpoint, uint64_t index) {
     g_auto(Arena) arena = {0};
     AnswerDiff diff;
-    Answer before = {watch->status, watch->body ? *watch->body : SPAN_ABSENT, watch->body_hash};
+    KeptAnswer before = {watch->status, watch->body ? *watch->body : SPAN_ABSENT, watch->body_hash};
     answer_diff(&diff, &arena, &before, answer, response);
-    Change *change = diff.count ? change_for(changes, endpoint, &diff) : NULL;
+    AnswerChange *change = diff.count ? change_for(changes, endpoint, &diff) : NULL;
     if (!change)
         return;
     change->samples++;
@@ -212,7 +212,7 @@ static void add_answer(Changes *changes, const Transaction *transaction, uint64_
     if (!watch)
         return;
     const Message *response = transaction->response;
-    Answer answer = {response->status, response->body, span_hash(response->body)};
+    KeptAnswer answer = {response->status, response->body, span_hash(response->body)};
     if (watch->position)
         note_change(changes, watch, &answer, transaction->response, endpoint, index);
     changes->kept_bytes -= watch->body ? watch->body->len : 0;

@@ -13,7 +13,7 @@ void changes_preview(Changes *changes, const Transaction *transaction);
 void changes_add(Changes *changes, const Transaction *transaction, uint64_t index,
                  Endpoint *endpoint);
 
-// Of Change. The Changes own it.
+// Of AnswerChange. The Changes own it.
 const GPtrArray *changes_found(const Changes *changes);
 
 void changes_free(Changes *changes);

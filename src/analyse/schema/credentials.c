@@ -8,10 +8,10 @@ typedef struct {
     GArray *known;
     Arena *arena;
     uint64_t found;
-} Search;
+} CredentialSearch;
 
 // Every cookie is redacted, so a placeholder alone says nothing of one.
-static bool cookie_authenticates(const Search *search, const Carried *cookie) {
+static bool cookie_authenticates(const CredentialSearch *search, const Carried *cookie) {
     static const Span hints[] = {SPAN("sess"), SPAN("sid"), SPAN("token"), SPAN("auth")};
     for (size_t i = 0; i < G_N_ELEMENTS(hints); i++) {
         if (span_find_nocase(cookie->value->name, hints[i]) != SPAN_NOT_FOUND)
@@ -28,7 +28,7 @@ static CredentialKind kind_of(const Value *value) {
     return span_starts_with_nocase(value->text, SPAN("Basic ")) ? CREDENTIAL_BASIC : CREDENTIAL_KEY;
 }
 
-static bool is_credential(const Search *search, const Carried *carried) {
+static bool is_credential(const CredentialSearch *search, const Carried *carried) {
     if (carried->where == WHERE_BODY || !is_placeholder(carried->text) || !carried->value->name.len)
         return false;
     const Value *value = carried->value;
@@ -42,7 +42,7 @@ static bool is_credential(const Search *search, const Carried *carried) {
 }
 
 static void look_at(const Carried *carried, void *context) {
-    Search *search = context;
+    CredentialSearch *search = context;
     if (!is_credential(search, carried))
         return;
     Credential credential = {kind_of(carried->value), carried->where, carried->value->name};
@@ -63,7 +63,7 @@ static void look_at(const Carried *carried, void *context) {
 }
 
 uint64_t credentials_of(Transaction *transaction, const Links *links, GArray *known, Arena *arena) {
-    Search search = {links, known, arena, 0};
+    CredentialSearch search = {links, known, arena, 0};
     carried_walk(transaction, ROLE_REQUEST, look_at, &search);
     return search.found;
 }

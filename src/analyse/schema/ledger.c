@@ -39,14 +39,14 @@ bool ledger_may_have(const Ledger *ledger, Role role, uint64_t hash) {
     return (*word_of(ledger, role, hash) & bits_of(hash)) == bits_of(hash);
 }
 
-Entry *ledger_find(const Ledger *ledger, uint64_t key) {
+LedgerEntry *ledger_find(const Ledger *ledger, uint64_t key) {
     return g_hash_table_lookup(ledger->entries, GSIZE_TO_POINTER(key));
 }
 
-Entry *ledger_open(Ledger *ledger, uint64_t key) {
-    Entry *entry = ledger_find(ledger, key);
+LedgerEntry *ledger_open(Ledger *ledger, uint64_t key) {
+    LedgerEntry *entry = ledger_find(ledger, key);
     if (!entry) {
-        entry = arena_new(&ledger->arena, Entry, 1);
+        entry = arena_new(&ledger->arena, LedgerEntry, 1);
         g_hash_table_insert(ledger->entries, GSIZE_TO_POINTER(key), entry);
     }
     return entry;

@@ -18,7 +18,7 @@ typedef struct {
     bool given_as_id;
     bool given_as_name; // of one thing, as in {"job": "blue"} or {"job": {"name": "blue"}}
     bool fixed_segment; // a path had it before any response gave it as an id
-} Entry;
+} LedgerEntry;
 
 // A value that stands alone has one entry. A short one or a plain word has one for each word of its
 // name, so that a count of 3 is not item 3.
@@ -36,8 +36,8 @@ void ledger_note(Ledger *ledger, Role role, uint64_t hash);
 bool ledger_may_have(const Ledger *ledger, Role role, uint64_t hash);
 
 // The ledger owns the entry. NULL if there is none.
-Entry *ledger_find(const Ledger *ledger, uint64_t key);
-Entry *ledger_open(Ledger *ledger, uint64_t key);
+LedgerEntry *ledger_find(const Ledger *ledger, uint64_t key);
+LedgerEntry *ledger_open(Ledger *ledger, uint64_t key);
 
 void keys_add_named(Keys *keys, uint64_t hash, Meaning meaning);
 

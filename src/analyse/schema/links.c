@@ -18,7 +18,7 @@ struct Links {
     GPtrArray *found;
     GString *at; // scratch
     GString *key;
-    const Exchange *exchange; // the one being added
+    const ShapedExchange *exchange; // the one being added
     // Event numbers can be compared from this index on.
     uint64_t comparable_from;
     uint64_t last_capture;
@@ -110,7 +110,7 @@ bool links_issued_as_id(Links *links, Span segment, Span before, bool among_ids)
     bool is_word = !text_could_be_id(segment);
     Keys keys = keys_for_request(segment, hash, segment_meaning(before));
     for (size_t i = 0; i < keys.count; i++) {
-        Entry *entry = ledger_open(links->ledger, keys.keys[i]);
+        LedgerEntry *entry = ledger_open(links->ledger, keys.keys[i]);
         bool is_route = is_word && ((entry->fixed_segment && !among_ids) || before.len <= 1);
         bool given = entry->given_as_id || (entry->given_as_name && is_collection(before));
         if (given && !is_route)
@@ -121,7 +121,7 @@ bool links_issued_as_id(Links *links, Span segment, Span before, bool among_ids)
 }
 
 bool links_issued(const Links *links, Span placeholder) {
-    const Entry *entry = ledger_find(links->ledger, span_hash(placeholder));
+    const LedgerEntry *entry = ledger_find(links->ledger, span_hash(placeholder));
     return entry && entry->origin;
 }
 
@@ -139,7 +139,7 @@ static Span place_key(Links *links, const void *owner, int status, Where where, 
 }
 
 static void count_use(Links *links, Link *link) {
-    const Exchange *exchange = links->exchange;
+    const ShapedExchange *exchange = links->exchange;
     LinkUse *use = g_hash_table_lookup(link->use_by_endpoint, exchange->endpoint);
     if (!use) {
         use = arena_new(&links->arena, LinkUse, 1);
@@ -154,7 +154,7 @@ static void count_use(Links *links, Link *link) {
     }
 }
 
-static void follow(Links *links, const Entry *entry, const Carried *sent, Span at) {
+static void follow(Links *links, const LedgerEntry *entry, const Carried *sent, Span at) {
     const Origin *origin =
         sent->where == WHERE_COOKIES && entry->cookie ? entry->cookie : entry->origin;
     Span key = place_key(links, origin, 0, sent->where, at);
@@ -177,14 +177,14 @@ static void follow(Links *links, const Entry *entry, const Carried *sent, Span a
     count_use(links, link);
 }
 
-static bool had_arrived(const Links *links, const Entry *entry) {
+static bool had_arrived(const Links *links, const LedgerEntry *entry) {
     return entry->index < links->comparable_from ||
            entry->arrival <= links->exchange->transaction->request->last_event;
 }
 
 // `parameter` is NULL unless the value is in the path.
 static void send_one(Links *links, const Carried *sent, const PathParameter *parameter) {
-    const Exchange *exchange = links->exchange;
+    const ShapedExchange *exchange = links->exchange;
     uint64_t hash = span_hash(sent->text);
     if (!ledger_may_have(links->ledger, ROLE_RESPONSE, hash))
         return;
@@ -192,7 +192,7 @@ static void send_one(Links *links, const Carried *sent, const PathParameter *par
                                 : carried_meaning(sent, exchange->endpoint->path);
     Keys keys = keys_for_request(sent->text, hash, meaning);
     for (size_t i = 0; i < keys.count; i++) {
-        const Entry *entry = ledger_find(links->ledger, keys.keys[i]);
+        const LedgerEntry *entry = ledger_find(links->ledger, keys.keys[i]);
         if (entry && entry->origin) {
             if (had_arrived(links, entry))
                 follow(links, entry, sent,
@@ -202,7 +202,7 @@ static void send_one(Links *links, const Carried *sent, const PathParameter *par
     }
     const Message *response = exchange->transaction->response;
     for (size_t i = 0; i < keys.count; i++) {
-        Entry *entry = ledger_open(links->ledger, keys.keys[i]);
+        LedgerEntry *entry = ledger_open(links->ledger, keys.keys[i]);
         entry->refused =
             response && response->status >= 400 && (entry->refused || !entry->clients_own);
         entry->clients_own = true;
@@ -223,7 +223,7 @@ static void add_sent(const Carried *carried, void *context) {
 }
 
 static const Origin *origin_of(Links *links, const Carried *given) {
-    const Exchange *exchange = links->exchange;
+    const ShapedExchange *exchange = links->exchange;
     int status = exchange->transaction->response->status;
     Span at = place_of(links, given, true);
     Span key = place_key(links, exchange->endpoint, status, given->where, at);
@@ -245,8 +245,8 @@ static uint8_t rank_of(const Carried *given, bool called_id) {
     return given->partial ? 2 : called_id ? 4 : 3;
 }
 
-static void issue(Links *links, Entry *entry, const Carried *given, bool called_id) {
-    const Exchange *exchange = links->exchange;
+static void issue(Links *links, LedgerEntry *entry, const Carried *given, bool called_id) {
+    const ShapedExchange *exchange = links->exchange;
     bool same_exchange = entry->index == exchange->index;
     bool only_an_echo = entry->clients_own && (!entry->refused || same_exchange);
     if (entry->origin ? !same_exchange : only_an_echo)
@@ -282,14 +282,14 @@ static void add_given(const Carried *given, void *context) {
     bool identifies = called_id || carried_is_user_name(given) || text_could_be_id(given->text);
     bool failed = links->exchange->transaction->response->status >= 400;
     for (size_t i = 0; i < keys.count; i++) {
-        Entry *entry = ledger_open(links->ledger, keys.keys[i]);
+        LedgerEntry *entry = ledger_open(links->ledger, keys.keys[i]);
         entry->given_as_id |= !failed && identifies;
         entry->given_as_name |= !failed && called_name;
         issue(links, entry, given, called_id);
     }
 }
 
-void links_add(Links *links, const Exchange *exchange) {
+void links_add(Links *links, const ShapedExchange *exchange) {
     Transaction *transaction = exchange->transaction;
     uint64_t capture = span_hash(transaction->capture);
     if (capture != links->last_capture || transaction->request->first_event <= links->last_event)

@@ -18,7 +18,7 @@ typedef struct {
     uint64_t index;
     const Endpoint *endpoint;
     const GArray *parameters; // of PathParameter
-} Exchange;
+} ShapedExchange;
 
 // `names` must outlive it.
 Links *links_new(HeaderNames *names);
@@ -29,7 +29,7 @@ void links_preview(Links *links, Transaction *transaction);
 // The second: ask about the path's segments, and then add the exchange. `among_ids` says that ids
 // have stood in this segment's place.
 bool links_issued_as_id(Links *links, Span segment, Span before, bool among_ids);
-void links_add(Links *links, const Exchange *exchange);
+void links_add(Links *links, const ShapedExchange *exchange);
 
 // Whether a response so far has issued this placeholder.
 bool links_issued(const Links *links, Span placeholder);

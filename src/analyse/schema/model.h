@@ -16,7 +16,7 @@ typedef struct {
     uint64_t first_index;
     MessageShape request;
     MessageShape response;
-} Outcome;
+} StatusShape;
 
 typedef enum {
     CREDENTIAL_BEARER,
@@ -38,8 +38,8 @@ typedef struct {
     uint64_t first_index;
     uint64_t last_index;
     MessageShape request; // of all outcomes
-    GPtrArray *outcomes;  // of Outcome, by status
-    // Of uint64_t: each set of credentials that was not refused, a bit for each of Findings'.
+    GPtrArray *outcomes;  // of StatusShape, by status
+    // Of uint64_t: each set of credentials that was not refused, a bit for each of the model's.
     GArray *credential_sets;
     size_t change_count; // its entries among the changes
 } Endpoint;
@@ -103,14 +103,14 @@ typedef struct {
     uint64_t samples;
     GArray *examples;          // of ChangeExample: the first few
     GPtrArray *always_between; // of Endpoint
-} Change;
+} AnswerChange;
 
 typedef struct {
     uint64_t transactions;
     GPtrArray *endpoints;      // of Endpoint, by path and then method
     const GArray *credentials; // of Credential
     const GPtrArray *links;    // of Link
-    const GPtrArray *changes;  // of Change
-} Findings;
+    const GPtrArray *changes;  // of AnswerChange
+} ShapeModel;
 
-const Findings *shapes_findings(const Shapes *shapes);
+const ShapeModel *shapes_findings(const Shapes *shapes);

@@ -15,7 +15,7 @@ typedef struct {
     uint32_t id_like;
     bool takes_ids;   // an issued id has stood here,
     bool takes_words; // and one that had no digits
-} Place;
+} PathPosition;
 
 struct Routes {
     Links *links;
@@ -43,16 +43,16 @@ Routes *routes_new(Links *links) {
 }
 
 // The place that the template has reached. Hashed piece by piece, so that a long path is read once.
-static Place *current_place(Routes *routes) {
+static PathPosition *current_place(Routes *routes) {
     while (routes->hashed < routes->name->len) {
         Span rest = span_from(span_of_buffer(routes->name), routes->hashed);
         Span piece = span_slice(rest, 0, MIN(span_until(rest, 0, "/") + 1, rest.len));
         routes->hash = routes->hash * 31 + span_hash(piece);
         routes->hashed += piece.len;
     }
-    Place *place = g_hash_table_lookup(routes->places, GSIZE_TO_POINTER(routes->hash));
+    PathPosition *place = g_hash_table_lookup(routes->places, GSIZE_TO_POINTER(routes->hash));
     if (!place) {
-        place = arena_new(&routes->places_arena, Place, 1);
+        place = arena_new(&routes->places_arena, PathPosition, 1);
         g_hash_table_insert(routes->places, GSIZE_TO_POINTER(routes->hash), place);
     }
     return place;
@@ -63,7 +63,7 @@ static bool is_last(const Routes *routes, Span segment) {
 }
 
 // A date that has routes below it may be the version of an API.
-static bool place_takes(const Routes *routes, const Place *place, Span segment) {
+static bool place_takes(const Routes *routes, const PathPosition *place, Span segment) {
     return place->segments >= CROWD_OF_WORDS ||
            (is_last(routes, segment) && text_is_date(segment)) ||
            ((place->takes_ids || place->id_like >= CROWD_OF_IDS) && text_could_be_id(segment));
@@ -71,7 +71,7 @@ static bool place_takes(const Routes *routes, const Place *place, Span segment) 
 
 static bool count_segment(Span segment, void *context) {
     Routes *routes = context;
-    Place *place = current_place(routes);
+    PathPosition *place = current_place(routes);
     if (place_takes(routes, place, segment))
         return true;
     if (g_hash_table_add(routes->counted,
@@ -102,14 +102,14 @@ static Span path_before(const Routes *routes, Span segment) {
 }
 
 // The fifa14 of /game/fifa14/item is a prefix of routes, even where some answer calls it an id.
-static bool is_title(const Routes *routes, const Place *place, Span segment) {
+static bool is_title(const Routes *routes, const PathPosition *place, Span segment) {
     return !is_last(routes, segment) && !place->takes_ids && place->segments == 1 &&
            text_is_numbered_name(segment);
 }
 
 static bool is_parameter(Span segment, void *context) {
     Routes *routes = context;
-    Place *place = current_place(routes);
+    PathPosition *place = current_place(routes);
     if (place_takes(routes, place, segment))
         return true;
     // Among slugs, a word that is not found is one more slug.
@@ -134,7 +134,7 @@ static void add_parameter(Span name, Span value, void *context) {
     g_array_append_val(routes->parameters, parameter);
 }
 
-Route routes_find(Routes *routes, const Transaction *transaction) {
+RouteMatch routes_find(Routes *routes, const Transaction *transaction) {
     const Message *request = transaction->request;
     routes->not_found = transaction->response && transaction->response->status == 404;
     g_clear_pointer(&routes->counted, g_hash_table_unref);
@@ -144,7 +144,7 @@ Route routes_find(Routes *routes, const Transaction *transaction) {
     routes->hashed = g_string_append_c(routes->name, ' ')->len;
     endpoint_append_template(routes->name, request,
                              &(TemplateHooks){is_parameter, add_parameter, routes});
-    return (Route){span_of_buffer(routes->name), routes->parameters};
+    return (RouteMatch){span_of_buffer(routes->name), routes->parameters};
 }
 
 void routes_free(Routes *routes) {

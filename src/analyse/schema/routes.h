@@ -10,10 +10,10 @@ typedef struct Routes Routes;
 typedef struct {
     Span name;
     const GArray *parameters; // of PathParameter
-} Route;
+} RouteMatch;
 
 // `links` must outlive it.
 Routes *routes_new(Links *links);
 void routes_preview(Routes *routes, const Message *request);
-Route routes_find(Routes *routes, const Transaction *transaction);
+RouteMatch routes_find(Routes *routes, const Transaction *transaction);
 void routes_free(Routes *routes);

@@ -96,12 +96,12 @@ static bool key_is_own_id(const JsonNode *member) {
 typedef struct {
     Span body;
     const HiddenNumbers *hidden;
-} Document;
+} SampledBody;
 
-static void add_node(Schema *schema, const JsonNode *node, const Document *document,
+static void add_node(Schema *schema, const JsonNode *node, const SampledBody *document,
                      unsigned depth);
 
-static void add_children(Schema *schema, const JsonNode *node, const Document *document,
+static void add_children(Schema *schema, const JsonNode *node, const SampledBody *document,
                          unsigned depth) {
     bool object = node->kind == JSON_KIND_OBJECT;
     count_sample(schema, object ? TYPE_OBJECT : TYPE_ARRAY);
@@ -116,7 +116,7 @@ static void add_children(Schema *schema, const JsonNode *node, const Document *d
     }
 }
 
-static void add_node(Schema *schema, const JsonNode *node, const Document *document,
+static void add_node(Schema *schema, const JsonNode *node, const SampledBody *document,
                      unsigned depth) {
     switch (node->kind) {
     case JSON_KIND_NULL:
@@ -142,7 +142,7 @@ static void add_node(Schema *schema, const JsonNode *node, const Document *docum
 }
 
 void schema_add_json(Schema *schema, const JsonNode *node, Span body, const HiddenNumbers *hidden) {
-    add_node(schema, node, &(Document){body, hidden}, 0);
+    add_node(schema, node, &(SampledBody){body, hidden}, 0);
 }
 
 void schema_begin_list(Schema *list) {

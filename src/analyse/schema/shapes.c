@@ -11,7 +11,7 @@ enum {
 
 struct Shapes {
     Arena arena;
-    Findings findings;
+    ShapeModel findings;
     GHashTable *by_name; // the endpoints
     GArray *credentials;
     HeaderNames *header_names;
@@ -21,7 +21,7 @@ struct Shapes {
 };
 
 static void outcome_free(void *data) {
-    Outcome *outcome = data;
+    StatusShape *outcome = data;
     message_shape_clear(&outcome->request);
     message_shape_clear(&outcome->response);
     g_free(outcome);
@@ -43,10 +43,10 @@ Shapes *shapes_new(void) {
     shapes->links = links_new(shapes->header_names);
     shapes->routes = routes_new(shapes->links);
     shapes->changes = changes_new();
-    shapes->findings = (Findings){.endpoints = g_ptr_array_new_with_free_func(endpoint_free),
-                                  .credentials = shapes->credentials,
-                                  .links = links_found(shapes->links),
-                                  .changes = changes_found(shapes->changes)};
+    shapes->findings = (ShapeModel){.endpoints = g_ptr_array_new_with_free_func(endpoint_free),
+                                    .credentials = shapes->credentials,
+                                    .links = links_found(shapes->links),
+                                    .changes = changes_found(shapes->changes)};
     return shapes;
 }
 
@@ -76,26 +76,26 @@ static Endpoint *endpoint_named(Shapes *shapes, Span name, uint64_t index) {
     return endpoint;
 }
 
-static Outcome *outcome_for(Endpoint *endpoint, int status, uint64_t index) {
+static StatusShape *outcome_for(Endpoint *endpoint, int status, uint64_t index) {
     guint at = 0;
     for (; at < endpoint->outcomes->len; at++) {
-        Outcome *outcome = endpoint->outcomes->pdata[at];
+        StatusShape *outcome = endpoint->outcomes->pdata[at];
         if (outcome->status == status)
             return outcome;
         // Unsigned, so that the ones without a status come last.
         if ((unsigned)outcome->status > (unsigned)status)
             break;
     }
-    Outcome *outcome = g_new(Outcome, 1);
-    *outcome = (Outcome){.status = status, .first_index = index};
+    StatusShape *outcome = g_new(StatusShape, 1);
+    *outcome = (StatusShape){.status = status, .first_index = index};
     g_ptr_array_insert(endpoint->outcomes, (gint)at, outcome);
     return outcome;
 }
 
-static void add_messages(Shapes *shapes, Endpoint *endpoint, const Exchange *exchange) {
+static void add_messages(Shapes *shapes, Endpoint *endpoint, const ShapedExchange *exchange) {
     Transaction *transaction = exchange->transaction;
     const Message *response = transaction->response;
-    Outcome *outcome =
+    StatusShape *outcome =
         outcome_for(endpoint, response ? response->status : NO_RESPONSE, exchange->index);
     message_shape_add(&outcome->request, transaction, ROLE_REQUEST, shapes->header_names);
     for (guint i = 0; i < exchange->parameters->len; i++) {
@@ -129,11 +129,11 @@ Span shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index) {
         changes_add(shapes->changes, transaction, index, NULL);
         return SPAN_ABSENT;
     }
-    Route route = routes_find(shapes->routes, transaction);
+    RouteMatch route = routes_find(shapes->routes, transaction);
     Endpoint *endpoint = endpoint_named(shapes, route.name, index);
     if (!endpoint->sent_as.ptr && !span_equal(endpoint_method(request), request->method))
         endpoint->sent_as = arena_copy(&shapes->arena, request->method);
-    Exchange exchange = {transaction, index, endpoint, route.parameters};
+    ShapedExchange exchange = {transaction, index, endpoint, route.parameters};
     add_messages(shapes, endpoint, &exchange);
     add_credentials(shapes, endpoint, transaction);
     links_add(shapes->links, &exchange);
@@ -155,7 +155,7 @@ void shapes_finish(Shapes *shapes) {
     for (guint i = 0; i < endpoints->len; i++) {
         Endpoint *endpoint = endpoints->pdata[i];
         for (guint j = 0; j < endpoint->outcomes->len; j++) {
-            Outcome *outcome = endpoint->outcomes->pdata[j];
+            StatusShape *outcome = endpoint->outcomes->pdata[j];
             message_shape_merge(&endpoint->request, &outcome->request);
             message_shape_settle(&outcome->request);
             message_shape_settle(&outcome->response);
@@ -164,7 +164,7 @@ void shapes_finish(Shapes *shapes) {
     }
 }
 
-const Findings *shapes_findings(const Shapes *shapes) {
+const ShapeModel *shapes_findings(const Shapes *shapes) {
     return &shapes->findings;
 }
 

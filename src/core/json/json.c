@@ -14,7 +14,7 @@ typedef struct {
     Arena *arena;
     Span text;
     size_t at;
-} Parser;
+} JsonParser;
 
 static bool skip_digits(Span text, size_t *at) {
     size_t start = *at;
@@ -61,18 +61,18 @@ static Span unescape_string(Arena *arena, Span raw) {
     return (Span){text, len};
 }
 
-static char peek(Parser *parser) {
+static char peek(JsonParser *parser) {
     parser->at = json_skip_space(parser->text, parser->at);
     return span_at(parser->text, parser->at);
 }
 
-static bool take(Parser *parser, char byte) {
+static bool take(JsonParser *parser, char byte) {
     bool there = peek(parser) == byte;
     parser->at += there;
     return there;
 }
 
-static bool parse_string(Parser *parser, Span *raw, Span *text) {
+static bool parse_string(JsonParser *parser, Span *raw, Span *text) {
     if (peek(parser) != '"')
         return false;
     JsonString string = json_scan_string(parser->text, parser->at);
@@ -86,7 +86,7 @@ static bool parse_string(Parser *parser, Span *raw, Span *text) {
     return true;
 }
 
-static bool parse_word(Parser *parser, JsonNode *node) {
+static bool parse_word(JsonParser *parser, JsonNode *node) {
     Span word = span_slice(parser->text, parser->at, json_scan_word(parser->text, parser->at));
     if (json_is_number(word))
         node->kind = JSON_KIND_NUMBER;
@@ -98,9 +98,9 @@ static bool parse_word(Parser *parser, JsonNode *node) {
     return true;
 }
 
-static bool parse_value(Parser *parser, JsonNode *node, unsigned depth);
+static bool parse_value(JsonParser *parser, JsonNode *node, unsigned depth);
 
-static bool parse_children(Parser *parser, JsonNode *node, unsigned depth) {
+static bool parse_children(JsonParser *parser, JsonNode *node, unsigned depth) {
     bool object = node->kind == JSON_KIND_OBJECT;
     char closer = object ? '}' : ']';
     if (depth >= JSON_MAX_DEPTH)
@@ -122,7 +122,7 @@ static bool parse_children(Parser *parser, JsonNode *node, unsigned depth) {
     return take(parser, closer);
 }
 
-static bool parse_value(Parser *parser, JsonNode *node, unsigned depth) {
+static bool parse_value(JsonParser *parser, JsonNode *node, unsigned depth) {
     char first = peek(parser);
     size_t start = parser->at;
     bool parsed = false;
@@ -142,7 +142,7 @@ static bool parse_value(Parser *parser, JsonNode *node, unsigned depth) {
 }
 
 JsonNode *json_parse(Arena *arena, Span text, size_t *fault) {
-    Parser parser = {arena, text, text.len - json_without_bom(text).len};
+    JsonParser parser = {arena, text, text.len - json_without_bom(text).len};
     JsonNode *root = arena_new(arena, JsonNode, 1);
     bool parsed = parse_value(&parser, root, 0);
     parser.at = json_skip_space(text, parser.at);

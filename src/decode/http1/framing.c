@@ -8,9 +8,9 @@ typedef struct {
     bool has_length;
     uint64_t length;
     const char *length_fault;
-} Claims;
+} FramingHeaders;
 
-static void read_length(Claims *claims, Span value) {
+static void read_length(FramingHeaders *claims, Span value) {
     for (Span listed; span_split(&value, ',', &listed);) {
         listed = span_trim(listed);
         bool has_sign = span_at(listed, 0) == '+';
@@ -28,7 +28,7 @@ static void read_length(Claims *claims, Span value) {
     }
 }
 
-static void read_codings(Claims *claims, Span value) {
+static void read_codings(FramingHeaders *claims, Span value) {
     for (Span listed; span_split(&value, ',', &listed);) {
         listed = span_trim(listed);
         if (!listed.len || span_equal_nocase(listed, SPAN("identity")))
@@ -38,8 +38,8 @@ static void read_codings(Claims *claims, Span value) {
     }
 }
 
-static Claims read_claims(const Headers *headers) {
-    Claims claims = {0};
+static FramingHeaders read_claims(const Headers *headers) {
+    FramingHeaders claims = {0};
     for (size_t i = 0; i < headers->count; i++) {
         if (headers->items[i].name.len < sizeof "Content-Length" - 1)
             continue;
@@ -54,7 +54,7 @@ static Claims read_claims(const Headers *headers) {
 }
 
 DeclaredBody declared_body(const Headers *headers, bool is_request) {
-    Claims claims = read_claims(headers);
+    FramingHeaders claims = read_claims(headers);
     DeclaredBody body = {claims.has_length ? FRAMING_LENGTH : FRAMING_NONE, claims.length,
                          claims.length_fault};
     if (claims.has_coding && !claims.chunked && is_request) {

@@ -12,7 +12,7 @@ Span opening_line(const Opening *opening) {
     return span_from(opening_held(opening), opening->blank_len);
 }
 
-static Verdict judge(Span line, HttpSide from, StartLine *parsed) {
+static OpeningState judge(Span line, HttpSide from, StartLine *parsed) {
     bool is_request = from == HTTP_CLIENT;
     if (!(is_request ? request_line_may_begin(line) : status_line_may_begin(line)))
         return OPENING_REFUSED;
@@ -22,8 +22,8 @@ static Verdict judge(Span line, HttpSide from, StartLine *parsed) {
     return accepted ? OPENING_ACCEPTED : OPENING_REFUSED;
 }
 
-Verdict opening_feed(Opening *opening, HttpSide from, Span *bytes, ReadPart part,
-                     StartLine *parsed) {
+OpeningState opening_feed(Opening *opening, HttpSide from, Span *bytes, ReadPart part,
+                          StartLine *parsed) {
     if (!opening->held)
         opening->held = g_string_new(NULL);
     size_t before = opening->held->len;
@@ -43,7 +43,7 @@ Verdict opening_feed(Opening *opening, HttpSide from, Span *bytes, ReadPart part
     Span window = span_slice(*bytes, 0, MIN(bytes->len, HTTP_HEAD_LIMIT - line_len));
     Span piece = take_line(&window);
     span_append(opening->held, piece);
-    Verdict verdict = judge(opening_line(opening), from, parsed);
+    OpeningState verdict = judge(opening_line(opening), from, parsed);
     if (verdict == OPENING_REFUSED) {
         g_string_truncate(opening->held, before);
     } else {

@@ -8,7 +8,7 @@ typedef enum {
     OPENING_UNDECIDED,
     OPENING_ACCEPTED,
     OPENING_REFUSED
-} Verdict;
+} OpeningState;
 
 // A zeroed Opening is ready.
 typedef struct {
@@ -21,8 +21,8 @@ typedef struct {
 
 // Takes bytes off `bytes`, unless they show that this is no start line. A line past the limit is
 // judged by its beginning. `parsed` points into the Opening.
-Verdict opening_feed(Opening *opening, HttpSide from, Span *bytes, ReadPart part,
-                     StartLine *parsed);
+OpeningState opening_feed(Opening *opening, HttpSide from, Span *bytes, ReadPart part,
+                          StartLine *parsed);
 
 Span opening_held(const Opening *opening);
 Span opening_blank(const Opening *opening);

@@ -1,7 +1,7 @@
 #include "decode/http1/state.h"
 
-static Quarry quarry(const HttpConnection *connection) {
-    return (Quarry){.from = HTTP_CLIENT, .after_gap = connection->client.after_gap};
+static ResyncTarget target(const HttpConnection *connection) {
+    return (ResyncTarget){.from = HTTP_CLIENT, .after_gap = connection->client.after_gap};
 }
 
 static void reserve(HttpConnection *connection, HttpEvent event) {
@@ -60,12 +60,12 @@ static bool is_http2_preface(const StartLine *parsed) {
 static void feed_opening(HttpConnection *connection, Span *bytes, ReadPart part) {
     Stream *stream = &connection->client;
     StartLine parsed;
-    Verdict verdict = opening_feed(&stream->opening, HTTP_CLIENT, bytes, part, &parsed);
+    OpeningState verdict = opening_feed(&stream->opening, HTTP_CLIENT, bytes, part, &parsed);
     if (!stream->current && opening_line(&stream->opening).len)
         reserve(connection, part.event);
     if (verdict == OPENING_REFUSED) {
         close_request(connection);
-        stream_start_resync(stream, quarry(connection));
+        stream_start_resync(stream, target(connection));
     } else if (verdict == OPENING_ACCEPTED && is_http2_preface(&parsed)) {
         close_request(connection);
         connection->is_http2 = true;
@@ -88,8 +88,8 @@ static void feed_message(HttpConnection *connection, Span *bytes, HttpEvent even
 
 static void feed_resync(HttpConnection *connection, Span *bytes, ReadPart part) {
     Stream *stream = &connection->client;
-    Find find;
-    if (!resync_feed(&stream->resync, quarry(connection), bytes, part, &find))
+    ResyncResult find;
+    if (!resync_feed(&stream->resync, target(connection), bytes, part, &find))
         return;
     MessageStart start = {.line = find.bytes, .first = find.first.event, .now = part.event};
     if (request_line_parse(find.bytes, &start.parsed)) {
@@ -131,7 +131,7 @@ void requests_feed(HttpConnection *connection, Span bytes, HttpEvent event) {
     if (stream->state == STREAM_AT_BOUNDARY && begins_with_known_method(bytes) &&
         holds_stray_word(stream)) {
         close_request(connection);
-        stream_start_resync(stream, quarry(connection));
+        stream_start_resync(stream, target(connection));
     }
     for (const char *first = bytes.ptr; bytes.len;) {
         ReadPart part = {event, bytes.ptr == first};
@@ -158,7 +158,7 @@ void requests_cut(HttpConnection *connection, Cut cause) {
         connection->body_refused = body_was_refused(stream);
         framer_cut(&stream->framer, cause);
     } else if (stream->state == STREAM_AT_BOUNDARY && stream->current) {
-        stream_start_resync(stream, quarry(connection));
+        stream_start_resync(stream, target(connection));
     }
     close_request(connection);
 }

@@ -11,14 +11,14 @@ static const Message *waiting_request(const HttpConnection *connection) {
     return connection->waiting ? connection->waiting->transaction->request : NULL;
 }
 
-static Quarry quarry(const HttpConnection *connection) {
+static ResyncTarget target(const HttpConnection *connection) {
     const Message *request = waiting_request(connection);
-    Quarry quarry = {HTTP_SERVER, connection->server.after_gap, UINT64_MAX};
+    ResyncTarget target = {HTTP_SERVER, connection->server.after_gap, UINT64_MAX};
     if (request)
-        quarry.not_before = request->first_event;
+        target.not_before = request->first_event;
     if (connection->lost_requests || (connection->server.after_gap && !connection->client.received))
-        quarry.not_before = 0;
-    return quarry;
+        target.not_before = 0;
+    return target;
 }
 
 static bool is_interim(int status) {
@@ -74,7 +74,7 @@ static Exchange *choose_exchange(HttpConnection *connection, HttpEvent event) {
     return exchange;
 }
 
-static void begin_response(HttpConnection *connection, MessageStart start, Doubt doubt) {
+static void begin_response(HttpConnection *connection, MessageStart start, ResponseDoubt doubt) {
     Stream *stream = &connection->server;
     stream_note_unplaced(connection, stream);
     Exchange *exchange = choose_exchange(connection, start.now);
@@ -160,14 +160,14 @@ static void feed_message(HttpConnection *connection, Span *bytes, HttpEvent even
 }
 
 // Everything up to the close is the body of a reply without a status line.
-static void begin_headless(HttpConnection *connection, ReadPart first, Doubt doubt) {
+static void begin_headless(HttpConnection *connection, ReadPart first, ResponseDoubt doubt) {
     Stream *stream = &connection->server;
     MessageStart start = {.parsed.status = NO_STATUS, .first = first.event, .now = first.event};
     begin_response(connection, start, doubt);
     Span held = opening_held(&stream->opening);
     framer_feed(&stream->framer, &held, stream->opening.last);
     if (doubt == DOUBT_HEADLESS)
-        stream_start_resync(stream, (Quarry){.from = HTTP_SERVER});
+        stream_start_resync(stream, (ResyncTarget){.from = HTTP_SERVER});
     opening_reset(&stream->opening);
 }
 
@@ -204,7 +204,7 @@ static void begin_forbidden_body(HttpConnection *connection) {
     } else {
         connection->forbidden_len = 0;
         connection->forbidden_chunks = false;
-        stream_start_resync(stream, quarry(connection));
+        stream_start_resync(stream, target(connection));
     }
 }
 
@@ -222,12 +222,13 @@ static void place_other_bytes(HttpConnection *connection) {
     else if (may_answer && first.at_start)
         begin_headless(connection, first, DOUBT_HEADLESS);
     else
-        stream_start_resync(stream, quarry(connection));
+        stream_start_resync(stream, target(connection));
 }
 
 static void feed_opening(HttpConnection *connection, Span *bytes, ReadPart part) {
     StartLine parsed;
-    Verdict verdict = opening_feed(&connection->server.opening, HTTP_SERVER, bytes, part, &parsed);
+    OpeningState verdict =
+        opening_feed(&connection->server.opening, HTTP_SERVER, bytes, part, &parsed);
     if (verdict == OPENING_REFUSED)
         place_other_bytes(connection);
     else if (verdict == OPENING_ACCEPTED && !connection->waiting &&
@@ -250,9 +251,10 @@ static void feed_resync(HttpConnection *connection, Span *bytes, ReadPart part) 
     Stream *stream = &connection->server;
     bool headless = connection->doubt == DOUBT_HEADLESS;
     Span fed = *bytes;
-    Find find;
-    if (!resync_feed(&stream->resync, headless ? (Quarry){.from = HTTP_SERVER} : quarry(connection),
-                     bytes, part, &find)) {
+    ResyncResult find;
+    if (!resync_feed(&stream->resync,
+                     headless ? (ResyncTarget){.from = HTTP_SERVER} : target(connection), bytes,
+                     part, &find)) {
         if (headless)
             framer_feed(&stream->framer, &fed, part.event);
         return;

@@ -15,13 +15,13 @@ typedef struct {
     HttpSide from;
     bool after_gap;      // this may be the middle of a body: only the start of a read will do
     uint64_t not_before; // an event number: a response cannot come before its request
-} Quarry;
+} ResyncTarget;
 
 typedef struct {
     uint64_t skipped; // bytes before the message
     Span bytes;       // its start line and perhaps its headers; valid until the resync is reset
     ReadPart first;
-} Find;
+} ResyncResult;
 
 // A zeroed Resync is ready. It holds a bounded number of bytes.
 typedef struct {
@@ -34,7 +34,8 @@ typedef struct {
 } Resync;
 
 // Takes bytes off `bytes`, up to the end of what it finds. Reset it after a find.
-bool resync_feed(Resync *resync, Quarry quarry, Span *bytes, ReadPart part, Find *find);
+bool resync_feed(Resync *resync, ResyncTarget target, Span *bytes, ReadPart part,
+                 ResyncResult *find);
 
 // Returns the number of bytes that it was fed.
 uint64_t resync_reset(Resync *resync);

@@ -53,7 +53,7 @@ typedef enum {
     DOUBT_UNASKED, // no request was waiting
     DOUBT_QUOTED,  // it may be no more than text in a surplus
     DOUBT_HEADLESS // it has no status line, and is a surplus if one follows
-} Doubt;
+} ResponseDoubt;
 
 struct HttpConnection {
     bool exact;
@@ -70,7 +70,7 @@ struct HttpConnection {
     bool has_line;
     Transaction *unattached; // holds the anomalies that await the next message
 
-    Doubt doubt;
+    ResponseDoubt doubt;
     uint64_t forbidden_len; // of the body that the last response declared and may not have
     uint64_t quotation_len; // a response of just this length may be such a body
     bool forbidden_chunks;
@@ -96,7 +96,7 @@ Transaction *exchange_notes(HttpConnection *connection, Exchange *exchange);
 // Counts the stream's unplaced bytes in an anomaly on its previous message.
 void stream_note_unplaced(HttpConnection *connection, Stream *stream);
 // Hands what the opening holds to the resync.
-void stream_start_resync(Stream *stream, Quarry quarry);
+void stream_start_resync(Stream *stream, ResyncTarget target);
 // Stops looking for messages, and counts what was held for that.
 void stream_give_up(Stream *stream, StreamState state);
 

@@ -22,11 +22,11 @@ void stream_note_unplaced(HttpConnection *connection, Stream *stream) {
                          sender);
 }
 
-void stream_start_resync(Stream *stream, Quarry quarry) {
+void stream_start_resync(Stream *stream, ResyncTarget target) {
     // No line with text has ended in these bytes, so they hold nothing to find yet.
     Span held = opening_held(&stream->opening);
-    Find nothing;
-    resync_feed(&stream->resync, quarry, &held, stream->opening.first, &nothing);
+    ResyncResult nothing;
+    resync_feed(&stream->resync, target, &held, stream->opening.first, &nothing);
     opening_reset(&stream->opening);
     stream->state = STREAM_RESYNCING;
 }

@@ -4,16 +4,16 @@ typedef struct {
     Field field;
     FieldVisitor visit;
     void *context;
-} Tour;
+} FieldWalk;
 
-static void visit_part(Tour *tour, Part part, Span *bytes) {
+static void visit_part(FieldWalk *tour, Part part, Span *bytes) {
     tour->field.part = part;
     tour->field.bytes = bytes;
     if (bytes->len)
         tour->visit(&tour->field, tour->context);
 }
 
-static void visit_headers(Tour *tour, Headers *headers, Part name_part, Part value_part) {
+static void visit_headers(FieldWalk *tour, Headers *headers, Part name_part, Part value_part) {
     for (size_t i = 0; i < headers->count; i++) {
         tour->field.item = (int64_t)i;
         visit_part(tour, name_part, &headers->items[i].name);
@@ -24,7 +24,7 @@ static void visit_headers(Tour *tour, Headers *headers, Part name_part, Part val
     tour->field.item = NO_ITEM;
 }
 
-static void visit_message(Tour *tour, Message *message, Role role, size_t index) {
+static void visit_message(FieldWalk *tour, Message *message, Role role, size_t index) {
     if (!message)
         return;
     tour->field = (Field){.role = role, .index = index, .item = NO_ITEM, .message = message};
@@ -39,11 +39,11 @@ static void visit_message(Tour *tour, Message *message, Role role, size_t index)
 }
 
 void fields_of_message(Message *message, Role role, FieldVisitor visit, void *context) {
-    visit_message(&(Tour){.visit = visit, .context = context}, message, role, 0);
+    visit_message(&(FieldWalk){.visit = visit, .context = context}, message, role, 0);
 }
 
 void fields_of_transaction(Transaction *transaction, FieldVisitor visit, void *context) {
-    Tour tour = {.visit = visit, .context = context};
+    FieldWalk tour = {.visit = visit, .context = context};
     visit_message(&tour, transaction->request, ROLE_REQUEST, 0);
     visit_message(&tour, transaction->response, ROLE_RESPONSE, 0);
     for (size_t i = 0; i < transaction->interim_count; i++)

@@ -16,7 +16,7 @@ typedef struct {
     size_t at;
     unsigned depth;
     unsigned fruitless_searches;
-} Reader;
+} MarkupReader;
 
 typedef struct {
     Span name;
@@ -102,7 +102,7 @@ static size_t find_end_tag(Span text, size_t at, Span name) {
     return text.len;
 }
 
-static bool is_closed(Reader *reader, Span name) {
+static bool is_closed(MarkupReader *reader, Span name) {
     if (reader->fruitless_searches >= MAX_FRUITLESS_SEARCHES)
         return true;
     bool closed = find_end_tag(reader->text, reader->at, name) < reader->text.len;
@@ -111,7 +111,7 @@ static bool is_closed(Reader *reader, Span name) {
 }
 
 // Reads a comment, CDATA or declaration, if one is at the reader's place.
-static bool read_section(Reader *reader, const Scope *inside, Value text) {
+static bool read_section(MarkupReader *reader, const Scope *inside, Value text) {
     static const char *const sections[][2] = {
         {"<![CDATA[", "]]>"}, {"<!--", "-->"}, {"<?", ">"}, {"<!", ">"}};
     Span rest = span_from(reader->text, reader->at);
@@ -160,7 +160,7 @@ static size_t next_markup(Span text, size_t at, Tag *tag) {
 }
 
 // Takes an end tag. False if it ends `element`, or an element around it, which then takes it.
-static bool read_end_tag(Reader *reader, const Value *element) {
+static bool read_end_tag(MarkupReader *reader, const Value *element) {
     size_t start = reader->at + 2;
     size_t end = name_end(reader->text, start);
     Span name = span_slice(reader->text, start, end);
@@ -173,10 +173,10 @@ static bool read_end_tag(Reader *reader, const Value *element) {
     return !ends;
 }
 
-static void read_element(Reader *reader, const Value *parent, const Tag *tag, Value sibling);
+static void read_element(MarkupReader *reader, const Value *parent, const Tag *tag, Value sibling);
 
 // `text` is the pattern for the element's runs of text.
-static void read_children(Reader *reader, const Scope *inside, Value text, bool closed) {
+static void read_children(MarkupReader *reader, const Scope *inside, Value text, bool closed) {
     for (; reader->at < reader->text.len; text.index++) {
         Tag tag;
         size_t start = reader->at;
@@ -199,7 +199,7 @@ static void read_children(Reader *reader, const Scope *inside, Value text, bool 
     }
 }
 
-static void read_element(Reader *reader, const Value *parent, const Tag *tag, Value sibling) {
+static void read_element(MarkupReader *reader, const Value *parent, const Tag *tag, Value sibling) {
     Value element = scope_value(reader->scope, VALUE_ELEMENT, tag->name, sibling.index);
     element.parent = parent;
     element.inherited = sibling.inherited;
@@ -224,7 +224,7 @@ static void read_element(Reader *reader, const Value *parent, const Tag *tag, Va
 }
 
 size_t walk_markup(const Scope *scope, size_t start) {
-    Reader reader = {scope, scope->text, start, 0, 0};
+    MarkupReader reader = {scope, scope->text, start, 0, 0};
     Value text = scope_value(scope, VALUE_ELEMENT_TEXT, SPAN_ABSENT, 0);
     Tag tag;
     if (scan_tag(scope->text, start, &tag))

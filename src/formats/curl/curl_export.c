@@ -29,20 +29,20 @@ typedef struct {
     GString *out;
     CurlSecrets *secrets;
     GString *origin; // of the latest request
-} Script;
+} CurlScript;
 
 // One request on its way into the script.
 typedef struct {
-    Script *script;
+    CurlScript *script;
     const Message *request;
     const SecretPlaces *places;
     Span fixed_body; // the bytes to send, unless they hold a secret
     bool has_body;
     bool through_gzip;
     bool coding_dropped;
-} Call;
+} CurlCall;
 
-static void append_field(const Call *call, const Span *field) {
+static void append_field(const CurlCall *call, const Span *field) {
     curl_secrets_append_word(call->script->secrets, call->script->out, call->places, field);
 }
 
@@ -73,7 +73,7 @@ static bool is_sendable(Header header) {
            fits_word(header.value) && span_until(header.name, 0, ":;") == header.name.len;
 }
 
-static void plan_body(Call *call, Transaction *transaction) {
+static void plan_body(CurlCall *call, Transaction *transaction) {
     const Message *request = call->request;
     call->has_body = request->body.len || request->body_len || request->framing == FRAMING_CHUNKED;
     bool compressed = call->has_body && message_is_compressed(request);
@@ -92,7 +92,7 @@ static void plan_body(Call *call, Transaction *transaction) {
         call->fixed_body = request->body;
 }
 
-static void append_body(const Call *call) {
+static void append_body(const CurlCall *call) {
     GString *out = call->script->out;
     g_string_append(out, "{\n");
     if (!call->fixed_body.ptr)
@@ -114,7 +114,7 @@ static bool survives_in_url(Span text) {
     return true;
 }
 
-static void append_target(const Call *call) {
+static void append_target(const CurlCall *call) {
     const Message *request = call->request;
     GString *out = call->script->out;
     bool in_url = request->path.ptr[0] == '/' && survives_in_url(request->path) &&
@@ -127,7 +127,7 @@ static void append_target(const Call *call) {
     }
 }
 
-static void append_request_line(const Call *call) {
+static void append_request_line(const CurlCall *call) {
     const Message *request = call->request;
     GString *out = call->script->out;
     g_string_append(out, "send \"$@\"");
@@ -143,7 +143,7 @@ static void append_request_line(const Call *call) {
 }
 
 // Whether a recorded header still holds for the body as it is sent.
-static bool still_holds(const Call *call, Header header) {
+static bool still_holds(const CurlCall *call, Header header) {
     uint64_t length;
     if (span_equal_nocase(header.name, SPAN("Content-Length")))
         return call->fixed_body.ptr && span_to_uint64(header.value, &length) &&
@@ -151,7 +151,7 @@ static bool still_holds(const Call *call, Header header) {
     return !(call->coding_dropped && span_equal_nocase(header.name, SPAN("Content-Encoding")));
 }
 
-static void append_headers(const Call *call) {
+static void append_headers(const CurlCall *call) {
     static const char *const added_by_curl[] = {"Accept", "User-Agent", "Content-Type", "Expect"};
     const Headers *headers = &call->request->headers;
     GString *out = call->script->out;
@@ -176,7 +176,7 @@ static void append_headers(const Call *call) {
         g_string_append(out, " --compressed");
 }
 
-static void append_base(Script *script, const Transaction *transaction) {
+static void append_base(CurlScript *script, const Transaction *transaction) {
     g_autoptr(GString) origin = g_string_new(NULL);
     url_append_origin(origin, transaction, SPAN_ABSENT);
     if (g_string_equal(origin, script->origin))
@@ -187,7 +187,7 @@ static void append_base(Script *script, const Transaction *transaction) {
     g_string_append(script->out, "}\nbase=${base%/}\n");
 }
 
-static void append_call(Script *script, Transaction *transaction, uint64_t index) {
+static void append_call(CurlScript *script, Transaction *transaction, uint64_t index) {
     GString *out = script->out;
     const Message *request = transaction->request;
     g_string_append_printf(out, "\n# Transaction %" PRIu64, index);
@@ -204,7 +204,7 @@ static void append_call(Script *script, Transaction *transaction, uint64_t index
             leave_out(out, index, "a header that curl cannot send");
     }
     g_auto(SecretPlaces) places = secret_places_find(transaction);
-    Call call = {.script = script, .request = request, .places = &places};
+    CurlCall call = {.script = script, .request = request, .places = &places};
     plan_body(&call, transaction);
     if (call.coding_dropped)
         leave_out(out, index, "the compression of a body that holds a secret");
@@ -231,7 +231,7 @@ bool export_curl(Selection *selection, Output *output, GError **error) {
     if (!learn_secrets(*selection, secrets, error))
         return false;
     g_autoptr(GString) origin = g_string_new(NULL);
-    Script script = {.out = output_buffer(output), .secrets = secrets, .origin = origin};
+    CurlScript script = {.out = output_buffer(output), .secrets = secrets, .origin = origin};
     curl_secrets_declare(secrets, g_string_append(script.out, preamble));
     for (;;) {
         g_autoptr(Transaction) transaction = selection_next(selection, error);

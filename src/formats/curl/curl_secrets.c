@@ -13,7 +13,7 @@ typedef struct {
     int stem_rank;
     bool is_number;
     Span variable;
-} Secret;
+} CurlSecret;
 
 struct CurlSecrets {
     Arena arena;
@@ -82,9 +82,9 @@ static int name_rank(const Redaction *record) {
 
 static void learn_place(CurlSecrets *secrets, const SecretPlace *place) {
     const Redaction *record = place->record;
-    Secret *secret = g_hash_table_lookup(secrets->by_placeholder, &record->placeholder);
+    CurlSecret *secret = g_hash_table_lookup(secrets->by_placeholder, &record->placeholder);
     if (!secret) {
-        secret = arena_new(&secrets->arena, Secret, 1);
+        secret = arena_new(&secrets->arena, CurlSecret, 1);
         secret->placeholder = arena_copy(&secrets->arena, record->placeholder);
         g_hash_table_insert(secrets->by_placeholder, &secret->placeholder, secret);
         g_ptr_array_add(secrets->in_order, secret);
@@ -123,7 +123,7 @@ void curl_secrets_declare(CurlSecrets *secrets, GString *out) {
         g_string_append(out, check_function);
     g_autoptr(GHashTable) uses = span_table_new(g_free, g_free);
     for (guint i = 0; i < secrets->in_order->len; i++) {
-        Secret *secret = secrets->in_order->pdata[i];
+        CurlSecret *secret = secrets->in_order->pdata[i];
         secret->variable = unique_name(&secrets->arena, uses, secret->stem);
         // A CI system gives an empty variable for a secret that is not set.
         g_string_append_printf(out, ": \"${%s:=$(unset_secret %s %s)}\"\n", secret->variable.ptr,
@@ -153,7 +153,7 @@ static const char *filter_for(Escaping escaping, Span spelling) {
 }
 
 static const char *variable_at(const CurlSecrets *secrets, const SecretPlace *place) {
-    const Secret *secret =
+    const CurlSecret *secret =
         g_hash_table_lookup(secrets->by_placeholder, &place->record->placeholder);
     return secret ? secret->variable.ptr : SECRET_VARIABLE_PREFIX "VALUE";
 }

@@ -8,7 +8,7 @@ typedef struct {
     GHashTable *records; // from a field's label to a GArray of SecretPlace
     SecretPlaces *places;
     GArray *in_field;
-} Search;
+} PlaceSearch;
 
 static void append_item(GString *label, int64_t item) {
     g_string_append_printf(label, " %" G_GINT64_FORMAT, item);
@@ -30,7 +30,7 @@ static Escapings escapings_of_spelling(Span spelling) {
     return escapings;
 }
 
-static void file_record(Search *search, const Redaction *record) {
+static void file_record(PlaceSearch *search, const Redaction *record) {
     g_autoptr(GString) label = g_string_new(NULL);
     span_append(label, record->where);
     append_item(label, record->item);
@@ -56,7 +56,7 @@ static Span nearest_name(const Value *value) {
     return value ? value->name : SPAN_ABSENT;
 }
 
-static void describe_place(Search *search, const Value *value, Span part) {
+static void describe_place(PlaceSearch *search, const Value *value, Span part) {
     Spot spot = value_spot(value, part);
     Redaction sought = {.offset = spot.offset};
     guint index;
@@ -92,7 +92,7 @@ static bool fits(const Redaction *record, Span field, uint64_t earliest) {
 }
 
 static void visit_field(const Field *field, void *context) {
-    Search *search = context;
+    PlaceSearch *search = context;
     g_autoptr(GString) label = g_string_new(NULL);
     field_append_where(label, field);
     append_item(label, field->item);
@@ -124,7 +124,7 @@ SecretPlaces secret_places_find(Transaction *transaction) {
     SecretPlaces places = {.by_field = g_hash_table_new(NULL, NULL),
                            .lists = g_ptr_array_new_with_free_func(free_list)};
     g_autoptr(GHashTable) records = span_table_new(g_free, free_list);
-    Search search = {.transaction = transaction, .records = records, .places = &places};
+    PlaceSearch search = {.transaction = transaction, .records = records, .places = &places};
     for (size_t i = 0; i < transaction->redaction_count; i++) {
         if (span_starts_with(transaction->redactions[i].where, SPAN("request.")))
             file_record(&search, &transaction->redactions[i]);

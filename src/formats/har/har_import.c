@@ -12,21 +12,21 @@ enum {
     FAULTS_SHOWN = 10
 };
 
-typedef struct Exchange {
+typedef struct HarExchange {
     Span text;
     size_t number;       // in the file, from 1
     int64_t times_us[2]; // by direction
     bool answered;
-    Span connection_key;       // absent if the file does not say which connection it took
-    struct Exchange *previous; // on its connection
+    Span connection_key;          // absent if the file does not say which connection it took
+    struct HarExchange *previous; // on its connection
     bool has_next;
     uint64_t connection;
-} Exchange;
+} HarExchange;
 
 typedef struct {
-    Exchange *exchange;
+    HarExchange *exchange;
     CaptureDirection sender;
-} Moment;
+} HarEvent;
 
 typedef struct {
     Importer *importer;
@@ -87,7 +87,7 @@ static void list_entry(HarImport *import, Span text, size_t number) {
         import->unmeasured += entry.response && !entry.measured;
         import->websockets += entry.has_frames;
         import->unanswered += !entry.response;
-        Exchange exchange = {
+        HarExchange exchange = {
             .text = text,
             .number = number,
             .times_us = {entry.timed ? entry.start_us : -1, entry.start_us + entry.elapsed_us},
@@ -120,8 +120,8 @@ static bool list_entries(HarImport *import, GError **error) {
     return true;
 }
 
-static Exchange *exchange_at(const HarImport *import, size_t index) {
-    return &g_array_index(import->exchanges, Exchange, index);
+static HarExchange *exchange_at(const HarImport *import, size_t index) {
+    return &g_array_index(import->exchanges, HarExchange, index);
 }
 
 // An entry without a time keeps its place in the file, beside its neighbour.
@@ -139,14 +139,14 @@ static void fill_in_times(HarImport *import) {
 }
 
 static int compare_starts(const void *a, const void *b) {
-    int64_t first = ((const Exchange *)a)->times_us[CAPTURE_FROM_CLIENT];
-    int64_t second = ((const Exchange *)b)->times_us[CAPTURE_FROM_CLIENT];
+    int64_t first = ((const HarExchange *)a)->times_us[CAPTURE_FROM_CLIENT];
+    int64_t second = ((const HarExchange *)b)->times_us[CAPTURE_FROM_CLIENT];
     return (first > second) - (first < second);
 }
 
 static int compare_moments(const void *a, const void *b) {
-    const Moment *one = a;
-    const Moment *other = b;
+    const HarEvent *one = a;
+    const HarEvent *other = b;
     int64_t first = one->exchange->times_us[one->sender];
     int64_t second = other->exchange->times_us[other->sender];
     return (first > second) - (first < second);
@@ -156,10 +156,10 @@ static int compare_moments(const void *a, const void *b) {
 static void share_connections(HarImport *import) {
     g_autoptr(GHashTable) latest = span_table_new(NULL, NULL);
     for (size_t i = 0; i < import->exchanges->len; i++) {
-        Exchange *exchange = exchange_at(import, i);
+        HarExchange *exchange = exchange_at(import, i);
         if (!exchange->connection_key.ptr)
             continue;
-        Exchange *before = g_hash_table_lookup(latest, &exchange->connection_key);
+        HarExchange *before = g_hash_table_lookup(latest, &exchange->connection_key);
         if (before && before->answered &&
             before->times_us[CAPTURE_FROM_SERVER] <= exchange->times_us[CAPTURE_FROM_CLIENT]) {
             exchange->previous = before;
@@ -174,10 +174,10 @@ static GArray *order_moments(HarImport *import) {
     fill_in_times(import);
     g_array_sort(import->exchanges, compare_starts);
     share_connections(import);
-    GArray *moments = g_array_new(FALSE, FALSE, sizeof(Moment));
+    GArray *moments = g_array_new(FALSE, FALSE, sizeof(HarEvent));
     for (size_t i = 0; i < import->exchanges->len; i++) {
-        Exchange *exchange = exchange_at(import, i);
-        Moment both[] = {{exchange, CAPTURE_FROM_CLIENT}, {exchange, CAPTURE_FROM_SERVER}};
+        HarExchange *exchange = exchange_at(import, i);
+        HarEvent both[] = {{exchange, CAPTURE_FROM_CLIENT}, {exchange, CAPTURE_FROM_SERVER}};
         g_array_append_vals(moments, both, exchange->answered ? 2 : 1);
     }
     g_array_sort(moments, compare_moments);
@@ -193,7 +193,7 @@ static uint64_t open_connection(CaptureWriter *writer, const Url *url, int64_t t
                                                   .scheme = url->scheme});
 }
 
-static void write_moment(HarImport *import, Exchange *exchange, CaptureDirection sender) {
+static void write_moment(HarImport *import, HarExchange *exchange, CaptureDirection sender) {
     CaptureWriter *writer = import->importer->writer;
     int64_t time_us = exchange->times_us[sender] - import->start_us;
     g_auto(HarEntry) entry;
@@ -257,7 +257,7 @@ static bool write_capture(HarImport *import, GError **error) {
     for (guint i = 0; i < moments->len; i++) {
         if (capture_writer_failed(import->importer->writer))
             return true;
-        Moment moment = g_array_index(moments, Moment, i);
+        HarEvent moment = g_array_index(moments, HarEvent, i);
         write_moment(import, moment.exchange, moment.sender);
         terminal_progress("importing", i, moments->len);
     }
@@ -270,7 +270,7 @@ bool import_har(Importer *importer, GError **error) {
     g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(importer->fd, FALSE, error);
     if (!file)
         return false;
-    g_autoptr(GArray) exchanges = g_array_new(FALSE, FALSE, sizeof(Exchange));
+    g_autoptr(GArray) exchanges = g_array_new(FALSE, FALSE, sizeof(HarExchange));
     HarImport import = {.importer = importer,
                         .text = {g_mapped_file_get_contents(file), g_mapped_file_get_length(file)},
                         .exchanges = exchanges};

@@ -10,14 +10,14 @@
 typedef struct {
     const char *id;
     GPtrArray *links; // that start here
-} Operation;
+} OpenapiOperation;
 
 typedef struct {
     JsonWriter *json;
-    const Findings *findings;
+    const ShapeModel *findings;
     GHashTable *operations; // by Endpoint
     GPtrArray *scheme_names;
-} Document;
+} OpenapiWriter;
 
 // NULL for a method that OpenAPI 3.1 has no field for.
 static const char *method_field(const Endpoint *endpoint) {
@@ -36,7 +36,8 @@ static bool has_path(const Endpoint *endpoint) {
     return span_at(endpoint->path, 0) == '/';
 }
 
-static const Operation *operation_of(const Document *document, const Endpoint *endpoint) {
+static const OpenapiOperation *operation_of(const OpenapiWriter *document,
+                                            const Endpoint *endpoint) {
     return g_hash_table_lookup(document->operations, endpoint);
 }
 
@@ -78,13 +79,13 @@ static void write_parameters(JsonWriter *json, const MessageShape *request) {
     write_close(json, ']');
 }
 
-static char *title_of(const Operation *operation, const char *suffix, const char *code) {
+static char *title_of(const OpenapiOperation *operation, const char *suffix, const char *code) {
     char *title = g_strconcat(operation->id, suffix, code, NULL);
     title[0] = g_ascii_toupper(title[0]);
     return title;
 }
 
-static void write_request_body(JsonWriter *json, const Operation *operation,
+static void write_request_body(JsonWriter *json, const OpenapiOperation *operation,
                                const MessageShape *request) {
     if (!message_shape_body_count(request))
         return;
@@ -113,7 +114,7 @@ static GString *expression_for(const Origin *origin, const MessageShape *respons
     return expression;
 }
 
-static void write_link(Document *document, const Link *link, const LinkUse *use,
+static void write_link(OpenapiWriter *document, const Link *link, const LinkUse *use,
                        const MessageShape *response) {
     JsonWriter *json = document->json;
     g_autoptr(GString) sentence = g_string_new(NULL);
@@ -138,7 +139,7 @@ static bool has_own_key(int status) {
     return status >= 100 && status <= 599;
 }
 
-static void write_links(Document *document, const Operation *operation, int status,
+static void write_links(OpenapiWriter *document, const OpenapiOperation *operation, int status,
                         const MessageShape *response) {
     g_autoptr(GHashTable) names = identifiers_new();
     for (guint i = 0; i < operation->links->len; i++) {
@@ -160,7 +161,7 @@ static void write_links(Document *document, const Operation *operation, int stat
         write_close(document->json, '}');
 }
 
-static void write_response(Document *document, const Operation *operation, int status,
+static void write_response(OpenapiWriter *document, const OpenapiOperation *operation, int status,
                            const MessageShape *response) {
     JsonWriter *json = document->json;
     g_autofree char *code =
@@ -188,13 +189,13 @@ static void write_response(Document *document, const Operation *operation, int s
     write_close(json, '}');
 }
 
-static void write_responses(Document *document, const Endpoint *endpoint) {
-    const Operation *operation = operation_of(document, endpoint);
+static void write_responses(OpenapiWriter *document, const Endpoint *endpoint) {
+    const OpenapiOperation *operation = operation_of(document, endpoint);
     g_auto(MessageShape) others = {0};
     bool any = false;
     write_open(document->json, "responses", '{');
     for (guint i = 0; i < endpoint->outcomes->len; i++) {
-        const Outcome *outcome = endpoint->outcomes->pdata[i];
+        const StatusShape *outcome = endpoint->outcomes->pdata[i];
         any |= has_own_key(outcome->status);
         if (has_own_key(outcome->status))
             write_response(document, operation, outcome->status, &outcome->response);
@@ -206,7 +207,7 @@ static void write_responses(Document *document, const Endpoint *endpoint) {
     write_close(document->json, '}');
 }
 
-static void write_security(Document *document, const GArray *sets) {
+static void write_security(OpenapiWriter *document, const GArray *sets) {
     JsonWriter *json = document->json;
     if (!sets->len || (sets->len == 1 && !g_array_index(sets, uint64_t, 0)))
         return;
@@ -222,9 +223,9 @@ static void write_security(Document *document, const GArray *sets) {
     write_close(json, ']');
 }
 
-static void write_operation(Document *document, Span key, const Endpoint *endpoint) {
+static void write_operation(OpenapiWriter *document, Span key, const Endpoint *endpoint) {
     JsonWriter *json = document->json;
-    const Operation *operation = operation_of(document, endpoint);
+    const OpenapiOperation *operation = operation_of(document, endpoint);
     g_autoptr(GString) description = g_string_new(NULL);
     g_string_printf(description, "From %" PRIu64 " sample%s.", endpoint->request.samples,
                     plural(endpoint->request.samples));
@@ -241,7 +242,7 @@ static void write_operation(Document *document, Span key, const Endpoint *endpoi
     write_close(json, '}');
 }
 
-static void write_path(Document *document, const Endpoint *const *endpoints, guint count) {
+static void write_path(OpenapiWriter *document, const Endpoint *const *endpoints, guint count) {
     guint others = 0;
     write_key(document->json, endpoints[0]->path);
     write_open(document->json, NULL, '{');
@@ -261,7 +262,7 @@ static void write_path(Document *document, const Endpoint *const *endpoints, gui
     write_close(document->json, '}');
 }
 
-static void write_paths(Document *document) {
+static void write_paths(OpenapiWriter *document) {
     const GPtrArray *sorted = document->findings->endpoints;
     const Endpoint *const *endpoints = (const Endpoint *const *)sorted->pdata;
     write_open(document->json, "paths", '{');
@@ -274,7 +275,7 @@ static void write_paths(Document *document) {
     write_close(document->json, '}');
 }
 
-static void write_schemes(Document *document) {
+static void write_schemes(OpenapiWriter *document) {
     JsonWriter *json = document->json;
     write_open(json, "securitySchemes", '{');
     for (guint i = 0; i < document->scheme_names->len; i++) {
@@ -293,16 +294,18 @@ static void write_schemes(Document *document) {
 }
 
 static void operation_free(void *data) {
-    g_ptr_array_unref(((Operation *)data)->links);
+    g_ptr_array_unref(((OpenapiOperation *)data)->links);
     g_free(data);
 }
 
-static void name_everything(Document *document, Identifiers *operation_ids, Identifiers *schemes) {
-    const Findings *findings = document->findings;
+static void name_everything(OpenapiWriter *document, Identifiers *operation_ids,
+                            Identifiers *schemes) {
+    const ShapeModel *findings = document->findings;
     for (guint i = 0; i < findings->endpoints->len; i++) {
         Endpoint *endpoint = findings->endpoints->pdata[i];
-        Operation *operation = g_new(Operation, 1);
-        *operation = (Operation){identifier_from(operation_ids, endpoint->name), g_ptr_array_new()};
+        OpenapiOperation *operation = g_new(OpenapiOperation, 1);
+        *operation =
+            (OpenapiOperation){identifier_from(operation_ids, endpoint->name), g_ptr_array_new()};
         g_hash_table_insert(document->operations, endpoint, operation);
     }
     for (guint i = 0; i < findings->links->len; i++) {
@@ -324,7 +327,7 @@ void openapi_write(Output *output, const Shapes *shapes, GError **error) {
     g_autoptr(GHashTable) operations = g_hash_table_new_full(NULL, NULL, NULL, operation_free);
     g_autoptr(GPtrArray) scheme_names = g_ptr_array_new();
     JsonWriter json = json_to_output(output, error);
-    Document document = {&json, shapes_findings(shapes), operations, scheme_names};
+    OpenapiWriter document = {&json, shapes_findings(shapes), operations, scheme_names};
     name_everything(&document, operation_ids, schemes);
 
     uint64_t count = document.findings->transactions;

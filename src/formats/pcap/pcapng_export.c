@@ -22,7 +22,7 @@ typedef struct {
     Peer peers[2]; // by direction, as are the rest
     uint32_t seqs[2];
     uint64_t offsets[2];
-} Wire;
+} ExportedConnection;
 
 typedef struct {
     GString *out;
@@ -31,8 +31,8 @@ typedef struct {
     uint64_t gaps;
 } PcapngExport;
 
-static void send_segment(PcapngExport *export, Wire *wire, CaptureDirection sender, uint8_t flags,
-                         Span payload, Span comment) {
+static void send_segment(PcapngExport *export, ExportedConnection *wire, CaptureDirection sender,
+                         uint8_t flags, Span payload, Span comment) {
     CaptureDirection receiver = capture_opposite(sender);
     Segment segment = {.from = wire->peers[sender],
                        .to = wire->peers[receiver],
@@ -45,7 +45,8 @@ static void send_segment(PcapngExport *export, Wire *wire, CaptureDirection send
     wire->seqs[sender] += (uint32_t)payload.len + !!(flags & (TCP_FLAG_SYN | TCP_FLAG_FIN));
 }
 
-static void send_flags(PcapngExport *export, Wire *wire, CaptureDirection sender, uint8_t flags) {
+static void send_flags(PcapngExport *export, ExportedConnection *wire, CaptureDirection sender,
+                       uint8_t flags) {
     send_segment(export, wire, sender, flags | TCP_FLAG_ACK, SPAN_ABSENT, SPAN_ABSENT);
 }
 
@@ -58,7 +59,7 @@ static void map_into_ipv6(Peer *peer) {
 }
 
 // Where the capture has no numeric address, one from RFC 5737's range for documentation stands in.
-static void choose_peers(Wire *wire, const CaptureEndpoints *endpoints) {
+static void choose_peers(ExportedConnection *wire, const CaptureEndpoints *endpoints) {
     Peer *client = &wire->peers[CAPTURE_FROM_CLIENT];
     Peer *server = &wire->peers[CAPTURE_FROM_SERVER];
     *client =
@@ -79,8 +80,8 @@ static void choose_peers(Wire *wire, const CaptureEndpoints *endpoints) {
 }
 
 // `event` need not be an OPEN, which may have been lost.
-static Wire *open_wire(PcapngExport *export, const CaptureEvent *event) {
-    Wire *wire = g_new0(Wire, 1);
+static ExportedConnection *open_wire(PcapngExport *export, const CaptureEvent *event) {
+    ExportedConnection *wire = g_new0(ExportedConnection, 1);
     wire->number = event->connection;
     g_hash_table_insert(export->wires, &wire->number, wire);
     CaptureEndpoints endpoints =
@@ -101,7 +102,8 @@ static Wire *open_wire(PcapngExport *export, const CaptureEvent *event) {
     return wire;
 }
 
-static void skip_bytes(PcapngExport *export, Wire *wire, CaptureDirection sender, uint64_t count) {
+static void skip_bytes(PcapngExport *export, ExportedConnection *wire, CaptureDirection sender,
+                       uint64_t count) {
     export->gaps++;
     wire->seqs[sender] +=
         (uint32_t)(count == CAPTURE_MISSING_UNKNOWN ? UNKNOWN_GAP : MIN(count, LARGEST_GAP));
@@ -109,14 +111,16 @@ static void skip_bytes(PcapngExport *export, Wire *wire, CaptureDirection sender
                  SPAN("The capture lacks the bytes before this packet."));
 }
 
-static void skip_to(PcapngExport *export, Wire *wire, CaptureDirection sender, uint64_t offset) {
+static void skip_to(PcapngExport *export, ExportedConnection *wire, CaptureDirection sender,
+                    uint64_t offset) {
     if (offset <= wire->offsets[sender])
         return;
     skip_bytes(export, wire, sender, offset - wire->offsets[sender]);
     wire->offsets[sender] = offset;
 }
 
-static void send_data(PcapngExport *export, Wire *wire, CaptureDirection sender, Span data) {
+static void send_data(PcapngExport *export, ExportedConnection *wire, CaptureDirection sender,
+                      Span data) {
     wire->offsets[sender] += data.len;
     while (data.len) {
         Span payload = span_slice(data, 0, MIN(data.len, PCAPNG_PAYLOAD_MAX));
@@ -125,7 +129,7 @@ static void send_data(PcapngExport *export, Wire *wire, CaptureDirection sender,
     }
 }
 
-static void send_event(PcapngExport *export, Wire *wire, const CaptureEvent *event) {
+static void send_event(PcapngExport *export, ExportedConnection *wire, const CaptureEvent *event) {
     CaptureDirection sender = event->direction;
     skip_to(export, wire, sender, event->offset);
     switch (event->type) {
@@ -172,7 +176,7 @@ bool export_pcapng(const char *capture_path, Output *output, bool *lost, GError 
                              "use --format har",
                              capture_path);
         export.time_us = capture_reader_start_us(reader) + event.time_us;
-        Wire *wire = g_hash_table_lookup(wires, &event.connection);
+        ExportedConnection *wire = g_hash_table_lookup(wires, &event.connection);
         send_event(&export, wire ? wire : open_wire(&export, &event), &event);
         terminal_progress("exporting", capture_reader_position(reader),
                           capture_reader_size(reader));

@@ -8,17 +8,17 @@ enum {
     STEP_OVERHEAD = 96
 };
 
-typedef struct Flow Flow;
+typedef struct TcpFlow TcpFlow;
 
 // The connections between two ports. Stragglers of one can follow the start of the next.
 typedef struct {
     Span key; // the bytes of `peers`
     Peer peers[2];
-    Flow *latest;
-    Flow *former;
+    TcpFlow *latest;
+    TcpFlow *former;
 } PortPair;
 
-struct Flow {
+struct TcpFlow {
     TcpConnection connection;
     PortPair *pair; // NULL once it can get no more segments
     size_t queued;
@@ -26,7 +26,7 @@ struct Flow {
 };
 
 typedef struct {
-    Flow *flow;
+    TcpFlow *flow;
     TcpStep step;
 } Queued;
 
@@ -46,7 +46,7 @@ Reassembly *reassembly_new(size_t window, ReassemblySink sink, void *context) {
     return reassembly;
 }
 
-static void free_flow(Reassembly *reassembly, Flow *flow) {
+static void free_flow(Reassembly *reassembly, TcpFlow *flow) {
     PortPair *pair = flow->pair;
     if (pair) {
         if (pair->latest == flow)
@@ -60,17 +60,17 @@ static void free_flow(Reassembly *reassembly, Flow *flow) {
     g_free(flow);
 }
 
-static void close_flow(Reassembly *reassembly, Flow *flow) {
+static void close_flow(Reassembly *reassembly, TcpFlow *flow) {
     tcp_connection_close(&flow->connection);
     free_flow(reassembly, flow);
 }
 
-static void close_if_done(Reassembly *reassembly, Flow *flow) {
+static void close_if_done(Reassembly *reassembly, TcpFlow *flow) {
     if (!flow->queued && (!flow->pair || tcp_connection_is_over(&flow->connection)))
         close_flow(reassembly, flow);
 }
 
-static Flow *start_flow(Reassembly *reassembly, PortPair *pair, const Peer peers[2]) {
+static TcpFlow *start_flow(Reassembly *reassembly, PortPair *pair, const Peer peers[2]) {
     if (!pair) {
         pair = g_new0(PortPair, 1);
         memcpy(pair->peers, peers, sizeof pair->peers);
@@ -81,7 +81,7 @@ static Flow *start_flow(Reassembly *reassembly, PortPair *pair, const Peer peers
         pair->former->pair = NULL;
         close_if_done(reassembly, pair->former);
     }
-    Flow *flow = g_new0(Flow, 1);
+    TcpFlow *flow = g_new0(TcpFlow, 1);
     tcp_connection_init(&flow->connection, &reassembly->outlet, peers);
     flow->pair = pair;
     flow->link.data = flow;
@@ -91,7 +91,7 @@ static Flow *start_flow(Reassembly *reassembly, PortPair *pair, const Peer peers
     return flow;
 }
 
-static Flow *choose_flow(const PortPair *pair, int side, const Segment *segment) {
+static TcpFlow *choose_flow(const PortPair *pair, int side, const Segment *segment) {
     int64_t distance = tcp_connection_distance(&pair->latest->connection, side, segment);
     if (distance > PLAUSIBLE_DISTANCE && pair->former && !(segment->flags & TCP_FLAG_SYN) &&
         tcp_connection_distance(&pair->former->connection, side, segment) < distance)
@@ -114,7 +114,7 @@ void reassembly_add(Reassembly *reassembly, const Segment *segment) {
     peers[!side] = segment->to;
     PortPair *pair =
         g_hash_table_lookup(reassembly->pairs, &(Span){(const char *)peers, sizeof peers});
-    Flow *flow = pair ? choose_flow(pair, side, segment) : NULL;
+    TcpFlow *flow = pair ? choose_flow(pair, side, segment) : NULL;
     if (!flow) {
         if (segment->flags & TCP_FLAG_RST || !(segment->length || segment->flags & TCP_FLAG_SYN))
             return;

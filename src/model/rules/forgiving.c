@@ -17,7 +17,7 @@ typedef struct {
     Span method;
     Span endpoint;
     WordIndex *clauses;
-} Scope;
+} SectionClauses;
 
 struct Forgiving {
     const Rules *rules;
@@ -26,7 +26,7 @@ struct Forgiving {
     GPtrArray *scopes;     // all of them
     GPtrArray *patterns;   // the scopes that must be tried one by one
     GHashTable *by_name;   // lower-case "method endpoint" to its scope
-    GPtrArray *selected;   // of Scope
+    GPtrArray *selected;   // of SectionClauses
     GPtrArray *candidates; // of Clause
     GString *name;
 };
@@ -75,13 +75,13 @@ static bool is_literal(Span text) {
     return text.len && span_until(text, 0, "*{%?") == text.len;
 }
 
-static Scope *scope_for(Forgiving *forgiving, const Rule *rule) {
+static SectionClauses *scope_for(Forgiving *forgiving, const Rule *rule) {
     Span name = name_of(forgiving, rule->method, rule->endpoint);
-    Scope *scope = g_hash_table_lookup(forgiving->by_name, &name);
+    SectionClauses *scope = g_hash_table_lookup(forgiving->by_name, &name);
     if (scope)
         return scope;
-    scope = arena_new(&forgiving->arena, Scope, 1);
-    *scope = (Scope){rule->method, rule->endpoint, word_index_new()};
+    scope = arena_new(&forgiving->arena, SectionClauses, 1);
+    *scope = (SectionClauses){rule->method, rule->endpoint, word_index_new()};
     g_ptr_array_add(forgiving->scopes, scope);
     g_hash_table_insert(forgiving->by_name, span_dup(name), scope);
     if (!is_literal(rule->method) || !is_literal(rule->endpoint))
@@ -90,7 +90,7 @@ static Scope *scope_for(Forgiving *forgiving, const Rule *rule) {
 }
 
 static void scope_clear(void *scope) {
-    word_index_free(((Scope *)scope)->clauses);
+    word_index_free(((SectionClauses *)scope)->clauses);
 }
 
 Forgiving *forgiving_new(const Rules *rules) {
@@ -135,12 +135,12 @@ bool forgiving_select(Forgiving *forgiving, const Message *request) {
     if (!forgiving->clauses->len)
         return false;
     for (guint i = 0; i < forgiving->patterns->len; i++) {
-        Scope *scope = forgiving->patterns->pdata[i];
+        SectionClauses *scope = forgiving->patterns->pdata[i];
         if (!scope->endpoint.ptr || endpoint_matches(scope->method, scope->endpoint, request))
             g_ptr_array_add(forgiving->selected, scope);
     }
     Span name = name_of(forgiving, endpoint_method(request), endpoint_path(request));
-    Scope *own = g_hash_table_lookup(forgiving->by_name, &name);
+    SectionClauses *own = g_hash_table_lookup(forgiving->by_name, &name);
     if (own)
         g_ptr_array_add(forgiving->selected, own);
     return forgiving->selected->len > 0;
@@ -223,7 +223,7 @@ unsigned forgiving_treatment(Forgiving *forgiving, const RulePlace *place, unsig
     GPtrArray *candidates = forgiving->candidates;
     g_ptr_array_set_size(candidates, 0);
     for (guint i = 0; i < forgiving->selected->len; i++) {
-        const Scope *scope = forgiving->selected->pdata[i];
+        const SectionClauses *scope = forgiving->selected->pdata[i];
         word_index_find(scope->clauses, texts, 2 + place->detail_count, candidates);
     }
     unsigned treatment = 0;

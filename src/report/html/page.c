@@ -20,7 +20,7 @@ enum {
     SHA256_SIZE = 32
 };
 
-struct Page {
+struct HtmlPage {
     Output *output;
     Span markup;    // what is still to be written
     GString *block; // an open JSON array, or empty
@@ -28,7 +28,7 @@ struct Page {
     uint64_t left_out;
 };
 
-static void fill_slot(Page *page, Span slot, Span text) {
+static void fill_slot(HtmlPage *page, Span slot, Span text) {
     size_t start = span_find(page->markup, slot);
     g_assert(start != SPAN_NOT_FOUND);
     span_append(output_buffer(page->output), span_slice(page->markup, 0, start));
@@ -37,7 +37,7 @@ static void fill_slot(Page *page, Span slot, Span text) {
 }
 
 // The Content-Security-Policy lets only this very text run.
-static void fill_hash(Page *page, Span slot, Span text) {
+static void fill_hash(HtmlPage *page, Span slot, Span text) {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(checksum, (const guchar *)text.ptr, (gssize)text.len);
     guint8 digest[SHA256_SIZE];
@@ -47,12 +47,12 @@ static void fill_hash(Page *page, Span slot, Span text) {
     fill_slot(page, slot, span_of_string(source));
 }
 
-Page *page_open(const char *path, GError **error) {
+HtmlPage *page_open(const char *path, GError **error) {
     Output *output = output_open(path, OUTPUT_ORDINARY, error);
     if (!output)
         return NULL;
-    Page *page = g_new(Page, 1);
-    *page = (Page){.output = output, .markup = page_markup, .block = g_string_new(NULL)};
+    HtmlPage *page = g_new(HtmlPage, 1);
+    *page = (HtmlPage){.output = output, .markup = page_markup, .block = g_string_new(NULL)};
     fill_hash(page, SPAN("{{script-hash}}"), page_script);
     fill_hash(page, SPAN("{{style-hash}}"), page_style);
     fill_slot(page, SPAN("{{style}}"), page_style);
@@ -60,7 +60,7 @@ Page *page_open(const char *path, GError **error) {
     return page;
 }
 
-void page_free(Page *page) {
+void page_free(HtmlPage *page) {
     output_free(page->output);
     g_string_free(page->block, TRUE);
     g_free(page);
@@ -68,7 +68,7 @@ void page_free(Page *page) {
 
 // Only `<` can end a script element or change how it is read. Nothing else is escaped, so that
 // grep finds in the page what it would find in the corpus.
-static void write_data(Page *page, const char *attribute, Span json) {
+static void write_data(HtmlPage *page, const char *attribute, Span json) {
     GString *out = output_buffer(page->output);
     g_string_append_printf(out, "<script type=\"application/json\" %s>", attribute);
     Span piece;
@@ -80,7 +80,7 @@ static void write_data(Page *page, const char *attribute, Span json) {
     g_string_append(out, "</script>\n");
 }
 
-static void end_block(Page *page) {
+static void end_block(HtmlPage *page) {
     if (!page->block->len)
         return;
     g_string_append(page->block, "\n]");
@@ -90,7 +90,7 @@ static void end_block(Page *page) {
 
 // Takes out of the message what is too large, and what a corpus line would hide from grep in
 // base64, and appends a member that stands for it.
-static void move_body_aside(Page *page, const char *role, Message *message) {
+static void move_body_aside(HtmlPage *page, const char *role, Message *message) {
     if (!message)
         return;
     message->encoded_body = SPAN_ABSENT;
@@ -110,7 +110,7 @@ static void move_body_aside(Page *page, const char *role, Message *message) {
     }
 }
 
-static void append_side(Page *page, const Transaction *transaction) {
+static void append_side(HtmlPage *page, const Transaction *transaction) {
     if (!transaction) {
         g_string_append(page->block, "null");
         return;
@@ -124,7 +124,7 @@ static void append_side(Page *page, const Transaction *transaction) {
     page->block->str[page->block->len - 1] = '}'; // in place of the newline
 }
 
-bool page_add(Page *page, const PageEntry *entry, GError **error) {
+bool page_add(HtmlPage *page, const PageEntry *entry, GError **error) {
     GString *json = page->block;
     g_string_append_printf(json, "%c\n{\"index\":%" PRIu64 ",\"endpoint\":", json->len ? ',' : '[',
                            entry->index);
@@ -145,7 +145,7 @@ bool page_add(Page *page, const PageEntry *entry, GError **error) {
     return output_drain(page->output, error);
 }
 
-bool page_finish(Page *page, const char *title, const Shapes *shapes, Span verdict,
+bool page_finish(HtmlPage *page, const char *title, const Shapes *shapes, Span verdict,
                  GError **error) {
     end_block(page);
     g_autoptr(GString) summary = g_string_new("{\"source\":");

@@ -4,7 +4,7 @@
 
 #include "analyse/schema/shapes.h"
 
-typedef struct Page Page;
+typedef struct HtmlPage HtmlPage;
 
 // One row of the page. All of it must be sanitised.
 typedef struct {
@@ -16,12 +16,13 @@ typedef struct {
 } PageEntry;
 
 // `path` is replaced by page_finish, and not before. "-" is standard output.
-Page *page_open(const char *path, GError **error);
+HtmlPage *page_open(const char *path, GError **error);
 
-bool page_add(Page *page, const PageEntry *entry, GError **error);
+bool page_add(HtmlPage *page, const PageEntry *entry, GError **error);
 
 // `shapes` is finished. `verdict` is JSON, in a replay; else absent. Warns of bodies left out.
-bool page_finish(Page *page, const char *title, const Shapes *shapes, Span verdict, GError **error);
+bool page_finish(HtmlPage *page, const char *title, const Shapes *shapes, Span verdict,
+                 GError **error);
 
-void page_free(Page *page);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Page, page_free)
+void page_free(HtmlPage *page);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtmlPage, page_free)

@@ -71,7 +71,7 @@ static Transaction *unsent_transaction(const Outcome *outcome, const Transaction
     return transaction;
 }
 
-static bool add_outcomes(Page *page, const Verdict *verdict, Shapes *shapes, GError **error) {
+static bool add_outcomes(HtmlPage *page, const Verdict *verdict, Shapes *shapes, GError **error) {
     g_autoptr(GString) json = g_string_new(NULL);
     const Transaction *before = NULL;
     for (size_t i = 0; i < verdict->outcomes->len; i++) {
@@ -95,7 +95,7 @@ static bool add_outcomes(Page *page, const Verdict *verdict, Shapes *shapes, GEr
 }
 
 bool page_write_verdict(const char *path, const Verdict *verdict, GError **error) {
-    g_autoptr(Page) page = page_open(path, error);
+    g_autoptr(HtmlPage) page = page_open(path, error);
     if (!page)
         return false;
     g_autoptr(Shapes) shapes = shapes_new();

@@ -121,7 +121,7 @@ static void write_endpoint(JsonWriter *json, const void *item) {
     write_message(json, "request", &endpoint->request);
     write_open(json, "responses", '[');
     for (guint i = 0; i < endpoint->outcomes->len; i++) {
-        const Outcome *outcome = endpoint->outcomes->pdata[i];
+        const StatusShape *outcome = endpoint->outcomes->pdata[i];
         write_open(json, NULL, '{');
         write_status(json, outcome->status);
         write_count(json, "samples", outcome->request.samples);
@@ -202,7 +202,7 @@ static void write_change_example(JsonWriter *json, const ChangeExample *example)
 }
 
 static void write_change(JsonWriter *json, const void *item) {
-    const Change *change = item;
+    const AnswerChange *change = item;
     const ChangeExample *examples = &g_array_index(change->examples, ChangeExample, 0);
     write_text(json, "endpoint", change->endpoint->name);
     write_count(json, "samples", change->samples);
@@ -232,7 +232,7 @@ static void write_objects(JsonWriter *json, const char *key, const GPtrArray *it
 }
 
 static void write_shapes(JsonWriter json, const Shapes *shapes) {
-    const Findings *findings = shapes_findings(shapes);
+    const ShapeModel *findings = shapes_findings(shapes);
     write_open(&json, NULL, '{');
     write_count(&json, "v", SHAPES_VERSION);
     write_count(&json, "transactions", findings->transactions);

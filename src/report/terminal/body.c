@@ -12,7 +12,7 @@ typedef struct {
     Printer *printer;
     Span body;
     HiddenNumbers hidden;
-} Document;
+} JsonPrinter;
 
 static void indent(Printer *printer, unsigned depth) {
     for (unsigned i = 0; i <= MIN(depth, DEEPEST_INDENT); i++)
@@ -20,8 +20,8 @@ static void indent(Printer *printer, unsigned depth) {
 }
 
 // Keys, strings and numbers are shown as they were written.
-static void print_node(Document *document, const JsonNode *node, unsigned depth) {
-    Printer *printer = document->printer;
+static void print_node(JsonPrinter *json, const JsonNode *node, unsigned depth) {
+    Printer *printer = json->printer;
     indent(printer, depth);
     if (node->key.ptr) {
         print_span(printer, INK_CYAN, (Span){node->raw_key.ptr - 1, node->raw_key.len + 2});
@@ -34,14 +34,14 @@ static void print_node(Document *document, const JsonNode *node, unsigned depth)
         if (node->first) {
             print_end(printer);
             for (const JsonNode *child = node->first; child; child = child->next)
-                print_node(document, child, depth + 1);
+                print_node(json, child, depth + 1);
             indent(printer, depth);
         }
         print_span(printer, INK_PLAIN, span_from(node->raw, node->raw.len - 1));
     }
     if (node->next)
         print_span(printer, INK_PLAIN, SPAN(","));
-    Span hidden = hidden_number_at(&document->hidden, (size_t)(node->raw.ptr - document->body.ptr));
+    Span hidden = hidden_number_at(&json->hidden, (size_t)(node->raw.ptr - json->body.ptr));
     if (hidden.ptr)
         print_text(printer, INK_FAINT, "  // %.*s", (int)hidden.len, hidden.ptr);
     print_end(printer);
@@ -82,9 +82,9 @@ void print_body(Printer *printer, const Transaction *transaction, const Message 
     g_auto(Arena) arena = {0};
     const JsonNode *root = json_parse(&arena, body, NULL);
     if (root) {
-        Document document = {printer, body, hidden_numbers_of(transaction, role)};
-        print_node(&document, root, 0);
-        hidden_numbers_clear(&document.hidden);
+        JsonPrinter json = {printer, body, hidden_numbers_of(transaction, role)};
+        print_node(&json, root, 0);
+        hidden_numbers_clear(&json.hidden);
     } else if (span_is_utf8(body) && span_find_byte(body, '\0') == SPAN_NOT_FOUND) {
         print_lines(printer, body);
     } else {

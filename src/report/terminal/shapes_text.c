@@ -191,7 +191,7 @@ static void say_endpoint(Text *text, const Endpoint *endpoint) {
     end_line(text);
     say_message(text, &endpoint->request);
     for (guint i = 0; i < endpoint->outcomes->len; i++) {
-        const Outcome *outcome = endpoint->outcomes->pdata[i];
+        const StatusShape *outcome = endpoint->outcomes->pdata[i];
         Ink ink = style_of_status(outcome->status);
         if (outcome->status >= 0)
             say(text, ink, "  response %03d", outcome->status);
@@ -231,7 +231,7 @@ static void say_between(Text *text, const ChangeExample *example) {
     }
 }
 
-static void say_change(Text *text, const Change *change) {
+static void say_change(Text *text, const AnswerChange *change) {
     const ChangeExample *example = &g_array_index(change->examples, ChangeExample, 0);
     say(text, INK_PLAIN, "  %s gave another answer to the same request",
         change->endpoint->name.ptr);
@@ -264,7 +264,7 @@ static void say_heading(Text *text, const char *heading, guint count) {
 
 void shapes_print_text(Printer *printer, const Shapes *shapes) {
     GString *out = output_buffer(printer->output);
-    const Findings *findings = shapes_findings(shapes);
+    const ShapeModel *findings = shapes_findings(shapes);
     g_autoptr(GString) place = g_string_new(NULL);
     Text text = {.out = out, .colour = printer->colour, .place = place};
     g_string_append_printf(out, "%u endpoint%s in %" PRIu64 " transaction%s\n",

@@ -14,7 +14,7 @@ enum {
 typedef struct {
     Audit *audit;
     uint64_t differing;
-} Comparison;
+} CorpusCheck;
 
 // The field of the fresh line in which the two first differ. Only its names are shown.
 static char *differing_field(Span fresh_line, Span line) {
@@ -35,7 +35,7 @@ static char *differing_field(Span fresh_line, Span line) {
     return g_string_free(name->len ? name : g_string_append(name, "its layout"), FALSE);
 }
 
-static void note_difference(Comparison *comparison, uint64_t number, Span fresh, Span line) {
+static void note_difference(CorpusCheck *comparison, uint64_t number, Span fresh, Span line) {
     if (comparison->differing++ >= LINES_SHOWN)
         return;
     g_autofree char *field = fresh.ptr && line.ptr ? differing_field(fresh, line) : NULL;
@@ -47,7 +47,7 @@ static void note_difference(Comparison *comparison, uint64_t number, Span fresh,
                   field ? field : "");
 }
 
-static bool compare_lines(Comparison *comparison, Source *source, CorpusReader *reader,
+static bool compare_lines(CorpusCheck *comparison, Source *source, CorpusReader *reader,
                           GError **error) {
     g_autoptr(GString) fresh = g_string_new(NULL);
     for (uint64_t number = 0;;) {
@@ -71,7 +71,7 @@ static bool compare_with(Audit *audit, const char *const *captures, size_t count
     g_autoptr(Source) source =
         source_open_captures(captures, count, audit->rules, SOURCE_SANITISED, error);
     g_autoptr(CorpusReader) reader = source ? corpus_reader_open(audit->corpus_path, error) : NULL;
-    Comparison comparison = {audit, 0};
+    CorpusCheck comparison = {audit, 0};
     if (!reader)
         return false;
     source_show_progress(source, "comparing with the captures");
@@ -95,7 +95,7 @@ bool check_against_captures(Audit *audit, GError **error) {
     origins_locate(origins, NULL, audit->dir);
     g_autofree const char **captures = g_new0(const char *, origins->len);
     for (guint i = 0; i < origins->len; i++) {
-        const Origin *origin = origins->pdata[i];
+        const CorpusOrigin *origin = origins->pdata[i];
         captures[i] = origin->path;
         if (!origin->path) {
             audit_say(audit,

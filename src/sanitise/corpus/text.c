@@ -69,13 +69,13 @@ static void append_base64(GString *out, Span bytes) {
     written(out, to);
 }
 
-ContentKind corpus_content_kind(Span bytes) {
+BodyEncoding corpus_content_kind(Span bytes) {
     if (spell_is_ascii(bytes))
         return CONTENT_ASCII;
     return span_is_utf8(bytes) ? CONTENT_UTF8 : CONTENT_BINARY;
 }
 
-Span corpus_append_piece(GString *out, Span bytes, ContentKind kind) {
+Span corpus_append_piece(GString *out, Span bytes, BodyEncoding kind) {
     size_t len = MIN(bytes.len, PIECE);
     while (kind == CONTENT_UTF8 && (span_at(bytes, len) & 0xc0) == 0x80)
         len--;
@@ -92,7 +92,7 @@ Span corpus_append_piece(GString *out, Span bytes, ContentKind kind) {
 bool corpus_append_utf8(GString *out, Span bytes) {
     if (append_plain(out, bytes))
         return true;
-    ContentKind kind = corpus_content_kind(bytes);
+    BodyEncoding kind = corpus_content_kind(bytes);
     if (kind == CONTENT_BINARY)
         return false;
     g_string_append_c(out, '"');

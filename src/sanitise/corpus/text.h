@@ -14,10 +14,10 @@ typedef enum {
     CONTENT_ASCII,
     CONTENT_UTF8,
     CONTENT_BINARY // written in base64
-} ContentKind;
+} BodyEncoding;
 
-ContentKind corpus_content_kind(Span bytes);
+BodyEncoding corpus_content_kind(Span bytes);
 
 // For content of any size: appends the first piece of `bytes`, without quotes, and returns the
 // rest.
-Span corpus_append_piece(GString *out, Span bytes, ContentKind kind);
+Span corpus_append_piece(GString *out, Span bytes, BodyEncoding kind);

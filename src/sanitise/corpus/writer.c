@@ -113,7 +113,7 @@ static void put_headers(GString *out, const Headers *headers) {
     PUT(out, "]");
 }
 
-static void put_content(Sink *sink, Span bytes, ContentKind kind) {
+static void put_content(Sink *sink, Span bytes, BodyEncoding kind) {
     PUT(sink->out, "\"");
     while (bytes.len && !sink->failed) {
         bytes = corpus_append_piece(sink->out, bytes, kind);
@@ -126,7 +126,7 @@ static void put_body(Sink *sink, const Message *message) {
     GString *out = sink->out;
     PUT(out, ",\"body\":");
     if (message->body.ptr) {
-        ContentKind kind = corpus_content_kind(message->body);
+        BodyEncoding kind = corpus_content_kind(message->body);
         put_content(sink, message->body, kind);
         span_append(out, kind == CONTENT_BINARY ? SPAN(",\"body_encoding\":\"base64\"")
                                                 : SPAN(",\"body_encoding\":\"utf8\""));

@@ -27,7 +27,7 @@ static Job job_start(Redactor *redactor, Transaction *transaction, Arena *arena)
 static Span scrubbed(Job *job, Span text);
 
 // A pointer may pass through a key that is itself a secret.
-static Span scrubbed_place(Job *job, const Change *change) {
+static Span scrubbed_place(Job *job, const Replacement *change) {
     Span at = change->at;
     if (change->field.name.ptr || at.len < SHORTEST_ECHO)
         return at;
@@ -51,7 +51,7 @@ static Span as_utf8(Arena *arena, Span text) {
     return arena_copy(arena, span_of_string(valid));
 }
 
-static void record(Job *job, const Change *change, Redaction redaction) {
+static void record(Job *job, const Replacement *change, Redaction redaction) {
     Arena *arena = job->planner.arena;
     GString *where = g_string_truncate(job->redactor->text, 0);
     field_append_where(where, &change->field);
@@ -97,7 +97,7 @@ static void splice_changes(Job *job, guint first, bool recorded) {
     g_autofree Edit *edits = g_new(Edit, count);
     size_t growth = 0; // may wrap, as may the sum that it goes into
     for (guint i = 0; i < count; i++) {
-        Change change = g_array_index(changes, Change, first + i);
+        Replacement change = g_array_index(changes, Replacement, first + i);
         Secret *secret = change.known ? change.known : secrets_add(secrets, change.secret, false);
         Span placeholder = placeholder_text(arena, secrets_number(secrets, secret));
         Span written =
@@ -110,7 +110,7 @@ static void splice_changes(Job *job, guint first, bool recorded) {
                                .placeholder = placeholder});
         growth += written.len - change.spot.length;
     }
-    Span *bytes = g_array_index(changes, Change, first).field.bytes;
+    Span *bytes = g_array_index(changes, Replacement, first).field.bytes;
     *bytes = splice_edits(arena, *bytes, edits, count);
     g_array_set_size(changes, first);
 }

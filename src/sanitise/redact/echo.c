@@ -10,15 +10,15 @@ typedef struct {
     const bool *alphabet;
     EchoVisitor visit;
     void *context;
-} Search;
+} EchoSearch;
 
-static bool could_spell_secret(const Search *search, char byte) {
+static bool could_spell_secret(const EchoSearch *search, char byte) {
     return search->alphabet[(unsigned char)byte] || g_ascii_isalnum(byte) ||
            byte_in(byte, "%\\&#;+/");
 }
 
 // Unescaping can only show a secret that holds the byte, another escape, or where a number starts.
-static bool worth_unescaping(const Search *search, Span text, const Escape *escape) {
+static bool worth_unescaping(const EchoSearch *search, Span text, const Escape *escape) {
     return could_spell_secret(search, escape->bytes[0]) ||
            (g_ascii_isdigit(text.ptr[escape->end - 1]) &&
             g_ascii_isdigit(span_at(text, escape->end)));
@@ -29,10 +29,11 @@ static bool may_hold_escape(Span text) {
     return text.len > SHORT_TEXT || span_until(text, 0, "%&\\") < text.len;
 }
 
-static void search_layer(const Search *search, Layer *layer, unsigned depth);
+static void search_layer(const EchoSearch *search, Layer *layer, unsigned depth);
 
 // Only the runs around escapes are unescaped, which keeps large bodies cheap.
-static void search_escaped(const Search *search, Layer *layer, Escaping escaping, unsigned depth) {
+static void search_escaped(const EchoSearch *search, Layer *layer, Escaping escaping,
+                           unsigned depth) {
     Span text = layer->text;
     size_t searched = 0;
     Escape escape;
@@ -53,7 +54,7 @@ static void search_escaped(const Search *search, Layer *layer, Escaping escaping
     }
 }
 
-static void search_layer(const Search *search, Layer *layer, unsigned depth) {
+static void search_layer(const EchoSearch *search, Layer *layer, unsigned depth) {
     Span text = layer->text;
     size_t at = 0;
     for (Secret *secret; (secret = secrets_search(search->secrets, text, &at));) {
@@ -74,5 +75,5 @@ static void search_layer(const Search *search, Layer *layer, unsigned depth) {
 
 void echo_search(const Secrets *secrets, Layer *layer, EchoVisitor visit, void *context) {
     if (layer->text.len >= SHORTEST_ECHO && secrets_echo_count(secrets) > 0)
-        search_layer(&(Search){secrets, secrets_alphabet(secrets), visit, context}, layer, 0);
+        search_layer(&(EchoSearch){secrets, secrets_alphabet(secrets), visit, context}, layer, 0);
 }

@@ -178,10 +178,10 @@ typedef struct {
     GHashTable *holders; // a find's end in the field, to how many values hold it
     FormatVisitor visit; // NULL while counting
     void *context;
-} Search;
+} FormatSearch;
 
 static const void *search_value(const Value *value, void *context) {
-    Search *search = context;
+    FormatSearch *search = context;
     Format format = FORMAT_COUNT;
     Span rest = value->kind == VALUE_TOO_DEEP || value->doubtful ? SPAN("") : value->text;
     for (Span found; (found = formats_find(rest, search->wanted, &format)).ptr;) {
@@ -197,7 +197,7 @@ static const void *search_value(const Value *value, void *context) {
     return NULL;
 }
 
-static void search_field(Search *search, const Field *field) {
+static void search_field(FormatSearch *search, const Field *field) {
     g_auto(Layer) layer = field_open_layer(field);
     search_value(
         &(Value){.kind = VALUE_MENTION, .field = field, .text = layer.text, .layer = &layer},
@@ -207,7 +207,7 @@ static void search_field(Search *search, const Field *field) {
 
 void formats_search(const Field *field, unsigned wanted, FormatVisitor visit, void *context) {
     g_autoptr(GHashTable) holders = g_hash_table_new(NULL, NULL);
-    Search search = {wanted, holders, NULL, context};
+    FormatSearch search = {wanted, holders, NULL, context};
     search_field(&search, field);
     search.visit = visit;
     if (g_hash_table_size(holders))

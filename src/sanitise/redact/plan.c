@@ -10,8 +10,8 @@ typedef struct {
     guint settled; // the end of those that are in order
 } Draft;
 
-static Change *change_at(const Draft *draft, guint index) {
-    return &g_array_index(draft->planner->changes, Change, index);
+static Replacement *change_at(const Draft *draft, guint index) {
+    return &g_array_index(draft->planner->changes, Replacement, index);
 }
 
 static size_t end_of(Spot spot) {
@@ -26,7 +26,7 @@ static Span place_of(Draft *draft, const Value *value) {
     return at->len ? arena_copy(draft->planner->arena, span_of_buffer(at)) : SPAN_ABSENT;
 }
 
-static void add_change(Draft *draft, Change change) {
+static void add_change(Draft *draft, Replacement change) {
     change.field = *draft->field;
     change.secret =
         change.known ? change.known->value : arena_copy(draft->planner->arena, change.secret);
@@ -37,11 +37,11 @@ static void add_find(const Find *find, void *context) {
     Draft *draft = context;
     const Secrets *secrets = draft->planner->secrets;
     const Layer *layer = find->value->layer;
-    Change change = {.spot = value_spot(find->value, find->secret),
-                     .secret = find->secret,
-                     .rule = find->rule,
-                     .at = place_of(draft, find->value),
-                     .is_number = find->value->kind == VALUE_NUMBER};
+    Replacement change = {.spot = value_spot(find->value, find->secret),
+                          .secret = find->secret,
+                          .rule = find->rule,
+                          .at = place_of(draft, find->value),
+                          .is_number = find->value->kind == VALUE_NUMBER};
     // Clients put a token with a + or a % into a URL or a cookie without escaping it.
     bool url_escaped = layer->escaping == ESCAPING_FORM || layer->escaping == ESCAPING_PERCENT;
     if (url_escaped && layer->buffer && find->secret.len == layer->text.len)
@@ -57,16 +57,17 @@ static void add_echo(Secret *secret, Spot spot, void *context) {
     Draft *draft = context;
     // The commonest echo is the secret that has just been found by its name.
     guint count = draft->planner->changes->len;
-    const Change *last = count > draft->first ? change_at(draft, count - 1) : NULL;
+    const Replacement *last = count > draft->first ? change_at(draft, count - 1) : NULL;
     if (!last || last->spot.offset != spot.offset || last->spot.length != spot.length)
-        add_change(
-            draft,
-            (Change){.spot = spot, .known = secret, .rule = &ECHO_RULE, .at = draft->field->name});
+        add_change(draft, (Replacement){.spot = spot,
+                                        .known = secret,
+                                        .rule = &ECHO_RULE,
+                                        .at = draft->field->name});
 }
 
 static gint by_place(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED) {
-    Spot first = ((const Change *)a)->spot;
-    Spot second = ((const Change *)b)->spot;
+    Spot first = ((const Replacement *)a)->spot;
+    Spot second = ((const Replacement *)b)->spot;
     if (first.offset != second.offset)
         return first.offset < second.offset ? -1 : 1;
     return (first.length < second.length) - (first.length > second.length);
@@ -81,7 +82,7 @@ static bool in_order(const Draft *draft) {
 }
 
 // Makes a change of just these bytes, which then count as a secret of their own.
-static Change piece_of(const Draft *draft, Change whole, size_t start, size_t end) {
+static Replacement piece_of(const Draft *draft, Replacement whole, size_t start, size_t end) {
     whole.spot.offset = start;
     whole.spot.length = end - start;
     whole.secret = span_slice(*draft->field->bytes, start, end);
@@ -94,11 +95,11 @@ static void settle(Draft *draft) {
     GArray *changes = draft->planner->changes;
     if (!in_order(draft))
         g_qsort_with_data(change_at(draft, draft->first), (gint)(changes->len - draft->first),
-                          sizeof(Change), by_place, NULL);
+                          sizeof(Replacement), by_place, NULL);
     size_t covered = 0;
     draft->settled = draft->first;
     for (guint i = draft->first; i < changes->len; i++) {
-        Change change = *change_at(draft, i);
+        Replacement change = *change_at(draft, i);
         if (!change.rule || end_of(change.spot) <= covered)
             continue;
         if (change.spot.offset < covered)
@@ -135,7 +136,7 @@ static void take_whole_escapes(Span string, size_t *start, size_t *end, size_t *
     *scanned = MAX(*scanned, *end);
 }
 
-static bool may_span_json(const Draft *draft, const Change *change) {
+static bool may_span_json(const Draft *draft, const Replacement *change) {
     size_t offset = change->spot.offset;
     Span bytes = span_slice(*draft->field->bytes, 0, end_of(change->spot));
     return change->rule == &ECHO_RULE &&
@@ -150,7 +151,7 @@ static void add_pieces(Draft *draft, Span token, bool is_number) {
     for (guint i = first_ending_after(draft, base);
          token.len && i < draft->settled && change_at(draft, i)->spot.offset < base + token.len;
          i++) {
-        Change echo = *change_at(draft, i);
+        Replacement echo = *change_at(draft, i);
         if (echo.rule)
             continue;
         size_t start = is_number ? 0 : MAX(base, echo.spot.offset) - base;
@@ -195,7 +196,7 @@ static void keep_json_whole(Draft *draft) {
     }
 }
 
-static void fit_echo(Draft *draft, Change *echo, const Value *value, Spot spot) {
+static void fit_echo(Draft *draft, Replacement *echo, const Value *value, Spot spot) {
     if (echo->spot.offset < spot.offset || end_of(echo->spot) > end_of(spot))
         return;
     echo->at = place_of(draft, value);
@@ -231,10 +232,10 @@ void plan_field(Planner *planner, const Field *field, Span digest) {
     planner->too_deep |= !finder_search(planner->finder, field, add_find, &draft);
     g_auto(Layer) layer = field_open_layer(field);
     if (digest.len)
-        add_change(&draft, (Change){.spot = layer_spot(&layer, digest),
-                                    .secret = digest,
-                                    .rule = &DIGEST_RULE,
-                                    .at = field->name});
+        add_change(&draft, (Replacement){.spot = layer_spot(&layer, digest),
+                                         .secret = digest,
+                                         .rule = &DIGEST_RULE,
+                                         .at = field->name});
     bool all_taken = planner->changes->len > draft.first &&
                      change_at(&draft, draft.first)->spot.length == field->bytes->len;
     if (!all_taken)

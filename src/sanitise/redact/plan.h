@@ -12,13 +12,13 @@ typedef struct {
     const Rule *rule;
     Span at;
     bool is_number; // a JSON number, which becomes 0
-} Change;
+} Replacement;
 
 typedef struct {
     const Secrets *secrets;
     Finder *finder;
     Arena *arena;    // takes the spans of the changes
-    GArray *changes; // of Change: field by field, and in order within each
+    GArray *changes; // of Replacement: field by field, and in order within each
     GString *text;   // scratch
     bool too_deep;
 } Planner;

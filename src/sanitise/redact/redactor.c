@@ -5,14 +5,14 @@
 typedef struct {
     const Rule *rule;
     size_t count;
-} Tally;
+} RuleCount;
 
 Redactor *redactor_new(const Rules *rules) {
     Redactor *redactor = g_new0(Redactor, 1);
     redactor->rules = rules;
     redactor->secrets = secrets_new();
     redactor->finder = finder_new(rules);
-    redactor->changes = g_array_new(FALSE, FALSE, sizeof(Change));
+    redactor->changes = g_array_new(FALSE, FALSE, sizeof(Replacement));
     redactor->text = g_string_new(NULL);
     redactor->counts = g_hash_table_new(NULL, NULL);
     redactor->early_tags = span_table_new(g_free, NULL);
@@ -30,27 +30,27 @@ void redactor_free(Redactor *redactor) {
 }
 
 static gint most_first(gconstpointer a, gconstpointer b) {
-    const Tally *first = a;
-    const Tally *second = b;
+    const RuleCount *first = a;
+    const RuleCount *second = b;
     if (first->count != second->count)
         return first->count > second->count ? -1 : 1;
     return span_compare(first->rule->label, second->rule->label);
 }
 
 static void report_counts(const Redactor *redactor) {
-    g_autoptr(GArray) tallies = g_array_new(FALSE, FALSE, sizeof(Tally));
+    g_autoptr(GArray) tallies = g_array_new(FALSE, FALSE, sizeof(RuleCount));
     size_t total = 0;
     GHashTableIter counts;
     g_hash_table_iter_init(&counts, redactor->counts);
     for (gpointer rule = NULL, count = NULL; g_hash_table_iter_next(&counts, &rule, &count);) {
-        Tally tally = {rule, GPOINTER_TO_SIZE(count)};
+        RuleCount tally = {rule, GPOINTER_TO_SIZE(count)};
         g_array_append_val(tallies, tally);
         total += tally.count;
     }
     g_array_sort(tallies, most_first);
     terminal_say("%zu replacement%s%s", total, plural(total), total ? ", by rule:" : "");
     for (guint i = 0; i < tallies->len; i++) {
-        const Tally *tally = &g_array_index(tallies, Tally, i);
+        const RuleCount *tally = &g_array_index(tallies, RuleCount, i);
         terminal_say("%8zu  %s", tally->count, tally->rule->label.ptr);
     }
 }

@@ -9,7 +9,7 @@ struct Redactor {
     const Rules *rules;
     Secrets *secrets;
     Finder *finder;
-    GArray *changes;        // scratch, of Change
+    GArray *changes;        // scratch, of Replacement
     GString *text;          // scratch
     GHashTable *counts;     // Rule to the replacements that it has made
     GHashTable *early_tags; // entity tags met apart from their bodies

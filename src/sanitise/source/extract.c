@@ -66,7 +66,7 @@ static bool starts_like_corpus(const char *path) {
 
 static void warn_of_left_out(const GPtrArray *origins, GPtrArray *captures) {
     for (guint i = 0; i < origins->len; i++) {
-        const Origin *origin = origins->pdata[i];
+        const CorpusOrigin *origin = origins->pdata[i];
         if (!g_ptr_array_find_with_equal_func(captures, origin->path, g_str_equal, NULL))
             terminal_warn("the new corpus leaves out the %" G_GUINT64_FORMAT " line%s from '%s'; "
                           "name that capture too to keep them",
@@ -89,7 +89,7 @@ static bool may_replace(const Extraction *extraction, const GPtrArray *captures,
         return fail_with(error, "%s; --force replaces the file all the same", unreadable->message);
     origins_locate(origins, captures, extraction->dir);
     for (guint i = 0; i < origins->len; i++) {
-        const Origin *origin = origins->pdata[i];
+        const CorpusOrigin *origin = origins->pdata[i];
         if (!origin->path)
             return fail_with(error,
                              "%s has %" G_GUINT64_FORMAT " line%s from the capture '%s', which is "

@@ -13,14 +13,14 @@ enum {
     LEAST_INFLATION_COST = 8 * 1024
 };
 
-static void count(Finding *finding, uint64_t connection, Span detail) {
+static void count(CaptureWarning *finding, uint64_t connection, Span detail) {
     if (finding->count++)
         return;
     finding->first_connection = connection;
     finding->detail = g_strndup(detail.ptr ? detail.ptr : "", detail.len);
 }
 
-void findings_see_event(Findings *findings, const CaptureEvent *event) {
+void findings_see_event(CaptureWarnings *findings, const CaptureEvent *event) {
     if (event->type == CAPTURE_GAP && event->missing)
         count(&findings->gaps, event->connection, SPAN(""));
     else if (event->type == CAPTURE_CONNECT_FAILED)
@@ -29,7 +29,7 @@ void findings_see_event(Findings *findings, const CaptureEvent *event) {
 
 // A server that advertises itself does so early and often, so decompressing a second time is worth
 // only a small budget.
-static bool advertises(Findings *findings, const Transaction *transaction) {
+static bool advertises(CaptureWarnings *findings, const Transaction *transaction) {
     const Message *response = transaction->response;
     if (findings->inflated >= MOST_INFLATED || !response || !transaction->exact ||
         !message_is_compressed(response))
@@ -42,7 +42,7 @@ static bool advertises(Findings *findings, const Transaction *transaction) {
     return advertises_upstream(decoded);
 }
 
-void findings_see_transaction(Findings *findings, const Transaction *transaction) {
+void findings_see_transaction(CaptureWarnings *findings, const Transaction *transaction) {
     if (transaction_has_anomaly(transaction, SPAN(ANOMALY_TLS)))
         count(&findings->tls, transaction->conn, SPAN(""));
     if (transaction_has_anomaly(transaction, SPAN(ANOMALY_HTTP2)))
@@ -53,15 +53,15 @@ void findings_see_transaction(Findings *findings, const Transaction *transaction
         count(&findings->adverts, transaction->conn, transaction->upstream);
 }
 
-static void report_protocol(const Finding *finding, const char *path, const char *what) {
+static void report_protocol(const CaptureWarning *finding, const char *path, const char *what) {
     if (finding->count)
         terminal_warn("%s: %" PRIu64 " connection%s (first: %" PRIu64 ") carried %s", path,
                       finding->count, plural(finding->count), finding->first_connection, what);
 }
 
-bool findings_report(const Findings *findings, const char *path) {
-    const Finding *gaps = &findings->gaps;
-    const Finding *failed = &findings->failed_connects;
+bool findings_report(const CaptureWarnings *findings, const char *path) {
+    const CaptureWarning *gaps = &findings->gaps;
+    const CaptureWarning *failed = &findings->failed_connects;
     if (gaps->count)
         terminal_warn("%s has %" PRIu64 " gap%s where bytes were lost (first on connection %" PRIu64
                       "); the transactions there have a `gap` anomaly",
@@ -84,12 +84,12 @@ bool findings_report(const Findings *findings, const char *path) {
     return gaps->count > 0;
 }
 
-void findings_clear(Findings *findings) {
+void findings_clear(CaptureWarnings *findings) {
     g_free(findings->gaps.detail);
     g_free(findings->failed_connects.detail);
     g_free(findings->tls.detail);
     g_free(findings->http2.detail);
     g_free(findings->not_http.detail);
     g_free(findings->adverts.detail);
-    *findings = (Findings){0};
+    *findings = (CaptureWarnings){0};
 }

@@ -8,23 +8,23 @@ typedef struct {
     uint64_t count;
     uint64_t first_connection;
     char *detail; // of the first
-} Finding;
+} CaptureWarning;
 
-// A zeroed Findings is ready.
+// A zeroed CaptureWarnings is ready.
 typedef struct {
-    Finding gaps;
-    Finding failed_connects;
-    Finding tls;
-    Finding http2;
-    Finding not_http;
-    Finding adverts;
+    CaptureWarning gaps;
+    CaptureWarning failed_connects;
+    CaptureWarning tls;
+    CaptureWarning http2;
+    CaptureWarning not_http;
+    CaptureWarning adverts;
     size_t inflated; // bytes decompressed to look for adverts
-} Findings;
+} CaptureWarnings;
 
-void findings_see_event(Findings *findings, const CaptureEvent *event);
-void findings_see_transaction(Findings *findings, const Transaction *transaction);
+void findings_see_event(CaptureWarnings *findings, const CaptureEvent *event);
+void findings_see_transaction(CaptureWarnings *findings, const Transaction *transaction);
 
 // Warns of each. Returns whether bytes of the traffic are missing.
-bool findings_report(const Findings *findings, const char *path);
+bool findings_report(const CaptureWarnings *findings, const char *path);
 
-void findings_clear(Findings *findings);
+void findings_clear(CaptureWarnings *findings);

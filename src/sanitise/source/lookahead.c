@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     uint64_t number;
     CaptureReader *reader;
-} Landmark;
+} Checkpoint;
 
 struct Lookahead {
     Pass *pass;
@@ -35,7 +35,7 @@ struct Lookahead {
     uint64_t fetched; // the number of its latest event
 };
 
-static bool is_overdue(const Pass *pass, const Place *place) {
+static bool is_overdue(const Pass *pass, const Slot *place) {
     return place && place->link && pass->weight - place->weight > PATIENCE;
 }
 
@@ -53,7 +53,8 @@ static void free_late_events(gpointer data) {
 }
 
 static void add_landmark(Lookahead *lookahead) {
-    Landmark landmark = {lookahead->scout.last_event, capture_reader_fork(lookahead->scout.reader)};
+    Checkpoint landmark = {lookahead->scout.last_event,
+                           capture_reader_fork(lookahead->scout.reader)};
     g_array_append_val(lookahead->landmarks, landmark);
 }
 
@@ -64,7 +65,7 @@ Lookahead *lookahead_new(Pass *pass) {
     capture_reader_rewind(reader);
     pass_init(&lookahead->scout, reader, RECONSTRUCT_BY_FINISH);
     lookahead->late = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_late_events);
-    lookahead->landmarks = g_array_new(FALSE, FALSE, sizeof(Landmark));
+    lookahead->landmarks = g_array_new(FALSE, FALSE, sizeof(Checkpoint));
     add_landmark(lookahead);
     return lookahead;
 }
@@ -74,7 +75,7 @@ void lookahead_free(Lookahead *lookahead) {
     pass_clear(&lookahead->scout);
     g_hash_table_unref(lookahead->late);
     for (guint i = 0; i < lookahead->landmarks->len; i++)
-        capture_reader_free(g_array_index(lookahead->landmarks, Landmark, i).reader);
+        capture_reader_free(g_array_index(lookahead->landmarks, Checkpoint, i).reader);
     g_array_unref(lookahead->landmarks);
     g_clear_pointer(&lookahead->fetcher, capture_reader_free);
     g_free(lookahead);
@@ -98,7 +99,7 @@ static CaptureEvent *copy_event(const CaptureEvent *event) {
 }
 
 static void list_if_late(Lookahead *lookahead, const CaptureEvent *event) {
-    Link *link = pass_find_link(&lookahead->scout, event->connection);
+    PassConnection *link = pass_find_link(&lookahead->scout, event->connection);
     if (event->type == CAPTURE_LOSS || event->type == CAPTURE_END || !link ||
         event->number <= lookahead->pass->last_event ||
         !is_overdue(&lookahead->scout, g_queue_peek_head(&link->unsettled)))
@@ -132,28 +133,28 @@ static bool scout_step(Lookahead *lookahead, GError **error) {
     }
     for (Transaction *transaction; (transaction = pass_take(scout));)
         transaction_free(transaction);
-    const Landmark *last =
-        &g_array_index(lookahead->landmarks, Landmark, lookahead->landmarks->len - 1);
+    const Checkpoint *last =
+        &g_array_index(lookahead->landmarks, Checkpoint, lookahead->landmarks->len - 1);
     if (capture_reader_position(scout->reader) >
         capture_reader_position(last->reader) + LANDMARK_SPACING)
         add_landmark(lookahead);
     return true;
 }
 
-static const Landmark *landmark_before(const GArray *landmarks, uint64_t number) {
+static const Checkpoint *landmark_before(const GArray *landmarks, uint64_t number) {
     guint low = 0;
     for (guint high = landmarks->len; high - low > 1;) {
         guint middle = low + (high - low) / 2;
-        if (g_array_index(landmarks, Landmark, middle).number < number)
+        if (g_array_index(landmarks, Checkpoint, middle).number < number)
             low = middle;
         else
             high = middle;
     }
-    return &g_array_index(landmarks, Landmark, low);
+    return &g_array_index(landmarks, Checkpoint, low);
 }
 
 static bool fetch(Lookahead *lookahead, uint64_t number, CaptureEvent *event, GError **error) {
-    const Landmark *landmark = landmark_before(lookahead->landmarks, number);
+    const Checkpoint *landmark = landmark_before(lookahead->landmarks, number);
     if (!lookahead->fetcher || lookahead->fetched >= number ||
         lookahead->fetched < landmark->number) {
         g_clear_pointer(&lookahead->fetcher, capture_reader_free);
@@ -170,7 +171,8 @@ static bool fetch(Lookahead *lookahead, uint64_t number, CaptureEvent *event, GE
                      capture_reader_path(lookahead->fetcher));
 }
 
-static bool apply_next(Lookahead *lookahead, Link *link, LateEvents *late, GError **error) {
+static bool apply_next(Lookahead *lookahead, PassConnection *link, LateEvents *late,
+                       GError **error) {
     LateEvent listed = g_array_index(late->events, LateEvent, late->next++);
     if (late->next == late->events->len)
         g_hash_table_remove(lookahead->late, &link->id);
@@ -187,7 +189,7 @@ static bool apply_next(Lookahead *lookahead, Link *link, LateEvents *late, GErro
 }
 
 bool lookahead_settle(Lookahead *lookahead, GError **error) {
-    const Place *place = lookahead->pass->turns.head->data;
+    const Slot *place = lookahead->pass->turns.head->data;
     while (place->link) {
         LateEvents *late = g_hash_table_lookup(lookahead->late, &place->link->id);
         if (!late && lookahead->scout.ended)

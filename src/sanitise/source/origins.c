@@ -12,14 +12,14 @@ enum {
 };
 
 static void origin_free(gpointer data) {
-    Origin *origin = data;
+    CorpusOrigin *origin = data;
     g_free(origin->name);
     g_free(origin->path);
     g_free(origin);
 }
 
-static Origin *origin_new(Span name, Span line) {
-    Origin *origin = g_new0(Origin, 1);
+static CorpusOrigin *origin_new(Span name, Span line) {
+    CorpusOrigin *origin = g_new0(CorpusOrigin, 1);
     g_autoptr(Transaction) first = corpus_parse_line(line, NULL);
     origin->name = g_strndup(name.ptr, name.len);
     origin->start_us = first ? first->time_us - first->t_us : UNKNOWN_START;
@@ -33,7 +33,7 @@ GPtrArray *origins_read(const char *corpus_path, GError **error) {
     g_autoptr(GPtrArray) origins = g_ptr_array_new_with_free_func(origin_free);
     g_autoptr(GHashTable) by_name = span_table_new(g_free, NULL);
     for (Span name; (name = corpus_reader_next_capture(reader, error)).ptr;) {
-        Origin *origin = g_hash_table_lookup(by_name, &name);
+        CorpusOrigin *origin = g_hash_table_lookup(by_name, &name);
         if (!origin) {
             origin = origin_new(name, corpus_reader_line(reader));
             g_hash_table_insert(by_name, span_dup(name), origin);
@@ -44,7 +44,7 @@ GPtrArray *origins_read(const char *corpus_path, GError **error) {
     return *error ? NULL : g_steal_pointer(&origins);
 }
 
-static void consider(Origin *origin, const char *path) {
+static void consider(CorpusOrigin *origin, const char *path) {
     g_autofree char *name = capture_name(path);
     if (origin->path || strcmp(name, origin->name) != 0)
         return;
@@ -59,7 +59,7 @@ void origins_locate(GPtrArray *origins, const GPtrArray *given, const char *dir)
     g_autofree char *replays = layout_replays(dir);
     const char *folders[] = {raw, replays};
     for (guint i = 0; i < origins->len; i++) {
-        Origin *origin = origins->pdata[i];
+        CorpusOrigin *origin = origins->pdata[i];
         for (guint j = 0; given && j < given->len; j++)
             consider(origin, given->pdata[j]);
         for (size_t j = 0; j < G_N_ELEMENTS(folders); j++) {

@@ -8,9 +8,9 @@ typedef struct {
     uint64_t lines;
     int64_t start_us; // when the capture began, as its first line tells
     char *path;       // set by origins_locate; NULL if the capture is absent
-} Origin;
+} CorpusOrigin;
 
-// Of Origin, in the order of their first lines. The array owns them.
+// Of CorpusOrigin, in the order of their first lines. The array owns them.
 GPtrArray *origins_read(const char *corpus_path, GError **error);
 
 // Looks among the paths in `given` (which may be NULL), and then among DIR's captures and replays.

@@ -7,13 +7,13 @@ enum {
 };
 
 static void free_place(gpointer data) {
-    Place *place = data;
+    Slot *place = data;
     transaction_free(place->transaction);
     g_free(place);
 }
 
 static void free_link(gpointer data) {
-    Link *link = data;
+    PassConnection *link = data;
     g_queue_clear_full(&link->ahead, free_place);
     http_connection_free(link->http);
     arena_clear(&link->arena);
@@ -34,7 +34,7 @@ void pass_clear(Pass *pass) {
     g_hash_table_iter_init(&links, pass->links);
     for (gpointer link;
          pass->order != RECONSTRUCT_BY_START && g_hash_table_iter_next(&links, NULL, &link);) {
-        for (GList *node; (node = g_queue_pop_head_link(&((Link *)link)->unsettled));)
+        for (GList *node; (node = g_queue_pop_head_link(&((PassConnection *)link)->unsettled));)
             free_place(node->data);
     }
     for (GList *node; (node = g_queue_pop_head_link(&pass->turns));)
@@ -43,13 +43,13 @@ void pass_clear(Pass *pass) {
     *pass = (Pass){0};
 }
 
-Link *pass_find_link(const Pass *pass, uint64_t id) {
+PassConnection *pass_find_link(const Pass *pass, uint64_t id) {
     return g_hash_table_lookup(pass->links, &id);
 }
 
 // Without its OPEN event a connection lacks only its addresses.
-static Link *open_link(Pass *pass, const CaptureEvent *event) {
-    Link *link = g_new0(Link, 1);
+static PassConnection *open_link(Pass *pass, const CaptureEvent *event) {
+    PassConnection *link = g_new0(PassConnection, 1);
     link->id = event->connection;
     link->endpoints = (CaptureEndpoints){.scheme = SPAN("http"), .exact = true};
     if (event->type == CAPTURE_OPEN) {
@@ -63,7 +63,7 @@ static Link *open_link(Pass *pass, const CaptureEvent *event) {
     return link;
 }
 
-static void describe(const Pass *pass, const Link *link, Transaction *transaction) {
+static void describe(const Pass *pass, const PassConnection *link, Transaction *transaction) {
     Arena *arena = &transaction->arena;
     transaction->capture = arena_copy(arena, span_of_string(capture_reader_name(pass->reader)));
     transaction->conn = link->id;
@@ -76,17 +76,17 @@ static void describe(const Pass *pass, const Link *link, Transaction *transactio
         transaction->time_us = INT64_MAX;
 }
 
-static void queue_place(Pass *pass, Place *place) {
+static void queue_place(Pass *pass, Slot *place) {
     pass->weight += TRANSACTION_WEIGHT;
     place->weight = pass->weight;
     if (pass->order == RECONSTRUCT_BY_START)
         g_queue_push_tail_link(&pass->turns, &place->in_pass);
 }
 
-static void collect(Pass *pass, Link *link) {
+static void collect(Pass *pass, PassConnection *link) {
     for (; link->places < http_connection_places(link->http); link->places++) {
-        Place *place = g_new(Place, 1);
-        *place = (Place){
+        Slot *place = g_new(Slot, 1);
+        *place = (Slot){
             .in_pass.data = place, .in_link.data = place, .link = link, .event = link->last_event};
         g_queue_push_tail_link(&link->unsettled, &place->in_link);
         if (place->event > pass->last_event)
@@ -100,7 +100,7 @@ static void collect(Pass *pass, Link *link) {
     HttpReadiness readiness = pass->order == RECONSTRUCT_LIVE ? HTTP_WHOLE : HTTP_SETTLED;
     for (Transaction *transaction;
          http_connection_take_place(link->http, readiness, &transaction);) {
-        Place *place = g_queue_pop_head_link(&link->unsettled)->data;
+        Slot *place = g_queue_pop_head_link(&link->unsettled)->data;
         place->link = NULL;
         place->transaction = transaction;
         if (transaction) {
@@ -117,21 +117,22 @@ static HttpSide sender(CaptureDirection direction) {
 }
 
 // Where events were lost, the next one's offset shows how many bytes they held.
-static void catch_up(Link *link, CaptureDirection direction, uint64_t offset, HttpEvent when) {
+static void catch_up(PassConnection *link, CaptureDirection direction, uint64_t offset,
+                     HttpEvent when) {
     if (offset <= link->offsets[direction])
         return;
     http_connection_gap(link->http, sender(direction), offset - link->offsets[direction], when);
     link->offsets[direction] = offset;
 }
 
-static void apply_gap(Link *link, const CaptureEvent *event, HttpEvent when) {
+static void apply_gap(PassConnection *link, const CaptureEvent *event, HttpEvent when) {
     uint64_t lost = event->missing == CAPTURE_MISSING_UNKNOWN ? 0 : event->missing;
     if (event->missing)
         http_connection_gap(link->http, sender(event->direction), lost, when);
     link->offsets[event->direction] += lost;
 }
 
-void pass_apply(Pass *pass, Link *link, const CaptureEvent *event) {
+void pass_apply(Pass *pass, PassConnection *link, const CaptureEvent *event) {
     HttpEvent when = {event->number, event->time_us};
     HttpSide from = sender(event->direction);
     link->last_event = event->number;
@@ -174,10 +175,10 @@ void pass_advance(Pass *pass, const CaptureEvent *event) {
         return;
     pass->last_event = event->number;
     pass->weight += event->data.len;
-    Link *link = pass_find_link(pass, event->connection);
+    PassConnection *link = pass_find_link(pass, event->connection);
     if (!link)
         link = open_link(pass, event);
-    while (link->ahead.head && ((Place *)link->ahead.head->data)->event <= event->number)
+    while (link->ahead.head && ((Slot *)link->ahead.head->data)->event <= event->number)
         queue_place(pass, g_queue_pop_head(&link->ahead));
     if (event->number > link->last_event)
         pass_apply(pass, link, event);
@@ -185,7 +186,7 @@ void pass_advance(Pass *pass, const CaptureEvent *event) {
         g_hash_table_remove(pass->links, &event->connection);
 }
 
-void pass_end_link(Pass *pass, Link *link, uint64_t last_loss) {
+void pass_end_link(Pass *pass, PassConnection *link, uint64_t last_loss) {
     if (last_loss > link->last_event && !http_connection_ended(link->http))
         http_connection_note(
             link->http,
@@ -197,8 +198,8 @@ void pass_end_link(Pass *pass, Link *link, uint64_t last_loss) {
 }
 
 static gint compare_ids(gconstpointer a, gconstpointer b) {
-    uint64_t first = ((const Link *)a)->id;
-    uint64_t second = ((const Link *)b)->id;
+    uint64_t first = ((const PassConnection *)a)->id;
+    uint64_t second = ((const PassConnection *)b)->id;
     return (first > second) - (first < second);
 }
 
@@ -212,8 +213,8 @@ void pass_end(Pass *pass) {
 
 Transaction *pass_take(Pass *pass) {
     Transaction *transaction = NULL;
-    while (!transaction && pass->turns.head && !((Place *)pass->turns.head->data)->link) {
-        g_autofree Place *place = g_queue_pop_head_link(&pass->turns)->data;
+    while (!transaction && pass->turns.head && !((Slot *)pass->turns.head->data)->link) {
+        g_autofree Slot *place = g_queue_pop_head_link(&pass->turns)->data;
         transaction = place->transaction;
     }
     if (transaction)

@@ -7,7 +7,7 @@ struct Reconstruction {
     CaptureReader *reader;
     Pass pass;
     Lookahead *lookahead; // NULL until it is needed
-    Findings findings;
+    CaptureWarnings findings;
 };
 
 Reconstruction *reconstruct_open(const char *path, ReconstructOrder order, GError **error) {

@@ -16,21 +16,21 @@ typedef struct {
     bool loss_due;
     guint first_damaged_part;
     CaptureHealth health;
-} Progress;
+} ReaderPosition;
 
 struct CaptureReader {
     char *path;
     char *name;
     GArray *parts; // shared with forks, so never changed
     Window window;
-    Progress at;
+    ReaderPosition at;
 };
 
 typedef enum {
-    STEP_TAKEN,
-    STEP_AT_END,
-    STEP_FAILED
-} Step;
+    READ_ADVANCED,
+    READ_AT_END,
+    READ_FAILED
+} ReadResult;
 
 static const CapturePart *part_at(const CaptureReader *reader, guint index) {
     return &g_array_index(reader->parts, CapturePart, index);
@@ -50,7 +50,7 @@ static bool view(CaptureReader *reader, size_t wanted, Span *bytes, GError **err
                        error);
 }
 
-static void count_damage(Progress *at, uint64_t size) {
+static void count_damage(ReaderPosition *at, uint64_t size) {
     if (!at->health.damaged_places) {
         at->first_damaged_part = at->part;
         at->health.first_damaged_offset = at->offset;
@@ -59,49 +59,49 @@ static void count_damage(Progress *at, uint64_t size) {
     at->health.damaged_bytes += size;
 }
 
-static Step pass_damage(Progress *at, uint64_t size) {
+static ReadResult pass_damage(ReaderPosition *at, uint64_t size) {
     count_damage(at, size);
     at->offset += size;
     at->loss_due = at->loss_due || !at->in_damage;
     at->in_damage = true;
-    return STEP_TAKEN;
+    return READ_ADVANCED;
 }
 
-static Step pass_header(CaptureReader *reader) {
+static ReadResult pass_header(CaptureReader *reader) {
     const CapturePart *part = current_part(reader);
     if (part->state == HEADER_RUINED)
         return pass_damage(&reader->at, part->size);
     if (part->size < CAPTURE_HEADER_SIZE)
-        return STEP_AT_END;
+        return READ_AT_END;
     if (part->state == HEADER_MENDED)
         count_damage(&reader->at, CAPTURE_HEADER_COPY_SIZE);
     reader->at.offset = CAPTURE_HEADER_SIZE;
-    return STEP_TAKEN;
+    return READ_ADVANCED;
 }
 
 // `bytes` do not begin with a block. The next one may begin in their last few.
-static Step seek_sync_mark(Progress *at, Span bytes) {
+static ReadResult seek_sync_mark(ReaderPosition *at, Span bytes) {
     size_t found = span_find(span_from(bytes, 1), CAPTURE_SYNC);
     return pass_damage(at, found == SPAN_NOT_FOUND ? bytes.len - CAPTURE_SYNC.len : found + 1);
 }
 
-static Step enter_block(CaptureReader *reader, GError **error) {
-    Progress *at = &reader->at;
+static ReadResult enter_block(CaptureReader *reader, GError **error) {
+    ReaderPosition *at = &reader->at;
     uint64_t id = current_part(reader)->header.id;
     Span bytes;
     BlockHead head;
     if (!view(reader, CAPTURE_BLOCK_HEAD_SIZE, &bytes, error))
-        return STEP_FAILED;
+        return READ_FAILED;
     if (bytes.len < CAPTURE_BLOCK_HEAD_SIZE)
-        return STEP_AT_END;
+        return READ_AT_END;
     if (!capture_block_decode(bytes.ptr, id, &head))
         return seek_sync_mark(at, bytes);
 
     size_t size = CAPTURE_BLOCK_HEAD_SIZE + head.length;
     if (!view(reader, size, &bytes, error))
-        return STEP_FAILED;
+        return READ_FAILED;
     if (bytes.len < size)
-        return STEP_AT_END;
+        return READ_AT_END;
     if (head.first_event < at->next_event ||
         !capture_block_matches(&head, bytes.ptr + CAPTURE_BLOCK_HEAD_SIZE, id))
         return pass_damage(at, size);
@@ -112,7 +112,7 @@ static Step enter_block(CaptureReader *reader, GError **error) {
     at->next_event = head.first_event;
     at->block_end = at->offset + size;
     at->offset += CAPTURE_BLOCK_HEAD_SIZE;
-    return STEP_TAKEN;
+    return READ_ADVANCED;
 }
 
 static void enter_next_part(CaptureReader *reader) {
@@ -122,27 +122,27 @@ static void enter_next_part(CaptureReader *reader) {
     window_close(&reader->window);
 }
 
-static Step step_between_blocks(CaptureReader *reader, GError **error) {
-    Progress *at = &reader->at;
+static ReadResult step_between_blocks(CaptureReader *reader, GError **error) {
+    ReaderPosition *at = &reader->at;
     uint64_t left = current_part(reader)->size - MIN(at->offset, current_part(reader)->size);
-    Step step = STEP_AT_END;
+    ReadResult step = READ_AT_END;
     if (left)
         step = at->offset ? enter_block(reader, error) : pass_header(reader);
-    if (step != STEP_AT_END)
+    if (step != READ_AT_END)
         return step;
     // Only the last thing that a writer wrote can be unfinished without being damaged.
     if (left && (!in_last_part(reader) || at->health.ended))
         return pass_damage(at, left);
     if (in_last_part(reader)) {
         window_close(&reader->window); // there may be more captures to read than descriptors
-        return STEP_AT_END;
+        return READ_AT_END;
     }
     enter_next_part(reader);
-    return STEP_TAKEN;
+    return READ_ADVANCED;
 }
 
 // Whether the next of `records` gave an event.
-static bool take_record(Progress *at, Span records, CaptureEvent *event) {
+static bool take_record(ReaderPosition *at, Span records, CaptureEvent *event) {
     RecordState state = capture_record_decode(&records, event);
     if (state == RECORD_MALFORMED) {
         pass_damage(at, at->block_end - at->offset);
@@ -159,10 +159,10 @@ static bool take_record(Progress *at, Span records, CaptureEvent *event) {
 }
 
 bool capture_reader_next(CaptureReader *reader, CaptureEvent *event, GError **error) {
-    Progress *at = &reader->at;
+    ReaderPosition *at = &reader->at;
     while (!at->loss_due) {
         if (at->offset >= at->block_end) {
-            if (step_between_blocks(reader, error) != STEP_TAKEN)
+            if (step_between_blocks(reader, error) != READ_ADVANCED)
                 return false;
             continue;
         }
@@ -193,7 +193,7 @@ CaptureReader *capture_reader_open(const char *path, GError **error) {
 
 void capture_reader_rewind(CaptureReader *reader) {
     window_close(&reader->window);
-    reader->at = (Progress){.next_event = 1};
+    reader->at = (ReaderPosition){.next_event = 1};
 }
 
 CaptureReader *capture_reader_fork(const CaptureReader *reader) {

@@ -24,12 +24,12 @@ typedef enum {
     AWAITING_COMMAND, // it was told to stop, and may have more to say to the server
     DRAINING,         // no new clients; what is under way may finish
     ENDED
-} Stage;
+} RecorderState;
 
 typedef struct {
     const RecordingOptions *options;
     uv_loop_t loop;
-    Stage stage;
+    RecorderState stage;
     GArray *routes;
     char *path;
     Journal journal;
@@ -45,9 +45,9 @@ typedef struct {
     uint64_t drain_deadline_ms;
     uint64_t drained_bytes;
     SpoolStatus disk; // once ended
-} Recording;
+} Recorder;
 
-static void end(Recording *recording) {
+static void end(Recorder *recording) {
     recording->stage = ENDED;
     uv_timer_stop(&recording->drain);
     relays_close_all(&recording->tee.relays);
@@ -59,7 +59,7 @@ static void end(Recording *recording) {
 }
 
 static void on_drain_check(uv_timer_t *timer) {
-    Recording *recording = timer->data;
+    Recorder *recording = timer->data;
     const Relays *relays = &recording->tee.relays;
     uint64_t bytes = relays->bytes[CAPTURE_FROM_CLIENT] + relays->bytes[CAPTURE_FROM_SERVER];
     bool quiet = bytes == recording->drained_bytes && relays_at_rest(relays);
@@ -68,7 +68,7 @@ static void on_drain_check(uv_timer_t *timer) {
         end(recording);
 }
 
-static void begin_draining(Recording *recording) {
+static void begin_draining(Recorder *recording) {
     recording->stage = DRAINING;
     tee_stop_listening(&recording->tee);
     recording->drain_deadline_ms = uv_now(&recording->loop) + DRAIN_MAX_MS;
@@ -81,7 +81,7 @@ static bool may_have_reached_command(int signal_number) {
            (tcgetpgrp(STDIN_FILENO) == getpgrp() || tcgetpgrp(STDERR_FILENO) == getpgrp());
 }
 
-static void begin_stopping(Recording *recording, int signal_number) {
+static void begin_stopping(Recorder *recording, int signal_number) {
     if (recording->command.running) {
         recording->stage = AWAITING_COMMAND;
         child_stop(&recording->command, signal_number,
@@ -91,7 +91,7 @@ static void begin_stopping(Recording *recording, int signal_number) {
     }
 }
 
-static void skip_wait(Recording *recording) {
+static void skip_wait(Recorder *recording) {
     if (recording->stage == DRAINING)
         end(recording);
     else
@@ -102,7 +102,7 @@ static void skip_wait(Recording *recording) {
 // timeout(1) signals a process and then its group, and wrappers pass on what the group got too.
 // Such a pair is one request to stop.
 static void on_signal(uv_signal_t *handle, int signal_number) {
-    Recording *recording = handle->data;
+    Recorder *recording = handle->data;
     uint64_t now = uv_now(handle->loop);
     if (!recording->stop_signal)
         begin_stopping(recording, signal_number);
@@ -116,7 +116,7 @@ static void on_signal(uv_signal_t *handle, int signal_number) {
 }
 
 // To die of the signal that ended the recording is no failure of the command's.
-static int command_status(const Recording *recording) {
+static int command_status(const Recorder *recording) {
     const Child *command = &recording->command;
     return command->killed_by && command->killed_by == recording->stop_signal ? 0 : command->status;
 }
@@ -126,13 +126,13 @@ static void on_command_exit(void *owner) {
 }
 
 static void on_watcher_exit(void *owner) {
-    Recording *recording = owner;
+    Recorder *recording = owner;
     if (recording->stage < DRAINING)
         notices_warn(&recording->notices, "the --watch view has ended; recording goes on");
 }
 
 // A signal is only acted on once the loop runs, so one during the start still ends cleanly.
-static void catch_signals(Recording *recording) {
+static void catch_signals(Recorder *recording) {
     for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++) {
         struct sigaction inherited = {0};
         (void)sigaction(STOP_SIGNALS[i], NULL, &inherited);
@@ -146,7 +146,7 @@ static void catch_signals(Recording *recording) {
     }
 }
 
-static bool start_command(Recording *recording, GError **error) {
+static bool start_command(Recorder *recording, GError **error) {
     char **command = recording->options->command;
     if (!command)
         return true;
@@ -158,7 +158,7 @@ static bool start_command(Recording *recording, GError **error) {
     return child_start(&recording->command, &recording->loop, &options, error);
 }
 
-static void start_watcher(Recording *recording) {
+static void start_watcher(Recorder *recording) {
     if (!recording->options->watcher)
         return;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -174,7 +174,7 @@ static void start_watcher(Recording *recording) {
         notices_warn(&recording->notices, "no --watch view: %s", error->message);
 }
 
-static bool start(Recording *recording, GError **error) {
+static bool start(Recorder *recording, GError **error) {
     catch_signals(recording);
     CaptureOptions capture = recording->options->capture;
     capture.start_us = g_get_real_time();
@@ -237,7 +237,7 @@ static void close_loop(uv_loop_t *loop) {
 bool recording_run(const RecordingOptions *options, RecordingOutcome *outcome, GError **error) {
     descriptors_fill_standard();
     g_autoptr(GArray) routes = routes_open(options->listens, options->upstreams, error);
-    Recording recording = {.options = options, .routes = routes};
+    Recorder recording = {.options = options, .routes = routes};
     if (!routes || !open_loop(&recording.loop, error))
         return false;
     bool started = start(&recording, error);

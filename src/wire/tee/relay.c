@@ -32,7 +32,7 @@ typedef struct {
     Span held;       // what it has yet to take, inside `buffer`
     char *buffer;
     size_t buffer_size;
-} Side;
+} RelaySide;
 
 struct Relay {
     Relays *relays;
@@ -40,8 +40,8 @@ struct Relay {
     uint64_t number;
     Address *upstream;
     Dial *dial; // until the upstream has answered
-    Side sides[2];
-    Side *first_broken;
+    RelaySide sides[2];
+    RelaySide *first_broken;
     bool client_spoke_last;
     uv_timer_t reset_timer;
     uint64_t reset_progress;
@@ -49,11 +49,11 @@ struct Relay {
     int handles; // yet to be closed
 };
 
-static Side *other(Side *side) {
+static RelaySide *other(RelaySide *side) {
     return &side->relay->sides[capture_opposite(side->direction)];
 }
 
-static void record_at(const Side *side, int64_t time_us, CaptureEvent event) {
+static void record_at(const RelaySide *side, int64_t time_us, CaptureEvent event) {
     event.connection = side->relay->number;
     event.direction = side->direction;
     event.offset = event.type == CAPTURE_CLOSE ? 0 : side->offset;
@@ -61,18 +61,18 @@ static void record_at(const Side *side, int64_t time_us, CaptureEvent event) {
     journal_add(side->relay->relays->journal, &event);
 }
 
-static void record(const Side *side, CaptureEvent event) {
+static void record(const RelaySide *side, CaptureEvent event) {
     record_at(side, journal_now(side->relay->relays->journal), event);
 }
 
-static void hold(Side *side, Span bytes) {
+static void hold(RelaySide *side, Span bytes) {
     side->buffer = g_memdup2(bytes.ptr, bytes.len);
     side->buffer_size = bytes.len;
     side->held = (Span){side->buffer, bytes.len};
     side->relay->relays->held_bytes += bytes.len;
 }
 
-static void release_held(Side *side) {
+static void release_held(RelaySide *side) {
     side->relay->relays->held_bytes -= side->buffer_size;
     g_clear_pointer(&side->buffer, g_free);
     side->buffer_size = 0;
@@ -81,7 +81,7 @@ static void release_held(Side *side) {
 }
 
 // The kernel reports a failure once, to whichever call comes first.
-static void note_failure(Side *side, int cause) {
+static void note_failure(RelaySide *side, int cause) {
     if (cause && cause != EAGAIN && cause != EINTR && !side->broken) {
         side->broken = cause;
         if (!side->relay->first_broken)
@@ -91,7 +91,7 @@ static void note_failure(Side *side, int cause) {
 }
 
 // Returns the bytes that it did not take, and could later.
-static Span offer(Side *to, Span bytes) {
+static Span offer(RelaySide *to, Span bytes) {
     ssize_t sent = send(to->fd, bytes.ptr, bytes.len, MSG_NOSIGNAL);
     if (sent < 0)
         note_failure(to, errno);
@@ -100,14 +100,14 @@ static Span offer(Side *to, Span bytes) {
     return rest;
 }
 
-static void send_held(Side *to) {
+static void send_held(RelaySide *to) {
     if (to->held.len)
         to->held = offer(to, to->held);
     if (!to->held.len)
         release_held(to);
 }
 
-static void end_stream(Side *from) {
+static void end_stream(RelaySide *from) {
     from->ended = true;
     // EPIPE is the kernel's word for a reset that came after a FIN.
     if (from->broken && from->broken != EPIPE)
@@ -116,9 +116,9 @@ static void end_stream(Side *from) {
     (void)shutdown(other(from)->fd, SHUT_WR);
 }
 
-static void copy_from(Side *from) {
+static void copy_from(RelaySide *from) {
     Relays *relays = from->relay->relays;
-    Side *to = other(from);
+    RelaySide *to = other(from);
     size_t room;
     char *place = journal_reserve(relays->journal, &room);
     bool peeking = relays->held_bytes > HELD_MAX;
@@ -149,12 +149,12 @@ static void copy_from(Side *from) {
 }
 
 static void on_handle_closed(uv_handle_t *handle) {
-    Side *side = handle->data;
+    RelaySide *side = handle->data;
     if (--side->relay->handles == 0)
         g_free(side->relay);
 }
 
-static void close_side(Side *side) {
+static void close_side(RelaySide *side) {
     if (side->broken)
         record(side, (CaptureEvent){.type = CAPTURE_RESET});
     if (side->poll.data)
@@ -165,10 +165,10 @@ static void close_side(Side *side) {
 }
 
 static void close_relay(Relay *relay) {
-    Side *client = &relay->sides[CAPTURE_FROM_CLIENT];
-    Side *server = other(client);
+    RelaySide *client = &relay->sides[CAPTURE_FROM_CLIENT];
+    RelaySide *server = other(client);
     // If both have reset, the capture has them in that order.
-    Side *first = relay->first_broken ? relay->first_broken : client;
+    RelaySide *first = relay->first_broken ? relay->first_broken : client;
     close_side(first);
     close_side(other(first));
     record(client,
@@ -181,13 +181,13 @@ static void close_relay(Relay *relay) {
 static void settle(Relay *relay);
 
 static void on_reset_check(uv_timer_t *timer) {
-    settle(((Side *)timer->data)->relay);
+    settle(((RelaySide *)timer->data)->relay);
 }
 
 // Closing with a reset drops whatever has not arrived, so it waits its turn.
-static bool reset_is_due(Side *broken) {
+static bool reset_is_due(RelaySide *broken) {
     Relay *relay = broken->relay;
-    const Side *to = other(broken);
+    const RelaySide *to = other(broken);
     uint64_t undelivered = to->held.len + socket_unacknowledged(to->fd);
     if (to->broken || (broken->ended && !undelivered))
         return true;
@@ -203,12 +203,12 @@ static bool reset_is_due(Side *broken) {
     return now >= relay->reset_deadline_ms;
 }
 
-static bool may_read(Side *side) {
+static bool may_read(RelaySide *side) {
     return !side->ended && !other(side)->full && !other(side)->broken;
 }
 
 static void on_ready(uv_poll_t *poll, int status, int events) {
-    Side *side = poll->data;
+    RelaySide *side = poll->data;
     if (status < 0) {
         side->events = 0; // libuv has stopped polling
         note_failure(side, socket_take_error(side->fd));
@@ -220,7 +220,7 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
     settle(side->relay);
 }
 
-static void update_polling(Side *side) {
+static void update_polling(RelaySide *side) {
     int events = (may_read(side) ? UV_READABLE : 0) | (side->full ? UV_WRITABLE : 0);
     // After a FIN this event cannot occur, but asking for something lets a reset be heard.
     if (side->ended && !side->broken)
@@ -232,9 +232,9 @@ static void update_polling(Side *side) {
 
 // After anything has happened: closes the relay, or says what it waits for next.
 static void settle(Relay *relay) {
-    Side *client = &relay->sides[CAPTURE_FROM_CLIENT];
-    Side *server = other(client);
-    Side *broken = relay->first_broken;
+    RelaySide *client = &relay->sides[CAPTURE_FROM_CLIENT];
+    RelaySide *server = other(client);
+    RelaySide *broken = relay->first_broken;
     if (broken && reset_is_due(broken)) {
         socket_reset_on_close(other(broken)->fd);
         close_relay(relay);
@@ -247,7 +247,7 @@ static void settle(Relay *relay) {
 }
 
 // Returns 0 or an errno value.
-static int begin_polling(Side *side) {
+static int begin_polling(RelaySide *side) {
     int status = uv_poll_init(side->relay->relays->loop, &side->poll, side->fd);
     if (status == 0) {
         side->poll.data = side;
@@ -258,8 +258,8 @@ static int begin_polling(Side *side) {
 
 static void on_dialled(void *context, int fd, int cause) {
     Relay *relay = context;
-    Side *client = &relay->sides[CAPTURE_FROM_CLIENT];
-    Side *server = other(client);
+    RelaySide *client = &relay->sides[CAPTURE_FROM_CLIENT];
+    RelaySide *server = other(client);
     relay->dial = NULL;
     server->fd = fd;
     int failure = fd < 0 ? cause : begin_polling(server);
@@ -304,7 +304,7 @@ void relay_start(Relays *relays, int fd, const SocketAddress *client, const Sock
     relay->dial = dial_start(relays->loop, upstream, on_dialled, relay);
 }
 
-static bool is_owed_bytes(Side *side) {
+static bool is_owed_bytes(RelaySide *side) {
     return side->full || other(side)->broken || side->relay->dial ||
            socket_unread(other(side)->fd) > 0;
 }
@@ -312,7 +312,7 @@ static bool is_owed_bytes(Side *side) {
 bool relays_at_rest(const Relays *relays) {
     for (const GList *link = relays->open.head; link; link = link->next) {
         Relay *relay = link->data;
-        Side *client = &relay->sides[CAPTURE_FROM_CLIENT];
+        RelaySide *client = &relay->sides[CAPTURE_FROM_CLIENT];
         if (relay->client_spoke_last || client->ended || is_owed_bytes(client) ||
             is_owed_bytes(other(client)))
             return false;
@@ -323,7 +323,8 @@ bool relays_at_rest(const Relays *relays) {
 void relays_close_all(Relays *relays) {
     while (relays->open.head) {
         Relay *relay = relays->open.head->data;
-        for (Side *side = relay->sides; side < relay->sides + G_N_ELEMENTS(relay->sides); side++) {
+        for (RelaySide *side = relay->sides; side < relay->sides + G_N_ELEMENTS(relay->sides);
+             side++) {
             if (side->fd >= 0 && is_owed_bytes(side))
                 socket_reset_on_close(side->fd);
         }

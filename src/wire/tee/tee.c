@@ -16,7 +16,7 @@ typedef struct {
     uv_poll_t poll;
     SocketAddress local;
     Address *upstream;
-} Gate;
+} Listener;
 
 static void on_client_waiting(uv_poll_t *poll, int status, int events);
 
@@ -24,7 +24,7 @@ static void set_paused(Tee *tee, bool paused) {
     tee->paused = paused;
     uv_timer_stop(&tee->retry);
     for (guint i = 0; i < tee->gates->len; i++) {
-        uv_poll_t *poll = &g_array_index(tee->gates, Gate, i).poll;
+        uv_poll_t *poll = &g_array_index(tee->gates, Listener, i).poll;
         uv_poll_start(poll, paused ? 0 : UV_READABLE, on_client_waiting);
     }
 }
@@ -50,7 +50,7 @@ static bool has_room(const Tee *tee) {
 }
 
 // False with errno set.
-static bool accept_client(Gate *gate) {
+static bool accept_client(Listener *gate) {
     SocketAddress client = {.v6 = {0}};
     socklen_t size = sizeof client;
     int fd = accept4(gate->fd, &client.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
@@ -63,7 +63,7 @@ static bool accept_client(Gate *gate) {
 }
 
 static void on_client_waiting(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED) {
-    Gate *gate = poll->data;
+    Listener *gate = poll->data;
     if (!has_room(gate->tee)) {
         pause_accepting(gate->tee);
         return;
@@ -97,7 +97,7 @@ static void on_dialled(void *owner, const Address *upstream, int cause) {
 static void add_gates(Tee *tee, const Route *route) {
     for (guint i = 0; i < route->fds->len; i++) {
         int fd = g_array_index(route->fds, int, i);
-        Gate gate = {
+        Listener gate = {
             .tee = tee, .fd = fd, .local = socket_address_of(fd), .upstream = route->upstream};
         g_array_append_val(tee->gates, gate);
     }
@@ -111,7 +111,7 @@ void tee_start(Tee *tee, uv_loop_t *loop, GArray *routes, Journal *journal, Noti
                             .on_closed = on_closed},
                  .notices = notices,
                  .routes = routes,
-                 .gates = g_array_new(FALSE, FALSE, sizeof(Gate)),
+                 .gates = g_array_new(FALSE, FALSE, sizeof(Listener)),
                  .unreachable = g_hash_table_new(NULL, NULL),
                  .descriptors = descriptors_in_use()};
     uv_timer_init(loop, &tee->retry);
@@ -120,7 +120,7 @@ void tee_start(Tee *tee, uv_loop_t *loop, GArray *routes, Journal *journal, Noti
         add_gates(tee, &g_array_index(routes, Route, i));
     // Only now that the array has stopped moving may libuv point into it.
     for (guint i = 0; i < tee->gates->len; i++) {
-        Gate *gate = &g_array_index(tee->gates, Gate, i);
+        Listener *gate = &g_array_index(tee->gates, Listener, i);
         int status = uv_poll_init(loop, &gate->poll, gate->fd);
         if (status != 0)
             g_error("cannot poll a listening socket: %s", uv_strerror(status));
@@ -133,7 +133,7 @@ void tee_stop_listening(Tee *tee) {
     tee->paused = false;
     uv_close((uv_handle_t *)&tee->retry, NULL);
     for (guint i = 0; i < tee->gates->len; i++) {
-        Gate *gate = &g_array_index(tee->gates, Gate, i);
+        Listener *gate = &g_array_index(tee->gates, Listener, i);
         while (has_room(tee) && accept_client(gate)) {
         }
         uv_close((uv_handle_t *)&gate->poll, NULL);
