@@ -1,9 +1,9 @@
-// The results of shape/shapes.h, for whatever shows them. The Shapes own everything here, and
+// The results of shapes.h, for whatever shows them. The Shapes own everything here, and
 // every list is in order of first appearance unless it says otherwise.
 #pragma once
 
 #include "analyse/schema/message_shape.h"
-#include "analyse/schema/shapes.h"
+#include "core/message/transaction.h"
 
 enum {
     NO_RESPONSE = -2, // beside NO_STATUS
@@ -112,5 +112,3 @@ typedef struct {
     const GPtrArray *links;    // of Link
     const GPtrArray *changes;  // of AnswerChange
 } ShapeModel;
-
-const ShapeModel *shapes_findings(const Shapes *shapes);

@@ -1,11 +1,11 @@
 // What the traffic shows of a protocol: its endpoints, what each takes and gives, and the state
-// that links them. shape/model.h has the results.
+// that links them. model.h has the results.
 //
 // It reads sanitised transactions twice. The first reading finds which values and requests come
 // back, so that the second need remember only those.
 #pragma once
 
-#include "core/message/transaction.h"
+#include "analyse/schema/model.h"
 
 typedef struct Shapes Shapes;
 
@@ -20,6 +20,8 @@ void shapes_preview(Shapes *shapes, Transaction *transaction);
 Span shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index);
 
 void shapes_finish(Shapes *shapes);
+
+const ShapeModel *shapes_findings(const Shapes *shapes);
 
 void shapes_free(Shapes *shapes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shapes, shapes_free)

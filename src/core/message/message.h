@@ -36,7 +36,7 @@ typedef struct {
     Headers headers;
     Headers trailers;
     Framing framing;
-    // The content: dechunked by http/, then decompressed by values/. Empty if there is none, and
+    // The content: dechunked by http1/, then decompressed by values/. Empty if there is none, and
     // absent if it is withheld.
     Span body;
     uint64_t body_len; // after dechunking, before decompression and redaction

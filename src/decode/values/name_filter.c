@@ -1,7 +1,6 @@
 #include "decode/values/name_filter.h"
 
 #include "core/json/json.h"
-#include "decode/values/walker.h"
 
 typedef uint8_t Block __attribute__((vector_size(16)));
 

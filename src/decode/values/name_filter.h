@@ -20,6 +20,11 @@ typedef struct {
     NameFilterKey unwanted[1 << NAME_FILTER_SLOT_BITS];
 } NameFilter;
 
+static inline bool names_cookies(Span name) {
+    return span_equal_nocase(name, SPAN("Cookie")) || span_equal_nocase(name, SPAN("Set-Cookie")) ||
+           span_equal_nocase(name, SPAN("Set-Cookie2")) || span_equal(name, SPAN("HTTP_COOKIE"));
+}
+
 // Cookie headers are always wanted, for what is inside them.
 bool name_filter_wants(const NameFilter *filter, Span name);
 

@@ -59,11 +59,6 @@ void walk_url(const Scope *scope);
 void walk_parameters(const Scope *scope);
 bool walk_multipart(const Scope *scope, Span content_type);
 
-static inline bool names_cookies(Span name) {
-    return span_equal_nocase(name, SPAN("Cookie")) || span_equal_nocase(name, SPAN("Set-Cookie")) ||
-           span_equal_nocase(name, SPAN("Set-Cookie2")) || span_equal(name, SPAN("HTTP_COOKIE"));
-}
-
 // The scope's parent is the header, or whatever else is named like one.
 void walk_cookies(const Scope *scope);
 

@@ -48,7 +48,7 @@ const JsonNode *har_items(const JsonNode *object, const char *key);
 int64_t har_declared_length(const Headers *headers);
 
 typedef struct {
-    Span head;         // with the line that gives the body's length; see http/connection.h
+    Span head;         // with the line that gives the body's length; see http1/connection.h
     Span body;         // absent if the file left it out
     const char *doubt; // how the body may differ from what was sent, or NULL
     bool damaged;      // a header or the body is malformed, and was left out

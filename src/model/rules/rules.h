@@ -53,6 +53,9 @@ typedef struct {
 // Loads `named`, which must exist; or with NULL, DIR's rules file if there is one.
 Rules *rules_load(const char *dir, const char *named, GError **error);
 
+// Copies the pattern, and gives the rule its label.
+void rules_add(Rules *rules, Rule rule);
+
 void rules_free(Rules *rules);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rules, rules_free)
 

@@ -1,5 +1,5 @@
-// Writes the report page: the files of view/page/ with the data between them, as JSON text that
-// view/page/scripts/data.js reads. It streams, and keeps nothing that it is given.
+// Writes the report page: the files of page/ with the data between them, as JSON text that
+// page/scripts/data.js reads. It streams, and keeps nothing that it is given.
 #pragma once
 
 #include "analyse/schema/shapes.h"

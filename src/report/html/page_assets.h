@@ -1,4 +1,4 @@
-// The files of view/page/, which the build puts into the program. The markup has the slots
+// The files of page/, which the build puts into the program. The markup has the slots
 // {{script-hash}}, {{style-hash}}, {{style}}, {{data}} and {{script}}, in that order.
 #pragma once
 

@@ -11,7 +11,3 @@ bool check_against_captures(Audit *audit, GError **error);
 
 // Whether git or other users have the captures.
 void check_file_permissions(Audit *audit);
-
-// Each appends one escaped line. A finding is also counted.
-void audit_finding(Audit *audit, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void audit_say(Audit *audit, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,4 +1,5 @@
 // The second pass: splice the placeholders in, and record each.
+#include "sanitise/redact/redactor.h"
 #include "sanitise/redact/state.h"
 
 #include "core/json/json.h"

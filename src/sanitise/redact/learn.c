@@ -1,4 +1,5 @@
 // The first pass: which values are secret.
+#include "sanitise/redact/redactor.h"
 #include "sanitise/redact/state.h"
 
 #include "sanitise/redact/digest.h"

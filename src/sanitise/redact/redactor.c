@@ -1,3 +1,5 @@
+#include "sanitise/redact/redactor.h"
+
 #include "sanitise/redact/state.h"
 
 #include "core/base/terminal.h"

@@ -3,7 +3,6 @@
 
 #include "sanitise/redact/clean.h"
 #include "sanitise/redact/plan.h"
-#include "sanitise/redact/redactor.h"
 
 struct Redactor {
     const Rules *rules;

@@ -1,0 +1,35 @@
+#include "core/base/error.h"
+#include "core/base/terminal.h"
+#include "sanitise/audit/checks.h"
+#include "wire/capture/catalog.h"
+
+static bool check_corpus(Audit *audit, uint64_t *lines, GError **error) {
+    const char *path = audit->corpus_path;
+    if (capture_is_capture(path))
+        return fail_with(error,
+                         "%s is a capture, which is never safe to commit; audit the corpus "
+                         "that 'ofcap extract' makes from it",
+                         path);
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return fail_with(error, "%s is not a regular file; audit reads a corpus twice", path);
+    return check_contents(audit, lines, error) && check_against_captures(audit, error);
+}
+
+bool audit_run(Audit *audit, const GPtrArray *paths, GError **error) {
+    uint64_t lines = 0;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < paths->len; i++) {
+        audit->corpus_path = paths->pdata[i];
+        g_string_append_printf(names, "%s%s", i ? " and " : "", audit->corpus_path);
+        if (!check_corpus(audit, &lines, error))
+            return false;
+    }
+    check_file_permissions(audit);
+    if (audit->findings)
+        audit_say(audit, "%zu finding%s: do not commit %s as %s.", audit->findings,
+                  plural(audit->findings), names->str, paths->len == 1 ? "it is" : "they are");
+    else
+        audit_say(audit, "No findings in %" G_GUINT64_FORMAT " line%s of %s.", lines, plural(lines),
+                  names->str);
+    return true;
+}
