@@ -26,8 +26,8 @@ ofcap_library(wire/tee ofcap_net ofcap_capture)
 ofcap_library(decode/http1 ofcap_message)
 ofcap_library(decode/values ofcap_json ofcap_message PkgConfig::CODINGS)
 
-ofcap_library(model/operation ofcap_message)
-ofcap_library(model/rules ofcap_operation PkgConfig::INIH)
+ofcap_library(model/endpoint ofcap_message)
+ofcap_library(model/rules ofcap_endpoint PkgConfig::INIH)
 
 ofcap_library(sanitise/redact ofcap_values ofcap_rules)
 ofcap_library(sanitise/corpus ofcap_values)

@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/layout.h"
 #include "decode/values/escape.h"
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 static char **methods, **paths, **statuses, **conns, **captures, **indexes, **texts, **kinds;
 static gboolean any_anomaly;

@@ -2,7 +2,7 @@
 
 #include "analyse/compare/judge.h"
 #include "analyse/compare/noise_rules.h"
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 typedef struct {
     const Comparison *comparison;

@@ -5,7 +5,7 @@
 #include "core/base/terminal.h"
 #include "core/base/words.h"
 #include "decode/values/randomness.h"
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 static Span without_line_break(Span line) {
     line.len -= span_ends_with(line, SPAN("\n"));

@@ -2,7 +2,7 @@
 // recording's and the reference's both count.
 #include "analyse/compare/judge.h"
 
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 // Only a time's notation and an id's can be told from one sample to hold for every item.
 Ruling judge_shape(Judge *judge, const Place *place, Span expected, Span actual) {

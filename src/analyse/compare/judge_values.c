@@ -4,7 +4,7 @@
 
 #include "core/message/placeholder.h"
 #include "decode/values/randomness.h"
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 void judge_learn(Judge *judge, const Place *place, unsigned treatment, bool lasting) {
     if (place->kind == PLACE_WORD)

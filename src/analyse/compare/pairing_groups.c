@@ -1,6 +1,6 @@
 #include "analyse/compare/pairing_parts.h"
 
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #include "analyse/schema/ids.h"
 #include "core/base/terminal.h"
 #include "decode/values/walk.h"
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 enum {
     LONGEST_SHOWN = 80,

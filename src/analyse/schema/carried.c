@@ -2,7 +2,7 @@
 
 #include "core/base/words.h"
 #include "core/message/placeholder.h"
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 enum {
     LONGEST_CARRIED = 8192,

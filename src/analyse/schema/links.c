@@ -2,7 +2,7 @@
 
 #include "analyse/schema/carried.h"
 #include "analyse/schema/ledger.h"
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 enum {
     LONGEST_LINK_EXAMPLE = 120,

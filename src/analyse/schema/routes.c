@@ -1,7 +1,7 @@
 #include "analyse/schema/routes.h"
 
 #include "analyse/schema/ids.h"
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 // How many different segments at one place make them parameters.
 enum {

@@ -2,7 +2,7 @@
 
 #include "analyse/schema/ids.h"
 #include "core/message/placeholder.h"
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 enum {
     LONGEST_EXAMPLE = 120,

@@ -3,7 +3,7 @@
 #include "analyse/schema/ids.h"
 #include "core/base/words.h"
 #include "decode/values/meaning.h"
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 enum {
     FEWEST_ENUM_SAMPLES = 4,

@@ -3,7 +3,7 @@
 #include "analyse/schema/changes.h"
 #include "analyse/schema/credentials.h"
 #include "analyse/schema/routes.h"
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 enum {
     MAX_CREDENTIAL_SETS = 16

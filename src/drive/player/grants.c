@@ -5,7 +5,7 @@
 #include "core/message/placeholder.h"
 #include "decode/values/randomness.h"
 #include "drive/player/uses.h"
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 enum {
     LONGEST_PLAIN_WORD = 12

@@ -4,7 +4,7 @@
 #include "analyse/compare/words.h"
 #include "core/base/words.h"
 #include "core/message/placeholder.h"
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 enum {
     LONGEST_PLAIN_BODY = 64 * 1024 // whose words are looked at; a longer one is an upload

@@ -1,6 +1,6 @@
 #include "model/rules/forgiving.h"
 
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 #include "model/rules/pattern.h"
 #include "model/rules/word_index.h"
 

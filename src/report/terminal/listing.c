@@ -1,7 +1,7 @@
 #include "report/terminal/listing.h"
 
 #include "core/base/terminal.h"
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 #include <inttypes.h>
 #include <unistd.h>

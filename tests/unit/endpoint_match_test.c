@@ -1,4 +1,4 @@
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-#include "model/operation/endpoint.h"
+#include "model/endpoint/endpoint.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define DIGITS "0123456789"
