@@ -18,6 +18,13 @@ ignore = Server, /debug
 [compare GET /trade/{id}]
 unordered = /items
 volatile = /itemList/*/id
+
+[replay]
+skip = GET /metrics
+
+[host old]
+start = serve --port $PORT
+ready = /health
 """
 
 SAVED = {
@@ -34,6 +41,8 @@ SAVED = {
     "colons": CLEAN.replace(" =", ":"),
     "quotes": CLEAN.replace("ticket", '"ticket"').replace("Server, /debug", "'Server, /debug'"),
     "a list over lines": CLEAN.replace("= nucleusId, ", "=\n  nucleusId,\n\n  ; c\n  "),
+    "a command over lines": CLEAN.replace("serve ", "serve \\ \r\n"),
+    "a quoted host": CLEAN.replace("old", '"old"').replace("/health", '"/health" ; c'),
     "repeated keys": CLEAN.replace(", /user", ",\nkeys = /user"),
 }
 
@@ -55,6 +64,36 @@ MISTAKES = {
     "[redact]\nformats = jtw": (2, "'jwt'"),
     "[redact]\nmax_decompressed_mib = 1GB": (2, "whole number"),
     "[redact]\nkeys = a".encode("utf-16"): (1, "UTF-8"),
+    "[redact /a]": (1, "[redact GET"),
+    "[redact POST /rpc login]": (1, "space"),
+    "[redact GET /a?b]": (1, "query"),
+    "[redact GET /a]\nmax_decompressed_mib = 1": (2, "no endpoint"),
+    "[redact]\nkeys = css(a)": (2, "[compare]"),
+    "[compare]\nignore = css(a, b": (2, "not closed"),
+    "[compare]\nignore = css(a) b": (2, "commas"),
+    "[endpoints]\npath = repos/{owner}": (2, "begin with /"),
+    "[endpoints]\npath = /repos/{owner/x": (2, "without its }"),
+    "[endpoints]\noperation = POST /rpc": (2, "by /method"),
+    "[endpoints]\nskip = /a": (2, "[replay]"),
+    "[replay]\nskip = GET /a GET /b": (2, "space"),
+    "[replay GET /a]": (1, "nothing after"),
+    "start = a": (1, "[host NAME]"),
+    "[hosts old]": (1, "[host]"),
+    "[host]\nstart = a": (1, "name"),
+    "[host 8080]\nstart = a": (1, "letter"),
+    "[host a]\nstart = a\n[host A]": (3, "already"),
+    "[host a]\nstart = a\nstart = b": (3, "already has 'start'"),
+    "[host a]\nstart = a\n  --port 1": (3, "backslash"),
+    "[host a]\nstart = a \\\n b\nredy = /": (4, "'ready'"),
+    "[host a]\nstart =": (2, "no value"),
+    "[host a]\nstart = a # caf\udce9": (2, "UTF-8"),
+    "[host a]\nstart = a\naddress = 80\n[redact]": (1, "both"),
+    "\n[host a]\nready = /": (2, "needs 'start'"),
+    "[host a]\nstart = a\nreset = b": (1, "only with 'address'"),
+    "[host a]\naddress = 80\nseed = b": (1, "only with 'start'"),
+    "[host a]\naddress = 80\nport = 81": (1, "only with 'start'"),
+    "[host a]\nstart = a\nport = 65536": (3, "65535"),
+    "[host a]\nstart = a\nready = http://localhost/health": (3, "such as /health"),
 }
 
 
@@ -75,8 +114,9 @@ def test_as_people_save_it(tmp_path, text):
     assert in_force(tmp_path, text) == in_force(tmp_path, CLEAN)
 
 
-def test_a_version_1_file_reads_whole():
-    path = ROOT / "tests" / "fixtures" / "rules-v1.ini"
+@pytest.mark.parametrize("name", ["rules-v1.ini", "rules-v2.ini"])
+def test_a_released_file_reads_whole(name):
+    path = ROOT / "tests" / "fixtures" / name
     written = path.read_text().splitlines()[1:]
     printed = ofcap("rules", "--rules", path).stdout.splitlines()[1:]
     assert printed[: len(written)] == written
@@ -90,6 +130,8 @@ def test_long_lines(tmp_path):
     (line,) = corpus_of(tmp_path, (request(), response(body)), rules=rules)
     assert set(json.loads(line["response"]["body"]).values()) == {"__REDACTED_1__"}
     assert section in in_force(tmp_path, rules)
+    command = "start = " + " ; # ".join(names)
+    assert command in in_force(tmp_path, f"[host a]\n{command}").splitlines()
 
 
 @pytest.mark.parametrize("text", MISTAKES)

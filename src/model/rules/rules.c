@@ -1,8 +1,7 @@
 #include "model/rules/rules.h"
 
-enum {
-    LIST_WIDTH = 96
-};
+#include "model/endpoint/endpoint.h"
+#include "model/rules/pattern.h"
 
 const char *const FORMAT_NAMES[FORMAT_COUNT + 1] = {"jwt", "private-key", "api-key", "basic",
                                                     "email"};
@@ -19,6 +18,11 @@ const char *rule_kind_name(RuleKind kind) {
     return names[kind];
 }
 
+const char *endpoint_rule_kind_name(EndpointRuleKind kind) {
+    static const char *const names[ENDPOINT_RULE_KINDS] = {"path", "operation", "skip"};
+    return names[kind];
+}
+
 void rules_add(Rules *rules, Rule rule) {
     static const char *const singular[] = {"header", "key", "param", "format"};
     rule.pattern = arena_copy(&rules->arena, rule.pattern);
@@ -30,49 +34,38 @@ void rules_add(Rules *rules, Rule rule) {
 
 void rules_free(Rules *rules) {
     g_array_unref(rules->rules);
+    g_array_unref(rules->endpoint_rules);
+    g_ptr_array_unref(rules->hosts);
     arena_clear(&rules->arena);
     g_free(rules);
 }
 
-static bool same_section(const Rule *a, const Rule *b) {
-    return (a->kind <= RULE_KEEP) == (b->kind <= RULE_KEEP) && (a->line == 0) == (b->line == 0) &&
-           span_equal(a->method, b->method) && span_equal(a->endpoint, b->endpoint);
+bool rule_applies(const Rule *rule, const Message *request, Span action) {
+    if (!rule->endpoint.ptr)
+        return true;
+    if ((!rule->action.ptr || (action.len && pattern_matches(rule->action, action))) &&
+        endpoint_matches(rule->method, rule->endpoint, request))
+        return true;
+    if (!rule->action.ptr || span_find_byte(request->path, ' ') == SPAN_NOT_FOUND)
+        return false;
+    g_autofree char *spaced = g_strjoin(" ", rule->endpoint.ptr, rule->action.ptr, NULL);
+    return endpoint_matches(rule->method, span_of_string(spaced), request);
 }
 
-static void append_section(GString *out, const Rule *rule) {
-    if (!rule->line)
-        g_string_append(out, "\n\n; The defaults, which always apply. Their names match with any "
-                             "separators: api_key is apiKey.\n; Every cookie's value and every "
-                             "password in a URL goes too, unless `keep` names it.\n; [redact]");
-    else if (rule->kind <= RULE_KEEP)
-        g_string_append(out, "\n\n[redact]");
-    else if (rule->endpoint.ptr)
-        g_string_append_printf(out, "\n\n[compare %s %s]", rule->method.ptr, rule->endpoint.ptr);
-    else
-        g_string_append(out, "\n\n[compare]");
-}
-
-void rules_append_text(GString *out, const Rules *rules) {
-    g_string_append_printf(out, "; %s\n[redact]\nmax_decompressed_mib = %zu",
-                           rules->from_file ? "From the rules file:" : "There is no rules file.",
-                           rules->max_decompressed >> 20);
-    const Rule *previous = &(Rule){.kind = RULE_HEADERS, .line = 1};
-    size_t line_start = 0;
-    for (size_t i = 0; i < rules->rules->len; i++) {
-        const Rule *rule = rules_at(rules, i);
-        if (!same_section(rule, previous))
-            append_section(out, rule);
-        bool continues = i > 0 && same_section(rule, previous) && rule->kind == previous->kind &&
-                         rule->only_if_random == previous->only_if_random &&
-                         out->len - line_start + rule->pattern.len < LIST_WIDTH;
-        if (!continues) {
-            line_start = out->len;
-            g_string_append_printf(out, "\n%s%s%s =", rule->line ? "" : "; ",
-                                   rule_kind_name(rule->kind),
-                                   rule->only_if_random ? " (if the value looks random)" : "");
-        }
-        span_append(g_string_append(out, continues ? ", " : " "), rule->pattern);
-        previous = rule;
+const HostConfig *rules_host(const Rules *rules, const char *name) {
+    for (guint i = 0; i < rules->hosts->len; i++) {
+        const HostConfig *host = rules->hosts->pdata[i];
+        if (g_ascii_strcasecmp(host->name, name) == 0)
+            return host;
     }
-    g_string_append_c(out, '\n');
+    return NULL;
+}
+
+bool rules_skip(const Rules *rules, const Message *request) {
+    for (guint i = 0; i < rules->endpoint_rules->len; i++) {
+        const EndpointRule *rule = &g_array_index(rules->endpoint_rules, EndpointRule, i);
+        if (rule->kind == ENDPOINT_RULE_SKIP && endpoint_matches(rule->method, rule->path, request))
+            return true;
+    }
+    return false;
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "core/base/arena.h"
+#include "core/message/message.h"
+#include "model/rules/host_config.h"
 
 #define DEFAULT_MAX_DECOMPRESSED_MIB 64
 
@@ -34,12 +36,28 @@ extern const char *const FORMAT_NAMES[FORMAT_COUNT + 1];
 typedef struct {
     RuleKind kind;
     Span pattern;        // see pattern.h
-    Span method;         // of a [compare METHOD /endpoint] section; else absent
+    Span method;         // of a section such as [redact GET /endpoint]; else absent
     Span endpoint;       // likewise
+    Span action;         // of [compare POST /rpc balance]; else absent. Match with rule_applies.
     Span label;          // as a redaction record names it, such as "key:password"
     unsigned line;       // 0 for a default
     bool only_if_random; // a default for a name that is often harmless, such as `code`
 } Rule;
+
+typedef enum {
+    ENDPOINT_RULE_PATH, // [endpoints]
+    ENDPOINT_RULE_OPERATION,
+    ENDPOINT_RULE_SKIP, // [replay]
+    ENDPOINT_RULE_KINDS
+} EndpointRuleKind;
+
+// One item of a list that names requests.
+typedef struct {
+    EndpointRuleKind kind;
+    Span method; // absent for any
+    Span path;   // a template
+    Span by;     // of an operation: a pointer into the body, or a header's or parameter's name
+} EndpointRule;
 
 // Read-only once loaded. The arena owns every span, and each is followed by a NUL.
 typedef struct {
@@ -47,6 +65,8 @@ typedef struct {
     const char *path; // of the rules file, whether or not it exists
     bool from_file;
     GArray *rules;           // of Rule, in the file's order
+    GArray *endpoint_rules;  // of EndpointRule, likewise
+    GPtrArray *hosts;        // of HostConfig, likewise
     size_t max_decompressed; // bytes
 } Rules;
 
@@ -65,6 +85,17 @@ static inline const Rule *rules_at(const Rules *rules, size_t index) {
 
 // The key that gives this kind in the file, such as "headers".
 const char *rule_kind_name(RuleKind kind);
+const char *endpoint_rule_kind_name(EndpointRuleKind kind);
+
+// Whether the request, whose action is `action`, is in the rule's section. A path may hold a space,
+// so [compare GET /my file] also takes a request for "/my file".
+bool rule_applies(const Rule *rule, const Message *request, Span action);
+
+// The host of that name, in any letter case, or NULL. The rules own it.
+const HostConfig *rules_host(const Rules *rules, const char *name);
+
+// Whether [replay] says not to send the request.
+bool rules_skip(const Rules *rules, const Message *request);
 
 // Whether it is `keep = response.body` or the like, by which audit accepts a value with no name.
 bool rule_keeps_field(const Rule *rule);

@@ -1,0 +1,28 @@
+// A [host NAME] section: how to start a server, or where a running one is. docs/hosts.md gives
+// each key's meaning.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// NULL or 0 where not given. Exactly one of `start` and `address` is given.
+typedef struct {
+    const char *name, *start, *seed, *ready, *stop, *address, *reset, *advertises, *sign;
+    uint16_t port;
+} HostConfig;
+
+// A key whose value is text; that is each of them but `port`.
+typedef struct {
+    const char *name;
+    size_t offset; // in HostConfig
+    bool is_command;
+    const char *needs; // the key without which it means nothing, or NULL
+} HostKey;
+
+// Ends with an empty entry.
+extern const HostKey HOST_KEYS[];
+
+static inline const char *host_config_value(const HostConfig *config, const HostKey *key) {
+    return *(const char *const *)((const char *)config + key->offset);
+}

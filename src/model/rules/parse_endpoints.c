@@ -1,0 +1,68 @@
+#include "model/rules/parse_endpoints.h"
+
+Span parse_method(RulesReader *reader, Span method) {
+    g_autofree char *capitals = g_ascii_strup(method.ptr, (gssize)method.len);
+    return reader_keep(reader, span_of_string(capitals));
+}
+
+static const char *template_fault(Span template) {
+    if (span_at(template, 0) != '/')
+        return "does not begin with /";
+    for (size_t at = 0; (at = span_until(template, at, "{}? \t")) < template.len; at++) {
+        if (template.ptr[at] == '?')
+            return "has a query; give the path alone";
+        if (byte_in(template.ptr[at], " \t"))
+            return "has a space; write %20 if the path has one";
+        if (template.ptr[at] == '{')
+            at = span_until(template, at + 1, "{}/");
+        else
+            return "has a } without its {";
+        if (span_at(template, at) != '}')
+            return "has a { without its }";
+    }
+    return NULL;
+}
+
+bool parse_check_template(RulesReader *reader, Span template) {
+    const char *fault = template_fault(template);
+    return !fault ||
+           reader_refuse(reader, "the path '%s' %s", reader_keep(reader, template).ptr, fault);
+}
+
+// Takes " by /method" off the end of `item`.
+static Span take_by(Span *item) {
+    for (size_t at = 0; (at = span_until(*item, at, " \t")) < item->len; at++) {
+        Span rest = span_from(*item, at + 1);
+        if (span_starts_with_nocase(rest, SPAN("by")) && byte_in(span_at(rest, 2), " \t")) {
+            *item = span_trim(span_slice(*item, 0, at));
+            return span_trim(span_from(rest, 2));
+        }
+    }
+    return SPAN_ABSENT;
+}
+
+static bool parse_item(RulesReader *reader, Span item, EndpointRule *rule) {
+    if (rule->kind == ENDPOINT_RULE_OPERATION) {
+        rule->by = reader_keep(reader, take_by(&item));
+        if (!rule->by.len || span_until(rule->by, 0, " \t") < rule->by.len)
+            return reader_refuse(reader, "expected an endpoint and the one value that picks its "
+                                         "action, as in operation = POST /rpc by /method");
+    }
+    size_t method_end = span_skip(item, 0, G_CSET_a_2_z G_CSET_A_2_Z "-*");
+    if (method_end && byte_in(span_at(item, method_end), " \t")) {
+        rule->method = parse_method(reader, span_slice(item, 0, method_end));
+        item = span_trim(span_from(item, method_end));
+    }
+    rule->path = reader_keep(reader, item);
+    return parse_check_template(reader, item);
+}
+
+bool parse_endpoint_list(RulesReader *reader, Rules *rules, EndpointRuleKind kind, Span value) {
+    for (Span list = list_begin(value), item; list_take_item(&list, &item);) {
+        EndpointRule rule = {.kind = kind};
+        if (!parse_item(reader, item, &rule))
+            return false;
+        g_array_append_val(rules->endpoint_rules, rule);
+    }
+    return true;
+}
