@@ -39,13 +39,19 @@ ofcap_library(analyse/schema ofcap_redact)
 
 ofcap_library(drive/player ofcap_source ofcap_net ofcap_compare)
 
-ofcap_library(formats ofcap_source ofcap_schema PkgConfig::PCAP PkgConfig::JANSSON)
+ofcap_library(formats/common ofcap_source)
+ofcap_library(formats/pcap ofcap_common PkgConfig::PCAP)
+ofcap_library(formats/har ofcap_common PkgConfig::JANSSON)
+ofcap_library(formats/curl ofcap_common)
+ofcap_library(formats/openapi ofcap_schema)
+ofcap_library(formats/import ofcap_pcap ofcap_har)
 
 ofcap_library(report ofcap_schema ofcap_compare ofcap_source)
 include(report/html/page/Embed.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(ofcap ${cli_sources})
-target_link_libraries(ofcap ofcap_tee ofcap_audit ofcap_player ofcap_formats ofcap_report)
+target_link_libraries(ofcap ofcap_tee ofcap_audit ofcap_player ofcap_report)
+target_link_libraries(ofcap ofcap_import ofcap_curl ofcap_openapi)
 target_compile_definitions(ofcap PRIVATE OFCAP_VERSION="${PROJECT_VERSION}")
 set_target_properties(ofcap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,9 +1,11 @@
-#include "formats/export.h"
 #include "cli/filter.h"
 #include "cli/input.h"
 #include "cli/overwrite.h"
 #include "core/base/error.h"
 #include "core/base/terminal.h"
+#include "formats/curl/curl_export.h"
+#include "formats/har/har_export.h"
+#include "formats/pcap/pcapng_export.h"
 #include "wire/capture/catalog.h"
 
 #include <inttypes.h>

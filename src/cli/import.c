@@ -1,4 +1,4 @@
-#include "formats/import.h"
+#include "formats/import/import.h"
 #include "cli/command.h"
 #include "core/base/error.h"
 #include "core/base/layout.h"

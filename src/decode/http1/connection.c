@@ -1,7 +1,11 @@
-#include "decode/http1/state.h"
+#include "decode/http1/connection.h"
 
 #include "core/base/terminal.h"
 #include "core/message/anomaly.h"
+#include "decode/http1/exchanges.h"
+#include "decode/http1/requests.h"
+#include "decode/http1/responses.h"
+#include "decode/http1/stream.h"
 
 #include <inttypes.h>
 
@@ -200,6 +204,10 @@ void http_connection_reset(HttpConnection *connection, HttpSide from) {
 
 void http_connection_end(HttpConnection *connection) {
     finish(connection, connection->was_reset ? CUT_BY_RESET : CUT_BY_END);
+}
+
+void http_connection_note(HttpConnection *connection, Anomaly anomaly) {
+    exchange_add_note(connection, connection->newest, anomaly);
 }
 
 bool http_connection_ended(const HttpConnection *connection) {

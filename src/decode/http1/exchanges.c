@@ -1,6 +1,4 @@
-#include "decode/http1/state.h"
-
-#include "core/message/anomaly.h"
+#include "decode/http1/exchanges.h"
 
 Exchange *exchange_reserve(HttpConnection *connection, HttpEvent event) {
     Transaction *transaction = transaction_new();
@@ -40,77 +38,6 @@ Transaction *exchange_notes(HttpConnection *connection, Exchange *exchange) {
     return connection->unattached;
 }
 
-void http_connection_note(HttpConnection *connection, Anomaly anomaly) {
-    add_copy(exchange_notes(connection, connection->newest), anomaly);
-}
-
-// A surplus can follow a response until the next one begins, and only a later request shows that
-// the connection was kept alive.
-static bool is_settled(const HttpConnection *connection, const Exchange *exchange) {
-    return !exchange->request_open && connection->latest_response > exchange->place &&
-           (connection->latest_request > exchange->place || !exchange->transaction->request);
-}
-
-static bool is_ready(const HttpConnection *connection, const Exchange *exchange,
-                     HttpReadiness readiness) {
-    if (connection->ended)
-        return true;
-    if (exchange->expects_response || exchange->response_open)
-        return false;
-    if (!exchange->filled) // it is kept for the one line of a connection without HTTP
-        return connection->has_line && !exchange->request_open;
-    if (readiness == HTTP_SETTLED)
-        return is_settled(connection, exchange);
-    return !exchange->request_open || readiness == HTTP_ANSWERED;
-}
-
-static void unlink_oldest(HttpConnection *connection) {
-    Exchange *exchange = connection->oldest;
-    if (exchange->request_open)
-        requests_cut(connection, CUT_BY_ANSWER);
-    if (connection->client.previous == exchange)
-        connection->client.previous = NULL;
-    if (connection->server.previous == exchange)
-        connection->server.previous = NULL;
-    if (!connection->server.previous && !connection->server.current)
-        connection->doubt = DOUBT_NONE;
-    connection->oldest = exchange->next;
-    if (!connection->oldest)
-        connection->newest = NULL;
-}
-
-bool http_connection_take_place(HttpConnection *connection, HttpReadiness readiness,
-                                Transaction **transaction) {
-    Exchange *exchange = connection->oldest;
-    if (!exchange || !is_ready(connection, exchange, readiness))
-        return false;
-    unlink_oldest(connection);
-    *transaction = exchange->transaction;
-    if (!exchange->filled) {
-        g_clear_pointer(transaction, transaction_free);
-        return true;
-    }
-    if (!(*transaction)->request && ((*transaction)->response || (*transaction)->interim_count))
-        transaction_note(*transaction, ANOMALY_NO_REQUEST, "no request is known for this response");
-    (*transaction)->seq = ++connection->lines_taken;
-    (*transaction)->keep_alive = connection->latest_request > exchange->place;
-    return true;
-}
-
-Transaction *http_connection_take(HttpConnection *connection, HttpReadiness readiness) {
-    Transaction *transaction = NULL;
-    while (!transaction && http_connection_take_place(connection, readiness, &transaction)) {
-    }
-    return transaction;
-}
-
-const Transaction *http_connection_peek(const HttpConnection *connection) {
-    const Exchange *exchange = connection->oldest;
-    while (exchange && !exchange->filled)
-        exchange = exchange->next;
-    return exchange ? exchange->transaction : NULL;
-}
-
-uint64_t http_connection_places(const HttpConnection *connection) {
-    return connection->places;
+void exchange_add_note(HttpConnection *connection, Exchange *exchange, Anomaly anomaly) {
+    add_copy(exchange_notes(connection, exchange), anomaly);
 }

@@ -1,26 +1,14 @@
-#include "decode/http1/framer_steps.h"
+#include "decode/http1/framer.h"
 
 #include "core/base/terminal.h"
 #include "core/message/anomaly.h"
+#include "decode/http1/framer_head.h"
 
 #include <inttypes.h>
 
-enum {
-    FIRST_BUFFER = 500,
-    LARGEST_REUSED = 2 * 1024, // an idle connection keeps its buffers, and there may be thousands
-    LARGEST_COPY = 16 * 1024   // a larger buffer is handed over instead
-};
-
-void framer_begin_section(Framer *framer, FramerState state) {
-    framer->state = state;
-    framer->section_start = framer->line_start = framer->wire->len;
-    framer->lines = 0;
-}
-
 Message *framer_begin(Framer *framer, Transaction *transaction, const MessageStart *start) {
     *framer = (Framer){
-        .wire =
-            framer->wire ? g_string_truncate(framer->wire, 0) : g_string_sized_new(FIRST_BUFFER),
+        .wire = framer_empty_wire(framer),
         .chunks = framer->chunks ? g_string_truncate(framer->chunks, 0) : NULL,
         .transaction = transaction,
         .message = transaction_new_message(transaction),
@@ -41,61 +29,12 @@ Message *framer_begin(Framer *framer, Transaction *transaction, const MessageSta
     return framer->message;
 }
 
-static Span keep_buffer(Framer *framer, GString **buffer) {
-    Arena *arena = &framer->transaction->arena;
-    if ((*buffer)->len <= LARGEST_REUSED)
-        return arena_copy(arena, span_of_buffer(*buffer));
-    g_autoptr(GString) full = *buffer;
-    *buffer = g_string_sized_new(FIRST_BUFFER);
-    return full->len <= LARGEST_COPY ? arena_copy(arena, span_of_buffer(full))
-                                     : arena_adopt(arena, g_steal_pointer(&full));
-}
-
-static void seal(Framer *framer, bool complete) {
-    Message *message = framer->message;
-    if (!message)
-        return;
-    Span wire = keep_buffer(framer, &framer->wire);
-    if (framer->state == FRAMER_COUNTED_BODY || framer->state == FRAMER_BODY_TO_CLOSE)
-        message->body = span_from(wire, framer->section_start);
-    else if (framer->chunks && framer->chunks->len)
-        message->body = keep_buffer(framer, &framer->chunks);
-    message->body_len = message->body.len;
-    if (framer->lacks_body)
-        message->body = SPAN_ABSENT;
-    message->wire = framer->exact && !framer->dropped ? wire : SPAN_ABSENT;
-    message->complete = complete && !framer->dropped;
-    message->last_event = framer->last.number;
-    if (framer->bare_lf && framer->exact)
-        NOTE(framer, ANOMALY_LOOSE_SYNTAX, "has lines that end in a bare LF");
-    if (framer->dropped)
-        NOTE(framer, ANOMALY_LIMIT,
-             "is past the limit of %d bytes or %d lines in a head; %" PRIu64 " byte%s left out",
-             HTTP_HEAD_LIMIT, HTTP_FIELD_LIMIT, framer->dropped, plural(framer->dropped));
-    framer->message = NULL;
-    framer->transaction = NULL;
-    g_string_truncate(framer->wire, 0);
-    framer->section_start = framer->line_start = 0;
-}
-
-void framer_finish(Framer *framer) {
-    seal(framer, true);
-    framer->state = FRAMER_DONE;
-}
-
-void framer_begin_counted_body(Framer *framer, uint64_t length) {
-    framer->remaining = length;
-    framer_begin_section(framer, FRAMER_COUNTED_BODY);
-    if (!length)
-        framer_finish(framer);
-}
-
 static void break_framing(Framer *framer, const char *fault) {
     size_t unread = framer->wire->len - framer->line_start;
     if (framer->message)
-        NOTE(framer, ANOMALY_BAD_CHUNK, "has %s, and ends there; %zu byte%s left out", fault,
-             unread, plural(unread));
-    seal(framer, false);
+        FRAMER_NOTE(framer, ANOMALY_BAD_CHUNK, "has %s, and ends there; %zu byte%s left out", fault,
+                    unread, plural(unread));
+    framer_end_message(framer, false);
     framer->state = FRAMER_BROKEN;
 }
 
@@ -103,7 +42,7 @@ static void read_stated_length(Framer *framer, Span line) {
     uint64_t length = 0;
     framer->lacks_body = !span_to_uint64(line_text(line), &length);
     if (framer->message && framer->lacks_body)
-        NOTE(framer, ANOMALY_MISSING_BODY, "has a body that the imported file left out");
+        FRAMER_NOTE(framer, ANOMALY_MISSING_BODY, "has a body that the imported file left out");
     if (framer->message && length && framer->message->framing == FRAMING_NONE)
         framer->message->framing = FRAMING_LENGTH;
     framer_begin_counted_body(framer, length);
@@ -204,12 +143,12 @@ static void note_cut(Framer *framer, Cut cause) {
         [CUT_BY_ANSWER] = "an early response",
     };
     if (framer->state == FRAMER_COUNTED_BODY)
-        NOTE(framer, ANOMALY_CUT,
-             "was cut short by %s, with %" PRIu64 " byte%s of its body to come", causes[cause],
-             framer->remaining, plural(framer->remaining));
+        FRAMER_NOTE(framer, ANOMALY_CUT,
+                    "was cut short by %s, with %" PRIu64 " byte%s of its body to come",
+                    causes[cause], framer->remaining, plural(framer->remaining));
     else
-        NOTE(framer, ANOMALY_CUT, "was cut short by %s, in its %s", causes[cause],
-             framer->state == FRAMER_HEAD ? "head" : "body");
+        FRAMER_NOTE(framer, ANOMALY_CUT, "was cut short by %s, in its %s", causes[cause],
+                    framer->state == FRAMER_HEAD ? "head" : "body");
 }
 
 void framer_cut(Framer *framer, Cut cause) {
@@ -224,7 +163,7 @@ void framer_cut(Framer *framer, Cut cause) {
         framer_keep_fields(framer, framer->wire->len);
     if (!complete)
         note_cut(framer, cause);
-    seal(framer, complete);
+    framer_end_message(framer, complete);
 }
 
 bool framer_skip(Framer *framer, uint64_t lost) {

@@ -1,4 +1,4 @@
-#include "decode/http1/framer_steps.h"
+#include "decode/http1/framer_head.h"
 
 #include "core/message/anomaly.h"
 
@@ -26,15 +26,15 @@ void framer_set_start_line(Framer *framer, const MessageStart *start) {
         return;
     framer->bare_lf = !span_ends_with(start->line, SPAN("\r\n"));
     if (parsed->loosely_spaced)
-        NOTE(framer, ANOMALY_LOOSE_SYNTAX, "has irregular spacing in its start line");
+        FRAMER_NOTE(framer, ANOMALY_LOOSE_SYNTAX, "has irregular spacing in its start line");
     if (!version_is_http1(parsed->version))
-        NOTE(framer, ANOMALY_BAD_START_LINE, "names neither HTTP/1.0 nor HTTP/1.1");
+        FRAMER_NOTE(framer, ANOMALY_BAD_START_LINE, "names neither HTTP/1.0 nor HTTP/1.1");
     if (span_find_byte(parsed->target, ' ') != SPAN_NOT_FOUND)
-        NOTE(framer, ANOMALY_BAD_START_LINE, "has a space in its target");
+        FRAMER_NOTE(framer, ANOMALY_BAD_START_LINE, "has a space in its target");
     if (has_unsafe_byte(line_text(start->line)))
-        NOTE(framer, ANOMALY_BAD_START_LINE, "has a NUL or a bare CR in its start line");
+        FRAMER_NOTE(framer, ANOMALY_BAD_START_LINE, "has a NUL or a bare CR in its start line");
     if (framer->from == HTTP_SERVER && (parsed->status < 100 || parsed->status > 999))
-        NOTE(framer, ANOMALY_BAD_START_LINE, "has a status that is not three digits");
+        FRAMER_NOTE(framer, ANOMALY_BAD_START_LINE, "has a status that is not three digits");
 }
 
 void framer_keep_fields(Framer *framer, size_t end) {
@@ -65,9 +65,10 @@ static void end_head(Framer *framer) {
         return;
     }
     if (!framer->bodiless && framer->declared.fault)
-        NOTE(framer, ANOMALY_BAD_FRAMING, "has %s", framer->declared.fault);
+        FRAMER_NOTE(framer, ANOMALY_BAD_FRAMING, "has %s", framer->declared.fault);
     if (message->framing == FRAMING_CHUNKED && span_equal(message->version, SPAN("HTTP/1.0")))
-        NOTE(framer, ANOMALY_BAD_FRAMING, "is chunked, which HTTP/1.0 lacks, and was dechunked");
+        FRAMER_NOTE(framer, ANOMALY_BAD_FRAMING,
+                    "is chunked, which HTTP/1.0 lacks, and was dechunked");
     if (!framer->bodiless && framer->from == HTTP_SERVER && message->framing == FRAMING_NONE)
         message->framing = FRAMING_CLOSE;
     if (message->framing == FRAMING_CHUNKED)

@@ -1,4 +1,7 @@
-#include "decode/http1/state.h"
+#include "decode/http1/requests.h"
+
+#include "decode/http1/exchanges.h"
+#include "decode/http1/stream.h"
 
 static ResyncTarget target(const HttpConnection *connection) {
     return (ResyncTarget){.from = HTTP_CLIENT, .after_gap = connection->client.after_gap};

@@ -1,6 +1,9 @@
-#include "decode/http1/state.h"
+#include "decode/http1/responses.h"
 
 #include "core/message/anomaly.h"
+#include "decode/http1/exchanges.h"
+#include "decode/http1/requests.h"
+#include "decode/http1/stream.h"
 
 enum {
     SWITCHING_PROTOCOLS = 101,

@@ -1,13 +1,7 @@
-// The inside of an HttpConnection, shared by the files of this folder:
-//
-//     connection.c   the events, and what a close or a gap does
-//     exchanges.c    the queue of transactions, and when each is ready
-//     stream.c       bytes outside any message, in either direction
-//     requests.c     where each request begins
-//     responses.c    where each response begins, and which request it answers
+// The inside of an HttpConnection; private to http1/.
 #pragma once
 
-#include "decode/http1/connection.h"
+#include "core/message/transaction.h"
 #include "decode/http1/framer.h"
 #include "decode/http1/opening.h"
 
@@ -55,7 +49,7 @@ typedef enum {
     DOUBT_HEADLESS // it has no status line, and is a surplus if one follows
 } ResponseDoubt;
 
-struct HttpConnection {
+typedef struct HttpConnection {
     bool exact;
     Stream client;
     Stream server;
@@ -84,27 +78,4 @@ struct HttpConnection {
     ClosedBy closed_by;
     bool was_reset;
     bool ended;
-};
-
-Exchange *exchange_reserve(HttpConnection *connection, HttpEvent event);
-// It has a message now.
-void exchange_fill(HttpConnection *connection, Exchange *exchange);
-void exchange_stop_waiting(HttpConnection *connection, Exchange *exchange);
-// Where to add an anomaly about `exchange`, which may be NULL or not yet filled.
-Transaction *exchange_notes(HttpConnection *connection, Exchange *exchange);
-
-// Counts the stream's unplaced bytes in an anomaly on its previous message.
-void stream_note_unplaced(HttpConnection *connection, Stream *stream);
-// Hands what the opening holds to the resync.
-void stream_start_resync(Stream *stream, ResyncTarget target);
-// Stops looking for messages, and counts what was held for that.
-void stream_give_up(Stream *stream, StreamState state);
-
-void requests_feed(HttpConnection *connection, Span bytes, HttpEvent event);
-void responses_feed(HttpConnection *connection, Span bytes, HttpEvent event);
-
-// These end the message in progress, if any, and leave the framer able to pass over its rest.
-void requests_cut(HttpConnection *connection, Cut cause);
-void responses_cut(HttpConnection *connection, Cut cause);
-
-void requests_enter_tunnel(HttpConnection *connection);
+} HttpConnection;

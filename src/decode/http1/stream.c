@@ -1,7 +1,8 @@
-#include "decode/http1/state.h"
+#include "decode/http1/stream.h"
 
 #include "core/base/terminal.h"
 #include "core/message/anomaly.h"
+#include "decode/http1/exchanges.h"
 
 #include <inttypes.h>
 

@@ -1,12 +1,10 @@
-// A POSIX shell script with one curl command for each request. Captured text reaches the shell only
-// through shell.h, and reaches curl only where curl reads no @file, glob or option in it.
-#include "formats/export.h"
+#include "formats/curl/curl_export.h"
 
 #include "core/base/terminal.h"
 #include "decode/values/coding.h"
+#include "formats/common/url.h"
 #include "formats/curl/curl_secrets.h"
 #include "formats/curl/shell.h"
-#include "formats/url.h"
 
 #include <inttypes.h>
 

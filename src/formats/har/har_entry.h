@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/json/json.h"
-#include "formats/url.h"
+#include "formats/common/url.h"
 #include "wire/capture/event.h"
 
 typedef struct {

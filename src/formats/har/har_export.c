@@ -1,10 +1,9 @@
-// HAR 1.2, one entry to a line. Members that start with _ are ours, as the format allows.
-#include "formats/export.h"
+#include "formats/har/har_export.h"
 
 #include "decode/values/coding.h"
 #include "decode/values/escape.h"
+#include "formats/common/url.h"
 #include "formats/har/har_entry.h"
-#include "formats/url.h"
 
 #include <inttypes.h>
 #include <jansson.h>

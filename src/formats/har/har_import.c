@@ -1,6 +1,4 @@
-// HAR. One pass finds the entries and their times; the next writes each request and response at
-// its own time, so that event numbers give causal order as they do in a recording.
-#include "formats/importer.h"
+#include "formats/har/har_import.h"
 
 #include "core/base/error.h"
 #include "core/base/terminal.h"

@@ -1,5 +1,4 @@
-// pcap and pcapng: frames to segments, and reassembly's events to the capture.
-#include "formats/importer.h"
+#include "formats/pcap/pcap_import.h"
 
 #include "core/base/error.h"
 #include "core/base/terminal.h"

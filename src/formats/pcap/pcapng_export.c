@@ -1,6 +1,4 @@
-// A capture's events as the packets that could have carried them. Bytes, addresses and times are
-// real; handshakes, sequence numbers and packet boundaries are made up.
-#include "formats/export.h"
+#include "formats/pcap/pcapng_export.h"
 
 #include "core/base/error.h"
 #include "core/base/terminal.h"

@@ -1,6 +1,6 @@
 #include "formats/pcap/reassembly.h"
 
-#include "formats/pcap/tcp_connection.h"
+#include "formats/pcap/tcp_delivery.h"
 
 enum {
     // Within this distance, a segment is taken to be the latest connection's without asking more.

@@ -7,27 +7,13 @@
 #pragma once
 
 #include "formats/pcap/packet.h"
-#include "wire/capture/event.h"
+#include "formats/pcap/tcp_outlet.h"
 
 typedef struct Reassembly Reassembly;
 
 enum {
     REASSEMBLY_WINDOW = 64 * 1024 * 1024
 };
-
-// Given OPEN, DATA, GAP, FIN, RESET, CONNECT_FAILED and CLOSE, without `number`, `offset` and
-// `totals`. Connections are numbered from 1 as they open. Spans last until it returns.
-typedef void (*ReassemblySink)(const CaptureEvent *event, void *context);
-
-typedef struct {
-    uint64_t connections;
-    uint64_t joined_late; // connections that began before the capture did
-    uint64_t gaps;        // of known size
-    uint64_t missing_bytes;
-    uint64_t first_gap_connection;
-    uint64_t repeats;   // segments with no new byte: retransmissions and keep-alive probes
-    uint64_t conflicts; // segments that repeat a position with other bytes
-} ReassemblyTotals;
 
 // `window` is the memory, in bytes, that waiting segments may take.
 Reassembly *reassembly_new(size_t window, ReassemblySink sink, void *context);

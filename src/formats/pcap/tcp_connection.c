@@ -15,6 +15,18 @@ void tcp_connection_clear(TcpConnection *connection) {
     tcp_stream_clear(&connection->sides[1].stream);
 }
 
+bool tcp_bytes_begin_message(Span bytes, CaptureDirection sender) {
+    if (sender == CAPTURE_FROM_SERVER)
+        return span_starts_with(bytes, SPAN("HTTP/1."));
+    size_t method_end = span_skip(bytes, 0, G_CSET_A_2_Z "-");
+    if (method_end < strlen("GET") || span_at(bytes, method_end) != ' ')
+        return false;
+    // A long target may run on into the next segment.
+    size_t target_end = span_until(bytes, method_end + 1, " \r\n");
+    return target_end == bytes.len ? span_at(bytes, method_end + 1) == '/'
+                                   : span_starts_with(span_from(bytes, target_end), SPAN(" HTTP/"));
+}
+
 static bool has_ended(const TcpConnection *connection) {
     return connection->reset ||
            (connection->sides[0].stream.fin && connection->sides[1].stream.fin);

@@ -1,17 +1,10 @@
-// One TCP connection: takes its segments as they come, and later passes its bytes on in order.
+// One TCP connection: takes its segments as they come; tcp_delivery.h later passes its bytes on.
 // Private to reassembly. A side is 0 or 1, an index into `peers`; either may be the client.
 #pragma once
 
-#include "formats/pcap/reassembly.h"
+#include "formats/pcap/packet.h"
+#include "formats/pcap/tcp_outlet.h"
 #include "formats/pcap/tcp_stream.h"
-
-// What all connections share.
-typedef struct {
-    ReassemblySink sink;
-    void *context;
-    ReassemblyTotals totals;
-    size_t held; // bytes of memory that wait
-} TcpOutlet;
 
 typedef struct {
     TcpStream stream;
@@ -60,13 +53,6 @@ bool tcp_connection_take(TcpConnection *connection, int side, const Segment *seg
 
 // Whether it was reset, closed by both sides, or never answered.
 bool tcp_connection_is_over(const TcpConnection *connection);
-
-// The rest is in tcp_delivery.c.
-
-void tcp_connection_pass_on(TcpConnection *connection, TcpStep step);
-
-// Call once, after its last step.
-void tcp_connection_close(TcpConnection *connection);
 
 // Whether a segment's bytes begin as only a message of that sender does.
 bool tcp_bytes_begin_message(Span bytes, CaptureDirection sender);

@@ -1,17 +1,4 @@
-// The second half of tcp_connection.h: passing a connection's bytes on, in causal order.
-#include "formats/pcap/tcp_connection.h"
-
-bool tcp_bytes_begin_message(Span bytes, CaptureDirection sender) {
-    if (sender == CAPTURE_FROM_SERVER)
-        return span_starts_with(bytes, SPAN("HTTP/1."));
-    size_t method_end = span_skip(bytes, 0, G_CSET_A_2_Z "-");
-    if (method_end < strlen("GET") || span_at(bytes, method_end) != ' ')
-        return false;
-    // A long target may run on into the next segment.
-    size_t target_end = span_until(bytes, method_end + 1, " \r\n");
-    return target_end == bytes.len ? span_at(bytes, method_end + 1) == '/'
-                                   : span_starts_with(span_from(bytes, target_end), SPAN(" HTTP/"));
-}
+#include "formats/pcap/tcp_delivery.h"
 
 static CaptureDirection direction_of(const TcpConnection *connection, int side) {
     return side == connection->client ? CAPTURE_FROM_CLIENT : CAPTURE_FROM_SERVER;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "decode/http1/connection.h"
-#include "sanitise/source/reconstruct.h"
+#include "sanitise/source/order.h"
 #include "wire/capture/reader.h"
 
 typedef struct {

@@ -3,16 +3,9 @@
 #pragma once
 
 #include "core/message/transaction.h"
+#include "sanitise/source/order.h"
 
 typedef struct Reconstruction Reconstruction;
-
-typedef enum {
-    RECONSTRUCT_BY_START,  // in the order in which the requests began
-    RECONSTRUCT_BY_FINISH, // each as soon as it is whole, which holds nothing back
-    // Follows a growing capture. A transaction comes as soon as its response ends, so `keep_alive`
-    // and `closed_by` may not be known yet.
-    RECONSTRUCT_LIVE
-} ReconstructOrder;
 
 Reconstruction *reconstruct_open(const char *path, ReconstructOrder order, GError **error);
 

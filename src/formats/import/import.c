@@ -1,42 +1,16 @@
-#include "formats/importer.h"
+#include "formats/import/import.h"
 
 #include "core/base/error.h"
 #include "core/base/output.h"
 #include "core/base/unfinished.h"
+#include "formats/har/har_import.h"
 #include "formats/pcap/packet_file.h"
+#include "formats/pcap/pcap_import.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static bool reads_standard_input(const ImportOptions *options) {
-    return strcmp(options->path, "-") == 0;
-}
-
-bool importer_begin(Importer *importer, int64_t start_us, GError **error) {
-    const ImportOptions *options = importer->options;
-    g_autofree char *stem = g_path_get_basename(options->path);
-    char *dot = strrchr(stem, '.');
-    if (dot)
-        *dot = '\0';
-    CaptureOptions capture = {.dir = options->dir,
-                              .name = options->name,
-                              .suggestion = reads_standard_input(options) ? NULL : stem,
-                              .start_us = start_us};
-    importer->writer = capture_writer_create(&capture, error);
-    // Half an import would be extracted beside the next try, and give its traffic twice.
-    if (importer->writer)
-        unfinished_mark(capture_writer_path(importer->writer));
-    return importer->writer != NULL;
-}
-
-bool importer_refuse(const Importer *importer, GError **error) {
-    return fail_with(error,
-                     "%s is not a file that import accepts: give it an uncompressed pcap, pcapng "
-                     "or HAR (JSON in UTF-8, with log.entries)",
-                     importer->label);
-}
 
 // Each format is read twice, which a pipe does not allow. The copy is private and has no name.
 static bool copy_to_file(Importer *importer, GError **error) {
@@ -58,7 +32,7 @@ static bool copy_to_file(Importer *importer, GError **error) {
 }
 
 static bool open_input(Importer *importer, GError **error) {
-    importer->fd = reads_standard_input(importer->options)
+    importer->fd = import_reads_standard_input(importer->options)
                        ? dup(STDIN_FILENO)
                        : open(importer->options->path, O_RDONLY | O_CLOEXEC);
     struct stat status;
@@ -80,7 +54,8 @@ static bool import_by_content(Importer *importer, GError **error) {
 
 char *import_file(const ImportOptions *options, bool *lost, GError **error) {
     Importer importer = {.options = options,
-                         .label = reads_standard_input(options) ? "standard input" : options->path};
+                         .label = import_reads_standard_input(options) ? "standard input"
+                                                                       : options->path};
     bool read = open_input(&importer, error) && import_by_content(&importer, error);
     if (importer.fd >= 0)
         close(importer.fd);

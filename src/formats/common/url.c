@@ -1,4 +1,4 @@
-#include "formats/url.h"
+#include "formats/common/url.h"
 
 enum {
     AUTHORITY_MAX = 300

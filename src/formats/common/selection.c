@@ -1,4 +1,4 @@
-#include "formats/export.h"
+#include "formats/common/selection.h"
 
 Transaction *selection_next(Selection *selection, GError **error) {
     for (Transaction *next; (next = source_next(selection->source, error));

@@ -1,14 +1,7 @@
 // Another tool's file to a new capture. What was skipped, and why, is said on standard error.
 #pragma once
 
-#include "core/base/span.h"
-
-typedef struct {
-    const char *path;   // "-" is standard input
-    const char *dir;    // --dir
-    const char *name;   // for the capture, or NULL to name it after the file
-    const char *filter; // a BPF expression, or NULL
-} ImportOptions;
+#include "formats/common/importer.h"
 
 // Tells the format by content. Returns the capture's path, for g_free, and sets `lost` if the file
 // is damaged or lacks some of the traffic's bytes. After an error there is no capture.

@@ -1,8 +1,14 @@
-// What the readers of each format share. Private to import.
+// What the readers of each format share.
 #pragma once
 
-#include "formats/import.h"
 #include "wire/capture/writer.h"
+
+typedef struct {
+    const char *path;   // "-" is standard input
+    const char *dir;    // --dir
+    const char *name;   // for the capture, or NULL to name it after the file
+    const char *filter; // a BPF expression, or NULL
+} ImportOptions;
 
 typedef struct {
     const ImportOptions *options;
@@ -12,12 +18,12 @@ typedef struct {
     bool lost;
 } Importer;
 
+static inline bool import_reads_standard_input(const ImportOptions *options) {
+    return strcmp(options->path, "-") == 0;
+}
+
 // Creates the capture. `start_us` is the earliest time in the file.
 bool importer_begin(Importer *importer, int64_t start_us, GError **error);
 
 // Refuses the file as being of another kind. Returns false.
 bool importer_refuse(const Importer *importer, GError **error);
-
-// These call importer_begin unless they fail, and leave the capture to be finished.
-bool import_pcap(Importer *importer, GError **error);
-bool import_har(Importer *importer, GError **error);

@@ -1,0 +1,72 @@
+#include "decode/http1/framer_state.h"
+
+#include "core/base/terminal.h"
+#include "core/message/anomaly.h"
+
+#include <inttypes.h>
+
+enum {
+    FIRST_BUFFER = 500,
+    LARGEST_REUSED = 2 * 1024, // an idle connection keeps its buffers, and there may be thousands
+    LARGEST_COPY = 16 * 1024   // a larger buffer is handed over instead
+};
+
+GString *framer_empty_wire(Framer *framer) {
+    return framer->wire ? g_string_truncate(framer->wire, 0) : g_string_sized_new(FIRST_BUFFER);
+}
+
+void framer_begin_section(Framer *framer, FramerState state) {
+    framer->state = state;
+    framer->section_start = framer->line_start = framer->wire->len;
+    framer->lines = 0;
+}
+
+static Span keep_buffer(Framer *framer, GString **buffer) {
+    Arena *arena = &framer->transaction->arena;
+    if ((*buffer)->len <= LARGEST_REUSED)
+        return arena_copy(arena, span_of_buffer(*buffer));
+    g_autoptr(GString) full = *buffer;
+    *buffer = g_string_sized_new(FIRST_BUFFER);
+    return full->len <= LARGEST_COPY ? arena_copy(arena, span_of_buffer(full))
+                                     : arena_adopt(arena, g_steal_pointer(&full));
+}
+
+void framer_end_message(Framer *framer, bool complete) {
+    Message *message = framer->message;
+    if (!message)
+        return;
+    Span wire = keep_buffer(framer, &framer->wire);
+    if (framer->state == FRAMER_COUNTED_BODY || framer->state == FRAMER_BODY_TO_CLOSE)
+        message->body = span_from(wire, framer->section_start);
+    else if (framer->chunks && framer->chunks->len)
+        message->body = keep_buffer(framer, &framer->chunks);
+    message->body_len = message->body.len;
+    if (framer->lacks_body)
+        message->body = SPAN_ABSENT;
+    message->wire = framer->exact && !framer->dropped ? wire : SPAN_ABSENT;
+    message->complete = complete && !framer->dropped;
+    message->last_event = framer->last.number;
+    if (framer->bare_lf && framer->exact)
+        FRAMER_NOTE(framer, ANOMALY_LOOSE_SYNTAX, "has lines that end in a bare LF");
+    if (framer->dropped)
+        FRAMER_NOTE(framer, ANOMALY_LIMIT,
+                    "is past the limit of %d bytes or %d lines in a head; %" PRIu64
+                    " byte%s left out",
+                    HTTP_HEAD_LIMIT, HTTP_FIELD_LIMIT, framer->dropped, plural(framer->dropped));
+    framer->message = NULL;
+    framer->transaction = NULL;
+    g_string_truncate(framer->wire, 0);
+    framer->section_start = framer->line_start = 0;
+}
+
+void framer_finish(Framer *framer) {
+    framer_end_message(framer, true);
+    framer->state = FRAMER_DONE;
+}
+
+void framer_begin_counted_body(Framer *framer, uint64_t length) {
+    framer->remaining = length;
+    framer_begin_section(framer, FRAMER_COUNTED_BODY);
+    if (!length)
+        framer_finish(framer);
+}
