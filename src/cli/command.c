@@ -1,6 +1,5 @@
 #include "cli/command.h"
 
-#include "cli/help.h"
 #include "core/base/error.h"
 #include "core/base/layout.h"
 
@@ -59,7 +58,7 @@ static bool parse_options(const Command *command, char ***words, GError **error)
     return true;
 }
 
-int command_run(const Command *command, char **words, GError **error) {
+bool command_parse(const Command *command, char **words, Invocation *invocation, GError **error) {
     size_t flagged = 0;
     while (words[flagged] && strcmp(words[flagged], "--") != 0)
         flagged++;
@@ -70,30 +69,27 @@ int command_run(const Command *command, char **words, GError **error) {
     for (size_t i = 0; i < flagged; i++)
         left[i + 1] = g_strdup(words[i]);
     if (!parse_options(command, &left, error))
-        return EXIT_TROUBLE;
+        return false;
+    invocation->wants_help = wants_help;
     if (wants_help)
-        return help_command(command, error) ? EXIT_FINE : EXIT_TROUBLE;
+        return true;
 
     g_autoptr(GPtrArray) arguments = g_ptr_array_new();
     for (char **word = left + 1; *word; word++)
         g_ptr_array_add(arguments, *word);
     for (char **word = literal; word && *word && !command->runs_child; word++)
         g_ptr_array_add(arguments, *word);
-    if (arguments->len > command->max_arguments) {
-        (void)fail_with(error, "unexpected argument '%s'; usage: ofcap %s %s",
-                        (char *)arguments->pdata[command->max_arguments], command->name,
-                        command->arguments);
-        return EXIT_TROUBLE;
-    }
-    if (dir && !*dir) {
-        (void)fail_with(error, "--dir is empty; name a folder");
-        return EXIT_TROUBLE;
-    }
+    if (arguments->len > command->max_arguments)
+        return fail_with(error, "unexpected argument '%s'; usage: ofcap %s %s",
+                         (char *)arguments->pdata[command->max_arguments], command->name,
+                         command->arguments);
+    if (dir && !*dir)
+        return fail_with(error, "--dir is empty; name a folder");
+    invocation->dir = dir ? dir : LAYOUT_DEFAULT_DIR;
+    invocation->rules = rules;
+    invocation->argument_count = arguments->len;
     g_ptr_array_add(arguments, NULL);
-    Invocation invocation = {.dir = dir ? dir : LAYOUT_DEFAULT_DIR,
-                             .rules = rules,
-                             .arguments = (char **)arguments->pdata,
-                             .argument_count = arguments->len - 1,
-                             .child = command->runs_child ? literal : NULL};
-    return command->run(&invocation, error);
+    invocation->arguments = g_strdupv((char **)arguments->pdata);
+    invocation->child = command->runs_child ? literal : NULL;
+    return true;
 }

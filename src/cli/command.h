@@ -11,7 +11,14 @@ enum {
     EXIT_TROUBLE = 2
 };
 
+typedef struct Command Command;
+
+// In the order of the help page; NULL-terminated.
+typedef const Command *const *CommandList;
+
 typedef struct {
+    CommandList commands;
+    bool wants_help;   // then nothing below is set
     const char *dir;   // --dir, or its default
     const char *rules; // --rules, or NULL
     char **arguments;  // what is not a flag; NULL-terminated
@@ -24,7 +31,7 @@ typedef struct {
     const char *line;
 } Example;
 
-typedef struct {
+struct Command {
     const char *name;
     const char *arguments;   // for the usage line, such as "[CAPTURE...] [-o FILE]"
     const char *summary;     // one line, without a full stop
@@ -39,13 +46,11 @@ typedef struct {
     bool runs_child;
     // Returns the exit status. If it sets `error`, that is printed and the status is EXIT_TROUBLE.
     int (*run)(const Invocation *invocation, GError **error);
-} Command;
-
-// In the order of the help page; NULL-terminated.
-const Command *const *command_list(void);
+};
 
 // Every option of the command, --dir, --rules and --help included, as GOptionEntry.
 GArray *command_options(const Command *command);
 
-// Parses the words after the command's name, and runs it.
-int command_run(const Command *command, char **words, GError **error);
+// Reads the words after the command's name into all of `invocation` but its `commands`. The caller
+// frees its `arguments` with g_strfreev, and keeps `words` for its `child`.
+bool command_parse(const Command *command, char **words, Invocation *invocation, GError **error);

@@ -1,10 +1,10 @@
-#include "cli/command.h"
+#include "cli/commands.h"
 
 extern const Command record_command, extract_command, audit_command, rules_command, replay_command,
     ls_command, show_command, tail_command, shapes_command, report_command, import_command,
     export_command, manual_command;
 
-const Command *const *command_list(void) {
+CommandList command_list(void) {
     static const Command *const commands[] = {&record_command, &extract_command,
                                               &audit_command,  &rules_command,
                                               &replay_command, &ls_command,

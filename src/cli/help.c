@@ -40,12 +40,12 @@ static void append_option(GString *page, const GOptionEntry *option) {
     append_wrapped(page, span_of_string(option->description), OPTION_COLUMN);
 }
 
-bool help_overview(GError **error) {
+bool help_overview(CommandList commands, GError **error) {
     g_autoptr(GString) page = g_string_new(
         "Usage: ofcap COMMAND [OPTIONS]\n\n"
         "Record an HTTP server's exact traffic, turn it into a corpus that is safe to\n"
         "commit, and replay it against a rewrite.\n\nCommands:\n");
-    for (const Command *const *command = command_list(); *command; command++)
+    for (CommandList command = commands; *command; command++)
         g_string_append_printf(page, "  %-9s%s\n", (*command)->name, (*command)->summary);
     g_string_append(page, "\nExample:\n"
                           "  ofcap record --listen 8080 --upstream 8000\n"

@@ -3,5 +3,5 @@
 
 #include "cli/command.h"
 
-bool help_overview(GError **error);
+bool help_overview(CommandList commands, GError **error);
 bool help_command(const Command *command, GError **error);

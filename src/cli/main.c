@@ -1,3 +1,4 @@
+#include "cli/commands.h"
 #include "cli/help.h"
 #include "core/base/error.h"
 #include "core/base/output.h"
@@ -8,7 +9,7 @@
 
 static const Command *find_command(const char *name, GError **error) {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (const Command *const *command = command_list(); *command; command++) {
+    for (CommandList command = command_list(); *command; command++) {
         if (strcmp((*command)->name, name) == 0)
             return *command;
         g_ptr_array_add(names, (gpointer)(*command)->name);
@@ -34,13 +35,18 @@ static int run(char **words, GError **error) {
     }
     bool help = g_strv_contains(asks_for_help, words[0]);
     if (help && !words[1])
-        return help_overview(error) ? EXIT_FINE : EXIT_TROUBLE;
+        return help_overview(command_list(), error) ? EXIT_FINE : EXIT_TROUBLE;
     const Command *command = find_command(words[help ? 1 : 0], error);
     if (!command)
         return EXIT_TROUBLE;
-    if (help)
+    Invocation invocation = {.commands = command_list(), .wants_help = help};
+    if (!help && !command_parse(command, words + 1, &invocation, error))
+        return EXIT_TROUBLE;
+    if (invocation.wants_help)
         return help_command(command, error) ? EXIT_FINE : EXIT_TROUBLE;
-    return command_run(command, words + 1, error);
+    int status = command->run(&invocation, error);
+    g_strfreev(invocation.arguments);
+    return status;
 }
 
 int main(int argc G_GNUC_UNUSED, char **argv) {

@@ -1,20 +1,16 @@
-#include "cli/manual.h"
-
+#include "cli/manual_completions.h"
+#include "cli/manual_pages.h"
 #include "core/base/error.h"
 #include "core/base/output.h"
 
 typedef struct {
     const char *name;
-    void (*write)(GString *out);
+    void (*write)(GString *out, CommandList commands);
     const char *path; // under a share/ folder, or NULL if it has no place there
 } ManualFormat;
 
-static void write_overview_man(GString *out) {
-    manual_write_man(out, NULL);
-}
-
 static const ManualFormat formats[] = {
-    {"man", write_overview_man, "man/man1/ofcap.1"},
+    {"man", manual_write_overview_man, "man/man1/ofcap.1"},
     {"markdown", manual_write_markdown, NULL},
     {"bash", manual_write_bash, "bash-completion/completions/ofcap"},
     {"zsh", manual_write_zsh, "zsh/site-functions/_ofcap"},
@@ -33,7 +29,7 @@ static bool save_page(const char *relative_path, const GString *page, GError **e
     return output_write_whole(path, OUTPUT_ORDINARY, span_of_buffer(page), error);
 }
 
-static bool save_all(GError **error) {
+static bool save_all(CommandList commands, GError **error) {
     if (format_name)
         return fail_with(error, "--into writes every format; leave out --format");
     if (!*share_folder)
@@ -42,33 +38,34 @@ static bool save_all(GError **error) {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         if (!formats[i].path)
             continue;
-        formats[i].write(g_string_truncate(page, 0));
+        formats[i].write(g_string_truncate(page, 0), commands);
         if (!save_page(formats[i].path, page, error))
             return false;
     }
-    for (const Command *const *command = command_list(); *command; command++) {
+    for (CommandList command = commands; *command; command++) {
         g_autofree char *path = g_strdup_printf("man/man1/ofcap-%s.1", (*command)->name);
-        manual_write_man(g_string_truncate(page, 0), *command);
+        manual_write_command_man(g_string_truncate(page, 0), *command);
         if (!save_page(path, page, error))
             return false;
     }
     return true;
 }
 
-static bool print_format(const char *name, GError **error) {
+static bool print_format(const char *name, CommandList commands, GError **error) {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         if (strcmp(formats[i].name, name) != 0)
             continue;
         g_autoptr(GString) page = g_string_new(NULL);
-        formats[i].write(page);
+        formats[i].write(page, commands);
         return output_write_whole(NULL, OUTPUT_ORDINARY, span_of_buffer(page), error);
     }
     return fail_with(error, "there is no format '%s'; --format takes " FORMAT_NAMES, name);
 }
 
-static int run(const Invocation *invocation G_GNUC_UNUSED, GError **error) {
-    bool done = share_folder ? save_all(error)
-                             : print_format(format_name ? format_name : "markdown", error);
+static int run(const Invocation *invocation, GError **error) {
+    bool done = share_folder ? save_all(invocation->commands, error)
+                             : print_format(format_name ? format_name : "markdown",
+                                            invocation->commands, error);
     return done ? EXIT_FINE : EXIT_TROUBLE;
 }
 

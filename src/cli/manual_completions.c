@@ -1,4 +1,4 @@
-#include "cli/manual.h"
+#include "cli/manual_completions.h"
 
 #include <string.h>
 
@@ -67,13 +67,13 @@ static void bash_flag(GString *out, const Command *command G_GNUC_UNUSED,
     g_string_append_printf(out, " --%s", option->long_name);
 }
 
-void manual_write_bash(GString *out) {
+void manual_write_bash(GString *out, CommandList commands) {
     g_string_append(out, "_ofcap() {\n"
                          "    local current=$2 previous=$3 words=''\n"
                          "    # Bash splits --flag=value into three words.\n"
                          "    [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
                          "    case \"${COMP_WORDS[1]} $previous\" in\n");
-    for (const Command *const *command = command_list(); *command; command++) {
+    for (CommandList command = commands; *command; command++) {
         write_each_option(out, *command, bash_value);
         g_string_append_printf(out, "    '%s '*)\n        [[ $current == -* ]] && words='",
                                (*command)->name);
@@ -82,7 +82,7 @@ void manual_write_bash(GString *out) {
         g_string_append_printf(out, "'\n        %s;;\n", takes_files ? "compopt -o default " : "");
     }
     g_string_append(out, "    esac\n    ((COMP_CWORD == 1)) && words='--help --version");
-    for (const Command *const *command = command_list(); *command; command++)
+    for (CommandList command = commands; *command; command++)
         g_string_append_printf(out, " %s", (*command)->name);
     g_string_append(out, "'\n"
                          "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$current\")\n"
@@ -121,9 +121,9 @@ static void zsh_option(GString *out, const Command *command G_GNUC_UNUSED,
     }
 }
 
-void manual_write_zsh(GString *out) {
+void manual_write_zsh(GString *out, CommandList commands) {
     g_string_append(out, "#compdef ofcap\n\nlocal -a summaries=(");
-    for (const Command *const *command = command_list(); *command; command++) {
+    for (CommandList command = commands; *command; command++) {
         g_autofree char *entry = g_strjoin(":", (*command)->name, (*command)->summary, NULL);
         append_quoted(out, "\n  ", entry);
     }
@@ -135,7 +135,7 @@ void manual_write_zsh(GString *out) {
                          "shift words\n"
                          "((CURRENT--))\n"
                          "case $words[1] in\n");
-    for (const Command *const *command = command_list(); *command; command++) {
+    for (CommandList command = commands; *command; command++) {
         g_string_append_printf(out, "%s)\n  _arguments -S", (*command)->name);
         write_each_option(out, *command, zsh_option);
         if ((*command)->runs_child)
@@ -175,13 +175,13 @@ static void fish_option(GString *out, const Command *command, const GOptionEntry
     fish_description(out, option->description);
 }
 
-void manual_write_fish(GString *out) {
+void manual_write_fish(GString *out, CommandList commands) {
     g_string_append(out, "function __ofcap_runs\n"
                          "    set -l words (commandline -opc)\n"
                          "    test \"$words[2]\" = \"$argv\"\n"
                          "end\n"
                          "complete -c ofcap -f\n");
-    for (const Command *const *command = command_list(); *command; command++) {
+    for (CommandList command = commands; *command; command++) {
         g_string_append_printf(out, "\ncomplete -c ofcap -n __ofcap_runs -a %s", (*command)->name);
         fish_description(out, (*command)->summary);
         write_each_option(out, *command, fish_option);

@@ -1,5 +1,5 @@
 // What the reference says is written once; a Markup spells it as roff or as Markdown.
-#include "cli/manual.h"
+#include "cli/manual_pages.h"
 
 #include "core/base/span.h"
 
@@ -141,24 +141,20 @@ static void roff_title(GString *out, const char *name, const char *summary) {
     g_string_append(out, "\n.SH SYNOPSIS\n");
 }
 
-static void write_overview_man(GString *out) {
+void manual_write_overview_man(GString *out, CommandList commands) {
     roff_title(out, "ofcap", "Record, sanitise and replay an HTTP server's traffic");
     roff_code(out, "ofcap COMMAND [OPTIONS]\nofcap --help | --version");
     g_string_append(out, ".SH DESCRIPTION\n");
     roff_prose(out, introduction);
     g_string_append(out, ".SH COMMANDS\n");
-    for (const Command *const *command = command_list(); *command; command++) {
+    for (CommandList command = commands; *command; command++) {
         g_autofree char *page = g_strdup_printf("ofcap-%s(1)", (*command)->name);
         roff_definition(out, (Definition){page, (*command)->summary});
     }
     write_conventions(out, &roff);
 }
 
-void manual_write_man(GString *out, const Command *command) {
-    if (!command) {
-        write_overview_man(out);
-        return;
-    }
+void manual_write_command_man(GString *out, const Command *command) {
     g_autofree char *name = g_strconcat("ofcap-", command->name, NULL);
     roff_title(out, name, command->summary);
     // Filled, unlike an example, because a usage line can be longer than the page is wide.
@@ -214,18 +210,18 @@ static void markdown_definition(GString *out, Definition definition) {
 
 static const Markup markdown = {markdown_code, markdown_list, markdown_definition};
 
-void manual_write_markdown(GString *out) {
+void manual_write_markdown(GString *out, CommandList commands) {
     g_string_append(out, "<!-- Made from the text in src/cli by `make docs`. -->\n\n# Commands\n");
     markdown_prose(out, introduction);
     markdown_table(out, "Command");
-    for (const Command *const *command = command_list(); *command; command++) {
+    for (CommandList command = commands; *command; command++) {
         const char *name = (*command)->name;
         g_string_append_printf(out, "| [`%s`](#ofcap-%s) | ", name, name);
         markdown_text(out, (*command)->summary, true);
         g_string_append(out, " |\n");
     }
     write_conventions(out, &markdown);
-    for (const Command *const *command = command_list(); *command; command++) {
+    for (CommandList command = commands; *command; command++) {
         g_string_append_printf(out, "\n## ofcap %s\n", (*command)->name);
         g_autofree char *usage =
             g_strjoin(" ", "ofcap", (*command)->name, (*command)->arguments, NULL);
