@@ -1,4 +1,4 @@
-// What the reference says is written once; a Markup spells it as roff or as Markdown.
+// What the reference says is written once; a Markup renders it as roff or as Markdown.
 #include "cli/manual_pages.h"
 
 #include "core/base/span.h"

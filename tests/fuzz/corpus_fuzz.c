@@ -4,7 +4,7 @@
 #include "sanitise/corpus/reader.h"
 #include "sanitise/corpus/writer.h"
 
-// Appends each line that can be read, as the writer spells it. False at a line that cannot.
+// Appends each line that can be read, as the writer serialises it. False at a line that cannot.
 static bool rewrite(Span corpus, GString *out) {
     g_autoptr(GError) error = NULL;
     g_autoptr(CorpusReader) reader = corpus_reader_open(path_holding(corpus), &error);

@@ -220,7 +220,7 @@ static void test_any_order_of_fragments_gives_sound_transactions(void **state) {
                 transaction_free(taken);
             }
         }
-        assert_int_equal(seq > 0, http_connection_places(connection) > 0);
+        assert_int_equal(seq > 0, http_connection_slots(connection) > 0);
     }
 }
 

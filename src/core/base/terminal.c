@@ -13,7 +13,7 @@ static const gint64 LOG_PROGRESS_US = (gint64)5 * G_USEC_PER_SEC;
 
 static gint status_shown;
 
-static bool steers_text(gunichar point) {
+static bool is_bidi_or_control(gunichar point) {
     return point < 0x20 || (point >= 0x7f && point <= 0x9f) || point == 0x61c || point == 0x200e ||
            point == 0x200f || (point >= 0x2028 && point <= 0x202e) ||
            (point >= 0x2066 && point <= 0x2069);
@@ -26,7 +26,7 @@ void terminal_escape(GString *out, Span text) {
             byte < 0x80 ? byte : g_utf8_get_char_validated(text.ptr + at, (gssize)(text.len - at));
         bool valid = g_unichar_validate(point);
         size_t len = valid ? (size_t)g_unichar_to_utf8(point, NULL) : 1;
-        if (valid && !steers_text(point))
+        if (valid && !is_bidi_or_control(point))
             span_append(out, span_slice(text, at, at + len));
         else if (byte_in((char)byte, "\n\r\t"))
             g_string_append(out, byte == '\n' ? "\\n" : byte == '\r' ? "\\r" : "\\t");

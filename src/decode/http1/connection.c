@@ -40,8 +40,8 @@ static Stream *stream_from(HttpConnection *connection, HttpSide from) {
 }
 
 // A connection with bytes gives a line even if none of them is HTTP.
-static void reserve_first_place(HttpConnection *connection, HttpEvent event) {
-    if (!connection->places)
+static void reserve_first_slot(HttpConnection *connection, HttpEvent event) {
+    if (!connection->slots)
         exchange_reserve(connection, event);
 }
 
@@ -57,7 +57,7 @@ void http_connection_data(HttpConnection *connection, HttpSide from, Span bytes,
     else
         responses_feed(connection, bytes, event);
     stream->last_event = event.number;
-    reserve_first_place(connection, event);
+    reserve_first_slot(connection, event);
 }
 
 static void cut_message(HttpConnection *connection, HttpSide from, Cut cause) {
@@ -91,7 +91,7 @@ void http_connection_gap(HttpConnection *connection, HttpSide from, uint64_t los
     Stream *stream = stream_from(connection, from);
     if (connection->ended)
         return;
-    reserve_first_place(connection, event);
+    reserve_first_slot(connection, event);
     bool in_message = stream->current || opening_line(&stream->opening).len;
     cut_message(connection, from, CUT_BY_GAP);
     bool is_counted = stream->state == STREAM_OPAQUE || stream->state == STREAM_CLOSED;

@@ -59,11 +59,11 @@ bool http_connection_awaits_close(const HttpConnection *connection);
 // Whether a 101 or an accepted CONNECT has ended HTTP on this connection.
 bool http_connection_is_tunnel(const HttpConnection *connection);
 
-// For putting the transactions of many connections in order. A place is reserved at the first
+// For putting the transactions of many connections in order. A slot is reserved at the first
 // byte of what may be a transaction; this counts them.
-uint64_t http_connection_places(const HttpConnection *connection);
+uint64_t http_connection_slots(const HttpConnection *connection);
 
-// As http_connection_take, but one place at a time. False if the oldest is not ready. Otherwise
-// `*transaction` is NULL if the place's bytes began no transaction after all.
-bool http_connection_take_place(HttpConnection *connection, HttpReadiness readiness,
-                                Transaction **transaction);
+// As http_connection_take, but one slot at a time. False if the oldest is not ready. Otherwise
+// `*transaction` is NULL if the slot's bytes began no transaction after all.
+bool http_connection_take_slot(HttpConnection *connection, HttpReadiness readiness,
+                               Transaction **transaction);

@@ -5,7 +5,7 @@ Exchange *exchange_reserve(HttpConnection *connection, HttpEvent event) {
     transaction->t_us = event.t_us;
     Exchange *exchange = arena_new(&transaction->arena, Exchange, 1);
     exchange->transaction = transaction;
-    exchange->place = ++connection->places;
+    exchange->slot = ++connection->slots;
     *(connection->newest ? &connection->newest->next : &connection->oldest) = exchange;
     connection->newest = exchange;
     return exchange;

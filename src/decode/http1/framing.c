@@ -10,58 +10,58 @@ typedef struct {
     const char *length_fault;
 } FramingHeaders;
 
-static void read_length(FramingHeaders *claims, Span value) {
+static void read_length(FramingHeaders *stated, Span value) {
     for (Span listed; span_split(&value, ',', &listed);) {
         listed = span_trim(listed);
         bool has_sign = span_at(listed, 0) == '+';
         uint64_t length = 0;
         if (!span_to_uint64(span_from(listed, has_sign), &length)) {
-            claims->length_fault = "a Content-Length that is no length, which was ignored";
-        } else if (!claims->has_length) {
-            claims->has_length = true;
-            claims->length = length;
+            stated->length_fault = "a Content-Length that is no length, which was ignored";
+        } else if (!stated->has_length) {
+            stated->has_length = true;
+            stated->length = length;
             if (has_sign)
-                claims->length_fault = "a Content-Length with a sign, which was accepted";
-        } else if (length != claims->length) {
-            claims->length_fault = "Content-Lengths that disagree, of which the first was used";
+                stated->length_fault = "a Content-Length with a sign, which was accepted";
+        } else if (length != stated->length) {
+            stated->length_fault = "Content-Lengths that disagree, of which the first was used";
         }
     }
 }
 
-static void read_codings(FramingHeaders *claims, Span value) {
+static void read_codings(FramingHeaders *stated, Span value) {
     for (Span listed; span_split(&value, ',', &listed);) {
         listed = span_trim(listed);
         if (!listed.len || span_equal_nocase(listed, SPAN("identity")))
             continue;
-        claims->has_coding = true;
-        claims->chunked = span_equal_nocase(listed, SPAN("chunked"));
+        stated->has_coding = true;
+        stated->chunked = span_equal_nocase(listed, SPAN("chunked"));
     }
 }
 
-static FramingHeaders read_claims(const Headers *headers) {
-    FramingHeaders claims = {0};
+static FramingHeaders read_framing_headers(const Headers *headers) {
+    FramingHeaders stated = {0};
     for (size_t i = 0; i < headers->count; i++) {
         if (headers->items[i].name.len < sizeof "Content-Length" - 1)
             continue;
         // "Content-Length : 5" still says how many bytes its sender wrote.
         Span name = span_trim(headers->items[i].name);
         if (span_equal_nocase(name, SPAN("Content-Length")))
-            read_length(&claims, headers->items[i].value);
+            read_length(&stated, headers->items[i].value);
         else if (span_equal_nocase(name, SPAN("Transfer-Encoding")))
-            read_codings(&claims, headers->items[i].value);
+            read_codings(&stated, headers->items[i].value);
     }
-    return claims;
+    return stated;
 }
 
 DeclaredBody declared_body(const Headers *headers, bool is_request) {
-    FramingHeaders claims = read_claims(headers);
-    DeclaredBody body = {claims.has_length ? FRAMING_LENGTH : FRAMING_NONE, claims.length,
-                         claims.length_fault};
-    if (claims.has_coding && !claims.chunked && is_request) {
+    FramingHeaders stated = read_framing_headers(headers);
+    DeclaredBody body = {stated.has_length ? FRAMING_LENGTH : FRAMING_NONE, stated.length,
+                         stated.length_fault};
+    if (stated.has_coding && !stated.chunked && is_request) {
         body.fault = "a Transfer-Encoding that does not end in chunked, which was ignored";
-    } else if (claims.has_coding) {
-        body.framing = claims.chunked ? FRAMING_CHUNKED : FRAMING_CLOSE;
-        if (claims.has_length)
+    } else if (stated.has_coding) {
+        body.framing = stated.chunked ? FRAMING_CHUNKED : FRAMING_CLOSE;
+        if (stated.has_length)
             body.fault = "both Transfer-Encoding and Content-Length, and the length was ignored";
     }
     return body;

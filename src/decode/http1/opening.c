@@ -12,7 +12,7 @@ Span opening_line(const Opening *opening) {
     return span_from(opening_held(opening), opening->blank_len);
 }
 
-static OpeningState judge(Span line, HttpSide from, StartLine *parsed) {
+static OpeningState classify_line(Span line, HttpSide from, StartLine *parsed) {
     bool is_request = from == HTTP_CLIENT;
     if (!(is_request ? request_line_may_begin(line) : status_line_may_begin(line)))
         return OPENING_REFUSED;
@@ -43,14 +43,14 @@ OpeningState opening_feed(Opening *opening, HttpSide from, Span *bytes, ReadPart
     Span window = span_slice(*bytes, 0, MIN(bytes->len, HTTP_HEAD_LIMIT - line_len));
     Span piece = take_line(&window);
     span_append(opening->held, piece);
-    OpeningState verdict = judge(opening_line(opening), from, parsed);
-    if (verdict == OPENING_REFUSED) {
+    OpeningState state = classify_line(opening_line(opening), from, parsed);
+    if (state == OPENING_REFUSED) {
         g_string_truncate(opening->held, before);
     } else {
         *bytes = span_from(*bytes, piece.len);
         opening->last = part.event;
     }
-    return verdict;
+    return state;
 }
 
 size_t opening_reset(Opening *opening) {

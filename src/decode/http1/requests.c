@@ -40,7 +40,7 @@ static void begin_request(HttpConnection *connection, MessageStart start) {
     start.from = HTTP_CLIENT;
     start.exact = connection->exact;
     exchange->transaction->request = framer_begin(&stream->framer, exchange->transaction, &start);
-    connection->latest_request = exchange->place;
+    connection->latest_request = exchange->slot;
     stream->previous = exchange;
     stream->after_gap = false;
     stream->state = STREAM_IN_MESSAGE;
@@ -63,17 +63,17 @@ static bool is_http2_preface(const StartLine *parsed) {
 static void feed_opening(HttpConnection *connection, Span *bytes, ReadPart part) {
     Stream *stream = &connection->client;
     StartLine parsed;
-    OpeningState verdict = opening_feed(&stream->opening, HTTP_CLIENT, bytes, part, &parsed);
+    OpeningState state = opening_feed(&stream->opening, HTTP_CLIENT, bytes, part, &parsed);
     if (!stream->current && opening_line(&stream->opening).len)
         reserve(connection, part.event);
-    if (verdict == OPENING_REFUSED) {
+    if (state == OPENING_REFUSED) {
         close_request(connection);
         stream_start_resync(stream, target(connection));
-    } else if (verdict == OPENING_ACCEPTED && is_http2_preface(&parsed)) {
+    } else if (state == OPENING_ACCEPTED && is_http2_preface(&parsed)) {
         close_request(connection);
         connection->is_http2 = true;
         stream_give_up(stream, STREAM_OPAQUE);
-    } else if (verdict == OPENING_ACCEPTED) {
+    } else if (state == OPENING_ACCEPTED) {
         begin_opened_request(connection, &parsed);
     }
 }
@@ -91,16 +91,16 @@ static void feed_message(HttpConnection *connection, Span *bytes, HttpEvent even
 
 static void feed_resync(HttpConnection *connection, Span *bytes, ReadPart part) {
     Stream *stream = &connection->client;
-    ResyncResult find;
-    if (!resync_feed(&stream->resync, target(connection), bytes, part, &find))
+    ResyncResult found;
+    if (!resync_feed(&stream->resync, target(connection), bytes, part, &found))
         return;
-    MessageStart start = {.line = find.bytes, .first = find.first.event, .now = part.event};
-    if (request_line_parse(find.bytes, &start.parsed)) {
-        stream->unplaced += find.skipped;
+    MessageStart start = {.line = found.bytes, .first = found.first.event, .now = part.event};
+    if (request_line_parse(found.bytes, &start.parsed)) {
+        stream->unplaced += found.skipped;
         reserve(connection, part.event);
         begin_request(connection, start);
     } else {
-        stream->unplaced += find.skipped + find.bytes.len;
+        stream->unplaced += found.skipped + found.bytes.len;
     }
     resync_reset(&stream->resync);
 }

@@ -101,7 +101,7 @@ static void begin_response(HttpConnection *connection, MessageStart start, Respo
     stream->state = STREAM_IN_MESSAGE;
     if (doubt != DOUBT_HEADLESS) {
         stream->previous = exchange;
-        connection->latest_response = exchange->place;
+        connection->latest_response = exchange->slot;
     }
 }
 
@@ -230,14 +230,14 @@ static void place_other_bytes(HttpConnection *connection) {
 
 static void feed_opening(HttpConnection *connection, Span *bytes, ReadPart part) {
     StartLine parsed;
-    OpeningState verdict =
+    OpeningState state =
         opening_feed(&connection->server.opening, HTTP_SERVER, bytes, part, &parsed);
-    if (verdict == OPENING_REFUSED)
+    if (state == OPENING_REFUSED)
         place_other_bytes(connection);
-    else if (verdict == OPENING_ACCEPTED && !connection->waiting &&
-             has_forbidden_body(connection) && parsed.status != REQUEST_TIMEOUT)
+    else if (state == OPENING_ACCEPTED && !connection->waiting && has_forbidden_body(connection) &&
+             parsed.status != REQUEST_TIMEOUT)
         begin_forbidden_body(connection);
-    else if (verdict == OPENING_ACCEPTED)
+    else if (state == OPENING_ACCEPTED)
         begin_opened_response(connection, &parsed);
 }
 
@@ -254,22 +254,22 @@ static void feed_resync(HttpConnection *connection, Span *bytes, ReadPart part) 
     Stream *stream = &connection->server;
     bool headless = connection->doubt == DOUBT_HEADLESS;
     Span fed = *bytes;
-    ResyncResult find;
+    ResyncResult found;
     if (!resync_feed(&stream->resync,
                      headless ? (ResyncTarget){.from = HTTP_SERVER} : target(connection), bytes,
-                     part, &find)) {
+                     part, &found)) {
         if (headless)
             framer_feed(&stream->framer, &fed, part.event);
         return;
     }
     if (headless)
         retract_response(connection);
-    stream->unplaced += find.skipped;
+    stream->unplaced += found.skipped;
     MessageStart start = {
-        .line = take_line(&find.bytes), .first = find.first.event, .now = part.event};
+        .line = take_line(&found.bytes), .first = found.first.event, .now = part.event};
     status_line_parse(start.line, &start.parsed);
-    begin_response(connection, start, find.first.at_start ? DOUBT_NONE : DOUBT_QUOTED);
-    feed_message(connection, &find.bytes, part.event);
+    begin_response(connection, start, found.first.at_start ? DOUBT_NONE : DOUBT_QUOTED);
+    feed_message(connection, &found.bytes, part.event);
     resync_reset(&stream->resync);
 }
 

@@ -110,7 +110,7 @@ static void hold(Resync *resync, Span piece, ReadPart part) {
 }
 
 bool resync_feed(Resync *resync, ResyncTarget target, Span *bytes, ReadPart part,
-                 ResyncResult *find) {
+                 ResyncResult *found) {
     for (; bytes->len; part.at_start = false) {
         Span piece = take_line(bytes);
         hold(resync, piece, part);
@@ -119,9 +119,9 @@ bool resync_feed(Resync *resync, ResyncTarget target, Span *bytes, ReadPart part
         size_t offset = target.from == HTTP_CLIENT ? find_request(resync, target)
                                                    : find_response(resync, target);
         if (offset != SPAN_NOT_FOUND) {
-            *find = (ResyncResult){resync->passed + offset,
-                                   span_from(span_of_buffer(resync->held), offset),
-                                   part_at(resync, offset)};
+            *found = (ResyncResult){resync->passed + offset,
+                                    span_from(span_of_buffer(resync->held), offset),
+                                    part_at(resync, offset)};
             return true;
         }
         if (!resync->has_candidate) {

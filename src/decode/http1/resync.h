@@ -33,9 +33,9 @@ typedef struct {
     size_t candidate;
 } Resync;
 
-// Takes bytes off `bytes`, up to the end of what it finds. Reset it after a find.
+// Takes bytes off `bytes`, up to the end of what it finds. Reset it once it has found one.
 bool resync_feed(Resync *resync, ResyncTarget target, Span *bytes, ReadPart part,
-                 ResyncResult *find);
+                 ResyncResult *found);
 
 // Returns the number of bytes that it was fed.
 uint64_t resync_reset(Resync *resync);

@@ -5,12 +5,12 @@
 #include "decode/http1/framer.h"
 #include "decode/http1/opening.h"
 
-// A place in the connection's order, and the transaction that may come to fill it. It lives in
+// A slot in the connection's order, and the transaction that may come to fill it. It lives in
 // that transaction's arena.
 typedef struct Exchange {
     struct Exchange *next;
     Transaction *transaction;
-    uint64_t place;
+    uint64_t slot;
     bool expects_response;
     bool request_open; // from its first byte, before it is known to be a request
     bool response_open;
@@ -57,9 +57,9 @@ typedef struct HttpConnection {
     Exchange *oldest;
     Exchange *newest;
     Exchange *waiting; // the oldest that expects a response
-    uint64_t places;
+    uint64_t slots;
     uint64_t lines_taken;
-    uint64_t latest_request;  // its place, or 0
+    uint64_t latest_request;  // its slot, or 0
     uint64_t latest_response; // likewise
     bool has_line;
     Transaction *unattached; // holds the anomalies that await the next message

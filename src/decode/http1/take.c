@@ -6,8 +6,8 @@
 // A surplus can follow a response until the next one begins, and only a later request shows that
 // the connection was kept alive.
 static bool is_settled(const HttpConnection *connection, const Exchange *exchange) {
-    return !exchange->request_open && connection->latest_response > exchange->place &&
-           (connection->latest_request > exchange->place || !exchange->transaction->request);
+    return !exchange->request_open && connection->latest_response > exchange->slot &&
+           (connection->latest_request > exchange->slot || !exchange->transaction->request);
 }
 
 static bool is_ready(const HttpConnection *connection, const Exchange *exchange,
@@ -38,8 +38,8 @@ static void unlink_oldest(HttpConnection *connection) {
         connection->newest = NULL;
 }
 
-bool http_connection_take_place(HttpConnection *connection, HttpReadiness readiness,
-                                Transaction **transaction) {
+bool http_connection_take_slot(HttpConnection *connection, HttpReadiness readiness,
+                               Transaction **transaction) {
     Exchange *exchange = connection->oldest;
     if (!exchange || !is_ready(connection, exchange, readiness))
         return false;
@@ -52,13 +52,13 @@ bool http_connection_take_place(HttpConnection *connection, HttpReadiness readin
     if (!(*transaction)->request && ((*transaction)->response || (*transaction)->interim_count))
         transaction_note(*transaction, ANOMALY_NO_REQUEST, "no request is known for this response");
     (*transaction)->seq = ++connection->lines_taken;
-    (*transaction)->keep_alive = connection->latest_request > exchange->place;
+    (*transaction)->keep_alive = connection->latest_request > exchange->slot;
     return true;
 }
 
 Transaction *http_connection_take(HttpConnection *connection, HttpReadiness readiness) {
     Transaction *transaction = NULL;
-    while (!transaction && http_connection_take_place(connection, readiness, &transaction)) {
+    while (!transaction && http_connection_take_slot(connection, readiness, &transaction)) {
     }
     return transaction;
 }
@@ -70,6 +70,6 @@ const Transaction *http_connection_peek(const HttpConnection *connection) {
     return exchange ? exchange->transaction : NULL;
 }
 
-uint64_t http_connection_places(const HttpConnection *connection) {
-    return connection->places;
+uint64_t http_connection_slots(const HttpConnection *connection) {
+    return connection->slots;
 }

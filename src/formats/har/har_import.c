@@ -142,7 +142,7 @@ static int compare_starts(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static int compare_moments(const void *a, const void *b) {
+static int compare_events(const void *a, const void *b) {
     const HarEvent *one = a;
     const HarEvent *other = b;
     int64_t first = one->exchange->times_us[one->sender];
@@ -168,18 +168,18 @@ static void share_connections(HarImport *import) {
 }
 
 // g_array_sort is stable, so where times tie, an earlier exchange ends before the next begins.
-static GArray *order_moments(HarImport *import) {
+static GArray *order_events(HarImport *import) {
     fill_in_times(import);
     g_array_sort(import->exchanges, compare_starts);
     share_connections(import);
-    GArray *moments = g_array_new(FALSE, FALSE, sizeof(HarEvent));
+    GArray *events = g_array_new(FALSE, FALSE, sizeof(HarEvent));
     for (size_t i = 0; i < import->exchanges->len; i++) {
         HarExchange *exchange = exchange_at(import, i);
         HarEvent both[] = {{exchange, CAPTURE_FROM_CLIENT}, {exchange, CAPTURE_FROM_SERVER}};
-        g_array_append_vals(moments, both, exchange->answered ? 2 : 1);
+        g_array_append_vals(events, both, exchange->answered ? 2 : 1);
     }
-    g_array_sort(moments, compare_moments);
-    return moments;
+    g_array_sort(events, compare_events);
+    return events;
 }
 
 static uint64_t open_connection(CaptureWriter *writer, const Url *url, int64_t time_us) {
@@ -191,7 +191,7 @@ static uint64_t open_connection(CaptureWriter *writer, const Url *url, int64_t t
                                                   .scheme = url->scheme});
 }
 
-static void write_moment(HarImport *import, HarExchange *exchange, CaptureDirection sender) {
+static void write_event(HarImport *import, HarExchange *exchange, CaptureDirection sender) {
     CaptureWriter *writer = import->importer->writer;
     int64_t time_us = exchange->times_us[sender] - import->start_us;
     g_auto(HarEntry) entry;
@@ -248,16 +248,16 @@ static void report(const HarImport *import) {
 }
 
 static bool write_capture(HarImport *import, GError **error) {
-    g_autoptr(GArray) moments = order_moments(import);
-    import->start_us = moments->len ? exchange_at(import, 0)->times_us[CAPTURE_FROM_CLIENT] : 0;
+    g_autoptr(GArray) events = order_events(import);
+    import->start_us = events->len ? exchange_at(import, 0)->times_us[CAPTURE_FROM_CLIENT] : 0;
     if (!importer_begin(import->importer, import->start_us, error))
         return false;
-    for (guint i = 0; i < moments->len; i++) {
+    for (guint i = 0; i < events->len; i++) {
         if (capture_writer_failed(import->importer->writer))
             return true;
-        HarEvent moment = g_array_index(moments, HarEvent, i);
-        write_moment(import, moment.exchange, moment.sender);
-        terminal_progress("importing", i, moments->len);
+        HarEvent event = g_array_index(events, HarEvent, i);
+        write_event(import, event.exchange, event.sender);
+        terminal_progress("importing", i, events->len);
     }
     report(import);
     import->importer->lost = import->faults > 0;

@@ -1,4 +1,4 @@
-// The head of a HAR entry's message, as HTTP/1 would spell it.
+// The head of a HAR entry's message, as HTTP/1 would write it.
 #include "formats/har/har_entry.h"
 
 #include "formats/har/har_bytes.h"

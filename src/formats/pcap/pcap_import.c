@@ -25,7 +25,7 @@ static PacketFile *open_packets(const Importer *importer, GError **error) {
 
 // Finds the earliest time, which in a merged file is not the first; any damage; and any reason to
 // refuse the file.
-static bool survey(PcapImport *import, GError **error) {
+static bool scan_packets(PcapImport *import, GError **error) {
     g_autoptr(PacketFile) file = open_packets(import->importer, error);
     if (!file)
         return false;
@@ -159,7 +159,7 @@ static bool convert(PcapImport *import, GError **error) {
 
 bool import_pcap(Importer *importer, GError **error) {
     PcapImport import = {.importer = importer};
-    bool done = survey(&import, error) && convert(&import, error);
+    bool done = scan_packets(&import, error) && convert(&import, error);
     g_free(import.damage);
     return done;
 }

@@ -87,12 +87,12 @@ static void take_syn(TcpConnection *connection, int side, const Segment *segment
 }
 
 // Notes that all before `seq` was sent. Returns its position, or 0 if it cannot be placed.
-static int64_t vouch(TcpSide *side, uint32_t seq) {
+static int64_t note_sent(TcpSide *side, uint32_t seq) {
     if (tcp_stream_distance(&side->stream, seq) > LARGEST_WINDOW)
         return 0;
     int64_t position = tcp_stream_position(&side->stream, seq);
     if (side->stream.highest)
-        side->vouched = MAX(side->vouched, position);
+        side->known_sent = MAX(side->known_sent, position);
     return position;
 }
 
@@ -119,7 +119,7 @@ static void take_reset(TcpConnection *connection, int side, const Segment *segme
         return;
     if (tcp_stream_distance(&connection->sides[side].stream, segment->seq) < UNSCALED_WINDOW &&
         segment->seq)
-        vouch(&connection->sides[side], segment->seq);
+        note_sent(&connection->sides[side], segment->seq);
     connection->reset = true;
     connection->reset_by = side;
 }
@@ -141,10 +141,10 @@ bool tcp_connection_take(TcpConnection *connection, int side, const Segment *seg
     TcpPiece model = {.start = tcp_stream_position(stream, segment->seq + syn),
                       .time_us = segment->time_us,
                       .acknowledges =
-                          acknowledges ? vouch(&connection->sides[!side], segment->ack) : 0,
+                          acknowledges ? note_sent(&connection->sides[!side], segment->ack) : 0,
                       .pushed = segment->flags & TCP_FLAG_PSH};
     if (!segment->length && !fin) {
-        vouch(&connection->sides[side], segment->seq);
+        note_sent(&connection->sides[side], segment->seq);
         return syn;
     }
     step->until = model.start + (int64_t)segment->length;

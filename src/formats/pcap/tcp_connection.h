@@ -8,7 +8,7 @@
 
 typedef struct {
     TcpStream stream;
-    int64_t vouched; // the furthest position that any packet says was sent
+    int64_t known_sent; // the furthest position that any packet says was sent
     int64_t latest_us;
     bool fin_passed;
 } TcpSide;

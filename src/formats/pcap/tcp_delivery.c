@@ -88,7 +88,7 @@ static void pass_piece(TcpConnection *connection, int side, TcpPiece *piece) {
 }
 
 // Marks what was sent before `position` and not captured. A FIN takes up one position too.
-static void skip_vouched(TcpConnection *connection, int side, int64_t position) {
+static void skip_uncaptured(TcpConnection *connection, int side, int64_t position) {
     const TcpStream *stream = &connection->sides[side].stream;
     if (stream->fin)
         skip_to(connection, side, MIN(position, stream->fin));
@@ -111,7 +111,7 @@ static void pass_acknowledged(TcpConnection *connection, int side, const TcpPiec
             return;
         pass_piece(connection, side, piece);
     }
-    skip_vouched(connection, side, until);
+    skip_uncaptured(connection, side, until);
 }
 
 static void pass_until(TcpConnection *connection, int side, int64_t until) {
@@ -167,7 +167,7 @@ void tcp_connection_close(TcpConnection *connection) {
             discard(connection, side, past_fin);
         if (sender->stream.highest && !sender->fin_passed) {
             begin(connection, side);
-            skip_vouched(connection, side, sender->vouched);
+            skip_uncaptured(connection, side, sender->known_sent);
         }
     }
     // A reset comes last, since bytes that were on their way are still captured after it.

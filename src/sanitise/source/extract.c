@@ -14,7 +14,8 @@
 #include <unistd.h>
 
 enum {
-    LARGEST_SPELT_AHEAD = 1024 * 1024 // a larger transaction is streamed, so as to be held once
+    LARGEST_SERIALISED_AHEAD =
+        1024 * 1024 // a larger transaction is streamed, so as to be held once
 };
 
 typedef struct {
@@ -100,11 +101,11 @@ static bool may_replace(const Extraction *extraction, const GPtrArray *captures,
     return true;
 }
 
-// Apart from writing, so that one thread spells while another waits on the kernel.
-static bool spell_batch(Batch *batch, void *context G_GNUC_UNUSED) {
+// Apart from writing, so that one thread serialises while another waits on the kernel.
+static bool serialise_batch(Batch *batch, void *context G_GNUC_UNUSED) {
     for (; batch->covered < batch->transactions->len; batch->covered++) {
         const Transaction *transaction = batch->transactions->pdata[batch->covered];
-        if (transaction->arena.size > LARGEST_SPELT_AHEAD)
+        if (transaction->arena.size > LARGEST_SERIALISED_AHEAD)
             break;
         corpus_append_line(batch->text, transaction);
     }
@@ -128,7 +129,7 @@ static bool write_batch(Batch *batch, void *context) {
 static bool write_lines(Source *source, Writing *writing, GError **error) {
     source_show_progress(source, "writing the corpus");
     bool read =
-        source_feed(source, (Stage){spell_batch, NULL}, (Stage){write_batch, writing}, error);
+        source_feed(source, (Stage){serialise_batch, NULL}, (Stage){write_batch, writing}, error);
     if (!writing->error)
         return read && output_commit(writing->output, error);
     g_propagate_error(read ? error : NULL, writing->error);

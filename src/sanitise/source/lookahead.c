@@ -3,9 +3,9 @@
 #include "core/base/error.h"
 
 enum {
-    PATIENCE = 32 * 1024 * 1024,    // an event is late past this much weight
+    LATE_WEIGHT = 32 * 1024 * 1024, // an event is late past this much weight
     MOST_COPIED = 48 * 1024 * 1024, // of late events; the others are read again when needed
-    LANDMARK_SPACING = 512 * 1024
+    CHECKPOINT_SPACING = 512 * 1024
 };
 
 typedef struct {
@@ -27,21 +27,21 @@ typedef struct {
 
 struct Lookahead {
     Pass *pass;
-    Pass scout;
+    Pass forward;
     GHashTable *late; // by connection
     size_t copied;
-    GArray *landmarks;
+    GArray *checkpoints;
     CaptureReader *fetcher;
     uint64_t fetched; // the number of its latest event
 };
 
-static bool is_overdue(const Pass *pass, const Slot *place) {
-    return place && place->link && pass->weight - place->weight > PATIENCE;
+static bool is_overdue(const Pass *pass, const Slot *slot) {
+    return slot && slot->connection && pass->weight - slot->weight > LATE_WEIGHT;
 }
 
 bool lookahead_is_due(const Pass *pass) {
-    return pass->held > PATIENCE / 2 && pass->turns.head &&
-           is_overdue(pass, pass->turns.head->data);
+    return pass->held > LATE_WEIGHT / 2 && pass->slots.head &&
+           is_overdue(pass, pass->slots.head->data);
 }
 
 static void free_late_events(gpointer data) {
@@ -52,10 +52,10 @@ static void free_late_events(gpointer data) {
     g_free(late);
 }
 
-static void add_landmark(Lookahead *lookahead) {
-    Checkpoint landmark = {lookahead->scout.last_event,
-                           capture_reader_fork(lookahead->scout.reader)};
-    g_array_append_val(lookahead->landmarks, landmark);
+static void add_checkpoint(Lookahead *lookahead) {
+    Checkpoint checkpoint = {lookahead->forward.last_event,
+                             capture_reader_fork(lookahead->forward.reader)};
+    g_array_append_val(lookahead->checkpoints, checkpoint);
 }
 
 Lookahead *lookahead_new(Pass *pass) {
@@ -63,20 +63,20 @@ Lookahead *lookahead_new(Pass *pass) {
     lookahead->pass = pass;
     CaptureReader *reader = capture_reader_fork(pass->reader);
     capture_reader_rewind(reader);
-    pass_init(&lookahead->scout, reader, RECONSTRUCT_BY_FINISH);
+    pass_init(&lookahead->forward, reader, RECONSTRUCT_BY_FINISH);
     lookahead->late = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_late_events);
-    lookahead->landmarks = g_array_new(FALSE, FALSE, sizeof(Checkpoint));
-    add_landmark(lookahead);
+    lookahead->checkpoints = g_array_new(FALSE, FALSE, sizeof(Checkpoint));
+    add_checkpoint(lookahead);
     return lookahead;
 }
 
 void lookahead_free(Lookahead *lookahead) {
-    capture_reader_free(lookahead->scout.reader);
-    pass_clear(&lookahead->scout);
+    capture_reader_free(lookahead->forward.reader);
+    pass_clear(&lookahead->forward);
     g_hash_table_unref(lookahead->late);
-    for (guint i = 0; i < lookahead->landmarks->len; i++)
-        capture_reader_free(g_array_index(lookahead->landmarks, Checkpoint, i).reader);
-    g_array_unref(lookahead->landmarks);
+    for (guint i = 0; i < lookahead->checkpoints->len; i++)
+        capture_reader_free(g_array_index(lookahead->checkpoints, Checkpoint, i).reader);
+    g_array_unref(lookahead->checkpoints);
     g_clear_pointer(&lookahead->fetcher, capture_reader_free);
     g_free(lookahead);
 }
@@ -99,10 +99,10 @@ static CaptureEvent *copy_event(const CaptureEvent *event) {
 }
 
 static void list_if_late(Lookahead *lookahead, const CaptureEvent *event) {
-    PassConnection *link = pass_find_link(&lookahead->scout, event->connection);
-    if (event->type == CAPTURE_LOSS || event->type == CAPTURE_END || !link ||
+    PassConnection *connection = pass_find_connection(&lookahead->forward, event->connection);
+    if (event->type == CAPTURE_LOSS || event->type == CAPTURE_END || !connection ||
         event->number <= lookahead->pass->last_event ||
-        !is_overdue(&lookahead->scout, g_queue_peek_head(&link->unsettled)))
+        !is_overdue(&lookahead->forward, g_queue_peek_head(&connection->unsettled)))
         return;
     LateEvents *late = g_hash_table_lookup(lookahead->late, &event->connection);
     if (!late) {
@@ -118,47 +118,47 @@ static void list_if_late(Lookahead *lookahead, const CaptureEvent *event) {
     g_array_append_val(late->events, listed);
 }
 
-static bool scout_step(Lookahead *lookahead, GError **error) {
-    Pass *scout = &lookahead->scout;
+static bool advance_forward_pass(Lookahead *lookahead, GError **error) {
+    Pass *forward = &lookahead->forward;
     CaptureEvent event;
     GError *failure = NULL;
-    if (capture_reader_next(scout->reader, &event, &failure)) {
+    if (capture_reader_next(forward->reader, &event, &failure)) {
         list_if_late(lookahead, &event);
-        pass_advance(scout, &event);
+        pass_advance(forward, &event);
     } else if (failure) {
         g_propagate_error(error, failure);
         return false;
     } else {
-        pass_end(scout);
+        pass_end(forward);
     }
-    for (Transaction *transaction; (transaction = pass_take(scout));)
+    for (Transaction *transaction; (transaction = pass_take(forward));)
         transaction_free(transaction);
     const Checkpoint *last =
-        &g_array_index(lookahead->landmarks, Checkpoint, lookahead->landmarks->len - 1);
-    if (capture_reader_position(scout->reader) >
-        capture_reader_position(last->reader) + LANDMARK_SPACING)
-        add_landmark(lookahead);
+        &g_array_index(lookahead->checkpoints, Checkpoint, lookahead->checkpoints->len - 1);
+    if (capture_reader_position(forward->reader) >
+        capture_reader_position(last->reader) + CHECKPOINT_SPACING)
+        add_checkpoint(lookahead);
     return true;
 }
 
-static const Checkpoint *landmark_before(const GArray *landmarks, uint64_t number) {
+static const Checkpoint *checkpoint_before(const GArray *checkpoints, uint64_t number) {
     guint low = 0;
-    for (guint high = landmarks->len; high - low > 1;) {
+    for (guint high = checkpoints->len; high - low > 1;) {
         guint middle = low + (high - low) / 2;
-        if (g_array_index(landmarks, Checkpoint, middle).number < number)
+        if (g_array_index(checkpoints, Checkpoint, middle).number < number)
             low = middle;
         else
             high = middle;
     }
-    return &g_array_index(landmarks, Checkpoint, low);
+    return &g_array_index(checkpoints, Checkpoint, low);
 }
 
 static bool fetch(Lookahead *lookahead, uint64_t number, CaptureEvent *event, GError **error) {
-    const Checkpoint *landmark = landmark_before(lookahead->landmarks, number);
+    const Checkpoint *checkpoint = checkpoint_before(lookahead->checkpoints, number);
     if (!lookahead->fetcher || lookahead->fetched >= number ||
-        lookahead->fetched < landmark->number) {
+        lookahead->fetched < checkpoint->number) {
         g_clear_pointer(&lookahead->fetcher, capture_reader_free);
-        lookahead->fetcher = capture_reader_fork(landmark->reader);
+        lookahead->fetcher = capture_reader_fork(checkpoint->reader);
     }
     lookahead->fetched = number;
     while (capture_reader_next(lookahead->fetcher, event, error)) {
@@ -171,31 +171,31 @@ static bool fetch(Lookahead *lookahead, uint64_t number, CaptureEvent *event, GE
                      capture_reader_path(lookahead->fetcher));
 }
 
-static bool apply_next(Lookahead *lookahead, PassConnection *link, LateEvents *late,
+static bool apply_next(Lookahead *lookahead, PassConnection *connection, LateEvents *late,
                        GError **error) {
     LateEvent listed = g_array_index(late->events, LateEvent, late->next++);
     if (late->next == late->events->len)
-        g_hash_table_remove(lookahead->late, &link->id);
+        g_hash_table_remove(lookahead->late, &connection->id);
     g_autofree CaptureEvent *copy = listed.copy;
     if (copy)
         lookahead->copied -= copy_size(copy);
-    if (listed.number <= link->last_event)
+    if (listed.number <= connection->last_event)
         return true;
     CaptureEvent fetched;
     if (!copy && !fetch(lookahead, listed.number, &fetched, error))
         return false;
-    pass_apply(lookahead->pass, link, copy ? copy : &fetched);
+    pass_apply(lookahead->pass, connection, copy ? copy : &fetched);
     return true;
 }
 
 bool lookahead_settle(Lookahead *lookahead, GError **error) {
-    const Slot *place = lookahead->pass->turns.head->data;
-    while (place->link) {
-        LateEvents *late = g_hash_table_lookup(lookahead->late, &place->link->id);
-        if (!late && lookahead->scout.ended)
-            pass_end_link(lookahead->pass, place->link, lookahead->scout.last_loss);
-        else if (!(late ? apply_next(lookahead, place->link, late, error)
-                        : scout_step(lookahead, error)))
+    const Slot *slot = lookahead->pass->slots.head->data;
+    while (slot->connection) {
+        LateEvents *late = g_hash_table_lookup(lookahead->late, &slot->connection->id);
+        if (!late && lookahead->forward.ended)
+            pass_end_connection(lookahead->pass, slot->connection, lookahead->forward.last_loss);
+        else if (!(late ? apply_next(lookahead, slot->connection, late, error)
+                        : advance_forward_pass(lookahead, error)))
             return false;
     }
     return true;

@@ -1,9 +1,9 @@
 // Keeps memory bounded while transactions are given in the order in which they began.
 //
 // One that settles late (an unanswered request, an idle connection) would hold back all that began
-// after it. So a scout frames the capture a second time, ahead of the main pass, and lists the
-// events that come late for their connection. The main pass applies just those, out of turn. The
-// scout only moves forward, so time stays linear, and nothing is written to disk.
+// after it. So a forward pass frames the capture a second time, ahead of the main one, and lists
+// the events that come late for their connection. The main pass applies just those, out of turn.
+// The forward pass never goes back, so time stays linear, and nothing is written to disk.
 #pragma once
 
 #include "sanitise/source/pass.h"

@@ -6,109 +6,113 @@ enum {
     TRANSACTION_WEIGHT = 3000 // what one costs beyond its bytes
 };
 
-static void free_place(gpointer data) {
-    Slot *place = data;
-    transaction_free(place->transaction);
-    g_free(place);
+static void free_slot(gpointer data) {
+    Slot *slot = data;
+    transaction_free(slot->transaction);
+    g_free(slot);
 }
 
-static void free_link(gpointer data) {
-    PassConnection *link = data;
-    g_queue_clear_full(&link->ahead, free_place);
-    http_connection_free(link->http);
-    arena_clear(&link->arena);
-    g_free(link);
+static void free_connection(gpointer data) {
+    PassConnection *connection = data;
+    g_queue_clear_full(&connection->ahead, free_slot);
+    http_connection_free(connection->http);
+    arena_clear(&connection->arena);
+    g_free(connection);
 }
 
 void pass_init(Pass *pass, CaptureReader *reader, ReconstructOrder order) {
     *pass = (Pass){.reader = reader,
                    .order = order,
-                   .links = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_link)};
+                   .connections =
+                       g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_connection)};
 }
 
 void pass_clear(Pass *pass) {
-    if (!pass->links)
+    if (!pass->connections)
         return;
-    // In any other order, a place joins the turns only when it is settled.
-    GHashTableIter links;
-    g_hash_table_iter_init(&links, pass->links);
-    for (gpointer link;
-         pass->order != RECONSTRUCT_BY_START && g_hash_table_iter_next(&links, NULL, &link);) {
-        for (GList *node; (node = g_queue_pop_head_link(&((PassConnection *)link)->unsettled));)
-            free_place(node->data);
+    // In any other order, a slot is queued only when it is settled.
+    GHashTableIter connections;
+    g_hash_table_iter_init(&connections, pass->connections);
+    for (gpointer connection; pass->order != RECONSTRUCT_BY_START &&
+                              g_hash_table_iter_next(&connections, NULL, &connection);) {
+        for (GList *node;
+             (node = g_queue_pop_head_link(&((PassConnection *)connection)->unsettled));)
+            free_slot(node->data);
     }
-    for (GList *node; (node = g_queue_pop_head_link(&pass->turns));)
-        free_place(node->data);
-    g_hash_table_unref(pass->links);
+    for (GList *node; (node = g_queue_pop_head_link(&pass->slots));)
+        free_slot(node->data);
+    g_hash_table_unref(pass->connections);
     *pass = (Pass){0};
 }
 
-PassConnection *pass_find_link(const Pass *pass, uint64_t id) {
-    return g_hash_table_lookup(pass->links, &id);
+PassConnection *pass_find_connection(const Pass *pass, uint64_t id) {
+    return g_hash_table_lookup(pass->connections, &id);
 }
 
 // Without its OPEN event a connection lacks only its addresses.
-static PassConnection *open_link(Pass *pass, const CaptureEvent *event) {
-    PassConnection *link = g_new0(PassConnection, 1);
-    link->id = event->connection;
-    link->endpoints = (CaptureEndpoints){.scheme = SPAN("http"), .exact = true};
+static PassConnection *open_connection(Pass *pass, const CaptureEvent *event) {
+    PassConnection *connection = g_new0(PassConnection, 1);
+    connection->id = event->connection;
+    connection->endpoints = (CaptureEndpoints){.scheme = SPAN("http"), .exact = true};
     if (event->type == CAPTURE_OPEN) {
-        link->endpoints.listen = arena_copy(&link->arena, event->endpoints.listen);
-        link->endpoints.upstream = arena_copy(&link->arena, event->endpoints.upstream);
-        link->endpoints.scheme = arena_copy(&link->arena, event->endpoints.scheme);
-        link->endpoints.exact = event->endpoints.exact;
+        connection->endpoints.listen = arena_copy(&connection->arena, event->endpoints.listen);
+        connection->endpoints.upstream = arena_copy(&connection->arena, event->endpoints.upstream);
+        connection->endpoints.scheme = arena_copy(&connection->arena, event->endpoints.scheme);
+        connection->endpoints.exact = event->endpoints.exact;
     }
-    link->http = http_connection_new(link->endpoints.exact);
-    g_hash_table_insert(pass->links, &link->id, link);
-    return link;
+    connection->http = http_connection_new(connection->endpoints.exact);
+    g_hash_table_insert(pass->connections, &connection->id, connection);
+    return connection;
 }
 
-static void describe(const Pass *pass, const PassConnection *link, Transaction *transaction) {
+static void describe(const Pass *pass, const PassConnection *connection, Transaction *transaction) {
     Arena *arena = &transaction->arena;
     transaction->capture = arena_copy(arena, span_of_string(capture_reader_name(pass->reader)));
-    transaction->conn = link->id;
-    transaction->listen = arena_copy(arena, link->endpoints.listen);
-    transaction->upstream = arena_copy(arena, link->endpoints.upstream);
-    transaction->scheme = arena_copy(arena, link->endpoints.scheme);
-    transaction->exact = link->endpoints.exact;
+    transaction->conn = connection->id;
+    transaction->listen = arena_copy(arena, connection->endpoints.listen);
+    transaction->upstream = arena_copy(arena, connection->endpoints.upstream);
+    transaction->scheme = arena_copy(arena, connection->endpoints.scheme);
+    transaction->exact = connection->endpoints.exact;
     if (__builtin_add_overflow(capture_reader_start_us(pass->reader), transaction->t_us,
                                &transaction->time_us))
         transaction->time_us = INT64_MAX;
 }
 
-static void queue_place(Pass *pass, Slot *place) {
+static void queue_slot(Pass *pass, Slot *slot) {
     pass->weight += TRANSACTION_WEIGHT;
-    place->weight = pass->weight;
+    slot->weight = pass->weight;
     if (pass->order == RECONSTRUCT_BY_START)
-        g_queue_push_tail_link(&pass->turns, &place->in_pass);
+        g_queue_push_tail_link(&pass->slots, &slot->in_pass);
 }
 
-static void collect(Pass *pass, PassConnection *link) {
-    for (; link->places < http_connection_places(link->http); link->places++) {
-        Slot *place = g_new(Slot, 1);
-        *place = (Slot){
-            .in_pass.data = place, .in_link.data = place, .link = link, .event = link->last_event};
-        g_queue_push_tail_link(&link->unsettled, &place->in_link);
-        if (place->event > pass->last_event)
-            g_queue_push_tail(&link->ahead, place);
+static void collect(Pass *pass, PassConnection *connection) {
+    for (; connection->slots < http_connection_slots(connection->http); connection->slots++) {
+        Slot *slot = g_new(Slot, 1);
+        *slot = (Slot){.in_pass.data = slot,
+                       .in_connection.data = slot,
+                       .connection = connection,
+                       .event = connection->last_event};
+        g_queue_push_tail_link(&connection->unsettled, &slot->in_connection);
+        if (slot->event > pass->last_event)
+            g_queue_push_tail(&connection->ahead, slot);
         else
-            queue_place(pass, place);
+            queue_slot(pass, slot);
     }
     // A note may still follow the second FIN.
-    if (http_connection_ended(link->http) && !link->closed)
+    if (http_connection_ended(connection->http) && !connection->closed)
         return;
     HttpReadiness readiness = pass->order == RECONSTRUCT_LIVE ? HTTP_WHOLE : HTTP_SETTLED;
     for (Transaction *transaction;
-         http_connection_take_place(link->http, readiness, &transaction);) {
-        Slot *place = g_queue_pop_head_link(&link->unsettled)->data;
-        place->link = NULL;
-        place->transaction = transaction;
+         http_connection_take_slot(connection->http, readiness, &transaction);) {
+        Slot *slot = g_queue_pop_head_link(&connection->unsettled)->data;
+        slot->connection = NULL;
+        slot->transaction = transaction;
         if (transaction) {
-            describe(pass, link, transaction);
+            describe(pass, connection, transaction);
             pass->held += transaction->arena.size;
         }
         if (pass->order != RECONSTRUCT_BY_START)
-            g_queue_push_tail_link(&pass->turns, &place->in_pass);
+            g_queue_push_tail_link(&pass->slots, &slot->in_pass);
     }
 }
 
@@ -117,55 +121,56 @@ static HttpSide sender(CaptureDirection direction) {
 }
 
 // Where events were lost, the next one's offset shows how many bytes they held.
-static void catch_up(PassConnection *link, CaptureDirection direction, uint64_t offset,
+static void catch_up(PassConnection *connection, CaptureDirection direction, uint64_t offset,
                      HttpEvent when) {
-    if (offset <= link->offsets[direction])
+    if (offset <= connection->offsets[direction])
         return;
-    http_connection_gap(link->http, sender(direction), offset - link->offsets[direction], when);
-    link->offsets[direction] = offset;
+    http_connection_gap(connection->http, sender(direction),
+                        offset - connection->offsets[direction], when);
+    connection->offsets[direction] = offset;
 }
 
-static void apply_gap(PassConnection *link, const CaptureEvent *event, HttpEvent when) {
+static void apply_gap(PassConnection *connection, const CaptureEvent *event, HttpEvent when) {
     uint64_t lost = event->missing == CAPTURE_MISSING_UNKNOWN ? 0 : event->missing;
     if (event->missing)
-        http_connection_gap(link->http, sender(event->direction), lost, when);
-    link->offsets[event->direction] += lost;
+        http_connection_gap(connection->http, sender(event->direction), lost, when);
+    connection->offsets[event->direction] += lost;
 }
 
-void pass_apply(Pass *pass, PassConnection *link, const CaptureEvent *event) {
+void pass_apply(Pass *pass, PassConnection *connection, const CaptureEvent *event) {
     HttpEvent when = {event->number, event->time_us};
     HttpSide from = sender(event->direction);
-    link->last_event = event->number;
+    connection->last_event = event->number;
     if (event->type == CAPTURE_DATA || event->type == CAPTURE_FIN || event->type == CAPTURE_RESET ||
         event->type == CAPTURE_GAP)
-        catch_up(link, event->direction, event->offset, when);
+        catch_up(connection, event->direction, event->offset, when);
     switch (event->type) {
     case CAPTURE_DATA:
-        http_connection_data(link->http, from, event->data, when);
-        link->offsets[event->direction] += event->data.len;
+        http_connection_data(connection->http, from, event->data, when);
+        connection->offsets[event->direction] += event->data.len;
         break;
     case CAPTURE_FIN:
-        http_connection_fin(link->http, from);
+        http_connection_fin(connection->http, from);
         break;
     case CAPTURE_RESET:
-        http_connection_reset(link->http, from);
+        http_connection_reset(connection->http, from);
         break;
     case CAPTURE_GAP:
-        apply_gap(link, event, when);
+        apply_gap(connection, event, when);
         break;
     case CAPTURE_NOTE:
-        http_connection_note(link->http, (Anomaly){event->kind, event->data});
+        http_connection_note(connection->http, (Anomaly){event->kind, event->data});
         break;
     case CAPTURE_CLOSE:
-        catch_up(link, CAPTURE_FROM_CLIENT, event->totals[CAPTURE_FROM_CLIENT], when);
-        catch_up(link, CAPTURE_FROM_SERVER, event->totals[CAPTURE_FROM_SERVER], when);
-        http_connection_end(link->http);
-        link->closed = true;
+        catch_up(connection, CAPTURE_FROM_CLIENT, event->totals[CAPTURE_FROM_CLIENT], when);
+        catch_up(connection, CAPTURE_FROM_SERVER, event->totals[CAPTURE_FROM_SERVER], when);
+        http_connection_end(connection->http);
+        connection->closed = true;
         break;
     default:
         return;
     }
-    collect(pass, link);
+    collect(pass, connection);
 }
 
 void pass_advance(Pass *pass, const CaptureEvent *event) {
@@ -175,26 +180,26 @@ void pass_advance(Pass *pass, const CaptureEvent *event) {
         return;
     pass->last_event = event->number;
     pass->weight += event->data.len;
-    PassConnection *link = pass_find_link(pass, event->connection);
-    if (!link)
-        link = open_link(pass, event);
-    while (link->ahead.head && ((Slot *)link->ahead.head->data)->event <= event->number)
-        queue_place(pass, g_queue_pop_head(&link->ahead));
-    if (event->number > link->last_event)
-        pass_apply(pass, link, event);
+    PassConnection *connection = pass_find_connection(pass, event->connection);
+    if (!connection)
+        connection = open_connection(pass, event);
+    while (connection->ahead.head && ((Slot *)connection->ahead.head->data)->event <= event->number)
+        queue_slot(pass, g_queue_pop_head(&connection->ahead));
+    if (event->number > connection->last_event)
+        pass_apply(pass, connection, event);
     if (event->type == CAPTURE_CLOSE)
-        g_hash_table_remove(pass->links, &event->connection);
+        g_hash_table_remove(pass->connections, &event->connection);
 }
 
-void pass_end_link(Pass *pass, PassConnection *link, uint64_t last_loss) {
-    if (last_loss > link->last_event && !http_connection_ended(link->http))
+void pass_end_connection(Pass *pass, PassConnection *connection, uint64_t last_loss) {
+    if (last_loss > connection->last_event && !http_connection_ended(connection->http))
         http_connection_note(
-            link->http,
+            connection->http,
             (Anomaly){SPAN(ANOMALY_GAP), SPAN("the capture lost data after this connection's last "
                                               "event, and may lack the rest of it")});
-    http_connection_end(link->http);
-    link->closed = true;
-    collect(pass, link);
+    http_connection_end(connection->http);
+    connection->closed = true;
+    collect(pass, connection);
 }
 
 static gint compare_ids(gconstpointer a, gconstpointer b) {
@@ -204,18 +209,19 @@ static gint compare_ids(gconstpointer a, gconstpointer b) {
 }
 
 void pass_end(Pass *pass) {
-    g_autoptr(GList) links = g_list_sort(g_hash_table_get_values(pass->links), compare_ids);
-    for (GList *node = links; node; node = node->next)
-        pass_end_link(pass, node->data, pass->last_loss);
-    g_hash_table_remove_all(pass->links);
+    g_autoptr(GList) connections =
+        g_list_sort(g_hash_table_get_values(pass->connections), compare_ids);
+    for (GList *node = connections; node; node = node->next)
+        pass_end_connection(pass, node->data, pass->last_loss);
+    g_hash_table_remove_all(pass->connections);
     pass->ended = true;
 }
 
 Transaction *pass_take(Pass *pass) {
     Transaction *transaction = NULL;
-    while (!transaction && pass->turns.head && !((Slot *)pass->turns.head->data)->link) {
-        g_autofree Slot *place = g_queue_pop_head_link(&pass->turns)->data;
-        transaction = place->transaction;
+    while (!transaction && pass->slots.head && !((Slot *)pass->slots.head->data)->connection) {
+        g_autofree Slot *slot = g_queue_pop_head_link(&pass->slots)->data;
+        transaction = slot->transaction;
     }
     if (transaction)
         pass->held -= transaction->arena.size;

@@ -13,17 +13,17 @@ typedef struct {
     uint64_t offsets[2]; // of the next byte, by direction
     uint64_t last_event; // the latest applied, which may lie ahead of the reader
     bool closed;
-    uint64_t places;
+    uint64_t slots;
     GQueue unsettled; // of Slot, oldest first
     GQueue ahead;     // those begun by events that the reader has yet to reach
 } PassConnection;
 
-// A transaction's turn, from its first byte on.
+// A transaction's position in the order, from its first byte on.
 typedef struct {
     GList in_pass;
-    GList in_link;
-    PassConnection *link;     // NULL once it is settled
-    Transaction *transaction; // set then, unless its bytes began none after all
+    GList in_connection;
+    PassConnection *connection; // NULL once it is settled
+    Transaction *transaction;   // set then, unless its bytes began none after all
     uint64_t event;
     uint64_t weight; // the pass's, when it began
 } Slot;
@@ -31,8 +31,8 @@ typedef struct {
 typedef struct {
     CaptureReader *reader; // borrowed
     ReconstructOrder order;
-    GHashTable *links;
-    GQueue turns; // of Slot, in the order asked for
+    GHashTable *connections;
+    GQueue slots; // of Slot, in the order asked for
     uint64_t last_event;
     uint64_t last_loss; // the number of the first event that the latest loss took, or 0
     uint64_t weight;    // roughly the memory that all read so far would take
@@ -43,15 +43,15 @@ typedef struct {
 void pass_init(Pass *pass, CaptureReader *reader, ReconstructOrder order);
 void pass_clear(Pass *pass);
 
-PassConnection *pass_find_link(const Pass *pass, uint64_t id);
+PassConnection *pass_find_connection(const Pass *pass, uint64_t id);
 
 // Give it each event of its reader in turn, and then the end.
 void pass_advance(Pass *pass, const CaptureEvent *event);
 void pass_end(Pass *pass);
 
 // The same for one connection, ahead of the reader. `last_loss` is that of the whole capture.
-void pass_apply(Pass *pass, PassConnection *link, const CaptureEvent *event);
-void pass_end_link(Pass *pass, PassConnection *link, uint64_t last_loss);
+void pass_apply(Pass *pass, PassConnection *connection, const CaptureEvent *event);
+void pass_end_connection(Pass *pass, PassConnection *connection, uint64_t last_loss);
 
 // The next transaction in order if it is settled, else NULL. The caller owns it.
 Transaction *pass_take(Pass *pass);

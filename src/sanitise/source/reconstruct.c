@@ -1,13 +1,13 @@
 #include "sanitise/source/reconstruct.h"
 
-#include "sanitise/source/findings.h"
 #include "sanitise/source/lookahead.h"
+#include "sanitise/source/warnings.h"
 
 struct Reconstruction {
     CaptureReader *reader;
     Pass pass;
     Lookahead *lookahead; // NULL until it is needed
-    CaptureWarnings findings;
+    CaptureWarnings warnings;
 };
 
 Reconstruction *reconstruct_open(const char *path, ReconstructOrder order, GError **error) {
@@ -23,7 +23,7 @@ Reconstruction *reconstruct_open(const char *path, ReconstructOrder order, GErro
 static void forget_progress(Reconstruction *reconstruction) {
     g_clear_pointer(&reconstruction->lookahead, lookahead_free);
     pass_clear(&reconstruction->pass);
-    findings_clear(&reconstruction->findings);
+    warnings_clear(&reconstruction->warnings);
 }
 
 void reconstruct_rewind(Reconstruction *reconstruction, ReconstructOrder order) {
@@ -52,7 +52,7 @@ static bool step(Reconstruction *reconstruction, GError **error) {
     }
     CaptureEvent event;
     if (read_event(reconstruction, &event, error)) {
-        findings_see_event(&reconstruction->findings, &event);
+        warnings_see_event(&reconstruction->warnings, &event);
         pass_advance(pass, &event);
         return true;
     }
@@ -70,14 +70,14 @@ Transaction *reconstruct_next(Reconstruction *reconstruction, GError **error) {
     while (!transaction && !reconstruction->pass.ended && step(reconstruction, &failure))
         transaction = pass_take(&reconstruction->pass);
     if (transaction && reconstruction->pass.order != RECONSTRUCT_BY_FINISH)
-        findings_see_transaction(&reconstruction->findings, transaction);
+        warnings_see_transaction(&reconstruction->warnings, transaction);
     if (failure)
         g_propagate_error(error, failure);
     return transaction;
 }
 
 bool reconstruct_ended(const Reconstruction *reconstruction) {
-    return reconstruction->pass.ended && !reconstruction->pass.turns.head;
+    return reconstruction->pass.ended && !reconstruction->pass.slots.head;
 }
 
 uint64_t reconstruct_position(const Reconstruction *reconstruction) {
@@ -91,7 +91,7 @@ uint64_t reconstruct_size(const Reconstruction *reconstruction) {
 bool reconstruct_report(const Reconstruction *reconstruction) {
     bool damaged = capture_reader_report(reconstruction->reader);
     bool has_gaps =
-        findings_report(&reconstruction->findings, capture_reader_path(reconstruction->reader));
+        warnings_report(&reconstruction->warnings, capture_reader_path(reconstruction->reader));
     return damaged || has_gaps;
 }
 

@@ -24,7 +24,7 @@ char *capture_name(const char *path) {
 char *capture_any_part(const char *path) {
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         return g_strdup(path);
-    g_autoptr(GPtrArray) others = capture_part_namesakes(path);
+    g_autoptr(GPtrArray) others = capture_part_siblings(path);
     return others->len ? g_strdup(others->pdata[0]) : NULL;
 }
 

@@ -61,7 +61,7 @@ static int create_part(const char *path, const CaptureHeader *header) {
         return -1;
     // The umask can only have taken bits away. A file system without modes refuses this.
     (void)fchmod(fd, CAPTURE_MODE);
-    capture_part_claim(fd);
+    capture_part_lock(fd);
     if (write_header(fd, header))
         return fd;
     abandon_part(fd, path);

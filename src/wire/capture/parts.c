@@ -28,12 +28,12 @@ char *capture_part_path(const char *stem, uint32_t part) {
     return g_strdup_printf("%s" PART_MARK "%04u" LAYOUT_CAPTURE_SUFFIX, stem, part);
 }
 
-void capture_part_claim(int fd) {
+void capture_part_lock(int fd) {
     // Where locks do not work, a growing capture is merely described as cut off.
     (void)fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
 }
 
-static bool is_claimed(int fd) {
+static bool is_locked(int fd) {
     struct flock lock = {.l_type = F_RDLCK};
     return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
@@ -43,7 +43,7 @@ static bool is_claimed(int fd) {
 static bool inspect_open_file(int fd, CapturePart *part) {
     char bytes[CAPTURE_HEADER_SIZE];
     struct stat status;
-    part->being_written = is_claimed(fd);
+    part->being_written = is_locked(fd);
     ssize_t count = pread(fd, bytes, sizeof bytes, 0);
     if (count < 0 || fstat(fd, &status) != 0)
         return false;
@@ -121,7 +121,7 @@ static int by_part_number(gconstpointer a, gconstpointer b) {
     return (first > second) - (first < second);
 }
 
-GPtrArray *capture_part_namesakes(const char *path) {
+GPtrArray *capture_part_siblings(const char *path) {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *own_file = g_path_get_basename(path);
@@ -139,7 +139,7 @@ GPtrArray *capture_part_namesakes(const char *path) {
 // Adds to the one part in `parts`. One that is absent, or whose header is gone, shows later as
 // events that are missing.
 static bool add_siblings(GArray *parts, GError **error) {
-    g_autoptr(GPtrArray) paths = capture_part_namesakes(g_array_index(parts, CapturePart, 0).path);
+    g_autoptr(GPtrArray) paths = capture_part_siblings(g_array_index(parts, CapturePart, 0).path);
     for (guint i = 0; i < paths->len; i++) {
         g_auto(CapturePart) part;
         if (!capture_part_inspect(paths->pdata[i], &part, error))

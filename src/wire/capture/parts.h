@@ -28,7 +28,7 @@ GArray *capture_parts_find(const char *path, GError **error);
 
 // The other files in the folder that are named as parts of the same capture, in order of name.
 // `path` need not exist.
-GPtrArray *capture_part_namesakes(const char *path);
+GPtrArray *capture_part_siblings(const char *path);
 
 // A new array: the known parts, with a fresh look at the last, and those that have followed it.
 GArray *capture_parts_again(const GArray *known, GError **error);
@@ -38,4 +38,4 @@ char *capture_path_stem(const char *path);
 char *capture_part_path(const char *stem, uint32_t part);
 
 // Tells readers that the file is being written, until `fd` is closed or its process dies.
-void capture_part_claim(int fd);
+void capture_part_lock(int fd);

@@ -63,7 +63,7 @@ static void show_live_line(Monitor *monitor, const SpoolStatus *disk) {
 
 static void on_tick(uv_timer_t *timer) {
     Monitor *monitor = timer->data;
-    SpoolStatus disk = spool_status(monitor->tee->relays.journal->spool);
+    SpoolStatus disk = spool_status(monitor->tee->relays.event_buffer->spool);
     report_disk(monitor, &disk);
     if (monitor->live)
         show_live_line(monitor, &disk);

@@ -14,7 +14,7 @@ enum {
     HELD_MAX = 8 * 1024 * 1024,
     RESET_CHECK_MS = 5,
     // How long a reset waits behind bytes that the other side does not read.
-    RESET_PATIENCE_MS = 10000
+    RESET_TIMEOUT_MS = 10000
 };
 
 typedef struct Relay Relay;
@@ -42,7 +42,7 @@ struct Relay {
     Dial *dial; // until the upstream has answered
     RelaySide sides[2];
     RelaySide *first_broken;
-    bool client_spoke_last;
+    bool client_sent_last;
     uv_timer_t reset_timer;
     uint64_t reset_progress;
     uint64_t reset_deadline_ms;
@@ -58,11 +58,11 @@ static void record_at(const RelaySide *side, int64_t time_us, CaptureEvent event
     event.direction = side->direction;
     event.offset = event.type == CAPTURE_CLOSE ? 0 : side->offset;
     event.time_us = time_us;
-    journal_add(side->relay->relays->journal, &event);
+    event_buffer_add(side->relay->relays->event_buffer, &event);
 }
 
 static void record(const RelaySide *side, CaptureEvent event) {
-    record_at(side, journal_now(side->relay->relays->journal), event);
+    record_at(side, event_buffer_now(side->relay->relays->event_buffer), event);
 }
 
 static void hold(RelaySide *side, Span bytes) {
@@ -120,7 +120,7 @@ static void copy_from(RelaySide *from) {
     Relays *relays = from->relay->relays;
     RelaySide *to = other(from);
     size_t room;
-    char *place = journal_reserve(relays->journal, &room);
+    char *place = event_buffer_reserve(relays->event_buffer, &room);
     bool peeking = relays->held_bytes > HELD_MAX;
     ssize_t count = recv(from->fd, place, MIN(room, READ_MAX), peeking ? MSG_PEEK : 0);
     if (count < 0)
@@ -131,7 +131,7 @@ static void copy_from(RelaySide *from) {
         return;
 
     // Sending wakes the other side, which may do all its work before this thread runs again.
-    int64_t read_us = journal_now(relays->journal);
+    int64_t read_us = event_buffer_now(relays->event_buffer);
     Span bytes = {place, (size_t)count};
     Span rest = offer(to, bytes);
     if (peeking) {
@@ -145,7 +145,7 @@ static void copy_from(RelaySide *from) {
     record_at(from, read_us, (CaptureEvent){.type = CAPTURE_DATA, .data = bytes});
     from->offset += bytes.len;
     relays->bytes[from->direction] += bytes.len;
-    from->relay->client_spoke_last = from->direction == CAPTURE_FROM_CLIENT;
+    from->relay->client_sent_last = from->direction == CAPTURE_FROM_CLIENT;
 }
 
 static void on_handle_closed(uv_handle_t *handle) {
@@ -195,10 +195,10 @@ static bool reset_is_due(RelaySide *broken) {
     uint64_t delivered = broken->offset - undelivered;
     if (!relay->reset_deadline_ms || delivered != relay->reset_progress) {
         relay->reset_progress = delivered;
-        relay->reset_deadline_ms = now + RESET_PATIENCE_MS;
+        relay->reset_deadline_ms = now + RESET_TIMEOUT_MS;
     }
     // No event tells of an acknowledgement. The longer nothing moves, the less often it is asked.
-    uint64_t waited = now + RESET_PATIENCE_MS - relay->reset_deadline_ms;
+    uint64_t waited = now + RESET_TIMEOUT_MS - relay->reset_deadline_ms;
     uv_timer_start(&relay->reset_timer, on_reset_check, RESET_CHECK_MS + waited / 8, 0);
     return now >= relay->reset_deadline_ms;
 }
@@ -313,7 +313,7 @@ bool relays_at_rest(const Relays *relays) {
     for (const GList *link = relays->open.head; link; link = link->next) {
         Relay *relay = link->data;
         RelaySide *client = &relay->sides[CAPTURE_FROM_CLIENT];
-        if (relay->client_spoke_last || client->ended || is_owed_bytes(client) ||
+        if (relay->client_sent_last || client->ended || is_owed_bytes(client) ||
             is_owed_bytes(other(client)))
             return false;
     }

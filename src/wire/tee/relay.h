@@ -1,5 +1,5 @@
 // One client's connection and the upstream connection that stands for it. Bytes are copied both
-// ways and into the journal, and nothing looks at them.
+// ways and into the event_buffer, and nothing looks at them.
 //
 //   a side...             the other side gets                   the capture gets
 //   sends bytes           the same bytes, at once               DATA
@@ -11,12 +11,12 @@
 #pragma once
 
 #include "wire/net/address.h"
-#include "wire/tee/journal.h"
+#include "wire/tee/event_buffer.h"
 
 // What all relays share. The owner sets the first group and zeroes the rest.
 typedef struct {
     uv_loop_t *loop;
-    Journal *journal;
+    EventBuffer *event_buffer;
     void *owner;
     void (*on_dialled)(void *owner, const Address *upstream, int cause); // 0 or an errno value
     void (*on_closed)(void *owner);

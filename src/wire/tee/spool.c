@@ -30,7 +30,7 @@ struct Spool {
     GQueue spare;      // the most recently used first, which is still in the processor's cache
     size_t unmade;     // blocks that the pool may yet allocate
     gint64 busy_since; // when the current write began; 0 between writes
-    bool impatient;    // the disk stalled, and is not waited for until it has caught up
+    bool stalled;      // the disk stalled, and is not waited for until it has caught up
     bool finishing;
     bool finished;
     SpoolStatus status;
@@ -72,7 +72,7 @@ static void write_head(Spool *spool) {
     if (error) {
         count_loss(spool, block, error->message);
     } else if (g_queue_is_empty(&spool->queue)) {
-        spool->impatient = false;
+        spool->stalled = false;
         spool->status.losing = false;
     }
     uv_cond_signal(&spool->written);
@@ -105,8 +105,8 @@ Spool *spool_start(CaptureFile *file, CaptureBlock **block) {
 }
 
 // False if nothing was written in that time.
-static bool wait_for_disk(Spool *spool, gint64 patience_us) {
-    return uv_cond_timedwait(&spool->written, &spool->lock, (uint64_t)patience_us * 1000) == 0;
+static bool wait_for_disk(Spool *spool, gint64 timeout_us) {
+    return uv_cond_timedwait(&spool->written, &spool->lock, (uint64_t)timeout_us * 1000) == 0;
 }
 
 static CaptureBlock *take_spare(Spool *spool) {
@@ -114,9 +114,9 @@ static CaptureBlock *take_spare(Spool *spool) {
         spool->unmade--;
         return capture_block_new(spool->block_capacity);
     }
-    while (g_queue_is_empty(&spool->spare) && !spool->impatient) {
+    while (g_queue_is_empty(&spool->spare) && !spool->stalled) {
         if (!wait_for_disk(spool, STALL_US))
-            spool->impatient = g_queue_is_empty(&spool->spare);
+            spool->stalled = g_queue_is_empty(&spool->spare);
     }
     return g_queue_pop_head(&spool->spare);
 }

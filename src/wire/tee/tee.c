@@ -23,8 +23,8 @@ static void on_client_waiting(uv_poll_t *poll, int status, int events);
 static void set_paused(Tee *tee, bool paused) {
     tee->paused = paused;
     uv_timer_stop(&tee->retry);
-    for (guint i = 0; i < tee->gates->len; i++) {
-        uv_poll_t *poll = &g_array_index(tee->gates, Listener, i).poll;
+    for (guint i = 0; i < tee->listeners->len; i++) {
+        uv_poll_t *poll = &g_array_index(tee->listeners, Listener, i).poll;
         uv_poll_start(poll, paused ? 0 : UV_READABLE, on_client_waiting);
     }
 }
@@ -50,30 +50,30 @@ static bool has_room(const Tee *tee) {
 }
 
 // False with errno set.
-static bool accept_client(Listener *gate) {
+static bool accept_client(Listener *listener) {
     SocketAddress client = {.v6 = {0}};
     socklen_t size = sizeof client;
-    int fd = accept4(gate->fd, &client.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    int fd = accept4(listener->fd, &client.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd < 0)
         return false;
     SocketAddress local =
-        socket_address_is_wildcard(&gate->local) ? socket_address_of(fd) : gate->local;
-    relay_start(&gate->tee->relays, fd, &client, &local, gate->upstream);
+        socket_address_is_wildcard(&listener->local) ? socket_address_of(fd) : listener->local;
+    relay_start(&listener->tee->relays, fd, &client, &local, listener->upstream);
     return true;
 }
 
 static void on_client_waiting(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED) {
-    Listener *gate = poll->data;
-    if (!has_room(gate->tee)) {
-        pause_accepting(gate->tee);
+    Listener *listener = poll->data;
+    if (!has_room(listener->tee)) {
+        pause_accepting(listener->tee);
         return;
     }
-    for (int i = 1; accept_client(gate); i++) {
-        if (i == ACCEPTS_AT_ONCE || !has_room(gate->tee))
+    for (int i = 1; accept_client(listener); i++) {
+        if (i == ACCEPTS_AT_ONCE || !has_room(listener->tee))
             return;
     }
     if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM)
-        pause_accepting(gate->tee);
+        pause_accepting(listener->tee);
 }
 
 static void on_closed(void *owner) {
@@ -94,37 +94,38 @@ static void on_dialled(void *owner, const Address *upstream, int cause) {
         notices_say(tee->notices, "The upstream %s answers again.", upstream->text);
 }
 
-static void add_gates(Tee *tee, const Route *route) {
+static void add_listeners(Tee *tee, const Route *route) {
     for (guint i = 0; i < route->fds->len; i++) {
         int fd = g_array_index(route->fds, int, i);
-        Listener gate = {
+        Listener listener = {
             .tee = tee, .fd = fd, .local = socket_address_of(fd), .upstream = route->upstream};
-        g_array_append_val(tee->gates, gate);
+        g_array_append_val(tee->listeners, listener);
     }
 }
 
-void tee_start(Tee *tee, uv_loop_t *loop, GArray *routes, Journal *journal, Notices *notices) {
+void tee_start(Tee *tee, uv_loop_t *loop, GArray *routes, EventBuffer *event_buffer,
+               Notices *notices) {
     *tee = (Tee){.relays = {.loop = loop,
-                            .journal = journal,
+                            .event_buffer = event_buffer,
                             .owner = tee,
                             .on_dialled = on_dialled,
                             .on_closed = on_closed},
                  .notices = notices,
                  .routes = routes,
-                 .gates = g_array_new(FALSE, FALSE, sizeof(Listener)),
+                 .listeners = g_array_new(FALSE, FALSE, sizeof(Listener)),
                  .unreachable = g_hash_table_new(NULL, NULL),
                  .descriptors = descriptors_in_use()};
     uv_timer_init(loop, &tee->retry);
     tee->retry.data = tee;
     for (guint i = 0; i < routes->len; i++)
-        add_gates(tee, &g_array_index(routes, Route, i));
+        add_listeners(tee, &g_array_index(routes, Route, i));
     // Only now that the array has stopped moving may libuv point into it.
-    for (guint i = 0; i < tee->gates->len; i++) {
-        Listener *gate = &g_array_index(tee->gates, Listener, i);
-        int status = uv_poll_init(loop, &gate->poll, gate->fd);
+    for (guint i = 0; i < tee->listeners->len; i++) {
+        Listener *listener = &g_array_index(tee->listeners, Listener, i);
+        int status = uv_poll_init(loop, &listener->poll, listener->fd);
         if (status != 0)
             g_error("cannot poll a listening socket: %s", uv_strerror(status));
-        gate->poll.data = gate;
+        listener->poll.data = listener;
     }
     set_paused(tee, false);
 }
@@ -132,17 +133,17 @@ void tee_start(Tee *tee, uv_loop_t *loop, GArray *routes, Journal *journal, Noti
 void tee_stop_listening(Tee *tee) {
     tee->paused = false;
     uv_close((uv_handle_t *)&tee->retry, NULL);
-    for (guint i = 0; i < tee->gates->len; i++) {
-        Listener *gate = &g_array_index(tee->gates, Listener, i);
-        while (has_room(tee) && accept_client(gate)) {
+    for (guint i = 0; i < tee->listeners->len; i++) {
+        Listener *listener = &g_array_index(tee->listeners, Listener, i);
+        while (has_room(tee) && accept_client(listener)) {
         }
-        uv_close((uv_handle_t *)&gate->poll, NULL);
+        uv_close((uv_handle_t *)&listener->poll, NULL);
     }
     for (guint i = 0; i < tee->routes->len; i++)
         route_stop_listening(&g_array_index(tee->routes, Route, i));
 }
 
 void tee_clear(Tee *tee) {
-    g_clear_pointer(&tee->gates, g_array_unref);
+    g_clear_pointer(&tee->listeners, g_array_unref);
     g_clear_pointer(&tee->unreachable, g_hash_table_unref);
 }

@@ -12,7 +12,7 @@ typedef struct {
 
     Notices *notices;
     GArray *routes;
-    GArray *gates;           // one for each listening socket
+    GArray *listeners;       // one for each listening socket
     GHashTable *unreachable; // the upstreams whose latest connection failed
     size_t descriptors;      // in use without any connection
     uv_timer_t retry;
@@ -20,8 +20,9 @@ typedef struct {
     bool told_of_pause;
 } Tee;
 
-// The journal, the notices and the routes outlive the tee.
-void tee_start(Tee *tee, uv_loop_t *loop, GArray *routes, Journal *journal, Notices *notices);
+// The event_buffer, the notices and the routes outlive the tee.
+void tee_start(Tee *tee, uv_loop_t *loop, GArray *routes, EventBuffer *event_buffer,
+               Notices *notices);
 
 // Takes in the clients that are already waiting, and no more. Open connections go on.
 void tee_stop_listening(Tee *tee);

@@ -11,20 +11,20 @@ typedef struct {
     CaptureBlock *block;
     uv_timer_t hand_over;
     gint64 start_us; // on the monotonic clock
-} Journal;
+} EventBuffer;
 
 // Takes over the file, whose start was the moment `start_us` of g_get_monotonic_time.
-void journal_start(Journal *journal, uv_loop_t *loop, CaptureFile *file, gint64 start_us);
+void event_buffer_start(EventBuffer *buffer, uv_loop_t *loop, CaptureFile *file, gint64 start_us);
 
 // The time for an event that happens now.
-static inline int64_t journal_now(const Journal *journal) {
-    return g_get_monotonic_time() - journal->start_us;
+static inline int64_t event_buffer_now(const EventBuffer *buffer) {
+    return g_get_monotonic_time() - buffer->start_us;
 }
 
-// Room for the data of the next event, which journal_add then takes without a copy.
-char *journal_reserve(Journal *journal, size_t *size);
+// Room for the data of the next event, which event_buffer_add then takes without a copy.
+char *event_buffer_reserve(EventBuffer *buffer, size_t *size);
 
-void journal_add(Journal *journal, const CaptureEvent *event);
+void event_buffer_add(EventBuffer *buffer, const CaptureEvent *event);
 
 // Ends the capture and waits for the disk. The loop must then run, to release the timer.
-SpoolStatus journal_finish(Journal *journal);
+SpoolStatus event_buffer_finish(EventBuffer *buffer);

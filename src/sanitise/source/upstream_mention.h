@@ -5,4 +5,4 @@
 #include "core/message/transaction.h"
 
 // Searches the headers, and the body as it stands: one that is still compressed hides it.
-bool advertises_upstream(const Transaction *transaction);
+bool mentions_upstream(const Transaction *transaction);

@@ -1,4 +1,4 @@
-#include "sanitise/source/advert.h"
+#include "sanitise/source/upstream_mention.h"
 
 typedef char Block __attribute__((vector_size(16)));
 
@@ -65,7 +65,7 @@ static bool is_named_in(Span text, const Upstream *upstream) {
     return is_named_between(text, start, text.len - MIN(text.len, port.len - 1), upstream);
 }
 
-bool advertises_upstream(const Transaction *transaction) {
+bool mentions_upstream(const Transaction *transaction) {
     const Message *response = transaction->response;
     Span address = transaction->upstream;
     // An import had no recorder to go round.

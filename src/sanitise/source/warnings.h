@@ -17,14 +17,14 @@ typedef struct {
     CaptureWarning tls;
     CaptureWarning http2;
     CaptureWarning not_http;
-    CaptureWarning adverts;
-    size_t inflated; // bytes decompressed to look for adverts
+    CaptureWarning upstream_mentions;
+    size_t inflated; // bytes decompressed to look for upstream_mentions
 } CaptureWarnings;
 
-void findings_see_event(CaptureWarnings *findings, const CaptureEvent *event);
-void findings_see_transaction(CaptureWarnings *findings, const Transaction *transaction);
+void warnings_see_event(CaptureWarnings *warnings, const CaptureEvent *event);
+void warnings_see_transaction(CaptureWarnings *warnings, const Transaction *transaction);
 
 // Warns of each. Returns whether bytes of the traffic are missing.
-bool findings_report(const CaptureWarnings *findings, const char *path);
+bool warnings_report(const CaptureWarnings *warnings, const char *path);
 
-void findings_clear(CaptureWarnings *findings);
+void warnings_clear(CaptureWarnings *warnings);
