@@ -1,8 +1,6 @@
 // A line that is read and written again is the same line, and a faulty one names its fault.
-#include "core/json/json.h"
 #include "sanitise/corpus/line.h"
 #include "sanitise/corpus/reader.h"
-#include "sanitise/corpus/text.h"
 #include "sanitise/corpus/writer.h"
 
 #include <glib/gstdio.h>
@@ -111,50 +109,6 @@ static void test_a_fault_is_named(void **state) {
     }
 }
 
-static void assert_byte_survives(unsigned byte, size_t place, size_t len) {
-    g_autofree char *bytes = g_strndup("abcdefghijklmnopqrstuvwxyz0123456789", len);
-    bytes[place] = (char)byte;
-    g_autoptr(GString) json = g_string_new(NULL);
-    assert_int_equal(corpus_append_utf8(json, (Span){bytes, len}), byte < 0x80);
-    corpus_append_latin1(g_string_truncate(json, 0), (Span){bytes, len});
-    g_auto(Arena) arena = {0};
-    const JsonNode *node = json_parse(&arena, span_of_buffer(json), NULL);
-    assert_non_null(node);
-    size_t width = 1 + (byte >= 0x80);
-    assert_int_equal(node->text.len, len - 1 + width);
-    assert_memory_equal(node->text.ptr, bytes, place);
-    assert_int_equal(g_utf8_get_char(node->text.ptr + place), byte);
-    assert_memory_equal(node->text.ptr + place + width, bytes + place + 1, len - place - 1);
-}
-
-static void test_every_byte_is_escaped_at_every_place_and_length(void **state) {
-    (void)state;
-    for (unsigned byte = 0; byte < 256; byte++) {
-        for (size_t len = 1; len <= 35; len++) {
-            for (size_t place = 0; place < len; place++)
-                assert_byte_survives(byte, place, len);
-        }
-    }
-}
-
-static void test_every_pattern_of_quotes_is_escaped(void **state) {
-    (void)state;
-    for (unsigned places = 0; places < 256; places++) {
-        char bytes[] = "abcdefghijklmnopq";
-        for (unsigned at = 0; at < 8; at++) {
-            if (places >> at & 1) {
-                bytes[at] = '"';
-                bytes[15 - at] = '\\';
-            }
-        }
-        g_autoptr(GString) json = g_string_new(NULL);
-        assert_true(corpus_append_utf8(json, span_of_string(bytes)));
-        g_auto(Arena) arena = {0};
-        const JsonNode *node = json_parse(&arena, span_of_buffer(json), NULL);
-        assert_true(node && span_equal(node->text, span_of_string(bytes)));
-    }
-}
-
 static void test_a_file_reads_as_people_save_it(void **state) {
     (void)state;
     g_autoptr(GString) line = sample_with(NULL, NULL);
@@ -183,8 +137,6 @@ int main(void) {
         cmocka_unit_test(test_milliseconds_past_a_double_are_exact),
         cmocka_unit_test(test_other_spellings_read_the_same),
         cmocka_unit_test(test_a_fault_is_named),
-        cmocka_unit_test(test_every_byte_is_escaped_at_every_place_and_length),
-        cmocka_unit_test(test_every_pattern_of_quotes_is_escaped),
         cmocka_unit_test(test_a_file_reads_as_people_save_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

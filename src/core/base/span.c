@@ -1,5 +1,7 @@
 #include "core/base/span.h"
 
+#include "core/base/byte_vector.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -50,6 +52,17 @@ bool span_to_uint64(Span span, uint64_t *number) {
     }
     *number = sum;
     return true;
+}
+
+bool span_is_ascii(Span span) {
+    ByteVector seen = {0};
+    size_t at = 0;
+    for (; at + sizeof seen <= span.len; at += sizeof seen)
+        seen |= byte_vector_load(span.ptr + at);
+    uint8_t rest = 0;
+    for (; at < span.len; at++)
+        rest |= (uint8_t)span.ptr[at];
+    return rest < 0x80 && !byte_vector_any(seen & 0x80);
 }
 
 bool span_is_utf8(Span span) {

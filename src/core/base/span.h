@@ -162,6 +162,8 @@ static inline bool span_read_hex(Span span, size_t start, size_t digits, uint32_
     return true;
 }
 
+bool span_is_ascii(Span span);
+
 // Well-formed UTF-8, in which NUL is allowed.
 bool span_is_utf8(Span span);
 

@@ -7,6 +7,21 @@ enum {
     JSON_LONGEST_ESCAPE = sizeof "\\ud83d\\ude00" - 1
 };
 
+// What is escaped beside what must be: quotes, backslashes and whatever is below a space.
+typedef enum {
+    JSON_TO_ASCII,    // DEL and all that is past ASCII
+    JSON_TO_ONE_LINE, // what some readers take for the end of a line: U+0085, U+2028 and U+2029
+    JSON_MINIMAL,     // nothing; and hex digits are in upper case
+    JSON_ESCAPINGS
+} JsonEscaping;
+
+static inline bool json_needs_escape(JsonEscaping escaping, gunichar point) {
+    if (point < 0x7f)
+        return point < ' ' || point == '"' || point == '\\';
+    return escaping == JSON_TO_ASCII ||
+           (escaping == JSON_TO_ONE_LINE && (point == 0x85 || point == 0x2028 || point == 0x2029));
+}
+
 // Flags for json_write_escape.
 enum {
     JSON_ESCAPE_BY_NUMBER = 1 << 0, // \u000a, although there is \n

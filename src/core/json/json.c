@@ -1,7 +1,7 @@
 #include "core/json/json.h"
 
+#include "core/json/cursor.h"
 #include "core/json/escape.h"
-#include "core/json/scan.h"
 
 const uint8_t json_byte_classes[256] = {
     [0 ... 0x1f] = HOLDS_CONTROL, ['\\'] = HOLDS_ESCAPE | HOLDS_SYNTAX,
@@ -9,12 +9,6 @@ const uint8_t json_byte_classes[256] = {
     ['{'] = HOLDS_SYNTAX,         ['['] = HOLDS_SYNTAX,
     ['<'] = HOLDS_SYNTAX,         ['%'] = HOLDS_SYNTAX,
     ['&'] = HOLDS_SYNTAX};
-
-typedef struct {
-    Arena *arena;
-    Span text;
-    size_t at;
-} JsonParser;
 
 static bool skip_digits(Span text, size_t *at) {
     size_t start = *at;
@@ -61,94 +55,84 @@ static Span unescape_string(Arena *arena, Span raw) {
     return (Span){text, len};
 }
 
-static char peek(JsonParser *parser) {
-    parser->at = json_skip_space(parser->text, parser->at);
-    return span_at(parser->text, parser->at);
-}
-
-static bool take(JsonParser *parser, char byte) {
-    bool there = peek(parser) == byte;
-    parser->at += there;
-    return there;
-}
-
-static bool parse_string(JsonParser *parser, Span *raw, Span *text) {
-    if (peek(parser) != '"')
+static bool parse_string(Arena *arena, JsonCursor *cursor, Span *raw, Span *text) {
+    if (json_peek(cursor) != '"')
         return false;
-    JsonString string = json_scan_string(parser->text, parser->at);
+    JsonString string = json_scan_string(cursor->text, cursor->at);
     if (!string.closed || string.holds & HOLDS_CONTROL)
         return false;
-    *text = string.holds & HOLDS_ESCAPE ? unescape_string(parser->arena, string.raw) : string.raw;
+    *text = string.holds & HOLDS_ESCAPE ? unescape_string(arena, string.raw) : string.raw;
     if (!text->ptr)
         return false;
-    parser->at = string.end;
+    cursor->at = string.end;
     *raw = string.raw;
     return true;
 }
 
-static bool parse_word(JsonParser *parser, JsonNode *node) {
-    Span word = span_slice(parser->text, parser->at, json_scan_word(parser->text, parser->at));
+static bool parse_word(JsonCursor *cursor, JsonNode *node) {
+    Span word = span_slice(cursor->text, cursor->at, json_scan_word(cursor->text, cursor->at));
     if (json_is_number(word))
         node->kind = JSON_KIND_NUMBER;
     else if (span_equal(word, SPAN("true")) || span_equal(word, SPAN("false")))
         node->kind = JSON_KIND_BOOLEAN;
     else if (!span_equal(word, SPAN("null")))
         return false;
-    parser->at += word.len;
+    cursor->at += word.len;
     return true;
 }
 
-static bool parse_value(JsonParser *parser, JsonNode *node, unsigned depth);
+static bool parse_value(Arena *arena, JsonCursor *cursor, JsonNode *node, unsigned depth);
 
-static bool parse_children(JsonParser *parser, JsonNode *node, unsigned depth) {
+static bool parse_children(Arena *arena, JsonCursor *cursor, JsonNode *node, unsigned depth) {
     bool object = node->kind == JSON_KIND_OBJECT;
     char closer = object ? '}' : ']';
     if (depth >= JSON_MAX_DEPTH)
         return false;
-    parser->at++;
-    if (take(parser, closer))
+    cursor->at++;
+    if (json_take(cursor, closer))
         return true;
     JsonNode **link = &node->first;
     do {
-        JsonNode *child = arena_new(parser->arena, JsonNode, 1);
-        if (object && !(parse_string(parser, &child->raw_key, &child->key) && take(parser, ':')))
+        JsonNode *child = arena_new(arena, JsonNode, 1);
+        if (object &&
+            !(parse_string(arena, cursor, &child->raw_key, &child->key) && json_take(cursor, ':')))
             return false;
-        if (!parse_value(parser, child, depth + 1))
+        if (!parse_value(arena, cursor, child, depth + 1))
             return false;
         *link = child;
         link = &child->next;
         node->count++;
-    } while (take(parser, ','));
-    return take(parser, closer);
+    } while (json_take(cursor, ','));
+    return json_take(cursor, closer);
 }
 
-static bool parse_value(JsonParser *parser, JsonNode *node, unsigned depth) {
-    char first = peek(parser);
-    size_t start = parser->at;
+static bool parse_value(Arena *arena, JsonCursor *cursor, JsonNode *node, unsigned depth) {
+    char first = json_peek(cursor);
+    size_t start = cursor->at;
     bool parsed = false;
     if (first == '"') {
         node->kind = JSON_KIND_STRING;
-        parsed = parse_string(parser, &node->raw, &node->text);
+        parsed = parse_string(arena, cursor, &node->raw, &node->text);
     } else if (first == '{' || first == '[') {
         node->kind = first == '{' ? JSON_KIND_OBJECT : JSON_KIND_ARRAY;
-        parsed = parse_children(parser, node, depth);
+        parsed = parse_children(arena, cursor, node, depth);
     } else {
-        parsed = parse_word(parser, node);
+        parsed = parse_word(cursor, node);
     }
-    node->raw = span_slice(parser->text, start, parser->at);
+    node->raw = span_slice(cursor->text, start, cursor->at);
     if (node->kind != JSON_KIND_STRING)
         node->text = node->raw;
     return parsed;
 }
 
 JsonNode *json_parse(Arena *arena, Span text, size_t *fault) {
-    JsonParser parser = {arena, text, text.len - json_without_bom(text).len};
+    JsonCursor cursor = json_cursor(text);
     JsonNode *root = arena_new(arena, JsonNode, 1);
-    bool parsed = parse_value(&parser, root, 0);
-    parser.at = json_skip_space(text, parser.at);
+    bool parsed = parse_value(arena, &cursor, root, 0);
+    cursor.at = json_skip_space(text, cursor.at);
     if (fault)
-        *fault = parser.at;
-    return parsed && parser.at == text.len ? root : NULL;
+        *fault = cursor.at;
+    return parsed && cursor.at == text.len ? root : NULL;
 }
 
 const JsonNode *json_member(const JsonNode *object, Span key) {

@@ -1,8 +1,8 @@
-// The JSON scanner that the strict parser and the forgiving walk share. Inline, because
+// The one JSON scanner, under the parser, the cursor and the values walk. Inline, because
 // extraction spends much of its time here.
 #pragma once
 
-#include "core/base/span.h"
+#include "core/base/byte_vector.h"
 
 // What a string holds, so that plain ones need no second look.
 enum {
@@ -30,14 +30,13 @@ static inline size_t json_skip_space(Span text, size_t at) {
 
 // Skips, sixteen at a time, bytes that are surely neither a quote nor of any class.
 static inline size_t json_skip_plain(Span text, size_t at) {
-    typedef uint8_t Block __attribute__((vector_size(16)));
-    for (; at + sizeof(Block) <= text.len; at += sizeof(Block)) {
-        Block block;
-        memcpy(&block, text.ptr + at, sizeof block);
+    for (; at + sizeof(ByteVector) <= text.len; at += sizeof(ByteVector)) {
+        ByteVector block = byte_vector_load(text.ptr + at);
         // Controls; quotes, % and &; : to =; and [ \ { |.
-        Block special =
-            (Block)((block < ' ') | ((Block)(block - '"') <= '\'' - '"') |
-                    ((Block)(block - ':') <= '=' - ':') | ((Block)((block | 0x20) - '{') <= 1));
+        ByteVector special =
+            (ByteVector)((block < ' ') | ((ByteVector)(block - '"') <= '\'' - '"') |
+                         ((ByteVector)(block - ':') <= '=' - ':') |
+                         ((ByteVector)((block | 0x20) - '{') <= 1));
         uint64_t halves[2];
         memcpy(halves, &special, sizeof halves);
         if (halves[0])

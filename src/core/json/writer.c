@@ -1,6 +1,6 @@
 #include "core/json/writer.h"
 
-#include "core/json/escape.h"
+#include "core/json/quote.h"
 
 #include <inttypes.h>
 
@@ -16,32 +16,18 @@ static void new_line(JsonWriter *json) {
 
 static void begin_item(JsonWriter *json) {
     if (json->has_items && !json->after_key)
-        g_string_append_c(json->out, ',');
+        span_append(json->out, json->compact && json->spacing == JSON_SPACE_AFTER_BOTH ? SPAN(", ")
+                                                                                       : SPAN(","));
     if (json->depth && !json->after_key)
         new_line(json);
     json->has_items = true;
     json->after_key = false;
 }
 
-static void append_quoted(GString *out, Span text) {
-    bool utf8 = span_is_utf8(text);
-    g_string_append_c(out, '"');
-    for (size_t at = 0; at < text.len;) {
-        gunichar point = utf8 ? g_utf8_get_char(text.ptr + at) : (unsigned char)text.ptr[at];
-        at += utf8 ? (size_t)g_unichar_to_utf8(point, NULL) : 1;
-        char escape[JSON_LONGEST_ESCAPE];
-        if (point >= ' ' && point < 0x7f && point != '"' && point != '\\')
-            g_string_append_c(out, (char)point);
-        else
-            span_append(out, (Span){escape, json_write_escape(escape, point, 0)});
-    }
-    g_string_append_c(out, '"');
-}
-
 void write_key(JsonWriter *json, Span key) {
     begin_item(json);
-    append_quoted(json->out, key);
-    g_string_append(json->out, ": ");
+    json_quote_text(json->out, key, json->escaping);
+    span_append(json->out, json->spacing == JSON_NO_SPACE ? SPAN(":") : SPAN(": "));
     json->after_key = true;
 }
 
@@ -76,7 +62,7 @@ void write_literal(JsonWriter *json, const char *key, Span literal) {
 void write_text(JsonWriter *json, const char *key, Span text) {
     begin_value(json, key);
     if (text.ptr)
-        append_quoted(json->out, text);
+        json_quote_text(json->out, text, json->escaping);
     else
         g_string_append(json->out, "null");
 }
@@ -85,9 +71,19 @@ void write_string(JsonWriter *json, const char *key, const char *string) {
     write_text(json, key, span_of_string(string));
 }
 
+void write_latin1(JsonWriter *json, const char *key, Span bytes) {
+    begin_value(json, key);
+    json_quote_latin1(json->out, bytes, json->escaping);
+}
+
 void write_count(JsonWriter *json, const char *key, uint64_t count) {
     begin_value(json, key);
     g_string_append_printf(json->out, "%" PRIu64, count);
+}
+
+void write_integer(JsonWriter *json, const char *key, int64_t number) {
+    begin_value(json, key);
+    g_string_append_printf(json->out, "%" PRId64, number);
 }
 
 void write_bool(JsonWriter *json, const char *key, bool value) {

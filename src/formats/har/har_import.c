@@ -104,7 +104,7 @@ static bool list_entries(HarImport *import, GError **error) {
         return fail_with(error, "--filter chooses packets, and %s is a HAR file; leave it out",
                          import->importer->label);
     if (start == HAR_SCAN_BROKEN) {
-        report_fault(import, scan.at, 0, "the file is cut or malformed before its entries");
+        report_fault(import, scan.cursor.at, 0, "the file is cut or malformed before its entries");
         return true;
     }
     for (Span text; har_scan_next(&scan, &text);)

@@ -2,11 +2,10 @@
 // entry, and a file that is cut or damaged still gives the entries that are sound. No I/O.
 #pragma once
 
-#include "core/base/span.h"
+#include "core/json/cursor.h"
 
 typedef struct {
-    Span text;
-    size_t at;
+    JsonCursor cursor;
     size_t count;
     size_t fault; // where the file's structure breaks, or SPAN_NOT_FOUND
 } HarScan;

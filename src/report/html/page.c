@@ -5,7 +5,6 @@
 #include "core/json/writer.h"
 #include "report/html/page_assets.h"
 #include "report/shapes.h"
-#include "sanitise/corpus/text.h"
 #include "sanitise/corpus/writer.h"
 
 #include <inttypes.h>
@@ -88,59 +87,66 @@ static void end_block(HtmlPage *page) {
     g_string_truncate(page->block, 0);
 }
 
+// For a value inside one that the caller has begun.
+static JsonWriter data_writer(GString *out) {
+    return (JsonWriter){.out = out, .compact = true, .spacing = JSON_NO_SPACE, .depth = 1};
+}
+
 // Takes out of the message what is too large, and what a corpus line would hide from grep in
-// base64, and appends a member that stands for it.
-static void move_body_aside(HtmlPage *page, const char *role, Message *message) {
+// base64, and writes a member that stands for it.
+static void move_body_aside(HtmlPage *page, JsonWriter *json, const char *role, Message *message) {
     if (!message)
         return;
     message->encoded_body = SPAN_ABSENT;
     Span body = message->body;
     if (body.len > (page->body_bytes < BODY_BUDGET ? LARGEST_BODY : SMALL_BODY)) {
-        g_string_append_printf(page->block, "\"%s\":{\"left_out\":%zu},", role, body.len);
+        write_open(json, role, '{');
+        write_count(json, "left_out", body.len);
+        write_close(json, '}');
         message->body = SPAN_ABSENT;
         page->left_out++;
         return;
     }
     page->body_bytes += body.len;
     if (body.len && !span_is_utf8(body)) {
-        g_string_append_printf(page->block, "\"%s\":{\"bytes\":", role);
-        corpus_append_latin1(page->block, body);
-        g_string_append(page->block, "},");
+        write_open(json, role, '{');
+        write_latin1(json, "bytes", body);
+        write_close(json, '}');
         message->body = SPAN_ABSENT;
     }
 }
 
-static void append_side(HtmlPage *page, const Transaction *transaction) {
+static void write_side(HtmlPage *page, JsonWriter *json, const Transaction *transaction) {
     if (!transaction) {
-        g_string_append(page->block, "null");
+        write_literal(json, NULL, SPAN("null"));
         return;
     }
     g_autoptr(Transaction) shown = transaction_borrow(transaction);
-    g_string_append_c(page->block, '{');
-    move_body_aside(page, "request", shown->request);
-    move_body_aside(page, "response", shown->response);
-    g_string_append(page->block, "\"line\":");
-    corpus_append_line(page->block, shown);
-    page->block->str[page->block->len - 1] = '}'; // in place of the newline
+    write_open(json, NULL, '{');
+    move_body_aside(page, json, "request", shown->request);
+    move_body_aside(page, json, "response", shown->response);
+    g_autoptr(GString) line = g_string_new(NULL);
+    corpus_append_line(line, shown);
+    write_literal(json, "line", span_trim(span_of_buffer(line)));
+    write_close(json, '}');
 }
 
 bool page_add(HtmlPage *page, const PageEntry *entry, GError **error) {
-    GString *json = page->block;
-    g_string_append_printf(json, "%c\n{\"index\":%" PRIu64 ",\"endpoint\":", json->len ? ',' : '[',
-                           entry->index);
-    write_text(&(JsonWriter){.out = json}, NULL, entry->endpoint);
-    g_string_append(json, ",\"sides\":[");
-    append_side(page, entry->transaction);
-    if (entry->outcome.ptr) {
-        g_string_append_c(json, ',');
-        append_side(page, entry->rewrite);
-        g_string_append(json, "],\"replay\":");
-        span_append(json, entry->outcome);
-    } else {
-        g_string_append_c(json, ']');
-    }
-    g_string_append_c(json, '}');
-    if (json->len >= BLOCK_SIZE)
+    g_string_append(page->block, page->block->len ? ",\n" : "[\n");
+    JsonWriter json = data_writer(page->block);
+    write_open(&json, NULL, '{');
+    write_count(&json, "index", entry->index);
+    write_text(&json, "endpoint", entry->endpoint);
+    json.escaping = JSON_TO_ONE_LINE; // as in the corpus
+    write_open(&json, "sides", '[');
+    write_side(page, &json, entry->transaction);
+    if (entry->outcome.ptr)
+        write_side(page, &json, entry->rewrite);
+    write_close(&json, ']');
+    if (entry->outcome.ptr)
+        write_literal(&json, "replay", entry->outcome);
+    write_close(&json, '}');
+    if (page->block->len >= BLOCK_SIZE)
         end_block(page);
     return output_drain(page->output, error);
 }
@@ -148,13 +154,15 @@ bool page_add(HtmlPage *page, const PageEntry *entry, GError **error) {
 bool page_finish(HtmlPage *page, const char *title, const Shapes *shapes, Span verdict,
                  GError **error) {
     end_block(page);
-    g_autoptr(GString) summary = g_string_new("{\"source\":");
-    write_string(&(JsonWriter){.out = summary}, NULL, title);
-    g_string_append(summary, ",\"replay\":");
-    span_append(summary, verdict.ptr ? verdict : SPAN("null"));
-    g_string_append(summary, ",\"shapes\":");
-    shapes_append_json(summary, shapes);
-    g_string_append_c(summary, '}');
+    g_autoptr(GString) shapes_json = g_string_new(NULL);
+    shapes_append_json(shapes_json, shapes);
+    g_autoptr(GString) summary = g_string_new(NULL);
+    JsonWriter json = data_writer(summary);
+    write_open(&json, NULL, '{');
+    write_string(&json, "source", title);
+    write_literal(&json, "replay", verdict.ptr ? verdict : SPAN("null"));
+    write_literal(&json, "shapes", span_of_buffer(shapes_json));
+    write_close(&json, '}');
     write_data(page, "id=\"summary\"", span_of_buffer(summary));
     fill_slot(page, SPAN("{{script}}"), page_script);
     span_append(output_buffer(page->output), page->markup);

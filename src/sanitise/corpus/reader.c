@@ -1,6 +1,7 @@
 #include "sanitise/corpus/reader.h"
 
 #include "core/base/error.h"
+#include "core/json/scan.h"
 #include "sanitise/corpus/line.h"
 
 #include <inttypes.h>
@@ -49,8 +50,7 @@ static bool read_line(CorpusReader *reader, GError **error) {
         reader->line_number++;
         Span line = {reader->buffer, (size_t)len};
         // Not only on line 1: corpora are joined with cat.
-        reader->line =
-            span_trim(span_starts_with(line, SPAN("\xef\xbb\xbf")) ? span_from(line, 3) : line);
+        reader->line = span_trim(json_without_bom(line));
     } while (!reader->line.len);
     return true;
 }

@@ -1,6 +1,9 @@
+// A line's keys never change, and extraction is timed by this file, so they are copied as literals
+// and not passed through a JsonWriter.
 #include "sanitise/corpus/writer.h"
 
-#include "sanitise/corpus/text.h"
+#include "core/json/quote.h"
+#include "sanitise/corpus/body.h"
 
 #include <time.h>
 
@@ -86,17 +89,23 @@ static void put_time(GString *out, int64_t time_us) {
     PUT(out, "Z\"");
 }
 
+static inline void put_latin1(GString *out, Span bytes) {
+    json_quote_latin1(out, bytes, JSON_TO_ONE_LINE);
+}
+
 static void put_head_text(GString *out, Span text) {
     if (text.ptr)
-        corpus_append_latin1(out, text);
+        put_latin1(out, text);
     else
         PUT(out, "null");
 }
 
 // A capture is named by its file, and a file's name need not be UTF-8.
 static void put_text(GString *out, Span text) {
-    if (!text.ptr || !corpus_append_utf8(out, text))
-        put_head_text(out, text);
+    if (text.ptr)
+        json_quote_text(out, text, JSON_TO_ONE_LINE);
+    else
+        PUT(out, "null");
 }
 
 static void put_headers(GString *out, const Headers *headers) {
@@ -105,18 +114,18 @@ static void put_headers(GString *out, const Headers *headers) {
         if (i)
             PUT(out, ",");
         PUT(out, "[");
-        corpus_append_latin1(out, headers->items[i].name);
+        put_latin1(out, headers->items[i].name);
         PUT(out, ",");
-        corpus_append_latin1(out, headers->items[i].value);
+        put_latin1(out, headers->items[i].value);
         PUT(out, "]");
     }
     PUT(out, "]");
 }
 
-static void put_content(Sink *sink, Span bytes, BodyEncoding kind) {
+static void put_content(Sink *sink, Span bytes, BodyEncoding encoding) {
     PUT(sink->out, "\"");
     while (bytes.len && !sink->failed) {
-        bytes = corpus_append_piece(sink->out, bytes, kind);
+        bytes = corpus_append_piece(sink->out, bytes, encoding);
         sink->failed = sink->output && !output_drain(sink->output, sink->error);
     }
     PUT(sink->out, "\"");
@@ -126,10 +135,10 @@ static void put_body(Sink *sink, const Message *message) {
     GString *out = sink->out;
     PUT(out, ",\"body\":");
     if (message->body.ptr) {
-        BodyEncoding kind = corpus_content_kind(message->body);
-        put_content(sink, message->body, kind);
-        span_append(out, kind == CONTENT_BINARY ? SPAN(",\"body_encoding\":\"base64\"")
-                                                : SPAN(",\"body_encoding\":\"utf8\""));
+        BodyEncoding encoding = corpus_body_encoding(message->body);
+        put_content(sink, message->body, encoding);
+        span_append(out, encoding == BODY_BASE64 ? SPAN(",\"body_encoding\":\"base64\"")
+                                                 : SPAN(",\"body_encoding\":\"utf8\""));
     } else {
         PUT(out, "null,\"body_encoding\":\"withheld\"");
     }
@@ -137,7 +146,7 @@ static void put_body(Sink *sink, const Message *message) {
     put_number(out, message->body_len);
     PUT(out, ",\"encoded_body\":");
     if (message->encoded_body.ptr)
-        put_content(sink, message->encoded_body, CONTENT_BINARY);
+        put_content(sink, message->encoded_body, BODY_BASE64);
     else
         PUT(out, "null");
 }
@@ -169,9 +178,9 @@ static void put_request(Sink *sink, const Message *request) {
         return;
     }
     PUT(out, "{\"method\":");
-    corpus_append_latin1(out, request->method);
+    put_latin1(out, request->method);
     PUT(out, ",\"path\":");
-    corpus_append_latin1(out, request->path);
+    put_latin1(out, request->path);
     PUT(out, ",\"query\":");
     put_head_text(out, request->query);
     put_shared_fields(sink, request);

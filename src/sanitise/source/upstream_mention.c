@@ -1,6 +1,6 @@
 #include "sanitise/source/upstream_mention.h"
 
-typedef char Block __attribute__((vector_size(16)));
+#include "core/base/byte_vector.h"
 
 typedef struct {
     Span host;
@@ -29,21 +29,16 @@ static bool is_named_at(Span text, size_t colon, const Upstream *upstream) {
             (ends_with_this_machine(upstream->host) && ends_with_this_machine(before)));
 }
 
-static inline Block bytes_equal(const char *bytes, char wanted) {
-    Block block;
-    memcpy(&block, bytes, sizeof block);
-    return (Block)(block == wanted);
+static inline ByteVector bytes_equal(const char *bytes, char wanted) {
+    return (ByteVector)(byte_vector_load(bytes) == (uint8_t)wanted);
 }
 
 // JSON is full of colons, so a block is passed over unless one has the port's first and last digits
 // behind it.
 static inline bool block_may_name(const char *bytes, Span port) {
     size_t last = port.len - 1;
-    Block hits = bytes_equal(bytes, ':') & bytes_equal(bytes + 1, port.ptr[1]) &
-                 bytes_equal(bytes + last, port.ptr[last]);
-    uint64_t halves[2];
-    memcpy(halves, &hits, sizeof halves);
-    return halves[0] | halves[1];
+    return byte_vector_any(bytes_equal(bytes, ':') & bytes_equal(bytes + 1, port.ptr[1]) &
+                           bytes_equal(bytes + last, port.ptr[last]));
 }
 
 static bool is_named_between(Span text, size_t start, size_t end, const Upstream *upstream) {
@@ -57,9 +52,9 @@ static bool is_named_between(Span text, size_t start, size_t end, const Upstream
 static bool is_named_in(Span text, const Upstream *upstream) {
     Span port = upstream->port;
     size_t start = 0;
-    for (; start + sizeof(Block) + port.len <= text.len; start += sizeof(Block)) {
+    for (; start + sizeof(ByteVector) + port.len <= text.len; start += sizeof(ByteVector)) {
         if (block_may_name(text.ptr + start, port) &&
-            is_named_between(text, start, start + sizeof(Block), upstream))
+            is_named_between(text, start, start + sizeof(ByteVector), upstream))
             return true;
     }
     return is_named_between(text, start, text.len - MIN(text.len, port.len - 1), upstream);
