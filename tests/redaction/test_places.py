@@ -208,7 +208,7 @@ def test_a_record_says_where_and_how(tmp_path):
     (line,) = corpus_of(tmp_path, (sent, response()))
     keys = "where", "at", "item", "offset", "length", "spelling", "rule", "placeholder"
     assert line["redactions"] == [
-        dict(zip(keys, values))
+        dict(zip(keys, values), format="digits" if "json-number" in values else None)
         for values in (
             ("request.query", "sid", None, 8, 14, "percent", "param:sid", "__REDACTED_1__"),
             ("request.headers", "X-UT-SID", 1, 0, 14, "plain", "header:X-UT-SID", "__REDACTED_1__"),

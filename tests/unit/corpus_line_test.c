@@ -25,7 +25,7 @@ static const char sample[] =
     "'framing':'none','body':'\xe2\x82\xac\\u2028\\n','body_encoding':'utf8','body_len':0,"
     "'encoded_body':'AQ==','complete':true,'first_event':6,'last_event':6}],"
     "'redactions':[{'where':'request.body','at':null,'item':null,'offset':1,'length':14,"
-    "'spelling':'plain','rule':'echo','placeholder':'__REDACTED_1__'}],"
+    "'spelling':'plain','rule':'echo','placeholder':'__REDACTED_1__','format':'hex'}],"
     "'anomalies':[{'kind':'cut','detail':'short'}]}";
 
 static GString *sample_with(const char *old, const char *replacement) {

@@ -18,6 +18,14 @@ static inline char *layout_corpus(const char *dir) {
     return g_build_filename(dir, "sanitized", "transactions.jsonl", NULL);
 }
 
+static inline char *layout_secrets(const char *dir) {
+    return g_build_filename(dir, "secrets.env", NULL);
+}
+
+static inline char *layout_baseline(const char *dir) {
+    return g_build_filename(dir, "baseline.json", NULL);
+}
+
 static inline char *layout_rules(const char *dir) {
     return g_build_filename(dir, "ofcap.ini", NULL);
 }

@@ -107,3 +107,14 @@ Span *span_dup(Span span) {
     *copy = (Span){bytes, span.len};
     return copy;
 }
+
+bool text_is_uuid(Span text) {
+    if (text.len != strlen("00000000-0000-0000-0000-000000000000"))
+        return false;
+    for (size_t i = 0; i < text.len; i++) {
+        bool dash_here = i == 8 || i == 13 || i == 18 || i == 23;
+        if (dash_here ? text.ptr[i] != '-' : !g_ascii_isxdigit(text.ptr[i]))
+            return false;
+    }
+    return true;
+}

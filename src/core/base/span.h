@@ -133,6 +133,14 @@ static inline __attribute__((always_inline)) size_t span_skip(Span span, size_t 
     return start;
 }
 
+// The same, but it skips ASCII letters and digits too.
+static inline __attribute__((always_inline)) size_t span_skip_alnum(Span span, size_t start,
+                                                                    const char *also) {
+    while (start < span.len && (g_ascii_isalnum(span.ptr[start]) || byte_in(span.ptr[start], also)))
+        start++;
+    return start;
+}
+
 // Without leading and trailing spaces, tabs, CRs and LFs.
 static inline Span span_trim(Span span) {
     while (span.len && byte_in(span.ptr[span.len - 1], " \t\r\n"))
@@ -149,6 +157,8 @@ int span_compare(Span a, Span b);
 // One or more decimal digits and nothing else.
 bool span_is_digits(Span span);
 bool span_to_uint64(Span span, uint64_t *number);
+
+bool text_is_uuid(Span text);
 
 // Exactly `digits` hex digits, from `start` on.
 static inline bool span_read_hex(Span span, size_t start, size_t digits, uint32_t *number) {

@@ -26,3 +26,10 @@ Span placeholder_find(Span text) {
     }
     return SPAN_ABSENT;
 }
+
+uint64_t placeholder_number(Span text) {
+    uint64_t number = 0;
+    bool read = is_placeholder(text) &&
+                span_to_uint64(span_slice(text, strlen(PREFIX), text.len - strlen("__")), &number);
+    return read ? number : 0;
+}

@@ -8,6 +8,9 @@ Span placeholder_text(Arena *arena, uint64_t number);
 // The first placeholder in `text`, as a part of it; or absent.
 Span placeholder_find(Span text);
 
+// 0 unless `text` is one placeholder and nothing else.
+uint64_t placeholder_number(Span text);
+
 static inline bool is_placeholder(Span text) {
     return text.len && placeholder_find(text).len == text.len;
 }

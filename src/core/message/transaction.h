@@ -25,6 +25,7 @@ typedef struct {
     Span spelling;
     Span rule;
     Span placeholder;
+    Span format; // as value_format names it; absent if there is none, and for a password
 } Redaction;
 
 enum {

@@ -11,3 +11,6 @@ const char *escaping_style_name(size_t bit);
 
 // Takes the next layer off `spelling`. Words that are not known mean no escaping and no style.
 bool spelling_take_layer(Span *spelling, Escaping *escaping, unsigned *style);
+
+// `text` as that spelling writes it, in `arena`. An absent spelling is plain.
+Span spelling_write(Arena *arena, Span spelling, Span text);

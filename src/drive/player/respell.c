@@ -3,16 +3,6 @@
 #include "core/json/json.h"
 #include "decode/values/spelling_names.h"
 
-static Span spell_as(Arena *arena, Span spelling, Span text) {
-    Escaping escaping = ESCAPING_NONE;
-    for (unsigned style = 0; spelling_take_layer(&spelling, &escaping, &style);) {
-        GString *out = g_string_new(NULL);
-        escape_append(out, escaping, style, text);
-        text = arena_adopt(arena, out);
-    }
-    return text;
-}
-
 static bool is_inert(Span text, const char *syntax) {
     for (size_t i = 0; i < text.len; i++) {
         if ((unsigned char)text.ptr[i] < ' ' || byte_in(text.ptr[i], syntax))
@@ -42,7 +32,7 @@ static Span spell(Arena *arena, const Use *use, const Spot *spot, Span text, boo
                                 : span_starts_with(spelling, SPAN("json-number"));
     bool was_escaped = !is_number && !span_equal(spelling, SPAN("plain"));
     if (was_escaped && (is_original || !spot->escapings.count))
-        return spell_as(arena, spelling, text);
+        return spelling_write(arena, spelling, text);
     if (is_number && !json_is_number(text)) {
         GString *string = g_string_new("\"");
         escape_append(string, ESCAPING_JSON, 0, text);
@@ -61,5 +51,5 @@ Span respell(Arena *arena, const Use *use, const Spot *spot, Span text, bool is_
     text = spell(arena, use, spot, text, is_original);
     // What a host answered must not be able to end a line of the next request's head.
     bool breaks_head = use->field->part != PART_BODY && span_until(text, 0, "\r\n") < text.len;
-    return breaks_head ? spell_as(arena, SPAN("percent"), text) : text;
+    return breaks_head ? spelling_write(arena, SPAN("percent"), text) : text;
 }

@@ -5,7 +5,6 @@
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
 
 enum {
-    UUID_LENGTH = 36,
     ULID_LENGTH = 26,
     LONG_HEX = 12,
     LONGEST_EXTENSION = 5
@@ -34,17 +33,6 @@ Span endpoint_path(const Message *request) {
         return path;
     path = span_from(path, span_until(path, scheme + strlen("://"), "/"));
     return path.len ? path : SPAN("/");
-}
-
-bool text_is_uuid(Span text) {
-    if (text.len != UUID_LENGTH)
-        return false;
-    for (size_t i = 0; i < text.len; i++) {
-        bool dash_here = i == 8 || i == 13 || i == 18 || i == 23;
-        if (dash_here ? text.ptr[i] != '-' : !g_ascii_isxdigit(text.ptr[i]))
-            return false;
-    }
-    return true;
 }
 
 // It begins with a time, whose first digit is 0 until the year 3084.

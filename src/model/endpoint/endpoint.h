@@ -10,8 +10,6 @@ Span endpoint_method(const Message *request);
 // The path without the scheme and host of an absolute-form target, and without a fragment.
 Span endpoint_path(const Message *request);
 
-bool text_is_uuid(Span text);
-
 // Whether a path segment is a parameter at first sight: a number, a UUID, a ULID, long hex, a
 // redaction placeholder, or a list of those.
 bool segment_looks_like_id(Span segment);

@@ -87,6 +87,9 @@ static Redaction read_redaction(Members members) {
     redaction.spelling = member_text(&members, "spelling", REQUIRED);
     redaction.rule = member_text(&members, "rule", REQUIRED);
     redaction.placeholder = member_text(&members, "placeholder", NULLABLE);
+    // Earlier releases wrote no format.
+    bool has_format = json_member(members.object, SPAN("format")) != NULL;
+    redaction.format = has_format ? member_text(&members, "format", NULLABLE) : SPAN_ABSENT;
     return redaction;
 }
 

@@ -216,6 +216,8 @@ static void put_redaction(GString *out, const Redaction *redaction) {
     put_text(out, redaction->rule);
     PUT(out, ",\"placeholder\":");
     put_text(out, redaction->placeholder);
+    PUT(out, ",\"format\":");
+    put_text(out, redaction->format);
     PUT(out, "}");
 }
 

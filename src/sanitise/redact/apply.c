@@ -5,6 +5,7 @@
 #include "core/json/json.h"
 #include "core/message/anomaly.h"
 #include "core/message/placeholder.h"
+#include "decode/values/value_format.h"
 #include "sanitise/redact/digest.h"
 #include "sanitise/redact/echo.h"
 #include "sanitise/redact/packed.h"
@@ -50,6 +51,13 @@ static Span as_utf8(Arena *arena, Span text) {
         return text;
     g_autofree char *valid = g_utf8_make_valid(text.ptr, (gssize)text.len);
     return arena_copy(arena, span_of_string(valid));
+}
+
+static Span format_of(const Secret *secret) {
+    ValueFormat format = value_format_of(secret->value);
+    bool is_hash = format == VALUE_FORMAT_BCRYPT || format == VALUE_FORMAT_CRYPT;
+    return secret->is_password && !is_hash ? SPAN_ABSENT
+                                           : span_of_string(value_format_name(format));
 }
 
 static void record(Job *job, const Replacement *change, Redaction redaction) {
@@ -108,7 +116,8 @@ static void splice_changes(Job *job, guint first, bool recorded) {
             record(job, &change,
                    (Redaction){.offset = change.spot.offset + growth,
                                .length = written.len,
-                               .placeholder = placeholder});
+                               .placeholder = placeholder,
+                               .format = format_of(secret)});
         growth += written.len - change.spot.length;
     }
     Span *bytes = g_array_index(changes, Replacement, first).field.bytes;
@@ -234,4 +243,9 @@ void redactor_scrub(Redactor *redactor, GString *out, Span text) {
     g_auto(Arena) arena = {0};
     Job job = job_start(redactor, NULL, &arena);
     span_append(out, scrubbed(&job, text));
+}
+
+Span redactor_value(const Redactor *redactor, Span placeholder) {
+    const Secret *secret = secrets_by_number(redactor->secrets, placeholder_number(placeholder));
+    return secret ? secret->value : SPAN_ABSENT;
 }

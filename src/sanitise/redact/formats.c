@@ -2,6 +2,7 @@
 
 #include "core/message/placeholder.h"
 #include "decode/values/randomness.h"
+#include "decode/values/value_format.h"
 
 enum {
     LONGEST_EMAIL_USER = 64,
@@ -10,34 +11,16 @@ enum {
     JUDGED_BYTES = 256
 };
 
-static size_t run_end(Span text, size_t at, const char *also) {
-    while (g_ascii_isalnum(span_at(text, at)) || byte_in(span_at(text, at), also))
-        at++;
-    return at;
-}
-
 // Each matcher is given the text from a word's start, and returns the part that matches, or absent.
 
 static Span match_jwt(Span text) {
-    if (!span_starts_with(text, SPAN("eyJ")))
-        return SPAN_ABSENT;
-    size_t end = run_end(text, 0, "-_");
-    size_t header = end;
-    size_t dots = 0;
-    // A signed token has three parts, the last perhaps empty; an encrypted one has five.
-    for (; span_at(text, end) == '.' && dots < 4; dots++) {
-        size_t next = run_end(text, end + 1, "-_");
-        if (next == end + 1 && dots >= 2 && span_at(text, next) != '.')
-            break;
-        end = next;
-    }
-    return header >= 10 && dots >= 2 && end > header + 4 ? span_slice(text, 0, end) : SPAN_ABSENT;
+    return span_slice(text, 0, jwt_length(text));
 }
 
 static bool holds_base64_line(Span text) {
     for (size_t at = 0; at < text.len; at++) {
         size_t start = at;
-        at = run_end(text, at, "+/");
+        at = span_skip_alnum(text, at, "+/");
         if (at - start >= SHORTEST_PEM_LINE)
             return true;
     }
@@ -89,12 +72,12 @@ static Span match_api_key(Span text) {
             continue;
         size_t start = strlen(keys[i].prefix);
         Span sample = span_slice(text, 0, MIN(text.len, JUDGED_BYTES));
-        Span rest = span_slice(text, start, run_end(sample, start, keys[i].also));
+        Span rest = span_slice(text, start, span_skip_alnum(sample, start, keys[i].also));
         // An AWS key has a fixed length, which tells it from base64 that happens to start so.
         bool aws = text.ptr[0] == 'A' && g_ascii_isupper(text.ptr[3]);
         if (rest.len >= keys[i].shortest && !(aws && rest.len > keys[i].shortest) &&
             (!keys[i].must_look_random || looks_random(rest)))
-            return span_slice(text, 0, run_end(text, start, keys[i].also));
+            return span_slice(text, 0, span_skip_alnum(text, start, keys[i].also));
     }
     return SPAN_ABSENT;
 }
@@ -116,7 +99,8 @@ static Span match_basic(Span text) {
     if (!span_starts_with_nocase(text, SPAN("Basic ")))
         return SPAN_ABSENT;
     size_t start = strlen("Basic ");
-    Span encoded = span_slice(text, start, span_skip(text, run_end(text, start, "+/"), "="));
+    Span encoded =
+        span_slice(text, start, span_skip(text, span_skip_alnum(text, start, "+/"), "="));
     g_autofree char *decoded = basic_credentials(encoded);
     for (const char *at = decoded; at && *at; at++) {
         if (g_ascii_iscntrl(*at))
@@ -128,10 +112,11 @@ static Span match_basic(Span text) {
 static Span match_email(Span text) {
     static const char *const not_domains[] = {"png",  "jpg", "jpeg", "gif", "svg",
                                               "webp", "js",  "css",  NULL};
-    size_t at_sign = run_end(span_slice(text, 0, MIN(text.len, LONGEST_EMAIL_USER)), 0, "._+-");
+    size_t at_sign =
+        span_skip_alnum(span_slice(text, 0, MIN(text.len, LONGEST_EMAIL_USER)), 0, "._+-");
     if (span_at(text, at_sign) != '@' || !g_ascii_isalnum(text.ptr[0]))
         return SPAN_ABSENT;
-    size_t end = run_end(text, at_sign + 1, ".-");
+    size_t end = span_skip_alnum(text, at_sign + 1, ".-");
     while (byte_in(text.ptr[end - 1], ".-"))
         end--;
     size_t top = end;

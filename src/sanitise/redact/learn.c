@@ -2,6 +2,7 @@
 #include "sanitise/redact/redactor.h"
 #include "sanitise/redact/state.h"
 
+#include "core/base/words.h"
 #include "sanitise/redact/digest.h"
 #include "sanitise/redact/echo.h"
 #include "sanitise/redact/formats.h"
@@ -28,7 +29,8 @@ static void learn_find(const Find *find, void *context) {
     Lesson *lesson = context;
     Secrets *secrets = lesson->redactor->secrets;
     Span text = find->value->text;
-    secrets_add(secrets, find->secret, find->may_echo);
+    secrets_add(secrets, find->secret, find->may_echo)->is_password |=
+        name_has_word(find->value->name, "password passwd passphrase pass pwd answer");
     Span before = span_trim(span_slice(text, 0, (size_t)(find->secret.ptr - text.ptr)));
     if (span_ends_with_nocase(before, SPAN("Basic")))
         learn_basic_credentials(secrets, find->secret);

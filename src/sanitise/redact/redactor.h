@@ -32,6 +32,10 @@ void redactor_scrub(Redactor *redactor, GString *out, Span text);
 // Whether this whole, unescaped value has been learnt as a secret, however short it is.
 bool redactor_knows(const Redactor *redactor, Span value);
 
+// The unescaped value that a placeholder stands for, once redactor_apply has given it its number;
+// else absent. The redactor owns it.
+Span redactor_value(const Redactor *redactor, Span placeholder);
+
 // Learns a value that is known to be secret by other means.
 void redactor_add_secret(Redactor *redactor, Span value);
 

@@ -33,7 +33,7 @@ struct Secrets {
     uint64_t *pieces;
     uint64_t *filter;
     unsigned filter_bits; // it has 2^filter_bits words
-    uint64_t numbered;
+    GPtrArray *numbered;  // of Secret, from number 1
     uint64_t echo_count;
     bool alphabet[256];
 };
@@ -84,6 +84,7 @@ Secrets *secrets_new(void) {
     Secrets *secrets = g_new0(Secrets, 1);
     secrets->all = span_table_new(NULL, NULL);
     secrets->starts = span_table_new(NULL, NULL);
+    secrets->numbered = g_ptr_array_new();
     resize_filter(secrets, SMALLEST_FILTER_BITS);
     return secrets;
 }
@@ -91,6 +92,7 @@ Secrets *secrets_new(void) {
 void secrets_free(Secrets *secrets) {
     g_hash_table_unref(secrets->all);
     g_hash_table_unref(secrets->starts);
+    g_ptr_array_unref(secrets->numbered);
     g_free(secrets->pieces);
     g_free(secrets->filter);
     arena_clear(&secrets->arena);
@@ -181,9 +183,15 @@ Secret *secrets_add(Secrets *secrets, Span value, bool may_echo) {
 uint64_t secrets_number(Secrets *secrets, Secret *secret) {
     while (secret->twin_of)
         secret = secret->twin_of;
-    if (!secret->number)
-        secret->number = ++secrets->numbered;
+    if (!secret->number) {
+        g_ptr_array_add(secrets->numbered, secret);
+        secret->number = secrets->numbered->len;
+    }
     return secret->number;
+}
+
+const Secret *secrets_by_number(const Secrets *secrets, uint64_t number) {
+    return number && number <= secrets->numbered->len ? secrets->numbered->pdata[number - 1] : NULL;
 }
 
 static bool inside_longer_number(Span text, size_t start, size_t end) {

@@ -18,6 +18,7 @@ typedef struct Secret {
     uint64_t number; // of its placeholder; 0 until it is first used
     bool echoes;
     bool is_digest;
+    bool is_password; // a person chose it, so its form is a hint to guess it by
 } Secret;
 
 Secrets *secrets_new(void);
@@ -30,6 +31,9 @@ Secret *secrets_lookup(const Secrets *secrets, Span value);
 
 // Gives the next number to a secret that has none.
 uint64_t secrets_number(Secrets *secrets, Secret *secret);
+
+// NULL for a number that has not been given.
+const Secret *secrets_by_number(const Secrets *secrets, uint64_t number);
 
 // The first secret that stands in `text` from `*at` on, and the longest at that place, to which
 // `*at` is set; or NULL. A number is not found inside a longer one.

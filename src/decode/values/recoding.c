@@ -1,0 +1,130 @@
+#include "decode/values/recoding.h"
+
+static const char *const NAMES[RECODING_COUNT] = {
+    "plain",  "latin1",      "widened",    "crlf",           "lf", "hex", "hex-case",
+    "base64", "base64-bare", "base64-web", "base64-web-bare"};
+
+const char *recoding_name(Recoding recoding) {
+    return NAMES[recoding];
+}
+
+Recoding recoding_named(Span name) {
+    for (Recoding recoding = 0; recoding < RECODING_COUNT; recoding++) {
+        if (span_equal(name, span_of_string(NAMES[recoding])))
+            return recoding;
+    }
+    return RECODING_NONE;
+}
+
+static bool append_converted(GString *out, Span text, const char *to, const char *from) {
+    size_t len = 0;
+    g_autofree char *bytes = g_convert(text.ptr, (gssize)text.len, to, from, NULL, &len, NULL);
+    if (bytes)
+        span_append(out, (Span){bytes, len});
+    return bytes != NULL;
+}
+
+static void append_lines(GString *out, Span text, Span line_end) {
+    for (Span line; span_split(&text, '\n', &line);) {
+        line.len -= text.ptr && span_ends_with(line, SPAN("\r"));
+        span_append(out, line);
+        span_append(out, text.ptr ? line_end : SPAN(""));
+    }
+}
+
+static void append_hex(GString *out, Span text, const char *digits) {
+    for (size_t i = 0; i < text.len; i++) {
+        g_string_append_c(out, digits[(unsigned char)text.ptr[i] >> 4]);
+        g_string_append_c(out, digits[text.ptr[i] & 15]);
+    }
+}
+
+static void append_base64(GString *out, Span text, Recoding recoding) {
+    g_autofree char *encoded = g_base64_encode((const guchar *)text.ptr, text.len);
+    if (recoding == RECODING_BASE64_WEB || recoding == RECODING_BASE64_WEB_BARE)
+        g_strdelimit(g_strdelimit(encoded, "+", '-'), "/", '_');
+    bool bare = recoding == RECODING_BASE64_BARE || recoding == RECODING_BASE64_WEB_BARE;
+    span_append(out, (Span){encoded, strcspn(encoded, bare ? "=" : "")});
+}
+
+bool recoding_append(GString *out, Recoding recoding, Span text) {
+    if (!text.len)
+        return true;
+    switch (recoding) {
+    case RECODING_NONE:
+        span_append(out, text);
+        return true;
+    case RECODING_LATIN1:
+        return append_converted(out, text, "ISO-8859-1", "UTF-8");
+    case RECODING_WIDENED:
+        return append_converted(out, text, "UTF-8", "ISO-8859-1");
+    case RECODING_CRLF:
+    case RECODING_LF:
+        append_lines(out, text, recoding == RECODING_LF ? SPAN("\n") : SPAN("\r\n"));
+        return true;
+    case RECODING_HEX:
+    case RECODING_HEX_UPPER:
+        append_hex(out, text, recoding == RECODING_HEX ? "0123456789abcdef" : "0123456789ABCDEF");
+        return true;
+    default:
+        append_base64(out, text, recoding);
+        return true;
+    }
+}
+
+Recoding recoding_between(Span text, Span written) {
+    g_autoptr(GString) attempt = g_string_new(NULL);
+    for (Recoding recoding = RECODING_HEX; recoding < RECODING_COUNT; recoding++) {
+        recoding_append(g_string_truncate(attempt, 0), recoding, text);
+        if (span_equal(span_of_buffer(attempt), written))
+            return recoding;
+    }
+    return RECODING_NONE;
+}
+
+// One more than a digit's value, or 0. GLib's decoder knows one alphabet, and needs the padding.
+static inline unsigned base64_digit(char byte) {
+    if (byte >= 'a')
+        return byte <= 'z' ? (unsigned)(byte - 'a') + 27 : 0;
+    if (byte >= 'A' && byte <= 'Z')
+        return (unsigned)(byte - 'A') + 1;
+    if (byte >= '0' && byte <= '9')
+        return (unsigned)(byte - '0') + 53;
+    return byte_in(byte, "+-") ? 63 : byte_in(byte, "/_") ? 64 : 0;
+}
+
+void base64_decode_append(GString *out, Span text) {
+    size_t len = out->len;
+    char *bytes = g_string_set_size(out, len + text.len)->str;
+    unsigned bits = 0;
+    unsigned held = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        unsigned digit = base64_digit(text.ptr[i]);
+        if (!digit)
+            continue;
+        bits = bits << 6 | (digit - 1);
+        held += 6;
+        if (held >= 8) {
+            held -= 8;
+            bytes[len++] = (char)(bits >> held);
+        }
+    }
+    g_string_truncate(out, len);
+}
+
+void hex_decode_append(GString *out, Span text) {
+    size_t len = out->len;
+    char *bytes = g_string_set_size(out, len + text.len / 2)->str;
+    unsigned bits = 1;
+    for (size_t i = 0; i < text.len; i++) {
+        char digit = text.ptr[i];
+        if (!g_ascii_isxdigit(digit))
+            continue;
+        bits = bits << 4 | (unsigned)((digit & 15) + (digit > '9' ? 9 : 0));
+        if (bits > UINT8_MAX) {
+            bytes[len++] = (char)bits;
+            bits = 1;
+        }
+    }
+    g_string_truncate(out, len);
+}
