@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/byte_vector.h"
+#include "core/base/span.h"
 
 // What a string holds, so that plain ones need no second look.
 enum {
