@@ -36,6 +36,7 @@ ofcap_library(sanitise/audit ofcap_source)
 ofcap_library(analyse/compare ofcap_redact)
 ofcap_library(analyse/schema ofcap_redact)
 
+ofcap_library(drive/hosts ofcap_rules ofcap_net)
 ofcap_library(drive/player ofcap_source ofcap_net ofcap_compare)
 
 ofcap_library(formats/common ofcap_source)
@@ -50,7 +51,7 @@ include(report/html/page/Embed.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(ofcap ${cli_sources})
-target_link_libraries(ofcap ofcap_tee ofcap_audit ofcap_player ofcap_report)
+target_link_libraries(ofcap ofcap_tee ofcap_hosts ofcap_audit ofcap_player ofcap_report)
 target_link_libraries(ofcap ofcap_import ofcap_curl ofcap_openapi)
 target_compile_definitions(ofcap PRIVATE OFCAP_VERSION="${PROJECT_VERSION}")
 set_target_properties(ofcap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,6 +1,9 @@
 #include "cli/command.h"
 #include "core/base/error.h"
 #include "core/base/layout.h"
+#include "core/base/terminal.h"
+#include "drive/hosts/host.h"
+#include "wire/tee/descriptors.h"
 #include "wire/tee/recording.h"
 
 #include <unistd.h>
@@ -72,6 +75,80 @@ static char *next_command(const Invocation *invocation) {
     return g_string_free(line, FALSE);
 }
 
+// The servers behind the recorder.
+typedef struct {
+    Rules *rules;         // NULL unless one of them is given by name
+    GPtrArray *hosts;     // those that are
+    GPtrArray *addresses; // as text, for each --upstream, and then NULL
+} Upstreams;
+
+static void upstreams_clear(Upstreams *servers) {
+    g_ptr_array_unref(servers->addresses);
+    g_ptr_array_unref(servers->hosts);
+    g_clear_pointer(&servers->rules, rules_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Upstreams, upstreams_clear)
+
+// The rules are read only for what is no address, so that a mistake in them stops nothing else.
+static bool check_upstream(Upstreams *servers, const Invocation *invocation, const char *text,
+                           GError **error) {
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(Address) address = address_parse("--upstream", text, ADDRESS_TO_CONNECT, &fault);
+    if (address)
+        return true;
+    if (!host_name_is_valid(text))
+        return fail_with(error, "%s", fault->message);
+    if (!servers->rules &&
+        !(servers->rules = rules_load(invocation->dir, invocation->rules, error)))
+        return false;
+    return host_is_name(servers->rules, text) ||
+           fail_with(error, "%s, or add [host %s] to %s", fault->message, text,
+                     servers->rules->path);
+}
+
+static const Host *start_once(Upstreams *servers, const HostConfig *config, const char *dir,
+                              GError **error) {
+    for (guint i = 0; i < servers->hosts->len; i++) {
+        const Host *host = servers->hosts->pdata[i];
+        if (host->config == config)
+            return host;
+    }
+    Host *host = host_start(config, dir, error);
+    if (host)
+        g_ptr_array_add(servers->hosts, host);
+    return host;
+}
+
+static bool start_upstreams(Upstreams *servers, const Invocation *invocation, GError **error) {
+    for (char **text = upstreams; *text; text++) {
+        if (!check_upstream(servers, invocation, *text, error))
+            return false;
+    }
+    descriptors_fill_standard();
+    for (char **text = upstreams; *text; text++) {
+        const HostConfig *config = servers->rules ? rules_host(servers->rules, *text) : NULL;
+        const Host *host = config ? start_once(servers, config, invocation->dir, error) : NULL;
+        if (config && !host)
+            return false;
+        g_ptr_array_add(servers->addresses, host ? host->address->text : *text);
+    }
+    g_ptr_array_add(servers->addresses, NULL);
+    return true;
+}
+
+static void warn_of_ended_hosts(const Upstreams *servers) {
+    for (guint i = 0; i < servers->hosts->len; i++) {
+        Host *host = servers->hosts->pdata[i];
+        if (host_is_running(host))
+            continue;
+        terminal_warn("host %s ended before the recording did", host->config->name);
+        g_autoptr(GString) lines = g_string_new(NULL);
+        host_append_last_lines(lines, host);
+        if (lines->len)
+            terminal_say_lines(lines->str + 1);
+    }
+}
+
 static int run(const Invocation *invocation, GError **error) {
     if (invocation->child && !invocation->child[0]) {
         (void)fail_with(error, "no command follows '--'");
@@ -80,16 +157,21 @@ static int run(const Invocation *invocation, GError **error) {
     g_auto(GStrv) watcher = watch ? watcher_arguments(invocation) : NULL;
     g_autofree char *next = next_command(invocation);
     RecordingOptions options = {.listens = listens,
-                                .upstreams = upstreams,
                                 .capture = {.dir = invocation->dir, .name = name},
                                 .command = invocation->child,
                                 .watcher = watcher,
                                 .next_command = next,
                                 .live_line = !watch && !no_live_line && isatty(STDERR_FILENO)};
-    RecordingOutcome outcome;
+    g_auto(Upstreams) servers = {.hosts = g_ptr_array_new_with_free_func((GDestroyNotify)host_stop),
+                                 .addresses = g_ptr_array_new()};
     if (!check_pairs(error) || (rotate && !parse_size(rotate, &options.capture.rotate, error)) ||
-        !recording_run(&options, &outcome, error))
+        !start_upstreams(&servers, invocation, error))
         return EXIT_TROUBLE;
+    options.upstreams = (char **)servers.addresses->pdata;
+    RecordingOutcome outcome;
+    if (!recording_run(&options, &outcome, error))
+        return EXIT_TROUBLE;
+    warn_of_ended_hosts(&servers);
     if (outcome.command_status)
         return outcome.command_status;
     return outcome.lost_data ? EXIT_FINDING : EXIT_FINE;
@@ -99,7 +181,7 @@ static const GOptionEntry options[] = {
     {"listen", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &listens,
      "Where clients connect; port 0 takes any free port", "ADDR"},
     {"upstream", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &upstreams,
-     "Where the server is; one for each --listen", "ADDR"},
+     "Where the server is, or a host's name; one for each --listen", "ADDR"},
     {"name", 0, 0, G_OPTION_ARG_FILENAME, &name,
      "The capture's name (default: the date and time, in UTC)", "NAME"},
     {"rotate", 0, 0, G_OPTION_ARG_FILENAME, &rotate,
@@ -114,6 +196,8 @@ static const Example examples[] = {
      "ofcap record --listen 8080 --upstream 8000"},
     {"Record one run of a client, under a name",
      "ofcap record --listen 8080 --upstream 8000 --name login -- curl http://127.0.0.1:8080/"},
+    {"Start [host old] of the rules file afresh, and record in front of it",
+     "ofcap record --listen 8080 --upstream old"},
     {"Record two services in one capture, and watch",
      "ofcap record --listen 8080 --upstream 8000 --listen 9090 --upstream auth.test:80 --watch"},
     {"Record for days, in parts", "ofcap record --listen 0.0.0.0:8080 --upstream 8000 --rotate 1G"},
@@ -128,7 +212,9 @@ const Command record_command = {
         "writes them to a new capture in DIR/raw. A capture holds secrets: only you can read it, "
         "and git ignores it. 'ofcap extract' makes the corpus that is safe to commit.\n\n"
         "ADDR is PORT (on 127.0.0.1), HOST:PORT, [::1]:PORT or http://HOST:PORT. The pair of "
-        "--listen and --upstream may repeat.\n\n"
+        "--listen and --upstream may repeat. --upstream also takes the NAME of a [host NAME] in "
+        "the "
+        "rules file, which is then started first and ended afterwards.\n\n"
         "SIGINT or SIGTERM ends the recording. With a COMMAND, that is started once the recorder "
         "is listening, with the first address in OFCAP_LISTEN, and its end ends the recording.\n\n"
         "The exit status is COMMAND's if that is not 0, else 1 if data was lost, else 0.",

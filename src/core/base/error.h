@@ -9,12 +9,15 @@
 
 enum {
     OFCAP_ERROR_FAILED,
+    OFCAP_ERROR_LINES,      // more lines follow the first, which quote another program
     OFCAP_ERROR_CLOSED_PIPE // the reader of standard output has left, which is no failure
 };
 
-// Both return false, so that a function can end with `return fail_with(...)`.
+// These return false, so that a function can end with `return fail_with(...)`.
 #define fail_with(error, ...)                                                                      \
     (g_set_error(error, OFCAP_ERROR, OFCAP_ERROR_FAILED, __VA_ARGS__), false)
+#define fail_with_lines(error, ...)                                                                \
+    (g_set_error(error, OFCAP_ERROR, OFCAP_ERROR_LINES, __VA_ARGS__), false)
 // Appends ": " and the text for errno.
 #define fail_errno(error, ...) (error_set_errno(error, __VA_ARGS__), false)
 

@@ -1,8 +1,15 @@
 #include "core/base/folder.h"
 
 #include "core/base/error.h"
+#include "core/base/layout.h"
+#include "core/base/output.h"
 
 #include <sys/stat.h>
+
+enum {
+    RAW_MODE = 0700,
+    GITIGNORE_MODE = 0644 // git passes over one that it cannot read
+};
 
 bool folder_make(const char *path, int mode, GError **error) {
     mode_t mask = umask(S_IRWXG | S_IRWXO);
@@ -10,6 +17,22 @@ bool folder_make(const char *path, int mode, GError **error) {
     int status = g_mkdir_with_parents(path, mode);
     umask(mask);
     return status == 0 || fail_errno(error, "cannot create the folder %s", path);
+}
+
+static bool hide_from_git(const char *raw, GError **error) {
+    g_autofree char *path = g_build_filename(raw, ".gitignore", NULL);
+    g_autofree char *present = NULL;
+    if (g_file_get_contents(path, &present, NULL, NULL) &&
+        (g_str_has_prefix(present, "*\n") || strstr(present, "\n*\n")))
+        return true;
+    g_autofree char *text = g_strconcat("*\n", present, NULL);
+    return output_write_whole(path, GITIGNORE_MODE, span_of_string(text), error);
+}
+
+bool folder_make_raw(const char *dir, const char *folder, GError **error) {
+    g_autofree char *raw = layout_raw(dir);
+    return folder_make(dir, 0777, error) && folder_make(folder, RAW_MODE, error) &&
+           hide_from_git(raw, error);
 }
 
 static gint by_name(gconstpointer a, gconstpointer b) {

@@ -14,6 +14,10 @@ static inline char *layout_replays(const char *dir) {
     return g_build_filename(dir, "raw", "replays", NULL);
 }
 
+static inline char *layout_hosts(const char *dir) {
+    return g_build_filename(dir, "raw", "hosts", NULL);
+}
+
 static inline char *layout_corpus(const char *dir) {
     return g_build_filename(dir, "sanitized", "transactions.jsonl", NULL);
 }

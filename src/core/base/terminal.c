@@ -54,6 +54,11 @@ void terminal_say(const char *format, ...) {
     write_fully(STDERR_FILENO, span_of_buffer(g_string_append_c(line, '\n')));
 }
 
+void terminal_say_lines(const char *text) {
+    for (Span rest = span_of_string(text), line; span_split(&rest, '\n', &line);)
+        terminal_say("%.*s", (int)line.len, line.ptr);
+}
+
 void terminal_status(const char *format, ...) {
     size_t columns = terminal_columns(STDERR_FILENO);
     if (!columns)

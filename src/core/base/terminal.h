@@ -11,6 +11,9 @@ void terminal_escape(GString *out, Span text);
 void terminal_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 #define terminal_warn(...) terminal_say("ofcap: warning: " __VA_ARGS__)
 
+// Says each line of `text`. Whatever it quotes must have been escaped, for its own line breaks.
+void terminal_say_lines(const char *text);
+
 // Rewrites the live line, which the next message clears. Nothing unless standard error is a
 // terminal.
 void terminal_status(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -5,22 +5,34 @@
 #include <unistd.h>
 
 static const char *volatile unfinished;
+static void (*volatile cleaner)(void);
 
 static void remove_unfinished(int signal_number) {
     if (unfinished)
         unlink(unfinished);
+    if (cleaner)
+        cleaner();
     (void)signal(signal_number, SIG_DFL);
     (void)raise(signal_number);
 }
 
-void unfinished_mark(const char *path) {
+static void catch_signals(void) {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-    unfinished = path;
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
         struct sigaction current;
         if (sigaction(signals[i], NULL, &current) == 0 && current.sa_handler == SIG_DFL)
             (void)signal(signals[i], remove_unfinished);
     }
+}
+
+void unfinished_mark(const char *path) {
+    unfinished = path;
+    catch_signals();
+}
+
+void unfinished_call_at_signal(void (*clean_up)(void)) {
+    cleaner = clean_up;
+    catch_signals();
 }
 
 void unfinished_forget(const char *path) {

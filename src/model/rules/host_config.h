@@ -12,6 +12,9 @@ typedef struct {
     uint16_t port;
 } HostConfig;
 
+// A letter, and then letters, digits, - or _. So it can be told from an address, and name a file.
+bool host_name_is_valid(const char *name);
+
 // A key whose value is text; that is each of them but `port`.
 typedef struct {
     const char *name;

@@ -2,10 +2,7 @@
 
 HostConfig *parse_host_begin(RulesReader *reader, Rules *rules, Span name) {
     name = reader_keep(reader, unquoted(name));
-    // So that it can be told from an address, and can name a file.
-    bool plain = g_ascii_isalpha(span_at(name, 0)) &&
-                 span_skip(name, 0, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_") == name.len;
-    if (!plain) {
+    if (!host_name_is_valid(name.ptr)) {
         reader_refuse(reader, "a host needs a name, as in [host old]: a letter, and then letters, "
                               "digits, - or _");
         return NULL;

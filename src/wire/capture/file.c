@@ -14,8 +14,6 @@
 
 enum {
     CAPTURE_MODE = 0600,
-    FOLDER_MODE = 0700,
-    GITIGNORE_MODE = 0644, // git passes over one that it cannot read
     NAME_BYTES_MAX = 200,
     SUGGESTION_BYTES_MAX = 100
 };
@@ -68,23 +66,9 @@ static int create_part(const char *path, const CaptureHeader *header) {
     return -1;
 }
 
-static bool hide_from_git(const char *raw, GError **error) {
-    g_autofree char *path = g_build_filename(raw, ".gitignore", NULL);
-    g_autofree char *present = NULL;
-    if (g_file_get_contents(path, &present, NULL, NULL) &&
-        (g_str_has_prefix(present, "*\n") || strstr(present, "\n*\n")))
-        return true;
-    g_autofree char *text = g_strconcat("*\n", present, NULL);
-    return output_write_whole(path, GITIGNORE_MODE, span_of_string(text), error);
-}
-
 static char *prepare_folder(const CaptureOptions *options, GError **error) {
-    g_autofree char *raw = layout_raw(options->dir);
-    g_autofree char *folder = options->replay ? layout_replays(options->dir) : g_strdup(raw);
-    if (!folder_make(options->dir, 0777, error) || !folder_make(folder, FOLDER_MODE, error) ||
-        !hide_from_git(raw, error))
-        return NULL;
-    return g_steal_pointer(&folder);
+    g_autofree char *folder = (options->replay ? layout_replays : layout_raw)(options->dir);
+    return folder_make_raw(options->dir, folder, error) ? g_steal_pointer(&folder) : NULL;
 }
 
 static bool check_name(const char *name, GError **error) {

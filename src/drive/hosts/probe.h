@@ -1,0 +1,23 @@
+// Asks a host whether it is up.
+#pragma once
+
+#include "drive/hosts/deadline.h"
+#include "drive/hosts/supervisor.h"
+#include "wire/net/address.h"
+
+// A probe gives one of these, or the status of an answer.
+enum {
+    PROBE_CLOSED = -1, // nothing took the connection
+    PROBE_OPEN = 0     // something did; it was asked nothing, or gave no status
+};
+
+typedef struct {
+    const char *path;      // to GET; NULL to connect and no more
+    const char *authority; // for the Host header; NULL for the address
+    Deadline deadline;
+    Supervisor *server; // whose end makes waiting pointless; or NULL
+} Probe;
+
+// Tries each of the resolved addresses until one takes the connection, and makes that the
+// preferred.
+int probe_run(const Probe *probe, Address *address);
