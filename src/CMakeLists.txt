@@ -37,6 +37,7 @@ ofcap_library(analyse/compare ofcap_redact)
 ofcap_library(analyse/schema ofcap_redact)
 
 ofcap_library(drive/hosts ofcap_rules ofcap_net)
+ofcap_library(drive/signing ofcap_values ofcap_endpoint)
 ofcap_library(drive/player ofcap_source ofcap_net ofcap_compare)
 
 ofcap_library(formats/common ofcap_source)
