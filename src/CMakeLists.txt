@@ -12,6 +12,7 @@ ofcap_package(UV libuv)
 ofcap_package(CODINGS zlib libbrotlidec libbrotlienc libzstd)
 ofcap_package(INIH inih)
 ofcap_package(PCAP libpcap)
+ofcap_package(DOCUMENTS expat gumbo libarchive)
 
 ofcap_library(core/base PkgConfig::GLIB PkgConfig::XXHASH Threads::Threads m)
 ofcap_library(core/json ofcap_base)
@@ -24,6 +25,7 @@ ofcap_library(wire/tee ofcap_net ofcap_capture)
 
 ofcap_library(decode/http1 ofcap_message)
 ofcap_library(decode/values ofcap_json ofcap_message PkgConfig::CODINGS)
+ofcap_library(decode/document ofcap_values PkgConfig::DOCUMENTS)
 
 ofcap_library(model/endpoint ofcap_message)
 ofcap_library(model/rules ofcap_endpoint PkgConfig::INIH)
