@@ -26,6 +26,7 @@ ofcap_library(wire/tee ofcap_net ofcap_capture)
 ofcap_library(decode/http1 ofcap_message)
 ofcap_library(decode/values ofcap_json ofcap_message PkgConfig::CODINGS)
 ofcap_library(decode/document ofcap_values PkgConfig::DOCUMENTS)
+ofcap_library(decode/time ofcap_base)
 
 ofcap_library(model/endpoint ofcap_message)
 ofcap_library(model/rules ofcap_endpoint PkgConfig::INIH)

@@ -1,7 +1,7 @@
 // Times as servers write them, for programs and for people. No I/O, and no look at the clock.
 #pragma once
 
-#include "core/base/span.h"
+#include "decode/time/pattern.h"
 
 // Times of one notation may differ in what a clock changes, and in nothing that a reader of them
 // would have to be told.
@@ -29,9 +29,7 @@ typedef struct {
     Notation notation;
     size_t len;            // of its text
     int64_t resolution_us; // of its last field: 1000 for "01.500", a minute for "09:46"; at least 1
-    // Private to time/:
-    int64_t us[2]; // what it says, and what it says if the day and the month are swapped
-    unsigned flags;
+    TimeFields fields;     // private to time/
 } Time;
 
 // The written time that `text` begins with, and that ends at the end of a word; else
@@ -60,11 +58,13 @@ typedef struct {
 // False if the time has no such reading; each has READING_UTC. `now_us` is when it was written: a
 // relative time counts from then, and one without a date or a year takes the nearest. A relative
 // time may have been rounded either way, and its period covers both.
+// The unswapped order is month first with slashes, else day first; where that is impossible, as in
+// 27/12/2026, both readings give the other. So keep each reading that fits, not only the first.
 bool time_period(const Time *time, Reading reading, int64_t now_us, Period *period);
 
 // Appends `text`, which is all of a time, moved by `by_us` and written the same way: the same
 // separators, zone and number of digits. False, with nothing appended, for a notation that is for
-// people: numeric, words, of day, relative or year.
+// people: numeric, words, of day, relative or year. What is finer than its last field is cut off.
 bool time_append_moved(GString *out, Span text, int64_t by_us);
 
 static inline bool notation_is_number(Notation notation) {
