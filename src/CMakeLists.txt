@@ -30,6 +30,7 @@ ofcap_library(decode/time ofcap_base)
 
 ofcap_library(model/endpoint ofcap_message)
 ofcap_library(model/rules ofcap_endpoint PkgConfig::INIH)
+ofcap_library(model/operation ofcap_rules ofcap_values)
 
 ofcap_library(sanitise/redact ofcap_values ofcap_rules)
 ofcap_library(sanitise/corpus ofcap_json ofcap_message)
@@ -37,7 +38,7 @@ ofcap_library(sanitise/source ofcap_capture ofcap_http1 ofcap_redact ofcap_corpu
 ofcap_library(sanitise/audit ofcap_source)
 
 ofcap_library(analyse/compare ofcap_redact)
-ofcap_library(analyse/schema ofcap_redact)
+ofcap_library(analyse/schema ofcap_redact ofcap_operation)
 
 ofcap_library(drive/hosts ofcap_rules ofcap_net)
 ofcap_library(drive/signing ofcap_values ofcap_endpoint)

@@ -71,7 +71,8 @@ static int run(const Invocation *invocation, GError **error) {
     g_auto(Input) input = {0};
     if (!filter || !open_input(&input, invocation, error))
         return EXIT_TROUBLE;
-    g_autoptr(Shapes) shapes = shapes_new();
+    g_autoptr(Shapes) shapes =
+        shapes_new(input.rules, openapi ? SHAPES_BY_ENDPOINT : SHAPES_BY_OPERATION);
     Counts counts = read_all(input.source, filter, shapes, NULL, error);
     int status = reading_finish(&input, counts.read, error);
     if (*error || !source_rewind(input.source, error))

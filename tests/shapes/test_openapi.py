@@ -144,3 +144,14 @@ def test_the_public_json_files_are_valid_against_their_schemas(tmp_path):
     texts = [path.read_bytes() for path in sorted(public_files("json").glob("*.json"))]
     assert texts
     check_all_valid(tmp_path, [texts, *([text] for text in texts)])
+
+
+def test_the_actions_of_an_endpoint_are_one_operation(tmp_path):
+    pairs = [({"method": "dice"}, {"roll": 4}), ({"method": "balance"}, {"credits": 9700})]
+    calls = [call("POST /rpc", answer, body=body) for body, answer in pairs]
+    document = validated(tmp_path, shapes_output(tmp_path, calls, "--openapi"))
+    operation = document["paths"]["/rpc"]["post"]
+    assert (operation["operationId"], operation["x-actions"]) == ("postRpc", ["dice", "balance"])
+    for body, answer in pairs:
+        validator_of(operation["requestBody"]).validate(body)
+        validator_of(operation["responses"]["200"]).validate(answer)

@@ -21,8 +21,8 @@ static bool was_issued(Span segment, void *run) {
 
 static Span *name_endpoints(const Comparison *comparison, Arena *arena) {
     Span *endpoints = g_new(Span, comparison->count);
-    TemplateHooks hooks = {was_issued, NULL,
-                           (void *)(comparison->reference ?: comparison->subject)};
+    TemplateHooks hooks = {.was_issued = was_issued,
+                           .context = (void *)(comparison->reference ?: comparison->subject)};
     g_autoptr(GString) name = g_string_new(NULL);
     for (size_t i = 0; i < comparison->count; i++) {
         endpoint_append_name(g_string_truncate(name, 0), comparison->steps[i].shown->request,

@@ -1,9 +1,9 @@
 #include "analyse/schema/answer_diff.h"
 
-#include "analyse/schema/ids.h"
 #include "core/base/terminal.h"
 #include "decode/values/walk.h"
 #include "model/endpoint/endpoint.h"
+#include "model/endpoint/ids.h"
 
 enum {
     LONGEST_SHOWN = 80,

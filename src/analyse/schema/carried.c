@@ -1,13 +1,10 @@
 #include "analyse/schema/carried.h"
 
-#include "core/base/words.h"
 #include "core/message/placeholder.h"
-#include "model/endpoint/endpoint.h"
 
 enum {
     LONGEST_CARRIED = 8192,
-    LONGEST_PLACE = 1024,
-    LONGEST_MEANINGFUL_PATH = 256
+    LONGEST_PLACE = 1024
 };
 
 typedef struct {
@@ -24,11 +21,6 @@ static const Value *placed(const Value *value) {
             outermost = value;
     }
     return outermost;
-}
-
-static bool key_is_id(const Value *value) {
-    return value->parent && value->parent->kind == VALUE_OBJECT &&
-           (segment_looks_like_id(value->name) || text_looks_generated(value->name));
 }
 
 static void offer(CarriedWalk *tour, const Value *value, Span text, bool is_key) {
@@ -72,7 +64,7 @@ static const void *visit_value(const Value *value, void *context) {
     CarriedWalk *tour = context;
     if (is_out_of_reach(value))
         return NULL;
-    if (key_is_id(value))
+    if (value_key_is_id(value))
         offer(tour, value, value->name, true);
     bool cookies =
         value->kind == VALUE_HEADER && span_ends_with_nocase(value->name, SPAN("Cookie"));
@@ -112,15 +104,11 @@ void carried_walk(Transaction *transaction, Role role, CarriedVisitor visit, voi
     hidden_numbers_clear(&tour.hidden);
 }
 
-static bool is_in_json(const Value *value) {
-    return value->parent && value_is_json(value->parent) && value_is_container(value->parent);
-}
-
 static void append_general_pointer(GString *out, const Value *value) {
-    if (!is_in_json(value))
+    if (!value_is_in_json(value))
         return;
     append_general_pointer(out, value->parent);
-    if (value->parent->kind == VALUE_ARRAY || key_is_id(value))
+    if (value->parent->kind == VALUE_ARRAY || value_key_is_id(value))
         g_string_append(out, "/*");
     else
         json_pointer_append(out, value->name);
@@ -132,59 +120,8 @@ void carried_append_at(GString *out, const Carried *carried, bool general) {
     const Value *place = placed(carried->value);
     if (carried->where != WHERE_BODY)
         span_append(out, place->name);
-    else if (general && is_in_json(place))
+    else if (general && value_is_in_json(place))
         append_general_pointer(out, place);
     else
         value_append_at(out, place);
-}
-
-// Only the end is read, so that a path of many segments is not read again for each.
-static void add_path_end(Meaning *meaning, Span path) {
-    meaning_add_path(meaning, span_from(path, path.len - MIN(path.len, LONGEST_MEANINGFUL_PATH)));
-}
-
-Meaning segment_meaning(Span before) {
-    Meaning meaning = {0};
-    meaning_add(&meaning, SPAN("id"));
-    add_path_end(&meaning, before);
-    return meaning;
-}
-
-// These say that a value stands for something, and leave it to their parent to say what.
-static bool is_bare_name(Span name) {
-    return word_is_among(name, "name key code ref slug handle login");
-}
-
-bool carried_is_user_name(const Carried *carried) {
-    return carried->value && word_is_among(carried->value->name, "username user_name");
-}
-
-Meaning carried_meaning(const Carried *carried, Span endpoint_path) {
-    const Value *value = carried->value;
-    if (value && value->kind == VALUE_SEGMENT) {
-        const char *start = value->layer->outer->text.ptr;
-        return segment_meaning((Span){start, (size_t)(value->layer->raw.ptr - start)});
-    }
-    Meaning meaning = {0};
-    if (carried_is_user_name(carried))
-        meaning_add(&meaning, SPAN("user profile account"));
-    for (; value; value = value->parent) {
-        if (value->name.len && !key_is_id(value) && meaning_add(&meaning, value->name) &&
-            !is_bare_name(value->name))
-            return meaning;
-    }
-    add_path_end(&meaning, endpoint_path);
-    return meaning;
-}
-
-bool carried_is_called_id(const Carried *carried) {
-    const Value *value = carried->value;
-    while (value && is_in_json(value) && value->parent->kind == VALUE_ARRAY)
-        value = value->parent;
-    return carried->is_key ||
-           (value && (name_is_id(value->name) || name_ends_with_word(value->name, "slug sku")));
-}
-
-bool carried_is_called_name(const Carried *carried) {
-    return carried->value && is_bare_name(carried->value->name);
 }

@@ -2,10 +2,9 @@
 // send back.
 #pragma once
 
-#include "analyse/schema/ids.h"
 #include "analyse/schema/message_shape.h"
-#include "decode/values/meaning.h"
-#include "decode/values/walk.h"
+#include "model/endpoint/ids.h"
+#include "model/operation/value_meaning.h"
 
 // Valid during its visit.
 typedef struct {
@@ -23,15 +22,3 @@ void carried_walk(Transaction *transaction, Role role, CarriedVisitor visit, voi
 
 // Appends its place. With `general`, array positions and keys that are ids are written *.
 void carried_append_at(GString *out, const Carried *carried, bool general);
-
-// What its name says that it is. A bare `id` takes its parent's meaning, else its endpoint's.
-Meaning carried_meaning(const Carried *carried, Span endpoint_path);
-
-// The same for a segment of a path, from the part of the path before it.
-Meaning segment_meaning(Span before);
-
-bool carried_is_called_id(const Carried *carried);
-
-// These are ids only under a path that speaks of the same thing.
-bool carried_is_called_name(const Carried *carried);
-bool carried_is_user_name(const Carried *carried);

@@ -52,13 +52,6 @@ LedgerEntry *ledger_open(Ledger *ledger, uint64_t key) {
     return entry;
 }
 
-void keys_add_named(Keys *keys, uint64_t hash, Meaning meaning) {
-    // Bare ids at the root of a site have no words, and are alike all the same.
-    size_t count = MAX(meaning.count, meaning.is_id);
-    for (size_t i = 0; i < count; i++)
-        keys->keys[keys->count++] = hash * 31 + meaning.words[i];
-}
-
 void ledger_free(Ledger *ledger) {
     g_free(ledger->filters[ROLE_REQUEST]);
     g_free(ledger->filters[ROLE_RESPONSE]);

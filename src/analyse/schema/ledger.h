@@ -3,7 +3,6 @@
 #pragma once
 
 #include "analyse/schema/model.h"
-#include "decode/values/meaning.h"
 
 typedef struct Ledger Ledger;
 
@@ -15,17 +14,7 @@ typedef struct {
     uint8_t rank;         // of `origin`, among the places in that response
     bool clients_own;     // a request had it first,
     bool refused;         // but only ones that failed
-    bool given_as_id;
-    bool given_as_name; // of one thing, as in {"job": "blue"} or {"job": {"name": "blue"}}
-    bool fixed_segment; // a path had it before any response gave it as an id
 } LedgerEntry;
-
-// A value that stands alone has one entry. A short one or a plain word has one for each word of its
-// name, so that a count of 3 is not item 3.
-typedef struct {
-    uint64_t keys[MEANING_WORDS + 1];
-    size_t count;
-} Keys;
 
 Ledger *ledger_new(void);
 
@@ -38,7 +27,5 @@ bool ledger_may_have(const Ledger *ledger, Role role, uint64_t hash);
 // The ledger owns the entry. NULL if there is none.
 LedgerEntry *ledger_find(const Ledger *ledger, uint64_t key);
 LedgerEntry *ledger_open(Ledger *ledger, uint64_t key);
-
-void keys_add_named(Keys *keys, uint64_t hash, Meaning meaning);
 
 void ledger_free(Ledger *ledger);

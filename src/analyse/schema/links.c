@@ -3,6 +3,7 @@
 #include "analyse/schema/carried.h"
 #include "analyse/schema/ledger.h"
 #include "model/endpoint/endpoint.h"
+#include "model/operation/value_keys.h"
 
 enum {
     LONGEST_LINK_EXAMPLE = 120,
@@ -76,48 +77,11 @@ static void preview_parameter(G_GNUC_UNUSED Span name, Span value, void *context
 
 void links_preview(Links *links, Transaction *transaction) {
     endpoint_append_template(g_string_truncate(links->at, 0), transaction->request,
-                             &(TemplateHooks){preview_segment, preview_parameter, links});
+                             &(TemplateHooks){.was_issued = preview_segment,
+                                              .parameter = preview_parameter,
+                                              .context = links});
     carried_walk(transaction, ROLE_REQUEST, preview_sent, links);
     carried_walk(transaction, ROLE_RESPONSE, preview_given, links);
-}
-
-static bool is_long_enough(Span text) {
-    return text.len >= SHORT_VALUE || (!span_is_digits(text) && text_could_be_id(text));
-}
-
-static bool is_plain_words(Span text) {
-    return span_until(text, 0, "0123456789") == text.len && !text_looks_generated(text);
-}
-
-// Every key that a response might have filed this value under.
-static Keys keys_for_request(Span text, uint64_t hash, Meaning meaning) {
-    Keys keys = {{hash}, is_long_enough(text)};
-    if (!keys.count || is_plain_words(text))
-        keys_add_named(&keys, hash, meaning);
-    return keys;
-}
-
-static bool is_collection(Span path) {
-    return span_ends_with(path, SPAN("s/"));
-}
-
-bool links_issued_as_id(Links *links, Span segment, Span before, bool among_ids) {
-    uint64_t hash = span_hash(segment);
-    if (text_is_version(segment) || !ledger_may_have(links->ledger, ROLE_RESPONSE, hash))
-        return false;
-    // A word is a parameter only below another. If the client knew it already it is likely a route,
-    // unless other ids have stood in its place.
-    bool is_word = !text_could_be_id(segment);
-    Keys keys = keys_for_request(segment, hash, segment_meaning(before));
-    for (size_t i = 0; i < keys.count; i++) {
-        LedgerEntry *entry = ledger_open(links->ledger, keys.keys[i]);
-        bool is_route = is_word && ((entry->fixed_segment && !among_ids) || before.len <= 1);
-        bool given = entry->given_as_id || (entry->given_as_name && is_collection(before));
-        if (given && !is_route)
-            return true;
-        entry->fixed_segment |= !given;
-    }
-    return false;
 }
 
 bool links_issued(const Links *links, Span placeholder) {
@@ -189,8 +153,8 @@ static void send_one(Links *links, const Carried *sent, const PathParameter *par
     if (!ledger_may_have(links->ledger, ROLE_RESPONSE, hash))
         return;
     Meaning meaning = parameter ? segment_meaning(parameter->before)
-                                : carried_meaning(sent, exchange->endpoint->path);
-    Keys keys = keys_for_request(sent->text, hash, meaning);
+                                : value_meaning(sent->value, exchange->endpoint->path);
+    ValueKeys keys = value_keys_of_sent(sent->text, hash, meaning);
     for (size_t i = 0; i < keys.count; i++) {
         const LedgerEntry *entry = ledger_find(links->ledger, keys.keys[i]);
         if (entry && entry->origin) {
@@ -266,27 +230,17 @@ static void add_given(const Carried *given, void *context) {
     uint64_t hash = span_hash(given->text);
     if (!ledger_may_have(links->ledger, ROLE_REQUEST, hash))
         return;
-    bool called_id = carried_is_called_id(given);
-    Keys keys = {{hash},
-                 is_long_enough(given->text) && (called_id || !is_plain_words(given->text))};
     // The words of a URL are its server's routes, not state.
     bool in_url = given->value && given->value->kind == VALUE_SEGMENT;
     if (in_url && !segment_looks_like_id(given->text) && !text_could_be_id(given->text))
         return;
-    bool called_name = false;
-    if (!keys.count) {
-        Meaning meaning = carried_meaning(given, links->exchange->endpoint->path);
-        keys_add_named(&keys, hash, meaning);
-        called_name = meaning.count == 1 || carried_is_called_name(given);
-    }
-    bool identifies = called_id || carried_is_user_name(given) || text_could_be_id(given->text);
-    bool failed = links->exchange->transaction->response->status >= 400;
-    for (size_t i = 0; i < keys.count; i++) {
-        LedgerEntry *entry = ledger_open(links->ledger, keys.keys[i]);
-        entry->given_as_id |= !failed && identifies;
-        entry->given_as_name |= !failed && called_name;
-        issue(links, entry, given, called_id);
-    }
+    bool called_id = given->is_key || value_is_called_id(given->value);
+    ValueKeys keys = {{hash}, text_stands_alone(given->text, called_id)};
+    if (!keys.count)
+        value_keys_add_named(&keys, hash,
+                             value_meaning(given->value, links->exchange->endpoint->path));
+    for (size_t i = 0; i < keys.count; i++)
+        issue(links, ledger_open(links->ledger, keys.keys[i]), given, called_id);
 }
 
 void links_add(Links *links, const ShapedExchange *exchange) {

@@ -2,15 +2,9 @@
 #pragma once
 
 #include "analyse/schema/model.h"
+#include "model/operation/operations.h"
 
 typedef struct Links Links;
-
-// One parameter of a request's path.
-typedef struct {
-    Span name;
-    Span value;  // unescaped
-    Span before; // the path up to it
-} PathParameter;
 
 // One transaction, and what is known of it.
 typedef struct {
@@ -26,9 +20,7 @@ Links *links_new(HeaderNames *names);
 // The first reading.
 void links_preview(Links *links, Transaction *transaction);
 
-// The second: ask about the path's segments, and then add the exchange. `among_ids` says that ids
-// have stood in this segment's place.
-bool links_issued_as_id(Links *links, Span segment, Span before, bool among_ids);
+// The second.
 void links_add(Links *links, const ShapedExchange *exchange);
 
 // Whether a response so far has issued this placeholder.

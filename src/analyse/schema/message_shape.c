@@ -36,36 +36,6 @@ Span header_names_spell(HeaderNames *names, Span name) {
     return *spelling;
 }
 
-bool header_is_routine(Span name) {
-    static const Span names[] = {SPAN("Accept"),
-                                 SPAN("Accept-Encoding"),
-                                 SPAN("Accept-Language"),
-                                 SPAN("Cache-Control"),
-                                 SPAN("Connection"),
-                                 SPAN("Content-Encoding"),
-                                 SPAN("Content-Length"),
-                                 SPAN("Content-Language"),
-                                 SPAN("Content-Type"),
-                                 SPAN("Date"),
-                                 SPAN("Host"),
-                                 SPAN("Keep-Alive"),
-                                 SPAN("Origin"),
-                                 SPAN("Pragma"),
-                                 SPAN("Referer"),
-                                 SPAN("Server"),
-                                 SPAN("Transfer-Encoding"),
-                                 SPAN("Upgrade"),
-                                 SPAN("User-Agent"),
-                                 SPAN("Vary"),
-                                 SPAN("Expect")};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        if (span_equal_nocase(name, names[i]))
-            return true;
-    }
-    return span_starts_with_nocase(name, SPAN("Access-Control-")) ||
-           span_starts_with_nocase(name, SPAN("Sec-"));
-}
-
 static void body_shape_free(void *data) {
     BodyShape *body = data;
     schema_clear(&body->schema);

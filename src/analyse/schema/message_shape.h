@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyse/schema/schema.h"
-#include "decode/values/walk.h"
+#include "model/operation/value_meaning.h"
 
 typedef enum {
     WHERE_PATH,
@@ -45,9 +45,6 @@ typedef struct {
 typedef GHashTable HeaderNames;
 HeaderNames *header_names_new(void);
 Span header_names_spell(HeaderNames *names, Span name);
-
-// A header of HTTP itself, which says nothing of the service that is carried over it.
-bool header_is_routine(Span name);
 
 // XML that holds data: not a page or a picture.
 bool media_type_is_xml(Span media_type);

@@ -31,10 +31,12 @@ typedef struct {
 } Credential;
 
 typedef struct {
-    Span name; // printable ASCII: the method, a space and the path
+    Span name; // printable ASCII: the method, the path and any action, with spaces between
     Span method;
     Span path;
-    Span sent_as; // the method on the wire, where it was overridden; else absent
+    Span action;               // absent if there is none, or they are merged
+    GPtrArray *merged_actions; // of char *
+    Span sent_as;              // the method on the wire, where it was overridden; else absent
     uint64_t first_index;
     uint64_t last_index;
     MessageShape request; // of all outcomes
@@ -107,7 +109,7 @@ typedef struct {
 
 typedef struct {
     uint64_t transactions;
-    GPtrArray *endpoints;      // of Endpoint, by path and then method
+    GPtrArray *endpoints;      // of Endpoint, by path, method and action
     const GArray *credentials; // of Credential
     const GPtrArray *links;    // of Link
     const GPtrArray *changes;  // of AnswerChange

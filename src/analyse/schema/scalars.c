@@ -1,8 +1,8 @@
 #include "analyse/schema/scalars.h"
 
-#include "analyse/schema/ids.h"
 #include "core/message/placeholder.h"
 #include "model/endpoint/endpoint.h"
+#include "model/endpoint/ids.h"
 
 enum {
     LONGEST_EXAMPLE = 120,
@@ -40,26 +40,16 @@ static bool two_digits_below(Span text, size_t at, int limit) {
     return two_digits(text, at) >= 0 && two_digits(text, at) < limit;
 }
 
-static bool starts_with_date(Span text) {
-    return span_at(text, 4) == '-' && span_at(text, 7) == '-' && two_digits(text, 0) >= 0 &&
-           two_digits(text, 2) >= 0 && two_digits(text, 5) > 0 && two_digits(text, 8) > 0 &&
-           g_date_valid_dmy((GDateDay)two_digits(text, 8), (GDateMonth)two_digits(text, 5),
-                            (GDateYear)(two_digits(text, 0) * 100 + two_digits(text, 2)));
-}
-
 static bool has_hours_and_minutes(Span text, size_t at) {
     return two_digits_below(text, at, 24) && span_at(text, at + 2) == ':' &&
            two_digits_below(text, at + 3, 60);
 }
 
-bool text_is_date(Span text) {
-    return text.len == strlen("2000-01-01") && starts_with_date(text);
-}
-
 // RFC 3339, which is what validators mean by it, and is stricter than ISO 8601.
 static bool is_date_time(Span text) {
-    if (!starts_with_date(text) || span_at(text, 10) != 'T' || !has_hours_and_minutes(text, 11) ||
-        span_at(text, 16) != ':' || !two_digits_below(text, 17, 60))
+    if (!text_is_date(span_slice(text, 0, MIN(text.len, strlen("2000-01-01")))) ||
+        span_at(text, 10) != 'T' || !has_hours_and_minutes(text, 11) || span_at(text, 16) != ':' ||
+        !two_digits_below(text, 17, 60))
         return false;
     Span zone = span_from(text, strlen("2000-01-01T00:00:00"));
     if (span_at(zone, 0) == '.' && g_ascii_isdigit(span_at(zone, 1)))

@@ -17,9 +17,6 @@ typedef enum {
 // As JSON Schema calls it.
 const char *type_name(Type type);
 
-// As in 2024-01-05.
-bool text_is_date(Span text);
-
 // TYPE_INTEGER or TYPE_NUMBER, for the text of a JSON number.
 Type type_of_number(Span text);
 

@@ -2,11 +2,11 @@
 
 #include "analyse/schema/changes.h"
 #include "analyse/schema/credentials.h"
-#include "analyse/schema/routes.h"
 #include "model/endpoint/endpoint.h"
 
 enum {
-    MAX_CREDENTIAL_SETS = 16
+    MAX_CREDENTIAL_SETS = 16,
+    MAX_MERGED_ACTIONS = 500
 };
 
 struct Shapes {
@@ -16,7 +16,10 @@ struct Shapes {
     GArray *credentials;
     HeaderNames *header_names;
     Links *links;
-    Routes *routes;
+    Operations *operations;
+    ShapeGrouping grouping;
+    GString *name; // scratch
+    GString *action;
     Changes *changes;
 };
 
@@ -31,17 +34,21 @@ static void endpoint_free(void *data) {
     Endpoint *endpoint = data;
     message_shape_clear(&endpoint->request);
     g_ptr_array_unref(endpoint->outcomes);
+    g_ptr_array_unref(endpoint->merged_actions);
     g_array_unref(endpoint->credential_sets);
     g_free(endpoint);
 }
 
-Shapes *shapes_new(void) {
+Shapes *shapes_new(const Rules *rules, ShapeGrouping grouping) {
     Shapes *shapes = g_new0(Shapes, 1);
     shapes->by_name = span_table_new(NULL, NULL);
     shapes->credentials = g_array_new(FALSE, FALSE, sizeof(Credential));
     shapes->header_names = header_names_new();
     shapes->links = links_new(shapes->header_names);
-    shapes->routes = routes_new(shapes->links);
+    shapes->operations = operations_new(rules);
+    shapes->grouping = grouping;
+    shapes->name = g_string_new(NULL);
+    shapes->action = g_string_new(NULL);
     shapes->changes = changes_new();
     shapes->findings = (ShapeModel){.endpoints = g_ptr_array_new_with_free_func(endpoint_free),
                                     .credentials = shapes->credentials,
@@ -53,7 +60,7 @@ Shapes *shapes_new(void) {
 void shapes_preview(Shapes *shapes, Transaction *transaction) {
     changes_preview(shapes->changes, transaction);
     if (transaction->request) {
-        routes_preview(shapes->routes, transaction->request);
+        operations_learn(shapes->operations, transaction);
         links_preview(shapes->links, transaction);
     }
 }
@@ -64,15 +71,33 @@ static Endpoint *endpoint_named(Shapes *shapes, Span name, uint64_t index) {
         return endpoint;
     name = arena_copy(&shapes->arena, name);
     size_t space = span_find_byte(name, ' ');
+    size_t path_end = span_until(name, space + 1, " ");
     endpoint = g_new(Endpoint, 1);
-    *endpoint = (Endpoint){.name = name,
-                           .method = span_slice(name, 0, space),
-                           .path = span_from(name, space + 1),
-                           .first_index = index,
-                           .outcomes = g_ptr_array_new_with_free_func(outcome_free),
-                           .credential_sets = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+    *endpoint =
+        (Endpoint){.name = name,
+                   .method = span_slice(name, 0, space),
+                   .path = span_slice(name, space + 1, path_end),
+                   .action = path_end < name.len ? span_from(name, path_end + 1) : SPAN_ABSENT,
+                   .merged_actions = g_ptr_array_new_with_free_func(g_free),
+                   .first_index = index,
+                   .outcomes = g_ptr_array_new_with_free_func(outcome_free),
+                   .credential_sets = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
     g_hash_table_insert(shapes->by_name, &endpoint->name, endpoint);
     g_ptr_array_add(shapes->findings.endpoints, endpoint);
+    return endpoint;
+}
+
+static Endpoint *endpoint_of(Shapes *shapes, Transaction *transaction, uint64_t index) {
+    GString *name = g_string_truncate(shapes->name, 0);
+    GString *action = g_string_truncate(shapes->action, 0);
+    operations_name(shapes->operations, transaction, name, action);
+    if (action->len && shapes->grouping == SHAPES_BY_OPERATION)
+        g_string_append_printf(name, " %s", action->str);
+    Endpoint *endpoint = endpoint_named(shapes, span_of_buffer(name), index);
+    GPtrArray *merged = endpoint->merged_actions;
+    if (action->len && !endpoint->action.ptr && merged->len < MAX_MERGED_ACTIONS &&
+        !g_ptr_array_find_with_equal_func(merged, action->str, g_str_equal, NULL))
+        g_ptr_array_add(merged, g_strdup(action->str));
     return endpoint;
 }
 
@@ -129,11 +154,11 @@ Span shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index) {
         changes_add(shapes->changes, transaction, index, NULL);
         return SPAN_ABSENT;
     }
-    RouteMatch route = routes_find(shapes->routes, transaction);
-    Endpoint *endpoint = endpoint_named(shapes, route.name, index);
+    Endpoint *endpoint = endpoint_of(shapes, transaction, index);
     if (!endpoint->sent_as.ptr && !span_equal(endpoint_method(request), request->method))
         endpoint->sent_as = arena_copy(&shapes->arena, request->method);
-    ShapedExchange exchange = {transaction, index, endpoint, route.parameters};
+    ShapedExchange exchange = {transaction, index, endpoint,
+                               operations_parameters(shapes->operations)};
     add_messages(shapes, endpoint, &exchange);
     add_credentials(shapes, endpoint, transaction);
     links_add(shapes->links, &exchange);
@@ -145,8 +170,7 @@ Span shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index) {
 static int compare_endpoints(const void *a, const void *b) {
     const Endpoint *left = *(const Endpoint *const *)a;
     const Endpoint *right = *(const Endpoint *const *)b;
-    int order = span_compare(left->path, right->path);
-    return order ? order : span_compare(left->method, right->method);
+    return span_compare(left->path, right->path) ?: span_compare(left->name, right->name);
 }
 
 void shapes_finish(Shapes *shapes) {
@@ -170,7 +194,9 @@ const ShapeModel *shapes_findings(const Shapes *shapes) {
 
 void shapes_free(Shapes *shapes) {
     changes_free(shapes->changes);
-    routes_free(shapes->routes);
+    operations_free(shapes->operations);
+    g_string_free(shapes->name, TRUE);
+    g_string_free(shapes->action, TRUE);
     links_free(shapes->links);
     g_hash_table_unref(shapes->header_names);
     g_hash_table_unref(shapes->by_name);

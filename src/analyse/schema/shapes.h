@@ -6,10 +6,17 @@
 #pragma once
 
 #include "analyse/schema/model.h"
+#include "model/rules/rules.h"
 
 typedef struct Shapes Shapes;
 
-Shapes *shapes_new(void);
+typedef enum {
+    SHAPES_BY_OPERATION, // each action is an Endpoint of its own
+    SHAPES_BY_ENDPOINT   // the actions of a method and path are merged, as OpenAPI needs
+} ShapeGrouping;
+
+// `rules` may be NULL, and must outlive it.
+Shapes *shapes_new(const Rules *rules, ShapeGrouping grouping);
 
 // Give every transaction to shapes_preview, then each again, in the same order, to shapes_add,
 // and then call shapes_finish. Neither changes or keeps the transaction.

@@ -223,6 +223,15 @@ static void write_security(OpenapiWriter *document, const GArray *sets) {
     write_close(json, ']');
 }
 
+static void write_actions(JsonWriter *json, const GPtrArray *actions) {
+    if (!actions->len)
+        return;
+    write_open(json, "x-actions", '[');
+    for (guint i = 0; i < actions->len; i++)
+        write_string(json, NULL, actions->pdata[i]);
+    write_close(json, ']');
+}
+
 static void write_operation(OpenapiWriter *document, Span key, const Endpoint *endpoint) {
     JsonWriter *json = document->json;
     const OpenapiOperation *operation = operation_of(document, endpoint);
@@ -231,10 +240,13 @@ static void write_operation(OpenapiWriter *document, Span key, const Endpoint *e
                     plural(endpoint->request.samples));
     if (endpoint->sent_as.ptr)
         g_string_append(description, " It was sent with X-HTTP-Method-Override.");
+    if (endpoint->merged_actions->len > 1)
+        g_string_append(description, " The schemas cover all of x-actions together.");
     write_key(json, key);
     write_open(json, NULL, '{');
     write_string(json, "operationId", operation->id);
     write_text(json, "description", span_of_buffer(description));
+    write_actions(json, endpoint->merged_actions);
     write_security(document, endpoint->credential_sets);
     write_parameters(json, &endpoint->request);
     write_request_body(json, operation, &endpoint->request);

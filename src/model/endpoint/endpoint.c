@@ -6,8 +6,7 @@
 
 enum {
     ULID_LENGTH = 26,
-    LONG_HEX = 12,
-    LONGEST_EXTENSION = 5
+    LONG_HEX = 12
 };
 
 static bool is_made_of(Span text, const char *set) {
@@ -62,102 +61,6 @@ bool segment_looks_like_id(Span segment) {
     }
 }
 
-static bool needs_encoding(char byte) {
-    return !g_ascii_isgraph(byte) || byte == '{' || byte == '}';
-}
-
-static void append_literal(GString *out, Span text) {
-    for (size_t i = 0; i < text.len; i++) {
-        if (needs_encoding(text.ptr[i]))
-            g_string_append_printf(out, "%%%02X", (unsigned char)text.ptr[i]);
-        else
-            g_string_append_c(out, text.ptr[i]);
-    }
-}
-
-static bool is_parameter(Span text, const TemplateHooks *hooks) {
-    return text.len && (segment_looks_like_id(text) ||
-                        (hooks->was_issued && hooks->was_issued(text, hooks->context)));
-}
-
-// What stands before ".json" or ":cancel"; else all of the segment.
-static Span stem_of(Span segment) {
-    Span stem = span_slice(segment, 0, span_until(segment, 0, ".:"));
-    if (stem.len == segment.len)
-        return segment;
-    Span suffix = span_from(segment, stem.len + 1);
-    bool plausible = segment.ptr[stem.len] == ':' || suffix.len <= LONGEST_EXTENSION;
-    bool is_word = g_ascii_isalpha(span_at(suffix, 0)) && is_made_of(suffix, LETTERS DIGITS);
-    return plausible && is_word ? stem : segment;
-}
-
-// The segment, or its stem, if that is a parameter; else empty.
-static Span parameter_in(Span segment, const TemplateHooks *hooks) {
-    Span stem = stem_of(segment);
-    if (stem.len < segment.len && is_parameter(stem, hooks))
-        return stem;
-    return span_slice(segment, 0, is_parameter(segment, hooks) ? segment.len : 0);
-}
-
-typedef struct {
-    GString *out;
-    const TemplateHooks *hooks;
-    size_t parameters;
-} Template;
-
-static void append_piece(Template *template, Span piece) {
-    const TemplateHooks *hooks = template->hooks;
-    Span value = parameter_in(piece, hooks);
-    if (value.len) {
-        char name[sizeof "id18446744073709551615"] = "id";
-        if (++template->parameters > 1)
-            g_snprintf(name, sizeof name, "id%zu", template->parameters);
-        g_string_append_c(template->out, '{');
-        g_string_append(template->out, name);
-        g_string_append_c(template->out, '}');
-        if (hooks->parameter)
-            hooks->parameter(span_of_string(name), value, hooks->context);
-    }
-    append_literal(template->out, span_from(piece, value.len));
-}
-
-// The word and the value of "cart;jsessionid=7" are judged apart.
-static void append_segment(Template *template, Span segment) {
-    size_t end = span_until(segment, 0, ";");
-    append_piece(template, span_slice(segment, 0, end));
-    while (end < segment.len) {
-        size_t start = end;
-        size_t value = span_until(segment, start + 1, "=;");
-        value = span_at(segment, value) == '=' ? value + 1 : start + 1;
-        end = span_until(segment, value, ";");
-        append_literal(template->out, span_slice(segment, start, value));
-        append_piece(template, span_slice(segment, value, end));
-    }
-}
-
-void endpoint_append_template(GString *out, const Message *request, const TemplateHooks *hooks) {
-    static const TemplateHooks none;
-    Template template = {out, hooks ? hooks : &none, 0};
-    Span rest = endpoint_path(request);
-    Span segment;
-    if (span_split(&rest, '/', &segment))
-        append_literal(out, segment);
-    while (span_split(&rest, '/', &segment)) {
-        g_string_append_c(out, '/');
-        append_segment(&template, segment);
-    }
-}
-
-void endpoint_append_method(GString *out, const Message *request) {
-    append_literal(out, endpoint_method(request));
-}
-
-void endpoint_append_name(GString *out, const Message *request, const TemplateHooks *hooks) {
-    endpoint_append_method(out, request);
-    g_string_append_c(out, ' ');
-    endpoint_append_template(out, request, hooks);
-}
-
 // The length of the * or {name} that `template` starts with, or 0.
 static size_t wildcard_length(Span template) {
     if (span_at(template, 0) == '*')
@@ -170,7 +73,7 @@ static size_t wildcard_length(Span template) {
 static size_t literal_length(Span template, char byte) {
     if (template.len && g_ascii_tolower(template.ptr[0]) == g_ascii_tolower(byte))
         return 1;
-    if (span_at(template, 0) != '%' || !needs_encoding(byte))
+    if (span_at(template, 0) != '%' || !endpoint_encodes(byte))
         return 0;
     int high = g_ascii_xdigit_value(span_at(template, 1));
     int low = g_ascii_xdigit_value(span_at(template, 2));
@@ -200,18 +103,30 @@ static bool segment_matches(Span template, Span segment) {
     return span_skip(template, 0, "*") == template.len;
 }
 
-bool endpoint_path_matches(Span template, const Message *request) {
-    Span path = endpoint_path(request);
+// Takes the segments that fit off `path`, which is absent if none is left.
+static bool take_matching(Span template, Span *path) {
     for (Span wanted, segment; span_split(&template, '/', &wanted);) {
-        if (!span_split(&path, '/', &segment) || !segment_matches(wanted, segment))
+        if (!span_split(path, '/', &segment) || !segment_matches(wanted, segment))
             return false;
     }
-    Span surplus;
-    return !span_split(&path, '/', &surplus);
+    return true;
+}
+
+bool endpoint_path_matches(Span template, const Message *request) {
+    Span path = endpoint_path(request);
+    return take_matching(template, &path) && !path.ptr;
+}
+
+static bool method_matches(Span method, const Message *request) {
+    return !method.ptr || span_equal(method, SPAN("*")) ||
+           span_equal_nocase(method, endpoint_method(request));
 }
 
 bool endpoint_matches(Span method, Span template, const Message *request) {
-    bool any_method = !method.ptr || span_equal(method, SPAN("*"));
-    return (any_method || span_equal_nocase(method, endpoint_method(request))) &&
-           endpoint_path_matches(template, request);
+    return method_matches(method, request) && endpoint_path_matches(template, request);
+}
+
+bool endpoint_begins_with(Span method, Span template, const Message *request) {
+    Span path = endpoint_path(request);
+    return method_matches(method, request) && take_matching(template, &path);
 }

@@ -24,9 +24,16 @@ typedef struct {
     SegmentTest was_issued;     // may be NULL
     ParameterVisitor parameter; // may be NULL
     void *context;
+    Span start; // a template without * that the path begins with, and which is kept; or absent
 } TemplateHooks;
 
-// Appends the path with its parameters written {id}, {id2} and so on; "/7.json" is "/{id}.json".
+// Whether a template writes this byte with a percent sign.
+static inline bool endpoint_encodes(char byte) {
+    return !g_ascii_isgraph(byte) || byte == '{' || byte == '}';
+}
+
+// Appends the path with its parameters written {id}, {id2} and so on; "/7.json" is "/{id}.json",
+// and "/Orders(7)" is "/Orders({id})".
 // The result is printable ASCII: other bytes, and the path's own braces, are percent-encoded.
 // `hooks` may be NULL.
 void endpoint_append_template(GString *out, const Message *request, const TemplateHooks *hooks);
@@ -44,3 +51,6 @@ bool endpoint_path_matches(Span template, const Message *request);
 
 // The same, with a method. An absent method, or *, is any.
 bool endpoint_matches(Span method, Span template, const Message *request);
+
+// The same, but the path may have more segments than the template.
+bool endpoint_begins_with(Span method, Span template, const Message *request);

@@ -41,6 +41,20 @@ static Span take_by(Span *item) {
     return SPAN_ABSENT;
 }
 
+// It becomes a part of endpoints' names, and of OpenAPI's paths.
+static bool check_name(RulesReader *reader, Span path) {
+    for (size_t at = 0; at < path.len; at++) {
+        Span name = span_slice(path, at, path.ptr[at] == '{' ? span_until(path, at, "}") + 1 : at);
+        if (!g_ascii_isgraph(path.ptr[at]) || path.ptr[at] == '*')
+            return reader_refuse(reader, "write '%s' in ASCII as in a URL, with {name} and not *",
+                                 path.ptr);
+        if (name.len && (name.len == 2 || span_find(path, name) < at))
+            return reader_refuse(reader, "each parameter of '%s' needs a name of its own",
+                                 path.ptr);
+    }
+    return true;
+}
+
 static bool parse_item(RulesReader *reader, Span item, EndpointRule *rule) {
     if (rule->kind == ENDPOINT_RULE_OPERATION) {
         rule->by = reader_keep(reader, take_by(&item));
@@ -53,8 +67,11 @@ static bool parse_item(RulesReader *reader, Span item, EndpointRule *rule) {
         rule->method = parse_method(reader, span_slice(item, 0, method_end));
         item = span_trim(span_from(item, method_end));
     }
+    // A `path` is a prefix, so a slash at its end would be one more segment.
+    item.len -= rule->kind == ENDPOINT_RULE_PATH && item.len > 1 && span_ends_with(item, SPAN("/"));
     rule->path = reader_keep(reader, item);
-    return parse_check_template(reader, item);
+    return parse_check_template(reader, item) &&
+           (rule->kind != ENDPOINT_RULE_PATH || check_name(reader, rule->path));
 }
 
 bool parse_endpoint_list(RulesReader *reader, Rules *rules, EndpointRuleKind kind, Span value) {

@@ -98,7 +98,7 @@ bool page_write_verdict(const char *path, const Verdict *verdict, GError **error
     g_autoptr(HtmlPage) page = page_open(path, error);
     if (!page)
         return false;
-    g_autoptr(Shapes) shapes = shapes_new();
+    g_autoptr(Shapes) shapes = shapes_new(NULL, SHAPES_BY_OPERATION);
     for (size_t i = 0; i < verdict->outcomes->len; i++)
         if (verdict_outcome(verdict, i)->expected)
             shapes_preview(shapes, verdict_outcome(verdict, i)->expected);

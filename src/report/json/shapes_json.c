@@ -115,6 +115,7 @@ static void write_endpoint(JsonWriter *json, const void *item) {
     write_text(json, "name", endpoint->name);
     write_text(json, "method", endpoint->method);
     write_text(json, "path", endpoint->path);
+    write_text(json, "action", endpoint->action);
     write_count(json, "samples", endpoint->request.samples);
     write_count(json, "first_index", endpoint->first_index);
     write_text(json, "sent_as", endpoint->sent_as);

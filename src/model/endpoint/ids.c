@@ -1,4 +1,4 @@
-#include "analyse/schema/ids.h"
+#include "model/endpoint/ids.h"
 
 enum {
     SHORTEST_GENERATED = 6,
@@ -62,4 +62,13 @@ bool text_could_be_id(Span text) {
     Makeup makeup = makeup_of(text);
     return text_looks_generated(text) || (makeup.runs && !makeup.prose && text.len > 3 &&
                                           !text_is_version(text) && !text_is_numbered_name(text));
+}
+
+bool text_is_date(Span text) {
+    uint64_t year, month, day;
+    return text.len == strlen("2000-01-01") && text.ptr[4] == '-' && text.ptr[7] == '-' &&
+           span_to_uint64(span_slice(text, 0, 4), &year) &&
+           span_to_uint64(span_slice(text, 5, 7), &month) &&
+           span_to_uint64(span_slice(text, 8, 10), &day) &&
+           g_date_valid_dmy((GDateDay)day, (GDateMonth)month, (GDateYear)year);
 }

@@ -15,3 +15,6 @@ bool text_is_version(Span text);
 
 // Letters, and then one or two digits or a year, as in fifa14.
 bool text_is_numbered_name(Span text);
+
+// As in 2024-01-05.
+bool text_is_date(Span text);

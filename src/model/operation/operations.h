@@ -1,0 +1,27 @@
+// Which operation a request is: an endpoint such as "GET /trade/{id}", and the action inside it
+// where one endpoint serves several, as with RPC, GraphQL and SOAP. docs/shapes.md has the rules.
+//
+// Show it every sanitised transaction in order, and then ask about any, in any order. It keeps and
+// changes none of them. One thread at a time.
+#pragma once
+
+#include "model/operation/routes.h"
+
+typedef struct Operations Operations;
+
+// `rules` may be NULL, and must outlive it.
+Operations *operations_new(const Rules *rules);
+
+void operations_learn(Operations *operations, Transaction *transaction);
+
+// Appends the endpoint, and the action, such as "balance" or "?tagging", if there is one. Both are
+// printable ASCII, with no space but the one after the method. `action` may be NULL. Nothing for a
+// transaction without a request.
+void operations_name(Operations *operations, Transaction *transaction, GString *endpoint,
+                     GString *action);
+
+// Of PathParameter: those of the latest operations_name, and valid until the next.
+const GArray *operations_parameters(const Operations *operations);
+
+void operations_free(Operations *operations);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Operations, operations_free)

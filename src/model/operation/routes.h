@@ -1,0 +1,28 @@
+// Names a request's endpoint with what the rest of the traffic shows: which segments were issued as
+// ids or chosen as names, and which places in a path hold too many different ones to be routes.
+#pragma once
+
+#include "model/operation/known_values.h"
+#include "model/rules/rules.h"
+
+typedef struct Routes Routes;
+
+// One parameter of a request's path.
+typedef struct {
+    Span name;
+    Span value;  // unescaped
+    Span before; // the path up to it
+} PathParameter;
+
+// `rules` may be NULL. Both must outlive it.
+Routes *routes_new(const Rules *rules, KnownValues *known);
+
+// Each returns a name such as "GET /trade/{id}", which is valid until the next call: by what is
+// known so far, or by all that was learnt. The transaction must have a request.
+Span routes_learn(Routes *routes, const Transaction *transaction);
+Span routes_name(Routes *routes, const Transaction *transaction);
+
+// Of PathParameter: those of the latest routes_name.
+const GArray *routes_parameters(const Routes *routes);
+
+void routes_free(Routes *routes);

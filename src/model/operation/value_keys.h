@@ -1,0 +1,22 @@
+// The hashes under which a value is filed, to find it again in a later request. A value that stands
+// alone has one. A short one or a plain word has one for each word of its name, so that a count of
+// 3 is not item 3.
+#pragma once
+
+#include "decode/values/meaning.h"
+
+typedef struct {
+    uint64_t keys[MEANING_WORDS + 1];
+    size_t count;
+} ValueKeys;
+
+bool text_is_plain_words(Span text);
+
+// `hash` is the text's span_hash, here and below.
+void value_keys_add_named(ValueKeys *keys, uint64_t hash, Meaning meaning);
+
+// Whether a value that a response gave is filed under its hash alone.
+bool text_stands_alone(Span text, bool called_id);
+
+// Every key that a response might have filed this value under.
+ValueKeys value_keys_of_sent(Span text, uint64_t hash, Meaning meaning);
