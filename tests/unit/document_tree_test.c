@@ -215,6 +215,13 @@ static void what_passes_a_limit_is_text(void **state G_GNUC_UNUSED) {
                      CONTENT_HTML);
 }
 
+static void a_page_that_fails_an_assertion_in_gumbo_is_still_read(void **state G_GNUC_UNUSED) {
+    // A later Gumbo may give a tree.
+    Content content = parse(HTML, "<html><table><svg><select><title><select></table>")->content;
+    assert_true(content == CONTENT_TEXT || content == CONTENT_HTML);
+    assert_int_equal(parse(HTML, "<p>the next page")->content, CONTENT_HTML);
+}
+
 static void json_in_a_string_cannot_deepen_a_tree_without_end(void **state G_GNUC_UNUSED) {
     const char *json = repeated(repeated("", "[", 512, ""), "]", 512, "");
     const char *script = arena_printf(&arena, "<script>%s</script>", json).ptr;
@@ -292,6 +299,7 @@ int main(void) {
         cmocka_unit_test(utf16_is_read_by_its_bom),
         cmocka_unit_test(raw_is_as_written),
         cmocka_unit_test(what_passes_a_limit_is_text),
+        cmocka_unit_test(a_page_that_fails_an_assertion_in_gumbo_is_still_read),
         cmocka_unit_test(json_in_a_string_cannot_deepen_a_tree_without_end),
         cmocka_unit_test(an_archive_is_its_members),
         cmocka_unit_test(an_archive_is_never_read_in_part)};

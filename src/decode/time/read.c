@@ -105,7 +105,9 @@ static bool may_start_time(Span text) {
         "alm nea mor les und hal one few a   an  in  ";
     size_t digits = span_skip(span_slice(text, 0, MIN(text.len, 9)), 0, "0123456789");
     if (digits)
-        return (digits <= 4 || digits == 8) && digits < text.len;
+        return (digits <= 4 || digits == 8) &&
+               (g_ascii_isalpha(span_at(text, digits)) ||
+                byte_in(span_at(text, digits), " -/.:_%+&\\\xc2\xe2"));
     char opening[4] = "    ";
     for (size_t i = 0; i < 3 && g_ascii_isalpha(span_at(text, i)); i++)
         opening[i] = text.ptr[i] | ('a' - 'A');
