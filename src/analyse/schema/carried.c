@@ -3,8 +3,7 @@
 #include "core/message/placeholder.h"
 
 enum {
-    LONGEST_CARRIED = 8192,
-    LONGEST_PLACE = 1024
+    LONGEST_CARRIED = 8192
 };
 
 typedef struct {
@@ -52,17 +51,9 @@ static void offer_number(CarriedWalk *tour, const Value *value) {
     offer(tour, value, hidden.ptr ? hidden : value->text, false);
 }
 
-// A place is spelt out for each value in it, so a huge one would cost its size many times over.
-static bool is_out_of_reach(const Value *value) {
-    size_t length = 0;
-    for (unsigned depth = 0; value && depth <= SCHEMA_MAX_DEPTH; value = value->parent, depth++)
-        length += value->name.len;
-    return value || length > LONGEST_PLACE;
-}
-
 static const void *visit_value(const Value *value, void *context) {
     CarriedWalk *tour = context;
-    if (is_out_of_reach(value))
+    if (value_is_out_of_reach(value))
         return NULL;
     if (value_key_is_id(value))
         offer(tour, value, value->name, true);

@@ -26,12 +26,15 @@ bool name_take_word(Span *name, Span *word) {
 }
 
 bool word_is_among(Span word, const char *words) {
-    Span list = span_of_string(words);
-    for (Span listed; span_split(&list, ' ', &listed);) {
-        if (span_equal_nocase(word, listed))
+    for (const char *start = words, *at = words;; at++) {
+        if (*at != ' ' && *at)
+            continue;
+        if (span_equal_nocase(word, (Span){start, (size_t)(at - start)}))
             return true;
+        if (!*at)
+            return false;
+        start = at + 1;
     }
-    return false;
 }
 
 bool name_has_word(Span name, const char *words) {

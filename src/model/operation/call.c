@@ -6,6 +6,7 @@
 #include "model/endpoint/endpoint.h"
 #include "model/endpoint/ids.h"
 #include "model/operation/graphql.h"
+#include "model/operation/value_meaning.h"
 #include "model/rules/pattern.h"
 
 #define ACTION_FIELDS "method action op cmd command operation"
@@ -13,7 +14,6 @@
 #define ENVELOPE_FIELDS "id tag seq version v token auth sid session"
 
 enum {
-    DEEPEST_POINTER = 16,
     LONGEST_ACTION = 120 // what a batch has beyond it is left out
 };
 
@@ -134,7 +134,7 @@ static void read_field(CallReader *reader, const Value *value) {
 }
 
 static bool is_element(const Value *value, Span local_name) {
-    return value && value->kind == VALUE_ELEMENT &&
+    return value && value->kind == VALUE_ELEMENT && !value_is_out_of_reach(value) &&
            span_equal(last_part(value->name, ":"), local_name);
 }
 
@@ -174,8 +174,8 @@ static const void *visit_any(const Value *value, void *context) {
 // A pointer also finds its value in each item of a batch.
 static bool is_at(CallReader *reader, const Value *value) {
     const Value *root = value;
-    for (unsigned depth = 0; root->parent; root = root->parent) {
-        if (!value_is_container(root->parent) || ++depth > DEEPEST_POINTER)
+    for (; root->parent; root = root->parent) {
+        if (!value_is_container(root->parent))
             return false;
     }
     value_append_at(g_string_truncate(reader->scratch, 0), value);
@@ -188,7 +188,7 @@ static bool is_at(CallReader *reader, const Value *value) {
 static const void *visit_chosen(const Value *value, void *context) {
     CallReader *reader = context;
     bool chosen =
-        !value_is_container(value) &&
+        !value_is_container(value) && !value_is_out_of_reach(value) &&
         (span_at(reader->by, 0) == '/' ? is_at(reader, value)
                                        : (!value->parent || is_call_object(value->parent)) &&
                                              pattern_matches(reader->by, value->name));

@@ -9,7 +9,6 @@
 enum {
     GENERATION_SIZE = 1 << 19,
     LONGEST_SEGMENT = 1024,
-    DEEPEST_VALUE = 32,
     DEEPEST_CHOSEN_NAME = 4,
     KIND_COUNT = KNOWN_NEW_USER + 1
 };
@@ -132,13 +131,11 @@ static void add_issued(KnownValues *known, const Value *value, Span text, bool c
 }
 
 static const void *visit_answer(const Value *value, void *context) {
-    bool key_is_id = value_key_is_id(value);
-    bool has_text = is_text(value);
-    if (!(key_is_id || has_text) || !is_within(value, DEEPEST_VALUE))
+    if (value_is_out_of_reach(value))
         return NULL;
-    if (key_is_id)
+    if (value_key_is_id(value))
         add_issued(context, value, value->name, true);
-    if (has_text)
+    if (is_text(value))
         add_issued(context, value,
                    value->kind == VALUE_HEADER ? text_after_scheme(value->text) : value->text,
                    value_is_called_id(value));
@@ -167,7 +164,8 @@ void known_values_add_chosen(KnownValues *known, Span name, const Meaning *meani
 
 static const void *visit_request(const Value *value, void *context) {
     KnownValues *known = context;
-    if (!is_text(value) || !is_worth_keeping(value->text) || !is_within(value, DEEPEST_CHOSEN_NAME))
+    if (!is_text(value) || !is_worth_keeping(value->text) ||
+        !is_within(value, DEEPEST_CHOSEN_NAME) || value_is_out_of_reach(value))
         return NULL;
     if (names_a_user(value)) {
         add(known, KNOWN_USER, span_hash(value->text));

@@ -53,6 +53,7 @@ struct Routes {
     GArray *parameters;
     PrefixHash template_hash;
     PrefixHash path_hash;
+    size_t segment_end; // in `path`, of the segment that follows what is hashed
     const PathPosition *place_before;
     const char *owned; // the segment after one that was taken for its owner
 };
@@ -102,11 +103,11 @@ static Span path_after(const Routes *routes, Span segment) {
 
 // Only whole segments go before, so that the key is the same whichever pieces were asked about.
 static gpointer path_key(Routes *routes, Span segment) {
-    Span before = path_before(routes, segment);
-    size_t unread = before.len - routes->path_hash.length;
-    const char *slash = memrchr(before.ptr + routes->path_hash.length, '/', unread);
-    before.len = slash ? (size_t)(slash + 1 - before.ptr) : 0;
-    return combined(hash_of(&routes->path_hash, before), segment);
+    while (routes->segment_end < path_before(routes, segment).len) {
+        hash_of(&routes->path_hash, span_slice(routes->path, 0, routes->segment_end + 1));
+        routes->segment_end = span_until(routes->path, routes->segment_end + 1, "/");
+    }
+    return combined(routes->path_hash.hash, segment);
 }
 
 // The place that the template has reached. Places are shared by all methods.
@@ -270,6 +271,7 @@ static Span name_with(Routes *routes, const Transaction *transaction, TemplateHo
     routes->transaction = transaction;
     routes->path = endpoint_path(request);
     routes->template_hash = routes->path_hash = (PrefixHash){0};
+    routes->segment_end = span_until(routes->path, 0, "/");
     routes->place_before = NULL;
     routes->owned = NULL;
     endpoint_append_method(g_string_truncate(routes->name, 0), request);

@@ -7,8 +7,17 @@
 #define USER_WORDS "user profile account"
 
 enum {
+    DEEPEST_PLACE = 32,
+    LONGEST_PLACE = 1024,
     LONGEST_MEANINGFUL_PATH = 256
 };
+
+bool value_is_out_of_reach(const Value *value) {
+    size_t length = 0;
+    for (unsigned depth = 0; value && depth <= DEEPEST_PLACE; value = value->parent, depth++)
+        length += value->name.len;
+    return value || length > LONGEST_PLACE;
+}
 
 bool value_key_is_id(const Value *value) {
     return value->parent && value->parent->kind == VALUE_OBJECT &&

@@ -8,6 +8,10 @@ static inline bool value_is_in_json(const Value *value) {
     return value->parent && value_is_json(value->parent) && value_is_container(value->parent);
 }
 
+// Whether to pass it over. A place is read for each value in it, so a huge one would cost its size
+// many times over.
+bool value_is_out_of_reach(const Value *value);
+
 // Whether its name is an id, as in a map.
 bool value_key_is_id(const Value *value);
 
