@@ -88,6 +88,13 @@ def git(folder, *words, check=True):
     )
 
 
+def leaky_corpus(folder, *exchanges):
+    """A clone of a corpus that was extracted under rules that keep everything."""
+    corpus_of(folder, *exchanges, rules="[redact]\nkeep = *, request.*, response.*")
+    (folder / "ofcap.ini").unlink()
+    (folder / "raw").rename(folder / "away")
+
+
 def edit_corpus(folder, edit):
     lines = corpus_path(folder).read_text().splitlines(keepends=True)
     corpus_path(folder).write_text("".join(edit(lines)))
@@ -96,7 +103,7 @@ def edit_corpus(folder, edit):
 @pytest.mark.parametrize("leak", LEAKS.values(), ids=LEAKS)
 def test_a_leak_is_found_and_both_remedies_work(tmp_path, leak):
     value, exchanges, place, fix = leak
-    corpus_of(tmp_path, QUIET, *exchanges)
+    leaky_corpus(tmp_path, QUIET, *exchanges)
     said = audit(tmp_path, 1)
     assert re.search(rf"line {len(exchanges) + 1}: .*{place}\n +fix: {fix}\n", said), said
     assert "1 finding:" in said and value[-12:] not in said
@@ -106,6 +113,7 @@ def test_a_leak_is_found_and_both_remedies_work(tmp_path, leak):
 
     write_rules(tmp_path, "[redact]\n" + fix)
     assert "run 'ofcap extract' again" in audit(tmp_path, 1)
+    (tmp_path / "away").rename(tmp_path / "raw")
     extract(tmp_path)
     audit(tmp_path, 0)
     assert value not in corpus_path(tmp_path).read_text()
@@ -163,13 +171,16 @@ def test_ordinary_traffic_is_no_finding(tmp_path):
     ],
 )
 def test_what_is_sent_back(tmp_path, issued, sent, status):
-    corpus_of(tmp_path, answered(issued), (request("/", sent), response()))
-    assert ("line 2: a random value" in audit(tmp_path, status)) == bool(status)
+    leaky_corpus(tmp_path, answered(issued), (request("/", sent), response()))
+    assert ("line 2: a" in audit(tmp_path, status)) == bool(status)
+    (tmp_path / "away").rename(tmp_path / "raw")
+    assert [len(line["redactions"]) for line in extract(tmp_path)] == [status] * 2
 
 
 def test_keep_accepts_one_place_only(tmp_path):
     both = answered(json.dumps({"grant": JWT, "other": JWT, "help": PEM.splitlines()[0]}))
-    corpus_of(tmp_path, both, rules="[redact]\nkeep = grant")
+    leaky_corpus(tmp_path, both)
+    write_rules(tmp_path, "[redact]\nkeep = grant")
     assert re.findall("line 1: .*", audit(tmp_path, 1)) == ["line 1: a JWT in response.body /other"]
 
 
@@ -254,7 +265,7 @@ def test_the_documented_hook_judges_what_is_staged(tmp_path, monkeypatch):
     hook.write_text(re.search("```sh\n(#!/bin/sh\n.*?)```", manual, re.S)[1])
     hook.chmod(0o755)
     monkeypatch.setenv("PATH", str(Path(OFCAP).parent), prepend=":")
-    corpus_of(folder, answered(json.dumps({"blob": JWT})))
+    corpus_of(folder, answered(json.dumps({"blob": JWT})), rules="[redact]\nkeep = blob")
     git(tmp_path, "add", "captures/sanitized")
     write_rules(folder, "[redact]\nkeys = blob")
     extract(folder)
@@ -267,7 +278,7 @@ def test_the_documented_hook_judges_what_is_staged(tmp_path, monkeypatch):
 
 
 def add_leaky_corpus(folder, name):
-    corpus_of(folder / "elsewhere", answered(json.dumps({"other": JWT})))
+    leaky_corpus(folder / "elsewhere", answered(json.dumps({"other": JWT})))
     return corpus_path(folder / "elsewhere").rename(corpus_path(folder).with_name(name))
 
 

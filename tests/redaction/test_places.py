@@ -97,7 +97,7 @@ BODIES = {
 
 HEADERS = {
     "scheme stays": "Authorization: Bearer «tok-AAAA1111»",
-    "unusual scheme": "authorization: AWS4-HMAC-SHA256 «Credential=a, Signature=b»",
+    "unusual scheme": "authorization: AWS4-HMAC-SHA256 Credential=«a», Signature=«b»",
     "scheme with a digit": "Authorization: OAuth2 «abcd1234»",
     "no scheme": "Proxy-Authorization: «abc123»",
     "scheme alone": "Authorization: Bearer",

@@ -8,7 +8,7 @@ const uint8_t json_byte_classes[256] = {
     ['='] = HOLDS_SYNTAX,         [':'] = HOLDS_SYNTAX,
     ['{'] = HOLDS_SYNTAX,         ['['] = HOLDS_SYNTAX,
     ['<'] = HOLDS_SYNTAX,         ['%'] = HOLDS_SYNTAX,
-    ['&'] = HOLDS_SYNTAX};
+    ['&'] = HOLDS_SYNTAX,         ['\''] = HOLDS_SYNTAX};
 
 static bool skip_digits(Span text, size_t *at) {
     size_t start = *at;

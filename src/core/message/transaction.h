@@ -78,6 +78,11 @@ void transaction_add_anomaly(Transaction *transaction, Anomaly anomaly);
 void transaction_note(Transaction *transaction, const char *kind, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
+// Whether the response has a status of 400 or more.
+static inline bool transaction_is_error(const Transaction *transaction) {
+    return transaction->response && transaction->response->status >= 400;
+}
+
 bool transaction_has_anomaly(const Transaction *transaction, Span kind);
 
 // Whether the peers exchanged bytes of it that nothing could search: lost, past a limit or

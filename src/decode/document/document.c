@@ -2,6 +2,7 @@
 #include "decode/document/document.h"
 
 #include "core/json/scan.h"
+#include "decode/document/archive.h"
 #include "decode/document/readers.h"
 #include "decode/values/mime.h"
 

@@ -1,5 +1,7 @@
 // zip, tar and compressed files, by libarchive.
-#include "decode/document/readers.h"
+#include "decode/document/archive.h"
+
+#include "decode/document/node.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -28,6 +30,10 @@ static int filter_for(Span bytes) {
             return signs[i].filter;
     }
     return -1;
+}
+
+bool bytes_are_archive(Span bytes) {
+    return filter_for(bytes) >= 0;
 }
 
 static bool spend(size_t *room, size_t bytes) {

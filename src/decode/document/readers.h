@@ -13,10 +13,8 @@ Node *read_form(Arena *arena, Span bytes);
 Node *read_xml(Arena *arena, Span text);
 Node *read_html(Arena *arena, Span text);
 
-// These two leave each part's or member's content unread, as NODE_BYTES. What an archive unpacks
-// to is taken off `room`.
+// It leaves each part's content unread, as NODE_BYTES.
 Node *read_multipart(Arena *arena, Span content_type, Span bytes);
-Node *read_archive(Arena *arena, Span bytes, size_t *room);
 
 // Whether `text` starts with an HTML doctype or <html.
 bool starts_as_html(Span text);

@@ -108,11 +108,25 @@ Span message_compress(Arena *arena, const Message *message, Span content) {
     return content;
 }
 
+// RFC 1950: deflate, with a window of any size and no dictionary, and a check on those two bytes.
+static bool starts_like_zlib(Span bytes) {
+    int head = (unsigned char)span_at(bytes, 0) << 8 | (unsigned char)span_at(bytes, 1);
+    return (head & 0x8f20) == 0x0800 && head % 31 == 0;
+}
+
 static const Codec *codec_by_content(Span bytes) {
-    if (span_starts_with(bytes, SPAN("\x28\xb5\x2f\xfd")))
+    // zstd may start with a frame that is to be skipped.
+    if (span_starts_with(bytes, SPAN("\x28\xb5\x2f\xfd")) ||
+        ((span_at(bytes, 0) & 0xf0) == 0x50 &&
+         span_starts_with(span_from(bytes, 1), SPAN("\x2a\x4d\x18"))))
         return codec_named(SPAN("zstd"));
-    bool zlib = span_at(bytes, 0) == 0x78 && byte_in(span_at(bytes, 1), "\x01\x5e\x9c\xda");
-    return zlib || span_starts_with(bytes, SPAN("\x1f\x8b\x08")) ? codec_named(SPAN("gzip")) : NULL;
+    return starts_like_zlib(bytes) || span_starts_with(bytes, SPAN("\x1f\x8b\x08"))
+               ? codec_named(SPAN("gzip"))
+               : NULL;
+}
+
+bool bytes_are_compressed(Span bytes) {
+    return codec_by_content(bytes) != NULL;
 }
 
 GString *decompress_by_content(Span bytes, size_t limit, bool *past_limit) {

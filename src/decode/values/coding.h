@@ -13,6 +13,9 @@ bool message_is_compressed(const Message *message);
 // `content` compressed as the message's headers say, in `arena`. Absent for an unknown coding.
 Span message_compress(Arena *arena, const Message *message, Span content);
 
+// Whether they start like a gzip, zlib or zstd file.
+bool bytes_are_compressed(Span bytes);
+
 // As much of `bytes` as decompresses within `limit`, if they start like a gzip, zlib or zstd file;
 // else NULL. The caller frees it. `past_limit` says that more lies beyond, by size or by nesting.
 GString *decompress_by_content(Span bytes, size_t limit, bool *past_limit);

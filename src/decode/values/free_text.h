@@ -22,3 +22,6 @@ Escaping hidden_syntax(Span text, size_t at);
 // The pair around a = or a colon. Each returns where it stopped, or that place if it took nothing.
 size_t read_assignment(FreeText *search, size_t equals);
 size_t read_labelled(FreeText *search, size_t colon);
+
+// A word, a space and a quotation, as in SQL's PASSWORD 'x'.
+size_t read_quotation(const FreeText *search, size_t quote);

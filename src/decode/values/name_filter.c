@@ -1,27 +1,7 @@
 #include "decode/values/name_filter.h"
 
 #include "core/json/json.h"
-
-typedef uint8_t Block __attribute__((vector_size(16)));
-
-enum {
-    STRETCH = 64 // bytes that one mask covers
-};
-
-// A bit for each byte that is all ones.
-#ifdef __SSE2__
-static inline uint64_t block_bits(Block block) {
-    typedef char Bytes __attribute__((vector_size(16)));
-    return (uint64_t)__builtin_ia32_pmovmskb128((Bytes)block);
-}
-#else
-static inline uint64_t block_bits(Block block) {
-    uint64_t bits = 0;
-    for (unsigned i = 0; i < sizeof block; i++)
-        bits |= (uint64_t)(block[i] & 1) << i;
-    return bits;
-}
-#endif
+#include "decode/values/blocks.h"
 
 bool name_filter_wants(const NameFilter *filter, Span name) {
     return names_cookies(name) || filter->wants(name, filter->context);
@@ -57,7 +37,7 @@ static inline bool is_remembered(NameFilter *filter, Span text, NameFilterKey *k
 
 typedef struct {
     uint64_t colons;
-    bool risky;  // a byte may start a pair, a tag, an escape or user info
+    bool risky;  // a byte may start a pair, a tag, an escape, a quotation or user info
     int nesting; // opening brackets less closing ones
 } Stretch;
 
@@ -70,7 +50,7 @@ static inline Stretch classify(const char *bytes) {
         Block block;
         memcpy(&block, bytes + shift, sizeof block);
         stretch.colons |= block_bits((Block)(block == ':')) << shift;
-        risky |= (Block)(((Block)(block - '%') <= 1) | ((block | 1) == '=') | (block == '@') |
+        risky |= (Block)(((Block)(block - '%') <= 2) | ((block | 1) == '=') | (block == '@') |
                          (block == '\\'));
         brackets += (Block)((block | 0x20) == '}') - (Block)((block | 0x20) == '{');
     }
@@ -116,10 +96,7 @@ size_t name_filter_horizon(NameFilter *filter, Span text) {
     for (size_t end = text.len; end > 0;) {
         size_t start = end - MIN(end, STRETCH);
         char padded[STRETCH];
-        const char *bytes = text.ptr + start;
-        if (end - start < STRETCH)
-            bytes = memcpy(memset(padded, ' ', sizeof padded), bytes, end - start);
-        Stretch stretch = classify(bytes);
+        Stretch stretch = classify(stretch_of(span_slice(text, start, end), padded));
         nesting += stretch.nesting;
         // Deep nesting must be walked, to be reported.
         if (ABS(nesting) > JSON_MAX_DEPTH / 2)

@@ -1,5 +1,7 @@
 #include "decode/values/randomness.h"
 
+#include "core/base/words.h"
+
 typedef struct {
     size_t digits;
     size_t letters;
@@ -48,6 +50,51 @@ bool looks_random(Span text) {
         return census.switches >= 3 && census.switches * 7 >= count;
     return count >= 16 && !census.separators &&
            (census.switches * 4 >= count || census.vowels * 4 < count);
+}
+
+// It has a vowel to every four letters, and no five consonants in a row.
+static bool can_be_said(Span word) {
+    size_t vowels = 0;
+    size_t consonants = 0;
+    for (size_t i = 0; i < word.len && consonants < 5; i++) {
+        bool vowel = byte_in((char)(word.ptr[i] | 0x20), "aeiouy") || word.ptr[i] & 0x80;
+        vowels += vowel;
+        consonants = vowel ? 0 : consonants + 1;
+    }
+    return consonants < 5 && vowels * 4 + 3 >= word.len && vowels;
+}
+
+bool looks_generated(Span text) {
+    if (!looks_random(text) || span_is_digits(text))
+        return false;
+    if (span_skip(text, 0, "0123456789abcdefABCDEF-") == text.len)
+        return true;
+    size_t in_words = 0;
+    Span rest = text;
+    for (Span word; name_take_word(&rest, &word);)
+        in_words +=
+            word.len >= 4 && g_ascii_islower(word.ptr[1]) && can_be_said(word) ? word.len : 0;
+    Census census = take_census(text);
+    return in_words * 5 < (census.digits + census.letters) * 3;
+}
+
+bool looks_like_words(Span text) {
+    const size_t longest_word = 20;
+    bool words = !has_digit(text);
+    for (Span word; words && name_take_word(&text, &word);)
+        words = word.len <= longest_word && (word.len == 1 || can_be_said(word) ||
+                                             (word.len <= 4 && g_ascii_isupper(word.ptr[1])));
+    return words;
+}
+
+bool looks_like_version_or_date(Span text) {
+    const size_t longest = 36;
+    size_t start = byte_in(span_at(text, 0), "vV");
+    size_t dot = span_skip(text, start, "0123456789");
+    size_t end = span_skip(text, dot, "0123456789.");
+    bool version = dot > start && dot - start <= 4 && end > dot + 1 && end <= 20 &&
+                   (text.len - end <= strlen("beta10") || byte_in(text.ptr[end], "-+~ "));
+    return text.len <= longest && (version || starts_with_date(text));
 }
 
 bool has_digit(Span text) {

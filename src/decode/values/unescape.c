@@ -2,6 +2,7 @@
 
 #include "core/base/utf16.h"
 #include "core/json/escape.h"
+#include "decode/values/entities.h"
 
 static bool yield_byte(Escape *escape, size_t raw_len, gunichar byte) {
     escape->end = escape->start + raw_len;
@@ -57,43 +58,9 @@ static bool read_numeric_entity(Span raw, Escape *escape) {
            yield_point(escape, at + 1, (gunichar)point);
 }
 
-static bool read_letter_entity(Span raw, Escape *escape) {
-    // U+00C0 to U+00FF, in order.
-    static const char names[] =
-        "&Agrave;&Aacute;&Acirc;&Atilde;&Auml;&Aring;&AElig;&Ccedil;&Egrave;&Eacute;&Ecirc;&Euml;"
-        "&Igrave;&Iacute;&Icirc;&Iuml;&ETH;&Ntilde;&Ograve;&Oacute;&Ocirc;&Otilde;&Ouml;&times;"
-        "&Oslash;&Ugrave;&Uacute;&Ucirc;&Uuml;&Yacute;&THORN;&szlig;&agrave;&aacute;&acirc;&atilde;"
-        "&auml;&aring;&aelig;&ccedil;&egrave;&eacute;&ecirc;&euml;&igrave;&iacute;&icirc;&iuml;"
-        "&eth;&ntilde;&ograve;&oacute;&ocirc;&otilde;&ouml;&divide;&oslash;&ugrave;&uacute;&ucirc;"
-        "&uuml;&yacute;&thorn;&yuml;";
-    size_t end = span_find_byte(span_slice(raw, 0, MIN(raw.len, strlen("&Agrave;"))), ';');
-    size_t found =
-        end == SPAN_NOT_FOUND ? end : span_find(span_of_string(names), span_slice(raw, 0, end + 1));
-    if (found == SPAN_NOT_FOUND)
-        return false;
-    gunichar point = 0xc0;
-    for (size_t i = 0; i < found; i++)
-        point += names[i] == '&';
-    return yield_point(escape, end + 1, point);
-}
-
 static bool read_entity(Span raw, Escape *escape) {
-    static const struct {
-        const char *name;
-        char byte;
-    } named[] = {{"&amp;", '&'},   {"&quot;", '"'},   {"&lt;", '<'},     {"&gt;", '>'},
-                 {"&apos;", '\''}, {"&sol;", '/'},    {"&plus;", '+'},   {"&equals;", '='},
-                 {"&colon;", ':'}, {"&commat;", '@'}, {"&period;", '.'}, {"&lowbar;", '_'}};
-    if (span_at(raw, 1) == '#')
-        return read_numeric_entity(raw, escape);
-    for (size_t i = 0; i < G_N_ELEMENTS(named); i++) {
-        if (span_at(raw, 1) != named[i].name[1])
-            continue;
-        Span name = span_of_string(named[i].name);
-        if (span_starts_with(raw, name))
-            return yield_byte(escape, name.len, (gunichar)named[i].byte);
-    }
-    return read_letter_entity(raw, escape);
+    return span_at(raw, 1) == '#' ? read_numeric_entity(raw, escape)
+                                  : read_named_entity(raw, escape);
 }
 
 static gunichar utf16_unit(Span raw, size_t at, bool big_endian) {
@@ -139,9 +106,9 @@ bool escape_find(Escaping escaping, Span raw, size_t start, Escape *escape) {
 }
 
 void unescape_append(GString *out, Escaping escaping, Span raw) {
-    // Room is made once. Only UTF-16 can grow, and by half at most.
+    // Room is made once. Only UTF-16 and a few entities can grow, and by half at most.
     size_t len = out->len;
-    g_string_set_size(out, len + raw.len + (escaping >= ESCAPING_UTF16LE ? raw.len / 2 : 0));
+    g_string_set_size(out, len + raw.len + (escaping >= ESCAPING_HTML ? raw.len / 2 : 0));
     size_t at = 0;
     for (Escape escape; escape_find(escaping, raw, at, &escape); at = escape.end) {
         memcpy(out->str + len, raw.ptr + at, escape.start - at);

@@ -40,6 +40,7 @@ typedef struct Value {
     Layer *layer;
     const void *inherited; // what the visitor returned for the container
     bool doubtful;         // may well be prose or code, as in "password: required"
+    bool bare_key;         // a member whose key has no quotes, as in a script
 } Value;
 
 // What it returns for a container, the container's children inherit. NULL if it has no use for it.
@@ -76,6 +77,9 @@ static inline bool value_is_in_element(const Value *value, Span name) {
 static inline bool value_is_json(const Value *value) {
     return value->kind >= VALUE_OBJECT && value->kind <= VALUE_LITERAL;
 }
+
+// An attribute of an element that is being visited, as written; or absent.
+Span element_attribute(const Value *element, const char *name);
 
 // Appends the value's place: a JSON Pointer in JSON (going on through JSON nested in a string), a
 // path such as /login/@id in XML, and otherwise the name of the nearest named value.

@@ -1,5 +1,7 @@
 #include "decode/values/walker.h"
 
+#include "core/json/scan.h"
+
 static void walk_cookie(const Scope *scope, Span pair, size_t index) {
     size_t equals = span_find_byte(pair, '=');
     bool named = equals != SPAN_NOT_FOUND;
@@ -17,10 +19,16 @@ static void walk_cookie(const Scope *scope, Span pair, size_t index) {
 // The next semicolon that is not inside a quoted value.
 static size_t pair_end(Span text, size_t start) {
     size_t at = span_until(text, start, "=;");
+    // A browser would cut JSON at a semicolon in a string, but the server meant all of it.
+    if (span_at(text, at) == '=' && byte_in(span_at(text, at + 1), "{[")) {
+        while ((at = span_until(text, at, "\";")) < text.len && text.ptr[at] == '"')
+            at = json_scan_string(text, at).end;
+        return at;
+    }
     if (span_at(text, at) == '=' && span_at(text, at + 1) == '"') {
-        size_t quote = span_until(text, at + 2, "\"");
-        if (quote < text.len && (quote + 1 == text.len || text.ptr[quote + 1] == ';'))
-            return quote + 1;
+        JsonString quoted = json_scan_string(text, at + 1);
+        if (quoted.closed && (quoted.end == text.len || text.ptr[quoted.end] == ';'))
+            return quoted.end;
     }
     return span_until(text, at, ";");
 }

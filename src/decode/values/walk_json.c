@@ -134,7 +134,7 @@ static bool read_member(Reader *reader, Value *value) {
     if (quote == '"' && peek(reader) == '\'' && byte_in(span_at(reader->text, reader->at + 1), ")"))
         return false;
     value->name = key.raw;
-    value->doubtful = !quoted;
+    value->doubtful = value->bare_key = !quoted;
     if (!(key.holds & HOLDS_SYNTAX))
         return read_value(reader, value);
     g_auto(Layer) name = layer_open(scope->layer, key.raw, ESCAPING_JSON);

@@ -2,7 +2,7 @@
 #include "decode/values/walker.h"
 
 #include "core/base/words.h"
-#include "core/json/scan.h"
+#include "decode/values/tag.h"
 
 enum {
     MAX_ELEMENT_DEPTH = 200,
@@ -18,71 +18,10 @@ typedef struct {
     unsigned fruitless_searches;
 } MarkupReader;
 
-typedef struct {
-    Span name;
-    Span attributes;
-    Span label; // its name= or key= attribute, which names its value= or its text
-    size_t end;
-    bool empty;
-} Tag;
-
-static size_t name_end(Span text, size_t at) {
-    while (g_ascii_isalnum(span_at(text, at)) || byte_in(span_at(text, at), "_-:.@") ||
-           (unsigned char)span_at(text, at) >= 0x80)
-        at++;
-    return at;
-}
-
-// Reads one attribute at `*at`; `raw` is absent if it has no value.
-static bool take_attribute(Span text, size_t *at, Span *name, Span *raw) {
-    size_t start = json_skip_space(text, *at);
-    size_t end = name_end(text, start);
-    if (end == start)
-        return false;
-    *name = span_slice(text, start, end);
-    *raw = SPAN_ABSENT;
-    *at = end;
-    start = json_skip_space(text, end);
-    if (span_at(text, start) != '=')
-        return true;
-    start = json_skip_space(text, start + 1);
-    char quote[] = {span_at(text, start), '\0'};
-    bool quoted = byte_in(quote[0], "\"'");
-    end = span_until(text, start + quoted, quoted ? quote : " \t\r\n<>");
-    *raw = span_slice(text, start + quoted, end);
-    *at = MIN(end + quoted, text.len);
-    return true;
-}
-
-static bool scan_tag(Span text, size_t start, Tag *tag) {
-    if (!g_ascii_isalpha(span_at(text, start + 1)) && span_at(text, start + 1) != '_')
-        return false;
-    size_t attributes = name_end(text, start + 1);
-    size_t at = attributes;
-    *tag = (Tag){.name = span_slice(text, start + 1, at)};
-    bool hidden = false;
-    for (Span name, raw; take_attribute(text, &at, &name, &raw);) {
-        if (word_is_among(name, "name key property"))
-            tag->label = raw;
-        hidden |= span_equal_nocase(name, SPAN("type")) && span_equal_nocase(raw, SPAN("password"));
-    }
-    if (hidden)
-        tag->label = SPAN("password");
-    tag->attributes = span_slice(text, attributes, at);
-    at = json_skip_space(text, at);
-    tag->empty = span_at(text, at) == '/';
-    at += tag->empty;
-    tag->end = MIN(at + 1, text.len);
-    // HTML never closes these, but XML may use the same names for elements with text.
-    tag->empty |= word_is_among(tag->name, "br hr img input meta link") &&
-                  !span_starts_with(span_from(text, span_until(text, tag->end, "<")), SPAN("</"));
-    return span_at(text, at) == '>' || (at == text.len && tag->attributes.len);
-}
-
 static void read_attributes(const Scope *inside, const Tag *tag, const void *inherited) {
     size_t at = 0;
     size_t index = 0;
-    for (Span name, raw; take_attribute(tag->attributes, &at, &name, &raw); index++) {
+    for (Span name, raw; tag_take_attribute(tag->attributes, &at, &name, &raw); index++) {
         if (!raw.ptr)
             continue;
         bool holder = word_is_among(name, "value content");
@@ -91,12 +30,14 @@ static void read_attributes(const Scope *inside, const Tag *tag, const void *inh
         value.inherited = holder ? inherited : NULL;
         walk_scalar(inside, value, raw, ESCAPING_HTML);
     }
+    if (tag->odd)
+        walk_escaped(inside, tag->attributes, ESCAPING_NONE);
 }
 
 static size_t find_end_tag(Span text, size_t at, Span name) {
     for (size_t found; (found = span_find(span_from(text, at), SPAN("</"))) != SPAN_NOT_FOUND;) {
         at += found + 2;
-        if (span_equal_nocase(span_slice(text, at, name_end(text, at)), name))
+        if (span_equal_nocase(span_slice(text, at, tag_name_end(text, at)), name))
             return at - 2;
     }
     return text.len;
@@ -151,7 +92,7 @@ static size_t next_markup(Span text, size_t at, Tag *tag) {
         if (quoted)
             continue;
         tag->end = 0;
-        if (byte_in(span_at(text, at + 1), "/!?") || scan_tag(text, at, tag))
+        if (byte_in(span_at(text, at + 1), "/!?") || tag_scan(text, at, tag))
             return at;
         // What a false tag has read is not read again.
         at = MAX(at + 2, tag->end) - 1;
@@ -162,7 +103,7 @@ static size_t next_markup(Span text, size_t at, Tag *tag) {
 // Takes an end tag. False if it ends `element`, or an element around it, which then takes it.
 static bool read_end_tag(MarkupReader *reader, const Value *element) {
     size_t start = reader->at + 2;
-    size_t end = name_end(reader->text, start);
+    size_t end = tag_name_end(reader->text, start);
     Span name = span_slice(reader->text, start, end);
     const Value *open = element;
     while (open && open->kind == VALUE_ELEMENT && !span_equal_nocase(open->name, name))
@@ -199,15 +140,34 @@ static void read_children(MarkupReader *reader, const Scope *inside, Value text,
     }
 }
 
+// With `raw`, no tag but the element's own end tag counts.
+static void read_only_text(MarkupReader *reader, const Scope *inside, Value text, bool raw) {
+    Tag next;
+    size_t start = reader->at;
+    Span name = inside->parent->name;
+    reader->at =
+        raw ? find_end_tag(reader->text, start, name) : next_markup(reader->text, start, &next);
+    Span run = span_trim(span_slice(reader->text, start, reader->at));
+    if (run.len)
+        walk_scalar(inside, text, run, ESCAPING_HTML);
+    else if (reader->at < reader->text.len)
+        read_section(reader, inside, text);
+    Span rest = span_from(reader->text, reader->at);
+    if (span_starts_with(rest, SPAN("</")) &&
+        span_equal_nocase(span_slice(rest, 2, tag_name_end(rest, 2)), name))
+        read_end_tag(reader, inside->parent);
+}
+
 static void read_element(MarkupReader *reader, const Value *parent, const Tag *tag, Value sibling) {
     Value element = scope_value(reader->scope, VALUE_ELEMENT, tag->name, sibling.index);
     element.parent = parent;
+    element.text = span_slice(reader->text, tag->start, tag->start);
     element.inherited = sibling.inherited;
     const void *inherited = scope_visit(reader->scope, &element);
     Scope inside = {reader->scope->walker, reader->scope->layer, &element, reader->text};
     read_attributes(&inside, tag, inherited);
     reader->at = tag->end;
-    if (tag->empty || reader->depth >= MAX_ELEMENT_DEPTH)
+    if (tag->empty)
         return;
     if (word_is_among(tag->name, "script style")) {
         reader->at = find_end_tag(reader->text, tag->end, tag->name);
@@ -218,6 +178,13 @@ static void read_element(MarkupReader *reader, const Value *parent, const Tag *t
     Value text = scope_value(&inside, VALUE_ELEMENT_TEXT, labelled ? tag->label : tag->name, 0);
     text.inherited = inherited;
     bool closed = !inherited || inherited == element.inherited || is_closed(reader, tag->name);
+    // Past the limit an element holds only its first text, unless the visitor has just marked it.
+    unsigned limit = MAX_ELEMENT_DEPTH * (inherited && !element.inherited ? 2 : 1);
+    bool raw = closed && word_is_among(tag->name, "textarea") && is_closed(reader, tag->name);
+    if (raw || reader->depth >= limit) {
+        read_only_text(reader, &inside, text, raw);
+        return;
+    }
     reader->depth++;
     read_children(reader, &inside, text, closed);
     reader->depth--;
@@ -227,10 +194,20 @@ size_t walk_markup(const Scope *scope, size_t start) {
     MarkupReader reader = {scope, scope->text, start, 0, 0};
     Value text = scope_value(scope, VALUE_ELEMENT_TEXT, SPAN_ABSENT, 0);
     Tag tag;
-    if (scan_tag(scope->text, start, &tag))
+    if (tag_scan(scope->text, start, &tag))
         read_element(&reader, scope->parent, &tag, text);
     else if (span_starts_with(span_from(scope->text, start), SPAN("<![CDATA[")) ||
              span_starts_with(span_from(scope->text, start), SPAN("<?xml")))
         read_section(&reader, scope, text);
     return reader.at;
+}
+
+Span element_attribute(const Value *element, const char *name) {
+    Span text = element->layer->text;
+    size_t at = tag_name_end(text, (size_t)(element->text.ptr - text.ptr) + 1);
+    for (Span found, raw; tag_take_attribute(text, &at, &found, &raw);) {
+        if (span_equal_nocase(found, span_of_string(name)))
+            return raw;
+    }
+    return SPAN_ABSENT;
 }

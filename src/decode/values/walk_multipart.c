@@ -15,26 +15,72 @@ static Span find_boundary(Span text, Span content_type) {
                                                                 : SPAN_ABSENT;
 }
 
-static void walk_part(const Scope *scope, Span part, size_t index) {
-    Span name = SPAN_ABSENT;
-    Span content_type = SPAN_ABSENT;
-    Span content = part;
-    for (Span line; span_split(&content, '\n', &line) && span_trim(line).len;) {
-        size_t colon = span_until(line, 0, ":");
-        Span header = span_trim(span_from(line, MIN(colon + 1, line.len)));
-        if (span_starts_with_nocase(line, SPAN("Content-Disposition:")))
-            name = header_parameter(header, SPAN("name"));
-        else if (span_starts_with_nocase(line, SPAN("Content-Type:")))
-            content_type = header;
-        Scope head = scope_of(scope, line);
-        walk_text(&head);
+typedef struct {
+    Span name; // from Content-Disposition
+    Span content_type;
+} PartHead;
+
+// Takes a line off `rest`, with the indented lines that continue it. False at an empty one.
+static bool take_folded_line(Span *rest, Span *line) {
+    if (!span_split(rest, '\n', line) || !span_trim(*line).len)
+        return false;
+    for (Span more; byte_in(span_at(*rest, 0), " \t") && span_split(rest, '\n', &more);)
+        line->len += 1 + more.len;
+    return true;
+}
+
+// Takes the header lines off `rest`, which is absent afterwards if no empty line ends them.
+static PartHead walk_head(const Scope *scope, Span *rest) {
+    PartHead head = {0};
+    size_t index = 0;
+    for (Span line; take_folded_line(rest, &line);) {
+        size_t colon = span_skip_alnum(line, 0, "-_");
+        if (span_at(line, span_skip(line, colon, " ")) != ':') {
+            walk_escaped(scope, line, ESCAPING_NONE);
+            continue;
+        }
+        Span name = span_slice(line, 0, colon);
+        Span text = span_trim(span_from(line, span_skip(line, colon, " ") + 1));
+        if (span_equal_nocase(name, SPAN("Content-Disposition")))
+            head.name = header_parameter(text, SPAN("name"));
+        else if (span_equal_nocase(name, SPAN("Content-Type")))
+            head.content_type = text;
+        walk_scalar(scope, scope_value(scope, VALUE_MENTION, name, index++), text, ESCAPING_NONE);
     }
-    if (!content.ptr)
+    return head;
+}
+
+// A request or a response, as a batch holds them. False for any other content.
+static bool walk_inner_message(const Scope *scope, Span content_type) {
+    Span rest = scope->text;
+    Span line = span_slice(rest, 0, span_until(rest, 0, "\r\n"));
+    size_t target = span_skip(line, 0, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") + 1;
+    bool is_request = target > 1 && span_at(line, target - 1) == ' ' &&
+                      (span_find(line, SPAN(" HTTP/1.")) != SPAN_NOT_FOUND ||
+                       span_starts_with_nocase(content_type, SPAN("application/http")));
+    if (!is_request && !span_starts_with(line, SPAN("HTTP/1.")))
+        return false;
+    span_split(&rest, '\n', &(Span){0});
+    Scope start = scope_of(
+        scope, is_request ? span_slice(line, target, span_until(line, target, " ")) : line);
+    (is_request ? walk_url : walk_text)(&start);
+    PartHead head = walk_head(scope, &rest);
+    Scope body = scope_of(scope, rest);
+    if (rest.len)
+        walk_content(&body, head.content_type);
+    return true;
+}
+
+static void walk_part(const Scope *scope, Span part, size_t index) {
+    PartHead head = walk_head(scope, &part);
+    if (!part.ptr)
         return;
-    Value value = scope_value(scope, VALUE_PART, name, index);
-    value.text = content;
+    Value value = scope_value(scope, VALUE_PART, head.name, index);
+    value.text = part;
     scope_visit(scope, &value);
-    walk_content(&(Scope){scope->walker, scope->layer, &value, content}, content_type);
+    Scope inside = {scope->walker, scope->layer, &value, part};
+    if (!walk_inner_message(&inside, head.content_type))
+        walk_content(&inside, head.content_type);
 }
 
 bool walk_multipart(const Scope *scope, Span content_type) {

@@ -27,7 +27,11 @@ static Span name_ending_at(Span text, size_t end) {
 
 static bool pair_starts(Span text, size_t at) {
     size_t end = at;
-    while (end < at + LONGEST_NAME && is_name_byte(span_at(text, end)))
+    // A connection string has names such as "Initial Catalog".
+    bool spaced = text.ptr[at - 1] == ';' && g_ascii_isupper(span_at(text, at));
+    while (end < at + LONGEST_NAME &&
+           (is_name_byte(span_at(text, end)) ||
+            (spaced && span_at(text, end) == ' ' && g_ascii_isupper(span_at(text, end + 1)))))
         end++;
     // Not the padding of base64.
     return end > at && byte_in(span_at(text, end), "=:") && span_at(text, end + 1) > ' ' &&
@@ -92,6 +96,24 @@ static size_t read_quoted(const FreeText *search, Value value, size_t quote) {
     return line.len < string.raw.len ? quote + 1 + line.len : string.end;
 }
 
+// The end of a value in a connection string, such as "Data Source=db;Password=two
+// words;Pooling=no"; else `start`. Only a semicolon ends it, or a closing brace, and nothing in it
+// is escaped.
+static size_t setting_end(Span text, size_t name, size_t start) {
+    size_t semicolon = before_spaces(text, name);
+    if (semicolon == 0 || text.ptr[semicolon - 1] != ';')
+        return start;
+    size_t equals = semicolon - 1;
+    while (equals > 0 && name - equals < LONGEST_NAME && !byte_in(text.ptr[equals], "=;\r\n\"'?&"))
+        equals--;
+    Span near = span_slice(text, 0, MIN(text.len, start + 2 * (size_t)LONGEST_NAME));
+    size_t brace = span_at(near, start) == '{' ? span_until(near, start, "}\r\n") : start;
+    size_t end = span_until(near, brace, ";\r\n\"<\\");
+    bool ends = span_at(text, end) == ';' || (brace > start && end == brace + 1) ||
+                span_until(near, start, " \t'&%") >= end;
+    return text.ptr[equals] == '=' && ends && (end < near.len || end == text.len) ? end : start;
+}
+
 static bool starts_json(Span text, size_t at) {
     char next = span_at(text, json_skip_space(text, at + 1));
     return byte_in(span_at(text, at), "{[") && (next == '\0' || byte_in(next, "\"'{[]}\\"));
@@ -115,6 +137,14 @@ size_t read_assignment(FreeText *search, size_t equals) {
     if (starts_json(text, start))
         return walk_json(search->scope, start, name.text);
     bool in_url = raw_name.ptr > text.ptr && byte_in(raw_name.ptr[-1], "?&#");
+    size_t end = spaced || first == '='
+                     ? start
+                     : setting_end(text, (size_t)(raw_name.ptr - text.ptr), start);
+    if (end > start) {
+        value.doubtful = span_until(span_slice(text, 0, end), start, "([") < end;
+        walk_scalar(search->scope, value, span_slice(text, start, end), ESCAPING_PERCENT);
+        return end;
+    }
     size_t word = (size_t)(text_after_scheme(span_from(text, start)).ptr - text.ptr);
     Span raw = span_slice(text, start, word_end(text, word, in_url));
     // Each of these is more usual in code or in a template.
@@ -170,4 +200,18 @@ size_t read_labelled(FreeText *search, size_t colon) {
     value.text = span_slice(text, start, MAX(word, search->word_end));
     value.doubtful = true;
     return scope_visit(search->scope, &value) ? start + value.text.len : colon;
+}
+
+size_t read_quotation(const FreeText *search, size_t quote) {
+    Span before = span_slice(search->text, 0, before_spaces(search->text, quote));
+    Span name = name_ending_at(before, before.len);
+    bool identifies = span_ends_with_nocase(before, SPAN("IDENTIFIED BY"));
+    bool sql = identifies || span_equal(name, SPAN("PASSWORD")) ||
+               span_ends_with_nocase(before, SPAN("WITH PASSWORD"));
+    if (!sql && !span_equal_nocase(name, SPAN("password")))
+        return quote;
+    Value value =
+        scope_value(search->scope, VALUE_MENTION, identifies ? SPAN("password") : name, 0);
+    value.doubtful = !sql;
+    return read_quoted(search, value, quote);
 }

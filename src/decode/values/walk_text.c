@@ -77,7 +77,8 @@ static size_t read_syntax(FreeText *search, size_t at) {
     case '<':
         return walk_markup(search->scope, at);
     case '\'':
-        return read_repr(search, at);
+        return at > 0 && search->text.ptr[at - 1] == ' ' ? read_quotation(search, at)
+                                                         : read_repr(search, at);
     default:
         return read_escaped(search, at);
     }
@@ -87,7 +88,7 @@ void walk_free_text(const Scope *scope) {
     FreeText search = {.scope = scope, .text = scope->text};
     for (size_t at = 0; at < search.text.len && !scope_is_past_horizon(scope, at);) {
         char byte = search.text.ptr[at];
-        bool syntax = json_byte_classes[(unsigned char)byte] & HOLDS_SYNTAX || byte == '\'';
+        bool syntax = json_byte_classes[(unsigned char)byte] & HOLDS_SYNTAX;
         size_t end = syntax ? read_syntax(&search, at) : at;
         if (end > at)
             at = search.unclaimed = end;

@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/terminal.h"
 #include "drive/player/uses.h"
-#include "sanitise/redact/credential.h"
+#include "sanitise/redact/authorization.h"
 #include "sanitise/redact/variable.h"
 
 #include <inttypes.h>

@@ -57,6 +57,9 @@ static void append_host(GString *out, const HostConfig *host) {
 
 // The user's rules, or else the defaults.
 static void append_lists(GString *out, const Rules *rules, bool of_user) {
+    static const char *const conditions[] = {"", " (if the value is text)",
+                                             " (if the value looks like a credential)",
+                                             " (if the value looks random)"};
     const Rule *previous = &(Rule){.kind = RULE_HEADERS, .line = 1};
     size_t line_start = 0;
     for (size_t i = 0; i < rules->rules->len; i++) {
@@ -66,13 +69,12 @@ static void append_lists(GString *out, const Rules *rules, bool of_user) {
         if (!same_section(rule, previous))
             append_section(out, rule);
         bool continues = i > 0 && same_section(rule, previous) && rule->kind == previous->kind &&
-                         rule->only_if_random == previous->only_if_random &&
+                         rule->takes == previous->takes &&
                          out->len - line_start + rule->pattern.len < LIST_WIDTH;
         if (!continues) {
             line_start = out->len;
             g_string_append_printf(out, "\n%s%s%s =", rule->line ? "" : "; ",
-                                   rule_kind_name(rule->kind),
-                                   rule->only_if_random ? " (if the value looks random)" : "");
+                                   rule_kind_name(rule->kind), conditions[rule->takes]);
         }
         span_append(g_string_append(out, continues ? ", " : " "), rule->pattern);
         previous = rule;

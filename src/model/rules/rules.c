@@ -3,8 +3,8 @@
 #include "model/endpoint/endpoint.h"
 #include "model/rules/pattern.h"
 
-const char *const FORMAT_NAMES[FORMAT_COUNT + 1] = {"jwt", "private-key", "api-key", "basic",
-                                                    "email"};
+const char *const FORMAT_NAMES[FORMAT_COUNT + 1] = {
+    "jwt", "private-key", "api-key", "basic", "password-hash", "email", "random"};
 
 bool rule_keeps_field(const Rule *rule) {
     return rule->kind == RULE_KEEP && (span_starts_with_nocase(rule->pattern, SPAN("request.")) ||

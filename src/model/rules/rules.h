@@ -25,23 +25,33 @@ typedef enum {
     FORMAT_PRIVATE_KEY,
     FORMAT_API_KEY,
     FORMAT_BASIC,
+    FORMAT_PASSWORD_HASH,
     FORMAT_EMAIL,
+    FORMAT_RANDOM,
     FORMAT_COUNT
 } Format;
 
 // By Format, and then NULL.
 extern const char *const FORMAT_NAMES[FORMAT_COUNT + 1];
 
+// What a value under a matching name must be, to be taken. From the surest name to the least sure.
+typedef enum {
+    TAKE_ANY,        // and all that an object or element of that name holds
+    TAKE_TEXT,       // but no setting, such as "on", and no small number
+    TAKE_CREDENTIAL, // what looks like one, or is a number of four digits or more
+    TAKE_RANDOM      // for a name that is often harmless, such as `code`
+} RuleTakes;
+
 // One item of a list.
 typedef struct {
     RuleKind kind;
-    Span pattern;        // see pattern.h
-    Span method;         // of a section such as [redact GET /endpoint]; else absent
-    Span endpoint;       // likewise
-    Span action;         // of [compare POST /rpc balance]; else absent. Match with rule_applies.
-    Span label;          // as a redaction record names it, such as "key:password"
-    unsigned line;       // 0 for a default
-    bool only_if_random; // a default for a name that is often harmless, such as `code`
+    Span pattern;    // see pattern.h
+    Span method;     // of a section such as [redact GET /endpoint]; else absent
+    Span endpoint;   // likewise
+    Span action;     // of [compare POST /rpc balance]; else absent. Match with rule_applies.
+    Span label;      // as a redaction record names it, such as "key:password"
+    unsigned line;   // 0 for a default
+    RuleTakes takes; // TAKE_ANY for the user's
 } Rule;
 
 typedef enum {

@@ -4,14 +4,14 @@
 #include "core/message/placeholder.h"
 #include "decode/values/coding.h"
 #include "decode/values/randomness.h"
-#include "model/rules/pattern.h"
-#include "sanitise/audit/issued.h"
+
 #include "sanitise/audit/suspicions.h"
 #include "sanitise/corpus/reader.h"
+#include "sanitise/redact/embedded.h"
 #include "sanitise/redact/finder.h"
 #include "sanitise/redact/formats.h"
+#include "sanitise/redact/issued.h"
 #include "sanitise/redact/names.h"
-#include "sanitise/redact/packed.h"
 #include "sanitise/redact/redactor.h"
 
 typedef struct {
@@ -23,25 +23,8 @@ typedef struct {
     GHashTable *reported; // the hashes of this field's finds, so that each has one cause
 } Scan;
 
-static bool field_is_kept(const Scan *scan, const Field *field) {
-    const Rules *rules = scan->audit->rules;
-    g_autoptr(GString) where = g_string_new(NULL);
-    field_append_where(where, field);
-    for (size_t i = 0; i < rules->rules->len && rules_at(rules, i)->line; i++) {
-        const Rule *rule = rules_at(rules, i);
-        if (rule_keeps_field(rule) && pattern_matches(rule->pattern, span_of_buffer(where)))
-            return true;
-    }
-    return false;
-}
-
-static bool has_name(const Value *value) {
-    return value && (value->name.len || has_name(value->parent));
-}
-
 static void suspect(Scan *scan, const Value *value, Span found, Cause cause) {
-    bool accepted = !cause.rule && (finder_keeps(scan->finder, value) ||
-                                    (!has_name(value) && field_is_kept(scan, value->field)));
+    bool accepted = !cause.rule && finder_keeps(scan->finder, value);
     if (!accepted && g_hash_table_add(scan->reported, GSIZE_TO_POINTER(span_hash(found))))
         suspicions_add(scan->suspicions, scan->line, value, found, cause);
 }
@@ -68,8 +51,9 @@ static void on_named_secret(const Find *find, void *context) {
 }
 
 static void on_format(const Value *value, Span found, Format format, void *context) {
-    static const char *const descriptions[FORMAT_COUNT] = {
-        "a JWT", "a private key", "an API key", "Basic credentials", "an e-mail address"};
+    static const char *const descriptions[FORMAT_COUNT] = {"a JWT",           "a private key",
+                                                           "an API key",      "Basic credentials",
+                                                           "a password hash", "an e-mail address"};
     suspect(context, value, found,
             (Cause){descriptions[format], format == FORMAT_EMAIL, FORMAT_NAMES[format], NULL});
 }
@@ -105,20 +89,22 @@ static const void *on_value(const Value *value, void *context) {
 
 static void scan_text(Scan *scan, const Field *field) {
     g_hash_table_remove_all(scan->reported);
+    formats_search(field, ~(1U << FORMAT_RANDOM), on_format, scan);
     finder_search(scan->finder, field, on_named_secret, scan);
-    formats_search(field, ~0U, on_format, scan);
+    finder_search_formats(scan->finder, field, true);
     walk_field(field, on_value, scan);
     issued_observe_words(scan->issued, field);
+}
+
+static void scan_embedded(const Embedded *embedded, void *scan) {
+    scan_text(scan, embedded->field);
 }
 
 static void scan_field(const Field *field, void *context) {
     Scan *scan = context;
     scan_text(scan, field);
-    g_auto(PackedBody) packed;
-    packed_body_open(&packed, field, scan->audit->rules->max_decompressed);
-    if (packed.content)
-        scan_text(scan, &packed.field);
-    if (!packed.past_limit)
+    if (!embedded_search(field, (EmbeddedOptions){scan->audit->rules->max_decompressed, true, true,
+                                                  scan_embedded, scan}))
         return;
     g_autoptr(GString) where = g_string_new(NULL);
     field_append_where(where, field);
@@ -159,6 +145,7 @@ bool check_contents(Audit *audit, uint64_t *lines, GError **error) {
     uint64_t unread = 0;
     for (Transaction *transaction; (transaction = corpus_reader_next(reader, error)); (*lines)++) {
         scan.line = corpus_reader_line_number(reader);
+        finder_enter(finder, transaction);
         fields_of_transaction(transaction, scan_field, &scan);
         check_encoded_body(&scan, transaction->request, "request");
         check_encoded_body(&scan, transaction->response, "response");

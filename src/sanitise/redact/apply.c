@@ -8,11 +8,11 @@
 #include "decode/values/value_format.h"
 #include "sanitise/redact/digest.h"
 #include "sanitise/redact/echo.h"
-#include "sanitise/redact/packed.h"
 
 typedef struct {
     Redactor *redactor;
     Transaction *transaction; // NULL where nothing is recorded
+    unsigned rule_set;
     Planner planner;
     const Message *message; // whose body's changes lie at the bottom of the planner's list
     bool body_changes;
@@ -22,8 +22,15 @@ typedef struct {
 static Job job_start(Redactor *redactor, Transaction *transaction, Arena *arena) {
     return (Job){.redactor = redactor,
                  .transaction = transaction,
-                 .planner = {redactor->secrets, redactor->finder, arena, redactor->changes,
-                             redactor->text, false}};
+                 .rule_set = finder_enter(redactor->finder, transaction),
+                 .planner = {.secrets = redactor->secrets,
+                             .finder = redactor->finder,
+                             .arena = arena,
+                             .changes = redactor->changes,
+                             .text = redactor->text,
+                             .limit = redactor->rules->max_decompressed,
+                             .serial = transaction ? ++redactor->applied : 0,
+                             .in_error = transaction && transaction_is_error(transaction)}};
 }
 
 static Span scrubbed(Job *job, Span text);
@@ -53,11 +60,20 @@ static Span as_utf8(Arena *arena, Span text) {
     return arena_copy(arena, span_of_string(valid));
 }
 
-static Span format_of(const Secret *secret) {
-    ValueFormat format = value_format_of(secret->value);
+static Span format_of(Secret *secret) {
+    if (!secret->has_format)
+        secret->format = value_format_of(secret->value);
+    secret->has_format = true;
+    ValueFormat format = secret->format;
     bool is_hash = format == VALUE_FORMAT_BCRYPT || format == VALUE_FORMAT_CRYPT;
     return secret->is_password && !is_hash ? SPAN_ABSENT
                                            : span_of_string(value_format_name(format));
+}
+
+static Span spelling_around(Arena *arena, Recoding recoding, Span outer) {
+    bool plain = span_equal(outer, SPAN("plain"));
+    return arena_printf(arena, "%s%s%s", recoding_name(recoding), plain ? "" : "+",
+                        plain ? "" : outer.ptr);
 }
 
 static void record(Job *job, const Replacement *change, Redaction redaction) {
@@ -70,11 +86,10 @@ static void record(Job *job, const Replacement *change, Redaction redaction) {
         Span written = {change->field.bytes->ptr + change->spot.offset, change->spot.length};
         redaction.spelling = escapings_name(arena, &change->spot.escapings, written);
     }
-    for (const Secret *twin = change->known; twin && twin->twin_of; twin = twin->twin_of) {
-        bool plain = span_equal(redaction.spelling, SPAN("plain"));
-        redaction.spelling = arena_printf(arena, "%s%s%s", twin->twin_spelling, plain ? "" : "+",
-                                          plain ? "" : redaction.spelling.ptr);
-    }
+    if (change->recoding)
+        redaction.spelling = spelling_around(arena, change->recoding, redaction.spelling);
+    for (const Secret *twin = change->known; twin && twin->twin_of; twin = twin->twin_of)
+        redaction.spelling = spelling_around(arena, twin->twin_recoding, redaction.spelling);
     redaction.at = as_utf8(arena, scrubbed_place(job, change));
     redaction.item = change->field.item;
     redaction.rule = arena_copy(arena, change->rule->label);
@@ -134,31 +149,6 @@ static Span scrubbed(Job *job, Span text) {
     return text;
 }
 
-static void note_found(Secret *secret G_GNUC_UNUSED, Spot spot G_GNUC_UNUSED, void *found) {
-    *(bool *)found = true;
-}
-
-static bool holds_echo(const Job *job, Span bytes) {
-    bool found = false;
-    Layer layer = layer_plain(NULL, bytes, ESCAPING_NONE);
-    echo_search(job->redactor->secrets, &layer, note_found, &found);
-    return found;
-}
-
-// Why a compressed file must be withheld, or NULL.
-static const char *fault_of_packed(Job *job, const Field *body) {
-    g_auto(PackedBody) packed;
-    packed_body_open(&packed, body, job->redactor->rules->max_decompressed);
-    if (packed.past_limit)
-        return "cannot be checked for secrets: it passes the decompression limit";
-    guint first = job->planner.changes->len;
-    if (packed.content)
-        plan_field(&job->planner, &packed.field, SPAN_ABSENT);
-    bool found = job->planner.changes->len > first;
-    g_array_set_size(job->planner.changes, first);
-    return found ? "holds a secret" : NULL;
-}
-
 // The body is planned before the head, because a digest in the head follows its fate.
 static void plan_body(Job *job, const Field *any) {
     Message *message = any->message;
@@ -167,16 +157,15 @@ static void plan_body(Job *job, const Field *any) {
     if (!message || !message->body.len)
         return;
     Field body = {any->role, any->index, PART_BODY, NO_ITEM, SPAN_ABSENT, message, &message->body};
-    const char *fault = any->role == ROLE_INTERIM ? NULL : fault_of_packed(job, &body);
-    if (fault) {
+    const char *fault = plan_field(&job->planner, &body, SPAN_ABSENT);
+    if (fault && any->role != ROLE_INTERIM) {
         job->withheld[any->role] = fault;
         message->body = SPAN_ABSENT;
-    } else {
-        plan_field(&job->planner, &body, SPAN_ABSENT);
+        g_array_set_size(job->planner.changes, 0);
     }
     job->body_changes = !message->body.ptr || job->planner.changes->len > 0;
     // A gzip header can name a file, in plain text.
-    if (job->body_changes || holds_echo(job, message->encoded_body))
+    if (job->body_changes || holds_echo(job->redactor->secrets, message->encoded_body))
         message->encoded_body = SPAN_ABSENT;
 }
 
@@ -196,8 +185,8 @@ static Span secret_digest_in(const Job *job, const Field *field) {
 
 static void plan_head_field(Job *job, const Field *field) {
     Redactor *redactor = job->redactor;
-    uint64_t stamp = secrets_echo_count(redactor->secrets);
-    if (clean_has(&redactor->clean, field, stamp))
+    uint64_t stamp = secrets_echo_count(redactor->secrets) | (uint64_t)job->rule_set << 40;
+    if (!job->planner.sent_short && clean_has(&redactor->clean, field, stamp))
         return;
     guint first = job->planner.changes->len;
     plan_field(&job->planner, field, secret_digest_in(job, field));
@@ -227,7 +216,7 @@ void redactor_apply(Redactor *redactor, Transaction *transaction) {
         redactor->withheld += !messages[i]->body.ptr;
         if (job.withheld[i])
             transaction_note(transaction, ANOMALY_BODY_WITHHELD,
-                             "the %s body is a compressed file that %s",
+                             "the %s body is or holds a compressed file or an archive that %s",
                              i == ROLE_REQUEST ? "request" : "response", job.withheld[i]);
     }
     for (size_t i = 0; i < transaction->interim_count; i++)

@@ -2,54 +2,83 @@
 
 #include "core/base/words.h"
 #include "decode/values/randomness.h"
+#include "sanitise/redact/authorization.h"
 
 enum {
-    LONGEST_SCHEME = 24,
-    LONG_WORD = 12
+    LONG_WORD = 12,
+    SHORTEST_PIN = 4,
+    SHORTEST_BARE_IN_CODE = 10,
+    PASSPHRASE_WORDS = 3
 };
 
-// A scheme that is not well known is any plain word in front of the credential.
-static Span after_any_scheme(Span text) {
-    size_t end = 0;
-    size_t digits = 0;
-    for (; g_ascii_isalnum(span_at(text, end)) || byte_in(span_at(text, end), "-_"); end++)
-        digits += g_ascii_isdigit(text.ptr[end]) ? 1 : 0;
-    bool plain = digits == 0 || (digits == 1 && g_ascii_isupper(text.ptr[0])) ||
-                 name_has_word(span_slice(text, 0, end), "SHA HMAC");
-    bool scheme = plain && end <= LONGEST_SCHEME && byte_in(span_at(text, end), " \t");
-    return scheme ? span_from(text, span_skip(text, end, " \t")) : text;
+bool names_password(Span name) {
+    static const char *const endings[] = {"password", "passwd", "passphrase", "passcode",
+                                          "pass",     "pwd",    "pw",         "answer"};
+    for (Span word; name_take_word(&name, &word);) {
+        for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+            if (span_ends_with_nocase(word, span_of_string(endings[i])))
+                return true;
+        }
+        if (word_is_among(word, "pin cvv cvc"))
+            return true;
+    }
+    return false;
 }
 
-Span credential_in_parameter(Span text) {
-    if (!span_starts_with_nocase(text, SPAN("token=")))
-        return text;
-    Span value = span_from(text, strlen("token="));
-    if (value.len > 2 && value.ptr[0] == '"' && value.ptr[value.len - 1] == '"')
-        value = span_slice(value, 1, value.len - 1);
-    return value.len && span_until(value, 0, "\", \t") == value.len ? value : text;
+bool is_setting(Span text) {
+    return text.len <= strlen("undefined") &&
+           word_is_among(text, "true false on off yes no none null undefined 0 1 ok pass fail");
 }
 
 static Span without_scheme(const Value *value) {
     Span text = value->text;
     if (span_ends_with_nocase(value->name, SPAN("Authorization")))
-        return span_equal_nocase(text, SPAN("Bearer"))
-                   ? SPAN("")
-                   : credential_in_parameter(after_any_scheme(text));
+        return credential_in_parameter(authorization_credentials(text));
+    // Of a signed URL's scope only the key's id is private, and a header keeps that too.
+    if (is_signing_scope(text))
+        return span_slice(text, 0, value->kind == VALUE_PARAMETER ? span_find_byte(text, '/') : 0);
     Span credential = text_after_scheme(text);
     // A password may be "Basic Instinct".
     bool phrase = credential.len < text.len &&
-                  name_has_word(value->name, "password passwd passphrase pass pwd secret answer");
+                  (names_password(value->name) || name_has_word(value->name, "secret"));
     return phrase ? text : credential;
 }
 
-// In a script, token=t assigns a variable.
-static bool is_code(const Value *value) {
-    if (value->kind != VALUE_MENTION || value->layer->escaping != ESCAPING_FORM)
+// Such as sha256(form), list[0], $password1, ${TOKEN} or {{ token }}.
+static bool is_expression(Span text) {
+    size_t end = span_skip_alnum(text, 0, "_$.");
+    bool named = end > 0 && !g_ascii_isdigit(text.ptr[0]);
+    return (named && byte_in(span_at(text, end), "([{")) ||
+           (span_at(text, 0) == '$' && end == text.len && !looks_random(span_from(text, 1))) ||
+           span_starts_with(text, SPAN("{{"));
+}
+
+static bool is_script(const Field *field) {
+    return field->part == PART_BODY && !byte_in(span_at(*field->bytes, 0), "{[") &&
+           span_ends_with_nocase(message_media_type(field->message), SPAN("script"));
+}
+
+static bool is_quoted(const Value *value) {
+    return value->layer->escaping == ESCAPING_JSON && value->text.ptr == value->layer->text.ptr &&
+           (value->kind == VALUE_STRING || value->kind == VALUE_MENTION);
+}
+
+bool is_only_code(const Value *value, Span secret) {
+    bool in_string = false;
+    const Value *outer = value;
+    for (;
+         outer && !(outer->kind == VALUE_ELEMENT && span_equal_nocase(outer->name, SPAN("script")));
+         outer = outer->parent)
+        in_string |= is_quoted(outer) || outer->kind == VALUE_ATTRIBUTE;
+    // A page's own script is where a server hands data over, as JSON.
+    bool is_data = value_is_json(value) && value->name.ptr && !value->bare_key;
+    if ((!outer || is_data) && !is_script(value->field))
         return false;
-    const Field *field = value->field;
-    return value_is_in_element(value, SPAN("script")) ||
-           (!value->parent && field->part == PART_BODY &&
-            span_ends_with_nocase(message_media_type(field->message), SPAN("script")));
+    if (span_until(secret, 0, "(){}[]<>;,'\"` ") < secret.len || looks_like_version_or_date(secret))
+        return true;
+    if (in_string)
+        return !looks_like_credential(secret);
+    return secret.len < SHORTEST_BARE_IN_CODE || !looks_generated(secret);
 }
 
 // HTML's accesskey names a key of the keyboard.
@@ -58,12 +87,50 @@ static bool is_shortcut(const Value *value) {
            span_equal_nocase(value->name, SPAN("accesskey"));
 }
 
-Span credential_in(const Value *value) {
+static bool is_taken(const Value *value, Span secret, RuleTakes takes) {
+    bool is_pin = secret.len >= SHORTEST_PIN && span_is_digits(secret);
+    switch (takes) {
+    case TAKE_TEXT:
+        return value->kind == VALUE_NUMBER ? is_pin : !is_setting(secret);
+    case TAKE_CREDENTIAL:
+        return is_pin || (value->kind != VALUE_NUMBER && looks_like_credential(secret) &&
+                          !looks_like_version_or_date(secret));
+    case TAKE_RANDOM:
+        return looks_random(secret);
+    default:
+        return true;
+    }
+}
+
+Span credential_in(const Value *value, RuleTakes takes) {
     if (value->kind == VALUE_LITERAL || is_shortcut(value))
         return SPAN("");
     Span secret = without_scheme(value);
     // After "Bearer", a long word needs no digit; the "token" of "Bearer token" is prose.
     bool after_scheme = secret.len < value->text.len && secret.len >= LONG_WORD;
-    bool unsure = (value->doubtful || is_code(value)) && !after_scheme;
-    return unsure && !looks_like_credential(secret) ? SPAN("") : secret;
+    bool prose = value->doubtful && !after_scheme &&
+                 (!looks_like_credential(secret) || is_expression(secret));
+    return prose || !is_taken(value, secret, takes) || is_only_code(value, secret) ? SPAN("")
+                                                                                   : secret;
+}
+
+static size_t count_words(Span text) {
+    size_t count = 0;
+    for (Span word; name_take_word(&text, &word);)
+        count++;
+    return count;
+}
+
+bool credential_may_echo(const Value *value, Span secret, bool is_typed) {
+    if (is_typed)
+        return true;
+    if (looks_like_version_or_date(secret) || is_signing_scope(value->text))
+        return false;
+    if (!looks_like_words(secret))
+        return true;
+    // In an answer, words under a secret name are mostly a label or a complaint.
+    if (value->field->role != ROLE_REQUEST)
+        return span_find_byte(secret, ' ') == SPAN_NOT_FOUND &&
+               count_words(secret) >= PASSPHRASE_WORDS;
+    return value->field->part != PART_BODY || count_words(secret) > 1;
 }

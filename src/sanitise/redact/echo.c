@@ -1,27 +1,25 @@
 #include "sanitise/redact/echo.h"
 
+#include "decode/values/long_runs.h"
+
 enum {
     MAX_ESCAPINGS = 3,
     SHORT_TEXT = 40
 };
 
-typedef struct {
-    const Secrets *secrets;
-    const bool *alphabet;
-    EchoVisitor visit;
-    void *context;
-} EchoSearch;
-
-static bool could_spell_secret(const EchoSearch *search, char byte) {
-    return search->alphabet[(unsigned char)byte] || g_ascii_isalnum(byte) ||
-           byte_in(byte, "%\\&#;+/");
+static bool could_spell_secret(const bool *alphabet, char byte) {
+    return alphabet[(unsigned char)byte] || g_ascii_isalnum(byte) || byte_in(byte, "%\\&#;+/");
 }
 
-// Unescaping can only show a secret that holds the byte, another escape, or where a number starts.
+// Unescaping can only show a secret that holds the byte, another escape, a line break in a secret,
+// or where a number or a word starts.
 static bool worth_unescaping(const EchoSearch *search, Span text, const Escape *escape) {
-    return could_spell_secret(search, escape->bytes[0]) ||
-           (g_ascii_isdigit(text.ptr[escape->end - 1]) &&
-            g_ascii_isdigit(span_at(text, escape->end)));
+    const bool *alphabet = secrets_alphabet(search->secrets);
+    char next = span_at(text, escape->end);
+    return could_spell_secret(alphabet, escape->bytes[0]) || search->takes_short ||
+           (byte_in(escape->bytes[0], "\r\n") && escape->start > 0 &&
+            alphabet[(unsigned char)text.ptr[escape->start - 1]]) ||
+           (g_ascii_isdigit(text.ptr[escape->end - 1]) && g_ascii_isdigit(next));
 }
 
 // Most fields are short, and for them one loop is cheaper than a search for each escaping.
@@ -29,11 +27,16 @@ static bool may_hold_escape(Span text) {
     return text.len > SHORT_TEXT || span_until(text, 0, "%&\\") < text.len;
 }
 
+static size_t shortest_echo(const EchoSearch *search) {
+    return search->takes_short ? 1 : SHORTEST_ECHO;
+}
+
 static void search_layer(const EchoSearch *search, Layer *layer, unsigned depth);
 
 // Only the runs around escapes are unescaped, which keeps large bodies cheap.
 static void search_escaped(const EchoSearch *search, Layer *layer, Escaping escaping,
                            unsigned depth) {
+    const bool *alphabet = secrets_alphabet(search->secrets);
     Span text = layer->text;
     size_t searched = 0;
     Escape escape;
@@ -42,26 +45,119 @@ static void search_escaped(const EchoSearch *search, Layer *layer, Escaping esca
         if (!worth_unescaping(search, text, &escape))
             continue;
         size_t start = escape.start;
-        while (start > searched && could_spell_secret(search, text.ptr[start - 1]))
+        while (start > searched && could_spell_secret(alphabet, text.ptr[start - 1]))
             start--;
-        while (end < text.len && could_spell_secret(search, text.ptr[end]))
+        while (end < text.len && could_spell_secret(alphabet, text.ptr[end]))
             end++;
         searched = end;
-        if (end - start < SHORTEST_ECHO)
+        if (end - start < shortest_echo(search))
             continue;
         g_auto(Layer) run = layer_open(layer, span_slice(text, start, end), escaping);
         search_layer(search, &run, depth + 1);
     }
 }
 
+static void report(const EchoSearch *search, Layer *layer, Secret *secret, size_t start,
+                   size_t end) {
+    Span found = span_slice(layer->text, start, end);
+    search->visit(&(Echo){secret, layer_spot(layer, found), found}, search->context);
+}
+
+// Past any line ends and <br> tags at `at` and the indent after them; or past mail's "=" and line
+// end.
+static size_t past_break(Span text, size_t at) {
+    size_t end = at + (span_at(text, at) == '=');
+    for (size_t start = end;;) {
+        size_t tag = span_starts_with_nocase(span_from(text, end), SPAN("<br"))
+                         ? span_skip(text, end + strlen("<br"), " /")
+                         : end;
+        if (tag > end && span_at(text, tag) == '>')
+            end = tag + 1;
+        else if (byte_in(span_at(text, end), end > start ? "\r\n \t" : "\r\n"))
+            end++;
+        else
+            return end > start ? end : at;
+    }
+}
+
+// Where a line goes on in the text, and in the text without its breaks.
+typedef struct {
+    size_t in_text;
+    size_t in_joined;
+} Joint;
+
+static void search_joined(const EchoSearch *search, Layer *layer, Span joined,
+                          const GArray *joints) {
+    const Joint *line = &g_array_index(joints, Joint, 0);
+    const Joint *last = line + joints->len - 1;
+    size_t at = 0;
+    for (Secret *secret; (secret = secrets_search(search->secrets, joined, &at));) {
+        while (line < last && line[1].in_joined <= at)
+            line++;
+        const Joint *first = line;
+        size_t start = first->in_text + at - first->in_joined;
+        at += secret->value.len;
+        while (line < last && line[1].in_joined < at)
+            line++;
+        if (line > first)
+            report(search, layer, secret, start, line->in_text + at - line->in_joined);
+    }
+}
+
+// Joins the lines from the one that ends at `at`, while they may be pieces of one secret. Returns
+// where they end.
+static size_t search_lines(const EchoSearch *search, Layer *layer, size_t searched, size_t at) {
+    const bool *alphabet = secrets_alphabet(search->secrets);
+    Span text = layer->text;
+    while (at > searched && alphabet[(unsigned char)text.ptr[at - 1]])
+        at--;
+    g_autoptr(GString) joined = g_string_new(NULL);
+    g_autoptr(GArray) joints = g_array_new(FALSE, FALSE, sizeof(Joint));
+    for (size_t start = SPAN_NOT_FOUND; at != start; at = past_break(text, start)) {
+        g_array_append_val(joints, ((Joint){at, joined->len}));
+        for (start = at; start < text.len && alphabet[(unsigned char)text.ptr[start]] &&
+                         !(byte_in(text.ptr[start], "\r\n<=") && past_break(text, start) > start);)
+            start++;
+        span_append(joined, span_slice(text, at, start));
+    }
+    search_joined(search, layer, span_of_buffer(joined), joints);
+    return at;
+}
+
+static void search_over_breaks(const EchoSearch *search, Layer *layer, char mark) {
+    const bool *alphabet = secrets_alphabet(search->secrets);
+    Span text = layer->text;
+    size_t searched = 0;
+    for (size_t at = 0, found;
+         (found = span_find_byte(span_from(text, at), mark)) != SPAN_NOT_FOUND;) {
+        size_t start = at + found;
+        for (const char *byte = "\r="; mark == '\n' && *byte; byte++)
+            start -= start > at && text.ptr[start - 1] == *byte;
+        size_t end = past_break(text, start);
+        at = MAX(end, at + found + 1);
+        if (end > start && start > 0 && alphabet[(unsigned char)text.ptr[start - 1]] &&
+            text.ptr[start - 1] != '>' && end < text.len &&
+            alphabet[(unsigned char)text.ptr[end]]) {
+            searched = search_lines(search, layer, searched, start);
+            at = MAX(at, searched);
+        }
+    }
+}
+
 static void search_layer(const EchoSearch *search, Layer *layer, unsigned depth) {
     Span text = layer->text;
     size_t at = 0;
-    for (Secret *secret; (secret = secrets_search(search->secrets, text, &at));) {
-        Span found = {text.ptr + at, secret->value.len};
-        search->visit(secret, layer_spot(layer, found), search->context);
-        at += found.len;
+    for (Secret *secret; (secret = secrets_search(search->secrets, text, &at));
+         at += secret->value.len)
+        report(search, layer, secret, at, at + secret->value.len);
+    at = 0;
+    for (Secret *secret;
+         search->takes_short && (secret = secrets_search_short(search->secrets, text, &at)); at++) {
+        if (search->takes_short(secret, text, at, search->context))
+            report(search, layer, secret, at, at + secret->value.len);
     }
+    search_over_breaks(search, layer, '\n');
+    search_over_breaks(search, layer, '<');
     if (depth == MAX_ESCAPINGS)
         return;
     if (may_hold_escape(text)) {
@@ -69,11 +165,34 @@ static void search_layer(const EchoSearch *search, Layer *layer, unsigned depth)
         search_escaped(search, layer, ESCAPING_JSON, depth);
         search_escaped(search, layer, ESCAPING_HTML, depth);
     }
-    if (search->alphabet[' '] && span_find_byte(text, '+') != SPAN_NOT_FOUND)
+    if (secrets_alphabet(search->secrets)[' '] && span_find_byte(text, '+') != SPAN_NOT_FOUND)
         search_escaped(search, layer, ESCAPING_FORM, depth);
 }
 
-void echo_search(const Secrets *secrets, Layer *layer, EchoVisitor visit, void *context) {
-    if (layer->text.len >= SHORTEST_ECHO && secrets_echo_count(secrets) > 0)
-        search_layer(&(EchoSearch){secrets, secrets_alphabet(secrets), visit, context}, layer, 0);
+void echo_search(const EchoSearch *search, Layer *layer) {
+    if (layer->text.len >= shortest_echo(search) &&
+        (search->takes_short || secrets_echo_count(search->secrets) > 0))
+        search_layer(search, layer, 0);
+}
+
+bool holds_unknown_run(const Secrets *secrets, const Field *field) {
+    g_auto(Layer) layer = field_open_layer(field);
+    size_t at = 0;
+    for (Span run; (run = long_run_next(layer.text, &at)).ptr;) {
+        const Secret *secret = secrets_lookup(secrets, run);
+        if (!secret || !secret->echoes)
+            return true;
+    }
+    return false;
+}
+
+static void note_found(const Echo *echo G_GNUC_UNUSED, void *found) {
+    *(bool *)found = true;
+}
+
+bool holds_echo(const Secrets *secrets, Span bytes) {
+    bool found = false;
+    Layer layer = layer_plain(NULL, bytes, ESCAPING_NONE);
+    echo_search(&(EchoSearch){secrets, NULL, note_found, &found}, &layer);
+    return found;
 }

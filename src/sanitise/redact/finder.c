@@ -1,208 +1,343 @@
 #include "sanitise/redact/finder.h"
 
 #include "core/base/words.h"
+#include "decode/values/labels.h"
 #include "decode/values/randomness.h"
+#include "sanitise/redact/authorization.h"
+#include "sanitise/redact/built_in.h"
 #include "sanitise/redact/credential.h"
 #include "sanitise/redact/formats.h"
-#include "sanitise/redact/names.h"
+#include "sanitise/redact/naming.h"
+#include "sanitise/redact/password_fields.h"
 
-const Rule COOKIE_RULE = {.label = SPAN_CONSTANT("cookie")};
-const Rule URL_PASSWORD_RULE = {.label = SPAN_CONSTANT("url-password")};
-const Rule DIGEST_RULE = {.label = SPAN_CONSTANT("digest")};
-const Rule ECHO_RULE = {.label = SPAN_CONSTANT("echo")};
-
-struct Finder {
-    Names *names;
-    bool has_pointers;
-    GHashTable *met; // rules that have met their name, though they replaced nothing
-    GString *pointer;
-    const Rule *formats[FORMAT_COUNT];
-    unsigned wanted_formats;
-    FindVisitor visit;
-    void *context;
-    bool too_deep;
-    NameFilter filter;
+enum {
+    SHORTEST_IN_A_PATH = 16,
+    LONGEST_BARE_BODY = 4096
 };
 
-static bool name_matters(Span name, void *names) {
-    return names_match(names, name)->matters;
-}
+// What a container hands down when it has a topic but no rule.
+static const Rule TOPIC_MARKS[TOPIC_COUNT];
+
+struct Finder {
+    RuleSets *sets;
+    Namer namer;
+    PasswordFields *password_fields;
+    GHashTable *credential_headers; // names, in lower case
+    // Of the transaction.
+    const Message *request;
+    const Message *success; // an error holds no new token, but often a random id of its own
+    Topic path_topic;
+    // Of the field.
+    FindVisitor visit;
+    void *context;
+    Topic topic;
+    bool writes_one;
+    GPtrArray *declared; // of Span *
+    size_t visited;
+    bool follows_token; // the last segment of the path was a secret name
+    bool all_taken;
+    bool too_deep;
+};
 
 Finder *finder_new(const Rules *rules) {
     Finder *finder = g_new0(Finder, 1);
-    finder->names = names_new(rules);
-    finder->filter.wants = name_matters;
-    finder->filter.context = finder->names;
-    finder->has_pointers = names_have_pointers(finder->names);
-    finder->met = g_hash_table_new(NULL, NULL);
-    finder->pointer = g_string_new(NULL);
-    for (size_t i = rules->rules->len; i-- > 0;) {
-        const Rule *rule = rules_at(rules, i);
-        for (Format format = 0; rule->kind == RULE_FORMATS && format < FORMAT_COUNT; format++) {
-            if (!span_equal_nocase(rule->pattern, span_of_string(FORMAT_NAMES[format])))
-                continue;
-            finder->formats[format] = rule;
-            finder->wanted_formats |= 1U << format;
-        }
-    }
+    finder->sets = rule_sets_new(rules);
+    finder->namer =
+        (Namer){rule_set_for(finder->sets, NULL), g_hash_table_new(NULL, NULL), g_string_new(NULL)};
+    finder->password_fields = password_fields_new();
+    finder->credential_headers = span_table_new(g_free, NULL);
+    finder->declared = g_ptr_array_new();
     return finder;
 }
 
 void finder_free(Finder *finder) {
-    names_free(finder->names);
-    g_hash_table_unref(finder->met);
-    g_string_free(finder->pointer, TRUE);
+    rule_sets_free(finder->sets);
+    g_hash_table_unref(finder->namer.met);
+    g_string_free(finder->namer.scratch, TRUE);
+    password_fields_free(finder->password_fields);
+    g_hash_table_unref(finder->credential_headers);
+    g_ptr_array_unref(finder->declared);
     g_free(finder);
 }
 
-// An element's text has the element's name, which has been judged already.
-static Span own_name(const Value *value) {
-    bool judged = value->kind == VALUE_ELEMENT_TEXT && value->parent &&
-                  value->name.ptr == value->parent->name.ptr;
-    return judged ? SPAN_ABSENT : value->name;
+unsigned finder_enter(Finder *finder, const Transaction *transaction) {
+    finder->request = transaction ? transaction->request : NULL;
+    finder->success =
+        transaction && !transaction_is_error(transaction) ? transaction->response : NULL;
+    finder->namer.set = rule_set_for(finder->sets, finder->request);
+    finder->path_topic =
+        finder->request ? path_topic(finder->namer.set->names, finder->request) : TOPIC_NONE;
+    password_fields_leave_form(finder->password_fields);
+    return finder->namer.set->number;
 }
 
-static NameMatch match_value(Finder *finder, const Value *value) {
-    NameMatch match = *names_match(finder->names, own_name(value));
-    bool has_pointer =
-        value_is_json(value) || value->kind == VALUE_ELEMENT || value->kind == VALUE_ATTRIBUTE;
-    if (has_pointer && (match.ends_pointer || (finder->has_pointers && !value->name.len))) {
-        value_append_at(g_string_truncate(finder->pointer, 0), value);
-        static const RuleKind kinds[] = {RULE_KEYS, RULE_KEEP};
-        for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-            const Rule *rule =
-                names_match_pointer(finder->names, kinds[i], span_of_buffer(finder->pointer));
-            if (rule && match.rule[kinds[i]])
-                g_hash_table_add(finder->met, (gpointer)match.rule[kinds[i]]);
-            if (rule)
-                match.rule[kinds[i]] = rule;
-        }
-    }
-    if (match.rule[RULE_KEEP])
-        g_hash_table_add(finder->met, (gpointer)match.rule[RULE_KEEP]);
-    return match;
+static void report(Finder *finder, Find find) {
+    if (!find.secret.len)
+        return;
+    finder->all_taken |= !find.value->parent && find.value->kind == VALUE_HEADER &&
+                         find.value->text.len - find.secret.len <= strlen("Bearer ");
+    finder->visit(&find, finder->context);
 }
 
-// The user's rule before a default, so that it is seen to fire; a sure one before a guess.
-static const Rule *stronger(const Rule *first, const Rule *second) {
-    if (!first || !second)
-        return first ? first : second;
-    bool outranked =
-        (second->line && !first->line) || (first->only_if_random && !second->only_if_random);
-    return outranked ? second : first;
-}
-
-// A header's name counts elsewhere too, as when a server lists the headers that it was sent. But
-// "authorization" is also an ordinary word.
-static const Rule *quoted_header_rule(const NameMatch *match, const Value *value) {
-    const Rule *rule = match->rule[RULE_HEADERS];
-    if (!rule || value->kind == VALUE_OBJECT || value->kind == VALUE_ELEMENT)
-        return NULL;
-    Span credential = text_after_scheme(value->text);
-    bool likely = span_until(value->name, 0, "-_") < value->name.len ||
-                  value->kind == VALUE_ARRAY || credential.len < value->text.len ||
-                  looks_like_credential(credential);
-    return likely ? rule : NULL;
-}
-
-static const Rule *rule_by_name(const NameMatch *match, const Value *value) {
-    const Rule *key = match->rule[RULE_KEYS];
-    const Rule *param = match->rule[RULE_PARAMS];
-    const Rule *rule = key;
-    if (value->kind == VALUE_HEADER)
-        return stronger(match->rule[RULE_HEADERS], key && !key->line ? key : NULL);
-    if (value->kind == VALUE_PARAMETER || value->kind == VALUE_PART)
-        rule = param;
-    else if (value->kind == VALUE_MENTION || value->kind == VALUE_COOKIE ||
-             value_is_in_element(value, SPAN("input")))
-        rule = stronger(param, key);
-    return stronger(rule, quoted_header_rule(match, value));
-}
-
-static void report(const Finder *finder, Find find) {
-    if (find.secret.len)
-        finder->visit(&find, finder->context);
-}
-
-static void judge_cookie(Finder *finder, const Value *value, const Rule *named) {
-    if (finder_keeps(finder, value))
+static void judge_cookie(Finder *finder, const Value *value) {
+    const Rule *named = name_value(&finder->namer, value).rule;
+    if (finder_keeps(finder, value) || is_only_code(value, value->text))
         return;
     bool secret_name = named || name_has_word(value->name, "sess") ||
                        span_find_nocase(value->name, SPAN("session")) != SPAN_NOT_FOUND;
-    report(finder, (Find){value, value->text, named && named->line ? named : &COOKIE_RULE,
-                          secret_name || looks_random(value->text)});
+    bool echoes = looks_random(value->text) ||
+                  (secret_name && credential_may_echo(value, value->text, false));
+    report(finder,
+           (Find){value, value->text, named && named->line ? named : &COOKIE_RULE, echoes, false});
 }
 
-// Returns the rule if the value holds a secret.
-static const Rule *judge_scalar(Finder *finder, const Value *value, const Rule *rule) {
-    Span secret = credential_in(value);
-    if (!secret.len || (rule->only_if_random && !looks_random(secret)))
+// Some services take a token in the place of the user.
+static void judge_user_info(Finder *finder, const Value *value) {
+    bool is_password = value->kind == VALUE_URL_PASSWORD;
+    if ((is_password || looks_random(value->text)) && !finder_keeps(finder, value) &&
+        !is_only_code(value, value->text))
+        report(finder, (Find){value, value->text, &URL_PASSWORD_RULE, true,
+                              is_password && !looks_generated(value->text)});
+}
+
+// As in /reset/token/f3A9k2Lm7Qx1Zp8R. After "tokens", or as a UUID, it is a token's id.
+static void judge_segment(Finder *finder, const Value *value) {
+    Span text = value->text;
+    if (finder->follows_token && value->index && text.len >= SHORTEST_IN_A_PATH &&
+        looks_generated(text) && !text_is_uuid(text) && !finder_keeps(finder, value))
+        report(finder, (Find){value, text, &CONTEXT_RULE, true, false});
+    const Rule *rule = names_match(finder->namer.set->names, text)->rule[RULE_KEYS];
+    finder->follows_token = rule && rule->takes == TAKE_ANY && !rule->line;
+}
+
+static void note_element(Finder *finder, const Value *element) {
+    if (!finder->request || element->field->role != ROLE_RESPONSE)
+        return;
+    if (span_equal_nocase(element->name, SPAN("form")))
+        password_fields_note_form(finder->password_fields, element);
+    if (!span_equal_nocase(element->name, SPAN("input")) || !is_password_input(element))
+        return;
+    const Rule *rule = names_match(finder->namer.set->names, element_attribute(element, "name"))
+                           ->rule[RULE_PARAMS];
+    if (!rule || rule->takes > TAKE_TEXT)
+        password_fields_note_input(finder->password_fields, finder->request, element);
+}
+
+// The password field of a form that a page declared, or the p of u=name&p=password.
+static const Rule *password_field_rule(const Finder *finder, const Value *value) {
+    for (guint i = 0; i < finder->declared->len; i++) {
+        if (span_equal(value->name, *(const Span *)finder->declared->pdata[i]))
+            return &DECLARED_RULE;
+    }
+    bool after_user = value->kind == VALUE_PARAMETER && span_equal(value->name, SPAN("p")) &&
+                      !span_is_digits(value->text) && !is_setting(value->text) &&
+                      word_is_among(value_previous_name(value), "u user username login");
+    return after_user ? &CONTEXT_RULE : NULL;
+}
+
+static Topic topic_of_mark(const Rule *mark) {
+    for (Topic topic = TOPIC_LOGIN; mark && topic < TOPIC_COUNT; topic++) {
+        if (mark == &TOPIC_MARKS[topic])
+            return topic;
+    }
+    return TOPIC_NONE;
+}
+
+// Only a sure name takes all that it holds. A weaker one takes the items of its list or the text of
+// its element, and is a topic for the rest.
+static const Rule *hand_down(const Value *container, Naming naming, const Rule *inherited,
+                             Topic topic) {
+    const Rule *rule = stronger_rule(naming.rule, inherited);
+    bool named = naming.rule || (container->kind == VALUE_ELEMENT &&
+                                 span_equal_nocase(container->name, SPAN("string")));
+    if (rule && (rule->takes == TAKE_ANY || (named && container->kind != VALUE_OBJECT)))
+        return rule;
+    topic = MAX(topic, naming.topic);
+    if (rule)
+        topic = MAX(topic, rule->takes == TAKE_TEXT ? TOPIC_SECRETS : TOPIC_KEYS);
+    return topic == TOPIC_NONE ? NULL : &TOPIC_MARKS[topic];
+}
+
+// What a secret object holds besides its secret, such as its type or its owner, is not looked for
+// elsewhere.
+static bool may_echo(const Value *value, Span secret, Naming naming) {
+    bool is_member = !naming.rule && value->inherited && value->name.len &&
+                     !(value->kind == VALUE_ELEMENT_TEXT && !value->parent->inherited);
+    if (is_member && !looks_random(secret) &&
+        (value_describes(value) || span_is_digits(secret) || looks_like_words(secret)))
+        return false;
+    return credential_may_echo(value, secret,
+                               naming.is_password && value->field->role == ROLE_REQUEST);
+}
+
+// Returns whether the value holds a secret.
+static bool judge_named(Finder *finder, const Value *value, const Rule *rule, Naming naming) {
+    Span secret = credential_in(value, rule->takes);
+    if (!secret.len)
+        return false;
+    if (span_ends_with_nocase(value->name, SPAN("Authorization")) &&
+        credentials_are_parameters(secret)) {
+        for (Span part; credentials_take_secret(&secret, &part);)
+            report(finder,
+                   (Find){value, part, rule, credential_may_echo(value, part, false), false});
+        return true;
+    }
+    if (!naming.rule && value->parent)
+        naming.is_password = names_password(value->parent->name) && !value_describes(value);
+    report(finder,
+           (Find){value, secret, rule, may_echo(value, secret, naming), naming.is_password});
+    return true;
+}
+
+static bool judge_by_topic(Finder *finder, const Value *value, Topic topic) {
+    if (!topic_takes(MAX(topic, finder->topic), value, finder->writes_one) ||
+        is_only_code(value, value->text) || finder_keeps(finder, value))
+        return false;
+    report(finder,
+           (Find){value, value->text, &CONTEXT_RULE, credential_may_echo(value, value->text, false),
+                  !looks_generated(value->text)});
+    return true;
+}
+
+static const void *judge_by_name(Finder *finder, const Value *value) {
+    const Rule *field_rule = password_field_rule(finder, value);
+    if (!value->inherited && !finder->topic && !field_rule &&
+        (value->name.len ? !names_match(finder->namer.set->names, value->name)->matters
+                         : !finder->namer.set->has_pointers))
         return NULL;
-    report(finder, (Find){value, secret, rule, true});
-    return rule;
+    Naming naming = name_value(&finder->namer, value);
+    if (naming.is_kept)
+        return NULL;
+    naming.rule = stronger_rule(naming.rule, field_rule);
+    naming.is_password |= field_rule != NULL;
+    Topic topic = topic_of_mark(value->inherited);
+    const Rule *inherited = topic ? NULL : value->inherited;
+    if (value_is_container(value))
+        return hand_down(value, naming, inherited, topic);
+    const Rule *rule = stronger_rule(naming.rule, inherited);
+    if (rule && judge_named(finder, value, rule, naming))
+        return rule;
+    return judge_by_topic(finder, value, topic) ? &CONTEXT_RULE : NULL;
 }
 
 static const void *judge(const Value *value, void *context) {
     Finder *finder = context;
+    const Rule *inherited = value->inherited;
+    finder->visited += value->kind != VALUE_MENTION && value->text.len != 0;
     switch (value->kind) {
     case VALUE_TOO_DEEP:
         finder->too_deep = true;
-        if (value->inherited)
-            report(finder, (Find){value, value->text, value->inherited, false});
+        if (inherited && !topic_of_mark(inherited))
+            report(finder, (Find){value, value->text, inherited, false, false});
         return NULL;
     case VALUE_URL_USER:
     case VALUE_URL_PASSWORD:
-        // Some services take a token in the place of the user.
-        if ((value->kind == VALUE_URL_PASSWORD || looks_random(value->text)) &&
-            !finder_keeps(finder, value))
-            report(finder, (Find){value, value->text, &URL_PASSWORD_RULE, true});
+        judge_user_info(finder, value);
         return NULL;
     case VALUE_COOKIE:
-        break;
+        judge_cookie(finder, value);
+        return NULL;
+    case VALUE_SEGMENT:
+        if (finder->path_topic && value->field->part == PART_PATH)
+            judge_segment(finder, value);
+        return NULL;
+    case VALUE_ELEMENT:
+        note_element(finder, value);
+        return judge_by_name(finder, value);
     default:
-        if (!value->inherited &&
-            (value->name.len ? !names_match(finder->names, value->name)->matters
-                             : !finder->has_pointers))
-            return NULL;
+        return judge_by_name(finder, value);
     }
-    NameMatch match = match_value(finder, value);
-    const Rule *rule = rule_by_name(&match, value);
-    if (value->kind == VALUE_COOKIE) {
-        judge_cookie(finder, value, rule);
-        return NULL;
-    }
-    if (rule && rule->only_if_random && value_is_container(value))
-        rule = NULL;
-    rule = stronger(rule, value->inherited);
-    if (!rule || match.rule[RULE_KEEP])
-        return NULL;
-    return value_is_container(value) ? rule : judge_scalar(finder, value, rule);
 }
 
 static void judge_format(const Value *value, Span found, Format format, void *context) {
     Finder *finder = context;
     if (!finder_keeps(finder, value))
-        report(finder, (Find){value, found, finder->formats[format], true});
+        report(finder, (Find){value, found, finder->namer.set->formats[format], true, false});
+}
+
+// A body that is one value and has no structure.
+static void judge_bare_body(Finder *finder, const Field *field) {
+    Layer layer = layer_plain(NULL, *field->bytes, ESCAPING_NONE);
+    Value body = {
+        .kind = VALUE_MENTION, .field = field, .text = span_trim(layer.text), .layer = &layer};
+    if (body.text.len <= LONGEST_BARE_BODY && !byte_in(span_at(body.text, 0), "{[<\"") &&
+        span_is_utf8(body.text))
+        judge_by_topic(finder, &body, TOPIC_NONE);
+}
+
+static Span lower_case(GString *scratch, Span name) {
+    span_append(g_string_truncate(scratch, 0), name);
+    return span_of_buffer(g_string_ascii_down(scratch));
+}
+
+static void judge_credential_header(Finder *finder, const Field *field) {
+    Span name = lower_case(finder->namer.scratch, field->name);
+    Layer layer = layer_plain(NULL, *field->bytes, ESCAPING_NONE);
+    Value header = {.kind = VALUE_HEADER,
+                    .field = field,
+                    .name = field->name,
+                    .text = layer.text,
+                    .layer = &layer};
+    if (g_hash_table_contains(finder->credential_headers, &name) && !finder_keeps(finder, &header))
+        judge_named(finder, &header, &SENT_BACK_RULE, (Naming){.rule = &SENT_BACK_RULE});
+}
+
+// Returns whether every value must be visited, and not just those with a name that matters.
+static bool enter_field(Finder *finder, const Field *field) {
+    bool is_request = field->message && field->message == finder->request;
+    bool is_success = field->message && field->message == finder->success;
+    finder->topic =
+        field->part == PART_BODY && (is_request || is_success) ? finder->path_topic : TOPIC_NONE;
+    finder->writes_one = finder->topic && is_request && writes_one_value(field);
+    finder->visited = 0;
+    finder->follows_token = finder->all_taken = finder->too_deep = false;
+    finder->declared->len = 0;
+    if (is_request && (field->part == PART_BODY || field->part == PART_QUERY) &&
+        finder_has_declarations(finder))
+        password_fields_of(finder->password_fields, field, finder->declared);
+    return finder->namer.set->has_pointers || finder->topic || finder->declared->len ||
+           (field->part == PART_PATH && finder->path_topic);
 }
 
 bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *context) {
+    RuleSet *set = finder->namer.set;
     finder->visit = visit;
     finder->context = context;
-    finder->too_deep = false;
-    walk_field_sparsely(field, finder->has_pointers ? NULL : &finder->filter, judge, finder);
-    if (finder->wanted_formats)
-        formats_search(field, finder->wanted_formats, judge_format, finder);
+    walk_field_sparsely(field, enter_field(finder, field) ? NULL : &set->filter, judge, finder);
+    if (finder->topic && !finder->visited)
+        judge_bare_body(finder, field);
+    if (field->role == ROLE_REQUEST && field->part == PART_HEADER && !finder->all_taken &&
+        g_hash_table_size(finder->credential_headers))
+        judge_credential_header(finder, field);
     return !finder->too_deep;
 }
 
+void finder_search_formats(Finder *finder, const Field *field, bool has_long_run) {
+    unsigned wanted = finder->namer.set->wanted_formats & (has_long_run ? ~0U : 1U << FORMAT_EMAIL);
+    if (wanted && !finder->all_taken)
+        formats_search(field, wanted, judge_format, finder);
+}
+
+bool finder_has_declarations(const Finder *finder) {
+    return !password_fields_is_empty(finder->password_fields);
+}
+
+void finder_add_credential_header(Finder *finder, Span name) {
+    g_hash_table_add(finder->credential_headers, span_dup(lower_case(finder->namer.scratch, name)));
+}
+
 bool finder_keeps(Finder *finder, const Value *value) {
-    for (; value; value = value->parent) {
-        if (match_value(finder, value).rule[RULE_KEEP])
-            return true;
-    }
-    return false;
+    return value_is_kept(&finder->namer, value);
+}
+
+bool finder_has_keeps(const Finder *finder) {
+    return finder->namer.set->keeps->len > 0;
+}
+
+bool finder_knows_name(Finder *finder, Span name) {
+    return names_match(finder->namer.set->names, name)->rule[RULE_KEYS] != NULL;
 }
 
 bool finder_has_met(const Finder *finder, const Rule *rule) {
-    return g_hash_table_contains(finder->met, rule);
+    return g_hash_table_contains(finder->namer.met, rule);
 }

@@ -1,4 +1,5 @@
-// Finds the secrets that stand by their name or in their place. Each thread needs its own.
+// Finds the secrets that a transaction shows to be such: by name, by a page's declaration, by
+// context or by format. Each thread needs its own.
 #pragma once
 
 #include "decode/values/walk.h"
@@ -10,25 +11,43 @@ typedef struct {
     const Value *value;
     Span secret; // a part of the value's text; never empty
     const Rule *rule;
-    bool may_echo; // false for a cookie that may be a mere setting
+    bool may_echo;    // false for what may be a mere word or setting
+    bool is_password; // a person chose it
 } Find;
 
 typedef void (*FindVisitor)(const Find *find, void *context);
-
-// Rules that no file gives.
-extern const Rule COOKIE_RULE, URL_PASSWORD_RULE, DIGEST_RULE, ECHO_RULE;
 
 // `rules` must outlive it.
 Finder *finder_new(const Rules *rules);
 void finder_free(Finder *finder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finder, finder_free)
 
-// One find may lie inside another. Returns false if the
-// field holds JSON that is nested past the limit.
+// Call before searching a transaction's fields, and before editing it. It must last until the next
+// call. NULL is for text that belongs to none. Returns a number for the rules that now apply.
+unsigned finder_enter(Finder *finder, const Transaction *transaction);
+
+// One find may lie inside another. Returns false if the field holds JSON that is nested past the
+// limit.
 bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *context);
 
-// Whether `keep` names the value, or something that it stands in.
+// Call after finder_search. It gives the same visitor the values that their format gives away.
+// `has_long_run` may be false if the field has none but known secrets; see long_runs.h.
+void finder_search_formats(Finder *finder, const Field *field, bool has_long_run);
+
+// Whether any page so far has declared a password under a name that is not secret by itself.
+bool finder_has_declarations(const Finder *finder);
+
+// From now on, a random value of this request header is a secret.
+void finder_add_credential_header(Finder *finder, Span name);
+
+// Whether `keep` names the value, something that it stands in, or, for want of a name, its field.
 bool finder_keeps(Finder *finder, const Value *value);
+
+// Whether the user has any `keep` for this transaction.
+bool finder_has_keeps(const Finder *finder);
+
+// Whether the name is a secret one.
+bool finder_knows_name(Finder *finder, Span name);
 
 // Whether this rule has met its name without replacing anything: it is a `keep`, or a JSON Pointer
 // took the value first.

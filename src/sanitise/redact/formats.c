@@ -1,14 +1,18 @@
 #include "sanitise/redact/formats.h"
 
 #include "core/message/placeholder.h"
+#include "decode/values/long_runs.h"
+#include "decode/values/random_words.h"
 #include "decode/values/randomness.h"
 #include "decode/values/value_format.h"
+#include "sanitise/redact/holders.h"
 
 enum {
     LONGEST_EMAIL_USER = 64,
     LONGEST_PEM_LABEL = 40,
     SHORTEST_PEM_LINE = 16,
-    JUDGED_BYTES = 256
+    JUDGED_BYTES = 256,
+    HASH_SETTINGS = 64 // bytes from a $ to a long run of the digest
 };
 
 // Each matcher is given the text from a word's start, and returns the part that matches, or absent.
@@ -37,7 +41,10 @@ static Span match_private_key(Span text) {
     if (!holds_base64_line(span_slice(text, label.len, MIN(text.len, JUDGED_BYTES))))
         return SPAN_ABSENT;
     // A key that was cut short ends with the string or element that holds it.
-    text.len = span_until(text, 0, "\"<");
+    size_t end = span_until(text, 0, "\"<");
+    while (span_starts_with_nocase(span_from(text, end), SPAN("<br")))
+        end = span_until(text, end + 1, "\"<");
+    text.len = end;
     size_t last_line = span_find(text, SPAN("-----END "));
     if (last_line != SPAN_NOT_FOUND)
         text.len = span_skip(text, span_until(text, last_line + strlen("-----"), "-"), "-");
@@ -109,6 +116,10 @@ static Span match_basic(Span text) {
     return decoded && g_utf8_validate(decoded, -1, NULL) ? encoded : SPAN_ABSENT;
 }
 
+static Span match_password_hash(Span text) {
+    return span_slice(text, 0, password_hash_length(text));
+}
+
 static Span match_email(Span text) {
     static const char *const not_domains[] = {"png",  "jpg", "jpeg", "gif", "svg",
                                               "webp", "js",  "css",  NULL};
@@ -129,24 +140,27 @@ static Span match_email(Span text) {
 }
 
 static bool starts_word(Span text, size_t at) {
-    if (at == 0 || !g_ascii_isalnum(text.ptr[at - 1]) || text.ptr[at] == '-')
+    if (at == 0 || !g_ascii_isalnum(text.ptr[at - 1]) || byte_in(text.ptr[at], "-${"))
         return true;
     // After an escape such as \n or %20, or a length byte in binary data.
     return (at >= 2 && (text.ptr[at - 2] == '\\' || g_ascii_iscntrl(text.ptr[at - 2]))) ||
-           (at >= 3 && text.ptr[at - 3] == '%');
+           (at >= 3 && text.ptr[at - 3] == '%') ||
+           (at >= 5 && text.ptr[at - 5] == '%' && text.ptr[at - 3] == '5') ||
+           (at >= 6 && text.ptr[at - 6] == '\\' && text.ptr[at - 5] == 'u');
 }
 
 Span formats_find(Span text, unsigned wanted, Format *format) {
-    static Span (*const matchers[FORMAT_COUNT])(Span) = {match_jwt, match_private_key,
-                                                         match_api_key, match_basic, match_email};
+    static Span (*const matchers[FORMAT_RANDOM])(Span) = {
+        match_jwt, match_private_key, match_api_key, match_basic, match_password_hash, match_email};
     for (size_t at = 0; at < text.len; at++) {
-        if (!(g_ascii_isalnum(text.ptr[at]) || text.ptr[at] == '-') || !starts_word(text, at))
+        if (!(g_ascii_isalnum(text.ptr[at]) || byte_in(text.ptr[at], "-${")) ||
+            !starts_word(text, at))
             continue;
         // Inside a JWT-like run that failed, a - or _ starts no word.
         bool inside =
             at >= 2 && byte_in(text.ptr[at - 1], "-_") && text.ptr[at] == 'e' &&
             span_find(span_slice(text, at - MIN(at, 64), at), SPAN("eyJ")) != SPAN_NOT_FOUND;
-        for (*format = 0; *format < FORMAT_COUNT && !inside; (*format)++) {
+        for (*format = 0; *format < FORMAT_RANDOM && !inside; (*format)++) {
             Span found =
                 wanted & 1U << *format ? matchers[*format](span_from(text, at)) : SPAN_ABSENT;
             if (found.len && !placeholder_find(found).ptr)
@@ -156,45 +170,76 @@ Span formats_find(Span text, unsigned wanted, Format *format) {
     return SPAN_ABSENT;
 }
 
-// Outer values are visited first, so one walk counts the values that hold each find, and a second
-// reports it from the last of them.
+static bool follows(Span text, size_t at, size_t within, Span needle) {
+    return span_find_nocase(span_slice(text, at - MIN(at, within), at), needle) != SPAN_NOT_FOUND;
+}
+
+// Each format holds a long run, and something in it or before it that no escaping changes.
+static bool run_may_be_format(Span text, Span run) {
+    size_t start = (size_t)(run.ptr - text.ptr);
+    char before = start ? text.ptr[start - 1] : '\0';
+    if (span_find(run, SPAN("eyJ")) != SPAN_NOT_FOUND ||
+        (byte_in(before, " %") && follows(text, start, strlen("Basic%2"), SPAN("Basic"))) ||
+        span_starts_with(run, SPAN("Basic+")))
+        return true;
+    for (size_t at = before == '.' ? start - MIN(start, strlen("ya29.")) : start;
+         at + SHORTEST_LONG_RUN <= start + run.len; at++) {
+        if (starts_word(text, at) && match_api_key(span_from(text, at)).len)
+            return true;
+    }
+    return (byte_in(before, "$}") ||
+            (before == '%' &&
+             (span_starts_with(run, SPAN("24")) || span_starts_with_nocase(run, SPAN("7D")))) ||
+            (byte_in(before, ".\\%") && (follows(text, start, HASH_SETTINGS, SPAN("$")) ||
+                                         follows(text, start, HASH_SETTINGS, SPAN("%24"))))) &&
+           looks_random(run);
+}
+
+static bool may_hold_format(Span text) {
+    bool sought_key = false;
+    size_t at = 0;
+    for (Span run; (run = long_run_next(text, &at)).ptr;) {
+        // Most are numbers, ids and digests, which only a password hash ends with.
+        if (span_skip(run, 0, "0123456789abcdef-") == run.len &&
+            (at == run.len || text.ptr[at - run.len - 1] != '$'))
+            continue;
+        if (run_may_be_format(text, run) ||
+            (!sought_key && span_find(text, SPAN("PRIVATE")) != SPAN_NOT_FOUND))
+            return true;
+        sought_key = true;
+    }
+    return false;
+}
+
 typedef struct {
     unsigned wanted;
-    GHashTable *holders; // a find's end in the field, to how many values hold it
-    FormatVisitor visit; // NULL while counting
+    FormatVisitor visit;
     void *context;
 } FormatSearch;
 
-static const void *search_value(const Value *value, void *context) {
-    FormatSearch *search = context;
+static Span find_wanted(Span text, int *kind, void *context) {
     Format format = FORMAT_COUNT;
-    Span rest = value->kind == VALUE_TOO_DEEP || value->doubtful ? SPAN("") : value->text;
-    for (Span found; (found = formats_find(rest, search->wanted, &format)).ptr;) {
-        Spot spot = value_spot(value, found);
-        gpointer end = GSIZE_TO_POINTER(spot.offset + spot.length);
-        size_t holders = GPOINTER_TO_SIZE(g_hash_table_lookup(search->holders, end));
-        holders = search->visit ? holders - 1 : holders + 1;
-        g_hash_table_insert(search->holders, end, GSIZE_TO_POINTER(holders));
-        if (search->visit && holders == 0)
-            search->visit(value, found, format, search->context);
-        rest = span_from(rest, (size_t)(found.ptr - rest.ptr) + found.len);
-    }
-    return NULL;
+    Span found = formats_find(text, ((FormatSearch *)context)->wanted, &format);
+    *kind = (int)format;
+    return found;
 }
 
-static void search_field(FormatSearch *search, const Field *field) {
-    g_auto(Layer) layer = field_open_layer(field);
-    search_value(
-        &(Value){.kind = VALUE_MENTION, .field = field, .text = layer.text, .layer = &layer},
-        search);
-    walk_field(field, search_value, search);
+static Span find_random(Span text, int *kind, void *context G_GNUC_UNUSED) {
+    *kind = FORMAT_RANDOM;
+    return random_word_find(text);
+}
+
+static void visit_find(const Value *value, Span found, int kind, void *context) {
+    const FormatSearch *search = context;
+    search->visit(value, found, (Format)kind, search->context);
 }
 
 void formats_search(const Field *field, unsigned wanted, FormatVisitor visit, void *context) {
-    g_autoptr(GHashTable) holders = g_hash_table_new(NULL, NULL);
-    FormatSearch search = {wanted, holders, NULL, context};
-    search_field(&search, field);
-    search.visit = visit;
-    if (g_hash_table_size(holders))
-        search_field(&search, field);
+    FormatSearch search = {wanted, visit, context};
+    g_auto(Layer) layer = field_open_layer(field);
+    if (wanted & 1U << FORMAT_EMAIL ||
+        (wanted & ~(1U << FORMAT_RANDOM) && may_hold_format(layer.text)))
+        holders_search(field, find_wanted, visit_find, &search);
+    if (wanted & 1U << FORMAT_RANDOM && random_word_find(layer.text).ptr)
+        holders_search(field, find_random, visit_find, &search);
 }

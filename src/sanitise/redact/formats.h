@@ -1,5 +1,5 @@
 // Values that give themselves away by how they look: JWTs, private keys, API keys, Basic
-// credentials and e-mail addresses.
+// credentials, password hashes, e-mail addresses and random words.
 #pragma once
 
 #include "decode/values/walk.h"
@@ -12,7 +12,7 @@ typedef void (*FormatVisitor)(const Value *value, Span found, Format format, voi
 // `wanted` has bit 1 << format for each format to look for.
 void formats_search(const Field *field, unsigned wanted, FormatVisitor visit, void *context);
 
-// The first such value in `text`, or absent.
+// The first such value in `text`, other than a random word; or absent.
 Span formats_find(Span text, unsigned wanted, Format *format);
 
 // Decodes the base64 of Basic credentials to "user:password", for g_free. NULL if it is not that.

@@ -1,68 +1,152 @@
 // The first pass: which values are secret.
 #include "sanitise/redact/redactor.h"
-#include "sanitise/redact/state.h"
 
-#include "core/base/words.h"
+#include "decode/values/randomness.h"
+#include "decode/values/value_format.h"
 #include "sanitise/redact/digest.h"
 #include "sanitise/redact/echo.h"
+#include "sanitise/redact/embedded.h"
 #include "sanitise/redact/formats.h"
-#include "sanitise/redact/packed.h"
+#include "sanitise/redact/short_echo.h"
+#include "sanitise/redact/state.h"
 
 typedef struct {
     Redactor *redactor;
+    unsigned rule_set;
+    const Field *field;
+    const Decoding *carrier; // of the embedded content that is being searched
+    GArray *kept;            // of Spot: what `keep` names in the field; NULL until it is needed
     bool body_holds_secret;
     bool has_digest;
-    size_t finds;
+    bool sent_common; // a short secret that is also a common word
+    size_t taken;     // bytes of the field
 } Lesson;
 
-static void learn_basic_credentials(Secrets *secrets, Span encoded) {
-    g_autofree char *text = basic_credentials(encoded);
+static void learn_basic_credentials(Secrets *secrets, Secret *encoded) {
+    g_autofree char *text = encoded->inner ? NULL : basic_credentials(encoded->value);
     Span password = span_of_string(text);
     Span user = SPAN_ABSENT;
     span_split(&password, ':', &user);
-    // Some services take an API key as the user, with no password.
-    if (password.ptr && (password.len || user.len))
-        secrets_add(secrets, password.len ? password : user, true);
+    // Some services take an API key as the user, with no password or a token one.
+    if (looks_generated(user) && user.len > password.len)
+        secrets_add(secrets, user, true);
+    if (!password.ptr || !(password.len || user.len))
+        return;
+    encoded->inner = secrets_add(secrets, password.len ? password : user, true);
+    encoded->inner->is_password |= !looks_generated(encoded->inner->value);
+    secrets_allow_short(secrets, encoded->inner);
+}
+
+// A client may put base64 into a URL without escaping it, and its + is then no space.
+static Span meant_by(const Find *find) {
+    const Layer *layer = find->value->layer;
+    bool unescaped = layer->escaping == ESCAPING_FORM && layer->buffer &&
+                     find->secret.len == layer->raw.len && !find->is_password &&
+                     value_format_of(layer->raw) == VALUE_FORMAT_BASE64;
+    return unescaped ? layer->raw : find->secret;
 }
 
 static void learn_find(const Find *find, void *context) {
     Lesson *lesson = context;
     Secrets *secrets = lesson->redactor->secrets;
     Span text = find->value->text;
-    secrets_add(secrets, find->secret, find->may_echo)->is_password |=
-        name_has_word(find->value->name, "password passwd passphrase pass pwd answer");
+    Secret *secret = secrets_add(secrets, meant_by(find), find->may_echo);
+    secret->is_password |= find->is_password;
     Span before = span_trim(span_slice(text, 0, (size_t)(find->secret.ptr - text.ptr)));
     if (span_ends_with_nocase(before, SPAN("Basic")))
-        learn_basic_credentials(secrets, find->secret);
-    lesson->finds++;
-    lesson->body_holds_secret |= find->value->field->part == PART_BODY;
+        learn_basic_credentials(secrets, secret);
+    if (!secret->echoes && find->may_echo && lesson->field->role == ROLE_REQUEST &&
+        !finder_knows_name(lesson->redactor->finder, find->secret)) {
+        secrets_allow_short(secrets, secret);
+        lesson->sent_common |= short_secret_is_common(secret->value);
+    }
+    // No echo would lead to the base64 that holds it.
+    if (lesson->carrier && !secret->echoes)
+        secrets_add_searchable(secrets, lesson->carrier->written);
+    lesson->taken += find->secret.len;
+    lesson->body_holds_secret |= lesson->field->part == PART_BODY;
 }
 
-static void note_echo(Secret *secret G_GNUC_UNUSED, Spot spot G_GNUC_UNUSED, void *context) {
+static const void *note_kept(const Value *value, void *context) {
+    Lesson *lesson = context;
+    if (value->text.len && finder_keeps(lesson->redactor->finder, value)) {
+        Spot spot = value_spot(value, value->text);
+        g_array_append_val(lesson->kept, spot);
+    }
+    return NULL;
+}
+
+static bool is_kept(Lesson *lesson, const Decoding *carrier) {
+    if (!carrier || !finder_has_keeps(lesson->redactor->finder))
+        return false;
+    if (!lesson->kept) {
+        lesson->kept = g_array_new(FALSE, FALSE, sizeof(Spot));
+        walk_field(lesson->field, note_kept, lesson);
+    }
+    size_t offset = layer_spot(carrier->layer, carrier->written).offset;
+    for (guint i = 0; i < lesson->kept->len; i++) {
+        const Spot *kept = &g_array_index(lesson->kept, Spot, i);
+        if (offset >= kept->offset && offset - kept->offset < kept->length)
+            return true;
+    }
+    return false;
+}
+
+static void learn_embedded_find(const Find *find, void *context) {
+    Lesson *lesson = context;
+    if (!is_kept(lesson, lesson->carrier))
+        learn_find(find, lesson);
+}
+
+static void learn_embedded(const Embedded *embedded, void *context) {
+    Lesson *lesson = context;
+    Redactor *redactor = lesson->redactor;
+    lesson->carrier = embedded->carrier;
+    if (embedded->is_readable) {
+        finder_search(redactor->finder, embedded->field, learn_embedded_find, lesson);
+        finder_search_formats(redactor->finder, embedded->field, true);
+    }
+    lesson->carrier = NULL;
+    lesson->body_holds_secret |= redactor->passes && lesson->field->part == PART_BODY &&
+                                 holds_echo(redactor->secrets, *embedded->field->bytes);
+}
+
+static void note_echo(const Echo *echo G_GNUC_UNUSED, void *context) {
     ((Lesson *)context)->body_holds_secret = true;
+}
+
+static void learn_from_runs(Lesson *lesson, const Field *field) {
+    Redactor *redactor = lesson->redactor;
+    bool has_long_run = holds_unknown_run(redactor->secrets, field);
+    finder_search_formats(redactor->finder, field, has_long_run);
+    if (has_long_run && !redactor->passes && !lesson->taken)
+        sent_back_suspect(redactor->sent_back, field);
+    if (has_long_run || field->part == PART_BODY)
+        embedded_search(field, (EmbeddedOptions){redactor->rules->max_decompressed, has_long_run,
+                                                 !redactor->passes, learn_embedded, lesson});
+    g_clear_pointer(&lesson->kept, g_array_unref);
 }
 
 static void learn_field(const Field *field, void *context) {
     Lesson *lesson = context;
     Redactor *redactor = lesson->redactor;
-    if (clean_has(&redactor->unnamed, field, 0))
+    if (redactor->passes == 1)
+        sent_back_follow(redactor->sent_back, field);
+    if (clean_has(&redactor->unnamed, field, lesson->rule_set))
         return;
-    size_t finds = lesson->finds;
+    lesson->field = field;
+    lesson->taken = 0;
     finder_search(redactor->finder, field, learn_find, lesson);
+    if (field->part == PART_BODY || lesson->taken < text_after_scheme(*field->bytes).len)
+        learn_from_runs(lesson, field);
     if (field->part != PART_BODY) {
         if (digest_in(field).len || digest_sent_back(field).len)
             lesson->has_digest = true;
-        else if (lesson->finds == finds)
-            clean_add(&redactor->unnamed, field, 0);
-        return;
-    }
-    g_auto(PackedBody) packed;
-    packed_body_open(&packed, field, redactor->rules->max_decompressed);
-    if (packed.content)
-        finder_search(redactor->finder, &packed.field, learn_find, lesson);
-    if (redactor->looking_again) {
+        else if (!lesson->taken)
+            clean_add(&redactor->unnamed, field, lesson->rule_set);
+    } else if (redactor->passes) {
         g_auto(Layer) layer = field_open_layer(field);
-        echo_search(redactor->secrets, &layer, note_echo, lesson);
+        echo_search(&(EchoSearch){redactor->secrets, NULL, note_echo, lesson}, &layer);
     }
 }
 
@@ -73,7 +157,7 @@ static void learn_digest(const Field *field, void *context) {
     if (digest.len && lesson->body_holds_secret) {
         digest_learn(redactor->secrets, digest);
     } else if (digest.len) {
-        redactor->wants_second_look |= g_hash_table_contains(redactor->early_tags, &digest);
+        redactor->has_early_tag |= g_hash_table_contains(redactor->early_tags, &digest);
     } else {
         Span tag = field->role == ROLE_REQUEST ? digest_sent_back(field) : digest_in(field);
         if (tag.len && !g_hash_table_contains(redactor->early_tags, &tag))
@@ -81,31 +165,51 @@ static void learn_digest(const Field *field, void *context) {
     }
 }
 
-static void learn_message(Redactor *redactor, Message *message, Role role) {
-    Lesson lesson = {.redactor = redactor};
-    fields_of_message(message, role, learn_field, &lesson);
-    if (lesson.has_digest)
-        fields_of_message(message, role, learn_digest, &lesson);
+static void learn_message(Lesson *lesson, Message *message, Role role) {
+    lesson->body_holds_secret = lesson->has_digest = false;
+    fields_of_message(message, role, learn_field, lesson);
+    if (lesson->has_digest)
+        fields_of_message(message, role, learn_digest, lesson);
+}
+
+static bool is_quoted(const Secret *secret, Span text, size_t at, void *context G_GNUC_UNUSED) {
+    return short_echo_counts(secret, text, at, true);
+}
+
+static void note_quoted(const Echo *echo, void *context G_GNUC_UNUSED) {
+    echo->secret->was_quoted = true;
+}
+
+static void learn_quoted(const Field *field, void *secrets) {
+    g_auto(Layer) layer = field_open_layer(field);
+    echo_search(&(EchoSearch){secrets, is_quoted, note_quoted, NULL}, &layer);
 }
 
 void redactor_learn(Redactor *redactor, Transaction *transaction) {
-    learn_message(redactor, transaction->request, ROLE_REQUEST);
-    learn_message(redactor, transaction->response, ROLE_RESPONSE);
+    Lesson lesson = {.redactor = redactor, .rule_set = finder_enter(redactor->finder, transaction)};
+    learn_message(&lesson, transaction->request, ROLE_REQUEST);
+    learn_message(&lesson, transaction->response, ROLE_RESPONSE);
+    if (lesson.sent_common && transaction_is_error(transaction))
+        fields_of_message(transaction->response, ROLE_RESPONSE, learn_quoted, redactor->secrets);
     Transaction rest = *transaction;
     rest.request = rest.response = NULL;
-    fields_of_transaction(&rest, learn_field, &(Lesson){.redactor = redactor});
+    fields_of_transaction(&rest, learn_field, &lesson);
 }
 
 bool redactor_wants_another_pass(Redactor *redactor) {
-    bool wanted = redactor->wants_second_look && !redactor->looking_again &&
-                  secrets_echo_count(redactor->secrets) > 0;
-    redactor->looking_again = wanted;
+    uint64_t known = secrets_echo_count(redactor->secrets);
+    bool for_tags = redactor->has_early_tag && known > redactor->known_before_pass;
+    bool wanted = redactor->passes == 0 ? for_tags || finder_has_declarations(redactor->finder) ||
+                                              sent_back_has_suspects(redactor->sent_back)
+                                        : redactor->passes == 1 && for_tags;
+    redactor->known_before_pass = known;
+    redactor->passes = wanted ? redactor->passes + 1 : 0;
     return wanted;
 }
 
 void redactor_add_secret(Redactor *redactor, Span value) {
     if (value.len)
-        secrets_add(redactor->secrets, value, true);
+        secrets_allow_short(redactor->secrets, secrets_add(redactor->secrets, value, true));
 }
 
 bool redactor_knows(const Redactor *redactor, Span value) {

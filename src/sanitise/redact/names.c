@@ -1,6 +1,13 @@
 #include "sanitise/redact/names.h"
 
+#include "core/base/words.h"
+#include "decode/values/labels.h"
 #include "model/rules/pattern.h"
+
+// Words that may follow a secret name and leave it one: password_new, token_hex, keys_base64.
+#define QUALIFIERS                                                                                 \
+    "new old current confirm confirmation again repeat retype verify plain plaintext clear value " \
+    "string hash hashed digest encrypted enc base b hex raw v"
 
 enum {
     REMEMBERED_BITS = 10,
@@ -14,9 +21,11 @@ typedef struct {
     NameMatch match;
 } Remembered;
 
-typedef struct {
+typedef struct Wildcard {
     Span ending;
+    bool is_word; // *_pin, which "spin" is not
     const Rule *rule;
+    struct Wildcard *next;
 } Wildcard;
 
 struct Names {
@@ -24,8 +33,9 @@ struct Names {
     GHashTable *exact;   // the user's plain names, in lower case, to NameMatch
     GPtrArray *patterns; // the user's other rules, but for pointers
     GPtrArray *pointers;
-    GHashTable *folded; // default names without separators, to NameMatch
-    GArray *wildcards;  // the defaults that start with *
+    GHashTable *folded;       // default names without separators, to NameMatch
+    Wildcard *wildcards[256]; // the defaults that start with *, by their last letter
+    GHashTable *weakened;     // Rule to its weaker copy
     NameMatch latest;
     Remembered remembered[1 << REMEMBERED_BITS];
 };
@@ -40,7 +50,8 @@ Span name_fold(Span name, char folded[LONGEST_FOLDED]) {
 }
 
 static void offer(NameMatch *match, const Rule *rule) {
-    if (rule && !match->rule[rule->kind])
+    const Rule *held = rule ? match->rule[rule->kind] : NULL;
+    if (rule && (!held || held->takes > rule->takes))
         match->rule[rule->kind] = rule;
 }
 
@@ -59,12 +70,22 @@ static void offer_indexed(NameMatch *match, GHashTable *table, Span name) {
         offer(match, indexed->rule[kind]);
 }
 
-static void add_rule(Names *names, const Rule *rule) {
+static void add_wildcard(Names *names, const Rule *rule) {
+    char buffer[LONGEST_FOLDED];
+    Wildcard *wildcard = arena_new(&names->arena, Wildcard, 1);
+    Span ending = arena_copy(&names->arena, name_fold(rule->pattern, buffer));
+    *wildcard = (Wildcard){ending, rule->pattern.ptr[1] == '_', rule, NULL};
+    Wildcard **link = &names->wildcards[(unsigned char)ending.ptr[ending.len - 1]];
+    while (*link)
+        link = &(*link)->next;
+    *link = wildcard;
+}
+
+void names_add(Names *names, const Rule *rule) {
     char buffer[LONGEST_FOLDED];
     Span pattern = rule->pattern;
     if (!rule->line && pattern.ptr[0] == '*') {
-        Wildcard wildcard = {arena_copy(&names->arena, name_fold(pattern, buffer)), rule};
-        g_array_append_val(names->wildcards, wildcard);
+        add_wildcard(names, rule);
     } else if (!rule->line) {
         index_rule(names, names->folded, name_fold(pattern, buffer), rule);
     } else if (rule_is_pointer(rule)) {
@@ -77,17 +98,13 @@ static void add_rule(Names *names, const Rule *rule) {
     }
 }
 
-Names *names_new(const Rules *rules) {
+Names *names_new(void) {
     Names *names = g_new0(Names, 1);
     names->exact = span_table_new(g_free, NULL);
     names->folded = span_table_new(g_free, NULL);
     names->patterns = g_ptr_array_new();
     names->pointers = g_ptr_array_new();
-    names->wildcards = g_array_new(FALSE, FALSE, sizeof(Wildcard));
-    for (size_t i = 0; i < rules->rules->len; i++) {
-        if (rules_at(rules, i)->kind <= RULE_KEEP && rules_at(rules, i)->kind != RULE_FORMATS)
-            add_rule(names, rules_at(rules, i));
-    }
+    names->weakened = g_hash_table_new(NULL, NULL);
     return names;
 }
 
@@ -96,9 +113,33 @@ void names_free(Names *names) {
     g_hash_table_unref(names->folded);
     g_ptr_array_unref(names->patterns);
     g_ptr_array_unref(names->pointers);
-    g_array_unref(names->wildcards);
+    g_hash_table_unref(names->weakened);
     arena_clear(&names->arena);
     g_free(names);
+}
+
+const Rule *names_weaken(Names *names, const Rule *rule) {
+    if (!rule || rule->line || rule->takes != TAKE_ANY)
+        return rule;
+    Rule *copy = g_hash_table_lookup(names->weakened, rule);
+    if (!copy) {
+        copy = arena_new(&names->arena, Rule, 1);
+        *copy = *rule;
+        copy->takes = TAKE_TEXT;
+        g_hash_table_insert(names->weakened, (gpointer)rule, copy);
+    }
+    return copy;
+}
+
+// The name up to the end of its last word that is no qualifier, and that word.
+static Span stem_of(Span name, Span *last_word) {
+    Span rest = name;
+    *last_word = span_slice(name, 0, 0);
+    for (Span word; name_take_word(&rest, &word);) {
+        if (!word_is_among(word, QUALIFIERS))
+            *last_word = word;
+    }
+    return span_slice(name, 0, (size_t)(last_word->ptr - name.ptr) + last_word->len);
 }
 
 static void offer_users(const Names *names, NameMatch *match, Span name) {
@@ -114,18 +155,33 @@ static void offer_users(const Names *names, NameMatch *match, Span name) {
     }
 }
 
-static void offer_defaults(const Names *names, NameMatch *match, Span name) {
+static void offer_defaults(const Names *names, NameMatch *match, Span name, Span last_word) {
     char buffer[LONGEST_FOLDED];
     Span folded = name_fold(name, buffer);
     // s_id is not sid.
     if (folded.len > SHORT_NAME || span_ends_with_nocase(name, folded) ||
         span_starts_with_nocase(name, SPAN("X-")))
         offer_indexed(match, names->folded, folded);
-    for (guint i = 0; i < names->wildcards->len; i++) {
-        const Wildcard *wildcard = &g_array_index(names->wildcards, Wildcard, i);
-        if (span_ends_with(folded, wildcard->ending))
+    const Wildcard *wildcard =
+        folded.len ? names->wildcards[(unsigned char)folded.ptr[folded.len - 1]] : NULL;
+    for (; wildcard; wildcard = wildcard->next) {
+        if (span_ends_with(folded, wildcard->ending) &&
+            (!wildcard->is_word || span_equal_nocase(last_word, wildcard->ending)))
             offer(match, wildcard->rule);
     }
+}
+
+// Returns the name's last word.
+static Span offer_defaults_and_stem(Names *names, NameMatch *match, Span name) {
+    Span last_word;
+    Span stem = stem_of(name, &last_word);
+    offer_defaults(names, match, name, stem.len == name.len ? last_word : SPAN_ABSENT);
+    NameMatch by_stem = {0};
+    if (stem.len && stem.len < name.len)
+        offer_defaults(names, &by_stem, stem, last_word);
+    for (size_t kind = 0; kind <= RULE_KEEP; kind++)
+        offer(match, names_weaken(names, by_stem.rule[kind]));
+    return last_word;
 }
 
 // "sid" of user[sid], auth.sid, ns:sid and sid[0].
@@ -161,20 +217,27 @@ static bool ends_pointer(const Names *names, Span name) {
     return false;
 }
 
-__attribute__((noinline)) static NameMatch match_afresh(const Names *names, Span name) {
-    NameMatch match = {.ends_pointer = ends_pointer(names, name)};
+__attribute__((noinline)) static NameMatch match_afresh(Names *names, Span name) {
+    NameMatch match = {.ends_pointer = ends_pointer(names, name),
+                       .needs_label = name_needs_label(name)};
     NameMatch defaults = {0};
     g_autoptr(GString) header = header_of_variable(name);
     Span component = header ? span_of_buffer(header) : last_component(name);
     offer_users(names, &match, name);
-    offer_defaults(names, &defaults, name);
+    Topic topic = word_topic(offer_defaults_and_stem(names, &defaults, name));
     if (component.len && component.len < name.len) {
         offer_users(names, &match, component);
-        offer_defaults(names, &defaults, component);
+        offer_defaults_and_stem(names, &defaults, component);
+        match.needs_label |= name_needs_label(component);
     }
-    for (size_t kind = 0; kind < RULE_KEEP && !defaults.rule[RULE_KEEP]; kind++)
-        offer(&match, defaults.rule[kind]);
-    match.matters = match.ends_pointer;
+    if (!defaults.rule[RULE_KEEP]) {
+        for (size_t kind = 0; kind < RULE_KEEP; kind++)
+            offer(&match, defaults.rule[kind]);
+        const Rule *key = defaults.rule[RULE_KEYS];
+        match.topic =
+            !key ? topic : MAX(topic, key->takes == TAKE_RANDOM ? TOPIC_LOGIN : TOPIC_TOKENS);
+    }
+    match.matters = match.ends_pointer || match.needs_label || match.topic;
     for (size_t kind = 0; kind <= RULE_KEEP; kind++)
         match.matters |= match.rule[kind] != NULL;
     return match;

@@ -2,22 +2,32 @@
 #pragma once
 
 #include "model/rules/rules.h"
+#include "sanitise/redact/topic.h"
 
 typedef struct Names Names;
 
 typedef struct {
-    // The first match of each kind, or NULL. The user's come before the defaults. Only the user's
+    // The best match of each kind, or NULL. The user's come before the defaults. Only the user's
     // `keep` stands here; a default one just holds back other defaults.
     const Rule *rule[RULE_KEEP + 1];
+    Topic topic;       // what it says of the values under it
+    bool needs_label;  // see labels.h
     bool ends_pointer; // some JSON Pointer rule could end with this name
     bool matters;      // any of the above
 } NameMatch;
 
-Names *names_new(const Rules *rules);
+Names *names_new(void);
 void names_free(Names *names);
+
+// Give it every rule before the first match. `rule` must outlive it.
+void names_add(Names *names, const Rule *rule);
 
 // Valid until the next call.
 const NameMatch *names_match(Names *names, Span name);
+
+// A default that takes all, made to take only text: for a name that is not quite the rule's own.
+// Any other rule is returned as it is. `names` owns the copy.
+const Rule *names_weaken(Names *names, const Rule *rule);
 
 bool names_have_pointers(const Names *names);
 

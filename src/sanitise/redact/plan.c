@@ -1,13 +1,18 @@
 #include "sanitise/redact/plan.h"
 
 #include "core/json/json.h"
+#include "sanitise/redact/built_in.h"
 #include "sanitise/redact/echo.h"
+#include "sanitise/redact/embedded.h"
+#include "sanitise/redact/short_echo.h"
 
 typedef struct {
     Planner *planner;
     const Field *field;
-    guint first;   // of this field's changes
-    guint settled; // the end of those that are in order
+    guint first;              // of this field's changes
+    guint settled;            // the end of those that are in order
+    const Embedded *embedded; // that is being searched
+    bool must_withhold;
 } Draft;
 
 static Replacement *change_at(const Draft *draft, guint index) {
@@ -51,18 +56,75 @@ static void add_find(const Find *find, void *context) {
     else
         change.known = secrets_lookup(secrets, find->secret);
     add_change(draft, change);
+    Secret *sent = change.known && change.known->inner ? change.known->inner : change.known;
+    if (sent && sent->is_short && draft->field->role == ROLE_REQUEST) {
+        sent->sent_in = draft->planner->serial;
+        draft->planner->sent_short = true;
+    }
 }
 
-static void add_echo(Secret *secret, Spot spot, void *context) {
-    Draft *draft = context;
+static bool takes_short(const Secret *secret, Span text, size_t at, void *context) {
+    const Draft *draft = context;
+    const Planner *planner = draft->planner;
+    if (!planner->serial)
+        return short_echo_counts(secret, text, at, secret->was_quoted);
+    return secret->sent_in == planner->serial &&
+           short_echo_counts(secret, text, at,
+                             planner->in_error && draft->field->role != ROLE_REQUEST);
+}
+
+// Hex, base64 or a broken line that cannot be written again from the secret is a secret of its own.
+static void add_echo_as(Draft *draft, Secret *secret, Spot spot, Span written) {
+    Replacement change = {.spot = spot,
+                          .secret = written,
+                          .known = secret,
+                          .rule = &ECHO_RULE,
+                          .at = draft->field->name};
+    if (!span_equal(written, secret->value)) {
+        Secret *own = secrets_lookup(draft->planner->secrets, written);
+        change.recoding = own ? RECODING_NONE : recoding_between(secret->value, written);
+        change.known = change.recoding ? secret : own;
+    }
     // The commonest echo is the secret that has just been found by its name.
     guint count = draft->planner->changes->len;
     const Replacement *last = count > draft->first ? change_at(draft, count - 1) : NULL;
     if (!last || last->spot.offset != spot.offset || last->spot.length != spot.length)
-        add_change(draft, (Replacement){.spot = spot,
-                                        .known = secret,
-                                        .rule = &ECHO_RULE,
-                                        .at = draft->field->name});
+        add_change(draft, change);
+}
+
+static void add_echo(const Echo *echo, void *draft) {
+    add_echo_as(draft, echo->secret, echo->spot, echo->text);
+}
+
+static void add_embedded_echo(const Echo *echo, void *context) {
+    Draft *draft = context;
+    const Decoding *carrier = draft->embedded->carrier;
+    draft->must_withhold |= !carrier;
+    if (!carrier)
+        return;
+    Span written = carrier->written;
+    if (!carrier->is_readable)
+        written = decoding_around(
+            carrier, span_slice(carrier->bytes, echo->spot.offset, end_of(echo->spot)));
+    add_echo_as(draft, echo->secret, layer_spot(carrier->layer, written), written);
+}
+
+static void note_unreachable(const Find *find G_GNUC_UNUSED, void *draft) {
+    ((Draft *)draft)->must_withhold = true;
+}
+
+// A secret that has a name inside base64 was learnt with it, and is an echo by now.
+static void plan_embedded(const Embedded *embedded, void *context) {
+    Draft *draft = context;
+    draft->embedded = embedded;
+    if (!embedded->carrier && embedded->is_readable) {
+        finder_search(draft->planner->finder, embedded->field, note_unreachable, draft);
+        finder_search_formats(draft->planner->finder, embedded->field, true);
+    }
+    g_auto(Layer) layer = embedded->is_readable
+                              ? field_open_layer(embedded->field)
+                              : layer_plain(NULL, *embedded->field->bytes, ESCAPING_NONE);
+    echo_search(&(EchoSearch){draft->planner->secrets, NULL, add_embedded_echo, draft}, &layer);
 }
 
 static gint by_place(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED) {
@@ -87,6 +149,7 @@ static Replacement piece_of(const Draft *draft, Replacement whole, size_t start,
     whole.spot.length = end - start;
     whole.secret = span_slice(*draft->field->bytes, start, end);
     whole.known = NULL;
+    whole.recoding = RECODING_NONE;
     return whole;
 }
 
@@ -227,8 +290,29 @@ static bool has_echo(const Draft *draft) {
     return false;
 }
 
-void plan_field(Planner *planner, const Field *field, Span digest) {
-    Draft draft = {planner, field, planner->changes->len, 0};
+// But for a scheme, such as "Bearer ".
+static bool is_all_taken(const Draft *draft) {
+    return draft->planner->changes->len > draft->first && draft->field->part != PART_BODY &&
+           change_at(draft, draft->first)->spot.length ==
+               text_after_scheme(*draft->field->bytes).len;
+}
+
+// Returns why the field cannot be checked, or NULL.
+static const char *plan_unnamed(Draft *draft, Layer *layer) {
+    const Planner *planner = draft->planner;
+    bool has_long_run = holds_unknown_run(planner->secrets, draft->field);
+    finder_search_formats(planner->finder, draft->field, has_long_run);
+    bool shorts = planner->sent_short || !planner->serial;
+    echo_search(&(EchoSearch){planner->secrets, shorts ? takes_short : NULL, add_echo, draft},
+                layer);
+    if (!has_long_run && draft->field->part != PART_BODY)
+        return NULL;
+    return embedded_search(
+        draft->field, (EmbeddedOptions){planner->limit, has_long_run, false, plan_embedded, draft});
+}
+
+const char *plan_field(Planner *planner, const Field *field, Span digest) {
+    Draft draft = {.planner = planner, .field = field, .first = planner->changes->len};
     planner->too_deep |= !finder_search(planner->finder, field, add_find, &draft);
     g_auto(Layer) layer = field_open_layer(field);
     if (digest.len)
@@ -236,16 +320,13 @@ void plan_field(Planner *planner, const Field *field, Span digest) {
                                          .secret = digest,
                                          .rule = &DIGEST_RULE,
                                          .at = field->name});
-    bool all_taken = planner->changes->len > draft.first &&
-                     change_at(&draft, draft.first)->spot.length == field->bytes->len;
-    if (!all_taken)
-        echo_search(planner->secrets, &layer, add_echo, &draft);
-    if (planner->changes->len == draft.first)
-        return;
-    settle(&draft);
+    const char *fault = is_all_taken(&draft) ? NULL : plan_unnamed(&draft, &layer);
+    if (planner->changes->len > draft.first)
+        settle(&draft);
     if (has_echo(&draft)) {
         keep_json_whole(&draft);
         walk_field(field, fit_echoes, &draft);
         settle(&draft);
     }
+    return draft.must_withhold ? "holds a secret" : fault;
 }

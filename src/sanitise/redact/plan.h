@@ -11,7 +11,8 @@ typedef struct {
     Secret *known; // the table's entry, or NULL if it has none yet
     const Rule *rule;
     Span at;
-    bool is_number; // a JSON number, which becomes 0
+    Recoding recoding; // in which the secret is written there, under any escapes
+    bool is_number;    // a JSON number, which becomes 0
 } Replacement;
 
 typedef struct {
@@ -20,8 +21,13 @@ typedef struct {
     Arena *arena;    // takes the spans of the changes
     GArray *changes; // of Replacement: field by field, and in order within each
     GString *text;   // scratch
+    size_t limit;    // on unpacking
+    uint64_t serial; // of the transaction, from 1; 0 for text that belongs to none
+    bool in_error;   // the transaction's answer is one
+    bool sent_short; // its request has held a short secret
     bool too_deep;
 } Planner;
 
 // Adds the changes for one field. `digest` is a part of it that must go as well, or absent.
-void plan_field(Planner *planner, const Field *field, Span digest);
+// Returns NULL; or for a body, why no edit can make it safe, as in "holds a secret".
+const char *plan_field(Planner *planner, const Field *field, Span digest);

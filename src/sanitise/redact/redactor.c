@@ -5,7 +5,7 @@
 #include "core/base/terminal.h"
 
 typedef struct {
-    const Rule *rule;
+    Span label;
     size_t count;
 } RuleCount;
 
@@ -14,6 +14,7 @@ Redactor *redactor_new(const Rules *rules) {
     redactor->rules = rules;
     redactor->secrets = secrets_new();
     redactor->finder = finder_new(rules);
+    redactor->sent_back = sent_back_new(redactor->finder, redactor->secrets);
     redactor->changes = g_array_new(FALSE, FALSE, sizeof(Replacement));
     redactor->text = g_string_new(NULL);
     redactor->counts = g_hash_table_new(NULL, NULL);
@@ -22,6 +23,7 @@ Redactor *redactor_new(const Rules *rules) {
 }
 
 void redactor_free(Redactor *redactor) {
+    sent_back_free(redactor->sent_back);
     secrets_free(redactor->secrets);
     finder_free(redactor->finder);
     g_array_unref(redactor->changes);
@@ -36,7 +38,17 @@ static gint most_first(gconstpointer a, gconstpointer b) {
     const RuleCount *second = b;
     if (first->count != second->count)
         return first->count > second->count ? -1 : 1;
-    return span_compare(first->rule->label, second->rule->label);
+    return span_compare(first->label, second->label);
+}
+
+// Several rules may have one label.
+static void add_count(GArray *tallies, Span label, size_t count) {
+    guint i = 0;
+    while (i < tallies->len && !span_equal(g_array_index(tallies, RuleCount, i).label, label))
+        i++;
+    if (i == tallies->len)
+        g_array_append_val(tallies, ((RuleCount){label, 0}));
+    g_array_index(tallies, RuleCount, i).count += count;
 }
 
 static void report_counts(const Redactor *redactor) {
@@ -45,15 +57,14 @@ static void report_counts(const Redactor *redactor) {
     GHashTableIter counts;
     g_hash_table_iter_init(&counts, redactor->counts);
     for (gpointer rule = NULL, count = NULL; g_hash_table_iter_next(&counts, &rule, &count);) {
-        RuleCount tally = {rule, GPOINTER_TO_SIZE(count)};
-        g_array_append_val(tallies, tally);
-        total += tally.count;
+        add_count(tallies, ((const Rule *)rule)->label, GPOINTER_TO_SIZE(count));
+        total += GPOINTER_TO_SIZE(count);
     }
     g_array_sort(tallies, most_first);
     terminal_say("%zu replacement%s%s", total, plural(total), total ? ", by rule:" : "");
     for (guint i = 0; i < tallies->len; i++) {
         const RuleCount *tally = &g_array_index(tallies, RuleCount, i);
-        terminal_say("%8zu  %s", tally->count, tally->rule->label.ptr);
+        terminal_say("%8zu  %s", tally->count, tally->label.ptr);
     }
 }
 

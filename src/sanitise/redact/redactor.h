@@ -18,15 +18,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Redactor, redactor_free)
 // Notes the secrets of a decompressed transaction, and leaves it as it is.
 void redactor_learn(Redactor *redactor, Transaction *transaction);
 
-// Call after learning from them all. If true, learn from them all again: an entity tag came before
-// its body, and whether that body holds an echo could not be known yet.
+// Call after learning from them all. If true, learn from them all again: some evidence may have
+// come after what it is about, as a form may after its post, or a body after its entity tag.
 bool redactor_wants_another_pass(Redactor *redactor);
 
 // Sanitises a decompressed transaction and records each replacement. Bytes are never changed in
 // place, so it may be given a transaction_borrow. Placeholders are numbered as they are first used.
 void redactor_apply(Redactor *redactor, Transaction *transaction);
 
-// Appends `text` with each learnt secret, and each secret that stands by its name, replaced.
+// Appends `text` with each learnt secret, and each that its name or its format gives away,
+// replaced.
 void redactor_scrub(Redactor *redactor, GString *out, Span text);
 
 // Whether this whole, unescaped value has been learnt as a secret, however short it is.

@@ -36,6 +36,7 @@ struct Secrets {
     GPtrArray *numbered;  // of Secret, from number 1
     uint64_t echo_count;
     bool alphabet[256];
+    uint16_t short_lengths[256]; // by first byte: a bit for the length of each short secret
 };
 
 static inline uint64_t mix(uint64_t word) {
@@ -113,6 +114,11 @@ static Start *start_of(Secrets *secrets, Span value) {
     return start;
 }
 
+static void add_to_alphabet(Secrets *secrets, Span value) {
+    for (size_t i = 0; i < value.len; i++)
+        secrets->alphabet[(unsigned char)value.ptr[i]] = true;
+}
+
 static void make_searchable(Secrets *secrets, Secret *secret) {
     Span value = secret->value;
     Length **link = &start_of(secrets, value)->longest;
@@ -124,8 +130,7 @@ static void make_searchable(Secrets *secrets, Secret *secret) {
         *link = length;
     }
     (*link)->endings |= ending_bit(value);
-    for (size_t i = 0; i < value.len; i++)
-        secrets->alphabet[(unsigned char)value.ptr[i]] = true;
+    add_to_alphabet(secrets, value);
     secret->echoes = true;
     secrets->echo_count++;
 }
@@ -141,22 +146,35 @@ static Secret *insert(Secrets *secrets, Span value) {
     return secret;
 }
 
-static void add_twin(Secrets *secrets, Secret *secret, const char *spelling, const char *to,
-                     const char *from) {
-    Span value = secret->value;
-    g_autofree char *bytes =
-        g_convert(value.ptr, (gssize)value.len, to, from, NULL, &value.len, NULL);
-    value.ptr = bytes;
-    if (!bytes)
+static void add_twin(Secrets *secrets, Secret *secret, Recoding recoding) {
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    if (!recoding_append(bytes, recoding, secret->value))
         return;
+    Span value = span_of_buffer(bytes);
     Secret *twin = secrets_lookup(secrets, value);
     if (!twin) {
         twin = insert(secrets, value);
         twin->twin_of = secret;
-        twin->twin_spelling = spelling;
+        twin->twin_recoding = recoding;
     }
     if (secret->echoes && !twin->echoes && value.len >= SHORTEST_ECHO)
         make_searchable(secrets, twin);
+}
+
+// A key may be shown with other line breaks, or in part. So its lines are secrets too, and so is
+// what they make when they are joined.
+static void add_lines(Secrets *secrets, Secret *secret) {
+    add_twin(secrets, secret, RECODING_CRLF);
+    add_twin(secrets, secret, RECODING_LF);
+    g_autoptr(GString) joined = g_string_new(NULL);
+    Span rest = secret->value;
+    for (Span line; span_split(&rest, '\n', &line);) {
+        line = span_trim(line);
+        span_append(joined, line);
+        if (line.len >= ECHO_WITHOUT_DIGIT && looks_generated(line))
+            secrets_add(secrets, line, true);
+    }
+    secrets_add(secrets, span_of_buffer(joined), true);
 }
 
 static bool is_ascii(Span text) {
@@ -166,18 +184,40 @@ static bool is_ascii(Span text) {
     return all < 0x80;
 }
 
-Secret *secrets_add(Secrets *secrets, Span value, bool may_echo) {
+static Secret *add_with_twins(Secrets *secrets, Span value, bool echoes) {
     Secret *secret = secrets_lookup(secrets, value);
-    if (!secret)
-        secret = insert(secrets, value);
-    if (may_echo && !secret->echoes && value.len >= SHORTEST_ECHO &&
-        (value.len >= ECHO_WITHOUT_DIGIT || has_digit(value)))
+    if (secret && !secret->twin_of && (secret->echoes || !echoes))
+        return secret;
+    secret = secret ? secret : insert(secrets, value);
+    if (echoes && !secret->echoes) {
         make_searchable(secrets, secret);
+        if (span_find_byte(value, '\n') != SPAN_NOT_FOUND)
+            add_lines(secrets, secret);
+    }
     if (!is_ascii(value)) {
-        add_twin(secrets, secret, "latin1", "ISO-8859-1", "UTF-8");
-        add_twin(secrets, secret, "widened", "UTF-8", "ISO-8859-1");
+        add_twin(secrets, secret, RECODING_LATIN1);
+        add_twin(secrets, secret, RECODING_WIDENED);
     }
     return secret;
+}
+
+Secret *secrets_add(Secrets *secrets, Span value, bool may_echo) {
+    return add_with_twins(secrets, value,
+                          may_echo && value.len >= SHORTEST_ECHO &&
+                              (value.len >= ECHO_WITHOUT_DIGIT || has_digit(value)));
+}
+
+void secrets_allow_short(Secrets *secrets, Secret *secret) {
+    Span value = secret->value;
+    if (secret->echoes || secret->is_short || !value.len || value.len >= ECHO_WITHOUT_DIGIT)
+        return;
+    secret->is_short = true;
+    secrets->short_lengths[(unsigned char)value.ptr[0]] |= (uint16_t)(1U << value.len);
+    add_to_alphabet(secrets, value);
+}
+
+void secrets_add_searchable(Secrets *secrets, Span value) {
+    secrets_allow_short(secrets, add_with_twins(secrets, value, value.len >= SHORTEST_ECHO));
 }
 
 uint64_t secrets_number(Secrets *secrets, Secret *secret) {
@@ -235,6 +275,24 @@ Secret *secrets_search(const Secrets *secrets, Span text, size_t *at) {
             Secret *secret = secret_at(secrets, text, i);
             if (secret) {
                 *at = i;
+                return secret;
+            }
+        }
+    }
+    return NULL;
+}
+
+Secret *secrets_search_short(const Secrets *secrets, Span text, size_t *at) {
+    for (size_t start = *at; start < text.len; start++) {
+        unsigned lengths = secrets->short_lengths[(unsigned char)text.ptr[start]];
+        if (!lengths || (start > 0 && g_ascii_isalnum(text.ptr[start - 1])))
+            continue;
+        for (size_t len = MIN(ECHO_WITHOUT_DIGIT - 1, text.len - start); len > 0; len--) {
+            if (!(lengths >> len & 1) || g_ascii_isalnum(span_at(text, start + len)))
+                continue;
+            Secret *secret = secrets_lookup(secrets, span_slice(text, start, start + len));
+            if (secret && secret->is_short && !inside_longer_number(text, start, start + len)) {
+                *at = start;
                 return secret;
             }
         }

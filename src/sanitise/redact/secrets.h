@@ -2,7 +2,8 @@
 // how many there are.
 #pragma once
 
-#include "core/base/span.h"
+#include "decode/values/recoding.h"
+#include "decode/values/value_format.h"
 
 enum {
     SHORTEST_ECHO = 8
@@ -13,10 +14,17 @@ typedef struct Secrets Secrets;
 typedef struct Secret {
     Span value;
     // A secret past ASCII has twins: the same text in Latin-1, and its bytes mistaken for Latin-1.
+    // One of several lines has them with the other line ends.
     struct Secret *twin_of; // NULL for the spelling that was learnt first
-    const char *twin_spelling;
-    uint64_t number; // of its placeholder; 0 until it is first used
+    Recoding twin_recoding;
+    struct Secret *inner; // the password in Basic credentials, or NULL
+    uint64_t sent_in;     // of a short one: the latest transaction whose request held it
+    uint64_t number;      // of its placeholder; 0 until it is first used
+    ValueFormat format;   // once it is needed
+    bool has_format;
     bool echoes;
+    bool is_short;   // secrets_search_short finds it
+    bool was_quoted; // by the error that answered it
     bool is_digest;
     bool is_password; // a person chose it, so its form is a hint to guess it by
 } Secret;
@@ -27,6 +35,12 @@ void secrets_free(Secrets *secrets);
 // The table owns the secret, and a copy of its bytes. With `may_echo`, secrets_search finds it if
 // it is too long to turn up by chance.
 Secret *secrets_add(Secrets *secrets, Span value, bool may_echo);
+// Whatever it looks like, one of the two searches finds it.
+void secrets_add_searchable(Secrets *secrets, Span value);
+
+// Lets secrets_search_short find a secret that secrets_search does not.
+void secrets_allow_short(Secrets *secrets, Secret *secret);
+
 Secret *secrets_lookup(const Secrets *secrets, Span value);
 
 // Gives the next number to a secret that has none.
@@ -39,6 +53,9 @@ const Secret *secrets_by_number(const Secrets *secrets, uint64_t number);
 // `*at` is set; or NULL. A number is not found inside a longer one.
 Secret *secrets_search(const Secrets *secrets, Span text, size_t *at);
 
-// Indexed by byte: whether a secret that echoes holds it.
+// The same for the short secrets, which are found only as whole words.
+Secret *secrets_search_short(const Secrets *secrets, Span text, size_t *at);
+
+// Indexed by byte: whether a secret that can be found holds it.
 const bool *secrets_alphabet(const Secrets *secrets);
 uint64_t secrets_echo_count(const Secrets *secrets);

@@ -3,17 +3,21 @@
 
 #include "sanitise/redact/clean.h"
 #include "sanitise/redact/plan.h"
+#include "sanitise/redact/sent_back.h"
 
 struct Redactor {
     const Rules *rules;
     Secrets *secrets;
     Finder *finder;
+    SentBack *sent_back;
     GArray *changes;        // scratch, of Replacement
     GString *text;          // scratch
     GHashTable *counts;     // Rule to the replacements that it has made
     GHashTable *early_tags; // entity tags met apart from their bodies
-    bool wants_second_look; // one of those may be of a body that holds just an echo
-    bool looking_again;
+    bool has_early_tag;     // one of those may be of a body that holds just an echo
+    unsigned passes;        // of learning, before this one
+    uint64_t known_before_pass;
+    uint64_t applied; // transactions
     uint64_t withheld;
     CleanFields unnamed; // where no secret stands by its name
     CleanFields clean;   // where there was no echo either

@@ -1,9 +1,10 @@
-#include "sanitise/audit/issued.h"
+#include "sanitise/redact/issued.h"
 
 #include "core/base/words.h"
 #include "core/message/placeholder.h"
 #include "decode/values/randomness.h"
 
+#define CREDENTIAL_WORDS "session sess auth authorization key ticket"
 #define ID_WORDS "id ids uuid guid hash sha md digest checksum revision commit"
 
 enum {
@@ -46,12 +47,14 @@ static bool is_hex(Span text) {
     return span_skip(text, 0, "0123456789abcdefABCDEF-") == text.len;
 }
 
+bool header_may_carry_credential(Span header) {
+    return !carries_back(header) &&
+           (name_has_word(header, CREDENTIAL_WORDS) || !name_ends_with_word(header, ID_WORDS));
+}
+
 static bool is_credential(FirstSight first, Span header, Span text) {
-    if (first == FROM_CLIENT || carries_back(header) || span_is_digits(text))
-        return false;
-    if (name_has_word(header, "session sess auth authorization key ticket"))
-        return true;
-    return first == FROM_SERVER && !name_ends_with_word(header, ID_WORDS);
+    return first != FROM_CLIENT && header_may_carry_credential(header) && !span_is_digits(text) &&
+           (first == FROM_SERVER || name_has_word(header, CREDENTIAL_WORDS));
 }
 
 // How the value was first seen, which may be now; UNSEEN if it is no candidate.

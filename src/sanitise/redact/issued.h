@@ -13,5 +13,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Issued, issued_free)
 // Give it every value in the corpus's order. Returns the part that is such a credential, or absent.
 Span issued_observe(Issued *issued, const Value *value);
 
+// Whether a random value in a request header of this name could be such a credential.
+bool header_may_carry_credential(Span header);
+
 // Call after a field's values, for those that a server gives in prose or as a whole body.
 void issued_observe_words(Issued *issued, const Field *field);

@@ -1,0 +1,113 @@
+#include "decode/values/labels.h"
+
+#include "core/base/words.h"
+#include "core/json/scan.h"
+
+#define LABEL_WORDS "name key field property variable option setting header id type path method"
+
+enum {
+    // An object that is a name and a value is small, and each search must be.
+    MAX_MEMBERS = 16,
+    MAX_NESTED_BYTES = 1024,
+    LONGEST_LABEL = 128
+};
+
+bool name_needs_label(Span name) {
+    return span_ends_with_nocase(name, SPAN("value")) ||
+           word_is_among(name, "values val data content params string td dd");
+}
+
+// Past the JSON value at `at`, or the text's length if too much is nested there.
+static size_t skip_json(Span text, size_t at) {
+    size_t depth = 0;
+    for (size_t start = at; at < text.len && (depth || !byte_in(text.ptr[at], ",}"));) {
+        if (depth && at - start > MAX_NESTED_BYTES)
+            return text.len;
+        depth = depth + byte_in(text.ptr[at], "{[") - (depth && byte_in(text.ptr[at], "}]"));
+        at = byte_in(text.ptr[at], "\"'") ? json_scan_string(text, at).end : at + 1;
+    }
+    return at;
+}
+
+// A string's bytes, or a bare word.
+static Span take_scalar(Span text, size_t *at) {
+    size_t start = json_skip_space(text, *at);
+    bool quoted = byte_in(span_at(text, start), "\"'");
+    *at = quoted ? json_scan_string(text, start).end : json_scan_word(text, start);
+    return span_slice(text, start + quoted, MAX(start + quoted, *at - quoted));
+}
+
+static size_t labels_in_object(const Value *object, Span labels[MAX_LABELS]) {
+    Span text = object->layer->text;
+    size_t at = (size_t)(object->text.ptr - text.ptr);
+    size_t count = 0;
+    for (size_t i = 0; i < MAX_MEMBERS && count < MAX_LABELS && byte_in(span_at(text, at), "{,");
+         i++) {
+        at++;
+        Span key = take_scalar(text, &at);
+        at = json_skip_space(text, at);
+        if (span_at(text, at++) != ':')
+            break;
+        Span member = take_scalar(text, &at);
+        if (member.len && member.len <= LONGEST_LABEL && name_ends_with_word(key, LABEL_WORDS))
+            labels[count++] = member;
+        at = skip_json(text, at);
+    }
+    return count;
+}
+
+// Takes the text after the last `separator` off the end of `text`. Absent if there is none.
+static Span take_last(Span *text, char separator) {
+    const char *found = text->len ? memrchr(text->ptr, separator, text->len) : NULL;
+    Span last = found ? span_from(*text, (size_t)(found - text->ptr) + 1) : SPAN_ABSENT;
+    text->len -= found ? last.len + 1 : 0;
+    return last;
+}
+
+static Span text_before(const Layer *layer, const char *end) {
+    size_t len = (size_t)(end - layer->text.ptr);
+    return span_slice(layer->text, len - MIN(len, 2 * (size_t)LONGEST_LABEL), len);
+}
+
+// <name>label</name><value>
+static Span label_before_element(const Value *element) {
+    Span before = span_trim(text_before(element->layer, element->text.ptr));
+    Span end_tag = take_last(&before, '<');
+    bool names = span_starts_with(end_tag, SPAN("/")) && span_ends_with(end_tag, SPAN(">")) &&
+                 name_ends_with_word(end_tag, LABEL_WORDS " th td dt");
+    return names ? span_trim(take_last(&before, '>')) : SPAN_ABSENT;
+}
+
+// Returns its name.
+static Span previous_parameter(const Value *parameter, Span *raw) {
+    Span before = text_before(parameter->layer->outer, parameter->layer->raw.ptr);
+    if (!parameter->index || !take_last(&before, '&').ptr)
+        return SPAN_ABSENT;
+    *raw = take_last(&before, '=');
+    size_t start = before.len;
+    while (start > 0 && !byte_in(before.ptr[start - 1], "&?#"))
+        start--;
+    return raw->ptr ? span_from(before, start) : SPAN_ABSENT;
+}
+
+Span value_previous_name(const Value *parameter) {
+    Span raw;
+    return previous_parameter(parameter, &raw);
+}
+
+size_t value_labels(const Value *value, Span labels[MAX_LABELS]) {
+    labels[0] = SPAN_ABSENT;
+    if (value_is_json(value) && value->parent && value->parent->kind == VALUE_OBJECT)
+        return value->index < MAX_MEMBERS ? labels_in_object(value->parent, labels) : 0;
+    if (value->kind == VALUE_ELEMENT)
+        labels[0] = label_before_element(value);
+    if (value->kind == VALUE_PARAMETER) {
+        Span name = previous_parameter(value, labels);
+        name.len -= span_ends_with_nocase(name, SPAN("%5D")) ? strlen("%5D") : 0;
+        size_t bracket = name.len;
+        while (bracket > 0 && !span_ends_with_nocase(span_slice(name, 0, bracket), SPAN("%5B")))
+            bracket--;
+        return name_ends_with_word(span_from(name, bracket), LABEL_WORDS) && labels[0].len;
+    }
+    return labels[0].len > 0;
+}

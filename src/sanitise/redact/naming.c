@@ -1,0 +1,163 @@
+#include "sanitise/redact/naming.h"
+
+#include "core/base/words.h"
+#include "decode/values/labels.h"
+#include "decode/values/randomness.h"
+#include "model/endpoint/endpoint.h"
+#include "model/rules/pattern.h"
+#include "sanitise/redact/credential.h"
+
+enum {
+    LONGEST_TOPIC = 32 // a longer segment is a page's title
+};
+
+// An element's text has the element's name, which has been judged already.
+static Span own_name(const Value *value) {
+    bool judged = value->kind == VALUE_ELEMENT_TEXT && value->parent &&
+                  value->name.ptr == value->parent->name.ptr;
+    return judged ? SPAN_ABSENT : value->name;
+}
+
+static NameMatch match_value(Namer *namer, const Value *value) {
+    Names *names = namer->set->names;
+    NameMatch match = *names_match(names, own_name(value));
+    bool has_pointer =
+        value_is_json(value) || value->kind == VALUE_ELEMENT || value->kind == VALUE_ATTRIBUTE;
+    if (has_pointer && (match.ends_pointer || (namer->set->has_pointers && !value->name.len))) {
+        value_append_at(g_string_truncate(namer->scratch, 0), value);
+        static const RuleKind kinds[] = {RULE_KEYS, RULE_KEEP};
+        for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+            const Rule *rule = names_match_pointer(names, kinds[i], span_of_buffer(namer->scratch));
+            if (rule && match.rule[kinds[i]])
+                g_hash_table_add(namer->met, (gpointer)match.rule[kinds[i]]);
+            if (rule)
+                match.rule[kinds[i]] = rule;
+        }
+    }
+    if (match.rule[RULE_KEEP])
+        g_hash_table_add(namer->met, (gpointer)match.rule[RULE_KEEP]);
+    return match;
+}
+
+const Rule *stronger_rule(const Rule *first, const Rule *second) {
+    if (!first || !second)
+        return first ? first : second;
+    return (second->line && !first->line) || first->takes > second->takes ? second : first;
+}
+
+// A header's name counts elsewhere too, as when a server lists the headers that it was sent. But
+// "authorization" is also an ordinary word.
+static const Rule *quoted_header_rule(const NameMatch *match, Span name, const Value *value) {
+    const Rule *rule = match->rule[RULE_HEADERS];
+    if (!rule || rule->takes == TAKE_RANDOM || value->kind == VALUE_OBJECT ||
+        value->kind == VALUE_ELEMENT)
+        return NULL;
+    Span credential = text_after_scheme(value->text);
+    bool likely = span_until(name, 0, "-_") < name.len || value->kind == VALUE_ARRAY ||
+                  credential.len < value->text.len || looks_like_credential(credential);
+    return likely ? rule : NULL;
+}
+
+static const Rule *rule_by_name(const NameMatch *match, Span name, const Value *value) {
+    const Rule *key = match->rule[RULE_KEYS];
+    const Rule *param = match->rule[RULE_PARAMS];
+    const Rule *rule = key;
+    if (value->kind == VALUE_HEADER)
+        return stronger_rule(match->rule[RULE_HEADERS], key && !key->line ? key : NULL);
+    if (value->kind == VALUE_PARAMETER || value->kind == VALUE_PART)
+        rule = param;
+    else if (value->kind == VALUE_MENTION || value->kind == VALUE_COOKIE ||
+             value_is_in_element(value, SPAN("input")))
+        rule = stronger_rule(param, key);
+    return stronger_rule(rule, quoted_header_rule(match, name, value));
+}
+
+static bool is_sentence(Span label) {
+    return span_until(label, span_until(label, 0, " ") + 1, " ") < label.len;
+}
+
+static void add_labels(Namer *namer, const Value *value, Naming *naming) {
+    Span labels[MAX_LABELS];
+    for (size_t i = 0, count = value_labels(value, labels); i < count; i++) {
+        NameMatch match = *names_match(namer->set->names, labels[i]);
+        if (!match.matters || is_sentence(labels[i]))
+            continue;
+        const Rule *rule = rule_by_name(&match, labels[i], value);
+        // The arguments of a login have no names at all, and the cell after a heading may be prose.
+        bool is_call = span_equal_nocase(value->name, SPAN("params"));
+        if (is_call ? match.topic == TOPIC_LOGIN || match.topic == TOPIC_SECRETS
+                    : rule && word_is_among(value->name, "td dd"))
+            naming->topic = TOPIC_SECRETS;
+        else if (!is_call)
+            naming->rule = stronger_rule(naming->rule, names_weaken(namer->set->names, rule));
+        if (match.rule[RULE_KEEP])
+            g_hash_table_add(namer->met, (gpointer)match.rule[RULE_KEEP]);
+        naming->is_kept |= match.rule[RULE_KEEP] != NULL;
+        naming->is_password |= names_password(labels[i]);
+    }
+}
+
+// <code> and <Key> mark up text; <Keys> lists some.
+static bool speaks_of_children(const Value *container, Topic topic) {
+    return container->kind != VALUE_ELEMENT || topic == TOPIC_SECRETS ||
+           span_ends_with_nocase(container->name, SPAN("s"));
+}
+
+Naming name_value(Namer *namer, const Value *value) {
+    NameMatch match = match_value(namer, value);
+    Naming naming = {.rule = rule_by_name(&match, value->name, value),
+                     .is_kept = match.rule[RULE_KEEP] != NULL};
+    naming.is_password = naming.rule && names_password(value->name);
+    // A key such as "token/" or "/v1/token" is a path, and what it holds describes that.
+    if (value->kind == VALUE_OBJECT && span_find_byte(value->name, '/') != SPAN_NOT_FOUND)
+        naming.rule = naming.rule && naming.rule->line ? naming.rule : NULL;
+    else if (value_is_container(value) && speaks_of_children(value, match.topic))
+        naming.topic = match.topic;
+    if (match.needs_label)
+        add_labels(namer, value, &naming);
+    return naming;
+}
+
+static bool field_is_kept(Namer *namer, const Field *field) {
+    field_append_where(g_string_truncate(namer->scratch, 0), field);
+    for (guint i = 0; i < namer->set->keeps->len; i++) {
+        const Rule *rule = namer->set->keeps->pdata[i];
+        if (rule_keeps_field(rule) &&
+            pattern_matches(rule->pattern, span_of_buffer(namer->scratch)))
+            return true;
+    }
+    return false;
+}
+
+bool value_is_kept(Namer *namer, const Value *value) {
+    if (!namer->set->keeps->len)
+        return false;
+    const Field *field = value->field;
+    bool named = false;
+    for (const Value *outer = value; outer; outer = outer->parent) {
+        if (match_value(namer, outer).rule[RULE_KEEP])
+            return true;
+        named |= outer->name.len > 0;
+    }
+    return !named && field_is_kept(namer, field);
+}
+
+// A store of secrets has them at any depth. Any other word counts in the last two segments that are
+// no numbers, as in /tokens/deploy and /keys/7/rotate.
+Topic path_topic(Names *names, const Message *request) {
+    Topic last = TOPIC_NONE;
+    Topic before = TOPIC_NONE;
+    Span path = endpoint_path(request);
+    for (Span segment; span_split(&path, '/', &segment);) {
+        if (!segment.len || g_ascii_isdigit(segment.ptr[0]))
+            continue;
+        segment.len = MIN(span_find_byte(segment, '.'), segment.len);
+        before = last;
+        last = segment.len <= LONGEST_TOPIC ? names_match(names, segment)->topic : TOPIC_NONE;
+        if (last == TOPIC_SECRETS)
+            return last;
+    }
+    bool logs_in = last == TOPIC_LOGIN && !span_equal(request->method, SPAN("GET"));
+    Topic topic = MAX(last, before);
+    return topic != TOPIC_LOGIN || logs_in ? topic : TOPIC_NONE;
+}

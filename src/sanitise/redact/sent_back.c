@@ -1,0 +1,57 @@
+#include "sanitise/redact/sent_back.h"
+
+#include "decode/values/long_runs.h"
+#include "decode/values/randomness.h"
+#include "sanitise/redact/echo.h"
+#include "sanitise/redact/issued.h"
+
+struct SentBack {
+    Finder *finder;
+    Secrets *secrets;
+    Secrets *suspects;
+    Issued *issued;
+};
+
+SentBack *sent_back_new(Finder *finder, Secrets *secrets) {
+    SentBack *sent_back = g_new(SentBack, 1);
+    *sent_back = (SentBack){finder, secrets, secrets_new(), issued_new()};
+    return sent_back;
+}
+
+void sent_back_free(SentBack *sent_back) {
+    secrets_free(sent_back->suspects);
+    issued_free(sent_back->issued);
+    g_free(sent_back);
+}
+
+void sent_back_suspect(SentBack *sent_back, const Field *field) {
+    if (field->role != ROLE_REQUEST || field->part != PART_HEADER)
+        return;
+    size_t at = 0;
+    for (Span run; (run = long_run_next(*field->bytes, &at)).ptr;) {
+        if (looks_random(run) && header_may_carry_credential(field->name))
+            secrets_add_searchable(sent_back->suspects, run);
+    }
+}
+
+bool sent_back_has_suspects(const SentBack *sent_back) {
+    return secrets_echo_count(sent_back->suspects) > 0;
+}
+
+static const void *follow_value(const Value *value, void *context) {
+    SentBack *sent_back = context;
+    Span credential = issued_observe(sent_back->issued, value);
+    if (!credential.ptr || finder_keeps(sent_back->finder, value))
+        return NULL;
+    secrets_add(sent_back->secrets, credential, true);
+    if (value->kind == VALUE_HEADER && credential.len == text_after_scheme(value->text).len)
+        finder_add_credential_header(sent_back->finder, value->name);
+    return NULL;
+}
+
+void sent_back_follow(SentBack *sent_back, const Field *field) {
+    if (!holds_echo(sent_back->suspects, *field->bytes))
+        return;
+    walk_field(field, follow_value, sent_back);
+    issued_observe_words(sent_back->issued, field);
+}

@@ -1,0 +1,27 @@
+// A path or a parent that speaks of tokens, keys or secrets is evidence about the values under it,
+// whatever their own names are.
+#pragma once
+
+#include "decode/values/walk.h"
+
+// From the weakest evidence to the strongest.
+typedef enum {
+    TOPIC_NONE,
+    TOPIC_LOGIN,
+    TOPIC_KEYS, // also the keys of any table or store
+    TOPIC_TOKENS,
+    TOPIC_SECRETS,
+    TOPIC_COUNT
+} Topic;
+
+// Of a name's last word.
+Topic word_topic(Span word);
+
+// Whether the value's name, or its list's, says that it describes something: name, type, user_id.
+bool value_describes(const Value *value);
+
+// Whether a scalar under this topic is a secret. `is_only`: its request writes no other value.
+bool topic_takes(Topic topic, const Value *value, bool is_only);
+
+// Whether a request's body holds at most one value that does not describe.
+bool writes_one_value(const Field *body);
