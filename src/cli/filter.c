@@ -29,13 +29,13 @@ const GOptionEntry filter_options[] = {
 typedef struct {
     int64_t first;
     int64_t last;
-} NumberRange;
+} FilterRange;
 
 // An empty list asks for nothing.
 struct Filter {
     Arena arena;
     GArray *methods, *captures, *texts, *kinds; // of Span
-    GArray *statuses, *conns, *indexes;         // of NumberRange
+    GArray *statuses, *conns, *indexes;         // of FilterRange
     GPtrArray *paths;                           // of GRegex
 };
 
@@ -60,7 +60,7 @@ static bool read_number(Span text, int64_t *number) {
 }
 
 // "7", "2-5" or "35-".
-static bool read_range(Span text, NumberRange *range) {
+static bool read_range(Span text, FilterRange *range) {
     Span first;
     span_split(&text, '-', &first);
     Span last = text.ptr ? text : first;
@@ -69,25 +69,25 @@ static bool read_range(Span text, NumberRange *range) {
            range->first <= range->last;
 }
 
-static bool read_status(Span text, NumberRange *range) {
+static bool read_status(Span text, FilterRange *range) {
     if (span_equal_nocase(text, SPAN("none"))) {
-        *range = (NumberRange){NO_STATUS, NO_STATUS};
+        *range = (FilterRange){NO_STATUS, NO_STATUS};
     } else if (text.len == 3 && g_ascii_isdigit(text.ptr[0]) &&
                span_ends_with_nocase(text, SPAN("xx"))) {
         int hundreds = g_ascii_digit_value(text.ptr[0]) * 100;
-        *range = (NumberRange){hundreds, hundreds + 99};
+        *range = (FilterRange){hundreds, hundreds + 99};
     } else {
         return read_range(text, range);
     }
     return true;
 }
 
-static bool read_ranges(GArray *ranges, char **values, bool (*read)(Span, NumberRange *),
+static bool read_ranges(GArray *ranges, char **values, bool (*read)(Span, FilterRange *),
                         const char *usage, GError **error) {
     g_autoptr(GArray) pieces = split_values(values);
     for (guint i = 0; i < pieces->len; i++) {
         Span piece = g_array_index(pieces, Span, i);
-        NumberRange range;
+        FilterRange range;
         if (!read(piece, &range))
             return fail_with(error, "%s, not '%.*s'", usage, (int)piece.len, piece.ptr);
         g_array_append_val(ranges, range);
@@ -133,9 +133,9 @@ Filter *filter_from_options(GError **error) {
                        .captures = g_array_new(FALSE, FALSE, sizeof(Span)),
                        .texts = g_array_new(FALSE, FALSE, sizeof(Span)),
                        .kinds = split_values(kinds),
-                       .statuses = g_array_new(FALSE, FALSE, sizeof(NumberRange)),
-                       .conns = g_array_new(FALSE, FALSE, sizeof(NumberRange)),
-                       .indexes = g_array_new(FALSE, FALSE, sizeof(NumberRange)),
+                       .statuses = g_array_new(FALSE, FALSE, sizeof(FilterRange)),
+                       .conns = g_array_new(FALSE, FALSE, sizeof(FilterRange)),
+                       .indexes = g_array_new(FALSE, FALSE, sizeof(FilterRange)),
                        .paths = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref)};
     for (char **name = captures; name && *name; name++) {
         Span capture = span_of_string(*name);
@@ -166,7 +166,7 @@ bool filter_is_empty(const Filter *filter) {
 
 static bool in_ranges(const GArray *ranges, int64_t number) {
     for (guint i = 0; i < ranges->len; i++) {
-        NumberRange range = g_array_index(ranges, NumberRange, i);
+        FilterRange range = g_array_index(ranges, FilterRange, i);
         if (range.first <= number && number <= range.last)
             return true;
     }

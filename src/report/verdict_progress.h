@@ -5,7 +5,7 @@
 
 typedef struct {
     Span endpoint;
-    uint64_t counts[OUTCOME_NOT_REACHED + 1]; // by OutcomeKind
+    uint64_t counts[OUTCOME_KINDS]; // by OutcomeKind
 } EndpointProgress;
 
 // An array of EndpointProgress in order of first appearance, for the caller to free.

@@ -53,8 +53,18 @@ def test_two_users_each_get_their_password(tmp_path):
 def test_a_secret_is_given_by_its_placeholder(tmp_path):
     stage = Stage(tmp_path, canned({}, {}),
                   lambda client: [client("/", {"password": f"pw-{n}"}) for n in range(3)])
-    stage.replay("--secret=password=a", "--secret=__REDACTED_2__=b", status=0)
-    assert [json.loads(r.body)["password"] for r in stage.servers[1].requests] == ["a", "b", "a"]
+    stage.replay("--secret=password=a", "--secret=__REDACTED_2__=b", "--secret=password=c",
+                 status=0)
+    assert [json.loads(r.body)["password"] for r in stage.servers[1].requests] == ["a", "b", "c"]
+
+
+def test_one_value_is_never_sent_for_two_passwords(tmp_path):
+    stage = Stage(tmp_path, canned({}, {}),
+                  lambda client: [client("/", {"password": f"pw-{n}"}) for n in range(2)])
+    result = stage.replay("--secret=password=a")
+    sent = [json.loads(r.body)["password"] for r in stage.servers[1].requests]
+    assert sent == ["a", "__REDACTED_2__"]
+    assert "needs another secret" in result.errors and "OFCAP_SECRET_PASSWORD_2" in result.errors
 
 
 @pytest.mark.parametrize("given", ["k2", 'token="k2"', 'Token token="k2"'])

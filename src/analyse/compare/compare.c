@@ -1,311 +1,307 @@
+// The parts of an answer: its status, interim responses, headers, body and trailers.
 #include "analyse/compare/compare.h"
 
-#include "analyse/compare/judge.h"
-#include "analyse/compare/noise_rules.h"
-#include "model/endpoint/endpoint.h"
+#include "analyse/baseline/step_json.h"
+#include "analyse/compare/scalars.h"
+#include "analyse/compare/structure.h"
+#include "analyse/diff/answer.h"
+#include "core/base/terminal.h"
+#include "core/json/scan.h"
+#include "core/message/anomaly.h"
+#include "core/message/placeholder.h"
 
-typedef struct {
-    const Comparison *comparison;
-    Court court;
-    Span *endpoints; // of each step
-    bool *collapsed; // the reference lost most of this step's text
-} Trial;
-
-// An id that the hosts do not repeat is a parameter, whatever it looks like.
-static bool was_issued(Span segment, void *run) {
-    const IdEntry *entry = segment.len < SHORT_VALUE
-                               ? NULL
-                               : id_map_find(((const Run *)run)->returned_recorded, segment, NULL);
-    return entry && !span_equal(entry->partner, segment);
+static void leave_unchecked(Comparison *comparison, Outcome *outcome, Span where, const char *why) {
+    comparison_excuse(comparison, &(Location){.name = where}, why);
+    outcome->kind = outcome->kind ?: OUTCOME_UNCHECKED;
 }
 
-static Span *name_endpoints(const Comparison *comparison, Arena *arena) {
-    Span *endpoints = g_new(Span, comparison->count);
-    TemplateHooks hooks = {.was_issued = was_issued,
-                           .context = (void *)(comparison->reference ?: comparison->subject)};
-    g_autoptr(GString) name = g_string_new(NULL);
-    for (size_t i = 0; i < comparison->count; i++) {
-        endpoint_append_name(g_string_truncate(name, 0), comparison->steps[i].shown->request,
-                             &hooks);
-        bool repeats = i && span_equal(endpoints[i - 1], span_of_buffer(name));
-        endpoints[i] = repeats ? endpoints[i - 1] : arena_copy(arena, span_of_buffer(name));
+static void report_part(Comparison *comparison, Span where, const char *kind, const char *expected,
+                        const char *actual) {
+    comparison_report_texts(comparison, &(Location){.name = where},
+                            (Difference){.kind = kind,
+                                         .expected = span_of_string(expected),
+                                         .actual = span_of_string(actual)});
+}
+
+// The spaces after the first colon of a JSON text that is outside a string; or absent.
+static Span spacing_of(Span text) {
+    for (size_t at = 0; at < text.len; at++) {
+        if (text.ptr[at] == '"')
+            at = json_scan_string(text, at).end - 1;
+        else if (text.ptr[at] == ':')
+            return span_slice(text, at + 1, json_skip_space(text, at + 1));
     }
-    return endpoints;
+    return SPAN_ABSENT;
 }
 
-// `run` is NULL for the recording.
-static const Transaction *transaction_at(const Comparison *comparison, const Run *run,
-                                         size_t position) {
-    return run ? run->answers[position].transaction : comparison->steps[position].recorded;
-}
-
-static bool have_same_body(const Transaction *a, const Transaction *b) {
-    return a && b && a->response && b->response && span_equal(a->response->body, b->response->body);
-}
-
-static void learn_secrets(const Comparison *comparison, const Run *run) {
-    for (size_t i = 0; run && i < run->count; i++) {
-        if (!run->answers[i].transaction)
-            continue;
-        Transaction unread = *run->answers[i].transaction;
-        Message head;
-        // The recorded body's secrets are known already.
-        if (have_same_body(&unread, comparison->steps[i].recorded)) {
-            head = *unread.response;
-            head.body = SPAN("");
-            unread.response = &head;
-        }
-        redactor_learn(comparison->redactor, &unread);
+// Equal bytes need no parser. They count as their scalars if they are JSON, and else as lines.
+static uint64_t count_values(Span body) {
+    uint64_t count = body.len > 0;
+    bool is_json = byte_in(span_at(span_trim(body), 0), "{[");
+    for (size_t at = 0; at + 1 < body.len; at++) {
+        if (is_json && body.ptr[at] == '"')
+            at = json_scan_string(body, at).end - 1;
+        else
+            count += body.ptr[at] == (is_json ? ',' : '\n');
     }
+    return count;
 }
 
-static size_t changes_end(const Comparison *comparison, const Run *expected, const Run *actual) {
-    size_t end = comparison->count;
-    while (end > 0 && have_same_body(transaction_at(comparison, expected, end - 1),
-                                     actual->answers[end - 1].transaction))
-        end--;
-    return end;
-}
-
-static Span port_of(Span address) {
-    size_t start = address.len;
-    while (start > 0 && g_ascii_isdigit(address.ptr[start - 1]))
-        start--;
-    return span_from(address, start);
-}
-
-static void judge_answers(Judge *judge, size_t position, const Transaction *expected,
-                          const Transaction *actual) {
-    moment_advance(&judge->moment, expected->time_us, actual->time_us,
-                   MAX(expected->elapsed_us, actual->elapsed_us));
-    Insertions insertions = judge->learning ? INSERTIONS_NOWHERE : INSERTIONS_ANYWHERE;
-    // Equal ids matter only beside unequal ones, earlier or later.
-    bool is_settled = position >= judge->changes_end && !judge->has_renamed;
-    pairing_answers(
-        &(Pairing){&judge_visitor, judge, &judge->scratch, insertions, is_settled, judge->learning},
-        expected, actual);
-    noise_finish_words(judge->court->noise);
-    judge_hide_strangers(judge);
-}
-
-static Span describe_answer(Judge *judge, const Message *response) {
-    return !response                       ? SPAN_ABSENT
-           : response->status == NO_STATUS ? SPAN("a reply")
-                                           : arena_printf(judge->texts, "%d", response->status);
-}
-
-// If the client left first, the recording does not tell whether an answer would have come.
-static bool shows_silence(const Transaction *recorded) {
-    return !recorded->response && recorded->closed_by == CLOSED_BY_SERVER;
-}
-
-// Two hosts that refuse what was once answered show nothing of the endpoint, nor of its noise.
-static bool agree_on_new_error(const Transaction *recorded, const Transaction *expected,
-                               const Transaction *actual) {
-    return recorded->response && expected && expected->response && actual && actual->response &&
-           expected->response->status >= 400 &&
-           expected->response->status != recorded->response->status &&
-           expected->response->status == actual->response->status;
-}
-
-static void judge_silence(Judge *judge, const Message *expected, const Answer *answer) {
-    const Message *actual = answer->transaction ? answer->transaction->response : NULL;
-    Place place = {.kind = PLACE_PART, .key = SPAN("response")};
-    if (!judge->recorded->response && !shows_silence(judge->recorded) && answer->transaction) {
-        findings_mask(judge->findings, &place, "not recorded");
-    } else if (expected || actual || !answer->transaction) {
-        findings_differ(
-            judge->findings, &place,
-            (Difference){.kind = actual ? "added" : "missing",
-                         .expected = describe_answer(judge, expected),
-                         .actual = describe_answer(judge, actual),
-                         .note = arena_copy(judge->texts, span_of_string(answer->failure))});
-    }
-}
-
-static bool is_about_status(const Difference *difference) {
-    return span_equal(difference->where, SPAN("response")) ||
-           span_equal(difference->where, SPAN("response.status"));
-}
-
-// A starved request that is answered well enough has differences of its own.
-static void trace_cause(const Judge *judge, const Verdict *verdict, Outcome *outcome,
-                        const Answer *answer) {
-    const unsigned replaced = 1U << MISMATCH_REMOVED | 1U << MISMATCH_ADDED;
-    if (!answer->starved_by || answer->starved_by >= outcome->index || !outcome->difference_count)
-        return;
-    const Outcome *cause = verdict_find(verdict, answer->starved_by);
-    bool broke = is_about_status(difference_at(verdict->differences, outcome->first_difference)) ||
-                 (judge->reshaping & replaced) == replaced;
-    if (broke && cause->difference_count) {
-        outcome->kind = OUTCOME_NOT_REACHED;
-        outcome->follows = cause->follows ?: cause->index;
-    }
-    for (size_t i = 0; i < outcome->difference_count; i++)
-        difference_at(verdict->differences, outcome->first_difference + i)->follows =
-            outcome->follows;
-}
-
-// `expected_run` is NULL for the recording.
-static void judge_step(Trial *trial, Judge *judge, Verdict *verdict, size_t position,
-                       const Run *expected_run, const Run *actual_run) {
-    const Step *step = &trial->comparison->steps[position];
-    const Answer *answer = &actual_run->answers[position];
-    const Transaction *expected = transaction_at(trial->comparison, expected_run, position);
-    Span endpoint = trial->endpoints[position];
-    Outcome *outcome = findings_begin(judge->findings, step->index, endpoint);
-    if (step->unsendable || agree_on_new_error(step->recorded, expected, answer->transaction)) {
-        outcome->kind = OUTCOME_NOT_REACHED;
+static void compare_part(Comparison *comparison, size_t part, size_t lines) {
+    Arena *arena = &comparison->step.arena;
+    const Message *expected = comparison->expected->response;
+    // Among few samples, an id that is the same on both sides may still name another thing.
+    bool may_hide_ids = comparison_has_few_samples(comparison) &&
+                        (comparison->ids.has_renamed ||
+                         compare_rules_apply(comparison->options->reference->rules) ||
+                         shared_places(comparison->options->baseline->shared)->len);
+    bool has_invariants =
+        part == ANSWER_BODY ? comparison->step.covers_body : comparison->step.first != NULL;
+    bool is_same = answers_agree(comparison->expected, comparison->actual, part);
+    if (is_same && !has_invariants && !may_hide_ids) {
+        comparison->verdict->checked_values += part == ANSWER_BODY ? count_values(expected->body)
+                                               : part == ANSWER_HEADERS ? expected->headers.count
+                                                                        : 0;
         return;
     }
-    verdict->compared += (expected && expected->response) || shows_silence(step->recorded);
-    judge->recorded = step->recorded;
-    judge->lost_bytes = judge->reshaping = 0;
-    judge->has_shapes = false;
-    if (expected && expected->response && answer->transaction && answer->transaction->response) {
-        Redactor *redactor = trial->court.redactor;
-        judge->expected = (Secrecy){.redactor = redactor,
-                                    .transaction = expected,
-                                    .sanitised = expected_run ? NULL : step->shown};
-        judge->actual = (Secrecy){.redactor = redactor, .transaction = answer->transaction};
-        judge->path = span_from(endpoint, span_until(endpoint, 0, " "));
-        judge->expected_port =
-            expected_run ? expected_run->port : port_of(step->recorded->upstream);
-        noise_begin(trial->court.noise, step->index, endpoint, step->recorded->request,
-                    &expected->response->headers);
-        judge_answers(judge, position, expected, answer->transaction);
-        if (expected_run && judge->has_shapes && step->recorded->response &&
-            !outcome->difference_count)
-            judge_recorded_shapes(judge, step->shown);
-        if (!step->had_surplus)
-            judge_surplus(judge, answer->surplus);
-        trial->collapsed[position] = judge->lost_bytes > expected->response->body.len / 2;
-        secrecy_clear(&judge->expected);
-        secrecy_clear(&judge->actual);
-        arena_clear(&judge->scratch);
+    size_t limit = comparison->options->reference->limit;
+    const Node *left = answer_parse(arena, comparison->expected, part, lines, limit);
+    const Node *right = answer_parse(arena, comparison->actual, part, lines, limit);
+    if (!left || !right)
+        return;
+    Location *root = arena_new(arena, Location, 1);
+    *root = location_of_part(answer_where(arena, part), left);
+    uint64_t before = findings_count(comparison->findings);
+    compare_nodes(comparison, root, left, right);
+    if (part != ANSWER_BODY || left->content != right->content || span_equal(left->raw, right->raw))
+        return;
+    // Bytes that differ where no value does are spacing.
+    Span spacings[] = {spacing_of(left->raw), spacing_of(right->raw)};
+    bool is_respaced = left->content == CONTENT_JSON && spacings[0].ptr && spacings[1].ptr &&
+                       !span_equal(spacings[0], spacings[1]);
+    if (is_respaced || (before == findings_count(comparison->findings) &&
+                        !holds_placeholder(left->raw) && left->content != CONTENT_ARCHIVE))
+        comparison_minor(comparison, root, "spacing", SPAN_ABSENT, SPAN_ABSENT);
+}
+
+static bool is_too_large(const Transaction *transaction) {
+    for (size_t i = 0; i < transaction->anomaly_count; i++) {
+        if (span_find(transaction->anomalies[i].detail,
+                      SPAN("response body decompresses to more")) != SPAN_NOT_FOUND)
+            return true;
+    }
+    return false;
+}
+
+// What follows the head, as it travelled; absent unless that is known.
+static Span payload_of(const Message *message) {
+    size_t head = message->wire.len ? span_find(message->wire, SPAN("\r\n\r\n")) : SPAN_NOT_FOUND;
+    return head == SPAN_NOT_FOUND || message->framing != FRAMING_LENGTH
+               ? SPAN_ABSENT
+               : span_from(message->wire, head + 4);
+}
+
+static void compare_body(Comparison *comparison, Outcome *outcome, const Transaction *recorded) {
+    const Message *expected = comparison->expected->response;
+    const Message *actual = comparison->actual->response;
+    size_t lines = answer_lines_heard(
+        recorded,
+        (Transaction *[]){(Transaction *)comparison->expected, (Transaction *)comparison->actual},
+        2);
+    bool was_left = transaction_may_be_left(recorded) && !(expected->complete && actual->complete);
+    if (expected->complete != actual->complete && !was_left) {
+        report_part(comparison, WHERE_BODY, "cut",
+                    expected->complete ? "a whole response" : "cut short",
+                    actual->complete ? "a whole response" : "cut short");
+    } else if (!expected->body.ptr && actual->body.ptr && !was_left &&
+               is_too_large(comparison->expected)) {
+        report_part(comparison, WHERE_BODY, "type", "a body that is too large to decompress",
+                    "a smaller one");
+    } else if (!expected->body.ptr && !actual->body.ptr && payload_of(expected).ptr &&
+               payload_of(actual).ptr && expected->complete) {
+        compare_bytes(comparison, &(Location){.name = WHERE_BODY}, payload_of(expected),
+                      payload_of(actual));
+    } else if (!expected->body.ptr || (was_left && !actual->body.ptr)) {
+        leave_unchecked(comparison, outcome, WHERE_BODY, "withheld");
+    } else if (!actual->body.ptr) {
+        report_part(comparison, WHERE_BODY, "type", "a readable body",
+                    "one that cannot be decompressed");
     } else {
-        judge_silence(judge, expected ? expected->response : NULL, answer);
+        compare_part(comparison, ANSWER_BODY, lines);
+        if (was_left || !expected->complete)
+            leave_unchecked(comparison, outcome, WHERE_BODY, "cut short");
     }
-    trace_cause(judge, verdict, outcome, answer);
 }
 
-static void judge_run(Trial *trial, Verdict *verdict, const Run *expected, const Run *actual,
-                      bool keep_details) {
-    g_autoptr(Findings) findings = findings_new(verdict, keep_details);
-    g_autoptr(IdMap) forward = id_map_new();
-    g_autoptr(IdMap) backward = id_map_new();
-    g_autoptr(GHashTable) counters = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GArray) strangers = g_array_new(FALSE, FALSE, sizeof(Span));
-    Judge judge = {.court = &trial->court,
-                   .findings = findings,
-                   .texts = &verdict->arena,
-                   .learning = !expected && actual == trial->comparison->reference,
-                   .against_reference = expected != NULL,
-                   .returned = expected ? expected->returned_own : actual->returned_recorded,
-                   .forward = forward,
-                   .backward = backward,
-                   .counters = counters,
-                   .changes_end = changes_end(trial->comparison, expected, actual),
-                   .actual_port = actual->port,
-                   .strangers = strangers};
-    for (size_t i = 0; i < trial->comparison->count; i++)
-        judge_step(trial, &judge, verdict, i, expected, actual);
+static void compare_interim(Comparison *comparison) {
+    Arena *arena = &comparison->step.arena;
+    const Transaction *sides[] = {comparison->expected, comparison->actual};
+    for (size_t i = 0; i < MAX(sides[0]->interim_count, sides[1]->interim_count); i++) {
+        const char *statuses[2];
+        for (int side = 0; side < 2; side++)
+            statuses[side] = i < sides[side]->interim_count
+                                 ? arena_printf(arena, "%d", sides[side]->interim[i].status).ptr
+                                 : NULL;
+        if (g_strcmp0(statuses[0], statuses[1]) == 0)
+            compare_part(comparison, ANSWER_INTERIM + i, ALL_LINES);
+        else
+            report_part(comparison, arena_printf(arena, "interim.%zu.status", i),
+                        !statuses[0]   ? "added"
+                        : !statuses[1] ? "removed"
+                                       : "value",
+                        statuses[0], statuses[1]);
+    }
 }
 
-// A reference that has gained a field or a header still does what was recorded. One that gives
-// another status, or has lost values, may well agree with the rewrite on nothing but errors.
-static bool is_drift(const Difference *difference, bool collapsed) {
-    if (is_about_status(difference))
-        return true;
-    if (!span_equal(difference->where, SPAN("response.body")))
+// Bytes after a whole response, such as a body after HEAD, spoil a client's next exchange.
+static void compare_surplus(Comparison *comparison, const Transaction *recorded) {
+    const Samples *samples = comparison->samples;
+    uint64_t surplus = comparison->run->results[comparison->position].surplus;
+    // An import does not know of a surplus.
+    if (!surplus || samples->runs[samples->recorded]->results[comparison->position].surplus ||
+        (!recorded->exact && comparison->options->baseline->sample_count == 1))
+        return;
+    const Location *location = location_of_surplus();
+    if (comparison_treatment(comparison, location, TREAT_VOLATILE) & TREAT_VOLATILE)
+        findings_mask(comparison->findings, location, "volatile");
+    else
+        comparison_report_texts(
+            comparison, location,
+            (Difference){.kind = "added",
+                         .actual =
+                             arena_printf(&comparison->step.arena,
+                                          "%" G_GUINT64_FORMAT " byte%s after the response's end",
+                                          surplus, plural(surplus))});
+}
+
+// Headers past the parser's limit are still in the wire's bytes, if both sides have those.
+static void compare_unread_headers(Comparison *comparison) {
+    const Transaction *sides[] = {comparison->expected, comparison->actual};
+    Span rests[2];
+    for (int side = 0; side < 2; side++) {
+        const Message *response = sides[side]->response;
+        size_t end = response->wire.len ? span_find(response->wire, SPAN("\r\n\r\n")) : 0;
+        Span head = rests[side] = span_slice(response->wire, 0, MIN(end, response->wire.len));
+        for (size_t i = 0; i <= response->headers.count && head.ptr; i++)
+            span_split(&rests[side], '\n', &head);
+    }
+    if (!rests[0].ptr || !span_equal(rests[0], rests[1]))
+        report_part(comparison, SPAN("response.headers"), "cut", "headers past the limit",
+                    rests[0].ptr && rests[1].ptr ? "others"
+                                                 : "none that can be compared with them");
+}
+
+static bool has_unread_headers(const Transaction *transaction) {
+    for (size_t i = 0; i < transaction->anomaly_count; i++) {
+        const Anomaly *anomaly = &transaction->anomalies[i];
+        if (span_equal(anomaly->kind, SPAN(ANOMALY_LIMIT)) &&
+            span_find(anomaly->detail, SPAN("request")) == SPAN_NOT_FOUND)
+            return true;
+    }
+    return false;
+}
+
+static void compare_answers(Comparison *comparison, Outcome *outcome, const Transaction *recorded) {
+    const Message *expected = comparison->expected->response;
+    const Message *actual = comparison->actual->response;
+    if (expected->status == actual->status && !span_equal(expected->reason, actual->reason) &&
+        !holds_placeholder(expected->reason))
+        comparison_minor(comparison, &(Location){.name = SPAN("response.reason")}, "spelling",
+                         expected->reason, actual->reason);
+    if (!span_equal(expected->version, actual->version))
+        comparison_minor(comparison, &(Location){.name = SPAN("response.version")}, "spelling",
+                         expected->version, actual->version);
+    // An import does not know of interim responses.
+    if (comparison->expected->exact)
+        compare_interim(comparison);
+    compare_part(comparison, ANSWER_HEADERS, ALL_LINES);
+    if (has_unread_headers(comparison->expected) || has_unread_headers(comparison->actual))
+        compare_unread_headers(comparison);
+    compare_body(comparison, outcome, recorded);
+    compare_part(comparison, ANSWER_TRAILERS, ALL_LINES);
+    compare_postponed(comparison);
+    compare_surplus(comparison, recorded);
+}
+
+// Neither side has an answer, or only the actual one. Returns whether that has been dealt with.
+static bool compare_silence(Comparison *comparison, Outcome *outcome, const Step *step) {
+    const Message *actual = comparison->actual ? comparison->actual->response : NULL;
+    Ending ending = comparison->run->results[comparison->position].ending;
+    Ending expected_ending = comparison->samples->runs[0]->results[comparison->position].ending;
+    if ((comparison->expected && comparison->expected->response) || !comparison->actual)
         return false;
-    if (span_starts_with(difference->at, SPAN("line ")))
-        return collapsed;
-    return strcmp(difference->kind, "added") != 0;
+    if (step->was_dropped || step->was_answered)
+        return !actual;
+    // The client left first, so the recording does not tell whether an answer would have come. It
+    // does tell that no error came at once.
+    bool has_failed =
+        actual ? actual->status >= 500 : ending != ENDING_LEFT && ending != ENDING_TIMED_OUT;
+    if ((has_failed && ending != expected_ending) || (actual && expected_ending == ENDING_LEFT))
+        return false;
+    leave_unchecked(comparison, outcome, SPAN("response"), "not recorded");
+    return true;
 }
 
-static void keep_drift(const Trial *trial, const Verdict *learning, Verdict *verdict) {
-    for (guint i = 0; i < learning->outcomes->len; i++) {
-        const Outcome *outcome = verdict_outcome(learning, i);
-        for (size_t k = 0; k < outcome->difference_count; k++) {
-            Difference drift = *difference_at(learning->differences, outcome->first_difference + k);
-            if (!is_drift(&drift, trial->collapsed[i]))
-                continue;
-            Span *texts[] = {&drift.where,  &drift.at,   &drift.expected,
-                             &drift.actual, &drift.note, &drift.cause};
-            for (size_t t = 0; t < G_N_ELEMENTS(texts); t++)
-                *texts[t] = arena_copy(&verdict->arena, *texts[t]);
-            g_array_append_val(verdict->drift, drift);
-        }
+static bool is_other_status_of_samples(Comparison *comparison) {
+    const Expectation *statuses =
+        step_baseline_find(&comparison->step, &(Location){.name = STATUS_KEY});
+    if (!statuses || !statuses->invariants)
+        return false;
+    const Message *actual = comparison->actual ? comparison->actual->response : NULL;
+    return observed_times(
+        (Observed){statuses->invariants->values, statuses->invariants->value_count},
+        arena_printf(&comparison->step.arena, "%d", actual ? actual->status : 0));
+}
+
+static void compare_step(Comparison *comparison, const Transaction *recorded) {
+    const Step *step = &comparison->options->reference->recording->steps[comparison->position];
+    const Verdict *drift = comparison->options->drift;
+    const Outcome *drifted = drift ? verdict_outcome(drift, comparison->position) : NULL;
+    Outcome *outcome = comparison_begin_step(comparison, recorded);
+    if (!step->is_sendable || step->is_repeated) {
+        outcome->kind = step->is_sendable ? OUTCOME_UNCHECKED : OUTCOME_NOT_REACHED;
+        return;
     }
+    const Message *expected = comparison->expected ? comparison->expected->response : NULL;
+    // What the old server gave with another status than the recorded one has no second sample.
+    bool is_learnt =
+        !expected || !recorded->response || expected->status == recorded->response->status;
+    comparison->verdict->compared += expected || step->was_dropped;
+    comparison->verdict->checked_values++;
+    if (is_other_status_of_samples(comparison))
+        leave_unchecked(comparison, outcome, STATUS_KEY, "volatile");
+    else if (!compare_silence(comparison, outcome, step) && comparison_of_statuses(comparison) &&
+             is_learnt)
+        compare_answers(comparison, outcome, recorded);
+    findings_trace_cause(comparison->findings,
+                         comparison->run->results[comparison->position].blocked_by,
+                         comparison->has_new_top && comparison->has_lost_top);
+    if (!outcome->difference_count && drifted && drifted->difference_count)
+        outcome->kind = OUTCOME_NOT_REACHED;
+    else if (!outcome->difference_count && !is_learnt)
+        leave_unchecked(comparison, outcome, STATUS_KEY, "volatile");
 }
 
-// After a wrong status the server's state is not the recording's, and teaches nothing.
-static uint64_t first_derailment(const GArray *differences) {
-    for (guint i = 0; i < differences->len; i++) {
-        if (is_about_status(difference_at(differences, i)))
-            return difference_at(differences, i)->index;
+Verdict *compare_run(const CompareOptions *options, const Run *run) {
+    const Recording *recording = options->reference->recording;
+    const Samples *samples = options->reference->timeline->samples;
+    Verdict *verdict = verdict_new(samples->runs[0]->host.name, run->host.name);
+    g_autoptr(Findings) findings = findings_new(verdict, recording, options->keep_details);
+    g_autoptr(GHashTable) origins = span_table_new(g_free, g_free);
+    g_autoptr(GHashTable) counters = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    Comparison comparison = {options,  samples,      run,     verdict,
+                             findings, id_map_new(), origins, .counters = counters};
+    for (; comparison.position < recording->count; comparison.position++) {
+        g_autoptr(Transaction) recorded = run_transaction(recording->answers, comparison.position);
+        g_autoptr(Transaction) other =
+            samples->recorded ? run_transaction(samples->runs[0], comparison.position) : NULL;
+        g_autoptr(Transaction) actual = run_transaction(run, comparison.position);
+        comparison.expected = samples->recorded ? other : recorded;
+        comparison.actual = actual;
+        baseline_get(options->baseline, comparison.position, &comparison.step);
+        compare_step(&comparison, recorded);
+        step_baseline_clear(&comparison.step);
     }
-    return UINT64_MAX;
-}
-
-static Transaction *kept(const Comparison *comparison, const Run *run, size_t position) {
-    const Transaction *transaction =
-        run ? run->answers[position].transaction : comparison->steps[position].shown;
-    if (!transaction)
-        return NULL;
-    Transaction *copy =
-        run ? secrecy_sanitise(comparison->redactor, transaction) : transaction_borrow(transaction);
-    secrecy_hide_short_echoes(comparison->redactor, copy);
-    return copy;
-}
-
-static void describe_outcomes(const Comparison *comparison, const Run *expected, Verdict *verdict) {
-    g_autoptr(GString) request = g_string_new(NULL);
-    for (size_t i = 0; i < comparison->count; i++) {
-        Outcome *outcome = verdict_outcome(verdict, i);
-        const Message *shown = comparison->steps[i].shown->request;
-        span_append(g_string_truncate(request, 0), shown->method);
-        message_append_target(g_string_append_c(request, ' '), shown);
-        outcome->request = arena_copy(&verdict->arena, span_of_buffer(request));
-        if (comparison->keep_details) {
-            outcome->expected = kept(comparison, expected, i);
-            outcome->actual = kept(comparison, comparison->subject, i);
-        }
-    }
-}
-
-Verdict *compare_runs(const Comparison *comparison, GArray **learnt) {
-    const Run *subject = comparison->subject;
-    const Run *expected = comparison->reference == subject ? NULL : comparison->reference;
-    Verdict *verdict = verdict_new(expected ? expected->name : "the recording", subject->name);
-    verdict->strict = comparison->strict;
-    g_autoptr(Noise) noise = noise_new(comparison->rules);
-    g_autoptr(GHashTable) fresh_secrets = span_table_new(g_free, NULL);
-    g_autofree Span *endpoints = name_endpoints(comparison, &verdict->arena);
-    g_autofree bool *collapsed = g_new0(bool, comparison->count);
-    g_autoptr(GPtrArray) suspects = g_ptr_array_new_with_free_func(g_free);
-    Court court = {noise,    comparison->redactor,   comparison->supplied, fresh_secrets,
-                   suspects, comparison->from_corpus};
-    Trial trial = {comparison, court, endpoints, collapsed};
-    learn_secrets(comparison, expected);
-    learn_secrets(comparison, subject);
-    if (expected) {
-        g_autoptr(Verdict) learning = verdict_new("", "");
-        judge_run(&trial, learning, NULL, expected, false);
-        keep_drift(&trial, learning, verdict);
-    }
-    judge_run(&trial, verdict, expected, subject, comparison->keep_details);
-    for (guint i = 0; i < suspects->len; i++)
-        redactor_add_secret(comparison->redactor, *(Span *)suspects->pdata[i]);
-    describe_outcomes(comparison, expected, verdict);
-    g_array_append_vals(verdict->substitutions, subject->substitutions->data,
-                        subject->substitutions->len);
-    noise_list_unused(noise, verdict->unused_rules);
-    verdict_sanitise(verdict, comparison->redactor);
-    if (learnt)
-        *learnt = noise_as_rules(noise,
-                                 first_derailment(expected ? verdict->drift : verdict->differences),
-                                 &verdict->arena, comparison->redactor);
+    id_map_clear(&comparison.ids);
     return verdict;
 }

@@ -1,24 +1,7 @@
-// Runs in, a verdict out. No I/O. docs/replay.md says what is compared and what is forgiven.
+// A run against a baseline, one step at a time. No I/O but the reading of stores, and nothing of
+// redaction or display. docs/verdict.md says what is compared and what is forgiven.
 #pragma once
 
-#include "analyse/compare/run.h"
-#include "analyse/compare/verdict.h"
-#include "model/rules/learnt.h"
-#include "sanitise/redact/redactor.h"
+#include "analyse/compare/options.h"
 
-typedef struct {
-    const Step *steps;
-    size_t count;
-    const Run *reference; // the first of two hosts, or the only one when learning; else NULL
-    const Run *subject;   // the last host
-    const Rules *rules;
-    Redactor *redactor;   // knows the recording's secrets, and learns the hosts'
-    GHashTable *supplied; // a set of Span: the secrets that the user gave
-    bool from_corpus;
-    bool keep_details;
-    bool strict;
-} Comparison;
-
-// If `learnt` is given, it is set to the new rules: an array of LearntRule for the caller to free,
-// whose text is the verdict's.
-Verdict *compare_runs(const Comparison *comparison, GArray **learnt);
+Verdict *compare_run(const CompareOptions *options, const Run *run);

@@ -1,75 +1,92 @@
 #include "analyse/compare/findings.h"
 
-#include "analyse/compare/secrecy.h"
-#include "core/message/placeholder.h"
-
 enum {
-    MOST_DIFFERENCES = 1000, // that are listed for one transaction
-    LONGEST_SHOWN = 400,
-    SHOWN_BEFORE_CHANGE = 80
+    MOST_DIFFERENCES = 1000, // of one transaction
+    REACH = 16 * 1024        // to each side of a difference: more than any secret that it cuts
 };
 
 struct Findings {
     Verdict *verdict;
+    Span capture;
     bool keep_details;
     Outcome *outcome;
-    GHashTable *minor; // these give a position in the verdict's list, plus one
-    GHashTable *masks;
-    GArray *minor_indexes; // beside the verdict's list: where each was last seen
+    Span operation;
+    GHashTable *positions; // by key: of the minor differences, masks and unchecked places
+    GArray *minor_indexes; // the last transaction that each minor difference was counted in
     GString *key;
+    uint64_t count;
 };
 
-Findings *findings_new(Verdict *verdict, bool keep_details) {
+Findings *findings_new(Verdict *verdict, const Recording *recording, bool keep_details) {
     Findings *findings = g_new(Findings, 1);
-    *findings = (Findings){.verdict = verdict,
-                           .keep_details = keep_details,
-                           .minor = span_table_new(g_free, NULL),
-                           .masks = span_table_new(g_free, NULL),
+    *findings = (Findings){verdict,
+                           arena_copy(&verdict->arena, span_of_string(recording->name)),
+                           keep_details,
+                           .positions = span_table_new(g_free, NULL),
                            .minor_indexes = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
                            .key = g_string_new(NULL)};
     return findings;
 }
 
 void findings_free(Findings *findings) {
-    g_hash_table_unref(findings->minor);
-    g_hash_table_unref(findings->masks);
+    g_hash_table_unref(findings->positions);
     g_array_unref(findings->minor_indexes);
     g_string_free(findings->key, TRUE);
     g_free(findings);
 }
 
-Outcome *findings_begin(Findings *findings, uint64_t index, Span endpoint) {
+Outcome *findings_begin(Findings *findings, const Step *step, const Message *request) {
     Verdict *verdict = findings->verdict;
-    Outcome outcome = {
-        .index = index, .endpoint = endpoint, .first_difference = verdict->differences->len};
+    GString *line = g_string_truncate(findings->key, 0);
+    span_append(line, request->method);
+    message_append_target(g_string_append_c(line, ' '), request);
+    Outcome outcome = {step->index, span_of_string(step->endpoint),
+                       arena_copy(&verdict->arena, span_of_buffer(line)),
+                       .first_difference = verdict->differences->len};
     if (findings->keep_details) {
         outcome.minor = g_array_new(FALSE, FALSE, sizeof(Difference));
         outcome.masks = g_array_new(FALSE, FALSE, sizeof(Mask));
     }
     g_array_append_val(verdict->outcomes, outcome);
+    findings->operation = span_of_string(step->operation);
     return findings->outcome = verdict_outcome(verdict, verdict->outcomes->len - 1);
 }
 
-static Span at_of(Findings *findings, const Place *place, bool general) {
+static Span at_of(Findings *findings, const Location *location, bool general) {
+    if (!location->parent && !span_ends_with(location->name, SPAN(".body")))
+        return SPAN_ABSENT;
     g_autoptr(GString) at = g_string_new(NULL);
-    return place_append_at(at, place, general)
-               ? arena_copy(&findings->verdict->arena, span_of_buffer(at))
-               : SPAN_ABSENT;
+    location_append(at, location, STYLE_OF_REPORT, general);
+    return arena_copy(&findings->verdict->arena, span_of_buffer(at));
 }
 
-static Difference placed(Findings *findings, const Place *place, Difference difference) {
+static Span copy_around(Arena *arena, Span text, size_t *focus) {
+    size_t start = *focus - MIN(*focus, REACH);
+    *focus -= start;
+    return arena_copy(arena, span_slice(text, start, MIN(text.len, start + *focus + REACH)));
+}
+
+static Difference placed(Findings *findings, const Location *location, Difference difference) {
+    Arena *arena = &findings->verdict->arena;
     difference.index = findings->outcome->index;
+    difference.capture = findings->capture;
     difference.endpoint = findings->outcome->endpoint;
-    difference.where = arena_copy(&findings->verdict->arena, place_where(place));
-    difference.at = at_of(findings, place, false);
+    difference.operation = findings->operation;
+    difference.where = arena_copy(arena, location_where(location));
+    difference.at =
+        difference.at.ptr ? arena_copy(arena, difference.at) : at_of(findings, location, false);
+    difference.expected = copy_around(arena, difference.expected, &difference.focus[0]);
+    difference.actual = copy_around(arena, difference.actual, &difference.focus[1]);
+    difference.note = arena_copy(arena, difference.note);
+    difference.rule = arena_copy(arena, difference.rule);
     difference.count = 1;
     return difference;
 }
 
-static GString *begin_key(Findings *findings, const Place *place, const char *kind) {
+static GString *begin_key(Findings *findings, const Location *location, const char *kind) {
     GString *key = g_string_assign(findings->key, kind);
-    span_append(g_string_append_c(key, ' '), place_where(place));
-    place_append_at(g_string_append_c(key, ' '), place, true);
+    span_append(g_string_append_c(key, ' '), location_where(location));
+    location_append(g_string_append_c(key, ' '), location, STYLE_OF_REPORT, true);
     return g_string_append_c(key, '\0');
 }
 
@@ -80,12 +97,12 @@ static Span cause_of_key(Findings *findings, const GString *key) {
 }
 
 // A header, or a status in place of another, is wrong in the same way on any endpoint.
-static Span cause_of(Findings *findings, const Place *place, const Difference *difference) {
-    GString *key = begin_key(findings, place, difference->kind);
-    if (place->in_head) {
-        place_append_detail(key, place, 0);
+static Span cause_of(Findings *findings, const Location *location, const Difference *difference) {
+    GString *key = begin_key(findings, location, difference->kind);
+    if (location->in_head) {
+        location_append_detail(key, location, 0);
     } else if (difference->at.ptr) {
-        span_append(key, difference->endpoint);
+        span_append(key, difference->operation);
     } else {
         span_append(key, difference->expected);
         span_append(key, difference->actual);
@@ -94,36 +111,46 @@ static Span cause_of(Findings *findings, const Place *place, const Difference *d
     return cause_of_key(findings, key);
 }
 
-void findings_differ(Findings *findings, const Place *place, Difference difference) {
+// Where something was added depends on the run, and so may its key.
+static uint64_t identity_of(Findings *findings, const Location *location, bool was_added) {
+    bool is_placed = !was_added || location->kind == LOCATION_MEMBER || !location->parent;
+    g_string_printf(findings->key, "%" G_GUINT64_FORMAT "%c", findings->outcome->index,
+                    is_placed ? ' ' : '+');
+    location_append_key(findings->key, is_placed ? location : location->parent);
+    return span_hash(span_of_buffer(findings->key));
+}
+
+void findings_differ(Findings *findings, const Location *location, Difference difference) {
     Verdict *verdict = findings->verdict;
     findings->outcome->kind = OUTCOME_DIFFERENT;
+    findings->count++;
     if (findings->outcome->difference_count == MOST_DIFFERENCES) {
         difference_at(verdict->differences, verdict->differences->len - 1)->note =
             SPAN("this transaction has more differences, which are not listed");
         return;
     }
-    difference = placed(findings, place, difference);
-    difference.cause = cause_of(findings, place, &difference);
+    difference = placed(findings, location, difference);
+    difference.cause = cause_of(findings, location, &difference);
+    difference.identity = identity_of(findings, location, !difference.expected.ptr);
     g_array_append_val(verdict->differences, difference);
     findings->outcome->difference_count++;
 }
 
-// The position under the key; a new key takes `count`.
-static guint position_of(GHashTable *positions, const GString *key, guint count) {
-    Span text = span_of_buffer(key);
-    guint found = GPOINTER_TO_UINT(g_hash_table_lookup(positions, &text));
+// The position under the key at hand; a new key takes `count`.
+static guint position_of(Findings *findings, char list, guint count) {
+    Span key = span_of_buffer(g_string_append_c(findings->key, list));
+    guint found = GPOINTER_TO_UINT(g_hash_table_lookup(findings->positions, &key));
     if (!found)
-        g_hash_table_insert(positions, span_dup(text), GUINT_TO_POINTER(count + 1));
+        g_hash_table_insert(findings->positions, span_dup(key), GUINT_TO_POINTER(count + 1));
     return found ? found - 1 : count;
 }
 
-void findings_minor(Findings *findings, const Place *place, const char *kind, Span expected,
-                    Span actual) {
+void findings_minor(Findings *findings, const Location *location, Difference difference) {
     Verdict *verdict = findings->verdict;
     uint64_t index = findings->outcome->index;
-    GString *key = begin_key(findings, place, kind);
-    span_append(key, findings->outcome->endpoint);
-    guint position = position_of(findings->minor, key, verdict->minor->len);
+    findings->count++;
+    span_append(begin_key(findings, location, difference.kind), findings->outcome->endpoint);
+    guint position = position_of(findings, 'd', verdict->minor->len);
     bool is_new = position == verdict->minor->len;
     if (!is_new) {
         uint64_t *last = &g_array_index(findings->minor_indexes, uint64_t, position);
@@ -134,11 +161,8 @@ void findings_minor(Findings *findings, const Place *place, const char *kind, Sp
     }
     if (!is_new && !findings->keep_details)
         return;
-    Difference minor = placed(findings, place,
-                              (Difference){.kind = kind,
-                                           .expected = arena_copy(&verdict->arena, expected),
-                                           .actual = arena_copy(&verdict->arena, actual)});
-    minor.cause = cause_of_key(findings, begin_key(findings, place, kind));
+    Difference minor = placed(findings, location, difference);
+    minor.cause = cause_of_key(findings, begin_key(findings, location, minor.kind));
     if (findings->keep_details)
         g_array_append_val(findings->outcome->minor, minor);
     if (is_new) {
@@ -147,93 +171,53 @@ void findings_minor(Findings *findings, const Place *place, const char *kind, Sp
     }
 }
 
-void findings_mask(Findings *findings, const Place *place, const char *why) {
-    Verdict *verdict = findings->verdict;
-    guint position =
-        position_of(findings->masks, begin_key(findings, place, why), verdict->masks->len);
-    if (position == verdict->masks->len) {
-        Mask mask = {arena_copy(&verdict->arena, place_where(place)), at_of(findings, place, true),
-                     why, 0};
-        g_array_append_val(verdict->masks, mask);
+static Mask *count_mask(Findings *findings, GArray *masks, const Location *location,
+                        const char *why, Span operation) {
+    span_append(begin_key(findings, location, why), operation);
+    guint position = position_of(findings, operation.ptr ? 'u' : 'm', masks->len);
+    if (position == masks->len) {
+        Mask mask = {arena_copy(&findings->verdict->arena, location_where(location)),
+                     at_of(findings, location, true),
+                     why,
+                     0,
+                     operation,
+                     findings->outcome->index};
+        g_array_append_val(masks, mask);
     }
-    Mask *mask = &g_array_index(verdict->masks, Mask, position);
+    Mask *mask = &g_array_index(masks, Mask, position);
     mask->count++;
+    return mask;
+}
+
+void findings_mask(Findings *findings, const Location *location, const char *why) {
+    const Mask *mask = count_mask(findings, findings->verdict->masks, location, why, SPAN_ABSENT);
+    findings->count++;
     if (findings->keep_details) {
-        Mask own = {mask->where, at_of(findings, place, false), why, 1};
+        Mask own = {mask->where, at_of(findings, location, false), why, .count = 1};
         g_array_append_val(findings->outcome->masks, own);
     }
 }
 
-// A placeholder's number means nothing here: the hosts' secrets are not the corpus's.
-static void scrub(Verdict *verdict, Redactor *redactor, Span *text) {
-    if (!text->len)
+void findings_unchecked(Findings *findings, const Location *location, const char *why) {
+    count_mask(findings, findings->verdict->unchecked, location, why, findings->operation);
+    findings->verdict->unchecked_values++;
+}
+
+uint64_t findings_count(const Findings *findings) {
+    return findings->count;
+}
+
+// A blocked request that is answered well enough has differences of its own.
+void findings_trace_cause(Findings *findings, uint64_t blocked_by, bool was_replaced) {
+    Outcome *outcome = findings->outcome;
+    if (!blocked_by || blocked_by >= outcome->index || !outcome->difference_count)
         return;
-    g_autoptr(GString) scrubbed = g_string_new(NULL);
-    g_autoptr(GString) out = g_string_new(NULL);
-    secrecy_scrub(redactor, scrubbed, *text);
-    Span rest = span_of_buffer(scrubbed);
-    for (Span found; (found = placeholder_find(rest)).ptr;) {
-        size_t start = (size_t)(found.ptr - rest.ptr);
-        span_append(out, span_slice(rest, 0, start));
-        g_string_append(out, HIDDEN);
-        rest = span_from(rest, start + found.len);
-    }
-    span_append(out, rest);
-    if (!span_equal(*text, span_of_buffer(out)))
-        *text = arena_copy(&verdict->arena, span_of_buffer(out));
-}
-
-static size_t character_start(Span text, size_t at) {
-    for (int i = 0; i < 3 && at > 0 && at < text.len && (text.ptr[at] & 0xc0) == 0x80; i++)
-        at--;
-    return at;
-}
-
-static void shorten(Arena *arena, Span *text, size_t change) {
-    if (text->len <= LONGEST_SHOWN)
+    Difference *own = difference_at(findings->verdict->differences, outcome->first_difference);
+    const Outcome *cause = verdict_find(findings->verdict, blocked_by);
+    if (!cause->difference_count || !(was_replaced || difference_is_about_status(own)))
         return;
-    size_t start = character_start(*text, change - MIN(change, SHOWN_BEFORE_CHANGE));
-    size_t end = character_start(*text, MIN(text->len, start + LONGEST_SHOWN));
-    GString *out = g_string_new(start ? "..." : "");
-    span_append(out, span_slice(*text, start, end));
-    *text = arena_adopt(arena, g_string_append(out, end < text->len ? "..." : ""));
-}
-
-static void sanitise_differences(Verdict *verdict, Redactor *redactor, GArray *differences) {
-    for (guint i = 0; differences && i < differences->len; i++) {
-        Difference *difference = difference_at(differences, i);
-        Span *expected = &difference->expected;
-        Span *actual = &difference->actual;
-        scrub(verdict, redactor, &difference->at);
-        scrub(verdict, redactor, expected);
-        scrub(verdict, redactor, actual);
-        scrub(verdict, redactor, &difference->note);
-        size_t change = 0;
-        while (change < MIN(expected->len, actual->len) &&
-               expected->ptr[change] == actual->ptr[change])
-            change++;
-        shorten(&verdict->arena, expected, change);
-        shorten(&verdict->arena, actual, change);
-    }
-}
-
-static void sanitise_masks(Verdict *verdict, Redactor *redactor, GArray *masks) {
-    for (guint i = 0; masks && i < masks->len; i++)
-        scrub(verdict, redactor, &g_array_index(masks, Mask, i).at);
-}
-
-void verdict_sanitise(Verdict *verdict, Redactor *redactor) {
-    sanitise_differences(verdict, redactor, verdict->differences);
-    sanitise_differences(verdict, redactor, verdict->minor);
-    sanitise_differences(verdict, redactor, verdict->drift);
-    sanitise_masks(verdict, redactor, verdict->masks);
-    for (guint i = 0; i < verdict->substitutions->len; i++) {
-        Substitution *substitution = &g_array_index(verdict->substitutions, Substitution, i);
-        if (span_at(substitution->at, 0) == '/')
-            scrub(verdict, redactor, &substitution->at);
-    }
-    for (guint i = 0; i < verdict->outcomes->len; i++) {
-        sanitise_differences(verdict, redactor, verdict_outcome(verdict, i)->minor);
-        sanitise_masks(verdict, redactor, verdict_outcome(verdict, i)->masks);
-    }
+    outcome->kind = OUTCOME_NOT_REACHED;
+    outcome->follows = cause->follows ?: cause->index;
+    for (size_t i = 0; i < outcome->difference_count; i++)
+        own[i].follows = outcome->follows;
 }

@@ -1,29 +1,32 @@
-// Collects what a judge finds into a verdict.
+// Collects what a comparison finds into a verdict, and turns locations into text.
 #pragma once
 
-#include "analyse/compare/place.h"
 #include "analyse/compare/verdict.h"
-#include "sanitise/redact/redactor.h"
+#include "model/flow/location.h"
+#include "model/flow/recording.h"
 
 typedef struct Findings Findings;
 
 // It fills `verdict`, which stays the caller's.
-Findings *findings_new(Verdict *verdict, bool keep_details);
+Findings *findings_new(Verdict *verdict, const Recording *recording, bool keep_details);
 void findings_free(Findings *findings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Findings, findings_free)
 
 // The calls below are about this outcome, which is valid until the next.
-Outcome *findings_begin(Findings *findings, uint64_t index, Span endpoint);
+Outcome *findings_begin(Findings *findings, const Step *step, const Message *request);
 
-// Of `difference`, the caller sets the kind, the values and the note, which must already be the
-// verdict's or literals.
-void findings_differ(Findings *findings, const Place *place, Difference difference);
+// Of `difference`, the caller sets the kind, the values and their focus, the note and the rule.
+// All are copied.
+void findings_differ(Findings *findings, const Location *location, Difference difference);
+void findings_minor(Findings *findings, const Location *location, Difference difference);
 
-// The values are copied.
-void findings_minor(Findings *findings, const Place *place, const char *kind, Span expected,
-                    Span actual);
+void findings_mask(Findings *findings, const Location *location, const char *why);
 
-void findings_mask(Findings *findings, const Place *place, const char *why);
+// Counts a value that any other would pass for.
+void findings_unchecked(Findings *findings, const Location *location, const char *why);
 
-// Takes every secret that is known by now out of the verdict, and cuts long values short.
-void verdict_sanitise(Verdict *verdict, Redactor *redactor);
+// How many differences and masks there have been, minor ones included.
+uint64_t findings_count(const Findings *findings);
+
+// Marks the outcome as following from the step that blocked it, if that failed and it broke.
+void findings_trace_cause(Findings *findings, uint64_t blocked_by, bool was_replaced);

@@ -17,6 +17,9 @@ Verdict *verdict_new(const char *expected_name, const char *actual_name) {
     verdict->outcomes = g_array_new(FALSE, TRUE, sizeof(Outcome));
     g_array_set_clear_func(verdict->outcomes, outcome_clear);
     verdict->differences = g_array_new(FALSE, FALSE, sizeof(Difference));
+    verdict->parts = g_ptr_array_new_with_free_func((GDestroyNotify)verdict_free);
+    verdict->unstable = g_array_new(FALSE, FALSE, sizeof(Difference));
+    verdict->unchecked = g_array_new(FALSE, FALSE, sizeof(Mask));
     verdict->minor = g_array_new(FALSE, FALSE, sizeof(Difference));
     verdict->masks = g_array_new(FALSE, FALSE, sizeof(Mask));
     verdict->substitutions = g_array_new(FALSE, FALSE, sizeof(Substitution));
@@ -33,13 +36,122 @@ void verdict_free(Verdict *verdict) {
     g_array_unref(verdict->substitutions);
     g_array_unref(verdict->drift);
     g_ptr_array_unref(verdict->unused_rules);
+    g_array_unref(verdict->unstable);
+    g_array_unref(verdict->unchecked);
+    g_ptr_array_unref(verdict->parts);
     arena_clear(&verdict->arena);
     g_free(verdict);
 }
 
+static void move_items(GArray *to, GArray *from) {
+    gsize count = 0;
+    g_autofree void *items = g_array_steal(from, &count);
+    g_array_append_vals(to, items, (guint)count);
+}
+
+static Span key_of_mask(Arena *arena, const void *item) {
+    const Mask *mask = item;
+    GString *key = g_string_new(mask->why);
+    span_append(key, mask->where);
+    span_append(key, mask->at);
+    span_append(g_string_append_c(key, ' '), mask->operation);
+    return arena_adopt(arena, key);
+}
+
+static Span key_of_minor(Arena *arena, const void *item) {
+    const Difference *minor = item;
+    GString *key = g_string_new_len(minor->cause.ptr, (gssize)minor->cause.len);
+    span_append(key, minor->endpoint);
+    return arena_adopt(arena, key);
+}
+
+// Items with one key become one, whose count, at `count_offset`, is their sum.
+static void merge_items(GArray *to, GArray *from, Span (*key_of)(Arena *, const void *),
+                        glong count_offset) {
+    g_auto(Arena) arena = {0};
+    g_autoptr(GHashTable) first = span_table_new(g_free, NULL);
+    size_t size = g_array_get_element_size(to);
+    guint kept = 0;
+    move_items(to, from);
+    for (guint i = 0; i < to->len; i++) {
+        char *item = to->data + i * size;
+        Span key = key_of(&arena, item);
+        char *same = g_hash_table_lookup(first, &key);
+        if (same)
+            G_STRUCT_MEMBER(uint64_t, same, count_offset) +=
+                G_STRUCT_MEMBER(uint64_t, item, count_offset);
+        else
+            g_hash_table_insert(first, span_dup(key),
+                                memmove(to->data + kept++ * size, item, size));
+    }
+    g_array_set_size(to, kept);
+}
+
+void verdict_add(Verdict *verdict, Verdict *part) {
+    for (guint i = 0; i < part->outcomes->len; i++)
+        verdict_outcome(part, i)->first_difference += verdict->differences->len;
+    move_items(verdict->outcomes, part->outcomes);
+    move_items(verdict->differences, part->differences);
+    move_items(verdict->unstable, part->unstable);
+    move_items(verdict->substitutions, part->substitutions);
+    move_items(verdict->drift, part->drift);
+    merge_items(verdict->minor, part->minor, key_of_minor, offsetof(Difference, count));
+    merge_items(verdict->masks, part->masks, key_of_mask, offsetof(Mask, count));
+    merge_items(verdict->unchecked, part->unchecked, key_of_mask, offsetof(Mask, count));
+    verdict->compared += part->compared;
+    verdict->checked_values += part->checked_values;
+    verdict->unchecked_values += part->unchecked_values;
+    g_ptr_array_add(verdict->parts, part);
+}
+
+static int by_difference_index(const void *a, const void *b) {
+    uint64_t left = ((const Difference *)a)->index;
+    uint64_t right = ((const Difference *)b)->index;
+    return (left > right) - (left < right);
+}
+
+void verdict_confirm(Verdict *verdict, Verdict **others, size_t count) {
+    // For each identity, a bit for each verdict that has it.
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (size_t v = 0; v <= count; v++) {
+        const GArray *differences = (v ? others[v - 1] : verdict)->differences;
+        for (guint i = 0; i < differences->len; i++) {
+            void *identity = GSIZE_TO_POINTER(difference_at(differences, i)->identity);
+            size_t bits = GPOINTER_TO_SIZE(g_hash_table_lookup(seen, identity));
+            g_hash_table_insert(seen, identity, GSIZE_TO_POINTER(bits | (size_t)1 << v));
+            if (v && !bits)
+                g_array_append_vals(verdict->unstable, difference_at(differences, i), 1);
+        }
+        if (v)
+            g_ptr_array_add(verdict->parts, others[v - 1]);
+    }
+    guint kept = 0;
+    for (guint i = 0; i < verdict->outcomes->len; i++) {
+        Outcome *outcome = verdict_outcome(verdict, i);
+        size_t start = kept;
+        for (size_t k = 0; k < outcome->difference_count; k++) {
+            Difference found = *difference_at(verdict->differences, outcome->first_difference + k);
+            size_t bits =
+                GPOINTER_TO_SIZE(g_hash_table_lookup(seen, GSIZE_TO_POINTER(found.identity)));
+            if (bits + 1 == (size_t)2 << count)
+                *difference_at(verdict->differences, kept++) = found;
+            else
+                g_array_append_val(verdict->unstable, found);
+        }
+        outcome->first_difference = start;
+        outcome->difference_count = kept - start;
+    }
+    g_array_set_size(verdict->differences, kept);
+    g_array_sort(verdict->unstable, by_difference_index);
+    for (guint i = 0; i < verdict->unstable->len; i++) {
+        Outcome *outcome = verdict_find(verdict, difference_at(verdict->unstable, i)->index);
+        outcome->kind = outcome->difference_count ? outcome->kind : OUTCOME_UNCHECKED;
+    }
+}
+
 bool verdict_passes(const Verdict *verdict) {
     return verdict->compared && !verdict->differences->len && !verdict->drift->len &&
-           !(verdict->strict && verdict->minor->len);
+           !(verdict->strict && (verdict->minor->len || verdict->unstable->len));
 }
 
 static int by_index(const void *index, const void *outcome) {
@@ -48,14 +160,14 @@ static int by_index(const void *index, const void *outcome) {
     return (wanted > found) - (wanted < found);
 }
 
-const Outcome *verdict_find(const Verdict *verdict, uint64_t index) {
-    const Outcome *outcome =
+Outcome *verdict_find(const Verdict *verdict, uint64_t index) {
+    Outcome *outcome =
         bsearch(&index, verdict->outcomes->data, verdict->outcomes->len, sizeof(Outcome), by_index);
     g_assert(outcome);
     return outcome;
 }
 
 const char *outcome_kind_name(OutcomeKind kind) {
-    static const char *const names[] = {"same", "different", "not reached"};
+    static const char *const names[] = {"same", "different", "not reached", "unchecked"};
     return names[kind];
 }

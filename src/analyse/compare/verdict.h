@@ -1,29 +1,39 @@
-// What a comparison found. All of it is sanitised and may be shown, though text from traffic may
-// hold any byte. The verdict owns everything in it, and must be freed before the runs it judged.
+// What a comparison found. It holds secrets until verdict_hide_secrets, and text from traffic may
+// hold any byte even then. The verdict owns everything in it.
 #pragma once
 
 #include "core/message/transaction.h"
 
 typedef struct {
     uint64_t index;   // in the source, from 1
-    Span endpoint;    // such as "GET /trade/{id}"
+    Span capture;     // the recording's name
+    Span endpoint;    // such as "POST /graphql"
+    Span operation;   // the same with its action: "POST /graphql balance"
     Span where;       // "response.status", "response.headers", "response.body", "response", ...
     Span at;          // a header's name, a JSON Pointer, "line 3" or "offset 17"; or absent
-    const char *kind; // "value", "type", "added", "removed", "order", ...; see docs/replay.md
+    const char *kind; // "value", "type", "added", "removed", "order", ...; see docs/verdict.md
     Span expected;    // as written; absent where that side has nothing
     Span actual;
-    Span note;        // more for a person to read; or absent
-    Span cause;       // equal for the differences that one mistake explains
-    uint64_t follows; // as its Outcome's
-    uint64_t count;   // how often a minor difference was seen on its endpoint; else 1
+    size_t focus[2]; // where in those two the difference is
+    Span note;       // more for a person to read; or absent
+    Span rule;       // the lines for the rules file that would forgive it; or absent
+    Span sent;       // of a step that drifted: the request as it was sent, and the answer
+    Span answered;
+    Span likely_cause; // of the first step that drifted
+    Span cause;        // equal for the differences that one mistake explains
+    uint64_t identity; // equal for the same difference in another run
+    uint64_t follows;  // as its Outcome's
+    uint64_t count;    // how often a minor difference was seen on its endpoint; else 1
 } Difference;
 
-// Something that differed and was forgiven.
+// Something that differed and was forgiven, or a place where any value would pass.
 typedef struct {
     Span where;
     Span at;
     const char *why; // "clock", "secret", "id", "volatile", "ignored", ...
     uint64_t count;
+    Span operation; // only of an unchecked place, as is the next
+    uint64_t index; // where it was first seen
 } Mask;
 
 // A host's own value, sent in place of the recorded one.
@@ -37,7 +47,9 @@ typedef struct {
 typedef enum {
     OUTCOME_SAME,
     OUTCOME_DIFFERENT,
-    OUTCOME_NOT_REACHED // starved by an earlier failure, not sendable, or refused by both hosts
+    OUTCOME_NOT_REACHED, // blocked by an earlier failure, not sendable, or drifted
+    OUTCOME_UNCHECKED,   // nothing differs, but not all of the answer could be compared
+    OUTCOME_KINDS
 } OutcomeKind;
 
 // Of one transaction.
@@ -46,7 +58,7 @@ typedef struct {
     Span endpoint;
     Span request; // the recorded method and target
     OutcomeKind kind;
-    uint64_t follows;        // the index of the failure that starved it; else 0
+    uint64_t follows;        // the index of the failure that blocked it; else 0
     size_t first_difference; // its run of Verdict.differences
     size_t difference_count;
     // The rest is NULL unless the comparison was asked to keep details.
@@ -58,22 +70,36 @@ typedef struct {
 
 typedef struct {
     Arena arena;
-    const char *expected_name; // "the recording", or the first host's address
-    const char *actual_name;   // the last host's address
+    GPtrArray *parts;          // the verdicts that it has taken in, which own their texts
+    const char *expected_name; // "the recording", or the first host's name
+    const char *actual_name;   // the last host's
     GArray *outcomes;          // of Outcome, in the source's order
     GArray *differences;       // of Difference, likewise
+    GArray *unstable;          // of Difference: those that the host did not repeat
     GArray *minor;             // of Difference: the first of each kind on each endpoint
     GArray *masks;             // of Mask, with * for array positions
+    GArray *unchecked;         // of Mask, likewise, for each operation
     GArray *substitutions;     // of Substitution, for the last host
-    GArray *drift; // of Difference: where the first of two hosts no longer follows the recording
+    GArray *drift;           // of Difference: where the old server no longer follows the recording
     GPtrArray *unused_rules; // of char *: the user's [compare] rules that never fired
     uint64_t compared;       // transactions that had something to be compared with
-    bool strict;             // minor differences fail
+    uint64_t skipped;        // transactions that [replay] says not to send
+    uint64_t checked_values;
+    uint64_t unchecked_values;
+    bool strict;   // minor and unstable differences fail
+    bool is_check; // its hosts were started, and its differences confirmed
 } Verdict;
 
 Verdict *verdict_new(const char *expected_name, const char *actual_name);
 void verdict_free(Verdict *verdict);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
+
+// Takes over `part`, whose indexes come after those that are there.
+void verdict_add(Verdict *verdict, Verdict *part);
+
+// Moves each difference that one of the `others` lacks to `unstable`, and copies theirs that this
+// one lacks. Takes over the others.
+void verdict_confirm(Verdict *verdict, Verdict **others, size_t count);
 
 bool verdict_passes(const Verdict *verdict);
 
@@ -85,8 +111,13 @@ static inline Difference *difference_at(const GArray *differences, size_t positi
     return &g_array_index(differences, Difference, position);
 }
 
-// The outcome of the transaction with this index, which must have been replayed.
-const Outcome *verdict_find(const Verdict *verdict, uint64_t index);
+static inline bool difference_is_about_status(const Difference *difference) {
+    return span_equal(difference->where, SPAN("response")) ||
+           span_equal(difference->where, SPAN("response.status"));
+}
 
-// "same", "different" or "not reached".
+// The outcome of the transaction with this index, which must have been replayed.
+Outcome *verdict_find(const Verdict *verdict, uint64_t index);
+
+// "same", "different", "not reached" or "unchecked".
 const char *outcome_kind_name(OutcomeKind kind);

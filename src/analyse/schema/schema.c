@@ -1,9 +1,9 @@
 #include "analyse/schema/schema.h"
 
 #include "core/base/words.h"
-#include "decode/values/meaning.h"
 #include "model/endpoint/endpoint.h"
 #include "model/endpoint/ids.h"
+#include "model/flow/meaning.h"
 
 enum {
     FEWEST_ENUM_SAMPLES = 4,

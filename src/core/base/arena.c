@@ -72,6 +72,15 @@ void *arena_grow(Arena *arena, void *items, size_t count, size_t item_size) {
     return count ? memcpy(larger, items, count * item_size) : larger;
 }
 
+void arena_take_over(Arena *arena, Arena *other) {
+    ArenaBlock **end = &arena->blocks;
+    while (*end)
+        end = &(*end)->previous;
+    *end = other->blocks;
+    arena->size += other->size;
+    *other = (Arena){0};
+}
+
 void arena_clear(Arena *arena) {
     for (ArenaBlock *block = arena->blocks; block;) {
         ArenaBlock *previous = block->previous;

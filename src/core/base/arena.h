@@ -24,5 +24,8 @@ Span arena_adopt(Arena *arena, GString *buffer);
 // Makes room for one more item in an array of `count` that only this function has grown.
 void *arena_grow(Arena *arena, void *items, size_t count, size_t item_size);
 
+// Moves all that `other` holds into `arena`, and leaves it empty.
+void arena_take_over(Arena *arena, Arena *other);
+
 void arena_clear(Arena *arena);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arena, arena_clear)

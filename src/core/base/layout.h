@@ -18,6 +18,10 @@ static inline char *layout_hosts(const char *dir) {
     return g_build_filename(dir, "raw", "hosts", NULL);
 }
 
+static inline char *layout_kept_runs(const char *dir) {
+    return g_build_filename(dir, "raw", "baseline", NULL);
+}
+
 static inline char *layout_corpus(const char *dir) {
     return g_build_filename(dir, "sanitized", "transactions.jsonl", NULL);
 }

@@ -36,6 +36,20 @@ static inline Span span_from(Span span, size_t start) {
     return span_slice(span, start, span.len);
 }
 
+static inline const char *span_end(Span span) {
+    return span.ptr + span.len;
+}
+
+static inline Span span_between(const char *from, const char *to) {
+    return (Span){from, (size_t)(to - from)};
+}
+
+// Whether `part` points into `span`.
+static inline bool span_holds(Span span, Span part) {
+    size_t offset = (uintptr_t)part.ptr - (uintptr_t)span.ptr;
+    return span.ptr && offset <= span.len && part.len <= span.len - offset;
+}
+
 // The byte at `index`, or 0 past the end.
 static inline char span_at(Span span, size_t index) {
     return (char)(index < span.len ? span.ptr[index] : '\0');

@@ -33,3 +33,13 @@ uint64_t placeholder_number(Span text) {
                 span_to_uint64(span_slice(text, strlen(PREFIX), text.len - strlen("__")), &number);
     return read ? number : 0;
 }
+
+void placeholders_replace(GString *out, Span text, Span replacement) {
+    for (Span found; text.len && (found = placeholder_find(text)).ptr;) {
+        size_t start = (size_t)(found.ptr - text.ptr);
+        span_append(out, span_slice(text, 0, start));
+        span_append(out, replacement);
+        text = span_from(text, start + found.len);
+    }
+    span_append(out, text);
+}

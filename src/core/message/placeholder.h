@@ -14,3 +14,13 @@ uint64_t placeholder_number(Span text);
 static inline bool is_placeholder(Span text) {
     return text.len && placeholder_find(text).len == text.len;
 }
+
+static inline bool holds_placeholder(Span text) {
+    return text.len && placeholder_find(text).ptr;
+}
+
+// How a secret stands outside a corpus, where a number would mean nothing.
+#define HIDDEN "__REDACTED__"
+
+// Appends `text` with `replacement` for each placeholder.
+void placeholders_replace(GString *out, Span text, Span replacement);

@@ -1,7 +1,7 @@
 // zip, tar and compressed files, one layer at a time.
 #pragma once
 
-#include "decode/document/document.h"
+#include "decode/document/node.h"
 
 // Whether they start like one.
 bool bytes_are_archive(Span bytes);

@@ -96,6 +96,18 @@ void transaction_decompress(Transaction *transaction, size_t limit) {
     decompress(transaction, transaction->response, "response", limit);
 }
 
+Span message_decompress_start(Arena *arena, const Message *message, Span encoded, size_t limit) {
+    Codings codings = codings_of(message);
+    while (!codings.unknown && codings.count--) {
+        GString *content = g_string_new(NULL);
+        Decoded result = codings.codecs[codings.count]->decode(encoded, limit, content);
+        encoded = arena_adopt(arena, content);
+        if (result != DECODED && result != DECODED_CUT)
+            return SPAN_ABSENT;
+    }
+    return codings.unknown ? SPAN_ABSENT : encoded;
+}
+
 Span message_compress(Arena *arena, const Message *message, Span content) {
     Codings codings = codings_of(message);
     if (codings.unknown)

@@ -7,6 +7,9 @@
 // cannot be decoded within `limit` bytes is withheld, with an anomaly.
 void transaction_decompress(Transaction *transaction, size_t limit);
 
+// As much of `encoded` as decompresses, though it is cut short; absent if it is broken.
+Span message_decompress_start(Arena *arena, const Message *message, Span encoded, size_t limit);
+
 // Whether the message's headers name any coding other than chunked and identity.
 bool message_is_compressed(const Message *message);
 

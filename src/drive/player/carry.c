@@ -1,116 +1,144 @@
 #include "drive/player/carry.h"
 
 #include "analyse/compare/verdict.h"
-#include "drive/player/request.h"
-#include "drive/player/respell.h"
+#include "core/base/words.h"
+#include "core/message/placeholder.h"
+#include "decode/document/words.h"
+#include "drive/player/basic.h"
+#include "drive/player/client_time.h"
+#include "drive/player/write_value.h"
 
 typedef struct {
     Edit edit;
-    uint64_t from_index; // 0 for a secret that the user gave
+    uint64_t from_index; // 0 for what no answer gave
     Span at;
     guint order;
 } Swap;
 
 typedef struct {
-    Arena *arena;
-    const Step *step;
-    Answer *answer;
-    const Grants *grants;
-    const Supplied *supplied;
-    Run *run;
+    const Carrier *carrier;
+    size_t position;
+    const Transaction *recorded;
+    int64_t now_us;
+    Arena arena;         // which the edited transaction takes over
     GArray *swaps;       // of the field at hand
     Transaction *edited; // made at the first swap
-} Carrier;
+} CarriedRequest;
 
-// A secret such as T0 goes back as a credential under any name. A short number is too common.
-static bool is_short_credential(const Carrier *carrier, const Use *use) {
-    const Transaction *shown = carrier->step->shown;
-    if (use->field->part != PART_HEADER || !use->value || use->value->kind != VALUE_HEADER ||
-        span_is_digits(use->text))
-        return false;
-    for (size_t i = 0; i < shown->redaction_count; i++) {
-        if (shown->redactions[i].item == use->field->item &&
-            span_equal(shown->redactions[i].where, SPAN("request.headers")))
-            return true;
-    }
-    return false;
+static Message *edited_request(CarriedRequest *request) {
+    request->edited = request->edited ?: transaction_borrow(request->recorded);
+    return request->edited->request;
 }
 
-static const IdEntry *find_issued(Carrier *carrier, const Use *use) {
-    const IdMap *values = grants_values(carrier->grants);
-    if (!id_map_mentions(values, use->text))
+static void add_swap(CarriedRequest *request, Edit edit, uint64_t from_index, Span at) {
+    Swap swap = {edit, from_index, at, request->swaps->len};
+    g_array_append_val(request->swaps, swap);
+}
+
+// The host's value, if an earlier answer gave one.
+static const Variable *issued(CarriedRequest *request, const Variable *variable) {
+    const Carrier *carrier = request->carrier;
+    if (!variable || variable->index >= carrier->recording->steps[request->position].index)
         return NULL;
-    Meaning meaning = use->text.len < SHORT_VALUE
-                          ? use_meaning(use, carrier->step->recorded->request)
-                          : (Meaning){0};
-    const IdEntry *entry = id_map_find(values, use->text, &meaning);
-    if (!entry && is_short_credential(carrier, use))
-        entry = id_map_find(values, use->text, NULL);
-    if (!entry || entry->index >= carrier->step->index)
-        return NULL;
-    if (!entry->partner.ptr) {
-        uint64_t *cause = &carrier->answer->starved_by;
-        *cause = *cause ? MIN(*cause, entry->index) : entry->index;
+    if (!variable->own.ptr) {
+        uint64_t *cause = &carrier->run->results[request->position].blocked_by;
+        *cause = *cause ? MIN(*cause, variable->index) : variable->index;
         return NULL;
     }
-    Run *run = carrier->run;
-    IdEntry *returned = id_map_enter(run->returned_recorded, entry->value, &entry->meaning);
-    if (!returned->partner.ptr) {
-        id_map_set_partner(run->returned_recorded, returned, entry->partner);
-        id_map_enter(run->returned_own, entry->partner, &entry->meaning);
+    if (variable->index)
+        bindings_enter(carrier->recording->sent_back, variable->value, &variable->meaning);
+    return variable;
+}
+
+// A secret that the user gave may hold the placeholder of a token, as Basic credentials do.
+static Span with_issued_tokens(CarriedRequest *request, Span text) {
+    if (!holds_placeholder(text))
+        return text;
+    GString *out = g_string_new(NULL);
+    for (Span found; text.len && (found = placeholder_find(text)).ptr;
+         text = span_between(span_end(found), span_end(text))) {
+        const Variable *token =
+            issued(request, bindings_find(request->carrier->bindings, found, NULL));
+        span_append(out, span_between(text.ptr, found.ptr));
+        span_append(out, token ? token->own : found);
     }
-    return entry;
+    span_append(out, text);
+    return arena_adopt(&request->arena, out);
 }
 
-// A cookie goes back just as the host set it, with its quotes if it has any.
-static bool swap_cookie(const Carrier *carrier, const Use *use, Span text, Edit *edit) {
-    if (!use_is_cookie(use))
-        return false;
-    edit->replacement = arena_copy(carrier->arena, grants_cookie_spelling(carrier->grants, text));
-    Span header = *use->field->bytes;
-    if (edit->replacement.ptr && edit->offset && header.ptr[edit->offset - 1] == '"' &&
-        span_at(header, edit->offset + edit->length) == '"') {
-        edit->offset--;
-        edit->length += 2;
-    }
-    return edit->replacement.ptr != NULL;
-}
-
-static Span name_of(Arena *arena, const Use *use) {
-    g_autoptr(GString) at = g_string_new(NULL);
-    if (use->field->name.ptr)
-        span_append(at, use->field->name);
-    else if (use->value)
-        value_append_at(at, use->is_key ? use->value->parent : use->value);
-    return at->len ? arena_copy(arena, span_of_buffer(at)) : SPAN_ABSENT;
-}
-
-// Short cookies are often equal by chance, and are then one placeholder. Their names part them.
-static Span own_value(const Carrier *carrier, const Use *use, Span issued) {
-    if (!use_is_cookie(use))
-        return issued;
-    Span own = grants_short_cookie(carrier->grants, use->value->name, use->text);
-    if (!own.ptr && use->is_placeholder && issued.len < SHORT_VALUE)
-        own = supplied_by_name(carrier->supplied, use->value->name);
-    return own.ptr ? own : issued;
-}
-
-static void consider(const Use *use, void *context) {
-    Carrier *carrier = context;
-    const IdEntry *entry = find_issued(carrier, use);
-    Span text = entry                 ? own_value(carrier, use, entry->partner)
-                : use->is_placeholder ? supplied_for(carrier->supplied, use->text)
-                                      : SPAN_ABSENT;
-    if (!text.ptr || span_equal(text, use->text))
-        return;
+static void swap_use(CarriedRequest *request, const Use *use, Span text, bool is_original,
+                     uint64_t from_index) {
     Spot spot = use_spot(use);
-    Swap swap = {.edit = {.offset = spot.offset, .length = spot.length},
-                 .from_index = entry ? entry->index : 0,
-                 .at = name_of(&carrier->run->arena, use),
-                 .order = carrier->swaps->len};
-    if (!swap_cookie(carrier, use, text, &swap.edit))
-        swap.edit.replacement = respell(carrier->arena, use, &spot, text, !entry);
-    g_array_append_val(carrier->swaps, swap);
+    // A value that stays as it is still keeps other swaps out of its bytes.
+    Span written = span_equal(text, use->text)
+                       ? span_slice(*use->field->bytes, spot.offset, spot.offset + spot.length)
+                       : write_value(&request->arena, use, &spot, text, is_original);
+    GString *at = g_string_new(NULL);
+    use_append_at(at, use);
+    add_swap(request, (Edit){spot.offset, spot.length, written}, from_index,
+             arena_adopt(&request->arena, at));
+}
+
+static void on_use(const Use *use, void *context) {
+    CarriedRequest *request = context;
+    const Variable *variable = issued(request, use->variable);
+    const RecordedSecret *secret =
+        use->is_placeholder ? recording_secret(request->carrier->recording, use->text) : NULL;
+    Span given = secret ? secret->value : SPAN_ABSENT;
+    // Short cookies are often equal by chance, and are then one placeholder. The jar has the
+    // host's.
+    if (given.ptr &&
+        (!variable || secret->is_chosen || (use_is_cookie(use) && given.len < SHORT_VALUE)))
+        swap_use(request, use, with_issued_tokens(request, given), true, 0);
+    else if (variable)
+        swap_use(request, use, variable->own, false, variable->index);
+}
+
+static void swap_time(CarriedRequest *request, Use use, Span text) {
+    const Carrier *carrier = request->carrier;
+    g_autoptr(GString) moved = g_string_new(NULL);
+    if (!client_time_append(moved, text, carrier->recording, carrier->run, request->position,
+                            request->now_us) ||
+        (!carrier->can_sign && request_is_signed(request->recorded)))
+        return;
+    use.text = text;
+    swap_use(request, &use, arena_copy(&request->arena, span_of_buffer(moved)), true, 0);
+    // A later request that holds the same time means the same moment, unless it is a header's.
+    if (use.field->part != PART_HEADER && !bindings_mention(carrier->bindings, text))
+        bindings_bind(carrier->bindings, bindings_enter(carrier->bindings, text, &(Meaning){0}),
+                      span_of_buffer(moved));
+}
+
+static void on_text(const Use *use, void *context) {
+    if (header_is_validator(use->field->name) || !use->value)
+        return;
+    if (time_of(use->text).notation) {
+        swap_time(context, *use, use->text);
+        return;
+    }
+    for (size_t at = span_until(use->text, 0, "2"); at < use->text.len;
+         at = span_until(use->text, at + 1, "2")) {
+        Time time = !at || !is_word_byte(use->text.ptr[at - 1])
+                        ? time_at_start(span_from(use->text, at))
+                        : (Time){0};
+        if (time.notation && time.resolution_us <= G_TIME_SPAN_SECOND)
+            swap_time(context, *use, span_slice(use->text, at, at + time.len));
+    }
+}
+
+static void swap_cookies(CarriedRequest *request, const Field *field) {
+    Span header = *field->bytes;
+    for (Span rest = header, pair; span_split(&rest, ';', &pair);) {
+        Span trimmed = span_trim(pair);
+        JarCookie own = jar_find(request->carrier->jar, request->recorded, trimmed);
+        if (own.index && !own.pair.len)
+            trimmed = span_between(pair.ptr, rest.ptr ?: span_end(pair));
+        if (own.index)
+            add_swap(request,
+                     (Edit){(size_t)(trimmed.ptr - header.ptr), trimmed.len,
+                            arena_copy(&request->arena, own.pair)},
+                     own.index, field->name);
+    }
 }
 
 // Of swaps that begin together the widest wins, and then the one that knows its place best.
@@ -139,47 +167,147 @@ static Span *same_field(Message *copy, const Field *field) {
     }
 }
 
-static void note_substitution(Carrier *carrier, const Field *field, const Swap *swap) {
+static void note_substitution(const CarriedRequest *request, Part part, uint64_t from_index,
+                              Span at) {
     static const char *const wheres[] = {[PART_PATH] = "request.path",
                                          [PART_QUERY] = "request.query",
                                          [PART_HEADER] = "request.headers",
                                          [PART_TRAILER] = "request.trailers",
                                          [PART_BODY] = "request.body"};
-    Substitution substitution = {carrier->step->index, span_of_string(wheres[field->part]),
-                                 swap->at, swap->from_index};
-    if (swap->from_index)
-        g_array_append_val(carrier->run->substitutions, substitution);
+    const Carrier *carrier = request->carrier;
+    if (!from_index || !carrier->substitutions)
+        return;
+    Substitution substitution = {carrier->recording->steps[request->position].index,
+                                 span_of_string(wheres[part]),
+                                 at.len ? arena_copy(carrier->arena, at) : SPAN_ABSENT, from_index};
+    g_array_append_val(carrier->substitutions, substitution);
+}
+
+static void make_swaps(CarriedRequest *request, const Field *field) {
+    g_array_sort(request->swaps, by_precedence);
+    Edit *edits = arena_new(&request->arena, Edit, request->swaps->len);
+    size_t count = 0;
+    for (size_t i = 0, end = 0; i < request->swaps->len; i++) {
+        const Swap *swap = &g_array_index(request->swaps, Swap, i);
+        if (swap->edit.offset < end)
+            continue;
+        end = swap->edit.offset + swap->edit.length;
+        if (span_equal(swap->edit.replacement, span_slice(*field->bytes, swap->edit.offset, end)))
+            continue;
+        edits[count++] = swap->edit;
+        note_substitution(request, field->part, swap->from_index, swap->at);
+    }
+    if (count)
+        *same_field(edited_request(request), field) =
+            splice_edits(&request->arena, *field->bytes, edits, count);
+    g_array_set_size(request->swaps, 0);
 }
 
 static void carry_into_field(const Field *field, void *context) {
-    Carrier *carrier = context;
+    CarriedRequest *request = context;
+    const Carrier *carrier = request->carrier;
     if (field->part != PART_PATH && field->part != PART_QUERY && field->part != PART_HEADER &&
         field->part != PART_TRAILER && field->part != PART_BODY)
         return;
-    uses_of_field(carrier->step->recorded, field, consider, carrier);
-    if (!carrier->swaps->len)
-        return;
-    g_array_sort(carrier->swaps, by_precedence);
-    Edit *edits = arena_new(carrier->arena, Edit, carrier->swaps->len);
-    size_t count = 0;
-    for (guint i = 0; i < carrier->swaps->len; i++) {
-        const Swap *swap = &g_array_index(carrier->swaps, Swap, i);
-        if (count && swap->edit.offset < edits[count - 1].offset + edits[count - 1].length)
-            continue;
-        edits[count++] = swap->edit;
-        note_substitution(carrier, field, swap);
+    if (span_equal_nocase(field->name, SPAN("Date"))) {
+        Layer layer = layer_plain(NULL, *field->bytes, ESCAPING_NONE);
+        swap_time(request, (Use){.field = field, .layer = &layer}, layer.text);
     }
-    carrier->edited = carrier->edited ?: transaction_borrow(carrier->step->recorded);
-    *same_field(carrier->edited->request, field) =
-        splice_edits(carrier->arena, *field->bytes, edits, count);
-    g_array_set_size(carrier->swaps, 0);
+    if (span_find_byte(*field->bytes, '2') != SPAN_NOT_FOUND ||
+        span_find_byte(*field->bytes, '1') != SPAN_NOT_FOUND)
+        texts_of_field(request->recorded, field, on_text, request);
+    bool names_host = !carrier->sends_own_address && word_is_among(field->name, "Host Origin");
+    uses_of_field(request->recorded, field, names_host ? NULL : carrier->bindings, on_use, request);
+    if (span_equal_nocase(field->name, SPAN("Cookie")))
+        swap_cookies(request, field);
+    if (request->swaps->len)
+        make_swaps(request, field);
 }
 
-Span carry_into_request(Arena *arena, const Step *step, size_t position, const Grants *grants,
-                        const Supplied *supplied, Run *run) {
+static void carry_into_basic(CarriedRequest *request, size_t item) {
+    const Header *header = &(request->edited ?: request->recorded)->request->headers.items[item];
+    g_autoptr(GString) credentials = basic_decode(header->name, header->value);
+    if (!credentials)
+        return;
+    Meaning token = {0};
+    meaning_add(&token, SPAN("token"));
+    Span parts[2] = {[1] = span_of_buffer(credentials)};
+    span_split(&parts[1], ':', &parts[0]);
+    uint64_t from_index = 0;
+    for (int i = 0; i < 2 && parts[1].ptr; i++) {
+        const Variable *variable =
+            issued(request, bindings_find(request->carrier->bindings, parts[i], &token));
+        from_index =
+            variable && !span_equal(parts[i], variable->own) ? variable->index : from_index;
+        parts[i] = variable ? variable->own : parts[i];
+    }
+    if (!from_index)
+        return;
+    g_autoptr(GString) own = g_string_new_len(parts[0].ptr, (gssize)parts[0].len);
+    span_append(g_string_append_c(own, ':'), parts[1]);
+    note_substitution(request, PART_HEADER, from_index, header->name);
+    edited_request(request)->headers.items[item].value =
+        arena_printf(&request->arena, "%.6s%s", header->value.ptr,
+                     basic_encode(&request->arena, span_of_buffer(own)).ptr);
+}
+
+// Adds the cookies that only the host set, and drops a header that has none left.
+static void finish_cookies(CarriedRequest *request) {
+    g_autoptr(GString) others = g_string_new(NULL);
+    jar_append_others(request->carrier->jar, request->recorded, others);
+    if (!others->len && !request->edited)
+        return;
+    Headers *headers = &edited_request(request)->headers;
+    for (size_t i = 0; i < headers->count; i++) {
+        Span *value = &headers->items[i].value;
+        if (!span_equal_nocase(headers->items[i].name, SPAN("Cookie")) ||
+            (!others->len &&
+             value->ptr == headers_find(&request->recorded->request->headers, SPAN("Cookie")).ptr))
+            continue;
+        value->len -= span_ends_with(*value, SPAN(";"));
+        g_string_prepend_len(others, value->ptr, (gssize)value->len);
+        *value = arena_copy(&request->arena, span_from(span_of_buffer(others),
+                                                       span_skip(span_of_buffer(others), 0, "; ")));
+        if (!value->len)
+            memmove(&headers->items[i], &headers->items[i + 1],
+                    (--headers->count - i) * sizeof(Header));
+        return;
+    }
+    if (others->len)
+        transaction_add_header(
+            request->edited, headers,
+            (Header){SPAN("Cookie"),
+                     arena_copy(&request->arena, span_from(span_of_buffer(others), 2))});
+}
+
+// The recording's address is both its ports, under whatever name the client used.
+static void bind_address(const Carrier *carrier, Span address) {
+    const char *colon = address.len ? memrchr(address.ptr, ':', address.len) : NULL;
+    if (!colon || !run_has_port(carrier->recording->answers, address) ||
+        bindings_mention(carrier->bindings, address))
+        return;
+    const uint16_t *ports = carrier->run->host.ports;
+    g_autoptr(GString) own = g_string_new_len(address.ptr, colon - address.ptr);
+    g_string_append_printf(own, ":%u", ports[1] ?: ports[0]);
+    bindings_bind(carrier->bindings, bindings_enter(carrier->bindings, address, &(Meaning){0}),
+                  span_of_buffer(own));
+}
+
+Transaction *carry_into_request(const Carrier *carrier, size_t position,
+                                const Transaction *recorded, int64_t now_us) {
     g_autoptr(GArray) swaps = g_array_new(FALSE, FALSE, sizeof(Swap));
-    Carrier carrier = {arena, step, &run->answers[position], grants, supplied, run, swaps, NULL};
-    fields_of_message(step->recorded->request, ROLE_REQUEST, carry_into_field, &carrier);
-    g_autoptr(Transaction) edited = carrier.edited;
-    return request_bytes(arena, step->recorded, (edited ?: step->recorded)->request);
+    CarriedRequest request = {carrier, position, recorded, now_us, .swaps = swaps};
+    if (carrier->sends_own_address) {
+        bind_address(carrier, headers_find(&recorded->request->headers, SPAN("Host")));
+        bind_address(carrier, recorded->listen);
+        bind_address(carrier, recorded->upstream);
+    }
+    fields_of_message(recorded->request, ROLE_REQUEST, carry_into_field, &request);
+    for (size_t i = 0; i < recorded->request->headers.count; i++)
+        carry_into_basic(&request, i);
+    finish_cookies(&request);
+    if (request.edited)
+        arena_take_over(&request.edited->arena, &request.arena);
+    arena_clear(&request.arena);
+    return request.edited;
 }

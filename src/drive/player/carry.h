@@ -1,10 +1,22 @@
-// Puts a host's own values, and the user's secrets, into a recorded request.
+// Puts a host's own values, the user's secrets and the time into a recorded request.
 #pragma once
 
-#include "drive/player/grants.h"
-#include "drive/player/supplied.h"
+#include "drive/player/jar.h"
+#include "model/flow/recording.h"
 
-// The bytes to send, in `arena` or the step's. Substitutions are noted in `run`, and so is an
-// earlier answer that failed to give a value, at `position`.
-Span carry_into_request(Arena *arena, const Step *step, size_t position, const Grants *grants,
-                        const Supplied *supplied, Run *run);
+// What the requests of one run share. It borrows everything.
+typedef struct {
+    const Recording *recording;
+    Run *run;
+    Bindings *bindings;
+    Jar *jar;
+    GArray *substitutions; // of Substitution, whose text goes into `arena`; may be NULL
+    Arena *arena;
+    bool sends_own_address; // in Host and Origin too
+    bool can_sign;          // so a signed request's time may change
+} Carrier;
+
+// A transaction_borrow with the edits made, or NULL if there are none. An earlier answer that
+// failed to give a value is noted in the run.
+Transaction *carry_into_request(const Carrier *carrier, size_t position,
+                                const Transaction *recorded, int64_t now_us);

@@ -15,9 +15,9 @@ enum {
     SHORT_PAUSE_MS = 2,
     SHORT_PAUSES = 12,
     CONTINUE_WAIT_MS = 1000,
-    STREAM_WAIT_MS = 1000, // past the time that the recorded client listened
-    STREAM_TAIL_MS = 200,  // once as much has come as was recorded
-    FLOOD = 1 << 30        // bytes of one answer, beyond the recorded ones
+    STREAM_WAIT_MS = 1000, // past twice the time that the recorded client listened
+    STREAM_TAIL_MS = 200,  // of silence, once as much has come as was recorded
+    FLOOD = 32 << 20       // bytes of one answer, beyond the recorded ones
 };
 
 typedef enum {
@@ -26,13 +26,12 @@ typedef enum {
     WAITING_FOR_CLOSE,
     WAITING_FOR_CONTINUE,
     WAITING_FOR_ANSWER,
-    WAITING_FOR_STREAM,
-    WAITING_FOR_TAIL
+    WAITING_FOR_STREAM
 } Waiting;
 
 struct Channel {
-    Host *host;
-    GQueue unsent; // of Errand
+    Channels *all;
+    GQueue unsent; // of PendingRequest
     GQueue sent;
     Dial *dial;
     Wire *wire;
@@ -42,6 +41,11 @@ struct Channel {
     bool is_pipelined;     // since the wire was last idle
     bool has_paused;
     Span held_body; // until the host has said 100 Continue
+    struct {
+        uint64_t end_ms; // by the loop's clock, as are the others
+        uint64_t heard_ms;
+        uint64_t longest_gap_ms;
+    } stream;
     uv_timer_t timer;
     Waiting waiting;
     bool released;
@@ -67,26 +71,25 @@ static bool surely_left(const Transaction *recorded) {
 }
 
 static uint64_t listening_ms(const Channel *channel, const Transaction *recorded) {
-    return MIN(channel->host->timeout_ms,
-               (uint64_t)MAX(recorded->elapsed_us, 0) / 1000 + STREAM_WAIT_MS);
+    return MIN(channel->all->timeout_ms,
+               2 * (uint64_t)MAX(recorded->elapsed_us, 0) / 1000 + STREAM_WAIT_MS);
 }
 
 static void await_answer(Channel *channel) {
-    const Errand *errand = g_queue_peek_head(&channel->sent);
-    uint64_t ms = channel->host->timeout_ms;
-    if (errand && surely_left(errand->recorded))
-        ms = listening_ms(channel, errand->recorded);
-    wait_for(channel, errand ? WAITING_FOR_ANSWER : WAITING_FOR_NOTHING, ms);
+    const PendingRequest *pending = g_queue_peek_head(&channel->sent);
+    uint64_t ms = channel->all->timeout_ms;
+    if (pending && surely_left(pending->recorded))
+        ms = listening_ms(channel, pending->recorded);
+    wait_for(channel, pending ? WAITING_FOR_ANSWER : WAITING_FOR_NOTHING, ms);
 }
 
-static void end_errand(Channel *channel, Errand *errand, Transaction *transaction, Ending ending,
-                       int cause) {
-    channel->host->ended(channel->host->context, errand, transaction, ending, cause);
-    arena_clear(&errand->arena);
-    g_free(errand);
+static void end_pending(Channel *channel, PendingRequest *pending, Transaction *transaction,
+                        Ending ending, int cause) {
+    channel->all->ended(channel->all->context, pending, transaction, ending, cause);
+    pending_free(pending);
 }
 
-// A response that nobody asked for, such as a 408 on an idle connection, answers no errand.
+// A response that nobody asked for, such as a 408 on an idle connection, answers no request.
 static Transaction *take_transaction(Wire *wire) {
     Transaction *transaction;
     while ((transaction = http_connection_take(wire->http, HTTP_ANSWERED)) && !transaction->request)
@@ -94,17 +97,18 @@ static Transaction *take_transaction(Wire *wire) {
     return transaction;
 }
 
-// The errands from the offset `unheard` on go back in the queue. Only a wire that has answered
+// The requests from the offset `unheard` on go back in the queue. Only a wire that has answered
 // something may hand them back, so that each new one makes progress.
 static void drop_wire(Channel *channel, Ending ending, uint64_t unheard) {
     Wire *wire = g_steal_pointer(&channel->wire);
-    for (Errand *errand; channel->answers && (errand = g_queue_peek_tail(&channel->sent)) &&
-                         errand->offset >= unheard &&
-                         (errand->recorded->response || errand->offset >= wire_unheard_from(wire));)
+    for (PendingRequest *pending;
+         channel->answers && (pending = g_queue_peek_tail(&channel->sent)) &&
+         pending->offset >= unheard &&
+         (pending->recorded->response || pending->offset >= wire_unheard_from(wire));)
         g_queue_push_head(&channel->unsent, g_queue_pop_tail(&channel->sent));
     http_connection_end(wire->http);
-    for (Errand *errand; (errand = g_queue_pop_head(&channel->sent));)
-        end_errand(channel, errand, take_transaction(wire), ending, 0);
+    for (PendingRequest *pending; (pending = g_queue_pop_head(&channel->sent));)
+        end_pending(channel, pending, take_transaction(wire), ending, 0);
     wire_close(wire);
     channel->answers = channel->answer_start = 0;
     channel->held_body = SPAN_ABSENT;
@@ -117,7 +121,7 @@ static bool announces_close(const Message *response) {
             !headers_list_has(&response->headers, SPAN("Connection"), SPAN("keep-alive")));
 }
 
-// After a close, the errands that have no answer are for drop_wire to sort out.
+// After a close, the requests that have no answer are for drop_wire to sort out.
 static bool may_have_answer(const Channel *channel) {
     if (!channel->wire || !channel->sent.length)
         return false;
@@ -127,7 +131,8 @@ static bool may_have_answer(const Channel *channel) {
 }
 
 // Unless requests are pipelined, all that has come since the last answer should be this one.
-static void count_surplus(Channel *channel, const Errand *errand, const Transaction *transaction) {
+static void count_surplus(Channel *channel, const PendingRequest *pending,
+                          const Transaction *transaction) {
     uint64_t placed = channel->answer_start + transaction->response->wire.len;
     for (size_t i = 0; i < transaction->interim_count; i++)
         placed += transaction->interim[i].wire.len;
@@ -135,35 +140,35 @@ static void count_surplus(Channel *channel, const Errand *errand, const Transact
     bool came_before =
         channel->answers && transaction_has_anomaly(transaction, SPAN(ANOMALY_STRAY_BYTES));
     if (channel->wire->received > placed)
-        channel->host->overran(channel->host->context,
-                               came_before ? channel->last_position : errand->position,
-                               channel->wire->received - placed);
+        channel->all->overran(channel->all->context,
+                              came_before ? channel->last_position : pending->position,
+                              channel->wire->received - placed);
 }
 
 static void take_answers(Channel *channel) {
     for (Transaction *transaction;
          may_have_answer(channel) && (transaction = take_transaction(channel->wire));) {
         Wire *wire = channel->wire;
-        Errand *errand = g_queue_pop_head(&channel->sent);
-        const Transaction *recorded = errand->recorded;
+        PendingRequest *pending = g_queue_pop_head(&channel->sent);
+        const Transaction *recorded = pending->recorded;
         const Message *response = transaction->response;
         // Some servers say that they will close, and go on.
         bool is_last = response && announces_close(response) &&
                        !(recorded->keep_alive && recorded->exact && recorded->response &&
                          announces_close(recorded->response));
         bool is_spoilt = !transaction->request->complete || http_connection_is_tunnel(wire->http);
-        uint64_t end = errand->offset + errand->bytes.len;
+        uint64_t end = pending->offset + pending->bytes.len;
         if (response && response->complete && !is_spoilt && !channel->is_pipelined)
-            count_surplus(channel, errand, transaction);
-        channel->last_position = errand->position;
+            count_surplus(channel, pending, transaction);
+        channel->last_position = pending->position;
         channel->answers += response != NULL;
         channel->answer_start = wire->received;
         channel->has_paused = false;
-        end_errand(channel, errand, transaction,
-                   response && response->complete ? ENDING_ANSWERED
-                   : wire->was_reset              ? ENDING_RESET
-                                                  : ENDING_CLOSED,
-                   0);
+        end_pending(channel, pending, transaction,
+                    response && response->complete ? ENDING_ANSWERED
+                    : wire->was_reset              ? ENDING_RESET
+                                                   : ENDING_CLOSED,
+                    0);
         // A server that has said "close" reads no further request: RFC 9112, section 9.6.
         if (is_last || is_spoilt)
             drop_wire(channel, ENDING_CLOSED, is_last ? end : wire->written);
@@ -173,14 +178,16 @@ static void take_answers(Channel *channel) {
 }
 
 static void fail_unsent(Channel *channel, int cause) {
-    Line *line = &channel->host->line;
-    Span address = span_of_string(line->address->text);
-    uint64_t connection = capture_write_open(
-        line->capture, line_now_us(line), &(CaptureEndpoints){.upstream = address, .exact = true});
-    capture_write_connect_failed(line->capture, connection, line_now_us(line), g_strerror(cause));
-    capture_write_close(line->capture, connection, line_now_us(line));
-    for (Errand *errand; (errand = g_queue_pop_head(&channel->unsent));)
-        end_errand(channel, errand, NULL, ENDING_UNREACHABLE, cause);
+    Wires *wires = &channel->all->wires;
+    Span address = span_of_string(wires->address->text);
+    uint64_t connection =
+        capture_write_open(wires->capture, wires_now_us(wires),
+                           &(CaptureEndpoints){.upstream = address, .exact = true});
+    capture_write_connect_failed(wires->capture, connection, wires_now_us(wires),
+                                 g_strerror(cause));
+    capture_write_close(wires->capture, connection, wires_now_us(wires));
+    for (PendingRequest *pending; (pending = g_queue_pop_head(&channel->unsent));)
+        end_pending(channel, pending, NULL, ENDING_UNREACHABLE, cause);
 }
 
 static void on_timer_closed(uv_handle_t *timer) {
@@ -196,10 +203,10 @@ static void free_if_done(Channel *channel) {
 }
 
 static void settle(Channel *channel) {
-    Host *host = channel->host;
+    Channels *all = channel->all;
     channel_flush(channel);
     free_if_done(channel);
-    host->settled(host->context);
+    all->settled(all->context);
 }
 
 static void on_dialled(void *context, int fd, int cause) {
@@ -209,23 +216,23 @@ static void on_dialled(void *context, int fd, int cause) {
     if (fd < 0) {
         fail_unsent(channel, cause);
     } else {
-        channel->host->was_reached = true;
-        channel->wire = wire_open(&channel->host->line, fd, on_change, channel);
+        channel->all->was_reached = true;
+        channel->wire = wire_open(&channel->all->wires, fd, on_change, channel);
         channel->wire->was_reset = cause != 0;
     }
     settle(channel);
 }
 
 static uint64_t pause_before_reuse(Channel *channel) {
-    Host *host = channel->host;
+    Channels *all = channel->all;
     if (!channel->answers || channel->sent.length || channel->has_paused)
         return 0;
     channel->has_paused = true;
-    if (channel->answers == host->closes_after)
+    if (channel->answers == all->closes_after)
         return LIKELY_CLOSE_MS;
-    if (!host->reuses++)
+    if (!all->reuses++)
         return FIRST_PAUSE_MS;
-    return host->reuses <= SHORT_PAUSES ? SHORT_PAUSE_MS : 0;
+    return all->reuses <= SHORT_PAUSES ? SHORT_PAUSE_MS : 0;
 }
 
 static bool waited_to_continue(const Transaction *recorded) {
@@ -234,28 +241,28 @@ static bool waited_to_continue(const Transaction *recorded) {
            headers_list_has(&recorded->request->headers, SPAN("Expect"), SPAN("100-continue"));
 }
 
-static void send_errand(Channel *channel, Errand *errand) {
+static void send_pending(Channel *channel, PendingRequest *pending) {
     bool is_first = !channel->sent.length;
-    size_t now = is_first && waited_to_continue(errand->recorded)
-                     ? request_head_length(errand->bytes)
-                     : errand->bytes.len;
+    size_t now = is_first && waited_to_continue(pending->recorded)
+                     ? request_head_length(pending->bytes)
+                     : pending->bytes.len;
     channel->is_pipelined = !is_first;
-    errand->offset = channel->wire->queued;
-    wire_queue(channel->wire, span_slice(errand->bytes, 0, now));
-    g_queue_push_tail(&channel->sent, errand);
-    if (now < errand->bytes.len) {
-        channel->held_body = span_from(errand->bytes, now);
-        wait_for(channel, WAITING_FOR_CONTINUE, MIN(CONTINUE_WAIT_MS, channel->host->timeout_ms));
+    pending->offset = channel->wire->queued;
+    wire_queue(channel->wire, span_slice(pending->bytes, 0, now));
+    g_queue_push_tail(&channel->sent, pending);
+    if (now < pending->bytes.len) {
+        channel->held_body = span_from(pending->bytes, now);
+        wait_for(channel, WAITING_FOR_CONTINUE, MIN(CONTINUE_WAIT_MS, channel->all->timeout_ms));
     } else if (is_first) {
         await_answer(channel);
     }
 }
 
 void channel_flush(Channel *channel) {
-    Host *host = channel->host;
+    Channels *all = channel->all;
     if (channel->unsent.length && !channel->wire && !channel->dial) {
-        channel->dial = dial_start(host->line.loop, host->line.address, on_dialled, channel);
-        wait_for(channel, WAITING_FOR_CONNECTION, host->timeout_ms);
+        channel->dial = dial_start(all->wires.loop, all->wires.address, on_dialled, channel);
+        wait_for(channel, WAITING_FOR_CONNECTION, all->timeout_ms);
     }
     while (channel->wire && channel->unsent.length && !channel->held_body.ptr &&
            channel->waiting != WAITING_FOR_CLOSE) {
@@ -263,7 +270,7 @@ void channel_flush(Channel *channel) {
         if (pause)
             wait_for(channel, WAITING_FOR_CLOSE, pause);
         else
-            send_errand(channel, g_queue_pop_head(&channel->unsent));
+            send_pending(channel, g_queue_pop_head(&channel->unsent));
     }
     if (channel->wire)
         wire_flush(channel->wire);
@@ -282,14 +289,25 @@ static uint64_t recorded_size(const Message *response) {
     return size;
 }
 
+// Chunks and compression make bytes a poor measure of how much has come, so a stream is left only
+// once it has also been silent for longer than it was before.
 static void follow_stream(Channel *channel, const Transaction *recorded, bool has_enough) {
-    if (channel->waiting == WAITING_FOR_ANSWER)
-        wait_for(channel, WAITING_FOR_STREAM, listening_ms(channel, recorded));
-    if (channel->waiting == WAITING_FOR_STREAM && has_enough)
-        wait_for(channel, WAITING_FOR_TAIL, STREAM_TAIL_MS);
+    uv_update_time(channel->timer.loop);
+    uint64_t now_ms = uv_now(channel->timer.loop);
+    if (channel->waiting != WAITING_FOR_STREAM) {
+        channel->stream.end_ms = now_ms + listening_ms(channel, recorded);
+        channel->stream.heard_ms = now_ms;
+        channel->stream.longest_gap_ms = 0;
+    }
+    channel->stream.longest_gap_ms =
+        MAX(channel->stream.longest_gap_ms, now_ms - channel->stream.heard_ms);
+    channel->stream.heard_ms = now_ms;
+    uint64_t left_ms = channel->stream.end_ms - MIN(channel->stream.end_ms, now_ms);
+    uint64_t tail_ms = MAX(STREAM_TAIL_MS, 2 * channel->stream.longest_gap_ms);
+    wait_for(channel, WAITING_FOR_STREAM, has_enough ? MIN(left_ms, tail_ms) : left_ms);
 }
 
-static void watch_answer(Channel *channel, const Errand *errand) {
+static void watch_answer(Channel *channel, const PendingRequest *pending) {
     Wire *wire = channel->wire;
     const Transaction *so_far = http_connection_peek(wire->http);
     if (!so_far)
@@ -298,14 +316,14 @@ static void watch_answer(Channel *channel, const Errand *errand) {
         send_held_body(channel);
     if (!so_far->response)
         return;
-    channel->host->begun(channel->host->context, errand);
-    const Message *recorded = errand->recorded->response;
+    channel->all->begun(channel->all->context, pending);
+    const Message *recorded = pending->recorded->response;
     uint64_t expected = recorded ? recorded_size(recorded) : 0;
     uint64_t received = wire->received - channel->answer_start;
-    if (received > FLOOD + 2 * expected)
+    if (received > FLOOD + 4 * expected)
         drop_wire(channel, ENDING_FLOODED, wire->written);
-    else if (transaction_may_be_left(errand->recorded))
-        follow_stream(channel, errand->recorded, received >= expected);
+    else if (transaction_may_be_left(pending->recorded))
+        follow_stream(channel, pending->recorded, received >= expected);
 }
 
 static void on_change(void *context) {
@@ -314,7 +332,7 @@ static void on_change(void *context) {
     take_answers(channel);
     if (channel->wire && wire->ended) {
         if (channel->answers)
-            channel->host->closes_after = channel->answers;
+            channel->all->closes_after = channel->answers;
 
         drop_wire(channel, wire->was_reset ? ENDING_RESET : ENDING_CLOSED, wire_unheard_from(wire));
     } else if (channel->wire && channel->sent.length) {
@@ -335,26 +353,26 @@ static void on_timer(uv_timer_t *timer) {
     } else if (waiting == WAITING_FOR_CONTINUE) {
         send_held_body(channel);
     } else if (waiting == WAITING_FOR_CLOSE) {
-        if (channel->answers == channel->host->closes_after)
-            channel->host->closes_after = 0;
+        if (channel->answers == channel->all->closes_after)
+            channel->all->closes_after = 0;
     } else {
-        const Errand *errand = g_queue_peek_head(&channel->sent);
-        bool has_left = waiting != WAITING_FOR_ANSWER || surely_left(errand->recorded);
+        const PendingRequest *pending = g_queue_peek_head(&channel->sent);
+        bool has_left = waiting != WAITING_FOR_ANSWER || surely_left(pending->recorded);
         drop_wire(channel, has_left ? ENDING_LEFT : ENDING_TIMED_OUT, channel->wire->written);
     }
     settle(channel);
 }
 
-Channel *channel_new(Host *host) {
+Channel *channel_new(Channels *all) {
     Channel *channel = g_new0(Channel, 1);
-    channel->host = host;
-    uv_timer_init(host->line.loop, &channel->timer);
+    channel->all = all;
+    uv_timer_init(all->wires.loop, &channel->timer);
     channel->timer.data = channel;
     return channel;
 }
 
-void channel_add(Channel *channel, Errand *errand) {
-    g_queue_push_tail(&channel->unsent, errand);
+void channel_add(Channel *channel, PendingRequest *pending) {
+    g_queue_push_tail(&channel->unsent, pending);
 }
 
 bool channel_is_clear(const Channel *channel) {

@@ -2,56 +2,53 @@
 // again if the host has closed. A request that the host may have acted on is never sent twice.
 #pragma once
 
-#include "analyse/compare/run.h"
 #include "drive/player/wire.h"
+#include "model/flow/run.h"
 
 typedef struct {
     Arena arena; // for `bytes`
     size_t position;
-    const Transaction *recorded;
+    Transaction *recorded;
     Span bytes;
     uint64_t offset;  // on the wire
     int64_t added_us; // the caller's
-} Errand;
+} PendingRequest;
 
-typedef enum {
-    ENDING_ANSWERED,
-    ENDING_CLOSED,
-    ENDING_RESET,
-    ENDING_TIMED_OUT,
-    ENDING_LEFT, // where the recorded client left too
-    ENDING_FLOODED,
-    ENDING_UNREACHABLE
-} Ending;
+static inline void pending_free(PendingRequest *pending) {
+    arena_clear(&pending->arena);
+    transaction_free(pending->recorded);
+    g_free(pending);
+}
 
 // What the channels of one run share. The hooks must not call back into a channel, but for
 // `settled`.
 typedef struct {
-    Line line;
+    Wires wires;
     uint64_t timeout_ms;
     void *context;
-    void (*begun)(void *context, const Errand *errand);
+    void (*begun)(void *context, const PendingRequest *pending);
     // `transaction` is the callee's, and NULL if nothing was sent. `cause` is an errno value, with
     // ENDING_UNREACHABLE.
-    void (*ended)(void *context, const Errand *errand, Transaction *transaction, Ending ending,
-                  int cause);
+    void (*ended)(void *context, const PendingRequest *pending, Transaction *transaction,
+                  Ending ending, int cause);
     void (*overran)(void *context, size_t position, uint64_t surplus);
     void (*settled)(void *context); // last in each turn of the loop that did anything
     bool was_reached;
     uint64_t reuses;
     uint64_t closes_after; // the number of answers after which the host last closed unannounced
-} Host;
+} Channels;
 
 typedef struct Channel Channel;
 
-Channel *channel_new(Host *host);
+Channel *channel_new(Channels *all);
 
-// Takes over the errand, which is from g_new. It goes out with the next flush, or once connected.
-void channel_add(Channel *channel, Errand *errand);
+// Takes over the request, which is from g_new, and its transaction. It goes out with the next
+// flush, or once connected.
+void channel_add(Channel *channel, PendingRequest *pending);
 void channel_flush(Channel *channel);
 
 // Whether all that was added has gone out, so that what is sent next comes after it.
 bool channel_is_clear(const Channel *channel);
 
-// Nothing more will be added. The channel frees itself once its errands have ended.
+// Nothing more will be added. The channel frees itself once its requests have ended.
 void channel_release(Channel *channel);

@@ -3,13 +3,20 @@
 #include "core/base/error.h"
 #include "core/base/terminal.h"
 #include "decode/values/coding.h"
+#include "drive/player/binder.h"
 #include "drive/player/carry.h"
 #include "drive/player/channel.h"
+#include "drive/player/kept.h"
+#include "drive/player/request.h"
+#include "drive/player/schedule.h"
+#include "drive/signing/digests.h"
+#include "drive/signing/sigv4.h"
 
 #include <errno.h>
 
 enum {
     LOOK_US = 200,
+    STATUS_US = 100 * 1000,
     START_WAIT_MS = 1000, // for a stream to begin, on a host that may hold it back until its end
     MOST_TIMEOUTS = 5     // one after another, before the host is given up
 };
@@ -21,10 +28,13 @@ typedef enum {
 } Progress;
 
 typedef struct {
-    const Performance *performance;
-    Host host;
+    const PlayOptions *options;
+    const Playing *playing;
+    const Schedule *schedule;
+    Channels all;
     Run *run;
-    Grants *grants; // NULL if nothing is substituted
+    Carrier carrier;
+    Binder binder;
     int64_t wall_start_us;
     Channel **channels;
     Channel *latest; // of the last request, until that has gone out
@@ -34,75 +44,94 @@ typedef struct {
     size_t passed;     // milestones
     uv_timer_t timer;
     bool awaits_start;
+    int64_t pause_end_us;  // before the next step; 0 until its pause has begun
     uint64_t silent_since; // the index of the first of the latest steps that got no answer
     unsigned timeouts;
     int64_t last_timeout_us;
-    int unreachable; // an errno value, if the first connection failed
+    int64_t next_status_us;
+    GError *error; // that ends the run
 } Player;
 
 static void advance(void *context);
 
-static void on_begun(void *context, const Errand *errand) {
-    ((Player *)context)->progress[errand->position] = PROGRESS_BEGUN;
+static int64_t now_us(const Player *player) {
+    return wires_now_us(&player->all.wires);
+}
+
+static void on_begun(void *context, const PendingRequest *pending) {
+    ((Player *)context)->progress[pending->position] = PROGRESS_BEGUN;
 }
 
 static void on_overran(void *context, size_t position, uint64_t surplus) {
-    ((Player *)context)->run->answers[position].surplus += surplus;
+    ((Player *)context)->run->results[position].surplus += surplus;
 }
 
-static const char *describe_failure(Player *player, Ending ending, int cause) {
-    Arena *arena = &player->run->arena;
-    switch (ending) {
-    case ENDING_TIMED_OUT:
-        return arena_printf(arena, "timed out after %g s", (double)player->host.timeout_ms / 1000)
-            .ptr;
-    case ENDING_UNREACHABLE:
-        return arena_printf(arena, "cannot connect: %s", g_strerror(cause)).ptr;
-    case ENDING_RESET:
-        return "the host reset the connection";
-    case ENDING_LEFT:
-        return "no answer came while the recorded client waited";
-    default:
-        return "the host closed the connection";
-    }
-}
-
-static void count_timeouts(Player *player, const Errand *errand, bool timed_out, bool answered) {
+static void count_timeouts(Player *player, const PendingRequest *pending, bool timed_out,
+                           bool answered) {
     if (answered)
         player->timeouts = 0;
     // Requests that waited side by side count once.
-    if (timed_out && !answered && errand->added_us >= player->last_timeout_us) {
+    if (timed_out && !answered && pending->added_us >= player->last_timeout_us) {
         player->timeouts++;
-        player->last_timeout_us = line_now_us(&player->host.line);
+        player->last_timeout_us = now_us(player);
     }
 }
 
-static void on_ended(void *context, const Errand *errand, Transaction *transaction, Ending ending,
-                     int cause) {
+// Running out of descriptors or ports is no fault of the host's.
+static void note_unreachable(Player *player, int cause) {
+    const char *address = player->playing->address->text;
+    if (player->error)
+        return;
+    if (cause == EMFILE || cause == ENFILE || cause == ENOBUFS || cause == ENOMEM ||
+        (cause == EADDRNOTAVAIL && player->all.was_reached))
+        (void)fail_with(&player->error, "ofcap cannot open another connection to %s: %s", address,
+                        g_strerror(cause));
+    else if (!player->all.was_reached)
+        (void)fail_with(&player->error, "cannot connect to %s: %s; is the server running?", address,
+                        g_strerror(cause));
+}
+
+static void keep(Player *player, const PendingRequest *pending, Transaction *transaction,
+                 Ending ending) {
+    StepResult *result = &player->run->results[pending->position];
+    transaction->exact = true;
+    transaction->conn = pending->recorded->conn;
+    transaction->time_us = player->wall_start_us + transaction->t_us;
+    transaction->closed_by =
+        ending == ENDING_CLOSED || ending == ENDING_RESET ? CLOSED_BY_SERVER : CLOSED_BY_NOBODY;
+    transaction_decompress(transaction, player->options->max_decompressed);
+    transaction_read_cut_body(transaction, player->options->max_decompressed);
+    transaction->request->wire = SPAN_ABSENT;
+    result->time.from_us = transaction->time_us;
+    result->status = transaction->response ? transaction->response->status : 0;
+    if (transaction->response)
+        result->time.to_us = transaction->time_us + transaction->elapsed_us;
+    transaction_keep(player->run->store, pending->position, transaction);
+}
+
+static void on_ended(void *context, const PendingRequest *pending, Transaction *transaction,
+                     Ending ending, int cause) {
     Player *player = context;
-    const Step *step = &player->performance->script->steps[errand->position];
-    Answer *answer = &player->run->answers[errand->position];
+    uint64_t index = player->playing->recording->steps[pending->position].index;
+    StepResult *result = &player->run->results[pending->position];
     bool answered = transaction && transaction->response;
-    answer->transaction = transaction;
-    if (transaction) {
-        transaction->exact = true;
-        transaction->conn = step->recorded->conn;
-        transaction->time_us = player->wall_start_us + transaction->t_us;
-        transaction->closed_by =
-            ending == ENDING_CLOSED || ending == ENDING_RESET ? CLOSED_BY_SERVER : CLOSED_BY_NOBODY;
-        transaction_decompress(transaction, player->performance->max_decompressed);
-    }
-    if (!answered)
-        answer->failure = describe_failure(player, ending, cause);
+    result->ending = ending;
+    result->cause = ending == ENDING_TIMED_OUT ? (int)MIN(player->all.timeout_ms, G_MAXINT) : cause;
+    result->time.to_us = player->wall_start_us + now_us(player);
+    if (transaction)
+        keep(player, pending, transaction, ending);
     if (ending == ENDING_UNREACHABLE) {
-        answer->starved_by = player->silent_since;
-        player->unreachable = player->host.was_reached ? 0 : cause;
+        result->blocked_by = player->silent_since;
+        note_unreachable(player, cause);
     }
-    player->silent_since = answered ? 0 : player->silent_since ?: step->index;
-    count_timeouts(player, errand, ending == ENDING_TIMED_OUT || cause == ETIMEDOUT, answered);
-    if (player->grants)
-        grants_learn(player->grants, step, transaction);
-    player->progress[errand->position] = PROGRESS_ENDED;
+    player->silent_since = answered ? 0 : player->silent_since ?: index;
+    count_timeouts(player, pending, ending == ENDING_TIMED_OUT || cause == ETIMEDOUT, answered);
+    if (!player->options->is_exact && player->next < player->run->count) {
+        binder_learn(&player->binder, index, pending->recorded, transaction);
+        jar_learn(player->carrier.jar, index, pending->recorded, transaction);
+    }
+    transaction_free(transaction);
+    player->progress[pending->position] = PROGRESS_ENDED;
 }
 
 static void on_timer(uv_timer_t *timer) {
@@ -112,9 +141,9 @@ static void on_timer(uv_timer_t *timer) {
     advance(player);
 }
 
-static bool has_passed_milestones(Player *player, const Cue *cue) {
-    for (; player->passed < cue->milestones; player->passed++) {
-        Milestone milestone = player->performance->schedule->milestones[player->passed];
+static bool has_passed_milestones(Player *player, const StepPlan *plan) {
+    for (; player->passed < plan->milestones; player->passed++) {
+        Milestone milestone = player->schedule->milestones[player->passed];
         if (player->progress[milestone.step] <
             (milestone.is_start ? PROGRESS_BEGUN : PROGRESS_ENDED)) {
             if (milestone.is_start && !player->awaits_start)
@@ -129,10 +158,13 @@ static bool has_passed_milestones(Player *player, const Cue *cue) {
     return true;
 }
 
-static bool is_due(Player *player, const Cue *cue) {
-    double speed = player->performance->speed;
-    double early_us =
-        speed > 0 ? (double)cue->due_us / speed - (double)line_now_us(&player->host.line) : 0;
+static bool is_due(Player *player, const StepPlan *plan) {
+    double speed = player->options->speed;
+    const int64_t *pauses_us = player->playing->pauses_us;
+    if (pauses_us && pauses_us[player->next] && !player->pause_end_us)
+        player->pause_end_us = now_us(player) + pauses_us[player->next];
+    double due_us = MAX(speed > 0 ? (double)plan->due_us / speed : 0, (double)player->pause_end_us);
+    double early_us = due_us > 0 ? due_us - (double)now_us(player) : 0;
     if (early_us <= 0)
         return true;
     uv_update_time(player->timer.loop);
@@ -140,27 +172,59 @@ static bool is_due(Player *player, const Cue *cue) {
     return false;
 }
 
-static void send_next(Player *player, const Cue *cue) {
-    const Performance *performance = player->performance;
-    const Step *step = &performance->script->steps[player->next];
-    Channel **channel = &player->channels[cue->channel];
-    player->latest = *channel = *channel ?: channel_new(&player->host);
-    player->latest_is_done = cue->is_last;
-    if (cue->is_last)
+// What the client computed is computed again, from the request as it now is.
+static Span finish_request(Player *player, PendingRequest *pending, int64_t wall_us) {
+    Arena *arena = &pending->arena;
+    const Transaction *recorded = pending->recorded;
+    const Host *host = player->playing->host;
+    Span key = player->options->aws_key;
+    bool is_sigv4 = key.ptr && sigv4_is_signed(recorded->request);
+    g_autoptr(Transaction) edited =
+        carry_into_request(&player->carrier, pending->position, recorded, wall_us);
+    if (!edited && (is_sigv4 || recorded->redaction_count))
+        edited = transaction_borrow(recorded);
+    Message *request = (edited ?: recorded)->request;
+    Span content = request_content(arena, recorded->request, request);
+    if (edited)
+        digests_update(arena, request, request_content(arena, recorded->request, recorded->request),
+                       content);
+    if (edited && key.ptr && sigv4_is_signed(request)) {
+        request_set_length(arena, request, content);
+        sigv4_sign(arena, request, content, key, wall_us);
+    }
+    Span bytes = request_bytes(arena, recorded, request, content);
+    if (!host || !host->config->sign)
+        return bytes;
+    GString *signed_bytes = g_string_new(NULL);
+    host_sign(host->config, host, bytes, signed_bytes, &player->error);
+    return arena_adopt(arena, signed_bytes);
+}
+
+static void send_next(Player *player, const StepPlan *plan) {
+    const Step *step = &player->playing->recording->steps[player->next];
+    Channel **channel = &player->channels[plan->channel];
+    int64_t wall_us = player->wall_start_us + now_us(player);
+    player->latest = *channel = *channel ?: channel_new(&player->all);
+    player->latest_is_done = plan->is_last;
+    player->pause_end_us = 0;
+    player->run->results[player->next].time = (Period){wall_us, wall_us};
+    if (plan->is_last)
         *channel = NULL;
-    if (step->unsendable) {
+    if (!step->is_sendable || (step->is_repeated && !player->options->is_exact)) {
         player->progress[player->next] = PROGRESS_ENDED;
         return;
     }
-    Errand *errand = g_new(Errand, 1);
-    *errand = (Errand){.position = player->next,
-                       .recorded = step->recorded,
-                       .added_us = line_now_us(&player->host.line)};
-    errand->bytes = player->grants
-                        ? carry_into_request(&errand->arena, step, player->next, player->grants,
-                                             performance->supplied, player->run)
-                        : step->recorded->request->wire;
-    channel_add(player->latest, errand);
+    PendingRequest *pending = g_new(PendingRequest, 1);
+    *pending =
+        (PendingRequest){.position = player->next,
+                         .recorded = recording_original(player->playing->recording, player->next),
+                         .added_us = now_us(player)};
+    pending->bytes = player->options->is_exact ? pending->recorded->request->wire
+                                               : finish_request(player, pending, wall_us);
+    if (player->error)
+        pending_free(pending);
+    else
+        channel_add(player->latest, pending);
 }
 
 // Requests begin in the recorded order, so each waits until the one before it has gone out.
@@ -177,33 +241,41 @@ static bool finish_latest(Player *player) {
 }
 
 static void give_up(Player *player) {
-    const Schedule *schedule = player->performance->schedule;
+    int64_t wall_us = player->wall_start_us + now_us(player);
     for (; player->next < player->run->count; player->next++)
-        player->run->answers[player->next] =
-            (Answer){.failure = "not sent: the host has stopped answering",
-                     .starved_by = player->silent_since};
-    for (size_t i = 0; i < schedule->channel_count; i++) {
+        player->run->results[player->next] =
+            (StepResult){{wall_us, wall_us}, player->silent_since, .ending = ENDING_GIVEN_UP};
+    for (size_t i = 0; i < player->schedule->channel_count; i++) {
         if (player->channels[i])
             channel_release(g_steal_pointer(&player->channels[i]));
     }
     uv_timer_stop(&player->timer);
 }
 
+static void show_progress(Player *player) {
+    if (!player->playing->status) {
+        terminal_progress("replaying", player->next, player->run->count);
+    } else if (now_us(player) >= player->next_status_us) {
+        player->next_status_us = now_us(player) + STATUS_US;
+        terminal_status("%s: step %zu of %zu", player->playing->status, player->next,
+                        player->run->count);
+    }
+}
+
 static void advance(void *context) {
     Player *player = context;
-    for (; player->next < player->run->count && !player->unreachable &&
-           player->timeouts < MOST_TIMEOUTS;
+    for (; player->next < player->run->count && !player->error && player->timeouts < MOST_TIMEOUTS;
          player->next++) {
-        const Cue *cue = &player->performance->schedule->cues[player->next];
+        const StepPlan *plan = &player->schedule->plans[player->next];
         // Pipelined requests go out in one write.
-        bool joins_latest = player->latest && player->latest == player->channels[cue->channel];
-        if (!has_passed_milestones(player, cue) || !is_due(player, cue) ||
+        bool joins_latest = player->latest && player->latest == player->channels[plan->channel];
+        if (!has_passed_milestones(player, plan) || !is_due(player, plan) ||
             (!joins_latest && !finish_latest(player)))
             break;
-        send_next(player, cue);
+        send_next(player, plan);
     }
-    terminal_progress("replaying", player->next, player->run->count);
-    if (finish_latest(player) && (player->unreachable || player->timeouts >= MOST_TIMEOUTS))
+    show_progress(player);
+    if (finish_latest(player) && (player->error || player->timeouts >= MOST_TIMEOUTS))
         give_up(player);
 }
 
@@ -221,7 +293,7 @@ static void run_loop(Player *player, uv_loop_t *loop) {
 }
 
 static void play(Player *player) {
-    uv_loop_t *loop = player->host.line.loop;
+    uv_loop_t *loop = player->all.wires.loop;
     uv_timer_init(loop, &player->timer);
     player->timer.data = player;
     advance(player);
@@ -232,58 +304,77 @@ static void play(Player *player) {
     terminal_clear_status();
 }
 
-static CaptureWriter *create_capture(const char *dir, const Address *address, int64_t start_us,
+static CaptureWriter *create_capture(const char *dir, const char *host, int64_t start_us,
                                      GError **error) {
     g_autoptr(GDateTime) now = g_date_time_new_from_unix_utc(start_us / G_USEC_PER_SEC);
     g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
-    g_autofree char *name = g_strdup_printf("%s-%s", time, address->text);
+    g_autofree char *name = g_strdup_printf("%s-%s", time, host);
     return capture_writer_create(
         &(CaptureOptions){.dir = dir, .replay = true, .suggestion = name, .start_us = start_us},
         error);
 }
 
-Run *player_play(const Performance *performance, Address *address, char **kept, GError **error) {
-    size_t count = performance->script->count;
+static HostFacts facts_of(const Playing *playing) {
+    const Host *host = playing->host;
+    HostFacts facts = {.ports = {playing->address->port},
+                       .started_us = host ? host->started_us : 0};
+    g_strlcpy(facts.name, host ? host->config->name : playing->address->text, sizeof facts.name);
+    g_strlcpy(facts.state, host && host->state ? host->state : "", sizeof facts.state);
+    g_autoptr(Address) advertised =
+        host && host->config->advertises
+            ? address_parse("advertises", host->config->advertises, ADDRESS_TO_CONNECT, NULL)
+            : NULL;
+    facts.ports[1] = advertised ? advertised->port : 0;
+    return facts;
+}
+
+Run *player_play(const PlayOptions *options, Playing *playing, GError **error) {
+    const Recording *recording = playing->recording;
+    g_autoptr(Run) run = run_new(NULL, 0, recording->count);
+    run->host = facts_of(playing);
     int64_t wall_start_us = g_get_real_time();
     int64_t start_us = g_get_monotonic_time();
     g_autoptr(CaptureWriter) capture =
-        create_capture(performance->dir, address, wall_start_us, error);
+        create_capture(options->dir, run->host.name, wall_start_us, error);
     if (!capture)
         return NULL;
     uv_loop_t loop;
     int status = uv_loop_init(&loop);
     if (status != 0) {
-        g_set_error(error, OFCAP_ERROR, OFCAP_ERROR_FAILED, "cannot start the event loop: %s",
-                    uv_strerror(status));
+        (void)fail_with(error, "cannot start the event loop: %s", uv_strerror(status));
         return NULL;
     }
-    g_autoptr(Run) run = run_new(address->text, address->port, count);
-    g_autoptr(Grants) grants =
-        performance->wanted ? grants_new(performance->wanted, performance->redactor) : NULL;
-    g_autofree Channel **channels = g_new0(Channel *, performance->schedule->channel_count);
-    g_autofree uint8_t *progress = g_new0(uint8_t, count);
-    Player player = {.performance = performance,
+    g_autoptr(Schedule) schedule = schedule_new(recording);
+    g_autoptr(Bindings) bindings = bindings_new();
+    g_autoptr(Jar) jar = jar_new();
+    g_autofree Channel **channels = g_new0(Channel *, schedule->channel_count);
+    g_autofree uint8_t *progress = g_new0(uint8_t, recording->count);
+    Player player = {options,
+                     playing,
+                     schedule,
                      .run = run,
-                     .grants = grants,
+                     .carrier = {recording, run, bindings, jar, playing->substitutions,
+                                 playing->arena, options->sends_own_address,
+                                 playing->host && playing->host->config->sign},
+                     .binder = {bindings, playing->script, recording->index_shift, NULL,
+                                run_state(run), options->max_decompressed},
                      .wall_start_us = wall_start_us,
                      .channels = channels,
                      .progress = progress};
-    player.host = (Host){.line = {&loop, address, capture, start_us, 0},
-                         .timeout_ms = performance->timeout_ms,
-                         .context = &player,
-                         .begun = on_begun,
-                         .ended = on_ended,
-                         .overran = on_overran,
-                         .settled = advance};
+    player.all = (Channels){.wires = {&loop, playing->address, capture, start_us, 0},
+                            .timeout_ms = options->timeout_ms,
+                            .context = &player,
+                            .begun = on_begun,
+                            .ended = on_ended,
+                            .overran = on_overran,
+                            .settled = advance};
     play(&player);
-    if (player.unreachable) {
-        g_set_error(error, OFCAP_ERROR, OFCAP_ERROR_FAILED,
-                    "cannot connect to %s: %s; is the server running?", address->text,
-                    g_strerror(player.unreachable));
+    if (player.error) {
+        g_propagate_error(error, player.error);
         return NULL;
     }
     if (!capture_writer_finish(capture, error))
         return NULL;
-    *kept = g_strdup(capture_writer_path(capture));
+    playing->kept = g_strdup(capture_writer_path(capture));
     return g_steal_pointer(&run);
 }

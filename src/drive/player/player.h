@@ -1,22 +1,31 @@
-// Plays a script against one host, and connects to nothing else.
+// Plays a recording to one host, and connects to nothing else.
 #pragma once
 
-#include "drive/player/grants.h"
-#include "drive/player/schedule.h"
-#include "drive/player/supplied.h"
-#include "wire/net/address.h"
+#include "drive/hosts/host.h"
+#include "drive/player/script.h"
 
+// What the runs of one command share.
 typedef struct {
-    const Script *script;
-    const Schedule *schedule;
-    const Wanted *wanted; // NULL to substitute nothing
-    const Supplied *supplied;
-    Redactor *redactor;
     const char *dir; // --dir, under which the traffic is kept
     size_t max_decompressed;
     uint64_t timeout_ms;
-    double speed; // 1 is the recorded pace; 0 drops the waits
-} Performance;
+    double speed;  // 1 is the recorded pace; 0 drops the waits
+    bool is_exact; // substitute nothing
+    bool sends_own_address;
+    Span aws_key; // may be absent
+} PlayOptions;
 
-// Fails if the host cannot be reached at all. `kept` is set to the capture's path, for g_free.
-Run *player_play(const Performance *performance, Address *address, char **kept, GError **error);
+typedef struct {
+    const Script *script;
+    const Recording *recording;
+    Address *address;
+    const Host *host;         // NULL for a bare address
+    const int64_t *pauses_us; // for each step: how long to wait before it; may be NULL
+    GArray *substitutions;    // takes a Substitution for each, with text in `arena`; may be NULL
+    Arena *arena;
+    const char *status; // for a terminal, in place of the progress in percent; may be NULL
+    char *kept;         // set to the path of the run's capture, for g_free
+} Playing;
+
+// Fails if the host cannot be reached at all, or if ofcap itself cannot go on.
+Run *player_play(const PlayOptions *options, Playing *playing, GError **error);

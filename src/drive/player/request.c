@@ -22,13 +22,17 @@ typedef struct {
     char length[sizeof "18446744073709551615"]; // empty if Content-Length stays as it is
 } Payload;
 
-static Payload payload_of(Arena *arena, const Message *recorded, const Message *edited) {
-    Payload payload = {.content = edited->body};
+Span request_content(Arena *arena, const Message *recorded, const Message *edited) {
     if (edited->body.ptr == recorded->body.ptr && recorded->encoded_body.ptr)
-        payload.content = recorded->encoded_body;
-    else if (edited->body.len && message_is_compressed(edited))
-        payload.content = message_compress(arena, edited, edited->body);
-    payload.content = payload.content.ptr ? payload.content : edited->body;
+        return recorded->encoded_body;
+    Span content = edited->body.len && message_is_compressed(edited)
+                       ? message_compress(arena, edited, edited->body)
+                       : SPAN_ABSENT;
+    return content.ptr ? content : edited->body;
+}
+
+static Payload payload_of(const Message *edited, Span content) {
+    Payload payload = {.content = content};
     uint64_t stated = 0;
     bool is_true =
         span_to_uint64(headers_find(&edited->headers, SPAN("Content-Length")), &stated) &&
@@ -43,6 +47,13 @@ static Span value_to_send(const Header *header, const Payload *payload) {
     return payload->length[0] && is_named(header, SPAN("Content-Length"))
                ? span_of_string(payload->length)
                : header->value;
+}
+
+void request_set_length(Arena *arena, Message *edited, Span content) {
+    Payload payload = payload_of(edited, content);
+    for (size_t i = 0; i < edited->headers.count; i++)
+        edited->headers.items[i].value =
+            arena_copy(arena, value_to_send(&edited->headers.items[i], &payload));
 }
 
 static void append_header(GString *out, Span name, Span value) {
@@ -107,10 +118,11 @@ static bool copy_through(GString *out, Span *rest, Span old, Span new) {
 }
 
 // The recorded head with only its changed values replaced. False if one of those is not there as
-// it reads, having been folded over several lines.
+// it reads, having been folded over several lines, or if a header was added or dropped.
 static bool append_spliced_head(GString *out, Span head, const Message *recorded,
                                 const Message *edited, const Payload *payload) {
-    bool found = copy_through(out, &head, recorded->method, edited->method) &&
+    bool found = recorded->headers.count == edited->headers.count &&
+                 copy_through(out, &head, recorded->method, edited->method) &&
                  copy_through(out, &head, recorded->path, edited->path) &&
                  copy_through(out, &head, recorded->query, edited->query);
     for (size_t i = 0; found && i < recorded->headers.count; i++) {
@@ -133,13 +145,14 @@ static bool has_same_tail(const Message *recorded, const Message *edited) {
     return recorded->body.ptr == edited->body.ptr;
 }
 
-Span request_bytes(Arena *arena, const Transaction *transaction, const Message *edited) {
+Span request_bytes(Arena *arena, const Transaction *transaction, const Message *edited,
+                   Span content) {
     const Message *recorded = transaction->request;
     Span wire = transaction->exact ? recorded->wire : SPAN_ABSENT;
     if (wire.ptr && edited == recorded)
         return wire;
     bool keeps_tail = wire.ptr && has_same_tail(recorded, edited);
-    Payload payload = keeps_tail ? (Payload){0} : payload_of(arena, recorded, edited);
+    Payload payload = keeps_tail ? (Payload){0} : payload_of(edited, content);
     size_t head = request_head_length(wire);
     GString *out = g_string_sized_new(wire.len + 256);
     if (!wire.ptr ||

@@ -3,10 +3,17 @@
 
 #include "core/message/transaction.h"
 
+// The edited request's body as it will travel, compressed if its headers say so.
+Span request_content(Arena *arena, const Message *recorded, const Message *edited);
+
+// Makes Content-Length true now, for a signature that covers it. request_bytes does so anyway.
+void request_set_length(Arena *arena, Message *edited, Span content);
+
 // `edited` is a transaction_borrow's request, or the recorded request itself. Wire bytes are kept
 // wherever they are known and unchanged; the rest is rebuilt, with a length that is true. The
 // result lives in `arena`, or is the recorded wire.
-Span request_bytes(Arena *arena, const Transaction *transaction, const Message *edited);
+Span request_bytes(Arena *arena, const Transaction *transaction, const Message *edited,
+                   Span content);
 
 // The length of the head, with its empty line; all of `wire` if it has none.
 size_t request_head_length(Span wire);

@@ -11,17 +11,19 @@ static int by_event(const void *a, const void *b) {
     return (left->event > right->event) - (left->event < right->event);
 }
 
-static void add_milestones(GArray *timed, const Step *steps, size_t step, size_t end) {
-    const Message *response = steps[step].recorded->response;
+static void add_milestones(GArray *timed, const Step *steps, size_t position, size_t end) {
+    const Step *step = &steps[position];
+    const uint64_t *response = step->response_events;
     // What got no answer is waited for only when its capture ends.
-    Timed ended = {{step, false}, response ? response->last_event : UINT64_MAX};
-    if (response && step + 1 < end && response->first_event < response->last_event &&
-        steps[step + 1].recorded->request->first_event < response->last_event) {
-        Timed begun = {{step, true}, response->first_event};
+    Timed ended = {{position, false},
+                   step->was_answered  ? response[1]
+                   : step->was_dropped ? step->request_events[1]
+                                       : UINT64_MAX};
+    if (step->was_answered && position + 1 < end && response[0] < response[1] &&
+        step[1].request_events[0] < response[1]) {
+        Timed begun = {{position, true}, response[0]};
         g_array_append_val(timed, begun);
     }
-    if (!response && steps[step].recorded->closed_by == CLOSED_BY_SERVER)
-        ended.event = steps[step].recorded->request->last_event;
     g_array_append_val(timed, ended);
 }
 
@@ -34,45 +36,39 @@ static void schedule_capture(Schedule *schedule, GArray *milestones, const Step 
         add_milestones(timed, steps, i, end);
     g_array_sort(timed, by_event);
     const Timed *items = (const Timed *)timed->data;
-    int64_t base_us = (start ? schedule->cues[start - 1].due_us : 0) - steps[start].recorded->t_us;
+    int64_t base_us = (start ? schedule->plans[start - 1].due_us : 0) - steps[start].t_us;
     for (size_t i = start, passed = 0; i < end; i++) {
-        Transaction *recorded = steps[i].recorded;
+        const Step *step = &steps[i];
         // An edited corpus may have any numbers: a request never waits for a later one's answer.
-        while (passed < timed->len && items[passed].event < recorded->request->first_event &&
+        while (passed < timed->len && items[passed].event < step->request_events[0] &&
                items[passed].milestone.step < i)
             passed++;
-        Cue *before = g_hash_table_lookup(latest, &recorded->conn);
-        schedule->cues[i] = (Cue){before ? before->channel : schedule->channel_count++,
-                                  milestones->len + passed, base_us + recorded->t_us, true};
+        StepPlan *before = g_hash_table_lookup(latest, &step->conn);
+        schedule->plans[i] = (StepPlan){before ? before->channel : schedule->channel_count++,
+                                        milestones->len + passed, base_us + step->t_us, true};
         if (before)
             before->is_last = false;
-        g_hash_table_insert(latest, &recorded->conn, &schedule->cues[i]);
+        g_hash_table_insert(latest, (void *)&step->conn, &schedule->plans[i]);
     }
     for (guint i = 0; i < timed->len; i++)
         g_array_append_val(milestones, items[i].milestone);
 }
 
-static bool continues_capture(const Transaction *before, const Transaction *next) {
-    return span_equal(before->capture, next->capture) &&
-           before->request->first_event <= next->request->first_event;
-}
-
-Schedule *schedule_new(const Script *script) {
+Schedule *schedule_new(const Recording *recording) {
     Schedule *schedule = g_new0(Schedule, 1);
-    schedule->cues = g_new0(Cue, script->count);
+    schedule->plans = g_new0(StepPlan, recording->count);
     GArray *milestones = g_array_new(FALSE, FALSE, sizeof(Milestone));
-    for (size_t start = 0, end = 1; start < script->count; start = end++) {
-        while (end < script->count &&
-               continues_capture(script->steps[end - 1].recorded, script->steps[end].recorded))
+    for (size_t start = 0, end = 1; start < recording->count; start = end++) {
+        while (end < recording->count && !recording->steps[end].begins_capture)
             end++;
-        schedule_capture(schedule, milestones, script->steps, start, end);
+        schedule_capture(schedule, milestones, recording->steps, start, end);
     }
     schedule->milestones = (Milestone *)g_array_free(milestones, FALSE);
     return schedule;
 }
 
 void schedule_free(Schedule *schedule) {
-    g_free(schedule->cues);
+    g_free(schedule->plans);
     g_free(schedule->milestones);
     g_free(schedule);
 }

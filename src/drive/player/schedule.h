@@ -1,7 +1,7 @@
 // When each request may be sent, and on which connection: the recording's layout and causal order.
 #pragma once
 
-#include "drive/player/script.h"
+#include "model/flow/recording.h"
 
 // Something that had happened in the recording before some later request was sent.
 typedef struct {
@@ -14,14 +14,14 @@ typedef struct {
     size_t milestones; // how many of them must have been passed
     int64_t due_us;    // from the first request, without the pauses between captures
     bool is_last;      // on its channel
-} Cue;
+} StepPlan;
 
 typedef struct {
-    Cue *cues; // one for each step
+    StepPlan *plans; // one for each step
     Milestone *milestones;
     size_t channel_count;
 } Schedule;
 
-Schedule *schedule_new(const Script *script);
+Schedule *schedule_new(const Recording *recording);
 void schedule_free(Schedule *schedule);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schedule, schedule_free)

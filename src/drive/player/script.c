@@ -1,16 +1,98 @@
 #include "drive/player/script.h"
 
-#include "analyse/compare/pairing.h"
-#include "analyse/compare/secrecy.h"
 #include "core/base/terminal.h"
+#include "core/base/words.h"
 #include "core/message/anomaly.h"
-#include "decode/values/field.h"
+#include "core/message/placeholder.h"
+#include "decode/document/words.h"
+#include "drive/player/basic.h"
+#include "drive/player/kept.h"
+#include "model/endpoint/endpoint.h"
+#include "model/flow/uses.h"
+#include "model/operation/operations.h"
 
 #include <inttypes.h>
 
+enum {
+    WORDS_OF_A_VALUE = 4, // that are looked up
+    STEPS_TO_A_RETRY = 8
+};
+
+typedef struct {
+    uint64_t count;
+    uint64_t first;
+} IndexCount;
+
+typedef struct {
+    Script *script;
+    const ScriptOptions *options;
+    Operations *operations;
+    Store *answers;
+    Store *originals;
+    Bindings *sent_back;
+    GArray *steps;   // of the recording at hand
+    GArray *results; // likewise
+    size_t stored;
+    uint64_t index;
+    char *capture;
+    HostFacts host;
+    IndexCount requestless, unsendable, tunnels;
+} ScriptReader;
+
+// Takes the next run of letters and digits off `text`, as its hash; NULL at the end.
+static void *take_word_hash(Span *text) {
+    size_t start = 0;
+    while (start < text->len && !is_word_byte(text->ptr[start]))
+        start++;
+    size_t end = start;
+    while (is_word_byte(span_at(*text, end)))
+        end++;
+    Span word = span_slice(*text, start, end);
+    *text = span_from(*text, end);
+    return word.len ? GSIZE_TO_POINTER(span_hash(word) | 1) : NULL;
+}
+
+static void note_words(const Use *use, void *context) {
+    const ScriptReader *reader = context;
+    g_autoptr(GString) basic = basic_decode(use->field->name, use->text);
+    Span text = basic ? span_of_buffer(basic) : use->text;
+    for (void *hash; (hash = take_word_hash(&text));)
+        g_hash_table_insert(reader->script->last_uses, hash, GSIZE_TO_POINTER(reader->index));
+}
+
+bool script_sends_later(const Script *script, Span value, uint64_t index) {
+    size_t count = 0;
+    for (void *hash; count < WORDS_OF_A_VALUE && (hash = take_word_hash(&value)); count++) {
+        if (GPOINTER_TO_SIZE(g_hash_table_lookup(script->last_uses, hash)) <= index)
+            return false;
+    }
+    return count > 0;
+}
+
+static void note_secrets(ScriptReader *reader, const Transaction *sanitised) {
+    Script *script = reader->script;
+    for (size_t i = 0; i < sanitised->redaction_count; i++) {
+        const Redaction *record = &sanitised->redactions[i];
+        bool is_sent = span_starts_with(record->where, SPAN("request."));
+        RecordedSecret *secret = g_hash_table_lookup(script->secrets, &record->placeholder);
+        if (secret && is_sent && !secret->is_chosen)
+            bindings_enter(reader->sent_back, record->placeholder, &(Meaning){0});
+        if (secret || !record->placeholder.len)
+            continue;
+        secret = arena_new(&script->arena, RecordedSecret, 1);
+        *secret =
+            (RecordedSecret){arena_copy(&script->arena, record->placeholder),
+                             .index = reader->index,
+                             .value = redactor_value(script->redactor, record->placeholder),
+                             .format = arena_copy(&script->arena, record->format),
+                             .is_chosen = is_sent,
+                             .is_computed = is_sent && span_equal(record->rule, SPAN("digest"))};
+        g_hash_table_insert(script->secrets, &secret->placeholder, secret);
+    }
+}
+
 // Tells the corpus's secret zeros from real ones; see SECRET_NUMBER_PREFIX.
-static Transaction *with_secret_numbers(const Transaction *line) {
-    Transaction *copy = NULL;
+static void mark_secret_numbers(Transaction *line) {
     g_autoptr(GArray) edits = NULL;
     for (size_t i = 0, end = 0; line->response && i < line->redaction_count; i++) {
         const Redaction *record = &line->redactions[i];
@@ -18,20 +100,16 @@ static Transaction *with_secret_numbers(const Transaction *line) {
             !span_equal(record->where, SPAN("response.body")) || record->offset < end ||
             record->length != 1 || span_at(line->response->body, record->offset) != '0')
             continue;
-        copy = copy ?: transaction_borrow(line);
         edits = edits ?: g_array_new(FALSE, FALSE, sizeof(Edit));
-        Span number =
-            span_from(record->placeholder, span_until(record->placeholder, 0, "0123456789"));
         Edit edit = {record->offset, 1,
-                     arena_printf(&copy->arena, SECRET_NUMBER_PREFIX "%.*s",
-                                  (int)span_skip(number, 0, "0123456789"), number.ptr)};
+                     arena_printf(&line->arena, SECRET_NUMBER_PREFIX "%" PRIu64,
+                                  placeholder_number(record->placeholder))};
         g_array_append_val(edits, edit);
         end = record->offset + 1;
     }
-    if (copy)
-        copy->response->body =
-            splice_edits(&copy->arena, line->response->body, (Edit *)edits->data, edits->len);
-    return copy;
+    if (edits)
+        line->response->body =
+            splice_edits(&line->arena, line->response->body, (Edit *)edits->data, edits->len);
 }
 
 static bool shows_surplus(const Transaction *recorded) {
@@ -44,77 +122,202 @@ static bool shows_surplus(const Transaction *recorded) {
     return false;
 }
 
-static Step step_of(Source *source, Transaction *transaction) {
-    Step step = {source_index(source), transaction, transaction, false, shows_surplus(transaction)};
-    if (source_is_capture(source))
-        step.shown = secrecy_sanitise(source_redactor(source), transaction);
-    else
-        step.recorded = with_secret_numbers(transaction) ?: transaction;
-    const Message *request = transaction->request;
-    step.unsendable = request && !request->body.ptr && !(transaction->exact && request->wire.ptr);
-    return step;
+static uint16_t port_of(Span address) {
+    const char *colon = address.len ? memrchr(address.ptr, ':', address.len) : NULL;
+    uint64_t port = 0;
+    return colon && span_to_uint64(span_between(colon + 1, span_end(address)), &port)
+               ? (uint16_t)port
+               : 0;
 }
 
-static void step_clear(void *item) {
-    Step *step = item;
-    if (step->shown != step->recorded)
-        transaction_free(step->shown);
-    transaction_free(step->recorded);
+static void recording_free(void *item) {
+    Recording *recording = item;
+    g_free(recording->name);
+    g_free(recording->steps);
+    run_free(recording->answers);
+    store_unref(recording->originals);
+    bindings_unref(recording->sent_back);
+    g_free(recording);
 }
 
-typedef struct {
-    uint64_t count;
-    uint64_t first;
-} Tally;
+static void end_recording(ScriptReader *reader) {
+    size_t count = reader->steps->len;
+    if (!count)
+        return;
+    Recording *recording = g_new(Recording, 1);
+    *recording = (Recording){g_strdup(reader->capture),
+                             g_array_steal(reader->steps, NULL),
+                             count,
+                             run_new(reader->answers, reader->stored - count, count),
+                             store_ref(reader->originals),
+                             reader->script->secrets,
+                             bindings_ref(reader->sent_back),
+                             0};
+    recording->answers->host = reader->host;
+    memcpy(recording->answers->results, reader->results->data, count * sizeof(StepResult));
+    g_array_set_size(reader->results, 0);
+    g_ptr_array_add(reader->script->recordings, recording);
+}
 
-static void tally(Tally *tally, bool counts, uint64_t index) {
+static void tally(IndexCount *tally, bool counts, uint64_t index) {
     if (counts && !tally->count++)
         tally->first = index;
 }
 
-static void warn_of(Tally tally, const char *what) {
+static void add_step(ScriptReader *reader, Transaction *original, Transaction *sanitised) {
+    const Message *request = original->request;
+    const Message *response = original->response;
+    const Step *last =
+        reader->steps->len ? &g_array_index(reader->steps, Step, reader->steps->len - 1) : NULL;
+    bool is_new_capture = !span_equal(original->capture, span_of_string(reader->capture));
+    Step step = {reader->index,
+                 .conn = original->conn,
+                 .t_us = original->t_us,
+                 .request_events = {request->first_event, request->last_event},
+                 .response_events = {response ? response->first_event : 0,
+                                     response ? response->last_event : 0},
+                 .begins_capture =
+                     !last || is_new_capture || last->request_events[0] > request->first_event,
+                 .is_write = !word_is_among(endpoint_method(request), "GET HEAD OPTIONS"),
+                 .was_answered = response != NULL,
+                 .was_dropped = !response && original->closed_by == CLOSED_BY_SERVER,
+                 .is_sendable = request->body.ptr || (original->exact && request->wire.ptr)};
+    if (is_new_capture && reader->options->splits)
+        end_recording(reader);
+    if (is_new_capture) {
+        g_free(reader->capture);
+        reader->capture = g_strndup(original->capture.ptr ?: "", original->capture.len);
+    }
+    if (!reader->steps->len)
+        reader->host = (HostFacts){
+            "the recording", .ports = {port_of(original->listen), port_of(original->upstream)}};
+    StepResult result = {{original->time_us, original->time_us + MAX(original->elapsed_us, 0)},
+                         .surplus = shows_surplus(original),
+                         .status = response ? response->status : 0,
+                         .ending = response ? ENDING_ANSWERED : ENDING_NOT_SENT};
+    g_array_append_val(reader->steps, step);
+    g_array_append_val(reader->results, result);
+    tally(&reader->unsendable, !step.is_sendable, step.index);
+    tally(&reader->tunnels, transaction_has_anomaly(original, SPAN(ANOMALY_TUNNEL)), step.index);
+    reader->script->exact &= original->exact;
+    note_secrets(reader, sanitised);
+    texts_of_message(original, ROLE_REQUEST, note_words, reader);
+    if (sanitised != original && response)
+        sanitised->response->wire = response->wire;
+    if (sanitised != original)
+        transaction_keep(reader->originals, reader->stored, original);
+    mark_secret_numbers(sanitised);
+    transaction_keep(reader->answers, reader->stored++, sanitised);
+}
+
+static void read_transaction(ScriptReader *reader, Transaction *original) {
+    const ScriptOptions *options = reader->options;
+    Script *script = reader->script;
+    transaction_read_cut_body(original, options->rules->max_decompressed);
+    g_autoptr(Transaction) copy = script->from_corpus ? NULL : transaction_borrow(original);
+    if (copy)
+        redactor_apply(script->redactor, copy);
+    Transaction *sanitised = copy ?: original;
+    script->source_count++;
+    operations_learn(reader->operations, sanitised);
+    if (options->wanted && !options->wanted(sanitised, reader->index, options->context))
+        return;
+    tally(&reader->requestless, !original->request, reader->index);
+    if (original->request && rules_skip(options->rules, sanitised->request))
+        script->skipped++;
+    else if (original->request)
+        add_step(reader, original, sanitised);
+}
+
+static bool is_same_request(const Message *a, const Message *b) {
+    return span_equal(a->method, b->method) && span_equal(a->path, b->path) &&
+           span_equal(a->query, b->query) && span_equal(a->body, b->body);
+}
+
+// A server may close an idle connection just as a request sets out, and clients then try again.
+static bool is_sent_again(const Recording *recording, size_t position, const Message *request) {
+    bool found = false;
+    for (size_t i = position + 1;
+         !found && i < MIN(recording->count, position + 1 + STEPS_TO_A_RETRY); i++) {
+        g_autoptr(Transaction) later = run_transaction(recording->answers, i);
+        found = later->response && later->conn != recording->steps[position].conn &&
+                is_same_request(request, later->request);
+    }
+    return found;
+}
+
+// These need all of the source to have been read.
+static void finish_steps(Operations *operations, const Recording *recording) {
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) action = g_string_new(NULL);
+    for (size_t i = 0; i < recording->count; i++) {
+        Step *step = &recording->steps[i];
+        g_autoptr(Transaction) transaction = run_transaction(recording->answers, i);
+        operations_name(operations, transaction, g_string_truncate(name, 0),
+                        g_string_truncate(action, 0));
+        step->endpoint = g_intern_string(name->str);
+        if (action->len)
+            span_append(g_string_append_c(name, ' '), span_of_buffer(action));
+        step->operation = action->len ? g_intern_string(name->str) : step->endpoint;
+        step->is_repeated = step->was_dropped && is_sent_again(recording, i, transaction->request);
+    }
+}
+
+static void warn_of(IndexCount tally, const char *what) {
     if (tally.count)
         terminal_warn("%" PRIu64 " transaction%s (the first is %" PRIu64 ") %s", tally.count,
                       plural(tally.count), tally.first, what);
 }
 
-Script *script_read(Source *source, StepFilter wanted, void *context, GError **error) {
+Script *script_read(Source *source, const ScriptOptions *options, GError **error) {
+    g_autoptr(Script) script = g_new(Script, 1);
+    *script = (Script){.recordings = g_ptr_array_new_with_free_func(recording_free),
+                       .secrets = span_table_new(NULL, NULL),
+                       .last_uses = g_hash_table_new(NULL, NULL),
+                       .redactor = source_redactor(source),
+                       .from_corpus = !source_is_capture(source),
+                       .exact = source_is_capture(source)};
+    g_autoptr(Operations) operations = operations_new(options->rules);
+    g_autoptr(Store) answers = store_new();
+    g_autoptr(Store) originals = store_new();
+    g_autoptr(Bindings) sent_back = bindings_new();
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
+    g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(StepResult));
+    ScriptReader reader = {script,  options,   operations,
+                           answers, originals, sent_back,
+                           steps,   results,   .capture = g_strdup("")};
     g_autoptr(GError) failure = NULL;
-    Script script = {.from_corpus = !source_is_capture(source), .exact = source_is_capture(source)};
-    Tally requestless = {0};
-    Tally unsendable = {0};
-    Tally tunnels = {0};
     for (Transaction *transaction; (transaction = source_next(source, &failure));) {
-        Step step = step_of(source, transaction);
-        bool is_wanted = wanted(step.shown, step.index, context);
-        script.source_count++;
-        tally(&requestless, is_wanted && !transaction->request, step.index);
-        if (!is_wanted || !transaction->request) {
-            step_clear(&step);
-            continue;
-        }
-        tally(&unsendable, step.unsendable, step.index);
-        tally(&tunnels, transaction_has_anomaly(transaction, SPAN("tunnel")), step.index);
-        script.exact &= transaction->exact;
-        g_array_append_val(steps, step);
+        reader.index = source_index(source);
+        read_transaction(&reader, transaction);
+        transaction_free(transaction);
     }
-    script.count = steps->len;
-    script.steps = g_array_steal(steps, NULL);
-    g_autoptr(Script) result = g_memdup2(&script, sizeof script);
+    end_recording(&reader);
+    g_free(reader.capture);
     if (failure) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;
     }
-    warn_of(requestless, "cannot be replayed, for want of an HTTP request");
-    warn_of(unsendable, "cannot be replayed: the source does not hold the request's body");
-    warn_of(tunnels, "began a tunnel, of which only the handshake is replayed");
-    return g_steal_pointer(&result);
+    for (guint i = 0; i < script->recordings->len; i++)
+        finish_steps(operations, script->recordings->pdata[i]);
+    if (!options->is_quiet) {
+        warn_of(reader.requestless, "cannot be replayed, for want of an HTTP request");
+        warn_of(reader.unsendable,
+                "cannot be replayed: the source does not hold the request's body");
+        warn_of(reader.tunnels, "began a tunnel, of which only the handshake is replayed");
+    }
+    return g_steal_pointer(&script);
 }
 
 void script_free(Script *script) {
-    for (size_t i = 0; i < script->count; i++)
-        step_clear(&script->steps[i]);
-    g_free(script->steps);
+    g_ptr_array_unref(script->recordings);
+    g_hash_table_unref(script->secrets);
+    g_hash_table_unref(script->last_uses);
+    arena_clear(&script->arena);
     g_free(script);
+}
+
+Transaction *recording_original(const Recording *recording, size_t position) {
+    return transaction_load(recording->originals, recording->answers->first + position)
+               ?: run_transaction(recording->answers, position);
 }

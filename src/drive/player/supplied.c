@@ -1,233 +1,250 @@
 #include "drive/player/supplied.h"
 
-#include "core/base/error.h"
 #include "core/base/terminal.h"
-#include "drive/player/uses.h"
+#include "drive/player/basic.h"
+#include "drive/signing/sigv4.h"
+#include "model/flow/uses.h"
 #include "sanitise/redact/authorization.h"
+#include "sanitise/redact/given.h"
 #include "sanitise/redact/variable.h"
 
 #include <inttypes.h>
 
-// What the user gave under one name.
-typedef struct {
-    Span name;
-    GArray *values; // of Span: one for each secret of that name in turn, the last for the rest
-    size_t taken;
-    bool from_flag;
-    bool names_cookie; // that shares its placeholder with a value that the server issued
-} Offer;
-
-// A placeholder that is sent before any answer gives it.
-typedef struct {
-    Span placeholder;
-    Span name; // its first, for a warning
-    uint64_t index;
-    Span value;
-} Need;
-
-struct Supplied {
-    Arena arena;
-    GHashTable *offers; // by variable name
-    GPtrArray *offers_in_order;
-    GHashTable *needs; // by placeholder
-    GPtrArray *needs_in_order;
-    GHashTable *issued; // a set of placeholders
-    GHashTable *values;
-    uint64_t index; // of the step being read
+enum {
+    MOST_NAMES = 6
 };
 
-static void offer_clear(void *offer) {
-    g_array_unref(((Offer *)offer)->values);
-}
+// Where a secret stands, as far as giving it goes.
+typedef struct {
+    RecordedSecret *secret;
+    Span names[MOST_NAMES]; // as variables: each that it is sent under, and those around that
+    size_t name_count;
+    Span header; // that it first stands in, with the placeholder; absent outside one
+} SecretNames;
 
-static bool add_offer(Supplied *supplied, Span pair, bool from_flag) {
-    Span name;
-    span_split(&pair, '=', &name);
-    if (!name.len || !pair.ptr)
-        return false;
-    Span key = secret_variable_suffix(&supplied->arena, name);
-    Offer *offer = g_hash_table_lookup(supplied->offers, &key);
-    if (!offer) {
-        offer = arena_new(&supplied->arena, Offer, 1);
-        *offer = (Offer){arena_copy(&supplied->arena, name),
-                         g_array_new(FALSE, FALSE, sizeof(Span)), 0, from_flag, false};
-        g_hash_table_insert(supplied->offers, span_dup(key), offer);
-        g_ptr_array_add(supplied->offers_in_order, offer);
-    }
-    Span value = arena_copy(&supplied->arena, pair);
-    if (offer->from_flag == from_flag)
-        g_array_append_val(offer->values, value);
-    return true;
-}
+typedef struct {
+    Script *script;
+    GHashTable *places; // by RecordedSecret
+    GPtrArray *in_order;
+    bool is_sigv4;      // the request at hand
+    uint64_t signed_at; // the index of the first such
+} SecretSearch;
 
-static bool read_offers(Supplied *supplied, char *const *flags, GError **error) {
-    for (; flags && *flags; flags++) {
-        // The message must not quote the flag, which may be the secret alone.
-        if (!add_offer(supplied, span_of_string(*flags), true))
-            return fail_with(error, "--secret takes NAME=VALUE, as in --secret password=hunter2");
-    }
-    g_auto(GStrv) environment = g_get_environ();
-    for (char **entry = environment; *entry; entry++) {
-        // A CI system gives an empty variable for a secret that is not set.
-        if (g_str_has_prefix(*entry, SECRET_VARIABLE_PREFIX) && strchr(*entry, '=') &&
-            strchr(*entry, '=')[1])
-            add_offer(supplied, span_of_string(*entry + strlen(SECRET_VARIABLE_PREFIX)), false);
-    }
-    return true;
-}
-
-// Authorization keeps its scheme, so the placeholder stands for what follows it.
-static Span fitted(Supplied *supplied, const Use *use, Span value) {
-    Span header = use->value && use->value->kind == VALUE_HEADER ? use->value->text : SPAN("");
-    if (text_after_scheme(header).len == header.len)
-        return value;
-    value = text_after_scheme(value);
-    if (credential_in_parameter(text_after_scheme(header)).len < text_after_scheme(header).len)
-        return credential_in_parameter(value);
-    if (!span_starts_with_nocase(header, SPAN("Basic ")) ||
-        span_find_byte(value, ':') == SPAN_NOT_FOUND)
-        return value;
-    g_autofree char *encoded = g_base64_encode((const guchar *)value.ptr, value.len);
-    return arena_copy(&supplied->arena, span_of_string(encoded));
-}
-
-static Offer *find_offer(const Supplied *supplied, Span name) {
+static void add_name(Script *script, SecretNames *place, Span name) {
+    if (!name.len || span_equal_nocase(name, SPAN("Cookie")) ||
+        span_equal_nocase(name, SPAN("Set-Cookie")) || place->name_count == MOST_NAMES)
+        return;
     g_auto(Arena) scratch = {0};
-    Span key = secret_variable_suffix(&scratch, name);
-    return g_hash_table_lookup(supplied->offers, &key);
-}
-
-static void try_name(Supplied *supplied, Need *need, const Use *use, Span name) {
-    if (need->value.ptr || !name.len || span_equal_nocase(name, SPAN("Cookie")))
-        return;
-    if (!need->name.ptr && name.ptr != need->placeholder.ptr)
-        need->name = arena_copy(&supplied->arena, name);
-    Offer *offer = find_offer(supplied, name);
-    if (!offer)
-        return;
-    size_t turn = MIN(offer->taken, offer->values->len - 1);
-    offer->taken++;
-    need->value = fitted(supplied, use, g_array_index(offer->values, Span, turn));
+    Span variable = secret_variable_suffix(&scratch, name);
+    for (size_t i = 0; i < place->name_count; i++) {
+        if (span_equal(place->names[i], variable))
+            return;
+    }
+    place->names[place->name_count++] = arena_copy(&script->arena, variable);
+    if (!place->secret->name.ptr)
+        place->secret->name = arena_copy(&script->arena, name);
 }
 
 static void note_use(const Use *use, void *context) {
-    Supplied *supplied = context;
-    if (!use->is_placeholder)
+    SecretSearch *search = context;
+    Script *script = search->script;
+    RecordedSecret *secret = g_hash_table_lookup(script->secrets, &use->text);
+    if (!secret)
         return;
-    if (g_hash_table_contains(supplied->issued, &use->text)) {
-        Offer *offer = use_is_cookie(use) ? find_offer(supplied, use->value->name) : NULL;
-        if (offer)
-            offer->names_cookie = true;
-        return;
+    SecretNames *place = g_hash_table_lookup(search->places, secret);
+    if (!place) {
+        *(place = arena_new(&script->arena, SecretNames, 1)) = (SecretNames){.secret = secret};
+        g_hash_table_insert(search->places, secret, place);
+        g_ptr_array_add(search->in_order, place);
     }
-    Need *need = g_hash_table_lookup(supplied->needs, &use->text);
-    if (!need) {
-        need = arena_new(&supplied->arena, Need, 1);
-        *need = (Need){.placeholder = arena_copy(&supplied->arena, use->text),
-                       .index = supplied->index};
-        g_hash_table_insert(supplied->needs, &need->placeholder, need);
-        g_ptr_array_add(supplied->needs_in_order, need);
-    }
-    // A placeholder comes first by its record, and then with the value that names it.
-    if (!use->value && use->field->part == PART_HEADER)
-        return;
-    try_name(supplied, need, use, need->placeholder);
+    if (use->value && use->value->kind == VALUE_HEADER && !place->header.ptr)
+        place->header = arena_copy(&script->arena, use->value->text);
+    secret->is_basic = span_starts_with_nocase(place->header, SPAN("Basic "));
+    Span before = use->record ? span_slice(*use->field->bytes, 0, use->record->offset) : SPAN("");
+    secret->is_computed |= search->is_sigv4 && span_ends_with(before, SPAN("Signature="));
     for (const Value *value = use->value; value; value = value->parent)
-        try_name(supplied, need, use, value->name);
+        add_name(script, place, value->name);
     if (use->record && use->value)
-        try_name(supplied, need, use, use->record->at);
+        add_name(script, place, use->record->at);
 }
 
-static void find_needs(Supplied *supplied, const Script *script) {
-    for (size_t i = 0; i < script->count; i++) {
-        Transaction *recorded = script->steps[i].recorded;
-        supplied->index = script->steps[i].index;
-        if (recorded->redaction_count)
-            uses_of_request(recorded, note_use, supplied);
-        for (size_t k = 0; k < recorded->redaction_count; k++) {
-            Redaction *record = &recorded->redactions[k];
-            if (span_starts_with(record->where, SPAN("response.")) &&
-                !g_hash_table_contains(supplied->needs, &record->placeholder))
-                g_hash_table_add(supplied->issued, &record->placeholder);
+static bool has_news(const SecretSearch *search, const Transaction *transaction, Span side) {
+    for (size_t i = 0; i < transaction->redaction_count; i++) {
+        const Redaction *record = &transaction->redactions[i];
+        const SecretNames *place = g_hash_table_lookup(
+            search->places, g_hash_table_lookup(search->script->secrets, &record->placeholder));
+        // A short cookie of the client's own may share the placeholder of one that the server set.
+        bool may_be_cookie =
+            span_equal(side, SPAN("request.")) && span_equal(record->rule, SPAN("cookie"));
+        if (span_starts_with(record->where, side) && (!place || may_be_cookie))
+            return true;
+    }
+    return false;
+}
+
+static int chosen_first(const void *a, const void *b) {
+    return (*(SecretNames *const *)b)->secret->is_chosen -
+           (*(SecretNames *const *)a)->secret->is_chosen;
+}
+
+static void assign_variables(Script *script, const GPtrArray *places) {
+    g_autoptr(GHashTable) counts = span_table_new(NULL, NULL); // by variable: the last number taken
+    for (guint i = 0; i < places->len; i++) {
+        SecretNames *place = places->pdata[i];
+        RecordedSecret *secret = place->secret;
+        if (!place->name_count)
+            add_name(script, place, SPAN("secret"));
+        if (secret->is_computed)
+            continue;
+        size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, place->names));
+        do
+            secret->variable =
+                ++number == 1 ? place->names[0]
+                              : arena_printf(&script->arena, "%s_%zu", place->names[0].ptr, number);
+        while (g_hash_table_contains(counts, &secret->variable));
+        g_hash_table_insert(counts, &secret->variable, GSIZE_TO_POINTER(1));
+        g_hash_table_insert(counts, place->names, GSIZE_TO_POINTER(number));
+    }
+}
+
+// Of SecretNames.
+static GPtrArray *find_places(Script *script, uint64_t *signed_at) {
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    SecretSearch search = {script, places, g_ptr_array_new(), false, 0};
+    for (guint r = 0; g_hash_table_size(script->secrets) && r < script->recordings->len; r++) {
+        const Recording *recording = script->recordings->pdata[r];
+        for (size_t i = 0; i < recording->count; i++) {
+            g_autoptr(Transaction) transaction = run_transaction(recording->answers, i);
+            search.is_sigv4 = sigv4_is_signed(transaction->request);
+            search.signed_at = search.signed_at ?: search.is_sigv4 ? recording->steps[i].index : 0;
+            if (has_news(&search, transaction, SPAN("request.")))
+                uses_of_message(transaction, ROLE_REQUEST, NULL, note_use, &search);
+            if (has_news(&search, transaction, SPAN("response.")))
+                uses_of_message(transaction, ROLE_RESPONSE, NULL, note_use, &search);
         }
     }
+    g_ptr_array_sort(search.in_order, chosen_first);
+    assign_variables(script, search.in_order);
+    *signed_at = search.signed_at;
+    return search.in_order;
 }
 
-static void warn_of_gaps(Supplied *supplied, bool from_corpus) {
-    g_autoptr(GHashTable) named = span_table_new(NULL, NULL);
-    for (guint i = 0; i < supplied->needs_in_order->len; i++) {
-        Need *need = supplied->needs_in_order->pdata[i];
-        Span *name = need->name.ptr ? &need->name : &need->placeholder;
-        if (!need->value.ptr && g_hash_table_add(named, name))
-            terminal_warn(
-                "transaction %" PRIu64 " needs a secret that no answer gives, so the "
-                "placeholder %s is sent; give --secret %s=VALUE or set " SECRET_VARIABLE_PREFIX
-                "%s",
-                need->index, need->placeholder.ptr, name->ptr,
-                secret_variable_suffix(&supplied->arena, *name).ptr);
-    }
-    for (guint i = 0; i < supplied->offers_in_order->len; i++) {
-        const Offer *offer = supplied->offers_in_order->pdata[i];
-        if (offer->from_flag && !offer->taken && !offer->names_cookie)
-            terminal_warn("--secret %s is not used: %s", offer->name.ptr,
-                          from_corpus ? "no request lacks a secret of that name"
-                                      : "a capture holds its own secrets");
-    }
+GPtrArray *secrets_name(Script *script) {
+    GPtrArray *secrets = find_places(script, &(uint64_t){0});
+    for (guint i = 0; i < secrets->len; i++)
+        secrets->pdata[i] = ((SecretNames *)secrets->pdata[i])->secret;
+    return secrets;
 }
 
-static void teach(Supplied *supplied, Redactor *redactor) {
-    for (guint i = 0; i < supplied->offers_in_order->len; i++) {
-        const Offer *offer = supplied->offers_in_order->pdata[i];
-        for (guint k = 0; k < offer->values->len; k++)
-            redactor_add_secret(redactor, g_array_index(offer->values, Span, k));
+// Authorization keeps its scheme, so the placeholder stands for what follows it.
+static Span fitted(Arena *arena, const SecretNames *place, Span value) {
+    Span header = place->header.ptr ? place->header : SPAN("");
+    Span credential = text_after_scheme(header);
+    if (credential.len == header.len)
+        return value;
+    if (place->secret->is_basic && span_find_byte(value, ':') != SPAN_NOT_FOUND)
+        return basic_encode(arena, value);
+    value = text_after_scheme(value);
+    return credential_in_parameter(credential).len < credential.len ? credential_in_parameter(value)
+                                                                    : value;
+}
+
+// The values under one variable, from the first source that has any. Each is taken once.
+typedef struct {
+    GivenFrom from;
+    GQueue unused; // of GivenSecret
+} GivenQueue;
+
+static void queue_free(void *item) {
+    g_queue_clear(&((GivenQueue *)item)->unused);
+    g_free(item);
+}
+
+static GHashTable *queue_by_variable(const GArray *given) {
+    GHashTable *queues = span_table_new(NULL, queue_free);
+    for (guint i = 0; i < given->len; i++) {
+        GivenSecret *one = &g_array_index(given, GivenSecret, i);
+        GivenQueue *queue = g_hash_table_lookup(queues, &one->variable);
+        if (!queue) {
+            *(queue = g_new(GivenQueue, 1)) = (GivenQueue){one->from, G_QUEUE_INIT};
+            g_hash_table_insert(queues, &one->variable, queue);
+        }
+        if (queue->from == one->from)
+            g_queue_push_tail(&queue->unused, one);
     }
-    for (guint i = 0; i < supplied->needs_in_order->len; i++) {
-        Need *need = supplied->needs_in_order->pdata[i];
-        if (need->value.len) {
-            redactor_add_secret(redactor, need->value);
-            g_hash_table_add(supplied->values, &need->value);
+    return queues;
+}
+
+// By its placeholder or its variable; else the next under one of its names, so that two passwords
+// can be given in the order of their first use. A flag wins over the environment and the file.
+static const GivenSecret *take(GHashTable *queues, const SecretNames *place) {
+    const RecordedSecret *secret = place->secret;
+    GivenQueue *best = NULL;
+    for (size_t i = 0; i < 2 + place->name_count; i++) {
+        const Span *name = i == 0   ? &secret->placeholder
+                           : i == 1 ? &secret->variable
+                                    : &place->names[i - 2];
+        GivenQueue *queue = g_hash_table_lookup(queues, name);
+        // The file names each secret once, and a line of it is for no other.
+        if (queue && queue->unused.length && (!best || queue->from < best->from) &&
+            (i < 2 || queue->from != GIVEN_BY_FILE))
+            best = queue;
+    }
+    return best ? g_queue_pop_head(&best->unused) : NULL;
+}
+
+static void warn_of_missing(const SecretNames *place, GHashTable *queues, GHashTable *warned) {
+    const RecordedSecret *secret = place->secret;
+    if (!g_hash_table_add(warned, (void *)place->names))
+        return;
+    bool is_another = g_hash_table_contains(queues, place->names);
+    terminal_warn("transaction %" PRIu64 " needs %s that no answer gives, so the placeholder %s is "
+                  "sent; give --secret %s=VALUE%s or set " SECRET_VARIABLE_PREFIX "%s",
+                  secret->index, is_another ? "another secret" : "a secret",
+                  secret->placeholder.ptr, secret->name.ptr,
+                  is_another ? " once for each, in order," : "", secret->variable.ptr);
+}
+
+void secrets_supply(Script *script, const GArray *given, bool *used) {
+    uint64_t signed_at = 0;
+    g_autoptr(GPtrArray) places = find_places(script, &signed_at);
+    g_autoptr(GHashTable) queues = queue_by_variable(given);
+    g_autoptr(GHashTable) warned = span_table_new(NULL, NULL);
+    for (guint i = 0; i < given->len; i++) {
+        const GivenSecret *one = &g_array_index(given, GivenSecret, i);
+        used[i] |= signed_at && span_equal(one->variable, SPAN(AWS_SECRET_VARIABLE));
+        if (one->from != GIVEN_BY_FILE)
+            redactor_add_secret(script->redactor, one->value);
+    }
+    for (guint i = 0; script->from_corpus && i < places->len; i++) {
+        const SecretNames *place = places->pdata[i];
+        RecordedSecret *secret = place->secret;
+        const GivenSecret *one = secret->is_computed ? NULL : take(queues, place);
+        if (one) {
+            used[one - (const GivenSecret *)given->data] = true;
+            secret->value = fitted(&script->arena, place, one->value);
+            redactor_add_secret(script->redactor, secret->value);
+            const char *colon = secret->value.ptr != one->value.ptr
+                                    ? memchr(one->value.ptr, ':', one->value.len)
+                                    : NULL;
+            if (colon)
+                redactor_add_secret(script->redactor,
+                                    span_between(colon + 1, span_end(one->value)));
+        } else if (secret->is_chosen && !secret->is_computed) {
+            warn_of_missing(place, queues, warned);
         }
     }
+    if (signed_at && !secrets_aws_key(given).ptr)
+        terminal_warn(
+            "transaction %" PRIu64 " is signed with AWS SigV4, and cannot be signed again; "
+            "give --secret aws-secret-key=VALUE or set " SECRET_VARIABLE_PREFIX AWS_SECRET_VARIABLE,
+            signed_at);
 }
 
-Supplied *supplied_new(const Script *script, char *const *flags, Redactor *redactor,
-                       GError **error) {
-    g_autoptr(Supplied) supplied = g_new(Supplied, 1);
-    *supplied = (Supplied){.offers = span_table_new(g_free, NULL),
-                           .offers_in_order = g_ptr_array_new_with_free_func(offer_clear),
-                           .needs = span_table_new(NULL, NULL),
-                           .needs_in_order = g_ptr_array_new(),
-                           .issued = span_table_new(NULL, NULL),
-                           .values = span_table_new(NULL, NULL)};
-    if (!read_offers(supplied, flags, error))
-        return NULL;
-    find_needs(supplied, script);
-    warn_of_gaps(supplied, script->from_corpus);
-    teach(supplied, redactor);
-    return g_steal_pointer(&supplied);
-}
-
-void supplied_free(Supplied *supplied) {
-    g_hash_table_unref(supplied->offers);
-    g_ptr_array_unref(supplied->offers_in_order);
-    g_hash_table_unref(supplied->needs);
-    g_ptr_array_unref(supplied->needs_in_order);
-    g_hash_table_unref(supplied->issued);
-    g_hash_table_unref(supplied->values);
-    arena_clear(&supplied->arena);
-    g_free(supplied);
-}
-
-Span supplied_for(const Supplied *supplied, Span placeholder) {
-    const Need *need = g_hash_table_lookup(supplied->needs, &placeholder);
-    return need ? need->value : SPAN_ABSENT;
-}
-
-Span supplied_by_name(const Supplied *supplied, Span name) {
-    const Offer *offer = find_offer(supplied, name);
-    return offer ? g_array_index(offer->values, Span, offer->values->len - 1) : SPAN_ABSENT;
-}
-
-GHashTable *supplied_values(const Supplied *supplied) {
-    return supplied->values;
+Span secrets_aws_key(const GArray *given) {
+    for (guint i = 0; i < given->len; i++) {
+        if (span_equal(g_array_index(given, GivenSecret, i).variable, SPAN(AWS_SECRET_VARIABLE)))
+            return g_array_index(given, GivenSecret, i).value;
+    }
+    return SPAN_ABSENT;
 }

@@ -1,23 +1,18 @@
-// The secrets that only the client knew, which the user supplies for a corpus's placeholders.
+// Names for the secrets of a corpus, and their values as the user gives them.
 #pragma once
 
 #include "drive/player/script.h"
 
-typedef struct Supplied Supplied;
+#define AWS_SECRET_VARIABLE "AWS_SECRET_KEY"
 
-// `flags` is the values of --secret, ending with NULL, or is NULL. The environment is read too.
-// Warns of what is missing and of what is not needed, and teaches `redactor` the secrets.
-Supplied *supplied_new(const Script *script, char *const *flags, Redactor *redactor,
-                       GError **error);
+// Gives each secret its name and its variable: PASSWORD for the first of that name, then
+// PASSWORD_2. What the client chose comes first. Returns them in that order, for the caller to
+// free.
+GPtrArray *secrets_name(Script *script);
 
-void supplied_free(Supplied *supplied);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Supplied, supplied_free)
+// `given` is of GivenSecret, and outlives the script. Teaches the redactor every value, and warns
+// of what is missing. Sets `used` for each that is needed.
+void secrets_supply(Script *script, const GArray *given, bool *used);
 
-// Absent if there is none.
-Span supplied_for(const Supplied *supplied, Span placeholder);
-
-// A set of Span, which `supplied` owns.
-GHashTable *supplied_values(const Supplied *supplied);
-
-// What the user gave last under this name; else absent.
-Span supplied_by_name(const Supplied *supplied, Span name);
+// The key for AWS SigV4; absent if none is given.
+Span secrets_aws_key(const GArray *given);

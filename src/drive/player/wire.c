@@ -10,27 +10,28 @@ enum {
     READ_SIZE = 64 * 1024
 };
 
-int64_t line_now_us(const Line *line) {
-    return g_get_monotonic_time() - line->start_us;
+int64_t wires_now_us(const Wires *wires) {
+    return g_get_monotonic_time() - wires->start_us;
 }
 
 static void note_data(Wire *wire, HttpSide from, Span bytes) {
-    HttpEvent event = {++wire->line->events, line_now_us(wire->line)};
-    capture_write_data(wire->line->capture, wire->connection,
+    HttpEvent event = {++wire->wires->events, wires_now_us(wire->wires)};
+    capture_write_data(wire->wires->capture, wire->connection,
                        from == HTTP_CLIENT ? CAPTURE_FROM_CLIENT : CAPTURE_FROM_SERVER, event.t_us,
                        bytes);
     http_connection_data(wire->http, from, bytes, event);
 }
 
 static void note_end(Wire *wire) {
-    CaptureWriter *capture = wire->line->capture;
+    CaptureWriter *capture = wire->wires->capture;
     wire->ended = true;
     if (wire->was_reset) {
         capture_write_reset(capture, wire->connection, CAPTURE_FROM_SERVER,
-                            line_now_us(wire->line));
+                            wires_now_us(wire->wires));
         http_connection_reset(wire->http, HTTP_SERVER);
     } else {
-        capture_write_fin(capture, wire->connection, CAPTURE_FROM_SERVER, line_now_us(wire->line));
+        capture_write_fin(capture, wire->connection, CAPTURE_FROM_SERVER,
+                          wires_now_us(wire->wires));
         http_connection_fin(wire->http, HTTP_SERVER);
     }
 }
@@ -65,19 +66,20 @@ static void on_poll(uv_poll_t *poll, int status, int events) {
     wire->changed(wire->context);
 }
 
-Wire *wire_open(Line *line, int fd, void (*changed)(void *context), void *context) {
-    Span address = span_of_string(line->address->text);
+Wire *wire_open(Wires *wires, int fd, void (*changed)(void *context), void *context) {
+    Span address = span_of_string(wires->address->text);
     CaptureEndpoints endpoints = {
         .listen = address, .upstream = address, .scheme = SPAN("http"), .exact = true};
     Wire *wire = g_new(Wire, 1);
-    *wire = (Wire){.http = http_connection_new(true),
-                   .line = line,
-                   .fd = fd,
-                   .out = g_string_new(NULL),
-                   .connection = capture_write_open(line->capture, line_now_us(line), &endpoints),
-                   .changed = changed,
-                   .context = context};
-    uv_poll_init(line->loop, &wire->poll, fd);
+    *wire =
+        (Wire){.http = http_connection_new(true),
+               .wires = wires,
+               .fd = fd,
+               .out = g_string_new(NULL),
+               .connection = capture_write_open(wires->capture, wires_now_us(wires), &endpoints),
+               .changed = changed,
+               .context = context};
+    uv_poll_init(wires->loop, &wire->poll, fd);
     wire->poll.data = wire;
     uv_poll_start(&wire->poll, UV_READABLE, on_poll);
     return wire;
@@ -124,10 +126,11 @@ static void on_closed(uv_handle_t *poll) {
 }
 
 void wire_close(Wire *wire) {
-    Line *line = wire->line;
+    Wires *wires = wire->wires;
     if (!wire->was_reset)
-        capture_write_fin(line->capture, wire->connection, CAPTURE_FROM_CLIENT, line_now_us(line));
-    capture_write_close(line->capture, wire->connection, line_now_us(line));
+        capture_write_fin(wires->capture, wire->connection, CAPTURE_FROM_CLIENT,
+                          wires_now_us(wires));
+    capture_write_close(wires->capture, wire->connection, wires_now_us(wires));
     uv_close((uv_handle_t *)&wire->poll, on_closed);
     close(wire->fd);
 }

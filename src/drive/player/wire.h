@@ -15,7 +15,7 @@ typedef struct {
     CaptureWriter *capture;
     int64_t start_us; // on the monotonic clock
     uint64_t events;
-} Line;
+} Wires;
 
 typedef struct Wire {
     HttpConnection *http;
@@ -25,7 +25,7 @@ typedef struct Wire {
     bool ended; // by the host
     bool was_reset;
     // Private:
-    Line *line;
+    Wires *wires;
     int fd;
     uv_poll_t poll;
     bool awaits_room;
@@ -37,7 +37,7 @@ typedef struct Wire {
 } Wire;
 
 // Takes over `fd`. `changed` is called from the loop after anything was read or written.
-Wire *wire_open(Line *line, int fd, void (*changed)(void *context), void *context);
+Wire *wire_open(Wires *wires, int fd, void (*changed)(void *context), void *context);
 
 // The bytes are copied, and go out with the next flush.
 void wire_queue(Wire *wire, Span bytes);
@@ -49,4 +49,4 @@ uint64_t wire_unheard_from(const Wire *wire);
 // It is freed later, by the loop.
 void wire_close(Wire *wire);
 
-int64_t line_now_us(const Line *line);
+int64_t wires_now_us(const Wires *wires);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/message/transaction.h"
-#include "decode/values/meaning.h"
+#include "model/flow/meaning.h"
 
 typedef struct KnownValues KnownValues;
 

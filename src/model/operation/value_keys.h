@@ -3,7 +3,7 @@
 // 3 is not item 3.
 #pragma once
 
-#include "decode/values/meaning.h"
+#include "model/flow/meaning.h"
 
 typedef struct {
     uint64_t keys[MEANING_WORDS + 1];

@@ -1,8 +1,8 @@
 // What the names around a value of the walk say that it is.
 #pragma once
 
-#include "decode/values/meaning.h"
 #include "decode/values/walk.h"
+#include "model/flow/meaning.h"
 
 static inline bool value_is_in_json(const Value *value) {
     return value->parent && value_is_json(value->parent) && value_is_container(value->parent);

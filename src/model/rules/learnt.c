@@ -5,7 +5,7 @@
 #define HEADING "; Learnt by 'ofcap replay --learn': what the reference does not repeat."
 
 // The characters that would end the section's name, or begin a comment, become wildcards.
-static void append_section(GString *out, Span endpoint) {
+void rule_append_section(GString *out, Span endpoint) {
     g_string_append(out, "[compare ");
     for (size_t i = 0; i < endpoint.len; i++) {
         char byte = endpoint.ptr[i];
@@ -22,7 +22,7 @@ static void append_rules(GString *out, const LearntRule *learnt, size_t count) {
         g_string_append_printf(out, "%s" HEADING "%s", out->len ? newline : "", newline);
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || !span_equal(learnt[i].endpoint, learnt[i - 1].endpoint)) {
-            append_section(g_string_append(out, newline), learnt[i].endpoint);
+            rule_append_section(g_string_append(out, newline), learnt[i].endpoint);
             g_string_append(out, newline);
         }
         g_string_append_printf(out, "%s = ", rule_kind_name(learnt[i].kind));

@@ -6,8 +6,11 @@
 typedef struct {
     Span endpoint; // such as "GET /trade/{id}"
     RuleKind kind;
-    Span item; // see forgiving.h
+    Span item; // see compare_rules.h
 } LearntRule;
+
+// Appends "[compare GET /trade/{id}]".
+void rule_append_section(GString *out, Span endpoint);
 
 // Replaces the file whole or not at all. The rules of one endpoint must be neighbours.
 bool learnt_rules_save(const Rules *rules, const LearntRule *learnt, size_t count, GError **error);

@@ -94,11 +94,12 @@ static bool add_outcomes(HtmlPage *page, const Verdict *verdict, Shapes *shapes,
     return true;
 }
 
-bool page_write_verdict(const char *path, const Verdict *verdict, GError **error) {
+bool page_write_verdict(const char *path, const Verdict *verdict, const Rules *rules,
+                        GError **error) {
     g_autoptr(HtmlPage) page = page_open(path, error);
     if (!page)
         return false;
-    g_autoptr(Shapes) shapes = shapes_new(NULL, SHAPES_BY_OPERATION);
+    g_autoptr(Shapes) shapes = shapes_new(rules, SHAPES_BY_OPERATION);
     for (size_t i = 0; i < verdict->outcomes->len; i++)
         if (verdict_outcome(verdict, i)->expected)
             shapes_preview(shapes, verdict_outcome(verdict, i)->expected);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "analyse/compare/verdict.h"
+#include "model/rules/rules.h"
 
 // The comparison must have kept its details. `path` is replaced whole or not at all.
-bool page_write_verdict(const char *path, const Verdict *verdict, GError **error);
+bool page_write_verdict(const char *path, const Verdict *verdict, const Rules *rules,
+                        GError **error);

@@ -28,13 +28,24 @@ static void write_differences(JsonWriter *json, const char *key, const Verdict *
             else
                 write_literal(json, "follows_index", SPAN("null"));
         }
+        if (verdict->is_check) {
+            write_text(json, "capture", difference->capture);
+            write_text(json, "operation", difference->operation);
+            write_text(json, "rule",
+                       differences == verdict->drift ? SPAN_ABSENT : difference->rule);
+        }
+        if (differences == verdict->drift) {
+            write_text(json, "sent", difference->sent);
+            write_text(json, "answered", difference->answered);
+            write_text(json, "likely_cause", difference->likely_cause);
+        }
         write_close(json, '}');
     }
     write_close(json, ']');
 }
 
-static void write_masks(JsonWriter *json, const GArray *masks) {
-    write_open(json, "masked", '[');
+static void write_masks(JsonWriter *json, const char *key, const GArray *masks) {
+    write_open(json, key, '[');
     for (guint i = 0; i < masks->len; i++) {
         const Mask *mask = &g_array_index(masks, Mask, i);
         write_open(json, NULL, '{');
@@ -42,6 +53,10 @@ static void write_masks(JsonWriter *json, const GArray *masks) {
         write_text(json, "at", mask->at);
         write_string(json, "why", mask->why);
         write_count(json, "count", mask->count);
+        if (mask->operation.ptr) {
+            write_text(json, "operation", mask->operation);
+            write_count(json, "index", mask->index);
+        }
         write_close(json, '}');
     }
     write_close(json, ']');
@@ -71,6 +86,8 @@ static void write_endpoints(JsonWriter *json, const Verdict *verdict) {
         write_count(json, "same", row->counts[OUTCOME_SAME]);
         write_count(json, "different", row->counts[OUTCOME_DIFFERENT]);
         write_count(json, "not_reached", row->counts[OUTCOME_NOT_REACHED]);
+        if (verdict->is_check || row->counts[OUTCOME_UNCHECKED])
+            write_count(json, "unchecked", row->counts[OUTCOME_UNCHECKED]);
         write_close(json, '}');
     }
     write_close(json, ']');
@@ -81,9 +98,15 @@ void verdict_append_json(GString *out, const Verdict *verdict) {
     write_open(&json, NULL, '{');
     write_count(&json, "transactions", verdict->outcomes->len);
     write_bool(&json, "passed", verdict_passes(verdict));
+    write_count(&json, "values_checked", verdict->checked_values);
+    write_count(&json, "values_unchecked", verdict->unchecked_values);
+    write_count(&json, "skipped", verdict->skipped);
     write_differences(&json, "differences", verdict, verdict->differences);
     write_differences(&json, "minor", verdict, verdict->minor);
-    write_masks(&json, verdict->masks);
+    if (verdict->is_check)
+        write_differences(&json, "unstable", verdict, verdict->unstable);
+    write_masks(&json, "masked", verdict->masks);
+    write_masks(&json, "unchecked", verdict->unchecked);
     write_substitutions(&json, verdict->substitutions);
     write_differences(&json, "drift", verdict, verdict->drift);
     write_endpoints(&json, verdict);

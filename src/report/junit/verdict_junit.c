@@ -36,12 +36,12 @@ static void add_reasons(Reasons *reasons, const char *prefix, const GArray *diff
 }
 
 typedef struct {
-    guint drift, differences, minor; // positions in the verdict's lists
+    guint drift, differences, unstable, minor; // positions in the verdict's lists
     uint64_t failures, skipped;
-} Tally;
+} JunitCounts;
 
 static void append_case(GString *out, const Verdict *verdict, const Outcome *outcome,
-                        Tally *tally) {
+                        JunitCounts *tally) {
     g_autoptr(GString) first = g_string_new(NULL);
     g_autoptr(GString) all = g_string_new(NULL);
     Reasons reasons = {first, all};
@@ -49,17 +49,22 @@ static void append_case(GString *out, const Verdict *verdict, const Outcome *out
                 &tally->drift, outcome->index);
     bool has_drifted = all->len > 0;
     add_reasons(&reasons, "", verdict->differences, &tally->differences, outcome->index);
-    if (verdict->strict)
+    if (verdict->strict) {
+        add_reasons(&reasons, "unstable: ", verdict->unstable, &tally->unstable, outcome->index);
         add_reasons(&reasons, "minor: ", verdict->minor, &tally->minor, outcome->index);
+    }
     g_string_append(out, "    <testcase classname=\"");
     append_escaped(out, outcome->endpoint);
     g_string_append_printf(out, "\" name=\"%" PRIu64 " ", outcome->index);
     append_escaped(out, outcome->request);
-    if (outcome->kind == OUTCOME_NOT_REACHED && !has_drifted) {
+    if ((outcome->kind == OUTCOME_NOT_REACHED && !has_drifted) ||
+        (outcome->kind == OUTCOME_UNCHECKED && !all->len)) {
         tally->skipped++;
         g_string_append(out, "\">\n      <skipped message=\"");
         if (outcome->follows)
             g_string_append_printf(out, "follows from transaction %" PRIu64, outcome->follows);
+        else if (outcome->kind == OUTCOME_UNCHECKED)
+            g_string_append(out, "not all of the answer could be compared");
         else
             g_string_append(out, "the source does not hold the request's body");
         g_string_append(out, "\"/>\n    </testcase>\n");
@@ -75,15 +80,15 @@ static void append_case(GString *out, const Verdict *verdict, const Outcome *out
 
 void verdict_append_junit(GString *out, const Verdict *verdict) {
     g_autoptr(GString) cases = g_string_new(NULL);
-    Tally tally = {0};
+    JunitCounts tally = {0};
     for (guint i = 0; i < verdict->outcomes->len; i++)
         append_case(cases, verdict, verdict_outcome(verdict, i), &tally);
     g_autofree char *counts = g_strdup_printf("tests=\"%u\" failures=\"%" PRIu64 "\" errors=\"0\"",
                                               verdict->outcomes->len, tally.failures);
     g_string_append_printf(out,
                            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n"
-                           "  <testsuite name=\"ofcap replay\" %s skipped=\"%" PRIu64 "\">\n",
-                           counts, counts, tally.skipped);
+                           "  <testsuite name=\"ofcap %s\" %s skipped=\"%" PRIu64 "\">\n",
+                           counts, verdict->is_check ? "check" : "replay", counts, tally.skipped);
     span_append(out, span_of_buffer(cases));
     g_string_append(out, "  </testsuite>\n</testsuites>\n");
 }

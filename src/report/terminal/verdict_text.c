@@ -49,7 +49,7 @@ typedef struct {
     const Difference *first;
     uint64_t count;
     Indexes indexes;
-    Indexes starved;
+    Indexes blocked;
 } Entry;
 
 static GPtrArray *gather(const GArray *differences) {
@@ -60,7 +60,7 @@ static GPtrArray *gather(const GArray *differences) {
         Difference *difference = difference_at(differences, i);
         Entry *entry = g_hash_table_lookup(by_index, &difference->follows);
         if (entry) {
-            add_index(&entry->starved, difference->index);
+            add_index(&entry->blocked, difference->index);
             continue;
         }
         if (!(entry = g_hash_table_lookup(by_cause, &difference->cause))) {
@@ -70,7 +70,7 @@ static GPtrArray *gather(const GArray *differences) {
         }
         entry->count++;
         add_index(&entry->indexes, difference->index);
-        // What is missing starves others, and a wrong value does not.
+        // What is missing blocks others, and a wrong value does not.
         if (!difference->actual.ptr || !g_hash_table_contains(by_index, &difference->index))
             g_hash_table_insert(by_index, &difference->index, entry);
     }
@@ -101,6 +101,13 @@ static void say_value(const Page *page, const char *label, Ink ink, Span value) 
     end_line(page);
 }
 
+static void say_lines(const Page *page, const char *label, Span text) {
+    for (Span line; span_split(&text, '\n', &line); label = "") {
+        if (span_trim(line).len)
+            say_value(page, label, INK_PLAIN, span_trim(line));
+    }
+}
+
 static void say_entry(const Page *page, const Entry *entry) {
     const Difference *difference = entry->first;
     g_autoptr(GString) place = g_string_new("  ");
@@ -116,6 +123,13 @@ static void say_entry(const Page *page, const Entry *entry) {
     end_line(page);
     say_value(page, "expected", INK_GREEN, difference->expected);
     say_value(page, "actual", INK_RED, difference->actual);
+    say_lines(page, "sent", difference->sent);
+    say_lines(page, "answered", difference->answered);
+    if (difference->likely_cause.ptr) {
+        say(page, INK_YELLOW, "  The likeliest cause is ");
+        style_append(page->out, page->colour, INK_YELLOW, difference->likely_cause);
+        g_string_append(page->out, ".\n");
+    }
     if (entry->count > 1) {
         say(page, INK_YELLOW, "  %" PRIu64 " times", entry->count);
         say(page, INK_PLAIN, ", in %" PRIu64 " transaction%s: ", entry->indexes.count,
@@ -123,10 +137,10 @@ static void say_entry(const Page *page, const Entry *entry) {
         say_indexes(page, &entry->indexes);
         end_line(page);
     }
-    if (entry->starved.count) {
-        say(page, INK_YELLOW, "  %" PRIu64 " later failure%s from it: ", entry->starved.count,
-            entry->starved.count == 1 ? " follows" : "s follow");
-        say_indexes(page, &entry->starved);
+    if (entry->blocked.count) {
+        say(page, INK_YELLOW, "  %" PRIu64 " later failure%s from it: ", entry->blocked.count,
+            entry->blocked.count == 1 ? " follows" : "s follow");
+        say_indexes(page, &entry->blocked);
         end_line(page);
     }
     end_line(page);
@@ -145,16 +159,26 @@ static void say_differences(const Page *page, const GArray *differences) {
 static void say_drift(const Page *page) {
     if (!page->verdict->drift->len)
         return;
-    say(page, INK_RED, "The reference, %s, no longer follows the recording.",
-        page->verdict->expected_name);
-    g_string_append(
-        page->out,
-        "\nStart it from the recorded state, and give it the secrets that it needs.\n\n");
+    if (page->verdict->is_check)
+        say(page, INK_RED, "The old server no longer follows the recording.");
+    else
+        say(page, INK_RED, "The reference, %s, no longer follows the recording.",
+            page->verdict->expected_name);
+    g_string_append(page->out, "\n\n");
     say_differences(page, page->verdict->drift);
     if (page->verdict->differences->len) {
         say(page, INK_BOLD, "Against that reference:");
         g_string_append(page->out, "\n\n");
     }
+}
+
+static void say_unstable(const Page *page) {
+    if (!page->verdict->unstable->len)
+        return;
+    say(page, INK_YELLOW,
+        "Unstable: the new server did these in some of its runs, and not in all.");
+    g_string_append(page->out, "\n\n");
+    say_differences(page, page->verdict->unstable);
 }
 
 static void add_place(Table *table, Span where, Span at) {
@@ -221,39 +245,45 @@ static void say_minor(const Page *page) {
     flush_table(page, &table);
 }
 
-static void say_progress(const Page *page, uint64_t *totals) {
-    static const Ink inks[] = {INK_GREEN, INK_RED, INK_YELLOW};
+static void say_progress(const Page *page, const uint64_t *totals) {
+    static const Ink inks[] = {INK_GREEN, INK_RED, INK_YELLOW, INK_YELLOW};
+    OutcomeKind last = totals[OUTCOME_UNCHECKED] ? OUTCOME_UNCHECKED : OUTCOME_NOT_REACHED;
     g_autoptr(GArray) rows = verdict_progress(page->verdict);
-    g_auto(Table)
-        table = {.columns[1 ... 3].right = true, .column_count = 4, .colour = page->colour};
+    g_auto(Table) table = {.columns[1 ... OUTCOME_KINDS].right = true,
+                           .column_count = 2 + last,
+                           .colour = page->colour};
     table_add(&table, INK_BOLD, SPAN("endpoint"));
-    for (OutcomeKind kind = OUTCOME_SAME; kind <= OUTCOME_NOT_REACHED; kind++)
+    for (OutcomeKind kind = OUTCOME_SAME; kind <= last; kind++)
         table_printf(&table, INK_BOLD, "%s", outcome_kind_name(kind));
     for (guint i = 0; i < rows->len; i++) {
         const EndpointProgress *row = &g_array_index(rows, EndpointProgress, i);
         table_add(&table, INK_PLAIN, row->endpoint);
-        for (OutcomeKind kind = OUTCOME_SAME; kind <= OUTCOME_NOT_REACHED; kind++) {
+        for (OutcomeKind kind = OUTCOME_SAME; kind <= last; kind++) {
             table_printf(&table, row->counts[kind] ? inks[kind] : INK_FAINT, "%" PRIu64,
                          row->counts[kind]);
-            totals[kind] += row->counts[kind];
         }
     }
     flush_table(page, &table);
 }
 
-static void say_masks(const Page *page) {
-    const GArray *masks = page->verdict->masks;
+static void say_masks(const Page *page, const char *title, const GArray *masks) {
+    bool has_operations = masks == page->verdict->unchecked;
     if (!masks->len)
         return;
-    g_auto(Table) table = {.columns[2].right = true, .column_count = 3, .colour = page->colour};
-    table_add(&table, INK_BOLD, SPAN("masked"));
+    g_auto(Table) table = {
+        .columns[2].right = true, .column_count = 3 + has_operations, .colour = page->colour};
+    table_add(&table, INK_BOLD, span_of_string(title));
     table_add(&table, INK_BOLD, SPAN("why"));
     table_add(&table, INK_BOLD, SPAN("count"));
+    if (has_operations)
+        table_add(&table, INK_BOLD, SPAN("on"));
     for (guint i = 0; i < masks->len; i++) {
         const Mask *mask = &g_array_index(masks, Mask, i);
         add_place(&table, mask->where, mask->at);
         table_printf(&table, INK_PLAIN, "%s", mask->why);
         table_printf(&table, INK_PLAIN, "%" PRIu64, mask->count);
+        if (has_operations)
+            table_add(&table, INK_PLAIN, mask->operation);
     }
     flush_table(page, &table);
 }
@@ -261,6 +291,13 @@ static void say_masks(const Page *page) {
 static void say_result(const Page *page, const uint64_t *totals) {
     const Verdict *verdict = page->verdict;
     bool passes = verdict_passes(verdict);
+    say(page, INK_PLAIN, "%" PRIu64 " value%s checked, and %" PRIu64 " not",
+        verdict->checked_values, verdict->checked_values == 1 ? " was" : "s were",
+        verdict->unchecked_values);
+    if (verdict->skipped)
+        say(page, INK_PLAIN, "; [replay] skipped %" PRIu64 " transaction%s", verdict->skipped,
+            plural(verdict->skipped));
+    g_string_append(page->out, ".\n");
     say(page, passes ? INK_GREEN : INK_RED, "%s", passes ? "Passed" : "Failed");
     say(page, INK_PLAIN,
         ": %s against %s, %u transaction%s: %" PRIu64 " same, %" PRIu64 " different, %" PRIu64
@@ -268,22 +305,30 @@ static void say_result(const Page *page, const uint64_t *totals) {
         verdict->actual_name, verdict->expected_name, verdict->outcomes->len,
         plural(verdict->outcomes->len), totals[OUTCOME_SAME], totals[OUTCOME_DIFFERENT],
         totals[OUTCOME_NOT_REACHED]);
+    if (totals[OUTCOME_UNCHECKED])
+        say(page, INK_PLAIN, ", %" PRIu64 " unchecked", totals[OUTCOME_UNCHECKED]);
     if (verdict->drift->len)
-        say(page, INK_PLAIN, "; the reference no longer follows the recording");
+        say(page, INK_PLAIN, "; the %s no longer follows the recording",
+            verdict->is_check ? "old server" : "reference");
     else if (!verdict->compared)
         say(page, INK_PLAIN, "; the recording holds no answer to compare with");
     else if (!passes && !verdict->differences->len)
-        say(page, INK_PLAIN, "; minor differences fail with --strict");
+        say(page, INK_PLAIN, "; %s differences fail with --strict",
+            verdict->unstable->len ? "unstable" : "minor");
     g_string_append(page->out, ".\n");
 }
 
 void verdict_append_text(GString *out, const Verdict *verdict, bool colour) {
     Page page = {out, colour, verdict};
-    uint64_t totals[OUTCOME_NOT_REACHED + 1] = {0};
+    uint64_t totals[OUTCOME_KINDS] = {0};
+    for (guint i = 0; i < verdict->outcomes->len; i++)
+        totals[verdict_outcome(verdict, i)->kind]++;
     say_drift(&page);
     say_differences(&page, verdict->differences);
+    say_unstable(&page);
     say_minor(&page);
     say_progress(&page, totals);
-    say_masks(&page);
+    say_masks(&page, "masked", verdict->masks);
+    say_masks(&page, "unchecked", verdict->unchecked);
     say_result(&page, totals);
 }

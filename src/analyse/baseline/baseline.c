@@ -1,0 +1,54 @@
+#include "analyse/baseline/baseline.h"
+
+#include "analyse/diff/answer.h"
+
+void step_baseline_clear(StepBaseline *step) {
+    g_clear_pointer(&step->by_key, g_hash_table_unref);
+    if (step->key)
+        g_string_free(step->key, TRUE);
+    arena_clear(&step->arena);
+    *step = (StepBaseline){0};
+}
+
+static Span key_of(StepBaseline *step, const Location *location) {
+    step->key = step->key ? g_string_truncate(step->key, 0) : g_string_new(NULL);
+    location_append_key(step->key, location);
+    return span_of_buffer(step->key);
+}
+
+Expectation *step_baseline_find(StepBaseline *step, const Location *location) {
+    if (!step->by_key || (location->node && !location->in_head && !step->covers_body))
+        return NULL;
+    Span key = key_of(step, location);
+    return g_hash_table_lookup(step->by_key, &key);
+}
+
+Expectation *step_baseline_enter_key(StepBaseline *step, Span key) {
+    step->by_key = step->by_key ?: span_table_new(NULL, NULL);
+    Expectation *expectation = g_hash_table_lookup(step->by_key, &key);
+    if (expectation)
+        return expectation;
+    expectation = arena_new(&step->arena, Expectation, 1);
+    expectation->key = arena_copy(&step->arena, key);
+    g_hash_table_insert(step->by_key, &expectation->key, expectation);
+    *(step->last ? &step->last->next : &step->first) = expectation;
+    step->covers_body |= span_starts_with(key, WHERE_BODY);
+    return step->last = expectation;
+}
+
+Expectation *step_baseline_enter(StepBaseline *step, const Location *location) {
+    return step_baseline_enter_key(step, key_of(step, location));
+}
+
+Baseline *baseline_new(void) {
+    Baseline *baseline = g_new(Baseline, 1);
+    *baseline = (Baseline){store_new(), shared_new(), span_table_new(g_free, NULL), 1};
+    return baseline;
+}
+
+void baseline_free(Baseline *baseline) {
+    store_unref(baseline->steps);
+    shared_free(baseline->shared);
+    g_hash_table_unref(baseline->origins);
+    g_free(baseline);
+}

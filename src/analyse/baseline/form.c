@@ -1,0 +1,124 @@
+#include "analyse/baseline/form.h"
+
+#include "core/base/words.h"
+#include "core/json/json.h"
+#include "decode/values/randomness.h"
+
+enum {
+    LONGEST_PREFIX = 12,
+    SHORTEST_HEX = 4,
+    LONGEST_HEX_BY_CHANCE = 12 // one pair of six-digit hex ids in 300 has no letter
+};
+
+static bool is_blank(Span text) {
+    return !text.len || word_is_among(text, "undefined NaN null None nil Infinity") ||
+           span_equal(text, SPAN("[object Object]")) ||
+           span_equal(text, SPAN("00000000-0000-0000-0000-000000000000"));
+}
+
+static bool is_one_word(Span text) {
+    return span_until(text, 0, " \t\r\n<>\"") == text.len;
+}
+
+static bool has_fraction(Span text) {
+    Time time = time_of(text);
+    return time.notation && time.resolution_us < G_TIME_SPAN_SECOND;
+}
+
+static Span prefix_of(Span text) {
+    size_t len = span_skip(text, 0, G_CSET_a_2_z G_CSET_A_2_Z);
+    bool is_prefix = len > 1 && len < LONGEST_PREFIX && byte_in(span_at(text, len), "_-.");
+    return is_prefix ? span_slice(text, 0, len + 1) : SPAN_ABSENT;
+}
+
+// The narrowest that some sample shows by itself, and all fit.
+static ValueFormat common_format(Observed texts, ValueFormat widest) {
+    for (ValueFormat format = VALUE_FORMAT_NONE + 1; format <= widest; format++) {
+        bool is_shown = false;
+        bool all_fit = true;
+        FOR_EACH_OBSERVED(text, texts) {
+            is_shown |= value_format_of(*text) == format;
+            all_fit &= value_fits_format(*text, format);
+        }
+        if (is_shown && all_fit)
+            return format;
+    }
+    return VALUE_FORMAT_NONE;
+}
+
+TextForm form_infer(Observed texts, bool samples_are_few, bool is_word) {
+    Span first = observed_first(texts);
+    Notation notation = time_of(first).notation;
+    TextForm form = {
+        common_format(texts, samples_are_few ? VALUE_FORMAT_CRYPT : VALUE_FORMAT_BASE64),
+        notation_is_number(notation) ? NOTATION_NONE : notation,
+        .length = (int64_t)first.len,
+        .prefix = samples_are_few ? SPAN_ABSENT : prefix_of(first),
+        .has_fraction = !samples_are_few,
+        .is_one_word = is_word};
+    FOR_EACH_OBSERVED(text, texts) {
+        form.notation = time_of(*text).notation == form.notation ? form.notation : NOTATION_NONE;
+        form.length = (int64_t)text->len == form.length ? form.length : 0;
+        form.prefix = span_starts_with(*text, form.prefix) ? form.prefix : SPAN_ABSENT;
+        form.has_fraction &= has_fraction(*text);
+        form.is_one_word &= is_one_word(*text);
+        form.may_be_blank |= is_blank(*text);
+    }
+    form.format = form.notation ? VALUE_FORMAT_NONE : form.format;
+    form.length = form.format >= VALUE_FORMAT_DIGITS ? form.length : 0;
+    form.has_fraction &= form.notation != NOTATION_NONE;
+    form.is_one_word &= !form.notation;
+    return form;
+}
+
+FormCheck form_check(const TextForm *form, Span text) {
+    if (is_blank(text) && !form->may_be_blank)
+        return FORM_BLANK;
+    if (form->is_one_word && !is_one_word(text))
+        return FORM_MORE_WORDS;
+    bool is_kept = (!form->format || value_fits_format(text, form->format)) &&
+                   (!form->notation || time_of(text).notation == form->notation) &&
+                   (!form->has_fraction || has_fraction(text)) &&
+                   (!form->length || (int64_t)text.len == form->length) &&
+                   span_starts_with(text, form->prefix);
+    return is_kept ? FORM_KEPT : FORM_LOST;
+}
+
+FormCheck form_check_volatile(VolatileValue value, Span actual, TextForm *form) {
+    *form = form_infer((Observed){&value.expected, 1}, true, value.is_word);
+    form->notation = value.is_clock ? time_of(value.expected).notation : form->notation;
+    FormCheck check = form_check(form, actual);
+    if (form->notation || !span_is_digits(value.expected))
+        return check;
+    form->format = VALUE_FORMAT_DIGITS;
+    bool is_number = span_is_digits(actual) || form_could_be_hex(value.expected, actual) ||
+                     (!value.is_id && json_is_number(actual));
+    return check ?: is_number ? FORM_KEPT : FORM_LOST;
+}
+
+Span form_describe(Arena *arena, const TextForm *form) {
+    static const char *const formats[VALUE_FORMAT_COUNT] = {
+        "text",           "a UUID", "a JWT", "a bcrypt hash", "a password hash",
+        "decimal digits", "hex",    "base64"};
+    GString *out =
+        g_string_new(form->notation ? notation_description(form->notation) : formats[form->format]);
+    if (form->has_fraction)
+        g_string_append(out, ", with a fraction of a second");
+    if (form->length)
+        g_string_append_printf(out, ", %" G_GINT64_FORMAT " bytes long", form->length);
+    if (form->prefix.len)
+        span_append(g_string_append(out, ", beginning with "), form->prefix);
+    return arena_adopt(arena, out);
+}
+
+bool form_could_be_hex(Span digits, Span text) {
+    return digits.len == text.len && text.len >= SHORTEST_HEX &&
+           text.len <= LONGEST_HEX_BY_CHANCE && span_is_digits(digits) && has_digit(text) &&
+           span_skip(text, 0, "0123456789abcdefABCDEF") == text.len;
+}
+
+bool text_is_signed(Span text) {
+    size_t dot = span_until(text, 1, ".:");
+    return (span_starts_with(text, SPAN("eyJ")) || span_starts_with(text, SPAN(".eJ"))) &&
+           dot < text.len && span_until(text, dot + 1, ".:") < text.len;
+}

@@ -1,0 +1,30 @@
+// What the walk over the samples shares with the learning of one value; private to baseline/.
+#pragma once
+
+#include "analyse/baseline/ids.h"
+#include "analyse/baseline/infer.h"
+#include "analyse/baseline/reference.h"
+
+typedef struct {
+    const Reference *reference;
+    const Samples *samples;
+    Baseline *baseline;
+    Inference *inference;
+    IdMap ids[MOST_SAMPLES];
+    Timeline *lone; // of the recording alone, as a replay to one host has it
+
+    // The step at hand.
+    size_t position;
+    Span operation;
+    Span path;
+    bool bodies_differ;
+    StepBaseline step;
+    GArray *words; // that are to be shared, once all of the step's are known
+} Learner;
+
+// `texts` has one for each sample, and they are not all the same.
+void learn_text(Learner *learner, const Location *location, Observed texts, bool is_string);
+
+// For every step of this operation, at every position.
+void learn_shared(Learner *learner, const Location *location, unsigned treatment);
+void learn_shared_words(Learner *learner);

@@ -1,0 +1,13 @@
+// What a comparison is given, and borrows.
+#pragma once
+
+#include "analyse/baseline/reference.h"
+#include "analyse/compare/verdict.h"
+
+typedef struct {
+    const Reference *reference; // whose first sample is the expected side
+    const Baseline *baseline;
+    const Verdict *drift;    // from drift_find; may be NULL
+    bool allows_other_stack; // Server and X-Powered-By are minor
+    bool keep_details;
+} CompareOptions;

@@ -1,0 +1,130 @@
+#include "analyse/diff/answer.h"
+
+#include "core/base/words.h"
+#include "core/message/placeholder.h"
+#include "decode/document/head.h"
+#include "model/flow/recording.h"
+
+Span answer_where(Arena *arena, size_t part) {
+    return part == ANSWER_HEADERS ? SPAN("response.headers")
+           : part == ANSWER_BODY  ? WHERE_BODY
+           : part == ANSWER_TRAILERS
+               ? SPAN("response.trailers")
+               : arena_printf(arena, "interim.%zu.headers", part - ANSWER_INTERIM);
+}
+
+static const Headers *headers_of(const Transaction *transaction, size_t part) {
+    if (part >= ANSWER_INTERIM)
+        return part - ANSWER_INTERIM < transaction->interim_count
+                   ? &transaction->interim[part - ANSWER_INTERIM].headers
+                   : NULL;
+    const Message *response = transaction->response;
+    return part == ANSWER_HEADERS ? &response->headers
+           : response->complete   ? &response->trailers
+                                  : NULL;
+}
+
+static void name_secret_numbers(Arena *arena, Node *node) {
+    uint64_t number = 0;
+    if (node->kind == NODE_NUMBER && span_starts_with(node->text, SPAN(SECRET_NUMBER_PREFIX)) &&
+        span_to_uint64(span_from(node->text, strlen(SECRET_NUMBER_PREFIX)), &number))
+        node->text = placeholder_text(arena, number);
+    for (Node *child = node->first; child; child = child->next)
+        name_secret_numbers(arena, child);
+}
+
+static bool is_event_stream(const Message *message) {
+    return span_equal_nocase(message_media_type(message), SPAN("text/event-stream"));
+}
+
+// The first `*count` whole lines, or events; sets `*count` to how many there were. Binary data is
+// counted in bytes.
+static Span heard(const Message *message, size_t *count) {
+    Span body = message->body;
+    if (span_find_byte(body, '\0') != SPAN_NOT_FOUND)
+        return span_slice(body, 0, *count = MIN(*count, body.len));
+    size_t end = 0;
+    size_t taken = 0;
+    bool by_event = is_event_stream(message);
+    for (size_t at = 0, next; taken < *count && (next = span_until(body, at, "\n")) < body.len;
+         at = next + 1) {
+        bool is_blank = !span_trim(span_slice(body, at, next)).len;
+        if (by_event && !is_blank)
+            continue;
+        taken += !by_event || at > end;
+        end = next + 1;
+    }
+    *count = taken;
+    return span_slice(body, 0, end);
+}
+
+size_t answer_lines_heard(const Transaction *recorded, Transaction *const *answers, size_t count) {
+    size_t lines = ALL_LINES;
+    if (!transaction_may_be_left(recorded))
+        return lines;
+    const Message *stream = recorded->response;
+    bool all_ended = !stream || stream->complete;
+    for (size_t i = 0; i < count; i++) {
+        const Message *answer = answers[i] ? answers[i]->response : NULL;
+        all_ended &= !answer || answer->complete;
+        // If the source does not hold what was heard, the shortest answer stands in for it.
+        if (answer && answer->body.ptr && !(stream && stream->body.ptr))
+            heard(answer, &lines);
+    }
+    if (stream && stream->body.ptr)
+        heard(stream, &lines);
+    return all_ended ? ALL_LINES : lines;
+}
+
+Node *answer_parse(Arena *arena, const Transaction *transaction, size_t part, size_t lines,
+                   size_t limit) {
+    const Message *response = transaction->response;
+    if (part != ANSWER_BODY) {
+        const Headers *headers = headers_of(transaction, part);
+        bool is_bodiless = response->framing == FRAMING_NONE && !response->body.len;
+        return headers ? head_parse(arena, headers, is_bodiless && part == ANSWER_HEADERS) : NULL;
+    }
+    if (!response->body.ptr)
+        return NULL;
+    Span bytes = lines == ALL_LINES ? response->body : heard(response, &lines);
+    Node *body =
+        document_parse(arena, headers_find(&response->headers, SPAN("Content-Type")), bytes, limit);
+    if (transaction->redaction_count &&
+        span_find(bytes, SPAN(SECRET_NUMBER_PREFIX)) != SPAN_NOT_FOUND)
+        name_secret_numbers(arena, body);
+    return body;
+}
+
+bool answers_agree(const Transaction *a, const Transaction *b, size_t part) {
+    if (part == ANSWER_BODY)
+        return a->response->body.ptr && b->response->body.ptr &&
+               span_equal(a->response->body, b->response->body);
+    const Headers *left = headers_of(a, part);
+    const Headers *right = headers_of(b, part);
+    bool same = left && right && left->count == right->count;
+    for (size_t i = 0; same && i < left->count; i++)
+        same = span_equal(left->items[i].name, right->items[i].name) &&
+               span_equal(left->items[i].value, right->items[i].value);
+    return same;
+}
+
+static bool is_refusal(int status) {
+    return status >= 400 || status == NO_STATUS;
+}
+
+bool answers_are_unrelated(const Message *a, const Message *b) {
+    return is_refusal(a->status) != is_refusal(b->status) ||
+           (is_refusal(a->status) && a->status / 100 != b->status / 100);
+}
+
+const Location *location_of_surplus(void) {
+    static const Location body = {.name = SPAN_CONSTANT("response.body"), .in_head = true};
+    static const Location surplus = {LOCATION_MEMBER, &body, SPAN_CONSTANT("(surplus)"),
+                                     .in_head = true};
+    return &surplus;
+}
+
+bool location_is_digest(const Location *location) {
+    return word_is_among(location_header(location),
+                         "ETag Content-MD5 Digest Content-Digest Repr-Digest");
+}

@@ -1,0 +1,103 @@
+#include "cli/verdict.h"
+
+#include "cli/overwrite.h"
+#include "core/base/error.h"
+#include "core/base/output.h"
+#include "core/base/terminal.h"
+#include "report/html/page_verdict.h"
+#include "report/verdict_reports.h"
+#include "wire/tee/descriptors.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <unistd.h>
+
+enum {
+    DEFAULT_TIMEOUT_S = 30
+};
+
+VerdictFlags verdict_flags;
+
+bool read_number(const char *text, double *number) {
+    char *end = NULL;
+    *number = g_ascii_strtod(text, &end);
+    return end != text && !*end && isfinite(*number) && *number >= 0;
+}
+
+static bool can_write(const char *path, const char *source, GError **error) {
+    if (!path)
+        return true;
+    if (strcmp(path, "-") == 0)
+        return fail_with(error, "--junit and --html take a file: standard output has the report");
+    g_autoptr(Output) trial = NULL;
+    return output_spares_evidence(path, source, error) &&
+           ((g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR)) ||
+            (trial = output_open(path, OUTPUT_ORDINARY, error)));
+}
+
+bool verdict_prepare(CheckSession *session, const Invocation *invocation, const char *source,
+                     GError **error) {
+    const char *timeout = verdict_flags.timeout;
+    double seconds = DEFAULT_TIMEOUT_S;
+    if (timeout && (!read_number(timeout, &seconds) || seconds == 0))
+        return fail_with(error, "--timeout takes seconds, such as 5 or 0.5, not '%s'", timeout);
+    session->play.timeout_ms = (uint64_t)ceil(MIN(seconds * 1000, G_MAXUINT32));
+    session->play.dir = invocation->dir;
+    session->secrets = verdict_flags.secrets;
+    session->strict = verdict_flags.strict;
+    session->keep_details = verdict_flags.html != NULL;
+    descriptors_fill_standard();
+    descriptors_raise_limit();
+    return can_write(verdict_flags.junit, source, error) &&
+           can_write(verdict_flags.html, source, error);
+}
+
+// Whoever reads only standard error, or only the last line, still learns the first cause.
+static void say_what_matters(const Verdict *verdict) {
+    for (guint i = 0; !verdict->drift->len && i < verdict->unused_rules->len; i++)
+        terminal_warn("%s never fired", (const char *)verdict->unused_rules->pdata[i]);
+    const GArray *causes = verdict->drift->len  ? verdict->drift
+                           : verdict_flags.json ? verdict->differences
+                                                : NULL;
+    if (!causes || !causes->len)
+        return;
+    const Difference *first = difference_at(causes, 0);
+    g_autoptr(GString) cause = g_string_new(NULL);
+    span_append(cause, verdict_find(verdict, first->index)->request);
+    verdict_append_difference(g_string_append(cause, ": "), first);
+    terminal_say("%s at transaction %" PRIu64 ", %s",
+                 !verdict->drift->len ? "The first difference is"
+                 : verdict->is_check  ? "The old server no longer follows the recording, first"
+                                      : "The reference no longer follows the recording, first",
+                 first->index, cause->str);
+}
+
+static bool report(const Verdict *verdict, const Rules *rules, GError **error) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (verdict_flags.junit) {
+        verdict_append_junit(text, verdict);
+        if (!output_write_whole(verdict_flags.junit, OUTPUT_ORDINARY, span_of_buffer(text), error))
+            return false;
+    }
+    if (verdict_flags.html && !page_write_verdict(verdict_flags.html, verdict, rules, error))
+        return false;
+    say_what_matters(verdict);
+    g_string_truncate(text, 0);
+    if (verdict_flags.json)
+        verdict_append_json(text, verdict);
+    else
+        verdict_append_text(text, verdict, terminal_has_colour(STDOUT_FILENO));
+    // A reader that leaves early must not turn a failure into a pass.
+    g_autoptr(GError) failure = NULL;
+    if (output_write_whole(NULL, OUTPUT_ORDINARY, span_of_buffer(text), &failure) ||
+        g_error_matches(failure, OFCAP_ERROR, OFCAP_ERROR_CLOSED_PIPE))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+int verdict_report(const Verdict *verdict, const Rules *rules, bool was_damaged, GError **error) {
+    if (!verdict || !report(verdict, rules, error))
+        return EXIT_TROUBLE;
+    return verdict_passes(verdict) && !was_damaged ? EXIT_FINE : EXIT_FINDING;
+}

@@ -1,0 +1,130 @@
+#include "core/base/store.h"
+
+#include "core/base/output.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum {
+    LARGEST_BUFFER = 1 << 20
+};
+
+typedef struct {
+    uint64_t offset; // from 1; 0 for a number that is not in use
+    uint64_t len;
+} Extent;
+
+struct Store {
+    GArray *extents;
+    GString *buffer; // what follows the file's bytes
+    uint64_t file_size;
+    int fd;
+    bool is_stuck; // the disk took no more, so the rest stays in memory
+};
+
+// Before each string of a saved store.
+typedef struct {
+    uint64_t number;
+    uint64_t len;
+    uint64_t checksum;
+} StoreRecord;
+
+Store *store_new(void) {
+    Store *store = g_rc_box_new(Store);
+    *store = (Store){g_array_new(FALSE, TRUE, sizeof(Extent)), g_string_new(NULL), 0, -1, false};
+    return store;
+}
+
+Store *store_ref(Store *store) {
+    return g_rc_box_acquire(store);
+}
+
+static void store_clear(void *item) {
+    Store *store = item;
+    g_array_unref(store->extents);
+    g_string_free(store->buffer, TRUE);
+    if (store->fd >= 0)
+        close(store->fd);
+}
+
+void store_unref(Store *store) {
+    g_rc_box_release_full(store, store_clear);
+}
+
+static void move_to_file(Store *store) {
+    g_autofree char *path = NULL;
+    if (store->fd < 0 && (store->fd = g_file_open_tmp("ofcap-XXXXXX", &path, NULL)) >= 0) {
+        unlink(path);
+        fcntl(store->fd, F_SETFD, FD_CLOEXEC);
+    }
+    store->is_stuck = store->fd < 0 || !write_fully(store->fd, span_of_buffer(store->buffer));
+    if (store->is_stuck)
+        return;
+    store->file_size += store->buffer->len;
+    g_string_free(store->buffer, TRUE);
+    store->buffer = g_string_sized_new(LARGEST_BUFFER);
+}
+
+void store_put(Store *store, size_t number, Span bytes) {
+    if (number >= store->extents->len)
+        g_array_set_size(store->extents, (guint)number + 1);
+    g_array_index(store->extents, Extent, number) =
+        (Extent){store->file_size + store->buffer->len + 1, bytes.len};
+    span_append(store->buffer, bytes);
+    if (store->buffer->len >= LARGEST_BUFFER && !store->is_stuck)
+        move_to_file(store);
+}
+
+Span store_get(const Store *store, size_t number, Arena *arena) {
+    Extent extent =
+        number < store->extents->len ? g_array_index(store->extents, Extent, number) : (Extent){0};
+    if (!extent.offset--)
+        return SPAN_ABSENT;
+    if (extent.offset >= store->file_size)
+        return arena_copy(
+            arena, (Span){store->buffer->str + (extent.offset - store->file_size), extent.len});
+    char *bytes = arena_alloc(arena, extent.len + 1);
+    for (size_t done = 0; done < extent.len;) {
+        ssize_t got =
+            pread(store->fd, bytes + done, extent.len - done, (off_t)(extent.offset + done));
+        g_assert(got > 0);
+        done += (size_t)got;
+    }
+    return (Span){bytes, extent.len};
+}
+
+bool store_save(const Store *store, const char *path, GError **error) {
+    g_autoptr(Output) output = output_open(path, OUTPUT_PRIVATE, error);
+    for (size_t i = 0; output && i < store->extents->len; i++) {
+        g_auto(Arena) arena = {0};
+        Span bytes = store_get(store, i, &arena);
+        if (!bytes.ptr)
+            continue;
+        StoreRecord record = {i, bytes.len, XXH3_64bits_withSeed(bytes.ptr, bytes.len, i)};
+        span_append(output_buffer(output), (Span){(const char *)&record, sizeof record});
+        span_append(output_buffer(output), bytes);
+        if (!output_drain(output, error))
+            return false;
+    }
+    return output && output_commit(output, error);
+}
+
+Store *store_load(const char *path) {
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    if (!file)
+        return NULL;
+    g_autoptr(Store) store = store_new();
+    Span rest = {g_mapped_file_get_contents(file), g_mapped_file_get_length(file)};
+    for (StoreRecord record; rest.len; rest = span_from(rest, record.len)) {
+        if (rest.len < sizeof record)
+            return NULL;
+        memcpy(&record, rest.ptr, sizeof record);
+        rest = span_from(rest, sizeof record);
+        if (record.len > rest.len ||
+            record.checksum != XXH3_64bits_withSeed(rest.ptr, record.len, record.number))
+            return NULL;
+        store_put(store, record.number, span_slice(rest, 0, record.len));
+    }
+    return g_steal_pointer(&store);
+}

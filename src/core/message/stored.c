@@ -1,0 +1,109 @@
+// One walk over the fields both writes and reads them, so the two cannot disagree.
+#include "core/message/stored.h"
+
+typedef struct {
+    GString *out; // NULL when reading
+    Span in;
+    Arena *arena;
+} Transfer;
+
+static void transfer_bytes(Transfer *transfer, void *bytes, size_t len) {
+    if (transfer->out) {
+        span_append(transfer->out, (Span){bytes, len});
+        return;
+    }
+    g_assert(len <= transfer->in.len);
+    memcpy(bytes, transfer->in.ptr, len);
+    transfer->in = span_from(transfer->in, len);
+}
+
+#define TRANSFER(field) transfer_bytes(transfer, &(field), sizeof(field))
+#define TRANSFER_LIST(items, count)                                                                \
+    (TRANSFER(count), transfer->out                                                                \
+                          ? (items)                                                                \
+                          : ((items) = arena_alloc(transfer->arena, sizeof *(items) * (count))))
+
+static void transfer_span(Transfer *transfer, Span *span) {
+    size_t len = span->ptr ? span->len : SIZE_MAX;
+    TRANSFER(len);
+    if (transfer->out) {
+        span_append(transfer->out, *span);
+    } else if (len != SIZE_MAX) {
+        g_assert(len <= transfer->in.len);
+        *span = span_slice(transfer->in, 0, len);
+        transfer->in = span_from(transfer->in, len);
+    }
+}
+
+#define TRANSFER_SPANS(...)                                                                        \
+    for (Span **span = (Span *[]){__VA_ARGS__, NULL}; *span; span++)                               \
+    transfer_span(transfer, *span)
+
+static void transfer_headers(Transfer *transfer, Headers *headers) {
+    TRANSFER_LIST(headers->items, headers->count);
+    for (size_t i = 0; i < headers->count; i++)
+        TRANSFER_SPANS(&headers->items[i].name, &headers->items[i].value);
+}
+
+static void transfer_message(Transfer *transfer, Message *message) {
+    TRANSFER_SPANS(&message->method, &message->path, &message->query, &message->reason,
+                   &message->version, &message->body, &message->encoded_body, &message->wire);
+    transfer_headers(transfer, &message->headers);
+    transfer_headers(transfer, &message->trailers);
+    TRANSFER(message->status);
+    TRANSFER(message->framing);
+    TRANSFER(message->body_len);
+    TRANSFER(message->complete);
+    TRANSFER(message->first_event);
+    TRANSFER(message->last_event);
+}
+
+static void transfer_messages(Transfer *transfer, Message **messages, size_t *count) {
+    TRANSFER_LIST(*messages, *count);
+    for (size_t i = 0; i < *count; i++)
+        transfer_message(transfer, &(*messages)[i]);
+    if (!transfer->out && !*count)
+        *messages = NULL;
+}
+
+static void transfer_transaction(Transfer *transfer, Transaction *line) {
+    TRANSFER_SPANS(&line->capture, &line->listen, &line->upstream, &line->scheme);
+    TRANSFER(line->conn);
+    TRANSFER(line->seq);
+    TRANSFER(line->exact);
+    TRANSFER(line->t_us);
+    TRANSFER(line->time_us);
+    TRANSFER(line->elapsed_us);
+    TRANSFER(line->keep_alive);
+    TRANSFER(line->closed_by);
+    transfer_messages(transfer, &line->request, &(size_t){line->request != NULL});
+    transfer_messages(transfer, &line->response, &(size_t){line->response != NULL});
+    transfer_messages(transfer, &line->interim, &line->interim_count);
+    TRANSFER_LIST(line->anomalies, line->anomaly_count);
+    for (size_t i = 0; i < line->anomaly_count; i++)
+        TRANSFER_SPANS(&line->anomalies[i].kind, &line->anomalies[i].detail);
+    TRANSFER_LIST(line->redactions, line->redaction_count);
+    for (size_t i = 0; i < line->redaction_count; i++) {
+        Redaction *record = &line->redactions[i];
+        TRANSFER_SPANS(&record->where, &record->at, &record->spelling, &record->rule,
+                       &record->placeholder, &record->format);
+        TRANSFER(record->item);
+        TRANSFER(record->offset);
+        TRANSFER(record->length);
+    }
+}
+
+void transaction_store(Store *store, size_t number, const Transaction *transaction) {
+    g_autoptr(GString) out = g_string_sized_new(2048);
+    transfer_transaction(&(Transfer){.out = out}, (Transaction *)transaction);
+    store_put(store, number, span_of_buffer(out));
+}
+
+Transaction *transaction_load(const Store *store, size_t number) {
+    g_autoptr(Transaction) transaction = transaction_new();
+    Span bytes = store_get(store, number, &transaction->arena);
+    if (!bytes.ptr)
+        return NULL;
+    transfer_transaction(&(Transfer){.in = bytes, .arena = &transaction->arena}, transaction);
+    return g_steal_pointer(&transaction);
+}

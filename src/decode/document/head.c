@@ -1,0 +1,140 @@
+#include "decode/document/head.h"
+
+#include "core/base/words.h"
+#include "decode/values/escape.h"
+
+#define METHOD_LISTS "Allow Access-Control-Allow-Methods"
+#define WORD_LISTS "Cache-Control Vary Access-Control-Allow-Headers Access-Control-Expose-Headers"
+
+enum {
+    FEW_HEADERS = 32 // among which a repeat is found without a table
+};
+
+static Span lower_case(Arena *arena, Span text) {
+    char *copy = (char *)arena_copy(arena, text).ptr;
+    for (size_t i = 0; i < text.len; i++)
+        copy[i] = g_ascii_tolower(copy[i]);
+    return (Span){copy, text.len};
+}
+
+static Span unquoted(Span text) {
+    bool quoted = text.len >= 2 && text.ptr[0] == '"' && text.ptr[text.len - 1] == '"';
+    return quoted ? span_slice(text, 1, text.len - 1) : text;
+}
+
+static int by_bytes(const void *a, const void *b) {
+    return span_compare(*(const Span *)a, *(const Span *)b);
+}
+
+// "HEAD,GET" is "GET, HEAD".
+static Span sorted_list(Arena *arena, Span list) {
+    g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Span));
+    for (Span item; span_split(&list, ',', &item);) {
+        if ((item = span_trim(item)).len)
+            g_array_append_val(items, item);
+    }
+    g_array_sort(items, by_bytes);
+    GString *out = g_string_new(NULL);
+    for (guint i = 0; i < items->len; i++)
+        span_append(g_string_append(out, i ? ", " : ""), g_array_index(items, Span, i));
+    return arena_adopt(arena, out);
+}
+
+// Text/HTML;charset="UTF-8" is text/html; charset=utf-8.
+static Span plain_media_type(Arena *arena, Span type) {
+    GString *out = g_string_new(NULL);
+    for (Span value, name; span_split(&type, ';', &value);) {
+        span_split(&value, '=', &name);
+        if (!(name = lower_case(arena, span_trim(name))).len)
+            continue;
+        span_append(g_string_append(out, out->len ? "; " : ""), name);
+        if (!value.ptr)
+            continue;
+        value = unquoted(span_trim(value));
+        span_append(g_string_append_c(out, '='),
+                    span_equal(name, SPAN("charset")) ? lower_case(arena, value) : value);
+    }
+    return arena_adopt(arena, out);
+}
+
+static Span plain_value(Arena *arena, Span name, Span value) {
+    if (span_equal_nocase(name, SPAN("Content-Type")))
+        return plain_media_type(arena, value);
+    if (word_is_among(name, METHOD_LISTS))
+        return sorted_list(arena, value);
+    return word_is_among(name, WORD_LISTS) ? sorted_list(arena, lower_case(arena, value)) : value;
+}
+
+static Node *add_string(Arena *arena, Node *parent, Span name, Span value) {
+    Node *node = node_add(arena, parent, NODE_STRING, CONTENT_HEAD, name);
+    node->key = lower_case(arena, name);
+    node->raw = node->text = value.ptr ? span_trim(value) : SPAN("");
+    return node;
+}
+
+Node *cookie_parse(Arena *arena, Node *parent, Span header) {
+    Span rest = header.ptr ? header : SPAN("");
+    Span pair;
+    Span name;
+    span_split(&rest, ';', &pair);
+    span_split(&pair, '=', &name);
+    Node *cookie = node_add(arena, parent, NODE_OBJECT, CONTENT_HEAD, span_trim(name));
+    cookie->key = cookie->name;
+    cookie->raw = header;
+    Node *value = add_string(arena, cookie, SPAN_ABSENT, pair);
+    Span bare = unquoted(value->raw);
+    bool backslashed = bare.len < value->raw.len && span_find_byte(bare, '\\') != SPAN_NOT_FOUND;
+    value->text = unescape(arena, backslashed ? ESCAPING_JSON : ESCAPING_PERCENT, bare);
+    while (span_split(&rest, ';', &pair)) {
+        span_split(&pair, '=', &name);
+        if (!(name = span_trim(name)).len)
+            continue;
+        Node *attribute = add_string(arena, cookie, name, pair);
+        if (word_is_among(name, "SameSite Domain"))
+            attribute->text = lower_case(arena, attribute->raw);
+    }
+    return cookie;
+}
+
+static Node *find_header(Node *head, GHashTable *by_key, Span key) {
+    Node *found = by_key ? g_hash_table_lookup(by_key, &key) : head->first;
+    while (found && !span_equal(found->key, key))
+        found = found->next;
+    return found;
+}
+
+static void join(Arena *arena, Node *header, Span value) {
+    GString *joined = g_string_new_len(header->raw.ptr, (gssize)header->raw.len);
+    span_append(g_string_append(joined, ", "), value);
+    header->raw = arena_adopt(arena, joined);
+}
+
+Node *head_parse(Arena *arena, const Headers *headers, bool counts_length) {
+    Node *head = node_add(arena, NULL, NODE_OBJECT, CONTENT_HEAD, SPAN_ABSENT);
+    g_autoptr(GHashTable) by_key = headers->count > FEW_HEADERS ? span_table_new(NULL, NULL) : NULL;
+    for (const Header *header = headers->items; header < headers->items + headers->count;
+         header++) {
+        // HTTP/2's pseudo-headers, which a HAR file lists, are no part of an answer.
+        if (span_at(header->name, 0) == ':' || span_equal_nocase(header->name, SPAN("Set-Cookie")))
+            continue;
+        Node *node = find_header(head, by_key, lower_case(arena, header->name));
+        if (node)
+            join(arena, node, header->value);
+        else
+            node = add_string(arena, head, header->name, header->value);
+        if (by_key)
+            g_hash_table_insert(by_key, &node->key, node);
+    }
+    for (Node *node = head->first; node; node = node->next) {
+        if (!counts_length && span_equal(node->key, SPAN("content-length")))
+            node->raw = SPAN("its length");
+        node->text = plain_value(arena, node->name, node->raw);
+    }
+    Node *cookies = node_add(arena, head, NODE_OBJECT, CONTENT_HEAD, SPAN("Set-Cookie"));
+    cookies->key = SPAN("set-cookie");
+    for (size_t i = 0; i < headers->count; i++) {
+        if (span_equal_nocase(headers->items[i].name, cookies->name))
+            cookie_parse(arena, cookies, headers->items[i].value);
+    }
+    return head;
+}

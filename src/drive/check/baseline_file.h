@@ -1,0 +1,27 @@
+// DIR/baseline.json: the baselines of the recordings, without secrets. docs/baseline-format.md
+// describes it.
+#pragma once
+
+#include "drive/check/session.h"
+
+typedef struct BaselineFile BaselineFile;
+
+// One that is not there is empty.
+BaselineFile *baseline_file_read(const char *dir, GError **error);
+void baseline_file_free(BaselineFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BaselineFile, baseline_file_free)
+
+const char *baseline_file_path(const BaselineFile *file);
+
+// Sets `baseline`, for the caller to free; to NULL if the file has none of that name. It is an
+// error if it has one of another recording.
+bool baseline_file_get(const BaselineFile *file, const Recording *recording, Baseline **baseline,
+                       GError **error);
+
+// Replaces that of the recording. The redactor must know the secrets of every sample.
+void baseline_file_put(BaselineFile *file, const Expected *expected);
+
+// Forgets those that have not been put since the file was read.
+void baseline_file_keep_only_new(BaselineFile *file);
+
+bool baseline_file_write(const BaselineFile *file, GError **error);

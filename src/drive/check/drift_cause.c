@@ -1,0 +1,147 @@
+#include "drive/check/drift_cause.h"
+
+#include "core/base/words.h"
+#include "core/message/placeholder.h"
+#include "decode/values/randomness.h"
+#include "drive/check/hide.h"
+#include "drive/player/script.h"
+#include "drive/signing/sigv4.h"
+#include "model/flow/uses.h"
+
+enum {
+    LONGEST_BODY = 400,
+    MOST_EXPLAINED = 20,
+    DIGITS_OF_AN_ID = 6
+};
+
+static void append_body(GString *out, Span body, const char *before) {
+    if (body.len)
+        span_append(g_string_append(out, before), span_slice(body, 0, MIN(body.len, LONGEST_BODY)));
+    g_string_append(out, body.len > LONGEST_BODY ? "..." : "");
+}
+
+static Span describe_request(Arena *arena, const Message *request) {
+    GString *out = g_string_new_len(request->method.ptr, (gssize)request->method.len);
+    message_append_target(g_string_append_c(out, ' '), request);
+    for (size_t i = 0; i < request->headers.count; i++) {
+        span_append(g_string_append_c(out, '\n'), request->headers.items[i].name);
+        span_append(g_string_append(out, ": "), request->headers.items[i].value);
+    }
+    append_body(out, request->body, "\n\n");
+    return arena_adopt(arena, out);
+}
+
+static Span describe_answer(Arena *arena, const Message *response) {
+    GString *out = g_string_new(NULL);
+    g_string_printf(out, "%d ", response->status);
+    span_append(out, response->reason);
+    append_body(out, span_trim(response->body), ": ");
+    return arena_adopt(arena, out);
+}
+
+static const RecordedSecret *missing_secret(const Recording *recording,
+                                            const Transaction *recorded) {
+    for (size_t i = 0; i < recorded->redaction_count; i++) {
+        const RecordedSecret *secret =
+            recording_secret(recording, recorded->redactions[i].placeholder);
+        if (secret && secret->is_chosen && !secret->is_computed && !secret->value.ptr &&
+            span_starts_with(recorded->redactions[i].where, SPAN("request.")))
+            return secret;
+    }
+    return NULL;
+}
+
+// A value that looks made up, went out as it was recorded, and that this host never gave.
+typedef struct {
+    const Run *run;
+    size_t position;
+    GHashTable *recorded_texts;
+    GString *found;
+} StaleSearch;
+
+static void note_recorded_text(const Use *use, void *texts) {
+    g_hash_table_add(texts, span_dup(text_after_scheme(use->text)));
+}
+
+static bool was_given(const StaleSearch *search, Span text) {
+    bool found = false;
+    for (size_t i = 0; !found && i < search->position; i++) {
+        g_autoptr(Transaction) earlier = run_transaction(search->run, i);
+        const Message *response = earlier ? earlier->response : NULL;
+        found = response && response->body.len && span_find(response->body, text) != SPAN_NOT_FOUND;
+        for (size_t k = 0; response && k < response->headers.count; k++)
+            found |= response->headers.items[k].value.len &&
+                     span_find(response->headers.items[k].value, text) != SPAN_NOT_FOUND;
+    }
+    return found;
+}
+
+static void find_stale_text(const Use *use, void *context) {
+    const StaleSearch *search = context;
+    Span text = text_after_scheme(use->text);
+    bool looks_made = is_placeholder(text) || looks_random(text) ||
+                      (span_is_digits(text) && text.len >= DIGITS_OF_AN_ID);
+    if (search->found->len || !use->value || !looks_made ||
+        name_has_word(use->value->name, "password passwd pass") ||
+        word_is_among(use->field->name, "Host Origin Referer Cookie") !=
+            (use->value->kind == VALUE_COOKIE) ||
+        !g_hash_table_contains(search->recorded_texts, &text) || was_given(search, text))
+        return;
+    field_append_where(search->found, use->field);
+    size_t len = g_string_append_c(search->found, ' ')->len;
+    use_append_at(search->found, use);
+    g_string_truncate(search->found, search->found->len - (search->found->len == len));
+}
+
+static bool speaks_of_leftovers(const Message *response) {
+    Span body = response->body.ptr ? response->body : SPAN("");
+    return response->status == 409 || span_find_nocase(body, SPAN("already")) != SPAN_NOT_FOUND ||
+           span_find_nocase(body, SPAN("duplicate")) != SPAN_NOT_FOUND;
+}
+
+static Span likeliest_cause(Arena *arena, const Recording *recording, const Run *run,
+                            size_t position, const Transaction *sent, bool has_aws_key) {
+    g_autoptr(Transaction) recorded = run_transaction(recording->answers, position);
+    const RecordedSecret *secret = missing_secret(recording, recorded);
+    if (secret)
+        return arena_printf(
+            arena,
+            "a missing secret. Give --secret %s=VALUE, or run 'ofcap secrets' where the capture is",
+            secret->name.ptr ?: secret->placeholder.ptr);
+    if (!has_aws_key && sigv4_is_signed(recorded->request))
+        return SPAN("a missing secret. The request is signed: give --secret aws-secret-key=VALUE");
+    g_autoptr(Transaction) original = recording_original(recording, position);
+    g_autoptr(GHashTable) texts = span_table_new(g_free, NULL);
+    g_autoptr(GString) found = g_string_new(NULL);
+    if (!sent->response || !speaks_of_leftovers(sent->response)) {
+        texts_of_message(original, ROLE_REQUEST, note_recorded_text, texts);
+        texts_of_message(sent, ROLE_REQUEST, find_stale_text,
+                         &(StaleSearch){run, position, texts, found});
+    }
+    if (found->len)
+        return arena_printf(
+            arena,
+            "a value that was not carried. %s went out as it was recorded, and "
+            "this host never gave it; if the client computes it, the host needs `sign`",
+            found->str);
+    return SPAN("leftover state. The server must start as it did for the recording");
+}
+
+void drift_explain(Verdict *drift, const Recording *recording, const Run *run, Redactor *redactor,
+                   bool has_aws_key) {
+    Arena *arena = &drift->arena;
+    for (size_t i = 0, explained = 0; i < drift->outcomes->len && explained < MOST_EXPLAINED; i++) {
+        const Outcome *outcome = verdict_outcome(drift, i);
+        g_autoptr(Transaction) sent =
+            outcome->difference_count && !outcome->follows ? run_transaction(run, i) : NULL;
+        if (!sent)
+            continue;
+        Difference *first = difference_at(drift->differences, outcome->first_difference);
+        g_autoptr(Transaction) shown = hide_in_transaction(redactor, run, i, false);
+        first->sent = describe_request(arena, shown->request);
+        first->answered = shown->response ? describe_answer(arena, shown->response) : SPAN_ABSENT;
+        // Whatever comes after the first may well follow from it.
+        if (!explained++)
+            first->likely_cause = likeliest_cause(arena, recording, run, i, sent, has_aws_key);
+    }
+}

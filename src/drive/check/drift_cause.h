@@ -1,0 +1,12 @@
+// Why the old server may have drifted: a missing secret, leftover state, or a value that was not
+// carried.
+#pragma once
+
+#include "analyse/compare/verdict.h"
+#include "model/flow/recording.h"
+#include "sanitise/redact/redactor.h"
+
+// Gives the first difference of each step that drifted by itself the request as it was sent, the
+// answer, and for the first of them the likeliest cause.
+void drift_explain(Verdict *drift, const Recording *recording, const Run *run, Redactor *redactor,
+                   bool has_aws_key);

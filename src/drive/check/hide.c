@@ -1,0 +1,255 @@
+#include "drive/check/hide.h"
+
+#include "core/message/placeholder.h"
+#include "decode/document/words.h"
+#include "decode/values/field.h"
+#include "decode/values/randomness.h"
+#include "drive/player/binder.h"
+
+enum {
+    UNMISTAKABLE = 16, // a secret of this length is found as an echo
+    SHORTEST_HIDDEN_WORD = 4,
+    SHORTEST_HIDDEN_ALONE = 6, // a cookie of "false" must not hide every false
+    LONGEST_SHOWN = 400,
+    SHOWN_BEFORE_CHANGE = 100
+};
+
+typedef struct {
+    Redactor *redactor;
+    const Transaction *recorded;
+    GHashTable *recorded_words;
+    bool lost_number;
+} LostSecret;
+
+static void note_recorded_words(const Field *field, void *words) {
+    for (Span rest = *field->bytes, word; (word = words_take(&rest)).len;)
+        g_hash_table_add(words, span_dup(word));
+}
+
+static void hide_new_words(const Field *field, void *context) {
+    const LostSecret *lost = context;
+    for (Span rest = *field->bytes, word; (word = words_take(&rest)).len;) {
+        bool is_number = span_skip(word, 0, "0123456789.:-") == word.len;
+        bool could_be_secret =
+            looks_random(word) || (looks_like_credential(word) && !time_at_start(word).notation &&
+                                   (!is_number || lost->lost_number));
+        if (could_be_secret && !g_hash_table_contains(lost->recorded_words, &word))
+            redactor_add_secret(lost->redactor, word);
+    }
+}
+
+// A token that has moved is not known as a secret by its new name. So when an answer lacks a
+// secret, whatever came instead and could be one is hidden.
+static void hide_what_came_instead(Redactor *redactor, Transaction *recorded, Transaction *answer) {
+    g_autoptr(GHashTable) words = span_table_new(g_free, NULL);
+    Span body = recorded->response->body;
+    LostSecret lost = {redactor, recorded, words,
+                       body.len && span_find(body, SPAN(SECRET_NUMBER_PREFIX)) != SPAN_NOT_FOUND};
+    fields_of_transaction(recorded, note_recorded_words, words);
+    fields_of_message(answer->response, ROLE_RESPONSE, hide_new_words, &lost);
+}
+
+static bool has_secret_in_answer(const Transaction *recorded) {
+    for (size_t i = 0; i < recorded->redaction_count; i++) {
+        if (!span_starts_with(recorded->redactions[i].where, SPAN("request.")))
+            return true;
+    }
+    return false;
+}
+
+void hide_learn_secrets(Redactor *redactor, const Recording *recording, const Run *run,
+                        size_t limit) {
+    g_autoptr(Bindings) bindings = bindings_new();
+    Binder binder = {bindings, NULL, 0, redactor, run_state(run), limit};
+    for (size_t i = 0; i < run->count; i++) {
+        g_autoptr(Transaction) recorded = run_transaction(recording->answers, i);
+        g_autoptr(Transaction) answer = run_transaction(run, i);
+        if (!answer)
+            continue;
+        if (answer->response && has_secret_in_answer(recorded) &&
+            binder_learn(&binder, recording->steps[i].index, recorded, answer))
+            hide_what_came_instead(redactor, recorded, answer);
+        // The recorded body's secrets are known already.
+        if (answer->response && recorded->response &&
+            span_equal(answer->response->body, recorded->response->body))
+            answer->response->body = SPAN("");
+        redactor_learn(redactor, answer);
+    }
+}
+
+// The longest secret at the start of `text` that is its first word, or ends where a word does.
+static Span secret_at_start(Redactor *redactor, Span text, Span word, size_t shortest) {
+    for (size_t len = MIN(text.len, UNMISTAKABLE - 1); len > word.len && len >= shortest; len--) {
+        Span phrase = span_slice(text, 0, len);
+        if (!g_ascii_isalnum(span_at(text, len)) && redactor_knows(redactor, phrase))
+            return phrase;
+    }
+    return word.len >= shortest && redactor_knows(redactor, word) ? word : SPAN_ABSENT;
+}
+
+// Out of its context, a short secret no longer stands by its name, and is too short for an echo.
+static void hide_words(Redactor *redactor, GString *out, Span text, size_t shortest) {
+    for (Span rest = text; rest.len;) {
+        const char *start = rest.ptr;
+        Span word = words_take(&rest);
+        span_append(out, span_between(start, word.ptr));
+        Span onwards = {word.ptr, word.len + rest.len};
+        Span secret = secret_at_start(redactor, onwards, word, shortest);
+        bool is_hidden =
+            span_starts_with(word, SPAN(SECRET_NUMBER_PREFIX)) ||
+            (secret.len && (secret.len < text.len || secret.len >= SHORTEST_HIDDEN_ALONE) &&
+             !is_placeholder(secret));
+        span_append(out, is_hidden ? SPAN("__REDACTED_0__") : word);
+        rest = is_hidden ? span_from(onwards, secret.len ?: word.len) : rest;
+    }
+}
+
+Span hide_in_text(Arena *arena, Redactor *redactor, Span text) {
+    if (!text.len)
+        return text;
+    g_autoptr(GString) scrubbed = g_string_sized_new(text.len);
+    g_autoptr(GString) hidden = g_string_sized_new(text.len);
+    redactor_scrub(redactor, scrubbed, text);
+    hide_words(redactor, hidden, span_of_buffer(scrubbed), SHORTEST_HIDDEN_WORD);
+    placeholders_replace(g_string_truncate(scrubbed, 0), span_of_buffer(hidden), SPAN(HIDDEN));
+    return span_equal(text, span_of_buffer(scrubbed)) ? text
+                                                      : arena_copy(arena, span_of_buffer(scrubbed));
+}
+
+// A value is shown without its name, which may be what makes it a secret.
+static bool is_secret_by_name(Redactor *redactor, Span at, Span value) {
+    const char *slash = at.len ? memrchr(at.ptr, '/', at.len) : NULL;
+    Span name = slash ? span_between(slash + 1, span_end(at)) : at;
+    bool is_quoted = value.len > 1 && value.ptr[0] == '"' && span_ends_with(value, SPAN("\""));
+    Span bare = is_quoted ? span_slice(value, 1, value.len - 1) : value;
+    if (!bare.len || !redactor_knows(redactor, bare))
+        return false;
+    g_autoptr(GString) pair = g_string_new("{\"");
+    g_autoptr(GString) scrubbed = g_string_new(NULL);
+    span_append(pair, name);
+    span_append(g_string_append(pair, "\":\""), bare);
+    redactor_scrub(redactor, scrubbed, span_of_buffer(g_string_append(pair, "\"}")));
+    return bare.len >= SHORTEST_HIDDEN_ALONE || !g_string_equal(pair, scrubbed);
+}
+
+static size_t character_start(Span text, size_t at) {
+    for (int i = 0; i < 3 && at > 0 && at < text.len && (text.ptr[at] & 0xc0) == 0x80; i++)
+        at--;
+    return at;
+}
+
+static Span shortened(Arena *arena, Span text, size_t focus) {
+    if (text.len <= LONGEST_SHOWN)
+        return text;
+    focus = MIN(focus, text.len);
+    size_t start = character_start(text, focus - MIN(focus, SHOWN_BEFORE_CHANGE));
+    size_t end = character_start(text, MIN(text.len, start + LONGEST_SHOWN));
+    GString *out = g_string_new(start ? "..." : "");
+    span_append(out, span_slice(text, start, end));
+    return arena_adopt(arena, g_string_append(out, end < text.len ? "..." : ""));
+}
+
+static void hide_in_difference(Arena *arena, Redactor *redactor, Difference *difference) {
+    Span *sides[] = {&difference->expected, &difference->actual};
+    size_t *focus = difference->focus;
+    for (int side = 0; side < 2; side++) {
+        if (sides[side]->len > LONGEST_SHOWN)
+            focus[side] =
+                hide_in_text(arena, redactor, span_slice(*sides[side], 0, focus[side])).len;
+        *sides[side] = is_secret_by_name(redactor, difference->at, *sides[side])
+                           ? SPAN(HIDDEN)
+                           : hide_in_text(arena, redactor, *sides[side]);
+        if (span_equal(*sides[side], SPAN("\"" HIDDEN "\"")))
+            *sides[side] = SPAN(HIDDEN);
+    }
+    while (focus[0] < sides[0]->len && focus[1] < sides[1]->len &&
+           sides[0]->ptr[focus[0]] == sides[1]->ptr[focus[1]]) {
+        focus[0]++;
+        focus[1]++;
+    }
+    for (int side = 0; side < 2; side++)
+        *sides[side] = shortened(arena, *sides[side], focus[side]);
+    difference->at = hide_in_text(arena, redactor, difference->at);
+    difference->note = shortened(arena, hide_in_text(arena, redactor, difference->note), 0);
+    difference->sent = hide_in_text(arena, redactor, difference->sent);
+    difference->answered = shortened(arena, hide_in_text(arena, redactor, difference->answered), 0);
+    difference->likely_cause = hide_in_text(arena, redactor, difference->likely_cause);
+    if (difference->rule.ptr)
+        difference->rule = hide_in_rule(arena, redactor, difference->rule);
+}
+
+Span hide_in_rule(Arena *arena, Redactor *redactor, Span text) {
+    Span hidden = hide_in_text(arena, redactor, text);
+    GString *out = g_string_new_len(hidden.ptr, (gssize)hidden.len);
+    g_string_replace(out, HIDDEN, "*", 0);
+    return arena_adopt(arena, out);
+}
+
+static void hide_in_differences(Arena *arena, Redactor *redactor, GArray *differences) {
+    for (guint i = 0; differences && i < differences->len; i++)
+        hide_in_difference(arena, redactor, difference_at(differences, i));
+}
+
+static void hide_in_masks(Arena *arena, Redactor *redactor, GArray *masks) {
+    for (guint i = 0; masks && i < masks->len; i++)
+        g_array_index(masks, Mask, i).at =
+            hide_in_text(arena, redactor, g_array_index(masks, Mask, i).at);
+}
+
+void hide_in_verdict(Verdict *verdict, Redactor *redactor) {
+    Arena *arena = &verdict->arena;
+    hide_in_differences(arena, redactor, verdict->differences);
+    hide_in_differences(arena, redactor, verdict->unstable);
+    hide_in_differences(arena, redactor, verdict->minor);
+    hide_in_differences(arena, redactor, verdict->drift);
+    hide_in_masks(arena, redactor, verdict->masks);
+    hide_in_masks(arena, redactor, verdict->unchecked);
+    for (guint i = 0; i < verdict->substitutions->len; i++) {
+        Substitution *substitution = &g_array_index(verdict->substitutions, Substitution, i);
+        if (span_at(substitution->at, 0) == '/')
+            substitution->at = hide_in_text(arena, redactor, substitution->at);
+    }
+    for (guint i = 0; i < verdict->outcomes->len; i++) {
+        hide_in_differences(arena, redactor, verdict_outcome(verdict, i)->minor);
+        hide_in_masks(arena, redactor, verdict_outcome(verdict, i)->masks);
+    }
+}
+
+typedef struct {
+    Redactor *redactor;
+    Arena *arena;
+} FieldHider;
+
+static void hide_in_field(const Field *field, void *context) {
+    const FieldHider *hider = context;
+    g_autoptr(GString) out = g_string_sized_new(field->bytes->len);
+    hide_words(hider->redactor, out, *field->bytes, SHORTEST_HIDDEN_ALONE);
+    if (!span_equal(*field->bytes, span_of_buffer(out)))
+        *field->bytes = arena_copy(hider->arena, span_of_buffer(out));
+}
+
+Transaction *hide_in_transaction(Redactor *redactor, const Run *run, size_t position,
+                                 bool is_sanitised) {
+    g_autoptr(Transaction) stored = run_transaction(run, position);
+    if (!stored)
+        return NULL;
+    Transaction *copy = transaction_borrow(stored);
+    arena_take_over(&copy->arena, &stored->arena);
+    if (!is_sanitised)
+        redactor_apply(redactor, copy);
+    if (copy->response) {
+        copy->response->wire = SPAN_ABSENT;
+        fields_of_message(copy->response, ROLE_RESPONSE, hide_in_field,
+                          &(FieldHider){redactor, &copy->arena});
+    }
+    return copy;
+}
+
+void hide_keep_transactions(Verdict *verdict, Redactor *redactor, const Run *expected,
+                            bool is_sanitised, const Run *actual) {
+    for (guint i = 0; i < verdict->outcomes->len; i++) {
+        verdict_outcome(verdict, i)->expected =
+            hide_in_transaction(redactor, expected, i, is_sanitised);
+        verdict_outcome(verdict, i)->actual = hide_in_transaction(redactor, actual, i, false);
+    }
+}

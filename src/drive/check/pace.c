@@ -1,0 +1,75 @@
+#include "drive/check/pace.h"
+
+enum {
+    SLOW_RUN = 1,
+    SLOW_US = 1100 * 1000, // so that no second is shared, with a clock's slack
+    HALTING_RUN = 3,       // for what is neither done at once nor after a second
+    HALTING_US = 200 * 1000,
+    MOST_WAITS = 40,
+    SHORTEST_PAUSE_US = 1000 * 1000, // of the recording, that is kept
+    PAUSE_MARGIN_US = 100 * 1000,
+    LONGEST_PAUSE_US = 5000 * 1000
+};
+
+static int64_t *gaps_of(const Run *run) {
+    int64_t *gaps = g_new0(int64_t, run->count);
+    int64_t busy_until_us = run->results[0].time.to_us;
+    for (size_t i = 1; i < run->count; i++) {
+        // Where this step overlaps an earlier one, such as a long poll, it did not wait for that.
+        Period last = run->results[i - 1].time;
+        Period own = run->results[i].time;
+        int64_t since_us = busy_until_us <= own.from_us ? busy_until_us
+                           : last.to_us <= own.from_us  ? last.to_us
+                                                        : last.from_us;
+        gaps[i] = MAX(own.from_us - since_us, 0);
+        busy_until_us = MAX(busy_until_us, own.to_us);
+    }
+    return gaps;
+}
+
+static bool is_around_write(const Recording *recording, size_t position) {
+    return !position || recording->steps[position].is_write ||
+           recording->steps[position - 1].is_write;
+}
+
+// Spreads `budget` waits evenly over the steps that are, or are not, around a write. Returns what
+// is left of it.
+static size_t spread(int64_t *pauses, const Recording *recording, bool around_writes, size_t budget,
+                     int64_t wait_us) {
+    size_t count = 0;
+    for (size_t i = 0; i < recording->count; i++)
+        count += is_around_write(recording, i) == around_writes && !pauses[i];
+    for (size_t i = 0, seen = 0; i < recording->count; i++) {
+        if (is_around_write(recording, i) == around_writes && !pauses[i] &&
+            seen++ * budget % count < budget)
+            pauses[i] = wait_us;
+    }
+    return budget - MIN(budget, count);
+}
+
+int64_t *pace_of_run(const Recording *recording, size_t number) {
+    int64_t *pauses = gaps_of(recording->answers);
+    for (size_t i = 0; i < recording->count; i++)
+        pauses[i] =
+            pauses[i] < SHORTEST_PAUSE_US ? 0 : MIN(pauses[i] + PAUSE_MARGIN_US, LONGEST_PAUSE_US);
+    int64_t wait_us = number == SLOW_RUN ? SLOW_US : number == HALTING_RUN ? HALTING_US : 0;
+    if (wait_us)
+        spread(pauses, recording, false, spread(pauses, recording, true, MOST_WAITS, wait_us),
+               wait_us);
+    return pauses;
+}
+
+int64_t *pace_like(const Recording *recording, const Run *run, const Run *old) {
+    int64_t *pauses = gaps_of(run);
+    for (size_t i = 0; i < recording->count; i++) {
+        Period own = run->results[i].time;
+        Period theirs = old->results[i].time;
+        int64_t slower_us = run->results[i].status
+                                ? (own.to_us - own.from_us) - (theirs.to_us - theirs.from_us)
+                                : 0;
+        pauses[i] = MIN(pauses[i] + MAX(slower_us, 0), LONGEST_PAUSE_US);
+        // A timer takes a millisecond, which is more than a quick host does.
+        pauses[i] = pauses[i] < G_TIME_SPAN_MILLISECOND ? 0 : pauses[i];
+    }
+    return pauses;
+}

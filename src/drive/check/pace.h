@@ -1,0 +1,11 @@
+// How long a run waits before each step. The runs of the old server differ in pace, since the
+// rewrite's will differ too. Each function gives an array of microseconds, for g_free.
+#pragma once
+
+#include "model/flow/recording.h"
+
+// The recorded pauses, and in some of the old server's runs, counted from 0, more.
+int64_t *pace_of_run(const Recording *recording, size_t number);
+
+// For the old server, which took `old`, to keep the pace that the rewrite did in `run`.
+int64_t *pace_like(const Recording *recording, const Run *run, const Run *old);

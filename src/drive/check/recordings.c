@@ -1,0 +1,168 @@
+#include "drive/check/recordings.h"
+
+#include "core/base/error.h"
+#include "core/base/layout.h"
+#include "sanitise/source/origins.h"
+#include "wire/capture/catalog.h"
+
+// One of DIR's recordings.
+typedef struct {
+    char *name;
+    bool has_capture;
+    bool is_chosen;
+    uint64_t corpus_lines;
+    uint64_t first_index; // in its source
+} ListedRecording;
+
+static void listed_free(void *item) {
+    g_free(((ListedRecording *)item)->name);
+    g_free(item);
+}
+
+static ListedRecording *find(const GPtrArray *list, Span name) {
+    for (guint i = 0; i < list->len; i++) {
+        if (span_equal(span_of_string(((ListedRecording *)list->pdata[i])->name), name))
+            return list->pdata[i];
+    }
+    return NULL;
+}
+
+static ListedRecording *enter(GPtrArray *list, const char *name) {
+    ListedRecording *listed = find(list, span_of_string(name));
+    if (!listed) {
+        g_ptr_array_add(list, listed = g_new0(ListedRecording, 1));
+        listed->name = g_strdup(name);
+    }
+    return listed;
+}
+
+static bool list_all(GPtrArray *list, const char *corpus, const GPtrArray *captures,
+                     GError **error) {
+    g_autoptr(GPtrArray) origins =
+        g_file_test(corpus, G_FILE_TEST_EXISTS) ? origins_read(corpus, error) : g_ptr_array_new();
+    for (guint i = 0; origins && i < origins->len; i++) {
+        const CorpusOrigin *origin = origins->pdata[i];
+        enter(list, origin->name)->corpus_lines = origin->lines;
+    }
+    for (guint i = 0; i < captures->len; i++) {
+        g_autofree char *name = capture_name(captures->pdata[i]);
+        enter(list, name)->has_capture = true;
+    }
+    return origins != NULL;
+}
+
+static bool choose(const GPtrArray *list, const char *dir, char *const *names, GError **error) {
+    if (!list->len)
+        return fail_with(error,
+                         "%s has no capture and no corpus; begin with 'ofcap record --listen 8080 "
+                         "--upstream old'",
+                         dir);
+    g_autofree const char **known = g_new0(const char *, list->len + 1);
+    for (guint i = 0; i < list->len; i++) {
+        ((ListedRecording *)list->pdata[i])->is_chosen = !names[0];
+        known[i] = ((ListedRecording *)list->pdata[i])->name;
+    }
+    for (; *names; names++) {
+        g_autofree char *stem = g_str_has_suffix(*names, LAYOUT_CAPTURE_SUFFIX)
+                                    ? capture_name(*names)
+                                    : g_strdup(*names);
+        ListedRecording *listed = find(list, span_of_string(stem));
+        if (!listed)
+            return fail_with(error, "%s has no recording named '%s'; did you mean '%s'?", dir,
+                             *names, nearest_word(stem, known));
+        listed->is_chosen = true;
+    }
+    return true;
+}
+
+typedef struct {
+    const GPtrArray *list;
+    bool from_captures;
+    ListedRecording *last;
+} RecordingFilter;
+
+// Every line of the corpus is read, so that its secrets are numbered the same whatever is chosen.
+static bool is_wanted(const Transaction *transaction, uint64_t index, void *context) {
+    RecordingFilter *filter = context;
+    if (!filter->last || !span_equal(span_of_string(filter->last->name), transaction->capture))
+        filter->last = find(filter->list, transaction->capture);
+    ListedRecording *listed = filter->last;
+    if (listed && listed->has_capture == filter->from_captures)
+        listed->first_index = listed->first_index ?: index;
+    return listed && (!filter->from_captures || listed->is_chosen);
+}
+
+// Takes over the source, which is NULL after an error.
+static bool read_script(Recordings *recordings, Source *source, const Rules *rules,
+                        RecordingFilter filter, GError **error) {
+    if (!source)
+        return false;
+    g_ptr_array_add(recordings->sources, source);
+    Script *script =
+        script_read(source, &(ScriptOptions){rules, is_wanted, &filter, .splits = true}, error);
+    if (script) {
+        g_ptr_array_add(recordings->scripts, script);
+        recordings->was_damaged |= source_report(source);
+    }
+    return script != NULL;
+}
+
+// Returns the last index that it gave.
+static uint64_t add_chosen(Recordings *recordings, const ListedRecording *listed, uint64_t before) {
+    uint64_t last = before;
+    for (guint s = 0; s < recordings->scripts->len; s++) {
+        const Script *script = recordings->scripts->pdata[s];
+        for (guint r = 0; script->from_corpus != listed->has_capture && r < script->recordings->len;
+             r++) {
+            Recording *recording = script->recordings->pdata[r];
+            if (strcmp(recording->name, listed->name) != 0)
+                continue;
+            recording->index_shift = (int64_t)(before + 1 - listed->first_index);
+            for (size_t i = 0; i < recording->count; i++)
+                last = recording->steps[i].index += (uint64_t)recording->index_shift;
+            g_array_append_val(recordings->chosen, ((ChosenRecording){script, recording}));
+        }
+    }
+    return last;
+}
+
+bool recordings_open(Recordings *recordings, const char *dir, const Rules *rules,
+                     char *const *names, GError **error) {
+    *recordings = (Recordings){g_ptr_array_new_with_free_func((GDestroyNotify)source_free),
+                               g_ptr_array_new_with_free_func((GDestroyNotify)script_free),
+                               g_array_new(FALSE, FALSE, sizeof(ChosenRecording)), false};
+    g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(listed_free);
+    g_autoptr(GPtrArray) captures = capture_list(dir, error);
+    g_autofree char *corpus = layout_corpus(dir);
+    if (!captures || !list_all(list, corpus, captures, error) || !choose(list, dir, names, error))
+        return false;
+    bool needs[2] = {false, false};
+    for (guint i = 0; i < list->len; i++) {
+        const ListedRecording *listed = list->pdata[i];
+        needs[listed->has_capture] |= listed->is_chosen;
+    }
+    // A capture's secrets are learnt from all of them, as `extract` does.
+    if ((needs[true] &&
+         !read_script(recordings,
+                      source_open_captures((const char *const *)captures->pdata, captures->len,
+                                           rules, SOURCE_UNSANITISED, error),
+                      rules, (RecordingFilter){list, true, NULL}, error)) ||
+        (needs[false] &&
+         !read_script(recordings, source_open(corpus, rules, SOURCE_UNSANITISED, error), rules,
+                      (RecordingFilter){list, false, NULL}, error)))
+        return false;
+    uint64_t before = 0;
+    for (guint i = 0; i < list->len; i++) {
+        const ListedRecording *listed = list->pdata[i];
+        before = MAX(listed->is_chosen ? add_chosen(recordings, listed, before) : 0,
+                     before + listed->corpus_lines);
+    }
+    return recordings->chosen->len ||
+           fail_with(error, "nothing to check: no request can be sent from those recordings");
+}
+
+void recordings_clear(Recordings *recordings) {
+    g_clear_pointer(&recordings->chosen, g_array_unref);
+    g_clear_pointer(&recordings->scripts, g_ptr_array_unref);
+    g_clear_pointer(&recordings->sources, g_ptr_array_unref);
+}

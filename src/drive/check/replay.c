@@ -1,0 +1,110 @@
+#include "drive/check/replay.h"
+
+#include "core/base/terminal.h"
+#include "drive/check/hide.h"
+#include "model/rules/learnt.h"
+
+static void add_rule(GArray *rules, Arena *arena, Redactor *redactor, const SharedPlace *place,
+                     RuleKind kind, unsigned qualifier) {
+    GString *item = g_string_new(NULL);
+    compare_rules_append_item(item, hide_in_rule(arena, redactor, place->pointer),
+                              hide_in_rule(arena, redactor, place->detail), qualifier);
+    LearntRule rule = {hide_in_rule(arena, redactor, place->operation), kind,
+                       arena_adopt(arena, item)};
+    g_array_append_val(rules, rule);
+}
+
+static int by_endpoint(const void *a, const void *b) {
+    return span_compare(((const LearntRule *)a)->endpoint, ((const LearntRule *)b)->endpoint);
+}
+
+// After a wrong status the server's state is not the recording's, and teaches nothing.
+static uint64_t first_wrong_status(const GArray *differences) {
+    for (guint i = 0; i < differences->len; i++) {
+        if (difference_is_about_status(difference_at(differences, i)))
+            return difference_at(differences, i)->index;
+    }
+    return UINT64_MAX;
+}
+
+static bool save_rules(const Expected *expected, uint64_t before, GError **error) {
+    g_auto(Arena) arena = {0};
+    g_autoptr(GArray) learnt = g_array_new(FALSE, FALSE, sizeof(LearntRule));
+    const GPtrArray *places = shared_places(expected->baseline->shared);
+    Redactor *redactor = expected->script->redactor;
+    for (guint i = 0; i < places->len; i++) {
+        const SharedPlace *place = places->pdata[i];
+        unsigned flags = expected->reference.recording->steps[place->position].index < before
+                             ? place->unruled
+                             : 0;
+        if (flags & TREAT_UNORDERED)
+            add_rule(learnt, &arena, redactor, place, RULE_UNORDERED, 0);
+        if (flags & TREAT_VOLATILE && !(flags & (TREAT_ANY_ID | TREAT_ANY_FORMAT)))
+            add_rule(learnt, &arena, redactor, place, RULE_VOLATILE, 0);
+        for (unsigned flag = TREAT_ANY_ID; flag <= TREAT_OPTIONAL; flag <<= 1) {
+            if (flags & flag)
+                add_rule(learnt, &arena, redactor, place, RULE_VOLATILE, flag);
+        }
+    }
+    g_array_sort(learnt, by_endpoint);
+    const Rules *rules = expected->session->rules;
+    if (!learnt_rules_save(rules, (const LearntRule *)learnt->data, learnt->len, error))
+        return false;
+    if (learnt->len)
+        terminal_say("Learnt %u rule%s, added to %s", learnt->len, plural(learnt->len),
+                     rules->path);
+    else
+        terminal_say("Learnt nothing new; %s is unchanged", rules->path);
+    return true;
+}
+
+static Run *play(const CheckSession *session, Playing playing, ReplayTarget target,
+                 GError **error) {
+    g_autoptr(Host) host =
+        target.config ? host_start(target.config, session->play.dir, error) : NULL;
+    if (target.config && !host)
+        return NULL;
+    playing.host = host;
+    playing.address = host ? host->address : target.address;
+    Run *run = player_play(&session->play, &playing, error);
+    if (run)
+        terminal_say("Replayed to %s; its traffic is kept in %s", run->host.name, playing.kept);
+    g_free(playing.kept);
+    return run;
+}
+
+Verdict *replay_run(CheckSession *session, Script *script, const ReplayTarget *targets,
+                    size_t count, bool learn, GError **error) {
+    g_autoptr(GPtrArray) scripts = g_ptr_array_new();
+    g_ptr_array_add(scripts, script);
+    if (!session_open(session, scripts, error))
+        return NULL;
+    g_autoptr(Verdict) carried = verdict_new("", "");
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
+    const Recording *recording = script->recordings->pdata[0];
+    for (size_t i = 0; i < count; i++) {
+        Playing playing = {script, recording,
+                           .substitutions = i + 1 == count ? carried->substitutions : NULL,
+                           .arena = &carried->arena};
+        Run *run = play(session, playing, targets[i], error);
+        if (!run)
+            return NULL;
+        g_ptr_array_insert(runs, 0, run);
+    }
+    g_autoptr(GPtrArray) old = g_ptr_array_new();
+    if (count > 1 || learn)
+        g_ptr_array_add(old, runs->pdata[count - 1]);
+    g_auto(Expected) expected = {0};
+    expected_learn(&expected, session, script, recording, old, count == 1, NULL);
+    Verdict *found = expected_compare(&expected, runs->pdata[0]);
+    g_autoptr(Verdict) verdict = session_verdict(session, found->expected_name, found->actual_name);
+    verdict_add(verdict, found);
+    verdict_add(verdict, g_steal_pointer(&carried));
+    expected_finish(&expected, verdict, runs);
+    session_end_verdict(session, scripts, verdict);
+    if (learn &&
+        !save_rules(&expected,
+                    first_wrong_status(count > 1 ? verdict->drift : verdict->differences), error))
+        return NULL;
+    return g_steal_pointer(&verdict);
+}

@@ -1,0 +1,133 @@
+#include "drive/check/session.h"
+
+#include "analyse/baseline/learn.h"
+#include "analyse/compare/drift.h"
+#include "core/base/terminal.h"
+#include "drive/check/drift_cause.h"
+#include "drive/check/hide.h"
+#include "drive/player/supplied.h"
+#include "sanitise/redact/given.h"
+
+enum {
+    REPLAY_TOLERANCE_S = 60
+};
+
+bool session_open(CheckSession *session, const GPtrArray *scripts, GError **error) {
+    session->compare_rules = compare_rules_new(session->rules, error);
+    if (!session->compare_rules ||
+        !(session->given =
+              given_secrets_read(&session->arena, session->play.dir, session->secrets, error)))
+        return false;
+    session->play.aws_key = secrets_aws_key(session->given);
+    session->play.max_decompressed = session->rules->max_decompressed;
+    session->play.sends_own_address = session->is_check;
+    bool *used = arena_new(&session->arena, bool, session->given->len);
+    bool has_corpus = false;
+    for (guint i = 0; i < scripts->len; i++) {
+        secrets_supply(scripts->pdata[i], session->given, used);
+        has_corpus |= ((const Script *)scripts->pdata[i])->from_corpus;
+    }
+    for (guint i = 0; i < session->given->len; i++) {
+        const GivenSecret *given = &g_array_index(session->given, GivenSecret, i);
+        if (given->from == GIVEN_BY_FLAG && !used[i])
+            terminal_warn("--secret %s is not used: %s", given->name.ptr,
+                          has_corpus ? "no request lacks a secret of that name"
+                                     : "a capture holds its own secrets");
+    }
+    return true;
+}
+
+void session_clear(CheckSession *session) {
+    g_clear_pointer(&session->compare_rules, compare_rules_free);
+    g_clear_pointer(&session->given, g_array_unref);
+    arena_clear(&session->arena);
+}
+
+Verdict *session_verdict(const CheckSession *session, const char *expected_name,
+                         const char *actual_name) {
+    Verdict *verdict = verdict_new(expected_name, actual_name);
+    verdict->strict = session->strict;
+    verdict->is_check = session->is_check;
+    return verdict;
+}
+
+void session_end_verdict(const CheckSession *session, const GPtrArray *scripts, Verdict *verdict) {
+    compare_rules_list_unused(session->compare_rules, verdict->unused_rules);
+    for (guint i = 0; i < scripts->len; i++)
+        verdict->skipped += ((const Script *)scripts->pdata[i])->skipped;
+}
+
+static size_t count_strays(const Recording *recording, const Run *run) {
+    size_t count = 0;
+    for (size_t i = 0; i < run->count; i++)
+        count += run->results[i].status != recording->answers->results[i].status;
+    return count;
+}
+
+void expected_learn(Expected *expected, const CheckSession *session, const Script *script,
+                    const Recording *recording, const GPtrArray *old, bool is_recording,
+                    Baseline *baseline) {
+    *expected = (Expected){session, script, .baseline = baseline};
+    for (guint i = 0; i < old->len; i++) {
+        if (!i || count_strays(recording, old->pdata[i]) < count_strays(recording, expected->old))
+            expected->old = old->pdata[i];
+    }
+    Samples *samples = &expected->samples;
+    if (is_recording || !expected->old)
+        samples->runs[samples->count++] = recording->answers;
+    if (expected->old)
+        samples->runs[samples->count++] = expected->old;
+    for (guint i = 0; i < old->len; i++) {
+        if (old->pdata[i] != expected->old)
+            samples->runs[samples->count++] = old->pdata[i];
+    }
+    if (samples->runs[0] != recording->answers)
+        samples->runs[samples->recorded = samples->count++] = recording->answers;
+    expected->timeline = timeline_new(samples, session->is_check ? 0 : REPLAY_TOLERANCE_S);
+    expected->reference = (Reference){recording, expected->timeline, session->compare_rules,
+                                      session->rules->max_decompressed};
+    expected->baseline = baseline ?: baseline_learn(&expected->reference);
+    // Learning rules from a lone host reports each of its differences, drift or not.
+    if (expected->old && (session->is_check || !is_recording))
+        expected->drift = drift_find(&expected->reference, expected->old);
+}
+
+void expected_clear(Expected *expected) {
+    g_clear_pointer(&expected->timeline, timeline_free);
+    g_clear_pointer(&expected->baseline, baseline_free);
+    g_clear_pointer(&expected->drift, verdict_free);
+}
+
+Verdict *expected_compare(const Expected *expected, const Run *run) {
+    const CheckSession *session = expected->session;
+    return compare_run(&(CompareOptions){&expected->reference, expected->baseline, expected->drift,
+                                         session->is_check, session->keep_details},
+                       run);
+}
+
+void expected_finish(Expected *expected, Verdict *verdict, const GPtrArray *runs) {
+    const Recording *recording = expected->reference.recording;
+    Redactor *redactor = expected->script->redactor;
+    size_t limit = expected->reference.limit;
+    for (guint i = 0; i < runs->len; i++)
+        hide_learn_secrets(redactor, recording, runs->pdata[i], limit);
+    for (size_t s = 0; s < expected->samples.count; s++) {
+        const Run *run = expected->samples.runs[s];
+        // A baseline that is written down holds values of every run, and a verdict those of one.
+        if (s != expected->samples.recorded &&
+            (run == expected->old || !expected->samples.recorded) &&
+            !g_ptr_array_find((GPtrArray *)runs, run, NULL))
+            hide_learn_secrets(redactor, recording, run, limit);
+    }
+    if (expected->drift) {
+        drift_explain(expected->drift, recording, expected->old, redactor,
+                      expected->session->play.aws_key.ptr != NULL);
+        g_array_append_vals(verdict->drift, expected->drift->differences->data,
+                            expected->drift->differences->len);
+        g_ptr_array_add(verdict->parts, g_steal_pointer(&expected->drift));
+    }
+    if (expected->session->keep_details)
+        hide_keep_transactions(verdict, redactor, expected->samples.runs[0],
+                               !expected->samples.recorded, runs->pdata[0]);
+    hide_in_verdict(verdict, redactor);
+}

@@ -1,0 +1,19 @@
+// Learns what a host issued in place of the recorded values, by walking down both answers.
+#pragma once
+
+#include "drive/player/script.h"
+
+// It borrows all of these.
+typedef struct {
+    Bindings *bindings;
+    const Script *script; // whose later requests say what is worth binding; NULL for secrets alone
+    int64_t index_shift;  // the recording's
+    Redactor *redactor;   // learns whatever stands where a placeholder did; may be NULL
+    Span state;           // the host's STATE; may be absent
+    size_t limit;         // of what a body may unpack to
+} Binder;
+
+// `answer` is NULL, or has no response, if none came. What it fails to give is entered without a
+// value. Returns whether a placeholder was among that.
+bool binder_learn(const Binder *binder, uint64_t index, const Transaction *recorded,
+                  const Transaction *answer);

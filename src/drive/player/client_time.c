@@ -1,0 +1,68 @@
+#include "drive/player/client_time.h"
+
+#include "core/base/words.h"
+#include "model/flow/uses.h"
+
+#define NEAR_US (3 * G_TIME_SPAN_SECOND)
+#define FURTHEST_US (400 * G_TIME_SPAN_DAY)
+#define SIGNATURE_WORDS "signature sig sign hmac mac"
+
+static void find_signature(const Use *use, void *found) {
+    *(bool *)found |= (use->value && name_has_word(use->value->name, SIGNATURE_WORDS)) ||
+                      (word_is_among(use->field->name, "Authorization") &&
+                       name_has_word(span_slice(use->text, 0, span_until(use->text, 0, " ")),
+                                     SIGNATURE_WORDS " hawk"));
+}
+
+bool request_is_signed(const Transaction *transaction) {
+    bool found = false;
+    texts_of_message(transaction, ROLE_REQUEST, find_signature, &found);
+    return found;
+}
+
+// A time on the minute was typed by someone, and is near a round distance only by chance.
+static bool is_round_distance(Period time, int64_t sent_us) {
+    int64_t distance_us = ABS(time.from_us - sent_us);
+    int64_t unit_us =
+        distance_us > G_TIME_SPAN_HOUR + NEAR_US ? G_TIME_SPAN_HOUR : G_TIME_SPAN_MINUTE;
+    return distance_us < FURTHEST_US && (distance_us + NEAR_US) % unit_us <= 2 * NEAR_US &&
+           (time.from_us % G_TIME_SPAN_MINUTE || distance_us <= NEAR_US);
+}
+
+// The last step that began before the time ended.
+static size_t step_at(const Run *recorded, size_t position, Period time) {
+    size_t low = 0;
+    for (size_t high = position; low < high;) {
+        size_t middle = high - (high - low) / 2;
+        if (recorded->results[middle].time.from_us < time.to_us)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+bool client_time_append(GString *out, Span text, const Recording *recording, const Run *run,
+                        size_t position, int64_t now_us) {
+    const StepResult *recorded = recording->answers->results;
+    int64_t sent_us = recorded[position].time.from_us;
+    Time time = time_of(text);
+    for (Reading reading = READING_UTC; time.notation && reading <= READING_LOCAL; reading++) {
+        Period period;
+        if (!time_period(&time, reading, sent_us, &period))
+            continue;
+        if (period.from_us <= sent_us && sent_us < period.to_us + G_TIME_SPAN_SECOND / 10)
+            return time.resolution_us <= G_TIME_SPAN_DAY &&
+                   time_append_moved(out, text, now_us - period.from_us);
+        if (time.resolution_us > G_TIME_SPAN_SECOND)
+            continue;
+        size_t step = step_at(recording->answers, position, period);
+        if (step < position && period.from_us < sent_us - NEAR_US &&
+            period.to_us > recorded[0].time.from_us - NEAR_US)
+            return time_append_moved(out, text,
+                                     run->results[step].time.from_us - recorded[step].time.from_us);
+        if (is_round_distance(period, sent_us))
+            return time_append_moved(out, text, now_us - sent_us);
+    }
+    return false;
+}

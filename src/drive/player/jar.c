@@ -1,0 +1,179 @@
+#include "drive/player/jar.h"
+
+#include "decode/document/head.h"
+#include "decode/time/notation.h"
+#include "model/endpoint/endpoint.h"
+
+// One recorded cookie, and what stands for it. It stays as it is once the recording sets that name
+// again, since a client may go on to send the old value on purpose.
+typedef struct Cookie {
+    Span recorded_name; // absent for one that only the host set
+    Span recorded;      // "name=value"
+    Span own_name;
+    JarCookie own;
+    Span path;
+    struct Client *client;
+    bool is_shared; // another client was given the same
+    struct Cookie *next;
+} Cookie;
+
+typedef struct Client {
+    Cookie *cookies; // the latest of each name
+} Client;
+
+struct Jar {
+    Arena arena;
+    GHashTable *cookies; // by the recorded "name=value"
+    GHashTable *clients; // by connection: the latest on it
+};
+
+Jar *jar_new(void) {
+    Jar *jar = g_new(Jar, 1);
+    *jar = (Jar){.cookies = span_table_new(NULL, NULL), .clients = g_hash_table_new(NULL, NULL)};
+    return jar;
+}
+
+void jar_free(Jar *jar) {
+    g_hash_table_unref(jar->cookies);
+    g_hash_table_unref(jar->clients);
+    arena_clear(&jar->arena);
+    g_free(jar);
+}
+
+static bool has_recorded_cookies(const Client *client) {
+    const Cookie *cookie = client->cookies;
+    while (cookie && !cookie->recorded_name.ptr)
+        cookie = cookie->next;
+    return cookie != NULL;
+}
+
+// NULL for one that has not been given a cookie yet.
+static Client *client_of(const Jar *jar, const Transaction *recorded) {
+    Client *latest = g_hash_table_lookup(jar->clients, GSIZE_TO_POINTER(recorded->conn));
+    Client *likely = NULL;
+    const Headers *headers = &recorded->request->headers;
+    for (size_t i = 0; g_hash_table_size(jar->cookies) && i < headers->count; i++) {
+        Span rest = span_equal_nocase(headers->items[i].name, SPAN("Cookie"))
+                        ? headers->items[i].value
+                        : SPAN_ABSENT;
+        for (Span pair; span_split(&rest, ';', &pair);) {
+            pair = span_trim(pair);
+            const Cookie *cookie = g_hash_table_lookup(jar->cookies, &pair);
+            if (cookie && !cookie->is_shared)
+                return cookie->client;
+            likely = cookie ? latest ?: cookie->client : likely;
+        }
+    }
+    return likely ?: latest && !has_recorded_cookies(latest) ? latest : NULL;
+}
+
+static Span attribute(const Node *cookie, Span key) {
+    const Node *node = cookie->first;
+    while (node && !span_equal(node->key, key))
+        node = node->next;
+    return node ? node->text : SPAN_ABSENT;
+}
+
+static bool is_deleted(const Node *cookie, int64_t now_us) {
+    Span age = attribute(cookie, SPAN("max-age"));
+    Time time = time_of(attribute(cookie, SPAN("expires")));
+    Period period;
+    return age.len ? span_skip(age, 0, "0") == age.len || age.ptr[0] == '-'
+                   : time.notation && time_period(&time, READING_UTC, now_us, &period) &&
+                         period.to_us < now_us;
+}
+
+static Span pair_of(Arena *arena, const Node *cookie) {
+    return arena_copy(arena,
+                      span_trim(span_slice(cookie->raw, 0, span_until(cookie->raw, 0, ";"))));
+}
+
+static Cookie **find_link(Client *client, Span name, bool by_own_name) {
+    Cookie **link = &client->cookies;
+    while (*link && !((by_own_name ? (*link)->own_name : (*link)->recorded_name).ptr &&
+                      span_equal(by_own_name ? (*link)->own_name : (*link)->recorded_name, name)))
+        link = &(*link)->next;
+    return link;
+}
+
+// The new cookie stands for what the old one did, until the host sets that again.
+static Cookie *set_recorded(Jar *jar, Client *client, const Node *set, int64_t now_us) {
+    Cookie **link = find_link(client, set->name, false);
+    link = *link ? link : find_link(client, set->name, true);
+    Cookie *cookie = arena_new(&jar->arena, Cookie, 1);
+    *cookie = *link ? **link : (Cookie){.client = client};
+    *link = cookie;
+    cookie->recorded_name =
+        is_deleted(set, now_us) ? SPAN_ABSENT : arena_copy(&jar->arena, set->name);
+    cookie->recorded = pair_of(&jar->arena, set);
+    const Cookie *same = g_hash_table_lookup(jar->cookies, &cookie->recorded);
+    cookie->is_shared = same && (same->is_shared || same->client != client);
+    g_hash_table_replace(jar->cookies, &cookie->recorded, cookie);
+    return cookie;
+}
+
+static void set_own(Jar *jar, Cookie *cookie, const Node *set, uint64_t index, int64_t now_us) {
+    cookie->own_name = arena_copy(&jar->arena, set->name);
+    cookie->own =
+        (JarCookie){is_deleted(set, now_us) ? SPAN("") : pair_of(&jar->arena, set), index};
+    cookie->path = arena_copy(&jar->arena, attribute(set, SPAN("path")));
+}
+
+static const Node *cookies_set(Arena *arena, const Transaction *transaction) {
+    Node *cookies = node_add(arena, NULL, NODE_OBJECT, CONTENT_HEAD, SPAN_ABSENT);
+    const Message *response = transaction ? transaction->response : NULL;
+    for (size_t i = 0; response && i < response->headers.count; i++) {
+        if (span_equal_nocase(response->headers.items[i].name, SPAN("Set-Cookie")))
+            cookie_parse(arena, cookies, response->headers.items[i].value);
+    }
+    return cookies;
+}
+
+void jar_learn(Jar *jar, uint64_t index, const Transaction *recorded, const Transaction *answer) {
+    g_auto(Arena) arena = {0};
+    const Node *sides[] = {cookies_set(&arena, recorded), cookies_set(&arena, answer)};
+    Client *client = client_of(jar, recorded);
+    if (!client && !sides[0]->count && !sides[1]->count)
+        return;
+    client = client ?: arena_new(&jar->arena, Client, 1);
+    g_hash_table_insert(jar->clients, GSIZE_TO_POINTER(recorded->conn), client);
+    g_autoptr(GPtrArray) unpaired = g_ptr_array_new();
+    for (const Node *set = sides[0]->first; set; set = set->next) {
+        Cookie *cookie = set_recorded(jar, client, set, recorded->time_us);
+        const Node *own = sides[1]->first;
+        while (own && !span_equal(own->name, set->name))
+            own = own->next;
+        if (own)
+            cookie->own_name = arena_copy(&jar->arena, own->name);
+        else if (!cookie->own_name.ptr && cookie->recorded_name.ptr)
+            g_ptr_array_add(unpaired, cookie);
+    }
+    // Names that are new on both sides pair in order: a name may hold a hash of the port.
+    guint next = 0;
+    for (const Node *set = sides[1]->first; set; set = set->next) {
+        Cookie **link = find_link(client, set->name, true);
+        bool is_gone = is_deleted(set, answer->time_us);
+        Cookie *cookie = *link ?: next < unpaired->len && !is_gone ? unpaired->pdata[next++] : NULL;
+        if (!cookie)
+            *(cookie = *link = arena_new(&jar->arena, Cookie, 1)) = (Cookie){.client = client};
+        set_own(jar, cookie, set, index, answer->time_us);
+    }
+}
+
+JarCookie jar_find(Jar *jar, const Transaction *recorded, Span pair) {
+    const Cookie *cookie = g_hash_table_lookup(jar->cookies, &pair);
+    const Client *client = cookie && cookie->is_shared ? client_of(jar, recorded) : NULL;
+    for (const Cookie *own = client ? client->cookies : NULL; own; own = own->next)
+        cookie = span_equal(own->recorded, pair) ? own : cookie;
+    return cookie && cookie->recorded_name.ptr ? cookie->own : (JarCookie){0};
+}
+
+void jar_append_others(Jar *jar, const Transaction *recorded, GString *out) {
+    const Client *client = client_of(jar, recorded);
+    Span path = endpoint_path(recorded->request);
+    for (const Cookie *cookie = client ? client->cookies : NULL; cookie; cookie = cookie->next) {
+        if (!cookie->recorded_name.ptr && cookie->own.pair.len &&
+            span_starts_with(path, cookie->path))
+            span_append(g_string_append(out, "; "), cookie->own.pair);
+    }
+}

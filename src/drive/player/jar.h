@@ -1,0 +1,26 @@
+// A host's cookies, kept for each recorded client as a browser would keep them. A client is known
+// by the cookies that it sends, and else by its connection.
+#pragma once
+
+#include "core/message/transaction.h"
+
+typedef struct Jar Jar;
+
+Jar *jar_new(void);
+void jar_free(Jar *jar);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Jar, jar_free)
+
+// Takes in what the host set, beside what the recording did. `answer` may be NULL.
+void jar_learn(Jar *jar, uint64_t index, const Transaction *recorded, const Transaction *answer);
+
+// What to send for one recorded "name=value".
+typedef struct {
+    Span pair;      // the host's own "name=value"; empty if it has deleted the cookie
+    uint64_t index; // of the answer that set it; 0 if the jar knows nothing of it
+} JarCookie;
+
+// The spans are valid until the next jar_learn.
+JarCookie jar_find(Jar *jar, const Transaction *recorded, Span pair);
+
+// Appends the cookies that the host set and the recording did not, each after "; ".
+void jar_append_others(Jar *jar, const Transaction *recorded, GString *out);

@@ -1,0 +1,25 @@
+#include "drive/player/kept.h"
+
+#include "decode/http1/connection.h"
+#include "decode/values/coding.h"
+
+void transaction_read_cut_body(Transaction *transaction, size_t limit) {
+    Message *response = transaction->response;
+    if (!response || response->body.ptr || !response->wire.ptr ||
+        !transaction_may_be_left(transaction))
+        return;
+    g_autoptr(HttpConnection) http = http_connection_new(true);
+    http_connection_data(http, HTTP_CLIENT, SPAN("GET / HTTP/1.1\r\n\r\n"), (HttpEvent){1, 0});
+    http_connection_data(http, HTTP_SERVER, response->wire, (HttpEvent){2, 0});
+    http_connection_end(http);
+    g_autoptr(Transaction) again = http_connection_take(http, HTTP_SETTLED);
+    if (again && again->response && again->response->body.len)
+        response->body =
+            message_decompress_start(&transaction->arena, response, again->response->body, limit);
+}
+
+void transaction_keep(Store *store, size_t number, Transaction *transaction) {
+    if (transaction->response && !transaction_has_unread_bytes(transaction))
+        transaction->response->wire = SPAN_ABSENT;
+    transaction_store(store, number, transaction);
+}

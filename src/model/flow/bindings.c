@@ -1,0 +1,120 @@
+#include "model/flow/bindings.h"
+
+#include "decode/document/words.h"
+
+enum {
+    MOST_NAMES = 64 // of one value
+};
+
+struct Bindings {
+    Arena arena;
+    GHashTable *variables;   // by value: the first of a list
+    GArray *lengths[1 << 8]; // of the values that begin with each byte, longest first
+};
+
+Bindings *bindings_new(void) {
+    Bindings *bindings = g_rc_box_new0(Bindings);
+    bindings->variables = span_table_new(NULL, NULL);
+    return bindings;
+}
+
+Bindings *bindings_ref(Bindings *bindings) {
+    return g_rc_box_acquire(bindings);
+}
+
+static void bindings_clear(void *item) {
+    Bindings *bindings = item;
+    for (size_t i = 0; i < G_N_ELEMENTS(bindings->lengths); i++)
+        g_clear_pointer(&bindings->lengths[i], g_array_unref);
+    g_hash_table_unref(bindings->variables);
+    arena_clear(&bindings->arena);
+}
+
+void bindings_unref(Bindings *bindings) {
+    g_rc_box_release_full(bindings, bindings_clear);
+}
+
+bool bindings_mention(const Bindings *bindings, Span value) {
+    return bindings->lengths[(unsigned char)span_at(value, 0)] &&
+           g_hash_table_contains(bindings->variables, &value);
+}
+
+Variable *bindings_find(const Bindings *bindings, Span value, const Meaning *meaning) {
+    Variable *first = g_hash_table_lookup(bindings->variables, &value);
+    Variable *best = !meaning || value.len >= SHORT_VALUE ? first : NULL;
+    unsigned best_likeness = 0;
+    for (Variable *variable = first; variable && meaning; variable = variable->next) {
+        unsigned likeness = meaning_likeness(&variable->meaning, meaning);
+        // One that has a value is better than one that an answer failed to give.
+        if (variable->own.ptr && value.len >= SHORT_VALUE)
+            likeness += G_MAXUINT16;
+        likeness = likeness ? 2 * likeness + (variable->own.ptr != NULL) : 0;
+        if (likeness > best_likeness) {
+            best = variable;
+            best_likeness = likeness;
+        }
+    }
+    return best;
+}
+
+static void note_length(Bindings *bindings, Span value) {
+    GArray **lengths = &bindings->lengths[(unsigned char)span_at(value, 0)];
+    *lengths = *lengths ?: g_array_new(FALSE, FALSE, sizeof(size_t));
+    guint at = 0;
+    while (at < (*lengths)->len && g_array_index(*lengths, size_t, at) > value.len)
+        at++;
+    if (at == (*lengths)->len || g_array_index(*lengths, size_t, at) != value.len)
+        g_array_insert_val(*lengths, at, value.len);
+}
+
+Variable *bindings_enter(Bindings *bindings, Span value, const Meaning *meaning) {
+    Variable *last = g_hash_table_lookup(bindings->variables, &value);
+    for (size_t count = 1; last; last = last->next, count++) {
+        if (meaning_equal(&last->meaning, meaning) || count == MOST_NAMES)
+            return last;
+        if (!last->next)
+            break;
+    }
+    Variable *variable = arena_new(&bindings->arena, Variable, 1);
+    variable->meaning = *meaning;
+    variable->value = last ? last->value : arena_copy(&bindings->arena, value);
+    if (last) {
+        last->next = variable;
+    } else {
+        g_hash_table_insert(bindings->variables, &variable->value, variable);
+        note_length(bindings, value);
+    }
+    return variable;
+}
+
+void bindings_bind(Bindings *bindings, Variable *variable, Span own) {
+    variable->own =
+        span_equal(own, variable->value) ? variable->value : arena_copy(&bindings->arena, own);
+}
+
+// Whether a value may begin or end before the byte at `at`. Neither 14 in fifa14 nor 5 in 2.5 does.
+static bool is_edge(Span text, size_t at) {
+    if (at == 0 || at == text.len)
+        return true;
+    if (at >= 3 && words_separator(span_from(text, at - 3)) == 3)
+        return true;
+    size_t dot = text.ptr[at] == '.' ? at : at - 1;
+    if (text.ptr[dot] == '.' && dot && g_ascii_isdigit(text.ptr[dot - 1]) &&
+        g_ascii_isdigit(span_at(text, dot + 1)))
+        return false;
+    return !is_word_byte(text.ptr[at - 1]) || !is_word_byte(text.ptr[at]);
+}
+
+void bindings_search(const Bindings *bindings, Span text, PartVisitor visit, void *context) {
+    for (size_t at = 0; at < text.len; at++) {
+        const GArray *lengths = bindings->lengths[(unsigned char)text.ptr[at]];
+        for (guint i = 0; lengths && i < lengths->len && (i || is_edge(text, at)); i++) {
+            Span part = {text.ptr + at, g_array_index(lengths, size_t, i)};
+            if (part.len && part.len <= text.len - at && is_edge(text, at + part.len) &&
+                g_hash_table_contains(bindings->variables, &part) && visit(part, context)) {
+                at += part.len - 1;
+                break;
+            }
+        }
+    }
+}

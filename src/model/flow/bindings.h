@@ -1,0 +1,44 @@
+// Variables, and one run's value for each. A variable is known by the value that it has on the
+// expected side, and by what its name means: that keeps a short id apart from its look-alikes, and
+// two long ones apart that were equal by chance.
+#pragma once
+
+#include "core/base/arena.h"
+#include "model/flow/meaning.h"
+
+typedef struct Variable {
+    Span value;
+    Meaning meaning;
+    Span own;       // the run's value; absent until it is bound
+    uint64_t index; // of the answer that gave it or failed to; 0 for one known from the start
+    bool varies;    // it is expected to differ from run to run
+    struct Variable *next;
+} Variable;
+
+typedef struct Bindings Bindings;
+
+// They are shared by counting their owners.
+Bindings *bindings_new(void);
+Bindings *bindings_ref(Bindings *bindings);
+void bindings_unref(Bindings *bindings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bindings, bindings_unref)
+
+// Whether the value is there under any name, which saves working out a meaning.
+bool bindings_mention(const Bindings *bindings, Span value);
+
+// The variable whose name is most like `meaning`, or NULL. A value of SHORT_VALUE bytes or more is
+// found whatever its name, as is any if `meaning` is NULL. Of equals, the first one wins.
+Variable *bindings_find(const Bindings *bindings, Span value, const Meaning *meaning);
+
+// The variable of just this name, which is made if it is not there. The bindings own it.
+Variable *bindings_enter(Bindings *bindings, Span value, const Meaning *meaning);
+
+// Keeps a copy.
+void bindings_bind(Bindings *bindings, Variable *variable, Span own);
+
+// Whether the visitor took the part, so that nothing inside it is offered.
+typedef bool (*PartVisitor)(Span part, void *context);
+
+// Offers each part of `text` that stands between delimiters and is some variable's value: from the
+// left, and the longest first.
+void bindings_search(const Bindings *bindings, Span text, PartVisitor visit, void *context);

@@ -1,0 +1,61 @@
+// The steps that are played to a host in one go, and what was answered to them.
+#pragma once
+
+#include "model/flow/bindings.h"
+#include "model/flow/run.h"
+
+// A placeholder, and what is known of the value that it stands for.
+typedef struct {
+    Span placeholder;
+    Span name;        // that it first stands under
+    Span variable;    // that gives it, after OFCAP_SECRET_
+    uint64_t index;   // of its first step
+    Span value;       // from the capture or the user; absent if it is not known
+    Span format;      // as its redaction record names it; may be absent
+    bool is_chosen;   // by the client: a request holds it before any answer does
+    bool is_basic;    // it is the base64 of Basic credentials
+    bool is_computed; // a digest or a signature, which is made again
+} RecordedSecret;
+
+// What the schedule needs of a transaction, which itself stays in a store.
+typedef struct {
+    uint64_t index;        // in the source, from 1
+    const char *endpoint;  // such as "POST /graphql"; these two are interned
+    const char *operation; // the same and its action, if it has one: "POST /graphql balance"
+    uint64_t conn;
+    int64_t t_us;
+    uint64_t request_events[2];  // the first and the last
+    uint64_t response_events[2]; // likewise, if it was answered
+    bool begins_capture;
+    bool is_write; // by its method
+    bool was_answered;
+    bool was_dropped; // the server closed without an answer
+    bool is_sendable; // the source holds the request's body
+    bool is_repeated; // it was dropped, and the client sent it again: once is what it meant
+} Step;
+
+// Recordings from one source share their stores and their secrets, and own the rest.
+typedef struct {
+    char *name;
+    Step *steps;
+    size_t count;
+    Run *answers;        // sanitised
+    Store *originals;    // as captured, where that is not the same; by the numbers of `answers`
+    GHashTable *secrets; // RecordedSecret by placeholder
+    Bindings *sent_back; // each variable that a run was seen to carry into a request
+    int64_t
+        index_shift; // from its source's indexes to its steps', where it is checked beside others
+} Recording;
+
+static inline Span step_action(const Step *step) {
+    Span action = span_of_string(step->operation + strlen(step->endpoint));
+    return span_from(action, action.len > 0);
+}
+
+static inline RecordedSecret *recording_secret(const Recording *recording, Span placeholder) {
+    return g_hash_table_lookup(recording->secrets, &placeholder);
+}
+
+// A corpus writes a secret JSON number as 0. In a recording's answers it is spelt with this prefix
+// and its placeholder's number: still a JSON number, and still zero.
+#define SECRET_NUMBER_PREFIX "0e-000000"

@@ -1,0 +1,64 @@
+// One playing of a recording to one host: what it was sent and answered at each step. The answers
+// that were recorded are a run too. Nothing in a host's run is sanitised.
+#pragma once
+
+#include "core/message/stored.h"
+#include "decode/time/notation.h"
+
+typedef enum {
+    ENDING_NOT_SENT,
+    ENDING_ANSWERED,
+    ENDING_CLOSED,
+    ENDING_RESET,
+    ENDING_TIMED_OUT,
+    ENDING_LEFT, // where the recorded client left too
+    ENDING_FLOODED,
+    ENDING_UNREACHABLE,
+    ENDING_GIVEN_UP // not sent, since the host had stopped answering
+} Ending;
+
+typedef struct {
+    Period time;         // on the wall clock, from the request's first byte to the answer's last
+    uint64_t blocked_by; // the index of an answer that did not give what this request needed
+    uint64_t surplus;    // bytes that followed the response and belong to none
+    int status;          // 0 without a response
+    Ending ending;
+    int cause; // an errno value with ENDING_UNREACHABLE, and milliseconds with ENDING_TIMED_OUT
+} StepResult;
+
+// What a host may say of itself.
+typedef struct {
+    char name[128];     // for a person
+    char state[256];    // its STATE folder; empty if that is not known
+    uint16_t ports[2];  // 0 where there is none
+    int64_t started_us; // 0 if that is not known
+} HostFacts;
+
+typedef struct {
+    HostFacts host;
+    size_t count;
+    StepResult *results;
+    Store *store; // of transactions, decompressed
+    size_t first; // the number there of step 0
+} Run;
+
+// It shares `store`, or has its own if that is NULL.
+Run *run_new(Store *store, size_t first, size_t count);
+void run_free(Run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
+
+// The caller owns it. NULL if the request was not sent.
+static inline Transaction *run_transaction(const Run *run, size_t position) {
+    return transaction_load(run->store, run->first + position);
+}
+
+static inline Span run_state(const Run *run) {
+    return run->host.state[0] ? span_of_string(run->host.state) : SPAN_ABSENT;
+}
+
+// Whether `text` is one of the host's ports, or ends with a colon and one.
+bool run_has_port(const Run *run, Span text);
+
+// For a run with a store of its own. Loading gives NULL unless the file holds `count` steps.
+bool run_save(Run *run, const char *path, GError **error);
+Run *run_load(const char *path, size_t count);

@@ -1,0 +1,257 @@
+#include "model/flow/uses.h"
+
+#include "core/base/words.h"
+#include "core/message/placeholder.h"
+#include "decode/document/word_context.h"
+#include "decode/document/words.h"
+#include "model/endpoint/endpoint.h"
+#include "model/flow/location.h"
+
+enum {
+    LONGEST_FREE_TEXT = 64 * 1024, // whose words are looked at; a longer one is an upload
+    NAMING_WORDS = 3
+};
+
+typedef struct {
+    const Transaction *transaction;
+    const Bindings *bindings;
+    bool wants_texts; // and not what is in them
+    UseVisitor visit;
+    void *context;
+    GHashTable *records; // of the field, by offset
+    Use whole;           // the text at hand
+} UseSearch;
+
+bool header_is_protocol(Span name) {
+    return span_starts_with_nocase(name, SPAN("Accept")) ||
+           span_starts_with_nocase(name, SPAN("Access-Control-")) ||
+           word_is_among(name, "Content-Type Content-Length Date Server Connection User-Agent "
+                               "Content-Encoding Keep-Alive Cache-Control Transfer-Encoding Pragma "
+                               "Expect Upgrade Range Vary Allow Expires TE Content-Language "
+                               "X-HTTP-Method-Override");
+}
+
+// Whether a short value stands by itself: not 12 in 2026-12-03, nor 5 in "5 apples".
+static bool stands_apart(Span text, Span part) {
+    Span before = span_between(text.ptr, part.ptr);
+    Span after = span_between(span_end(part), span_end(text));
+    if (byte_in(span_at(before, before.len - 1), "-.:/_") &&
+        g_ascii_isdigit(span_at(before, before.len - 2)))
+        return false;
+    if (byte_in(span_at(after, 0), "-.:/_") && g_ascii_isdigit(span_at(after, 1)))
+        return false;
+    return !span_equal(before, SPAN("-")) && (before.len || span_at(after, 0) != ' ');
+}
+
+// A secret such as T0 goes back as a credential under any name. A short number is too common.
+static bool is_credential(const Use *use) {
+    return use->value && use->value->kind == VALUE_HEADER && !span_is_digits(use->text) &&
+           name_has_word(use->field->name,
+                         "authorization auth token sid session key secret csrf xsrf");
+}
+
+static Variable *find_variable(const UseSearch *search, const Use *use) {
+    if (!search->bindings || !bindings_mention(search->bindings, use->text))
+        return NULL;
+    bool is_short = use->text.len < SHORT_VALUE;
+    if (is_short && (!use->value || !stands_apart(search->whole.text, use->text)))
+        return NULL;
+    Meaning meaning = use_meaning(use, search->transaction->request);
+    Variable *variable = bindings_find(search->bindings, use->text, &meaning);
+    return variable || !is_credential(use) ? variable
+                                           : bindings_find(search->bindings, use->text, NULL);
+}
+
+static bool visit_part(Span part, void *context) {
+    UseSearch *search = context;
+    Use use = search->whole;
+    use.text = part;
+    if (is_placeholder(part) || !(use.variable = find_variable(search, &use)))
+        return false;
+    search->visit(&use, search->context);
+    return true;
+}
+
+static void visit_placeholder(const UseSearch *search, Use use, Span placeholder) {
+    use.is_placeholder = true;
+    use.text = placeholder;
+    use.variable = find_variable(search, &use);
+    search->visit(&use, search->context);
+}
+
+static const Redaction *record_at(const UseSearch *search, Layer *layer, Span part) {
+    return search->records ? g_hash_table_lookup(search->records,
+                                                 GSIZE_TO_POINTER(layer_spot(layer, part).offset))
+                           : NULL;
+}
+
+static void search_text(UseSearch *search, Use use, bool has_variables) {
+    search->whole = use;
+    if (search->wants_texts && has_variables)
+        search->visit(&use, search->context);
+    if (search->bindings && has_variables)
+        bindings_search(search->bindings, use.text, visit_part, search);
+    for (Span found, rest = use.text;
+         search->records && use.value && (found = placeholder_find(rest)).ptr;) {
+        use.record = record_at(search, use.layer, found);
+        visit_placeholder(search, use, found);
+        rest = span_between(span_end(found), span_end(rest));
+    }
+}
+
+static void search_key(UseSearch *search, const Value *value) {
+    Layer *outer = value->layer;
+    while (outer && !span_holds(outer->text, value->name))
+        outer = outer->outer;
+    if (!outer)
+        return;
+    Layer layer =
+        layer_plain(outer, value->name, value_is_json(value) ? ESCAPING_JSON : ESCAPING_NONE);
+    search_text(search, (Use){value->field, value, value->name, &layer, .is_key = true}, true);
+}
+
+static const void *search_value(const Value *value, void *context) {
+    UseSearch *search = context;
+    Use use = {value->field, value, value->text, value->layer, .record = NULL};
+    if (value->name.len && (value_is_json(value) || value->kind == VALUE_PARAMETER) &&
+        key_looks_like_id(value->name))
+        search_key(search, value);
+    if (value_is_container(value) || value->kind == VALUE_LITERAL || !value->text.len)
+        return NULL;
+    // A secret JSON number is written 0, and only its record says so.
+    if (value->kind == VALUE_NUMBER && (use.record = record_at(search, use.layer, use.text)))
+        visit_placeholder(search, use, use.record->placeholder);
+    else
+        search_text(search, use, !value->doubtful && !header_is_protocol(value->field->name));
+    return NULL;
+}
+
+static GHashTable *visit_records(const UseSearch *search, const Field *field) {
+    const Transaction *transaction = search->transaction;
+    GHashTable *records = NULL;
+    g_autoptr(GString) where = NULL;
+    for (size_t i = 0; !search->wants_texts && i < transaction->redaction_count; i++) {
+        const Redaction *record = &transaction->redactions[i];
+        if (record->item != field->item || !record->placeholder.len)
+            continue;
+        if (!where)
+            field_append_where(where = g_string_new(NULL), field);
+        if (!span_equal(record->where, span_of_buffer(where)) ||
+            record->offset > field->bytes->len ||
+            record->length > field->bytes->len - record->offset)
+            continue;
+        records = records ?: g_hash_table_new(NULL, NULL);
+        g_hash_table_insert(records, GSIZE_TO_POINTER(record->offset), (void *)record);
+        visit_placeholder(search, (Use){.field = field, .record = record}, record->placeholder);
+    }
+    return records;
+}
+
+static void search_field(const Field *field, void *context) {
+    UseSearch search = *(UseSearch *)context;
+    g_autoptr(GHashTable) records = search.records = visit_records(&search, field);
+    bool is_header = field->part == PART_HEADER || field->part == PART_TRAILER;
+    bool is_content = field->part == PART_PATH || field->part == PART_BODY;
+    bool has_values =
+        (search.bindings || search.wants_texts) &&
+        (is_header ? !header_is_protocol(field->name) : is_content || field->part == PART_QUERY);
+    // A value may span a path's segments, or stand in text that has no names.
+    if (has_values && is_content && field->bytes->len <= LONGEST_FREE_TEXT &&
+        !byte_in(span_at(span_trim(*field->bytes), 0), "{[")) {
+        g_auto(Layer) layer = field_open_layer(field);
+        search_text(&search, (Use){.field = field, .text = layer.text, .layer = &layer}, true);
+    }
+    if (has_values || records)
+        walk_field(field, search_value, &search);
+}
+
+void uses_of_field(const Transaction *transaction, const Field *field, const Bindings *bindings,
+                   UseVisitor visit, void *context) {
+    search_field(field, &(UseSearch){transaction, bindings, false, visit, .context = context});
+}
+
+void texts_of_field(const Transaction *transaction, const Field *field, UseVisitor visit,
+                    void *context) {
+    search_field(field, &(UseSearch){transaction, NULL, true, visit, .context = context});
+}
+
+static void search_message(UseSearch search, Role role) {
+    const Transaction *transaction = search.transaction;
+    Message *message = role == ROLE_REQUEST ? transaction->request : transaction->response;
+    if (message)
+        fields_of_message(message, role, search_field, &search);
+}
+
+void uses_of_message(const Transaction *transaction, Role role, const Bindings *bindings,
+                     UseVisitor visit, void *context) {
+    search_message((UseSearch){transaction, bindings, false, visit, .context = context}, role);
+}
+
+void texts_of_message(const Transaction *transaction, Role role, UseVisitor visit, void *context) {
+    search_message((UseSearch){transaction, NULL, true, visit, .context = context}, role);
+}
+
+bool use_is_cookie(const Use *use) {
+    return use->value && use->value->kind == VALUE_COOKIE &&
+           use->text.len == use->value->text.len && use->field->part == PART_HEADER;
+}
+
+Spot use_spot(const Use *use) {
+    if (!use->layer)
+        return (Spot){.offset = use->record->offset, .length = use->record->length};
+    return layer_spot(use->layer,
+                      span_holds(use->layer->text, use->text) ? use->text : use->value->text);
+}
+
+void use_append_at(GString *out, const Use *use) {
+    if (use->field->name.ptr)
+        span_append(out, use->field->name);
+    else if (use->value)
+        value_append_at(out, use->is_key ? use->value->parent : use->value);
+}
+
+// The path of a segment's URL, up to that segment.
+static Span path_before(const Value *segment) {
+    const Layer *url = segment->layer->outer;
+    return span_slice(url->text, 0, (size_t)(segment->layer->raw.ptr - url->text.ptr));
+}
+
+// As in Orders(5) and "id eq 5". An authentication scheme names nothing.
+static bool add_words_before(Meaning *meaning, const Use *use) {
+    Span text = use->is_key ? use->value->name : text_after_scheme(use->value->text);
+    Span word = use->text;
+    for (int i = 0;
+         i < NAMING_WORDS && span_holds(text, word) && (word = words_name_before(text, word)).len;
+         i++) {
+        if (meaning_add(meaning, word))
+            return true;
+    }
+    return false;
+}
+
+Meaning use_meaning(const Use *use, const Message *request) {
+    Meaning meaning = {0};
+    const Value *value = use->value;
+    Span path = request ? endpoint_path(request) : SPAN("");
+    if (header_is_validator(use->field->name)) {
+        meaning_add_validator(&meaning, use->field->name, path);
+        return meaning;
+    }
+    if (use->is_key || (value && value->kind == VALUE_SEGMENT))
+        meaning_add(&meaning, SPAN("id"));
+    if (word_is_among(use->field->name, "Authorization Proxy-Authorization"))
+        meaning_add(&meaning, SPAN("token"));
+    if (value && add_words_before(&meaning, use))
+        return meaning;
+    if (value && value->kind == VALUE_SEGMENT) {
+        meaning_add_path(&meaning, path_before(value));
+        return meaning;
+    }
+    for (value = value && use->is_key ? value->parent : value; value; value = value->parent) {
+        if (value->name.len && !key_looks_like_id(value->name) &&
+            meaning_add(&meaning, value->name))
+            return meaning;
+    }
+    meaning_add_path(&meaning, path);
+    return meaning;
+}

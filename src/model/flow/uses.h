@@ -1,0 +1,46 @@
+// Where a message holds a variable or a placeholder, with the bytes that it stands in.
+#pragma once
+
+#include "decode/values/walk.h"
+#include "model/flow/bindings.h"
+
+// Valid during its visit.
+typedef struct {
+    const Field *field;
+    const Value *value;      // that it is, or is a part of; NULL in free text
+    Span text;               // unescaped
+    Layer *layer;            // whose text `text` is a part of; NULL for a record alone
+    const Redaction *record; // of a placeholder, if the transaction has one
+    Variable *variable;      // NULL for a placeholder that is not among the bindings
+    bool is_key;
+    bool is_placeholder;
+} Use;
+
+typedef void (*UseVisitor)(const Use *use, void *context);
+
+// Visits each placeholder, and each of `bindings` (which may be NULL) that stands whole or between
+// delimiters, under any layers of escaping. The same bytes may come several times, the last being
+// the innermost.
+void uses_of_field(const Transaction *transaction, const Field *field, const Bindings *bindings,
+                   UseVisitor visit, void *context);
+void uses_of_message(const Transaction *transaction, Role role, const Bindings *bindings,
+                     UseVisitor visit, void *context);
+
+// Visits each text of a message that a variable could be all or a part of: every value and key.
+void texts_of_field(const Transaction *transaction, const Field *field, UseVisitor visit,
+                    void *context);
+void texts_of_message(const Transaction *transaction, Role role, UseVisitor visit, void *context);
+
+// Whether it is all of a cookie's value, in a header.
+bool use_is_cookie(const Use *use);
+
+Spot use_spot(const Use *use);
+
+// Appends the header's name, or the value's place in its field; perhaps nothing.
+void use_append_at(GString *out, const Use *use);
+
+// `request` is the transaction's, whose endpoint names what nothing else does.
+Meaning use_meaning(const Use *use, const Message *request);
+
+// Whether a header is HTTP's own business, and never carries an application's values.
+bool header_is_protocol(Span name);
