@@ -26,7 +26,8 @@ static int filter_for(Span bytes) {
                  {SPAN_CONSTANT("1AY&SY"), 4, ARCHIVE_FILTER_BZIP2},
                  {SPAN_CONSTANT("ustar"), TAR_MAGIC_AT, ARCHIVE_FILTER_NONE}};
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
-        if (span_starts_with(span_from(bytes, MIN(signs[i].at, bytes.len)), signs[i].magic))
+        if (span_at(bytes, signs[i].at) == signs[i].magic.ptr[0] &&
+            span_starts_with(span_from(bytes, signs[i].at), signs[i].magic))
             return signs[i].filter;
     }
     return -1;

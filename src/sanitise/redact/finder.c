@@ -183,7 +183,9 @@ static bool judge_named(Finder *finder, const Value *value, const Rule *rule, Na
         return true;
     }
     if (!naming.rule && value->parent)
-        naming.is_password = names_password(value->parent->name) && !value_describes(value);
+        naming.is_password =
+            names_match(finder->namer.set->names, value->parent->name)->is_password &&
+            !value_describes(value);
     report(finder,
            (Find){value, secret, rule, may_echo(value, secret, naming), naming.is_password});
     return true;

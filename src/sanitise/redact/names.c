@@ -3,6 +3,7 @@
 #include "core/base/words.h"
 #include "decode/values/labels.h"
 #include "model/rules/pattern.h"
+#include "sanitise/redact/credential.h"
 
 // Words that may follow a secret name and leave it one: password_new, token_hex, keys_base64.
 #define QUALIFIERS                                                                                 \
@@ -219,6 +220,7 @@ static bool ends_pointer(const Names *names, Span name) {
 
 __attribute__((noinline)) static NameMatch match_afresh(Names *names, Span name) {
     NameMatch match = {.ends_pointer = ends_pointer(names, name),
+                       .is_password = names_password(name),
                        .needs_label = name_needs_label(name)};
     NameMatch defaults = {0};
     g_autoptr(GString) header = header_of_variable(name);

@@ -10,7 +10,9 @@ typedef struct {
     // The best match of each kind, or NULL. The user's come before the defaults. Only the user's
     // `keep` stands here; a default one just holds back other defaults.
     const Rule *rule[RULE_KEEP + 1];
-    Topic topic;       // what it says of the values under it
+    Topic topic;      // what it says of the values under it
+    bool is_password; // a person, and no generator, chooses what goes by it
+
     bool needs_label;  // see labels.h
     bool ends_pointer; // some JSON Pointer rule could end with this name
     bool matters;      // any of the above

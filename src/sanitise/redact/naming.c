@@ -5,7 +5,6 @@
 #include "decode/values/randomness.h"
 #include "model/endpoint/endpoint.h"
 #include "model/rules/pattern.h"
-#include "sanitise/redact/credential.h"
 
 enum {
     LONGEST_TOPIC = 32 // a longer segment is a page's title
@@ -93,7 +92,7 @@ static void add_labels(Namer *namer, const Value *value, Naming *naming) {
         if (match.rule[RULE_KEEP])
             g_hash_table_add(namer->met, (gpointer)match.rule[RULE_KEEP]);
         naming->is_kept |= match.rule[RULE_KEEP] != NULL;
-        naming->is_password |= names_password(labels[i]);
+        naming->is_password |= match.is_password;
     }
 }
 
@@ -106,8 +105,8 @@ static bool speaks_of_children(const Value *container, Topic topic) {
 Naming name_value(Namer *namer, const Value *value) {
     NameMatch match = match_value(namer, value);
     Naming naming = {.rule = rule_by_name(&match, value->name, value),
-                     .is_kept = match.rule[RULE_KEEP] != NULL};
-    naming.is_password = naming.rule && names_password(value->name);
+                     .is_kept = match.rule[RULE_KEEP] != NULL,
+                     .is_password = match.is_password};
     // A key such as "token/" or "/v1/token" is a path, and what it holds describes that.
     if (value->kind == VALUE_OBJECT && span_find_byte(value->name, '/') != SPAN_NOT_FOUND)
         naming.rule = naming.rule && naming.rule->line ? naming.rule : NULL;
@@ -147,11 +146,13 @@ bool value_is_kept(Namer *namer, const Value *value) {
 Topic path_topic(Names *names, const Message *request) {
     Topic last = TOPIC_NONE;
     Topic before = TOPIC_NONE;
-    Span path = endpoint_path(request);
-    for (Span segment; span_split(&path, '/', &segment);) {
+    Span path = span_at(request->path, 0) == '/' ? request->path : endpoint_path(request);
+    for (size_t at = 0; at < path.len; at = span_until(path, at, "/")) {
+        size_t start = at + 1;
+        at = span_until(path, start, "/.;#");
+        Span segment = span_slice(path, start, at);
         if (!segment.len || g_ascii_isdigit(segment.ptr[0]))
             continue;
-        segment.len = MIN(span_find_byte(segment, '.'), segment.len);
         before = last;
         last = segment.len <= LONGEST_TOPIC ? names_match(names, segment)->topic : TOPIC_NONE;
         if (last == TOPIC_SECRETS)
