@@ -37,7 +37,7 @@ ofcap_library(model/operation ofcap_flow ofcap_rules ofcap_values)
 ofcap_library(sanitise/redact ofcap_document ofcap_rules)
 ofcap_library(sanitise/corpus ofcap_json ofcap_message)
 ofcap_library(sanitise/source ofcap_capture ofcap_http1 ofcap_redact ofcap_corpus)
-ofcap_library(sanitise/audit ofcap_source)
+ofcap_library(sanitise/audit ofcap_source ofcap_operation)
 
 ofcap_library(analyse/diff ofcap_flow)
 ofcap_library(analyse/baseline ofcap_diff ofcap_rules)

@@ -1,9 +1,13 @@
-#include "sanitise/audit/audit.h"
 #include "cli/input.h"
 #include "core/base/folder.h"
 #include "core/base/layout.h"
 #include "core/base/output.h"
 #include "core/base/terminal.h"
+#include "sanitise/audit/run.h"
+#include "sanitise/redact/given.h"
+
+static gboolean strict;
+static char **secrets;
 
 // By default, all that `git add DIR/sanitized` would stage.
 static GPtrArray *choose_corpora(const Invocation *invocation, GError **error) {
@@ -21,9 +25,13 @@ static GPtrArray *choose_corpora(const Invocation *invocation, GError **error) {
 static int run(const Invocation *invocation, GError **error) {
     g_autoptr(GPtrArray) paths = choose_corpora(invocation, error);
     g_autoptr(Rules) rules = paths ? rules_load(invocation->dir, invocation->rules, error) : NULL;
+    g_auto(Arena) arena = {0};
+    g_autoptr(GArray) given =
+        rules ? given_secrets_read(&arena, invocation->dir, secrets, error) : NULL;
     g_autoptr(GString) out = g_string_new(NULL);
-    Audit audit = {.dir = invocation->dir, .rules = rules, .out = out};
-    if (!rules || !audit_run(&audit, paths, error))
+    Audit audit = {
+        .dir = invocation->dir, .rules = rules, .given = given, .strict = strict, .out = out};
+    if (!given || !audit_run(&audit, paths, error))
         return EXIT_TROUBLE;
     terminal_clear_status();
     output_write_whole(NULL, OUTPUT_ORDINARY, span_of_buffer(out), error);
@@ -32,20 +40,31 @@ static int run(const Invocation *invocation, GError **error) {
 
 const Command audit_command = {
     .name = "audit",
-    .arguments = "[CORPUS...]",
+    .arguments = "[CORPUS...] [--strict] [--secret NAME=VALUE]...",
     .summary = "Check that a corpus is safe to commit, and true to its captures",
     .description =
-        "Looks for what the rules missed: unredacted secrets, JWTs, private keys, well-known API "
-        "keys, Basic credentials, and random values that the server issued and the client sent "
-        "back in a header. Each finding gives the line, the place and the rule that would fix it, "
-        "and never the value. Personal data is listed as advice, which does not fail. With no "
-        "CORPUS, it checks each .jsonl file in DIR/sanitized.\n\n"
-        "If the captures that the corpus names are all present, it must be exactly what they give. "
+        "Looks for secrets that stand in the corpus or in DIR/baseline.json: those that the rules "
+        "would take, and those that you give with --secret, as OFCAP_SECRET_NAME or in "
+        "DIR/secrets.env. Each finding gives the line, the place and the fix, and never the value. "
+        "With no CORPUS, it checks each .jsonl file in DIR/sanitized.\n\n"
+        "It also lists each place where a random-looking value survives, likeliest secret first, "
+        "with the rule that redacts it and the one that accepts it. That is advice, like the list "
+        "of personal data, and fails only with --strict.\n\n"
+        "If the captures that the corpus names are all present, it must be what they give. "
         "A capture that git tracks, or that others can read, is a finding too. The exit status is "
         "1 if there is any finding.",
+    .options =
+        (const GOptionEntry[]){{"strict", 0, 0, G_OPTION_ARG_NONE, &strict,
+                                "Fail while a random-looking value survives that no `keep` accepts",
+                                NULL},
+                               {"secret", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &secrets,
+                                "Fail if this value is there, in any spelling", "NAME=VALUE"},
+                               {0}},
     .examples =
         (const Example[]){
-            {"Commit only if it is safe", "ofcap audit && git add captures/sanitized"}, {0}},
+            {"Commit only if it is safe", "ofcap audit && git add captures/sanitized"},
+            {"Prove that the password you typed is gone", "ofcap audit --secret password=hunter2"},
+            {0}},
     .max_arguments = SIZE_MAX,
     .uses_rules = true,
     .run = run};

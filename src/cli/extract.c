@@ -1,8 +1,48 @@
 #include "sanitise/source/extract.h"
 #include "cli/input.h"
+#include "core/base/terminal.h"
+#include "sanitise/audit/random_places.h"
+
+// The survey costs more than the rest of an extraction, so a large corpus gets only its start done.
+#define SURVEYED_BYTES ((size_t)4 << 20)
+
+typedef struct {
+    RandomPlaces *places;
+    size_t bytes;
+    uint64_t lines;
+    bool is_partial;
+} Survey;
 
 static char *output;
 static gboolean force;
+
+static void survey_line(Transaction *transaction, uint64_t line, void *context) {
+    Survey *survey = context;
+    survey->is_partial = survey->bytes >= SURVEYED_BYTES;
+    if (survey->is_partial)
+        return;
+    random_places_observe(survey->places, transaction, line);
+    survey->lines = line;
+    const size_t head = 512;
+    survey->bytes += head + (transaction->request ? transaction->request->body.len : 0) +
+                     (transaction->response ? transaction->response->body.len : 0);
+}
+
+static void report_survey(const Survey *survey) {
+    g_autoptr(GPtrArray) places = random_places_list(survey->places);
+    g_autofree char *within = g_strdup_printf(" in the first %" G_GUINT64_FORMAT " line%s",
+                                              survey->lines, plural(survey->lines));
+    if (places->len || survey->is_partial)
+        terminal_say(
+            "%u place%s with a random-looking value %s left to look at%s; 'ofcap audit' lists %s",
+            places->len, plural(places->len), places->len == 1 ? "is" : "are",
+            survey->is_partial ? within : "",
+            survey->is_partial ? "those of all"
+            : places->len == 1 ? "it"
+                               : "them");
+    else if (survey->lines)
+        terminal_say("0 places with a random-looking value are left to look at");
+}
 
 static int run(const Invocation *invocation, GError **error) {
     g_autoptr(Rules) rules = rules_load(invocation->dir, invocation->rules, error);
@@ -12,8 +52,12 @@ static int run(const Invocation *invocation, GError **error) {
     for (char **argument = invocation->arguments; *argument; argument++)
         g_ptr_array_add(named, input_resolve(invocation, *argument));
     bool lost = false;
-    if (!extraction_run(&(Extraction){invocation->dir, named, output, force, rules}, &lost, error))
+    g_autoptr(RandomPlaces) places = random_places_new(rules);
+    Survey survey = {.places = places};
+    Extraction extraction = {invocation->dir, named, output, force, rules, survey_line, &survey};
+    if (!extraction_run(&extraction, &lost, error))
         return EXIT_TROUBLE;
+    report_survey(&survey);
     return lost ? EXIT_FINDING : EXIT_FINE;
 }
 
@@ -24,8 +68,8 @@ const Command extract_command = {
     .description =
         "Reconstructs each HTTP transaction, replaces its secrets with numbered placeholders, and "
         "writes one JSON line for it. With no CAPTURE, it takes all of DIR's, oldest first. The "
-        "corpus is replaced whole or not at all. Check it with 'ofcap audit' before you commit "
-        "it.\n\n"
+        "corpus is replaced whole or not at all. It ends by saying at how many places a "
+        "random-looking value is left. Check those with 'ofcap audit' before you commit.\n\n"
         "It refuses to drop lines whose capture is not here, as in a teammate's clone. The exit "
         "status is 1 if a capture has lost or damaged data; the rest is still written.",
     .options =

@@ -26,52 +26,46 @@ def answered(body, *headers):
     return request(), response(body, *headers)
 
 
-# name: (the value, exchanges of which the last has the finding, its place, the fix)
+# name: (the value, exchanges of which the last has the finding, its place)
 LEAKS = {
-    "JWT": (JWT, [answered(json.dumps({"a": {"blob": JWT}}))], "body /a/blob", "keys = blob"),
-    "JWT in a list": (JWT, [answered(json.dumps({"l": [JWT]}))], "body /l/0", "keys = l"),
-    "JWT in prose": (JWT, [answered(json.dumps({"m": f"bad {JWT}."}))], "/m", "formats = jwt"),
-    "JWT in a path": (JWT, [(request(f"/v/{JWT}"), response())], "request.path", "formats = jwt"),
-    "JWT as a key": (JWT, [answered(json.dumps({JWT: 1}))], "response.body", "formats = jwt"),
-    "JWT in a URL": (JWT, [answered("", f"Location: /a?t={JWT}")], "headers t", "params = t"),
+    "JWT": (JWT, [answered(json.dumps({"a": {"blob": JWT}}))], "body /a/blob"),
+    "JWT in a list": (JWT, [answered(json.dumps({"l": [JWT]}))], "body /l/0"),
+    "JWT in prose": (JWT, [answered(json.dumps({"m": f"bad {JWT}."}))], "/m"),
+    "JWT in a path": (JWT, [(request(f"/v/{JWT}"), response())], "request.path"),
+    "JWT as a key": (JWT, [answered(json.dumps({JWT: 1}))], "response.body"),
+    "JWT in a URL": (JWT, [answered("", f"Location: /a?t={JWT}")], "headers t"),
     "JWT in gzip": (
         JWT,
         [answered(gzip.compress(JWT.encode()), "Content-Encoding: gzip")],
         "response.body",
-        "formats = jwt",
     ),
-    "private key": (RANDOM, [answered(json.dumps({"pem": PEM}))], "/pem", "keys = pem"),
-    "private key file": (RANDOM, [answered(PEM + "\n")], "body", "formats = private-key"),
+    "private key": (RANDOM, [answered(json.dumps({"pem": PEM}))], "/pem"),
+    "private key file": (RANDOM, [answered(PEM + "\n")], "body"),
     "AWS": (
         "A1B2C3D4E5F6G7H8",
         [(request("/?k=AK" + "IAA1B2C3D4E5F6G7H8"), response())],
         "request.query k",
-        "params = k",
     ),
-    "GitHub": (RANDOM, [answered(f"<r><k>ghp_{RANDOM}</k></r>")], "/r/k", "keys = k"),
+    "GitHub": (RANDOM, [answered(f"<r><k>ghp_{RANDOM}</k></r>")], "/r/k"),
     "Stripe, in binary": (
         RANDOM,
         [answered(f"\0\1sk_live_{RANDOM}\0")],
         "body",
-        "formats = api-key",
     ),
     "Basic": (
         BASIC,
         [(request("/", f"X-Up: Basic {BASIC}"), response())],
         "X-Up",
-        "headers = X-Up",
     ),
     "issued and sent back": (
         RANDOM,
         [answered(json.dumps({"h": RANDOM})), (request("/", f"X-H: {RANDOM}"), response())],
         "request.headers X-H",
-        "headers = X-H",
     ),
     "a UUID as a ticket": (
         UUID,
         [answered("", f"X-T: {UUID}"), (request("/", f"X-T: Bearer {UUID}"), response())],
         "request.headers X-T",
-        "headers = X-T",
     ),
 }
 
@@ -102,18 +96,20 @@ def edit_corpus(folder, edit):
 
 @pytest.mark.parametrize("leak", LEAKS.values(), ids=LEAKS)
 def test_a_leak_is_found_and_both_remedies_work(tmp_path, leak):
-    value, exchanges, place, fix = leak
+    value, exchanges, place = leak
     leaky_corpus(tmp_path, QUIET, *exchanges)
     said = audit(tmp_path, 1)
-    assert re.search(rf"line {len(exchanges) + 1}: .*{place}\n +fix: {fix}\n", said), said
+    assert re.search(rf"line {len(exchanges) + 1}: .*{place}\n +fix: run 'ofcap extract'", said)
     assert "1 finding:" in said and value[-12:] not in said
 
-    write_rules(tmp_path, "[redact]\n" + re.search("keep = .*", said)[0])
+    write_rules(tmp_path, "[redact]\n" + re.findall("keep = .*", said)[-1])
     audit(tmp_path, 0)
 
-    write_rules(tmp_path, "[redact]\n" + fix)
-    assert "run 'ofcap extract' again" in audit(tmp_path, 1)
     (tmp_path / "away").rename(tmp_path / "raw")
+    assert not any(line["redactions"] for line in extract(tmp_path))
+
+    write_rules(tmp_path, "")
+    assert "keeps a secret that is found now" in audit(tmp_path, 1)
     extract(tmp_path)
     audit(tmp_path, 0)
     assert value not in corpus_path(tmp_path).read_text()
@@ -150,7 +146,7 @@ def test_ordinary_traffic_is_no_finding(tmp_path):
         ),
         (request("/", f"X-Mine: {RANDOM[::-1]}"), response()),
     )
-    assert audit(tmp_path, 0).splitlines() == [
+    assert audit(tmp_path, 0).splitlines()[-2:] == [
         "The corpus is what its captures give.",
         f"No findings in 3 lines of {corpus_path(tmp_path)}.",
     ]
@@ -172,7 +168,7 @@ def test_ordinary_traffic_is_no_finding(tmp_path):
 )
 def test_what_is_sent_back(tmp_path, issued, sent, status):
     leaky_corpus(tmp_path, answered(issued), (request("/", sent), response()))
-    assert ("line 2: a" in audit(tmp_path, status)) == bool(status)
+    assert bool(re.search("line 2: an? ", audit(tmp_path, status))) == bool(status)
     (tmp_path / "away").rename(tmp_path / "raw")
     assert [len(line["redactions"]) for line in extract(tmp_path)] == [status] * 2
 

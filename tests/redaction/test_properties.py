@@ -1,13 +1,16 @@
 """Secrets planted in generated traffic, in every place and spelling. The encoders are Python's."""
 
+import base64
 import gzip
 import html
+import io
 import json
 import re
 import tempfile
+import zipfile
 import zlib
 from pathlib import Path
-from urllib.parse import quote, quote_plus, unquote_to_bytes
+from urllib.parse import quote, quote_plus, unquote_plus, unquote_to_bytes
 
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
@@ -163,3 +166,74 @@ def test_planted_secrets(plants):
         assert restored(line, secrets)[key] == value
         if parses(value):
             assert parses(fields_of(line)[key])
+
+
+def zipped(content):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.txt", content)
+    return out.getvalue()
+
+
+def unzipped(content):
+    return zipfile.ZipFile(io.BytesIO(content)).read("a.txt")
+
+
+def b64(content):
+    return base64.b64encode(content).decode()
+
+
+# name: (how a text is put inside another, how it is taken out again)
+LAYERS = {
+    "JSON": (lambda t: json.dumps({"a": t}), lambda t: json.loads(t)["a"]),
+    "form": (lambda t: "a=" + quote_plus(t), lambda t: unquote_plus(t[2:])),
+    "XML": (lambda t: f"<a>{html.escape(t)}</a>", lambda t: html.unescape(t[3:-4])),
+    "prose": (lambda t: f"was {t}, then", lambda t: t[4:-6]),
+    "hex": (lambda t: t.encode().hex(), lambda t: bytes.fromhex(t).decode()),
+    "base64": (lambda t: b64(t.encode()), lambda t: base64.b64decode(t).decode()),
+    "base64url": (
+        lambda t: base64.urlsafe_b64encode(t.encode()).decode().rstrip("="),
+        lambda t: base64.urlsafe_b64decode(t + "==").decode(),
+    ),
+    "MIME": (
+        lambda t: base64.encodebytes(t.encode()).decode(),
+        lambda t: base64.b64decode(t).decode(),
+    ),
+    "gzip": (
+        lambda t: b64(gzip.compress(t.encode())),
+        lambda t: gzip.decompress(base64.b64decode(t)).decode(),
+    ),
+    "zip": (lambda t: b64(zipped(t)), lambda t: unzipped(base64.b64decode(t)).decode()),
+}
+
+
+@seed(20_26)
+@settings(
+    max_examples=12,
+    deadline=None,
+    database=None,
+    phases=[Phase.generate],
+    suppress_health_check=list(HealthCheck),
+)
+@given(st.randoms(use_true_random=True))
+def test_no_secret_is_left_under_layers_of_encoding(random):
+    """Half are named inside the layers, and half are echoes of what the request names."""
+    stacks, exchanges = [], []
+    for number in range(150):
+        middle = "".join(random.choices("abXY09-_./+= \"'<>&é~*:@?", k=random.randrange(9)))
+        secret = f"Zq{number}k{middle}v7Wj"
+        named = json.dumps({"password": secret})
+        sent, text = ("", named) if number % 2 else (named, secret)
+        stacks.append(random.choices(list(LAYERS), k=random.randint(1, 3)))
+        for layer in stacks[-1]:
+            text = LAYERS[layer][0](text)
+        exchanges.append((request(body=sent), response(text)))
+    with tempfile.TemporaryDirectory() as folder:
+        lines = corpus_of(Path(folder), *exchanges)
+    for stack, line in zip(stacks, lines, strict=True):
+        text = line["response"]["body"]
+        assert text is not None, stack
+        for layer in reversed(stack):
+            if not re.fullmatch(r"__REDACTED_\d+__\n?|0", text):
+                text = LAYERS[layer][1](text)
+        assert re.fullmatch(r'(\{"password": ")?__REDACTED_\d+__("\}|\n)?|0', text), stack

@@ -84,6 +84,11 @@ def spell(secret, spelling):
             secret = _json(secret, styles)
         elif kind == "html":
             secret = _html(secret, styles)
+        elif kind == "hex":
+            secret = (secret.hex().upper() if "case" in styles else secret.hex()).encode()
+        elif kind == "base64":
+            secret = base64.b64encode(secret, b"-_" if "web" in styles else None)
+            secret = secret.rstrip(b"=" if "bare" in styles else b"")
         elif kind.startswith("utf16"):
             secret = secret.decode().encode("utf-16-" + kind[-2:])
         else:

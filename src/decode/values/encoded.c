@@ -7,8 +7,12 @@ enum {
     MAX_ESCAPINGS = 3,
     SHORTEST_HEX = 16,
     SHORTEST_WRAPPED_LINE = 40,
+    SAMPLE = 16,
+    MAX_WORDS_BEFORE = 32,
     LONGEST_PREFIXED = 512 // a longer run is a file, and starts where it seems to
 };
+
+#define SEPARATORS "+/_-"
 
 typedef struct {
     bool only_readable;
@@ -18,12 +22,15 @@ typedef struct {
     GString *bytes; // NULL until it is needed
 } EncodedSearch;
 
-static bool has_control(Span bytes) {
-    for (size_t i = 0; i < bytes.len; i++) {
-        if ((unsigned char)bytes.ptr[i] < ' ' && !byte_in(bytes.ptr[i], "\t\r\n"))
-            return true;
-    }
-    return false;
+// How many of the bytes, from the first, are text.
+static size_t text_length(Span bytes) {
+    size_t len = 0;
+    while (len < bytes.len &&
+           ((unsigned char)bytes.ptr[len] >= ' ' || byte_in(bytes.ptr[len], "\t\r\n")))
+        len++;
+    const char *end = NULL;
+    g_utf8_validate_len(bytes.ptr, len, &end);
+    return (size_t)(end - bytes.ptr);
 }
 
 static Span decode(EncodedSearch *search, Span written, bool is_hex) {
@@ -35,7 +42,7 @@ static Span decode(EncodedSearch *search, Span written, bool is_hex) {
 // Returns whether it is readable.
 static bool offer(EncodedSearch *search, Layer *layer, Span written, bool is_hex) {
     Span bytes = decode(search, written, is_hex);
-    bool readable = (!has_control(bytes) && span_is_utf8(bytes)) || search->is_packed(bytes);
+    bool readable = text_length(bytes) == bytes.len || search->is_packed(bytes);
     if (readable || !search->only_readable)
         search->visit(&(Decoding){layer, written, bytes, is_hex, readable}, search->context);
     return readable;
@@ -68,17 +75,47 @@ static bool may_be_base64(Span run) {
 // Mail and PEM break base64 into lines of one length, of which the last may be shorter.
 static size_t past_wrapped_lines(Span text, size_t start, size_t end) {
     size_t width = end - start;
+    size_t indent = 0;
+    while (indent < start && byte_in(text.ptr[start - indent - 1], " \t"))
+        indent++;
+    bool is_indented = indent < start && text.ptr[start - indent - 1] == '\n';
     for (size_t len = width; width >= SHORTEST_WRAPPED_LINE && len == width;) {
         size_t line = end + (span_at(text, end) == '\r');
         if (span_at(text, line) != '\n')
             break;
-        line = span_skip(text, line + 1, " \t");
+        line = is_indented ? span_skip(text, line + 1, " \t") : line + 1;
         len = span_skip_alnum(text, line, "+/") - line;
         if (!len || len > width || byte_in(span_at(text, line + len), "-_:. "))
             break;
         end = line + len;
     }
     return end;
+}
+
+// The readable base64 that `text` starts with, up to a separator; else empty.
+static Span readable_start(EncodedSearch *search, Span text) {
+    Span sample = decode(search, span_slice(text, 0, MIN(text.len, SAMPLE)), false);
+    if (search->is_packed(sample))
+        return text;
+    if (text_length(sample) < SHORTEST_LONG_RUN * 3 / 4)
+        return span_slice(text, 0, 0);
+    size_t readable = text_length(decode(search, text, false));
+    size_t end = 0;
+    for (size_t at = 0, digits = 0; at <= text.len && digits * 3 / 4 <= readable; at++) {
+        end = at == text.len || byte_in(text.ptr[at], SEPARATORS "\r\n") ? at : end;
+        digits += is_run_byte(span_at(text, at));
+    }
+    return span_slice(text, 0, end < SHORTEST_LONG_RUN ? 0 : end);
+}
+
+// A run may go on into the words around the base64, as in /confirm/YW5uOmh1bnRlcjI/now.
+static void offer_pieces(EncodedSearch *search, Layer *layer, Span run) {
+    for (size_t tries = 0; tries < MAX_WORDS_BEFORE && run.len >= SHORTEST_LONG_RUN; tries++) {
+        Span piece = readable_start(search, run);
+        if (piece.len)
+            offer(search, layer, piece, false);
+        run = span_from(run, MIN(span_until(run, piece.len, SEPARATORS) + 1, run.len));
+    }
 }
 
 // Returns where it ends.
@@ -90,9 +127,13 @@ static size_t offer_run(EncodedSearch *search, Layer *layer, Span run) {
         return end;
     end = past_wrapped_lines(text, start, end);
     end = MIN(span_skip(text, end, "="), end + 2);
-    if (offer(search, layer, span_slice(text, start, end), false) || search->only_readable)
+    Span written = span_slice(text, start, end);
+    if (offer(search, layer, written, false))
         return end;
-    for (size_t shift = 1; shift < 4 && end - start <= LONGEST_PREFIXED; shift++) {
+    if (span_until(written, 0, SEPARATORS "\n") < written.len)
+        offer_pieces(search, layer, written);
+    for (size_t shift = 1; shift < 4 && !search->only_readable && end - start <= LONGEST_PREFIXED;
+         shift++) {
         Span shifted = span_slice(text, start + shift, end);
         search->visit(&(Decoding){layer, shifted, decode(search, shifted, false), false, false},
                       search->context);
@@ -155,8 +196,8 @@ Span decoding_around(const Decoding *decoding, Span part) {
         return written;
     size_t offset = (size_t)(part.ptr - decoding->bytes.ptr);
     size_t start = offset * 4 / 3;
-    while (start > 0 && !byte_in(written.ptr[start - 1], "/_-"))
+    while (start > 0 && !byte_in(written.ptr[start - 1], SEPARATORS))
         start--;
     return span_slice(written, start,
-                      span_until(written, ((offset + part.len) * 4 + 2) / 3, "/_-"));
+                      span_until(written, ((offset + part.len) * 4 + 2) / 3, SEPARATORS));
 }

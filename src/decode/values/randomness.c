@@ -65,7 +65,10 @@ static bool can_be_said(Span word) {
 }
 
 bool looks_generated(Span text) {
-    if (!looks_random(text) || span_is_digits(text))
+    // 20261227T094600Z
+    bool is_time =
+        span_at(text, strlen("20261227")) == 'T' && span_skip(text, 0, "0123456789TZ") == text.len;
+    if (!looks_random(text) || span_is_digits(text) || is_time)
         return false;
     if (span_skip(text, 0, "0123456789abcdefABCDEF-") == text.len)
         return true;

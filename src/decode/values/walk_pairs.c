@@ -101,9 +101,9 @@ static size_t read_quoted(const FreeText *search, Value value, size_t quote) {
 // is escaped.
 static size_t setting_end(Span text, size_t name, size_t start) {
     size_t semicolon = before_spaces(text, name);
-    if (semicolon == 0 || text.ptr[semicolon - 1] != ';')
+    if (semicolon < 2 || text.ptr[semicolon - 1] != ';')
         return start;
-    size_t equals = semicolon - 1;
+    size_t equals = semicolon - 2;
     while (equals > 0 && name - equals < LONGEST_NAME && !byte_in(text.ptr[equals], "=;\r\n\"'?&"))
         equals--;
     Span near = span_slice(text, 0, MIN(text.len, start + 2 * (size_t)LONGEST_NAME));

@@ -1,20 +1,24 @@
-// May this corpus be committed? Findings and advice go to `out`; no value is ever printed.
+// What the audit's checks share. Findings and advice go to `out`; no value is ever printed.
 #pragma once
 
-#include "model/rules/rules.h"
+#include "sanitise/redact/redactor.h"
 
 typedef struct {
     const char *dir;
-    const char *corpus_path; // the one that is being checked
     const Rules *rules;
+    const GArray *given; // of GivenSecret
+    bool strict;         // a random-looking value is a finding, and not advice
     GString *out;
+
+    const char *corpus_path; // the one that is being checked
+    Redactor *unshowable;    // knows each value that was found, since a name may hold one
+    GHashTable *accepted;    // the hashes of the JWTs, keys and the like that `keep` accepts
     size_t findings;
 } Audit;
-
-// Runs every check on one or more corpora, and appends the verdict. False only if the job could not
-// be done.
-bool audit_run(Audit *audit, const GPtrArray *paths, GError **error);
 
 // Each appends one escaped line. A finding is also counted.
 void audit_finding(Audit *audit, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void audit_say(Audit *audit, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+// Appends a name, a pointer or a path, with * for each step that could be a secret.
+void audit_append_masked(Audit *audit, GString *out, Span text);

@@ -5,12 +5,16 @@
 #include "decode/values/coding.h"
 #include "decode/values/randomness.h"
 
+#include "sanitise/audit/random_places.h"
+#include "sanitise/audit/random_report.h"
 #include "sanitise/audit/suspicions.h"
 #include "sanitise/corpus/reader.h"
+#include "sanitise/redact/built_in.h"
 #include "sanitise/redact/embedded.h"
 #include "sanitise/redact/finder.h"
 #include "sanitise/redact/formats.h"
 #include "sanitise/redact/issued.h"
+#include "sanitise/redact/kept_spots.h"
 #include "sanitise/redact/names.h"
 #include "sanitise/redact/redactor.h"
 
@@ -19,6 +23,8 @@ typedef struct {
     Finder *finder;
     Issued *issued;
     Suspicions *suspicions;
+    GivenSearch *given;
+    KeptSpots kept;
     uint64_t line;
     GHashTable *reported; // the hashes of this field's finds, so that each has one cause
 } Scan;
@@ -45,17 +51,23 @@ static bool is_redacted(const Find *find) {
 }
 
 static void on_named_secret(const Find *find, void *context) {
+    Cause cause = {.what = "an unredacted secret", .rule = find->rule};
+    for (Format format = 0; find->rule->kind == RULE_FORMATS && format < FORMAT_COUNT; format++) {
+        if (span_equal_nocase(find->rule->pattern, span_of_string(FORMAT_NAMES[format])))
+            cause = (Cause){format_description(format), false, FORMAT_NAMES[format], find->rule};
+    }
     if (!is_redacted(find))
-        suspect(context, find->value, find->secret,
-                (Cause){.what = "an unredacted secret", .rule = find->rule});
+        suspect(context, find->value, find->secret, cause);
 }
 
+// The finder reports the formats that the rules take, unless `keep` accepts them.
 static void on_format(const Value *value, Span found, Format format, void *context) {
-    static const char *const descriptions[FORMAT_COUNT] = {"a JWT",           "a private key",
-                                                           "an API key",      "Basic credentials",
-                                                           "a password hash", "an e-mail address"};
-    suspect(context, value, found,
-            (Cause){descriptions[format], format == FORMAT_EMAIL, FORMAT_NAMES[format], NULL});
+    Scan *scan = context;
+    if (format == FORMAT_EMAIL)
+        suspect(scan, value, found,
+                (Cause){format_description(format), true, FORMAT_NAMES[format], NULL});
+    else if (finder_keeps(scan->finder, value))
+        g_hash_table_add(scan->audit->accepted, GSIZE_TO_POINTER(span_hash(found)));
 }
 
 static bool names_personal_data(Span name) {
@@ -76,10 +88,12 @@ static bool names_personal_data(Span name) {
 
 static const void *on_value(const Value *value, void *context) {
     Scan *scan = context;
+    given_search_observe(scan->given, value);
     Span credential = issued_observe(scan->issued, value);
-    if (credential.ptr)
+    if (credential.ptr && !finder_keeps(scan->finder, value))
         suspect(scan, value, credential,
-                (Cause){.what = "a random value that the server issued, sent back"});
+                (Cause){.what = "a random value that the server issued, sent back",
+                        .rule = &SENT_BACK_RULE});
     bool blank = !value->text.len || value->kind == VALUE_LITERAL || value->doubtful ||
                  span_equal(value->text, SPAN("0"));
     if (!blank && names_personal_data(value->name) && !placeholder_find(value->text).ptr)
@@ -87,32 +101,45 @@ static const void *on_value(const Value *value, void *context) {
     return NULL;
 }
 
-static void scan_text(Scan *scan, const Field *field) {
-    g_hash_table_remove_all(scan->reported);
-    formats_search(field, ~(1U << FORMAT_RANDOM), on_format, scan);
+static void search_secrets(Scan *scan, const Field *field) {
     finder_search(scan->finder, field, on_named_secret, scan);
     finder_search_formats(scan->finder, field, true);
+}
+
+static void scan_text(Scan *scan, const Field *field) {
+    search_secrets(scan, field);
+    formats_search(field, ~(1U << FORMAT_RANDOM), on_format, scan);
     walk_field(field, on_value, scan);
     issued_observe_words(scan->issued, field);
 }
 
-static void scan_embedded(const Embedded *embedded, void *scan) {
-    scan_text(scan, embedded->field);
+static void scan_embedded(const Embedded *embedded, void *context) {
+    Scan *scan = context;
+    if (!embedded->carrier)
+        scan_text(scan, embedded->field);
+    else if (!kept_spots_hold(&scan->kept, embedded->carrier))
+        search_secrets(scan, embedded->field);
 }
 
 static void scan_field(const Field *field, void *context) {
     Scan *scan = context;
-    scan_text(scan, field);
-    if (!embedded_search(field, (EmbeddedOptions){scan->audit->rules->max_decompressed, true, true,
-                                                  scan_embedded, scan}))
-        return;
+    Audit *audit = scan->audit;
     g_autoptr(GString) where = g_string_new(NULL);
     field_append_where(where, field);
-    audit_finding(scan->audit,
-                  "%s, line %" G_GUINT64_FORMAT ": %s is a compressed file past the decompression "
-                  "limit, so it cannot be checked",
-                  scan->audit->corpus_path, scan->line, where->str);
-    audit_say(scan->audit, "    fix: run 'ofcap extract' again, or raise max_decompressed_mib");
+    g_hash_table_remove_all(scan->reported);
+    scan_text(scan, field);
+    given_search_field(scan->given, field, audit->corpus_path, scan->line, where->str);
+    scan->kept = (KeptSpots){scan->finder, field, NULL};
+    const char *fault = embedded_search(
+        field, (EmbeddedOptions){audit->rules->max_decompressed, true, true, scan_embedded, scan});
+    kept_spots_clear(&scan->kept);
+    if (!fault || field->part != PART_BODY)
+        return;
+    audit_finding(audit,
+                  "%s, line %" G_GUINT64_FORMAT
+                  ": %s is a compressed file %s, so it cannot be checked",
+                  audit->corpus_path, scan->line, where->str, fault);
+    audit_say(audit, "    fix: run 'ofcap extract' again, or raise max_decompressed_mib");
 }
 
 // Someone who edits a secret out of `body` may leave it in the compressed copy.
@@ -133,15 +160,39 @@ static void check_encoded_body(Scan *scan, const Message *message, const char *s
     audit_say(scan->audit, "    fix: run 'ofcap extract' again, or set it to null");
 }
 
-bool check_contents(Audit *audit, uint64_t *lines, GError **error) {
+// Advice first, so that the findings are the last thing on the screen.
+static bool report(Scan *scan, const RandomPlaces *random, Operations *operations, GError **error) {
+    g_autoptr(GPtrArray) places = random_places_list(random);
+    for (guint i = places->len; i-- > 0;) {
+        if (suspicions_have_finding_at(scan->suspicions,
+                                       ((RandomPlace *)places->pdata[i])->place.key))
+            g_ptr_array_remove_index(places, i);
+    }
+    size_t count = suspicions_report(scan->suspicions, true);
+    if (!report_random_places(scan->audit, places, operations, error))
+        return false;
+    if (suspicions_report(scan->suspicions, false) + count + places->len)
+        audit_say(scan->audit, "Rules go under [redact] in %s; then run 'ofcap extract' again.",
+                  scan->audit->rules->path);
+    return true;
+}
+
+bool check_contents(Audit *audit, GivenSearch *given, uint64_t *lines, GError **error) {
     g_autoptr(CorpusReader) reader = corpus_reader_open(audit->corpus_path, error);
     if (!reader)
         return false;
     g_autoptr(Finder) finder = finder_new(audit->rules);
     g_autoptr(Issued) issued = issued_new();
-    g_autoptr(Suspicions) suspicions = suspicions_new(audit->rules);
+    g_autoptr(Suspicions) suspicions = suspicions_new(audit);
+    g_autoptr(RandomPlaces) random = random_places_new(audit->rules);
+    g_autoptr(Operations) operations = operations_new(audit->rules);
     g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
-    Scan scan = {audit, finder, issued, suspicions, 0, reported};
+    Scan scan = {.audit = audit,
+                 .finder = finder,
+                 .issued = issued,
+                 .suspicions = suspicions,
+                 .given = given,
+                 .reported = reported};
     uint64_t unread = 0;
     for (Transaction *transaction; (transaction = corpus_reader_next(reader, error)); (*lines)++) {
         scan.line = corpus_reader_line_number(reader);
@@ -149,14 +200,17 @@ bool check_contents(Audit *audit, uint64_t *lines, GError **error) {
         fields_of_transaction(transaction, scan_field, &scan);
         check_encoded_body(&scan, transaction->request, "request");
         check_encoded_body(&scan, transaction->response, "response");
+        random_places_observe(random, transaction, scan.line);
+        operations_learn(operations, transaction);
         unread += transaction_has_unread_bytes(transaction);
         transaction_free(transaction);
         terminal_progress("reading the corpus", corpus_reader_position(reader),
                           corpus_reader_size(reader));
     }
-    suspicions_report(suspicions, audit);
+    if (*error || !report(&scan, random, operations, error))
+        return false;
     if (unread)
         audit_say(audit, "%s: advice: " UNREAD_BYTES_CAUTION " (on %" G_GUINT64_FORMAT " line%s)",
                   audit->corpus_path, unread, plural(unread));
-    return !*error;
+    return true;
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/terminal.h"
 #include "core/json/json.h"
+#include "sanitise/audit/older_line.h"
 #include "sanitise/corpus/reader.h"
 #include "sanitise/corpus/writer.h"
 #include "sanitise/source/origins.h"
@@ -14,6 +15,8 @@ enum {
 typedef struct {
     Audit *audit;
     uint64_t differing;
+    uint64_t older; // lines that differ only because an earlier release wrote them
+    bool is_edited;
 } CorpusCheck;
 
 // The field of the fresh line in which the two first differ. Only its names are shown.
@@ -35,60 +38,78 @@ static char *differing_field(Span fresh_line, Span line) {
     return g_string_free(name->len ? name : g_string_append(name, "its layout"), FALSE);
 }
 
-static void note_difference(CorpusCheck *comparison, uint64_t number, Span fresh, Span line) {
-    if (comparison->differing++ >= LINES_SHOWN)
+static void note_difference(CorpusCheck *check, uint64_t number, Span fresh, Span line,
+                            LineDifference difference) {
+    check->older += difference == LINE_IS_OLDER;
+    check->is_edited |= difference == LINE_IS_EDITED;
+    if (difference == LINE_IS_OLDER || check->differing++ >= LINES_SHOWN)
         return;
     g_autofree char *field = fresh.ptr && line.ptr ? differing_field(fresh, line) : NULL;
-    audit_finding(comparison->audit, "%s, line %" G_GUINT64_FORMAT ": %s%s",
-                  comparison->audit->corpus_path, number,
+    audit_finding(check->audit, "%s, line %" G_GUINT64_FORMAT ": %s%s%s", check->audit->corpus_path,
+                  number,
                   field      ? "differs from a fresh extract in "
                   : line.ptr ? "a fresh extract ends before this line"
                              : "missing; a fresh extract goes on here",
-                  field ? field : "");
+                  field ? field : "",
+                  difference == LINE_HAS_SECRET ? ", and keeps a secret that is found now" : "");
 }
 
-static bool compare_lines(CorpusCheck *comparison, Source *source, CorpusReader *reader,
+static bool compare_lines(CorpusCheck *check, Source *source, CorpusReader *reader,
                           GError **error) {
-    g_autoptr(GString) fresh = g_string_new(NULL);
+    Redactor *redactor = source_redactor(source);
+    g_autoptr(GString) text = g_string_new(NULL);
     for (uint64_t number = 0;;) {
-        g_autoptr(Transaction) transaction = source_next(source, error);
-        bool has_line = !*error && corpus_reader_next_capture(reader, error).ptr;
-        if (*error || (!transaction && !has_line))
+        g_autoptr(Transaction) captured = source_next(source, error);
+        g_autoptr(Transaction) stored = *error ? NULL : corpus_reader_next(reader, error);
+        if (*error || (!captured && !stored))
             return !*error;
-        number = has_line ? corpus_reader_line_number(reader) : number + 1;
-        Span line = has_line ? corpus_reader_line(reader) : SPAN_ABSENT;
+        number = stored ? corpus_reader_line_number(reader) : number + 1;
+        Span line = stored ? corpus_reader_line(reader) : SPAN_ABSENT;
         Span expected = SPAN_ABSENT;
-        if (transaction) {
-            corpus_append_line(g_string_truncate(fresh, 0), transaction);
-            expected = span_trim(span_of_buffer(fresh));
+        g_autoptr(Transaction) fresh = captured ? transaction_borrow(captured) : NULL;
+        if (fresh) {
+            redactor_apply(redactor, fresh);
+            corpus_append_line(g_string_truncate(text, 0), fresh);
+            expected = span_trim(span_of_buffer(text));
         }
+        DifferingLine differing = {check->audit->rules, redactor, captured, fresh, stored, line};
         if (!span_equal(expected, line))
-            note_difference(comparison, number, expected, line);
+            note_difference(check, number, expected, line,
+                            fresh && stored ? line_difference(&differing) : LINE_IS_EDITED);
     }
 }
 
-static bool compare_with(Audit *audit, const char *const *captures, size_t count, GError **error) {
+static bool compare_with(Audit *audit, BaselineTexts *baseline, const char *const *captures,
+                         size_t count, GError **error) {
     g_autoptr(Source) source =
-        source_open_captures(captures, count, audit->rules, SOURCE_SANITISED, error);
+        source_open_captures(captures, count, audit->rules, SOURCE_UNSANITISED, error);
     g_autoptr(CorpusReader) reader = source ? corpus_reader_open(audit->corpus_path, error) : NULL;
-    CorpusCheck comparison = {audit, 0};
+    CorpusCheck check = {.audit = audit};
     if (!reader)
         return false;
     source_show_progress(source, "comparing with the captures");
-    if (!compare_lines(&comparison, source, reader, error))
+    if (!compare_lines(&check, source, reader, error))
         return false;
     source_report(source);
-    if (comparison.differing > LINES_SHOWN)
-        audit_say(audit, "    and %" G_GUINT64_FORMAT " more", comparison.differing - LINES_SHOWN);
-    if (comparison.differing)
-        audit_say(audit, "    fix: run 'ofcap extract'; the corpus was edited, or the rules or the "
-                         "captures have changed since");
+    baseline_texts_search_echoes(baseline, source_redactor(source));
+    if (check.differing > LINES_SHOWN)
+        audit_say(audit, "    and %" G_GUINT64_FORMAT " more", check.differing - LINES_SHOWN);
+    if (check.differing)
+        audit_say(audit, "    fix: run 'ofcap extract'; %s",
+                  check.is_edited ? "the corpus was edited, or the rules or the "
+                                    "captures have changed since"
+                                  : "this release, or a new rule, finds more");
+    else if (check.older)
+        audit_say(audit,
+                  "%s: advice: an earlier release wrote it. It is true to its captures, but 'ofcap "
+                  "extract' would now write %" G_GUINT64_FORMAT " line%s otherwise.",
+                  audit->corpus_path, check.older, plural(check.older));
     else
         audit_say(audit, "The corpus is what its captures give.");
     return true;
 }
 
-bool check_against_captures(Audit *audit, GError **error) {
+bool check_against_captures(Audit *audit, BaselineTexts *baseline, GError **error) {
     g_autoptr(GPtrArray) origins = origins_read(audit->corpus_path, error);
     if (!origins)
         return false;
@@ -105,5 +126,5 @@ bool check_against_captures(Audit *audit, GError **error) {
             return true;
         }
     }
-    return !origins->len || compare_with(audit, captures, origins->len, error);
+    return !origins->len || compare_with(audit, baseline, captures, origins->len, error);
 }

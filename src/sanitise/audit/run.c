@@ -1,9 +1,12 @@
+#include "sanitise/audit/run.h"
+
 #include "core/base/error.h"
 #include "core/base/terminal.h"
 #include "sanitise/audit/checks.h"
 #include "wire/capture/catalog.h"
 
-static bool check_corpus(Audit *audit, uint64_t *lines, GError **error) {
+static bool check_corpus(Audit *audit, GivenSearch *given, BaselineTexts *baseline, uint64_t *lines,
+                         GError **error) {
     const char *path = audit->corpus_path;
     if (capture_is_capture(path))
         return fail_with(error,
@@ -11,19 +14,31 @@ static bool check_corpus(Audit *audit, uint64_t *lines, GError **error) {
                          "that 'ofcap extract' makes from it",
                          path);
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return fail_with(error, "%s is not a regular file; audit reads a corpus twice", path);
-    return check_contents(audit, lines, error) && check_against_captures(audit, error);
+        return fail_with(error, "%s is not a regular file; audit reads a corpus more than once",
+                         path);
+    return check_contents(audit, given, lines, error) &&
+           check_against_captures(audit, baseline, error);
 }
 
 bool audit_run(Audit *audit, const GPtrArray *paths, GError **error) {
+    g_autoptr(Redactor) unshowable = redactor_new(audit->rules);
+    g_autoptr(GHashTable) accepted = g_hash_table_new(NULL, NULL);
+    audit->unshowable = unshowable;
+    audit->accepted = accepted;
+    g_autoptr(GivenSearch) given = given_search_new(audit);
+    g_autoptr(BaselineTexts) baseline = baseline_texts_read(audit, error);
+    if (!baseline)
+        return false;
     uint64_t lines = 0;
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < paths->len; i++) {
         audit->corpus_path = paths->pdata[i];
         g_string_append_printf(names, "%s%s", i ? " and " : "", audit->corpus_path);
-        if (!check_corpus(audit, &lines, error))
+        if (!check_corpus(audit, given, baseline, &lines, error))
             return false;
     }
+    baseline_texts_check(baseline, given);
+    given_search_report(given);
     check_file_permissions(audit);
     if (audit->findings)
         audit_say(audit, "%zu finding%s: do not commit %s as %s.", audit->findings,

@@ -9,11 +9,12 @@ typedef struct Suspicions Suspicions;
 typedef struct {
     const char *what; // such as "a JWT"
     bool is_advice;
-    const char *format; // the `formats` rule that would fix it, if there is one
+    const char *format; // the `formats` rule that would take it, if there is one
     const Rule *rule;   // the rule that should have taken it already, if there is one
 } Cause;
 
-Suspicions *suspicions_new(const Rules *rules);
+// `audit` must outlive it.
+Suspicions *suspicions_new(Audit *audit);
 void suspicions_free(Suspicions *suspicions);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suspicions, suspicions_free)
 
@@ -21,5 +22,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suspicions, suspicions_free)
 void suspicions_add(Suspicions *suspicions, uint64_t line, const Value *value, Span found,
                     Cause cause);
 
-// Advice first, so that the findings are the last thing on the screen.
-void suspicions_report(Suspicions *suspicions, Audit *audit);
+// Whether there is a finding at the place with this key.
+bool suspicions_have_finding_at(const Suspicions *suspicions, Span key);
+
+// Prints the advice, or else the findings. Returns how many.
+size_t suspicions_report(Suspicions *suspicions, bool advice);

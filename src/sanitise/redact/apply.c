@@ -216,7 +216,7 @@ void redactor_apply(Redactor *redactor, Transaction *transaction) {
         redactor->withheld += !messages[i]->body.ptr;
         if (job.withheld[i])
             transaction_note(transaction, ANOMALY_BODY_WITHHELD,
-                             "the %s body is or holds a compressed file or an archive that %s",
+                             "the %s body is or holds a compressed file or an archive %s",
                              i == ROLE_REQUEST ? "request" : "response", job.withheld[i]);
     }
     for (size_t i = 0; i < transaction->interim_count; i++)

@@ -39,8 +39,10 @@ static Span without_scheme(const Value *value) {
         return span_slice(text, 0, value->kind == VALUE_PARAMETER ? span_find_byte(text, '/') : 0);
     Span credential = text_after_scheme(text);
     // A password may be "Basic Instinct".
-    bool phrase = credential.len < text.len &&
-                  (names_password(value->name) || name_has_word(value->name, "secret"));
+    bool phrase =
+        credential.len < text.len &&
+        (names_password(value->name) || name_has_word(value->name, "secret") ||
+         (span_find_byte(credential, ' ') != SPAN_NOT_FOUND && looks_like_words(credential)));
     return phrase ? text : credential;
 }
 
@@ -89,6 +91,9 @@ static bool is_shortcut(const Value *value) {
 
 static bool is_taken(const Value *value, Span secret, RuleTakes takes) {
     bool is_pin = secret.len >= SHORTEST_PIN && span_is_digits(secret);
+    // A + that the client did not escape has been read as a space.
+    if (value->layer->escaping == ESCAPING_FORM && secret.len == value->layer->raw.len)
+        secret = value->layer->raw;
     switch (takes) {
     case TAKE_TEXT:
         return value->kind == VALUE_NUMBER ? is_pin : !is_setting(secret);

@@ -196,3 +196,8 @@ bool holds_echo(const Secrets *secrets, Span bytes) {
     echo_search(&(EchoSearch){secrets, NULL, note_found, &found}, &layer);
     return found;
 }
+
+bool field_holds_echo(const Secrets *secrets, const Field *field) {
+    g_auto(Layer) layer = field_open_layer(field);
+    return holds_echo(secrets, layer.text);
+}

@@ -32,3 +32,4 @@ bool holds_unknown_run(const Secrets *secrets, const Field *field);
 
 // Whether any secret that is not short stands in the bytes.
 bool holds_echo(const Secrets *secrets, Span bytes);
+bool field_holds_echo(const Secrets *secrets, const Field *field);

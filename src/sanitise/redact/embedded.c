@@ -2,11 +2,12 @@
 
 #include "core/base/words.h"
 #include "decode/document/archive.h"
+#include "decode/document/document.h"
 #include "decode/values/coding.h"
 #include "decode/values/walk.h"
 
 enum {
-    MAX_DEPTH = 5,
+    MAX_DEPTH = 8,
     LIMIT_IN_A_HEAD = 1 << 20
 };
 
@@ -18,7 +19,7 @@ typedef struct {
     const char *fault;
 } EmbeddedSearch;
 
-static const char PAST_LIMIT[] = "passes the decompression limit";
+static const char PAST_LIMIT[] = "past the decompression limit";
 
 static void search_field(EmbeddedSearch *search, const Field *field);
 
@@ -68,7 +69,8 @@ static void visit_members(EmbeddedSearch *search, Span bytes) {
     g_auto(Arena) arena = {0};
     const Node *members = read_archive(&arena, bytes, &search->options.limit);
     if (!members)
-        search->fault = search->options.limit ? "is broken, cut short or encrypted" : PAST_LIMIT;
+        search->fault =
+            search->options.limit ? "that is broken, cut short or encrypted" : PAST_LIMIT;
     for (const Node *member = members ? members->first : NULL; member; member = member->next) {
         visit_content(search, member->name, SPAN_ABSENT, false);
         visit_content(search, member->kind == NODE_BYTES ? member->raw : member->text, member->name,

@@ -24,5 +24,5 @@ typedef struct {
     void *context;
 } EmbeddedOptions;
 
-// Returns NULL, or why some of the field cannot be checked, as in "passes the decompression limit".
+// Returns NULL, or why a file in the field cannot be checked, as in "past the decompression limit".
 const char *embedded_search(const Field *field, EmbeddedOptions options);

@@ -15,6 +15,17 @@ enum {
     HASH_SETTINGS = 64 // bytes from a $ to a long run of the digest
 };
 
+const char *format_description(Format format) {
+    static const char *const descriptions[FORMAT_COUNT] = {"a JWT",
+                                                           "a private key",
+                                                           "an API key",
+                                                           "Basic credentials",
+                                                           "a password hash",
+                                                           "an e-mail address",
+                                                           "a random-looking value"};
+    return descriptions[format];
+}
+
 // Each matcher is given the text from a word's start, and returns the part that matches, or absent.
 
 static Span match_jwt(Span text) {
@@ -231,7 +242,12 @@ static Span find_random(Span text, int *kind, void *context G_GNUC_UNUSED) {
 
 static void visit_find(const Value *value, Span found, int kind, void *context) {
     const FormatSearch *search = context;
-    search->visit(value, found, (Format)kind, search->context);
+    // A cookie's name and the outline of a drawing only look random.
+    bool is_lookalike = kind == FORMAT_RANDOM &&
+                        (names_cookies(value->name) || (value->kind == VALUE_ATTRIBUTE &&
+                                                        value_is_in_element(value, SPAN("path"))));
+    if (!is_lookalike)
+        search->visit(value, found, (Format)kind, search->context);
 }
 
 void formats_search(const Field *field, unsigned wanted, FormatVisitor visit, void *context) {

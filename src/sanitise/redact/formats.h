@@ -9,6 +9,12 @@
 // is a nameless mention of the whole field.
 typedef void (*FormatVisitor)(const Value *value, Span found, Format format, void *context);
 
+// Those that are secrets whatever the rules say.
+#define SECRET_FORMATS ((1U << FORMAT_EMAIL) - 1)
+
+// Such as "a JWT".
+const char *format_description(Format format);
+
 // `wanted` has bit 1 << format for each format to look for.
 void formats_search(const Field *field, unsigned wanted, FormatVisitor visit, void *context);
 

@@ -7,6 +7,7 @@
 #include "sanitise/redact/echo.h"
 #include "sanitise/redact/embedded.h"
 #include "sanitise/redact/formats.h"
+#include "sanitise/redact/kept_spots.h"
 #include "sanitise/redact/short_echo.h"
 #include "sanitise/redact/state.h"
 
@@ -15,7 +16,7 @@ typedef struct {
     unsigned rule_set;
     const Field *field;
     const Decoding *carrier; // of the embedded content that is being searched
-    GArray *kept;            // of Spot: what `keep` names in the field; NULL until it is needed
+    KeptSpots kept;
     bool body_holds_secret;
     bool has_digest;
     bool sent_common; // a short secret that is also a common word
@@ -67,34 +68,9 @@ static void learn_find(const Find *find, void *context) {
     lesson->body_holds_secret |= lesson->field->part == PART_BODY;
 }
 
-static const void *note_kept(const Value *value, void *context) {
-    Lesson *lesson = context;
-    if (value->text.len && finder_keeps(lesson->redactor->finder, value)) {
-        Spot spot = value_spot(value, value->text);
-        g_array_append_val(lesson->kept, spot);
-    }
-    return NULL;
-}
-
-static bool is_kept(Lesson *lesson, const Decoding *carrier) {
-    if (!carrier || !finder_has_keeps(lesson->redactor->finder))
-        return false;
-    if (!lesson->kept) {
-        lesson->kept = g_array_new(FALSE, FALSE, sizeof(Spot));
-        walk_field(lesson->field, note_kept, lesson);
-    }
-    size_t offset = layer_spot(carrier->layer, carrier->written).offset;
-    for (guint i = 0; i < lesson->kept->len; i++) {
-        const Spot *kept = &g_array_index(lesson->kept, Spot, i);
-        if (offset >= kept->offset && offset - kept->offset < kept->length)
-            return true;
-    }
-    return false;
-}
-
 static void learn_embedded_find(const Find *find, void *context) {
     Lesson *lesson = context;
-    if (!is_kept(lesson, lesson->carrier))
+    if (!kept_spots_hold(&lesson->kept, lesson->carrier))
         learn_find(find, lesson);
 }
 
@@ -102,17 +78,9 @@ static void learn_embedded(const Embedded *embedded, void *context) {
     Lesson *lesson = context;
     Redactor *redactor = lesson->redactor;
     lesson->carrier = embedded->carrier;
-    if (embedded->is_readable) {
-        finder_search(redactor->finder, embedded->field, learn_embedded_find, lesson);
-        finder_search_formats(redactor->finder, embedded->field, true);
-    }
+    finder_search(redactor->finder, embedded->field, learn_embedded_find, lesson);
+    finder_search_formats(redactor->finder, embedded->field, true);
     lesson->carrier = NULL;
-    lesson->body_holds_secret |= redactor->passes && lesson->field->part == PART_BODY &&
-                                 holds_echo(redactor->secrets, *embedded->field->bytes);
-}
-
-static void note_echo(const Echo *echo G_GNUC_UNUSED, void *context) {
-    ((Lesson *)context)->body_holds_secret = true;
 }
 
 static void learn_from_runs(Lesson *lesson, const Field *field) {
@@ -121,10 +89,11 @@ static void learn_from_runs(Lesson *lesson, const Field *field) {
     finder_search_formats(redactor->finder, field, has_long_run);
     if (has_long_run && !redactor->passes && !lesson->taken)
         sent_back_suspect(redactor->sent_back, field);
+    lesson->kept = (KeptSpots){redactor->finder, field, NULL};
     if (has_long_run || field->part == PART_BODY)
         embedded_search(field, (EmbeddedOptions){redactor->rules->max_decompressed, has_long_run,
-                                                 !redactor->passes, learn_embedded, lesson});
-    g_clear_pointer(&lesson->kept, g_array_unref);
+                                                 true, learn_embedded, lesson});
+    kept_spots_clear(&lesson->kept);
 }
 
 static void learn_field(const Field *field, void *context) {
@@ -145,8 +114,8 @@ static void learn_field(const Field *field, void *context) {
         else if (!lesson->taken)
             clean_add(&redactor->unnamed, field, lesson->rule_set);
     } else if (redactor->passes) {
-        g_auto(Layer) layer = field_open_layer(field);
-        echo_search(&(EchoSearch){redactor->secrets, NULL, note_echo, lesson}, &layer);
+        lesson->body_holds_secret |=
+            redactor->has_early_tag && redactor_finds_echo(redactor, field);
     }
 }
 
@@ -214,4 +183,22 @@ void redactor_add_secret(Redactor *redactor, Span value) {
 
 bool redactor_knows(const Redactor *redactor, Span value) {
     return secrets_lookup(redactor->secrets, value) != NULL;
+}
+
+typedef struct {
+    const Secrets *secrets;
+    bool found;
+} EchoCheck;
+
+static void check_embedded(const Embedded *embedded, void *context) {
+    EchoCheck *check = context;
+    check->found = check->found || field_holds_echo(check->secrets, embedded->field);
+}
+
+bool redactor_finds_echo(const Redactor *redactor, const Field *field) {
+    EchoCheck check = {redactor->secrets, field_holds_echo(redactor->secrets, field)};
+    if (!check.found)
+        embedded_search(field, (EmbeddedOptions){redactor->rules->max_decompressed, true, false,
+                                                 check_embedded, &check});
+    return check.found;
 }

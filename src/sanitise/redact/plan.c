@@ -328,5 +328,5 @@ const char *plan_field(Planner *planner, const Field *field, Span digest) {
         walk_field(field, fit_echoes, &draft);
         settle(&draft);
     }
-    return draft.must_withhold ? "holds a secret" : fault;
+    return draft.must_withhold ? "with a secret in it" : fault;
 }

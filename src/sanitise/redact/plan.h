@@ -29,5 +29,5 @@ typedef struct {
 } Planner;
 
 // Adds the changes for one field. `digest` is a part of it that must go as well, or absent.
-// Returns NULL; or for a body, why no edit can make it safe, as in "holds a secret".
+// Returns NULL; or for a body, what file in it no edit can make safe: one "with a secret in it".
 const char *plan_field(Planner *planner, const Field *field, Span digest);

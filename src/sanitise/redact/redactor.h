@@ -2,7 +2,7 @@
 // value to be secret, so learn from every transaction first, and then apply to each in order.
 #pragma once
 
-#include "core/message/transaction.h"
+#include "decode/values/field.h"
 #include "model/rules/rules.h"
 
 typedef struct Redactor Redactor;
@@ -32,6 +32,9 @@ void redactor_scrub(Redactor *redactor, GString *out, Span text);
 
 // Whether this whole, unescaped value has been learnt as a secret, however short it is.
 bool redactor_knows(const Redactor *redactor, Span value);
+
+// Whether a learnt secret that is looked for everywhere stands in the field, in any spelling.
+bool redactor_finds_echo(const Redactor *redactor, const Field *field);
 
 // The unescaped value that a placeholder stands for, once redactor_apply has given it its number;
 // else absent. The redactor owns it.

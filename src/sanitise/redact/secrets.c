@@ -8,6 +8,7 @@
 
 enum {
     ECHO_WITHOUT_DIGIT = 16,
+    SHORT_IN_BASE64 = 24,
     SMALLEST_FILTER_BITS = 8,
     STARTS_PER_WORD = 2,
     PIECE = 5,
@@ -170,11 +171,23 @@ static void add_lines(Secrets *secrets, Secret *secret) {
     Span rest = secret->value;
     for (Span line; span_split(&rest, '\n', &line);) {
         line = span_trim(line);
-        span_append(joined, line);
+        // As in the search, where mail's = before a line end is part of the break.
+        span_append(joined,
+                    span_slice(line, 0, line.len - (rest.len && span_ends_with(line, SPAN("=")))));
         if (line.len >= ECHO_WITHOUT_DIGIT && looks_generated(line))
             secrets_add(secrets, line, true);
     }
     secrets_add(secrets, span_of_buffer(joined), true);
+}
+
+// Base64 is found by its long runs. In a short one, an escaped + or / may leave none.
+static void add_short_base64(Secrets *secrets, Secret *secret) {
+    g_autofree char *encoded =
+        g_base64_encode((const guchar *)secret->value.ptr, secret->value.len);
+    if (strpbrk(encoded, "+/")) {
+        add_twin(secrets, secret, RECODING_BASE64);
+        add_twin(secrets, secret, RECODING_BASE64_BARE);
+    }
 }
 
 static bool is_ascii(Span text) {
@@ -193,6 +206,8 @@ static Secret *add_with_twins(Secrets *secrets, Span value, bool echoes) {
         make_searchable(secrets, secret);
         if (span_find_byte(value, '\n') != SPAN_NOT_FOUND)
             add_lines(secrets, secret);
+        if (value.len <= SHORT_IN_BASE64)
+            add_short_base64(secrets, secret);
     }
     if (!is_ascii(value)) {
         add_twin(secrets, secret, RECODING_LATIN1);
@@ -201,10 +216,12 @@ static Secret *add_with_twins(Secrets *secrets, Span value, bool echoes) {
     return secret;
 }
 
+bool is_long_enough_to_echo(Span value) {
+    return value.len >= ECHO_WITHOUT_DIGIT || (value.len >= SHORTEST_ECHO && has_digit(value));
+}
+
 Secret *secrets_add(Secrets *secrets, Span value, bool may_echo) {
-    return add_with_twins(secrets, value,
-                          may_echo && value.len >= SHORTEST_ECHO &&
-                              (value.len >= ECHO_WITHOUT_DIGIT || has_digit(value)));
+    return add_with_twins(secrets, value, may_echo && is_long_enough_to_echo(value));
 }
 
 void secrets_allow_short(Secrets *secrets, Secret *secret) {

@@ -14,7 +14,7 @@ typedef struct Secrets Secrets;
 typedef struct Secret {
     Span value;
     // A secret past ASCII has twins: the same text in Latin-1, and its bytes mistaken for Latin-1.
-    // One of several lines has them with the other line ends.
+    // One of several lines has them with the other line ends, and a short one may in base64.
     struct Secret *twin_of; // NULL for the spelling that was learnt first
     Recoding twin_recoding;
     struct Secret *inner; // the password in Basic credentials, or NULL
@@ -29,11 +29,14 @@ typedef struct Secret {
     bool is_password; // a person chose it, so its form is a hint to guess it by
 } Secret;
 
+// Too long to turn up by chance: 16 bytes, or 8 with a digit.
+bool is_long_enough_to_echo(Span value);
+
 Secrets *secrets_new(void);
 void secrets_free(Secrets *secrets);
 
 // The table owns the secret, and a copy of its bytes. With `may_echo`, secrets_search finds it if
-// it is too long to turn up by chance.
+// it is long enough.
 Secret *secrets_add(Secrets *secrets, Span value, bool may_echo);
 // Whatever it looks like, one of the two searches finds it.
 void secrets_add_searchable(Secrets *secrets, Span value);

@@ -50,7 +50,7 @@ static const void *follow_value(const Value *value, void *context) {
 }
 
 void sent_back_follow(SentBack *sent_back, const Field *field) {
-    if (!holds_echo(sent_back->suspects, *field->bytes))
+    if (!field_holds_echo(sent_back->suspects, field))
         return;
     walk_field(field, follow_value, sent_back);
     issued_observe_words(sent_back->issued, field);

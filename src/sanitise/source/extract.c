@@ -19,6 +19,7 @@ enum {
 };
 
 typedef struct {
+    const Extraction *extraction;
     Output *output;
     uint64_t lines;
     uint64_t irregular;
@@ -116,8 +117,8 @@ static bool write_batch(Batch *batch, void *context) {
     Writing *writing = context;
     bool written = output_write(writing->output, span_of_buffer(batch->text), &writing->error);
     for (guint i = 0; written && i < batch->transactions->len; i++) {
-        const Transaction *transaction = batch->transactions->pdata[i];
-        writing->lines++;
+        Transaction *transaction = batch->transactions->pdata[i];
+        writing->extraction->observe(transaction, ++writing->lines, writing->extraction->context);
         writing->irregular += transaction->anomaly_count > 0;
         writing->has_unread_bytes |= transaction_has_unread_bytes(transaction);
         if (i >= batch->covered)
@@ -165,7 +166,7 @@ bool extraction_run(const Extraction *extraction, bool *lost, GError **error) {
     if (!extraction->output && !folder_make(folder, 0777, error))
         return false;
     g_autoptr(Output) output = output_open(path, OUTPUT_ORDINARY, error);
-    Writing writing = {.output = output};
+    Writing writing = {.extraction = extraction, .output = output};
     if (!output || !write_lines(source, &writing, error))
         return false;
     *lost = source_report(source);

@@ -1,6 +1,7 @@
 // Captures to a corpus file.
 #pragma once
 
+#include "core/message/transaction.h"
 #include "model/rules/rules.h"
 
 typedef struct {
@@ -9,6 +10,9 @@ typedef struct {
     const char *output;     // NULL for DIR's corpus, or "-"
     bool force;
     const Rules *rules;
+    // Shown each sanitised transaction in order, with its line, on any one thread at a time.
+    void (*observe)(Transaction *transaction, uint64_t line, void *context);
+    void *context;
 } Extraction;
 
 // Writes the corpus, and tells the user what was done. Sets `lost` if a capture lost data.

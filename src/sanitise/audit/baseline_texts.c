@@ -1,0 +1,121 @@
+#include "sanitise/audit/baseline_texts.h"
+
+#include "core/base/error.h"
+#include "core/base/layout.h"
+#include "core/json/json.h"
+#include "sanitise/redact/formats.h"
+
+enum {
+    TEXTS_SHOWN = 5
+};
+
+typedef struct {
+    Span text;
+    uint64_t line;
+    const char *holds; // such as "a JWT"; or NULL
+} BaselineText;
+
+struct BaselineTexts {
+    Audit *audit;
+    Arena arena;
+    char *path;
+    char *bytes;
+    GArray *texts;       // of BaselineText
+    const char *counted; // lines are, up to here
+    uint64_t line;
+};
+
+static uint64_t line_at(BaselineTexts *baseline, const char *place) {
+    for (; baseline->counted < place; baseline->counted++)
+        baseline->line += *baseline->counted == '\n';
+    return baseline->line;
+}
+
+static void add_texts(BaselineTexts *baseline, const JsonNode *node) {
+    if (node->key.len)
+        g_array_append_val(baseline->texts,
+                           ((BaselineText){node->key, line_at(baseline, node->raw_key.ptr), NULL}));
+    if ((node->kind == JSON_KIND_STRING || node->kind == JSON_KIND_NUMBER) && node->text.len)
+        g_array_append_val(baseline->texts,
+                           ((BaselineText){node->text, line_at(baseline, node->raw.ptr), NULL}));
+    for (const JsonNode *child = node->first; child; child = child->next)
+        add_texts(baseline, child);
+}
+
+BaselineTexts *baseline_texts_read(Audit *audit, GError **error) {
+    g_autoptr(BaselineTexts) baseline = g_new(BaselineTexts, 1);
+    *baseline = (BaselineTexts){.audit = audit,
+                                .path = layout_baseline(audit->dir),
+                                .texts = g_array_new(FALSE, FALSE, sizeof(BaselineText)),
+                                .line = 1};
+    if (!g_file_test(baseline->path, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&baseline);
+    size_t len = 0;
+    if (!g_file_get_contents(baseline->path, &baseline->bytes, &len, error))
+        return NULL;
+    baseline->counted = baseline->bytes;
+    size_t fault = 0;
+    const JsonNode *root = json_parse(&baseline->arena, (Span){baseline->bytes, len}, &fault);
+    if (!root) {
+        (void)fail_with(
+            error,
+            "%s, line %" G_GUINT64_FORMAT
+            ": this is not JSON, so it cannot be checked; 'ofcap check --learn' writes it again",
+            baseline->path, line_at(baseline, baseline->bytes + MIN(fault, len)));
+        return NULL;
+    }
+    add_texts(baseline, root);
+    return g_steal_pointer(&baseline);
+}
+
+void baseline_texts_free(BaselineTexts *baseline) {
+    g_array_unref(baseline->texts);
+    g_free(baseline->path);
+    g_free(baseline->bytes);
+    arena_clear(&baseline->arena);
+    g_free(baseline);
+}
+
+static Field field_of(BaselineText *text) {
+    return (Field){
+        .role = ROLE_ANOMALY, .part = PART_DETAIL, .item = NO_ITEM, .bytes = &text->text};
+}
+
+void baseline_texts_search_echoes(BaselineTexts *baseline, Redactor *redactor) {
+    for (guint i = 0; i < baseline->texts->len; i++) {
+        BaselineText *text = &g_array_index(baseline->texts, BaselineText, i);
+        Field field = field_of(text);
+        if (redactor_finds_echo(redactor, &field))
+            text->holds = "a secret of the captures";
+    }
+}
+
+typedef struct {
+    const Audit *audit;
+    BaselineText *text;
+} FormatCheck;
+
+static void note_format(const Value *value G_GNUC_UNUSED, Span found, Format format,
+                        void *context) {
+    const FormatCheck *check = context;
+    if (!g_hash_table_contains(check->audit->accepted, GSIZE_TO_POINTER(span_hash(found))))
+        check->text->holds = format_description(format);
+}
+
+void baseline_texts_check(BaselineTexts *baseline, GivenSearch *given) {
+    Audit *audit = baseline->audit;
+    size_t count = 0;
+    for (guint i = 0; i < baseline->texts->len; i++) {
+        BaselineText *text = &g_array_index(baseline->texts, BaselineText, i);
+        Field field = field_of(text);
+        formats_search(&field, SECRET_FORMATS, note_format, &(FormatCheck){audit, text});
+        given_search_field(given, &field, baseline->path, text->line, "the baseline");
+        if (text->holds && count++ < TEXTS_SHOWN)
+            audit_finding(audit, "%s, line %" G_GUINT64_FORMAT ": %s in the baseline",
+                          baseline->path, text->line, text->holds);
+    }
+    if (count > TEXTS_SHOWN)
+        audit_say(audit, "    and %zu more", count - TEXTS_SHOWN);
+    if (count)
+        audit_say(audit, "    fix: run 'ofcap extract', and then 'ofcap check --learn' again");
+}

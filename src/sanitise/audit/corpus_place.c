@@ -1,0 +1,105 @@
+#include "sanitise/audit/corpus_place.h"
+
+#include "core/base/terminal.h"
+#include "decode/values/random_words.h"
+#include "model/rules/pattern.h"
+
+enum {
+    LONGEST_SHOWN = 60 // of a pointer, whose end says most
+};
+
+// A key that is itself random names one row, and no place.
+static const Value *nearest_named(const Value *value) {
+    while (value && (!value->name.len || random_word_find(value->name).ptr))
+        value = value->parent;
+    return value;
+}
+
+void corpus_place_append_key(GString *out, const Value *value) {
+    const Value *named = nearest_named(value);
+    field_append_where(out, value->field);
+    span_append(g_string_append_c(out, ' '), named ? named->name : SPAN(""));
+}
+
+// Of the rule that would take the named value.
+static RuleKind kind_for(const Value *value) {
+    if (value->kind == VALUE_HEADER)
+        return RULE_HEADERS;
+    return value->kind == VALUE_PARAMETER || value->kind == VALUE_PART ? RULE_PARAMS : RULE_KEYS;
+}
+
+bool is_whole_value(const Value *value, Span found) {
+    Span text = span_trim(text_after_scheme(value->text));
+    return text.len <= found.len + (span_ends_with(text, SPAN("\"")) ? strlen("W/\"\"") : 0);
+}
+
+CorpusPlace corpus_place_of(Arena *arena, const Value *value, Span found) {
+    CorpusPlace place = {.whole = is_whole_value(value, found)};
+    g_autoptr(GString) text = g_string_new(NULL);
+    corpus_place_append_key(text, value);
+    place.key = arena_copy(arena, span_of_buffer(text));
+    field_append_where(g_string_truncate(text, 0), value->field);
+    place.where = arena_copy(arena, span_of_buffer(text));
+    value_append_at(g_string_truncate(text, 0), value);
+    place.at = arena_copy(arena, span_of_buffer(text));
+    // A rule for <td> would take every cell of every page.
+    place.whole &= value->kind != VALUE_ELEMENT_TEXT || !value->parent ||
+                   value->name.ptr != value->parent->name.ptr || !value->field->message ||
+                   !span_ends_with_nocase(message_media_type(value->field->message), SPAN("html"));
+    const Value *named = nearest_named(value);
+    for (; value != named; value = value->parent)
+        place.whole &= value->parent && value_is_container(value->parent);
+    if (named) {
+        place.name = arena_copy(arena, named->name);
+        place.kind = kind_for(named);
+    }
+    return place;
+}
+
+void corpus_place_count_line(CorpusPlace *place, uint64_t line) {
+    place->first_line = place->lines ? place->first_line : line;
+    place->lines += place->last_line != line;
+    place->last_line = line;
+}
+
+void corpus_place_report(Audit *audit, const CorpusPlace *place, bool is_advice, const char *what,
+                         const char *after) {
+    g_autoptr(GString) text = g_string_new(place->where.ptr);
+    Span at = place->at;
+    size_t cut = at.len > LONGEST_SHOWN ? span_until(at, at.len - LONGEST_SHOWN, "/") % at.len : 0;
+    if (at.len)
+        audit_append_masked(audit, g_string_append(text, cut ? " ..." : " "), span_from(at, cut));
+    g_string_append(text, after);
+    uint64_t more = place->lines - 1;
+    if (more)
+        g_string_append_printf(text, " (and on %" G_GUINT64_FORMAT " later line%s)", more,
+                               plural(more));
+    (is_advice ? audit_say : audit_finding)(audit, "%s, line %" G_GUINT64_FORMAT ": %s%s in %s",
+                                            audit->corpus_path, place->first_line,
+                                            is_advice ? "advice: " : "", what, text->str);
+}
+
+static bool has_showable_name(Audit *audit, const CorpusPlace *place) {
+    g_autoptr(GString) masked = g_string_new(NULL);
+    audit_append_masked(audit, masked, place->name);
+    return place->name.len && span_equal(span_of_buffer(masked), place->name);
+}
+
+static char *rule_text(RuleKind kind, Span name) {
+    GString *rule = g_string_new(NULL);
+    // A leading slash would make a pointer.
+    g_string_printf(rule, "%s = %s", rule_kind_name(kind), span_at(name, 0) == '/' ? "\\" : "");
+    pattern_append_literal(rule, name);
+    return g_string_free(rule, FALSE);
+}
+
+char *corpus_place_redacting_rule(Audit *audit, const CorpusPlace *place, const char *format) {
+    bool named = has_showable_name(audit, place);
+    if (format && !(named && place->whole))
+        return rule_text(RULE_FORMATS, span_of_string(format));
+    return named ? rule_text(place->kind, place->name) : NULL;
+}
+
+char *corpus_place_keeping_rule(Audit *audit, const CorpusPlace *place) {
+    return rule_text(RULE_KEEP, has_showable_name(audit, place) ? place->name : place->where);
+}
