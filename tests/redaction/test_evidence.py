@@ -65,7 +65,11 @@ GONE = {
     "declared": [page(FORM), call("POST /do?c=3", f"x=1&k={P}", f"was {P}")],
     "declared later": [call("POST /do", f"x=1&k={P}", f"was {P}"), page(FORM)],
     "declared for there only": [page(FORM), call("POST /other", "k=2"), call("GET /do?k=3")],
-    "declared, in a query": [page("<form><input type=PASSWORD name=k>"), call("GET /app/in?k=«a»")],
+    "declared, in a query": [
+        page("<form><input type=PASSWORD name=k>"),
+        call("GET /other?k=a"),
+        call("GET /app/in?k=«a»"),
+    ],
     "declared, sent by a script": [
         page("<input id=k autocomplete=current-password>"),
         call("POST /api", '{"k":"«a»","l":"b"}', sent=["Referer: http://h/app/in?x=1"]),
@@ -216,6 +220,10 @@ STAYS = {
         page('<script>var token = sha256(form), l = {password: "Password"};</script>')
     ],
     "code as text": says('{"f":"var token = sha256(form);","q":"login(password: $password1)"}'),
+    "a source map": says(
+        '{"sourcesContent":["x = {cancelToken: defaultToConfig2, password: \'Password\'}"]}'
+    ),
+    "a dependency": says('{"minipass":"^3.0.0"}'),
     "commits": says(f'[{{"sha":"{SHA}"}}]', line="GET /commits"),
     "public keys": says(
         f'{{"keys":[{{"kid":"{SHA}","n":"{RANDOM}","x5c":["{KEY}"]}}]}}', line="GET /keys"

@@ -1,4 +1,5 @@
 // The scans that take several bytes at a step miss nothing at a step's edge.
+#include "decode/values/long_runs.h"
 #include "decode/values/name_filter.h"
 #include "sanitise/redact/secrets.h"
 
@@ -46,9 +47,31 @@ static void test_the_last_wanted_key_is_found_among_keys_that_end_like_it(void *
     }
 }
 
+static void test_a_long_run_is_found_whole_at_every_offset(void **state) {
+    (void)state;
+    static const struct {
+        const char *run;
+        bool is_long;
+    } cases[] = {{"abcdefghijK", true},
+                 {"Abcdefghij", false},
+                 {"/a/abcdefghij-_+45/b", true},
+                 {"/abcdefghij1234/abcdefghij1234", false}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        for (int before = 0; before < 140; before++) {
+            g_autofree char *text =
+                g_strdup_printf("%*s%s%*s", before, "", cases[i].run, before % 3, "");
+            size_t at = 0;
+            Span run = long_run_next(span_of_string(text), &at);
+            assert_ptr_equal(run.ptr, cases[i].is_long ? text + before : NULL);
+            assert_int_equal(run.len, cases[i].is_long ? strlen(cases[i].run) : 0);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_an_echo_is_found_at_every_offset),
+        cmocka_unit_test(test_a_long_run_is_found_whole_at_every_offset),
         cmocka_unit_test(test_the_last_wanted_key_is_found_among_keys_that_end_like_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -25,16 +25,22 @@ bool name_take_word(Span *name, Span *word) {
     return true;
 }
 
-bool word_is_among(Span word, const char *words) {
-    for (const char *start = words, *at = words;; at++) {
-        if (*at != ' ' && *at)
-            continue;
-        if (span_equal_nocase(word, (Span){start, (size_t)(at - start)}))
+static bool is_among_from(Span word, const char *words, char first) {
+    for (const char *at = words; (at = strchr(at, first)); at++) {
+        if ((at == words || at[-1] == ' ') && strnlen(at, word.len) == word.len &&
+            (at[word.len] == ' ' || !at[word.len]) && span_same_letters(at, word.ptr, word.len))
             return true;
-        if (!*at)
-            return false;
-        start = at + 1;
     }
+    return false;
+}
+
+// The lists are long and asked often, so only the words with the right first letter are compared.
+bool word_is_among(Span word, const char *words) {
+    char first = span_at(word, 0);
+    if (!first || span_find_byte(word, ' ') != SPAN_NOT_FOUND)
+        return false;
+    return is_among_from(word, words, first) ||
+           (g_ascii_isalpha(first) && is_among_from(word, words, (char)(first ^ 0x20)));
 }
 
 bool name_has_word(Span name, const char *words) {

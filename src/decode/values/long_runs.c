@@ -2,78 +2,114 @@
 
 #include "decode/values/blocks.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+// These take vectors of any width, and give all ones for each byte that passes.
+#define BYTES_FROM(Vector, bytes, low, high) ((Vector)((Vector)((bytes) - (low)) <= (high) - (low)))
+#define RUN_BYTES(Vector, bytes)                                                                   \
+    (BYTES_FROM(Vector, (bytes) | 0x20, 'a', 'z') | BYTES_FROM(Vector, bytes, '/', '9') |          \
+     (Vector)(((bytes) == '+') | ((bytes) == '-') | ((bytes) == '_')))
+
 enum {
     SHORTEST_IN_LOWER_CASE = 15
 };
 
-// A bit for each run byte of a stretch.
-static inline __attribute__((always_inline)) uint64_t run_bits(const char *bytes) {
-    uint64_t bits = 0;
-#pragma GCC unroll 4
-    for (unsigned shift = 0; shift < STRETCH; shift += sizeof(Block)) {
-        Block block;
-        memcpy(&block, bytes + shift, sizeof block);
-        Block found = (Block)(((Block)((block | 0x20) - 'a') <= 'z' - 'a') |
-                              ((Block)(block - '/') <= '9' - '/') | (block == '+') |
-                              (block == '-') | (block == '_'));
-        bits |= block_bits(found) << shift;
-    }
-    return bits;
-}
+// A bit for each byte of a stretch.
+typedef struct {
+    uint64_t runs;
+    uint64_t capitals;
+    uint64_t slashes;
+} RunBits;
 
-// A bit for each byte from `low` to `high`.
-static inline uint64_t range_bits(const char *bytes, uint8_t low, uint8_t high) {
-    uint64_t bits = 0;
+static inline RunBits classify_by_blocks(const char *bytes) {
+    RunBits bits = {0};
 #pragma GCC unroll 4
     for (unsigned shift = 0; shift < STRETCH; shift += sizeof(Block)) {
         Block block;
         memcpy(&block, bytes + shift, sizeof block);
-        bits |= block_bits((Block)((Block)(block - low) <= (uint8_t)(high - low))) << shift;
+        bits.runs |= block_bits(RUN_BYTES(Block, block)) << shift;
+        bits.capitals |= block_bits(BYTES_FROM(Block, block, 'A', 'Z')) << shift;
+        bits.slashes |= block_bits((Block)(block == '/')) << shift;
     }
     return bits;
 }
 
 // The bits at which `count` ones start; from 8 to 16 of them.
-static inline uint64_t starts_of_ones(uint64_t bits, unsigned count) {
+ALWAYS_INLINE uint64_t starts_of_ones(uint64_t bits, unsigned count) {
     bits &= bits >> 1;
     bits &= bits >> 2;
     bits &= bits >> 4;
     return bits & bits >> (count - 8);
 }
 
-// A bit for some byte of each run that is long enough within this stretch.
-static inline uint64_t long_run_bits(const char *bytes, uint64_t bits) {
-    uint64_t starts = starts_of_ones(bits, SHORTEST_LONG_RUN);
-    if (!starts)
-        return 0;
-    uint64_t before_capital = ~starts_of_ones(~range_bits(bytes, 'A', 'Z'), SHORTEST_LONG_RUN);
-    return (starts & before_capital) |
-           starts_of_ones(bits & ~range_bits(bytes, '/', '/'), SHORTEST_IN_LOWER_CASE);
+// A bit for some byte of each run that is long enough within the stretch.
+ALWAYS_INLINE uint64_t long_run_bits(RunBits bits) {
+    uint64_t starts = starts_of_ones(bits.runs, SHORTEST_LONG_RUN);
+    return !starts ? 0
+                   : (starts & ~starts_of_ones(~bits.capitals, SHORTEST_LONG_RUN)) |
+                         starts_of_ones(bits.runs & ~bits.slashes, SHORTEST_IN_LOWER_CASE);
 }
 
-Span long_run_next(Span text, size_t *at) {
+ALWAYS_INLINE Span next_run(Span text, size_t *at, RunBits (*classify)(const char *bytes)) {
     char padded[STRETCH];
     for (size_t start = *at; start + SHORTEST_LONG_RUN <= text.len;) {
-        const char *bytes = stretch_of(span_from(text, start), padded);
-        uint64_t bits = run_bits(bytes);
-        uint64_t found = long_run_bits(bytes, bits);
+        RunBits bits = classify(stretch_of(span_from(text, start), padded));
+        uint64_t found = long_run_bits(bits);
         if (!found) {
             // The run that the stretch ends in is read again with what follows it.
-            size_t open = ~bits ? (size_t)__builtin_clzll(~bits) : STRETCH;
-            start += STRETCH - MIN(open, SHORTEST_IN_LOWER_CASE - 1);
+            start += STRETCH - (size_t)__builtin_clzll(
+                                   ~bits.runs | (uint64_t)1 << (STRETCH - SHORTEST_IN_LOWER_CASE));
             continue;
         }
         unsigned inside = (unsigned)__builtin_ctzll(found);
         size_t first = start + inside;
         while (first > *at && is_run_byte(text.ptr[first - 1]))
             first--;
-        uint64_t others = ~bits >> inside << inside;
+        uint64_t others = ~bits.runs >> inside << inside;
         while (!others) {
             start += STRETCH;
-            others = ~run_bits(stretch_of(span_from(text, start), padded));
+            others = ~classify(stretch_of(span_from(text, start), padded)).runs;
         }
         *at = start + (unsigned)__builtin_ctzll(others);
         return span_slice(text, first, *at);
     }
     return SPAN_ABSENT;
 }
+
+#ifdef __x86_64__
+// Every body is scanned twice in an extraction, and this takes a third of the time.
+typedef uint8_t WideBlock __attribute__((vector_size(32)));
+
+__attribute__((target("avx2"))) ALWAYS_INLINE uint64_t wide_bits(WideBlock block) {
+    return (uint32_t)_mm256_movemask_epi8((__m256i)block);
+}
+
+__attribute__((target("avx2"))) static inline RunBits classify_by_wide_blocks(const char *bytes) {
+    RunBits bits = {0};
+#pragma GCC unroll 2
+    for (unsigned shift = 0; shift < STRETCH; shift += sizeof(WideBlock)) {
+        WideBlock block = (WideBlock)_mm256_loadu_si256((const __m256i *)(bytes + shift));
+        bits.runs |= wide_bits(RUN_BYTES(WideBlock, block)) << shift;
+        bits.capitals |= wide_bits(BYTES_FROM(WideBlock, block, 'A', 'Z')) << shift;
+        bits.slashes |= wide_bits((WideBlock)(block == '/')) << shift;
+    }
+    return bits;
+}
+
+__attribute__((target("avx2"))) static Span next_run_widely(Span text, size_t *at) {
+    return next_run(text, at, classify_by_wide_blocks);
+}
+
+Span long_run_next(Span text, size_t *at) {
+    return __builtin_cpu_supports("avx2") ? next_run_widely(text, at)
+                                          : next_run(text, at, classify_by_blocks);
+}
+#else
+Span long_run_next(Span text, size_t *at) {
+    return next_run(text, at, classify_by_blocks);
+}
+#endif

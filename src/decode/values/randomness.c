@@ -93,11 +93,13 @@ bool looks_like_words(Span text) {
 bool looks_like_version_or_date(Span text) {
     const size_t longest = 36;
     size_t start = byte_in(span_at(text, 0), "vV");
+    if (text.len > longest || !g_ascii_isdigit(span_at(text, start)))
+        return false;
     size_t dot = span_skip(text, start, "0123456789");
     size_t end = span_skip(text, dot, "0123456789.");
     bool version = dot > start && dot - start <= 4 && end > dot + 1 && end <= 20 &&
                    (text.len - end <= strlen("beta10") || byte_in(text.ptr[end], "-+~ "));
-    return text.len <= longest && (version || starts_with_date(text));
+    return version || starts_with_date(text);
 }
 
 bool has_digit(Span text) {

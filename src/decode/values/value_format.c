@@ -37,7 +37,9 @@ static size_t hash_method_length(Span text) {
         "$S$",       "{SHA",    "{SSHA",   "{MD5}",   "{SMD5}",  "pbkdf2_",
         "pbkdf2:",   "scrypt:", "scrypt$", "argon2$", "bcrypt$", "bcrypt_sha256$",
         "SCRAM-SHA-"};
-    for (size_t i = 0; byte_in(span_at(text, 0), "${psabS") && i < G_N_ELEMENTS(methods); i++) {
+    bool may_start = byte_in(span_at(text, 0), "${") ||
+                     (byte_in(span_at(text, 0), "psabS") && byte_in(span_at(text, 1), "bcrC"));
+    for (size_t i = 0; may_start && i < G_N_ELEMENTS(methods); i++) {
         if (text.ptr[0] == methods[i][0] && span_starts_with(text, span_of_string(methods[i])))
             return strlen(methods[i]);
     }

@@ -186,7 +186,7 @@ static Span secret_digest_in(const Job *job, const Field *field) {
 static void plan_head_field(Job *job, const Field *field) {
     Redactor *redactor = job->redactor;
     uint64_t stamp = secrets_echo_count(redactor->secrets) | (uint64_t)job->rule_set << 40;
-    if (!job->planner.sent_short && clean_has(&redactor->clean, field, stamp))
+    if (!job->planner.sent_short && is_clean(redactor, &redactor->clean, field, stamp))
         return;
     guint first = job->planner.changes->len;
     plan_field(&job->planner, field, secret_digest_in(job, field));

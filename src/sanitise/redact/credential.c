@@ -12,11 +12,13 @@ enum {
 };
 
 bool names_password(Span name) {
-    static const char *const endings[] = {"password", "passwd", "passphrase", "passcode",
-                                          "pass",     "pwd",    "pw",         "answer"};
+    static const Span endings[] = {SPAN_CONSTANT("password"),   SPAN_CONSTANT("passwd"),
+                                   SPAN_CONSTANT("passphrase"), SPAN_CONSTANT("passcode"),
+                                   SPAN_CONSTANT("pass"),       SPAN_CONSTANT("pwd"),
+                                   SPAN_CONSTANT("pw"),         SPAN_CONSTANT("answer")};
     for (Span word; name_take_word(&name, &word);) {
         for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-            if (span_ends_with_nocase(word, span_of_string(endings[i])))
+            if (span_ends_with_nocase(word, endings[i]))
                 return true;
         }
         if (word_is_among(word, "pin cvv cvc"))
@@ -65,12 +67,19 @@ static bool is_quoted(const Value *value) {
            (value->kind == VALUE_STRING || value->kind == VALUE_MENTION);
 }
 
+// A <script>, or a source file in a source map.
+static bool holds_code(const Value *value) {
+    return value->kind == VALUE_ELEMENT
+               ? span_equal_nocase(value->name, SPAN("script"))
+               : value->parent && span_equal(value->parent->name, SPAN("sourcesContent"));
+}
+
 bool is_only_code(const Value *value, Span secret) {
+    if (value->field->part != PART_BODY)
+        return false;
     bool in_string = false;
     const Value *outer = value;
-    for (;
-         outer && !(outer->kind == VALUE_ELEMENT && span_equal_nocase(outer->name, SPAN("script")));
-         outer = outer->parent)
+    for (; outer && !holds_code(outer); outer = outer->parent)
         in_string |= is_quoted(outer) || outer->kind == VALUE_ATTRIBUTE;
     // A page's own script is where a server hands data over, as JSON.
     bool is_data = value_is_json(value) && value->name.ptr && !value->bare_key;
@@ -96,7 +105,10 @@ static bool is_taken(const Value *value, Span secret, RuleTakes takes) {
         secret = value->layer->raw;
     switch (takes) {
     case TAKE_TEXT:
-        return value->kind == VALUE_NUMBER ? is_pin : !is_setting(secret);
+        return value->kind == VALUE_NUMBER
+                   ? is_pin
+                   : !is_setting(secret) &&
+                         !looks_like_version_or_date(span_from(secret, span_skip(secret, 0, "^~")));
     case TAKE_CREDENTIAL:
         return is_pin || (value->kind != VALUE_NUMBER && looks_like_credential(secret) &&
                           !looks_like_version_or_date(secret));

@@ -107,13 +107,14 @@ static void visit_decoding(const Decoding *decoding, void *context) {
 }
 
 static bool may_be_multipart(const Field *body) {
-    return !byte_in(span_at(*body->bytes, 0), "{[<") &&
-           (span_starts_with(*body->bytes, SPAN("--")) ||
-            span_starts_with_nocase(message_media_type(body->message), SPAN("multipart/")));
+    return span_starts_with(*body->bytes, SPAN("--")) ||
+           span_starts_with_nocase(message_media_type(body->message), SPAN("multipart/"));
 }
 
 static void search_field(EmbeddedSearch *search, const Field *field) {
-    if (field->part == PART_BODY && !unpack(search, *field->bytes) && may_be_multipart(field))
+    bool is_json = span_starts_with(*field->bytes, SPAN("{\""));
+    if (field->part == PART_BODY && !is_json && !unpack(search, *field->bytes) &&
+        may_be_multipart(field))
         walk_field(field, unpack_part, search);
     if (search->depth >= MAX_DEPTH || (!search->depth && !search->options.has_long_run))
         return;

@@ -12,6 +12,8 @@ enum {
     LONGEST_PEM_LABEL = 40,
     SHORTEST_PEM_LINE = 16,
     JUDGED_BYTES = 256,
+    SHORTEST_API_KEY = 15,
+    SHORT_VALUE_BYTES = 4096,
     HASH_SETTINGS = 64 // bytes from a $ to a long run of the digest
 };
 
@@ -62,6 +64,10 @@ static Span match_private_key(Span text) {
     return text;
 }
 
+static bool may_start_api_key(char byte) {
+    return byte_in(byte, "AGSdghnprswxy");
+}
+
 static Span match_api_key(Span text) {
     static const struct {
         const char *prefix;
@@ -84,6 +90,10 @@ static Span match_api_key(Span text) {
                 {"npm_", 36, "", false},         {"pypi-AgE", 30, "-_", false},
                 {"hf_", 30, "", false},          {"shpat_", 32, "", false},
                 {"dop_v1_", 32, "", false},      {"hvs.", 24, "-_", true}};
+    Span shortest = span_slice(text, 0, MIN(text.len, SHORTEST_API_KEY));
+    if (!may_start_api_key(text.ptr[0]) ||
+        span_skip_alnum(shortest, 0, "-_.+/=") < SHORTEST_API_KEY)
+        return SPAN_ABSENT;
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         if (text.ptr[0] != keys[i].prefix[0] ||
             !span_starts_with(text, span_of_string(keys[i].prefix)))
@@ -164,8 +174,9 @@ Span formats_find(Span text, unsigned wanted, Format *format) {
     static Span (*const matchers[FORMAT_RANDOM])(Span) = {
         match_jwt, match_private_key, match_api_key, match_basic, match_password_hash, match_email};
     for (size_t at = 0; at < text.len; at++) {
-        if (!(g_ascii_isalnum(text.ptr[at]) || byte_in(text.ptr[at], "-${")) ||
-            !starts_word(text, at))
+        bool may_start = byte_in(text.ptr[at], "eBba-${") || may_start_api_key(text.ptr[at]) ||
+                         (wanted & 1U << FORMAT_EMAIL && g_ascii_isalnum(text.ptr[at]));
+        if (!may_start || !starts_word(text, at))
             continue;
         // Inside a JWT-like run that failed, a - or _ starts no word.
         bool inside =
@@ -182,7 +193,7 @@ Span formats_find(Span text, unsigned wanted, Format *format) {
 }
 
 static bool follows(Span text, size_t at, size_t within, Span needle) {
-    return span_find_nocase(span_slice(text, at - MIN(at, within), at), needle) != SPAN_NOT_FOUND;
+    return span_find(span_slice(text, at - MIN(at, within), at), needle) != SPAN_NOT_FOUND;
 }
 
 // Each format holds a long run, and something in it or before it that no escaping changes.
@@ -190,12 +201,14 @@ static bool run_may_be_format(Span text, Span run) {
     size_t start = (size_t)(run.ptr - text.ptr);
     char before = start ? text.ptr[start - 1] : '\0';
     if (span_find(run, SPAN("eyJ")) != SPAN_NOT_FOUND ||
-        (byte_in(before, " %") && follows(text, start, strlen("Basic%2"), SPAN("Basic"))) ||
+        (byte_in(before, " %") &&
+         span_ends_with_nocase(span_slice(text, 0, start - 1), SPAN("Basic"))) ||
         span_starts_with(run, SPAN("Basic+")))
         return true;
     for (size_t at = before == '.' ? start - MIN(start, strlen("ya29.")) : start;
          at + SHORTEST_LONG_RUN <= start + run.len; at++) {
-        if (starts_word(text, at) && match_api_key(span_from(text, at)).len)
+        if (may_start_api_key(text.ptr[at]) && starts_word(text, at) &&
+            match_api_key(span_from(text, at)).len)
             return true;
     }
     return (byte_in(before, "$}") ||
@@ -230,7 +243,10 @@ typedef struct {
 
 static Span find_wanted(Span text, int *kind, void *context) {
     Format format = FORMAT_COUNT;
-    Span found = formats_find(text, ((FormatSearch *)context)->wanted, &format);
+    unsigned wanted = ((FormatSearch *)context)->wanted;
+    if (text.len <= SHORT_VALUE_BYTES && !may_hold_format(text))
+        wanted &= 1U << FORMAT_EMAIL;
+    Span found = wanted ? formats_find(text, wanted, &format) : SPAN_ABSENT;
     *kind = (int)format;
     return found;
 }

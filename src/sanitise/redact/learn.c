@@ -101,7 +101,7 @@ static void learn_field(const Field *field, void *context) {
     Redactor *redactor = lesson->redactor;
     if (redactor->passes == 1)
         sent_back_follow(redactor->sent_back, field);
-    if (clean_has(&redactor->unnamed, field, lesson->rule_set))
+    if (is_clean(redactor, &redactor->unnamed, field, lesson->rule_set))
         return;
     lesson->field = field;
     lesson->taken = 0;

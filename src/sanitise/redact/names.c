@@ -11,9 +11,10 @@
     "string hash hashed digest encrypted enc base b hex raw v"
 
 enum {
-    REMEMBERED_BITS = 10,
+    REMEMBERED_BITS = 11,
     LONGEST_REMEMBERED = 40,
-    SHORT_NAME = 4
+    SHORT_NAME = 4,
+    MAX_QUALIFIERS = 3
 };
 
 typedef struct {
@@ -134,11 +135,16 @@ const Rule *names_weaken(Names *names, const Rule *rule) {
 
 // The name up to the end of its last word that is no qualifier, and that word.
 static Span stem_of(Span name, Span *last_word) {
+    Span words[MAX_QUALIFIERS + 1];
+    size_t count = 0;
     Span rest = name;
+    for (Span word; name_take_word(&rest, &word);)
+        words[count++ % G_N_ELEMENTS(words)] = word;
     *last_word = span_slice(name, 0, 0);
-    for (Span word; name_take_word(&rest, &word);) {
-        if (!word_is_among(word, QUALIFIERS))
-            *last_word = word;
+    for (size_t i = 0; i < MIN(count, G_N_ELEMENTS(words)); i++) {
+        *last_word = words[(count - 1 - i) % G_N_ELEMENTS(words)];
+        if (i + 1 == count || !word_is_among(*last_word, QUALIFIERS))
+            break;
     }
     return span_slice(name, 0, (size_t)(last_word->ptr - name.ptr) + last_word->len);
 }
@@ -220,7 +226,7 @@ static bool ends_pointer(const Names *names, Span name) {
 
 __attribute__((noinline)) static NameMatch match_afresh(Names *names, Span name) {
     NameMatch match = {.ends_pointer = ends_pointer(names, name),
-                       .is_password = names_password(name),
+
                        .needs_label = name_needs_label(name)};
     NameMatch defaults = {0};
     g_autoptr(GString) header = header_of_variable(name);
@@ -242,6 +248,7 @@ __attribute__((noinline)) static NameMatch match_afresh(Names *names, Span name)
     match.matters = match.ends_pointer || match.needs_label || match.topic;
     for (size_t kind = 0; kind <= RULE_KEEP; kind++)
         match.matters |= match.rule[kind] != NULL;
+    match.is_password = match.matters && names_password(name);
     return match;
 }
 

@@ -147,10 +147,12 @@ Topic path_topic(Names *names, const Message *request) {
     Topic last = TOPIC_NONE;
     Topic before = TOPIC_NONE;
     Span path = span_at(request->path, 0) == '/' ? request->path : endpoint_path(request);
-    for (size_t at = 0; at < path.len; at = span_until(path, at, "/")) {
-        size_t start = at + 1;
-        at = span_until(path, start, "/.;#");
+    for (size_t at = 1; at < path.len; at++) {
+        size_t start = at;
+        while (at < path.len && (path.ptr[at] >= '0' || !byte_in(path.ptr[at], "/.#")))
+            at++;
         Span segment = span_slice(path, start, at);
+        at = span_until(path, at, "/");
         if (!segment.len || g_ascii_isdigit(segment.ptr[0]))
             continue;
         before = last;

@@ -263,11 +263,13 @@ static bool inside_longer_number(Span text, size_t start, size_t end) {
            g_ascii_isdigit(span_at(text, after));
 }
 
-__attribute__((noinline)) static Secret *secret_at(const Secrets *secrets, Span text, size_t at) {
+static inline bool may_start_at(const Secrets *secrets, Span text, size_t at) {
     uint64_t mixed = mix(span_word(text, at));
     uint64_t mask = filter_mask(mixed);
-    if ((secrets->filter[mixed >> (64 - secrets->filter_bits)] & mask) != mask)
-        return NULL;
+    return (secrets->filter[mixed >> (64 - secrets->filter_bits)] & mask) == mask;
+}
+
+__attribute__((noinline)) static Secret *secret_at(const Secrets *secrets, Span text, size_t at) {
     const Start *start =
         g_hash_table_lookup(secrets->starts, &(Span){text.ptr + at, SHORTEST_ECHO});
     for (const Length *length = start ? start->longest : NULL; length; length = length->shorter) {
@@ -281,15 +283,38 @@ __attribute__((noinline)) static Secret *secret_at(const Secrets *secrets, Span 
     return NULL;
 }
 
+// Whether a secret may start at `at`, or within the stride after it.
+static inline bool has_piece(const Secrets *secrets, Span text, size_t at) {
+    uint64_t bit = piece_bit(span_word(text, at), secrets->filter_bits);
+    return secrets->pieces[bit / 64] >> bit % 64 & 1;
+}
+
+// Several strides for each test of the text's end. The last few are left to the caller.
+static inline size_t skip_without_pieces(const Secrets *secrets, Span text, size_t at) {
+    enum {
+        STRIDES = 8
+    };
+    for (; at + (size_t)STRIDES * STRIDE + SHORTEST_ECHO <= text.len;
+         at += (size_t)STRIDES * STRIDE) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < STRIDES; i++) {
+            if (G_UNLIKELY(has_piece(secrets, text, at + i * STRIDE)))
+                return at + i * STRIDE;
+        }
+    }
+    return at;
+}
+
 Secret *secrets_search(const Secrets *secrets, Span text, size_t *at) {
-    const uint64_t *pieces = secrets->pieces;
-    unsigned bits = secrets->filter_bits;
-    for (size_t first = *at; first + SHORTEST_ECHO <= text.len; first += STRIDE) {
-        uint64_t bit = piece_bit(span_word(text, first), bits);
-        if (G_LIKELY(!(pieces[bit / 64] >> bit % 64 & 1)))
+    if (text.len < SHORTEST_ECHO)
+        return NULL;
+    size_t last = text.len - SHORTEST_ECHO;
+    for (size_t first = *at; first <= last; first += STRIDE) {
+        first = skip_without_pieces(secrets, text, first);
+        if (first <= last && !has_piece(secrets, text, first))
             continue;
-        for (size_t i = first; i < first + STRIDE && i + SHORTEST_ECHO <= text.len; i++) {
-            Secret *secret = secret_at(secrets, text, i);
+        for (size_t i = first; i < first + STRIDE && i <= last; i++) {
+            Secret *secret = may_start_at(secrets, text, i) ? secret_at(secrets, text, i) : NULL;
             if (secret) {
                 *at = i;
                 return secret;

@@ -22,3 +22,10 @@ struct Redactor {
     CleanFields unnamed; // where no secret stands by its name
     CleanFields clean;   // where there was no echo either
 };
+
+// Once a page has declared a password, the same query may hold one at one path and not at another.
+static inline bool is_clean(Redactor *redactor, CleanFields *clean, const Field *field,
+                            uint64_t stamp) {
+    return clean_has(clean, field, stamp) &&
+           !(field->part == PART_QUERY && finder_has_declarations(redactor->finder));
+}
