@@ -174,23 +174,6 @@ static void compare_surplus(Comparison *comparison, const Transaction *recorded)
                                           surplus, plural(surplus))});
 }
 
-// Headers past the parser's limit are still in the wire's bytes, if both sides have those.
-static void compare_unread_headers(Comparison *comparison) {
-    const Transaction *sides[] = {comparison->expected, comparison->actual};
-    Span rests[2];
-    for (int side = 0; side < 2; side++) {
-        const Message *response = sides[side]->response;
-        size_t end = response->wire.len ? span_find(response->wire, SPAN("\r\n\r\n")) : 0;
-        Span head = rests[side] = span_slice(response->wire, 0, MIN(end, response->wire.len));
-        for (size_t i = 0; i <= response->headers.count && head.ptr; i++)
-            span_split(&rests[side], '\n', &head);
-    }
-    if (!rests[0].ptr || !span_equal(rests[0], rests[1]))
-        report_part(comparison, SPAN("response.headers"), "cut", "headers past the limit",
-                    rests[0].ptr && rests[1].ptr ? "others"
-                                                 : "none that can be compared with them");
-}
-
 static bool has_unread_headers(const Transaction *transaction) {
     for (size_t i = 0; i < transaction->anomaly_count; i++) {
         const Anomaly *anomaly = &transaction->anomalies[i];
@@ -216,7 +199,11 @@ static void compare_answers(Comparison *comparison, Outcome *outcome, const Tran
         compare_interim(comparison);
     compare_part(comparison, ANSWER_HEADERS, ALL_LINES);
     if (has_unread_headers(comparison->expected) || has_unread_headers(comparison->actual))
-        compare_unread_headers(comparison);
+        findings_differ(
+            comparison->findings, &(Location){.name = SPAN("response.headers")},
+            (Difference){
+                .kind = "cut",
+                .note = SPAN("the head is past ofcap's limit, so its end cannot be compared")});
     compare_body(comparison, outcome, recorded);
     compare_part(comparison, ANSWER_TRAILERS, ALL_LINES);
     compare_postponed(comparison);

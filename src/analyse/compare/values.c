@@ -368,7 +368,8 @@ static ValueCheck check_constant(Comparison *comparison, ValuePair pair) {
             : NULL;
     if (place && place->has_range && place->seen.low <= number && number <= place->seen.high)
         return check_number(comparison, pair, &place->range);
-    if (!are_few && took_that_long(comparison, pair))
+    // A duration is constant only where it is too short for its unit.
+    if (!are_few && number <= 1 && took_that_long(comparison, pair))
         return passes("volatile");
     Diff diff = {.bindings = comparison->ids.forward, .path = comparison->path};
     const Variable *known = diff_known(&diff, pair.location, pair.expected);

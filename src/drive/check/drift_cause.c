@@ -100,7 +100,8 @@ static bool speaks_of_leftovers(const Message *response) {
 }
 
 static Span likeliest_cause(Arena *arena, const Recording *recording, const Run *run,
-                            size_t position, const Transaction *sent, bool has_aws_key) {
+                            size_t position, const Transaction *sent, Redactor *redactor,
+                            bool has_aws_key) {
     g_autoptr(Transaction) recorded = run_transaction(recording->answers, position);
     const RecordedSecret *secret = missing_secret(recording, recorded);
     if (secret)
@@ -123,7 +124,7 @@ static Span likeliest_cause(Arena *arena, const Recording *recording, const Run 
             arena,
             "a value that was not carried. %s went out as it was recorded, and "
             "this host never gave it; if the client computes it, the host needs `sign`",
-            found->str);
+            hide_in_text(arena, redactor, span_of_buffer(found)).ptr);
     return SPAN("leftover state. The server must start as it did for the recording");
 }
 
@@ -142,6 +143,7 @@ void drift_explain(Verdict *drift, const Recording *recording, const Run *run, R
         first->answered = shown->response ? describe_answer(arena, shown->response) : SPAN_ABSENT;
         // Whatever comes after the first may well follow from it.
         if (!explained++)
-            first->likely_cause = likeliest_cause(arena, recording, run, i, sent, has_aws_key);
+            first->likely_cause =
+                likeliest_cause(arena, recording, run, i, sent, redactor, has_aws_key);
     }
 }

@@ -173,7 +173,7 @@ static void hide_in_difference(Arena *arena, Redactor *redactor, Difference *dif
     difference->note = shortened(arena, hide_in_text(arena, redactor, difference->note), 0);
     difference->sent = hide_in_text(arena, redactor, difference->sent);
     difference->answered = shortened(arena, hide_in_text(arena, redactor, difference->answered), 0);
-    difference->likely_cause = hide_in_text(arena, redactor, difference->likely_cause);
+
     if (difference->rule.ptr)
         difference->rule = hide_in_rule(arena, redactor, difference->rule);
 }
