@@ -59,7 +59,7 @@ def test_a_clone_judges_the_rewrite_now_and_next_year(clone, later):
 
 def test_a_folder_outside_the_hosts_state_differs(clone):
     places = result_of(check(clone, "elsewhere")).places()
-    assert places[0] == (1, "/folder", "value")
+    assert places[:1] == [(1, "/folder", "value")]
 
 
 def test_learning_again_from_the_corpus_changes_nothing(learnt, clone):

@@ -29,6 +29,14 @@ def iso(ahead=0):
     return datetime.fromtimestamp(time.time() + ahead, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def written(pattern):
+    return datetime.now(timezone.utc).strftime(pattern)
+
+
+def code(length):
+    return "".join(random.choice(("ghjkmn", "PQRSTU", "234567")[i % 3]) for i in range(length))
+
+
 def one_value(old, new, kind="value", key="v"):
     return Case(lambda host: lambda request: {key: new() if host == NEW else old()},
                 [(1, f"/{key}", kind)])
@@ -191,6 +199,14 @@ CASES = {
     "tomorrow becomes no time": one_value(lambda: iso(DAY), lambda: "2026-02-31T99:99:99Z",
                                           "format"),
     "a date alone": one_value(lambda: iso(14 * DAY)[:10], lambda: iso(13 * DAY)[:10]),
+    "a time without its zone": one_value(
+        lambda: written("%Y%m%dT%H%M%SZ"), lambda: written("%Y%m%dT%H%M%S"), "format"),
+    "a time without its seconds": one_value(
+        lambda: written("%Y-%m-%d %H:%M:%S"), lambda: written("%Y-%m-%d %H:%M"), "format"),
+    "a time without its fraction": one_value(lambda: written("%FT%T.%fZ"), iso, "format"),
+    "a time that gains a fraction": one_value(iso, lambda: written("%FT%T.%fZ"), "format"),
+    "whole seconds that gain a fraction": one_value(lambda: int(time.time()), time.time, "format"),
+    "a shorter code": one_value(lambda: code(12), lambda: code(10), "format"),
     "another leader": Case(led, [(1, "/leader", "id")]),
     "the wrong end of a token": Case(last_eight, [(1, "/hint", "id")]),
     "a secret that reads back changed": Case(vault, [(2, "/password", "value")], write_and_read,

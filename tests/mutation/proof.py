@@ -10,6 +10,9 @@ from mutation.mutant import ProofError
 from mutation.verdict import KILLED, KILLER_PREFIX
 from mutation.workshop import Workshop
 
+# The tests mostly wait, so there are more of them at once than cores.
+TESTERS = 2 * os.cpu_count()
+
 
 def run_tests(root, program, selection, *options):
     paths = [f"tests/{name}" for name in selection]
@@ -54,7 +57,7 @@ def check_unchanged(root, program, mutants):
     listing = run_tests(root, program, selection, "--collect-only")
     if listing.returncode != 0:
         raise ProofError(f"a mutant names tests that cannot be collected:\n{listing.stdout}")
-    require_pass(root, program, selection, "the unchanged source fails", "-n", "auto")
+    require_pass(root, program, selection, "the unchanged source fails", "-n", str(TESTERS))
 
 
 def prove(root, mutants):
@@ -64,7 +67,7 @@ def prove(root, mutants):
     print("ok      the unchanged source passes", flush=True)
     failures = 0
     # There is one copy of the source, so builds take turns while tests run side by side.
-    with ThreadPoolExecutor(1) as builder, ThreadPoolExecutor(os.cpu_count()) as testers:
+    with ThreadPoolExecutor(1) as builder, ThreadPoolExecutor(TESTERS) as testers:
         verdicts = [
             testers.submit(judge, root, mutant, builder.submit(workshop.build_mutant, mutant))
             for mutant in mutants

@@ -20,9 +20,31 @@ static bool is_one_word(Span text) {
     return span_until(text, 0, " \t\r\n<>\"") == text.len;
 }
 
-static bool has_fraction(Span text) {
+// "5 seconds ago" becomes "a minute ago" by itself, so it has none.
+static unsigned time_parts(Span text) {
     Time time = time_of(text);
-    return time.notation && time.resolution_us < G_TIME_SPAN_SECOND;
+    if (!time.notation || time.notation == NOTATION_RELATIVE)
+        return 0;
+    return (time.resolution_us < G_TIME_SPAN_DAY ? TIME_PART_HOUR : 0U) |
+           (time.resolution_us <= G_TIME_SPAN_SECOND ? TIME_PART_SECONDS : 0U) |
+           (time.resolution_us < G_TIME_SPAN_SECOND ? TIME_PART_FRACTION : 0U) |
+           (time_has_zone(&time) ? TIME_PART_ZONE : 0U);
+}
+
+static unsigned changed_parts(const TextForm *form, Span text) {
+    unsigned parts = form->notation ? time_parts(text) : form->parts.always;
+    return (form->parts.always & ~parts) | (form->parts.never & parts);
+}
+
+// Such as a made-up password, which is too short to show a format.
+static bool are_random_codes(Observed texts) {
+    bool is_shown = false;
+    FOR_EACH_OBSERVED(text, texts) {
+        if (span_skip_alnum(*text, 0, "") < text->len)
+            return false;
+        is_shown |= looks_random(*text);
+    }
+    return is_shown;
 }
 
 static Span prefix_of(Span text) {
@@ -54,19 +76,21 @@ TextForm form_infer(Observed texts, bool samples_are_few, bool is_word) {
         notation_is_number(notation) ? NOTATION_NONE : notation,
         .length = (int64_t)first.len,
         .prefix = samples_are_few ? SPAN_ABSENT : prefix_of(first),
-        .has_fraction = !samples_are_few,
+        .parts = samples_are_few || !notation ? (TimeParts){0} : (TimeParts){~0U, ~0U},
         .is_one_word = is_word};
     FOR_EACH_OBSERVED(text, texts) {
         form.notation = time_of(*text).notation == form.notation ? form.notation : NOTATION_NONE;
         form.length = (int64_t)text->len == form.length ? form.length : 0;
         form.prefix = span_starts_with(*text, form.prefix) ? form.prefix : SPAN_ABSENT;
-        form.has_fraction &= has_fraction(*text);
+        form.parts.always &= time_parts(*text);
+        form.parts.never &= ~time_parts(*text);
         form.is_one_word &= is_one_word(*text);
         form.may_be_blank |= is_blank(*text);
     }
     form.format = form.notation ? VALUE_FORMAT_NONE : form.format;
-    form.length = form.format >= VALUE_FORMAT_DIGITS ? form.length : 0;
-    form.has_fraction &= form.notation != NOTATION_NONE;
+    bool has_length = form.format ? form.format >= VALUE_FORMAT_DIGITS
+                                  : !samples_are_few && !form.notation && are_random_codes(texts);
+    form.length = has_length ? form.length : 0;
     form.is_one_word &= !form.notation;
     return form;
 }
@@ -78,7 +102,7 @@ FormCheck form_check(const TextForm *form, Span text) {
         return FORM_MORE_WORDS;
     bool is_kept = (!form->format || value_fits_format(text, form->format)) &&
                    (!form->notation || time_of(text).notation == form->notation) &&
-                   (!form->has_fraction || has_fraction(text)) &&
+                   !changed_parts(form, text) &&
                    (!form->length || (int64_t)text.len == form->length) &&
                    span_starts_with(text, form->prefix);
     return is_kept ? FORM_KEPT : FORM_LOST;
@@ -96,14 +120,19 @@ FormCheck form_check_volatile(VolatileValue value, Span actual, TextForm *form) 
     return check ?: is_number ? FORM_KEPT : FORM_LOST;
 }
 
-Span form_describe(Arena *arena, const TextForm *form) {
+Span form_describe(Arena *arena, const TextForm *form, Span text) {
     static const char *const formats[VALUE_FORMAT_COUNT] = {
         "text",           "a UUID", "a JWT", "a bcrypt hash", "a password hash",
         "decimal digits", "hex",    "base64"};
     GString *out =
         g_string_new(form->notation ? notation_description(form->notation) : formats[form->format]);
-    if (form->has_fraction)
-        g_string_append(out, ", with a fraction of a second");
+    static const char *const parts[] = {"the hour", "seconds", "a fraction of a second", "a zone"};
+    unsigned changed = time_of(text).notation == form->notation ? changed_parts(form, text) : 0;
+    for (unsigned i = 0; i < G_N_ELEMENTS(parts); i++) {
+        if (changed >> i & 1)
+            g_string_append_printf(out, ", %s %s", form->parts.always >> i & 1 ? "with" : "without",
+                                   parts[i]);
+    }
     if (form->length)
         g_string_append_printf(out, ", %" G_GINT64_FORMAT " bytes long", form->length);
     if (form->prefix.len)

@@ -4,12 +4,27 @@
 #include "analyse/baseline/samples.h"
 #include "decode/values/value_format.h"
 
+// What a time may be written with, or without, within one notation.
+enum {
+    TIME_PART_HOUR = 1,
+    TIME_PART_SECONDS = 2,
+    TIME_PART_FRACTION = 4,
+    TIME_PART_ZONE = 8
+};
+
+#define TIME_PART_NAMES "hour seconds fraction zone"
+
+typedef struct {
+    unsigned always;
+    unsigned never;
+} TimeParts;
+
 typedef struct {
     ValueFormat format;
     Notation notation; // of a time
     int64_t length;    // 0 for any
     Span prefix;       // a token's, such as "ghp_"; may be absent
-    bool has_fraction; // of a second
+    TimeParts parts;
     bool is_one_word;  // no space and no markup
     bool may_be_blank; // empty, "undefined", "NaN" or the nil UUID
 } TextForm;
@@ -19,7 +34,7 @@ TextForm form_infer(Observed texts, bool samples_are_few, bool is_word);
 
 // Whether it says more than "not blank".
 static inline bool form_is_known(const TextForm *form) {
-    return form->format || form->notation || form->prefix.len;
+    return form->format || form->notation || form->length || form->prefix.len;
 }
 
 typedef enum {
@@ -42,8 +57,8 @@ typedef struct {
 // that sample had.
 FormCheck form_check_volatile(VolatileValue value, Span actual, TextForm *form);
 
-// For "it may vary, but was ...".
-Span form_describe(Arena *arena, const TextForm *form);
+// For "it may vary, but was ...". Of a time's parts, it names those in which `text` differs.
+Span form_describe(Arena *arena, const TextForm *form, Span text);
 
 // Whether digits became hex of their length, which a short random id does now and then.
 bool form_could_be_hex(Span digits, Span text);

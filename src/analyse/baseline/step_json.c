@@ -127,6 +127,11 @@ static void clock_fields(Fields *fields, Clock *clock) {
     field_count(fields, "rounded_s", &clock->unit_s);
 }
 
+static void parts_fields(Fields *fields, TimeParts *parts) {
+    parts->always = field_words(fields, "with", parts->always, TIME_PART_NAMES, true);
+    parts->never = field_words(fields, "without", parts->never, TIME_PART_NAMES, true);
+}
+
 static void form_fields(Fields *fields, TextForm *form) {
     Span format = span_of_string(value_format_name(form->format));
     field_text(fields, "format", &format);
@@ -134,7 +139,8 @@ static void form_fields(Fields *fields, TextForm *form) {
     field_notation(fields, &form->notation);
     field_count(fields, "length", &form->length);
     field_text(fields, "prefix", &form->prefix);
-    field_flag(fields, "fraction", &form->has_fraction);
+    if (form->notation)
+        parts_fields(fields, &form->parts);
     field_flag(fields, "one_word", &form->is_one_word);
     field_flag(fields, "may_be_blank", &form->may_be_blank);
 }
@@ -193,7 +199,7 @@ static void invariant_fields(Fields *fields, void *item) {
     if (kind == INVARIANT_ONE_OF || kind == INVARIANT_CONSTANT)
         field_values(fields, invariant);
     if (kind == INVARIANT_CLOCK)
-        field_flag(fields, "fraction", &invariant->form.has_fraction);
+        parts_fields(fields, &invariant->form.parts);
     else if (kind >= INVARIANT_FORMAT || invariant->part)
         form_fields(fields, &invariant->form);
     field_flag(fields, "secret", &invariant->is_secret);

@@ -50,15 +50,20 @@ static ValueCheck check_id(Comparison *comparison, ValuePair pair, bool varies) 
     }
 }
 
-static ValueCheck check_form(Comparison *comparison, const TextForm *form, FormCheck check) {
+static ValueCheck judge_form(Comparison *comparison, const TextForm *form, Span actual,
+                             FormCheck check) {
     if (check != FORM_LOST)
         return check == FORM_KEPT
                    ? (ValueCheck){.why = "volatile", .is_unchecked = !form_is_known(form)}
                    : differs("value", check == FORM_BLANK ? SPAN("it may vary, but was never blank")
                                                           : SPAN("it may vary, but was one word"));
-    Span was = form_describe(scratch(comparison), form);
+    Span was = form_describe(scratch(comparison), form, actual);
     return differs("format", arena_printf(scratch(comparison), "it may vary, but was %.*s",
                                           (int)was.len, was.ptr));
+}
+
+static ValueCheck check_form(Comparison *comparison, const TextForm *form, Span actual) {
+    return judge_form(comparison, form, actual, form_check(form, actual));
 }
 
 static FormCheck volatile_form(Comparison *comparison, ValuePair pair, TextForm *form) {
@@ -74,8 +79,8 @@ bool value_keeps_form(Comparison *comparison, ValuePair pair) {
 
 static ValueCheck check_volatile(Comparison *comparison, ValuePair pair, unsigned treatment) {
     TextForm form = {0};
-    ValueCheck check = check_form(
-        comparison, &form,
+    ValueCheck check = judge_form(
+        comparison, &form, pair.actual,
         treatment & TREAT_ANY_FORMAT ? FORM_KEPT : volatile_form(comparison, pair, &form));
     return check.kind || treatment & TREAT_ANY_ID || !is_id(comparison, pair)
                ? check
@@ -106,7 +111,7 @@ static ValueCheck check_recorded_secret(Comparison *comparison, ValuePair pair) 
     unsigned treatment =
         comparison_treatment(comparison, pair.location, TREAT_ANY_ID | TREAT_ANY_FORMAT);
     ValueCheck check =
-        check_form(comparison, &form,
+        judge_form(comparison, &form, pair.actual,
                    treatment & TREAT_ANY_FORMAT ? FORM_KEPT : form_check(&form, pair.actual));
     if (!check.kind && !(treatment & TREAT_ANY_ID) && is_id(comparison, pair))
         check = check_id(comparison, pair, true);
@@ -116,14 +121,14 @@ static ValueCheck check_recorded_secret(Comparison *comparison, ValuePair pair) 
 static ValueCheck check_clock(Comparison *comparison, ValuePair pair) {
     const Invariant *invariant = pair.invariant;
     TextForm form = {.notation = invariant->clock.notation,
-                     .has_fraction = invariant->form.has_fraction,
+                     .parts = invariant->form.parts,
                      .may_be_blank = true};
     int64_t slack_s =
         MAX(comparison->options->reference->timeline->tolerance_s,
             word_is_among(location_header(pair.location), "Date") ? CACHED_DATE_S : 0);
     int64_t late_s = 0;
     if (form_check(&form, pair.actual) != FORM_KEPT)
-        return check_form(comparison, &form, FORM_LOST);
+        return judge_form(comparison, &form, pair.actual, FORM_LOST);
     if (clock_holds(&invariant->clock, pair.actual, comparison->run, comparison->position, slack_s,
                     &late_s) ||
         (form.notation == NOTATION_RELATIVE &&
@@ -158,7 +163,7 @@ static ValueCheck check_origin(Comparison *comparison, ValuePair pair) {
                  : invariant->part == SAME_START ? span_starts_with(*origin, pair.actual)
                                                  : span_ends_with(*origin, pair.actual);
     if (holds && invariant->part)
-        return check_form(comparison, &invariant->form, form_check(&invariant->form, pair.actual));
+        return check_form(comparison, &invariant->form, pair.actual);
     if (holds)
         return passes(invariant->kind == INVARIANT_CLOCK ? "clock" : "volatile");
     static const char *const parts[] = {"the same as", "the start of", "the end of"};
@@ -270,7 +275,7 @@ static ValueCheck check_kind(Comparison *comparison, ValuePair pair) {
                    ? passes("volatile")
                    : differs("value", SPAN("it may vary, but no run of the old server gave this"));
     default:
-        check = check_form(comparison, &invariant->form, form_check(&invariant->form, pair.actual));
+        check = check_form(comparison, &invariant->form, pair.actual);
         return check.kind || !invariant->claims ? check : check_claims(comparison, pair);
     }
 }
@@ -328,7 +333,7 @@ static ValueCheck check_unexplained(Comparison *comparison, ValuePair pair) {
     if (clock_is_near(pair.expected, comparison->samples->runs[0], comparison->position)) {
         TextForm form = {.notation = time_of(pair.expected).notation, .may_be_blank = true};
         if (form_check(&form, pair.actual) != FORM_KEPT)
-            return check_form(comparison, &form, FORM_LOST);
+            return judge_form(comparison, &form, pair.actual, FORM_LOST);
         return differs("value", SPAN("a clock reading, at another distance from its exchange"));
     }
     if (pair.is_tentative || !pair.actual.len || !is_id(comparison, pair))

@@ -67,6 +67,10 @@ bool time_period(const Time *time, Reading reading, int64_t now_us, Period *peri
 // people: numeric, words, of day, relative or year. What is finer than its last field is cut off.
 bool time_append_moved(GString *out, Span text, int64_t by_us);
 
+static inline bool time_has_zone(const Time *time) {
+    return time->fields.has_zone;
+}
+
 static inline bool notation_is_number(Notation notation) {
     return notation >= NOTATION_YEAR;
 }
