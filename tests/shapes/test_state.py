@@ -48,6 +48,21 @@ def test_every_way_in_which_a_value_comes_back(tmp_path):
     assert len(shapes["links"]) == 8
 
 
+def test_an_id_is_followed_among_other_text_as_replay_carries_it(tmp_path):
+    shapes = shapes_of(
+        tmp_path, call("POST /a", {"note": "Queued as 7781234.", "job": "job_7f3a9c21",
+                                   "orders": [{"id": 5}], "took": "0.700123 s"}),
+        call("GET /b?q=after+7781234&file=7f3a9c21.log&filter=order+eq+5&n=700123"
+             "&order=5+apples"))
+    assert links_of(shapes) == {("/note", "request.query", "q"), ("/job", "request.query", "file"),
+                                ("/orders/*/id", "request.query", "filter")}
+
+
+def test_times_that_begin_alike_are_not_linked(tmp_path):
+    assert shapes_of(tmp_path, call("GET /a", {"at": "2024-01-05T10:00:00.123456Z"}),
+                     call("GET /b?since=2024-01-05T10:30:00.123456Z"))["links"] == []
+
+
 def test_a_short_value_needs_a_shared_word(tmp_path):
     shapes = shapes_of(tmp_path, call("GET /all", {"count": 3, "itemList": [{"id": 3}]}),
                        call("GET /news?page=3"), call("GET /item/3"), call("GET /squad/3"))

@@ -10,4 +10,5 @@ enum {
 
 // A bit for each of `known` that the request carries. New ones are added to `known`, an array of
 // Credential, with their names in `arena`.
-uint64_t credentials_of(Transaction *transaction, const Links *links, GArray *known, Arena *arena);
+uint64_t credentials_of(const RoutedTransaction *routed, const Origins *origins, GArray *known,
+                        Arena *arena);

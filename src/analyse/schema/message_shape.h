@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyse/schema/schema.h"
-#include "model/operation/value_meaning.h"
+#include "model/flow/candidates.h"
 
 typedef enum {
     WHERE_PATH,

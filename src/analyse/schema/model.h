@@ -7,7 +7,8 @@
 
 enum {
     NO_RESPONSE = -2, // beside NO_STATUS
-    MAX_BETWEEN_INDEXES = 8
+    MAX_BETWEEN_INDEXES = 8,
+    LONGEST_LINK_EXAMPLE = 120
 };
 
 // The exchanges of one endpoint that ended in one status.
@@ -70,12 +71,17 @@ typedef struct {
     Span at;
     bool partial;
     uint64_t samples;    // requests
-    Span example;        // the first such value,
+    Span value;          // the first such value,
     uint64_t from_index; // where it was issued,
     uint64_t index;      // and where it was sent
+    Meaning meaning;     // there, if the value alone does not tell it apart; else empty
     GPtrArray *uses;     // of LinkUse
     GHashTable *use_by_endpoint;
 } Link;
+
+static inline Span link_example(const Link *link) {
+    return span_slice(link->value, 0, MIN(link->value.len, LONGEST_LINK_EXAMPLE));
+}
 
 typedef struct {
     Span at;     // "status", "body" or a JSON Pointer like Origin's

@@ -3,6 +3,7 @@
 #include "analyse/schema/changes.h"
 #include "analyse/schema/credentials.h"
 #include "model/endpoint/endpoint.h"
+#include "model/operation/operations.h"
 
 enum {
     MAX_CREDENTIAL_SETS = 16,
@@ -61,7 +62,7 @@ void shapes_preview(Shapes *shapes, Transaction *transaction) {
     changes_preview(shapes->changes, transaction);
     if (transaction->request) {
         operations_learn(shapes->operations, transaction);
-        links_preview(shapes->links, transaction);
+        origins_preview(links_origins(shapes->links), transaction);
     }
 }
 
@@ -87,18 +88,27 @@ static Endpoint *endpoint_named(Shapes *shapes, Span name, uint64_t index) {
     return endpoint;
 }
 
-static Endpoint *endpoint_of(Shapes *shapes, Transaction *transaction, uint64_t index) {
-    GString *name = g_string_truncate(shapes->name, 0);
+RoutedTransaction shapes_route(Shapes *shapes, Transaction *transaction, uint64_t index,
+                               Span *name) {
+    *name = SPAN_ABSENT;
+    if (!transaction->request)
+        return (RoutedTransaction){transaction, index, .template = SPAN("")};
     GString *action = g_string_truncate(shapes->action, 0);
-    operations_name(shapes->operations, transaction, name, action);
+    operations_name(shapes->operations, transaction, g_string_truncate(shapes->name, 0), action);
+    size_t template_end = shapes->name->len;
     if (action->len && shapes->grouping == SHAPES_BY_OPERATION)
-        g_string_append_printf(name, " %s", action->str);
-    Endpoint *endpoint = endpoint_named(shapes, span_of_buffer(name), index);
+        g_string_append_printf(shapes->name, " %s", action->str);
+    *name = span_of_buffer(shapes->name);
+    return (RoutedTransaction){transaction, index,
+                               span_slice(*name, span_find_byte(*name, ' ') + 1, template_end),
+                               operations_parameters(shapes->operations)};
+}
+
+static void note_merged_action(Endpoint *endpoint, const GString *action) {
     GPtrArray *merged = endpoint->merged_actions;
     if (action->len && !endpoint->action.ptr && merged->len < MAX_MERGED_ACTIONS &&
         !g_ptr_array_find_with_equal_func(merged, action->str, g_str_equal, NULL))
         g_ptr_array_add(merged, g_strdup(action->str));
-    return endpoint;
 }
 
 static StatusShape *outcome_for(Endpoint *endpoint, int status, uint64_t index) {
@@ -117,14 +127,14 @@ static StatusShape *outcome_for(Endpoint *endpoint, int status, uint64_t index) 
     return outcome;
 }
 
-static void add_messages(Shapes *shapes, Endpoint *endpoint, const ShapedExchange *exchange) {
-    Transaction *transaction = exchange->transaction;
+static void add_messages(Shapes *shapes, Endpoint *endpoint, const RoutedTransaction *routed) {
+    Transaction *transaction = routed->transaction;
     const Message *response = transaction->response;
     StatusShape *outcome =
-        outcome_for(endpoint, response ? response->status : NO_RESPONSE, exchange->index);
+        outcome_for(endpoint, response ? response->status : NO_RESPONSE, routed->index);
     message_shape_add(&outcome->request, transaction, ROLE_REQUEST, shapes->header_names);
-    for (guint i = 0; i < exchange->parameters->len; i++) {
-        PathParameter parameter = g_array_index(exchange->parameters, PathParameter, i);
+    for (guint i = 0; i < routed->parameters->len; i++) {
+        PathParameter parameter = g_array_index(routed->parameters, PathParameter, i);
         schema_add_named(&outcome->request.lists[WHERE_PATH], parameter.name, parameter.value,
                          true);
     }
@@ -132,10 +142,12 @@ static void add_messages(Shapes *shapes, Endpoint *endpoint, const ShapedExchang
         message_shape_add(&outcome->response, transaction, ROLE_RESPONSE, shapes->header_names);
 }
 
-static void add_credentials(Shapes *shapes, Endpoint *endpoint, Transaction *transaction) {
-    uint64_t set = credentials_of(transaction, shapes->links, shapes->credentials, &shapes->arena);
+static void add_credentials(Shapes *shapes, Endpoint *endpoint, const RoutedTransaction *routed) {
+    const Message *response = routed->transaction->response;
+    uint64_t set =
+        credentials_of(routed, shapes_origins(shapes), shapes->credentials, &shapes->arena);
     // A failure without credentials is no evidence that none are needed, whatever its status.
-    int status = transaction->response ? transaction->response->status : NO_STATUS;
+    int status = response ? response->status : NO_STATUS;
     if (status == 401 || (!set && (status >= 400 || status == NO_STATUS)))
         return;
     GArray *sets = endpoint->credential_sets;
@@ -154,14 +166,15 @@ Span shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index) {
         changes_add(shapes->changes, transaction, index, NULL);
         return SPAN_ABSENT;
     }
-    Endpoint *endpoint = endpoint_of(shapes, transaction, index);
+    Span name;
+    RoutedTransaction routed = shapes_route(shapes, transaction, index, &name);
+    Endpoint *endpoint = endpoint_named(shapes, name, index);
+    note_merged_action(endpoint, shapes->action);
     if (!endpoint->sent_as.ptr && !span_equal(endpoint_method(request), request->method))
         endpoint->sent_as = arena_copy(&shapes->arena, request->method);
-    ShapedExchange exchange = {transaction, index, endpoint,
-                               operations_parameters(shapes->operations)};
-    add_messages(shapes, endpoint, &exchange);
-    add_credentials(shapes, endpoint, transaction);
-    links_add(shapes->links, &exchange);
+    add_messages(shapes, endpoint, &routed);
+    add_credentials(shapes, endpoint, &routed);
+    links_add(shapes->links, &routed, endpoint);
     changes_add(shapes->changes, transaction, index, endpoint);
     endpoint->last_index = index;
     return endpoint->name;
@@ -190,6 +203,10 @@ void shapes_finish(Shapes *shapes) {
 
 const ShapeModel *shapes_findings(const Shapes *shapes) {
     return &shapes->findings;
+}
+
+const Origins *shapes_origins(const Shapes *shapes) {
+    return links_origins(shapes->links);
 }
 
 void shapes_free(Shapes *shapes) {

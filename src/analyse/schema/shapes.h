@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analyse/schema/model.h"
+#include "model/flow/origins.h"
 #include "model/rules/rules.h"
 
 typedef struct Shapes Shapes;
@@ -29,6 +30,14 @@ Span shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index);
 void shapes_finish(Shapes *shapes);
 
 const ShapeModel *shapes_findings(const Shapes *shapes);
+
+// The variables behind the links. The Shapes own it.
+const Origins *shapes_origins(const Shapes *shapes);
+
+// For any transaction, after the first reading. `name` becomes that of its endpoint, such as
+// "GET /trade/{id}", or absent if it has no request. Both are valid until the next call.
+RoutedTransaction shapes_route(Shapes *shapes, Transaction *transaction, uint64_t index,
+                               Span *name);
 
 void shapes_free(Shapes *shapes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shapes, shapes_free)

@@ -3,7 +3,8 @@
 #include "core/base/words.h"
 
 enum {
-    LONGEST_WORD = 32
+    LONGEST_WORD = 32,
+    LONGEST_MEANINGFUL_PATH = 256
 };
 
 #define ID_WORDS "id uuid guid uid oid pk"
@@ -46,10 +47,13 @@ static bool has_word(const Meaning *meaning, uint32_t hash) {
     return false;
 }
 
-static void add_word(Meaning *meaning, Span word) {
-    uint32_t hash = (uint32_t)span_hash(stem(word));
+static void add_hash(Meaning *meaning, uint32_t hash) {
     if (meaning->count < MEANING_WORDS && !has_word(meaning, hash))
         meaning->words[meaning->count++] = hash;
+}
+
+static void add_word(Meaning *meaning, Span word) {
+    add_hash(meaning, (uint32_t)span_hash(stem(word)));
 }
 
 bool name_is_id(Span name) {
@@ -79,6 +83,7 @@ bool meaning_add(Meaning *meaning, Span name) {
         if (word.len > strlen("valid") && span_ends_with(word, SPAN("id")))
             add_word(meaning, span_slice(word, 0, word.len - 2)); // as in "tradeid"
     }
+    meaning->is_specific |= settled;
     return settled;
 }
 
@@ -94,6 +99,20 @@ void meaning_add_path(Meaning *meaning, Span path) {
             return;
         end = start - (start > 0);
     }
+}
+
+// Only the end is read, so that a path of many segments is not read again for each.
+Meaning segment_meaning(Span before) {
+    Meaning meaning = {.begun = true, .is_id = true};
+    meaning_add_path(&meaning,
+                     span_from(before, before.len - MIN(before.len, LONGEST_MEANINGFUL_PATH)));
+    return meaning;
+}
+
+void meaning_merge(Meaning *meaning, const Meaning *other) {
+    for (size_t i = 0; i < other->count; i++)
+        add_hash(meaning, other->words[i]);
+    meaning->is_specific |= other->is_specific;
 }
 
 void meaning_add_validator(Meaning *meaning, Span header, Span path) {

@@ -14,7 +14,8 @@ typedef struct {
     uint32_t words[MEANING_WORDS]; // hashes, without case, plurals, "id", "list" and "data"
     uint8_t count;
     bool begun;
-    bool is_id; // by its own name
+    bool is_id;       // by its own name
+    bool is_specific; // a word says what the thing is, as "new" and "result" do not
 } Meaning;
 
 // Give a value's own name first, then the name of each thing around it, until this returns true:
@@ -23,6 +24,12 @@ bool meaning_add(Meaning *meaning, Span name);
 
 // Goes on with the fixed segments of a path or a template, from the last.
 void meaning_add_path(Meaning *meaning, Span path);
+
+// Of an id in a path, from the part of the path or the template before it.
+Meaning segment_meaning(Span before);
+
+// Adds the words of `other`, as far as there is room.
+void meaning_merge(Meaning *meaning, const Meaning *other);
 
 // HTTP sends ETag and Last-Modified back under other names, to the path that they came from.
 bool header_is_validator(Span name);

@@ -20,6 +20,8 @@ typedef struct {
     void *context;
     GHashTable *records; // of the field, by offset
     Use whole;           // the text at hand
+    bool in_protocol;    // the field is such a header
+    bool wants_both;     // texts and placeholders
 } UseSearch;
 
 bool header_is_protocol(Span name) {
@@ -31,8 +33,7 @@ bool header_is_protocol(Span name) {
                                "X-HTTP-Method-Override");
 }
 
-// Whether a short value stands by itself: not 12 in 2026-12-03, nor 5 in "5 apples".
-static bool stands_apart(Span text, Span part) {
+bool stands_apart(Span text, Span part) {
     Span before = span_between(text.ptr, part.ptr);
     Span after = span_between(span_end(part), span_end(text));
     if (byte_in(span_at(before, before.len - 1), "-.:/_") &&
@@ -56,7 +57,8 @@ static Variable *find_variable(const UseSearch *search, const Use *use) {
     bool is_short = use->text.len < SHORT_VALUE;
     if (is_short && (!use->value || !stands_apart(search->whole.text, use->text)))
         return NULL;
-    Meaning meaning = use_meaning(use, search->transaction->request);
+    const Message *request = search->transaction->request;
+    Meaning meaning = use_meaning(use, request ? endpoint_path(request) : SPAN(""));
     Variable *variable = bindings_find(search->bindings, use->text, &meaning);
     return variable || !is_credential(use) ? variable
                                            : bindings_find(search->bindings, use->text, NULL);
@@ -119,10 +121,11 @@ static const void *search_value(const Value *value, void *context) {
     if (value_is_container(value) || value->kind == VALUE_LITERAL || !value->text.len)
         return NULL;
     // A secret JSON number is written 0, and only its record says so.
-    if (value->kind == VALUE_NUMBER && (use.record = record_at(search, use.layer, use.text)))
+    if (value->kind == VALUE_NUMBER && value->text.ptr[0] == '0' &&
+        (use.record = record_at(search, use.layer, use.text)))
         visit_placeholder(search, use, use.record->placeholder);
     else
-        search_text(search, use, !value->doubtful && !header_is_protocol(value->field->name));
+        search_text(search, use, !value->doubtful && !search->in_protocol);
     return NULL;
 }
 
@@ -130,7 +133,8 @@ static GHashTable *visit_records(const UseSearch *search, const Field *field) {
     const Transaction *transaction = search->transaction;
     GHashTable *records = NULL;
     g_autoptr(GString) where = NULL;
-    for (size_t i = 0; !search->wants_texts && i < transaction->redaction_count; i++) {
+    bool wanted = !search->wants_texts || search->wants_both;
+    for (size_t i = 0; wanted && i < transaction->redaction_count; i++) {
         const Redaction *record = &transaction->redactions[i];
         if (record->item != field->item || !record->placeholder.len)
             continue;
@@ -152,9 +156,9 @@ static void search_field(const Field *field, void *context) {
     g_autoptr(GHashTable) records = search.records = visit_records(&search, field);
     bool is_header = field->part == PART_HEADER || field->part == PART_TRAILER;
     bool is_content = field->part == PART_PATH || field->part == PART_BODY;
-    bool has_values =
-        (search.bindings || search.wants_texts) &&
-        (is_header ? !header_is_protocol(field->name) : is_content || field->part == PART_QUERY);
+    search.in_protocol = is_header && header_is_protocol(field->name);
+    bool has_values = (search.bindings || search.wants_texts) &&
+                      (is_header ? !search.in_protocol : is_content || field->part == PART_QUERY);
     // A value may span a path's segments, or stand in text that has no names.
     if (has_values && is_content && field->bytes->len <= LONGEST_FREE_TEXT &&
         !byte_in(span_at(span_trim(*field->bytes), 0), "{[")) {
@@ -173,6 +177,11 @@ void uses_of_field(const Transaction *transaction, const Field *field, const Bin
 void texts_of_field(const Transaction *transaction, const Field *field, UseVisitor visit,
                     void *context) {
     search_field(field, &(UseSearch){transaction, NULL, true, visit, .context = context});
+}
+
+void texts_and_placeholders_of_field(const Transaction *transaction, const Field *field,
+                                     UseVisitor visit, void *context) {
+    search_field(field, &(UseSearch){transaction, NULL, true, visit, context, .wants_both = true});
 }
 
 static void search_message(UseSearch search, Role role) {
@@ -229,10 +238,9 @@ static bool add_words_before(Meaning *meaning, const Use *use) {
     return false;
 }
 
-Meaning use_meaning(const Use *use, const Message *request) {
+Meaning use_meaning(const Use *use, Span path) {
     Meaning meaning = {0};
     const Value *value = use->value;
-    Span path = request ? endpoint_path(request) : SPAN("");
     if (header_is_validator(use->field->name)) {
         meaning_add_validator(&meaning, use->field->name, path);
         return meaning;

@@ -31,6 +31,13 @@ void texts_of_field(const Transaction *transaction, const Field *field, UseVisit
                     void *context);
 void texts_of_message(const Transaction *transaction, Role role, UseVisitor visit, void *context);
 
+// Both in one walk. A secret number comes as its placeholder alone.
+void texts_and_placeholders_of_field(const Transaction *transaction, const Field *field,
+                                     UseVisitor visit, void *context);
+
+// Whether a short value stands by itself: not 12 in 2026-12-03, nor 5 in "5 apples".
+bool stands_apart(Span text, Span part);
+
 // Whether it is all of a cookie's value, in a header.
 bool use_is_cookie(const Use *use);
 
@@ -39,8 +46,8 @@ Spot use_spot(const Use *use);
 // Appends the header's name, or the value's place in its field; perhaps nothing.
 void use_append_at(GString *out, const Use *use);
 
-// `request` is the transaction's, whose endpoint names what nothing else does.
-Meaning use_meaning(const Use *use, const Message *request);
+// `path` is the request's or its template, for a value that nothing else names.
+Meaning use_meaning(const Use *use, Span path);
 
 // Whether a header is HTTP's own business, and never carries an application's values.
 bool header_is_protocol(Span name);

@@ -5,8 +5,8 @@
 #include "decode/values/walk.h"
 #include "model/endpoint/endpoint.h"
 #include "model/endpoint/ids.h"
+#include "model/flow/candidates.h"
 #include "model/operation/graphql.h"
-#include "model/operation/value_meaning.h"
 #include "model/rules/pattern.h"
 
 #define ACTION_FIELDS "method action op cmd command operation"

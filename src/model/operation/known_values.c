@@ -3,8 +3,7 @@
 #include "core/base/words.h"
 #include "model/endpoint/endpoint.h"
 #include "model/endpoint/ids.h"
-#include "model/operation/value_keys.h"
-#include "model/operation/value_meaning.h"
+#include "model/flow/value_keys.h"
 
 enum {
     GENERATION_SIZE = 1 << 19,
@@ -17,9 +16,7 @@ enum {
 struct KnownValues {
     GHashTable *recent;
     GHashTable *older;
-    // The transaction in hand:
-    Span path;
-    bool creates;
+    bool creates; // the request in hand
 };
 
 KnownValues *known_values_new(void) {
@@ -86,8 +83,11 @@ bool known_values_issued(KnownValues *known, Span segment, const SegmentContext 
 }
 
 // What is an id at first sight need not be remembered, and that is most of what answers hold.
-static bool is_worth_keeping(Span text) {
-    return text.len && text.len <= LONGEST_SEGMENT && !segment_looks_like_id(text);
+static bool is_worth_keeping(const Candidate *candidate) {
+    const Value *value = candidate->use->value;
+    bool is_number = value && value->kind == VALUE_NUMBER && !candidate->use->is_key;
+    return !is_number && candidate->text.len <= LONGEST_SEGMENT &&
+           !segment_looks_like_id(candidate->text);
 }
 
 static bool is_within(const Value *value, unsigned depth) {
@@ -96,20 +96,15 @@ static bool is_within(const Value *value, unsigned depth) {
     return !value;
 }
 
-static bool is_text(const Value *value) {
-    bool cookies =
-        value->kind == VALUE_HEADER && span_ends_with_nocase(value->name, SPAN("Cookie"));
-    return !value_is_container(value) && !value->doubtful && !cookies &&
-           value->kind != VALUE_NUMBER && value->kind != VALUE_LITERAL &&
-           value->kind != VALUE_TOO_DEEP;
-}
-
 static bool names_a_user(const Value *value) {
     return value_is_user_name(value) || (value && span_equal_nocase(value->name, SPAN("login")));
 }
 
-static void add_issued(KnownValues *known, const Value *value, Span text, bool called_id) {
-    if (!is_worth_keeping(text))
+static void add_issued(const Candidate *issued, void *context) {
+    KnownValues *known = context;
+    const Value *value = issued->use->value;
+    Span text = issued->text;
+    if (!is_worth_keeping(issued))
         return;
     bool could_be_id = text_could_be_id(text);
     // The words of a URL are its server's routes, not state.
@@ -118,10 +113,11 @@ static void add_issued(KnownValues *known, const Value *value, Span text, bool c
     uint64_t hash = span_hash(text);
     if (names_a_user(value))
         add(known, KNOWN_USER, hash);
+    bool called_id = candidate_is_named_id(issued);
     bool identifies = called_id || could_be_id || value_is_user_name(value);
     ValueKeys keys = {{hash}, text_stands_alone(text, called_id)};
     if (!keys.count) {
-        Meaning meaning = value_meaning(value, known->path);
+        Meaning meaning = candidate_meaning(issued);
         value_keys_add_named(&keys, hash, meaning);
         if (!identifies && (meaning.count == 1 || value_is_called_name(value)))
             add_all(known, KNOWN_ISSUED_NAME, &keys);
@@ -130,26 +126,9 @@ static void add_issued(KnownValues *known, const Value *value, Span text, bool c
         add_all(known, KNOWN_ISSUED_ID, &keys);
 }
 
-static const void *visit_answer(const Value *value, void *context) {
-    if (value_is_out_of_reach(value))
-        return NULL;
-    if (value_key_is_id(value))
-        add_issued(context, value, value->name, true);
-    if (is_text(value))
-        add_issued(context, value,
-                   value->kind == VALUE_HEADER ? text_after_scheme(value->text) : value->text,
-                   value_is_called_id(value));
-    return NULL;
-}
-
-static void visit_answer_field(const Field *field, void *context) {
-    if (field->part == PART_BODY || (field->name.ptr && !header_is_routine(field->name)))
-        walk_field(field, visit_answer, context);
-    if (field->part != PART_BODY)
-        return;
-    Span word = span_trim(*field->bytes);
-    if (span_until(word, 0, "{[<\" \t\r\n&") == word.len)
-        add_issued(context, NULL, word, false);
+bool meaning_is_of_users(const Meaning *meaning) {
+    Meaning users = meaning_of_users();
+    return meaning_likeness(meaning, &users) > 0;
 }
 
 void known_values_add_chosen(KnownValues *known, Span name, const Meaning *meaning) {
@@ -162,34 +141,36 @@ void known_values_add_chosen(KnownValues *known, Span name, const Meaning *meani
     }
 }
 
-static const void *visit_request(const Value *value, void *context) {
+static void add_sent(const Candidate *sent, void *context) {
     KnownValues *known = context;
-    if (!is_text(value) || !is_worth_keeping(value->text) ||
-        !is_within(value, DEEPEST_CHOSEN_NAME) || value_is_out_of_reach(value))
-        return NULL;
+    const Value *value = sent->use->value;
+    if (!value || sent->use->is_key || !is_worth_keeping(sent) ||
+        !is_within(value, DEEPEST_CHOSEN_NAME))
+        return;
     if (names_a_user(value)) {
-        add(known, KNOWN_USER, span_hash(value->text));
+        add(known, KNOWN_USER, span_hash(sent->text));
         if (known->creates)
-            add(known, KNOWN_NEW_USER, span_hash(value->text));
+            add(known, KNOWN_NEW_USER, span_hash(sent->text));
     } else if (name_ends_with_word(value->name, "name slug handle id")) {
-        Meaning meaning = value_meaning(value, known->path);
-        known_values_add_chosen(known, value->text, &meaning);
+        Meaning meaning = candidate_meaning(sent);
+        known_values_add_chosen(known, sent->text, &meaning);
     }
-    return NULL;
 }
 
-static void visit_request_field(const Field *field, void *context) {
-    if (field->part == PART_BODY)
-        walk_field(field, visit_request, context);
+static void search_field(const Field *field, void *search) {
+    if (field->part == PART_BODY || (field->role == ROLE_RESPONSE && field->name.ptr))
+        candidates_of_field(field, search);
 }
 
 void known_values_learn(KnownValues *known, Transaction *transaction, Span path) {
     Message *response = transaction->response;
     if (!response || response->status >= 400)
         return;
-    known->path = path;
     known->creates = response->status == 201 || span_ends_with(path, SPAN("s")) ||
                      span_ends_with(path, SPAN("s/"));
-    fields_of_message(transaction->request, ROLE_REQUEST, visit_request_field, known);
-    fields_of_message(response, ROLE_RESPONSE, visit_answer_field, known);
+    RoutedTransaction routed = {transaction, .template = path};
+    fields_of_message(transaction->request, ROLE_REQUEST, search_field,
+                      &(CandidateSearch){&routed, false, add_sent, known});
+    fields_of_message(response, ROLE_RESPONSE, search_field,
+                      &(CandidateSearch){&routed, false, add_issued, known});
 }

@@ -2,8 +2,7 @@
 // names that requests chose. Only hashes are kept, of the latest half million or more.
 #pragma once
 
-#include "core/message/transaction.h"
-#include "model/flow/meaning.h"
+#include "model/flow/candidates.h"
 
 typedef struct KnownValues KnownValues;
 
@@ -31,6 +30,8 @@ void known_values_learn(KnownValues *known, Transaction *transaction, Span path)
 
 // For a name that a request chose by its target.
 void known_values_add_chosen(KnownValues *known, Span name, const Meaning *meaning);
+
+bool meaning_is_of_users(const Meaning *meaning);
 
 // Whether an answer gave this unescaped segment as an id. If none did, it is remembered as a route.
 bool known_values_issued(KnownValues *known, Span segment, const SegmentContext *context);

@@ -3,14 +3,13 @@
 #include "core/base/words.h"
 #include "model/endpoint/endpoint.h"
 #include "model/endpoint/ids.h"
+#include "model/flow/value_keys.h"
 #include "model/operation/path_rules.h"
-#include "model/operation/value_keys.h"
-#include "model/operation/value_meaning.h"
 
 // How many different segments at one place make them parameters.
 enum {
-    CROWD_OF_IDS = 50,
-    CROWD_OF_WORDS = 5000
+    MANY_IDS = 50,
+    MANY_WORDS = 5000
 };
 
 // What one segment has been at one place.
@@ -130,10 +129,8 @@ static bool is_last(const Routes *routes, Span segment) {
 
 // A date that has routes below it may be the version of an API.
 static bool place_takes(const Routes *routes, const PathPosition *place, Span segment) {
-    return place->segments >= CROWD_OF_WORDS ||
-           (is_last(routes, segment) && text_is_date(segment)) ||
-           ((place->context.takes_ids || place->id_like >= CROWD_OF_IDS) &&
-            text_could_be_id(segment));
+    return place->segments >= MANY_WORDS || (is_last(routes, segment) && text_is_date(segment)) ||
+           ((place->context.takes_ids || place->id_like >= MANY_IDS) && text_could_be_id(segment));
 }
 
 static int status_of(const Routes *routes) {

@@ -7,13 +7,6 @@
 
 typedef struct Routes Routes;
 
-// One parameter of a request's path.
-typedef struct {
-    Span name;
-    Span value;  // unescaped
-    Span before; // the path up to it
-} PathParameter;
-
 // `rules` may be NULL. Both must outlive it.
 Routes *routes_new(const Rules *rules, KnownValues *known);
 

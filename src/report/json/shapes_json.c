@@ -155,7 +155,7 @@ static void write_link(JsonWriter *json, const void *item) {
     write_place(json, "request", link->where, link->at, link->partial);
     write_close(json, '}');
     write_count(json, "samples", link->samples);
-    write_text(json, "example", link->example);
+    write_text(json, "example", link_example(link));
     write_count(json, "from_index", link->from_index);
     write_count(json, "index", link->index);
     write_open(json, "endpoints", '[');

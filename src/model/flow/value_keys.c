@@ -1,4 +1,4 @@
-#include "model/operation/value_keys.h"
+#include "model/flow/value_keys.h"
 
 #include "model/endpoint/ids.h"
 

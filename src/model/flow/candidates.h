@@ -1,0 +1,74 @@
+// The values of a sanitised message that could be variables: whatever an answer might issue and a
+// request send back. uses.h finds variables that are known; this offers what to look up.
+#pragma once
+
+#include "model/flow/uses.h"
+
+typedef struct {
+    Span name;
+    Span value;  // unescaped
+    Span before; // the path up to it
+} PathParameter;
+
+// A transaction, and what is known of its endpoint.
+typedef struct {
+    Transaction *transaction;
+    uint64_t index;
+    Span template;
+    const GArray *parameters; // of PathParameter; NULL to leave the path out
+} RoutedTransaction;
+
+typedef enum {
+    EXTENT_WHOLE,
+    EXTENT_ITEM, // of a list such as 7,8
+    EXTENT_WORD  // an id or a placeholder among other text
+} CandidateExtent;
+
+// Valid during its visit.
+typedef struct {
+    Span text; // unescaped, and without a scheme such as Bearer
+    CandidateExtent extent;
+    const Use *use;                 // that it is all or a part of; in a path, only its field is set
+    const PathParameter *parameter; // NULL outside the path
+    const RoutedTransaction *routed;
+} Candidate;
+
+typedef struct {
+    const RoutedTransaction *routed;
+    bool splits; // values into items and words as well
+    void (*visit)(const Candidate *candidate, void *context);
+    void *context;
+} CandidateSearch;
+
+// A FieldVisitor, whose context is a CandidateSearch. The same bytes may come several times.
+void candidates_of_field(const Field *field, void *context);
+
+Meaning candidate_meaning(const Candidate *candidate);
+
+// Whether it is a key or a path's parameter, or has a name such as id or slug.
+bool candidate_is_named_id(const Candidate *candidate);
+
+// Whether it is a key, or only a part of what stands at its place.
+bool candidate_is_partial(const Candidate *candidate);
+
+// The value that has a place of its own: the candidate's, or the one in whose text that was found.
+// A cookie has its own. NULL in a path or in free text.
+const Value *candidate_place(const Candidate *candidate);
+
+// Whether to pass it over. A place is read for each value in it, so a huge one would cost its size
+// many times over.
+bool value_is_out_of_reach(const Value *value);
+
+static inline bool value_is_in_json(const Value *value) {
+    return value->parent && value_is_json(value->parent) && value_is_container(value->parent);
+}
+
+// These are ids only under a path that speaks of the same thing. `value` may be NULL.
+bool value_is_called_name(const Value *value);
+bool value_is_user_name(const Value *value);
+
+Meaning meaning_of_users(void);
+
+// A header that says nothing of the service that is carried over HTTP. Unlike header_is_protocol,
+// it is true of Host and Referer, whose values the browser makes, and false of Range.
+bool header_is_routine(Span name);

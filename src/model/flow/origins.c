@@ -1,0 +1,245 @@
+#include "model/flow/origins.h"
+
+#include "model/endpoint/endpoint.h"
+#include "model/endpoint/ids.h"
+#include "model/flow/value_keys.h"
+
+enum {
+    FILTER_WORDS = 1 << 21 // of 64 bits
+};
+
+// What is known of one of a value's keys.
+typedef struct {
+    const void *place;  // NULL until an answer issues it
+    const void *cookie; // where that same answer also set it as a cookie; or NULL
+    uint64_t index;     // of that answer, or of the request that sent it unasked
+    uint64_t arrival;   // that answer's first event
+    uint8_t rank;       // of `place`, among those in that answer
+    bool clients_own;   // a request had it first,
+    bool refused;       // but only ones that failed
+    bool was_sent_back;
+} ValueHistory;
+
+struct Origins {
+    OriginHooks hooks;
+    // A Bloom filter for each Role. A false answer costs a history that nothing asks for, so
+    // results do not depend on it.
+    uint64_t *filters[2];
+    GHashTable *histories; // by key
+    Arena arena;
+    // Event numbers can be compared from this index on.
+    uint64_t comparable_from;
+    uint64_t last_capture;
+    uint64_t last_event;
+};
+
+Origins *origins_new(OriginHooks hooks) {
+    Origins *origins = g_new(Origins, 1);
+    *origins = (Origins){hooks,
+                         {g_new0(uint64_t, FILTER_WORDS), g_new0(uint64_t, FILTER_WORDS)},
+                         .histories = g_hash_table_new(NULL, NULL)};
+    return origins;
+}
+
+void origins_free(Origins *origins) {
+    g_free(origins->filters[ROLE_REQUEST]);
+    g_free(origins->filters[ROLE_RESPONSE]);
+    g_hash_table_unref(origins->histories);
+    arena_clear(&origins->arena);
+    g_free(origins);
+}
+
+// A value's bits share one word, which makes it one cache miss.
+static uint64_t bits_of(uint64_t hash) {
+    return UINT64_C(1) << (hash >> 58) | UINT64_C(1) << ((hash >> 52) % 64) |
+           UINT64_C(1) << ((hash >> 46) % 64);
+}
+
+static bool may_stand_in(const Origins *origins, Role role, uint64_t hash) {
+    return (origins->filters[role][hash % FILTER_WORDS] & bits_of(hash)) == bits_of(hash);
+}
+
+static ValueHistory *find_history(const Origins *origins, uint64_t key) {
+    return g_hash_table_lookup(origins->histories, GSIZE_TO_POINTER(key));
+}
+
+static ValueHistory *enter_history(Origins *origins, uint64_t key) {
+    ValueHistory *history = find_history(origins, key);
+    if (!history) {
+        history = arena_new(&origins->arena, ValueHistory, 1);
+        g_hash_table_insert(origins->histories, GSIZE_TO_POINTER(key), history);
+    }
+    return history;
+}
+
+// Unrelated files share their Last-Modified by chance.
+static void search_field(const Field *field, void *search) {
+    bool is_state = field->name.ptr ? !header_is_routine(field->name) &&
+                                          !span_equal_nocase(field->name, SPAN("Last-Modified"))
+                                    : field->part == PART_PATH || field->part == PART_QUERY ||
+                                          field->part == PART_BODY;
+    if (is_state)
+        candidates_of_field(field, search);
+}
+
+static void search_transaction(CandidateSearch search) {
+    Transaction *transaction = search.routed->transaction;
+    fields_of_message(transaction->request, ROLE_REQUEST, search_field, &search);
+    fields_of_message(transaction->response, ROLE_RESPONSE, search_field, &search);
+}
+
+static void preview_candidate(const Candidate *candidate, void *context) {
+    uint64_t hash = span_hash(candidate->text);
+    ((Origins *)context)->filters[candidate->use->field->role][hash % FILTER_WORDS] |=
+        bits_of(hash);
+}
+
+// The template is not known yet, so any segment may turn out to be a parameter.
+typedef struct {
+    Origins *origins;
+    Transaction *transaction;
+    GArray *parameters;
+} PathPreview;
+
+static bool preview_segment(Span segment, void *context) {
+    const PathPreview *preview = context;
+    g_auto(Arena) arena = {0};
+    PathParameter parameter = {.value = unescape(&arena, ESCAPING_PERCENT, segment)};
+    g_array_append_val(g_array_set_size(preview->parameters, 0), parameter);
+    RoutedTransaction routed = {preview->transaction, .parameters = preview->parameters};
+    candidates_of_field(&(Field){ROLE_REQUEST, .part = PART_PATH},
+                        &(CandidateSearch){&routed, true, preview_candidate, preview->origins});
+    return false;
+}
+
+static void preview_parameter(G_GNUC_UNUSED Span name, Span value, void *context) {
+    preview_segment(value, context);
+}
+
+void origins_preview(Origins *origins, Transaction *transaction) {
+    g_autoptr(GString) template = g_string_new(NULL);
+    g_autoptr(GArray) parameters = g_array_new(FALSE, FALSE, sizeof(PathParameter));
+    endpoint_append_template(
+        template, transaction->request,
+        &(TemplateHooks){preview_segment, preview_parameter,
+                         .context = &(PathPreview){origins, transaction, parameters}});
+    search_transaction((CandidateSearch){&(RoutedTransaction){.transaction = transaction}, true,
+                                         preview_candidate, origins});
+}
+
+static bool is_in_cookie(const Candidate *candidate) {
+    const Value *place = candidate_place(candidate);
+    return place && place->kind == VALUE_COOKIE && candidate->use->field->name.ptr;
+}
+
+static void add_sent(Origins *origins, const Candidate *sent, uint64_t hash) {
+    const Transaction *transaction = sent->routed->transaction;
+    ValueKeys keys = value_keys_of_sent(sent->text, hash, candidate_meaning(sent));
+    for (size_t i = 0; i < keys.count; i++) {
+        ValueHistory *history = find_history(origins, keys.keys[i]);
+        if (!history || !history->place)
+            continue;
+        if (history->index >= origins->comparable_from &&
+            history->arrival > transaction->request->last_event)
+            return;
+        history->was_sent_back = true;
+        const void *cookie = is_in_cookie(sent) ? history->cookie : NULL;
+        origins->hooks.sent_back(sent, cookie ?: history->place, history->index,
+                                 origins->hooks.context);
+        return;
+    }
+    bool failed = transaction->response && transaction->response->status >= 400;
+    for (size_t i = 0; i < keys.count; i++) {
+        ValueHistory *history = enter_history(origins, keys.keys[i]);
+        history->refused = failed && (history->refused || !history->clients_own);
+        history->clients_own = true;
+        history->index = sent->routed->index;
+    }
+}
+
+// Of several places in one answer, a client would read the one that ranks highest.
+static uint8_t rank_of(const Candidate *given) {
+    if (is_in_cookie(given))
+        return 2;
+    if (candidate_is_partial(given))
+        return given->use->value ? 3 : 1;
+    return candidate_is_named_id(given) ? 5 : 4;
+}
+
+static void issue(Origins *origins, ValueHistory *history, const Candidate *given) {
+    const OriginHooks *hooks = &origins->hooks;
+    bool is_same_step = history->index == given->routed->index;
+    bool is_echo = history->clients_own && (!history->refused || is_same_step);
+    if (history->place ? !is_same_step : is_echo)
+        return;
+    history->index = given->routed->index;
+    history->arrival = given->routed->transaction->response->first_event;
+    if (!history->cookie && is_in_cookie(given))
+        history->cookie = hooks->place_of(given, hooks->context);
+    uint8_t rank = rank_of(given);
+    if (rank > history->rank) {
+        history->rank = rank;
+        history->place = hooks->place_of(given, hooks->context);
+    }
+}
+
+static void add_given(Origins *origins, const Candidate *given, uint64_t hash) {
+    // The words of a URL are its server's routes, not state.
+    bool in_url = given->use->value && given->use->value->kind == VALUE_SEGMENT;
+    if (in_url && !segment_looks_like_id(given->text) && !text_could_be_id(given->text))
+        return;
+    ValueKeys keys = {{hash}, text_stands_alone(given->text, candidate_is_named_id(given))};
+    if (!keys.count)
+        value_keys_add_named(&keys, hash, candidate_meaning(given));
+    for (size_t i = 0; i < keys.count; i++)
+        issue(origins, enter_history(origins, keys.keys[i]), given);
+}
+
+static void add_candidate(const Candidate *candidate, void *context) {
+    const Use *use = candidate->use;
+    // A record comes by itself first, and then again with its value.
+    if (use->is_placeholder && !use->value)
+        return;
+    uint64_t hash = span_hash(candidate->text);
+    if (use->field->role == ROLE_REQUEST && may_stand_in(context, ROLE_RESPONSE, hash))
+        add_sent(context, candidate, hash);
+    else if (use->field->role == ROLE_RESPONSE && may_stand_in(context, ROLE_REQUEST, hash))
+        add_given(context, candidate, hash);
+}
+
+void origins_add(Origins *origins, const RoutedTransaction *routed) {
+    const Transaction *transaction = routed->transaction;
+    uint64_t capture = span_hash(transaction->capture);
+    if (capture != origins->last_capture ||
+        transaction->request->first_event <= origins->last_event)
+        origins->comparable_from = routed->index;
+    origins->last_capture = capture;
+    origins->last_event = transaction->request->first_event;
+    search_transaction((CandidateSearch){routed, true, add_candidate, origins});
+}
+
+bool origins_issued(const Origins *origins, Span placeholder) {
+    const ValueHistory *history = find_history(origins, span_hash(placeholder));
+    return history && history->place;
+}
+
+VariableMatch origins_match(const Origins *origins, const Candidate *candidate) {
+    uint64_t hash = span_hash(candidate->text);
+    if (!may_stand_in(origins, ROLE_REQUEST, hash))
+        return MATCH_NONE;
+    Meaning meaning = candidate_meaning(candidate);
+    ValueKeys keys = value_keys_of_sent(candidate->text, hash, meaning);
+    for (size_t i = 0; i < keys.count; i++) {
+        const ValueHistory *history = find_history(origins, keys.keys[i]);
+        if (!history || !history->was_sent_back)
+            continue;
+        if (keys.keys[i] == hash)
+            return MATCH_BY_VALUE;
+        // An answer's "item": 3 shows item 3 again. Its "itemCount": 3 does not.
+        bool is_origin = history->index == candidate->routed->index &&
+                         (history->rank == rank_of(candidate) || is_in_cookie(candidate));
+        if (candidate->use->field->role == ROLE_REQUEST || is_origin || meaning.count == 1)
+            return MATCH_BY_NAME;
+    }
+    return MATCH_NONE;
+}
