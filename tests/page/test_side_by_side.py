@@ -1,5 +1,6 @@
-"""The page of a replay, in a browser."""
+"""The page of a check or a replay, in a browser."""
 
+import itertools
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
@@ -7,8 +8,10 @@ import pytest
 
 from support import game
 from support.browser import NARROW
+from support.checks import CheckStage
 from support.pages import exchange, write_capture
 from support.program import corpus_path, ofcap
+from support.stage import NEW
 
 
 @pytest.fixture(scope="module")
@@ -123,3 +126,21 @@ def test_text_xml_and_binary_differences_find_their_rows(browser, tmp_path):
         page.press("n")
         [(old, new)] = sides(page, "different")
         assert "9700" in old and "9650" in new
+
+
+def test_a_check_shows_what_was_unstable_and_counts_it_as_unchecked(browser, tmp_path):
+    runs = itertools.count()
+
+    def make(host):
+        is_first_of_new = host == NEW and next(runs) == 0
+        return lambda request: {"n": 7 if is_first_of_new else 6}
+
+    with CheckStage(tmp_path, make) as stage:
+        stage.command("--runs=1", "--html", tmp_path / "check.html", status=0)
+    page = browser.open(tmp_path / "check.html")
+    assert "1 transaction: 1 unchecked." in page.text("#view-differences")
+    assert page.texts("#view-differences .new-value") == ["7"]
+    page.click("#tab-list")
+    page.search("is:unchecked")
+    page.click("#rows .row", "GET")
+    assert "Not all of this answer" in page.text(".about .note")

@@ -89,6 +89,7 @@ function outcomeNotes({ verdict, follows, differences, minor }) {
     verdict === "same" &&
       el("p.note.good", "The same on both sides, leaving aside what is masked."),
     verdict === "not reached" && el("p.note.warn", el("span", "Not reached.", cause)),
+    verdict === "unchecked" && el("p.note.warn", "Not all of this answer could be compared."),
     differences.length > 0 && differenceTable(differences),
     minor.length > 0 && minorNote(minor),
   ];

@@ -9,6 +9,7 @@ const VERDICT_TONES = new Map([
   ["same", "good"],
   ["different", "bad"],
   ["not reached", "warn"],
+  ["unchecked", "warn"],
 ]);
 const LONGEST_VALUE = 300;
 const MOST_INDEXES = 5;
@@ -93,7 +94,8 @@ function progressTable() {
       (entry) => entry.endpoint.name,
     ),
   ];
-  return table(["Endpoint", "Same", "Different", "Not reached", ""], groups, ([name, entries]) => {
+  const heads = ["Endpoint", "Same", "Different", "Not reached", "Unchecked", ""];
+  return table(heads, groups, ([name, entries]) => {
     const counts = tally(entries);
     const listed = ({ verdict, count }) => {
       const is = verdict === "not reached" ? "unreached" : verdict;
@@ -107,7 +109,7 @@ function progressTable() {
 
 function headline() {
   const counts = tally(report.entries);
-  const { passed } = report.replay;
+  const { passed, values_checked, values_unchecked } = report.replay;
   const summary = counts
     .filter(({ count }) => count)
     .map(({ verdict, count }) => `${grouped(count)} ${verdict}`);
@@ -120,16 +122,17 @@ function headline() {
       "p.hint",
       `${counted(report.entries.length, "transaction")}: ${summary.join(", ")}. Old is ${report.replay.old}; new is ${report.replay.new}.`,
     ),
+    el("p.hint", `Values: ${grouped(values_checked)} checked, ${grouped(values_unchecked)} not.`),
     progressBar(counts),
   ];
 }
 
-function starvedNotes() {
-  const starved = groupBy(
+function blockedNotes() {
+  const blocked = groupBy(
     report.entries.filter((entry) => entry.replay.follows),
     (entry) => entry.replay.follows,
   );
-  return [...starved]
+  return [...blocked]
     .slice(0, MOST_INDEXES)
     .map(([index, entries]) =>
       el(
@@ -151,23 +154,26 @@ function titledSection(title, items, draw) {
 export function showDifferences() {
   const view = byId("view-differences");
   if (view.hasChildNodes()) return;
-  const { drift, minor, masked, unused_rules } = report.replay;
+  const { drift, unstable = [], unchecked, minor, masked, unused_rules } = report.replay;
   const maskCells = (mask) => [placeLabel(mask), mask.why, grouped(mask.count)];
-  const unstarved = report.entries.filter((entry) => !entry.replay.follows);
+  const maskTable = (masks) => table(["Place", "Why", "Times"], masks, maskCells);
+  const reached = report.entries.filter((entry) => !entry.replay.follows);
   fill(
     view,
     headline(),
     titledSection("The old server no longer follows the recording", drift, causeTable),
     titledSection(
       "Differences",
-      unstarved.flatMap((entry) => entry.replay.differences),
+      reached.flatMap((entry) => entry.replay.differences),
       causeTable,
     ),
-    starvedNotes(),
+    blockedNotes(),
+    titledSection("Unstable: the new side did not repeat these", unstable, causeTable),
     el("h2", "By endpoint"),
     progressTable(),
     titledSection("Minor differences", minor, () => causeTable(minor, minorCells)),
-    titledSection("Masked", masked, () => table(["Place", "Why", "Times"], masked, maskCells)),
+    titledSection("Unchecked", unchecked, maskTable),
+    titledSection("Masked", masked, maskTable),
     titledSection("Rules that never fired", unused_rules, () =>
       unused_rules.map((rule) => el("p", el("code", rule))),
     ),
