@@ -84,6 +84,10 @@ GONE = {
     ],
     "issued as the body": says(f"{R}\n", line="POST /api_key"),
     "issued in a page": [page(f"<p>Your key is</p><pre>{R}</pre>", "GET /my/api_key")],
+    "issued in a sentence": [
+        page(f"<p>Your feed has (value: {R})</p>", "GET /i.php?title=ResetTokens")
+    ],
+    "a key in base64": sends('{"key":"ZGIvcGFzc3dvcmQ=","value":"«YQ==»"}'),
     "issued at a login": [call("POST /login", "", f'{{"grant":"{R}","user":"{UUID}"}}')],
     "under a parent": says(
         f'{{"keys":["«{SHA}»"],"keys_base64":["«{KEY}»"],"codes":["«8h2k-9x1q»"]}}'
@@ -224,6 +228,12 @@ STAYS = {
         '{"sourcesContent":["x = {cancelToken: defaultToConfig2, password: \'Password\'}"]}'
     ),
     "a dependency": says('{"minipass":"^3.0.0"}'),
+    "details on a path of tokens": says(
+        f'{{"versions":{{"1":{{"dist":{{"sum":"{SHA}"}}}}}}}}', line="GET /tokens"
+    ),
+    "a complaint": refused(
+        '{"password":"«open the door»"}', '{"password":["Must have 20 letters.","«open the door»"]}'
+    ),
     "commits": says(f'[{{"sha":"{SHA}"}}]', line="GET /commits"),
     "public keys": says(
         f'{{"keys":[{{"kid":"{SHA}","n":"{RANDOM}","x5c":["{KEY}"]}}]}}', line="GET /keys"

@@ -94,8 +94,22 @@ bool is_only_code(const Value *value, Span secret) {
 
 // HTML's accesskey names a key of the keyboard.
 static bool is_shortcut(const Value *value) {
-    return value->kind == VALUE_ATTRIBUTE && value->text.len == 1 &&
-           span_equal_nocase(value->name, SPAN("accesskey"));
+    return value->text.len == 1 && span_equal_nocase(value->name, SPAN("accesskey"));
+}
+
+// An error lists its complaints by field, as in {"password": ["This field is required."]}. Whatever
+// it quotes of the request is an echo.
+static bool is_complaint(const Value *value) {
+    const Message *message = value->field->message;
+    if (!value_is_json(value) || !message || message->status < 400)
+        return false;
+    size_t count = 0;
+    Span rest = value->text;
+    for (Span word; span_split(&rest, ' ', &word); count++) {
+        if (looks_like_credential(word))
+            return false;
+    }
+    return count >= PASSPHRASE_WORDS;
 }
 
 static bool is_taken(const Value *value, Span secret, RuleTakes takes) {
@@ -120,7 +134,7 @@ static bool is_taken(const Value *value, Span secret, RuleTakes takes) {
 }
 
 Span credential_in(const Value *value, RuleTakes takes) {
-    if (value->kind == VALUE_LITERAL || is_shortcut(value))
+    if (value->kind == VALUE_LITERAL || is_shortcut(value) || is_complaint(value))
         return SPAN("");
     Span secret = without_scheme(value);
     // After "Bearer", a long word needs no digit; the "token" of "Bearer token" is prose.

@@ -2,6 +2,7 @@
 
 #include "core/base/words.h"
 #include "decode/values/labels.h"
+#include "decode/values/random_words.h"
 #include "decode/values/randomness.h"
 #include "sanitise/redact/authorization.h"
 #include "sanitise/redact/built_in.h"
@@ -12,6 +13,7 @@
 
 enum {
     SHORTEST_IN_A_PATH = 16,
+    SHORTEST_IN_A_SENTENCE = 20,
     LONGEST_BARE_BODY = 4096
 };
 
@@ -26,7 +28,7 @@ struct Finder {
     // Of the transaction.
     const Message *request;
     const Message *success; // an error holds no new token, but often a random id of its own
-    Topic path_topic;
+    Topic request_topic;
     // Of the field.
     FindVisitor visit;
     void *context;
@@ -65,8 +67,8 @@ unsigned finder_enter(Finder *finder, const Transaction *transaction) {
     finder->success =
         transaction && !transaction_is_error(transaction) ? transaction->response : NULL;
     finder->namer.set = rule_set_for(finder->sets, finder->request);
-    finder->path_topic =
-        finder->request ? path_topic(finder->namer.set->names, finder->request) : TOPIC_NONE;
+    finder->request_topic =
+        finder->request ? request_topic(finder->namer.set->names, finder->request) : TOPIC_NONE;
     password_fields_leave_form(finder->password_fields);
     return finder->namer.set->number;
 }
@@ -192,13 +194,28 @@ static bool judge_named(Finder *finder, const Value *value, const Rule *rule, Na
 }
 
 static bool judge_by_topic(Finder *finder, const Value *value, Topic topic) {
-    if (!topic_takes(MAX(topic, finder->topic), value, finder->writes_one) ||
-        is_only_code(value, value->text) || finder_keeps(finder, value))
+    if (finder->topic == TOPIC_SECRETS || (finder->topic > topic && value_is_near_top(value)))
+        topic = finder->topic;
+    if (!topic_takes(topic, value, finder->writes_one) || is_only_code(value, value->text) ||
+        finder_keeps(finder, value))
         return false;
     report(finder,
            (Find){value, value->text, &CONTEXT_RULE, credential_may_echo(value, value->text, false),
                   !looks_generated(value->text)});
     return true;
+}
+
+// A page about tokens may show a new one in a sentence.
+static void judge_sentence(Finder *finder, const Value *value) {
+    Span rest = value->text;
+    for (Span word; (word = random_word_find(rest)).ptr;) {
+        rest = span_from(rest, (size_t)(word.ptr - rest.ptr) + word.len);
+        bool stands_apart =
+            word.ptr > value->text.ptr && word.ptr[-1] == ' ' && !byte_in(span_at(rest, 0), "/:=@");
+        if (stands_apart && word.len >= SHORTEST_IN_A_SENTENCE && !text_is_uuid(word) &&
+            !finder_keeps(finder, value))
+            report(finder, (Find){value, word, &CONTEXT_RULE, true, false});
+    }
 }
 
 static const void *judge_by_name(Finder *finder, const Value *value) {
@@ -219,7 +236,11 @@ static const void *judge_by_name(Finder *finder, const Value *value) {
     const Rule *rule = stronger_rule(naming.rule, inherited);
     if (rule && judge_named(finder, value, rule, naming))
         return rule;
-    return judge_by_topic(finder, value, topic) ? &CONTEXT_RULE : NULL;
+    if (judge_by_topic(finder, value, topic))
+        return &CONTEXT_RULE;
+    if (finder->topic >= TOPIC_TOKENS && value->kind == VALUE_ELEMENT_TEXT)
+        judge_sentence(finder, value);
+    return NULL;
 }
 
 static const void *judge(const Value *value, void *context) {
@@ -240,7 +261,7 @@ static const void *judge(const Value *value, void *context) {
         judge_cookie(finder, value);
         return NULL;
     case VALUE_SEGMENT:
-        if (finder->path_topic && value->field->part == PART_PATH)
+        if (finder->request_topic && value->field->part == PART_PATH)
             judge_segment(finder, value);
         return NULL;
     case VALUE_ELEMENT:
@@ -289,7 +310,7 @@ static bool enter_field(Finder *finder, const Field *field) {
     bool is_request = field->message && field->message == finder->request;
     bool is_success = field->message && field->message == finder->success;
     finder->topic =
-        field->part == PART_BODY && (is_request || is_success) ? finder->path_topic : TOPIC_NONE;
+        field->part == PART_BODY && (is_request || is_success) ? finder->request_topic : TOPIC_NONE;
     finder->writes_one = finder->topic && is_request && writes_one_value(field);
     finder->visited = 0;
     finder->follows_token = finder->all_taken = finder->too_deep = false;
@@ -298,7 +319,7 @@ static bool enter_field(Finder *finder, const Field *field) {
         finder_has_declarations(finder))
         password_fields_of(finder->password_fields, field, finder->declared);
     return finder->namer.set->has_pointers || finder->topic || finder->declared->len ||
-           (field->part == PART_PATH && finder->path_topic);
+           (field->part == PART_PATH && finder->request_topic);
 }
 
 bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *context) {

@@ -3,6 +3,8 @@
 #include "core/base/words.h"
 #include "decode/values/labels.h"
 #include "decode/values/randomness.h"
+#include "decode/values/recoding.h"
+#include "decode/values/value_format.h"
 #include "model/endpoint/endpoint.h"
 #include "model/rules/pattern.h"
 
@@ -75,10 +77,22 @@ static bool is_sentence(Span label) {
     return span_until(label, span_until(label, 0, " ") + 1, " ") < label.len;
 }
 
+// Some stores give a key in base64, as they do its value.
+static NameMatch match_label(Namer *namer, Span label) {
+    NameMatch match = *names_match(namer->set->names, label);
+    if (match.matters || label.len % 4 || !value_fits_format(label, VALUE_FORMAT_BASE64))
+        return match;
+    base64_decode_append(g_string_truncate(namer->scratch, 0), label);
+    Span decoded = span_of_buffer(namer->scratch);
+    return span_skip_alnum(decoded, 0, "/_-.:") == decoded.len
+               ? *names_match(namer->set->names, decoded)
+               : match;
+}
+
 static void add_labels(Namer *namer, const Value *value, Naming *naming) {
     Span labels[MAX_LABELS];
     for (size_t i = 0, count = value_labels(value, labels); i < count; i++) {
-        NameMatch match = *names_match(namer->set->names, labels[i]);
+        NameMatch match = match_label(namer, labels[i]);
         if (!match.matters || is_sentence(labels[i]))
             continue;
         const Rule *rule = rule_by_name(&match, labels[i], value);
@@ -143,7 +157,7 @@ bool value_is_kept(Namer *namer, const Value *value) {
 
 // A store of secrets has them at any depth. Any other word counts in the last two segments that are
 // no numbers, as in /tokens/deploy and /keys/7/rotate.
-Topic path_topic(Names *names, const Message *request) {
+static Topic path_topic(Names *names, const Message *request) {
     Topic last = TOPIC_NONE;
     Topic before = TOPIC_NONE;
     Span path = span_at(request->path, 0) == '/' ? request->path : endpoint_path(request);
@@ -163,4 +177,20 @@ Topic path_topic(Names *names, const Message *request) {
     bool logs_in = last == TOPIC_LOGIN && !span_equal(request->method, SPAN("GET"));
     Topic topic = MAX(last, before);
     return topic != TOPIC_LOGIN || logs_in ? topic : TOPIC_NONE;
+}
+
+Topic request_topic(Names *names, const Message *request) {
+    Topic topic = path_topic(names, request);
+    Span query = request->query;
+    for (Span pair, name; span_split(&query, '&', &pair);) {
+        span_split(&pair, '=', &name);
+        if (pair.len < strlen("token") || pair.len > LONGEST_TOPIC ||
+            !name_ends_with_word(name, "action do op cmd method title page route"))
+            continue;
+        Topic picked = names_match(names, pair)->topic;
+        // A page that is called "Password" is no store of secrets.
+        if (picked >= TOPIC_TOKENS)
+            topic = MAX(topic, TOPIC_TOKENS);
+    }
+    return topic;
 }

@@ -21,8 +21,8 @@ Naming name_value(Namer *namer, const Value *value);
 // Whether `keep` names the value, something that it stands in, or, for want of a name, its field.
 bool value_is_kept(Namer *namer, const Value *value);
 
-// Of the request's path.
-Topic path_topic(Names *names, const Message *request);
+// Of the request's path, or of the page or action that its query picks.
+Topic request_topic(Names *names, const Message *request);
 
 // The user's rule before a default, so that it is seen to fire; a sure one before a guess. Either
 // may be NULL.

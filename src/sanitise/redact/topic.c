@@ -11,7 +11,7 @@
     "username login u owner role roles policy policies path url uri href host domain region "      \
     "version format algorithm alg status state message error reason time date at expires expiry "  \
     "ttl duration method action next redirect lang locale q query submit id ids uuid guid uid "    \
-    "arn etag rev revision fingerprint thumbprint commit cursor prefix "                           \
+    "arn etag rev revision fingerprint thumbprint commit cursor prefix shasum integrity "          \
     "kid n e x y c t" /* the public members of a JSON Web Key, such as x5c */
 
 #define DIGEST_WORDS "sha md hash digest checksum"
@@ -19,7 +19,9 @@
 enum {
     SHORTEST_LISTED_CODE = 8,
     SHORTEST_TOKEN = 12,
-    SHORTEST_KEY = 16
+    SHORTEST_KEY = 16,
+    LONGEST_KEY = 1024,
+    MAX_WRAPPERS = 2
 };
 
 Topic word_topic(Span word) {
@@ -80,7 +82,7 @@ static bool takes_as_random(Topic topic, const Value *value) {
     size_t shortest = topic < TOPIC_TOKENS ? SHORTEST_KEY
                       : listed             ? SHORTEST_LISTED_CODE
                                            : SHORTEST_TOKEN;
-    if (text.len < shortest || !is_one_token(text) || !looks_random(text))
+    if (text.len < shortest || text.len > LONGEST_KEY || !is_one_token(text) || !looks_random(text))
         return false;
     // A client lists keys in order to look rows up.
     bool looks_up = listed && value->field->role == ROLE_REQUEST;
@@ -108,6 +110,13 @@ bool topic_takes(Topic topic, const Value *value, bool is_only) {
     bool in_page = value->kind == VALUE_ELEMENT_TEXT && value->field->role != ROLE_REQUEST &&
                    !(value->parent && name_needs_label(value->parent->name));
     return topic == TOPIC_SECRETS && credential && !in_page && value->kind != VALUE_ATTRIBUTE;
+}
+
+bool value_is_near_top(const Value *value) {
+    size_t wrappers = 0;
+    for (const Value *outer = value->parent; outer; outer = outer->parent)
+        wrappers += value_is_json(outer) && outer->name.len;
+    return wrappers <= MAX_WRAPPERS;
 }
 
 static const void *count_value(const Value *value, void *count) {

@@ -23,5 +23,8 @@ bool value_describes(const Value *value);
 // Whether a scalar under this topic is a secret. `is_only`: its request writes no other value.
 bool topic_takes(Topic topic, const Value *value, bool is_only);
 
+// Whether it is what the message is about, and no detail deep inside JSON.
+bool value_is_near_top(const Value *value);
+
 // Whether a request's body holds at most one value that does not describe.
 bool writes_one_value(const Field *body);
