@@ -1,5 +1,5 @@
 // The value scanners, the content codings and redaction. The input is a target, header lines, an
-// empty line and a body, with LF for line ends.
+// empty line and a body, with LF for line ends. The same message comes back as the answer.
 #include "fuzz.h"
 
 #include "core/json/json.h"
@@ -33,6 +33,11 @@ static Transaction *parse_request(Span text, GPtrArray *copies) {
     request->body = keep(copies, text);
     request->body_len = text.len;
     request->complete = true;
+    Message *response = transaction->response = transaction_new_message(transaction);
+    response->status = text.len % 2 ? 200 : 422;
+    response->body = request->body;
+    for (size_t i = 0; i < request->headers.count; i++)
+        transaction_add_header(transaction, &response->headers, request->headers.items[i]);
     return transaction;
 }
 
@@ -62,17 +67,25 @@ static void check_redacted_body(Transaction *transaction, Span before) {
 
 static void redact(Transaction *transaction, const Rules *rules) {
     g_autoptr(Redactor) redactor = redactor_new(rules);
-    redactor_learn(redactor, transaction);
+    do {
+        redactor_learn(redactor, transaction);
+    } while (redactor_wants_another_pass(redactor));
     redactor_apply(redactor, transaction);
+}
+
+static Rules *rules_of(const char *more) {
+    g_autofree char *text = g_strconcat("[redact]\nmax_decompressed_mib = 1\n", more, NULL);
+    return rules_load(NULL, path_holding(span_of_string(text)), NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static Rules *defaults;
     static Rules *unsifted;
+    static Rules *greedy;
     if (!defaults) {
-        defaults = rules_load(NULL, path_holding(SPAN("")), NULL);
-        unsifted = rules_load(
-            NULL, path_holding(SPAN("[redact]\nkeys = /a/pointer/that/no/input/has")), NULL);
+        defaults = rules_of("");
+        greedy = rules_of("formats = random, email\nkeep = kept");
+        unsifted = rules_of("keys = /a/pointer/that/no/input/has");
     }
     g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(Transaction) transaction = parse_request((Span){(const char *)data, size}, copies);
@@ -82,6 +95,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     Span body = transaction->request->body;
     g_autoptr(Transaction) twin = transaction_borrow(transaction);
+    g_autoptr(Transaction) stripped = transaction_borrow(transaction);
+    redact(stripped, greedy);
+    check_redacted_body(stripped, body);
     redact(transaction, defaults);
     // A JSON Pointer makes the walk visit every value, so this shows that skimming misses nothing.
     redact(twin, unsifted);
