@@ -40,8 +40,6 @@ static void report_survey(const Survey *survey) {
             survey->is_partial ? "those of all"
             : places->len == 1 ? "it"
                                : "them");
-    else if (survey->lines)
-        terminal_say("0 places with a random-looking value are left to look at");
 }
 
 static int run(const Invocation *invocation, GError **error) {

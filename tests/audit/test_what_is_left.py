@@ -66,7 +66,7 @@ def test_strict_passes_once_each_place_has_either_rule(commits, remedy, survives
     said = audit(commits, 1, "--strict")
     assert "3 findings" in said
     write_rules(commits, "[redact]\n" + "\n".join(re.findall(f"to {remedy} it: (.*)", said)))
-    assert "0 places" in ofcap("extract", "--dir", commits).stderr
+    assert "left to look at" not in ofcap("extract", "--dir", commits).stderr
     audit(commits, 0, "--strict")
     assert (SHA in corpus_path(commits).read_text()) == survives
 
