@@ -350,3 +350,9 @@ def test_every_random_value_goes_if_asked(tmp_path):
     )
     check(tmp_path, says(body), "[redact]\nformats = random\nkeep = kept")
     ofcap("audit", "--strict", "--dir", tmp_path)
+
+
+def test_a_name_of_the_users_spares_no_words(tmp_path):
+    name = "«Ann Marie Harbour»"
+    case = refused("", f'{{"who":"{name}"}}') + says('x={who:"«Bo»"}', SCRIPT) + says(f"by {name}")
+    check(tmp_path, case, "[redact]\nkeys = who")

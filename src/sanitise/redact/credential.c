@@ -133,16 +133,18 @@ static bool is_taken(const Value *value, Span secret, RuleTakes takes) {
     }
 }
 
-Span credential_in(const Value *value, RuleTakes takes) {
-    if (value->kind == VALUE_LITERAL || is_shortcut(value) || is_complaint(value))
+// A name that the user gave is no guess, so it takes every string.
+Span credential_in(const Value *value, const Rule *rule) {
+    if (value->kind == VALUE_LITERAL || is_shortcut(value) || (!rule->line && is_complaint(value)))
         return SPAN("");
     Span secret = without_scheme(value);
     // After "Bearer", a long word needs no digit; the "token" of "Bearer token" is prose.
     bool after_scheme = secret.len < value->text.len && secret.len >= LONG_WORD;
     bool prose = value->doubtful && !after_scheme &&
                  (!looks_like_credential(secret) || is_expression(secret));
-    return prose || !is_taken(value, secret, takes) || is_only_code(value, secret) ? SPAN("")
-                                                                                   : secret;
+    if (prose || !is_taken(value, secret, rule->takes))
+        return SPAN("");
+    return !(rule->line && is_quoted(value)) && is_only_code(value, secret) ? SPAN("") : secret;
 }
 
 static size_t count_words(Span text) {

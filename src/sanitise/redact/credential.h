@@ -7,7 +7,7 @@
 
 // A part of the value's text; empty for a literal, for what the rule does not take, and for prose
 // or code that only looks like a pair.
-Span credential_in(const Value *value, RuleTakes takes);
+Span credential_in(const Value *value, const Rule *rule);
 
 // Whether the value is in a script, and `secret` is just a part of the program.
 bool is_only_code(const Value *value, Span secret);

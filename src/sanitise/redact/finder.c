@@ -174,7 +174,7 @@ static bool may_echo(const Value *value, Span secret, Naming naming) {
 
 // Returns whether the value holds a secret.
 static bool judge_named(Finder *finder, const Value *value, const Rule *rule, Naming naming) {
-    Span secret = credential_in(value, rule->takes);
+    Span secret = credential_in(value, rule);
     if (!secret.len)
         return false;
     if (span_ends_with_nocase(value->name, SPAN("Authorization")) &&
@@ -188,8 +188,8 @@ static bool judge_named(Finder *finder, const Value *value, const Rule *rule, Na
         naming.is_password =
             names_match(finder->namer.set->names, value->parent->name)->is_password &&
             !value_describes(value);
-    report(finder,
-           (Find){value, secret, rule, may_echo(value, secret, naming), naming.is_password});
+    report(finder, (Find){value, secret, rule, rule->line || may_echo(value, secret, naming),
+                          naming.is_password});
     return true;
 }
 
