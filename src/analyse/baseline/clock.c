@@ -49,10 +49,9 @@ static Period window(const Run *run, size_t first, size_t last, int64_t unknown_
                     last ? step_time(run, last - 1).to_us : begun_us};
 }
 
-static bool read_period(Span text, const Clock *clock, int64_t now_us, Period *period) {
-    Time time = time_of(text);
-    if (time.notation != clock->notation || (!time_period(&time, clock->reading, now_us, period) &&
-                                             !time_period(&time, READING_UTC, now_us, period)))
+static bool read_period(const Time *time, const Clock *clock, int64_t now_us, Period *period) {
+    if (time->notation != clock->notation || (!time_period(time, clock->reading, now_us, period) &&
+                                              !time_period(time, READING_UTC, now_us, period)))
         return false;
     period->to_us = MAX(period->to_us, period->from_us + clock->unit_s * SECOND);
     return true;
@@ -62,6 +61,7 @@ static bool read_period(Span text, const Clock *clock, int64_t now_us, Period *p
 typedef struct {
     const Timeline *timeline;
     Observed times;
+    const Time *parsed; // for each sample
     Period periods[MOST_SAMPLES];
     size_t step;
     int64_t slack_us;
@@ -179,11 +179,10 @@ static int64_t whole_months(int64_t offset_s, int64_t now_us) {
 }
 
 // The day, hour or minute that a finer time is a whole number of; else 0.
-static int64_t round_unit_s(Span text) {
-    Time time = time_of(text);
+static int64_t round_unit_s(const Time *time) {
     Period period;
-    if (!time.notation || time.resolution_us > SECOND ||
-        !time_period(&time, READING_UTC, 0, &period))
+    if (!time->notation || time->resolution_us > SECOND ||
+        !time_period(time, READING_UTC, 0, &period))
         return 0;
     return (period.from_us % DAY == 0      ? DAY
             : period.from_us % HOUR == 0   ? HOUR
@@ -192,32 +191,30 @@ static int64_t round_unit_s(Span text) {
            SECOND;
 }
 
-static bool is_coarse(Span text, const Clock *clock) {
-    return clock->unit_s || clock->notation == NOTATION_RELATIVE ||
-           time_of(text).resolution_us > SECOND;
+static bool is_coarse(const Time *time, const Clock *clock) {
+    return clock->unit_s || clock->notation == NOTATION_RELATIVE || time->resolution_us > SECOND;
 }
 
 // Of the readings that fit, the one with the least offset: a local time is no clock that is late.
-static bool infer(Clock *best, ClockSearch search, int64_t unit_s) {
+static bool infer(Clock *best, ClockSearch search, const Time *first, int64_t unit_s) {
     const Samples *samples = search.timeline->samples;
-    Span first = observed_first(search.times);
-    Time time = time_of(first);
+
     size_t known_starts = 0;
     FOR_EACH_OBSERVED(text, search.times) {
         known_starts += samples->runs[text - search.times.items]->host.started_us != 0;
-        unit_s = MIN(unit_s, round_unit_s(*text));
+        unit_s = MIN(unit_s, round_unit_s(&search.parsed[text - search.times.items]));
     }
     search.unknown_start_us = known_starts > 1 ? FOR_EVER : 0;
     int64_t now_us = step_time(samples->runs[0], search.step - 1).to_us;
     bool found = false;
-    for (Reading reading = 0; time.notation && reading < READINGS; reading++) {
-        Clock clock = {time.notation, reading, .unit_s = unit_s};
-        bool fits = time_period(&time, reading, now_us, &(Period){0});
+    for (Reading reading = 0; reading < READINGS; reading++) {
+        Clock clock = {first->notation, reading, .unit_s = unit_s};
+        bool fits = time_period(first, reading, now_us, &(Period){0});
         FOR_EACH_OBSERVED(text, search.times) {
             size_t s = (size_t)(text - search.times.items);
-            fits = fits &&
-                   read_period(*text, &clock, step_time(samples->runs[s], search.step - 1).to_us,
-                               &search.periods[s]);
+            fits = fits && read_period(&search.parsed[s], &clock,
+                                       step_time(samples->runs[s], search.step - 1).to_us,
+                                       &search.periods[s]);
         }
         if (!fits || !search_clock(&search, is_coarse(first, &clock), &clock) ||
             (found && ABS(clock.offset_s) >= ABS(best->offset_s)))
@@ -230,18 +227,24 @@ static bool infer(Clock *best, ClockSearch search, int64_t unit_s) {
 }
 
 bool clock_infer(Clock *clock, const Timeline *timeline, Observed times, size_t position) {
+    Time first = time_of(observed_first(times));
+    if (!first.notation)
+        return false;
+    Time parsed[MOST_SAMPLES];
+    FOR_EACH_OBSERVED(text, times) {
+        parsed[text - times.items] = time_of(*text);
+    }
     // Any number of ten digits is a time of some sort, and any of four a year.
-    Notation notation = time_of(observed_first(times)).notation;
-    return notation &&
-           infer(clock, (ClockSearch){timeline, times, .step = position + 1}, FOR_EVER) &&
-           !(notation == NOTATION_YEAR && clock->offset_s);
+    return infer(clock, (ClockSearch){timeline, times, parsed, .step = position + 1}, &first,
+                 FOR_EVER) &&
+           !(first.notation == NOTATION_YEAR && clock->offset_s);
 }
 
-bool clock_holds(const Clock *clock, Span text, const Run *run, size_t position, int64_t slack_s,
-                 int64_t *late_s) {
+bool clock_holds(const Clock *clock, const Time *written, const Run *run, size_t position,
+                 int64_t slack_s, int64_t *late_s) {
     Period time;
     int64_t now_us = step_time(run, position).to_us;
-    if (!read_period(text, clock, now_us, &time))
+    if (!read_period(written, clock, now_us, &time))
         return false;
     size_t last = MIN((size_t)clock->last_step, position + 1);
     Period steps = window(run, MIN((size_t)clock->first_step, last), last, 0);
@@ -262,7 +265,8 @@ static bool is_plausible(const Clock *clock) {
 }
 
 // "2 days ago" in the samples and "a year ago" now may be one stored moment.
-static bool is_same_moment(Span expected, int64_t then_us, Span actual, int64_t now_us) {
+static bool is_same_moment(const Time *expected, int64_t then_us, const Time *actual,
+                           int64_t now_us) {
     Clock relative = {.notation = NOTATION_RELATIVE};
     Period before;
     Period after;
@@ -271,39 +275,46 @@ static bool is_same_moment(Span expected, int64_t then_us, Span actual, int64_t 
            after.from_us < before.to_us;
 }
 
-bool clock_explains(const Timeline *timeline, bool coarse_only, Span expected, Span actual,
-                    const Run *run, size_t position) {
+bool clock_explains(const Timeline *timeline, bool coarse_only, Span expected_text,
+                    Span actual_text, const Run *run, size_t position) {
     const Samples *samples = timeline->samples;
+    Time expected = time_of(expected_text);
+    if (!expected.notation)
+        return false;
+    Time actual = time_of(actual_text);
     Period then = step_time(samples->runs[0], position);
-    if (is_same_moment(expected, then.to_us, actual, step_time(run, position).to_us))
+    if (is_same_moment(&expected, then.to_us, &actual, step_time(run, position).to_us))
         return true;
     // If the recording gave the same text on another day, no clock fits both.
-    Span times[MOST_SAMPLES] = {expected};
-    times[samples->recorded] = expected;
+    Span times[MOST_SAMPLES] = {expected_text};
+    Time parsed[MOST_SAMPLES];
+    times[samples->recorded] = expected_text;
+    parsed[0] = parsed[samples->recorded] = expected;
     ClockSearch search = {
-        timeline, {times, samples->count}, .step = position + 1, .is_alone = true};
+        timeline, {times, samples->count}, parsed, .step = position + 1, .is_alone = true};
     Clock clock;
-    if (!infer(&clock, search, round_unit_s(actual)) ||
-        (coarse_only && !is_coarse(expected, &clock)))
+    if (!infer(&clock, search, &expected, round_unit_s(&actual)) ||
+        (coarse_only && !is_coarse(&expected, &clock)))
         return false;
     if (is_plausible(&clock) &&
-        clock_holds(&clock, actual, run, position, timeline->tolerance_s, NULL))
+        clock_holds(&clock, &actual, run, position, timeline->tolerance_s, NULL))
         return true;
     // In a long recording, "an hour ago" may fall on an earlier step by chance.
     Period time;
-    read_period(expected, &clock, then.to_us, &time);
+    read_period(&expected, &clock, then.to_us, &time);
     clock.first_step = clock.last_step = (int64_t)position + 1;
     return !coarse_only && clock.notation != NOTATION_YEAR &&
            snap((Period){time.from_us - then.to_us - LOOSE_S * SECOND,
                          time.to_us - then.from_us + LOOSE_S * SECOND},
                 SECOND, &clock.offset_s) &&
            is_plausible(&clock) &&
-           clock_holds(&clock, actual, run, position, timeline->tolerance_s, NULL);
+           clock_holds(&clock, &actual, run, position, timeline->tolerance_s, NULL);
 }
 
 bool clock_is_near(Span text, const Run *run, size_t position) {
-    Clock clock = {time_of(text).notation, .first_step = (int64_t)position + 1,
+    Time time = time_of(text);
+    Clock clock = {time.notation, .first_step = (int64_t)position + 1,
                    .last_step = (int64_t)position + 1};
     return clock.notation && clock.notation != NOTATION_YEAR &&
-           clock_holds(&clock, text, run, position, DAY / SECOND, NULL);
+           clock_holds(&clock, &time, run, position, DAY / SECOND, NULL);
 }

@@ -30,8 +30,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_free)
 bool clock_infer(Clock *clock, const Timeline *timeline, Observed times, size_t position);
 
 // `slack_s` is the least that is allowed. `late_s`, if given, is set to how far off it is.
-bool clock_holds(const Clock *clock, Span text, const Run *run, size_t position, int64_t slack_s,
-                 int64_t *late_s);
+bool clock_holds(const Clock *clock, const Time *written, const Run *run, size_t position,
+                 int64_t slack_s, int64_t *late_s);
 
 // Whether `actual` is what a clock would give in `run`, though the samples gave just `expected`.
 // Among enough samples only a coarse time can be a clock and stay the same.

@@ -129,7 +129,8 @@ static ValueCheck check_clock(Comparison *comparison, ValuePair pair) {
     int64_t late_s = 0;
     if (form_check(&form, pair.actual) != FORM_KEPT)
         return judge_form(comparison, &form, pair.actual, FORM_LOST);
-    if (clock_holds(&invariant->clock, pair.actual, comparison->run, comparison->position, slack_s,
+    Time time = time_of(pair.actual);
+    if (clock_holds(&invariant->clock, &time, comparison->run, comparison->position, slack_s,
                     &late_s) ||
         (form.notation == NOTATION_RELATIVE &&
          clock_explains(comparison->options->reference->timeline, true, pair.expected, pair.actual,

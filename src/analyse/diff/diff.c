@@ -73,6 +73,11 @@ static Alignment align_nodes(const Diff *diff, const Location *list, LocationKin
 
 static void pair_list_items(Pairing *pairing, const Location *list, LocationKind kind,
                             Nodes expected, Nodes actual) {
+    if (expected.count && actual.count && expected.items[0] == actual.items[0]) {
+        for (uint32_t i = expected.count; i-- > 0;)
+            add_pair(pairing, list, kind, i, expected.items[i], expected.items[i])->is_sure = true;
+        return;
+    }
     Alignment alignment = align_nodes(pairing->diff, list, kind, expected, actual);
     if (kind == LOCATION_ITEM)
         part_unlike(&alignment, expected, actual);

@@ -21,7 +21,8 @@ typedef struct {
     bool keys_are_reordered;
 } Pairs;
 
-// Both nodes are containers of one kind.
+// Both nodes are containers of one kind. They may be one node, whose children then pair with
+// themselves.
 Pairs diff_children(const Diff *diff, const Location *location, const Node *expected,
                     const Node *actual);
 

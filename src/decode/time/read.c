@@ -120,7 +120,7 @@ static bool may_start_time(Span text) {
 
 static Time read_forms(Span text, const TimeForm *form, const char **pattern) {
     Time time = {0};
-    for (; form->pattern; form++) {
+    for (; form->pattern && time.len < text.len; form++) {
         TimeScan scan = scan_start(text);
         if (!pattern_scan(&scan, form->pattern) || scan.at <= time.len || !pattern_scan(&scan, "$"))
             continue;

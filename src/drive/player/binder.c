@@ -182,13 +182,14 @@ bool binder_learn(const Binder *binder, uint64_t index, const Transaction *recor
         (!answer->response || answers_are_unrelated(recorded->response, answer->response)))
         answer = NULL;
     for (size_t part = 0; part < ANSWER_INTERIM + recorded->interim_count; part++) {
+        bool is_same = answer && answers_agree(recorded, answer, part);
         // What a page has in common with the recording says nothing; a JSON id that it has does.
-        if (part == ANSWER_BODY && answer && answers_agree(recorded, answer, part) &&
-            !byte_in(span_at(recorded->response->body, 0), "{["))
+        if (part == ANSWER_BODY && is_same && !byte_in(span_at(recorded->response->body, 0), "{["))
             continue;
         const Node *left = answer_parse(&arena, recorded, part, ALL_LINES, binder->limit);
-        const Node *right =
-            answer ? answer_parse(&arena, answer, part, ALL_LINES, binder->limit) : NULL;
+        const Node *right = is_same  ? left
+                            : answer ? answer_parse(&arena, answer, part, ALL_LINES, binder->limit)
+                                     : NULL;
         Location root = location_of_part(answer_where(&arena, part), left);
         if (left)
             bind_nodes(&step, &root, left, right);
