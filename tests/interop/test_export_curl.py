@@ -1,5 +1,6 @@
 """The curl script, run against a server of the test's own: what arrives is what was recorded."""
 
+import base64
 import gzip
 import json
 import os
@@ -121,6 +122,21 @@ def test_secrets_come_from_the_environment_and_give_the_recorded_bytes(tmp_path,
     assert [sorted(each.split(b"\r\n")) for each in server.received] == [
         sorted(each.split(b"\r\n")) for each in requests
     ]
+
+
+def test_the_script_takes_what_ofcap_secrets_wrote(tmp_path, server):
+    requests = [
+        request("/a", headers=b"Authorization: Basic " + base64.b64encode(b"ann:pw-AAAA1111")
+                + b"\r\n"),
+        request("/b", b'{"chosen":"pw-BBBB2222"}'),
+        request("/c", b'{"password":"pw-BBBB2222"}'),
+    ]
+    record(tmp_path, server, *requests)
+    export(tmp_path)
+    ofcap("secrets", "--dir", tmp_path)
+    lines = (tmp_path / "secrets.env").read_text().splitlines()
+    assert run(tmp_path, **dict(line.split("=", 1) for line in lines if line[0] != "#")) == ""
+    assert server.received == requests
 
 
 def test_a_new_secret_is_escaped_for_each_place(tmp_path, server):

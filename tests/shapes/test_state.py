@@ -154,6 +154,16 @@ def test_a_change_in_xml_names_its_fields(tmp_path):
         ("/r/@state", "new", "paid"), ("/r/line", "a", "(2 items)"), ("/r/due", None, "0")]
 
 
+def test_xml_is_compared_by_its_namespaces_and_the_order_of_its_items(tmp_path):
+    def order(prefix, *lines):
+        text = f'<{prefix}:r xmlns:{prefix}="urn:x"><n>{"</n><n>".join(lines)}</n></{prefix}:r>'
+        return call("GET /order", text.encode(), gives=["Content-Type: text/xml"])
+
+    (change,) = shapes_of(tmp_path, order("a", "x", "y"), order("b", "x", "y"),
+                          order("b", "y", "x"))["changes"]
+    assert (change["samples"], change["fields"]) == (1, ["/b:r/n"])
+
+
 def test_a_cache_buster_does_not_make_another_request(tmp_path):
     (change,) = shapes_of(tmp_path, call("GET /credits?a=1&_=1700000001", {"n": 1}),
                           call("GET /credits?a=1&_=1700000002", {"n": 2}))["changes"]

@@ -1,9 +1,7 @@
 #include "analyse/schema/answer_diff.h"
 
+#include "analyse/diff/diff.h"
 #include "core/base/terminal.h"
-#include "decode/values/walk.h"
-#include "model/endpoint/endpoint.h"
-#include "model/endpoint/ids.h"
 
 enum {
     LONGEST_SHOWN = 80,
@@ -11,10 +9,10 @@ enum {
 };
 
 typedef struct {
-    AnswerDiff *diff;
-    Arena *arena;
+    AnswerDiff *result;
+    Diff diff;
     GString *at;
-} Differ;
+} AnswerWalk;
 
 static Span shortened(Arena *arena, Span text) {
     if (text.len <= LONGEST_SHOWN && span_is_utf8(text))
@@ -22,140 +20,114 @@ static Span shortened(Arena *arena, Span text) {
     return arena_printf(arena, "(%zu byte%s)", text.len, plural(text.len));
 }
 
-static Span describe(Arena *arena, const JsonNode *node) {
+static Span counted(Arena *arena, size_t count, const char *noun) {
+    return arena_printf(arena, "(%zu %s%s)", count, noun, plural(count));
+}
+
+static Span describe(Arena *arena, const Node *node) {
     if (!node)
         return SPAN_ABSENT;
-    if (node->kind == JSON_KIND_ARRAY)
-        return arena_printf(arena, "(%zu item%s)", node->count, plural(node->count));
-    if (node->kind == JSON_KIND_OBJECT)
-        return arena_printf(arena, "(%zu key%s)", node->count, plural(node->count));
-    return shortened(arena, node->raw);
+    if (node_is_container(node))
+        return counted(arena, node->count, node->kind == NODE_LIST ? "item" : "key");
+    return shortened(arena, node->content == CONTENT_JSON ? node->raw : node->text);
 }
 
-static void note(Differ *differ, const JsonNode *before, const JsonNode *after) {
-    AnswerDiff *diff = differ->diff;
-    Span at = differ->at->len ? span_of_buffer(differ->at) : SPAN("body");
-    for (size_t i = 0; i < diff->count; i++) {
-        if (span_equal(diff->fields[i].at, at))
-            return;
+// The members of `parent` that have this key.
+static Span describe_repeats(Arena *arena, const Node *parent, Span key) {
+    const Node *found = NULL;
+    size_t count = 0;
+    for (const Node *member = parent->first; member; member = member->next) {
+        if (span_equal(member->key, key) && !count++)
+            found = member;
     }
-    if (diff->count < MAX_CHANGED_FIELDS)
-        diff->fields[diff->count++] =
-            (FieldChange){arena_copy(differ->arena, at), describe(differ->arena, before),
-                          describe(differ->arena, after)};
+    return count > 1 ? counted(arena, count, "item") : describe(arena, found);
 }
 
-static void compare(Differ *differ, const JsonNode *before, const JsonNode *after);
-
-static void compare_children(Differ *differ, const JsonNode *before, const JsonNode *after) {
-    Span key = before ? before->key : after->key;
-    size_t length = differ->at->len;
-    if (!key.ptr || segment_looks_like_id(key) || text_looks_generated(key))
-        g_string_append(differ->at, "/*");
-    else
-        json_pointer_append(differ->at, key);
-    compare(differ, before, after);
-    g_string_truncate(differ->at, length);
-}
-
-// While keys agree, which is always in arrays and nearly always in objects, no table is needed.
-static void compare_lists(Differ *differ, const JsonNode *before, const JsonNode *after) {
-    for (; before && after && span_equal(before->key, after->key);
-         before = before->next, after = after->next)
-        compare_children(differ, before, after);
-    if (!before && !after)
-        return;
-    g_autoptr(GHashTable) unmatched = span_table_new(NULL, NULL);
-    for (const JsonNode *member = before; member; member = member->next)
-        g_hash_table_insert(unmatched, (void *)&member->key, (void *)member);
-    for (; after; after = after->next) {
-        compare_children(differ, g_hash_table_lookup(unmatched, &after->key), after);
-        g_hash_table_remove(unmatched, &after->key);
+// The entry for the place at hand, for the caller to fill; NULL if it has one, or there is no room.
+static FieldChange *new_field(const AnswerWalk *walk) {
+    AnswerDiff *result = walk->result;
+    Span at = walk->at->len ? span_of_buffer(walk->at) : SPAN("body");
+    for (size_t i = 0; i < result->count; i++) {
+        if (span_equal(result->fields[i].at, at))
+            return NULL;
     }
-    for (; before; before = before->next) {
-        if (g_hash_table_contains(unmatched, &before->key))
-            compare_children(differ, before, NULL);
-    }
-}
-
-static void compare(Differ *differ, const JsonNode *before, const JsonNode *after) {
-    bool same_kind = before && after && before->kind == after->kind;
-    if (same_kind && differ->at->len <= LONGEST_PLACE &&
-        (before->kind == JSON_KIND_OBJECT ||
-         (before->kind == JSON_KIND_ARRAY && before->count == after->count)))
-        compare_lists(differ, before->first, after->first);
-    else if (!same_kind || !span_equal(before->text, after->text))
-        note(differ, before, after);
-}
-
-// The values at one place in an XML body, which may have many.
-typedef struct {
-    uint64_t hash;
-    size_t count;
-    Span first;
-} XmlValues;
-
-typedef struct {
-    Span at;
-    XmlValues sides[2]; // before and after
-} XmlPlace;
-
-typedef struct {
-    Arena *arena;
-    GHashTable *by_at;
-    GPtrArray *places;
-    GString *at;
-    size_t side;
-} XmlPlaces;
-
-static const void *add_xml_value(const Value *value, void *context) {
-    XmlPlaces *xml = context;
-    if (!value_is_xml_field(value))
+    if (result->count == MAX_CHANGED_FIELDS)
         return NULL;
-    value_append_at(g_string_truncate(xml->at, 0), value);
-    Span at = span_of_buffer(xml->at);
-    at.len = MIN(at.len, LONGEST_PLACE);
-    XmlPlace *place = g_hash_table_lookup(xml->by_at, &at);
-    if (!place) {
-        place = arena_new(xml->arena, XmlPlace, 1);
-        place->at = arena_copy(xml->arena, at);
-        g_hash_table_insert(xml->by_at, &place->at, place);
-        g_ptr_array_add(xml->places, place);
-    }
-    XmlValues *values = &place->sides[xml->side];
-    values->hash = values->hash * 31 + span_hash(value->text);
-    if (!values->count++)
-        values->first = arena_copy(xml->arena, shortened(xml->arena, value->text));
-    return NULL;
+    result->fields[result->count].at = arena_copy(walk->diff.arena, at);
+    return &result->fields[result->count++];
 }
 
-static Span describe_xml(Arena *arena, XmlValues values) {
-    return values.count > 1 ? arena_printf(arena, "(%zu items)", values.count) : values.first;
+static void compare(AnswerWalk *walk, const Location *location, const Node *before,
+                    const Node *after);
+
+// The later answer is the expected side, so that fields come in its order.
+static void compare_children(AnswerWalk *walk, const Location *location, const Node *before,
+                             const Node *after) {
+    Pairs pairs = diff_children(&walk->diff, location, after, before);
+    size_t length = walk->at->len;
+    for (const Pair *pair = pairs.items; pair < pairs.items + pairs.count; pair++) {
+        const Node *node = pair->location.node;
+        if (pair->location.kind == LOCATION_ENTRY)
+            g_string_append(walk->at, "/*");
+        else if (node->name.ptr)
+            json_pointer_append(walk->at, node->name);
+        bool is_regrouped =
+            pair->location.kind == LOCATION_REPEAT && (pair->is_resized || pair->has_moved);
+        bool is_rekeyed = pair->actual && !span_equal(pair->actual->key, node->key);
+        FieldChange *field = is_regrouped ? new_field(walk) : NULL;
+        if (field) {
+            field->before = describe_repeats(walk->diff.arena, before, node->key);
+            field->after = describe_repeats(walk->diff.arena, after, node->key);
+        } else if (!is_regrouped) {
+            compare(walk, &pair->location, is_rekeyed ? NULL : pair->actual, pair->expected);
+        }
+        g_string_truncate(walk->at, length);
+    }
 }
 
-static void compare_xml(AnswerDiff *diff, Arena *arena, Span bodies[2], Message *response) {
-    g_autoptr(GHashTable) by_at = span_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) places = g_ptr_array_new();
-    g_autoptr(GString) at = g_string_new(NULL);
-    for (XmlPlaces xml = {arena, by_at, places, at, 0}; xml.side < 2; xml.side++) {
-        Field field = {.role = ROLE_RESPONSE,
-                       .part = PART_BODY,
-                       .item = NO_ITEM,
-                       .message = response,
-                       .bytes = &bodies[xml.side]};
-        walk_field(&field, add_xml_value, &xml);
+// Only the names of the fields are wanted, so items need no alignment.
+static void compare_items(AnswerWalk *walk, const Location *location, const Node *before,
+                          const Node *after) {
+    size_t length = walk->at->len;
+    g_string_append(walk->at, "/*");
+    for (before = before->first, after = after->first; before && after;
+         before = before->next, after = after->next) {
+        Location item = location_of_item(location, LOCATION_ITEM, after, after->position);
+        compare(walk, &item, before, after);
     }
-    for (guint i = 0; i < places->len && diff->count < MAX_CHANGED_FIELDS; i++) {
-        const XmlPlace *place = places->pdata[i];
-        if (place->sides[0].hash != place->sides[1].hash)
-            diff->fields[diff->count++] =
-                (FieldChange){place->at, describe_xml(arena, place->sides[0]),
-                              describe_xml(arena, place->sides[1])};
+    g_string_truncate(walk->at, length);
+}
+
+static void compare(AnswerWalk *walk, const Location *location, const Node *before,
+                    const Node *after) {
+    bool are_alike = before && after && nodes_are_alike(before, after);
+    if (are_alike && span_equal(before->raw, after->raw))
+        return;
+    bool goes_in = are_alike && walk->at->len <= LONGEST_PLACE;
+    if (goes_in && before->kind == NODE_OBJECT) {
+        compare_children(walk, location, before, after);
+    } else if (goes_in && before->kind == NODE_LIST && before->count == after->count) {
+        compare_items(walk, location, before, after);
+    } else if (!are_alike || node_is_container(before) || !span_equal(before->text, after->text)) {
+        FieldChange *field = new_field(walk);
+        if (field) {
+            field->before = describe(walk->diff.arena, before);
+            field->after = describe(walk->diff.arena, after);
+        }
     }
+}
+
+// NULL unless it is JSON, whatever its label, or XML.
+static const Node *parse_fields(Arena *arena, Span body, const Message *response) {
+    bool is_xml = media_type_is_xml(message_media_type(response));
+    Span type =
+        is_xml ? headers_find(&response->headers, SPAN("Content-Type")) : SPAN("application/json");
+    const Node *root = body.len ? document_parse(arena, type, body, 0) : NULL;
+    return root && (root->content == CONTENT_JSON || root->content == CONTENT_XML) ? root : NULL;
 }
 
 void answer_diff(AnswerDiff *diff, Arena *arena, const KeptAnswer *before, const KeptAnswer *after,
-                 Message *response) {
+                 const Message *response) {
     diff->count = 0;
     // Under another status the whole body differs, and its fields would only be noise.
     if (before->status != after->status) {
@@ -166,18 +138,16 @@ void answer_diff(AnswerDiff *diff, Arena *arena, const KeptAnswer *before, const
     }
     if (before->body_hash == after->body_hash)
         return;
-    const JsonNode *old_root = before->body.len ? json_parse(arena, before->body, NULL) : NULL;
-    const JsonNode *new_root = old_root ? json_parse(arena, after->body, NULL) : NULL;
-    if (new_root) {
-        g_autoptr(GString) at = g_string_new(NULL);
-        compare(&(Differ){diff, arena, at}, old_root, new_root);
-        return;
-    }
-    if (before->body.len && after->body.len && media_type_is_xml(message_media_type(response)))
-        compare_xml(diff, arena, (Span[]){before->body, after->body}, response);
-    if (!diff->count) {
+    const Node *old_root = parse_fields(arena, before->body, response);
+    const Node *new_root = old_root ? parse_fields(arena, after->body, response) : NULL;
+    if (!new_root) {
         diff->fields[diff->count++] = (FieldChange){
             SPAN("body"), before->body.ptr ? shortened(arena, before->body) : SPAN("(not kept)"),
             shortened(arena, after->body)};
+        return;
     }
+    g_autoptr(GString) at = g_string_new(NULL);
+    g_autoptr(Bindings) none = bindings_new();
+    Location root = location_of_part(SPAN("response.body"), new_root);
+    compare(&(AnswerWalk){diff, {arena, none, .path = SPAN("")}, at}, &root, old_root, new_root);
 }

@@ -21,4 +21,4 @@ typedef struct {
 // Each field is given once, with its first difference. The spans are in `arena` or the answers.
 // `response` is the later one, whose headers say how both bodies are written.
 void answer_diff(AnswerDiff *diff, Arena *arena, const KeptAnswer *before, const KeptAnswer *after,
-                 Message *response);
+                 const Message *response);

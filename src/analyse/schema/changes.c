@@ -19,7 +19,7 @@ typedef struct {
     int status;
     uint64_t body_hash;
     Span *body; // NULL if there was no room
-} Watch;
+} RepeatedRequest;
 
 typedef struct {
     const Endpoint *endpoint;
@@ -29,7 +29,7 @@ typedef struct {
 struct Changes {
     Arena arena;
     GHashTable *first_answers; // request hash to answer hash; for the first reading
-    GHashTable *watches;       // by request hash
+    GHashTable *repeated;      // by request hash
     size_t kept_bytes;
     uint64_t position; // counts transactions, even where their indexes skip
     Recent recent[RECENT];
@@ -37,8 +37,8 @@ struct Changes {
     GPtrArray *found;
 };
 
-static void watch_free(void *data) {
-    g_free(((Watch *)data)->body);
+static void repeated_request_free(void *data) {
+    g_free(((RepeatedRequest *)data)->body);
     g_free(data);
 }
 
@@ -51,7 +51,7 @@ static void change_clear(void *data) {
 Changes *changes_new(void) {
     Changes *changes = g_new0(Changes, 1);
     changes->first_answers = g_hash_table_new(NULL, NULL);
-    changes->watches = g_hash_table_new_full(NULL, NULL, NULL, watch_free);
+    changes->repeated = g_hash_table_new_full(NULL, NULL, NULL, repeated_request_free);
     changes->by_fields = span_table_new(g_free, NULL);
     changes->found = g_ptr_array_new_with_free_func(change_clear);
     return changes;
@@ -63,8 +63,8 @@ static bool is_comparable(const Transaction *transaction) {
            response->complete && response->body.ptr;
 }
 
-// Who is asking, and for which variant.
-static bool header_changes_question(const Header *header) {
+// Credentials, and the headers that choose a variant.
+static bool header_changes_answer(const Header *header) {
     static const Span names[] = {SPAN("Accept"), SPAN("Accept-Language"), SPAN("Host"),
                                  SPAN("Range"), SPAN("X-HTTP-Method-Override")};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
@@ -94,7 +94,7 @@ static void *request_key(const Transaction *transaction) {
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         hash = hash * 31 + span_hash(parts[i]);
     for (size_t i = 0; i < request->headers.count; i++) {
-        if (header_changes_question(&request->headers.items[i]))
+        if (header_changes_answer(&request->headers.items[i]))
             hash += span_hash(request->headers.items[i].value);
     }
     // Secret numbers all read 0.
@@ -117,11 +117,11 @@ void changes_preview(Changes *changes, const Transaction *transaction) {
         g_hash_table_insert(changes->first_answers, key, answer);
         return;
     }
-    Watch *watch = g_hash_table_lookup(changes->watches, key);
-    if (!watch && first != answer)
-        g_hash_table_insert(changes->watches, key, watch = g_new0(Watch, 1));
-    if (watch)
-        watch->last_position = changes->position;
+    RepeatedRequest *request = g_hash_table_lookup(changes->repeated, key);
+    if (!request && first != answer)
+        g_hash_table_insert(changes->repeated, key, request = g_new0(RepeatedRequest, 1));
+    if (request)
+        request->last_position = changes->position;
 }
 
 static void list_between(Changes *changes, ChangeExample *example, uint64_t since) {
@@ -148,9 +148,9 @@ static void list_between(Changes *changes, ChangeExample *example, uint64_t sinc
 }
 
 static void add_example(Changes *changes, AnswerChange *change, const AnswerDiff *diff,
-                        const Watch *watch, uint64_t index) {
+                        const RepeatedRequest *request, uint64_t index) {
     Arena *arena = &changes->arena;
-    ChangeExample example = {.from_index = watch->index,
+    ChangeExample example = {.from_index = request->index,
                              .index = index,
                              .fields = arena_new(arena, FieldChange, diff->count),
                              .field_count = diff->count};
@@ -160,13 +160,13 @@ static void add_example(Changes *changes, AnswerChange *change, const AnswerDiff
             (FieldChange){arena_copy(arena, field.at), arena_copy(arena, field.before),
                           arena_copy(arena, field.after)};
     }
-    list_between(changes, &example, watch->position);
+    list_between(changes, &example, request->position);
     for (size_t i = 0; !change->examples->len && i < example.between_endpoints; i++)
         g_ptr_array_add(change->always_between, (void *)example.between[i].endpoint);
     g_array_append_val(change->examples, example);
 }
 
-// NULL if the endpoint has its fill of them.
+// NULL if the endpoint has as many as it may.
 static AnswerChange *change_for(Changes *changes, Endpoint *endpoint, const AnswerDiff *diff) {
     g_autoptr(GString) text = g_string_new(NULL);
     span_append(text, endpoint->name);
@@ -186,21 +186,22 @@ static AnswerChange *change_for(Changes *changes, Endpoint *endpoint, const Answ
     return change;
 }
 
-static void note_change(Changes *changes, const Watch *watch, const KeptAnswer *answer,
-                        Message *response, Endpoint *endpoint, uint64_t index) {
+static void note_change(Changes *changes, const RepeatedRequest *request, const KeptAnswer *answer,
+                        const Message *response, Endpoint *endpoint, uint64_t index) {
     g_auto(Arena) arena = {0};
     AnswerDiff diff;
-    KeptAnswer before = {watch->status, watch->body ? *watch->body : SPAN_ABSENT, watch->body_hash};
+    KeptAnswer before = {request->status, request->body ? *request->body : SPAN_ABSENT,
+                         request->body_hash};
     answer_diff(&diff, &arena, &before, answer, response);
     AnswerChange *change = diff.count ? change_for(changes, endpoint, &diff) : NULL;
     if (!change)
         return;
     change->samples++;
     if (change->examples->len < MAX_EXAMPLES)
-        add_example(changes, change, &diff, watch, index);
+        add_example(changes, change, &diff, request, index);
     for (guint i = change->always_between->len; i-- > 0;) {
-        const Endpoint *suspect = change->always_between->pdata[i];
-        if (suspect->last_index <= watch->index)
+        const Endpoint *candidate = change->always_between->pdata[i];
+        if (candidate->last_index <= request->index)
             g_ptr_array_remove_index(change->always_between, i);
     }
 }
@@ -208,23 +209,24 @@ static void note_change(Changes *changes, const Watch *watch, const KeptAnswer *
 static void add_answer(Changes *changes, const Transaction *transaction, uint64_t index,
                        Endpoint *endpoint) {
     void *key = request_key(transaction);
-    Watch *watch = g_hash_table_lookup(changes->watches, key);
-    if (!watch)
+    RepeatedRequest *request = g_hash_table_lookup(changes->repeated, key);
+    if (!request)
         return;
     const Message *response = transaction->response;
     KeptAnswer answer = {response->status, response->body, span_hash(response->body)};
-    if (watch->position)
-        note_change(changes, watch, &answer, transaction->response, endpoint, index);
-    changes->kept_bytes -= watch->body ? watch->body->len : 0;
-    if (watch->last_position == changes->position) {
-        g_hash_table_remove(changes->watches, key);
+    if (request->position)
+        note_change(changes, request, &answer, transaction->response, endpoint, index);
+    changes->kept_bytes -= request->body ? request->body->len : 0;
+    if (request->last_position == changes->position) {
+        g_hash_table_remove(changes->repeated, key);
         return;
     }
     bool room = changes->kept_bytes + answer.body.len <= KEPT_ANSWER_BYTES;
     changes->kept_bytes += room ? answer.body.len : 0;
-    g_free(watch->body);
-    *watch = (Watch){watch->last_position, changes->position, index,
-                     answer.status,        answer.body_hash,  room ? span_dup(answer.body) : NULL};
+    g_free(request->body);
+    *request = (RepeatedRequest){
+        request->last_position, changes->position, index,
+        answer.status,          answer.body_hash,  room ? span_dup(answer.body) : NULL};
 }
 
 void changes_add(Changes *changes, const Transaction *transaction, uint64_t index,
@@ -245,7 +247,7 @@ const GPtrArray *changes_found(const Changes *changes) {
 
 void changes_free(Changes *changes) {
     g_clear_pointer(&changes->first_answers, g_hash_table_unref);
-    g_hash_table_unref(changes->watches);
+    g_hash_table_unref(changes->repeated);
     g_hash_table_unref(changes->by_fields);
     g_ptr_array_unref(changes->found);
     arena_clear(&changes->arena);

@@ -66,7 +66,8 @@ bool media_type_is_xml(Span media_type) {
             !span_starts_with(media_type, SPAN("image/")));
 }
 
-bool value_is_xml_field(const Value *value) {
+// An attribute or an element's text, in a body that is markup as a whole.
+static bool value_is_xml_field(const Value *value) {
     if (value->kind != VALUE_ATTRIBUTE && value->kind != VALUE_ELEMENT_TEXT)
         return false;
     while (value->parent)

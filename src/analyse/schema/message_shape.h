@@ -49,9 +49,6 @@ Span header_names_spell(HeaderNames *names, Span name);
 // XML that holds data: not a page or a picture.
 bool media_type_is_xml(Span media_type);
 
-// An attribute or an element's text, in a body that is markup as a whole.
-bool value_is_xml_field(const Value *value);
-
 // Adds the request or the response. The caller then adds the path's parameters to their list.
 void message_shape_add(MessageShape *shape, Transaction *transaction, Role role,
                        HeaderNames *names);

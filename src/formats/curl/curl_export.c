@@ -33,8 +33,8 @@ typedef struct {
 typedef struct {
     CurlScript *script;
     const Message *request;
-    const SecretPlaces *places;
-    Span fixed_body; // the bytes to send, unless they hold a secret
+    const GArray *places; // of SecretPlace
+    Span fixed_body;      // the bytes to send, unless they hold a secret
     bool has_body;
     bool through_gzip;
     bool coding_dropped;
@@ -75,7 +75,7 @@ static void plan_body(CurlCall *call, Transaction *transaction) {
     const Message *request = call->request;
     call->has_body = request->body.len || request->body_len || request->framing == FRAMING_CHUNKED;
     bool compressed = call->has_body && message_is_compressed(request);
-    if (secret_places_in(call->places, &request->body)) {
+    if (secret_places_touch(call->places, &request->body)) {
         Span coding = headers_find(&request->headers, SPAN("Content-Encoding"));
         call->through_gzip =
             span_equal_nocase(coding, SPAN("gzip")) || span_equal_nocase(coding, SPAN("x-gzip"));
@@ -201,8 +201,8 @@ static void append_call(CurlScript *script, Transaction *transaction, uint64_t i
         if (!is_sendable(request->headers.items[i]))
             leave_out(out, index, "a header that curl cannot send");
     }
-    g_auto(SecretPlaces) places = secret_places_find(transaction);
-    CurlCall call = {.script = script, .request = request, .places = &places};
+    g_autoptr(GArray) places = secret_places_find(transaction);
+    CurlCall call = {.script = script, .request = request, .places = places};
     plan_body(&call, transaction);
     if (call.coding_dropped)
         leave_out(out, index, "the compression of a body that holds a secret");

@@ -11,7 +11,9 @@ typedef struct {
     Span placeholder;
     Span stem; // the variable's name, before it is made unique
     int stem_rank;
+    Span first_stem; // by the first name that it is sent under
     bool is_number;
+    bool is_basic;
     Span variable;
 } CurlSecret;
 
@@ -92,18 +94,17 @@ static void learn_place(CurlSecrets *secrets, const SecretPlace *place) {
     if (name_rank(record) > secret->stem_rank) {
         secret->stem = variable_stem(&secrets->arena, place->name.len ? place->name : record->at);
         secret->stem_rank = name_rank(record);
+        secret->first_stem = secret->first_stem.ptr ? secret->first_stem : secret->stem;
     }
     secret->is_number |= span_equal(record->spelling, SPAN("json-number"));
+    secret->is_basic |= place->is_basic;
     secrets->needs_escaping |= place->escapings.count > 0;
 }
 
 void curl_secrets_learn(CurlSecrets *secrets, Transaction *transaction) {
-    g_auto(SecretPlaces) places = secret_places_find(transaction);
-    for (guint field = 0; field < places.lists->len; field++) {
-        GArray *list = places.lists->pdata[field];
-        for (guint i = 0; i < list->len; i++)
-            learn_place(secrets, &g_array_index(list, SecretPlace, i));
-    }
+    g_autoptr(GArray) places = secret_places_find(transaction);
+    for (guint i = 0; i < places->len; i++)
+        learn_place(secrets, &g_array_index(places, SecretPlace, i));
 }
 
 // `uses` counts the times that each name was wanted. Later values of a name get _2, _3 and so on.
@@ -118,17 +119,34 @@ static Span unique_name(Arena *arena, GHashTable *uses, Span stem) {
     return name;
 }
 
+// secrets.env names a secret by its first place, and holds Basic credentials as they are typed.
+// `alias` is that name, or absent.
+static void declare_secret(GString *out, const CurlSecret *secret, Span alias) {
+    const char *name = secret->variable.ptr;
+    if (alias.ptr)
+        g_string_append_printf(out, ": \"${%s:=${%s-}}\"\n", name, alias.ptr);
+    // A CI system gives an empty variable for a secret that is not set.
+    g_string_append_printf(out, ": \"${%s:=$(unset_secret %s %s)}\"\n", name, name,
+                           secret->is_number ? "0" : secret->placeholder.ptr);
+    if (secret->is_basic)
+        g_string_append_printf(
+            out, "case $%s in *:*) %s=$(printf %%s \"$%s\" | base64 | tr -d '\\n') ;; esac\n", name,
+            name, name);
+}
+
 void curl_secrets_declare(CurlSecrets *secrets, GString *out) {
     if (secrets->in_order->len)
         g_string_append(out, check_function);
-    g_autoptr(GHashTable) uses = span_table_new(g_free, g_free);
+    g_autoptr(GHashTable) names = span_table_new(g_free, g_free);
+    g_autoptr(GHashTable) aliases = span_table_new(g_free, g_free);
     for (guint i = 0; i < secrets->in_order->len; i++) {
         CurlSecret *secret = secrets->in_order->pdata[i];
-        secret->variable = unique_name(&secrets->arena, uses, secret->stem);
-        // A CI system gives an empty variable for a secret that is not set.
-        g_string_append_printf(out, ": \"${%s:=$(unset_secret %s %s)}\"\n", secret->variable.ptr,
-                               secret->variable.ptr,
-                               secret->is_number ? "0" : secret->placeholder.ptr);
+        secret->variable = unique_name(&secrets->arena, names, secret->stem);
+    }
+    for (guint i = 0; i < secrets->in_order->len; i++) {
+        const CurlSecret *secret = secrets->in_order->pdata[i];
+        Span alias = unique_name(&secrets->arena, aliases, secret->first_stem);
+        declare_secret(out, secret, g_hash_table_contains(names, &alias) ? SPAN_ABSENT : alias);
     }
     if (secrets->needs_escaping)
         g_string_append(out, escape_function);
@@ -165,12 +183,13 @@ static void append_pipeline(const CurlSecrets *secrets, GString *out, const Secr
                                filter_for(place->escapings.kinds[i], place->record->spelling));
 }
 
-void curl_secrets_append_word(const CurlSecrets *secrets, GString *out, const SecretPlaces *places,
+void curl_secrets_append_word(const CurlSecrets *secrets, GString *out, const GArray *places,
                               const Span *field) {
-    const GArray *list = secret_places_in(places, field);
     size_t at = 0;
-    for (guint i = 0; list && i < list->len; i++) {
-        const SecretPlace *place = &g_array_index(list, SecretPlace, i);
+    for (guint i = 0; i < places->len; i++) {
+        const SecretPlace *place = &g_array_index(places, SecretPlace, i);
+        if (place->field != field)
+            continue;
         shell_append_quoted(out, span_slice(*field, at, place->record->offset));
         if (place->escapings.count) {
             append_pipeline(secrets, g_string_append(out, "\"$("), place);
@@ -183,12 +202,13 @@ void curl_secrets_append_word(const CurlSecrets *secrets, GString *out, const Se
     shell_append_quoted(out, span_from(*field, at));
 }
 
-void curl_secrets_append_printing(const CurlSecrets *secrets, GString *out,
-                                  const SecretPlaces *places, const Span *field) {
-    const GArray *list = secret_places_in(places, field);
+void curl_secrets_append_printing(const CurlSecrets *secrets, GString *out, const GArray *places,
+                                  const Span *field) {
     size_t at = 0;
-    for (guint i = 0; list && i < list->len; i++) {
-        const SecretPlace *place = &g_array_index(list, SecretPlace, i);
+    for (guint i = 0; i < places->len; i++) {
+        const SecretPlace *place = &g_array_index(places, SecretPlace, i);
+        if (place->field != field)
+            continue;
         shell_append_printing(out, "  ", span_slice(*field, at, place->record->offset));
         append_pipeline(secrets, g_string_append(out, "  "), place);
         g_string_append_c(out, '\n');

@@ -17,7 +17,7 @@ void curl_secrets_declare(CurlSecrets *secrets, GString *out);
 
 // A field of the request, with variables in place of its placeholders: as part of a shell word, or
 // as commands that print it.
-void curl_secrets_append_word(const CurlSecrets *secrets, GString *out, const SecretPlaces *places,
+void curl_secrets_append_word(const CurlSecrets *secrets, GString *out, const GArray *places,
                               const Span *field);
-void curl_secrets_append_printing(const CurlSecrets *secrets, GString *out,
-                                  const SecretPlaces *places, const Span *field);
+void curl_secrets_append_printing(const CurlSecrets *secrets, GString *out, const GArray *places,
+                                  const Span *field);
