@@ -33,24 +33,34 @@ static void preview(Report *report, GError **error) {
     }
 }
 
+// A row lists the values that later ones send back, so the shapes are finished first.
+static bool finish_shapes(const Report *report, HtmlPage *page, GError **error) {
+    if (!source_rewind(report->source, error))
+        return false;
+    uint64_t done = 0;
+    for (Transaction *next; (next = next_match(report, error)); transaction_free(next)) {
+        shapes_add(report->shapes, next, source_index(report->source));
+        page_preview(page, next);
+        terminal_progress("finding shapes", done++, report->count);
+    }
+    shapes_finish(report->shapes);
+    return !*error;
+}
+
 static bool write_page(const Report *report, const char *title, GError **error) {
-    g_autoptr(HtmlPage) page = page_open(output, error);
-    if (!page || !source_rewind(report->source, error))
+    g_autoptr(HtmlPage) page = page_open(output, report->shapes, error);
+    if (!page || !finish_shapes(report, page, error) || !source_rewind(report->source, error))
         return false;
     for (uint64_t done = 0;; done++) {
         g_autoptr(Transaction) transaction = next_match(report, error);
         if (!transaction)
             break;
         PageEntry entry = {.index = source_index(report->source), .transaction = transaction};
-        entry.endpoint = shapes_add(report->shapes, transaction, entry.index);
         if (!page_add(page, &entry, error))
             return false;
         terminal_progress("writing the page", done, report->count);
     }
-    if (*error)
-        return false;
-    shapes_finish(report->shapes);
-    return page_finish(page, title, report->shapes, SPAN_ABSENT, error);
+    return !*error && page_finish(page, title, SPAN_ABSENT, error);
 }
 
 static int make_report(const Input *input, const Filter *filter, GError **error) {

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from urllib.parse import quote_plus
 
 import pytest
 
@@ -86,6 +87,47 @@ def test_an_id_is_followed_only_whole(browser, tmp_path):
     assert page.listed() == [1, 2]
     page.click(".response .token", "700123")
     assert page.listed() == [1, 5]
+
+
+def test_a_short_id_is_not_that_of_another_thing(browser, tmp_path):
+    page = browser.open(write_page(tmp_path, [
+        exchange("/all", '{"itemCount": 3, "items": [{"id": 3}], "squads": [{"id": 3}]}'),
+        exchange("/items/3", '{"item": 3}'),
+        exchange("/squads/3/items/3"),
+        exchange("/squads/3", '{"itemCount": 3}'),
+    ]), "t=1")
+    assert page.texts(".response .cell:has(.token)") == ['"id": 3', '"id": 3']
+    page.click(".response .token")
+    assert page.listed() == [1, 2, 3]
+    assert page.texts("#rows .place")[:3] == ["gets /items/0/id", "sends path", "gets /item"]
+    page.click("#row-3")
+    page.click(".request .token")
+    assert page.listed() == [1, 3, 4]
+
+
+@pytest.mark.parametrize("value", ["cursor1/" * 30, "a/b c&é-1", "7"])
+def test_the_value_of_a_state_link_leads_to_both_its_ends(browser, tmp_path, value):
+    page = browser.open(write_page(tmp_path, [
+        exchange("/first", json.dumps({"after": value}).replace("/", "\\/")),
+        exchange("/other", '{"count": 7}'),
+        exchange(f"/next?after={quote_plus(value)}"),
+    ]), "view=state")
+    page.click("#view-state .token")
+    assert page.listed() == [1, 3]
+    assert page.texts("#rows .place") == ["gets /after", "sends ?after"]
+    page.click("#row-1")
+    assert len(page.texts(".response .wanted .followed")) == 1
+
+
+def test_ids_are_followed_through_text_keys_and_a_body_that_is_left_out(browser, tmp_path):
+    page = browser.open(write_page(tmp_path, [
+        exchange("/big", json.dumps({"job": 7781234, "pad": "x" * 2**20})),
+        exchange("/log", "started\njob 7781234 is done", method="POST", body='{"7781234": 1}'),
+        exchange("/page", '<a href="/jobs/7781234">it</a>', "Content-Type: text/html"),
+    ]), "t=2")
+    assert page.texts(".message .token") == ["7781234"] * 2
+    page.click(".response .token")
+    assert page.listed() == [1, 2, 3]
 
 
 def test_a_path_parameter_is_followed_whatever_it_looks_like(browser, tmp_path):

@@ -159,12 +159,12 @@ static void add_credentials(Shapes *shapes, Endpoint *endpoint, const RoutedTran
         g_array_append_val(sets, set);
 }
 
-Span shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index) {
+void shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index) {
     const Message *request = transaction->request;
     shapes->findings.transactions++;
     if (!request) {
         changes_add(shapes->changes, transaction, index, NULL);
-        return SPAN_ABSENT;
+        return;
     }
     Span name;
     RoutedTransaction routed = shapes_route(shapes, transaction, index, &name);
@@ -177,7 +177,6 @@ Span shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index) {
     links_add(shapes->links, &routed, endpoint);
     changes_add(shapes->changes, transaction, index, endpoint);
     endpoint->last_index = index;
-    return endpoint->name;
 }
 
 static int compare_endpoints(const void *a, const void *b) {

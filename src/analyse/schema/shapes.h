@@ -23,9 +23,8 @@ Shapes *shapes_new(const Rules *rules, ShapeGrouping grouping);
 // and then call shapes_finish. Neither changes or keeps the transaction.
 void shapes_preview(Shapes *shapes, Transaction *transaction);
 
-// Returns the name of its endpoint, such as "GET /trade/{id}", which lives as long as `shapes`; or
-// absent if it has no request. `index` is its INDEX.
-Span shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index);
+// `index` is its INDEX.
+void shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index);
 
 void shapes_finish(Shapes *shapes);
 

@@ -1,6 +1,7 @@
 #include "model/flow/candidates.h"
 
 #include "core/base/words.h"
+#include "core/message/placeholder.h"
 #include "decode/document/words.h"
 #include "model/endpoint/endpoint.h"
 #include "model/endpoint/ids.h"
@@ -33,7 +34,7 @@ static void offer(const CandidateSearch *search, Candidate candidate, Span text,
 static bool is_long_id(Span word) {
     Span date = span_slice(word, 0, MIN(word.len, strlen("2000-01-01")));
     return word.len >= SHORT_VALUE && span_find_byte(word, '.') == SPAN_NOT_FOUND &&
-           text_looks_generated(word) && !text_is_date(date);
+           (text_looks_generated(word) || is_placeholder(word)) && !text_is_date(date);
 }
 
 // Of job_7f3a9c21 or 700123.json, another message may hold just the piece. Not so of 0.700123.

@@ -4,6 +4,7 @@
 #include "core/base/terminal.h"
 #include "core/json/writer.h"
 #include "report/html/page_assets.h"
+#include "report/html/page_values.h"
 #include "report/shapes.h"
 #include "sanitise/corpus/writer.h"
 
@@ -21,6 +22,8 @@ enum {
 
 struct HtmlPage {
     Output *output;
+    Shapes *shapes;
+    PageValues *values;
     Span markup;    // what is still to be written
     GString *block; // an open JSON array, or empty
     uint64_t body_bytes;
@@ -46,12 +49,13 @@ static void fill_hash(HtmlPage *page, Span slot, Span text) {
     fill_slot(page, slot, span_of_string(source));
 }
 
-HtmlPage *page_open(const char *path, GError **error) {
+HtmlPage *page_open(const char *path, Shapes *shapes, GError **error) {
     Output *output = output_open(path, OUTPUT_ORDINARY, error);
     if (!output)
         return NULL;
     HtmlPage *page = g_new(HtmlPage, 1);
-    *page = (HtmlPage){.output = output, .markup = page_markup, .block = g_string_new(NULL)};
+    *page = (HtmlPage){output, shapes, page_values_new(shapes), .markup = page_markup,
+                       .block = g_string_new(NULL)};
     fill_hash(page, SPAN("{{script-hash}}"), page_script);
     fill_hash(page, SPAN("{{style-hash}}"), page_style);
     fill_slot(page, SPAN("{{style}}"), page_style);
@@ -61,6 +65,7 @@ HtmlPage *page_open(const char *path, GError **error) {
 
 void page_free(HtmlPage *page) {
     output_free(page->output);
+    page_values_free(page->values);
     g_string_free(page->block, TRUE);
     g_free(page);
 }
@@ -116,19 +121,26 @@ static void move_body_aside(HtmlPage *page, JsonWriter *json, const char *role, 
     }
 }
 
-static void write_side(HtmlPage *page, JsonWriter *json, const Transaction *transaction) {
-    if (!transaction) {
+static void write_side(HtmlPage *page, JsonWriter *json, const RoutedTransaction *routed) {
+    if (!routed->transaction) {
         write_literal(json, NULL, SPAN("null"));
         return;
     }
-    g_autoptr(Transaction) shown = transaction_borrow(transaction);
+    g_autoptr(Transaction) shown = transaction_borrow(routed->transaction);
     write_open(json, NULL, '{');
     move_body_aside(page, json, "request", shown->request);
     move_body_aside(page, json, "response", shown->response);
     g_autoptr(GString) line = g_string_new(NULL);
     corpus_append_line(line, shown);
     write_literal(json, "line", span_trim(span_of_buffer(line)));
+    size_t start = json->out->len;
+    page_values_write(page->values, json, routed, shown);
+    page->body_bytes += json->out->len - start;
     write_close(json, '}');
+}
+
+void page_preview(HtmlPage *page, Transaction *transaction) {
+    page_values_learn(page->values, transaction);
 }
 
 bool page_add(HtmlPage *page, const PageEntry *entry, GError **error) {
@@ -136,12 +148,19 @@ bool page_add(HtmlPage *page, const PageEntry *entry, GError **error) {
     JsonWriter json = data_writer(page->block);
     write_open(&json, NULL, '{');
     write_count(&json, "index", entry->index);
-    write_text(&json, "endpoint", entry->endpoint);
+    Span endpoint;
+    RoutedTransaction routed =
+        shapes_route(page->shapes, entry->transaction, entry->index, &endpoint);
+    write_text(&json, "endpoint", entry->endpoint.ptr ? entry->endpoint : endpoint);
     json.escaping = JSON_TO_ONE_LINE; // as in the corpus
     write_open(&json, "sides", '[');
-    write_side(page, &json, entry->transaction);
-    if (entry->outcome.ptr)
-        write_side(page, &json, entry->rewrite);
+    write_side(page, &json, &routed);
+    if (entry->outcome.ptr) {
+        routed.transaction = NULL;
+        if (entry->rewrite)
+            routed = shapes_route(page->shapes, entry->rewrite, entry->index, &endpoint);
+        write_side(page, &json, &routed);
+    }
     write_close(&json, ']');
     if (entry->outcome.ptr)
         write_literal(&json, "replay", entry->outcome);
@@ -151,17 +170,17 @@ bool page_add(HtmlPage *page, const PageEntry *entry, GError **error) {
     return output_drain(page->output, error);
 }
 
-bool page_finish(HtmlPage *page, const char *title, const Shapes *shapes, Span verdict,
-                 GError **error) {
+bool page_finish(HtmlPage *page, const char *title, Span verdict, GError **error) {
     end_block(page);
     g_autoptr(GString) shapes_json = g_string_new(NULL);
-    shapes_append_json(shapes_json, shapes);
+    shapes_append_json(shapes_json, page->shapes);
     g_autoptr(GString) summary = g_string_new(NULL);
     JsonWriter json = data_writer(summary);
     write_open(&json, NULL, '{');
     write_string(&json, "source", title);
     write_literal(&json, "replay", verdict.ptr ? verdict : SPAN("null"));
     write_literal(&json, "shapes", span_of_buffer(shapes_json));
+    page_values_write_links(page->values, &json);
     write_close(&json, '}');
     write_data(page, "id=\"summary\"", span_of_buffer(summary));
     fill_slot(page, SPAN("{{script}}"), page_script);

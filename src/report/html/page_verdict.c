@@ -71,21 +71,19 @@ static Transaction *unsent_transaction(const Outcome *outcome, const Transaction
     return transaction;
 }
 
-static bool add_outcomes(HtmlPage *page, const Verdict *verdict, Shapes *shapes, GError **error) {
+static bool add_outcomes(HtmlPage *page, const Verdict *verdict, GError **error) {
     g_autoptr(GString) json = g_string_new(NULL);
     const Transaction *before = NULL;
     for (size_t i = 0; i < verdict->outcomes->len; i++) {
         const Outcome *outcome = verdict_outcome(verdict, i);
         write_outcome(json, verdict, outcome);
-        PageEntry entry = {.index = outcome->index,
-                           .endpoint = outcome->endpoint,
-                           .outcome = span_of_buffer(json),
-                           .rewrite = outcome->actual};
+        PageEntry entry = {
+            .index = outcome->index, .outcome = span_of_buffer(json), .rewrite = outcome->actual};
         g_autoptr(Transaction) unsent = NULL;
         if (outcome->expected) {
-            entry.endpoint = shapes_add(shapes, outcome->expected, outcome->index);
-            entry.transaction = before = outcome->expected;
+            before = entry.transaction = outcome->expected;
         } else {
+            entry.endpoint = outcome->endpoint;
             entry.transaction = unsent = unsent_transaction(outcome, before);
         }
         if (!page_add(page, &entry, error))
@@ -96,19 +94,28 @@ static bool add_outcomes(HtmlPage *page, const Verdict *verdict, Shapes *shapes,
 
 bool page_write_verdict(const char *path, const Verdict *verdict, const Rules *rules,
                         GError **error) {
-    g_autoptr(HtmlPage) page = page_open(path, error);
-    if (!page)
-        return false;
     g_autoptr(Shapes) shapes = shapes_new(rules, SHAPES_BY_OPERATION);
     for (size_t i = 0; i < verdict->outcomes->len; i++)
         if (verdict_outcome(verdict, i)->expected)
             shapes_preview(shapes, verdict_outcome(verdict, i)->expected);
-    if (!add_outcomes(page, verdict, shapes, error))
+    g_autoptr(HtmlPage) page = page_open(path, shapes, error);
+    if (!page)
         return false;
+    for (size_t i = 0; i < verdict->outcomes->len; i++) {
+        const Outcome *outcome = verdict_outcome(verdict, i);
+        if (outcome->expected) {
+            shapes_add(shapes, outcome->expected, outcome->index);
+            page_preview(page, outcome->expected);
+        }
+        if (outcome->actual)
+            page_preview(page, outcome->actual);
+    }
     shapes_finish(shapes);
+    if (!add_outcomes(page, verdict, error))
+        return false;
     g_autoptr(GString) json = g_string_new(NULL);
     write_verdict(json, verdict);
     g_autofree char *title =
         g_strdup_printf("%s against %s", verdict->actual_name, verdict->expected_name);
-    return page_finish(page, title, shapes, span_of_buffer(json), error);
+    return page_finish(page, title, span_of_buffer(json), error);
 }

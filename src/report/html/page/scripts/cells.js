@@ -3,11 +3,12 @@
 // A row is {cells}, with a cell or undefined for each side; one that opens a JSON container also
 // has `end`, the position of the row that closes it. A cell is {kind, text} and may have:
 //   at      its place: a JSON Pointer, or the name of a header or parameter
-//   name    what the value is called, for telling ids from other values
+//   name    what the value is called
 //   label   the text before the value, and `tail` the text after it
 //   depth   the indentation
 //   value   what `text` means once unescaped
 //   secret  the placeholder of a number that was redacted to 0
+//   places  the values there that can be followed; see places.js
 import { alignByName, alignInOrder } from "./align.js";
 import { jsonRows } from "./json_cells.js";
 
@@ -91,7 +92,7 @@ export function hexRows(strings) {
   }));
 }
 
-export function numberRecords(line, role) {
+function numberRecords(line, role) {
   return (line?.redactions ?? []).filter(
     (record) => record.where === `${role}.body` && record.spelling === "json-number",
   );

@@ -16,7 +16,7 @@ function lineOf(side) {
   for (const role of ["request", "response"]) {
     if (side?.[role]) Object.assign(side.line[role], side[role]);
   }
-  return side?.line ?? null;
+  return side && Object.assign(side.line, { values: side.values });
 }
 
 // Captures count time each from its own start, and the monotonic clock is the finer one.
@@ -66,16 +66,15 @@ function sharedPrefix(endpoints) {
 }
 
 export function loadReport() {
-  const { source, shapes, replay } = JSON.parse(byId("summary").textContent);
+  const { source, shapes, replay, link_values } = JSON.parse(byId("summary").textContent);
   Object.assign(report, { source, shapes, prefix: sharedPrefix(shapes.endpoints) });
   if (replay) {
     const substitutionsAt = groupBy(replay.result.substitutions, ({ index }) => index);
     report.replay = { ...replay.result, old: replay.old, new: replay.new, substitutionsAt };
   }
-  const places = shapes.links.flatMap(({ from, to }) => [from, to]);
-  report.linkedNames = new Set(
-    places.map(({ at }) => at?.split("/").findLast((step) => step !== "*")),
-  );
+  link_values.forEach(([value, words], position) => {
+    shapes.links[position].followed = { value, words };
+  });
   report.endpoints = new Map(shapes.endpoints.map((endpoint) => [endpoint.name, endpoint]));
   for (const block of document.querySelectorAll("script.transactions")) {
     for (const record of JSON.parse(block.textContent)) report.entries.push(makeEntry(record));

@@ -40,15 +40,15 @@ function detailHeader(entry, sideNames) {
 }
 
 // The nearest earlier transaction with the same method and target.
-function earlierTwin(entry) {
-  const isTwin = (other) =>
+function earlierRepeat(entry) {
+  const isRepeat = (other) =>
     other.index < entry.index && other.target === entry.target && other.method === entry.method;
-  return report.entries.findLast(isTwin);
+  return report.entries.findLast(isRepeat);
 }
 
 function circumstances(entry) {
   const { line } = entry;
-  const twin = !entry.replay && !route.beside && line.request && earlierTwin(entry);
+  const repeat = !entry.replay && !route.beside && line.request && earlierRepeat(entry);
   const facts = [
     line.time.replace("T", " ").replace(/\d{3}Z$/, " UTC"),
     line.response && formatDuration(entry.elapsed),
@@ -66,7 +66,7 @@ function circumstances(entry) {
     !line.exact && "rebuilt, not from the wire",
     entry.endpoint &&
       link("a", { view: "endpoints", endpoint: entry.endpoint.name, t: "" }, "Schema"),
-    twin && link("a", { beside: twin.index }, `Compare with #${twin.index}`),
+    repeat && link("a", { beside: repeat.index }, `Compare with #${repeat.index}`),
     route.beside && link("a", { beside: "" }, "Stop comparing"),
   ];
   return el("p.hint", separated(facts.filter(Boolean), " · "));
@@ -96,8 +96,8 @@ function outcomeNotes({ verdict, follows, differences, minor }) {
 }
 
 function redactionSection({ redactions }) {
-  const describe = ({ placeholder, where, at, rule }) =>
-    el("div.cell", followLink(placeholder), ` ${where} ${at ?? ""}`, el("span.tag", rule));
+  const describe = ({ placeholder: value, where, at, rule }) =>
+    el("div.cell", followLink({ value }), ` ${where} ${at ?? ""}`, el("span.tag", rule));
   const more = redactions.length - MOST_SECRETS;
   return (
     redactions.length > 0 &&
@@ -150,7 +150,8 @@ function describeEntry(entry, { lines, marks, names }) {
 export function showDetail() {
   const pane = byId("detail");
   pane.hidden = byId("divider").hidden = !route.t;
-  const key = JSON.stringify([route.t, route.beside, route.follow, selection.highlight?.source]);
+  const { t, beside, follow, words } = route;
+  const key = JSON.stringify([t, beside, follow, words, selection.highlight?.source]);
   if (key === detailKey) return;
   detailKey = key;
 

@@ -45,8 +45,8 @@ function narrowingNote(field, ...children) {
   return el("p.note", el("span", children), link("a.button", { [field]: "" }, "Stop"));
 }
 
-function trailSummary(trail) {
-  const having = (role) => report.entries.filter((entry) => trail.places(entry)[role].length);
+function followedSummary(followed) {
+  const having = (role) => report.entries.filter((entry) => followed.places(entry)[role].length);
   const [requests, responses] = [having("request"), having("response")];
   const issued = responses.length > 0 && !(requests[0]?.index <= responses[0].index);
   const first = (issued ? responses : requests)[0];
@@ -65,8 +65,8 @@ export function showFilters() {
   fill(byId("count"), shown < total && `${grouped(shown)} of `, counted(total, "transaction"));
   fill(
     byId("narrowing"),
-    selection.trail &&
-      narrowingNote("follow", el("code", route.follow), trailSummary(selection.trail)),
+    selection.followed &&
+      narrowingNote("follow", el("code", route.follow), followedSummary(selection.followed)),
     route.in && narrowingNote("in", "Only ", el("code", route.in)),
   );
 }

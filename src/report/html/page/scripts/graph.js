@@ -4,7 +4,8 @@ import { report } from "./data.js";
 import { el, svg } from "./dom.js";
 import { counted, groupBy } from "./format.js";
 import { endpointLink, placeLabel } from "./labels.js";
-import { go, link, NO_FILTERS } from "./route.js";
+import { go, link } from "./route.js";
+import { following } from "./tokens.js";
 
 const PORT_HEIGHT = 18;
 const NODE_PADDING = 6;
@@ -24,7 +25,7 @@ function wiresOf(links) {
   const wires = groups
     .filter((group) => drawn.has(group))
     .map((group, number) => {
-      const [{ from, example }] = group;
+      const [{ from, followed }] = group;
       const takers = group.flatMap(({ to, endpoints }) =>
         endpoints.map(({ endpoint, first_index }) => ({ endpoint, place: to, index: first_index })),
       );
@@ -36,7 +37,7 @@ function wiresOf(links) {
       };
       return {
         colour: `wire-${number % WIRE_COLOURS}`,
-        example,
+        followed,
         ports: [giver, ...takers],
         elements: [],
       };
@@ -136,7 +137,7 @@ export function stateGraph(links) {
   for (const wire of wires) {
     const drawn = drawWire(wire);
     drawn.addEventListener("click", () =>
-      go({ ...NO_FILTERS, view: "list", follow: wire.example }),
+      go({ ...following(wire.followed), view: "list" }),
     );
     wire.elements.push(drawn);
   }

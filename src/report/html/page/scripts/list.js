@@ -27,7 +27,7 @@ let transactionRows;
 function heading([name, label]) {
   const order = route.sort || "index";
   const arrow = route.sort === name ? " ↑" : route.sort === `-${name}` ? " ↓" : "";
-  const text = name === "start" && selection.trail ? "Where it stands" : label;
+  const text = name === "start" && selection.followed ? "Where it stands" : label;
   return link(`a.column-${name}`, { sort: order === name ? `-${name}` : name }, text + arrow);
 }
 
@@ -38,8 +38,8 @@ function waterfall(entry) {
   return el("span.track", el(`span.bar.${toneOf(entry.status)}`, { style }));
 }
 
-function trailPlaces(entry) {
-  const places = selection.trail.places(entry);
+function followedPlaces(entry) {
+  const places = selection.followed.places(entry);
   return [
     ["request", "sends"],
     ["response", "gets"],
@@ -79,7 +79,7 @@ function transactionRow(entry, position) {
     el("span.column-type", mediaType(response).replace(/^.*\//, "")),
     el("span.column-size", response && formatSize(entry.size)),
     el("span.column-time", response && formatDuration(entry.elapsed)),
-    el("span.column-start", selection.trail ? trailPlaces(entry) : waterfall(entry)),
+    el("span.column-start", selection.followed ? followedPlaces(entry) : waterfall(entry)),
   ]);
   Object.assign(row, { ariaPosInSet: position + 1, ariaSetSize: selection.entries.length });
   return asOption(row, byId("rows"), `row-${entry.index}`, entry === chosenEntry());
@@ -88,7 +88,7 @@ function transactionRow(entry, position) {
 export function showList() {
   transactionRows ??= new Scroller(byId("rows"), LIST_ROW_HEIGHT, transactionRow);
   const isNewList = transactionRows.items !== selection.entries;
-  byId("view-list").classList.toggle("following", Boolean(selection.trail));
+  byId("view-list").classList.toggle("following", Boolean(selection.followed));
   const focused = [...byId("columns").children].indexOf(document.activeElement);
   fill(byId("columns"), COLUMNS.map(heading)).children[focused]?.focus();
   transactionRows.show(selection.entries, "No transaction matches. Esc clears the filters.");

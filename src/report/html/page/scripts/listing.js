@@ -4,6 +4,7 @@ import { el, fill } from "./dom.js";
 import { counted, grouped } from "./format.js";
 import { selection } from "./selection.js";
 import { richText, richValue } from "./tokens.js";
+import { standsAlone } from "./places.js";
 
 const FIRST_ROWS = 150;
 const CONTEXT_ROWS = 3;
@@ -15,7 +16,8 @@ const IN_WORD = /[\w\u0080-\uffff-]/;
 
 function holdsWanted(cell) {
   if (!cell) return false;
-  return selection.trail?.inCell(cell) || selection.highlight?.test((cell.label ?? "") + cell.text);
+  const { followed, highlight } = selection;
+  return followed?.inCell(cell) || highlight?.test((cell.label ?? "") + cell.text);
 }
 
 // Two long values, each with a mark on the words in which it differs from the other.
@@ -28,11 +30,17 @@ function contrasted(cells) {
   while (head > 0 && IN_WORD.test(a[head - 1])) head--;
   while (tail < shortest - head && a.at(-1 - tail) === b.at(-1 - tail)) tail++;
   while (tail > 0 && IN_WORD.test(a.at(-tail))) tail--;
-  return [a, b].map((text) => [
-    richText(text.slice(0, head)),
-    el("span.contrast", richText(text.slice(head, text.length - tail))),
-    richText(text.slice(text.length - tail)),
+  return cells.map(({ text, places }) => [
+    richText(text.slice(0, head), places),
+    el("span.contrast", richText(text.slice(head, text.length - tail), places)),
+    richText(text.slice(text.length - tail), places),
   ]);
+}
+
+// A key may be an id.
+function richLabel({ label, name, places = [] }) {
+  const keys = places.filter((place) => standsAlone(place) || place.value === name);
+  return richText(label, keys);
 }
 
 function drawCell(cell, value, foldButton, summary) {
@@ -43,7 +51,7 @@ function drawCell(cell, value, foldButton, summary) {
     "div.cell",
     { style: { paddingLeft: `${depth * 2 + 4}ch` }, title: cell.at?.startsWith("/") && cell.at },
     foldButton,
-    cell.label && el("span.label", cell.kind === "hex" ? cell.label : richText(cell.label)),
+    cell.label && el("span.label", cell.kind === "hex" ? cell.label : richLabel(cell)),
     el(
       `span.${cell.kind}`,
       { title: escaped && cell.value.slice(0, 500) },

@@ -4,6 +4,7 @@ import { report, targetOf } from "./data.js";
 import { copyButton, el, fill } from "./dom.js";
 import { counted, formatSize, grouped } from "./format.js";
 import { listing } from "./listing.js";
+import { withPlaces } from "./places.js";
 
 // No SVG: it is a document, and captured text stays text.
 const IMAGE_TYPES = /^image\/(?:png|jpeg|gif|webp|avif|bmp|x-icon)$/;
@@ -35,18 +36,18 @@ function startRows(messages, role, template) {
   return [{ cells: messages.map(cellOf) }];
 }
 
-function pairsPart(messages, role, field, marks) {
-  const rows = marks.apply(
-    headerRows(messages.map((message) => message?.[field] ?? [])),
-    `${role}.${field}`,
-  );
+function pairsPart(lines, messages, role, field, marks) {
+  const where = `${role}.${field}`;
+  const rows = headerRows(messages.map((message) => message?.[field] ?? []));
+  marks.apply(withPlaces(rows, lines, where), where);
   const notable = rows.some((row) => row.mark?.tone === "different");
   const summary = counted(rows.length, field.slice(0, -1));
   return rows.length > 0 && part(`${role}.${field}.${notable}`, summary, true, listing(rows));
 }
 
-function queryPart(messages, marks) {
-  const rows = parameterRows(messages.map((message) => message?.query ?? ""));
+function queryPart(lines, marks) {
+  const rows = parameterRows(lines.map((line) => line?.request?.query ?? ""));
+  withPlaces(rows, lines, "request.query");
   const summary = `${counted(rows.length, "parameter")}, decoded`;
   return (
     rows.length > 0 && part("query", summary, true, listing(marks.apply(rows, "request.query")))
@@ -105,11 +106,11 @@ function bodyPart(lines, role, marks, index) {
   const { form, rows } = bodyRows(lines, role, (at) => marks.varies(where, at));
   if (!rows.length) return notices;
 
-  const shown = el("div", listing(marks.apply(rows, where)));
+  const shown = el("div", listing(marks.apply(withPlaces(rows, lines, where), where)));
   const asWritten = el("input", { type: "checkbox" });
   asWritten.addEventListener("change", () => {
     const written = () => marks.compare(textRows(messages.map((message) => message?.body ?? "")));
-    fill(shown, listing(asWritten.checked ? written() : rows));
+    fill(shown, listing(asWritten.checked ? withPlaces(written(), lines, where) : rows));
   });
   const message = messages.findLast(Boolean);
   const tools = el(
@@ -130,7 +131,7 @@ function interimParts(lines, marks) {
     const role = `interim.${position}`;
     return [
       listing(marks.apply(startRows(messages, "interim response"), `${role}.status`)),
-      pairsPart(messages, role, "headers", marks),
+      pairsPart(lines, messages, role, "headers", marks),
     ];
   });
 }
@@ -146,13 +147,13 @@ export function messageSection(lines, role, marks, index) {
     role === "response" && interimParts(lines, marks),
     listing(
       marks.apply(
-        startRows(messages, role, template),
+        withPlaces(startRows(messages, role, template), lines, `${role}.path`, `${role}.query`),
         role === "request" ? "request.path" : "response.status",
       ),
     ),
-    role === "request" && queryPart(messages, marks),
-    pairsPart(messages, role, "headers", marks),
+    role === "request" && queryPart(lines, marks),
+    pairsPart(lines, messages, role, "headers", marks),
     bodyPart(lines, role, marks, index),
-    pairsPart(messages, role, "trailers", marks),
+    pairsPart(lines, messages, role, "trailers", marks),
   );
 }

@@ -1,9 +1,9 @@
 // What the page shows is one record, kept in the address so that any state can be linked to.
 import { el } from "./dom.js";
 
-const ROUTE_FIELDS = "view t beside q method status is in follow sort endpoint".split(" ");
+const ROUTE_FIELDS = "view t beside q method status is in follow words sort endpoint".split(" ");
 
-export const NO_FILTERS = { q: "", method: "", status: "", is: "", in: "", follow: "" };
+export const NO_FILTERS = { q: "", method: "", status: "", is: "", in: "", follow: "", words: "" };
 
 // Each field is a string, and empty when it is not set.
 export const route = {};

@@ -30,7 +30,7 @@ function anySpelling(text) {
   });
 }
 
-export function headText(entry) {
+function headText(entry) {
   entry.headText ??= entry.messages
     .flatMap((message) => [
       message.method
@@ -42,7 +42,7 @@ export function headText(entry) {
   return entry.headText;
 }
 
-export function bodyText(message) {
+function bodyText(message) {
   return message.bytes ?? message.body ?? "";
 }
 

@@ -3,7 +3,7 @@ import { mediaType } from "./cells.js";
 import { report } from "./data.js";
 import { route } from "./route.js";
 import { parseSearch } from "./search.js";
-import { Trail } from "./trail.js";
+import { FollowedValue } from "./places.js";
 
 const SORT_KEYS = new Map([
   ["index", (entry) => entry.index],
@@ -16,7 +16,7 @@ const SORT_KEYS = new Map([
   ["start", (entry) => entry.start],
 ]);
 
-export const selection = { key: null, entries: [], highlight: null, trail: null };
+export const selection = { key: null, entries: [], highlight: null, followed: null };
 
 function sortEntries(entries, order) {
   const keyOf = SORT_KEYS.get(order.replace(/^-/, ""));
@@ -31,17 +31,17 @@ function sortEntries(entries, order) {
 export function updateSelection() {
   const menus = ["method", "status", "is"].filter((name) => route[name]);
   const query = [...menus.map((name) => `${name}:${route[name]}`), route.q].join(" ");
-  const key = JSON.stringify([query, route.in, route.follow, route.sort]);
+  const key = JSON.stringify([query, route.in, route.follow, route.words, route.sort]);
   if (key === selection.key) return;
 
-  if (route.follow !== selection.trail?.value) {
-    selection.trail = route.follow ? new Trail(route.follow) : null;
+  if (route.follow !== selection.followed?.value || route.words !== selection.followed.words) {
+    selection.followed = route.follow ? new FollowedValue(route.follow, route.words) : null;
   }
   const { matches, highlight } = parseSearch(query);
   const passes = (entry) =>
     (!route.in || entry.endpoint?.name === route.in) &&
     matches(entry) &&
-    (!selection.trail || selection.trail.passesThrough(entry));
+    (!selection.followed || selection.followed.passesThrough(entry));
   const entries = sortEntries(report.entries.filter(passes), route.sort);
   Object.assign(selection, { key, entries, highlight });
 }

@@ -27,7 +27,7 @@ export function linkTable(links) {
         placeLabel(one.to),
       ],
       [
-        el("div", el("code", followLink(one.example))),
+        el("div", el("code", followLink(one.followed, one.example))),
         el(
           "span.hint",
           one.from_index ? [transactionLink(one.from_index), " to "] : "first in ",

@@ -1,0 +1,26 @@
+// The values that a reader can follow, and the places where they stand: the variables that flow
+// found, placeholders and ids. page/scripts/places.js reads what this writes.
+#pragma once
+
+#include "analyse/schema/shapes.h"
+#include "core/json/writer.h"
+
+typedef struct PageValues PageValues;
+
+// `shapes` must outlive it.
+PageValues *page_values_new(Shapes *shapes);
+
+// Give it every transaction before any is written, so that an id is also found where nothing calls
+// it one.
+void page_values_learn(PageValues *values, Transaction *transaction);
+
+// Writes "values": for each place such as "response.body", a list of [value, at, words]. The words
+// are numbers. Two places that both have words hold the same value only if they share one.
+// `shown` lacks the bodies that the page leaves out; of those, only the variables are written.
+void page_values_write(PageValues *values, JsonWriter *json, const RoutedTransaction *routed,
+                       const Transaction *shown);
+
+// Writes "link_values": [value, words] for each of the shapes' links.
+void page_values_write_links(PageValues *values, JsonWriter *json);
+
+void page_values_free(PageValues *values);
