@@ -4,7 +4,7 @@
 #include "sanitise/audit/random_places.h"
 
 // The survey costs more than the rest of an extraction, so a large corpus gets only its start done.
-#define SURVEYED_BYTES ((size_t)4 << 20)
+#define SURVEYED_BYTES ((size_t)2 << 20)
 
 typedef struct {
     RandomPlaces *places;

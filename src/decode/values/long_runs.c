@@ -81,14 +81,13 @@ ALWAYS_INLINE Span next_run(Span text, size_t *at, RunBits (*classify)(const cha
 }
 
 #ifdef __x86_64__
-// Every body is scanned twice in an extraction, and this takes a third of the time.
 typedef uint8_t WideBlock __attribute__((vector_size(32)));
 
-__attribute__((target("avx2"))) ALWAYS_INLINE uint64_t wide_bits(WideBlock block) {
+FOR_WIDE_CPU ALWAYS_INLINE uint64_t wide_bits(WideBlock block) {
     return (uint32_t)_mm256_movemask_epi8((__m256i)block);
 }
 
-__attribute__((target("avx2"))) static inline RunBits classify_by_wide_blocks(const char *bytes) {
+FOR_WIDE_CPU static inline RunBits classify_by_wide_blocks(const char *bytes) {
     RunBits bits = {0};
 #pragma GCC unroll 2
     for (unsigned shift = 0; shift < STRETCH; shift += sizeof(WideBlock)) {
@@ -100,13 +99,12 @@ __attribute__((target("avx2"))) static inline RunBits classify_by_wide_blocks(co
     return bits;
 }
 
-__attribute__((target("avx2"))) static Span next_run_widely(Span text, size_t *at) {
+FOR_WIDE_CPU static Span next_run_widely(Span text, size_t *at) {
     return next_run(text, at, classify_by_wide_blocks);
 }
 
 Span long_run_next(Span text, size_t *at) {
-    return __builtin_cpu_supports("avx2") ? next_run_widely(text, at)
-                                          : next_run(text, at, classify_by_blocks);
+    return cpu_is_wide() ? next_run_widely(text, at) : next_run(text, at, classify_by_blocks);
 }
 #else
 Span long_run_next(Span text, size_t *at) {

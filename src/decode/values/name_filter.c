@@ -91,7 +91,7 @@ static inline bool follows_wanted_name(NameFilter *filter, Span text, size_t col
     return ask_about_key(filter, before, key);
 }
 
-size_t name_filter_horizon(NameFilter *filter, Span text) {
+static inline size_t find_horizon(NameFilter *filter, Span text) {
     int nesting = 0;
     for (size_t end = text.len; end > 0;) {
         size_t start = end - MIN(end, STRETCH);
@@ -114,4 +114,13 @@ size_t name_filter_horizon(NameFilter *filter, Span text) {
         end = start;
     }
     return 0;
+}
+
+FOR_WIDE_CPU __attribute__((flatten)) static size_t find_horizon_widely(NameFilter *filter,
+                                                                        Span text) {
+    return find_horizon(filter, text);
+}
+
+size_t name_filter_horizon(NameFilter *filter, Span text) {
+    return cpu_is_wide() ? find_horizon_widely(filter, text) : find_horizon(filter, text);
 }
