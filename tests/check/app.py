@@ -1,5 +1,6 @@
 """A small service for hosts that ofcap starts. Usage: app.py PORT STATE [FAULT]"""
 
+import hashlib
 import json
 import secrets
 import sys
@@ -21,7 +22,10 @@ def answer(path, headers, body):
     asked = json.loads(body)
     is_right = (headers["Authorization"] == f"Bearer {TOKEN}" and asked["in"] == f"{STATE}/files/a"
                 and abs(asked["at"] - time.time()) < 5)
+    signature = {"signed": f"Ann\u00a0\u00a0{now:%H:%M}\u00a0",
+                 "sha1": hashlib.sha1(f"{now:%H:%M}".encode()).hexdigest()}
     return is_right and {
+        **(signature if "by" in asked else {}),
         "american": f"{now:%b}. {now.day}, {now:%Y, %-I:%M} {'a.m.' if now.hour < 12 else 'p.m.'}",
         "numeric": f"Last modified: {now:%Y/%m/%d %H:%M}",
         "recent": "2 minutes ago",

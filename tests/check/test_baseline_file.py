@@ -18,7 +18,7 @@ def post(path, body, **headers):
     url = "http://" + os.environ["OFCAP_LISTEN"] + path
     return json.load(u.urlopen(u.Request(url, json.dumps(body).encode(), headers)))
 me = post("/login", dict(password="{PASSWORD}"))
-post("/report", {{"in": me["folder"] + "/a", "at": int(time.time())}},
+post("/report", {{"in": me["folder"] + "/a", "at": int(time.time()), "by": "Ann"}},
      Authorization="Bearer " + me["token"])
 """
 

@@ -147,3 +147,14 @@ def test_a_host_may_call_itself_by_a_mapped_port(tmp_path):
         stage.host_keys = "advertises = localhost:8443\n"
         assert json.loads(stage.command("--json", "--runs=1", status=0).stdout)["masked"][0][
             "why"] == "address"
+
+
+def test_what_is_lost_beside_a_secret_is_shown(tmp_path):
+    def make(host):
+        return lambda r: reply("", 302, {"Location": "/back?token=" + secrets.token_hex(16) + (
+            "" if host == NEW else "&lang=scots")})
+
+    with CheckStage(tmp_path, make) as stage:
+        _, alone = stage.with_and_without_old("--runs=3")
+    assert [(one["expected"], one["actual"]) for one in alone["differences"]] == [
+        ("/back?token=__REDACTED__&lang=scots", "/back?token=__REDACTED__")]

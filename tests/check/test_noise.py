@@ -14,7 +14,7 @@ from email.utils import formatdate
 import pytest
 
 from support.checks import CheckStage, run_side_by_side
-from support.stage import NEW, Client, Closing, reply
+from support.stage import NEW, RECORDED, Client, Closing, reply
 
 HTML = "text/html"
 
@@ -85,6 +85,46 @@ def cookie_named_by_port(host):
 def send_the_cookie(client):
     client("/login")
     client("/me", headers={"Cookie": client.header("Set-Cookie").partition(";")[0]})
+
+
+def one_cookie_for_two_paths(host):
+    values = {path: secrets.token_hex(16) for path in ("/a", "/b")}
+
+    def answer(request):
+        if request.target != "/":
+            return refuse_unless(request.headers["Cookie"] == f"step={values[request.target]}")
+        return reply("", headers=[("Set-Cookie", cookie) for cookie in (
+            "step=; Path=/; Expires=Thu, 01 Jan 1970 00:00:00 GMT",
+            f"step={values['/a']}; Path=/a; Expires={formatdate(time.time() + 3600, usegmt=True)}",
+            "other=1", f"step={values['/b']}; Path=/b")])
+    return answer
+
+
+def send_each_cookie(client):
+    client("/")
+    cookies = client.response.headers.get_all("Set-Cookie")
+    for path, cookie in ("/a", cookies[1]), ("/b", cookies[3]):
+        client(path, headers={"Cookie": cookie.partition(";")[0]})
+
+
+def header_named_like_a_cookie(host):
+    name = "CSRF-" + ("".join(random.sample("KLMNPQ", 5)) if host == NEW else
+                      f"{random.randrange(100, 1000)}KQ")
+    token = secrets.token_hex(16)
+    return lambda r: (reply("", headers={"Set-Cookie": f"{name}={token}"}) if r.target == "/" else
+                      refuse_unless(r.headers[f"X-{name}"] == token))
+
+
+def repeat_the_cookie_in_a_header(client):
+    client("/")
+    name, token = client.header("Set-Cookie").split("=")
+    client("/me", headers={"Cookie": f"{name}={token}", f"X-{name}": token})
+
+
+def check_and_set(host):
+    index = 12 if host == RECORDED else random.randint(13, 15)
+    return lambda r: ({"ModifyIndex": index} if r.target == "/key" else
+                      refuse_unless(r.target == f"/key?cas={index}"))
 
 
 def modified_at_the_start(host):
@@ -192,6 +232,17 @@ CASES = {
     "values that were equal by chance": equal_by_chance(),
     "a plain word that varied": plain_word(),
     "a cookie named after the port": Case(cookie_named_by_port, send_the_cookie),
+    "one cookie for two paths": Case(one_cookie_for_two_paths, send_each_cookie),
+    "a header named like a cookie": Case(header_named_like_a_cookie, repeat_the_cookie_in_a_header),
+    "a check-and-set": Case(check_and_set, lambda c: c(f"/key?cas={c('/key')['ModifyIndex']}", "v")),
+    "a name that repeats in a form": answers(lambda: reply(
+        f"a=1&b=2&a={secrets.token_hex(8)}", content_type="application/x-www-form-urlencoded")),
+    "a list sorted by random ids": answers(lambda: [
+        {"n": 1, "id": key} for key in sorted(str(uuid.uuid4()) for _ in range(4))]),
+    "a time in Chinese text": answers(lambda: reply(
+        f"更新于{time.strftime('%H:%M:%S')}，共{9700}元", content_type="text/plain; charset=utf-8")),
+    "a duration that was the same by chance": Case(lambda host: lambda r: time.sleep(0.004) or reply(
+        f"CPU usage: 0.00{2 if host == NEW else 3} seconds")),
     "a revalidation": Case(modified_at_the_start, revalidate),
     "an id in parentheses": id_inside("/Orders({})"),
     "an id before a colon": id_inside("/jobs/{}:cancel"),
@@ -203,6 +254,9 @@ CASES = {
     "a time that was now": Case(
         lambda host: lambda r: refuse_unless(abs(json.loads(r.body)["at"] / 1000 - time.time()) < 1),
         lambda client: client("/", {"at": int(time.time() * 1000)})),
+    "a time that was now, in a text": Case(
+        lambda host: lambda r: refuse_unless(abs(int(r.body.split()[2]) / 1e9 - time.time()) < 1),
+        lambda client: client("/", f"tide metres=5.5 {time.time_ns()}\n")),
     "a request that was sent again": Case(drops_the_first_try, try_again),
     "the host's address": Case(lambda host: lambda r: {
         "self": f"http://127.0.0.1:{port_of(r)}/", "asked": r.headers["Host"]}),

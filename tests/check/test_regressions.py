@@ -79,6 +79,21 @@ def vault(host):
     return answer
 
 
+def encoding_vault(host):
+    kept = {}
+
+    def answer(request):
+        kept.update(json.loads(request.body or "{}"))
+        value = kept["password"] + "\n" * (host == NEW)
+        return {} if request.body else {"password": base64.b64encode(value.encode()).decode()}
+    return answer
+
+
+def sorted_rows(host):
+    rows = [{"name": name, "id": str(uuid.uuid4())} for name in "abcde"]
+    return lambda request: {"rows": sorted(rows, key=lambda row: row["id"], reverse=host == NEW)}
+
+
 def write_and_read(client):
     client("/entry", {"password": PASSWORD})
     client("/entry")
@@ -211,6 +226,13 @@ CASES = {
     "the wrong end of a token": Case(last_eight, [(1, "/hint", "id")]),
     "a secret that reads back changed": Case(vault, [(2, "/password", "value")], write_and_read,
                                              [PASSWORD]),
+    "a secret that reads back changed, in base64": Case(
+        encoding_vault, [(2, "/password", "value")], write_and_read, [PASSWORD]),
+    "a token without its suffix": one_value(lambda: token() + "+!", token, "format", "token"),
+    "rows that are sorted the other way": Case(sorted_rows, [(1, "/rows", "order")]),
+    "a ttl in a string that never counts down": Case(
+        lambda host: lambda r: {"max": "600", "ttl": "600" if host == NEW else
+                                f"{random.uniform(590, 599):.3f}"}, [(1, "/ttl", "value")]),
     "a password as typed": one_value(bcrypt, lambda: PASSWORD, "format", "password")._replace(
         hidden=[PASSWORD, "$2b$"]),
     "an opaque token": one_value(jwt, lambda: "Zq7" * 9, "format", "token")._replace(

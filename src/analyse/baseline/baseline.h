@@ -5,6 +5,7 @@
 #include "analyse/baseline/invariant.h"
 #include "analyse/baseline/shape.h"
 #include "analyse/baseline/shared.h"
+#include "analyse/baseline/sorting.h"
 
 // What a step's baseline says of one location.
 typedef struct Expectation {
@@ -13,6 +14,7 @@ typedef struct Expectation {
     unsigned kinds;        // a bit for each NodeKind, if it had several
     Invariant *invariants; // of its whole value, or of its words in order
     Shape *shape;          // of its items, if its length varies
+    Sorting sorting;       // of its items, if their order varies
     struct Expectation *next;
 } Expectation;
 

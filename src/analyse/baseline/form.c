@@ -6,6 +6,7 @@
 
 enum {
     LONGEST_PREFIX = 12,
+    LONG_CODE = 24,
     SHORTEST_HEX = 4,
     LONGEST_HEX_BY_CHANCE = 12 // one pair of six-digit hex ids in 300 has no letter
 };
@@ -36,11 +37,13 @@ static unsigned changed_parts(const TextForm *form, Span text) {
     return (form->parts.always & ~parts) | (form->parts.never & parts);
 }
 
-// Such as a made-up password, which is too short to show a format.
+// Such as a made-up password, which is too short to show a format, or a token in an alphabet of its
+// own. Escapes would make its length vary.
 static bool are_random_codes(Observed texts) {
     bool is_shown = false;
     FOR_EACH_OBSERVED(text, texts) {
-        if (span_skip_alnum(*text, 0, "") < text->len)
+        if (text->len < LONG_CODE ? span_skip_alnum(*text, 0, "") < text->len
+                                  : span_until(*text, 0, "% ") < text->len)
             return false;
         is_shown |= looks_random(*text);
     }

@@ -54,11 +54,18 @@ static void share_shape(Learner *learner, const Location *location, const Shape 
     }
 }
 
+static void learn_order(Learner *learner, const Containers *all, const Pair *moved) {
+    Expectation *list = allow(learner, pair_list(moved), TREAT_UNORDERED);
+    if (!samples_are_few(learner->samples) && !list->sorting.by.ptr &&
+        !content_has_lines(moved->expected->content))
+        list->sorting = sorting_infer(all->nodes, learner->samples->count, moved->expected);
+}
+
 static void learn_lists(Learner *learner, const Containers *all, bool has_lines) {
     const Pair *resized = NULL;
     FOR_EACH_PAIR(pair, learner, all) {
         if (pair->has_moved && !(pair->is_resized && samples_are_few(learner->samples)))
-            allow(learner, pair_list(pair), TREAT_UNORDERED);
+            learn_order(learner, all, pair);
         if (!pair->is_resized || has_lines || (resized && pair_list(resized) == pair_list(pair)))
             continue;
         Expectation *list = allow(learner, pair_list(resized = pair), TREAT_ANY_LENGTH);

@@ -42,8 +42,8 @@ static void stop_short_of_siblings(NumberRange *range, const NumberRange *seen,
                                    const Node *object) {
     for (const Node *sibling = object ? object->first : NULL; sibling; sibling = sibling->next) {
         double number = 0;
-        if (sibling->kind != NODE_NUMBER || !number_read(sibling->text, &number, NULL) ||
-            !number_is_within(range, number))
+        if (node_is_container(sibling) || sibling->kind < NODE_NUMBER ||
+            !number_read(sibling->text, &number, NULL) || !number_is_within(range, number))
             continue;
         if (number > seen->high)
             range->high = range->is_whole ? number - 1 : (number + seen->high) / 2;

@@ -222,6 +222,8 @@ static void shape_fields(Fields *fields, void *item) {
 static void structure_fields(Fields *fields, Expectation *expectation) {
     field_treatment(fields, &expectation->treatment);
     field_kinds(fields, &expectation->kinds);
+    field_text(fields, "sorted_by", &expectation->sorting.by);
+    field_flag(fields, "descending", &expectation->sorting.descends);
     field_list(fields, "items", &expectation->shape, sizeof(Shape), offsetof(Shape, next),
                shape_fields);
 }

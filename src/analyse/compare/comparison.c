@@ -150,7 +150,8 @@ static Span show(Comparison *comparison, const Location *location, const Mismatc
         node_is_cookie_value(node->first) && span_holds(text, node->first->raw))
         return hide(&comparison->step.arena, text, node->first->raw);
     bool is_shown = !mismatch->is_secret || (node->kind == NODE_STRING && !node->text.len) ||
-                    node->kind < NODE_NUMBER || node_is_container(node);
+                    node->kind < NODE_NUMBER || node_is_container(node) ||
+                    (!is_actual && word.ptr && holds_placeholder(word));
     return is_shown ? text : hide(&comparison->step.arena, text, part);
 }
 

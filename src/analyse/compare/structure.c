@@ -106,8 +106,22 @@ typedef struct {
     GHashTable *reported; // faults of that shape
 } ListAtHand;
 
+static void check_sorting(Comparison *comparison, const Location *list, const Node *container,
+                          const Node *item) {
+    const Expectation *own = step_baseline_find(&comparison->step, list);
+    if (!own || !own->sorting.by.ptr || sorting_holds(own->sorting, container, item) ||
+        comparison_ruled(comparison, list, TREAT_UNORDERED) & TREAT_UNORDERED)
+        return;
+    GString *note = g_string_new("it was always sorted");
+    span_append(g_string_append(note, own->sorting.by.len ? " by " : ""), own->sorting.by);
+    g_string_append(note, own->sorting.descends ? ", descending" : ", ascending");
+    comparison_report_texts(
+        comparison, list,
+        (Difference){.kind = "order", .note = arena_adopt(&comparison->step.arena, note)});
+}
+
 static void open_list(Comparison *comparison, ListAtHand *list, const Pairs *pairs,
-                      const Pair *pair) {
+                      const Pair *pair, const Node *actual) {
     const Location *location = pair_list(pair);
     // An element that stands once here may be one of several elsewhere.
     if (!location && pair->location.node->content == CONTENT_XML) {
@@ -120,6 +134,8 @@ static void open_list(Comparison *comparison, ListAtHand *list, const Pairs *pai
     if (!location)
         return;
     list->treatment = comparison_treatment(comparison, location, 0);
+    if (list->treatment & TREAT_UNORDERED)
+        check_sorting(comparison, location, actual, pair->location.node);
     if (!(list->treatment & TREAT_ANY_LENGTH) || content_has_lines(pair->location.node->content))
         return;
     comparison_ruled(comparison, location, TREAT_ANY_LENGTH);
@@ -243,7 +259,7 @@ static void compare_children(Comparison *comparison, const Location *location, c
     ListAtHand list = {0};
     for (uint32_t i = 0; i < pairs.count; i++) {
         const Pair *pair = &pairs.items[i];
-        open_list(comparison, &list, &pairs, pair);
+        open_list(comparison, &list, &pairs, pair, actual);
         if (list.shape &&
             !(pair->expected && learnt_of(comparison, &pair->location) & TREAT_STEADY)) {
             Location item = pair->location;

@@ -183,12 +183,18 @@ static ValueCheck check_origin(Comparison *comparison, ValuePair pair) {
 
 static bool took_that_long(const Comparison *comparison, ValuePair pair) {
     Span name = location_name(pair.location);
+    Span unit = SPAN_ABSENT;
     if (pair.location->kind == LOCATION_WORD) {
         Surroundings around = location_surroundings(pair.location);
         name = words_name_before(around.text, around.word);
+        unit = words_take(&(Span){span_end(around.word),
+                                  (size_t)(span_end(around.text) - span_end(around.word))});
     }
+    bool is_fraction = span_starts_with(pair.expected, SPAN("0."));
     return (name_has_word(name, "took elapsed latency runtime dur") ||
-            span_ends_with_nocase(name, SPAN("Response-Time"))) &&
+            span_ends_with_nocase(name, SPAN("Response-Time")) ||
+            (is_fraction && (span_ends_with_nocase(name, SPAN("time")) ||
+                             word_is_among(unit, "s sec secs seconds")))) &&
            durations_fit(pair.expected,
                          comparison->samples->runs[0]->results[comparison->position].time,
                          pair.actual, comparison->run->results[comparison->position].time);

@@ -2,10 +2,12 @@
 
 #include "core/json/json.h"
 #include "core/message/placeholder.h"
+#include "decode/document/head.h"
 
 enum {
     SHORTEST_RANDOM_KEY = 6,
-    LONGEST_EXPONENT = 18
+    LONGEST_EXPONENT = 18,
+    MOST_IN_STEP = 32 // members, among which a repeat is looked for without a table
 };
 
 typedef struct {
@@ -197,14 +199,36 @@ static bool is_entry(const Node *member) {
     return !has_fixed_keys && key_looks_like_id(member->name);
 }
 
+static const Node *find_key(const Node *member, Span key) {
+    while (member && !span_equal(member->key, key))
+        member = member->next;
+    return member;
+}
+
+// A cookie's name may end in random letters, which look like no id.
+static bool has_fresh_name(const Node *cookie, const Node *own, const Node *other) {
+    if (cookie->content != CONTENT_HEAD || !cookie->first || !node_is_cookie_value(cookie->first) ||
+        own->count > MOST_IN_STEP || other->count > MOST_IN_STEP ||
+        find_key(other->first, cookie->key))
+        return false;
+    size_t end = cookie->key.len;
+    while (end && g_ascii_isalnum(cookie->key.ptr[end - 1]))
+        end--;
+    const Node *twin = end ? other->first : NULL;
+    while (twin && !(twin->key.len == cookie->key.len && !find_key(own->first, twin->key) &&
+                     span_starts_with(twin->key, span_slice(cookie->key, 0, end))))
+        twin = twin->next;
+    return twin != NULL;
+}
+
 // Nearly every pair of objects has the same plain keys in the same order.
 static bool pair_in_step(Pairing *pairing, const Node *expected, const Node *actual) {
-    if (expected->count != actual->count || (expected->content == CONTENT_XML && actual->count > 1))
+    if (expected->count != actual->count ||
+        actual->count > (expected->content == CONTENT_XML ? 1 : MOST_IN_STEP))
         return false;
     for (const Node *left = expected->first, *right = actual->first; left;
          left = left->next, right = right->next) {
-        if (!span_equal(left->key, right->key) || is_entry(left) ||
-            (left->next && span_equal(left->key, left->next->key)))
+        if (!span_equal(left->key, right->key) || is_entry(left) || find_key(left->next, left->key))
             return false;
         add_pair(pairing, pairing->location, LOCATION_MEMBER, 0, left, right);
     }
@@ -216,8 +240,12 @@ static void pair_members(Pairing *pairing, const Node *expected, const Node *act
     Nodes named[2] = {{0}};
     Nodes entries[2] = {{0}};
     for (int side = 0; side < 2; side++) {
-        for (const Node *member = (side ? actual : expected)->first; member; member = member->next)
-            nodes_add(arena, is_entry(member) ? &entries[side] : &named[side], member);
+        const Node *own = side ? actual : expected;
+        for (const Node *member = own->first; member; member = member->next) {
+            bool is_data =
+                is_entry(member) || has_fresh_name(member, own, side ? expected : actual);
+            nodes_add(arena, is_data ? &entries[side] : &named[side], member);
+        }
     }
     g_autoptr(GPtrArray) groups = group_by_key(pairing, named, false);
     if (groups->len && groups->len == named[0].count + named[1].count &&

@@ -59,8 +59,16 @@ size_t words_separator(Span text) {
     return text.len && !is_word_byte(text.ptr[0]);
 }
 
+// Whether the character is no part of a Latin, Greek or Cyrillic word: a no-break space, a dash, or
+// a script that has no spaces to part a number from its neighbours.
+static bool stands_alone(Span text, size_t at) {
+    unsigned char lead = (unsigned char)span_at(text, at);
+    unsigned char next = (unsigned char)span_at(text, at + 1);
+    return (lead >= 0xe2 || (lead == 0xc2 && next != 0xb5)) && (next & 0xc0) == 0x80;
+}
+
 // Hyphens and percent escapes belong to a word, and so do the dots of 2.5 and of a signed token.
-static size_t word_length(Span text, bool finely) {
+static size_t word_length(Span text, bool finely, bool is_token) {
     for (size_t end = 0;; end++) {
         char byte = span_at(text, end);
         char next = span_at(text, end + 1);
@@ -68,9 +76,19 @@ static size_t word_length(Span text, bool finely) {
                          ? end && byte == '.' && g_ascii_isdigit(next)
                          : byte == '-' || byte == '_' || (byte == '%' && g_ascii_isxdigit(next)) ||
                                (end && byte == '.' && (is_name_byte(next) || next == '-'));
-        if (!is_word_byte(byte) && !joins)
+        if ((!is_word_byte(byte) && !joins) || (is_token && stands_alone(text, end)))
             return end;
     }
+}
+
+// A run of characters that stand alone is a token of its own.
+static size_t token_word_length(Span text, bool finely) {
+    size_t end = 0;
+    while (stands_alone(text, end)) {
+        for (end++; (span_at(text, end) & 0xc0) == 0x80;)
+            end++;
+    }
+    return end ?: word_length(text, finely, true);
 }
 
 // `scanned` is the end of the last run that was found not to be base64, so that it is not read
@@ -80,7 +98,7 @@ static size_t token_length(Span text, Span atom, bool finely, const char **scann
         return atom.len;
     size_t len = is_word_byte(text.ptr[0]) ? time_at_start(text).len : placeholder_length(text);
     if (len || finely)
-        return len ?: words_separator(text) ?: word_length(text, true);
+        return len ?: words_separator(text) ?: token_word_length(text, true);
     if (text.ptr >= *scanned) {
         if ((len = base64_length(text)) != 0)
             return len;
@@ -88,7 +106,7 @@ static size_t token_length(Span text, Span atom, bool finely, const char **scann
             len++;
         *scanned = text.ptr + len;
     }
-    return MAX(word_length(text, false), 1);
+    return MAX(token_word_length(text, false), 1);
 }
 
 GArray *words_tokenise(Span text, Span atom, bool finely) {
@@ -104,7 +122,7 @@ GArray *words_tokenise(Span text, Span atom, bool finely) {
 Span words_take(Span *text) {
     while (text->len && !is_name_byte(text->ptr[0]))
         *text = span_from(*text, 1);
-    Span word = span_slice(*text, 0, word_length(*text, false));
+    Span word = span_slice(*text, 0, word_length(*text, false, false));
     *text = span_from(*text, word.len);
     return word;
 }

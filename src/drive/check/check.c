@@ -73,6 +73,14 @@ static bool play_old(RecordingCheck *check, GError **error) {
     terminal_say("Learning '%s' from %zu run%s of the old server", recording->name, runs,
                  plural(runs));
     for (size_t i = 0; i < runs; i++) {
+        // A baseline that is written down cannot be widened later.
+        int64_t wait_us = check->options->learn && i + 1 == runs
+                              ? pace_until_another_minute(recording, g_get_real_time())
+                              : 0;
+        if (wait_us) {
+            terminal_say("Waiting for the next minute, since the answers show the time of day");
+            g_usleep((gulong)wait_us);
+        }
         if (!play(check, check->old, pace_of_run(recording, i), error))
             return false;
     }

@@ -73,3 +73,28 @@ int64_t *pace_like(const Recording *recording, const Run *run, const Run *old) {
     }
     return pauses;
 }
+
+// Such as 9:46, and not 09:46:01.
+static bool shows_minute(Span text, int64_t time_us) {
+    char minute[sizeof ":00"];
+    g_snprintf(minute, sizeof minute, ":%02u", (unsigned)(time_us / G_TIME_SPAN_MINUTE % 60));
+    for (size_t at; text.len && (at = span_find(text, span_of_string(minute))) != SPAN_NOT_FOUND;
+         text = span_from(text, at + strlen(minute))) {
+        if (g_ascii_isdigit(span_at(text, at - 1)) && span_at(text, at - 3) != ':' &&
+            !byte_in(span_at(text, at + strlen(minute)), ":0123456789"))
+            return true;
+    }
+    return false;
+}
+
+int64_t pace_until_another_minute(const Recording *recording, int64_t now_us) {
+    for (size_t i = recording->count; i-- > 0;) {
+        int64_t time_us = recording->answers->results[i].time.to_us;
+        if (time_us / G_TIME_SPAN_MINUTE != now_us / G_TIME_SPAN_MINUTE)
+            break;
+        g_autoptr(Transaction) recorded = run_transaction(recording->answers, i);
+        if (recorded->response && shows_minute(recorded->response->body, time_us))
+            return G_TIME_SPAN_MINUTE - now_us % G_TIME_SPAN_MINUTE;
+    }
+    return 0;
+}

@@ -5,6 +5,7 @@
 #include "core/base/output.h"
 #include "core/base/terminal.h"
 #include "decode/values/randomness.h"
+#include "decode/values/recoding.h"
 #include "decode/values/value_format.h"
 #include "drive/player/basic.h"
 #include "drive/player/supplied.h"
@@ -14,6 +15,8 @@
 #define HEADING                                                                                    \
     "# Written by 'ofcap secrets': what a replay from the corpus needs. Never commit it.\n"        \
     "# Run that again after 'ofcap extract'. Other variables in this file are kept.\n"
+
+#define PUNCTUATION " !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~\t\r\n"
 
 enum {
     SHORTEST_TOKEN = 8 // that is looked for inside another secret
@@ -55,6 +58,14 @@ static void take_all_values(Script *corpus, const Script *captures) {
                 take_values(corpus, written, captures->recordings->pdata[k]);
         }
     }
+}
+
+// A store gives a password back in base64. Random bytes would not decode to text.
+static bool is_encoded_text(Span value) {
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    if (value_format_of(value) == VALUE_FORMAT_BASE64)
+        base64_decode_append(bytes, value);
+    return bytes->len && span_skip_alnum(span_of_buffer(bytes), 0, PUNCTUATION) == bytes->len;
 }
 
 static bool is_made_afresh(Span value) {
@@ -109,7 +120,7 @@ static size_t append_secrets(GString *out, const GPtrArray *secrets, const GArra
         if (secret->is_computed || !secret->value.ptr)
             continue;
         g_hash_table_add(written, &secret->variable);
-        if (secret->is_chosen || !is_made_afresh(secret->value)) {
+        if (secret->is_chosen || !is_made_afresh(secret->value) || is_encoded_text(secret->value)) {
             append_secret(out, secret, tokens);
             ++*count;
         }

@@ -109,20 +109,31 @@ static void swap_time(CarriedRequest *request, Use use, Span text) {
                       span_of_buffer(moved));
 }
 
+// The time of a machine's clock that `text` begins with; empty if there is none.
+static Span leading_time(Span text) {
+    Time time = time_at_start(text);
+    if (!time.notation) {
+        size_t end = span_skip(text, 0, "0123456789.");
+        end -= text.ptr[end - 1] == '.';
+        time = is_word_byte(span_at(text, end)) ? time : time_of(span_slice(text, 0, end));
+    }
+    return span_slice(text, 0, time.resolution_us <= G_TIME_SPAN_SECOND ? time.len : 0);
+}
+
 static void on_text(const Use *use, void *context) {
-    if (header_is_validator(use->field->name) || !use->value)
+    if (header_is_validator(use->field->name) || (!use->value && use->field->part != PART_BODY))
         return;
     if (time_of(use->text).notation) {
         swap_time(context, *use, use->text);
         return;
     }
-    for (size_t at = span_until(use->text, 0, "2"); at < use->text.len;
-         at = span_until(use->text, at + 1, "2")) {
-        Time time = !at || !is_word_byte(use->text.ptr[at - 1])
-                        ? time_at_start(span_from(use->text, at))
-                        : (Time){0};
-        if (time.notation && time.resolution_us <= G_TIME_SPAN_SECOND)
-            swap_time(context, *use, span_slice(use->text, at, at + time.len));
+    for (size_t at = span_until(use->text, 0, "12"); at < use->text.len;
+         at = span_until(use->text, at + 1, "12")) {
+        bool is_inside =
+            at && (is_word_byte(use->text.ptr[at - 1]) || use->text.ptr[at - 1] == '.');
+        Span time = is_inside ? SPAN_ABSENT : leading_time(span_from(use->text, at));
+        if (time.len)
+            swap_time(context, *use, time);
     }
 }
 
@@ -303,8 +314,13 @@ Transaction *carry_into_request(const Carrier *carrier, size_t position,
         bind_address(carrier, recorded->upstream);
     }
     fields_of_message(recorded->request, ROLE_REQUEST, carry_into_field, &request);
-    for (size_t i = 0; i < recorded->request->headers.count; i++)
+    for (size_t i = 0; i < recorded->request->headers.count; i++) {
         carry_into_basic(&request, i);
+        Span name = jar_rename_header(carrier->jar, recorded,
+                                      recorded->request->headers.items[i].name, &request.arena);
+        if (name.ptr)
+            edited_request(&request)->headers.items[i].name = name;
+    }
     finish_cookies(&request);
     if (request.edited)
         arena_take_over(&request.edited->arena, &request.arena);

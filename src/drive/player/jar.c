@@ -3,6 +3,7 @@
 #include "decode/document/head.h"
 #include "decode/time/notation.h"
 #include "model/endpoint/endpoint.h"
+#include "model/flow/location.h"
 
 // One recorded cookie, and what stands for it. It stays as it is once the recording sets that name
 // again, since a client may go on to send the old value on purpose.
@@ -138,19 +139,25 @@ void jar_learn(Jar *jar, uint64_t index, const Transaction *recorded, const Tran
     client = client ?: arena_new(&jar->arena, Client, 1);
     g_hash_table_insert(jar->clients, GSIZE_TO_POINTER(recorded->conn), client);
     g_autoptr(GPtrArray) unpaired = g_ptr_array_new();
+    bool *is_paired = arena_new(&arena, bool, sides[1]->count);
     for (const Node *set = sides[0]->first; set; set = set->next) {
         Cookie *cookie = set_recorded(jar, client, set, recorded->time_us);
         const Node *own = sides[1]->first;
-        while (own && !span_equal(own->name, set->name))
+        // A name may be set twice, for two paths.
+        while (own && (is_paired[own->position] || !span_equal(own->name, set->name)))
             own = own->next;
-        if (own)
-            cookie->own_name = arena_copy(&jar->arena, own->name);
-        else if (!cookie->own_name.ptr && cookie->recorded_name.ptr)
+        if (own) {
+            is_paired[own->position] = true;
+            set_own(jar, cookie, own, index, answer->time_us);
+        } else if (!cookie->own_name.ptr && cookie->recorded_name.ptr) {
             g_ptr_array_add(unpaired, cookie);
+        }
     }
     // Names that are new on both sides pair in order: a name may hold a hash of the port.
     guint next = 0;
     for (const Node *set = sides[1]->first; set; set = set->next) {
+        if (is_paired[set->position])
+            continue;
         Cookie **link = find_link(client, set->name, true);
         bool is_gone = is_deleted(set, answer->time_us);
         Cookie *cookie = *link ?: next < unpaired->len && !is_gone ? unpaired->pdata[next++] : NULL;
@@ -166,6 +173,21 @@ JarCookie jar_find(Jar *jar, const Transaction *recorded, Span pair) {
     for (const Cookie *own = client ? client->cookies : NULL; own; own = own->next)
         cookie = span_equal(own->recorded, pair) ? own : cookie;
     return cookie && cookie->recorded_name.ptr ? cookie->own : (JarCookie){0};
+}
+
+Span jar_rename_header(Jar *jar, const Transaction *recorded, Span name, Arena *arena) {
+    const Client *client = client_of(jar, recorded);
+    for (const Cookie *cookie = client ? client->cookies : NULL; cookie; cookie = cookie->next) {
+        Span old = cookie->recorded_name;
+        if (old.len < SHORT_VALUE || !span_ends_with_nocase(name, old) ||
+            span_equal(old, cookie->own_name) || !cookie->own_name.len ||
+            span_skip_alnum(cookie->own_name, 0, "-_.") < cookie->own_name.len)
+            continue;
+        GString *own = g_string_new_len(name.ptr, (gssize)(name.len - old.len));
+        span_append(own, cookie->own_name);
+        return arena_adopt(arena, own);
+    }
+    return SPAN_ABSENT;
 }
 
 void jar_append_others(Jar *jar, const Transaction *recorded, GString *out) {

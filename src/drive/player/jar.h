@@ -22,5 +22,9 @@ typedef struct {
 // The spans are valid until the next jar_learn.
 JarCookie jar_find(Jar *jar, const Transaction *recorded, Span pair);
 
+// A header that ends in a cookie's name, such as X-CSRF-7F3A, follows a cookie that the host names
+// otherwise. Absent if it stays as it is.
+Span jar_rename_header(Jar *jar, const Transaction *recorded, Span name, Arena *arena);
+
 // Appends the cookies that the host set and the recording did not, each after "; ".
 void jar_append_others(Jar *jar, const Transaction *recorded, GString *out);

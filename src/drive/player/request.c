@@ -130,7 +130,7 @@ static bool append_spliced_head(GString *out, Span head, const Message *recorded
         Span value = value_to_send(&edited->headers.items[i], payload);
         // A header begins a line, so the rest of the one before is passed over.
         found = copy_through(out, &head, SPAN("\n"), SPAN("\n")) &&
-                copy_through(out, &head, old->name, old->name) &&
+                copy_through(out, &head, old->name, edited->headers.items[i].name) &&
                 (span_equal(old->value, value) || copy_through(out, &head, old->value, value));
     }
     span_append(out, head);

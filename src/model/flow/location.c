@@ -44,11 +44,20 @@ Span location_name(const Location *location) {
     return location ? location->name : SPAN_ABSENT;
 }
 
+// Placeholders lose their numbers in a key, and one answer may set a cookie twice.
+static bool shares_its_key(const Location *entry) {
+    const Node *first = entry->in_head ? entry->node->parent->first : entry->node;
+    while (first != entry->node && !span_equal(first->key, entry->node->key))
+        first = first->next;
+    return first != entry->node || holds_placeholder(entry->name);
+}
+
 static void append_key_step(GString *out, const Location *location, bool general) {
     bool is_list = location->node && location->node->kind == NODE_LIST;
-    bool is_numbered = location->kind == LOCATION_ITEM ||
-                       (location->kind == LOCATION_REPEAT && location->position) ||
-                       (location->kind == LOCATION_ENTRY && holds_placeholder(location->name));
+    bool is_numbered =
+        location->kind == LOCATION_ITEM ||
+        (location->kind == LOCATION_REPEAT && location->position) ||
+        (location->kind == LOCATION_ENTRY && location->node && shares_its_key(location));
     if (location->kind == LOCATION_KEY)
         g_string_append(out, " (key)");
     else if (location->kind == LOCATION_ENTRY && general)
@@ -58,7 +67,9 @@ static void append_key_step(GString *out, const Location *location, bool general
     else if (location->kind == LOCATION_MEMBER && !is_list)
         g_string_append(out, "/#text");
     if (is_numbered && !general)
-        g_string_append_printf(out, location->name.ptr ? "[%zu]" : "/%zu", location->position);
+        g_string_append_printf(out, location->name.ptr ? "[%zu]" : "/%zu",
+                               location->kind == LOCATION_ENTRY ? location->node->position
+                                                                : location->position);
 }
 
 static void append_step(GString *out, const Location *location, LocationStyle style, bool general) {

@@ -249,6 +249,10 @@ Meaning use_meaning(const Use *use, Span path) {
         meaning_add(&meaning, SPAN("id"));
     if (word_is_among(use->field->name, "Authorization Proxy-Authorization"))
         meaning_add(&meaning, SPAN("token"));
+    // What a client has seen last, or expects still to hold, is seldom named as the answer named
+    // it.
+    if (value && word_is_among(value->name, "cas since rev"))
+        meaning_add(&meaning, SPAN("index version revision seq"));
     if (value && add_words_before(&meaning, use))
         return meaning;
     if (value && value->kind == VALUE_SEGMENT) {
