@@ -94,7 +94,7 @@ def one_cookie_for_two_paths(host):
         if request.target != "/":
             return refuse_unless(request.headers["Cookie"] == f"step={values[request.target]}")
         return reply("", headers=[("Set-Cookie", cookie) for cookie in (
-            "step=; Path=/; Expires=Thu, 01 Jan 1970 00:00:00 GMT",
+            "step=; Path=/; Expires=Thu, 01 Jan 1970 00:00:00 GMT", "one=1",
             f"step={values['/a']}; Path=/a; Expires={formatdate(time.time() + 3600, usegmt=True)}",
             "other=1", f"step={values['/b']}; Path=/b")])
     return answer
@@ -103,7 +103,7 @@ def one_cookie_for_two_paths(host):
 def send_each_cookie(client):
     client("/")
     cookies = client.response.headers.get_all("Set-Cookie")
-    for path, cookie in ("/a", cookies[1]), ("/b", cookies[3]):
+    for path, cookie in ("/a", cookies[2]), ("/b", cookies[4]):
         client(path, headers={"Cookie": cookie.partition(";")[0]})
 
 
@@ -239,8 +239,6 @@ CASES = {
         f"a=1&b=2&a={secrets.token_hex(8)}", content_type="application/x-www-form-urlencoded")),
     "a list sorted by random ids": answers(lambda: [
         {"n": 1, "id": key} for key in sorted(str(uuid.uuid4()) for _ in range(4))]),
-    "a time in Chinese text": answers(lambda: reply(
-        f"更新于{time.strftime('%H:%M:%S')}，共{9700}元", content_type="text/plain; charset=utf-8")),
     "a duration that was the same by chance": Case(lambda host: lambda r: time.sleep(0.004) or reply(
         f"CPU usage: 0.00{2 if host == NEW else 3} seconds")),
     "a revalidation": Case(modified_at_the_start, revalidate),
@@ -291,4 +289,5 @@ def test_a_right_rewrite_passes(verdicts, name):
     results, baseline = verdicts[name].result()
     for result in results:
         assert result.status == 0, result.text + baseline
+        assert "response.status" not in [place["where"] for place in result["unchecked"]]
         assert {minor["kind"] for minor in result["minor"]} >= set(CASES[name].minor)

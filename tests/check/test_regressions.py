@@ -260,6 +260,8 @@ CASES = {
                                   lambda c: [c("/items", {}), c("/items", {})]),
     "a new status word": Case(status_words(), [(1, "/state", "value")]),
     "an amount beside an id": one_value(lambda: f"{token()}-9700", lambda: f"{token()}-9650"),
+    "an amount in a script without spaces": one_value(
+        lambda: f"编号{token()}，共9700元", lambda: f"编号{token()}，共9650元"),
     "an amount beside nonces in a page": Case(page, [(1, "line 1", "value")]),
     "an amount below lines that come and go": Case(flaky_lines, None),
     "a steady item of a list that varies": Case(list_with_steady_item, None),
