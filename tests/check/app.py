@@ -39,7 +39,8 @@ def answer(path, headers, body):
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        found = answer(self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"])))
+        asked = self.rfile.read(int(self.headers["Content-Length"]))
+        found = answer(self.path, self.headers, asked)
         body = json.dumps(found).encode()
         self.send_response(200 if found else 403)
         self.send_header("Content-Length", str(len(body)))

@@ -131,7 +131,8 @@ def modified_at_the_start(host):
     dates = {name: formatdate(time.time() - (name == "/a") * random.randrange(2), usegmt=True)
              for name in ("/a", "/b")}
     return lambda r: (b"HTTP/1.1 304 Same\r\n\r\n" if r.headers["If-Modified-Since"] ==
-                      dates[r.target] else reply("file", headers={"Last-Modified": dates[r.target]}))
+                      dates[r.target] else
+                      reply("file", headers={"Last-Modified": dates[r.target]}))
 
 
 def revalidate(client):
@@ -234,13 +235,15 @@ CASES = {
     "a cookie named after the port": Case(cookie_named_by_port, send_the_cookie),
     "one cookie for two paths": Case(one_cookie_for_two_paths, send_each_cookie),
     "a header named like a cookie": Case(header_named_like_a_cookie, repeat_the_cookie_in_a_header),
-    "a check-and-set": Case(check_and_set, lambda c: c(f"/key?cas={c('/key')['ModifyIndex']}", "v")),
+    "a check-and-set": Case(
+        check_and_set, lambda c: c(f"/key?cas={c('/key')['ModifyIndex']}", "v")),
     "a name that repeats in a form": answers(lambda: reply(
         f"a=1&b=2&a={secrets.token_hex(8)}", content_type="application/x-www-form-urlencoded")),
     "a list sorted by random ids": answers(lambda: [
         {"n": 1, "id": key} for key in sorted(str(uuid.uuid4()) for _ in range(4))]),
-    "a duration that was the same by chance": Case(lambda host: lambda r: time.sleep(0.004) or reply(
-        f"CPU usage: 0.00{2 if host == NEW else 3} seconds")),
+    "a duration that was the same by chance": Case(
+        lambda host: lambda r: time.sleep(0.004) or reply(
+            f"CPU usage: 0.00{2 if host == NEW else 3} seconds")),
     "a revalidation": Case(modified_at_the_start, revalidate),
     "an id in parentheses": id_inside("/Orders({})"),
     "an id before a colon": id_inside("/jobs/{}:cancel"),
@@ -250,7 +253,8 @@ CASES = {
         lambda client: client("/me", headers={"Authorization": basic(client("/")["token"])})),
     "a digest of a changed body": Case(checks_the_digest, send_a_digest),
     "a time that was now": Case(
-        lambda host: lambda r: refuse_unless(abs(json.loads(r.body)["at"] / 1000 - time.time()) < 1),
+        lambda host: lambda r: refuse_unless(
+            abs(json.loads(r.body)["at"] / 1000 - time.time()) < 1),
         lambda client: client("/", {"at": int(time.time() * 1000)})),
     "a time that was now, in a text": Case(
         lambda host: lambda r: refuse_unless(abs(int(r.body.split()[2]) / 1e9 - time.time()) < 1),
@@ -259,7 +263,8 @@ CASES = {
     "the host's address": Case(lambda host: lambda r: {
         "self": f"http://127.0.0.1:{port_of(r)}/", "asked": r.headers["Host"]}),
     "a namespace's prefix": respelt(*(f'<{n}:order xmlns:{n}="urn:shop">1</{n}:order>'
-                                      for n in ("ns1", "ns2")), "spelling", content_type="text/xml"),
+                                      for n in ("ns1", "ns2")),
+                                    "spelling", content_type="text/xml"),
     "the order of attributes": respelt('<p id="a" class="b">x</p>', "<p class=b id=a>x</p>",
                                        "order", content_type=HTML),
     "spacing in an event": respelt('data: {"a": 1}\n\n', 'data: {"a":1}\n\n', "spacing",

@@ -107,7 +107,7 @@ def jwt(**claims):
     def part(value):
         return base64.urlsafe_b64encode(json.dumps(value).encode()).decode().rstrip("=")
 
-    claims = {"role": "reader", "exp": int(time.time()) + 3600, "jti": secrets.token_hex(8)} | claims
+    claims = {"role": "reader", "exp": int(time.time()) + 3600, "jti": token()} | claims
     return ".".join([part({"alg": "HS256"}), part(claims), secrets.token_urlsafe(32)])
 
 

@@ -35,7 +35,8 @@ def bucket(host):
             return reply("bad signature", 403)
         if request.target.endswith("uploads="):
             return reply(f"<r><UploadId>{upload}</UploadId></r>", content_type="text/xml")
-        return reply("", 200 if upload in request.target and upload.encode() in request.body else 404)
+        is_known = upload in request.target and upload.encode() in request.body
+        return reply("", 200 if is_known else 404)
     return answer
 
 

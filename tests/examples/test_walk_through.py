@@ -22,6 +22,7 @@ def test_the_walk_through_prints_what_it_shows(tmp_path):
         env={**os.environ, "PATH": f"{os.path.dirname(OFCAP)}:/usr/bin:{os.environ['PATH']}"})
     assert run.returncode == 0, run.stdout + run.stderr
     printed = re.sub(r"\d{12}", "ID", run.stdout)
-    assert [shown for shown in blocks("text") if re.sub(r"\d{12}", "ID", shown) not in printed] == []
+    for shown in blocks("text"):
+        assert re.sub(r"\d{12}", "ID", shown) in printed
     assert "exit status 1" in printed
     assert printed.splitlines()[-1].startswith("Passed: new against the baseline, 12 transactions")

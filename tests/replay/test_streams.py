@@ -20,7 +20,8 @@ def streaming(events, compress=False, size=None, pause=0.0):
             packer = zlib.compressobj(wbits=31)
             request.connection.sendall(
                 b"HTTP/1.1 200 Fine\r\nContent-Type: text/event-stream\r\n"
-                b"Transfer-Encoding: chunked\r\n%s\r\n" % (b"Content-Encoding: gzip\r\n" * compress))
+                b"Transfer-Encoding: chunked\r\n%s\r\n"
+                % (b"Content-Encoding: gzip\r\n" * compress))
             for event in events(host):
                 time.sleep(pause)
                 data = b"data: %d\n\n" % event
@@ -107,7 +108,6 @@ def test_a_header_past_the_limit_is_not_passed_over(tmp_path, source):
 
     stage = Stage(tmp_path, canned(many(1), many(2)), visit, source)
     assert stage.replay(hosts=[NEW]).places() == [(1, None, "cut")]
-    
 
 
 def test_running_out_of_descriptors_is_not_the_hosts_fault(tmp_path):

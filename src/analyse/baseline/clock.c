@@ -230,7 +230,7 @@ bool clock_infer(Clock *clock, const Timeline *timeline, Observed times, size_t 
     Time first = time_of(observed_first(times));
     if (!first.notation)
         return false;
-    Time parsed[MOST_SAMPLES];
+    Time parsed[MOST_SAMPLES] = {0};
     FOR_EACH_OBSERVED(text, times) {
         parsed[text - times.items] = time_of(*text);
     }

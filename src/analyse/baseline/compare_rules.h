@@ -28,8 +28,8 @@ enum {
 
 typedef struct CompareRules CompareRules;
 
-// `rules` must outlive it. NULL if a selector cannot be read.
-CompareRules *compare_rules_new(const Rules *rules, GError **error);
+// `file` must outlive it. NULL if a selector cannot be read.
+CompareRules *compare_rules_new(const Rules *file, GError **error);
 void compare_rules_free(CompareRules *rules);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CompareRules, compare_rules_free)
 

@@ -51,7 +51,7 @@ static bool has_anchor(Span text) {
 
 // Where the samples differ in shape, the marks between two changes agree by chance, as the slashes
 // of base64 do. So does the space in a made-up name.
-static void join_across_marks(GArray *gaps, const GArray *stretches) {
+static void join_across_marks(Span text, GArray *gaps, const GArray *stretches) {
     guint count = gaps->len;
     bool was_stretch = false;
     for (guint i = 0, next = 0; i < count; i++) {
@@ -59,8 +59,10 @@ static void join_across_marks(GArray *gaps, const GArray *stretches) {
         bool is_stretch = false;
         for (; next < stretches->len && span_holds(gap, SPAN_AT(stretches, next)); next++)
             is_stretch = true;
-        Span before = i ? SPAN_AT(gaps, i - 1) : SPAN_ABSENT;
-        Span between = i ? span_between(span_end(before), gap.ptr) : SPAN_ABSENT;
+        Span before = SPAN_AT(gaps, i ? i - 1 : 0);
+        Span between = i ? span_slice(text, (size_t)(span_end(before) - text.ptr),
+                                      (size_t)(gap.ptr - text.ptr))
+                         : SPAN("");
         bool are_words = span_equal(between, SPAN(" ")) && !has_digit(before) && !has_digit(gap);
         if (i && (are_words || ((is_stretch || was_stretch) && !has_anchor(between) &&
                                 !holds_placeholder(before) && !holds_placeholder(gap))))
@@ -141,6 +143,7 @@ static void add_refined(GArray *out, const Samples *samples, Observed values) {
         fewest = holds_placeholder(*value) ? 0 : MIN(fewest, pieces.tokens[s]->len);
         are_atoms &= is_atom(*value);
     }
+    g_assert(pieces.tokens[0]);
     guint count = pieces.tokens[0]->len;
     if (are_atoms || fewest < 2) {
         g_array_append_vals(out, values.items, (guint)values.count);
@@ -185,7 +188,7 @@ GArray *gaps_find(const Samples *samples, const Location *location, Observed tex
     }
     gaps_join(gaps);
     gaps_join(stretches);
-    join_across_marks(gaps, stretches);
+    join_across_marks(text, gaps, stretches);
     if (gaps->len && !text_has_word(text) && !location->line)
         SPAN_AT(g_array_set_size(gaps, 1), 0) = text;
     g_autofree Span *filled = g_new0(Span, gaps->len * texts.count + 1);

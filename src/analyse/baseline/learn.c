@@ -216,6 +216,7 @@ static void learn_children(Learner *learner, const Location *location, const Nod
 // learn.
 static bool learn_kinds(Learner *learner, const Location *location, const Node **nodes) {
     const Node *first = nodes[0];
+    g_assert(first);
     unsigned kinds = 0;
     size_t alike = 0;
     for (size_t s = 0; s < learner->samples->count; s++) {

@@ -49,7 +49,8 @@ static double count_orders(Sorting sorting, const Node *container, Span key, Col
         if (!value || (sorting.descends ? order < 0 : order > 0) ||
             (last && !order && collation == STRICTLY))
             return 0;
-        orders = MIN(orders * ++count, BEYOND_CHANCE);
+        count++;
+        orders = MIN(orders * count, BEYOND_CHANCE);
         last = value;
     }
     return orders;

@@ -35,6 +35,7 @@ static Nodes children_of(Arena *arena, const Node *node) {
 
 static Pair *add_pair(Pairing *pairing, const Location *parent, LocationKind kind, size_t position,
                       const Node *expected, const Node *actual) {
+    g_assert(expected || actual);
     Pair *pair = &pairing->pairs.items[expected ? expected->position : pairing->pairs.count++];
     *pair = (Pair){location_of_item(parent, kind, expected ?: actual, position), expected, actual,
                    .after = NULL};
@@ -173,7 +174,7 @@ static bool is_unlike_words(Span key) {
 // Now and then a random key looks like a name. The keys beside it tell, and what they all hold.
 static bool could_be_maps(const Pairing *pairing, const Node *expected, const Node *actual) {
     const Diff *diff = pairing->diff;
-    if (expected->content != CONTENT_JSON || expected->count != actual->count)
+    if (expected->content != CONTENT_JSON || !expected->first || expected->count != actual->count)
         return false;
     bool any_random = false;
     for (int side = 0; side < 2; side++) {

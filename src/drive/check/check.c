@@ -38,6 +38,7 @@ static void warn_if_ended(Host *host, const Recording *recording) {
 // Takes over the pauses.
 static bool play(RecordingCheck *check, const HostConfig *config, int64_t *pauses_us,
                  GError **error) {
+    g_assert(config);
     g_autofree int64_t *pauses = pauses_us;
     g_autoptr(Host) host = host_start(config, check->session->play.dir, error);
     if (!host)

@@ -183,8 +183,8 @@ static Surroundings naming_words(const Location *location) {
 }
 
 static bool is_segment(Surroundings around) {
-    Span before = span_between(around.text.ptr, around.word.ptr);
-    return span_ends_with(before, SPAN("/")) && !span_ends_with(before, SPAN("//"));
+    size_t at = (size_t)(around.word.ptr - around.text.ptr);
+    return span_at(around.text, at - 1) == '/' && span_at(around.text, at - 2) != '/';
 }
 
 bool location_is_named_id(const Location *location) {
