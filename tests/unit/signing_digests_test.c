@@ -43,6 +43,13 @@ static void a_digest_is_known_by_its_value(void **state G_GNUC_UNUSED) {
     assert_becomes("x-amz-checksum-crc32", "NSRBwg==", "q0DUYQ==");
 }
 
+static void a_digest_that_fits_both_alphabets_is_in_the_usual_one(void **state G_GNUC_UNUSED) {
+    g_auto(Arena) arena = {0};
+    Header header = {SPAN("Content-MD5"), SPAN(NEW_MD5)};
+    digests_update(&arena, &(Message){.headers = {&header, 1}}, SPAN("abd"), SPAN("abc"));
+    assert_string_equal(arena_copy(&arena, header.value).ptr, OLD_MD5);
+}
+
 static void anything_else_stays(void **state G_GNUC_UNUSED) {
     assert_becomes("Content-MD5", "1B2M2Y8AsgTpgAmY7PhCfg==", NULL);
     assert_becomes("X-Amz-Content-Sha256", "UNSIGNED-PAYLOAD", NULL);
@@ -60,8 +67,10 @@ static void a_placeholder_is_known_by_its_header(void **state G_GNUC_UNUSED) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_digest_is_known_by_its_value),
-                                       cmocka_unit_test(anything_else_stays),
-                                       cmocka_unit_test(a_placeholder_is_known_by_its_header)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_digest_is_known_by_its_value),
+        cmocka_unit_test(a_digest_that_fits_both_alphabets_is_in_the_usual_one),
+        cmocka_unit_test(anything_else_stays),
+        cmocka_unit_test(a_placeholder_is_known_by_its_header)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

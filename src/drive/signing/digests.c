@@ -126,7 +126,8 @@ static Span with_new_digests(Arena *arena, Header header, DigestedBody *then, Di
                 end++;
             g_autofree char *digest =
                 replacement_for(span_slice(value, start, end), encoding, may_be_crc, then, now);
-            if (!digest)
+            // A digest without + or / fits both alphabets, and is then in the usual one.
+            if (!digest || (copy && memcmp(copy + start, value.ptr + start, end - start) != 0))
                 continue;
             copy = copy ?: (char *)arena_copy(arena, value).ptr;
             memcpy(copy + start, digest, end - start);
