@@ -60,9 +60,8 @@ ALWAYS_INLINE Span next_run(Span text, size_t *at, RunBits (*classify)(const cha
         RunBits bits = classify(stretch_of(span_from(text, start), padded));
         uint64_t found = long_run_bits(bits);
         if (!found) {
-            // The run that the stretch ends in is read again with what follows it.
-            start += STRETCH - (size_t)__builtin_clzll(
-                                   ~bits.runs | (uint64_t)1 << (STRETCH - SHORTEST_IN_LOWER_CASE));
+            // Stretches overlap by a fixed amount, so that the next need not wait for this one.
+            start += STRETCH - SHORTEST_IN_LOWER_CASE + 1;
             continue;
         }
         unsigned inside = (unsigned)__builtin_ctzll(found);

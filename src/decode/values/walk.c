@@ -142,21 +142,25 @@ void walk_content(const Scope *scope, Span content_type) {
     scope->walker->nesting--;
 }
 
+// ASCII after a byte order mark: other binary data is not worth converting.
+static Escaping utf16_of(Span bytes) {
+    if (bytes.len < 4 || (bytes.ptr[2] && bytes.ptr[3]))
+        return ESCAPING_NONE;
+    if ((span_starts_with(bytes, SPAN("\xff\xfe")) && !bytes.ptr[3]) ||
+        (byte_in(bytes.ptr[0], "{[<") && !bytes.ptr[1] && bytes.ptr[2] && !bytes.ptr[3]))
+        return ESCAPING_UTF16LE;
+    if (span_starts_with(bytes, SPAN("\xfe\xff\0")) ||
+        (!bytes.ptr[0] && byte_in(bytes.ptr[1], "{[<") && !bytes.ptr[2] && bytes.ptr[3]))
+        return ESCAPING_UTF16BE;
+    return ESCAPING_NONE;
+}
+
 Layer field_open_layer(const Field *field) {
-    Span bytes = *field->bytes;
-    Escaping escaping = ESCAPING_NONE;
-    // ASCII after a byte order mark: other binary data is not worth converting.
-    if (field->part == PART_BODY && bytes.len >= 4) {
-        if (span_starts_with(bytes, SPAN("\xff\xfe")) && bytes.ptr[3] == '\0')
-            escaping = ESCAPING_UTF16LE;
-        else if (span_starts_with(bytes, SPAN("\xfe\xff\0")))
-            escaping = ESCAPING_UTF16BE;
-        else if (byte_in(bytes.ptr[0], "{[<") && !bytes.ptr[1] && bytes.ptr[2] && !bytes.ptr[3])
-            escaping = ESCAPING_UTF16LE;
-        else if (!bytes.ptr[0] && byte_in(bytes.ptr[1], "{[<") && !bytes.ptr[2] && bytes.ptr[3])
-            escaping = ESCAPING_UTF16BE;
-    }
-    return layer_open(NULL, bytes, escaping);
+    Escaping escaping = field->part == PART_BODY ? utf16_of(*field->bytes) : ESCAPING_NONE;
+    // Returned directly, the usual layer is built in its place and not copied.
+    if (escaping == ESCAPING_NONE)
+        return (Layer){.raw = *field->bytes, .text = *field->bytes};
+    return layer_open(NULL, *field->bytes, escaping);
 }
 
 void walk_field(const Field *field, ValueVisitor visit, void *context) {

@@ -23,8 +23,8 @@ static bool worth_unescaping(const EchoSearch *search, Span text, const Escape *
 }
 
 // Most fields are short, and for them one loop is cheaper than a search for each escaping.
-static bool may_hold_escape(Span text) {
-    return text.len > SHORT_TEXT || span_until(text, 0, "%&\\") < text.len;
+static bool may_hold_escape_or_break(Span text) {
+    return text.len > SHORT_TEXT || span_until(text, 0, "%&\\\n<") < text.len;
 }
 
 static size_t shortest_echo(const EchoSearch *search) {
@@ -156,11 +156,14 @@ static void search_layer(const EchoSearch *search, Layer *layer, unsigned depth)
         if (search->takes_short(secret, text, at, search->context))
             report(search, layer, secret, at, at + secret->value.len);
     }
-    search_over_breaks(search, layer, '\n');
-    search_over_breaks(search, layer, '<');
+    bool may_hide = may_hold_escape_or_break(text);
+    if (may_hide) {
+        search_over_breaks(search, layer, '\n');
+        search_over_breaks(search, layer, '<');
+    }
     if (depth == MAX_ESCAPINGS)
         return;
-    if (may_hold_escape(text)) {
+    if (may_hide) {
         search_escaped(search, layer, ESCAPING_PERCENT, depth);
         search_escaped(search, layer, ESCAPING_JSON, depth);
         search_escaped(search, layer, ESCAPING_HTML, depth);
