@@ -34,7 +34,7 @@ ofcap_library(model/flow ofcap_document ofcap_endpoint)
 ofcap_library(model/rules ofcap_endpoint PkgConfig::INIH)
 ofcap_library(model/operation ofcap_flow ofcap_rules ofcap_values)
 
-ofcap_library(sanitise/redact ofcap_document ofcap_rules)
+ofcap_library(sanitise/redact ofcap_flow ofcap_rules)
 ofcap_library(sanitise/corpus ofcap_json ofcap_message)
 ofcap_library(sanitise/source ofcap_capture ofcap_http1 ofcap_redact ofcap_corpus)
 ofcap_library(sanitise/audit ofcap_source ofcap_operation)

@@ -1,7 +1,10 @@
 """Evidence beyond a value's own name, and what only looks like a secret. In each exchange, «this»
 must become a placeholder, and no other byte may change."""
 
+import json
+import random
 import re
+import string
 
 import pytest
 from support.exchanges import corpus_of, request, response
@@ -198,6 +201,43 @@ GONE = {
     "Digest": sends(
         "", 'Authorization: Digest username="ann", realm="a, b", uri="/", response="«a1»", nc=01'
     ),
+    "links that are credentials": [
+        call(f"GET /accounts/reset/MQ/«c5k2ab-{SHA[:32]}»/"),
+        call(f"GET /verify-email/«{UUID}»?id=1"),
+        call(f"POST /hooks/«{RANDOM[:26]}»"),
+        *says('{"url":"https:\\/\\/a.test\\/join\\/«%s»"}' % RANDOM[::-1]),
+        *says("", f"Location: /passwords/«{SHA[::-1]}»/edit"),
+        *sends(f'{{"url":"https://hooks.chat.test/services/T01/«{RANDOM[5:29]}»"}}'),
+    ],
+    "one-time codes": [
+        call("POST /api/2fa/enable", '{"code":"«483920»","remember":"week1"}', f'{{"seed":"{R}"}}'),
+        call("POST /phone/verify", "phone=4915112345678&code=«4821»"),
+        call("POST /", "user%5Botp_attempt%5D=«112233»&Input.TwoFactorCode=«332211»"),
+        call("POST /invitations", "", f'{{"id":"{UUID}","code":"«{SHA}»"}}'),
+    ],
+    "an authenticator's key, in groups": [
+        page('<kbd>«jbsw y3dp ehpk 3pxp»</kbd><a href="otpauth://totp/?secret=«JBSWY3DPEHPK3PXP»">')
+    ],
+    "recovery codes": [
+        *says('{"list":["«63854661»"],"left":"1"}', line="POST /2fa/backup-codes"),
+        page("<li><code>«b2eef-1ee35»</code></li><li>«a26fb-969d4»</li>", "GET /recovery_codes"),
+        *says("«ej9m5-t4q0l»\n«7y0o2-ryvya»\n", line="GET /recovery-codes.txt"),
+    ],
+    "a device's code": says(f'{{"device_code":"{R}","user_code":"«WDJB-MJHT»"}}')
+    + [page("<p>Enter «WDJB-MJHT»")],
+    "beside a user's name": [call(f"GET /a?p={P}&v=1&u=ann"), call(f"GET /a?u=ann&t=«{SHA}»&s=x")],
+    "a private JWK": says(f'{{"kty":"RSA","n":"{RANDOM[::-1]}","q":"{R}","d":"«{SHA}»"}}'),
+    "what an RPC login answers": [
+        call("POST /", '{"method":"user.login","params":[]}', f'{{"result":"«{UUID}»"}}'),
+        call("POST /", f"<n:login><arg0>ann001</arg0><arg1>{P}</arg1></n:login>",
+             f"<n:loginResponse><return>«{SHA}»</return></n:loginResponse>"),
+    ],
+    "announced": [
+        page(f"<p>Your new token: <a>«{SHA}»</a>. Your password is <b>«Tr0ub4dor»</b>"),
+        *sends(f'[["X-Api-Key","{R}"],"Bearer «{RANDOM[::-1]}»","the API key is «{KEY}»."]'),
+    ],
+    "in a settings file": sends(f"db:\n  password: «correcthorse»\nPrivateKey = «{KEY}»\n"),
+    "a change of password": sends("old=«a b»&new=«c d»&lang=en", line="POST /password/change"),
     "a key in a script": says(
         f'const api_key = "{R}"; get("/a?token={SHA[:12].join("«»")}")', SCRIPT
     ),
@@ -262,6 +302,29 @@ STAYS = {
     "small numbers and settings": says(
         '{"pass":85,"pin":17,"map_pin":"red","sec_pw":"off","spin":"123456"}'
     ),
+    "ids on paths like those of links": [
+        call(f"DELETE /invitations/{RANDOM[:26]}"),
+        call(f"GET /webhooks/{RANDOM[:26]}"),
+        call(f"POST /orders/confirm/{UUID}"),
+        call(f"GET /login/{SHA}.css"),
+        *says(f"https://login.a.test/{RANDOM} /ann/magic/commit/{SHA}"),
+        call("POST /invite", "", f'{{"id":"{UUID}"}}'),
+        call(f"DELETE /invite/{UUID}"),
+    ],
+    "a page about passwords": [page("<li>8+letters</li><b>reader01</b>", "GET /password")],
+    "other codes": [
+        call("POST /coupons/verify", '{"code":"SAVE20","note":"a","n":"b"}'),
+        call("POST /orders", '{"code":"104233","user_code":"WDJB-MJHT"}'),
+        call("POST /login", "", '{"field":"password","code":"100200"}'),
+    ],
+    "words that announce nothing": says(
+        f"token {UUID} not found; next_page_token is {RANDOM}; its key is {SHA}\n"
+        "password: required\npassword = new_value\n"
+    ),
+    "a range of versions": says('{"basic-auth":"~2.0.1","bcrypt-pw":"^5.1.0"}'),
+    "keys in base64": says('{"keys":["L2JlcnRocy9lYXN0"]}'),
+    "what a list of tokens refers to": says(f'[{{"made_for":"{UUID}"}}]', line="GET /tokens"),
+    "a key of the keyboard": says('[{"accessKey":"b"},{"accessKey":"§"}]'),
     "markup for code": [page(f"<code>{SHA}</code>"), *says(f"<Key>{RANDOM}</Key>")],
 }
 
@@ -356,3 +419,13 @@ def test_a_name_of_the_users_spares_no_words(tmp_path):
     name = "«Ann Marie Harbour»"
     case = refused("", f'{{"who":"{name}"}}') + says('x={who:"«Bo»"}', SCRIPT) + says(f"by {name}")
     check(tmp_path, case, "[redact]\nkeys = who")
+
+
+@pytest.mark.parametrize("alphabet", [
+    string.ascii_letters, string.ascii_lowercase + string.digits, string.ascii_uppercase + "234567"
+])
+def test_few_tokens_of_any_alphabet_pass_for_words(tmp_path, alphabet):
+    chance = random.Random(1)
+    tokens = ["".join(chance.choices(alphabet, k=26)) for _ in range(200)]
+    (line,) = corpus_of(tmp_path, (request("/tokens"), response(json.dumps(tokens))))
+    assert len(line["redactions"]) >= 194

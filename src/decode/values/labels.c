@@ -12,9 +12,14 @@ enum {
     LONGEST_LABEL = 128
 };
 
+bool name_is_emphasis(Span name) {
+    return word_is_among(name, "b strong code kbd samp tt");
+}
+
 bool name_needs_label(Span name) {
     return span_ends_with_nocase(name, SPAN("value")) ||
-           word_is_among(name, "values val data content params string td dd");
+           word_is_among(name, "values val data content params string td dd") ||
+           name_is_emphasis(name);
 }
 
 // Past the JSON value at `at`, or the text's length if too much is nested there.
@@ -78,6 +83,19 @@ static Span label_before_element(const Value *element) {
     return names ? span_trim(take_last(&before, '>')) : SPAN_ABSENT;
 }
 
+// "Your password is <b>", or "Password: <b>"
+static Span label_in_sentence(const Value *element) {
+    Span before = span_trim(text_before(element->layer, element->text.ptr));
+    bool has_colon = span_ends_with(before, SPAN(":"));
+    before.len -= has_colon;
+    bool has_verb = span_ends_with(before, SPAN(" is"));
+    before.len -= has_verb ? strlen(" is") : 0;
+    size_t start = before.len;
+    while (start > 0 && !byte_in(before.ptr[start - 1], " \t\r\n>"))
+        start--;
+    return has_colon || has_verb ? span_from(before, start) : SPAN_ABSENT;
+}
+
 // Returns its name.
 static Span previous_parameter(const Value *parameter, Span *raw) {
     Span before = text_before(parameter->layer->outer, parameter->layer->raw.ptr);
@@ -97,6 +115,8 @@ Span value_previous_name(const Value *parameter) {
 
 size_t value_labels(const Value *value, Span labels[MAX_LABELS]) {
     labels[0] = SPAN_ABSENT;
+    if (name_is_emphasis(value->name))
+        return value->kind == VALUE_ELEMENT && (labels[0] = label_in_sentence(value)).len;
     if (value_is_json(value) && value->parent && value->parent->kind == VALUE_OBJECT)
         return value->index < MAX_MEMBERS ? labels_in_object(value->parent, labels) : 0;
     if (value->kind == VALUE_ELEMENT)

@@ -8,11 +8,15 @@ enum {
     MAX_LABELS = 4
 };
 
+// Of an element that sets a value off from its sentence, as <b> and <code> do.
+bool name_is_emphasis(Span name);
+
 // Whether a name says nothing of its own, as "value" and "params" do.
 bool name_needs_label(Span name);
 
 // For a value with such a name: what the other members of its JSON object, the element before it or
-// the parameter before it call it. Returns how many labels it found.
+// the parameter or the word before it call it.
+// Returns how many labels it found.
 size_t value_labels(const Value *value, Span labels[MAX_LABELS]);
 
 // The name of the parameter before this one, or absent.

@@ -7,6 +7,8 @@ typedef struct {
     size_t letters;
     size_t hex_letters;
     size_t vowels;
+    size_t capitals;
+    size_t rare_letters; // a quarter of random ones, and a twentieth of those in words
     size_t switches; // between digits, lower case and upper case, leaving aside Capitalised words
     size_t separators;
 } Census;
@@ -21,6 +23,8 @@ static Census take_census(Span text) {
         census.letters += letter;
         census.hex_letters += letter && g_ascii_isxdigit(byte);
         census.vowels += byte_in(byte, "aeiouAEIOU");
+        census.capitals += g_ascii_isupper(byte) ? 1 : 0;
+        census.rare_letters += byte_in(byte, "jkqvwxz");
         census.separators += !g_ascii_isalnum(byte);
         if (g_ascii_isalnum(byte) && g_ascii_isalnum(previous))
             census.switches += letter != g_ascii_isalpha(previous) ||
@@ -35,6 +39,13 @@ static bool starts_with_date(Span text) {
            span_skip(text, 0, "0123456789-") == strlen("2000-01-01");
 }
 
+// One long word in lower case, with more digits or rare letters in it than a name would have.
+static bool is_scrambled(Census census) {
+    size_t count = census.digits + census.letters;
+    return count >= 16 && !census.capitals && !census.separators &&
+           (census.switches >= 5 || (census.rare_letters >= 4 && census.rare_letters * 6 >= count));
+}
+
 bool looks_random(Span text) {
     if (text.len < 8 || starts_with_date(text) || span_until(text, 0, " \t\r\n[(") < text.len)
         return false;
@@ -45,11 +56,17 @@ bool looks_random(Span text) {
         return count >= 18 && !census.separators;
     if (count >= 16 && census.digits && census.hex_letters == census.letters)
         return true;
+    if (is_scrambled(census))
+        return true;
     // Random text switches at about every second character; words and versions at few.
+    // Base32 has few digits, but few vowels too.
     if (census.digits)
-        return census.switches >= 3 && census.switches * 7 >= count;
+        return (census.switches >= 3 && census.switches * 7 >= count) ||
+               (count >= 16 && !census.separators && census.digits <= 4 &&
+                census.vowels * 4 < census.letters);
     return count >= 16 && !census.separators &&
-           (census.switches * 4 >= count || census.vowels * 4 < count);
+           (census.switches * 4 >= count || census.vowels * 4 < count ||
+            (census.switches >= 3 && census.capitals * 3 >= count));
 }
 
 // It has a vowel to every four letters, and no five consonants in a row.
@@ -72,12 +89,14 @@ bool looks_generated(Span text) {
         return false;
     if (span_skip(text, 0, "0123456789abcdefABCDEF-") == text.len)
         return true;
+    Census census = take_census(text);
+    if (is_scrambled(census))
+        return true;
     size_t in_words = 0;
     Span rest = text;
     for (Span word; name_take_word(&rest, &word);)
         in_words +=
             word.len >= 4 && g_ascii_islower(word.ptr[1]) && can_be_said(word) ? word.len : 0;
-    Census census = take_census(text);
     return in_words * 5 < (census.digits + census.letters) * 3;
 }
 
@@ -92,7 +111,7 @@ bool looks_like_words(Span text) {
 
 bool looks_like_version_or_date(Span text) {
     const size_t longest = 36;
-    size_t start = byte_in(span_at(text, 0), "vV");
+    size_t start = byte_in(span_at(text, 0), "vV^~");
     if (text.len > longest || !g_ascii_isdigit(span_at(text, start)))
         return false;
     size_t dot = span_skip(text, start, "0123456789");

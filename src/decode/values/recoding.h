@@ -35,3 +35,6 @@ Recoding recoding_between(Span text, Span written);
 // padded. Bytes outside the alphabet, such as line breaks, are passed over.
 void base64_decode_append(GString *out, Span text);
 void hex_decode_append(GString *out, Span text);
+
+// What base64 stands for, if that is printable ASCII, as random bytes are not; else NULL.
+GString *base64_decode_text(Span text);

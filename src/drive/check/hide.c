@@ -3,13 +3,15 @@
 #include "core/message/placeholder.h"
 #include "decode/document/words.h"
 #include "decode/values/field.h"
+#include "decode/values/random_words.h"
 #include "decode/values/randomness.h"
 #include "drive/player/binder.h"
+#include "sanitise/redact/embedded.h"
 
 enum {
     UNMISTAKABLE = 16, // a secret of this length is found as an echo
     SHORTEST_HIDDEN_WORD = 4,
-    SHORTEST_HIDDEN_ALONE = 6, // a cookie of "false" must not hide every false
+    SHORTEST_HIDDEN_ALONE = 6, // a token of "false" must not hide every false
     LONGEST_SHOWN = 400,
     SHOWN_BEFORE_CHANGE = 100
 };
@@ -57,6 +59,26 @@ static bool has_secret_in_answer(const Transaction *recorded) {
     return false;
 }
 
+static void hide_random_words(const Embedded *embedded, void *redactor) {
+    Span rest = *embedded->field->bytes;
+    for (Span word; (word = random_word_find(rest)).ptr;) {
+        redactor_add_secret(redactor, word);
+        rest = span_between(span_end(word), span_end(rest));
+    }
+}
+
+// An archive that was withheld for its secret has no placeholder to lose. If no secret is known in
+// what came in its place, any random word there could be it.
+static void hide_what_replaced_withheld(Redactor *redactor, Message *response, size_t limit) {
+    Field body = {ROLE_RESPONSE, 0, PART_BODY, NO_ITEM, SPAN_ABSENT, response, &response->body};
+    if (!response->body.len || redactor_finds_echo(redactor, &body))
+        return;
+    if (span_is_utf8(response->body))
+        hide_random_words(&(Embedded){.field = &body}, redactor);
+    else
+        embedded_search(&body, (EmbeddedOptions){limit, false, true, hide_random_words, redactor});
+}
+
 void hide_learn_secrets(Redactor *redactor, const Recording *recording, const Run *run,
                         size_t limit) {
     g_autoptr(Bindings) bindings = bindings_new();
@@ -74,27 +96,41 @@ void hide_learn_secrets(Redactor *redactor, const Recording *recording, const Ru
             span_equal(answer->response->body, recorded->response->body))
             answer->response->body = SPAN("");
         redactor_learn(redactor, answer);
+        if (answer->response && recorded->response && !recorded->response->body.ptr)
+            hide_what_replaced_withheld(redactor, answer->response, limit);
     }
+}
+
+// Which of the known secrets are hidden where they stand as words.
+typedef struct {
+    Redactor *redactor;
+    size_t shortest;
+    bool in_cookie;
+} WordHider;
+
+static bool hides(const WordHider *hider, Span text) {
+    return text.len >= hider->shortest && redactor_knows(hider->redactor, text) &&
+           (hider->in_cookie || !redactor_knows_only_as_cookie(hider->redactor, text));
 }
 
 // The longest secret at the start of `text` that is its first word, or ends where a word does.
-static Span secret_at_start(Redactor *redactor, Span text, Span word, size_t shortest) {
-    for (size_t len = MIN(text.len, UNMISTAKABLE - 1); len > word.len && len >= shortest; len--) {
+static Span secret_at_start(const WordHider *hider, Span text, Span word) {
+    for (size_t len = MIN(text.len, UNMISTAKABLE - 1); len > word.len; len--) {
         Span phrase = span_slice(text, 0, len);
-        if (!g_ascii_isalnum(span_at(text, len)) && redactor_knows(redactor, phrase))
+        if (!g_ascii_isalnum(span_at(text, len)) && hides(hider, phrase))
             return phrase;
     }
-    return word.len >= shortest && redactor_knows(redactor, word) ? word : SPAN_ABSENT;
+    return hides(hider, word) ? word : SPAN_ABSENT;
 }
 
 // Out of its context, a short secret no longer stands by its name, and is too short for an echo.
-static void hide_words(Redactor *redactor, GString *out, Span text, size_t shortest) {
+static void hide_words(const WordHider *hider, GString *out, Span text) {
     for (Span rest = text; rest.len;) {
         const char *start = rest.ptr;
         Span word = words_take(&rest);
         span_append(out, span_between(start, word.ptr));
         Span onwards = {word.ptr, word.len + rest.len};
-        Span secret = secret_at_start(redactor, onwards, word, shortest);
+        Span secret = secret_at_start(hider, onwards, word);
         bool is_hidden =
             span_starts_with(word, SPAN(SECRET_NUMBER_PREFIX)) ||
             (secret.len && (secret.len < text.len || secret.len >= SHORTEST_HIDDEN_ALONE) &&
@@ -104,26 +140,33 @@ static void hide_words(Redactor *redactor, GString *out, Span text, size_t short
     }
 }
 
-Span hide_in_text(Arena *arena, Redactor *redactor, Span text) {
+static Span hide_in_value(Arena *arena, Redactor *redactor, Span text, bool in_cookie) {
     if (!text.len)
         return text;
     g_autoptr(GString) scrubbed = g_string_sized_new(text.len);
     g_autoptr(GString) hidden = g_string_sized_new(text.len);
     redactor_scrub(redactor, scrubbed, text);
-    hide_words(redactor, hidden, span_of_buffer(scrubbed), SHORTEST_HIDDEN_WORD);
+    hide_words(&(WordHider){redactor, in_cookie ? 1 : SHORTEST_HIDDEN_WORD, in_cookie}, hidden,
+               span_of_buffer(scrubbed));
     placeholders_replace(g_string_truncate(scrubbed, 0), span_of_buffer(hidden), SPAN(HIDDEN));
     return span_equal(text, span_of_buffer(scrubbed)) ? text
                                                       : arena_copy(arena, span_of_buffer(scrubbed));
 }
 
+Span hide_in_text(Arena *arena, Redactor *redactor, Span text) {
+    return hide_in_value(arena, redactor, text, false);
+}
+
 // A value is shown without its name, which may be what makes it a secret.
-static bool is_secret_by_name(Redactor *redactor, Span at, Span value) {
+static bool is_secret_by_name(Redactor *redactor, Span at, Span value, bool in_cookie) {
     const char *slash = at.len ? memrchr(at.ptr, '/', at.len) : NULL;
     Span name = slash ? span_between(slash + 1, span_end(at)) : at;
     bool is_quoted = value.len > 1 && value.ptr[0] == '"' && span_ends_with(value, SPAN("\""));
     Span bare = is_quoted ? span_slice(value, 1, value.len - 1) : value;
     if (!bare.len || !redactor_knows(redactor, bare))
         return false;
+    if (redactor_knows_only_as_cookie(redactor, bare))
+        return in_cookie;
     g_autoptr(GString) pair = g_string_new("{\"");
     g_autoptr(GString) scrubbed = g_string_new(NULL);
     span_append(pair, name);
@@ -152,13 +195,15 @@ static Span shortened(Arena *arena, Span text, size_t focus) {
 static void hide_in_difference(Arena *arena, Redactor *redactor, Difference *difference) {
     Span *sides[] = {&difference->expected, &difference->actual};
     size_t *focus = difference->focus;
+    bool in_cookie =
+        difference->at.len && span_find_nocase(difference->at, SPAN("Cookie")) != SPAN_NOT_FOUND;
     for (int side = 0; side < 2; side++) {
         if (sides[side]->len > LONGEST_SHOWN)
             focus[side] =
                 hide_in_text(arena, redactor, span_slice(*sides[side], 0, focus[side])).len;
-        *sides[side] = is_secret_by_name(redactor, difference->at, *sides[side])
+        *sides[side] = is_secret_by_name(redactor, difference->at, *sides[side], in_cookie)
                            ? SPAN(HIDDEN)
-                           : hide_in_text(arena, redactor, *sides[side]);
+                           : hide_in_value(arena, redactor, *sides[side], in_cookie);
         if (span_equal(*sides[side], SPAN("\"" HIDDEN "\"")))
             *sides[side] = SPAN(HIDDEN);
     }
@@ -170,7 +215,8 @@ static void hide_in_difference(Arena *arena, Redactor *redactor, Difference *dif
     for (int side = 0; side < 2; side++)
         *sides[side] = shortened(arena, *sides[side], focus[side]);
     difference->at = hide_in_text(arena, redactor, difference->at);
-    difference->note = shortened(arena, hide_in_text(arena, redactor, difference->note), 0);
+    difference->note =
+        shortened(arena, hide_in_value(arena, redactor, difference->note, in_cookie), 0);
     difference->sent = hide_in_text(arena, redactor, difference->sent);
     difference->answered = shortened(arena, hide_in_text(arena, redactor, difference->answered), 0);
 
@@ -223,7 +269,7 @@ typedef struct {
 static void hide_in_field(const Field *field, void *context) {
     const FieldHider *hider = context;
     g_autoptr(GString) out = g_string_sized_new(field->bytes->len);
-    hide_words(hider->redactor, out, *field->bytes, SHORTEST_HIDDEN_ALONE);
+    hide_words(&(WordHider){hider->redactor, SHORTEST_HIDDEN_ALONE, false}, out, *field->bytes);
     if (!span_equal(*field->bytes, span_of_buffer(out)))
         *field->bytes = arena_copy(hider->arena, span_of_buffer(out));
 }

@@ -16,8 +16,6 @@
     "# Written by 'ofcap secrets': what a replay from the corpus needs. Never commit it.\n"        \
     "# Run that again after 'ofcap extract'. Other variables in this file are kept.\n"
 
-#define PUNCTUATION " !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~\t\r\n"
-
 enum {
     SHORTEST_TOKEN = 8 // that is looked for inside another secret
 };
@@ -62,10 +60,8 @@ static void take_all_values(Script *corpus, const Script *captures) {
 
 // A store gives a password back in base64. Random bytes would not decode to text.
 static bool is_encoded_text(Span value) {
-    g_autoptr(GString) bytes = g_string_new(NULL);
-    if (value_format_of(value) == VALUE_FORMAT_BASE64)
-        base64_decode_append(bytes, value);
-    return bytes->len && span_skip_alnum(span_of_buffer(bytes), 0, PUNCTUATION) == bytes->len;
+    g_autoptr(GString) text = base64_decode_text(value);
+    return text && value_format_of(value) == VALUE_FORMAT_BASE64;
 }
 
 static bool is_made_afresh(Span value) {

@@ -13,7 +13,9 @@
 
 #define SHORT_NAMES                                                                                \
     "*pass, *pwd, *pw, *psw, *pswd, *passw, *_psk, *passcode, *mnemonic, *seed_phrase, "           \
-    "*recovery_phrase"
+    "*recovery_phrase, *secret_answer, *security_answer, *recovery_codes, *backup_codes, "         \
+    "*scratch_codes, *emergency_codes, *passwrd, *passwort, *kennwort, *wachtwoord, "              \
+    "*mot_de_passe, *_senha, *contrasena"
 
 #define CREDENTIAL_NAMES                                                                           \
     "*_pin, *tok, *_otp, *_totp, *_csrf, *_xsrf, *_jwt, *nonce, *nonces, *_credential, "           \
@@ -21,14 +23,17 @@
     "*sms_code, *reset_code, *access_code, *security_code, *activation_code, *confirmation_code, " \
     "*invite_code, *invitation_code, *recovery_key, *master_key, *account_key, *shared_key, "      \
     "*admin_key, *root_key, *unseal_key, *license_key, *hmac_key, *priv_key, *access_signature, "  \
-    "*derived_key"
+    "*derived_key, *password_field, *password_input, *password_text, *_credentials, basic_auth, "  \
+    "*_mfa, *2fa, *2fa_code, *mfa_code, *two_factor_code, *otp_attempt, *otp_key, *otp_seed, "     \
+    "*mfa_key, *verify_code, *verification_code, *login_code, *recovery_code, *backup_code"
 
 #define OFTEN_HARMLESS                                                                             \
     "session, auth, bearer, ticket, *_salt, *secret_id, *app_key, *application_key, *client_key, " \
     "*consumer_key, "                                                                              \
     "*auth_key, *token_key, *session_key, *session_code, *login_key, *reset_key, "                 \
     "*activation_key, *stream_key, *subscription_key, "                                            \
-    "*form_key, *crypto_key, *cipher_key, *deploy_key, *service_key, *write_key, *preshared_key"
+    "*form_key, *crypto_key, *cipher_key, *deploy_key, *service_key, *write_key, *preshared_key, " \
+    "*_crumb, *passkey, *delete_key, *feed_key, *rss_key, SAMLart"
 
 static const struct {
     RuleKind kind;

@@ -2,15 +2,21 @@
 
 #include "core/base/terminal.h"
 #include "decode/values/random_words.h"
+#include "model/flow/location.h"
 #include "model/rules/pattern.h"
 
 enum {
     LONGEST_SHOWN = 60 // of a pointer, whose end says most
 };
 
-// A key that is itself random names one row, and no place.
+// A key that is an id names one row, and no place. A random name of any kind is not to be shown.
+static bool names_place(const Value *value) {
+    return value->name.len && !(value_is_json(value) && key_looks_like_id(value->name)) &&
+           !random_word_find(value->name).ptr;
+}
+
 static const Value *nearest_named(const Value *value) {
-    while (value && (!value->name.len || random_word_find(value->name).ptr))
+    while (value && !names_place(value))
         value = value->parent;
     return value;
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/words.h"
 #include "decode/values/value_format.h"
+#include "model/flow/meaning.h"
 #include "sanitise/redact/finder.h"
 #include "sanitise/redact/formats.h"
 
@@ -9,7 +10,7 @@
     "key keys token tokens secret code codes auth session sig signature credential private seed "  \
     "access"
 #define PUBLIC_WORDS                                                                               \
-    "id ids uuid guid uid etag sha md hash digest checksum integrity rev revision version commit " \
+    "etag sha md hash digest checksum integrity rev revision version commit "                      \
     "ref public match boundary trace"
 
 enum {
@@ -63,8 +64,9 @@ static int likelihood_of(const CorpusPlace *place, const Value *value, Span foun
     const Field *field = value->field;
     bool in_asset = field->part == PART_BODY && field->role != ROLE_REQUEST && !place->whole;
     return (name_has_word(place->name, SECRET_WORDS) ? 4 : 0) -
-           (name_has_word(place->name, PUBLIC_WORDS) ? 6 : 0) + (field->role == ROLE_REQUEST) -
-           (in_asset ? 2 : 0) - (value_format_of(found) == VALUE_FORMAT_UUID);
+           (name_is_id(place->name) || name_has_word(place->name, PUBLIC_WORDS) ? 6 : 0) +
+           (field->role == ROLE_REQUEST) - (in_asset ? 2 : 0) -
+           (value_format_of(found) == VALUE_FORMAT_UUID);
 }
 
 static RandomPlace *place_for(RandomPlaces *places, const Value *value, Span found) {

@@ -6,6 +6,8 @@ const Rule DIGEST_RULE = {.label = SPAN_CONSTANT("digest")};
 const Rule ECHO_RULE = {.label = SPAN_CONSTANT("echo")};
 const Rule DECLARED_RULE = {.label = SPAN_CONSTANT("declared")};
 const Rule CONTEXT_RULE = {.label = SPAN_CONSTANT("context")};
+const Rule SHOWN_CODE_RULE = {.label = SPAN_CONSTANT("context")};
+const Rule IN_SENTENCE_RULE = {.label = SPAN_CONSTANT("context"), .takes = TAKE_CREDENTIAL};
 const Rule SENT_BACK_RULE = {.label = SPAN_CONSTANT("sent-back"), .takes = TAKE_RANDOM};
 
 bool rule_label_is_known(const Rules *rules, Span label) {

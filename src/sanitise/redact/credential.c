@@ -7,6 +7,7 @@
 enum {
     LONG_WORD = 12,
     SHORTEST_PIN = 4,
+    SHORTEST_CONFIGURED = 8,
     SHORTEST_BARE_IN_CODE = 10,
     PASSPHRASE_WORDS = 3
 };
@@ -30,6 +31,11 @@ bool names_password(Span name) {
 bool is_setting(Span text) {
     return text.len <= strlen("undefined") &&
            word_is_among(text, "true false on off yes no none null undefined 0 1 ok pass fail");
+}
+
+bool looks_like_code(Span text) {
+    return (text.len >= SHORTEST_PIN && span_is_digits(text)) ||
+           (looks_like_credential(text) && !looks_like_version_or_date(text));
 }
 
 static Span without_scheme(const Value *value) {
@@ -94,7 +100,8 @@ bool is_only_code(const Value *value, Span secret) {
 
 // HTML's accesskey names a key of the keyboard.
 static bool is_shortcut(const Value *value) {
-    return value->text.len == 1 && span_equal_nocase(value->name, SPAN("accesskey"));
+    return value->text.len && value->text.len == (size_t)g_utf8_skip[(guchar)value->text.ptr[0]] &&
+           span_equal_nocase(value->name, SPAN("accesskey"));
 }
 
 // An error lists its complaints by field, as in {"password": ["This field is required."]}. Whatever
@@ -112,20 +119,44 @@ static bool is_complaint(const Value *value) {
     return count >= PASSPHRASE_WORDS;
 }
 
+// A + that was not escaped has been read as a space.
+static Span with_plus_signs(const Value *value, Span secret) {
+    const Layer *layer = value->layer;
+    return layer->escaping == ESCAPING_FORM && secret.len == layer->raw.len ? layer->raw : secret;
+}
+
+// In YAML or an INI file, a password needs no quotes and no digit. Prose and code go on after a
+// word, or name a variable.
+static bool is_configured_password(const Value *value) {
+    if (value->kind != VALUE_MENTION || !names_password(value->name))
+        return false;
+    bool has_own_layer = value->text.ptr == value->layer->text.ptr && value->layer->outer;
+    Span text = has_own_layer ? value->layer->outer->text : value->layer->text;
+    Span word = has_own_layer ? value->layer->raw : value->text;
+    size_t start = (size_t)(word.ptr - text.ptr);
+    while (start > 0 && byte_in(text.ptr[start - 1], " \t:="))
+        start--;
+    start -= MIN(start, value->name.len);
+    while (start > 0 && byte_in(text.ptr[start - 1], " \t"))
+        start--;
+    Span after = span_between(span_end(word), span_end(text));
+    return (start == 0 || text.ptr[start - 1] == '\n') && byte_in(span_at(after, 0), "\r\n") &&
+           word.len >= SHORTEST_CONFIGURED &&
+           span_skip(word, 0, "abcdefghijklmnopqrstuvwxyz-") == word.len && !is_setting(word) &&
+           span_find(word, SPAN("pass")) == SPAN_NOT_FOUND &&
+           !word_is_among(word, "required optional redacted encrypted incorrect disabled");
+}
+
 static bool is_taken(const Value *value, Span secret, RuleTakes takes) {
     bool is_pin = secret.len >= SHORTEST_PIN && span_is_digits(secret);
-    // A + that the client did not escape has been read as a space.
-    if (value->layer->escaping == ESCAPING_FORM && secret.len == value->layer->raw.len)
-        secret = value->layer->raw;
+    secret = with_plus_signs(value, secret);
     switch (takes) {
     case TAKE_TEXT:
         return value->kind == VALUE_NUMBER
                    ? is_pin
-                   : !is_setting(secret) &&
-                         !looks_like_version_or_date(span_from(secret, span_skip(secret, 0, "^~")));
+                   : !is_setting(secret) && !looks_like_version_or_date(secret);
     case TAKE_CREDENTIAL:
-        return is_pin || (value->kind != VALUE_NUMBER && looks_like_credential(secret) &&
-                          !looks_like_version_or_date(secret));
+        return value->kind == VALUE_NUMBER ? is_pin : looks_like_code(secret);
     case TAKE_RANDOM:
         return looks_random(secret);
     default:
@@ -140,8 +171,10 @@ Span credential_in(const Value *value, const Rule *rule) {
     Span secret = without_scheme(value);
     // After "Bearer", a long word needs no digit; the "token" of "Bearer token" is prose.
     bool after_scheme = secret.len < value->text.len && secret.len >= LONG_WORD;
-    bool prose = value->doubtful && !after_scheme &&
-                 (!looks_like_credential(secret) || is_expression(secret));
+    bool prose =
+        value->doubtful && !after_scheme &&
+        (!looks_like_credential(with_plus_signs(value, secret)) || is_expression(secret)) &&
+        !is_configured_password(value);
     if (prose || !is_taken(value, secret, rule->takes))
         return SPAN("");
     return !(rule->line && is_quoted(value)) && is_only_code(value, secret) ? SPAN("") : secret;

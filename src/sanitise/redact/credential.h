@@ -15,6 +15,9 @@ bool is_only_code(const Value *value, Span secret);
 // Such as "on", "false" or "0".
 bool is_setting(Span text);
 
+// Whether it could be a PIN or a one-time code.
+bool looks_like_code(Span text);
+
 // Whether a person, and no generator, chooses what goes by this name.
 bool names_password(Span name);
 

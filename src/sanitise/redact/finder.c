@@ -1,13 +1,15 @@
 #include "sanitise/redact/finder.h"
 
 #include "core/base/words.h"
-#include "decode/values/labels.h"
 #include "decode/values/random_words.h"
 #include "decode/values/randomness.h"
+#include "sanitise/redact/announced.h"
 #include "sanitise/redact/authorization.h"
 #include "sanitise/redact/built_in.h"
+#include "sanitise/redact/companions.h"
 #include "sanitise/redact/credential.h"
 #include "sanitise/redact/formats.h"
+#include "sanitise/redact/links.h"
 #include "sanitise/redact/naming.h"
 #include "sanitise/redact/password_fields.h"
 
@@ -25,10 +27,12 @@ struct Finder {
     Namer namer;
     PasswordFields *password_fields;
     GHashTable *credential_headers; // names, in lower case
+    GHashTable *link_ids;
     // Of the transaction.
     const Message *request;
     const Message *success; // an error holds no new token, but often a random id of its own
     Topic request_topic;
+    bool calls_login; // as its request's body shows
     // Of the field.
     FindVisitor visit;
     void *context;
@@ -48,6 +52,7 @@ Finder *finder_new(const Rules *rules) {
         (Namer){rule_set_for(finder->sets, NULL), g_hash_table_new(NULL, NULL), g_string_new(NULL)};
     finder->password_fields = password_fields_new();
     finder->credential_headers = span_table_new(g_free, NULL);
+    finder->link_ids = span_table_new(g_free, NULL);
     finder->declared = g_ptr_array_new();
     return finder;
 }
@@ -58,6 +63,7 @@ void finder_free(Finder *finder) {
     g_string_free(finder->namer.scratch, TRUE);
     password_fields_free(finder->password_fields);
     g_hash_table_unref(finder->credential_headers);
+    g_hash_table_unref(finder->link_ids);
     g_ptr_array_unref(finder->declared);
     g_free(finder);
 }
@@ -69,6 +75,7 @@ unsigned finder_enter(Finder *finder, const Transaction *transaction) {
     finder->namer.set = rule_set_for(finder->sets, finder->request);
     finder->request_topic =
         finder->request ? request_topic(finder->namer.set->names, finder->request) : TOPIC_NONE;
+    finder->calls_login = false;
     password_fields_leave_form(finder->password_fields);
     return finder->namer.set->number;
 }
@@ -125,16 +132,12 @@ static void note_element(Finder *finder, const Value *element) {
         password_fields_note_input(finder->password_fields, finder->request, element);
 }
 
-// The password field of a form that a page declared, or the p of u=name&p=password.
-static const Rule *password_field_rule(const Finder *finder, const Value *value) {
+static bool is_declared(const Finder *finder, const Value *value) {
     for (guint i = 0; i < finder->declared->len; i++) {
         if (span_equal(value->name, *(const Span *)finder->declared->pdata[i]))
-            return &DECLARED_RULE;
+            return true;
     }
-    bool after_user = value->kind == VALUE_PARAMETER && span_equal(value->name, SPAN("p")) &&
-                      !span_is_digits(value->text) && !is_setting(value->text) &&
-                      word_is_among(value_previous_name(value), "u user username login");
-    return after_user ? &CONTEXT_RULE : NULL;
+    return false;
 }
 
 static Topic topic_of_mark(const Rule *mark) {
@@ -218,8 +221,37 @@ static void judge_sentence(Finder *finder, const Value *value) {
     }
 }
 
+// Most codes are of errors, countries or products. One that is typed in to log in or to confirm is
+// short, and one that is issued for that is random.
+static bool is_one_time_code(const Finder *finder, const Value *value) {
+    if (!finder->request || !span_equal_nocase(value->name, SPAN("code")) ||
+        value->kind == VALUE_MENTION || value->kind == VALUE_ELEMENT_TEXT)
+        return false;
+    Span path = finder->request->path;
+    bool is_sent = value->field->role == ROLE_REQUEST;
+    if (is_sent ? !looks_like_code(value->text) : !finder->success || !looks_generated(value->text))
+        return false;
+    return finder->request_topic == TOPIC_LOGIN || names_second_factor(path) ||
+           (path_redeems(path) && (span_is_digits(value->text) || looks_generated(value->text)));
+}
+
+static bool judge_by_neighbours(Finder *finder, const Value *value, Topic topic) {
+    Companion companion = names_match(finder->namer.set->names, value->name)->may_have_companion
+                              ? companion_of(value)
+                              : COMPANION_NONE;
+    bool is_password =
+        companion == COMPANION_PASSWORD || (topic == TOPIC_LOGIN && is_nameless_argument(value));
+    if (!(companion || is_password || is_one_time_code(finder, value)) ||
+        is_only_code(value, value->text) || finder_keeps(finder, value))
+        return false;
+    report(finder, (Find){value, value->text,
+                          companion == COMPANION_CODE ? &SHOWN_CODE_RULE : &CONTEXT_RULE, true,
+                          is_password});
+    return true;
+}
+
 static const void *judge_by_name(Finder *finder, const Value *value) {
-    const Rule *field_rule = password_field_rule(finder, value);
+    const Rule *field_rule = is_declared(finder, value) ? &DECLARED_RULE : NULL;
     if (!value->inherited && !finder->topic && !field_rule &&
         (value->name.len ? !names_match(finder->namer.set->names, value->name)->matters
                          : !finder->namer.set->has_pointers))
@@ -229,6 +261,7 @@ static const void *judge_by_name(Finder *finder, const Value *value) {
         return NULL;
     naming.rule = stronger_rule(naming.rule, field_rule);
     naming.is_password |= field_rule != NULL;
+    finder->calls_login |= naming.calls_login;
     Topic topic = topic_of_mark(value->inherited);
     const Rule *inherited = topic ? NULL : value->inherited;
     if (value_is_container(value))
@@ -236,7 +269,7 @@ static const void *judge_by_name(Finder *finder, const Value *value) {
     const Rule *rule = stronger_rule(naming.rule, inherited);
     if (rule && judge_named(finder, value, rule, naming))
         return rule;
-    if (judge_by_topic(finder, value, topic))
+    if (judge_by_neighbours(finder, value, topic) || judge_by_topic(finder, value, topic))
         return &CONTEXT_RULE;
     if (finder->topic >= TOPIC_TOKENS && value->kind == VALUE_ELEMENT_TEXT)
         judge_sentence(finder, value);
@@ -278,14 +311,25 @@ static void judge_format(const Value *value, Span found, Format format, void *co
         report(finder, (Find){value, found, finder->namer.set->formats[format], true, false});
 }
 
-// A body that is one value and has no structure.
+static void judge_announced(const Value *value, Span found, int kind G_GNUC_UNUSED, void *context) {
+    Finder *finder = context;
+    if (!finder_keeps(finder, value))
+        report(finder, (Find){value, found, &CONTEXT_RULE, true, false});
+}
+
+// A body that is one value and has no structure, or a list of codes with one on each line.
 static void judge_bare_body(Finder *finder, const Field *field) {
     Layer layer = layer_plain(NULL, *field->bytes, ESCAPING_NONE);
     Value body = {
         .kind = VALUE_MENTION, .field = field, .text = span_trim(layer.text), .layer = &layer};
-    if (body.text.len <= LONGEST_BARE_BODY && !byte_in(span_at(body.text, 0), "{[<\"") &&
-        span_is_utf8(body.text))
+    if (body.text.len > LONGEST_BARE_BODY || byte_in(span_at(body.text, 0), "{[<\"") ||
+        !span_is_utf8(body.text) || judge_by_topic(finder, &body, TOPIC_NONE))
+        return;
+    for (Span rest = body.text, line;
+         finder->topic == TOPIC_SECRETS && span_split(&rest, '\n', &line);) {
+        body.text = span_trim(line);
         judge_by_topic(finder, &body, TOPIC_NONE);
+    }
 }
 
 static Span lower_case(GString *scratch, Span name) {
@@ -311,6 +355,8 @@ static bool enter_field(Finder *finder, const Field *field) {
     bool is_success = field->message && field->message == finder->success;
     finder->topic =
         field->part == PART_BODY && (is_request || is_success) ? finder->request_topic : TOPIC_NONE;
+    if (finder->calls_login && is_success && field->part == PART_BODY)
+        finder->topic = MAX(finder->topic, TOPIC_LOGIN);
     finder->writes_one = finder->topic && is_request && writes_one_value(field);
     finder->visited = 0;
     finder->follows_token = finder->all_taken = finder->too_deep = false;
@@ -339,6 +385,11 @@ void finder_search_formats(Finder *finder, const Field *field, bool has_long_run
     unsigned wanted = finder->namer.set->wanted_formats & (has_long_run ? ~0U : 1U << FORMAT_EMAIL);
     if (wanted && !finder->all_taken)
         formats_search(field, wanted, judge_format, finder);
+    if (!has_long_run || finder->all_taken)
+        return;
+    if (finder->request)
+        links_note_ids(finder->link_ids, finder->request, field);
+    announced_search(finder->namer.set->names, finder->link_ids, field, judge_announced, finder);
 }
 
 bool finder_has_declarations(const Finder *finder) {

@@ -68,6 +68,12 @@ static bool may_start_api_key(char byte) {
     return byte_in(byte, "AGSdghnprswxy");
 }
 
+// Each prefix below has a mark among its first bytes, or starts with two capitals. Few words do.
+static bool may_have_prefix(Span text) {
+    size_t word = span_skip_alnum(span_slice(text, 0, MIN(text.len, strlen("github"))), 0, "");
+    return byte_in(span_at(text, word), "-_.") || g_ascii_isupper(span_at(text, 1));
+}
+
 static Span match_api_key(Span text) {
     static const struct {
         const char *prefix;
@@ -91,7 +97,7 @@ static Span match_api_key(Span text) {
                 {"hf_", 30, "", false},          {"shpat_", 32, "", false},
                 {"dop_v1_", 32, "", false},      {"hvs.", 24, "-_", true}};
     Span shortest = span_slice(text, 0, MIN(text.len, SHORTEST_API_KEY));
-    if (!may_start_api_key(text.ptr[0]) ||
+    if (!may_start_api_key(text.ptr[0]) || !may_have_prefix(shortest) ||
         span_skip_alnum(shortest, 0, "-_.+/=") < SHORTEST_API_KEY)
         return SPAN_ABSENT;
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {

@@ -3,9 +3,10 @@
 #include "core/base/words.h"
 #include "core/message/placeholder.h"
 #include "decode/values/randomness.h"
+#include "model/flow/meaning.h"
 
 #define CREDENTIAL_WORDS "session sess auth authorization key ticket"
-#define ID_WORDS "id ids uuid guid hash sha md digest checksum revision commit"
+#define DIGEST_WORDS "hash sha md digest checksum revision commit"
 
 enum {
     SHORTEST = 16
@@ -47,9 +48,13 @@ static bool is_hex(Span text) {
     return span_skip(text, 0, "0123456789abcdefABCDEF-") == text.len;
 }
 
+static bool names_id_or_digest(Span name) {
+    return name_is_id(name) || name_ends_with_word(name, DIGEST_WORDS);
+}
+
 bool header_may_carry_credential(Span header) {
     return !carries_back(header) &&
-           (name_has_word(header, CREDENTIAL_WORDS) || !name_ends_with_word(header, ID_WORDS));
+           (name_has_word(header, CREDENTIAL_WORDS) || !names_id_or_digest(header));
 }
 
 static bool is_credential(FirstSight first, Span header, Span text) {
@@ -66,9 +71,9 @@ static FirstSight observe(Issued *issued, Span text, Role role, Span name) {
     FirstSight first = GPOINTER_TO_UINT(g_hash_table_lookup(issued->first_side, key));
     if (first != UNSEEN)
         return first;
-    first = role == ROLE_REQUEST                                  ? FROM_CLIENT
-            : is_hex(text) && name_ends_with_word(name, ID_WORDS) ? FROM_SERVER_AS_ID
-                                                                  : FROM_SERVER;
+    first = role == ROLE_REQUEST                       ? FROM_CLIENT
+            : is_hex(text) && names_id_or_digest(name) ? FROM_SERVER_AS_ID
+                                                       : FROM_SERVER;
     g_hash_table_insert(issued->first_side, key, GUINT_TO_POINTER(first));
     return first;
 }

@@ -3,6 +3,7 @@
 
 #include "decode/values/randomness.h"
 #include "decode/values/value_format.h"
+#include "sanitise/redact/built_in.h"
 #include "sanitise/redact/digest.h"
 #include "sanitise/redact/echo.h"
 #include "sanitise/redact/embedded.h"
@@ -53,6 +54,11 @@ static void learn_find(const Find *find, void *context) {
     Span text = find->value->text;
     Secret *secret = secrets_add(secrets, meant_by(find), find->may_echo);
     secret->is_password |= find->is_password;
+    bool is_plain_cookie = find->rule == &COOKIE_RULE && !find->may_echo;
+    secret->is_plain_cookie |= is_plain_cookie;
+    secret->has_evidence |= !is_plain_cookie;
+    if (find->rule == &SHOWN_CODE_RULE)
+        secrets_add_searchable(secrets, find->secret);
     Span before = span_trim(span_slice(text, 0, (size_t)(find->secret.ptr - text.ptr)));
     if (span_ends_with_nocase(before, SPAN("Basic")))
         learn_basic_credentials(secrets, secret);
@@ -174,6 +180,11 @@ bool redactor_wants_another_pass(Redactor *redactor) {
     redactor->known_before_pass = known;
     redactor->passes = wanted ? redactor->passes + 1 : 0;
     return wanted;
+}
+
+bool redactor_knows_only_as_cookie(const Redactor *redactor, Span value) {
+    const Secret *secret = secrets_lookup(redactor->secrets, value);
+    return secret && secret->is_plain_cookie && !secret->has_evidence;
 }
 
 void redactor_add_secret(Redactor *redactor, Span value) {

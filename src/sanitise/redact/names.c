@@ -3,12 +3,13 @@
 #include "core/base/words.h"
 #include "decode/values/labels.h"
 #include "model/rules/pattern.h"
+#include "sanitise/redact/companions.h"
 #include "sanitise/redact/credential.h"
 
 // Words that may follow a secret name and leave it one: password_new, token_hex, keys_base64.
 #define QUALIFIERS                                                                                 \
     "new old current confirm confirmation again repeat retype verify plain plaintext clear value " \
-    "string hash hashed digest encrypted enc base b hex raw v"
+    "string hash hashed digest encrypted enc base b hex raw v sha md"
 
 enum {
     REMEMBERED_BITS = 11,
@@ -226,13 +227,13 @@ static bool ends_pointer(const Names *names, Span name) {
 
 __attribute__((noinline)) static NameMatch match_afresh(Names *names, Span name) {
     NameMatch match = {.ends_pointer = ends_pointer(names, name),
-
+                       .may_have_companion = name_may_have_companion(name),
                        .needs_label = name_needs_label(name)};
     NameMatch defaults = {0};
     g_autoptr(GString) header = header_of_variable(name);
     Span component = header ? span_of_buffer(header) : last_component(name);
     offer_users(names, &match, name);
-    Topic topic = word_topic(offer_defaults_and_stem(names, &defaults, name));
+    Topic topic = name_topic(name, offer_defaults_and_stem(names, &defaults, name));
     if (component.len && component.len < name.len) {
         offer_users(names, &match, component);
         offer_defaults_and_stem(names, &defaults, component);
@@ -245,7 +246,8 @@ __attribute__((noinline)) static NameMatch match_afresh(Names *names, Span name)
         match.topic =
             !key ? topic : MAX(topic, key->takes == TAKE_RANDOM ? TOPIC_LOGIN : TOPIC_TOKENS);
     }
-    match.matters = match.ends_pointer || match.needs_label || match.topic;
+    match.matters =
+        match.ends_pointer || match.needs_label || match.may_have_companion || match.topic;
     for (size_t kind = 0; kind <= RULE_KEEP; kind++)
         match.matters |= match.rule[kind] != NULL;
     match.is_password = match.matters && names_password(name);

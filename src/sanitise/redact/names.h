@@ -13,9 +13,10 @@ typedef struct {
     Topic topic;      // what it says of the values under it
     bool is_password; // a person, and no generator, chooses what goes by it
 
-    bool needs_label;  // see labels.h
-    bool ends_pointer; // some JSON Pointer rule could end with this name
-    bool matters;      // any of the above
+    bool needs_label;        // see labels.h
+    bool may_have_companion; // see companions.h
+    bool ends_pointer;       // some JSON Pointer rule could end with this name
+    bool matters;            // any of the above
 } NameMatch;
 
 Names *names_new(void);

@@ -7,9 +7,10 @@
 #include "decode/values/value_format.h"
 #include "model/endpoint/endpoint.h"
 #include "model/rules/pattern.h"
+#include "sanitise/redact/built_in.h"
 
 enum {
-    LONGEST_TOPIC = 32 // a longer segment is a page's title
+    LONGEST_TOPIC = 40 // a longer segment is a page's title
 };
 
 // An element's text has the element's name, which has been judged already.
@@ -98,9 +99,12 @@ static void add_labels(Namer *namer, const Value *value, Naming *naming) {
         const Rule *rule = rule_by_name(&match, labels[i], value);
         // The arguments of a login have no names at all, and the cell after a heading may be prose.
         bool is_call = span_equal_nocase(value->name, SPAN("params"));
+        naming->calls_login |= is_call && match.topic == TOPIC_LOGIN;
         if (is_call ? match.topic == TOPIC_LOGIN || match.topic == TOPIC_SECRETS
                     : rule && word_is_among(value->name, "td dd"))
             naming->topic = TOPIC_SECRETS;
+        else if (rule && name_is_emphasis(value->name))
+            naming->rule = stronger_rule(naming->rule, &IN_SENTENCE_RULE);
         else if (!is_call)
             naming->rule = stronger_rule(naming->rule, names_weaken(namer->set->names, rule));
         if (match.rule[RULE_KEEP])
@@ -112,7 +116,7 @@ static void add_labels(Namer *namer, const Value *value, Naming *naming) {
 
 // <code> and <Key> mark up text; <Keys> lists some.
 static bool speaks_of_children(const Value *container, Topic topic) {
-    return container->kind != VALUE_ELEMENT || topic == TOPIC_SECRETS ||
+    return container->kind != VALUE_ELEMENT || topic == TOPIC_SECRETS || topic == TOPIC_LOGIN ||
            span_ends_with_nocase(container->name, SPAN("s"));
 }
 
@@ -167,7 +171,8 @@ static Topic path_topic(Names *names, const Message *request) {
             at++;
         Span segment = span_slice(path, start, at);
         at = span_until(path, at, "/");
-        if (!segment.len || g_ascii_isdigit(segment.ptr[0]))
+        if (!segment.len ||
+            (g_ascii_isdigit(segment.ptr[0]) && !span_starts_with(segment, SPAN("2fa"))))
             continue;
         before = last;
         last = segment.len <= LONGEST_TOPIC ? names_match(names, segment)->topic : TOPIC_NONE;

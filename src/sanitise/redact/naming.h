@@ -14,6 +14,7 @@ typedef struct {
     Topic topic;      // of the values under it
     bool is_kept;
     bool is_password;
+    bool calls_login; // it holds the arguments of an RPC method that logs in
 } Naming;
 
 Naming name_value(Namer *namer, const Value *value);

@@ -33,6 +33,9 @@ void redactor_scrub(Redactor *redactor, GString *out, Span text);
 // Whether this whole, unescaped value has been learnt as a secret, however short it is.
 bool redactor_knows(const Redactor *redactor, Span value);
 
+// Whether nothing but a cookie, such as theme=dark, made it one. The corpus keeps it elsewhere.
+bool redactor_knows_only_as_cookie(const Redactor *redactor, Span value);
+
 // Whether a learnt secret that is looked for everywhere stands in the field, in any spelling.
 bool redactor_finds_echo(const Redactor *redactor, const Field *field);
 

@@ -9,6 +9,7 @@
 enum {
     ECHO_WITHOUT_DIGIT = 16,
     SHORT_IN_BASE64 = 24,
+    GROUP = 4,
     SMALLEST_FILTER_BITS = 8,
     STARTS_PER_WORD = 2,
     PIECE = 5,
@@ -190,11 +191,19 @@ static void add_short_base64(Secrets *secrets, Secret *secret) {
     }
 }
 
-static bool is_ascii(Span text) {
-    unsigned char all = 0;
-    for (size_t i = 0; i < text.len; i++)
-        all |= (unsigned char)text.ptr[i];
-    return all < 0x80;
+// An authenticator's key is shown in groups of four, to be typed in.
+static void add_in_groups(Secrets *secrets, Span key) {
+    g_autoptr(GString) grouped = g_string_new(NULL);
+    for (size_t at = 0; at < key.len; at += GROUP)
+        span_append(g_string_append(grouped, at ? " " : ""),
+                    span_slice(key, at, MIN(key.len, at + GROUP)));
+    secrets_add(secrets, span_of_buffer(grouped), true);
+    secrets_add(secrets, span_of_buffer(g_string_ascii_down(grouped)), true);
+}
+
+static bool is_base32(Span value) {
+    return value.len >= ECHO_WITHOUT_DIGIT &&
+           span_skip(value, 0, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567") == value.len;
 }
 
 static Secret *add_with_twins(Secrets *secrets, Span value, bool echoes) {
@@ -208,8 +217,10 @@ static Secret *add_with_twins(Secrets *secrets, Span value, bool echoes) {
             add_lines(secrets, secret);
         if (value.len <= SHORT_IN_BASE64)
             add_short_base64(secrets, secret);
+        if (is_base32(value))
+            add_in_groups(secrets, value);
     }
-    if (!is_ascii(value)) {
+    if (!span_is_ascii(value)) {
         add_twin(secrets, secret, RECODING_LATIN1);
         add_twin(secrets, secret, RECODING_WIDENED);
     }

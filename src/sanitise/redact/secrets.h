@@ -26,7 +26,9 @@ typedef struct Secret {
     bool is_short;   // secrets_search_short finds it
     bool was_quoted; // by the error that answered it
     bool is_digest;
-    bool is_password; // a person chose it, so its form is a hint to guess it by
+    bool is_plain_cookie; // some cookie had it, with no sign of a secret
+    bool has_evidence;    // some other find had it
+    bool is_password;     // a person chose it, so its form is a hint to guess it by
 } Secret;
 
 // Too long to turn up by chance: 16 bytes, or 8 with a digit.

@@ -14,8 +14,14 @@ typedef enum {
     TOPIC_COUNT
 } Topic;
 
-// Of a name's last word.
-Topic word_topic(Span word);
+// `last_word` is the name's last but for qualifiers, such as "new".
+Topic name_topic(Span name, Span last_word);
+
+// Whether a name or a path has a word such as "totp", "2fa" or "two-factor".
+bool names_second_factor(Span name);
+
+// Whether it is a SOAP call's <arg1> or the like, after the first, and could be a password.
+bool is_nameless_argument(const Value *value);
 
 // Whether the value's name, or its list's, says that it describes something: name, type, user_id.
 bool value_describes(const Value *value);

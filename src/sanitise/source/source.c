@@ -86,7 +86,7 @@ static bool sanitise(Batch *batch, void *redactor) {
 
 static bool learn_secrets(Source *source, GError **error) {
     for (bool again = true; again;) {
-        source_show_progress(source, "warning secrets");
+        source_show_progress(source, "finding secrets");
         pipeline_run(read_next, source, &(Stage){learn, source->redactor}, 1);
         if (!pass_on_error(source, error))
             return false;

@@ -1,0 +1,65 @@
+#include "sanitise/redact/companions.h"
+
+#include "core/base/words.h"
+#include "decode/values/labels.h"
+#include "decode/values/randomness.h"
+#include "sanitise/redact/credential.h"
+
+#define USER_NAMES "u user username login"
+#define PRIVATE_MEMBERS "d p q dp dq qi k" // of a JSON Web Key
+#define USER_CODES "user_code userCode"    // of OAuth's device grant
+
+enum {
+    NEAR = 4096, // bytes; the members of a long RSA key
+    SHORTEST_KEY = 22,
+    SHORTEST_DIGEST = 32
+};
+
+bool name_may_have_companion(Span name) {
+    return word_is_among(name, PRIVATE_MEMBERS " t " USER_CODES);
+}
+
+static Span text_near(const Value *value) {
+    const Layer *outer = value->layer->outer;
+    if (!outer)
+        return SPAN("");
+    size_t at = (size_t)(value->layer->raw.ptr - outer->text.ptr);
+    return span_slice(outer->text, at - MIN(at, NEAR), MIN(outer->text.len, at + NEAR));
+}
+
+static bool stands_near(const Value *value, Span text) {
+    return span_find(text_near(value), text) != SPAN_NOT_FOUND;
+}
+
+static bool has_user_parameter(const Value *value) {
+    return span_starts_with(text_near(value), SPAN("u=")) || stands_near(value, SPAN("&u=")) ||
+           stands_near(value, SPAN("?u="));
+}
+
+// A page or a time may be called p or t as well.
+static Companion companion_of_parameter(const Value *value) {
+    Span text = value->text;
+    if (span_equal(value->name, SPAN("t")) && text.len >= SHORTEST_DIGEST &&
+        looks_generated(text) && has_user_parameter(value))
+        return COMPANION_KEY;
+    bool is_password = span_equal(value->name, SPAN("p")) && !span_is_digits(text) &&
+                       !is_setting(text) &&
+                       (word_is_among(value_previous_name(value), USER_NAMES) ||
+                        (looks_like_credential(text) && has_user_parameter(value)));
+    return is_password ? COMPANION_PASSWORD : COMPANION_NONE;
+}
+
+Companion companion_of(const Value *value) {
+    if (value->kind != VALUE_PARAMETER && value->kind != VALUE_STRING)
+        return COMPANION_NONE;
+    if (word_is_among(value->name, USER_CODES))
+        return stands_near(value, SPAN("device_code")) || stands_near(value, SPAN("deviceCode"))
+                   ? COMPANION_CODE
+                   : COMPANION_NONE;
+    if (value->kind == VALUE_PARAMETER)
+        return companion_of_parameter(value);
+    return value->text.len >= SHORTEST_KEY && word_is_among(value->name, PRIVATE_MEMBERS) &&
+                   stands_near(value, SPAN("\"kty\""))
+               ? COMPANION_KEY
+               : COMPANION_NONE;
+}
