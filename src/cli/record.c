@@ -2,7 +2,7 @@
 #include "core/base/error.h"
 #include "core/base/layout.h"
 #include "core/base/terminal.h"
-#include "drive/hosts/host.h"
+#include "drive/check/host_output.h"
 #include "wire/tee/descriptors.h"
 #include "wire/tee/recording.h"
 
@@ -128,8 +128,11 @@ static bool start_upstreams(Upstreams *servers, const Invocation *invocation, GE
     for (char **text = upstreams; *text; text++) {
         const HostConfig *config = servers->rules ? rules_host(servers->rules, *text) : NULL;
         const Host *host = config ? start_once(servers, config, invocation->dir, error) : NULL;
-        if (config && !host)
+        if (config && !host) {
+            g_autoptr(Redactor) redactor = redactor_new(servers->rules);
+            host_output_hide_in_error(redactor, error);
             return false;
+        }
         g_ptr_array_add(servers->addresses, host ? host->address->text : *text);
     }
     g_ptr_array_add(servers->addresses, NULL);
@@ -139,13 +142,11 @@ static bool start_upstreams(Upstreams *servers, const Invocation *invocation, GE
 static void warn_of_ended_hosts(const Upstreams *servers) {
     for (guint i = 0; i < servers->hosts->len; i++) {
         Host *host = servers->hosts->pdata[i];
-        if (host_is_running(host))
+        g_autofree char *ending = host_ending(host, 0);
+        if (!ending)
             continue;
-        terminal_warn("host %s ended before the recording did", host->config->name);
-        g_autoptr(GString) lines = g_string_new(NULL);
-        host_append_last_lines(lines, host);
-        if (lines->len)
-            terminal_say_lines(lines->str + 1);
+        g_autoptr(Redactor) redactor = redactor_new(servers->rules);
+        host_output_warn(host, "before the recording did", ending, redactor);
     }
 }
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import secrets
 import sys
 import time
@@ -40,6 +41,9 @@ def answer(path, headers, body):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         asked = self.rfile.read(int(self.headers["Content-Length"]))
+        if "crash" in FAULT and self.path == "/report":
+            print("cannot go on with", TOKEN, "or quiet-lantern-52", flush=True)
+            os._exit(7)
         found = answer(self.path, self.headers, asked)
         body = json.dumps(found).encode()
         self.send_response(200 if found else 403)

@@ -114,8 +114,21 @@ def test_a_damaged_file_is_refused(clone, old, new, cause):
 
 
 def test_a_host_that_does_not_start_is_trouble(clone):
-    (clone / "ofcap.ini").write_text("[host new]\nstart = echo no such table; exit 3\n")
-    assert "no such table" in ofcap("check", "--dir", clone, status=2).stderr
+    (clone / "ofcap.ini").write_text(f"[host new]\nstart = echo no table for {PASSWORD}; exit 3\n")
+    assert "| no table for __REDACTED__\n" in ofcap("check", "--dir", clone, status=2).stderr
+
+
+def test_a_crash_is_told_with_the_last_lines_and_without_their_secrets(clone):
+    run = check(clone, "crash")
+    assert result_of(run).places() == [(2, None, "missing")]
+    assert "ended while 'visit' was played to it: it exited with status 7" in run.stderr
+    assert "| cannot go on with __REDACTED__ or __REDACTED__\n" in run.stderr
+
+
+def test_an_old_server_that_crashes_is_not_taken_for_leftover_state(clone):
+    (clone / "ofcap.ini").write_text(f"[host old]\nstart = {APP} crash\n")
+    run = ofcap("check", "--dir", clone, "--learn", "--runs=1", status=1)
+    assert "The likeliest cause is a server that ended" in run.stdout
 
 
 def test_the_first_version_of_the_file_still_judges(tmp_path):

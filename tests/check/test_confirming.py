@@ -67,6 +67,11 @@ def test_what_the_rewrite_does_not_repeat_is_unstable(tmp_path, new):
         assert "unstable differences fail" in stage.command("--runs=1", "--strict", status=1).stdout
 
 
+def test_the_last_line_of_a_pass_counts_what_was_unstable(tmp_path):
+    with CheckStage(tmp_path, by_run([0], [1, 0])) as stage:
+        assert "1 unstable difference" in stage.command("--runs=1").stdout.splitlines()[-1]
+
+
 def test_what_the_old_server_does_too_widens_the_baseline_for_good(tmp_path):
     with CheckStage(tmp_path, by_run([0] * 6 + [1], [1])) as stage:
         result = stage.check(status=0)
@@ -160,3 +165,10 @@ def test_a_mistake_is_named_before_a_host_is_touched(tmp_path, flags, hosts, cau
     with CheckStage(tmp_path, canned({}, {})) as stage:
         assert cause in stage.command(*flags, hosts=hosts, status=2).stderr
         assert runs(stage) == (0, 0)
+
+
+def test_a_recording_that_is_not_extracted_yet_is_played_once(tmp_path):
+    with CheckStage(tmp_path, canned({}, {})) as stage:
+        (stage.folder / "sanitized" / "transactions.jsonl").unlink()
+        assert stage.check("--runs=1", status=0)["transactions"] == 1
+        assert runs(stage) == (1, 1)

@@ -44,6 +44,16 @@ def refuse_unless(is_right, answer=None):
     return answer or {} if is_right else reply("refused", 403)
 
 
+def redirects_with_a_code(host):
+    pair = ["state=kept", f"ref={secrets.token_hex(8)}"]
+    return lambda r: (refuse_unless(r.target == f"/take?{pair[1]}") if "take" in r.target else
+                      {"next": "/back?" + "&".join(reversed(pair) if host == NEW else pair)})
+
+
+def follow_with_the_code(client):
+    client("/take?" + client("/")["next"].split("&")[1])
+
+
 def captcha():
     return "Type this:\n" + "".join("".join(random.choices(" _|/\\()", k=30)) + "\n"
                                     for _ in range(random.randint(4, 7))) + "and press enter\n"
@@ -274,6 +284,19 @@ CASES = {
     "dashes in a cookie's date": header(
         "Set-Cookie", *(f"a=b; Expires=Fri, 31{c}Dec{c}2049 23:59:59 GMT" for c in "- "),
         "spelling"),
+    "a file's name without quotes": header(
+        "Content-Disposition", 'attachment; filename="a.csv"', "attachment;filename=a.csv",
+        "spelling"),
+    "a link's parameters": header("Location", "/a?x=1%202&y=%2F", "/a?y=/&x=1+2", "spelling"),
+    "a link's parameters, one of which comes back": Case(
+        redirects_with_a_code, follow_with_the_code, ["spelling"]),
+    "a comment in a stream": respelt("data: 1\n\n", ": hello\n\n:\ndata: 1\n: bye\n\n", "spacing",
+                                     content_type="text/event-stream"),
+    "a fault's prefix": respelt(*(f'<{n}:F xmlns:{n}="urn:soap"><code>{n}:Client</code></{n}:F>'
+                                  for n in ("soap", "env")), "spelling", content_type="text/xml"),
+    "another boundary": Case(lambda host: lambda r: reply(
+        "--{0}\r\n\r\none\r\n--{0}--\r\n".format(word := ["a", "a", "next-part"][host]),
+        content_type=f"multipart/mixed; boundary={word}")),
     "Server": header("Server", "BaseHTTP/0.6 Python/3.11", "axum", "stack"),
     "X-Powered-By": header("X-Powered-By", "Express", "PHP/8.2", "stack"),
 }

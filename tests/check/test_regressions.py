@@ -20,6 +20,7 @@ from support.stage import NEW, RECORDED, reply
 
 DAY = 86400
 PASSWORD = "quiet-lantern-52"
+LENGTHS = itertools.cycle([1, 2, 3])
 
 # `hidden` is text that no report may show.
 Case = namedtuple("Case", "make places visit hidden", defaults=[lambda client: client("/"), ()])
@@ -237,7 +238,25 @@ CASES = {
         hidden=[PASSWORD, "$2b$"]),
     "an opaque token": one_value(jwt, lambda: "Zq7" * 9, "format", "token")._replace(
         hidden=["Zq7Zq7", "eyJ"]),
-    "a claim": one_value(jwt, lambda: jwt(role="admin"), key="token"),
+    "a claim": one_value(jwt, lambda: jwt(role="admin"), key="token")._replace(
+        hidden=["reader", "admin"]),
+    "a claim that names somebody": one_value(
+        lambda: jwt(sub="ann@shop.test"), lambda: jwt(sub="bo@shop.test"), key="token"),
+    "a UUID in capitals": one_value(fresh_uuid, lambda: fresh_uuid().upper(), "format"),
+    "milliseconds that become microseconds": one_value(
+        lambda: written("%FT%T.%f")[:-3] + "Z", lambda: written("%FT%T.%fZ"), "format"),
+    "Z that becomes an offset": one_value(iso, lambda: iso()[:-1] + "+00:00", "format"),
+    "a list that was never empty": one_value(lambda: [0] * next(LENGTHS), list),
+    "a parameter of a link": one_value(lambda: f"/a?s={token()}&n=1",
+                                       lambda: f"/a?n=2&s={token()}"),
+    "the order of a repeated parameter": one_value(lambda: "/a?n=1&n=2", lambda: "/a?n=2&n=1"),
+    "an event without its blank line": Case(
+        lambda host: lambda r: reply("data: 1\n" + "\n" * (host != NEW),
+                                     content_type="text/event-stream"),
+        [(1, "line 2", "added")]),
+    "space in an element": Case(
+        lambda host: lambda r: reply(f"<r><n>Ann{' ' * (host == NEW)}</n></r>",
+                                     content_type="application/xml"), [(1, "/r/n", "value")]),
     "a claim's expiry": one_value(jwt, lambda: jwt(exp=int(time.time()) + 60), key="token"),
     "a cookie that is always the same": Case(
         lambda host: lambda r: reply("", headers={
@@ -310,6 +329,16 @@ def test_a_cookie_is_unchecked_without_the_secrets_file(tmp_path):
         assert "user" not in stage.baseline()
     assert [(place["at"], place["why"]) for place in result["unchecked"]] == [
         ("Set-Cookie", "secret")]
+
+
+def test_a_claim_is_unchecked_without_the_secrets_file(tmp_path):
+    with CheckStage(tmp_path, CASES["a claim"].make) as stage:
+        stage.check("--learn", "--runs=3", status=0)
+        stage.make_clone()
+        assert (stage.clone / "secrets.env").read_text().split("TOKEN_CLAIMS=")[1].count(".") == 1
+        (stage.clone / "secrets.env").unlink()
+        result = stage.check(folder=stage.clone, hosts=[NEW], status=0)
+    assert [(place["at"], place["why"]) for place in result["unchecked"]] == [("/token", "secret")]
 
 
 def test_a_gzip_body_past_the_limit_is_still_compared(tmp_path):

@@ -22,13 +22,14 @@ class Workshop:
     def __init__(self, root, folder):
         self.root = root
         self.copy = folder / "source"
-        self.objects = folder / "objects"
+        self.objects = folder / "ninja"
         self.programs = folder / "programs"
 
     def build_unchanged(self):
         self._refresh_copy()
         shutil.rmtree(self.programs, ignore_errors=True)
-        run_cmake("-S", self.copy, "-B", self.objects, "-DCMAKE_BUILD_TYPE=None")
+        # Make would spend longer on finding what has changed than on compiling it.
+        run_cmake("-G", "Ninja", "-S", self.copy, "-B", self.objects, "-DCMAKE_BUILD_TYPE=None")
         return self._build("unchanged")
 
     def build_mutant(self, mutant):

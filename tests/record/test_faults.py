@@ -160,7 +160,7 @@ def test_a_long_stall_costs_data_and_no_traffic(tmp_path, upstream, stall):
     with Recorder(tmp_path, upstream.port, env=environment, status=1) as recorder:
         visit(recorder, upstream, b"/before")
         flag.touch()
-        visit(recorder, upstream, b"/during", b"x" * 30_000_000)
+        visit(recorder, upstream, b"/during", bytes(30_000_000))
         recorder.wait_for("data is being lost: the disk has stalled")
         flag.unlink()
         wait_until(lambda: recorder.path.stat().st_size > 20_000_000)

@@ -80,6 +80,7 @@ def test_a_field_picks_the_action_where_the_traffic_shows_it(
 def test_ids_inside_a_segment(tmp_path):
     templates = {
         "/Orders(513653999)/Lines": "/Orders({id})/Lines",
+        "/Notes('0b9f4c1e-77aa-4e0d-9c55-3f1a2b6d8e90')": "/Notes('{id}')",
         "/Customers('ALFKI,x')": "/Customers('{id}')",
         "/People%28%27anna%27%29": "/People%28%27{id}%27%29",
         "/Lines(order=7,sku='a')": "/Lines(order={id},sku='{id2}')",

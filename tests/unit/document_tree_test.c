@@ -67,7 +67,7 @@ static const struct {
     {"application/x-www-form-urlencoded", "a+b=%5B1%5D&&c&a=__REDACTED_1__\n", CONTENT_FORM,
      "{a b='[1]'([1]) c='' a='__REDACTED_1__'}"},
     {"text/event-stream", ": hi\n\n\nid:1\r\ndata: [1,\rdata:  2]\nevent: e\n\ndata",
-     CONTENT_EVENTS, "[{#comment='hi'} {id='1' data='[1,\n 2]'([1 2]) event='e'} {data=''}]"},
+     CONTENT_EVENTS, "[{id='1' data='[1,\n 2]'([1 2]) event='e'} {data='' #unfinished=''}]"},
     {"text/event-stream", "{\"error\":1}", CONTENT_JSON, NULL},
     {PARTS,
      "pre\r\n--b\r\nContent-Disposition: form-data;\r\n name=\"f\"\r\n\r\nx\r\n--bc\r\n--b\r\n"
@@ -79,7 +79,7 @@ static const struct {
     {PARTS, "--b\r\nno header\r\n--b--", CONTENT_TEXT, NULL},
 
     {XML, "<r n='1'> a <!-- c --><i/>b&amp;<![CDATA[<]]><i> [1] </i><?p q?></r>", CONTENT_XML,
-     "{r={@n='1' 'a' i='' 'b&<' i='[1]'([1]) ?p='q'}}"},
+     "{r={@n='1' 'a' i='' 'b&<' i=' [1] '([1]) ?p='q'}}"},
     {NULL, "<?xml version='1.0'?><r><styleId>1</styleId><script>2</script></r>", CONTENT_XML,
      "{r={styleId='1' script='2'}}"},
     {HTML, "<?xml version='1.0'?><rss/>", CONTENT_XML, NULL},

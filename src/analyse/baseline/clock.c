@@ -146,7 +146,9 @@ static bool search_distance(ClockSearch *search, Clock *clock) {
         if (observed_times(search->times, *text) > 1)
             return false;
     }
-    return !search->is_alone && spread_us <= ABS(middle_us) / 10 && middle_us > 0;
+    // An id that grows with the time, as a Snowflake does, reads as a count of years ahead.
+    bool may_be_id = notation_is_number(clock->notation) && middle_us > 366 * (int64_t)DAY;
+    return !search->is_alone && spread_us <= ABS(middle_us) / 10 && middle_us > 0 && !may_be_id;
 }
 
 static bool search_clock(ClockSearch *search, bool is_coarse, Clock *clock) {

@@ -23,7 +23,8 @@ enum {
     TREAT_UNCHECKED = 1 << 8,   // too few samples had it to tell what it holds
     TREAT_STEADY = 1 << 9,      // an item that a list of any length always has
     TREAT_MORE_AFTER = 1 << 10, // lines may be added after this one; of a list, at its start
-    TREAT_DRAWING = 1 << 11     // its lines without a word may come, go and change
+    TREAT_DRAWING = 1 << 11,    // its lines without a word may come, go and change
+    TREAT_FILLED = 1 << 12      // a list of any length but none
 };
 
 typedef struct CompareRules CompareRules;

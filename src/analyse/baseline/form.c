@@ -29,7 +29,11 @@ static unsigned time_parts(Span text) {
     return (time.resolution_us < G_TIME_SPAN_DAY ? TIME_PART_HOUR : 0U) |
            (time.resolution_us <= G_TIME_SPAN_SECOND ? TIME_PART_SECONDS : 0U) |
            (time.resolution_us < G_TIME_SPAN_SECOND ? TIME_PART_FRACTION : 0U) |
-           (time_has_zone(&time) ? TIME_PART_ZONE : 0U);
+           (time_has_zone(&time) ? TIME_PART_ZONE : 0U) |
+           (time.resolution_us < G_TIME_SPAN_MILLISECOND && !notation_is_number(time.notation)
+                ? TIME_PART_MICROSECONDS
+                : 0U) |
+           (time.notation == NOTATION_ISO && span_ends_with(text, SPAN("Z")) ? TIME_PART_Z : 0U);
 }
 
 static unsigned changed_parts(const TextForm *form, Span text) {
@@ -71,6 +75,21 @@ static ValueFormat common_format(Observed texts, ValueFormat widest) {
     return VALUE_FORMAT_NONE;
 }
 
+static bool has_letters(Span hex, Letters letters) {
+    return !letters ||
+           span_until(hex, 0, letters == LETTERS_LOWER ? "ABCDEF" : "abcdef") == hex.len;
+}
+
+static Letters common_letters(Observed texts) {
+    bool are_lower = true;
+    bool are_upper = true;
+    FOR_EACH_OBSERVED(text, texts) {
+        are_lower &= has_letters(*text, LETTERS_LOWER);
+        are_upper &= has_letters(*text, LETTERS_UPPER);
+    }
+    return are_lower == are_upper ? LETTERS_ANY : are_lower ? LETTERS_LOWER : LETTERS_UPPER;
+}
+
 TextForm form_infer(Observed texts, bool samples_are_few, bool is_word) {
     Span first = observed_first(texts);
     Notation notation = time_of(first).notation;
@@ -95,6 +114,8 @@ TextForm form_infer(Observed texts, bool samples_are_few, bool is_word) {
                                   : !samples_are_few && !form.notation && are_random_codes(texts);
     form.length = has_length ? form.length : 0;
     form.is_one_word &= !form.notation;
+    if (!samples_are_few && (form.format == VALUE_FORMAT_UUID || form.format == VALUE_FORMAT_HEX))
+        form.letters = common_letters(texts);
     return form;
 }
 
@@ -105,7 +126,7 @@ FormCheck form_check(const TextForm *form, Span text) {
         return FORM_MORE_WORDS;
     bool is_kept = (!form->format || value_fits_format(text, form->format)) &&
                    (!form->notation || time_of(text).notation == form->notation) &&
-                   !changed_parts(form, text) &&
+                   !changed_parts(form, text) && has_letters(text, form->letters) &&
                    (!form->length || (int64_t)text.len == form->length) &&
                    span_starts_with(text, form->prefix);
     return is_kept ? FORM_KEPT : FORM_LOST;
@@ -129,13 +150,19 @@ Span form_describe(Arena *arena, const TextForm *form, Span text) {
         "decimal digits", "hex",    "base64"};
     GString *out =
         g_string_new(form->notation ? notation_description(form->notation) : formats[form->format]);
-    static const char *const parts[] = {"the hour", "seconds", "a fraction of a second", "a zone"};
+    static const char *const parts[] = {"the hour", "seconds",      "a fraction of a second",
+                                        "a zone",   "microseconds", "Z for its zone"};
     unsigned changed = time_of(text).notation == form->notation ? changed_parts(form, text) : 0;
+    changed &= ~((changed & TIME_PART_FRACTION ? TIME_PART_MICROSECONDS : 0U) |
+                 (changed & TIME_PART_ZONE ? TIME_PART_Z : 0U));
     for (unsigned i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (changed >> i & 1)
             g_string_append_printf(out, ", %s %s", form->parts.always >> i & 1 ? "with" : "without",
                                    parts[i]);
     }
+    if (!has_letters(text, form->letters))
+        g_string_append_printf(out, ", in %s case",
+                               form->letters == LETTERS_LOWER ? "lower" : "upper");
     if (form->length)
         g_string_append_printf(out, ", %" G_GINT64_FORMAT " bytes long", form->length);
     if (form->prefix.len)

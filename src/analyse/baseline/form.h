@@ -9,15 +9,23 @@ enum {
     TIME_PART_HOUR = 1,
     TIME_PART_SECONDS = 2,
     TIME_PART_FRACTION = 4,
-    TIME_PART_ZONE = 8
+    TIME_PART_ZONE = 8,
+    TIME_PART_MICROSECONDS = 16, // or finer
+    TIME_PART_Z = 32             // for its zone
 };
 
-#define TIME_PART_NAMES "hour seconds fraction zone"
+#define TIME_PART_NAMES "hour seconds fraction zone microseconds z"
 
 typedef struct {
     unsigned always;
     unsigned never;
 } TimeParts;
+
+typedef enum {
+    LETTERS_ANY,
+    LETTERS_LOWER,
+    LETTERS_UPPER
+} Letters;
 
 typedef struct {
     ValueFormat format;
@@ -25,6 +33,7 @@ typedef struct {
     int64_t length;    // 0 for any
     Span prefix;       // a token's, such as "ghp_"; may be absent
     TimeParts parts;
+    Letters letters;   // of hex or a UUID
     bool is_one_word;  // no space and no markup
     bool may_be_blank; // empty, "undefined", "NaN" or the nil UUID
 } TextForm;

@@ -229,6 +229,9 @@ static void infer_claims(Inference *inference, const Observation *observation, I
         if (!own || own->count != first->count)
             return;
     }
+    size_t recorded = inference->timeline->samples->recorded;
+    if (!claims[recorded] && observation->token.ptr)
+        claims[recorded] = jwt_claims(observation->arena, observation->token);
     Invariant **link = &jwt->claims;
     for (const Node *claim = first ? first->first : NULL; claim; claim = claim->next) {
         Span *values = arena_new(observation->arena, Span, tokens.count);
@@ -238,9 +241,9 @@ static void infer_claims(Inference *inference, const Observation *observation, I
                             : SPAN_ABSENT;
         Location *location = arena_new(observation->arena, Location, 1);
         *location = (Location){LOCATION_MEMBER, .name = claim->name};
-        Observation inner = {observation->arena,     location,
-                             observation->key,       observation->position,
-                             {values, tokens.count}, SPAN_ABSENT};
+        Observation inner = {
+            observation->arena,     location,    observation->key, observation->position,
+            {values, tokens.count}, SPAN_ABSENT, SPAN_ABSENT};
         *link = arena_new(observation->arena, Invariant, 1);
         (*link)->claim = claim->name;
         (*link)->is_id = name_is_id(claim->name) || span_equal(claim->name, SPAN("sub"));

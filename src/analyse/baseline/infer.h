@@ -18,6 +18,7 @@ typedef struct {
     size_t position;
     Observed values;
     Span recorded; // as the recording has it, which may be a placeholder
+    Span token;    // what recording_token gives for that
 } Observation;
 
 // The caller has set `word`, `offset`, `is_secret` and `is_id`. For a number, `seen` is set to the

@@ -38,7 +38,7 @@ typedef struct Invariant {
     SamePart part;
     NumberRange range;
     TextForm form;
-    Span *values; // of one-of, and of a claim's constant
+    Span *values; // of one-of, and of a claim's constant unless it was read from a file
     size_t value_count;
     Span claim;               // its name, if this is one of a JWT's
     struct Invariant *claims; // a list

@@ -5,6 +5,7 @@
 #include "analyse/baseline/step_json.h"
 #include "analyse/diff/answer.h"
 #include "analyse/diff/diff.h"
+#include "analyse/diff/query.h"
 #include "core/message/placeholder.h"
 #include "decode/document/words.h"
 
@@ -61,6 +62,14 @@ static void learn_order(Learner *learner, const Containers *all, const Pair *mov
         list->sorting = sorting_infer(all->nodes, learner->samples->count, moved->expected);
 }
 
+static bool was_never_empty(const Learner *learner, const Containers *all) {
+    for (size_t s = 0; s < learner->samples->count; s++) {
+        if (!all->nodes[s] || !all->nodes[s]->count)
+            return false;
+    }
+    return !samples_are_few(learner->samples);
+}
+
 static void learn_lists(Learner *learner, const Containers *all, bool has_lines) {
     const Pair *resized = NULL;
     FOR_EACH_PAIR(pair, learner, all) {
@@ -70,6 +79,8 @@ static void learn_lists(Learner *learner, const Containers *all, bool has_lines)
             continue;
         Expectation *list = allow(learner, pair_list(resized = pair), TREAT_ANY_LENGTH);
         list->shape = list->shape ?: arena_new(&learner->step.arena, Shape, 1);
+        if (pair_list(pair) == all->location && was_never_empty(learner, all))
+            list->treatment |= TREAT_FILLED;
     }
     if (!resized)
         return;
@@ -250,7 +261,10 @@ static void learn_node(Learner *learner, const Location *location, const Node **
     bool all_hold_json = true;
     for (size_t s = 0; s < count; s++) {
         texts[s] = !nodes[s] ? SPAN_ABSENT : nodes[s]->text.ptr ? nodes[s]->text : SPAN("");
-        all_equal &= !nodes[s] || nodes_are_equal(nodes[0], nodes[s]);
+        if (nodes[s] && !nodes_are_equal(nodes[0], nodes[s])) {
+            texts[s] = query_respell(&learner->step.arena, texts[0], texts[s]);
+            all_equal &= span_equal(texts[0], texts[s]);
+        }
         all_hold_json &= !nodes[s] || nodes[s]->first;
     }
     if (all_equal)

@@ -154,12 +154,14 @@ static Invariant *learn_value(Learner *learner, const Location *location, Span k
                               const Span *written, Invariant invariant) {
     const Samples *samples = learner->samples;
     Arena *arena = &learner->step.arena;
-    Observation observation = {arena,
-                               location,
-                               key,
-                               learner->position,
-                               with_secret(learner, written),
-                               written[samples->recorded]};
+    Observation observation = {
+        arena,
+        location,
+        key,
+        learner->position,
+        with_secret(learner, written),
+        written[samples->recorded],
+        recording_token(learner->reference->recording, written[samples->recorded])};
     IdPair pair = {location, learner->path,
                    observation.recorded.ptr ? observation.recorded : written[0],
                    written[samples->recorded ? 0 : samples->count - 1]};

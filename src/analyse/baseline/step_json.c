@@ -93,7 +93,7 @@ static unsigned field_words(Fields *fields, const char *name, unsigned value, co
 static void field_treatment(Fields *fields, unsigned *treatment) {
     *treatment = field_words(fields, "allows", *treatment,
                              "- any-order any-value any-id any-format any-length any-bytes absence "
-                             "anything no-absence more-after drawing",
+                             "anything no-absence more-after drawing no-emptiness",
                              true);
 }
 
@@ -139,6 +139,7 @@ static void form_fields(Fields *fields, TextForm *form) {
     field_notation(fields, &form->notation);
     field_count(fields, "length", &form->length);
     field_text(fields, "prefix", &form->prefix);
+    form->letters = field_words(fields, "letters", form->letters, "- lower upper", false);
     if (form->notation)
         parts_fields(fields, &form->parts);
     field_flag(fields, "one_word", &form->is_one_word);

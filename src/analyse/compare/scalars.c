@@ -3,6 +3,7 @@
 #include "analyse/baseline/gaps.h"
 #include "analyse/compare/values.h"
 #include "analyse/diff/diff.h"
+#include "analyse/diff/query.h"
 #include "analyse/diff/text.h"
 #include "core/message/placeholder.h"
 #include "decode/document/words.h"
@@ -171,9 +172,24 @@ static bool compare_equals(Comparison *comparison, ScalarPair *scalars) {
     return true;
 }
 
+static const Node *with_query_respelt(Comparison *comparison, const Location *location,
+                                      const Node *expected, const Node *actual) {
+    Span text = query_respell(&comparison->step.arena, expected->text, actual->text);
+    if (text.ptr == actual->text.ptr)
+        return actual;
+    if (!span_equal(text, expected->text))
+        comparison_minor(comparison, location, "spelling", SPAN_ABSENT, SPAN_ABSENT);
+    Node *respelt = arena_new(&comparison->step.arena, Node, 1);
+    *respelt = *actual;
+    respelt->text = text;
+    return respelt;
+}
+
 void compare_scalars(Comparison *comparison, const Location *location, const Node *expected,
                      const Node *actual) {
     bool is_key = location->kind == LOCATION_KEY;
+    if (!is_key && !span_equal(expected->text, actual->text))
+        actual = with_query_respelt(comparison, location, expected, actual);
     ScalarPair whole = {location,
                         expected,
                         actual,

@@ -311,6 +311,11 @@ void compare_nodes(Comparison *comparison, const Location *location, const Node 
         compare_bytes(comparison, location, expected->raw, actual->raw);
     else if (!nodes_are_alike(expected, actual))
         compare_unlike(comparison, location, expected, actual, own ? own->kinds : 0);
+    else if (own && own->treatment & TREAT_FILLED && !actual->count &&
+             !(comparison_ruled(comparison, location, TREAT_ANY_LENGTH) & TREAT_ANY_LENGTH))
+        comparison_report(comparison, location,
+                          (Mismatch){"value", expected, actual,
+                                     .note = SPAN("its length may vary, but it was never empty")});
     else if (node_is_container(expected))
         compare_children(comparison, location, expected, actual);
     else if (expected->first && actual->first && !(own && own->invariants))

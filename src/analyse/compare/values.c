@@ -216,14 +216,24 @@ static ValueCheck check_number(Comparison *comparison, ValuePair pair, const Num
 
 static ValueCheck check_invariant(Comparison *comparison, ValuePair pair);
 
+// A file holds no claim's value, so a constant one is the recorded token's, if that is known.
 static ValueCheck check_claims(Comparison *comparison, ValuePair pair) {
     const Node *claims = jwt_claims(scratch(comparison), pair.actual);
+    Span token = recording_token(comparison->options->reference->recording, pair.expected);
+    const Node *recorded = token.ptr ? jwt_claims(scratch(comparison), token) : NULL;
+    ValueCheck check = passes("volatile");
     uint32_t count = 0;
     for (const Invariant *claim = pair.invariant->claims; claim; claim = claim->next, count++) {
         const Node *own = node_member(claims, claim->claim);
         Location location = {LOCATION_MEMBER, .name = claim->claim};
         Invariant alone = *claim;
         alone.is_id = false;
+        if (own && claim->kind == INVARIANT_CONSTANT && !claim->value_count) {
+            const Node *constant = node_member(recorded, claim->claim);
+            check.is_unchecked |= !constant;
+            alone.values = (Span *)&(constant ?: own)->text;
+            alone.value_count = 1;
+        }
         if (!own || check_invariant(comparison, (ValuePair){&location, &alone, SPAN(""), own->text,
                                                             .is_last_try = true})
                         .kind)
@@ -232,7 +242,7 @@ static ValueCheck check_claims(Comparison *comparison, ValuePair pair) {
                                                  own ? "differs" : "is missing"));
     }
     return claims && claims->count > count ? differs("value", SPAN("the token has a new claim"))
-                                           : passes("volatile");
+                                           : check;
 }
 
 static ValueCheck check_constant_secret(Comparison *comparison, ValuePair pair) {
@@ -293,8 +303,11 @@ static ValueCheck check_invariant(Comparison *comparison, ValuePair pair) {
         return check;
     if (pair.invariant->is_id && !(shared_treatment(comparison->options->baseline->shared,
                                                     comparison->operation, pair.location) &
-                                   TREAT_ANY_ID))
-        return check_id(comparison, pair, true);
+                                   TREAT_ANY_ID)) {
+        ValueCheck as_id = check_id(comparison, pair, true);
+        as_id.is_unchecked = check.is_unchecked && pair.invariant->claims;
+        return as_id;
+    }
     id_map_note(&comparison->ids, pair.expected, pair.actual);
     return check;
 }

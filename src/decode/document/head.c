@@ -40,7 +40,7 @@ static Span sorted_list(Arena *arena, Span list) {
     return arena_adopt(arena, out);
 }
 
-// Text/HTML;charset="UTF-8" is text/html; charset=utf-8.
+// Text/HTML;charset="UTF-8" is text/html; charset=utf-8. Any boundary is as good as another.
 static Span plain_media_type(Arena *arena, Span type) {
     GString *out = g_string_new(NULL);
     for (Span value, name; span_split(&type, ';', &value);) {
@@ -52,13 +52,15 @@ static Span plain_media_type(Arena *arena, Span type) {
             continue;
         value = unquoted(span_trim(value));
         span_append(g_string_append_c(out, '='),
-                    span_equal(name, SPAN("charset")) ? lower_case(arena, value) : value);
+                    span_equal(name, SPAN("charset"))                 ? lower_case(arena, value)
+                    : span_equal(name, SPAN("boundary")) && value.len ? SPAN("*")
+                                                                      : value);
     }
     return arena_adopt(arena, out);
 }
 
 static Span plain_value(Arena *arena, Span name, Span value) {
-    if (span_equal_nocase(name, SPAN("Content-Type")))
+    if (word_is_among(name, "Content-Type Content-Disposition"))
         return plain_media_type(arena, value);
     if (word_is_among(name, METHOD_LISTS))
         return sorted_list(arena, value);
@@ -129,6 +131,9 @@ Node *head_parse(Arena *arena, const Headers *headers, bool counts_length) {
         if (!counts_length && span_equal(node->key, SPAN("content-length")))
             node->raw = SPAN("its length");
         node->text = plain_value(arena, node->name, node->raw);
+        if (span_equal(node->key, SPAN("content-type")) &&
+            span_starts_with(node->text, SPAN("multipart/")))
+            node->raw = node->text;
     }
     Node *cookies = node_add(arena, head, NODE_OBJECT, CONTENT_HEAD, SPAN("Set-Cookie"));
     cookies->key = SPAN("set-cookie");

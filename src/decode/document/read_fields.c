@@ -31,17 +31,28 @@ static Span take_line(Span *rest) {
     return line;
 }
 
+// A comment, as a server sends to keep a stream open, reaches no listener.
+static void skip_comments(Span *rest) {
+    while (span_at(*rest, 0) == ':')
+        take_line(rest);
+}
+
 static void add_event(Arena *arena, Node *events, Span *rest) {
     Node *event = node_add(arena, events, NODE_OBJECT, CONTENT_EVENTS, SPAN_ABSENT);
     Span start = *rest;
     Node *data = NULL;
     g_autoptr(GString) joined = g_string_new(NULL);
-    for (Span value; (value = take_line(rest)).len;) {
+    for (Span value;; skip_comments(rest)) {
+        // Nor does an event without its blank line.
+        if (!rest->len)
+            node_add_string(arena, event, SPAN("#unfinished"), *rest, *rest);
+        if (!(value = take_line(rest)).len)
+            break;
         event->raw = span_through(start, value);
         Span name = take_name(&value, ':');
         value = span_from(value, span_at(value, 0) == ' ');
         if (!span_equal(name, SPAN("data"))) {
-            node_add_string(arena, event, name.len ? name : SPAN("#comment"), value, value);
+            node_add_string(arena, event, name, value, value);
             continue;
         }
         if (data)
@@ -61,8 +72,12 @@ static void add_event(Arena *arena, Node *events, Span *rest) {
 Node *read_events(Arena *arena, Span bytes) {
     Node *events = node_new_root(arena, NODE_LIST, CONTENT_EVENTS, bytes);
     Span rest = json_without_bom(bytes);
-    while ((rest = span_from(rest, span_skip(rest, 0, "\r\n"))).len)
-        add_event(arena, events, &rest);
+    while ((rest = span_from(rest, span_skip(rest, 0, "\r\n"))).len) {
+        if (rest.ptr[0] == ':')
+            skip_comments(&rest);
+        else
+            add_event(arena, events, &rest);
+    }
     return events;
 }
 

@@ -44,15 +44,18 @@ static Span take_markup(XmlReader *reader, Span *markup) {
     return span_trim(before);
 }
 
-static Span take_text(XmlReader *reader) {
-    Span text = span_trim(span_of_buffer(reader->text));
+// Space around an element's whole text is part of it, unless it lays the text out on lines.
+static Span take_text(XmlReader *reader, bool is_whole) {
+    Span text = span_of_buffer(reader->text);
+    if (!is_whole || span_find_byte(text, '\n') != SPAN_NOT_FOUND)
+        text = span_trim(text);
     text = text.len ? arena_copy(reader->arena, text) : SPAN("");
     g_string_truncate(reader->text, 0);
     return text;
 }
 
 static void add_text(XmlReader *reader, Span raw) {
-    Span text = take_text(reader);
+    Span text = take_text(reader, false);
     if (text.len)
         node_read_json(reader->arena,
                        node_add_string(reader->arena, reader->open, SPAN_ABSENT, text, raw));
@@ -76,7 +79,7 @@ static Span resolved(const XmlReader *reader, const char *name) {
     Span prefix = {name, colon ? (size_t)(colon - name) : 0};
     for (guint i = reader->namespaces->len; i-- > 0;) {
         const XmlNamespace *bound = &g_array_index(reader->namespaces, XmlNamespace, i);
-        if (span_equal(prefix, span_of_string(bound->prefix)))
+        if (span_equal(prefix, span_of_string(bound->prefix ?: "")))
             return bound->uri
                        ? arena_printf(reader->arena, "{%s}%s", bound->uri, colon ? colon + 1 : name)
                        : arena_printf(reader->arena, "%s", name);
@@ -128,6 +131,21 @@ static void start_element(void *context, const char *name, const char **attribut
     }
 }
 
+// Such as a SOAP fault's "env:Client.Login", where the document binds that prefix.
+static bool is_prefixed_name(const XmlReader *reader, Span text) {
+    Span prefix;
+    span_split(&text, ':', &prefix);
+    if (!prefix.len || !text.len || !g_ascii_isalpha(text.ptr[0]) ||
+        span_skip(text, 0, G_CSET_a_2_z G_CSET_A_2_Z ".") < text.len)
+        return false;
+    for (guint i = 0; i < reader->namespaces->len; i++) {
+        if (span_equal(prefix,
+                       span_of_string(g_array_index(reader->namespaces, XmlNamespace, i).prefix)))
+            return true;
+    }
+    return false;
+}
+
 static void end_element(void *context, const char *name G_GNUC_UNUSED) {
     XmlReader *reader = context;
     Node *element = reader->open;
@@ -138,7 +156,9 @@ static void end_element(void *context, const char *name G_GNUC_UNUSED) {
         add_text(reader, before);
     } else {
         element->kind = NODE_STRING;
-        element->text = take_text(reader);
+        element->text = take_text(reader, true);
+        if (is_prefixed_name(reader, element->text))
+            element->text = resolved(reader, element->text.ptr);
         node_read_json(reader->arena, element);
     }
     reader->open = element->parent;

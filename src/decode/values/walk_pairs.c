@@ -157,8 +157,10 @@ static size_t read_quoted_key(const FreeText *search, size_t closing, size_t col
     Span text = search->text;
     size_t opening = closing;
     while (opening > 0 && closing - opening < LONGEST_NAME) {
-        if (text.ptr[--opening] == text.ptr[closing])
-            return MAX(colon, walk_json_member(search->scope, opening));
+        if (text.ptr[--opening] == text.ptr[closing]) {
+            size_t end = walk_json_member(search->scope, opening);
+            return MAX(colon, end);
+        }
     }
     return colon;
 }

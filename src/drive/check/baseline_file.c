@@ -4,7 +4,6 @@
 #include "core/base/error.h"
 #include "core/base/layout.h"
 #include "core/base/output.h"
-#include "decode/values/randomness.h"
 #include "drive/check/hide.h"
 
 enum {
@@ -145,29 +144,21 @@ static bool is_public(Arena *arena, Redactor *redactor, Span text) {
     return span_equal(hide_in_text(arena, redactor, text), text);
 }
 
-// A claim is part of a secret token. One that names somebody, or could open something, is not kept.
-static bool is_public_claim(Arena *arena, Redactor *redactor, Span name, Span value) {
-    GString *pair = g_string_new("{\"");
-    span_append(pair, name);
-    span_append(g_string_append(pair, "\":\""), value);
-    return !looks_random(value) && span_find_byte(value, '@') == SPAN_NOT_FOUND &&
-           is_public(arena, redactor, arena_adopt(arena, g_string_append(pair, "\"}")));
-}
-
-// All else comes from the sanitised recording; these come from the runs.
+// All else comes from the sanitised recording; these come from the runs. A claim is part of a
+// secret token, so none of its text is kept.
 static void drop_secrets(Arena *arena, Redactor *redactor, Invariant *invariant) {
     for (; invariant; invariant = invariant->next) {
+        bool is_claim = invariant->claim.ptr != NULL;
+        if (is_claim || !is_public(arena, redactor, invariant->form.prefix))
+            invariant->form.prefix = SPAN_ABSENT;
         for (size_t i = 0; i < invariant->value_count; i++) {
-            if (invariant->claim.ptr
-                    ? is_public_claim(arena, redactor, invariant->claim, invariant->values[i])
-                    : is_public(arena, redactor, invariant->values[i]))
+            if (!is_claim && is_public(arena, redactor, invariant->values[i]))
                 continue;
-            invariant->kind =
-                form_is_known(&invariant->form) ? INVARIANT_FORMAT : INVARIANT_UNCHECKED;
+            if (invariant->kind == INVARIANT_ONE_OF)
+                invariant->kind =
+                    form_is_known(&invariant->form) ? INVARIANT_FORMAT : INVARIANT_UNCHECKED;
             invariant->value_count = 0;
         }
-        if (!is_public(arena, redactor, invariant->form.prefix))
-            invariant->form.prefix = SPAN_ABSENT;
         drop_secrets(arena, redactor, invariant->claims);
     }
 }

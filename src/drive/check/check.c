@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/terminal.h"
 #include "drive/check/baseline_file.h"
+#include "drive/check/host_output.h"
 #include "drive/check/kept_runs.h"
 #include "drive/check/pace.h"
 
@@ -24,16 +25,6 @@ typedef struct {
     char *kept; // the capture of the rewrite's first run
     Expected expected;
 } RecordingCheck;
-
-static void warn_if_ended(Host *host, const Recording *recording) {
-    if (host_is_running(host))
-        return;
-    terminal_warn("host %s ended while '%s' was played to it", host->config->name, recording->name);
-    g_autoptr(GString) lines = g_string_new(NULL);
-    host_append_last_lines(lines, host);
-    if (lines->len)
-        terminal_say_lines(lines->str + 1);
-}
 
 // Takes over the pauses.
 static bool play(RecordingCheck *check, const HostConfig *config, int64_t *pauses_us,
@@ -58,7 +49,9 @@ static bool play(RecordingCheck *check, const HostConfig *config, int64_t *pause
                        NULL};
     Run *run = player_play(&check->session->play, &playing, error);
     if (config == check->old || is_first_of_new)
-        warn_if_ended(host, check->chosen.recording);
+        host_output_warn_if_ended(host, check->chosen.recording, run,
+                                  check->chosen.script->redactor,
+                                  check->session->rules->max_decompressed);
     if (is_first_of_new)
         check->kept = g_steal_pointer(&playing.kept);
     g_free(playing.kept);
@@ -191,6 +184,7 @@ static bool check_recording(RecordingCheck check, Verdict *total, GError **error
     Verdict *verdict = (check.options->learn ? learn_old : judge_new)(&check, error);
     if (verdict)
         verdict_add(total, verdict);
+    host_output_hide_in_error(check.chosen.script->redactor, error);
     expected_clear(&check.expected);
     g_clear_pointer(&check.carried, verdict_free);
     g_ptr_array_unref(check.old_runs);

@@ -103,6 +103,8 @@ static Span likeliest_cause(Arena *arena, const Recording *recording, const Run 
                             size_t position, const Transaction *sent, Redactor *redactor,
                             bool has_aws_key) {
     g_autoptr(Transaction) recorded = run_transaction(recording->answers, position);
+    if (!sent->response)
+        return SPAN("a server that ended or hung. Its output is kept under raw/hosts");
     const RecordedSecret *secret = missing_secret(recording, recorded);
     if (secret)
         return arena_printf(
@@ -114,7 +116,7 @@ static Span likeliest_cause(Arena *arena, const Recording *recording, const Run 
     g_autoptr(Transaction) original = recording_original(recording, position);
     g_autoptr(GHashTable) texts = span_table_new(g_free, NULL);
     g_autoptr(GString) found = g_string_new(NULL);
-    if (!sent->response || !speaks_of_leftovers(sent->response)) {
+    if (!speaks_of_leftovers(sent->response)) {
         texts_of_message(original, ROLE_REQUEST, note_recorded_text, texts);
         texts_of_message(sent, ROLE_REQUEST, find_stale_text,
                          &(StaleSearch){run, position, texts, found});

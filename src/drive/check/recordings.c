@@ -154,8 +154,8 @@ bool recordings_open(Recordings *recordings, const char *dir, const Rules *rules
     uint64_t before = 0;
     for (guint i = 0; i < list->len; i++) {
         const ListedRecording *listed = list->pdata[i];
-        before = MAX(listed->is_chosen ? add_chosen(recordings, listed, before) : 0,
-                     before + listed->corpus_lines);
+        uint64_t last = listed->is_chosen ? add_chosen(recordings, listed, before) : 0;
+        before = MAX(last, before + listed->corpus_lines);
     }
     return recordings->chosen->len ||
            fail_with(error, "nothing to check: no request can be sent from those recordings");

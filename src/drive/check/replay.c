@@ -2,6 +2,7 @@
 
 #include "core/base/terminal.h"
 #include "drive/check/hide.h"
+#include "drive/check/host_output.h"
 #include "model/rules/learnt.h"
 
 static void add_rule(GArray *rules, Arena *arena, Redactor *redactor, const SharedPlace *place,
@@ -67,6 +68,9 @@ static Run *play(const CheckSession *session, Playing playing, ReplayTarget targ
     playing.host = host;
     playing.address = host ? host->address : target.address;
     Run *run = player_play(&session->play, &playing, error);
+    if (host)
+        host_output_warn_if_ended(host, playing.recording, run, playing.script->redactor,
+                                  session->rules->max_decompressed);
     if (run)
         terminal_say("Replayed to %s; its traffic is kept in %s", run->host.name, playing.kept);
     g_free(playing.kept);
@@ -87,8 +91,10 @@ Verdict *replay_run(CheckSession *session, Script *script, const ReplayTarget *t
                            .substitutions = i + 1 == count ? carried->substitutions : NULL,
                            .arena = &carried->arena};
         Run *run = play(session, playing, targets[i], error);
-        if (!run)
+        if (!run) {
+            host_output_hide_in_error(script->redactor, error);
             return NULL;
+        }
         g_ptr_array_insert(runs, 0, run);
     }
     g_autoptr(GPtrArray) old = g_ptr_array_new();

@@ -98,11 +98,22 @@ static void append_secret(GString *out, const RecordedSecret *secret, const Bind
     given_secret_append_line(out, secret->variable, span_of_buffer(text));
 }
 
+// Without its signature a token opens nothing, and still says what the rewrite's must say.
+static void append_claims(GString *out, const RecordedSecret *secret, GHashTable *written) {
+    g_autoptr(GString) variable = g_string_new(NULL);
+    span_append(variable, secret->variable);
+    Span name = span_of_buffer(g_string_append(variable, CLAIMS_SUFFIX));
+    Span token = secret->value;
+    given_secret_append_line(out, name,
+                             span_between(token.ptr, memrchr(token.ptr, '.', token.len)));
+    g_hash_table_add(written, span_dup(name));
+}
+
 // Returns how many that the client chose are not known. `given` is what the file holds already.
 static size_t append_secrets(GString *out, const GPtrArray *secrets, const GArray *given,
                              size_t *count) {
     g_autoptr(Bindings) tokens = bindings_new();
-    g_autoptr(GHashTable) written = span_table_new(NULL, NULL);
+    g_autoptr(GHashTable) written = span_table_new(g_free, NULL);
     for (guint i = 0; i < secrets->len; i++) {
         const RecordedSecret *secret = secrets->pdata[i];
         if (!secret->is_chosen && secret->value.len >= SHORTEST_TOKEN &&
@@ -115,15 +126,18 @@ static size_t append_secrets(GString *out, const GPtrArray *secrets, const GArra
         RecordedSecret *secret = secrets->pdata[i];
         if (secret->is_computed || !secret->value.ptr)
             continue;
-        g_hash_table_add(written, &secret->variable);
+        g_hash_table_add(written, span_dup(secret->variable));
         if (secret->is_chosen || !is_made_afresh(secret->value) || is_encoded_text(secret->value)) {
             append_secret(out, secret, tokens);
+            ++*count;
+        } else if (value_format_of(secret->value) == VALUE_FORMAT_JWT) {
+            append_claims(out, secret, written);
             ++*count;
         }
     }
     for (guint i = 0; i < given->len; i++) {
         GivenSecret *one = &g_array_index(given, GivenSecret, i);
-        if (one->from == GIVEN_BY_FILE && g_hash_table_add(written, &one->variable))
+        if (one->from == GIVEN_BY_FILE && g_hash_table_add(written, span_dup(one->variable)))
             given_secret_append_line(out, one->variable, one->value);
     }
     for (guint i = 0; i < secrets->len; i++) {

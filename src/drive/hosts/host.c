@@ -158,8 +158,10 @@ Host *host_start(const HostConfig *config, const char *dir, GError **error) {
     return NULL;
 }
 
-bool host_is_running(Host *host) {
-    return !host->supervisor || !supervisor_wait(host->supervisor, 0);
+char *host_ending(Host *host, int wait_ms) {
+    if (!host->supervisor || !supervisor_wait(host->supervisor, wait_ms))
+        return NULL;
+    return supervisor_failure(host->supervisor) ?: g_strdup("exited with status 0");
 }
 
 void host_append_last_lines(GString *out, const Host *host) {

@@ -29,8 +29,9 @@ bool host_is_name(const Rules *rules, const char *text);
 // quotes its last lines and has the code OFCAP_ERROR_LINES; prefix it, and do not copy its text.
 Host *host_start(const HostConfig *config, const char *dir, GError **error);
 
-// False once all that `start` ran has ended. Always true for a host that has an `address`.
-bool host_is_running(Host *host);
+// Waits that long at most for all that `start` ran to end, and then says how: "exited with status
+// 3", for g_free. NULL while it runs, and for a host that has an `address`.
+char *host_ending(Host *host, int wait_ms);
 
 // Appends the end of its output and where the rest is, on lines of their own, each after a newline,
 // indented and escaped. Nothing if it printed nothing. Report them with fail_with_lines or

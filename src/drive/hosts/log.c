@@ -67,6 +67,9 @@ unsigned append_last_lines(GString *out, int fd) {
     off_t size = lseek(fd, 0, SEEK_END);
     ssize_t count = pread(fd, buffer, sizeof buffer, MAX(size - SHOWN_BYTES, 0));
     g_autoptr(GString) text = g_string_new_len(buffer, MAX(count, 0));
+    // The rest of a word that was cut may be the rest of a secret, which nothing would know.
+    if (size > SHOWN_BYTES)
+        g_string_erase(text, 0, (gssize)span_until(span_of_buffer(text), 0, " \t\r\n"));
     g_string_replace(text, "\t", "    ", 0);
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Span));
     for (Span rest = span_of_buffer(text), line; span_split(&rest, '\n', &line);) {

@@ -2,6 +2,7 @@
 
 #include "analyse/diff/answer.h"
 #include "analyse/diff/diff.h"
+#include "analyse/diff/query.h"
 #include "analyse/diff/text.h"
 #include "core/base/words.h"
 #include "core/message/placeholder.h"
@@ -128,6 +129,7 @@ static void offer_text(BinderStep *step, const Location *location, Span recorded
     if (!is_string || is_placeholder(recorded) || span_equal(recorded, own))
         return;
     if (own.len) {
+        own = query_respell(step->diff.arena, recorded, own);
         offer_words(step, location, recorded, own, false);
         if (step->binder->script)
             offer_words(step, location, recorded, own, true);

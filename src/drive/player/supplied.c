@@ -193,6 +193,15 @@ static const GivenSecret *take(GHashTable *queues, const SecretNames *place) {
     return best ? g_queue_pop_head(&best->unused) : NULL;
 }
 
+static Span take_claims(GHashTable *queues, const RecordedSecret *secret) {
+    g_autoptr(GString) variable = g_string_new(NULL);
+    span_append(variable, secret->variable);
+    Span name = span_of_buffer(g_string_append(variable, CLAIMS_SUFFIX));
+    GivenQueue *queue = g_hash_table_lookup(queues, &name);
+    const GivenSecret *one = queue ? g_queue_pop_head(&queue->unused) : NULL;
+    return one ? one->value : SPAN_ABSENT;
+}
+
 static void warn_of_missing(const SecretNames *place, GHashTable *queues, GHashTable *warned) {
     const RecordedSecret *secret = place->secret;
     if (!g_hash_table_add(warned, (void *)place->names))
@@ -232,6 +241,8 @@ void secrets_supply(Script *script, const GArray *given, bool *used) {
                                     span_between(colon + 1, span_end(one->value)));
         } else if (secret->is_chosen && !secret->is_computed) {
             warn_of_missing(place, queues, warned);
+        } else if (!secret->is_computed) {
+            secret->claims = take_claims(queues, secret);
         }
     }
     if (signed_at && !secrets_aws_key(given).ptr)

@@ -4,6 +4,8 @@
 #include "drive/player/script.h"
 
 #define AWS_SECRET_VARIABLE "AWS_SECRET_KEY"
+// After the variable of a JWT that the server issued: its header and payload.
+#define CLAIMS_SUFFIX "_CLAIMS"
 
 // Gives each secret its name and its variable: PASSWORD for the first of that name, then
 // PASSWORD_2. What the client chose comes first. Returns them in that order, for the caller to

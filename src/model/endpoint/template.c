@@ -125,11 +125,18 @@ static void append_words(Template *template, Span piece) {
 }
 
 static void append_piece(Template *template, Span piece) {
-    Span value = parameter_in(piece, template->hooks);
+    // Notes('7f3a…') is long and has digits, as an id does; a title such as Java_(island) is
+    // issued.
+    const TemplateHooks *hooks = template->hooks;
+    if (!(hooks->was_issued && piece.len && hooks->was_issued(piece, hooks->context) &&
+          span_until(piece, 0, "'=") == piece.len) &&
+        append_keyed(template, piece))
+        return;
+    Span value = parameter_in(piece, hooks);
     if (value.len) {
         append_parameter(template, value);
         append_literal(template->out, span_from(piece, value.len));
-    } else if (!append_keyed(template, piece)) {
+    } else {
         append_words(template, piece);
     }
 }

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t index;   // of its first step
     Span value;       // from the capture or the user; absent if it is not known
     Span format;      // as its redaction record names it; may be absent
+    Span claims;      // of a JWT whose value is not known: all but its signature; may be absent
     bool is_chosen;   // by the client: a request holds it before any answer does
     bool is_basic;    // it is the base64 of Basic credentials
     bool is_computed; // a digest or a signature, which is made again
@@ -54,6 +55,12 @@ static inline Span step_action(const Step *step) {
 
 static inline RecordedSecret *recording_secret(const Recording *recording, Span placeholder) {
     return g_hash_table_lookup(recording->secrets, &placeholder);
+}
+
+// The token that a recorded text stands for, as far as it is known; absent if it is not.
+static inline Span recording_token(const Recording *recording, Span recorded) {
+    const RecordedSecret *secret = recording_secret(recording, recorded);
+    return !secret ? recorded : secret->value.ptr ? secret->value : secret->claims;
 }
 
 // A corpus writes a secret JSON number as 0. In a recording's answers it is spelt with this prefix

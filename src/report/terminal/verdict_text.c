@@ -315,6 +315,9 @@ static void say_result(const Page *page, const uint64_t *totals) {
     else if (!passes && !verdict->differences->len)
         say(page, INK_PLAIN, "; %s differences fail with --strict",
             verdict->unstable->len ? "unstable" : "minor");
+    else if (verdict->unstable->len)
+        say(page, INK_PLAIN, "; %u unstable difference%s, which --strict would fail",
+            verdict->unstable->len, plural(verdict->unstable->len));
     g_string_append(page->out, ".\n");
 }
 
