@@ -15,21 +15,25 @@ typedef struct {
 
 static Census take_census(Span text) {
     Census census = {0};
-    char previous = '\0';
-    for (size_t i = 0; i < text.len; i++) {
+    char previous = '-';
+    for (size_t i = 0; i < text.len; previous = text.ptr[i++]) {
         char byte = text.ptr[i];
-        bool letter = g_ascii_isalpha(byte);
-        census.digits += g_ascii_isdigit(byte) ? 1 : 0;
-        census.letters += letter;
-        census.hex_letters += letter && g_ascii_isxdigit(byte);
-        census.vowels += byte_in(byte, "aeiouAEIOU");
-        census.capitals += g_ascii_isupper(byte) ? 1 : 0;
-        census.rare_letters += byte_in(byte, "jkqvwxz");
-        census.separators += !g_ascii_isalnum(byte);
-        if (g_ascii_isalnum(byte) && g_ascii_isalnum(previous))
-            census.switches += letter != g_ascii_isalpha(previous) ||
-                               (g_ascii_isupper(byte) && g_ascii_islower(previous));
-        previous = byte;
+        if (g_ascii_isdigit(byte)) {
+            census.digits++;
+            census.switches += g_ascii_isalpha(previous) ? 1 : 0;
+        } else if (g_ascii_isalpha(byte)) {
+            char lower = (char)(byte | 0x20);
+            bool is_capital = byte != lower;
+            census.letters++;
+            census.hex_letters += lower <= 'f';
+            census.vowels += byte_in(lower, "aeiou");
+            census.capitals += is_capital;
+            census.rare_letters += byte_in(byte, "jkqvwxz");
+            census.switches +=
+                g_ascii_isdigit(previous) || (is_capital && g_ascii_islower(previous));
+        } else {
+            census.separators++;
+        }
     }
     return census;
 }

@@ -42,7 +42,8 @@ bool tag_scan(Span text, size_t start, Tag *tag) {
         return false;
     bool hidden = false;
     for (Span name, raw; tag_take_attribute(text, &at, &name, &raw);) {
-        if (word_is_among(name, "name key property"))
+        if (span_equal_nocase(name, SPAN("name")) || span_equal_nocase(name, SPAN("key")) ||
+            span_equal_nocase(name, SPAN("property")))
             tag->label = raw;
         hidden |= span_equal_nocase(name, SPAN("type")) && span_equal_nocase(raw, SPAN("password"));
         tag->odd |= span_until(name, 0, "\"'&\\%") < name.len || span_ends_with(name, SPAN(":"));

@@ -24,7 +24,8 @@ static void read_attributes(const Scope *inside, const Tag *tag, const void *inh
     for (Span name, raw; tag_take_attribute(tag->attributes, &at, &name, &raw); index++) {
         if (!raw.ptr)
             continue;
-        bool holder = word_is_among(name, "value content");
+        bool holder =
+            span_equal_nocase(name, SPAN("value")) || span_equal_nocase(name, SPAN("content"));
         Value value = scope_value(inside, VALUE_ATTRIBUTE,
                                   holder && tag->label.len ? tag->label : name, index);
         value.inherited = holder ? inherited : NULL;
@@ -56,6 +57,8 @@ static bool read_section(MarkupReader *reader, const Scope *inside, Value text) 
     static const char *const sections[][2] = {
         {"<![CDATA[", "]]>"}, {"<!--", "-->"}, {"<?", ">"}, {"<!", ">"}};
     Span rest = span_from(reader->text, reader->at);
+    if (!byte_in(span_at(rest, 1), "!?"))
+        return false;
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
         Span opener = span_of_string(sections[i][0]);
         Span closer = span_of_string(sections[i][1]);
@@ -169,7 +172,8 @@ static void read_element(MarkupReader *reader, const Value *parent, const Tag *t
     reader->at = tag->end;
     if (tag->empty)
         return;
-    if (word_is_among(tag->name, "script style")) {
+    if (span_equal_nocase(tag->name, SPAN("script")) ||
+        span_equal_nocase(tag->name, SPAN("style"))) {
         reader->at = find_end_tag(reader->text, tag->end, tag->name);
         walk_escaped(&inside, span_slice(reader->text, tag->end, reader->at), ESCAPING_NONE);
     }
@@ -180,7 +184,8 @@ static void read_element(MarkupReader *reader, const Value *parent, const Tag *t
     bool closed = !inherited || inherited == element.inherited || is_closed(reader, tag->name);
     // Past the limit an element holds only its first text, unless the visitor has just marked it.
     unsigned limit = MAX_ELEMENT_DEPTH * (inherited && !element.inherited ? 2 : 1);
-    bool raw = closed && word_is_among(tag->name, "textarea") && is_closed(reader, tag->name);
+    bool raw =
+        closed && span_equal_nocase(tag->name, SPAN("textarea")) && is_closed(reader, tag->name);
     if (raw || reader->depth >= limit) {
         read_only_text(reader, &inside, text, raw);
         return;

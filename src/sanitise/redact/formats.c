@@ -202,11 +202,23 @@ static bool follows(Span text, size_t at, size_t within, Span needle) {
     return span_find(span_slice(text, at - MIN(at, within), at), needle) != SPAN_NOT_FOUND;
 }
 
+// The byte at `rare` is sought first, which is several times quicker than span_find.
+static inline bool holds(Span text, Span needle, size_t rare) {
+    for (size_t at = rare, found; at < text.len; at += found + 1) {
+        found = span_find_byte(span_from(text, at), needle.ptr[rare]);
+        if (found == SPAN_NOT_FOUND)
+            break;
+        if (span_starts_with(span_from(text, at + found - rare), needle))
+            return true;
+    }
+    return false;
+}
+
 // Each format holds a long run, and something in it or before it that no escaping changes.
 static bool run_may_be_format(Span text, Span run) {
     size_t start = (size_t)(run.ptr - text.ptr);
     char before = start ? text.ptr[start - 1] : '\0';
-    if (span_find(run, SPAN("eyJ")) != SPAN_NOT_FOUND ||
+    if (holds(run, SPAN("eyJ"), strlen("ey")) ||
         (byte_in(before, " %") &&
          span_ends_with_nocase(span_slice(text, 0, start - 1), SPAN("Basic"))) ||
         span_starts_with(run, SPAN("Basic+")))
@@ -234,7 +246,7 @@ static bool may_hold_format(Span text) {
             (at == run.len || text.ptr[at - run.len - 1] != '$'))
             continue;
         if (run_may_be_format(text, run) ||
-            (!sought_key && span_find(text, SPAN("PRIVATE")) != SPAN_NOT_FOUND))
+            (!sought_key && holds(text, SPAN("PRIVATE"), strlen("PRI"))))
             return true;
         sought_key = true;
     }

@@ -37,7 +37,7 @@ struct Names {
     GPtrArray *patterns; // the user's other rules, but for pointers
     GPtrArray *pointers;
     GHashTable *folded;       // default names without separators, to NameMatch
-    Wildcard *wildcards[256]; // the defaults that start with *, by their last letter
+    Wildcard *wildcards[256]; // the defaults that start with *, by their last two letters
     GHashTable *weakened;     // Rule to its weaker copy
     NameMatch latest;
     Remembered remembered[1 << REMEMBERED_BITS];
@@ -73,12 +73,16 @@ static void offer_indexed(NameMatch *match, GHashTable *table, Span name) {
         offer(match, indexed->rule[kind]);
 }
 
+static unsigned char slot_of_ending(Span folded) {
+    return (unsigned char)(folded.ptr[folded.len - 2] * 26 + folded.ptr[folded.len - 1]);
+}
+
 static void add_wildcard(Names *names, const Rule *rule) {
     char buffer[LONGEST_FOLDED];
     Wildcard *wildcard = arena_new(&names->arena, Wildcard, 1);
     Span ending = arena_copy(&names->arena, name_fold(rule->pattern, buffer));
     *wildcard = (Wildcard){ending, rule->pattern.ptr[1] == '_', rule, NULL};
-    Wildcard **link = &names->wildcards[(unsigned char)ending.ptr[ending.len - 1]];
+    Wildcard **link = &names->wildcards[slot_of_ending(ending)];
     while (*link)
         link = &(*link)->next;
     *link = wildcard;
@@ -170,8 +174,7 @@ static void offer_defaults(const Names *names, NameMatch *match, Span name, Span
     if (folded.len > SHORT_NAME || span_ends_with_nocase(name, folded) ||
         span_starts_with_nocase(name, SPAN("X-")))
         offer_indexed(match, names->folded, folded);
-    const Wildcard *wildcard =
-        folded.len ? names->wildcards[(unsigned char)folded.ptr[folded.len - 1]] : NULL;
+    const Wildcard *wildcard = folded.len >= 2 ? names->wildcards[slot_of_ending(folded)] : NULL;
     for (; wildcard; wildcard = wildcard->next) {
         if (span_ends_with(folded, wildcard->ending) &&
             (!wildcard->is_word || span_equal_nocase(last_word, wildcard->ending)))
