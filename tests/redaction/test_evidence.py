@@ -237,6 +237,17 @@ GONE = {
         *sends(f'[["X-Api-Key","{R}"],"Bearer «{RANDOM[::-1]}»","the API key is «{KEY}»."]'),
     ],
     "in a settings file": sends(f"db:\n  password: «correcthorse»\nPrivateKey = «{KEY}»\n"),
+    "in YAML": says(
+        f"env:\n- name: DB_PASSWORD\n  value: {P}\n- name: 'API_KEY'\r\n  value: \"«a b»\"\n"
+        "- name: REGION\n  value: north-1a\nsecret: |-\n  «gorse-4471»\nnote: |\n  berth-4471\n"
+    ),
+    "an address with a random part": says(
+        f'{{"secret":"«/hold/{RANDOM}»","a":"«/hold/{RANDOM}»"}}'
+    ),
+    "under a subscript": says(f"$db['password'] = '{P}'; $db['host'] = 'berth01';"),
+    "a connection string with no scheme": says(
+        '{"a":"app:«p@ss:word»@tcp(db:3306)/shop","b":"app@tcp(db:3306)/shop"}'
+    ),
     "a change of password": sends("old=«a b»&new=«c d»&lang=en", line="POST /password/change"),
     "a key in a script": says(
         f'const api_key = "{R}"; get("/a?token={SHA[:12].join("«»")}")', SCRIPT
@@ -321,6 +332,15 @@ STAYS = {
         f"token {UUID} not found; next_page_token is {RANDOM}; its key is {SHA}\n"
         "password: required\npassword = new_value\n"
     ),
+    "an address that stood under a secret name": [
+        *says('{"change_password":"«/api/account/password»","token":"«https://id.test/v2/token»"}'),
+        call("POST /api/account/password", "", '{"issuer":"https://id.test/v2/token"}'),
+    ],
+    "a caption that stood under a secret name": [
+        *says('{"bad_password":"«Passwords need 8 letters»","password":"«パスワード入力»"}'),
+        page("<p>Passwords need 8 letters<p>パスワード入力"),
+    ],
+    "a caption under a subscript": says("$text['password'] = 'Your password';"),
     "a range of versions": says('{"basic-auth":"~2.0.1","bcrypt-pw":"^5.1.0"}'),
     "keys in base64": says('{"keys":["L2JlcnRocy9lYXN0"]}'),
     "what a list of tokens refers to": says(f'[{{"made_for":"{UUID}"}}]', line="GET /tokens"),

@@ -96,6 +96,30 @@ static Span label_in_sentence(const Value *element) {
     return has_colon || has_verb ? span_from(before, start) : SPAN_ABSENT;
 }
 
+Span mention_context(const Value *mention, Span *written) {
+    const Layer *layer = mention->layer;
+    bool has_own_layer = mention->text.ptr == layer->text.ptr && layer->outer;
+    *written = has_own_layer ? layer->raw : mention->text;
+    return has_own_layer ? layer->outer->text : layer->text;
+}
+
+// YAML's "- name: label", on the line before "value: …".
+static Span label_on_line_before(const Value *mention) {
+    Span written;
+    Span text = mention_context(mention, &written);
+    size_t end = (size_t)(written.ptr - text.ptr);
+    Span before = span_slice(text, end - MIN(end, 2 * (size_t)LONGEST_LABEL), end);
+    if (!take_last(&before, '\n').ptr)
+        return SPAN_ABSENT;
+    Span line = take_last(&before, '\n');
+    line = line.ptr ? line : before;
+    Span label = take_last(&line, ':');
+    if (!label.ptr || !name_ends_with_word(line, LABEL_WORDS))
+        return SPAN_ABSENT;
+    size_t start = span_skip(label, 0, " \t\"'");
+    return span_slice(label, start, span_until(label, start, "\"'\r"));
+}
+
 // Returns its name.
 static Span previous_parameter(const Value *parameter, Span *raw) {
     Span before = text_before(parameter->layer->outer, parameter->layer->raw.ptr);
@@ -121,6 +145,8 @@ size_t value_labels(const Value *value, Span labels[MAX_LABELS]) {
         return value->index < MAX_MEMBERS ? labels_in_object(value->parent, labels) : 0;
     if (value->kind == VALUE_ELEMENT)
         labels[0] = label_before_element(value);
+    if (value->kind == VALUE_MENTION && span_equal_nocase(value->name, SPAN("value")))
+        labels[0] = label_on_line_before(value);
     if (value->kind == VALUE_PARAMETER) {
         Span name = previous_parameter(value, labels);
         name.len -= span_ends_with_nocase(name, SPAN("%5D")) ? strlen("%5D") : 0;

@@ -15,9 +15,11 @@ bool name_is_emphasis(Span name);
 bool name_needs_label(Span name);
 
 // For a value with such a name: what the other members of its JSON object, the element before it or
-// the parameter or the word before it call it.
-// Returns how many labels it found.
+// the parameter, word or line before it call it. Returns how many labels it found.
 size_t value_labels(const Value *value, Span labels[MAX_LABELS]);
+
+// The free text that a VALUE_MENTION stands in. `written` is set to its part of that.
+Span mention_context(const Value *mention, Span *written);
 
 // The name of the parameter before this one, or absent.
 Span value_previous_name(const Value *parameter);

@@ -119,12 +119,20 @@ static bool starts_json(Span text, size_t at) {
     return byte_in(span_at(text, at), "{[") && (next == '\0' || byte_in(next, "\"'{[]}\\"));
 }
 
+// How many bytes close a quoted name, as in 'name' and settings['name'].
+static size_t closing_of_name(Span before) {
+    size_t bracket = span_ends_with(before, SPAN("]"));
+    bool is_quoted = before.len > bracket && byte_in(before.ptr[before.len - bracket - 1], "\"'");
+    return is_quoted ? bracket + 1 : 0;
+}
+
 size_t read_assignment(FreeText *search, size_t equals) {
     Span text = search->text;
     size_t name_end = before_spaces(text, equals);
     bool arrow = span_at(text, equals + 1) == '>';
-    bool quoted_name = name_end > 0 && byte_in(text.ptr[name_end - 1], "\"'");
-    Span raw_name = name_ending_at(text, name_end - quoted_name);
+    size_t closing = closing_of_name(span_slice(text, 0, name_end));
+    bool quoted_name = closing > 0;
+    Span raw_name = name_ending_at(text, name_end - closing);
     bool spaced = arrow || name_end < equals;
     size_t start = spaced ? span_skip(text, equals + 1 + arrow, " \t") : equals + 1;
     char first = span_at(text, start);
@@ -132,6 +140,8 @@ size_t read_assignment(FreeText *search, size_t equals) {
         return equals;
     g_auto(Layer) name = layer_open(NULL, raw_name, ESCAPING_PERCENT);
     Value value = scope_value(search->scope, VALUE_MENTION, name.text, 0);
+    // Captions are listed so too: text['password'] = 'Your password'.
+    value.doubtful = closing > 1;
     if (byte_in(first, "\"'"))
         return read_quoted(search, value, start);
     if (starts_json(text, start))
@@ -174,6 +184,23 @@ static size_t read_cookie_line(const FreeText *search, Value value, size_t start
     return start + line.len;
 }
 
+// YAML's "name: |" has its value on the next line.
+static size_t past_block_header(Span text, size_t at) {
+    if (!byte_in(span_at(text, at), "|>"))
+        return at;
+    size_t end = span_skip(text, at + 1, "+-\r");
+    return span_starts_with(span_from(text, end), SPAN("\n ")) ? span_skip(text, end + 1, " ") : at;
+}
+
+// The password of user:password@tcp(host)/database, a connection string with no scheme; or absent.
+static Span password_before_network(Span word) {
+    const char *at_sign = word.len ? memrchr(word.ptr, '@', word.len) : NULL;
+    Span address = at_sign ? span_between(at_sign, span_end(word)) : SPAN("");
+    return span_starts_with(address, SPAN("@tcp(")) || span_starts_with(address, SPAN("@unix("))
+               ? span_between(word.ptr, at_sign)
+               : SPAN_ABSENT;
+}
+
 // A bare value is not claimed unless the visitor wants it, because it may be anything:
 // "data: {...}", "error: token=...".
 size_t read_labelled(FreeText *search, size_t colon) {
@@ -184,7 +211,7 @@ size_t read_labelled(FreeText *search, size_t colon) {
     Span name = name_ending_at(text, name_end);
     if (!g_ascii_isalpha(span_at(name, 0)) && span_at(name, 0) != '_')
         return colon;
-    size_t start = span_skip(text, colon + 1, " \t");
+    size_t start = past_block_header(text, span_skip(text, colon + 1, " \t"));
     Value value = scope_value(search->scope, VALUE_MENTION, name, 0);
     if (byte_in(span_at(text, start), "\"'"))
         return read_quoted(search, value, start);
@@ -200,6 +227,12 @@ size_t read_labelled(FreeText *search, size_t colon) {
     if (search->labels++ >= MAX_LABELS_IN_A_WORD)
         return colon;
     value.text = span_slice(text, start, MAX(word, search->word_end));
+    Span password = start == colon + 1 ? password_before_network(value.text) : SPAN_ABSENT;
+    if (password.len) {
+        walk_scalar(search->scope, scope_value(search->scope, VALUE_URL_PASSWORD, SPAN_ABSENT, 0),
+                    password, ESCAPING_NONE);
+        return start + password.len;
+    }
     value.doubtful = true;
     return scope_visit(search->scope, &value) ? start + value.text.len : colon;
 }

@@ -1,6 +1,7 @@
 #include "sanitise/redact/credential.h"
 
 #include "core/base/words.h"
+#include "decode/values/labels.h"
 #include "decode/values/randomness.h"
 #include "sanitise/redact/authorization.h"
 
@@ -130,9 +131,8 @@ static Span with_plus_signs(const Value *value, Span secret) {
 static bool is_configured_password(const Value *value) {
     if (value->kind != VALUE_MENTION || !names_password(value->name))
         return false;
-    bool has_own_layer = value->text.ptr == value->layer->text.ptr && value->layer->outer;
-    Span text = has_own_layer ? value->layer->outer->text : value->layer->text;
-    Span word = has_own_layer ? value->layer->raw : value->text;
+    Span word;
+    Span text = mention_context(value, &word);
     size_t start = (size_t)(word.ptr - text.ptr);
     while (start > 0 && byte_in(text.ptr[start - 1], " \t:="))
         start--;
@@ -187,10 +187,37 @@ static size_t count_words(Span text) {
     return count;
 }
 
+// Says where a secret is, or is changed: /run/secrets/db, https://id.test/oauth/token.
+static bool is_plain_address(Span text) {
+    if (span_starts_with(text, SPAN("http")))
+        text = span_from(text, span_skip(text, span_until(text, 0, ":"), ":"));
+    if (span_at(text, 0) != '/' || span_skip_alnum(text, 0, "/-_.:") < text.len)
+        return false;
+    size_t count = 0;
+    for (Span segment; span_split(&text, '/', &segment); count += segment.len > 0) {
+        if (looks_generated(segment))
+            return false;
+    }
+    return count > 1;
+}
+
+// Such as "Password must have 8 characters", or any words in a script that is not Latin.
+static bool is_caption(Span text) {
+    if (!has_digit(text) && span_is_utf8(text) &&
+        (size_t)g_utf8_strlen(text.ptr, (gssize)text.len) * 3 < text.len * 2)
+        return true;
+    bool is_sentence = g_ascii_isupper(span_at(text, 0));
+    size_t count = 0;
+    for (Span word; is_sentence && span_split(&text, ' ', &word); count++)
+        is_sentence = looks_like_words(word) || (span_is_digits(word) && word.len < SHORTEST_PIN);
+    return is_sentence && count > PASSPHRASE_WORDS;
+}
+
 bool credential_may_echo(const Value *value, Span secret, bool is_typed) {
     if (is_typed)
         return true;
-    if (looks_like_version_or_date(secret) || is_signing_scope(value->text))
+    if (looks_like_version_or_date(secret) || is_signing_scope(value->text) ||
+        (value->field->role != ROLE_REQUEST && (is_plain_address(secret) || is_caption(secret))))
         return false;
     if (!looks_like_words(secret))
         return true;
