@@ -341,6 +341,7 @@ STAYS = {
         page("<p>Passwords need 8 letters<p>パスワード入力"),
     ],
     "a caption under a subscript": says("$text['password'] = 'Your password';"),
+    "beside a JWK": says(f'[{{"k":"{SHA}"}},{{"k":"{R}","kty":"oct"}},{{"d":"{SHA}"}}]'),
     "a range of versions": says('{"basic-auth":"~2.0.1","bcrypt-pw":"^5.1.0"}'),
     "keys in base64": says('{"keys":["L2JlcnRocy9lYXN0"]}'),
     "what a list of tokens refers to": says(f'[{{"made_for":"{UUID}"}}]', line="GET /tokens"),
@@ -449,3 +450,10 @@ def test_few_tokens_of_any_alphabet_pass_for_words(tmp_path, alphabet):
     tokens = ["".join(chance.choices(alphabet, k=26)) for _ in range(200)]
     (line,) = corpus_of(tmp_path, (request("/tokens"), response(json.dumps(tokens))))
     assert len(line["redactions"]) >= 194
+
+
+def test_a_rule_that_stands_twice_has_fired(tmp_path):
+    rules = "[redact]\nkeys = who, Who\nkeep = sid\nkeep = sid\n[redact GET /b]\nkeys = who"
+    check(tmp_path, says('{"who":"«ann»","sid":"a"}'), rules)
+    said = ofcap("extract", "--dir", tmp_path).stderr
+    assert re.findall(r"line (\d).*never fired", said) == ["6"]

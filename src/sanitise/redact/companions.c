@@ -24,7 +24,14 @@ static Span text_near(const Value *value) {
     if (!outer)
         return SPAN("");
     size_t at = (size_t)(value->layer->raw.ptr - outer->text.ptr);
-    return span_slice(outer->text, at - MIN(at, NEAR), MIN(outer->text.len, at + NEAR));
+    Span near = span_slice(outer->text, at - MIN(at, NEAR), MIN(outer->text.len, at + NEAR));
+    const Value *object = value->parent;
+    if (value->kind != VALUE_STRING || !object || object->layer != outer)
+        return near;
+    // The next object in a list is no neighbour.
+    Span onwards = span_between(value->layer->raw.ptr, span_end(near));
+    onwards.len = MIN(span_find_byte(onwards, '}'), onwards.len);
+    return span_between(MAX(near.ptr, object->text.ptr), span_end(onwards));
 }
 
 static bool stands_near(const Value *value, Span text) {

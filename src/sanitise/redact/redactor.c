@@ -68,6 +68,20 @@ static void report_counts(const Redactor *redactor) {
     }
 }
 
+// audit gives one line for several places, so a rule may stand twice, and only one copy is used.
+static bool has_fired(const Redactor *redactor, const Rule *rule) {
+    for (size_t i = 0; i < redactor->rules->rules->len; i++) {
+        const Rule *copy = rules_at(redactor->rules, i);
+        if (copy->line && copy->kind == rule->kind &&
+            span_equal_nocase(copy->pattern, rule->pattern) &&
+            span_equal(copy->method, rule->method) && span_equal(copy->endpoint, rule->endpoint) &&
+            (g_hash_table_contains(redactor->counts, copy) ||
+             finder_has_met(redactor->finder, copy)))
+            return true;
+    }
+    return false;
+}
+
 void redactor_report(const Redactor *redactor) {
     report_counts(redactor);
     if (redactor->withheld)
@@ -76,9 +90,8 @@ void redactor_report(const Redactor *redactor) {
     const Rules *rules = redactor->rules;
     for (size_t i = 0; i < rules->rules->len; i++) {
         const Rule *rule = rules_at(rules, i);
-        bool fired =
-            g_hash_table_contains(redactor->counts, rule) || finder_has_met(redactor->finder, rule);
-        if (rule->line && rule->kind <= RULE_KEEP && !fired && !rule_keeps_field(rule))
+        if (rule->line && rule->kind <= RULE_KEEP && !has_fired(redactor, rule) &&
+            !rule_keeps_field(rule))
             terminal_warn("%s, line %u: the rule '%s = %s' never fired", rules->path, rule->line,
                           rule_kind_name(rule->kind), rule->pattern.ptr);
     }
