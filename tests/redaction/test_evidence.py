@@ -204,6 +204,7 @@ GONE = {
     "links that are credentials": [
         call(f"GET /accounts/reset/MQ/«c5k2ab-{SHA[:32]}»/"),
         call(f"GET /verify-email/«{UUID}»?id=1"),
+        *says(f"see /a/{RANDOM.swapcase()} or /reset/a/«{RANDOM[::2] * 2}»"),
         call(f"POST /hooks/«{RANDOM[:26]}»"),
         *says('{"url":"https:\\/\\/a.test\\/join\\/«%s»"}' % RANDOM[::-1]),
         *says("", f"Location: /passwords/«{SHA[::-1]}»/edit"),

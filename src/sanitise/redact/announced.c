@@ -48,11 +48,7 @@ static Span take_last_name(Span *lead) {
     return name;
 }
 
-static bool is_announced(Names *names, Span lead, Span word) {
-    Span gap = span_from(lead, without_gap(lead).len);
-    // Pairs are judged by their names, with more care.
-    if (span_until(gap, 0, " ,<") == gap.len || byte_in(span_at(gap, 1), ":"))
-        return false;
+static bool is_announced(Names *names, Span lead, Span gap, Span word) {
     Span name = take_last_name(&lead);
     if (span_equal_nocase(name, SPAN("is")))
         name = take_last_name(&lead);
@@ -73,6 +69,10 @@ static Span announced_at(Names *names, Span text, size_t start) {
     Span lead = span_slice(text, start - MIN(start, LONGEST_LEAD), start);
     if (!start || !byte_in(text.ptr[start - 1], " ,>\"'`"))
         return SPAN_ABSENT;
+    Span gap = span_from(lead, without_gap(lead).len);
+    // Pairs are judged by their names, with more care.
+    if (span_until(gap, 0, " ,<") == gap.len || span_at(gap, 1) == ':')
+        return SPAN_ABSENT;
     size_t end = span_skip(text, span_skip_alnum(text, start, TOKEN_MARKS), "=");
     while (text.ptr[end - 1] == '.')
         end--;
@@ -80,7 +80,7 @@ static Span announced_at(Names *names, Span text, size_t start) {
     // "Token 5f0c2a9e-… not found" gives an id.
     bool is_token = word.len >= SHORTEST && word.ptr[0] != '/' && !text_is_uuid(word) &&
                     !byte_in(span_at(text, end), "(@\\%");
-    return is_token && is_announced(names, lead, word) ? word : SPAN_ABSENT;
+    return is_token && is_announced(names, lead, gap, word) ? word : SPAN_ABSENT;
 }
 
 static bool is_unreplaced_token(Span found) {
@@ -90,6 +90,7 @@ static bool is_unreplaced_token(Span found) {
 
 static Span find_announced(Span text, int *kind G_GNUC_UNUSED, void *context) {
     const AnnouncedSearch *search = context;
+    LinkSearch links = {search->ids, search->field, text, SPAN_ABSENT};
     size_t at = 0;
     for (Span run; (run = long_run_next(text, &at)).ptr;) {
         Span found = announced_at(search->names, text, at - run.len);
@@ -97,8 +98,7 @@ static Span find_announced(Span text, int *kind G_GNUC_UNUSED, void *context) {
             return found;
         for (Span piece; span_split(&run, '/', &piece);) {
             found = piece.len < SHORTEST ? SPAN_ABSENT
-                                         : link_token_at(search->ids, search->field, text,
-                                                         (size_t)(piece.ptr - text.ptr));
+                                         : link_token_at(&links, (size_t)(piece.ptr - text.ptr));
             if (is_unreplaced_token(found))
                 return found;
         }

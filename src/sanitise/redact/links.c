@@ -96,24 +96,29 @@ static unsigned weight_as_hook(Span lead, const Field *field) {
     return !is_hook ? 0 : is_for_calling ? LIKELY : POSSIBLE;
 }
 
-// Where the run of a segment's bytes, or also of `more`, that ends at `end` starts.
-static size_t skip_back(Span text, size_t end, size_t longest, const char *more) {
+static inline bool is_path_byte(char byte, bool over_slashes) {
+    return g_ascii_isalnum(byte) || byte_in(byte, SEGMENT_MARKS) ||
+           (over_slashes && byte_in(byte, "/\\"));
+}
+
+// Where the segment, or the path, that ends at `end` starts.
+static size_t skip_back(Span text, size_t end, bool over_slashes) {
     size_t start = end;
-    for (; start > 0 && end - start < longest; start--) {
-        char byte = text.ptr[start - 1];
-        if (!g_ascii_isalnum(byte) && !byte_in(byte, SEGMENT_MARKS) && !byte_in(byte, more))
-            break;
-    }
+    size_t earliest = end - MIN(end, LONGEST_LEAD);
+    while (start > earliest && is_path_byte(text.ptr[start - 1], over_slashes))
+        start--;
     return start;
 }
 
 // Without the stop that ends its sentence.
-static Span piece_from(Span text, size_t start, const char *marks) {
-    Span near = span_slice(text, start, MIN(text.len, start + LONGEST_SEGMENT));
-    near.len = span_skip_alnum(near, 0, marks);
-    while (near.len && byte_in(near.ptr[near.len - 1], ".:\\"))
-        near.len--;
-    return near;
+static Span piece_from(Span text, size_t start, bool over_slashes) {
+    size_t end = start;
+    size_t latest = MIN(text.len, start + LONGEST_SEGMENT);
+    while (end < latest && is_path_byte(text.ptr[end], over_slashes))
+        end++;
+    while (end > start && byte_in(text.ptr[end - 1], ".:\\"))
+        end--;
+    return span_slice(text, start, end);
 }
 
 static bool names_file(Span path) {
@@ -128,17 +133,27 @@ static unsigned weight_needed(Span token) {
     return token.len < LONGER_THAN_AN_ID ? LIKELY : POSSIBLE;
 }
 
-Span link_token_at(GHashTable *ids, const Field *field, Span text, size_t at) {
-    size_t start = skip_back(text, at, LONGEST_LEAD, "");
-    if (start == 0 || text.ptr[start - 1] != '/')
+Span link_token_at(LinkSearch *search, size_t at) {
+    Span text = search->text;
+    size_t start = skip_back(text, at, false);
+    if (start == 0 || text.ptr[start - 1] != '/' ||
+        (search->plain_lead.len && span_ends_with(span_slice(text, 0, start), search->plain_lead)))
         return SPAN_ABSENT;
-    Span token = piece_from(text, start, SEGMENT_MARKS);
-    Span onwards = piece_from(text, start, SEGMENT_MARKS "/\\");
-    if (token.len < SHORTEST_TOKEN || names_file(onwards))
+    Span token = piece_from(text, start, false);
+    if (token.len < SHORTEST_TOKEN)
         return SPAN_ABSENT;
-    Span lead = span_slice(text, skip_back(text, start, LONGEST_LEAD, "/\\"), start);
+    size_t lead_start = skip_back(text, start, true);
+    Span lead = span_slice(text, lead_start, start);
+    unsigned as_link = weight_of(lead);
+    unsigned as_hook = weight_as_hook(lead, search->field);
+    if (!as_link && !as_hook) {
+        // With the byte before it, so that it is not the end of a longer path.
+        search->plain_lead = lead_start ? span_slice(text, lead_start - 1, start) : SPAN_ABSENT;
+        return SPAN_ABSENT;
+    }
+    Span onwards = piece_from(text, start, true);
     unsigned needed = weight_needed(token);
-    bool is_token = (weight_of(lead) >= needed && !g_hash_table_contains(ids, &token)) ||
-                    (onwards.len == token.len && weight_as_hook(lead, field) >= needed);
-    return is_token ? token : SPAN_ABSENT;
+    bool is_token = (as_link >= needed && !g_hash_table_contains(search->ids, &token)) ||
+                    (as_hook >= needed && onwards.len == token.len);
+    return is_token && !names_file(onwards) ? token : SPAN_ABSENT;
 }

@@ -7,9 +7,16 @@
 // Adds to `ids`, a set of Span *, what an answer about invitations or the like calls an id.
 void links_note_ids(GHashTable *ids, const Message *request, const Field *field);
 
-// The path segment around `at`, if a random one there is such a token; else absent. `text` is a
-// part of the field.
-Span link_token_at(GHashTable *ids, const Field *field, Span text, size_t at);
+// For one text, which is a part of the field.
+typedef struct {
+    GHashTable *ids;
+    const Field *field;
+    Span text;
+    Span plain_lead; // the last path that had none of the words; a list repeats it for each item
+} LinkSearch;
+
+// The path segment around `at`, if a random one there is such a token; else absent.
+Span link_token_at(LinkSearch *search, size_t at);
 
 // Whether a path speaks of confirming, resetting or inviting, as one that takes a code does.
 bool path_redeems(Span path);
