@@ -100,7 +100,7 @@ fuzz: ## Run each fuzz target for FUZZ_SECONDS; ONLY="http values" picks some
 	@scripts/fuzz $(FUZZ_SECONDS) $(ONLY)
 
 bench: all ## Measure beside HAProxy, tshark and curl; BENCH="extract --rounds 9" picks rows
-	@scripts/need python bench
+	@scripts/need python node bench
 	@scripts/python -m bench $(BENCH)
 
 docs: all ## Write docs/commands.md again, from the text of --help

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
-from bench import extract, extremes, replay, scale
+from bench import check, extract, extremes, replay, scale
 from bench.record import RecordRow
 from bench.servers import LARGE, SMALL
 from bench.settings import ALL_CORES, ROOT, CheckFailed, Settings
@@ -24,6 +24,7 @@ ROWS: dict[str, tuple[str, Callable[[Settings], bool]]] = {
     "extract": ("Extract 1 KB JSON transactions, with a secret for every ten",
                 extract.beside_tshark),
     "replay": ("Replay and compare on one connection", replay.beside_curl),
+    "check": ("Check the example again, with its baseline kept", check.beside_a_start),
     "secrets": ("Extract with few secrets and with many", extract.many_secrets),
     "scale": ("Every command at the usual size and at ten times it", scale.ten_times),
     "extremes": ("Many connections, a huge body and a gzip bomb", extremes.measure),

@@ -5,25 +5,42 @@
 #include "decode/values/escape.h"
 #include "model/endpoint/endpoint.h"
 
-static char **methods, **paths, **statuses, **conns, **captures, **indexes, **texts, **kinds;
-static gboolean any_anomaly;
+typedef struct {
+    char **methods, **paths, **statuses, **conns, **captures, **indexes, **texts, **kinds;
+    gboolean any_anomaly;
+} FilterFlags;
+
+static FilterFlags only, never;
 
 const GOptionEntry filter_options[] = {
-    {"method", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &methods,
+    {"method", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only.methods,
      "Only this method, sent or overridden: GET, or PUT,DELETE", "METHOD"},
-    {"path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &paths,
+    {"path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only.paths,
      "Only paths like /trade/{id} or /ut/*, or that hold a word", "PATTERN"},
-    {"status", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &statuses,
+    {"status", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only.statuses,
      "Only this status: 404, 4xx, 400-599 or none", "STATUS"},
-    {"conn", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &conns, "Only these connections: 2, or 2-5,9", "N"},
-    {"capture", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &captures, "Only this capture", "NAME"},
-    {"index", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &indexes, "Only these indexes: 7, or 1-20,35-",
-     "RANGE"},
-    {"grep", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &texts,
+    {"conn", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only.conns, "Only these connections: 2, or 2-5,9",
+     "N"},
+    {"capture", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only.captures, "Only this capture", "NAME"},
+    {"index", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only.indexes,
+     "Only these indexes: 7, or 1-20,35-", "RANGE"},
+    {"grep", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only.texts,
      "Only those with this text in the request's or response's body", "TEXT"},
-    {"anomalies", 0, 0, G_OPTION_ARG_NONE, &any_anomaly, "Only those with an anomaly", NULL},
-    {"anomaly", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &kinds,
+    {"anomalies", 0, 0, G_OPTION_ARG_NONE, &only.any_anomaly, "Only those with an anomaly", NULL},
+    {"anomaly", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only.kinds,
      "Only those with an anomaly of this kind", "KIND"},
+    {"not-method", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &never.methods, "Not this method", "METHOD"},
+    {"not-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &never.paths, "Not such paths", "PATTERN"},
+    {"not-status", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &never.statuses, "Not this status", "STATUS"},
+    {"not-conn", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &never.conns, "Not these connections", "N"},
+    {"not-capture", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &never.captures, "Not this capture", "NAME"},
+    {"not-index", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &never.indexes, "Not these indexes", "RANGE"},
+    {"not-grep", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &never.texts, "Not those with this text",
+     "TEXT"},
+    {"not-anomalies", 0, 0, G_OPTION_ARG_NONE, &never.any_anomaly, "Only those with no anomaly",
+     NULL},
+    {"not-anomaly", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &never.kinds,
+     "Not those with an anomaly of this kind", "KIND"},
     {0}};
 
 typedef struct {
@@ -37,6 +54,8 @@ struct Filter {
     GArray *methods, *captures, *texts, *kinds; // of Span
     GArray *statuses, *conns, *indexes;         // of FilterRange
     GPtrArray *paths;                           // of GRegex
+    bool any_anomaly;
+    Filter *negations; // what the --not- options ask for; NULL in that one
 };
 
 // Each piece of each comma-separated value.
@@ -127,41 +146,49 @@ static void add_text(Filter *filter, Span text) {
         g_array_append_val(filter->texts, escaped);
 }
 
-Filter *filter_from_options(GError **error) {
+static Filter *read_flags(const FilterFlags *flags, GError **error) {
     g_autoptr(Filter) filter = g_new(Filter, 1);
-    *filter = (Filter){.methods = split_values(methods),
+    *filter = (Filter){.any_anomaly = flags->any_anomaly,
+                       .methods = split_values(flags->methods),
                        .captures = g_array_new(FALSE, FALSE, sizeof(Span)),
                        .texts = g_array_new(FALSE, FALSE, sizeof(Span)),
-                       .kinds = split_values(kinds),
+                       .kinds = split_values(flags->kinds),
                        .statuses = g_array_new(FALSE, FALSE, sizeof(FilterRange)),
                        .conns = g_array_new(FALSE, FALSE, sizeof(FilterRange)),
                        .indexes = g_array_new(FALSE, FALSE, sizeof(FilterRange)),
                        .paths = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref)};
-    for (char **name = captures; name && *name; name++) {
+    for (char **name = flags->captures; name && *name; name++) {
         Span capture = span_of_string(*name);
         g_array_append_val(filter->captures, capture);
     }
-    for (char **text = texts; text && *text; text++)
+    for (char **text = flags->texts; text && *text; text++)
         add_text(filter, span_of_string(*text));
-    for (char **path = paths; path && *path; path++) {
+    for (char **path = flags->paths; path && *path; path++) {
         GRegex *regex = compile_path(*path, error);
         if (!regex)
             return NULL;
         g_ptr_array_add(filter->paths, regex);
     }
-    bool understood = read_ranges(filter->statuses, statuses, read_status,
+    bool understood = read_ranges(filter->statuses, flags->statuses, read_status,
                                   "--status takes 404, 4xx, 400-599 or none", error) &&
-                      read_ranges(filter->conns, conns, read_range,
+                      read_ranges(filter->conns, flags->conns, read_range,
                                   "--conn takes a number or a range such as 2-5", error) &&
-                      read_ranges(filter->indexes, indexes, read_range,
+                      read_ranges(filter->indexes, flags->indexes, read_range,
                                   "--index takes a number or a range such as 2-5", error);
     return understood ? g_steal_pointer(&filter) : NULL;
+}
+
+Filter *filter_from_options(GError **error) {
+    g_autoptr(Filter) filter = read_flags(&only, error);
+    return filter && (filter->negations = read_flags(&never, error)) ? g_steal_pointer(&filter)
+                                                                     : NULL;
 }
 
 bool filter_is_empty(const Filter *filter) {
     return !(filter->methods->len || filter->captures->len || filter->texts->len ||
              filter->kinds->len || filter->statuses->len || filter->conns->len ||
-             filter->indexes->len || filter->paths->len || any_anomaly);
+             filter->indexes->len || filter->paths->len || filter->any_anomaly) &&
+           (!filter->negations || filter_is_empty(filter->negations));
 }
 
 static bool in_ranges(const GArray *ranges, int64_t number) {
@@ -170,7 +197,7 @@ static bool in_ranges(const GArray *ranges, int64_t number) {
         if (range.first <= number && number <= range.last)
             return true;
     }
-    return !ranges->len;
+    return false;
 }
 
 static bool any_fits(const GArray *wanted, bool (*fits)(const Transaction *, Span),
@@ -179,7 +206,7 @@ static bool any_fits(const GArray *wanted, bool (*fits)(const Transaction *, Spa
         if (fits(transaction, g_array_index(wanted, Span, i)))
             return true;
     }
-    return !wanted->len;
+    return false;
 }
 
 static bool has_method(const Transaction *transaction, Span method) {
@@ -204,8 +231,8 @@ static bool has_text(const Transaction *transaction, Span text) {
 }
 
 static bool path_fits(const GPtrArray *patterns, const Message *request) {
-    if (!patterns->len || !request)
-        return !patterns->len;
+    if (!request)
+        return false;
     g_autoptr(GString) target = g_string_new(NULL);
     span_append(target, endpoint_path(request));
     if (request->query.ptr)
@@ -218,17 +245,28 @@ static bool path_fits(const GPtrArray *patterns, const Message *request) {
     return false;
 }
 
+// Whether each option that was given comes out as `wanted`.
+static bool all_give(bool wanted, const Filter *filter, const Transaction *transaction,
+                     uint64_t index) {
+    int status = transaction->response ? transaction->response->status : NO_STATUS;
+    return (!filter->indexes->len || in_ranges(filter->indexes, (int64_t)index) == wanted) &&
+           (!filter->conns->len ||
+            in_ranges(filter->conns, (int64_t)transaction->conn) == wanted) &&
+           (!filter->statuses->len || in_ranges(filter->statuses, status) == wanted) &&
+           (!filter->any_anomaly || (transaction->anomaly_count > 0) == wanted) &&
+           (!filter->kinds->len ||
+            any_fits(filter->kinds, transaction_has_anomaly, transaction) == wanted) &&
+           (!filter->captures->len ||
+            any_fits(filter->captures, is_from_capture, transaction) == wanted) &&
+           (!filter->methods->len ||
+            any_fits(filter->methods, has_method, transaction) == wanted) &&
+           (!filter->paths->len || path_fits(filter->paths, transaction->request) == wanted) &&
+           (!filter->texts->len || any_fits(filter->texts, has_text, transaction) == wanted);
+}
+
 bool filter_matches(const Filter *filter, const Transaction *transaction, uint64_t index) {
-    const Message *response = transaction->response;
-    return in_ranges(filter->indexes, (int64_t)index) &&
-           in_ranges(filter->conns, (int64_t)transaction->conn) &&
-           in_ranges(filter->statuses, response ? response->status : NO_STATUS) &&
-           (!any_anomaly || transaction->anomaly_count) &&
-           any_fits(filter->kinds, transaction_has_anomaly, transaction) &&
-           any_fits(filter->captures, is_from_capture, transaction) &&
-           any_fits(filter->methods, has_method, transaction) &&
-           path_fits(filter->paths, transaction->request) &&
-           any_fits(filter->texts, has_text, transaction);
+    return all_give(true, filter, transaction, index) &&
+           all_give(false, filter->negations, transaction, index);
 }
 
 void filter_free(Filter *filter) {
@@ -237,6 +275,7 @@ void filter_free(Filter *filter) {
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_array_unref(lists[i]);
     g_ptr_array_unref(filter->paths);
+    g_clear_pointer(&filter->negations, filter_free);
     arena_clear(&filter->arena);
     g_free(filter);
 }

@@ -1,4 +1,4 @@
-// The options that choose transactions, as `ls`, `tail` and `export` take them.
+// The options that choose transactions, as `ls` and the commands like it take them.
 #pragma once
 
 #include "core/message/transaction.h"
@@ -14,7 +14,8 @@ Filter *filter_from_options(GError **error);
 // Whether no option was given, so that everything matches.
 bool filter_is_empty(const Filter *filter);
 
-// A transaction must satisfy every option, and any one value of each. `index` is its INDEX.
+// A transaction must satisfy every option, and any one value of each, and no value of a --not-
+// option. `index` is its INDEX.
 bool filter_matches(const Filter *filter, const Transaction *transaction, uint64_t index);
 
 void filter_free(Filter *filter);

@@ -63,10 +63,6 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
     // A finding stands even if nobody read to the end of it.
     if (g_error_matches(error, OFCAP_ERROR, OFCAP_ERROR_CLOSED_PIPE))
         return status == EXIT_FINDING ? EXIT_FINDING : EXIT_FINE;
-    g_prefix_error(&error, "ofcap: ");
-    if (g_error_matches(error, OFCAP_ERROR, OFCAP_ERROR_LINES))
-        terminal_say_lines(error->message);
-    else
-        terminal_say("%s", error->message);
+    terminal_say_error(error);
     return EXIT_TROUBLE;
 }

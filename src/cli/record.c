@@ -59,19 +59,13 @@ static char **watcher_arguments(const Invocation *invocation) {
     return g_strv_builder_end(builder);
 }
 
-static void append_option(GString *line, const char *flag, const char *value) {
-    Span text = span_of_string(value);
-    bool plain = span_skip(text, 0, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "./_-") == text.len;
-    g_autofree char *word = plain ? g_strdup(value) : g_shell_quote(value);
-    g_string_append_printf(line, " %s %s", flag, word);
-}
-
 static char *next_command(const Invocation *invocation) {
     GString *line = g_string_new("ofcap extract");
     if (strcmp(invocation->dir, LAYOUT_DEFAULT_DIR) != 0)
-        append_option(line, "--dir", invocation->dir);
+        terminal_append_argument(g_string_append(line, " --dir "), span_of_string(invocation->dir));
     if (invocation->rules)
-        append_option(line, "--rules", invocation->rules);
+        terminal_append_argument(g_string_append(line, " --rules "),
+                                 span_of_string(invocation->rules));
     return g_string_free(line, FALSE);
 }
 

@@ -13,7 +13,8 @@
 #include <unistd.h>
 
 enum {
-    DEFAULT_TIMEOUT_S = 30
+    DEFAULT_TIMEOUT_S = 30,
+    MOST_NAMED_ENTRIES = 10
 };
 
 VerdictFlags verdict_flags;
@@ -52,10 +53,24 @@ bool verdict_prepare(CheckSession *session, const Invocation *invocation, const 
            can_write(verdict_flags.html, source, error);
 }
 
+// A line for each of the first few, and the last of those counts the rest.
+static void say_some(const GPtrArray *items, guint most, const char *before, const char *after) {
+    guint count = verdict_flags.verbose ? items->len : MIN(items->len, most);
+    for (guint i = 0; i < count; i++) {
+        g_autofree char *rest = i + 1 == count && count < items->len
+                                    ? g_strdup_printf(", and so for %u more", items->len - count)
+                                    : NULL;
+        terminal_say("%s%s%s%s", before, (const char *)items->pdata[i], after, rest ?: "");
+    }
+}
+
 // Whoever reads only standard error, or only the last line, still learns the first cause.
 static void say_what_matters(const Verdict *verdict) {
-    for (guint i = 0; !verdict->drift->len && i < verdict->unused_rules->len; i++)
-        terminal_warn("%s never fired", (const char *)verdict->unused_rules->pdata[i]);
+    say_some(verdict->unused_rules, verdict->drift->len ? 0 : 1,
+             "ofcap: warning: ", " never fired");
+    say_some(verdict->unused_entries, MOST_NAMED_ENTRIES, "ofcap: warning: ", " no longer fires");
+    if (verdict->differences->len || verdict->unstable->len)
+        say_some(verdict->traffic, 1, "The traffic with the new host is kept in ", "");
     const GArray *causes = verdict->drift->len  ? verdict->drift
                            : verdict_flags.json ? verdict->differences
                                                 : NULL;
@@ -86,7 +101,8 @@ static bool report(const Verdict *verdict, const Rules *rules, GError **error) {
     if (verdict_flags.json)
         verdict_append_json(text, verdict);
     else
-        verdict_append_text(text, verdict, terminal_has_colour(STDOUT_FILENO));
+        verdict_append_text(text, verdict, terminal_has_colour(STDOUT_FILENO),
+                            verdict_flags.verbose);
     // A reader that leaves early must not turn a failure into a pass.
     g_autoptr(GError) failure = NULL;
     if (output_write_whole(NULL, OUTPUT_ORDINARY, span_of_buffer(text), &failure) ||

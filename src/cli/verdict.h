@@ -8,7 +8,7 @@
 typedef struct {
     char **secrets;
     char *timeout, *junit, *html;
-    gboolean strict, json;
+    gboolean strict, json, verbose;
 } VerdictFlags;
 
 extern VerdictFlags verdict_flags;
@@ -21,6 +21,8 @@ extern VerdictFlags verdict_flags;
      "Fail on minor differences too, and on unstable ones", NULL}, \
     {"timeout", 0, 0, G_OPTION_ARG_FILENAME, &verdict_flags.timeout, \
      "How long to wait for a connection or an answer (default 30)", "SECONDS"}, \
+    {"verbose", 'v', 0, G_OPTION_ARG_NONE, &verdict_flags.verbose, \
+     "List every cause, mask, minor difference, unchecked place and unused rule", NULL}, \
     {"json", 0, 0, G_OPTION_ARG_NONE, &verdict_flags.json, "Print the result as JSON", NULL}, \
     {"junit", 0, 0, G_OPTION_ARG_FILENAME, &verdict_flags.junit, \
      "Also write a JUnit report", "FILE"}, \

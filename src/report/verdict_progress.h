@@ -10,3 +10,16 @@ typedef struct {
 
 // An array of EndpointProgress in order of first appearance, for the caller to free.
 GArray *verdict_progress(const Verdict *verdict);
+
+// An operation has the last of these that any of its steps gives it.
+typedef enum {
+    OPERATION_UNCHECKED,
+    OPERATION_AGREES, // perhaps with accepted differences
+    OPERATION_NOT_REACHED,
+    OPERATION_UNWRITTEN,
+    OPERATION_DIFFERS,
+    OPERATION_STATES
+} OperationState;
+
+// Sets a count for each state, and returns their sum.
+uint64_t verdict_count_operations(const Verdict *verdict, uint64_t *counts);

@@ -3,7 +3,7 @@
 
 #include "analyse/compare/verdict.h"
 
-void verdict_append_text(GString *out, const Verdict *verdict, bool colour);
+void verdict_append_text(GString *out, const Verdict *verdict, bool colour, bool is_verbose);
 void verdict_append_json(GString *out, const Verdict *verdict);
 void verdict_append_junit(GString *out, const Verdict *verdict);
 
@@ -12,3 +12,7 @@ void verdict_append_place(GString *out, Span where, Span at);
 
 // Appends the place and both values on one line, not escaped.
 void verdict_append_difference(GString *out, const Difference *difference);
+
+// Appends the command that checks just these steps, if there is one. `capture` may be absent.
+bool verdict_append_rerun(GString *out, const Verdict *verdict, Span capture,
+                          const uint64_t *indexes, size_t count);

@@ -1,5 +1,7 @@
 #include "report/verdict_reports.h"
 
+#include "core/base/terminal.h"
+
 void verdict_append_place(GString *out, Span where, Span at) {
     span_append(out, where);
     if (at.len)
@@ -17,4 +19,17 @@ void verdict_append_difference(GString *out, const Difference *difference) {
     }
     if (difference->note.len)
         span_append(g_string_append(out, "; "), difference->note);
+}
+
+bool verdict_append_rerun(GString *out, const Verdict *verdict, Span capture,
+                          const uint64_t *indexes, size_t count) {
+    if (!verdict->command)
+        return false;
+    g_string_append(out, verdict->command);
+    // The indexes are enough, but the name spares reading the other recordings.
+    if (capture.len && capture.ptr[0] != '-')
+        terminal_append_argument(g_string_append_c(out, ' '), capture);
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(out, "%s%" G_GUINT64_FORMAT, i ? "," : " --index ", indexes[i]);
+    return true;
 }

@@ -54,7 +54,8 @@ def test_a_difference_is_played_twice_more_on_each(tmp_path):
     assert result["differences"] == [{
         "index": 1, "where": "response.body", "at": "/n", "kind": "value", "expected": "1",
         "actual": "2", "endpoint": "GET /", "note": None, "follows_index": None,
-        "capture": "visit", "operation": "GET /", "rule": "[compare GET /]\nvolatile = /n"}]
+        "capture": "visit", "operation": "GET /", "rule": "[compare GET /]\nvolatile = /n",
+        "rerun": f"ofcap check --dir {stage.folder} visit --index 1"}]
 
 
 @pytest.mark.parametrize("new", [[1, 0, 0], [1, 1, 0], [1, 0, 1]])

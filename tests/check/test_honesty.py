@@ -27,7 +27,7 @@ def test_the_headline_counts_what_was_checked_and_what_was_not(tmp_path):
     assert (result["values_checked"], result["values_unchecked"]) == (5, 1)
     assert [(place["operation"], place["at"]) for place in result["unchecked"]] == [
         ("GET /", "/quote")]
-    assert "5 values were checked, and 1 not.\nPassed" in report
+    assert "5 values were checked, and 1 not; 1 mask (see --verbose).\nPassed" in report
 
 
 def test_a_body_that_cannot_be_read_is_not_the_same(tmp_path):

@@ -21,8 +21,10 @@ def test_the_walk_through_prints_what_it_shows(tmp_path):
         ["sh", "-ec", script], cwd=tmp_path, capture_output=True, text=True, timeout=300,
         env={**os.environ, "PATH": f"{os.path.dirname(OFCAP)}:/usr/bin:{os.environ['PATH']}"})
     assert run.returncode == 0, run.stdout + run.stderr
-    printed = re.sub(r"\d{12}", "ID", run.stdout)
+    # A time is masked only where the two runs did not share their second.
+    varying = r"\d{12}|\d+(?= masks)"
+    printed = re.sub(varying, "N", run.stdout)
     for shown in blocks("text"):
-        assert re.sub(r"\d{12}", "ID", shown) in printed
+        assert re.sub(varying, "N", shown) in printed
     assert "exit status 1" in printed
     assert printed.splitlines()[-1].startswith("Passed: new against the baseline, 12 transactions")

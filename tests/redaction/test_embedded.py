@@ -4,6 +4,7 @@ import base64
 import bz2
 import gzip
 import io
+import itertools
 import json
 import lzma
 import random
@@ -100,6 +101,8 @@ def test_a_secret_written_whole_keeps_its_placeholder(tmp_path, written, spellin
         b64(NAMED),
         base64.encodebytes(b"a line of text " * 3 + SECRET + b" and more" * 9).decode().strip(),
     ],
+    # An archive holds the time, and each worker must give a test the same name.
+    ids=itertools.count(),
 )
 def test_what_holds_a_secret_among_other_bytes_goes_whole(tmp_path, written):
     _, line = corpus_of(tmp_path, LOGIN, (request(), response(json.dumps({"a": written, "n": 1}))))

@@ -28,8 +28,9 @@ def test_the_first_difference_leads_and_its_repeats_are_counted(stage):
     report = stage.run(status=1).stdout
     assert report.startswith("2  GET /user/1\n  response.body /credits differs\n"
                              "    expected  9700\n    actual    9650\n  3 times")
-    assert report.count("/credits") == 1 and "\x1b" not in report
-    assert ["GET", "/user/{id}", "0", "3", "0"] in [line.split() for line in report.splitlines()]
+    assert report.count("response.body /credits") == 1 and "\x1b" not in report
+    assert ["GET", "/user/{id}", "0", "3", "0"] in [
+        line.split() for line in stage.run("--verbose", status=1).stdout.splitlines()]
     assert report.endswith("5 transactions: 1 same, 4 different, 0 not reached.\n")
 
 

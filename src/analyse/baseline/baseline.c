@@ -23,6 +23,15 @@ Expectation *step_baseline_find(StepBaseline *step, const Location *location) {
     return g_hash_table_lookup(step->by_key, &key);
 }
 
+bool step_baseline_covers(StepBaseline *step, const Location *location) {
+    Span key = key_of(step, location);
+    for (const Expectation *one = step->first; one; one = one->next) {
+        if (span_starts_with(one->key, key) && !g_ascii_isalnum(span_at(one->key, key.len)))
+            return true;
+    }
+    return false;
+}
+
 Expectation *step_baseline_enter_key(StepBaseline *step, Span key) {
     step->by_key = step->by_key ?: span_table_new(NULL, NULL);
     Expectation *expectation = g_hash_table_lookup(step->by_key, &key);

@@ -34,6 +34,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StepBaseline, step_baseline_clear)
 // NULL if nothing is said of the location.
 Expectation *step_baseline_find(StepBaseline *step, const Location *location);
 
+// Whether anything is said of the location, or of one inside it.
+bool step_baseline_covers(StepBaseline *step, const Location *location);
+
 // These make it if it is not there.
 Expectation *step_baseline_enter(StepBaseline *step, const Location *location);
 Expectation *step_baseline_enter_key(StepBaseline *step, Span key);

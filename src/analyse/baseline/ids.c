@@ -7,8 +7,8 @@ IdMap id_map_new(void) {
 }
 
 void id_map_clear(IdMap *map) {
-    g_clear_pointer(&map->forward, bindings_unref);
-    g_clear_pointer(&map->backward, bindings_unref);
+    g_clear_pointer(&map->forward, bindings_free);
+    g_clear_pointer(&map->backward, bindings_free);
 }
 
 // A short constant whose name merely shares a word, as itemTypeId does with item, binds nothing.

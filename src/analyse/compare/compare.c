@@ -4,6 +4,7 @@
 #include "analyse/baseline/step_json.h"
 #include "analyse/compare/scalars.h"
 #include "analyse/compare/structure.h"
+#include "analyse/compare/unwritten.h"
 #include "analyse/diff/answer.h"
 #include "core/base/terminal.h"
 #include "core/json/scan.h"
@@ -245,15 +246,19 @@ static void compare_step(Comparison *comparison, const Transaction *recorded) {
     const Verdict *drift = comparison->options->drift;
     const Outcome *drifted = drift ? verdict_outcome(drift, comparison->position) : NULL;
     Outcome *outcome = comparison_begin_step(comparison, recorded);
-    if (!step->is_sendable || step->is_repeated) {
-        outcome->kind = step->is_sendable ? OUTCOME_UNCHECKED : OUTCOME_NOT_REACHED;
+    if (!step->is_sendable || step->is_repeated || outcome->role == STEP_LEFT_OUT) {
+        outcome->kind = step->is_repeated ? OUTCOME_UNCHECKED : OUTCOME_NOT_REACHED;
         return;
     }
     const Message *expected = comparison->expected ? comparison->expected->response : NULL;
     // What the old server gave with another status than the recorded one has no second sample.
     bool is_learnt =
         !expected || !recorded->response || expected->status == recorded->response->status;
-    comparison->verdict->compared += expected || step->was_dropped;
+    uint64_t checked = comparison->verdict->checked_values;
+    outcome->status = comparison->run->results[comparison->position].status;
+    outcome->shows_unwritten = expected && expected->status != outcome->status;
+    comparison->verdict->compared +=
+        (expected || step->was_dropped) && outcome->role == STEP_CHOSEN;
     comparison->verdict->checked_values++;
     if (is_other_status_of_samples(comparison))
         leave_unchecked(comparison, outcome, STATUS_KEY, "volatile");
@@ -267,6 +272,8 @@ static void compare_step(Comparison *comparison, const Transaction *recorded) {
         outcome->kind = OUTCOME_NOT_REACHED;
     else if (!outcome->difference_count && !is_learnt)
         leave_unchecked(comparison, outcome, STATUS_KEY, "volatile");
+    if (outcome->role != STEP_CHOSEN)
+        comparison->verdict->checked_values = checked;
 }
 
 Verdict *compare_run(const CompareOptions *options, const Run *run) {
@@ -290,5 +297,6 @@ Verdict *compare_run(const CompareOptions *options, const Run *run) {
         step_baseline_clear(&comparison.step);
     }
     id_map_clear(&comparison.ids);
+    unwritten_note_refusals(verdict);
     return verdict;
 }

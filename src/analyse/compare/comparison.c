@@ -82,6 +82,8 @@ static void report(Comparison *comparison, const Location *location, const Locat
     }
     if (strcmp(difference.kind, "cut") != 0)
         difference.rule = rule_for(comparison, ruled, rule_key);
+    difference.expected_varies = location->line ? comparison->step.covers_body
+                                                : step_baseline_covers(&comparison->step, location);
     findings_differ(comparison->findings, location, difference);
 }
 
@@ -207,7 +209,9 @@ Outcome *comparison_begin_step(Comparison *comparison, const Transaction *record
     comparison->has_new_top = comparison->has_lost_top = false;
     compare_rules_select(reference->rules, recorded->request, step_action(step),
                          comparison->expected ? comparison->expected->response : NULL);
-    return findings_begin(comparison->findings, step, recorded->request);
+    return findings_begin(comparison->findings, step,
+                          step_role(comparison->options->roles, comparison->position),
+                          recorded->request);
 }
 
 static Span describe_status(Arena *arena, const Message *response, const char *without) {

@@ -10,7 +10,6 @@ struct Findings {
     Span capture;
     bool keep_details;
     Outcome *outcome;
-    Span operation;
     GHashTable *positions; // by key: of the minor differences, masks and unchecked places
     GArray *minor_indexes; // the last transaction that each minor difference was counted in
     GString *key;
@@ -35,20 +34,24 @@ void findings_free(Findings *findings) {
     g_free(findings);
 }
 
-Outcome *findings_begin(Findings *findings, const Step *step, const Message *request) {
+Outcome *findings_begin(Findings *findings, const Step *step, StepRole role,
+                        const Message *request) {
     Verdict *verdict = findings->verdict;
     GString *line = g_string_truncate(findings->key, 0);
     span_append(line, request->method);
     message_append_target(g_string_append_c(line, ' '), request);
-    Outcome outcome = {step->index, span_of_string(step->endpoint),
+    Outcome outcome = {step->index,
+                       span_of_string(step->endpoint),
                        arena_copy(&verdict->arena, span_of_buffer(line)),
-                       .first_difference = verdict->differences->len};
+                       .first_difference = verdict->differences->len,
+                       .operation = span_of_string(step->operation),
+                       .role = role};
     if (findings->keep_details) {
         outcome.minor = g_array_new(FALSE, FALSE, sizeof(Difference));
         outcome.masks = g_array_new(FALSE, FALSE, sizeof(Mask));
     }
     g_array_append_val(verdict->outcomes, outcome);
-    findings->operation = span_of_string(step->operation);
+
     return findings->outcome = verdict_outcome(verdict, verdict->outcomes->len - 1);
 }
 
@@ -71,7 +74,7 @@ static Difference placed(Findings *findings, const Location *location, Differenc
     difference.index = findings->outcome->index;
     difference.capture = findings->capture;
     difference.endpoint = findings->outcome->endpoint;
-    difference.operation = findings->operation;
+    difference.operation = findings->outcome->operation;
     difference.where = arena_copy(arena, location_where(location));
     difference.at =
         difference.at.ptr ? arena_copy(arena, difference.at) : at_of(findings, location, false);
@@ -120,6 +123,15 @@ static uint64_t identity_of(Findings *findings, const Location *location, bool w
     return span_hash(span_of_buffer(findings->key));
 }
 
+static Span place_of(Findings *findings, const Location *location) {
+    GString *place = g_string_truncate(findings->key, 0);
+    span_append(place, location_where(location));
+    location_append(g_string_append_c(place, ' '), location, STYLE_OF_RULE, true);
+    if (location_is_in_cookie(location))
+        location_append_detail(g_string_append(place, ": "), location, 0);
+    return arena_copy(&findings->verdict->arena, span_trim(span_of_buffer(place)));
+}
+
 void findings_differ(Findings *findings, const Location *location, Difference difference) {
     Verdict *verdict = findings->verdict;
     findings->outcome->kind = OUTCOME_DIFFERENT;
@@ -130,6 +142,7 @@ void findings_differ(Findings *findings, const Location *location, Difference di
         return;
     }
     difference = placed(findings, location, difference);
+    difference.place = place_of(findings, location);
     difference.cause = cause_of(findings, location, &difference);
     difference.identity = identity_of(findings, location, !difference.expected.ptr);
     g_array_append_val(verdict->differences, difference);
@@ -149,6 +162,8 @@ void findings_minor(Findings *findings, const Location *location, Difference dif
     Verdict *verdict = findings->verdict;
     uint64_t index = findings->outcome->index;
     findings->count++;
+    if (findings->outcome->role != STEP_CHOSEN)
+        return;
     span_append(begin_key(findings, location, difference.kind), findings->outcome->endpoint);
     guint position = position_of(findings, 'd', verdict->minor->len);
     bool is_new = position == verdict->minor->len;
@@ -190,8 +205,10 @@ static Mask *count_mask(Findings *findings, GArray *masks, const Location *locat
 }
 
 void findings_mask(Findings *findings, const Location *location, const char *why) {
-    const Mask *mask = count_mask(findings, findings->verdict->masks, location, why, SPAN_ABSENT);
     findings->count++;
+    if (findings->outcome->role != STEP_CHOSEN)
+        return;
+    const Mask *mask = count_mask(findings, findings->verdict->masks, location, why, SPAN_ABSENT);
     if (findings->keep_details) {
         Mask own = {mask->where, at_of(findings, location, false), why, .count = 1};
         g_array_append_val(findings->outcome->masks, own);
@@ -199,7 +216,9 @@ void findings_mask(Findings *findings, const Location *location, const char *why
 }
 
 void findings_unchecked(Findings *findings, const Location *location, const char *why) {
-    count_mask(findings, findings->verdict->unchecked, location, why, findings->operation);
+    if (findings->outcome->role != STEP_CHOSEN)
+        return;
+    count_mask(findings, findings->verdict->unchecked, location, why, findings->outcome->operation);
     findings->verdict->unchecked_values++;
 }
 

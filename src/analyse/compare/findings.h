@@ -12,8 +12,10 @@ Findings *findings_new(Verdict *verdict, const Recording *recording, bool keep_d
 void findings_free(Findings *findings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Findings, findings_free)
 
-// The calls below are about this outcome, which is valid until the next.
-Outcome *findings_begin(Findings *findings, const Step *step, const Message *request);
+// The calls below are about this outcome, which is valid until the next. Of a step that is not
+// chosen, only the differences are kept.
+Outcome *findings_begin(Findings *findings, const Step *step, StepRole role,
+                        const Message *request);
 
 // Of `difference`, the caller sets the kind, the values and their focus, the note and the rule.
 // All are copied.

@@ -10,4 +10,5 @@ typedef struct {
     const Verdict *drift;    // from drift_find; may be NULL
     bool allows_other_stack; // Server and X-Powered-By are minor
     bool keep_details;
+    const StepRole *roles; // may be NULL
 } CompareOptions;

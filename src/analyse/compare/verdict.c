@@ -24,7 +24,10 @@ Verdict *verdict_new(const char *expected_name, const char *actual_name) {
     verdict->masks = g_array_new(FALSE, FALSE, sizeof(Mask));
     verdict->substitutions = g_array_new(FALSE, FALSE, sizeof(Substitution));
     verdict->drift = g_array_new(FALSE, FALSE, sizeof(Difference));
+    verdict->accepted = g_array_new(FALSE, FALSE, sizeof(Difference));
     verdict->unused_rules = g_ptr_array_new_with_free_func(g_free);
+    verdict->unused_entries = g_ptr_array_new_with_free_func(g_free);
+    verdict->traffic = g_ptr_array_new_with_free_func(g_free);
     return verdict;
 }
 
@@ -36,6 +39,9 @@ void verdict_free(Verdict *verdict) {
     g_array_unref(verdict->substitutions);
     g_array_unref(verdict->drift);
     g_ptr_array_unref(verdict->unused_rules);
+    g_ptr_array_unref(verdict->unused_entries);
+    g_ptr_array_unref(verdict->traffic);
+    g_array_unref(verdict->accepted);
     g_array_unref(verdict->unstable);
     g_array_unref(verdict->unchecked);
     g_ptr_array_unref(verdict->parts);
@@ -93,11 +99,14 @@ void verdict_add(Verdict *verdict, Verdict *part) {
     move_items(verdict->outcomes, part->outcomes);
     move_items(verdict->differences, part->differences);
     move_items(verdict->unstable, part->unstable);
+    move_items(verdict->accepted, part->accepted);
     move_items(verdict->substitutions, part->substitutions);
     move_items(verdict->drift, part->drift);
     merge_items(verdict->minor, part->minor, key_of_minor, offsetof(Difference, count));
     merge_items(verdict->masks, part->masks, key_of_mask, offsetof(Mask, count));
     merge_items(verdict->unchecked, part->unchecked, key_of_mask, offsetof(Mask, count));
+    while (part->traffic->len)
+        g_ptr_array_add(verdict->traffic, g_ptr_array_steal_index(part->traffic, 0));
     verdict->compared += part->compared;
     verdict->checked_values += part->checked_values;
     verdict->unchecked_values += part->unchecked_values;
@@ -110,8 +119,71 @@ static int by_difference_index(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
+void verdict_take_differences(Verdict *verdict, GArray *to,
+                              bool (*is_taken)(const Difference *, void *), void *context) {
+    guint kept = 0;
+    for (guint i = 0; i < verdict->outcomes->len; i++) {
+        Outcome *outcome = verdict_outcome(verdict, i);
+        size_t start = kept;
+        for (size_t k = 0; k < outcome->difference_count; k++) {
+            Difference found = *difference_at(verdict->differences, outcome->first_difference + k);
+            if (!is_taken(&found, context))
+                *difference_at(verdict->differences, kept++) = found;
+            else if (to)
+                g_array_append_val(to, found);
+        }
+        outcome->first_difference = start;
+        outcome->difference_count = kept - start;
+    }
+    g_array_set_size(verdict->differences, kept);
+}
+
+static bool is_not_among(const Difference *difference, void *indexes) {
+    return !g_hash_table_contains(indexes, &difference->index);
+}
+
+void verdict_keep_chosen_differences(Verdict *verdict) {
+    g_autoptr(GHashTable) kept = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint i = 0; i < verdict->outcomes->len; i++) {
+        Outcome *outcome = verdict_outcome(verdict, i);
+        if (outcome->role != STEP_CHOSEN)
+            continue;
+        g_hash_table_add(kept, &outcome->index);
+        if (outcome->difference_count)
+            g_hash_table_add(kept, &outcome->follows);
+    }
+    verdict_take_differences(verdict, NULL, is_not_among, kept);
+}
+
+void verdict_keep_chosen_outcomes(Verdict *verdict) {
+    g_autoptr(GHashTable) reported = g_hash_table_new(g_int64_hash, g_int64_equal);
+    const GArray *lists[] = {verdict->differences, verdict->unstable, verdict->drift};
+    for (size_t k = 0; k < G_N_ELEMENTS(lists); k++) {
+        for (guint i = 0; i < lists[k]->len; i++)
+            g_hash_table_add(reported, &difference_at(lists[k], i)->index);
+    }
+    gsize count = 0;
+    g_autofree Outcome *all = g_array_steal(verdict->outcomes, &count);
+    for (Outcome *outcome = all; count--; outcome++) {
+        if (outcome->role == STEP_CHOSEN || g_hash_table_contains(reported, &outcome->index))
+            g_array_append_vals(verdict->outcomes, outcome, 1);
+        else
+            outcome_clear(outcome);
+    }
+}
+
+typedef struct {
+    GHashTable *bits; // for each identity, a bit for each verdict that has it
+    size_t verdicts;
+} Sightings;
+
+static bool is_not_in_all(const Difference *difference, void *context) {
+    const Sightings *seen = context;
+    void *bits = g_hash_table_lookup(seen->bits, GSIZE_TO_POINTER(difference->identity));
+    return GPOINTER_TO_SIZE(bits) + 1 != (size_t)1 << seen->verdicts;
+}
+
 void verdict_confirm(Verdict *verdict, Verdict **others, size_t count) {
-    // For each identity, a bit for each verdict that has it.
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (size_t v = 0; v <= count; v++) {
         const GArray *differences = (v ? others[v - 1] : verdict)->differences;
@@ -125,23 +197,8 @@ void verdict_confirm(Verdict *verdict, Verdict **others, size_t count) {
         if (v)
             g_ptr_array_add(verdict->parts, others[v - 1]);
     }
-    guint kept = 0;
-    for (guint i = 0; i < verdict->outcomes->len; i++) {
-        Outcome *outcome = verdict_outcome(verdict, i);
-        size_t start = kept;
-        for (size_t k = 0; k < outcome->difference_count; k++) {
-            Difference found = *difference_at(verdict->differences, outcome->first_difference + k);
-            size_t bits =
-                GPOINTER_TO_SIZE(g_hash_table_lookup(seen, GSIZE_TO_POINTER(found.identity)));
-            if (bits + 1 == (size_t)2 << count)
-                *difference_at(verdict->differences, kept++) = found;
-            else
-                g_array_append_val(verdict->unstable, found);
-        }
-        outcome->first_difference = start;
-        outcome->difference_count = kept - start;
-    }
-    g_array_set_size(verdict->differences, kept);
+    verdict_take_differences(verdict, verdict->unstable, is_not_in_all,
+                             &(Sightings){seen, count + 1});
     g_array_sort(verdict->unstable, by_difference_index);
     for (guint i = 0; i < verdict->unstable->len; i++) {
         Outcome *outcome = verdict_find(verdict, difference_at(verdict->unstable, i)->index);
@@ -150,7 +207,8 @@ void verdict_confirm(Verdict *verdict, Verdict **others, size_t count) {
 }
 
 bool verdict_passes(const Verdict *verdict) {
-    return verdict->compared && !verdict->differences->len && !verdict->drift->len &&
+    return (verdict->compared || verdict->is_idle) && !verdict->differences->len &&
+           !verdict->drift->len &&
            !(verdict->strict && (verdict->minor->len || verdict->unstable->len));
 }
 
@@ -168,6 +226,7 @@ Outcome *verdict_find(const Verdict *verdict, uint64_t index) {
 }
 
 const char *outcome_kind_name(OutcomeKind kind) {
-    static const char *const names[] = {"same", "different", "not reached", "unchecked"};
+    static const char *const names[] = {"same", "different", "not reached", "unchecked",
+                                        "accepted"};
     return names[kind];
 }

@@ -3,14 +3,17 @@
 #pragma once
 
 #include "core/message/transaction.h"
+#include "model/flow/recording.h"
 
 typedef struct {
-    uint64_t index;   // in the source, from 1
-    Span capture;     // the recording's name
-    Span endpoint;    // such as "POST /graphql"
-    Span operation;   // the same with its action: "POST /graphql balance"
-    Span where;       // "response.status", "response.headers", "response.body", "response", ...
-    Span at;          // a header's name, a JSON Pointer, "line 3" or "offset 17"; or absent
+    uint64_t index; // in the source, from 1
+    Span capture;   // the recording's name
+    Span endpoint;  // such as "POST /graphql"
+    Span operation; // the same with its action: "POST /graphql balance"
+    Span where;     // "response.status", "response.headers", "response.body", "response", ...
+    Span at;        // a header's name, a JSON Pointer, "line 3" or "offset 17"; or absent
+    Span place; // `where` and `at` with * for positions, without a line's number, with a cookie's
+                // name
     const char *kind; // "value", "type", "added", "removed", "order", ...; see docs/verdict.md
     Span expected;    // as written; absent where that side has nothing
     Span actual;
@@ -19,11 +22,14 @@ typedef struct {
     Span rule;       // the lines for the rules file that would forgive it; or absent
     Span sent;       // of a step that drifted: the request as it was sent, and the answer
     Span answered;
-    Span likely_cause; // of the first step that drifted
-    Span cause;        // equal for the differences that one mistake explains
-    uint64_t identity; // equal for the same difference in another run
-    uint64_t follows;  // as its Outcome's
-    uint64_t count;    // how often a minor difference was seen on its endpoint; else 1
+    Span likely_cause;    // of the first step that drifted
+    Span cause;           // equal for the differences that one mistake explains
+    uint64_t identity;    // equal for the same difference in another run
+    uint64_t follows;     // as its Outcome's
+    uint64_t count;       // how often a minor difference was seen on its endpoint; else 1
+    bool expected_varies; // the old server does not always give just that
+    // What accepted.ini would hold of the two values. Set only when differences are to be accepted.
+    Span patterns[2];
 } Difference;
 
 // Something that differed and was forgiven, or a place where any value would pass.
@@ -49,6 +55,7 @@ typedef enum {
     OUTCOME_DIFFERENT,
     OUTCOME_NOT_REACHED, // blocked by an earlier failure, not sendable, or drifted
     OUTCOME_UNCHECKED,   // nothing differs, but not all of the answer could be compared
+    OUTCOME_ACCEPTED,    // all that differs has been accepted
     OUTCOME_KINDS
 } OutcomeKind;
 
@@ -61,6 +68,11 @@ typedef struct {
     uint64_t follows;        // the index of the failure that blocked it; else 0
     size_t first_difference; // its run of Verdict.differences
     size_t difference_count;
+    Span operation;
+    StepRole role;
+    int status;           // the host's; 0 without an answer
+    bool is_refused;      // see unwritten.h
+    bool shows_unwritten; // it is refused, and the old server gave another status
     // The rest is NULL unless the comparison was asked to keep details.
     Transaction *expected; // also NULL for what was never sent; `response` is NULL if none came
     Transaction *actual;
@@ -76,18 +88,23 @@ typedef struct {
     GArray *outcomes;          // of Outcome, in the source's order
     GArray *differences;       // of Difference, likewise
     GArray *unstable;          // of Difference: those that the host did not repeat
+    GArray *accepted;          // of Difference: those that accepted.ini holds
     GArray *minor;             // of Difference: the first of each kind on each endpoint
     GArray *masks;             // of Mask, with * for array positions
     GArray *unchecked;         // of Mask, likewise, for each operation
     GArray *substitutions;     // of Substitution, for the last host
     GArray *drift;           // of Difference: where the old server no longer follows the recording
     GPtrArray *unused_rules; // of char *: the user's [compare] rules that never fired
-    uint64_t compared;       // transactions that had something to be compared with
-    uint64_t skipped;        // transactions that [replay] says not to send
+    GPtrArray *unused_entries; // of char *: likewise, of accepted.ini
+    GPtrArray *traffic;        // of char *: the host's capture of each recording that differs
+    const char *command;       // that checks again as this did, before what chooses steps; or NULL
+    uint64_t compared;         // transactions that had something to be compared with
+    uint64_t skipped;          // transactions that [replay] says not to send
     uint64_t checked_values;
     uint64_t unchecked_values;
     bool strict;   // minor and unstable differences fail
     bool is_check; // its hosts were started, and its differences confirmed
+    bool is_idle;  // a shard with no recording to check
 } Verdict;
 
 Verdict *verdict_new(const char *expected_name, const char *actual_name);
@@ -100,6 +117,18 @@ void verdict_add(Verdict *verdict, Verdict *part);
 // Moves each difference that one of the `others` lacks to `unstable`, and copies theirs that this
 // one lacks. Takes over the others.
 void verdict_confirm(Verdict *verdict, Verdict **others, size_t count);
+
+// Takes out each difference that `is_taken` is true of, and appends it to `to` unless that is NULL.
+// The outcomes keep their kinds.
+void verdict_take_differences(Verdict *verdict, GArray *to,
+                              bool (*is_taken)(const Difference *, void *), void *context);
+
+// Drops the differences of each step that was not chosen, unless a chosen one follows from it.
+void verdict_keep_chosen_differences(Verdict *verdict);
+
+// Drops the outcome of each step that was not chosen and has nothing to report. They are no longer
+// by position afterwards.
+void verdict_keep_chosen_outcomes(Verdict *verdict);
 
 bool verdict_passes(const Verdict *verdict);
 
@@ -119,5 +148,5 @@ static inline bool difference_is_about_status(const Difference *difference) {
 // The outcome of the transaction with this index, which must have been replayed.
 Outcome *verdict_find(const Verdict *verdict, uint64_t index);
 
-// "same", "different", "not reached" or "unchecked".
+// Such as "same" or "not reached".
 const char *outcome_kind_name(OutcomeKind kind);

@@ -11,12 +11,17 @@ enum {
     GITIGNORE_MODE = 0644 // git passes over one that it cannot read
 };
 
+// Once, since it cannot be read without setting it, under whatever other threads create.
+static void *give_owner_all(void *unused) {
+    umask(umask(S_IRWXG | S_IRWXO) & (S_IRWXG | S_IRWXO));
+    return unused;
+}
+
 bool folder_make(const char *path, int mode, GError **error) {
-    mode_t mask = umask(S_IRWXG | S_IRWXO);
-    umask(mask & (S_IRWXG | S_IRWXO));
-    int status = g_mkdir_with_parents(path, mode);
-    umask(mask);
-    return status == 0 || fail_errno(error, "cannot create the folder %s", path);
+    static GOnce once = G_ONCE_INIT;
+    g_once(&once, give_owner_all, NULL);
+    return g_mkdir_with_parents(path, mode) == 0 ||
+           fail_errno(error, "cannot create the folder %s", path);
 }
 
 static bool hide_from_git(const char *raw, GError **error) {

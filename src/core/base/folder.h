@@ -4,8 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-// Makes the folder and its parents, if need be. The umask takes nothing from the owner. It is
-// changed meanwhile, so no other thread may be creating a file.
+// Makes the folder and its parents, if need be. From the first call on, the umask takes
+// nothing from the owner. During that call, no other thread may be creating a file.
 bool folder_make(const char *path, int mode, GError **error);
 
 // Makes `folder`, which is DIR/raw or lies in it: private, and ignored by git.

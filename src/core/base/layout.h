@@ -34,6 +34,10 @@ static inline char *layout_baseline(const char *dir) {
     return g_build_filename(dir, "baseline.json", NULL);
 }
 
+static inline char *layout_accepted(const char *dir) {
+    return g_build_filename(dir, "accepted.ini", NULL);
+}
+
 static inline char *layout_rules(const char *dir) {
     return g_build_filename(dir, "ofcap.ini", NULL);
 }

@@ -1,5 +1,6 @@
 #include "core/base/terminal.h"
 
+#include "core/base/error.h"
 #include "core/base/output.h"
 
 #include <sys/ioctl.h>
@@ -57,6 +58,21 @@ void terminal_say(const char *format, ...) {
 void terminal_say_lines(const char *text) {
     for (Span rest = span_of_string(text), line; span_split(&rest, '\n', &line);)
         terminal_say("%.*s", (int)line.len, line.ptr);
+}
+
+void terminal_say_error(const GError *error) {
+    g_autofree char *text = g_strconcat("ofcap: ", error->message, NULL);
+    if (g_error_matches(error, OFCAP_ERROR, OFCAP_ERROR_LINES))
+        terminal_say_lines(text);
+    else
+        terminal_say("%s", text);
+}
+
+void terminal_append_argument(GString *out, Span word) {
+    g_autofree char *text = g_strndup(word.ptr, word.len);
+    bool is_plain = word.len && span_skip_alnum(word, 0, "/._-") == word.len;
+    g_autofree char *quoted = is_plain ? NULL : g_shell_quote(text);
+    g_string_append(out, quoted ?: text);
 }
 
 void terminal_status(const char *format, ...) {

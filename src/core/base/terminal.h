@@ -14,6 +14,12 @@ void terminal_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 // Says each line of `text`. Whatever it quotes must have been escaped, for its own line breaks.
 void terminal_say_lines(const char *text);
 
+// Says an error's message after "ofcap: ".
+void terminal_say_error(const GError *error);
+
+// Appends one word of a command for the user to run, in quotes if a shell needs them.
+void terminal_append_argument(GString *out, Span word);
+
 // Rewrites the live line, which the next message clears. Nothing unless standard error is a
 // terminal.
 void terminal_status(const char *format, ...) G_GNUC_PRINTF(1, 2);

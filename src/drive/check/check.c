@@ -1,206 +1,138 @@
 #include "drive/check/check.h"
 
 #include "core/base/error.h"
+#include "core/base/folder.h"
+#include "core/base/layout.h"
 #include "core/base/terminal.h"
-#include "drive/check/baseline_file.h"
-#include "drive/check/host_output.h"
-#include "drive/check/kept_runs.h"
-#include "drive/check/pace.h"
+#include "drive/check/accept.h"
+#include "drive/check/selection.h"
 
-enum {
-    CONFIRMING_RUNS = 2,
-    MOST_WIDENINGS = 10 // runs that are kept beyond those asked for
-};
-
-// One recording's check.
 typedef struct {
-    const CheckSession *session;
-    const CheckOptions *options;
     ChosenRecording chosen;
-    const HostConfig *old;
-    BaselineFile *file; // NULL where the old server is asked instead
-    Verdict *carried;   // takes the rewrite's substitutions
-    GPtrArray *old_runs;
-    GPtrArray *new_runs;
-    char *kept; // the capture of the rewrite's first run
-    Expected expected;
-} RecordingCheck;
+    StepRole *roles;
+    Verdict *verdict;
+} CheckJob;
 
-// Takes over the pauses.
-static bool play(RecordingCheck *check, const HostConfig *config, int64_t *pauses_us,
-                 GError **error) {
-    g_assert(config);
-    g_autofree int64_t *pauses = pauses_us;
-    g_autoptr(Host) host = host_start(config, check->session->play.dir, error);
-    if (!host)
-        return false;
-    g_autofree char *status = g_strdup_printf(
-        "%s, run %u of %s", check->chosen.recording->name,
-        (config == check->old ? check->old_runs : check->new_runs)->len + 1, config->name);
-    bool is_first_of_new = config != check->old && !check->new_runs->len;
-    Playing playing = {check->chosen.script,
-                       check->chosen.recording,
-                       host->address,
-                       host,
-                       pauses,
-                       is_first_of_new ? check->carried->substitutions : NULL,
-                       &check->carried->arena,
-                       status,
-                       NULL};
-    Run *run = player_play(&check->session->play, &playing, error);
-    if (config == check->old || is_first_of_new)
-        host_output_warn_if_ended(host, check->chosen.recording, run,
-                                  check->chosen.script->redactor,
-                                  check->session->rules->max_decompressed);
-    if (is_first_of_new)
-        check->kept = g_steal_pointer(&playing.kept);
-    g_free(playing.kept);
-    if (run)
-        g_ptr_array_add(config == check->old ? check->old_runs : check->new_runs, run);
-    return run != NULL;
+typedef struct {
+    SharedCheck shared;
+    const CheckOptions *options;
+    GQueue waiting; // of CheckJob
+    GError *error;  // the first, after which no job begins
+} CheckQueue;
+
+static void job_free(void *item) {
+    CheckJob *job = item;
+    g_free(job->roles);
+    g_clear_pointer(&job->verdict, verdict_free);
+    g_free(job);
 }
 
-static bool play_old(RecordingCheck *check, GError **error) {
-    const Recording *recording = check->chosen.recording;
-    size_t runs = check->options->runs;
-    g_ptr_array_set_size(check->old_runs, 0);
-    terminal_say("Learning '%s' from %zu run%s of the old server", recording->name, runs,
-                 plural(runs));
-    for (size_t i = 0; i < runs; i++) {
-        // A baseline that is written down cannot be widened later.
-        int64_t wait_us = check->options->learn && i + 1 == runs
-                              ? pace_until_another_minute(recording, g_get_real_time())
-                              : 0;
-        if (wait_us) {
-            terminal_say("Waiting for the next minute, since the answers show the time of day");
-            g_usleep((gulong)wait_us);
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const ChosenRecording *)a)->recording->name,
+                  ((const ChosenRecording *)b)->recording->name);
+}
+
+// By the order of their names, which is the same on a machine that has other captures.
+static size_t shard_of(const CheckOptions *options, const ChosenRecording *own) {
+    size_t before = 0;
+    for (guint i = 0; options->shard_count > 1 && i < options->chosen->len; i++)
+        before += by_name(&g_array_index(options->chosen, ChosenRecording, i), own) < 0;
+    return before % options->shard_count;
+}
+
+// NULL if the filters choose no step at all.
+static GPtrArray *make_jobs(const CheckOptions *options) {
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(job_free);
+    bool has_step = false;
+    for (guint i = 0; i < options->chosen->len; i++) {
+        ChosenRecording chosen = g_array_index(options->chosen, ChosenRecording, i);
+        g_autofree StepRole *roles =
+            options->wanted ? selection_choose(chosen.recording, options->wanted, options->context)
+                            : NULL;
+        if (options->wanted && !roles)
+            continue;
+        has_step = true;
+        if (shard_of(options, &chosen) == options->shard)
+            g_ptr_array_add(jobs, g_memdup2(&(CheckJob){chosen, g_steal_pointer(&roles), NULL},
+                                            sizeof(CheckJob)));
+    }
+    return has_step ? g_steal_pointer(&jobs) : NULL;
+}
+
+static void note_result(GHashTable *failing, const CheckJob *job, bool tells) {
+    const char *name = job->chosen.recording->name;
+    bool passes = verdict_passes(job->verdict);
+    if (passes)
+        g_hash_table_remove(failing, name);
+    else
+        g_hash_table_add(failing, g_strdup(name));
+    if (tells)
+        terminal_say("%s %s", name, passes ? "passes" : "fails");
+}
+
+static void *work(void *context) {
+    CheckQueue *queue = context;
+    g_mutex_lock(&queue->shared.lock);
+    for (CheckJob *job; !queue->error && (job = g_queue_pop_head(&queue->waiting));) {
+        GError *error = NULL;
+        job->verdict = recording_check(&queue->shared, job->chosen, job->roles, &error);
+        if (job->verdict && queue->options->failing)
+            note_result(queue->options->failing, job, queue->options->chosen->len > 1);
+        queue->error = queue->error ?: g_steal_pointer(&error);
+        g_clear_error(&error);
+    }
+    g_mutex_unlock(&queue->shared.lock);
+    return NULL;
+}
+
+static size_t count_workers(const Rules *rules, const CheckOptions *options, size_t jobs) {
+    const char *names[] = {"old", options->method.learn ? "old" : "new"};
+    size_t count = MIN(options->jobs, jobs);
+    for (size_t i = 0; count > 1 && i < G_N_ELEMENTS(names); i++) {
+        const HostConfig *host = rules_host(rules, names[i]);
+        if (host && (host->address || host->port)) {
+            terminal_warn("host %s has a fixed %s, so the recordings take turns in spite of --jobs",
+                          host->name, host->address ? "address" : "port");
+            return 1;
         }
-        if (!play(check, check->old, pace_of_run(recording, i), error))
-            return false;
     }
-    return true;
+    return count;
 }
 
-static void learn(RecordingCheck *check, bool is_for_file, Baseline *baseline) {
-    expected_clear(&check->expected);
-    expected_learn(&check->expected, check->session, check->chosen.script, check->chosen.recording,
-                   check->old_runs, is_for_file, baseline);
-}
-
-static bool has_drifted(const RecordingCheck *check) {
-    return check->expected.drift && check->expected.drift->differences->len;
-}
-
-// What the old server does too, at the rewrite's pace, is no difference. What the rewrite does not
-// do every time is unstable.
-static Verdict *confirm(RecordingCheck *check, Verdict *first, const KeptRuns *kept,
-                        GError **error) {
-    const Recording *recording = check->chosen.recording;
-    const HostConfig *new = rules_host(check->session->rules, "new");
-    g_autoptr(Verdict) verdict = first;
-    guint known = check->old_runs->len;
-    for (size_t i = 0; i < CONFIRMING_RUNS; i++) {
-        if (!play(check, new, pace_of_run(recording, 0), error) ||
-            (check->old &&
-             !play(check, check->old,
-                   pace_like(recording, check->new_runs->pdata[i], check->expected.old), error)))
-            return NULL;
+static bool run_jobs(CheckQueue *queue, const GPtrArray *jobs, GError **error) {
+    const CheckSession *session = queue->shared.session;
+    GHashTable *failing = queue->options->failing;
+    g_autofree char *raw = layout_raw(session->play.dir);
+    if (!folder_make_raw(session->play.dir, raw, error))
+        return false;
+    for (int turn = 0; turn < 2; turn++) {
+        for (guint i = 0; i < jobs->len; i++) {
+            CheckJob *job = jobs->pdata[i];
+            if (turn == !(failing && g_hash_table_contains(failing, job->chosen.recording->name)))
+                g_queue_push_tail(&queue->waiting, job);
+        }
     }
-    if (check->old) {
-        guint before = verdict->differences->len;
-        learn(check, false, NULL);
-        verdict_free(verdict);
-        verdict = expected_compare(&check->expected, check->new_runs->pdata[0]);
-        bool has_widened = verdict->differences->len < before && !has_drifted(check);
-        if (has_widened && known < check->options->runs + MOST_WIDENINGS &&
-            !kept_runs_save(kept, check->old_runs, known, error))
-            return NULL;
-    }
-    Verdict *others[CONFIRMING_RUNS];
-    for (size_t i = 0; i < CONFIRMING_RUNS; i++)
-        others[i] = expected_compare(&check->expected, check->new_runs->pdata[i + 1]);
-    verdict_confirm(verdict, others, CONFIRMING_RUNS);
-    return g_steal_pointer(&verdict);
+    size_t workers = count_workers(session->rules, queue->options, jobs->len);
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    for (size_t i = 1; i < workers; i++)
+        g_ptr_array_add(threads, g_thread_new("check", work, queue));
+    work(queue);
+    for (guint i = 0; i < threads->len; i++)
+        g_thread_join(threads->pdata[i]);
+    g_queue_clear(&queue->waiting);
+    if (queue->error)
+        g_propagate_error(error, queue->error);
+    return !queue->error;
 }
 
-static Verdict *judge_new(RecordingCheck *check, GError **error) {
-    const Recording *recording = check->chosen.recording;
-    g_autoptr(Baseline) baseline = NULL;
-    g_auto(KeptRuns) kept = {0};
-    if (check->old) {
-        kept = kept_runs_open(check->session, recording, check->old, check->options->runs);
-        kept_runs_load(&kept, recording, check->old_runs);
-    } else if (!baseline_file_get(check->file, recording, &baseline, error)) {
-        return NULL;
-    } else if (!baseline) {
-        terminal_warn(
-            "there is no [host old], and no baseline of '%s' in %s, so only rules, clocks and "
-            "secrets may vary; 'ofcap check --learn' writes one",
-            recording->name, baseline_file_path(check->file));
-    }
-    bool is_fresh = check->old && check->old_runs->len < check->options->runs;
-    // The rewrite goes first: if it does not start, nobody has waited for the rest.
-    if (!play(check, rules_host(check->session->rules, "new"), pace_of_run(recording, 0), error) ||
-        (is_fresh && !play_old(check, error)))
-        return NULL;
-    learn(check, false, g_steal_pointer(&baseline));
-    if (is_fresh && !has_drifted(check) && !kept_runs_save(&kept, check->old_runs, 0, error))
-        return NULL;
-    Verdict *verdict = expected_compare(&check->expected, check->new_runs->pdata[0]);
-    if (verdict->differences->len && !(verdict = confirm(check, verdict, &kept, error)))
-        return NULL;
-    if (verdict->differences->len || verdict->unstable->len)
-        terminal_say("The traffic of '%s' with the new host is kept in %s", recording->name,
-                     check->kept);
-    verdict_add(verdict, g_steal_pointer(&check->carried));
-    expected_finish(&check->expected, verdict, check->new_runs);
-    return verdict;
-}
-
-// The verdict is that of the old server against what it taught.
-static Verdict *learn_old(RecordingCheck *check, GError **error) {
-    if (!play_old(check, error))
-        return NULL;
-    learn(check, true, NULL);
-    bool is_sound = !has_drifted(check);
-    g_auto(KeptRuns) kept =
-        kept_runs_open(check->session, check->chosen.recording, check->old, check->options->runs);
-    if (is_sound && !kept_runs_save(&kept, check->old_runs, 0, error))
-        return NULL;
-    // Held against the recording, a run that drifted would report all of that twice.
-    if (!is_sound)
-        learn(check, false, NULL);
-    Verdict *verdict = expected_compare(&check->expected, check->old_runs->pdata[0]);
-    expected_finish(&check->expected, verdict, check->old_runs);
-    if (is_sound)
-        baseline_file_put(check->file, &check->expected);
-    return verdict;
-}
-
-static bool check_recording(RecordingCheck check, Verdict *total, GError **error) {
-    check.carried = verdict_new("", "");
-    check.old_runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
-    check.new_runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
-    Verdict *verdict = (check.options->learn ? learn_old : judge_new)(&check, error);
-    if (verdict)
-        verdict_add(total, verdict);
-    host_output_hide_in_error(check.chosen.script->redactor, error);
-    expected_clear(&check.expected);
-    g_clear_pointer(&check.carried, verdict_free);
-    g_ptr_array_unref(check.old_runs);
-    g_ptr_array_unref(check.new_runs);
-    g_free(check.kept);
-    return verdict != NULL;
-}
-
-static bool write_baseline(BaselineFile *file, const CheckOptions *options, const Verdict *verdict,
+static bool write_baseline(BaselineFile *file, bool is_whole, const Verdict *verdict,
                            GError **error) {
     if (verdict->drift->len) {
         terminal_say("%s is unchanged, since the old server no longer follows the recording",
                      baseline_file_path(file));
         return true;
     }
-    if (options->are_all)
+    if (is_whole)
         baseline_file_keep_only_new(file);
     if (!baseline_file_write(file, error))
         return false;
@@ -208,25 +140,51 @@ static bool write_baseline(BaselineFile *file, const CheckOptions *options, cons
     return true;
 }
 
+// Only a check of everything can tell that a rule or an entry is of no use.
+static bool finish(const SharedCheck *shared, const CheckOptions *options, Verdict *verdict,
+                   GError **error) {
+    bool is_whole = options->are_all && !options->wanted && options->shard_count == 1;
+    session_end_verdict(shared->session, options->scripts, verdict);
+    if (!is_whole)
+        g_ptr_array_set_size(verdict->unused_rules, 0);
+    if (options->method.learn)
+        return write_baseline(shared->file, is_whole, verdict, error);
+    if (options->method.accept && verdict->drift->len)
+        terminal_say("Nothing is accepted, since the old server no longer follows the recording");
+    else if (options->method.accept && !accept_all(shared->accepted, verdict, is_whole, error))
+        return false;
+    if (is_whole && !verdict->drift->len)
+        accept_list_unused(shared->accepted, verdict);
+    return true;
+}
+
 Verdict *check_run(CheckSession *session, const CheckOptions *options, GError **error) {
-    const HostConfig *old = rules_host(session->rules, "old");
+    bool learns = options->method.learn;
+    g_autoptr(GPtrArray) jobs = make_jobs(options);
     g_autoptr(BaselineFile) file = NULL;
-    if (!session_open(session, options->scripts, error) ||
-        ((!old || options->learn) && !(file = baseline_file_read(session->play.dir, error))))
+    g_autoptr(AcceptedFile) accepted = NULL;
+    if ((!jobs &&
+         !fail_with(error,
+                    "nothing to check: the filters choose no step; 'ofcap ls' takes the same")) ||
+        !session_open(session, options->scripts, error) ||
+        (!learns && !(accepted = accepted_read(session->play.dir, error))) ||
+        ((!rules_host(session->rules, "old") || learns) &&
+         !(file = baseline_file_read(session->play.dir, error))))
         return NULL;
+    CheckQueue queue = {{session, options->method, file, accepted, .has_told_of_learning = false},
+                        options,
+                        G_QUEUE_INIT,
+                        NULL};
+    g_mutex_init(&queue.shared.lock);
+    bool has_run = run_jobs(&queue, jobs, error);
+    g_mutex_clear(&queue.shared.lock);
     g_autoptr(Verdict) verdict =
-        session_verdict(session, file ? "the baseline" : "old", options->learn ? "old" : "new");
-    for (guint i = 0; i < options->chosen->len; i++) {
-        RecordingCheck check = {session, options,
-                                g_array_index(options->chosen, ChosenRecording, i), old,
-                                .file = file};
-        if (!check_recording(check, verdict, error))
-            return NULL;
-    }
-    session_end_verdict(session, options->scripts, verdict);
-    return !options->learn || write_baseline(file, options, verdict, error)
-               ? g_steal_pointer(&verdict)
-               : NULL;
+        session_verdict(session, file ? "the baseline" : "old", learns ? "old" : "new");
+    verdict->is_idle = !jobs->len;
+    for (guint i = 0; has_run && i < jobs->len; i++)
+        verdict_add(verdict, g_steal_pointer(&((CheckJob *)jobs->pdata[i])->verdict));
+    return has_run && finish(&queue.shared, options, verdict, error) ? g_steal_pointer(&verdict)
+                                                                     : NULL;
 }
 
 bool check_has_hosts(const Rules *rules, bool learn, GError **error) {

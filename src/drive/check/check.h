@@ -1,26 +1,21 @@
-// The main job: for each recording, a baseline from fresh runs of the old server, one run of the
-// new, and a second look at whatever differs.
+// The main job: each recording is checked on hosts of its own, and the verdicts become one.
 #pragma once
 
-#include "drive/check/session.h"
-
-enum {
-    DEFAULT_RUNS = 5,
-    MOST_RUNS = 40
-};
-
-// A recording, and the script that it is one of.
-typedef struct {
-    const Script *script;
-    const Recording *recording;
-} ChosenRecording;
+#include "drive/check/recording_check.h"
 
 typedef struct {
     const GPtrArray *scripts;
     const GArray *chosen; // of ChosenRecording, whose indexes rise
     bool are_all;         // no recording was left out
-    size_t runs;
-    bool learn; // write the baseline file, and start no new host
+    StepFilter wanted;    // which steps to judge; NULL for all
+    void *context;
+    size_t shard; // from 0
+    size_t shard_count;
+    size_t jobs;
+    // Names of recordings, as a set; may be NULL. These go first, each verdict is told as it comes,
+    // and the set becomes that of the recordings that fail.
+    GHashTable *failing;
+    CheckMethod method;
 } CheckOptions;
 
 // The rules must have the hosts that this needs: see check_has_hosts.

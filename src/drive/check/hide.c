@@ -1,5 +1,6 @@
 #include "drive/check/hide.h"
 
+#include "core/base/shorten.h"
 #include "core/message/placeholder.h"
 #include "decode/document/words.h"
 #include "decode/values/field.h"
@@ -175,28 +176,18 @@ static bool is_secret_by_name(Redactor *redactor, Span at, Span value, bool in_c
     return bare.len >= SHORTEST_HIDDEN_ALONE || !g_string_equal(pair, scrubbed);
 }
 
-static size_t character_start(Span text, size_t at) {
-    for (int i = 0; i < 3 && at > 0 && at < text.len && (text.ptr[at] & 0xc0) == 0x80; i++)
-        at--;
-    return at;
+static Span shortened(Arena *arena, Span text, size_t *focus) {
+    return span_shorten(arena, text, focus, SHOWN_BEFORE_CHANGE, LONGEST_SHOWN);
 }
 
-static Span shortened(Arena *arena, Span text, size_t focus) {
-    if (text.len <= LONGEST_SHOWN)
-        return text;
-    focus = MIN(focus, text.len);
-    size_t start = character_start(text, focus - MIN(focus, SHOWN_BEFORE_CHANGE));
-    size_t end = character_start(text, MIN(text.len, start + LONGEST_SHOWN));
-    GString *out = g_string_new(start ? "..." : "");
-    span_append(out, span_slice(text, start, end));
-    return arena_adopt(arena, g_string_append(out, end < text.len ? "..." : ""));
+static bool is_in_cookie(const Difference *difference) {
+    return difference->at.len && span_find_nocase(difference->at, SPAN("Cookie")) != SPAN_NOT_FOUND;
 }
 
-static void hide_in_difference(Arena *arena, Redactor *redactor, Difference *difference) {
+void hide_in_values(Arena *arena, Redactor *redactor, Difference *difference) {
     Span *sides[] = {&difference->expected, &difference->actual};
     size_t *focus = difference->focus;
-    bool in_cookie =
-        difference->at.len && span_find_nocase(difference->at, SPAN("Cookie")) != SPAN_NOT_FOUND;
+    bool in_cookie = is_in_cookie(difference);
     for (int side = 0; side < 2; side++) {
         if (sides[side]->len > LONGEST_SHOWN)
             focus[side] =
@@ -207,21 +198,34 @@ static void hide_in_difference(Arena *arena, Redactor *redactor, Difference *dif
         if (span_equal(*sides[side], SPAN("\"" HIDDEN "\"")))
             *sides[side] = SPAN(HIDDEN);
     }
+}
+
+static void hide_in_difference(Arena *arena, Redactor *redactor, Difference *difference) {
+    Span *sides[] = {&difference->expected, &difference->actual};
+    size_t *focus = difference->focus;
+    hide_in_values(arena, redactor, difference);
     while (focus[0] < sides[0]->len && focus[1] < sides[1]->len &&
            sides[0]->ptr[focus[0]] == sides[1]->ptr[focus[1]]) {
         focus[0]++;
         focus[1]++;
     }
     for (int side = 0; side < 2; side++)
-        *sides[side] = shortened(arena, *sides[side], focus[side]);
+        *sides[side] = shortened(arena, *sides[side], &focus[side]);
     difference->at = hide_in_text(arena, redactor, difference->at);
+    difference->place = hide_in_text(arena, redactor, difference->place);
     difference->note =
-        shortened(arena, hide_in_value(arena, redactor, difference->note, in_cookie), 0);
+        shortened(arena, hide_in_value(arena, redactor, difference->note, is_in_cookie(difference)),
+                  &(size_t){0});
     difference->sent = hide_in_text(arena, redactor, difference->sent);
-    difference->answered = shortened(arena, hide_in_text(arena, redactor, difference->answered), 0);
+    difference->answered =
+        shortened(arena, hide_in_text(arena, redactor, difference->answered), &(size_t){0});
 
-    if (difference->rule.ptr)
-        difference->rule = hide_in_rule(arena, redactor, difference->rule);
+    if (!difference->rule.ptr)
+        return;
+    // With a wildcard for all of its place, a rule would forgive far more than this.
+    Span rule = hide_in_rule(arena, redactor, difference->rule);
+    bool is_too_wide = span_ends_with(rule, SPAN("= /*")) && !span_equal(rule, difference->rule);
+    difference->rule = is_too_wide ? SPAN_ABSENT : rule;
 }
 
 Span hide_in_rule(Arena *arena, Redactor *redactor, Span text) {
@@ -246,6 +250,7 @@ void hide_in_verdict(Verdict *verdict, Redactor *redactor) {
     Arena *arena = &verdict->arena;
     hide_in_differences(arena, redactor, verdict->differences);
     hide_in_differences(arena, redactor, verdict->unstable);
+    hide_in_differences(arena, redactor, verdict->accepted);
     hide_in_differences(arena, redactor, verdict->minor);
     hide_in_differences(arena, redactor, verdict->drift);
     hide_in_masks(arena, redactor, verdict->masks);

@@ -15,6 +15,9 @@ Span hide_in_text(Arena *arena, Redactor *redactor, Span text);
 // The same with a wildcard for each, in `arena`.
 Span hide_in_rule(Arena *arena, Redactor *redactor, Span text);
 
+// Of just its two values, whole.
+void hide_in_values(Arena *arena, Redactor *redactor, Difference *difference);
+
 // Also cuts long values short.
 void hide_in_verdict(Verdict *verdict, Redactor *redactor);
 

@@ -102,7 +102,7 @@ Verdict *replay_run(CheckSession *session, Script *script, const ReplayTarget *t
         g_ptr_array_add(old, runs->pdata[count - 1]);
     g_auto(Expected) expected = {0};
     expected_learn(&expected, session, script, recording, old, count == 1, NULL);
-    Verdict *found = expected_compare(&expected, runs->pdata[0]);
+    Verdict *found = expected_compare(&expected, runs->pdata[0], NULL);
     g_autoptr(Verdict) verdict = session_verdict(session, found->expected_name, found->actual_name);
     verdict_add(verdict, found);
     verdict_add(verdict, g_steal_pointer(&carried));

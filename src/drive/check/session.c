@@ -98,14 +98,14 @@ void expected_clear(Expected *expected) {
     g_clear_pointer(&expected->drift, verdict_free);
 }
 
-Verdict *expected_compare(const Expected *expected, const Run *run) {
+Verdict *expected_compare(const Expected *expected, const Run *run, const StepRole *roles) {
     const CheckSession *session = expected->session;
     return compare_run(&(CompareOptions){&expected->reference, expected->baseline, expected->drift,
-                                         session->is_check, session->keep_details},
+                                         session->is_check, session->keep_details, roles},
                        run);
 }
 
-void expected_finish(Expected *expected, Verdict *verdict, const GPtrArray *runs) {
+void expected_learn_secrets(const Expected *expected, const GPtrArray *runs) {
     const Recording *recording = expected->reference.recording;
     Redactor *redactor = expected->script->redactor;
     size_t limit = expected->reference.limit;
@@ -119,15 +119,25 @@ void expected_finish(Expected *expected, Verdict *verdict, const GPtrArray *runs
             !g_ptr_array_find((GPtrArray *)runs, run, NULL))
             hide_learn_secrets(redactor, recording, run, limit);
     }
+}
+
+void expected_finish(Expected *expected, Verdict *verdict, const GPtrArray *runs) {
+    const Recording *recording = expected->reference.recording;
+    Redactor *redactor = expected->script->redactor;
+    expected_learn_secrets(expected, runs);
     if (expected->drift) {
         drift_explain(expected->drift, recording, expected->old, redactor,
                       expected->session->play.aws_key.ptr != NULL);
-        g_array_append_vals(verdict->drift, expected->drift->differences->data,
-                            expected->drift->differences->len);
+        for (guint i = 0; i < expected->drift->differences->len; i++) {
+            const Difference *drift = difference_at(expected->drift->differences, i);
+            if (verdict_find(verdict, drift->index)->role != STEP_LEFT_OUT)
+                g_array_append_vals(verdict->drift, drift, 1);
+        }
         g_ptr_array_add(verdict->parts, g_steal_pointer(&expected->drift));
     }
     if (expected->session->keep_details)
         hide_keep_transactions(verdict, redactor, expected->samples.runs[0],
                                !expected->samples.recorded, runs->pdata[0]);
+    verdict_keep_chosen_outcomes(verdict);
     hide_in_verdict(verdict, redactor);
 }

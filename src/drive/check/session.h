@@ -49,7 +49,11 @@ void expected_learn(Expected *expected, const CheckSession *session, const Scrip
 void expected_clear(Expected *expected);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Expected, expected_clear)
 
-Verdict *expected_compare(const Expected *expected, const Run *run);
+// `roles` may be NULL.
+Verdict *expected_compare(const Expected *expected, const Run *run, const StepRole *roles);
+
+// Teaches the redactor the secrets of these runs, and of the samples whose values may be shown.
+void expected_learn_secrets(const Expected *expected, const GPtrArray *runs);
 
 // Adds the drift and its likely cause, and takes every secret out. `runs` are all whose values the
 // verdict may hold, the first being the one that it is about.

@@ -210,7 +210,8 @@ static void send_next(Player *player, const StepPlan *plan) {
     player->run->results[player->next].time = (Period){wall_us, wall_us};
     if (plan->is_last)
         *channel = NULL;
-    if (!step->is_sendable || (step->is_repeated && !player->options->is_exact)) {
+    if (!step->is_sendable || (step->is_repeated && !player->options->is_exact) ||
+        step_role(player->playing->roles, player->next) == STEP_LEFT_OUT) {
         player->progress[player->next] = PROGRESS_ENDED;
         return;
     }

@@ -21,6 +21,7 @@ typedef struct {
     Address *address;
     const Host *host;         // NULL for a bare address
     const int64_t *pauses_us; // for each step: how long to wait before it; may be NULL
+    const StepRole *roles;    // may be NULL
     GArray *substitutions;    // takes a Substitution for each, with text in `arena`; may be NULL
     Arena *arena;
     const char *status; // for a terminal, in place of the progress in percent; may be NULL

@@ -136,7 +136,7 @@ static void recording_free(void *item) {
     g_free(recording->steps);
     run_free(recording->answers);
     store_unref(recording->originals);
-    bindings_unref(recording->sent_back);
+    bindings_free(recording->sent_back);
     g_free(recording);
 }
 
@@ -151,8 +151,9 @@ static void end_recording(ScriptReader *reader) {
                              run_new(reader->answers, reader->stored - count, count),
                              store_ref(reader->originals),
                              reader->script->secrets,
-                             bindings_ref(reader->sent_back),
+                             reader->sent_back,
                              0};
+    reader->sent_back = bindings_new();
     recording->answers->host = reader->host;
     memcpy(recording->answers->results, reader->results->data, count * sizeof(StepResult));
     g_array_set_size(reader->results, 0);
@@ -280,11 +281,11 @@ Script *script_read(Source *source, const ScriptOptions *options, GError **error
     g_autoptr(Operations) operations = operations_new(options->rules);
     g_autoptr(Store) answers = store_new();
     g_autoptr(Store) originals = store_new();
-    g_autoptr(Bindings) sent_back = bindings_new();
+
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
     g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(StepResult));
     ScriptReader reader = {script,  options,   operations,
-                           answers, originals, sent_back,
+                           answers, originals, bindings_new(),
                            steps,   results,   .capture = g_strdup("")};
     g_autoptr(GError) failure = NULL;
     for (Transaction *transaction; (transaction = source_next(source, &failure));) {
@@ -293,6 +294,7 @@ Script *script_read(Source *source, const ScriptOptions *options, GError **error
         transaction_free(transaction);
     }
     end_recording(&reader);
+    bindings_free(reader.sent_back);
     g_free(reader.capture);
     if (failure) {
         g_propagate_error(error, g_steal_pointer(&failure));

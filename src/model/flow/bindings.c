@@ -13,25 +13,17 @@ struct Bindings {
 };
 
 Bindings *bindings_new(void) {
-    Bindings *bindings = g_rc_box_new0(Bindings);
+    Bindings *bindings = g_new0(Bindings, 1);
     bindings->variables = span_table_new(NULL, NULL);
     return bindings;
 }
 
-Bindings *bindings_ref(Bindings *bindings) {
-    return g_rc_box_acquire(bindings);
-}
-
-static void bindings_clear(void *item) {
-    Bindings *bindings = item;
+void bindings_free(Bindings *bindings) {
     for (size_t i = 0; i < G_N_ELEMENTS(bindings->lengths); i++)
         g_clear_pointer(&bindings->lengths[i], g_array_unref);
     g_hash_table_unref(bindings->variables);
     arena_clear(&bindings->arena);
-}
-
-void bindings_unref(Bindings *bindings) {
-    g_rc_box_release_full(bindings, bindings_clear);
+    g_free(bindings);
 }
 
 bool bindings_mention(const Bindings *bindings, Span value) {

@@ -19,9 +19,9 @@ typedef struct Bindings Bindings;
 
 // They are shared by counting their owners.
 Bindings *bindings_new(void);
-Bindings *bindings_ref(Bindings *bindings);
-void bindings_unref(Bindings *bindings);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bindings, bindings_unref)
+
+void bindings_free(Bindings *bindings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bindings, bindings_free)
 
 // Whether the value is there under any name, which saves working out a meaning.
 bool bindings_mention(const Bindings *bindings, Span value);

@@ -35,6 +35,18 @@ typedef struct {
     bool is_repeated; // it was dropped, and the client sent it again: once is what it meant
 } Step;
 
+// In a check that judges only some steps.
+typedef enum {
+    STEP_CHOSEN,
+    STEP_NEEDED, // played for the sake of a chosen one
+    STEP_LEFT_OUT
+} StepRole;
+
+// `roles` has one for each step, or is NULL if all are chosen.
+static inline StepRole step_role(const StepRole *roles, size_t position) {
+    return roles ? roles[position] : STEP_CHOSEN;
+}
+
 // Recordings from one source share their stores and their secrets, and own the rest.
 typedef struct {
     char *name;

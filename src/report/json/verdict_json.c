@@ -1,3 +1,4 @@
+#include "analyse/compare/unwritten.h"
 #include "core/json/writer.h"
 #include "report/verdict_progress.h"
 #include "report/verdict_reports.h"
@@ -33,6 +34,10 @@ static void write_differences(JsonWriter *json, const char *key, const Verdict *
             write_text(json, "operation", difference->operation);
             write_text(json, "rule",
                        differences == verdict->drift ? SPAN_ABSENT : difference->rule);
+            g_autoptr(GString) command = g_string_new(NULL);
+            bool has_command =
+                verdict_append_rerun(command, verdict, difference->capture, &difference->index, 1);
+            write_text(json, "rerun", has_command ? span_of_buffer(command) : SPAN_ABSENT);
         }
         if (differences == verdict->drift) {
             write_text(json, "sent", difference->sent);
@@ -88,7 +93,30 @@ static void write_endpoints(JsonWriter *json, const Verdict *verdict) {
         write_count(json, "not_reached", row->counts[OUTCOME_NOT_REACHED]);
         if (verdict->is_check || row->counts[OUTCOME_UNCHECKED])
             write_count(json, "unchecked", row->counts[OUTCOME_UNCHECKED]);
+        if (verdict->is_check)
+            write_count(json, "accepted", row->counts[OUTCOME_ACCEPTED]);
         write_close(json, '}');
+    }
+    write_close(json, ']');
+}
+
+static void write_strings(JsonWriter *json, const char *key, const GPtrArray *strings) {
+    write_open(json, key, '[');
+    for (guint i = 0; i < strings->len; i++)
+        write_string(json, NULL, strings->pdata[i]);
+    write_close(json, ']');
+}
+
+static void write_what_check_adds(JsonWriter *json, const Verdict *verdict) {
+    write_differences(json, "unstable", verdict, verdict->unstable);
+    write_differences(json, "accepted", verdict, verdict->accepted);
+    write_strings(json, "unused_accepted", verdict->unused_entries);
+    g_autoptr(GArray) unwritten = unwritten_operations(verdict);
+    write_open(json, "not_written", '[');
+    for (guint i = 0; i < unwritten->len; i++) {
+        const UnwrittenOperation *one = &g_array_index(unwritten, UnwrittenOperation, i);
+        if (!one->may_be_blocked)
+            write_text(json, NULL, one->operation);
     }
     write_close(json, ']');
 }
@@ -104,16 +132,13 @@ void verdict_append_json(GString *out, const Verdict *verdict) {
     write_differences(&json, "differences", verdict, verdict->differences);
     write_differences(&json, "minor", verdict, verdict->minor);
     if (verdict->is_check)
-        write_differences(&json, "unstable", verdict, verdict->unstable);
+        write_what_check_adds(&json, verdict);
     write_masks(&json, "masked", verdict->masks);
     write_masks(&json, "unchecked", verdict->unchecked);
     write_substitutions(&json, verdict->substitutions);
     write_differences(&json, "drift", verdict, verdict->drift);
     write_endpoints(&json, verdict);
-    write_open(&json, "unused_rules", '[');
-    for (guint i = 0; i < verdict->unused_rules->len; i++)
-        write_string(&json, NULL, verdict->unused_rules->pdata[i]);
-    write_close(&json, ']');
+    write_strings(&json, "unused_rules", verdict->unused_rules);
     write_close(&json, '}');
     if (out->str[out->len - 1] != '\n')
         g_string_append_c(out, '\n');

@@ -53,16 +53,19 @@ static void append_case(GString *out, const Verdict *verdict, const Outcome *out
         add_reasons(&reasons, "unstable: ", verdict->unstable, &tally->unstable, outcome->index);
         add_reasons(&reasons, "minor: ", verdict->minor, &tally->minor, outcome->index);
     }
+    bool is_unwritten = outcome->kind == OUTCOME_ACCEPTED && outcome->shows_unwritten;
     g_string_append(out, "    <testcase classname=\"");
     append_escaped(out, outcome->endpoint);
     g_string_append_printf(out, "\" name=\"%" PRIu64 " ", outcome->index);
     append_escaped(out, outcome->request);
     if ((outcome->kind == OUTCOME_NOT_REACHED && !has_drifted) ||
-        (outcome->kind == OUTCOME_UNCHECKED && !all->len)) {
+        ((outcome->kind == OUTCOME_UNCHECKED || is_unwritten) && !all->len)) {
         tally->skipped++;
         g_string_append(out, "\">\n      <skipped message=\"");
         if (outcome->follows)
             g_string_append_printf(out, "follows from transaction %" PRIu64, outcome->follows);
+        else if (is_unwritten)
+            g_string_append(out, "not written yet");
         else if (outcome->kind == OUTCOME_UNCHECKED)
             g_string_append(out, "not all of the answer could be compared");
         else

@@ -10,6 +10,7 @@ const VERDICT_TONES = new Map([
   ["different", "bad"],
   ["not reached", "warn"],
   ["unchecked", "warn"],
+  ["accepted", "good"],
 ]);
 const LONGEST_VALUE = 300;
 const MOST_INDEXES = 5;
@@ -94,7 +95,7 @@ function progressTable() {
       (entry) => entry.endpoint.name,
     ),
   ];
-  const heads = ["Endpoint", "Same", "Different", "Not reached", "Unchecked", ""];
+  const heads = ["Endpoint", "Same", "Different", "Not reached", "Unchecked", "Accepted", ""];
   return table(heads, groups, ([name, entries]) => {
     const counts = tally(entries);
     const listed = ({ verdict, count }) => {
@@ -155,6 +156,7 @@ export function showDifferences() {
   const view = byId("view-differences");
   if (view.hasChildNodes()) return;
   const { drift, unstable = [], unchecked, minor, masked, unused_rules } = report.replay;
+  const { accepted = [] } = report.replay;
   const maskCells = (mask) => [placeLabel(mask), mask.why, grouped(mask.count)];
   const maskTable = (masks) => table(["Place", "Why", "Times"], masks, maskCells);
   const reached = report.entries.filter((entry) => !entry.replay.follows);
@@ -169,6 +171,7 @@ export function showDifferences() {
     ),
     blockedNotes(),
     titledSection("Unstable: the new side did not repeat these", unstable, causeTable),
+    titledSection("Accepted", accepted, causeTable),
     el("h2", "By endpoint"),
     progressTable(),
     titledSection("Minor differences", minor, () => causeTable(minor, minorCells)),

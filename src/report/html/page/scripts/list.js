@@ -62,7 +62,7 @@ function rowTags(entry) {
   const anomaly = entry.lines.flatMap((line) => line?.anomalies ?? [])[0];
   return [
     verdict === "different" && el("span.tag.bad", verdict),
-    ["not reached", "unchecked"].includes(verdict) && el("span.tag.warn", verdict),
+    ["not reached", "unchecked", "accepted"].includes(verdict) && el("span.tag.warn", verdict),
     overridden &&
       el("span.tag", { title: "X-HTTP-Method-Override" }, `as ${entry.endpoint.method}`),
     anomaly && el("span.tag.warn", { title: anomaly.detail }, anomaly.kind),

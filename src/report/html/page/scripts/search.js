@@ -9,6 +9,7 @@ export const KINDS = new Map([
   ["same", (entry) => entry.replay?.verdict === "same"],
   ["unreached", (entry) => entry.replay?.verdict === "not reached"],
   ["unchecked", (entry) => entry.replay?.verdict === "unchecked"],
+  ["accepted", (entry) => entry.replay?.verdict === "accepted"],
   ["minor", (entry) => entry.replay?.minor.length > 0],
   ["masked", (entry) => entry.replay?.masked.length > 0],
   ["error", (entry) => !entry.status || entry.status >= 400],

@@ -1,0 +1,94 @@
+#include "drive/check/selection.h"
+
+#include "analyse/baseline/step_json.h"
+#include "model/flow/origins.h"
+#include "model/operation/operations.h"
+
+StepRole *selection_choose(const Recording *recording, StepFilter wanted, void *context) {
+    g_autofree StepRole *roles = g_new(StepRole, recording->count);
+    bool is_before_chosen = false;
+    for (size_t i = recording->count; i-- > 0;) {
+        g_autoptr(Transaction) recorded = run_transaction(recording->answers, i);
+        bool is_chosen = wanted(recorded, recording->steps[i].index, context);
+        roles[i] = is_chosen ? STEP_CHOSEN : is_before_chosen ? STEP_NEEDED : STEP_LEFT_OUT;
+        is_before_chosen |= is_chosen;
+    }
+    return is_before_chosen ? g_steal_pointer(&roles) : NULL;
+}
+
+// Steps by their positions.
+typedef struct {
+    size_t taker;
+    size_t giver;
+} Need;
+
+static const void *any_place(const Candidate *issued G_GNUC_UNUSED, void *needs) {
+    return needs;
+}
+
+static void note_need(const Candidate *sent, const void *place G_GNUC_UNUSED, uint64_t index,
+                      void *needs) {
+    g_array_append_val(needs, ((Need){sent->routed->index - 1, index - 1}));
+}
+
+// Of Need, in the order of their takers.
+static GArray *find_needs(const Recording *recording, const Rules *rules) {
+    GArray *needs = g_array_new(FALSE, FALSE, sizeof(Need));
+    g_autoptr(Operations) operations = operations_new(rules);
+    Origins *origins = origins_new((OriginHooks){any_place, note_need, needs});
+    for (size_t i = 0; i < recording->count; i++) {
+        g_autoptr(Transaction) recorded = run_transaction(recording->answers, i);
+        operations_learn(operations, recorded);
+        origins_preview(origins, recorded);
+    }
+    g_autoptr(GString) endpoint = g_string_new(NULL);
+    for (size_t i = 0; i < recording->count; i++) {
+        g_autoptr(Transaction) recorded = run_transaction(recording->answers, i);
+        operations_name(operations, recorded, g_string_truncate(endpoint, 0), NULL);
+        Span template = span_from(span_of_buffer(endpoint), strcspn(endpoint->str, " ") + 1);
+        origins_add(origins, &(RoutedTransaction){recorded, i + 1, template,
+                                                  operations_parameters(operations)});
+    }
+    origins_free(origins);
+    return needs;
+}
+
+static void keep_origins(bool *is_kept, const Invariant *invariant, size_t count) {
+    for (; invariant; invariant = invariant->next) {
+        uint64_t number = 0;
+        if (invariant->origin.len &&
+            span_to_uint64(span_slice(invariant->origin, 0, span_until(invariant->origin, 0, " ")),
+                           &number) &&
+            number && number <= count)
+            is_kept[number - 1] = true;
+        keep_origins(is_kept, invariant->claims, count);
+    }
+}
+
+static bool sets_cookie(const Recording *recording, size_t position) {
+    g_autoptr(Transaction) recorded = run_transaction(recording->answers, position);
+    return recorded->response && headers_find(&recorded->response->headers, SPAN("Set-Cookie")).ptr;
+}
+
+bool selection_leave_out_reads(StepRole *roles, const Recording *recording, const Rules *rules,
+                               const Baseline *baseline) {
+    g_autoptr(GArray) needs = find_needs(recording, rules);
+    g_autofree bool *is_kept = g_new0(bool, recording->count);
+    bool has_left_out = false;
+    guint next = needs->len;
+    for (size_t i = recording->count; i-- > 0;) {
+        if (roles[i] == STEP_NEEDED && !is_kept[i] && !recording->steps[i].is_write &&
+            !sets_cookie(recording, i)) {
+            roles[i] = STEP_LEFT_OUT;
+            has_left_out = true;
+        }
+        for (; next && g_array_index(needs, Need, next - 1).taker == i; next--)
+            is_kept[g_array_index(needs, Need, next - 1).giver] |= roles[i] != STEP_LEFT_OUT;
+        g_auto(StepBaseline) step = {0};
+        if (baseline && roles[i] == STEP_CHOSEN)
+            baseline_get(baseline, i, &step);
+        for (const Expectation *one = step.first; one; one = one->next)
+            keep_origins(is_kept, one->invariants, recording->count);
+    }
+    return has_left_out;
+}

@@ -1,0 +1,32 @@
+// The parts of a verdict on a terminal. Private to its verdict_*.c.
+#pragma once
+
+#include "analyse/compare/verdict.h"
+#include "report/terminal/style.h"
+
+typedef struct {
+    GString *out;
+    bool colour;
+    bool is_verbose;
+    const Verdict *verdict;
+} Page;
+
+#define say(page, ink, ...) style_printf((page)->out, (page)->colour, ink, __VA_ARGS__)
+
+static inline void end_line(const Page *page) {
+    g_string_append_c(page->out, '\n');
+}
+
+// One entry for each cause among `differences`, which is one of the verdict's lists.
+void say_causes(const Page *page, const GArray *differences);
+
+// Both values, cut around where they differ, and what differs if that is hard to see.
+void say_values(const Page *page, const Difference *difference);
+
+// A line of an entry, such as "    expected  9700". `value` may be absent.
+void say_labelled(const Page *page, const char *label, Ink ink, Span value);
+
+// Tables.
+void say_minor(const Page *page);
+void say_endpoints(const Page *page, const uint64_t *totals);
+void say_masks(const Page *page, const char *title, const GArray *masks);

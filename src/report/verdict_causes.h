@@ -1,0 +1,28 @@
+// Groups differences by the mistake that explains them.
+#pragma once
+
+#include "analyse/compare/verdict.h"
+
+enum {
+    MOST_LISTED_STEPS = 8
+};
+
+typedef struct {
+    uint64_t first[MOST_LISTED_STEPS]; // indexes
+    uint64_t last;
+    uint64_t count;
+} StepList;
+
+typedef struct {
+    GPtrArray *places;    // of Difference: the first at each place, all in one step
+    GPtrArray *elsewhere; // likewise: other places that have the same wrong value
+    uint64_t count;       // of the differences at the first place, and elsewhere
+    StepList steps;
+    StepList blocked; // that failed for want of what these did not give
+    Span capture;     // absent if the steps are in several
+    bool is_unwritten;
+} DifferenceCause;
+
+// Of DifferenceCause, the first cause first, for the caller to free. `differences` is one of the verdict's
+// lists.
+GPtrArray *verdict_causes(const Verdict *verdict, const GArray *differences);
