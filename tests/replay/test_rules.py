@@ -69,6 +69,15 @@ def test_learning_keeps_the_users_lines_and_adds_nothing_twice(stage):
     assert stage.rules.read_bytes() == learnt
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_learning_keeps_the_files_encoding(stage, encoding):
+    stage.rules.write_bytes(MINE.decode().encode(encoding))
+    stage.replay("--learn", hosts=[OLD], status=0)
+    learnt = stage.rules.read_bytes().decode(encoding)
+    assert learnt.startswith(MINE.decode()) and learnt.endswith("\r\nvolatile = /id\r\n")
+    stage.replay(hosts=[NEW], status=0)
+
+
 def test_the_rewrite_teaches_nothing(tmp_path):
     stage = Stage(tmp_path, canned({"a": 1}, {"a": 2}))
     stage.replay("--learn", status=1)

@@ -31,6 +31,17 @@ def test_supplied_secrets_give_the_recorded_bytes(tmp_path):
     assert "warning" not in result.errors
 
 
+@pytest.mark.parametrize("encoding, line_end", [
+    ("utf-8", "\r\n"), ("utf-8", "\r"), ("utf-16-le", "\r\n"), ("utf-16-be", "\n")])
+def test_the_secrets_file_as_editors_save_it(tmp_path, encoding, line_end):
+    stage = Stage(tmp_path, canned({}, {}),
+                  lambda client: client("/?api_key=k-AAAA1111", {"password": PASSWORD}))
+    lines = ["\ufeffOFCAP_SECRET_API_KEY=k-AAAA1111", "# é", f"OFCAP_SECRET_PASSWORD='{PASSWORD}'"]
+    (tmp_path / "secrets.env").write_bytes(line_end.join(lines).encode(encoding))
+    stage.replay(hosts=[NEW], status=0)
+    assert stage.servers[0].requests[0].wire == stage.recorded.requests[0].wire
+
+
 def test_a_missing_secret_is_a_warning(tmp_path):
     stage = Stage(tmp_path, canned({}, {}), log_in)
     result = stage.replay("--secret=pasword=x", status=0)

@@ -29,6 +29,8 @@ ready = /health
 
 SAVED = {
     "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "UTF-16": ("\ufeff" + CLEAN.replace("\n", "\r\n")).encode("utf-16-le"),
+    "UTF-16, big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "CR": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
     "comments": "# caf\udce9\n; b\n" + CLEAN.replace("\n", " ; c\n", 2).replace("le\n", "le # d\n"),
@@ -63,7 +65,7 @@ MISTAKES = {
     "[redact]\nparams = /a": (2, "keys"),
     "[redact]\nformats = jtw": (2, "'jwt'"),
     "[redact]\nmax_decompressed_mib = 1GB": (2, "whole number"),
-    "[redact]\nkeys = a".encode("utf-16"): (1, "UTF-8"),
+    "[redact]\nkeys = a".encode("utf-16-le"): (1, "UTF-8"),
     "[redact /a]": (1, "[redact GET"),
     "[redact POST /rpc login]": (1, "space"),
     "[redact GET /a?b]": (1, "query"),
@@ -114,6 +116,18 @@ def test_rules_prints_the_users_and_the_defaults_as_a_rules_file(tmp_path):
 @pytest.mark.parametrize("text", SAVED.values(), ids=SAVED)
 def test_as_people_save_it(tmp_path, text):
     assert in_force(tmp_path, text) == in_force(tmp_path, CLEAN)
+
+
+def test_utf16_that_is_cut_short_is_named(tmp_path):
+    write_rules(tmp_path, CLEAN.encode("utf-16")[:-1])
+    assert "ofcap.ini begins as UTF-16" in ofcap("rules", "--dir", tmp_path, status=2).stderr
+
+
+@pytest.mark.parametrize("typed, key", [("cle\u0301", "cl\xe9"), ("कुंजी", "कुंजी")])
+def test_a_name_with_combining_marks_is_redacted(tmp_path, typed, key):
+    body = json.dumps({key: "open-sesame-1"}, ensure_ascii=False)
+    corpus = corpus_of(tmp_path, (request(body=body), response()), rules=f"[redact]\nkeys={typed}")
+    assert "open-sesame-1" not in json.dumps(corpus)
 
 
 @pytest.mark.parametrize("name", ["rules-v1.ini", "rules-v2.ini"])

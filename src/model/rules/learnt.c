@@ -1,12 +1,13 @@
 #include "model/rules/learnt.h"
 
 #include "core/base/output.h"
+#include "core/base/text_file.h"
 
 #define HEADING "; Learnt by 'ofcap replay --learn': what the reference does not repeat."
 
 // The characters that would end the section's name, or begin a comment, become wildcards.
 void rule_append_section(GString *out, Span endpoint) {
-    g_string_append(out, "[compare ");
+    g_string_append(out, endpoint.len ? "[compare " : "[compare");
     for (size_t i = 0; i < endpoint.len; i++) {
         char byte = endpoint.ptr[i];
         g_string_append_c(out, byte_in(byte, "]\\") || !g_ascii_isprint(byte) ? '*' : byte);
@@ -40,7 +41,12 @@ bool learnt_rules_save(const Rules *rules, const LearntRule *learnt, size_t coun
     if (g_file_test(rules->path, G_FILE_TEST_EXISTS) &&
         !g_file_get_contents(rules->path, &old, &len, error))
         return false;
-    g_autoptr(GString) text = g_string_new_len(old, (gssize)len);
+    g_autoptr(GString) bytes = g_string_new_len(old, (gssize)len);
+    g_autoptr(GString) text = text_file_decode(rules->path, span_of_buffer(bytes), error);
+    if (!text)
+        return false;
+    size_t end = text->len;
     append_rules(text, learnt, count);
-    return output_write_whole(rules->path, OUTPUT_ORDINARY, span_of_buffer(text), error);
+    return text_file_append(bytes, span_from(span_of_buffer(text), end), error) &&
+           output_write_whole(rules->path, OUTPUT_ORDINARY, span_of_buffer(bytes), error);
 }

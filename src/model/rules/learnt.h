@@ -4,12 +4,12 @@
 #include "model/rules/rules.h"
 
 typedef struct {
-    Span endpoint; // such as "GET /trade/{id}"
+    Span endpoint; // such as "GET /trade/{id}"; empty for all
     RuleKind kind;
     Span item; // see compare_rules.h
 } LearntRule;
 
-// Appends "[compare GET /trade/{id}]".
+// Appends "[compare GET /trade/{id}]", or "[compare]".
 void rule_append_section(GString *out, Span endpoint);
 
 // Replaces the file whole or not at all. The rules of one endpoint must be neighbours.

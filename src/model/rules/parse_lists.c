@@ -63,8 +63,9 @@ static bool check_pattern(RulesReader *reader, RuleKind kind, Span pattern) {
                              pattern.ptr);
     for (const char *at = pattern.ptr; *at; at = g_utf8_next_char(at)) {
         gunichar point = g_utf8_get_char(at);
-        bool lookalike = point >= 0x80 && (g_unichar_isspace(point) || g_unichar_ispunct(point) ||
-                                           g_unichar_iszerowidth(point));
+        bool lookalike =
+            point >= 0x80 && (g_unichar_isspace(point) || g_unichar_ispunct(point) ||
+                              (g_unichar_iszerowidth(point) && !g_unichar_ismark(point)));
         if (kind < RULE_KEEP && lookalike)
             return reader_refuse(reader,
                                  "'%s' holds U+%04X; type it again, or write * in its place",
@@ -76,10 +77,18 @@ static bool check_pattern(RulesReader *reader, RuleKind kind, Span pattern) {
     return true;
 }
 
+// Some editors save é as e and an accent, and a secret's name would then match nothing.
+static Span keep_composed(RulesReader *reader, Span name) {
+    g_autofree char *composed = g_utf8_normalize(name.ptr, (gssize)name.len, G_NORMALIZE_NFC);
+    return reader_keep(reader, composed ? span_of_string(composed) : name);
+}
+
 bool parse_list(RulesReader *reader, Rules *rules, Rule model, Span value) {
     model.line = reader_line(reader);
     for (Span list = list_begin(value); list_take_item(&list, &model.pattern);) {
-        if (!check_pattern(reader, model.kind, reader_keep(reader, model.pattern)))
+        model.pattern =
+            (model.kind < RULE_KEEP ? keep_composed : reader_keep)(reader, model.pattern);
+        if (!check_pattern(reader, model.kind, model.pattern))
             return false;
         rules_add(rules, model);
     }

@@ -3,6 +3,7 @@
 #include "model/rules/reader.h"
 
 #include "core/base/error.h"
+#include "core/base/text_file.h"
 
 #include <ini.h>
 
@@ -210,10 +211,10 @@ static int on_pair(void *user, const char *section G_GNUC_UNUSED, const char *ke
 
 bool reader_run(const char *path, Span text, Arena *arena, const RulesHandlers *handlers,
                 GError **error) {
-    if (span_starts_with(text, SPAN("\xef\xbb\xbf")))
-        text = span_from(text, 3);
+    g_autoptr(GString) spaced = text_file_decode(path, text, error);
+    if (!spaced)
+        return false;
     // Rules that were pasted from a web page have no-break spaces.
-    g_autoptr(GString) spaced = g_string_new_len(text.ptr, (gssize)text.len);
     g_string_replace(spaced, "\xc2\xa0", " ", 0);
     RulesReader reader = {
         .path = path, .arena = arena, .handlers = handlers, .unread = span_of_buffer(spaced)};

@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/layout.h"
-#include "core/json/scan.h"
+#include "core/base/text_file.h"
 #include "sanitise/redact/variable.h"
 
 typedef struct {
@@ -119,14 +119,16 @@ static bool read_assignments(const GivenList *list, Span text, const char *path,
 
 static bool read_file(const GivenList *list, const char *dir, GError **error) {
     g_autofree char *path = layout_secrets(dir);
-    g_autofree char *text = NULL;
+    g_autofree char *bytes = NULL;
     size_t len = 0;
     if (!g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
         return true;
-    if (g_file_get_contents(path, &text, &len, error))
-        return read_assignments(list, json_without_bom((Span){text, len}), path, error);
-    g_prefix_error(error, "cannot read the secrets: ");
-    return false;
+    if (!g_file_get_contents(path, &bytes, &len, error)) {
+        g_prefix_error(error, "cannot read the secrets: ");
+        return false;
+    }
+    g_autoptr(GString) text = text_file_decode(path, (Span){bytes, len}, error);
+    return text && read_assignments(list, span_of_buffer(text), path, error);
 }
 
 GArray *given_secrets_read(Arena *arena, const char *dir, char *const *flags, GError **error) {
