@@ -5,7 +5,8 @@ import re
 import pytest
 from support.program import ofcap
 
-COMMANDS = "record extract audit rules replay ls show tail shapes report import export".split()
+COMMANDS = """init record extract audit rules check secrets replay ls show tail shapes report import
+export""".split()
 
 
 def test_version():

@@ -189,9 +189,13 @@ Verdict *check_run(CheckSession *session, const CheckOptions *options, GError **
 
 bool check_has_hosts(const Rules *rules, bool learn, GError **error) {
     const char *name = learn ? "old" : "new";
-    return rules_host(rules, name) ||
-           fail_with(error,
-                     "%s has no [host %s]; add that line, and under it one such as "
-                     "'start = ./server --port $PORT'",
-                     rules->path, name);
+    const HostConfig *old = rules_host(rules, "old");
+    if (old && !host_config_is_filled_in(old, error))
+        return false;
+    return rules_host(rules, name)
+               ? host_config_is_filled_in(rules_host(rules, name), error)
+               : fail_with(error,
+                           "%s has no [host %s]; add that line, and under it one such as "
+                           "'start = ./server --port $PORT'",
+                           rules->path, name);
 }

@@ -142,6 +142,8 @@ static bool reach_server(Host *host, int seconds, GError **error) {
 }
 
 Host *host_start(const HostConfig *config, const char *dir, GError **error) {
+    if (!host_config_is_filled_in(config, error))
+        return NULL;
     g_autoptr(Host) host = g_new(Host, 1);
     *host = (Host){.config = config, .port_claim = -1};
     int seconds = deadline_seconds(START_SECONDS, error);

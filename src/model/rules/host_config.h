@@ -2,15 +2,24 @@
 // each key's meaning.
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+// What `ofcap init` writes in place of a command.
+#define HOST_START_PLACEHOLDER "YOUR_SERVER"
 
 // NULL or 0 where not given. Exactly one of `start` and `address` is given.
 typedef struct {
     const char *name, *start, *seed, *ready, *stop, *address, *reset, *advertises, *sign;
     uint16_t port;
+    const char *path;    // of the rules file
+    unsigned start_line; // in it
 } HostConfig;
+
+// False, with an error that says what to edit, while `start` is as `ofcap init` wrote it.
+bool host_config_is_filled_in(const HostConfig *config, GError **error);
 
 // A letter, and then letters, digits, - or _. So it can be told from an address, and name a file.
 bool host_name_is_valid(const char *name);

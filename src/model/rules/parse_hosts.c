@@ -13,6 +13,7 @@ HostConfig *parse_host_begin(RulesReader *reader, Rules *rules, Span name) {
     }
     HostConfig *host = arena_new(&rules->arena, HostConfig, 1);
     host->name = name.ptr;
+    host->path = rules->path;
     g_ptr_array_add(rules->hosts, host);
     return host;
 }
@@ -55,6 +56,8 @@ bool parse_host_pair(RulesReader *reader, HostConfig *host, const char *key, Spa
                              is_command ? "; join commands with &&" : "");
     if (!text_key)
         return read_port(reader, host, unquoted(value));
+    if (strcmp(key, "start") == 0)
+        host->start_line = reader_line(reader);
     const char *text =
         is_command ? reader_take_command(reader) : reader_keep(reader, unquoted(value)).ptr;
     if (!text || !*text)

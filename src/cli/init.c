@@ -1,0 +1,42 @@
+#include "cli/command.h"
+#include "core/base/layout.h"
+#include "core/base/output.h"
+#include "model/rules/starter.h"
+
+// " --dir DIR" as a shell takes it; empty for the default.
+static char *dir_flag(const char *dir) {
+    if (strcmp(dir, LAYOUT_DEFAULT_DIR) == 0)
+        return g_strdup("");
+    bool is_plain = span_skip_alnum(span_of_string(dir), 0, "_-./") == strlen(dir);
+    g_autofree char *word = is_plain ? g_strdup(dir) : g_shell_quote(dir);
+    return g_strconcat(" --dir ", word, NULL);
+}
+
+static int run(const Invocation *invocation, GError **error) {
+    if (!starter_rules_write(invocation->dir, error))
+        return EXIT_TROUBLE;
+    g_autofree char *path = layout_rules(invocation->dir);
+    g_autofree char *flag = dir_flag(invocation->dir);
+    g_autofree char *text =
+        g_strdup_printf("Wrote %s. Edit its two 'start' lines, and then:\n\n"
+                        "  # Point the client at port 8080, use it, and end with Ctrl-C.\n"
+                        "  ofcap record%s --listen 8080 --upstream old --name visit\n"
+                        "  # See where the rewrite differs.\n"
+                        "  ofcap check%s\n"
+                        "  # Write the recording without its secrets, to be committed.\n"
+                        "  ofcap extract%s\n",
+                        path, flag, flag, flag);
+    output_write_whole(NULL, OUTPUT_ORDINARY, span_of_string(text), error);
+    return EXIT_FINE;
+}
+
+const Command init_command = {
+    .name = "init",
+    .arguments = "",
+    .summary = "Write an ofcap.ini to start from",
+    .description = "Writes a commented DIR/ofcap.ini with the two hosts, old and new, and prints "
+                   "the next three commands. Replace " HOST_START_PLACEHOLDER " in each host with "
+                   "the command that runs that server.\n\n"
+                   "It overwrites nothing: if the file is there, the exit status is 2.",
+    .examples = (const Example[]){{"Begin in the folder of the rewrite", "ofcap init"}, {0}},
+    .run = run};
