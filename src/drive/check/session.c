@@ -34,12 +34,14 @@ bool session_open(CheckSession *session, const GPtrArray *scripts, GError **erro
                           has_corpus ? "no request lacks a secret of that name"
                                      : "a capture holds its own secrets");
     }
-    return true;
+    session->replays = replays_folder_open(session->play.dir, error);
+    return session->replays != NULL;
 }
 
 void session_clear(CheckSession *session) {
     g_clear_pointer(&session->compare_rules, compare_rules_free);
     g_clear_pointer(&session->given, g_array_unref);
+    g_clear_pointer(&session->replays, replays_folder_close);
     arena_clear(&session->arena);
 }
 

@@ -4,6 +4,7 @@
 
 #include "analyse/compare/compare.h"
 #include "drive/player/player.h"
+#include "drive/player/replays_folder.h"
 
 // What the user asked for, and what is made of it once.
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     Arena arena;
     CompareRules *compare_rules;
     GArray *given; // of GivenSecret
+    ReplaysFolder *replays;
 } CheckSession;
 
 // Reads the secrets that the user gives, and hands them to the scripts.
