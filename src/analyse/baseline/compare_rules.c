@@ -300,6 +300,10 @@ unsigned compare_rules_treatment(CompareRules *rules, const Location *location, 
     return treatment;
 }
 
+bool compare_rules_has_fired(const CompareRules *rules, size_t position) {
+    return ((const Clause *)rules->clauses->pdata[position])->fired;
+}
+
 void compare_rules_list_unused(const CompareRules *rules, GPtrArray *lines) {
     for (guint i = 0; i < rules->clauses->len; i++) {
         const Clause *clause = rules->clauses->pdata[i];

@@ -45,6 +45,9 @@ bool compare_rules_apply(const CompareRules *rules);
 // The TREAT_ flags for the location. The rules that give any of `firing` are noted as having fired.
 unsigned compare_rules_treatment(CompareRules *rules, const Location *location, unsigned firing);
 
+// Of the [compare] rule at that position among them.
+bool compare_rules_has_fired(const CompareRules *rules, size_t position);
+
 // Adds a description of each rule that never fired to `lines`, which frees them.
 void compare_rules_list_unused(const CompareRules *rules, GPtrArray *lines);
 

@@ -1,18 +1,23 @@
 #include "drive/check/replay.h"
 
 #include "core/base/terminal.h"
+#include "drive/check/common_rules.h"
 #include "drive/check/hide.h"
 #include "drive/check/host_output.h"
-#include "model/rules/learnt.h"
 
-static void add_rule(GArray *rules, Arena *arena, Redactor *redactor, const SharedPlace *place,
-                     RuleKind kind, unsigned qualifier) {
+static void add_rule(GArray *found, Arena *arena, const Expected *expected,
+                     const SharedPlace *place, unsigned flag) {
+    Redactor *redactor = expected->script->redactor;
     GString *item = g_string_new(NULL);
     compare_rules_append_item(item, hide_in_rule(arena, redactor, place->pointer),
-                              hide_in_rule(arena, redactor, place->detail), qualifier);
-    LearntRule rule = {hide_in_rule(arena, redactor, place->operation), kind,
-                       arena_adopt(arena, item)};
-    g_array_append_val(rules, rule);
+                              hide_in_rule(arena, redactor, place->detail),
+                              flag >= TREAT_ANY_ID ? flag : 0);
+    OperationRule rule = {{place->operation,
+                           flag == TREAT_UNORDERED ? RULE_UNORDERED : RULE_VOLATILE,
+                           arena_adopt(arena, item)},
+                          &expected->reference.recording->steps[place->position],
+                          (place->unruled & flag) != 0};
+    g_array_append_val(found, rule);
 }
 
 static int by_endpoint(const void *a, const void *b) {
@@ -28,24 +33,40 @@ static uint64_t first_wrong_status(const GArray *differences) {
     return UINT64_MAX;
 }
 
-static bool save_rules(const Expected *expected, uint64_t before, GError **error) {
-    g_auto(Arena) arena = {0};
-    g_autoptr(GArray) learnt = g_array_new(FALSE, FALSE, sizeof(LearntRule));
+// Of OperationRule: what varied in the steps whose index is less than `before`.
+static GArray *find_rules(Arena *arena, const Expected *expected, uint64_t before) {
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(OperationRule));
     const GPtrArray *places = shared_places(expected->baseline->shared);
-    Redactor *redactor = expected->script->redactor;
     for (guint i = 0; i < places->len; i++) {
         const SharedPlace *place = places->pdata[i];
-        unsigned flags = expected->reference.recording->steps[place->position].index < before
-                             ? place->unruled
-                             : 0;
-        if (flags & TREAT_UNORDERED)
-            add_rule(learnt, &arena, redactor, place, RULE_UNORDERED, 0);
-        if (flags & TREAT_VOLATILE && !(flags & (TREAT_ANY_ID | TREAT_ANY_FORMAT)))
-            add_rule(learnt, &arena, redactor, place, RULE_VOLATILE, 0);
-        for (unsigned flag = TREAT_ANY_ID; flag <= TREAT_OPTIONAL; flag <<= 1) {
+        unsigned flags = place->treatment;
+        if (!flags || expected->reference.recording->steps[place->position].index >= before)
+            continue;
+        // Either of these says that it is volatile.
+        if (flags & (TREAT_ANY_ID | TREAT_ANY_FORMAT))
+            flags &= ~(unsigned)TREAT_VOLATILE;
+        for (unsigned flag = TREAT_UNORDERED; flag <= TREAT_OPTIONAL; flag <<= 1) {
             if (flags & flag)
-                add_rule(learnt, &arena, redactor, place, RULE_VOLATILE, flag);
+                add_rule(found, arena, expected, place, flag);
         }
+    }
+    return found;
+}
+
+static bool save_rules(const Expected *expected, uint64_t before, GError **error) {
+    g_auto(Arena) arena = {0};
+    const Script *script = expected->script;
+    g_autoptr(GArray) found = find_rules(&arena, expected, before);
+    // Nothing is known of the endpoints that a filter left out.
+    if (expected->reference.recording->count + script->skipped == script->source_count)
+        common_rules_merge(found, &expected->reference);
+    g_autoptr(GArray) learnt = g_array_new(FALSE, FALSE, sizeof(LearntRule));
+    for (guint i = 0; i < found->len; i++) {
+        OperationRule *one = &g_array_index(found, OperationRule, i);
+        if (!one->is_new)
+            continue;
+        one->rule.endpoint = hide_in_rule(&arena, script->redactor, one->rule.endpoint);
+        g_array_append_val(learnt, one->rule);
     }
     g_array_sort(learnt, by_endpoint);
     const Rules *rules = expected->session->rules;
