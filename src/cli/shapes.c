@@ -12,6 +12,7 @@
 
 static gboolean json;
 static gboolean openapi;
+static gboolean verbose;
 static char *output_path;
 
 typedef struct {
@@ -41,6 +42,19 @@ static Counts read_all(Source *source, const Filter *filter, Shapes *shapes, con
     return counts;
 }
 
+// On a terminal, the details of a large API would push the summary out of reach.
+static void write_text(Printer *printer, const Shapes *shapes) {
+    shapes_print_summary(printer, shapes);
+    if (verbose || output_path || !isatty(STDOUT_FILENO) ||
+        shapes_findings(shapes)->endpoints->len <= SHAPES_SUMMARY_ROWS) {
+        shapes_print_details(printer, shapes);
+        return;
+    }
+    print_text(printer, INK_FAINT,
+               "For the details, choose with --path, add --verbose, or pipe this to less.");
+    print_end(printer);
+}
+
 static bool write_out(const Shapes *shapes, GError **error) {
     g_autoptr(Output) output = output_open(output_path, OUTPUT_ORDINARY, error);
     if (!output)
@@ -51,7 +65,7 @@ static bool write_out(const Shapes *shapes, GError **error) {
     else if (openapi)
         openapi_write(output, shapes, error);
     else
-        shapes_print_text(&printer, shapes);
+        write_text(&printer, shapes);
     return !*error && output_commit(output, error);
 }
 
@@ -73,6 +87,7 @@ static int run(const Invocation *invocation, GError **error) {
         return EXIT_TROUBLE;
     g_autoptr(Shapes) shapes =
         shapes_new(input.rules, openapi ? SHAPES_BY_ENDPOINT : SHAPES_BY_OPERATION);
+    source_show_progress(input.source, "finding endpoints");
     Counts counts = read_all(input.source, filter, shapes, NULL, error);
     int status = reading_finish(&input, counts.read, error);
     if (*error || !source_rewind(input.source, error))
@@ -93,16 +108,20 @@ const Command shapes_command = {
     .arguments = "[SOURCE] [--json | --openapi] [-o FILE]",
     .summary = "Infer the endpoints, their bodies and the state that links them",
     .description =
-        "Groups the transactions into endpoints such as GET /trade/{id}, and gives each one's "
+        "Groups the transactions into endpoints such as GET /trade/{id}. After a summary that fits "
+        "a screen, it gives each one's "
         "parameters, headers and body schemas, with the number of samples behind each claim. It "
         "ends with the state links (which answer feeds which later request) and the state changes "
-        "(the same request got another answer).\n\n"
+        "(the same request got another answer). With more than 16 endpoints, a terminal gets only "
+        "the summary.\n\n"
         "All of it is evidence from the recording, and no more: a field that was always there may "
         "still be optional.",
     .options =
         (const GOptionEntry[]){
             {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Give all of it as JSON", NULL},
             {"openapi", 0, 0, G_OPTION_ARG_NONE, &openapi, "Give an OpenAPI 3.1 document", NULL},
+            {"verbose", 0, 0, G_OPTION_ARG_NONE, &verbose,
+             "Give the details on a terminal too, however many endpoints there are", NULL},
             {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_path,
              "Write here instead of standard output", "FILE"},
             {0}},

@@ -262,14 +262,11 @@ static void say_heading(Text *text, const char *heading, guint count) {
     say_plain(text, count ? "\n" : ": none seen\n");
 }
 
-void shapes_print_text(Printer *printer, const Shapes *shapes) {
+void shapes_print_details(Printer *printer, const Shapes *shapes) {
     GString *out = output_buffer(printer->output);
     const ShapeModel *findings = shapes_findings(shapes);
     g_autoptr(GString) place = g_string_new(NULL);
     Text text = {.out = out, .colour = printer->colour, .place = place};
-    g_string_append_printf(out, "%u endpoint%s in %" PRIu64 " transaction%s\n",
-                           findings->endpoints->len, plural(findings->endpoints->len),
-                           findings->transactions, plural(findings->transactions));
     for (guint i = 0; i < findings->endpoints->len; i++) {
         say_endpoint(&text, findings->endpoints->pdata[i]);
         print_drain(printer);
