@@ -35,6 +35,9 @@ static bool export_transactions(const Invocation *invocation, const Filter *filt
     if (!output)
         return false;
     Selection selection = {.source = input.source, .chooses = filter_chooses, .context = filter};
+    // A progress line would erase what the export has written on the same terminal.
+    if (!writes_standard_output() || !isatty(STDOUT_FILENO))
+        selection.doing = "exporting";
     bool written = strcmp(format, "har") == 0 ? export_har(&selection, OFCAP_VERSION, output, error)
                                               : export_curl(&selection, output, error);
     if (!written || !output_commit(output, error))

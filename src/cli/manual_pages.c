@@ -19,7 +19,8 @@ static const char introduction[] =
     "ofcap sits in front of an HTTP server and records the exact bytes, turns them into a "
     "sanitised corpus that can be committed, and replays that against the server and its rewrite "
     "to show where they differ.\n\n"
-    "Results go to standard output; progress and warnings go to standard error. Whatever is made "
+    "Results go to standard output; warnings go to standard error, and so does a progress line if "
+    "that is a terminal. Whatever is made "
     "from a capture is redacted, except by 'show --raw' and the pcapng export.";
 
 static const Definition arguments[] = {
@@ -32,9 +33,10 @@ static const Definition arguments[] = {
 static const Definition files[] = {
     {"DIR/raw/*.ofcap",
      "Captures: the exact bytes, secrets included. Mode 0600, ignored by git, never overwritten"},
-    {"DIR/raw/replays/*.ofcap", "What each replay sent and received; extracted only when named"},
+    {"DIR/raw/replays/*.ofcap",
+     "What the latest replays sent and received; extracted only when named"},
     {"DIR/sanitized/transactions.jsonl", "The corpus: the file to commit"},
-    {"DIR/ofcap.ini", "Optional rules for redaction and comparison"},
+    {"DIR/ofcap.ini", "The hosts, and rules for redaction and comparison; 'ofcap init' writes one"},
     {0}};
 
 static const Definition statuses[] = {

@@ -27,6 +27,7 @@ static Transaction *next_match(const Report *report, GError **error) {
 }
 
 static void preview(Report *report, GError **error) {
+    source_show_progress(report->source, "finding endpoints");
     for (Transaction *transaction; (transaction = next_match(report, error)); report->count++) {
         shapes_preview(report->shapes, transaction);
         transaction_free(transaction);

@@ -96,6 +96,7 @@ static bool report(const Verdict *verdict, const Rules *rules, GError **error) {
     }
     if (verdict_flags.html && !page_write_verdict(verdict_flags.html, verdict, rules, error))
         return false;
+    terminal_clear_status();
     say_what_matters(verdict);
     g_string_truncate(text, 0);
     if (verdict_flags.json)

@@ -6,6 +6,7 @@
 #include "analyse/diff/answer.h"
 #include "analyse/diff/diff.h"
 #include "analyse/diff/query.h"
+#include "core/base/terminal.h"
 #include "core/message/placeholder.h"
 #include "decode/document/words.h"
 
@@ -367,6 +368,7 @@ Baseline *baseline_learn(const Reference *reference) {
         for (size_t s = 0; s < samples->count; s++)
             answers[s] = run_transaction(samples->runs[s], learner.position);
         learn_step(&learner, answers);
+        terminal_progress("learning what varies", learner.position, samples->runs[0]->count);
         baseline_put(learner.baseline, learner.position, &learner.step);
         step_baseline_clear(&learner.step);
         for (size_t s = 0; s < samples->count; s++)

@@ -294,6 +294,7 @@ Verdict *compare_run(const CompareOptions *options, const Run *run) {
         comparison.actual = actual;
         baseline_get(options->baseline, comparison.position, &comparison.step);
         compare_step(&comparison, recorded);
+        terminal_progress("comparing", comparison.position, recording->count);
         step_baseline_clear(&comparison.step);
     }
     id_map_clear(&comparison.ids);

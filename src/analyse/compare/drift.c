@@ -4,6 +4,7 @@
 #include "analyse/diff/answer.h"
 #include "analyse/diff/diff.h"
 #include "analyse/diff/text.h"
+#include "core/base/terminal.h"
 
 // What one body lacks of another.
 typedef struct {
@@ -153,6 +154,7 @@ Verdict *drift_find(const Reference *reference, const Run *run) {
         g_autoptr(Transaction) actual = run_transaction(run, comparison.position);
         comparison.expected = recorded;
         comparison.actual = actual;
+        terminal_progress("comparing with the recording", comparison.position, recording->count);
         comparison_begin_step(&comparison, recorded);
         find_drift(&comparison, &recording->steps[comparison.position]);
         findings_trace_cause(findings, run->results[comparison.position].blocked_by,

@@ -9,8 +9,7 @@
 #define ERASE_LINE "\r\033[K"
 
 static const gint64 FIRST_PROGRESS_US = G_USEC_PER_SEC / 2;
-static const gint64 TERMINAL_PROGRESS_US = G_USEC_PER_SEC / 10;
-static const gint64 LOG_PROGRESS_US = (gint64)5 * G_USEC_PER_SEC;
+static const gint64 NEXT_PROGRESS_US = G_USEC_PER_SEC / 10;
 
 static gint status_shown;
 
@@ -98,17 +97,17 @@ void terminal_clear_status(void) {
 }
 
 void terminal_progress(const char *doing, uint64_t done, uint64_t total) {
-    static gint64 due;
-    static bool live;
+    static _Atomic gint64 next_us;
+    gint64 due = next_us;
+    if (due == G_MAXINT64)
+        return;
     gint64 now = g_get_monotonic_time();
     if (!due) {
-        live = isatty(STDERR_FILENO);
-        due = now + (live ? FIRST_PROGRESS_US : LOG_PROGRESS_US);
+        next_us = isatty(STDERR_FILENO) ? now + FIRST_PROGRESS_US : G_MAXINT64;
+    } else if (now >= due && total) {
+        next_us = now + NEXT_PROGRESS_US;
+        terminal_status("%s: %u%%", doing, (unsigned)(MIN(done, total) * 100 / total));
     }
-    if (now < due || !total)
-        return;
-    due = now + (live ? TERMINAL_PROGRESS_US : LOG_PROGRESS_US);
-    (live ? terminal_status : terminal_say)("%s: %u%%", doing, (unsigned)(done * 100 / total));
 }
 
 bool terminal_has_colour(int fd) {

@@ -25,7 +25,8 @@ void terminal_append_argument(GString *out, Span word);
 void terminal_status(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void terminal_clear_status(void);
 
-// Call freely: it shows nothing until the program has run for a while, and then at intervals.
+// Call freely, from any thread: it sets the live line once the work has taken half a second, and
+// then at intervals.
 void terminal_progress(const char *doing, uint64_t done, uint64_t total);
 
 // Whether `fd` is a terminal that wants colour. Respects NO_COLOR.

@@ -1,6 +1,7 @@
 #include "drive/check/hide.h"
 
 #include "core/base/shorten.h"
+#include "core/base/terminal.h"
 #include "core/message/placeholder.h"
 #include "decode/document/words.h"
 #include "decode/values/field.h"
@@ -87,6 +88,7 @@ void hide_learn_secrets(Redactor *redactor, const Recording *recording, const Ru
     for (size_t i = 0; i < run->count; i++) {
         g_autoptr(Transaction) recorded = run_transaction(recording->answers, i);
         g_autoptr(Transaction) answer = run_transaction(run, i);
+        terminal_progress("finding secrets", i, run->count);
         if (!answer)
             continue;
         if (answer->response && has_secret_in_answer(recorded) &&
@@ -302,5 +304,6 @@ void hide_keep_transactions(Verdict *verdict, Redactor *redactor, const Run *exp
         verdict_outcome(verdict, i)->expected =
             hide_in_transaction(redactor, expected, i, is_sanitised);
         verdict_outcome(verdict, i)->actual = hide_in_transaction(redactor, actual, i, false);
+        terminal_progress("hiding secrets", i, verdict->outcomes->len);
     }
 }

@@ -25,6 +25,7 @@ static void take_values(Script *corpus, const Recording *written, const Recordin
     for (size_t i = 0; i < MIN(written->count, captured->count); i++) {
         g_autoptr(Transaction) line = run_transaction(written->answers, i);
         g_autoptr(Transaction) own = run_transaction(captured->answers, i);
+        terminal_progress("matching the secrets", i, written->count);
         for (size_t k = 0, next = 0;
              ABS(line->time_us - own->time_us) <= 2 * G_TIME_SPAN_MILLISECOND &&
              k < line->redaction_count;

@@ -260,6 +260,7 @@ static void finish_steps(Operations *operations, const Recording *recording) {
         if (action->len)
             span_append(g_string_append_c(name, ' '), span_of_buffer(action));
         step->operation = action->len ? g_intern_string(name->str) : step->endpoint;
+        terminal_progress("finding endpoints", i, recording->count);
         step->is_repeated = step->was_dropped && is_sent_again(recording, i, transaction->request);
     }
 }
@@ -288,6 +289,7 @@ Script *script_read(Source *source, const ScriptOptions *options, GError **error
                            answers, originals, bindings_new(),
                            steps,   results,   .capture = g_strdup("")};
     g_autoptr(GError) failure = NULL;
+    source_show_progress(source, "reading the recordings");
     for (Transaction *transaction; (transaction = source_next(source, &failure));) {
         reader.index = source_index(source);
         read_transaction(&reader, transaction);

@@ -115,6 +115,7 @@ static GPtrArray *find_places(Script *script, uint64_t *signed_at) {
         const Recording *recording = script->recordings->pdata[r];
         for (size_t i = 0; i < recording->count; i++) {
             g_autoptr(Transaction) transaction = run_transaction(recording->answers, i);
+            terminal_progress("naming the secrets", i, recording->count);
             search.is_sigv4 = sigv4_is_signed(transaction->request);
             search.signed_at = search.signed_at ?: search.is_sigv4 ? recording->steps[i].index : 0;
             if (has_news(&search, transaction, SPAN("request.")))

@@ -7,6 +7,7 @@ typedef struct {
     Source *source;
     bool (*chooses)(const void *context, const Transaction *transaction, uint64_t index);
     const void *context;
+    const char *doing;    // for the progress line, or NULL
     uint64_t chosen;      // counted by selection_next
     uint64_t requestless; // chosen, but with no request to export
 } Selection;

@@ -217,6 +217,7 @@ static void append_call(CurlScript *script, Transaction *transaction, uint64_t i
 
 // The script names all its variables before it sends anything, so the source is read twice.
 static bool learn_secrets(Selection selection, CurlSecrets *secrets, GError **error) {
+    selection.doing = selection.doing ? "naming the secrets" : NULL;
     for (Transaction *next; (next = selection_next(&selection, error)); transaction_free(next)) {
         if (!why_unsendable(next->request))
             curl_secrets_learn(secrets, next);

@@ -107,8 +107,10 @@ static bool list_entries(HarImport *import, GError **error) {
         report_fault(import, scan.cursor.at, 0, "the file is cut or malformed before its entries");
         return true;
     }
-    for (Span text; har_scan_next(&scan, &text);)
+    for (Span text; har_scan_next(&scan, &text);) {
         list_entry(import, text, scan.count);
+        terminal_progress("reading the entries", offset_of(import, text), import->text.len);
+    }
     if (scan.fault != SPAN_NOT_FOUND) {
         g_autofree char *what = g_strdup_printf(
             "the file is cut or malformed after %zu entr%s, and was read up to there", scan.count,

@@ -6,6 +6,7 @@
 #include "formats/pcap/reassembly.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 typedef struct {
     Importer *importer;
@@ -30,7 +31,11 @@ static bool scan_packets(PcapImport *import, GError **error) {
     if (!file)
         return false;
     Frame frame = {0};
-    while (packet_file_next(file, &frame)) {
+    struct stat status = {0};
+    (void)fstat(import->importer->fd, &status);
+    // The few bytes between frames are left out of the count.
+    for (uint64_t read = 0; packet_file_next(file, &frame); read += frame.bytes.len) {
+        terminal_progress("reading the packets", read, (uint64_t)status.st_size);
         if (!import->packet_count++ || frame.time_us < import->start_us)
             import->start_us = frame.time_us;
         if (!packet_link_is_known(frame.link))

@@ -1,5 +1,6 @@
 #include "report/html/page_verdict.h"
 
+#include "core/base/terminal.h"
 #include "core/json/writer.h"
 #include "report/html/page.h"
 #include "report/verdict_reports.h"
@@ -76,6 +77,7 @@ static bool add_outcomes(HtmlPage *page, const Verdict *verdict, GError **error)
     const Transaction *before = NULL;
     for (size_t i = 0; i < verdict->outcomes->len; i++) {
         const Outcome *outcome = verdict_outcome(verdict, i);
+        terminal_progress("writing the page", i, verdict->outcomes->len);
         write_outcome(json, verdict, outcome);
         PageEntry entry = {
             .index = outcome->index, .outcome = span_of_buffer(json), .rewrite = outcome->actual};
@@ -95,14 +97,17 @@ static bool add_outcomes(HtmlPage *page, const Verdict *verdict, GError **error)
 bool page_write_verdict(const char *path, const Verdict *verdict, const Rules *rules,
                         GError **error) {
     g_autoptr(Shapes) shapes = shapes_new(rules, SHAPES_BY_OPERATION);
-    for (size_t i = 0; i < verdict->outcomes->len; i++)
+    for (size_t i = 0; i < verdict->outcomes->len; i++) {
+        terminal_progress("finding endpoints", i, verdict->outcomes->len);
         if (verdict_outcome(verdict, i)->expected)
             shapes_preview(shapes, verdict_outcome(verdict, i)->expected);
+    }
     g_autoptr(HtmlPage) page = page_open(path, shapes, error);
     if (!page)
         return false;
     for (size_t i = 0; i < verdict->outcomes->len; i++) {
         const Outcome *outcome = verdict_outcome(verdict, i);
+        terminal_progress("finding shapes", i, verdict->outcomes->len);
         if (outcome->expected) {
             shapes_add(shapes, outcome->expected, outcome->index);
             page_preview(page, outcome->expected);

@@ -125,6 +125,9 @@ Transaction *source_next(Source *source, GError **error) {
     if (source->corpus) {
         Transaction *transaction = corpus_reader_next(source->corpus, error);
         source->index = corpus_reader_line_number(source->corpus);
+        if (source->reading.doing)
+            terminal_progress(source->reading.doing, corpus_reader_position(source->corpus),
+                              corpus_reader_size(source->corpus));
         return transaction;
     }
     Transaction *transaction = read_next(source);

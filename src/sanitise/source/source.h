@@ -36,7 +36,7 @@ uint64_t source_index(const Source *source);
 // through two more stages, on any thread. False if reading failed.
 bool source_feed(Source *source, Stage first, Stage second, GError **error);
 
-// Shows progress under the literal `doing` while a long capture is read, until a rewind.
+// Shows progress under the literal `doing` while a long source is read, until a rewind.
 void source_show_progress(Source *source, const char *doing);
 
 // Starts again from the first transaction. Placeholders keep their numbers.
