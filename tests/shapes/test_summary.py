@@ -38,7 +38,8 @@ def test_endpoints_under_one_path_share_a_row(tmp_path):
     calls += [call("GET /api/me"), call("PUT /api/me"), call("GET /health")]
     assert summary(tmp_path, calls)[2:-1] == [
         ["1", "GET /api/me", "200"], ["1", "PUT /api/me", "200"],
-        ["30", "/api/repo*", "(30 endpoints)", "200"], ["30", "/api/team*", "(30 endpoints)", "200"],
+        ["30", "/api/repo*", "(30 endpoints)", "200"],
+        ["30", "/api/team*", "(30 endpoints)", "200"],
         ["1", "GET /health", "200"], ["30", "/rpc", "(30 endpoints)", "200"]]
 
 
