@@ -1,22 +1,16 @@
 #include "cli/command.h"
 #include "core/base/layout.h"
 #include "core/base/output.h"
+#include "core/base/terminal.h"
 #include "model/rules/starter.h"
-
-// " --dir DIR" as a shell takes it; empty for the default.
-static char *dir_flag(const char *dir) {
-    if (strcmp(dir, LAYOUT_DEFAULT_DIR) == 0)
-        return g_strdup("");
-    bool is_plain = span_skip_alnum(span_of_string(dir), 0, "_-./") == strlen(dir);
-    g_autofree char *word = is_plain ? g_strdup(dir) : g_shell_quote(dir);
-    return g_strconcat(" --dir ", word, NULL);
-}
 
 static int run(const Invocation *invocation, GError **error) {
     if (!starter_rules_write(invocation->dir, error))
         return EXIT_TROUBLE;
     g_autofree char *path = layout_rules(invocation->dir);
-    g_autofree char *flag = dir_flag(invocation->dir);
+    g_autoptr(GString) flag = g_string_new(NULL);
+    if (strcmp(invocation->dir, LAYOUT_DEFAULT_DIR) != 0)
+        terminal_append_argument(g_string_append(flag, " --dir "), span_of_string(invocation->dir));
     g_autofree char *text =
         g_strdup_printf("Wrote %s. Edit its two 'start' lines, and then:\n\n"
                         "  # Point the client at port 8080, use it, and end with Ctrl-C.\n"
@@ -25,7 +19,7 @@ static int run(const Invocation *invocation, GError **error) {
                         "  ofcap check%s\n"
                         "  # Write the recording without its secrets, to be committed.\n"
                         "  ofcap extract%s\n",
-                        path, flag, flag, flag);
+                        path, flag->str, flag->str, flag->str);
     output_write_whole(NULL, OUTPUT_ORDINARY, span_of_string(text), error);
     return EXIT_FINE;
 }

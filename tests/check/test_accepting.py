@@ -161,6 +161,13 @@ def test_the_file_reads_as_an_editor_saves_it_and_keeps_its_lines(two_for_one, s
     two_for_one.command("--runs=1", status=0)
 
 
+def test_a_file_in_utf16_stays_so(two_for_one):
+    (path := two_for_one.folder / "accepted.ini").write_text(ENTRY, encoding="utf-16")
+    two_for_one.command("--runs=1", "--accept", status=0)
+    assert path.read_text(encoding="utf-16").startswith(ENTRY + "\n[")
+    two_for_one.command("--runs=1", status=0)
+
+
 def test_a_mistake_in_the_file_is_named_before_any_host_starts(two_for_one):
     for old, new, cause in [("new =", "nwe =", "line 4: there is no key 'nwe'; did you mean 'new'"),
                             ("kind = value\n", "", "line 1: this entry has no 'kind ='"),

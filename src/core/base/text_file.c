@@ -1,6 +1,7 @@
 #include "core/base/text_file.h"
 
 #include "core/base/error.h"
+#include "core/base/output.h"
 
 #define UTF8_BOM SPAN("\xef\xbb\xbf")
 
@@ -28,15 +29,16 @@ GString *text_file_decode(const char *path, Span bytes, GError **error) {
     return g_string_new_len(bytes.ptr, (gssize)bytes.len);
 }
 
-bool text_file_append(GString *bytes, Span text, GError **error) {
-    const char *encoding = encoding_of(span_of_buffer(bytes));
-    g_autofree char *converted = NULL;
-    if (encoding) {
-        text.ptr = converted =
-            g_convert(text.ptr, (gssize)text.len, encoding, "UTF-8", NULL, &text.len, error);
-        if (!converted)
-            return false;
-    }
+bool text_file_write(const char *path, Span before, Span text, GError **error) {
+    const char *encoding = encoding_of(before);
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    if (encoding || span_starts_with(before, UTF8_BOM))
+        span_append(bytes, UTF8_BOM);
     span_append(bytes, text);
-    return true;
+    if (!encoding)
+        return output_write_whole(path, OUTPUT_ORDINARY, span_of_buffer(bytes), error);
+    size_t len = 0;
+    g_autofree char *converted =
+        g_convert(bytes->str, (gssize)bytes->len, encoding, "UTF-8", NULL, &len, error);
+    return converted && output_write_whole(path, OUTPUT_ORDINARY, (Span){converted, len}, error);
 }

@@ -8,5 +8,6 @@
 // are. `path` is for the error.
 GString *text_file_decode(const char *path, Span bytes, GError **error);
 
-// Appends `text`, which is UTF-8, to a file's bytes, in that file's encoding.
-bool text_file_append(GString *bytes, Span text, GError **error);
+// Replaces the file with `text`, in the encoding and with the BOM of the bytes that it had
+// `before`.
+bool text_file_write(const char *path, Span before, Span text, GError **error);

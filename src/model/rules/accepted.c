@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/layout.h"
-#include "core/base/output.h"
 #include "core/base/terminal.h"
+#include "core/base/text_file.h"
 #include "model/rules/reader.h"
 
 static const char *const HEADING[] = {
@@ -105,8 +105,7 @@ static bool drops_line(const AcceptedFile *file, unsigned line, bool is_blank) {
     return false;
 }
 
-static void append_kept_lines(GString *out, const AcceptedFile *file) {
-    Span rest = file->text;
+static void append_kept_lines(GString *out, const AcceptedFile *file, Span rest) {
     for (unsigned number = 1; rest.len; number++) {
         size_t end = span_until(rest, 0, "\r\n");
         end += span_starts_with(span_from(rest, end), SPAN("\r\n")) ? 2 : end < rest.len;
@@ -130,16 +129,19 @@ static void append_entry(GString *out, AcceptedEntry entry, const char *newline)
 }
 
 bool accepted_save(const AcceptedFile *file, GError **error) {
+    g_autoptr(GString) text = text_file_decode(file->path, file->text, error);
+    if (!text)
+        return false;
     g_autoptr(GString) out = g_string_new(NULL);
-    append_kept_lines(out, file);
+    append_kept_lines(out, file, span_of_buffer(text));
     const char *newline = strstr(out->str, "\r\n") ? "\r\n" : "\n";
     if (out->len && !byte_in(out->str[out->len - 1], "\r\n"))
         g_string_append(out, newline);
-    for (size_t i = 0; !file->text.len && i < G_N_ELEMENTS(HEADING); i++)
+    for (size_t i = 0; !text->len && i < G_N_ELEMENTS(HEADING); i++)
         g_string_append_printf(out, "%s%s", HEADING[i], newline);
     for (guint i = 0; i < file->entries->len; i++) {
         if (!accepted_entry(file, i)->first_line && !accepted_entry(file, i)->is_dropped)
             append_entry(out, *accepted_entry(file, i), newline);
     }
-    return output_write_whole(file->path, OUTPUT_ORDINARY, span_of_buffer(out), error);
+    return text_file_write(file->path, file->text, span_of_buffer(out), error);
 }

@@ -1,6 +1,5 @@
 #include "model/rules/learnt.h"
 
-#include "core/base/output.h"
 #include "core/base/text_file.h"
 
 #define HEADING "; Learnt by 'ofcap replay --learn': what the reference does not repeat."
@@ -41,12 +40,10 @@ bool learnt_rules_save(const Rules *rules, const LearntRule *learnt, size_t coun
     if (g_file_test(rules->path, G_FILE_TEST_EXISTS) &&
         !g_file_get_contents(rules->path, &old, &len, error))
         return false;
-    g_autoptr(GString) bytes = g_string_new_len(old, (gssize)len);
-    g_autoptr(GString) text = text_file_decode(rules->path, span_of_buffer(bytes), error);
+    Span before = {old ?: "", len};
+    g_autoptr(GString) text = text_file_decode(rules->path, before, error);
     if (!text)
         return false;
-    size_t end = text->len;
     append_rules(text, learnt, count);
-    return text_file_append(bytes, span_from(span_of_buffer(text), end), error) &&
-           output_write_whole(rules->path, OUTPUT_ORDINARY, span_of_buffer(bytes), error);
+    return text_file_write(rules->path, before, span_of_buffer(text), error);
 }
