@@ -16,7 +16,7 @@ compile = MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
 
 PYTHON_TOOL = PYTHONPATH=tests scripts/python -m
 # Tests spend much of their time waiting on sockets, so there are more workers than cores.
-PYTEST = scripts/python -m pytest -q -n $$(($(JOBS) + 1)) --dist loadfile
+PYTEST = scripts/python -m pytest -q -n $$((2 * $(JOBS) + 1)) --dist loadfile
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 ASAN_AND_UBSAN = address,undefined
 WITH_FUZZER = $(ASAN_AND_UBSAN),fuzzer-no-link

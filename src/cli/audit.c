@@ -43,7 +43,8 @@ const Command audit_command = {
     .arguments = "[CORPUS...] [--strict] [--secret NAME=VALUE]...",
     .summary = "Check that a corpus is safe to commit, and true to its captures",
     .description =
-        "Looks for secrets that stand in the corpus or in DIR/baseline.json: those that the rules "
+        "Looks for secrets that stand in the corpus, baseline.json or accepted.ini: those that the "
+        "rules "
         "would take, and those that you give with --secret, as OFCAP_SECRET_NAME or in "
         "DIR/secrets.env. Each finding gives the line, the place and the fix, and never the value. "
         "With no CORPUS, it checks each .jsonl file in DIR/sanitized.\n\n"

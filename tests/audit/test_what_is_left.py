@@ -155,6 +155,13 @@ def test_the_baseline_is_read_too(tmp_path, baseline, finding):
     assert (f"baseline.json, line 2: {finding}" in said) == bool(finding)
 
 
+@pytest.mark.parametrize("reason, status", [("as in tok-AAAA1111", 1), ("as agreed", 0)])
+def test_the_accepted_differences_are_read_too(tmp_path, reason, status):
+    corpus_of(tmp_path, got("/?sid=tok-AAAA1111", "fine"))
+    (tmp_path / "accepted.ini").write_text(f"[GET /]\nkind = not written yet\nreason = {reason}\n")
+    assert ("accepted.ini, line 3: a secret" in audit(tmp_path, status)) == bool(status)
+
+
 def test_a_baseline_that_is_not_json(tmp_path):
     corpus_of(tmp_path, got("/", "fine"))
     (tmp_path / "baseline.json").write_text("{\n<<<<<<< HEAD\n")

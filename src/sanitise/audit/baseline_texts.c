@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/layout.h"
 #include "core/json/json.h"
+#include "model/rules/accepted.h"
 #include "sanitise/redact/formats.h"
 
 enum {
@@ -12,6 +13,7 @@ enum {
 typedef struct {
     Span text;
     uint64_t line;
+    bool is_accepted;  // it is in accepted.ini
     const char *holds; // such as "a JWT"; or NULL
 } BaselineText;
 
@@ -20,6 +22,7 @@ struct BaselineTexts {
     Arena arena;
     char *path;
     char *bytes;
+    AcceptedFile *accepted;
     GArray *texts;       // of BaselineText
     const char *counted; // lines are, up to here
     uint64_t line;
@@ -33,13 +36,23 @@ static uint64_t line_at(BaselineTexts *baseline, const char *place) {
 
 static void add_texts(BaselineTexts *baseline, const JsonNode *node) {
     if (node->key.len)
-        g_array_append_val(baseline->texts,
-                           ((BaselineText){node->key, line_at(baseline, node->raw_key.ptr), NULL}));
+        g_array_append_val(
+            baseline->texts,
+            ((BaselineText){node->key, line_at(baseline, node->raw_key.ptr), false, NULL}));
     if ((node->kind == JSON_KIND_STRING || node->kind == JSON_KIND_NUMBER) && node->text.len)
-        g_array_append_val(baseline->texts,
-                           ((BaselineText){node->text, line_at(baseline, node->raw.ptr), NULL}));
+        g_array_append_val(
+            baseline->texts,
+            ((BaselineText){node->text, line_at(baseline, node->raw.ptr), false, NULL}));
     for (const JsonNode *child = node->first; child; child = child->next)
         add_texts(baseline, child);
+}
+
+// Comments and reasons too, since a person writes those.
+static void add_accepted_lines(BaselineTexts *baseline) {
+    Span rest = baseline->accepted->text;
+    uint64_t number = 0;
+    for (Span line; rest.len && span_split(&rest, '\n', &line);)
+        g_array_append_val(baseline->texts, ((BaselineText){line, ++number, true, NULL}));
 }
 
 BaselineTexts *baseline_texts_read(Audit *audit, GError **error) {
@@ -48,6 +61,9 @@ BaselineTexts *baseline_texts_read(Audit *audit, GError **error) {
                                 .path = layout_baseline(audit->dir),
                                 .texts = g_array_new(FALSE, FALSE, sizeof(BaselineText)),
                                 .line = 1};
+    if (!(baseline->accepted = accepted_read(audit->dir, error)))
+        return NULL;
+    add_accepted_lines(baseline);
     if (!g_file_test(baseline->path, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&baseline);
     size_t len = 0;
@@ -72,6 +88,7 @@ void baseline_texts_free(BaselineTexts *baseline) {
     g_array_unref(baseline->texts);
     g_free(baseline->path);
     g_free(baseline->bytes);
+    g_clear_pointer(&baseline->accepted, accepted_free);
     arena_clear(&baseline->arena);
     g_free(baseline);
 }
@@ -105,17 +122,23 @@ static void note_format(const Value *value G_GNUC_UNUSED, Span found, Format for
 void baseline_texts_check(BaselineTexts *baseline, GivenSearch *given) {
     Audit *audit = baseline->audit;
     size_t count = 0;
+    bool is_in_baseline = false;
     for (guint i = 0; i < baseline->texts->len; i++) {
         BaselineText *text = &g_array_index(baseline->texts, BaselineText, i);
         Field field = field_of(text);
         formats_search(&field, SECRET_FORMATS, note_format, &(FormatCheck){audit, text});
-        given_search_field(given, &field, baseline->path, text->line, "the baseline");
+        const char *path = text->is_accepted ? baseline->accepted->path : baseline->path;
+        const char *what = text->is_accepted ? "an accepted difference" : "the baseline";
+        given_search_field(given, &field, path, text->line, what);
         if (text->holds && count++ < TEXTS_SHOWN)
-            audit_finding(audit, "%s, line %" G_GUINT64_FORMAT ": %s in the baseline",
-                          baseline->path, text->line, text->holds);
+            audit_finding(audit, "%s, line %" G_GUINT64_FORMAT ": %s in %s", path, text->line,
+                          text->holds, what);
+        is_in_baseline |= text->holds && !text->is_accepted;
     }
     if (count > TEXTS_SHOWN)
         audit_say(audit, "    and %zu more", count - TEXTS_SHOWN);
     if (count)
-        audit_say(audit, "    fix: run 'ofcap extract', and then 'ofcap check --learn' again");
+        audit_say(audit, "    fix: %s",
+                  is_in_baseline ? "run 'ofcap extract', and then 'ofcap check --learn' again"
+                                 : "delete the entry, and accept the difference again");
 }

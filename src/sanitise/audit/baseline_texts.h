@@ -1,12 +1,12 @@
-// DIR/baseline.json is committed too, so its keys and strings are searched like a corpus; private
-// to audit/.
+// DIR/baseline.json and DIR/accepted.ini are committed too, so their texts are searched like a
+// corpus; private to audit/.
 #pragma once
 
 #include "sanitise/audit/given_search.h"
 
 typedef struct BaselineTexts BaselineTexts;
 
-// It has no texts if there is no such file. `audit` must outlive it.
+// It has no texts if there are no such files. `audit` must outlive it.
 BaselineTexts *baseline_texts_read(Audit *audit, GError **error);
 void baseline_texts_free(BaselineTexts *baseline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BaselineTexts, baseline_texts_free)
