@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/layout.h"
+#include "core/base/text_file.h"
 #include "core/json/json.h"
 #include "model/rules/accepted.h"
 #include "sanitise/redact/formats.h"
@@ -49,7 +50,9 @@ static void add_texts(BaselineTexts *baseline, const JsonNode *node) {
 
 // Comments and reasons too, since a person writes those.
 static void add_accepted_lines(BaselineTexts *baseline) {
-    Span rest = baseline->accepted->text;
+    // It has been read once already, so it decodes.
+    Span rest = arena_adopt(&baseline->arena, text_file_decode(baseline->accepted->path,
+                                                               baseline->accepted->text, NULL));
     uint64_t number = 0;
     for (Span line; rest.len && span_split(&rest, '\n', &line);)
         g_array_append_val(baseline->texts, ((BaselineText){line, ++number, true, NULL}));
