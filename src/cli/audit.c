@@ -10,24 +10,24 @@ static gboolean strict;
 static char **secrets;
 
 // By default, all that `git add DIR/sanitized` would stage.
-static GPtrArray *choose_corpora(const Invocation *invocation, GError **error) {
-    g_autofree char *usual = layout_corpus(invocation->dir);
-    g_autofree char *folder = g_path_get_dirname(usual);
-    g_autoptr(GPtrArray) paths = invocation->argument_count ? g_ptr_array_new_with_free_func(g_free)
-                                                            : folder_list(folder, ".jsonl");
+static GPtrArray *choose_corpora(const Invocation *invocation, const Rules *rules, GError **error) {
+    g_autofree char *folder = layout_sanitized(invocation->dir);
+    g_autoptr(GPtrArray) paths = invocation->argument_count
+                                     ? g_ptr_array_new_with_free_func(g_free)
+                                     : folder_list(folder, LAYOUT_CORPUS_SUFFIX);
     for (char **argument = invocation->arguments; *argument; argument++)
         g_ptr_array_add(paths, g_strdup(*argument));
     if (!paths->len)
-        g_ptr_array_add(paths, input_corpus(invocation, error));
+        g_ptr_array_add(paths, input_corpus(invocation, rules, error));
     return *error ? NULL : g_steal_pointer(&paths);
 }
 
 static int run(const Invocation *invocation, GError **error) {
-    g_autoptr(GPtrArray) paths = choose_corpora(invocation, error);
-    g_autoptr(Rules) rules = paths ? rules_load(invocation->dir, invocation->rules, error) : NULL;
+    g_autoptr(Rules) rules = rules_load(invocation->dir, invocation->rules, error);
+    g_autoptr(GPtrArray) paths = rules ? choose_corpora(invocation, rules, error) : NULL;
     g_auto(Arena) arena = {0};
     g_autoptr(GArray) given =
-        rules ? given_secrets_read(&arena, invocation->dir, secrets, error) : NULL;
+        paths ? given_secrets_read(&arena, invocation->dir, secrets, error) : NULL;
     g_autoptr(GString) out = g_string_new(NULL);
     Audit audit = {
         .dir = invocation->dir, .rules = rules, .given = given, .strict = strict, .out = out};

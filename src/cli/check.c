@@ -5,6 +5,7 @@
 #include "core/base/terminal.h"
 #include "drive/check/recordings.h"
 #include "drive/check/watch.h"
+#include "sanitise/corpus/files.h"
 
 enum {
     MOST_JOBS = 256,
@@ -94,7 +95,7 @@ static const char *same_command(Arena *arena, const Invocation *invocation) {
 
 static int check_once(const Invocation *invocation, CheckOptions chosen, GError **error) {
     g_autoptr(Rules) rules = rules_load(invocation->dir, invocation->rules, error);
-    g_autofree char *corpus = layout_corpus(invocation->dir);
+    g_autofree char *corpus = rules ? corpus_locate(invocation->dir, rules->split) : NULL;
     g_auto(Recordings) recordings = {0};
     g_auto(CheckSession) session = {.rules = rules, .is_check = true};
     if (!rules || !check_has_hosts(rules, learn, error) ||

@@ -66,17 +66,22 @@ const Command extract_command = {
     .description =
         "Reconstructs each HTTP transaction, replaces its secrets with numbered placeholders, and "
         "writes one JSON line for it. With no CAPTURE, it takes all of DIR's, oldest first. The "
-        "corpus is replaced whole or not at all. It ends by saying at how many places a "
+        "corpus is one file, or DIR/sanitized/NAME.jsonl for each capture with 'split = yes' under "
+        "[corpus] in the rules; 'exclude' there keeps paths out. A file is replaced whole or not "
+        "at all. It ends by saying at how many places a "
         "random-looking value is left. Check those with 'ofcap audit' before you commit.\n\n"
-        "It refuses to drop lines whose capture is not here, as in a teammate's clone. The exit "
+        "It refuses to drop lines that it cannot make again: their capture is not here, is cut "
+        "short, or is another of the same name. In a split corpus, the file of a capture that is "
+        "not here stays as it is. The exit "
         "status is 1 if a capture has lost or damaged data; the rest is still written.",
     .options =
         (const GOptionEntry[]){
             {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
-             "Write here, or to standard output for - (default: DIR/sanitized/transactions.jsonl)",
+             "Write one file here, or to standard output for - (default: the corpus in "
+             "DIR/sanitized)",
              "FILE"},
             {"force", 0, 0, G_OPTION_ARG_NONE, &force,
-             "Replace the corpus even if that drops lines whose capture is absent", NULL},
+             "Replace the corpus even if that drops lines that cannot be made again", NULL},
             {0}},
     .examples =
         (const Example[]){{"All captures to the corpus", "ofcap extract"},

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/layout.h"
+#include "sanitise/corpus/files.h"
 #include "wire/capture/catalog.h"
 
 char *input_resolve(const Invocation *invocation, const char *named) {
@@ -15,22 +16,32 @@ char *input_resolve(const Invocation *invocation, const char *named) {
     return part ? part : g_strdup(named);
 }
 
-char *input_corpus(const Invocation *invocation, GError **error) {
-    g_autofree char *path = layout_corpus(invocation->dir);
+// A clone has no captures, but a recording of a split corpus has its file.
+static char *resolve_source(const Invocation *invocation, const char *named) {
+    g_autofree char *path = input_resolve(invocation, named);
+    g_autofree char *own_file = layout_split_corpus(invocation->dir, named);
+    bool is_found = g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR);
+    return g_strdup(!is_found && g_file_test(own_file, G_FILE_TEST_IS_REGULAR) ? own_file : path);
+}
+
+char *input_corpus(const Invocation *invocation, const Rules *rules, GError **error) {
+    g_autofree char *path = corpus_locate(invocation->dir, rules->split);
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&path);
-    (void)fail_with(error, "there is no corpus at %s; run 'ofcap extract' first", path);
+    g_autofree char *folder = layout_sanitized(invocation->dir);
+    (void)fail_with(error, "there is no corpus at %s; run 'ofcap extract' first",
+                    rules->split ? folder : path);
     return NULL;
 }
 
 bool input_open(Input *input, const Invocation *invocation, const char *named, SourceMode mode,
                 GError **error) {
-    *input =
-        (Input){.path = named ? input_resolve(invocation, named) : input_corpus(invocation, error)};
-    if (!input->path)
+    *input = (Input){.rules = rules_load(invocation->dir, invocation->rules, error)};
+    if (!input->rules)
         return false;
-    input->rules = rules_load(invocation->dir, invocation->rules, error);
-    if (input->rules)
+    input->path =
+        named ? resolve_source(invocation, named) : input_corpus(invocation, input->rules, error);
+    if (input->path)
         input->source = source_open(input->path, input->rules, mode, error);
     return input->source != NULL;
 }

@@ -10,7 +10,7 @@ typedef struct {
     Source *source;
 } Input;
 
-// `named` is a path, or the name of one of DIR's captures; NULL means DIR's corpus. Clear the
+// `named` is a path, or the name of one of DIR's recordings; NULL means DIR's corpus. Clear the
 // input whether or not this succeeds.
 bool input_open(Input *input, const Invocation *invocation, const char *named, SourceMode mode,
                 GError **error);
@@ -22,4 +22,4 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Input, input_clear)
 char *input_resolve(const Invocation *invocation, const char *named);
 
 // The path of DIR's corpus, for g_free; an error if there is none.
-char *input_corpus(const Invocation *invocation, GError **error);
+char *input_corpus(const Invocation *invocation, const Rules *rules, GError **error);

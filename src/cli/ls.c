@@ -19,6 +19,7 @@ static int run(const Invocation *invocation, GError **error) {
     GString *out = output_buffer(output);
     g_auto(Listing) listing;
     listing_init(&listing);
+    source_keep_numbers(input.source);
     const CorpusReader *corpus = source_corpus(input.source);
     uint64_t total = 0;
     uint64_t matched = 0;

@@ -35,7 +35,9 @@ static const Definition files[] = {
      "Captures: the exact bytes, secrets included. Mode 0600, ignored by git, never overwritten"},
     {"DIR/raw/replays/*.ofcap",
      "What the latest replays sent and received; extracted only when named"},
+    {"DIR/raw/replaced/", "Captures whose names were recorded again"},
     {"DIR/sanitized/transactions.jsonl", "The corpus: the file to commit"},
+    {"DIR/sanitized/NAME.jsonl", "In its place, one for each recording, if the corpus is split"},
     {"DIR/ofcap.ini", "The hosts, and rules for redaction and comparison; 'ofcap init' writes one"},
     {0}};
 

@@ -12,6 +12,7 @@ static char **listens;
 static char **upstreams;
 static char *name;
 static char *rotate;
+static gboolean replace;
 static gboolean watch;
 static gboolean no_live_line;
 
@@ -149,14 +150,19 @@ static int run(const Invocation *invocation, GError **error) {
         (void)fail_with(error, "no command follows '--'");
         return EXIT_TROUBLE;
     }
+    if (replace && !name) {
+        (void)fail_with(error, "--replace needs the --name of the recording to replace");
+        return EXIT_TROUBLE;
+    }
     g_auto(GStrv) watcher = watch ? watcher_arguments(invocation) : NULL;
     g_autofree char *next = next_command(invocation);
-    RecordingOptions options = {.listens = listens,
-                                .capture = {.dir = invocation->dir, .name = name},
-                                .command = invocation->child,
-                                .watcher = watcher,
-                                .next_command = next,
-                                .live_line = !watch && !no_live_line && isatty(STDERR_FILENO)};
+    RecordingOptions options = {
+        .listens = listens,
+        .capture = {.dir = invocation->dir, .name = name, .replace = replace, .can_replace = true},
+        .command = invocation->child,
+        .watcher = watcher,
+        .next_command = next,
+        .live_line = !watch && !no_live_line && isatty(STDERR_FILENO)};
     g_auto(Upstreams) servers = {.hosts = g_ptr_array_new_with_free_func((GDestroyNotify)host_stop),
                                  .addresses = g_ptr_array_new()};
     if (!check_pairs(error) || (rotate && !parse_size(rotate, &options.capture.rotate, error)) ||
@@ -179,6 +185,8 @@ static const GOptionEntry options[] = {
      "Where the server is, or a host's name; one for each --listen", "ADDR"},
     {"name", 0, 0, G_OPTION_ARG_FILENAME, &name,
      "The capture's name (default: the date and time, in UTC)", "NAME"},
+    {"replace", 0, 0, G_OPTION_ARG_NONE, &replace,
+     "Record NAME again; the earlier capture moves to DIR/raw/replaced", NULL},
     {"rotate", 0, 0, G_OPTION_ARG_FILENAME, &rotate,
      "Split the capture into parts of at most this size, such as 500M", "SIZE"},
     {"watch", 0, 0, G_OPTION_ARG_NONE, &watch, "Show transactions as they happen, redacted", NULL},
@@ -193,6 +201,8 @@ static const Example examples[] = {
      "ofcap record --listen 8080 --upstream 8000 --name login -- curl http://127.0.0.1:8080/"},
     {"Start [host old] of the rules file afresh, and record in front of it",
      "ofcap record --listen 8080 --upstream old"},
+    {"Record it again, after the client has changed",
+     "ofcap record --listen 8080 --upstream 8000 --name login --replace"},
     {"Record two services in one capture, and watch",
      "ofcap record --listen 8080 --upstream 8000 --listen 9090 --upstream auth.test:80 --watch"},
     {"Record for days, in parts", "ofcap record --listen 0.0.0.0:8080 --upstream 8000 --rotate 1G"},

@@ -24,6 +24,7 @@ static bool read_arguments(const Invocation *invocation, uint64_t *index, GError
 }
 
 static Transaction *find(const Input *input, uint64_t index, GError **error) {
+    source_keep_numbers(input->source);
     CorpusReader *corpus = source_corpus(input->source);
     uint64_t last = corpus ? corpus_reader_skip_to(corpus, index, error) : 0;
     if (*error)
@@ -155,7 +156,8 @@ const Command show_command = {
     .description =
         "Shows the request and the response, with JSON indented, binary bodies in hex and control "
         "characters escaped, and then the redactions and anomalies. INDEX is the first column of "
-        "'ofcap ls', and the corpus's line number.\n\n"
+        "'ofcap ls', and the corpus's line number; it counts on through the files of a split "
+        "one.\n\n"
         "--body and --raw give bytes as they are. --raw needs a capture and is not redacted, so a "
         "file that it is written to gets mode 0600.",
     .options =

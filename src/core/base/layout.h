@@ -5,6 +5,7 @@
 
 #define LAYOUT_DEFAULT_DIR "captures"
 #define LAYOUT_CAPTURE_SUFFIX ".ofcap"
+#define LAYOUT_CORPUS_SUFFIX ".jsonl"
 
 static inline char *layout_raw(const char *dir) {
     return g_build_filename(dir, "raw", NULL);
@@ -12,6 +13,10 @@ static inline char *layout_raw(const char *dir) {
 
 static inline char *layout_replays(const char *dir) {
     return g_build_filename(dir, "raw", "replays", NULL);
+}
+
+static inline char *layout_replaced(const char *dir) {
+    return g_build_filename(dir, "raw", "replaced", NULL);
 }
 
 static inline char *layout_hosts(const char *dir) {
@@ -22,8 +27,18 @@ static inline char *layout_kept_runs(const char *dir) {
     return g_build_filename(dir, "raw", "baseline", NULL);
 }
 
+static inline char *layout_sanitized(const char *dir) {
+    return g_build_filename(dir, "sanitized", NULL);
+}
+
+static inline char *layout_split_corpus(const char *dir, const char *recording) {
+    g_autofree char *file = g_strconcat(recording, LAYOUT_CORPUS_SUFFIX, NULL);
+    return g_build_filename(dir, "sanitized", file, NULL);
+}
+
+// The corpus that is not split. To read whichever there is, use corpus_locate.
 static inline char *layout_corpus(const char *dir) {
-    return g_build_filename(dir, "sanitized", "transactions.jsonl", NULL);
+    return layout_split_corpus(dir, "transactions");
 }
 
 static inline char *layout_secrets(const char *dir) {

@@ -83,6 +83,11 @@ static inline bool transaction_is_error(const Transaction *transaction) {
     return transaction->response && transaction->response->status >= 400;
 }
 
+// When its capture began, in microseconds since the epoch.
+static inline int64_t transaction_capture_start_us(const Transaction *transaction) {
+    return transaction->time_us - transaction->t_us;
+}
+
 bool transaction_has_anomaly(const Transaction *transaction, Span kind);
 
 // Whether the peers exchanged bytes of it that nothing could search: lost, past a limit or

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/layout.h"
+#include "sanitise/corpus/files.h"
 #include "sanitise/source/origins.h"
 #include "wire/capture/catalog.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     char *name;
     bool has_capture;
     bool is_chosen;
+    const char *file; // of the corpus, that has its lines; NULL if none has. It is interned.
     uint64_t corpus_lines;
     uint64_t first_index; // in its source
 } ListedRecording;
@@ -42,7 +44,13 @@ static bool list_all(GPtrArray *list, const char *corpus, const GPtrArray *captu
         g_file_test(corpus, G_FILE_TEST_EXISTS) ? origins_read(corpus, error) : g_ptr_array_new();
     for (guint i = 0; origins && i < origins->len; i++) {
         const CorpusOrigin *origin = origins->pdata[i];
-        enter(list, origin->name)->corpus_lines = origin->lines;
+        ListedRecording *listed = enter(list, origin->name);
+        if (listed->file)
+            return fail_with(
+                error, "both %s and %s have lines from '%s'; run 'ofcap extract', or remove one",
+                listed->file, origin->file, origin->name);
+        listed->file = g_intern_string(origin->file);
+        listed->corpus_lines = origin->lines;
     }
     for (guint i = 0; i < captures->len; i++) {
         g_autofree char *name = capture_name(captures->pdata[i]);
@@ -77,11 +85,13 @@ static bool choose(const GPtrArray *list, const char *dir, char *const *names, G
 
 typedef struct {
     const GPtrArray *list;
+    const Source *source;
     bool from_captures;
     ListedRecording *last;
 } RecordingFilter;
 
-// Every line of the corpus is read, so that its secrets are numbered the same whatever is chosen.
+// Recordings that share their placeholders are all read, so that the secrets' variables are the
+// same whatever is chosen.
 static bool is_wanted(const Transaction *transaction, uint64_t index, void *context) {
     RecordingFilter *filter = context;
     if (!filter->last || !span_equal(span_of_string(filter->last->name), transaction->capture))
@@ -89,7 +99,9 @@ static bool is_wanted(const Transaction *transaction, uint64_t index, void *cont
     ListedRecording *listed = filter->last;
     if (listed && listed->has_capture == filter->from_captures)
         listed->first_index = listed->first_index ?: index;
-    return listed && (!filter->from_captures || listed->is_chosen);
+    if (!filter->from_captures && !source_scope(filter->source, transaction).ptr)
+        return listed != NULL;
+    return listed && listed->is_chosen && listed->has_capture == filter->from_captures;
 }
 
 // Takes over the source, which is NULL after an error.
@@ -98,6 +110,7 @@ static bool read_script(Recordings *recordings, Source *source, const Rules *rul
     if (!source)
         return false;
     g_ptr_array_add(recordings->sources, source);
+    filter.source = source;
     Script *script =
         script_read(source, &(ScriptOptions){rules, is_wanted, &filter, .splits = true}, error);
     if (script) {
@@ -133,7 +146,7 @@ bool recordings_open(Recordings *recordings, const char *dir, const Rules *rules
                                g_array_new(FALSE, FALSE, sizeof(ChosenRecording)), false};
     g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(listed_free);
     g_autoptr(GPtrArray) captures = capture_list(dir, error);
-    g_autofree char *corpus = layout_corpus(dir);
+    g_autofree char *corpus = corpus_locate(dir, rules->split);
     if (!captures || !list_all(list, corpus, captures, error) || !choose(list, dir, names, error))
         return false;
     bool needs[2] = {false, false};
@@ -144,12 +157,11 @@ bool recordings_open(Recordings *recordings, const char *dir, const Rules *rules
     // A capture's secrets are learnt from all of them, as `extract` does.
     if ((needs[true] &&
          !read_script(recordings,
-                      source_open_captures((const char *const *)captures->pdata, captures->len,
-                                           rules, SOURCE_UNSANITISED, error),
-                      rules, (RecordingFilter){list, true, NULL}, error)) ||
+                      source_open_captures(dir, captures, rules, SOURCE_UNSANITISED, error), rules,
+                      (RecordingFilter){list, .from_captures = true}, error)) ||
         (needs[false] &&
          !read_script(recordings, source_open(corpus, rules, SOURCE_UNSANITISED, error), rules,
-                      (RecordingFilter){list, false, NULL}, error)))
+                      (RecordingFilter){list, .from_captures = false}, error)))
         return false;
     uint64_t before = 0;
     for (guint i = 0; i < list->len; i++) {

@@ -9,6 +9,7 @@
 #include "decode/values/value_format.h"
 #include "drive/player/basic.h"
 #include "drive/player/supplied.h"
+#include "sanitise/corpus/files.h"
 #include "sanitise/redact/given.h"
 #include "wire/capture/catalog.h"
 
@@ -110,21 +111,34 @@ static void append_claims(GString *out, const RecordedSecret *secret, GHashTable
     g_hash_table_add(written, span_dup(name));
 }
 
-// Returns how many that the client chose are not known. `given` is what the file holds already.
-static size_t append_secrets(GString *out, const GPtrArray *secrets, const GArray *given,
-                             size_t *count) {
-    g_autoptr(Bindings) tokens = bindings_new();
-    g_autoptr(GHashTable) written = span_table_new(g_free, NULL);
-    for (guint i = 0; i < secrets->len; i++) {
+// Of the recordings that share their placeholders with the secret at `first`.
+static Bindings *tokens_from(const GPtrArray *secrets, guint first) {
+    Bindings *tokens = bindings_new();
+    Span scope = ((const RecordedSecret *)secrets->pdata[first])->scope;
+    for (guint i = first; i < secrets->len; i++) {
         const RecordedSecret *secret = secrets->pdata[i];
+        if (!span_equal(secret->scope, scope))
+            break;
         if (!secret->is_chosen && secret->value.len >= SHORTEST_TOKEN &&
             is_made_afresh(secret->value))
             bindings_bind(tokens, bindings_enter(tokens, secret->value, &(Meaning){0}),
-                          secret->placeholder);
+                          secret->written);
     }
+    return tokens;
+}
+
+// Returns how many that the client chose are not known. `given` is what the file holds already.
+static size_t append_secrets(GString *out, const GPtrArray *secrets, const GArray *given,
+                             size_t *count) {
+    g_autoptr(Bindings) tokens = NULL;
+    g_autoptr(GHashTable) written = span_table_new(g_free, NULL);
     size_t missing = 0;
     for (guint i = 0; i < secrets->len; i++) {
         RecordedSecret *secret = secrets->pdata[i];
+        if (!i || !span_equal(secret->scope, ((RecordedSecret *)secrets->pdata[i - 1])->scope)) {
+            g_clear_pointer(&tokens, bindings_free);
+            tokens = tokens_from(secrets, i);
+        }
         if (secret->is_computed || !secret->value.ptr)
             continue;
         g_hash_table_add(written, span_dup(secret->variable));
@@ -173,9 +187,11 @@ bool secrets_file_write(const char *dir, const Rules *rules, bool *is_whole, GEr
             error, "%s has no captures to take the secrets from; run this where they were recorded",
             dir);
     ScriptOptions options = {rules, .splits = true, .is_quiet = true};
-    g_autofree char *corpus_path = layout_corpus(dir);
-    g_autoptr(Source) captured = source_open_captures((const char *const *)paths->pdata, paths->len,
-                                                      rules, SOURCE_UNSANITISED, error);
+    g_autofree char *corpus_path = corpus_locate(dir, rules->split);
+    if (rules->split && !g_file_test(corpus_path, G_FILE_TEST_EXISTS))
+        return fail_with(error,
+                         "%s has no corpus to name the secrets by; run 'ofcap extract' first", dir);
+    g_autoptr(Source) captured = source_open_captures(dir, paths, rules, SOURCE_UNSANITISED, error);
     g_autoptr(Source) written = NULL;
     g_autoptr(Script) captures = captured ? script_read(captured, &options, error) : NULL;
     g_autoptr(Script) corpus = NULL;
@@ -189,7 +205,9 @@ bool secrets_file_write(const char *dir, const Rules *rules, bool *is_whole, GEr
     g_autoptr(GArray) given = given_secrets_read(&arena, dir, NULL, error);
     if (!given)
         return false;
-    g_autoptr(GPtrArray) secrets = secrets_name(corpus ?: captures);
+    g_autoptr(GPtrArray) secrets = secrets_name(corpus ?: captures, error);
+    if (!secrets)
+        return false;
     g_autoptr(GString) text = g_string_new(HEADING);
     g_autofree char *path = layout_secrets(dir);
     size_t count = 0;

@@ -55,17 +55,14 @@ static bool is_in_use(int folder, const ReplayCapture *capture) {
 // against them. NULL if the corpus cannot be read.
 static GHashTable *names_in_corpus(const char *dir) {
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree char *corpus = layout_corpus(dir);
-    g_autofree char *folder = g_path_get_dirname(corpus);
-    g_autoptr(GPtrArray) files = folder_list(folder, ".jsonl");
-    for (guint i = 0; i < files->len; i++) {
-        g_autoptr(GError) error = NULL;
-        g_autoptr(GPtrArray) origins = origins_read(files->pdata[i], &error);
-        if (!origins)
-            return NULL;
-        for (guint k = 0; k < origins->len; k++)
-            g_hash_table_add(names, g_strdup(((const CorpusOrigin *)origins->pdata[k])->name));
-    }
+    g_autofree char *folder = layout_sanitized(dir);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) origins =
+        g_file_test(folder, G_FILE_TEST_IS_DIR) ? origins_read(folder, &error) : origins_empty();
+    if (!origins)
+        return NULL;
+    for (guint i = 0; i < origins->len; i++)
+        g_hash_table_add(names, g_strdup(((const CorpusOrigin *)origins->pdata[i])->name));
     return g_steal_pointer(&names);
 }
 

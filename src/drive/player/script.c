@@ -25,6 +25,7 @@ typedef struct {
 
 typedef struct {
     Script *script;
+    const Source *source;
     const ScriptOptions *options;
     Operations *operations;
     Store *answers;
@@ -36,6 +37,7 @@ typedef struct {
     uint64_t index;
     char *capture;
     HostFacts host;
+    uint64_t excluded;
     IndexCount requestless, unsendable, tunnels;
 } ScriptReader;
 
@@ -79,14 +81,18 @@ static void note_secrets(ScriptReader *reader, const Transaction *sanitised) {
             bindings_enter(reader->sent_back, record->placeholder, &(Meaning){0});
         if (secret || !record->placeholder.len)
             continue;
+        uint64_t written =
+            source_written_number(reader->source, placeholder_number(record->placeholder));
         secret = arena_new(&script->arena, RecordedSecret, 1);
-        *secret =
-            (RecordedSecret){arena_copy(&script->arena, record->placeholder),
-                             .index = reader->index,
-                             .value = redactor_value(script->redactor, record->placeholder),
-                             .format = arena_copy(&script->arena, record->format),
-                             .is_chosen = is_sent,
-                             .is_computed = is_sent && span_equal(record->rule, SPAN("digest"))};
+        *secret = (RecordedSecret){
+            arena_copy(&script->arena, record->placeholder),
+            .scope = arena_copy(&script->arena, source_scope(reader->source, sanitised)),
+            .written = placeholder_text(&script->arena, written),
+            .index = reader->index,
+            .value = redactor_value(script->redactor, record->placeholder),
+            .format = arena_copy(&script->arena, record->format),
+            .is_chosen = is_sent,
+            .is_computed = is_sent && span_equal(record->rule, SPAN("digest"))};
         g_hash_table_insert(script->secrets, &secret->placeholder, secret);
     }
 }
@@ -214,12 +220,16 @@ static void add_step(ScriptReader *reader, Transaction *original, Transaction *s
 static void read_transaction(ScriptReader *reader, Transaction *original) {
     const ScriptOptions *options = reader->options;
     Script *script = reader->script;
+    script->source_count++;
+    if (rules_exclude(options->rules, original->request)) {
+        reader->excluded++;
+        return;
+    }
     transaction_read_cut_body(original, options->rules->max_decompressed);
     g_autoptr(Transaction) copy = script->from_corpus ? NULL : transaction_borrow(original);
     if (copy)
         redactor_apply(script->redactor, copy);
     Transaction *sanitised = copy ?: original;
-    script->source_count++;
     operations_learn(reader->operations, sanitised);
     if (options->wanted && !options->wanted(sanitised, reader->index, options->context))
         return;
@@ -285,9 +295,8 @@ Script *script_read(Source *source, const ScriptOptions *options, GError **error
 
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
     g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(StepResult));
-    ScriptReader reader = {script,  options,   operations,
-                           answers, originals, bindings_new(),
-                           steps,   results,   .capture = g_strdup("")};
+    ScriptReader reader = {script,    source,         options, operations, answers,
+                           originals, bindings_new(), steps,   results,    .capture = g_strdup("")};
     g_autoptr(GError) failure = NULL;
     source_show_progress(source, "reading the recordings");
     for (Transaction *transaction; (transaction = source_next(source, &failure));) {
@@ -305,6 +314,9 @@ Script *script_read(Source *source, const ScriptOptions *options, GError **error
     for (guint i = 0; i < script->recordings->len; i++)
         finish_steps(operations, script->recordings->pdata[i]);
     if (!options->is_quiet) {
+        if (reader.excluded)
+            terminal_say("Left out %" PRIu64 " transaction%s, as [corpus] exclude says",
+                         reader.excluded, plural(reader.excluded));
         warn_of(reader.requestless, "cannot be replayed, for want of an HTTP request");
         warn_of(reader.unsendable,
                 "cannot be replayed: the source does not hold the request's body");

@@ -1,6 +1,8 @@
 #include "drive/player/supplied.h"
 
+#include "core/base/error.h"
 #include "core/base/terminal.h"
+#include "core/message/placeholder.h"
 #include "drive/player/basic.h"
 #include "drive/signing/sigv4.h"
 #include "model/flow/uses.h"
@@ -19,7 +21,8 @@ typedef struct {
     RecordedSecret *secret;
     Span names[MOST_NAMES]; // as variables: each that it is sent under, and those around that
     size_t name_count;
-    Span header; // that it first stands in, with the placeholder; absent outside one
+    Span variable; // the secret's, without its recording's name
+    Span header;   // that it first stands in, with the placeholder; absent outside one
 } SecretNames;
 
 typedef struct {
@@ -82,15 +85,30 @@ static bool has_news(const SecretSearch *search, const Transaction *transaction,
     return false;
 }
 
-static int chosen_first(const void *a, const void *b) {
+static int chosen_first(const void *a, const void *b, void *context G_GNUC_UNUSED) {
     return (*(SecretNames *const *)b)->secret->is_chosen -
            (*(SecretNames *const *)a)->secret->is_chosen;
 }
 
-static void assign_variables(Script *script, const GPtrArray *places) {
+// Those that share their placeholders: all of them, or one recording's in a split corpus.
+typedef struct {
+    SecretNames **places;
+    guint count;
+} SecretScope;
+
+static SecretScope scope_at(const GPtrArray *places, guint first) {
+    SecretScope scope = {(SecretNames **)places->pdata + first, 1};
+    while (first + scope.count < places->len &&
+           span_equal(scope.places[scope.count]->secret->scope, scope.places[0]->secret->scope))
+        scope.count++;
+    return scope;
+}
+
+static void assign_variables(Script *script, SecretScope scope) {
+    g_qsort_with_data(scope.places, (gint)scope.count, sizeof(SecretNames *), chosen_first, NULL);
     g_autoptr(GHashTable) counts = span_table_new(NULL, NULL); // by variable: the last number taken
-    for (guint i = 0; i < places->len; i++) {
-        SecretNames *place = places->pdata[i];
+    for (guint i = 0; i < scope.count; i++) {
+        SecretNames *place = scope.places[i];
         RecordedSecret *secret = place->secret;
         if (!place->name_count)
             add_name(script, place, SPAN("secret"));
@@ -98,11 +116,12 @@ static void assign_variables(Script *script, const GPtrArray *places) {
             continue;
         size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, place->names));
         do
-            secret->variable =
+            place->variable =
                 ++number == 1 ? place->names[0]
                               : arena_printf(&script->arena, "%s_%zu", place->names[0].ptr, number);
-        while (g_hash_table_contains(counts, &secret->variable));
-        g_hash_table_insert(counts, &secret->variable, GSIZE_TO_POINTER(1));
+        while (g_hash_table_contains(counts, &place->variable));
+        secret->variable = secret_variable_within(&script->arena, secret->scope, place->variable);
+        g_hash_table_insert(counts, &place->variable, GSIZE_TO_POINTER(1));
         g_hash_table_insert(counts, place->names, GSIZE_TO_POINTER(number));
     }
 }
@@ -124,17 +143,32 @@ static GPtrArray *find_places(Script *script, uint64_t *signed_at) {
                 uses_of_message(transaction, ROLE_RESPONSE, NULL, note_use, &search);
         }
     }
-    g_ptr_array_sort(search.in_order, chosen_first);
-    assign_variables(script, search.in_order);
+    SecretScope scope;
+    for (guint i = 0; i < search.in_order->len; i += scope.count)
+        assign_variables(script, scope = scope_at(search.in_order, i));
     *signed_at = search.signed_at;
     return search.in_order;
 }
 
-GPtrArray *secrets_name(Script *script) {
-    GPtrArray *secrets = find_places(script, &(uint64_t){0});
-    for (guint i = 0; i < secrets->len; i++)
-        secrets->pdata[i] = ((SecretNames *)secrets->pdata[i])->secret;
-    return secrets;
+GPtrArray *secrets_name(Script *script, GError **error) {
+    g_autoptr(GPtrArray) secrets = find_places(script, &(uint64_t){0});
+    g_autoptr(GHashTable) by_variable = span_table_new(NULL, NULL);
+    for (guint i = 0; i < secrets->len; i++) {
+        RecordedSecret *secret = secrets->pdata[i] = ((SecretNames *)secrets->pdata[i])->secret;
+        if (secret->is_computed)
+            continue;
+        const RecordedSecret *other = g_hash_table_lookup(by_variable, &secret->variable);
+        if (other && other->scope.ptr && secret->scope.ptr) {
+            (void)fail_with(
+                error,
+                "the recordings '%s' and '%s' would share the variable " SECRET_VARIABLE_PREFIX
+                "%s; rename one",
+                other->scope.ptr, secret->scope.ptr, secret->variable.ptr);
+            return NULL;
+        }
+        g_hash_table_insert(by_variable, &secret->variable, secret);
+    }
+    return g_steal_pointer(&secrets);
 }
 
 // Authorization keeps its scheme, so the placeholder stands for what follows it.
@@ -176,22 +210,58 @@ static GHashTable *queue_by_variable(const GArray *given) {
     return queues;
 }
 
+typedef struct {
+    Script *script;
+    const GArray *given;
+    bool *used;
+    GHashTable *warned; // the names of missing secrets
+    SecretScope scope;
+    bool is_only_scope;
+    GHashTable *queues; // made anew for each scope, so that one value can serve in all
+} Supply;
+
 // By its placeholder or its variable; else the next under one of its names, so that two passwords
-// can be given in the order of their first use. A flag wins over the environment and the file.
-static const GivenSecret *take(GHashTable *queues, const SecretNames *place) {
+// can be given in the order of their first use. A flag wins over the environment and the file, and
+// then what is given for this recording wins over what is given for all.
+static const GivenSecret *take(const Supply *supply, const SecretNames *place) {
     const RecordedSecret *secret = place->secret;
+    g_auto(Arena) scratch = {0};
     GivenQueue *best = NULL;
-    for (size_t i = 0; i < 2 + place->name_count; i++) {
-        const Span *name = i == 0   ? &secret->placeholder
-                           : i == 1 ? &secret->variable
-                                    : &place->names[i - 2];
-        GivenQueue *queue = g_hash_table_lookup(queues, name);
-        // The file names each secret once, and a line of it is for no other.
-        if (queue && queue->unused.length && (!best || queue->from < best->from) &&
-            (i < 2 || queue->from != GIVEN_BY_FILE))
-            best = queue;
+    for (int is_for_all = !secret->scope.ptr; is_for_all < 2; is_for_all++) {
+        bool is_shared = is_for_all && secret->scope.ptr;
+        // In each file, a placeholder is another secret.
+        for (size_t i = is_shared && !supply->is_only_scope; i < 2 + place->name_count; i++) {
+            Span name = i == 0 ? secret->written : i == 1 ? place->variable : place->names[i - 2];
+            name = is_for_all ? name : secret_variable_within(&scratch, secret->scope, name);
+            GivenQueue *queue = g_hash_table_lookup(supply->queues, &name);
+            // The file names each secret once, and a line of it is for no other. One from before
+            // the corpus was split must not pass for a constant of the server's.
+            bool takes_file = i < 2 && (!is_shared || secret->is_chosen);
+            if (queue && queue->unused.length && (!best || queue->from < best->from) &&
+                (takes_file || queue->from != GIVEN_BY_FILE))
+                best = queue;
+        }
     }
     return best ? g_queue_pop_head(&best->unused) : NULL;
+}
+
+// A value may hold the placeholder of a token, as that recording's file numbers it.
+static Span with_source_numbers(const Supply *supply, Span text) {
+    if (!holds_placeholder(text))
+        return text;
+    GString *out = g_string_new(NULL);
+    for (Span found; text.len && (found = placeholder_find(text)).ptr;
+         text = span_between(span_end(found), span_end(text))) {
+        Span placeholder = found;
+        for (guint i = 0; i < supply->scope.count; i++) {
+            const RecordedSecret *token = supply->scope.places[i]->secret;
+            placeholder = span_equal(token->written, found) ? token->placeholder : placeholder;
+        }
+        span_append(out, span_between(text.ptr, found.ptr));
+        span_append(out, placeholder);
+    }
+    span_append(out, text);
+    return arena_adopt(&supply->script->arena, out);
 }
 
 static Span take_claims(GHashTable *queues, const RecordedSecret *secret) {
@@ -203,22 +273,47 @@ static Span take_claims(GHashTable *queues, const RecordedSecret *secret) {
     return one ? one->value : SPAN_ABSENT;
 }
 
-static void warn_of_missing(const SecretNames *place, GHashTable *queues, GHashTable *warned) {
+static void warn_of_missing(const Supply *supply, const SecretNames *place) {
     const RecordedSecret *secret = place->secret;
-    if (!g_hash_table_add(warned, (void *)place->names))
+    if (!g_hash_table_add(supply->warned, (void *)place->names))
         return;
-    bool is_another = g_hash_table_contains(queues, place->names);
-    terminal_warn("transaction %" PRIu64 " needs %s that no answer gives, so the placeholder %s is "
+    bool is_another = g_hash_table_contains(supply->queues, place->names);
+    g_autofree char *sent = secret->scope.ptr
+                                ? g_strdup_printf("(%s of '%s'), so a placeholder",
+                                                  secret->written.ptr, secret->scope.ptr)
+                                : g_strdup_printf("so the placeholder %s", secret->placeholder.ptr);
+    terminal_warn("transaction %" PRIu64 " needs %s that no answer gives%s %s is "
                   "sent; give --secret %s=VALUE%s or set " SECRET_VARIABLE_PREFIX "%s",
                   secret->index, is_another ? "another secret" : "a secret",
-                  secret->placeholder.ptr, secret->name.ptr,
+                  secret->scope.ptr ? "" : ",", sent, secret->name.ptr,
                   is_another ? " once for each, in order," : "", secret->variable.ptr);
+}
+
+static void supply_secret(const Supply *supply, const SecretNames *place) {
+    Script *script = supply->script;
+    RecordedSecret *secret = place->secret;
+    if (secret->is_computed)
+        return;
+    const GivenSecret *one = take(supply, place);
+    if (one) {
+        supply->used[one - (const GivenSecret *)supply->given->data] = true;
+        Span value = with_source_numbers(supply, one->value);
+        secret->value = fitted(&script->arena, place, value);
+        redactor_add_secret(script->redactor, secret->value);
+        const char *colon =
+            secret->value.ptr != value.ptr ? memchr(value.ptr, ':', value.len) : NULL;
+        if (colon)
+            redactor_add_secret(script->redactor, span_between(colon + 1, span_end(value)));
+    } else if (secret->is_chosen) {
+        warn_of_missing(supply, place);
+    } else {
+        secret->claims = take_claims(supply->queues, secret);
+    }
 }
 
 void secrets_supply(Script *script, const GArray *given, bool *used) {
     uint64_t signed_at = 0;
     g_autoptr(GPtrArray) places = find_places(script, &signed_at);
-    g_autoptr(GHashTable) queues = queue_by_variable(given);
     g_autoptr(GHashTable) warned = span_table_new(NULL, NULL);
     for (guint i = 0; i < given->len; i++) {
         const GivenSecret *one = &g_array_index(given, GivenSecret, i);
@@ -226,25 +321,13 @@ void secrets_supply(Script *script, const GArray *given, bool *used) {
         if (one->from != GIVEN_BY_FILE)
             redactor_add_secret(script->redactor, one->value);
     }
-    for (guint i = 0; script->from_corpus && i < places->len; i++) {
-        const SecretNames *place = places->pdata[i];
-        RecordedSecret *secret = place->secret;
-        const GivenSecret *one = secret->is_computed ? NULL : take(queues, place);
-        if (one) {
-            used[one - (const GivenSecret *)given->data] = true;
-            secret->value = fitted(&script->arena, place, one->value);
-            redactor_add_secret(script->redactor, secret->value);
-            const char *colon = secret->value.ptr != one->value.ptr
-                                    ? memchr(one->value.ptr, ':', one->value.len)
-                                    : NULL;
-            if (colon)
-                redactor_add_secret(script->redactor,
-                                    span_between(colon + 1, span_end(one->value)));
-        } else if (secret->is_chosen && !secret->is_computed) {
-            warn_of_missing(place, queues, warned);
-        } else if (!secret->is_computed) {
-            secret->claims = take_claims(queues, secret);
-        }
+    for (guint first = 0; script->from_corpus && first < places->len;) {
+        g_autoptr(GHashTable) queues = queue_by_variable(given);
+        SecretScope scope = scope_at(places, first);
+        Supply supply = {script, given, used, warned, scope, scope.count == places->len, queues};
+        for (guint i = 0; i < scope.count; i++)
+            supply_secret(&supply, scope.places[i]);
+        first += scope.count;
     }
     if (signed_at && !secrets_aws_key(given).ptr)
         terminal_warn(

@@ -8,9 +8,9 @@
 #define CLAIMS_SUFFIX "_CLAIMS"
 
 // Gives each secret its name and its variable: PASSWORD for the first of that name, then
-// PASSWORD_2. What the client chose comes first. Returns them in that order, for the caller to
-// free.
-GPtrArray *secrets_name(Script *script);
+// PASSWORD_2. What the client chose comes first. In a split corpus each recording counts for
+// itself, and its name goes in front. Returns them in that order, for the caller to free.
+GPtrArray *secrets_name(Script *script, GError **error);
 
 // `given` is of GivenSecret, and outlives the script. Teaches the redactor every value, and warns
 // of what is missing. Sets `used` for each that is needed.

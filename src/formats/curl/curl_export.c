@@ -220,7 +220,7 @@ static bool learn_secrets(Selection selection, CurlSecrets *secrets, GError **er
     selection.doing = selection.doing ? "naming the secrets" : NULL;
     for (Transaction *next; (next = selection_next(&selection, error)); transaction_free(next)) {
         if (!why_unsendable(next->request))
-            curl_secrets_learn(secrets, next);
+            curl_secrets_learn(secrets, next, source_scope(selection.source, next));
     }
     return !*error && source_rewind(selection.source, error);
 }

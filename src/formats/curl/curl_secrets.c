@@ -15,6 +15,7 @@ typedef struct {
     bool is_number;
     bool is_basic;
     Span variable;
+    Span scope; // as source_scope gives it
 } CurlSecret;
 
 struct CurlSecrets {
@@ -68,10 +69,10 @@ void curl_secrets_free(CurlSecrets *secrets) {
     g_free(secrets);
 }
 
-static Span variable_stem(Arena *arena, Span name) {
+static Span variable_stem(Arena *arena, Span scope, Span name) {
     name = name.len ? span_slice(name, 0, MIN(name.len, NAME_MAX_LENGTH)) : SPAN("VALUE");
-    return arena_printf(arena, SECRET_VARIABLE_PREFIX "%s",
-                        secret_variable_suffix(arena, name).ptr);
+    Span suffix = secret_variable_within(arena, scope, secret_variable_suffix(arena, name));
+    return arena_printf(arena, SECRET_VARIABLE_PREFIX "%s", suffix.ptr);
 }
 
 // A secret is best known by a name that a rule calls secret. Any cookie is redacted, whatever its
@@ -82,17 +83,19 @@ static int name_rank(const Redaction *record) {
                                                       : 3;
 }
 
-static void learn_place(CurlSecrets *secrets, const SecretPlace *place) {
+static void learn_place(CurlSecrets *secrets, Span scope, const SecretPlace *place) {
     const Redaction *record = place->record;
     CurlSecret *secret = g_hash_table_lookup(secrets->by_placeholder, &record->placeholder);
     if (!secret) {
         secret = arena_new(&secrets->arena, CurlSecret, 1);
         secret->placeholder = arena_copy(&secrets->arena, record->placeholder);
+        secret->scope = arena_copy(&secrets->arena, scope);
         g_hash_table_insert(secrets->by_placeholder, &secret->placeholder, secret);
         g_ptr_array_add(secrets->in_order, secret);
     }
     if (name_rank(record) > secret->stem_rank) {
-        secret->stem = variable_stem(&secrets->arena, place->name.len ? place->name : record->at);
+        secret->stem =
+            variable_stem(&secrets->arena, scope, place->name.len ? place->name : record->at);
         secret->stem_rank = name_rank(record);
         secret->first_stem = secret->first_stem.ptr ? secret->first_stem : secret->stem;
     }
@@ -101,10 +104,10 @@ static void learn_place(CurlSecrets *secrets, const SecretPlace *place) {
     secrets->needs_escaping |= place->escapings.count > 0;
 }
 
-void curl_secrets_learn(CurlSecrets *secrets, Transaction *transaction) {
+void curl_secrets_learn(CurlSecrets *secrets, Transaction *transaction, Span scope) {
     g_autoptr(GArray) places = secret_places_find(transaction);
     for (guint i = 0; i < places->len; i++)
-        learn_place(secrets, &g_array_index(places, SecretPlace, i));
+        learn_place(secrets, scope, &g_array_index(places, SecretPlace, i));
 }
 
 // `uses` counts the times that each name was wanted. Later values of a name get _2, _3 and so on.
@@ -125,6 +128,12 @@ static void declare_secret(GString *out, const CurlSecret *secret, Span alias) {
     const char *name = secret->variable.ptr;
     if (alias.ptr)
         g_string_append_printf(out, ": \"${%s:=${%s-}}\"\n", name, alias.ptr);
+    // Without its recording's name, a variable serves in all of them.
+    g_auto(Arena) arena = {0};
+    size_t scope_len = secret_variable_within(&arena, secret->scope, SPAN("")).len;
+    if (scope_len)
+        g_string_append_printf(out, ": \"${%s:=${" SECRET_VARIABLE_PREFIX "%s-}}\"\n", name,
+                               name + strlen(SECRET_VARIABLE_PREFIX) + scope_len);
     // A CI system gives an empty variable for a secret that is not set.
     g_string_append_printf(out, ": \"${%s:=$(unset_secret %s %s)}\"\n", name, name,
                            secret->is_number ? "0" : secret->placeholder.ptr);

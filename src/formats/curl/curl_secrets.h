@@ -9,8 +9,8 @@ CurlSecrets *curl_secrets_new(void);
 void curl_secrets_free(CurlSecrets *secrets);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CurlSecrets, curl_secrets_free)
 
-// Call for each transaction of the script, before the rest.
-void curl_secrets_learn(CurlSecrets *secrets, Transaction *transaction);
+// Call for each transaction of the script, before the rest. `scope` is its source_scope.
+void curl_secrets_learn(CurlSecrets *secrets, Transaction *transaction, Span scope);
 
 // Names the variables, and appends the part of the script that checks them and escapes values.
 void curl_secrets_declare(CurlSecrets *secrets, GString *out);

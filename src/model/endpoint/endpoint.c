@@ -117,16 +117,16 @@ bool endpoint_path_matches(Span template, const Message *request) {
     return take_matching(template, &path) && !path.ptr;
 }
 
-static bool method_matches(Span method, const Message *request) {
+bool endpoint_method_matches(Span method, const Message *request) {
     return !method.ptr || span_equal(method, SPAN("*")) ||
            span_equal_nocase(method, endpoint_method(request));
 }
 
 bool endpoint_matches(Span method, Span template, const Message *request) {
-    return method_matches(method, request) && endpoint_path_matches(template, request);
+    return endpoint_method_matches(method, request) && endpoint_path_matches(template, request);
 }
 
 bool endpoint_begins_with(Span method, Span template, const Message *request) {
     Span path = endpoint_path(request);
-    return method_matches(method, request) && take_matching(template, &path);
+    return endpoint_method_matches(method, request) && take_matching(template, &path);
 }

@@ -49,7 +49,10 @@ void endpoint_append_name(GString *out, const Message *request, const TemplateHo
 // ignored.
 bool endpoint_path_matches(Span template, const Message *request);
 
-// The same, with a method. An absent method, or *, is any.
+// An absent method, or *, is any.
+bool endpoint_method_matches(Span method, const Message *request);
+
+// Whether both fit.
 bool endpoint_matches(Span method, Span template, const Message *request);
 
 // The same, but the path may have more segments than the template.

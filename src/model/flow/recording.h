@@ -7,6 +7,8 @@
 // A placeholder, and what is known of the value that it stands for.
 typedef struct {
     Span placeholder;
+    Span scope;       // the recording, if it has placeholders of its own; else absent
+    Span written;     // the placeholder as its file has it
     Span name;        // that it first stands under
     Span variable;    // that gives it, after OFCAP_SECRET_
     uint64_t index;   // of its first step

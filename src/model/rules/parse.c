@@ -2,6 +2,7 @@
 #include "model/rules/parse.h"
 
 #include "core/base/error.h"
+#include "core/base/words.h"
 #include "model/rules/parse_endpoints.h"
 #include "model/rules/parse_hosts.h"
 #include "model/rules/parse_lists.h"
@@ -18,11 +19,12 @@ typedef enum {
     SECTION_HOST,
     SECTION_ENDPOINTS,
     SECTION_REPLAY,
+    SECTION_CORPUS,
     SECTION_NONE
 } Section;
 
-static const char *const SECTION_NAMES[SECTION_NONE + 1] = {"redact", "compare", "host",
-                                                            "endpoints", "replay"};
+static const char *const SECTION_NAMES[SECTION_NONE + 1] = {"redact",    "compare", "host",
+                                                            "endpoints", "replay",  "corpus"};
 
 typedef struct RulesParser RulesParser;
 typedef struct RulesKey RulesKey;
@@ -68,6 +70,14 @@ static bool read_limit(RulesReader *reader, RulesParser *parser, const RulesKey 
     return true;
 }
 
+static bool read_split(RulesReader *reader, RulesParser *parser, const RulesKey *key, Span value) {
+    Span word = unquoted(value);
+    parser->rules->split = word_is_among(word, "yes true on 1");
+    return parser->rules->split || word_is_among(word, "no false off 0") ||
+           reader_refuse(reader, "%s must be yes or no, not '%s'", key->name,
+                         reader_keep(reader, value).ptr);
+}
+
 static void add_key(GArray *keys, RulesKey key) {
     g_array_append_val(keys, key);
 }
@@ -83,9 +93,12 @@ static GArray *list_keys(void) {
         add_key(keys, (RulesKey){key->name, SECTION_HOST, read_host, 0});
     add_key(keys, (RulesKey){"port", SECTION_HOST, read_host, 0});
     for (EndpointRuleKind kind = 0; kind < ENDPOINT_RULE_KINDS; kind++) {
-        Section section = kind == ENDPOINT_RULE_SKIP ? SECTION_REPLAY : SECTION_ENDPOINTS;
+        Section section = kind == ENDPOINT_RULE_SKIP      ? SECTION_REPLAY
+                          : kind == ENDPOINT_RULE_EXCLUDE ? SECTION_CORPUS
+                                                          : SECTION_ENDPOINTS;
         add_key(keys, (RulesKey){endpoint_rule_kind_name(kind), section, read_endpoints, kind});
     }
+    add_key(keys, (RulesKey){"split", SECTION_CORPUS, read_split, 0});
     return keys;
 }
 

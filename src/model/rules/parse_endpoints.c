@@ -5,9 +5,9 @@ Span parse_method(RulesReader *reader, Span method) {
     return reader_keep(reader, span_of_string(capitals));
 }
 
-static const char *template_fault(Span template) {
-    if (span_at(template, 0) != '/')
-        return "does not begin with /";
+static const char *template_fault(Span template, bool is_pattern) {
+    if (!byte_in(span_at(template, 0), is_pattern ? "/*" : "/"))
+        return is_pattern ? "does not begin with / or *" : "does not begin with /";
     for (size_t at = 0; (at = span_until(template, at, "{}? \t")) < template.len; at++) {
         if (template.ptr[at] == '?')
             return "has a query; give the path alone";
@@ -23,10 +23,14 @@ static const char *template_fault(Span template) {
     return NULL;
 }
 
-bool parse_check_template(RulesReader *reader, Span template) {
-    const char *fault = template_fault(template);
+static bool check_path(RulesReader *reader, Span template, bool is_pattern) {
+    const char *fault = template_fault(template, is_pattern);
     return !fault ||
            reader_refuse(reader, "the path '%s' %s", reader_keep(reader, template).ptr, fault);
+}
+
+bool parse_check_template(RulesReader *reader, Span template) {
+    return check_path(reader, template, false);
 }
 
 // Takes " by /method" off the end of `item`.
@@ -70,7 +74,7 @@ static bool parse_item(RulesReader *reader, Span item, EndpointRule *rule) {
     // A `path` is a prefix, so a slash at its end would be one more segment.
     item.len -= rule->kind == ENDPOINT_RULE_PATH && item.len > 1 && span_ends_with(item, SPAN("/"));
     rule->path = reader_keep(reader, item);
-    return parse_check_template(reader, item) &&
+    return check_path(reader, item, rule->kind == ENDPOINT_RULE_EXCLUDE) &&
            (rule->kind != ENDPOINT_RULE_PATH || check_name(reader, rule->path));
 }
 

@@ -30,11 +30,12 @@ static void append_section(GString *out, const Rule *rule) {
     g_string_append_c(out, ']');
 }
 
-static void append_endpoint_rules(GString *out, const Rules *rules, bool of_replay) {
-    const char *heading = of_replay ? "\n\n[replay]" : "\n\n[endpoints]";
+// Those from the `first` kind to the `last`, under the heading if there are any.
+static void append_endpoint_rules(GString *out, const Rules *rules, const char *heading,
+                                  EndpointRuleKind first, EndpointRuleKind last) {
     for (guint i = 0; i < rules->endpoint_rules->len; i++) {
         const EndpointRule *rule = &g_array_index(rules->endpoint_rules, EndpointRule, i);
-        if ((rule->kind == ENDPOINT_RULE_SKIP) != of_replay)
+        if (rule->kind < first || rule->kind > last)
             continue;
         g_string_append_printf(out, "%s\n%s =", heading, endpoint_rule_kind_name(rule->kind));
         append_word(out, rule->method);
@@ -86,8 +87,13 @@ void rules_append_text(GString *out, const Rules *rules) {
                            rules->from_file ? "From the rules file:" : "There is no rules file.",
                            rules->max_decompressed >> 20);
     append_lists(out, rules, true);
-    append_endpoint_rules(out, rules, false);
-    append_endpoint_rules(out, rules, true);
+    append_endpoint_rules(out, rules, "\n\n[endpoints]", ENDPOINT_RULE_PATH,
+                          ENDPOINT_RULE_OPERATION);
+    append_endpoint_rules(out, rules, "\n\n[replay]", ENDPOINT_RULE_SKIP, ENDPOINT_RULE_SKIP);
+    if (rules->split)
+        g_string_append(out, "\n\n[corpus]\nsplit = yes");
+    append_endpoint_rules(out, rules, rules->split ? "" : "\n\n[corpus]", ENDPOINT_RULE_EXCLUDE,
+                          ENDPOINT_RULE_EXCLUDE);
     for (guint i = 0; i < rules->hosts->len; i++)
         append_host(out, rules->hosts->pdata[i]);
     append_lists(out, rules, false);

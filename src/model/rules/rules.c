@@ -19,7 +19,7 @@ const char *rule_kind_name(RuleKind kind) {
 }
 
 const char *endpoint_rule_kind_name(EndpointRuleKind kind) {
-    static const char *const names[ENDPOINT_RULE_KINDS] = {"path", "operation", "skip"};
+    static const char *const names[ENDPOINT_RULE_KINDS] = {"path", "operation", "skip", "exclude"};
     return names[kind];
 }
 
@@ -65,6 +65,26 @@ bool rules_skip(const Rules *rules, const Message *request) {
     for (guint i = 0; i < rules->endpoint_rules->len; i++) {
         const EndpointRule *rule = &g_array_index(rules->endpoint_rules, EndpointRule, i);
         if (rule->kind == ENDPOINT_RULE_SKIP && endpoint_matches(rule->method, rule->path, request))
+            return true;
+    }
+    return false;
+}
+
+bool rules_have_exclusions(const Rules *rules) {
+    for (guint i = 0; i < rules->endpoint_rules->len; i++) {
+        if (g_array_index(rules->endpoint_rules, EndpointRule, i).kind == ENDPOINT_RULE_EXCLUDE)
+            return true;
+    }
+    return false;
+}
+
+// In a template, * stays within a segment. As a pattern, /static/* takes all that is below.
+bool rules_exclude(const Rules *rules, const Message *request) {
+    for (guint i = 0; request && i < rules->endpoint_rules->len; i++) {
+        const EndpointRule *rule = &g_array_index(rules->endpoint_rules, EndpointRule, i);
+        if (rule->kind == ENDPOINT_RULE_EXCLUDE && endpoint_method_matches(rule->method, request) &&
+            (pattern_matches(rule->path, endpoint_path(request)) ||
+             endpoint_path_matches(rule->path, request)))
             return true;
     }
     return false;

@@ -57,7 +57,8 @@ typedef struct {
 typedef enum {
     ENDPOINT_RULE_PATH, // [endpoints]
     ENDPOINT_RULE_OPERATION,
-    ENDPOINT_RULE_SKIP, // [replay]
+    ENDPOINT_RULE_SKIP,    // [replay]
+    ENDPOINT_RULE_EXCLUDE, // [corpus]
     ENDPOINT_RULE_KINDS
 } EndpointRuleKind;
 
@@ -65,7 +66,7 @@ typedef enum {
 typedef struct {
     EndpointRuleKind kind;
     Span method; // absent for any
-    Span path;   // a template
+    Span path;   // a template; of `exclude`, also a pattern
     Span by;     // of an operation: a pointer into the body, or a header's or parameter's name
 } EndpointRule;
 
@@ -78,6 +79,7 @@ typedef struct {
     GArray *endpoint_rules;  // of EndpointRule, likewise
     GPtrArray *hosts;        // of HostConfig, likewise
     size_t max_decompressed; // bytes
+    bool split;              // the corpus has a file for each recording
 } Rules;
 
 // Loads `named`, which must exist; or with NULL, DIR's rules file if there is one.
@@ -106,6 +108,11 @@ const HostConfig *rules_host(const Rules *rules, const char *name);
 
 // Whether [replay] says not to send the request.
 bool rules_skip(const Rules *rules, const Message *request);
+
+bool rules_have_exclusions(const Rules *rules);
+
+// Whether [corpus] keeps the request out. It may be NULL.
+bool rules_exclude(const Rules *rules, const Message *request);
 
 // Whether it is `keep = response.body` or the like, by which audit accepts a value with no name.
 bool rule_keeps_field(const Rule *rule);

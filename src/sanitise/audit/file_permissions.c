@@ -54,7 +54,9 @@ static void check_tracking(Audit *audit) {
 void check_file_permissions(Audit *audit) {
     g_autofree char *raw = layout_raw(audit->dir);
     g_autofree char *replays = layout_replays(audit->dir);
+    g_autofree char *replaced = layout_replaced(audit->dir);
     check_modes(audit, raw);
+    check_modes(audit, replaced);
     check_modes(audit, replays);
     check_tracking(audit);
 }

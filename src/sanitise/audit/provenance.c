@@ -6,7 +6,6 @@
 #include "sanitise/corpus/reader.h"
 #include "sanitise/corpus/writer.h"
 #include "sanitise/source/origins.h"
-#include "sanitise/source/source.h"
 
 enum {
     LINES_SHOWN = 5
@@ -79,19 +78,32 @@ static bool compare_lines(CorpusCheck *check, Source *source, CorpusReader *read
     }
 }
 
-static bool compare_with(Audit *audit, BaselineTexts *baseline, const char *const *captures,
-                         size_t count, GError **error) {
-    g_autoptr(Source) source =
-        source_open_captures(captures, count, audit->rules, SOURCE_UNSANITISED, error);
-    g_autoptr(CorpusReader) reader = source ? corpus_reader_open(audit->corpus_path, error) : NULL;
+static void finish_source(Provenance *provenance, BaselineTexts *baseline) {
+    if (!provenance->source)
+        return;
+    source_report(provenance->source);
+    baseline_texts_search_echoes(baseline, source_redactor(provenance->source));
+    provenance_clear(provenance);
+}
+
+static bool choose_captures(const Audit *audit, Provenance *provenance, BaselineTexts *baseline,
+                            const GPtrArray *captures, GError **error) {
+    if (audit->rules->split && provenance->source && source_choose(provenance->source, captures)) {
+        redactor_restart_numbers(source_redactor(provenance->source));
+        return true;
+    }
+    finish_source(provenance, baseline);
+    provenance->source =
+        source_open_captures(audit->dir, captures, audit->rules, SOURCE_UNSANITISED, error);
+    return provenance->source != NULL;
+}
+
+static bool compare_with(Audit *audit, Provenance *provenance, GError **error) {
+    g_autoptr(CorpusReader) reader = corpus_reader_open(audit->corpus_path, error);
     CorpusCheck check = {.audit = audit};
-    if (!reader)
+    source_show_progress(provenance->source, "comparing with the captures");
+    if (!reader || !compare_lines(&check, provenance->source, reader, error))
         return false;
-    source_show_progress(source, "comparing with the captures");
-    if (!compare_lines(&check, source, reader, error))
-        return false;
-    source_report(source);
-    baseline_texts_search_echoes(baseline, source_redactor(source));
     if (check.differing > LINES_SHOWN)
         audit_say(audit, "    and %" G_GUINT64_FORMAT " more", check.differing - LINES_SHOWN);
     if (check.differing)
@@ -104,27 +116,61 @@ static bool compare_with(Audit *audit, BaselineTexts *baseline, const char *cons
                   "%s: advice: an earlier release wrote it. It is true to its captures, but 'ofcap "
                   "extract' would now write %" G_GUINT64_FORMAT " line%s otherwise.",
                   audit->corpus_path, check.older, plural(check.older));
+    else if (provenance->is_tallied)
+        provenance->true_files++;
     else
         audit_say(audit, "The corpus is what its captures give.");
     return true;
 }
 
-bool check_against_captures(Audit *audit, BaselineTexts *baseline, GError **error) {
+static void say_skipped(Audit *audit, Provenance *provenance, const CorpusOrigin *origin) {
+    if (origin->is_replaced)
+        audit_say(audit,
+                  "Skipped the comparison with a fresh extract: the capture '%s' is in "
+                  "raw/replaced. If it has been recorded again, run 'ofcap extract'.",
+                  origin->name);
+    else if (provenance->is_tallied)
+        provenance->skipped_files++;
+    else
+        audit_say(audit,
+                  "Skipped the comparison with a fresh extract: the capture '%s' is not "
+                  "present in %s.",
+                  origin->name, audit->dir);
+}
+
+bool check_against_captures(Audit *audit, Provenance *provenance, BaselineTexts *baseline,
+                            GError **error) {
     g_autoptr(GPtrArray) origins = origins_read(audit->corpus_path, error);
     if (!origins)
         return false;
     origins_locate(origins, NULL, audit->dir);
-    g_autofree const char **captures = g_new0(const char *, origins->len);
+    g_autoptr(GPtrArray) captures = g_ptr_array_new();
     for (guint i = 0; i < origins->len; i++) {
         const CorpusOrigin *origin = origins->pdata[i];
-        captures[i] = origin->path;
+        g_ptr_array_add(captures, origin->path);
         if (!origin->path) {
-            audit_say(audit,
-                      "Skipped the comparison with a fresh extract: the capture '%s' is not "
-                      "present in %s.",
-                      origin->name, audit->dir);
+            say_skipped(audit, provenance, origin);
             return true;
         }
     }
-    return !origins->len || compare_with(audit, baseline, captures, origins->len, error);
+    return !origins->len || (choose_captures(audit, provenance, baseline, captures, error) &&
+                             compare_with(audit, provenance, error));
+}
+
+void provenance_finish(Audit *audit, Provenance *provenance, BaselineTexts *baseline) {
+    finish_source(provenance, baseline);
+    guint count = provenance->true_files;
+    if (count)
+        audit_say(audit, "%u file%s of the corpus %s.", count, plural(count),
+                  count == 1 ? "is what its captures give" : "are what their captures give");
+    count = provenance->skipped_files;
+    if (count)
+        audit_say(audit,
+                  "Skipped the comparison with a fresh extract for %u file%s whose capture is not "
+                  "present in %s.",
+                  count, plural(count), audit->dir);
+}
+
+void provenance_clear(Provenance *provenance) {
+    g_clear_pointer(&provenance->source, source_free);
 }

@@ -5,8 +5,8 @@
 #include "sanitise/audit/checks.h"
 #include "wire/capture/catalog.h"
 
-static bool check_corpus(Audit *audit, GivenSearch *given, BaselineTexts *baseline, uint64_t *lines,
-                         GError **error) {
+static bool check_corpus(Audit *audit, GivenSearch *given, BaselineTexts *baseline,
+                         Provenance *provenance, uint64_t *lines, GError **error) {
     const char *path = audit->corpus_path;
     if (capture_is_capture(path))
         return fail_with(error,
@@ -17,7 +17,7 @@ static bool check_corpus(Audit *audit, GivenSearch *given, BaselineTexts *baseli
         return fail_with(error, "%s is not a regular file; audit reads a corpus more than once",
                          path);
     return check_contents(audit, given, lines, error) &&
-           check_against_captures(audit, baseline, error);
+           check_against_captures(audit, provenance, baseline, error);
 }
 
 bool audit_run(Audit *audit, const GPtrArray *paths, GError **error) {
@@ -30,13 +30,17 @@ bool audit_run(Audit *audit, const GPtrArray *paths, GError **error) {
     if (!baseline)
         return false;
     uint64_t lines = 0;
+    g_auto(Provenance) provenance = {.is_tallied = audit->rules->split && paths->len > 1};
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < paths->len; i++) {
         audit->corpus_path = paths->pdata[i];
         g_string_append_printf(names, "%s%s", i ? " and " : "", audit->corpus_path);
-        if (!check_corpus(audit, given, baseline, &lines, error))
+        if (!check_corpus(audit, given, baseline, &provenance, &lines, error))
             return false;
     }
+    provenance_finish(audit, &provenance, baseline);
+    if (provenance.is_tallied)
+        g_string_printf(names, "the %u files", paths->len);
     baseline_texts_check(baseline, given);
     given_search_report(given);
     check_file_permissions(audit);

@@ -10,31 +10,50 @@
 #include <sys/stat.h>
 
 struct CorpusReader {
-    char *path;
+    GPtrArray *paths;
+    guint current;
+    const char *path; // of the current one
     FILE *file;
     char *buffer; // getline's
     size_t capacity;
     Span line;
-    uint64_t line_number;
-    bool put_back; // `line` is to be read again
+    uint64_t line_number;  // in the current file
+    uint64_t lines_before; // in earlier files, without the blank ones at their ends
+    uint64_t index;        // of `line`, through all the files
+    bool put_back;         // `line` is to be read again
     uint64_t position;
     uint64_t size;
     Transaction *named; // owns the name that corpus_reader_next_capture gave last
 };
 
-CorpusReader *corpus_reader_open(const char *path, GError **error) {
+static bool open_file(CorpusReader *reader, guint number, GError **error) {
+    const char *path = reader->paths->pdata[number];
     FILE *file = fopen(path, "rbe");
-    if (!file) {
-        error_set_errno(error, "cannot open %s", path);
-        return NULL;
-    }
-    CorpusReader *reader = g_new0(CorpusReader, 1);
-    reader->path = g_strdup(path);
+    if (!file)
+        return fail_errno(error, "cannot open %s", path);
+    if (reader->file)
+        (void)fclose(reader->file);
+    reader->current = number;
+    reader->path = path;
     reader->file = file;
+    reader->lines_before = reader->index;
+    reader->line_number = reader->position = reader->size = 0;
     struct stat status;
     if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode))
         reader->size = (uint64_t)status.st_size;
-    return reader;
+    return true;
+}
+
+CorpusReader *corpus_reader_open_all(GPtrArray *paths, GError **error) {
+    g_autoptr(CorpusReader) reader = g_new0(CorpusReader, 1);
+    reader->paths = g_ptr_array_ref(paths);
+    return open_file(reader, 0, error) ? g_steal_pointer(&reader) : NULL;
+}
+
+CorpusReader *corpus_reader_open(const char *path, GError **error) {
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(paths, g_strdup(path));
+    return corpus_reader_open_all(paths, error);
 }
 
 static bool read_line(CorpusReader *reader, GError **error) {
@@ -42,20 +61,27 @@ static bool read_line(CorpusReader *reader, GError **error) {
         reader->put_back = false;
         return true;
     }
-    do {
+    for (reader->line = SPAN(""); !reader->line.len;) {
         ssize_t len = getline(&reader->buffer, &reader->capacity, reader->file);
-        if (len < 0)
-            return !feof(reader->file) && fail_errno(error, "cannot read %s", reader->path);
+        if (len < 0 && !feof(reader->file))
+            return fail_errno(error, "cannot read %s", reader->path);
+        if (len < 0) {
+            if (reader->current + 1 == reader->paths->len ||
+                !open_file(reader, reader->current + 1, error))
+                return false;
+            continue;
+        }
         reader->position += (uint64_t)len;
         reader->line_number++;
         Span line = {reader->buffer, (size_t)len};
         // Not only on line 1: corpora are joined with cat.
         reader->line = span_trim(json_without_bom(line));
-    } while (!reader->line.len);
+    }
+    reader->index = reader->lines_before + reader->line_number;
     return true;
 }
 
-static Transaction *parse_line(const CorpusReader *reader, GError **error) {
+Transaction *corpus_reader_parse(const CorpusReader *reader, GError **error) {
     Transaction *transaction = corpus_parse_line(reader->line, error);
     if (!transaction)
         g_prefix_error(error, "%s, line %" PRIu64 ": ", reader->path, reader->line_number);
@@ -63,7 +89,7 @@ static Transaction *parse_line(const CorpusReader *reader, GError **error) {
 }
 
 Transaction *corpus_reader_next(CorpusReader *reader, GError **error) {
-    return read_line(reader, error) ? parse_line(reader, error) : NULL;
+    return read_line(reader, error) ? corpus_reader_parse(reader, error) : NULL;
 }
 
 static Span capture_of_line(CorpusReader *reader, GError **error) {
@@ -75,7 +101,7 @@ static Span capture_of_line(CorpusReader *reader, GError **error) {
             return span_slice(line, as_written.len, end);
     }
     transaction_free(reader->named);
-    reader->named = parse_line(reader, error);
+    reader->named = corpus_reader_parse(reader, error);
     return reader->named ? reader->named->capture : SPAN_ABSENT;
 }
 
@@ -86,17 +112,21 @@ Span corpus_reader_next_capture(CorpusReader *reader, GError **error) {
 uint64_t corpus_reader_skip_to(CorpusReader *reader, uint64_t line_number, GError **error) {
     uint64_t last = 0;
     while (!*error && read_line(reader, error)) {
-        reader->put_back = reader->line_number >= line_number;
+        reader->put_back = reader->index >= line_number;
         if (reader->put_back)
             break;
         capture_of_line(reader, error);
-        last = reader->line_number;
+        last = reader->index;
     }
     return last;
 }
 
 uint64_t corpus_reader_line_number(const CorpusReader *reader) {
-    return reader->line_number;
+    return reader->index;
+}
+
+guint corpus_reader_file(const CorpusReader *reader) {
+    return reader->current;
 }
 
 Span corpus_reader_line(const CorpusReader *reader) {
@@ -114,9 +144,10 @@ uint64_t corpus_reader_size(const CorpusReader *reader) {
 void corpus_reader_free(CorpusReader *reader) {
     if (!reader)
         return;
-    (void)fclose(reader->file);
+    if (reader->file)
+        (void)fclose(reader->file);
     free(reader->buffer);
     transaction_free(reader->named);
-    g_free(reader->path);
+    g_ptr_array_unref(reader->paths);
     g_free(reader);
 }

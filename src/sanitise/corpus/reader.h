@@ -9,6 +9,9 @@ typedef struct CorpusReader CorpusReader;
 
 CorpusReader *corpus_reader_open(const char *path, GError **error);
 
+// Reads the files one after another, and keeps a reference to the array, which is not empty.
+CorpusReader *corpus_reader_open_all(GPtrArray *paths, GError **error);
+
 // The caller owns the transaction. NULL at the end, or with `error` set.
 Transaction *corpus_reader_next(CorpusReader *reader, GError **error);
 
@@ -16,16 +19,22 @@ Transaction *corpus_reader_next(CorpusReader *reader, GError **error);
 // the end, or with `error` set. Valid until the next line is read.
 Span corpus_reader_next_capture(CorpusReader *reader, GError **error);
 
+// The line read last, in full. The caller owns it.
+Transaction *corpus_reader_parse(const CorpusReader *reader, GError **error);
+
 // Passes the lines before this one, looking at each only as corpus_reader_next_capture does.
 // Returns the number of the last that was not blank, or 0. `error` may not be NULL.
 uint64_t corpus_reader_skip_to(CorpusReader *reader, uint64_t line_number, GError **error);
 
-// Of the line read last. It counts from 1, and its bytes have no BOM or line ending and are valid
-// until the next line is read.
+// Of the line read last. It counts from 1 through all the files, and its bytes have no BOM or line
+// ending and are valid until the next line is read.
 uint64_t corpus_reader_line_number(const CorpusReader *reader);
 Span corpus_reader_line(const CorpusReader *reader);
 
-// Bytes of the file: read so far, and in all (0 for a pipe).
+// The position of its file among the paths.
+guint corpus_reader_file(const CorpusReader *reader);
+
+// Bytes of that file: read so far, and in all (0 for a pipe).
 uint64_t corpus_reader_position(const CorpusReader *reader);
 uint64_t corpus_reader_size(const CorpusReader *reader);
 

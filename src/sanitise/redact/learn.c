@@ -132,7 +132,8 @@ static void learn_digest(const Field *field, void *context) {
     if (digest.len && lesson->body_holds_secret) {
         digest_learn(redactor->secrets, digest);
     } else if (digest.len) {
-        redactor->has_early_tag |= g_hash_table_contains(redactor->early_tags, &digest);
+        redactor->has_early_tag |=
+            redactor->has_subsets || g_hash_table_contains(redactor->early_tags, &digest);
     } else {
         Span tag = field->role == ROLE_REQUEST ? digest_sent_back(field) : digest_in(field);
         if (tag.len && !g_hash_table_contains(redactor->early_tags, &tag))

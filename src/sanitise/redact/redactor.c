@@ -33,6 +33,14 @@ void redactor_free(Redactor *redactor) {
     g_free(redactor);
 }
 
+void redactor_expect_subsets(Redactor *redactor) {
+    redactor->has_subsets = true;
+}
+
+void redactor_restart_numbers(Redactor *redactor) {
+    secrets_forget_numbers(redactor->secrets);
+}
+
 static gint most_first(gconstpointer a, gconstpointer b) {
     const RuleCount *first = a;
     const RuleCount *second = b;

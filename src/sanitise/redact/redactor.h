@@ -15,6 +15,12 @@ Redactor *redactor_new(const Rules *rules);
 void redactor_free(Redactor *redactor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Redactor, redactor_free)
 
+// Call before learning, if it will be applied to only some of what it learns from.
+void redactor_expect_subsets(Redactor *redactor);
+
+// Numbers placeholders from 1 again, for another file.
+void redactor_restart_numbers(Redactor *redactor);
+
 // Notes the secrets of a decompressed transaction, and leaves it as it is.
 void redactor_learn(Redactor *redactor, Transaction *transaction);
 

@@ -258,6 +258,12 @@ uint64_t secrets_number(Secrets *secrets, Secret *secret) {
     return secret->number;
 }
 
+void secrets_forget_numbers(Secrets *secrets) {
+    for (guint i = 0; i < secrets->numbered->len; i++)
+        ((Secret *)secrets->numbered->pdata[i])->number = 0;
+    g_ptr_array_set_size(secrets->numbered, 0);
+}
+
 const Secret *secrets_by_number(const Secrets *secrets, uint64_t number) {
     return number && number <= secrets->numbered->len ? secrets->numbered->pdata[number - 1] : NULL;
 }

@@ -51,6 +51,9 @@ Secret *secrets_lookup(const Secrets *secrets, Span value);
 // Gives the next number to a secret that has none.
 uint64_t secrets_number(Secrets *secrets, Secret *secret);
 
+// Takes every number back, so that the next is 1.
+void secrets_forget_numbers(Secrets *secrets);
+
 // NULL for a number that has not been given.
 const Secret *secrets_by_number(const Secrets *secrets, uint64_t number);
 

@@ -15,6 +15,7 @@ struct Redactor {
     GHashTable *counts;     // Rule to the replacements that it has made
     GHashTable *early_tags; // entity tags met apart from their bodies
     bool has_early_tag;     // one of those may be of a body that holds just an echo
+    bool has_subsets;       // a tag may be applied to without its body, so any counts as early
     unsigned passes;        // of learning, before this one
     uint64_t known_before_pass;
     uint64_t applied; // transactions

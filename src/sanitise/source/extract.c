@@ -6,104 +6,34 @@
 #include "core/base/output.h"
 #include "core/base/terminal.h"
 #include "sanitise/corpus/writer.h"
-#include "sanitise/source/origins.h"
-#include "sanitise/source/source.h"
-#include "wire/capture/catalog.h"
+#include "sanitise/source/corpus_plan.h"
+#include "sanitise/source/renumber.h"
 
-#include <fcntl.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 enum {
     LARGEST_SERIALISED_AHEAD =
-        1024 * 1024 // a larger transaction is streamed, so as to be held once
+        1024 * 1024, // a larger transaction is streamed, so as to be held once
+    CAPTURED_GROUP = 0
 };
 
 typedef struct {
     const Extraction *extraction;
-    Output *output;
+    Source *source;
+    Output *output;           // of the file at hand
+    Renumbering *renumbering; // likewise; NULL unless lines are moved into it
     uint64_t lines;
+    uint64_t moved_lines;
     uint64_t irregular;
     bool has_unread_bytes;
     GError *error;
 } Writing;
 
-static bool names_are_distinct(const GPtrArray *captures, GError **error) {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < captures->len; i++) {
-        char *path = captures->pdata[i];
-        g_autofree char *name = capture_name(path);
-        const char *other = g_hash_table_lookup(seen, name);
-        if (other)
-            return fail_with(error, "%s and %s would both be '%s' in the corpus; rename one", other,
-                             path, name);
-        g_hash_table_insert(seen, g_steal_pointer(&name), path);
-    }
-    return true;
-}
-
-static GPtrArray *choose_captures(const Extraction *extraction, GError **error) {
-    const GPtrArray *named = extraction->named;
-    g_autoptr(GPtrArray) captures = named->len
-                                        ? capture_distinct((char *const *)named->pdata, named->len)
-                                        : capture_list(extraction->dir, error);
-    if (captures && !captures->len) {
-        g_autofree char *raw = layout_raw(extraction->dir);
-        (void)fail_with(error,
-                        "there are no captures in %s, so nothing was written; "
-                        "'ofcap record' makes one",
-                        raw);
-        return NULL;
-    }
-    return captures && names_are_distinct(captures, error) ? g_steal_pointer(&captures) : NULL;
-}
-
-static bool starts_like_corpus(const char *path) {
-    char start[256];
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t len = fd < 0 ? -1 : read(fd, start, sizeof start);
-    if (fd >= 0)
-        close(fd);
-    return len > 0 && span_find((Span){start, (size_t)len}, SPAN("\"capture\"")) != SPAN_NOT_FOUND;
-}
-
-static void warn_of_left_out(const GPtrArray *origins, GPtrArray *captures) {
-    for (guint i = 0; i < origins->len; i++) {
-        const CorpusOrigin *origin = origins->pdata[i];
-        if (!g_ptr_array_find_with_equal_func(captures, origin->path, g_str_equal, NULL))
-            terminal_warn("the new corpus leaves out the %" G_GUINT64_FORMAT " line%s from '%s'; "
-                          "name that capture too to keep them",
-                          origin->lines, plural(origin->lines), origin->name);
-    }
-}
-
-// The lines of the corpus that is about to be replaced must be ones that can be made again.
-static bool may_replace(const Extraction *extraction, const GPtrArray *captures, const char *path,
-                        GPtrArray **replaced, GError **error) {
-    if (strcmp(path, "-") == 0 || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return true;
-    if (capture_is_capture(path))
-        return fail_with(error, "%s is a capture, and a capture is never overwritten", path);
-    if (extraction->force || (extraction->output && !starts_like_corpus(path)))
-        return true;
-    g_autoptr(GError) unreadable = NULL;
-    g_autoptr(GPtrArray) origins = origins_read(path, &unreadable);
-    if (!origins)
-        return fail_with(error, "%s; --force replaces the file all the same", unreadable->message);
-    origins_locate(origins, captures, extraction->dir);
-    for (guint i = 0; i < origins->len; i++) {
-        const CorpusOrigin *origin = origins->pdata[i];
-        if (!origin->path)
-            return fail_with(error,
-                             "%s has %" G_GUINT64_FORMAT " line%s from the capture '%s', which is "
-                             "not here; write elsewhere with -o, or drop them with --force",
-                             path, origin->lines, plural(origin->lines), origin->name);
-    }
-    *replaced = g_steal_pointer(&origins);
-    return true;
-}
-
 // Apart from writing, so that one thread serialises while another waits on the kernel.
-static bool serialise_batch(Batch *batch, void *context G_GNUC_UNUSED) {
+static bool serialise_batch(Batch *batch, void *renumbering) {
+    for (guint i = 0; renumbering && i < batch->transactions->len; i++)
+        renumbering_apply(renumbering, batch->transactions->pdata[i], CAPTURED_GROUP);
     for (; batch->covered < batch->transactions->len; batch->covered++) {
         const Transaction *transaction = batch->transactions->pdata[batch->covered];
         if (transaction->arena.size > LARGEST_SERIALISED_AHEAD)
@@ -127,52 +57,148 @@ static bool write_batch(Batch *batch, void *context) {
     return written;
 }
 
-static bool write_lines(Source *source, Writing *writing, GError **error) {
-    source_show_progress(source, "writing the corpus");
-    bool read =
-        source_feed(source, (Stage){serialise_batch, NULL}, (Stage){write_batch, writing}, error);
+static bool write_captured(Writing *writing, const GPtrArray *captures, GError **error) {
+    if (!captures->len)
+        return true;
+    source_choose(writing->source, captures);
+    source_show_progress(writing->source, "writing the corpus");
+    bool read = source_feed(writing->source, (Stage){serialise_batch, writing->renumbering},
+                            (Stage){write_batch, writing}, error);
     if (!writing->error)
-        return read && output_commit(writing->output, error);
+        return read;
     g_propagate_error(read ? error : NULL, writing->error);
     return false;
 }
 
-static void report_totals(const Writing *writing, guint captures, const char *path, bool lost) {
-    terminal_say("Wrote %" G_GUINT64_FORMAT " transaction%s from %u capture%s to %s",
-                 writing->lines, plural(writing->lines), captures, plural(captures),
-                 strcmp(path, "-") == 0 ? "standard output" : path);
+// A line whose placeholders keep their numbers keeps its bytes.
+static bool write_moved(Writing *writing, const CorpusOrigin *origin, uint64_t group,
+                        GError **error) {
+    g_autoptr(CorpusReader) reader = corpus_reader_open(origin->file, error);
+    GString *out = output_buffer(writing->output);
+    for (Span name; reader && (name = corpus_reader_next_capture(reader, error)).ptr;) {
+        if (!span_equal(name, span_of_string(origin->name)))
+            continue;
+        g_autoptr(Transaction) line = corpus_reader_parse(reader, error);
+        if (!line)
+            return false;
+        if (renumbering_apply(writing->renumbering, line, group)) {
+            corpus_append_line(out, line);
+        } else {
+            span_append(out, corpus_reader_line(reader));
+            g_string_append_c(out, '\n');
+        }
+        writing->moved_lines++;
+        if (!output_drain(writing->output, error))
+            return false;
+    }
+    return !*error;
+}
+
+static bool write_file(Writing *writing, const PlannedRecording *recordings, guint count,
+                       GError **error) {
+    g_autoptr(Output) output = output_open(recordings[0].path, OUTPUT_ORDINARY, error);
+    if (!output)
+        return false;
+    g_autoptr(Renumbering) renumbering = NULL;
+    for (guint i = 0; i < count && !renumbering; i++)
+        renumbering = recordings[i].moved ? renumbering_new() : NULL;
+    writing->output = output;
+    writing->renumbering = renumbering;
+    redactor_restart_numbers(source_redactor(writing->source));
+    g_autoptr(GPtrArray) captures = g_ptr_array_new();
+    for (guint i = 0; i < count; i++) {
+        if (recordings[i].capture) {
+            g_ptr_array_add(captures, (char *)recordings[i].capture);
+            continue;
+        }
+        if (!write_captured(writing, captures, error) ||
+            !write_moved(writing, recordings[i].moved, CAPTURED_GROUP + 1 + i, error))
+            return false;
+        g_ptr_array_set_size(captures, 0);
+    }
+    return write_captured(writing, captures, error) && output_commit(output, error);
+}
+
+// Nothing is removed before all is written, so an interruption loses no line.
+static bool write_files(Writing *writing, const CorpusPlan *plan, GError **error) {
+    g_autofree char *folder = layout_sanitized(plan->extraction->dir);
+    if (!plan->extraction->output && !folder_make(folder, 0777, error))
+        return false;
+    guint per_file = plan->is_split ? 1 : plan->recordings->len;
+    for (guint i = 0; i < plan->recordings->len; i += per_file) {
+        if (!write_file(writing, &g_array_index(plan->recordings, PlannedRecording, i), per_file,
+                        error))
+            return false;
+    }
+    for (guint i = 0; i < plan->removed->len; i++) {
+        if (unlink(plan->removed->pdata[i]) != 0)
+            return fail_errno(error, "cannot remove %s", (const char *)plan->removed->pdata[i]);
+    }
+    return true;
+}
+
+static void report_layout(const Writing *writing, const CorpusPlan *plan) {
+    guint moved = plan->recordings->len - plan->captures->len;
+    if (moved)
+        terminal_say("Moved %" PRIu64 " line%s of %u recording%s that %s not extracted to %s",
+                     writing->moved_lines, plural(writing->moved_lines), moved, plural(moved),
+                     moved == 1 ? "was" : "were", plan->path);
+    if (!plan->removed->len)
+        return;
+    if (plan->is_split)
+        terminal_say("Removed %s, since the corpus is split now",
+                     (const char *)plan->removed->pdata[0]);
+    else
+        terminal_say("Removed the %u file%s of the split corpus", plan->removed->len,
+                     plural(plan->removed->len));
+    g_autofree char *secrets = layout_secrets(plan->extraction->dir);
+    if (g_file_test(secrets, G_FILE_TEST_EXISTS))
+        terminal_warn("the secrets' variables have other names now; run 'ofcap secrets' again");
+}
+
+static void report_totals(const Writing *writing, const CorpusPlan *plan, bool lost) {
+    guint captures = plan->captures->len;
+    uint64_t excluded = 0;
+    for (guint i = 0; i < captures; i++)
+        excluded += source_summary(writing->source, plan->captures->pdata[i]).excluded;
+    const char *path = plan->recordings->len == 1
+                           ? g_array_index(plan->recordings, PlannedRecording, 0).path
+                           : plan->path;
+    terminal_say("Wrote %" PRIu64 " transaction%s from %u capture%s to %s%s", writing->lines,
+                 plural(writing->lines), captures, plural(captures),
+                 strcmp(path, "-") == 0 ? "standard output" : path,
+                 plan->is_split && captures > 1 ? ", a file for each" : "");
+    if (rules_have_exclusions(plan->extraction->rules))
+        terminal_say("Left out %" PRIu64 " transaction%s, as [corpus] exclude says", excluded,
+                     plural(excluded));
     if (writing->irregular)
-        terminal_say("%" G_GUINT64_FORMAT " with anomalies; 'ofcap ls --anomalies' lists them",
+        terminal_say("%" PRIu64 " with anomalies; 'ofcap ls --anomalies' lists them",
                      writing->irregular);
-    if (!writing->lines && !lost)
+    if (!writing->lines && !excluded && !lost)
         terminal_warn("nothing was recorded; was the client pointed at the --listen address?");
     if (writing->lines && (lost || writing->has_unread_bytes))
         terminal_warn(UNREAD_BYTES_CAUTION ", so read the corpus before you commit it");
 }
 
 bool extraction_run(const Extraction *extraction, bool *lost, GError **error) {
-    g_autofree char *corpus = layout_corpus(extraction->dir);
-    const char *path = extraction->output ? extraction->output : corpus;
-    g_autoptr(GPtrArray) captures = choose_captures(extraction, error);
-    g_autoptr(GPtrArray) replaced = NULL;
-    if (!captures || !may_replace(extraction, captures, path, &replaced, error))
+    g_auto(CorpusPlan) plan = {0};
+    if (!corpus_plan_make(&plan, extraction, error))
         return false;
-    g_autoptr(Source) source =
-        source_open_captures((const char *const *)captures->pdata, captures->len, extraction->rules,
-                             SOURCE_SANITISED, error);
-    if (!source)
-        return false;
-    g_autofree char *folder = g_path_get_dirname(path);
-    if (!extraction->output && !folder_make(folder, 0777, error))
-        return false;
-    g_autoptr(Output) output = output_open(path, OUTPUT_ORDINARY, error);
-    Writing writing = {.extraction = extraction, .output = output};
-    if (!output || !write_lines(source, &writing, error))
+    g_autoptr(Source) source = source_open_captures(extraction->dir, plan.captures,
+                                                    extraction->rules, SOURCE_SANITISED, error);
+    Writing writing = {.extraction = extraction, .source = source};
+    if (!source || !corpus_plan_check_captures(&plan, source, error) ||
+        !write_files(&writing, &plan, error))
         return false;
     *lost = source_report(source);
-    if (replaced)
-        warn_of_left_out(replaced, captures);
-    report_totals(&writing, captures->len, path, *lost);
-    redactor_report(source_redactor(source));
+    for (guint i = 0; i < plan.warnings->len; i++)
+        terminal_warn("%s", (const char *)plan.warnings->pdata[i]);
+    for (guint i = 0; i < plan.notes->len; i++)
+        terminal_say("%s", (const char *)plan.notes->pdata[i]);
+    report_layout(&writing, &plan);
+    if (plan.captures->len) {
+        report_totals(&writing, &plan, *lost);
+        redactor_report(source_redactor(source));
+    }
     return true;
 }

@@ -1,4 +1,4 @@
-// Captures to a corpus file.
+// Captures to a corpus.
 #pragma once
 
 #include "core/message/transaction.h"

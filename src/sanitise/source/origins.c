@@ -1,6 +1,7 @@
 #include "sanitise/source/origins.h"
 
 #include "core/base/layout.h"
+#include "sanitise/corpus/files.h"
 #include "sanitise/corpus/line.h"
 #include "sanitise/corpus/reader.h"
 #include "wire/capture/catalog.h"
@@ -14,50 +15,80 @@ enum {
 static void origin_free(gpointer data) {
     CorpusOrigin *origin = data;
     g_free(origin->name);
+    g_free(origin->file);
     g_free(origin->path);
     g_free(origin);
 }
 
-static CorpusOrigin *origin_new(Span name, Span line) {
+GPtrArray *origins_empty(void) {
+    return g_ptr_array_new_with_free_func(origin_free);
+}
+
+static CorpusOrigin *origin_new(Span name, const char *file, Span line) {
     CorpusOrigin *origin = g_new0(CorpusOrigin, 1);
     g_autoptr(Transaction) first = corpus_parse_line(line, NULL);
     origin->name = g_strndup(name.ptr, name.len);
-    origin->start_us = first ? first->time_us - first->t_us : UNKNOWN_START;
+    origin->file = g_strdup(file);
+    origin->start_us = first ? transaction_capture_start_us(first) : UNKNOWN_START;
     return origin;
 }
 
-GPtrArray *origins_read(const char *corpus_path, GError **error) {
-    g_autoptr(CorpusReader) reader = corpus_reader_open(corpus_path, error);
-    if (!reader)
-        return NULL;
-    g_autoptr(GPtrArray) origins = g_ptr_array_new_with_free_func(origin_free);
+static bool read_file(GPtrArray *origins, const char *file, GError **error) {
+    g_autoptr(CorpusReader) reader = corpus_reader_open(file, error);
     g_autoptr(GHashTable) by_name = span_table_new(g_free, NULL);
-    for (Span name; (name = corpus_reader_next_capture(reader, error)).ptr;) {
+    for (Span name; reader && (name = corpus_reader_next_capture(reader, error)).ptr;) {
         CorpusOrigin *origin = g_hash_table_lookup(by_name, &name);
         if (!origin) {
-            origin = origin_new(name, corpus_reader_line(reader));
+            origin = origin_new(name, file, corpus_reader_line(reader));
             g_hash_table_insert(by_name, span_dup(name), origin);
             g_ptr_array_add(origins, origin);
         }
         origin->lines++;
     }
-    return *error ? NULL : g_steal_pointer(&origins);
+    return !*error;
+}
+
+GPtrArray *origins_read(const char *corpus_path, GError **error) {
+    g_autoptr(GPtrArray) files = corpus_files(corpus_path);
+    g_autoptr(GPtrArray) origins = origins_empty();
+    for (guint i = 0; i < files->len; i++) {
+        if (!read_file(origins, files->pdata[i], error))
+            return NULL;
+    }
+    return g_steal_pointer(&origins);
+}
+
+bool is_same_start(int64_t first_us, int64_t second_us) {
+    return first_us == UNKNOWN_START || second_us == UNKNOWN_START ||
+           ABS(first_us - second_us) <= ROUNDING_US;
+}
+
+static bool began_with(const CorpusOrigin *origin, const char *path) {
+    g_autoptr(CaptureReader) reader = capture_reader_open(path, NULL);
+    return reader && is_same_start(capture_reader_start_us(reader), origin->start_us);
 }
 
 static void consider(CorpusOrigin *origin, const char *path) {
     g_autofree char *name = capture_name(path);
-    if (origin->path || strcmp(name, origin->name) != 0)
-        return;
-    g_autoptr(CaptureReader) reader = capture_reader_open(path, NULL);
-    if (reader && (origin->start_us == UNKNOWN_START ||
-                   ABS(capture_reader_start_us(reader) - origin->start_us) <= ROUNDING_US))
+    if (!origin->path && strcmp(name, origin->name) == 0 && began_with(origin, path))
         origin->path = g_strdup(path);
+}
+
+// There, a number may follow the name.
+static bool is_among_replaced(const CorpusOrigin *origin, const GPtrArray *replaced) {
+    for (guint i = 0; replaced && i < replaced->len; i++) {
+        g_autofree char *name = capture_name(replaced->pdata[i]);
+        if (g_str_has_prefix(name, origin->name) && began_with(origin, replaced->pdata[i]))
+            return true;
+    }
+    return false;
 }
 
 void origins_locate(GPtrArray *origins, const GPtrArray *given, const char *dir) {
     g_autofree char *raw = layout_raw(dir);
     g_autofree char *replays = layout_replays(dir);
     const char *folders[] = {raw, replays};
+    g_autoptr(GPtrArray) replaced = capture_list_replaced(dir, NULL);
     for (guint i = 0; i < origins->len; i++) {
         CorpusOrigin *origin = origins->pdata[i];
         for (guint j = 0; given && j < given->len; j++)
@@ -67,5 +98,6 @@ void origins_locate(GPtrArray *origins, const GPtrArray *given, const char *dir)
                 g_strconcat(folders[j], "/", origin->name, LAYOUT_CAPTURE_SUFFIX, NULL);
             consider(origin, path);
         }
+        origin->is_replaced = !origin->path && is_among_replaced(origin, replaced);
     }
 }

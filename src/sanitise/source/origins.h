@@ -3,16 +3,25 @@
 
 #include "core/base/span.h"
 
+// The lines of one name in one file.
 typedef struct {
     char *name;
+    char *file;
     uint64_t lines;
     int64_t start_us; // when the capture began, as its first line tells
     char *path;       // set by origins_locate; NULL if the capture is absent
+    bool is_replaced; // likewise: it is absent, but for DIR/raw/replaced
 } CorpusOrigin;
 
-// Of CorpusOrigin, in the order of their first lines. The array owns them.
+// An empty array that owns each CorpusOrigin that is added.
+GPtrArray *origins_empty(void);
+
+// Such an array, in the order of their first lines. The corpus may be a folder.
 GPtrArray *origins_read(const char *corpus_path, GError **error);
 
 // Looks among the paths in `given` (which may be NULL), and then among DIR's captures and replays.
 // Another recording that happens to have the same name does not count.
 void origins_locate(GPtrArray *origins, const GPtrArray *given, const char *dir);
+
+// Whether these are the start of one recording, as a capture or a line tells it.
+bool is_same_start(int64_t first_us, int64_t second_us);

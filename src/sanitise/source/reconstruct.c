@@ -80,6 +80,11 @@ bool reconstruct_ended(const Reconstruction *reconstruction) {
     return reconstruction->pass.ended && !reconstruction->pass.slots.head;
 }
 
+bool reconstruct_is_whole(const Reconstruction *reconstruction) {
+    CaptureHealth health = capture_reader_health(reconstruction->reader);
+    return health.ended && !health.missing_part && !health.missing_events && !health.damaged_places;
+}
+
 uint64_t reconstruct_position(const Reconstruction *reconstruction) {
     return capture_reader_position(reconstruction->reader);
 }

@@ -18,6 +18,9 @@ void reconstruct_rewind(Reconstruction *reconstruction, ReconstructOrder order);
 Transaction *reconstruct_next(Reconstruction *reconstruction, GError **error);
 bool reconstruct_ended(const Reconstruction *reconstruction);
 
+// Call at the end. Whether the capture has its end, and lacks nothing before it.
+bool reconstruct_is_whole(const Reconstruction *reconstruction);
+
 // Bytes of the file: read so far, and in all.
 uint64_t reconstruct_position(const Reconstruction *reconstruction);
 uint64_t reconstruct_size(const Reconstruction *reconstruction);

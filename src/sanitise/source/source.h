@@ -18,12 +18,37 @@ typedef enum {
     SOURCE_LIVE
 } SourceMode;
 
-// `path` is a capture or a corpus, told by content. `rules` must outlive the source.
+typedef struct {
+    uint64_t kept;     // transactions
+    uint64_t excluded; // by [corpus]
+    bool is_whole;     // it has its end, and is not damaged
+} CaptureSummary;
+
+// `path` is a capture or a corpus, told by content, or the folder of a split corpus. `rules` must
+// outlive the source.
 Source *source_open(const char *path, const Rules *rules, SourceMode mode, GError **error);
 
-// Several captures as one, with one numbering of placeholders.
-Source *source_open_captures(const char *const *paths, size_t count, const Rules *rules,
+// Several captures as DIR's corpus would have them: as one, and without what [corpus] excludes.
+// Secrets are also learnt from DIR's replaced captures, and from all its others if it is split.
+Source *source_open_captures(const char *dir, const GPtrArray *paths, const Rules *rules,
                              SourceMode mode, GError **error);
+
+// Goes on with just these captures, from their start. False if it has not learnt from them all.
+bool source_choose(Source *source, const GPtrArray *paths);
+
+// Of a capture that it has learnt from.
+CaptureSummary source_summary(const Source *source, const char *path);
+
+// Each file of a split corpus numbers its placeholders from 1, so those of later files are
+// numbered on as they are read. This turns that off, for a caller that takes each line alone.
+void source_keep_numbers(Source *source);
+
+// The number that a placeholder of the source has in its file.
+uint64_t source_written_number(const Source *source, uint64_t number);
+
+// The name of the recording that `latest`, from source_next, belongs to, if that has placeholders
+// of its own; else absent.
+Span source_scope(const Source *source, const Transaction *latest);
 
 // The caller owns the transaction. NULL at the end, or with `error` set, which may not be NULL.
 Transaction *source_next(Source *source, GError **error);

@@ -28,14 +28,18 @@ char *capture_any_part(const char *path) {
     return others->len ? g_strdup(others->pdata[0]) : NULL;
 }
 
+char *capture_identity(const char *path) {
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    return capture_path_stem(absolute);
+}
+
 GPtrArray *capture_distinct(char *const *paths, size_t count) {
     GPtrArray *distinct = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < count; i++) {
-        g_autofree char *absolute = g_canonicalize_filename(paths[i], NULL);
         // A path that is not there is kept, so that opening it tells the user.
         if (!g_file_test(paths[i], G_FILE_TEST_EXISTS) ||
-            g_hash_table_add(seen, capture_path_stem(absolute)))
+            g_hash_table_add(seen, capture_identity(paths[i])))
             g_ptr_array_add(distinct, g_strdup(paths[i]));
     }
     return distinct;
@@ -85,8 +89,7 @@ static bool inspect_folder(const char *folder, GArray *parts, GError **error) {
     return readable;
 }
 
-GPtrArray *capture_list(const char *dir, GError **error) {
-    g_autofree char *folder = layout_raw(dir);
+static GPtrArray *list_folder(const char *folder, GError **error) {
     g_autoptr(GArray) parts = capture_parts_new();
     if (!inspect_folder(folder, parts, error))
         return NULL;
@@ -95,4 +98,14 @@ GPtrArray *capture_list(const char *dir, GError **error) {
     for (guint i = 0; i < parts->len; i++)
         paths[i] = g_array_index(parts, CapturePart, i).path;
     return capture_distinct(paths, parts->len);
+}
+
+GPtrArray *capture_list(const char *dir, GError **error) {
+    g_autofree char *folder = layout_raw(dir);
+    return list_folder(folder, error);
+}
+
+GPtrArray *capture_list_replaced(const char *dir, GError **error) {
+    g_autofree char *folder = layout_replaced(dir);
+    return g_file_test(folder, G_FILE_TEST_IS_DIR) ? list_folder(folder, error) : g_ptr_array_new();
 }

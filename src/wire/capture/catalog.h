@@ -18,6 +18,12 @@ char *capture_any_part(const char *path);
 // such folder. The array owns the paths.
 GPtrArray *capture_list(const char *dir, GError **error);
 
+// The same for DIR/raw/replaced.
+GPtrArray *capture_list_replaced(const char *dir, GError **error);
+
+// A text that is the same for the paths of all parts of one capture, for g_free.
+char *capture_identity(const char *path);
+
 // The `count` paths in their order, without those that name a capture again, as a shell's
 // wildcard does for one in parts. The array owns its copies.
 GPtrArray *capture_distinct(char *const *paths, size_t count);

@@ -6,6 +6,7 @@
 #include "core/base/output.h"
 #include "wire/capture/catalog.h"
 #include "wire/capture/parts.h"
+#include "wire/capture/replaced.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,6 +23,7 @@ struct CaptureFile {
     char *path;
     char *stem;
     uint64_t part_max;
+    ReplacedCapture *replaced; // or NULL
     // Of the current part:
     int fd;
     CaptureHeader header;
@@ -126,13 +128,24 @@ static bool create_first_part(CaptureFile *file, const char *folder, const Captu
         if (options->name)
             return fail_with(error,
                              "%s already exists, and a capture is never overwritten; choose "
-                             "another --name",
-                             file->path);
+                             "another --name%s",
+                             file->path,
+                             options->can_replace ? ", or move it aside with --replace" : "");
     }
+}
+
+static bool move_earlier(CaptureFile *file, const char *folder, const CaptureOptions *options,
+                         GError **error) {
+    g_autofree char *stem = g_build_filename(folder, options->name, NULL);
+    g_autofree char *first = capture_part_path(stem, 1);
+    g_autofree char *earlier = capture_any_part(first);
+    file->header.flags |= CAPTURE_FLAG_REPLACES;
+    return !earlier || (file->replaced = replaced_capture_move(options->dir, earlier, error));
 }
 
 CaptureFile *capture_file_create(const CaptureOptions *options, GError **error) {
     g_assert(!options->rotate || options->rotate >= CAPTURE_ROTATE_MIN);
+    g_assert(options->name || !options->replace);
     if (options->name && !check_name(options->name, error))
         return NULL;
     g_autofree char *folder = prepare_folder(options, error);
@@ -146,7 +159,17 @@ CaptureFile *capture_file_create(const CaptureOptions *options, GError **error) 
                                    .id = (uint64_t)g_random_int() << 32 | g_random_int(),
                                    .start_us = CLAMP(options->start_us, 0, CAPTURE_NUMBER_MAX - 1),
                                    .part = 1};
-    return create_first_part(file, folder, options, error) ? g_steal_pointer(&file) : NULL;
+    if (options->replace && !move_earlier(file, folder, options, error))
+        return NULL;
+    if (create_first_part(file, folder, options, error))
+        return g_steal_pointer(&file);
+    if (file->replaced)
+        replaced_capture_restore(file->replaced);
+    return NULL;
+}
+
+const char *capture_file_replaced(const CaptureFile *file) {
+    return file->replaced ? replaced_capture_path(file->replaced) : NULL;
 }
 
 const char *capture_file_path(const CaptureFile *file) {
@@ -220,6 +243,8 @@ void capture_file_remove(CaptureFile *file) {
         g_autofree char *path = capture_part_path(file->stem, part);
         unlink(path);
     }
+    if (file->replaced)
+        replaced_capture_restore(file->replaced);
 }
 
 void capture_file_free(CaptureFile *file) {
@@ -227,5 +252,6 @@ void capture_file_free(CaptureFile *file) {
         close(file->fd);
     g_free(file->path);
     g_free(file->stem);
+    g_clear_pointer(&file->replaced, replaced_capture_free);
     g_free(file);
 }

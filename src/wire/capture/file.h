@@ -17,12 +17,17 @@ typedef struct {
     const char *suggestion; // without a name: any text, made fit and unique. NULL gives the time.
     int64_t start_us;       // the wall time of event time 0, since the epoch
     uint64_t rotate;        // the largest size of a part, from CAPTURE_ROTATE_MIN; 0 for one file
+    bool replace;           // a capture that has `name` moves to DIR/raw/replaced
+    bool can_replace;       // the command has a flag for that, which a refusal then offers
 } CaptureOptions;
 
 CaptureFile *capture_file_create(const CaptureOptions *options, GError **error);
 
 // Of the first part. The file owns it, and never changes it.
 const char *capture_file_path(const CaptureFile *file);
+
+// Where the earlier capture of its name has gone, or NULL. The file owns it.
+const char *capture_file_replaced(const CaptureFile *file);
 
 // The size of the largest block that a part can hold.
 size_t capture_file_block_capacity(const CaptureFile *file);
@@ -38,7 +43,8 @@ bool capture_file_append(CaptureFile *file, CaptureBlock *block, AppendMode mode
 // Sets the header's loss flag, which needs no free space.
 void capture_file_mark_loss(CaptureFile *file);
 
-// Deletes every part, for a job that failed. The file must still be freed.
+// Deletes every part, for a job that failed, and brings back the capture that it replaced. The file
+// must still be freed.
 void capture_file_remove(CaptureFile *file);
 
 void capture_file_free(CaptureFile *file);

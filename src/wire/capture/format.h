@@ -22,8 +22,9 @@ enum {
 };
 
 enum {
-    CAPTURE_FLAG_LOSS = 1,     // the recorder dropped events
-    CAPTURE_FLAG_CONTINUED = 2 // there is a next part
+    CAPTURE_FLAG_LOSS = 1,      // the recorder dropped events
+    CAPTURE_FLAG_CONTINUED = 2, // there is a next part
+    CAPTURE_FLAG_REPLACES = 4   // it is meant to replace an earlier recording of its name
 };
 
 #define CAPTURE_SYNC SPAN("\xf5OFB")

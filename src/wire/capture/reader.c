@@ -228,6 +228,10 @@ int64_t capture_reader_start_us(const CaptureReader *reader) {
     return part_at(reader, 0)->header.start_us;
 }
 
+bool capture_reader_replaces(const CaptureReader *reader) {
+    return part_at(reader, 0)->header.flags & CAPTURE_FLAG_REPLACES;
+}
+
 uint64_t capture_reader_position(const CaptureReader *reader) {
     return reader->at.earlier_bytes + reader->at.offset;
 }

@@ -43,6 +43,9 @@ const char *capture_reader_path(const CaptureReader *reader);
 // The wall time of event time 0, in microseconds since the epoch.
 int64_t capture_reader_start_us(const CaptureReader *reader);
 
+// Whether it was recorded with --replace.
+bool capture_reader_replaces(const CaptureReader *reader);
+
 // Bytes of all parts: read so far, and in all.
 uint64_t capture_reader_position(const CaptureReader *reader);
 uint64_t capture_reader_size(const CaptureReader *reader);

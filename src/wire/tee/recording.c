@@ -1,6 +1,7 @@
 #include "wire/tee/recording.h"
 
 #include "core/base/error.h"
+#include "core/base/terminal.h"
 #include "wire/tee/child.h"
 #include "wire/tee/descriptors.h"
 #include "wire/tee/monitor.h"
@@ -187,6 +188,7 @@ static bool start(Recorder *recorder, GError **error) {
         capture_file_remove(file);
         return false;
     }
+    g_autofree char *replaced = g_strdup(capture_file_replaced(file));
     recorder->notices.loop = &recorder->loop;
     start_watcher(recorder);
     descriptors_raise_limit();
@@ -199,6 +201,8 @@ static bool start(Recorder *recorder, GError **error) {
         .tee = &recorder->tee, .path = recorder->path, .live = recorder->options->live_line};
     monitor_start(&recorder->monitor);
     monitor_announce(recorder->routes, recorder->path);
+    if (replaced)
+        terminal_say("The earlier capture is now %s", replaced);
     return true;
 }
 
