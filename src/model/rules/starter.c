@@ -40,6 +40,11 @@ static const char STARTER[] =
     "#[compare]\n"
     "#ignore = X-Powered-By, /debug\n"
     "\n"
+    "# A corpus file for each recording, and paths to keep out of it:\n"
+    "#[corpus]\n"
+    "#split = yes\n"
+    "#exclude = /static/*, *.woff2\n"
+    "\n"
     "# Requests that must never be sent again:\n"
     "#[replay]\n"
     "#skip = POST /admin/shutdown\n";
