@@ -70,10 +70,10 @@ const Command extract_command = {
         "[corpus] in the rules; 'exclude' there keeps paths out. A file is replaced whole or not "
         "at all. It ends by saying at how many places a "
         "random-looking value is left. Check those with 'ofcap audit' before you commit.\n\n"
-        "It refuses to drop lines that it cannot make again: their capture is not here, is cut "
-        "short, or is another of the same name. In a split corpus, the file of a capture that is "
-        "not here stays as it is. The exit "
-        "status is 1 if a capture has lost or damaged data; the rest is still written.",
+        "It refuses to drop lines whose capture is not here, or is another of the same name. In a "
+        "split corpus, the file of a capture that is not here stays as it is. The exit status is 1 "
+        "if a capture has lost or damaged data. The rest is still written, and a file that loses "
+        "lines by it is first copied to DIR/raw/replaced.",
     .options =
         (const GOptionEntry[]){
             {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,

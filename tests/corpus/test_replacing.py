@@ -1,10 +1,11 @@
 """record --replace, and the committed lines that extract will not drop."""
 
+import os
 import shutil
 import socket
 
 import pytest
-from support.capture_file import START_US, write_capture
+from support.capture_file import CLIENT, SERVER, START_US, CaptureWriter, write_capture
 from support.exchanges import request, response, write_rules
 from support.program import corpus_path, ofcap
 from support.recorder import Recorder
@@ -103,16 +104,33 @@ def capture(folder, minute=0, count=4):
 
 
 @either_layout
-def test_a_capture_that_was_cut_short_drops_nothing(tmp_path, rules):
+def test_the_lines_of_a_capture_that_was_cut_short_are_kept_aside(tmp_path, rules):
     write_rules(tmp_path, rules)
     record(tmp_path, "a", "--rotate", "1K", count=6)
     extract(tmp_path)
+    ((name, whole),) = contents(tmp_path / "sanitized").items()
     parts = sorted((tmp_path / "raw").glob("a.part*"))
     for part in parts[len(parts) // 2:]:
         part.unlink()
-    assert "cut short" in refused(tmp_path)
-    assert "--force has dropped them" in extract(tmp_path, "--force", status=None)
-    assert "dropped" not in extract(tmp_path, status=None)
+    said = extract(tmp_path, status=1)
+    left = contents(tmp_path / "sanitized")[name]
+    assert 0 < left.count(b"\n") < 6
+    assert "drops or shortens" in said and f"raw/replaced/{name} back" in said
+    assert "drops" not in extract(tmp_path, status=None)
+    assert contents(tmp_path / "raw/replaced") == {name: whole}
+
+
+def test_a_line_that_only_loses_its_end_counts_too(tmp_path):
+    answer = response("x" * 50)
+    with CaptureWriter(tmp_path / "raw/a.ofcap") as writer:
+        connection = writer.open()
+        writer.data(connection, CLIENT, request())
+        writer.data(connection, SERVER, answer[:-9])
+        size = writer.flush()
+        writer.data(connection, SERVER, answer[-9:])
+    extract(tmp_path)
+    os.truncate(writer.path, size)
+    assert "drops or shortens 1 line from 'a'" in extract(tmp_path, status=1)
 
 
 @either_layout

@@ -43,7 +43,7 @@ static const char STARTER[] =
     "# A corpus file for each recording, and paths to keep out of it:\n"
     "#[corpus]\n"
     "#split = yes\n"
-    "#exclude = /static/*, *.woff2\n"
+    "#exclude = /static/*\n"
     "\n"
     "# Requests that must never be sent again:\n"
     "#[replay]\n"

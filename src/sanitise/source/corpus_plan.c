@@ -32,6 +32,14 @@ static bool refuse_or_drop(CorpusPlan *plan, const char *loss, const char *remed
     return true;
 }
 
+static bool refuse_unreadable(CorpusPlan *plan, const GError *cause, GError **error) {
+    if (!plan->extraction->force)
+        return fail_with(error, "%s; --force replaces the file all the same", cause->message);
+    g_ptr_array_add(plan->warnings,
+                    g_strdup_printf("%s; --force has dropped that file", cause->message));
+    return true;
+}
+
 static bool refuse_namesake(CorpusPlan *plan, const CorpusOrigin *origin, uint64_t lines,
                             const char *capture, GError **error) {
     g_autofree char *loss =
@@ -98,13 +106,9 @@ static bool read_old_file(CorpusPlan *plan, const char *path, GError **error) {
         return true;
     g_autoptr(GError) unreadable = NULL;
     GPtrArray *origins = origins_read(path, &unreadable);
-    if (origins)
-        g_ptr_array_extend_and_steal(plan->origins, origins);
-    else if (plan->extraction->force)
-        g_ptr_array_add(plan->warnings,
-                        g_strdup_printf("%s; --force has dropped that file", unreadable->message));
-    else
-        return fail_with(error, "%s; --force replaces the file all the same", unreadable->message);
+    if (!origins)
+        return refuse_unreadable(plan, unreadable, error);
+    g_ptr_array_extend_and_steal(plan->origins, origins);
     return true;
 }
 
@@ -251,6 +255,7 @@ bool corpus_plan_make(CorpusPlan *plan, const Extraction *extraction, GError **e
                          .removed = g_ptr_array_new_with_free_func(g_free),
                          .origins = origins_empty(),
                          .successors = g_hash_table_new(NULL, NULL),
+                         .backups = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
                          .warnings = g_ptr_array_new_with_free_func(g_free),
                          .notes = g_ptr_array_new_with_free_func(g_free)};
     plan->path =
@@ -287,28 +292,42 @@ static bool check_successor(CorpusPlan *plan, const CorpusOrigin *origin, const 
     return refuse_or_drop(plan, loss, "record it again with --replace", error);
 }
 
+static const char *backup_of(CorpusPlan *plan, const char *file) {
+    char *copy = g_hash_table_lookup(plan->backups, file);
+    if (copy)
+        return copy;
+    g_autofree char *folder = layout_replaced(plan->extraction->dir);
+    g_autofree char *name = g_path_get_basename(file);
+    copy = g_build_filename(folder, name, NULL);
+    for (unsigned number = 2; g_file_test(copy, G_FILE_TEST_EXISTS); number++) {
+        g_free(copy);
+        copy = g_strdup_printf("%s/%s.%u", folder, name, number);
+    }
+    g_hash_table_insert(plan->backups, (char *)file, copy);
+    return copy;
+}
+
 static bool check_own_capture(CorpusPlan *plan, const CorpusOrigin *origin, CaptureSummary summary,
                               GError **error) {
     if (summary.is_whole && summary.kept >= origin->lines)
         return true;
     LostLines lost;
-    if (!lost_lines_count(origin, &lost, error)) {
-        if (!plan->extraction->force)
-            return false;
-        g_ptr_array_add(plan->warnings,
-                        g_strdup_printf("%s; --force has dropped that line", (*error)->message));
-        g_clear_error(error);
-    }
+    g_autoptr(GError) unreadable = NULL;
+    if (!lost_lines_count(origin, &lost, &unreadable))
+        return refuse_unreadable(plan, unreadable, error);
     if (lost.foreign && !refuse_namesake(plan, origin, lost.foreign, origin->path, error))
         return false;
-    g_autofree char *loss = g_strdup_printf(
-        "%s has %s from '%s' that %s no longer holds in full: it is cut short or damaged",
-        origin->file, lines_text(plan, lost.missing), origin->name, origin->path);
-    return !lost.missing ||
-           refuse_or_drop(plan, loss,
-                          plan->is_split ? "restore that capture, move it to raw/replaced"
-                                         : "restore that capture, write elsewhere with -o",
-                          error);
+    if (!lost.missing)
+        return true;
+    // What a damaged capture still gives is always written, so these lines are kept elsewhere.
+    const char *copy = backup_of(plan, origin->file);
+    g_ptr_array_add(
+        plan->warnings,
+        g_strdup_printf(
+            "the new corpus drops or shortens %s from '%s', since %s is cut short or "
+            "damaged; to keep them, restore that capture and extract again, or copy %s back to %s",
+            lines_text(plan, lost.missing), origin->name, origin->path, copy, origin->file));
+    return true;
 }
 
 bool corpus_plan_check_captures(CorpusPlan *plan, const Source *source, GError **error) {
@@ -331,6 +350,7 @@ void corpus_plan_clear(CorpusPlan *plan) {
     g_clear_pointer(&plan->removed, g_ptr_array_unref);
     g_clear_pointer(&plan->origins, g_ptr_array_unref);
     g_clear_pointer(&plan->successors, g_hash_table_unref);
+    g_clear_pointer(&plan->backups, g_hash_table_unref);
     g_clear_pointer(&plan->warnings, g_ptr_array_unref);
     g_clear_pointer(&plan->notes, g_ptr_array_unref);
     arena_clear(&plan->arena);

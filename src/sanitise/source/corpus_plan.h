@@ -24,6 +24,7 @@ typedef struct {
     GPtrArray *removed;     // the files of the other layout, once all is written
     GPtrArray *origins;     // of the files that are replaced or removed
     GHashTable *successors; // by origin: the capture that was recorded in its place
+    GHashTable *backups;    // by file that loses lines with its capture: where to copy it first
     GPtrArray *warnings;    // of what is dropped, once it is
     GPtrArray *notes;       // likewise, of what is replaced as the user asked
 } CorpusPlan;
@@ -31,7 +32,7 @@ typedef struct {
 // Refuses what would drop lines that cannot be made again, unless the extraction is forced.
 bool corpus_plan_make(CorpusPlan *plan, const Extraction *extraction, GError **error);
 
-// The same for what shows only once `source` has read the captures.
+// The same for what shows only once `source` has read the captures. Adds the backups.
 bool corpus_plan_check_captures(CorpusPlan *plan, const Source *source, GError **error);
 
 void corpus_plan_clear(CorpusPlan *plan);

@@ -119,6 +119,22 @@ static bool write_file(Writing *writing, const PlannedRecording *recordings, gui
     return write_captured(writing, captures, error) && output_commit(output, error);
 }
 
+static bool write_backups(const CorpusPlan *plan, GError **error) {
+    g_autofree char *folder = layout_replaced(plan->extraction->dir);
+    GHashTableIter backups;
+    g_hash_table_iter_init(&backups, plan->backups);
+    for (gpointer file, copy; g_hash_table_iter_next(&backups, &file, &copy);) {
+        g_autoptr(GMappedFile) old = g_mapped_file_new(file, FALSE, error);
+        if (!old || !folder_make_raw(plan->extraction->dir, folder, error))
+            return false;
+        g_autoptr(Output) output = output_open(copy, OUTPUT_PRIVATE, error);
+        Span bytes = {g_mapped_file_get_contents(old), g_mapped_file_get_length(old)};
+        if (!output || !output_write(output, bytes, error) || !output_commit(output, error))
+            return false;
+    }
+    return true;
+}
+
 // Nothing is removed before all is written, so an interruption loses no line.
 static bool write_files(Writing *writing, const CorpusPlan *plan, GError **error) {
     g_autofree char *folder = layout_sanitized(plan->extraction->dir);
@@ -188,9 +204,9 @@ bool extraction_run(const Extraction *extraction, bool *lost, GError **error) {
                                                     extraction->rules, SOURCE_SANITISED, error);
     Writing writing = {.extraction = extraction, .source = source};
     if (!source || !corpus_plan_check_captures(&plan, source, error) ||
-        !write_files(&writing, &plan, error))
+        !write_backups(&plan, error) || !write_files(&writing, &plan, error))
         return false;
-    *lost = source_report(source);
+    *lost = source_report(source) || (g_hash_table_size(plan.backups) && !extraction->force);
     for (guint i = 0; i < plan.warnings->len; i++)
         terminal_warn("%s", (const char *)plan.warnings->pdata[i]);
     for (guint i = 0; i < plan.notes->len; i++)
