@@ -93,7 +93,8 @@ def test_a_secret_is_given_to_all_recordings_or_to_one(stage, tmp_path):
 
     assert sent("password=all")[0] == ["all", "all"]
     assert sent("password=all", "bob::password=his")[0] == ["all", "his"]
-    assert sent(OFCAP_SECRET_PASSWORD="all", OFCAP_SECRET_ANN__PASSWORD="hers")[0] == ["hers", "all"]
+    passwords, _ = sent(OFCAP_SECRET_PASSWORD="all", OFCAP_SECRET_ANN__PASSWORD="hers")
+    assert passwords == ["hers", "all"]
     passwords, run = sent("bob::__REDACTED_1__=his", "__REDACTED_1__=whose")
     assert passwords == ["__REDACTED_1__", "his"]
     assert "--secret __REDACTED_1__ is not used" in run.stderr

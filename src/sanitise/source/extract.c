@@ -107,7 +107,7 @@ static bool write_file(Writing *writing, const PlannedRecording *recordings, gui
     redactor_restart_numbers(source_redactor(writing->source));
     g_autoptr(GPtrArray) captures = g_ptr_array_new();
     for (guint i = 0; i < count; i++) {
-        if (recordings[i].capture) {
+        if (!recordings[i].moved) {
             g_ptr_array_add(captures, (char *)recordings[i].capture);
             continue;
         }
