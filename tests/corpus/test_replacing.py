@@ -154,3 +154,7 @@ def test_my_replacement_does_not_undo_a_later_one(tmp_path):
     extract(theirs)
     shutil.copytree(theirs / "sanitized", mine / "sanitized")
     assert "that is not" in refused(mine)
+    for folder in mine, theirs:
+        write_rules(folder, "[host new]\nstart = false\n")
+        said = ofcap("check", "--dir", folder, status=2).stderr
+        assert ("has a later recording named 'a'" in said) == (folder == mine)

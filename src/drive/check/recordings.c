@@ -2,9 +2,11 @@
 
 #include "core/base/error.h"
 #include "core/base/layout.h"
+#include "core/base/terminal.h"
 #include "sanitise/corpus/files.h"
 #include "sanitise/source/origins.h"
 #include "wire/capture/catalog.h"
+#include "wire/capture/reader.h"
 
 // One of DIR's recordings.
 typedef struct {
@@ -13,6 +15,7 @@ typedef struct {
     bool is_chosen;
     const char *file; // of the corpus, that has its lines; NULL if none has. It is interned.
     uint64_t corpus_lines;
+    int64_t corpus_start_us;
     uint64_t first_index; // in its source
 } ListedRecording;
 
@@ -38,6 +41,16 @@ static ListedRecording *enter(GPtrArray *list, const char *name) {
     return listed;
 }
 
+// As after a teammate has recorded it again.
+static void warn_if_outdated(const ListedRecording *listed, const char *capture) {
+    g_autoptr(CaptureReader) reader = listed->file ? capture_reader_open(capture, NULL) : NULL;
+    int64_t start_us = reader ? capture_reader_start_us(reader) : INT64_MAX;
+    if (start_us < listed->corpus_start_us && !is_same_start(start_us, listed->corpus_start_us))
+        terminal_warn("%s has a later recording named '%s' than %s, which is read instead; move "
+                      "that capture to raw/replaced to check the later one",
+                      listed->file, listed->name, capture);
+}
+
 static bool list_all(GPtrArray *list, const char *corpus, const GPtrArray *captures,
                      GError **error) {
     g_autoptr(GPtrArray) origins =
@@ -51,10 +64,13 @@ static bool list_all(GPtrArray *list, const char *corpus, const GPtrArray *captu
                 listed->file, origin->file, origin->name);
         listed->file = g_intern_string(origin->file);
         listed->corpus_lines = origin->lines;
+        listed->corpus_start_us = origin->start_us;
     }
     for (guint i = 0; i < captures->len; i++) {
         g_autofree char *name = capture_name(captures->pdata[i]);
-        enter(list, name)->has_capture = true;
+        ListedRecording *listed = enter(list, name);
+        listed->has_capture = true;
+        warn_if_outdated(listed, captures->pdata[i]);
     }
     return origins != NULL;
 }

@@ -1,7 +1,7 @@
 // What an extraction writes and removes, so that no line of the corpus is lost. Private to source/.
 #pragma once
 
-#include "sanitise/source/extract.h"
+#include "sanitise/source/extraction.h"
 #include "sanitise/source/origins.h"
 #include "sanitise/source/source.h"
 
