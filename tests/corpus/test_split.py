@@ -195,6 +195,17 @@ def test_audit_compares_each_file_whose_capture_is_here(split):
     assert "admin.jsonl, line 2: differs" in run(split, "audit", status=1).stdout
 
 
+def test_audit_gives_its_advice_once_and_a_finding_for_each_file(tmp_path):
+    write_rules(tmp_path, SPLIT)
+    for name in "abc":
+        answer = json.dumps({"share": TOKEN + name + TOKEN, "surname": "Lee"})
+        write_capture(tmp_path, [(request(), response(answer))], name=name)
+    run(tmp_path, "extract")
+    said = run(tmp_path, "audit").stdout
+    assert said.count("advice: ") == 2 and "applies 4 more times" in said
+    assert "3 findings" in run(tmp_path, "audit", "--strict", status=1).stdout
+
+
 def test_exclude_keeps_paths_out_and_still_learns_from_them(tmp_path):
     paths = ["/static/js/app.js?v=1", "/fonts/A.WOFF2", "/img/7/raw", "/static", "/api/static/1"]
     exchanges = [(request(path, method="GET"), response(TOKEN)) for path in paths]

@@ -25,6 +25,15 @@ void audit_say(Audit *audit, const char *format, ...) {
     va_end(arguments);
 }
 
+bool audit_repeats_advice(Audit *audit, const char *what, Span place_key) {
+    g_autoptr(GString) key = g_string_new(what);
+    span_append(key, place_key);
+    bool repeats =
+        audit->advised && !g_hash_table_add(audit->advised, span_dup(span_of_buffer(key)));
+    audit->repeated_advice += repeats;
+    return repeats;
+}
+
 void audit_append_masked(Audit *audit, GString *out, Span text) {
     g_autoptr(GString) scrubbed = g_string_new(NULL);
     for (Span step; span_split(&text, '/', &step);) {

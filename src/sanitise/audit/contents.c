@@ -164,8 +164,9 @@ static void check_encoded_body(Scan *scan, const Message *message, const char *s
 static bool report(Scan *scan, const RandomPlaces *random, Operations *operations, GError **error) {
     g_autoptr(GPtrArray) places = random_places_list(random);
     for (guint i = places->len; i-- > 0;) {
-        if (suspicions_have_finding_at(scan->suspicions,
-                                       ((RandomPlace *)places->pdata[i])->place.key))
+        Span key = ((RandomPlace *)places->pdata[i])->place.key;
+        if (suspicions_have_finding_at(scan->suspicions, key) ||
+            (!scan->audit->strict && audit_repeats_advice(scan->audit, "random", key)))
             g_ptr_array_remove_index(places, i);
     }
     size_t count = suspicions_report(scan->suspicions, true);

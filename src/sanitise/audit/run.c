@@ -31,6 +31,8 @@ bool audit_run(Audit *audit, const GPtrArray *paths, GError **error) {
         return false;
     uint64_t lines = 0;
     g_auto(Provenance) provenance = {.is_tallied = audit->rules->split && paths->len > 1};
+    g_autoptr(GHashTable) advised = provenance.is_tallied ? span_table_new(g_free, NULL) : NULL;
+    audit->advised = advised;
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < paths->len; i++) {
         audit->corpus_path = paths->pdata[i];
@@ -38,6 +40,9 @@ bool audit_run(Audit *audit, const GPtrArray *paths, GError **error) {
         if (!check_corpus(audit, given, baseline, &provenance, &lines, error))
             return false;
     }
+    if (audit->repeated_advice)
+        audit_say(audit, "The same advice applies %zu more time%s, in later files.",
+                  audit->repeated_advice, plural(audit->repeated_advice));
     provenance_finish(audit, &provenance, baseline);
     if (provenance.is_tallied)
         g_string_printf(names, "the %u files", paths->len);

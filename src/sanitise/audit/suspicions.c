@@ -71,7 +71,9 @@ size_t suspicions_report(Suspicions *suspicions, bool advice) {
     size_t count = 0;
     for (guint i = 0; i < suspicions->list->len; i++) {
         const Suspicion *suspicion = suspicions->list->pdata[i];
-        if (suspicion->cause.is_advice == advice) {
+        if (suspicion->cause.is_advice == advice &&
+            !(advice && audit_repeats_advice(suspicions->audit, suspicion->cause.what,
+                                             suspicion->place.key))) {
             report_one(suspicions->audit, suspicion);
             count++;
         }
