@@ -12,12 +12,14 @@ enum {
     MOST_SHARDS = 100000
 };
 
-static char *runs, *jobs, *shard;
+static char *runs, *jobs, *shard, **places;
 static gboolean learn, accept_all, watches;
 
 static const GOptionEntry options[] = {
     {"accept", 0, 0, G_OPTION_ARG_NONE, &accept_all,
      "Write the differences to DIR/accepted.ini, so that they pass", NULL},
+    {"at", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &places,
+     "Only the differences at this place: status, ETag or '/items/*/id'", "PLACE"},
     {"watch", 0, 0, G_OPTION_ARG_NONE, &watches,
      "Check again whenever a file that git does not ignore changes", NULL},
     {"jobs", 0, 0, G_OPTION_ARG_FILENAME, &jobs,
@@ -63,7 +65,7 @@ static bool is_chosen(const Transaction *transaction, uint64_t index, void *filt
 static bool read_flags(CheckOptions *chosen, Filter *filter, GError **error) {
     chosen->wanted = filter_is_empty(filter) ? NULL : is_chosen;
     chosen->context = filter;
-    if (learn && (accept_all || watches || chosen->wanted))
+    if (learn && (accept_all || watches || chosen->wanted || places))
         return fail_with(
             error, "--learn plays whole recordings to the old server alone, so it takes no %s",
             accept_all ? "--accept"
@@ -102,6 +104,7 @@ static int check_once(const Invocation *invocation, CheckOptions chosen, GError 
         !verdict_prepare(&session, invocation, corpus, error) ||
         !recordings_open(&recordings, invocation->dir, rules, invocation->arguments, error))
         return EXIT_TROUBLE;
+    chosen.are_all = !recordings.leaves_some_out;
     chosen.scripts = recordings.scripts;
     chosen.chosen = recordings.chosen;
     g_autoptr(Verdict) verdict = check_run(&session, &chosen, error);
@@ -131,9 +134,7 @@ static int check_at_each_change(const Invocation *invocation, CheckOptions chose
 }
 
 static int run(const Invocation *invocation, GError **error) {
-    CheckOptions chosen = {.are_all = !invocation->argument_count,
-                           .jobs = 1,
-                           .method = {DEFAULT_RUNS, learn, accept_all}};
+    CheckOptions chosen = {.jobs = 1, .method = {DEFAULT_RUNS, learn, accept_all, places}};
     g_autoptr(Filter) filter = filter_from_options(error);
     if (!filter || !read_flags(&chosen, filter, error))
         return EXIT_TROUBLE;

@@ -14,7 +14,7 @@
 
 enum {
     DEFAULT_TIMEOUT_S = 30,
-    MOST_NAMED_ENTRIES = 10
+    MOST_NAMED_ENTRIES = 3
 };
 
 VerdictFlags verdict_flags;
@@ -53,22 +53,27 @@ bool verdict_prepare(CheckSession *session, const Invocation *invocation, const 
            can_write(verdict_flags.html, source, error);
 }
 
-// A line for each of the first few, and the last of those counts the rest.
+// One line that names the first few and counts the rest; with --verbose, a line for each.
 static void say_some(const GPtrArray *items, guint most, const char *before, const char *after) {
-    guint count = verdict_flags.verbose ? items->len : MIN(items->len, most);
-    for (guint i = 0; i < count; i++) {
-        g_autofree char *rest = i + 1 == count && count < items->len
-                                    ? g_strdup_printf(", and so for %u more", items->len - count)
-                                    : NULL;
-        terminal_say("%s%s%s%s", before, (const char *)items->pdata[i], after, rest ?: "");
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (guint i = 0; i < items->len; i++) {
+        if (verdict_flags.verbose)
+            terminal_say("%s%s%s", before, (const char *)items->pdata[i], after);
+        else if (i < most)
+            g_string_append_printf(line, "%s%s", i ? "; " : "", (const char *)items->pdata[i]);
     }
+    if (line->len && items->len > most)
+        terminal_say("%s%s%s (and %u more)", before, line->str, after, items->len - most);
+    else if (line->len)
+        terminal_say("%s%s%s", before, line->str, after);
 }
 
 // Whoever reads only standard error, or only the last line, still learns the first cause.
 static void say_what_matters(const Verdict *verdict) {
-    say_some(verdict->unused_rules, verdict->drift->len ? 0 : 1,
-             "ofcap: warning: ", " never fired");
-    say_some(verdict->unused_entries, MOST_NAMED_ENTRIES, "ofcap: warning: ", " no longer fires");
+    if (!verdict->drift->len)
+        say_some(verdict->unused_rules, 1, "ofcap: warning: ", " never fired");
+    say_some(verdict->unused_entries, MOST_NAMED_ENTRIES,
+             "ofcap: warning: accepted, and no longer fires: ", "");
     if (verdict->differences->len || verdict->unstable->len)
         say_some(verdict->traffic, 1, "The traffic with the new host is kept in ", "");
     const GArray *causes = verdict->drift->len  ? verdict->drift

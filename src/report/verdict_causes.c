@@ -9,6 +9,7 @@ enum {
 };
 
 static void cause_free(void *item) {
+    g_ptr_array_unref(((DifferenceCause *)item)->all);
     g_ptr_array_unref(((DifferenceCause *)item)->places);
     g_ptr_array_unref(((DifferenceCause *)item)->elsewhere);
     g_free(item);
@@ -66,14 +67,16 @@ static void join_neighbours(GPtrArray *causes) {
         DifferenceCause *cause = causes->pdata[i];
         guint same = kept;
         while (same > 0 &&
-               ((DifferenceCause *)causes->pdata[same - 1])->steps.first[0] == cause->steps.first[0] &&
+               ((DifferenceCause *)causes->pdata[same - 1])->steps.first[0] ==
+                   cause->steps.first[0] &&
                !touch_same_steps(causes->pdata[same - 1], cause))
             same--;
         DifferenceCause *earlier = same && touch_same_steps(causes->pdata[same - 1], cause)
-                             ? causes->pdata[same - 1]
-                             : NULL;
+                                       ? causes->pdata[same - 1]
+                                       : NULL;
         if (earlier) {
             g_ptr_array_add(earlier->places, cause->places->pdata[0]);
+            g_ptr_array_extend(earlier->all, cause->all, NULL, NULL);
             g_ptr_array_extend(earlier->elsewhere, cause->elsewhere, NULL, NULL);
             earlier->blocked = earlier->blocked.count ? earlier->blocked : cause->blocked;
             cause_free(cause);
@@ -82,6 +85,34 @@ static void join_neighbours(GPtrArray *causes) {
         }
     }
     g_ptr_array_set_size(causes, (gint)kept);
+}
+
+static void note_shared_steps(const GPtrArray *causes) {
+    g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < causes->len; i++) {
+        DifferenceCause *cause = causes->pdata[i];
+        for (guint k = 0; k < cause->all->len; k++) {
+            void *index = GSIZE_TO_POINTER(((const Difference *)cause->all->pdata[k])->index);
+            DifferenceCause *owner = g_hash_table_lookup(owners, index);
+            if (owner && owner != cause)
+                owner->shares_steps = cause->shares_steps = true;
+            g_hash_table_insert(owners, index, cause);
+        }
+    }
+}
+
+// What an answer says matters more than its headers. These take pointers to the items.
+static int headers_last(const void *a, const void *b) {
+    return span_ends_with((*(Difference *const *)a)->where, SPAN(".headers")) -
+           span_ends_with((*(Difference *const *)b)->where, SPAN(".headers"));
+}
+
+static int by_first_step(const void *a, const void *b) {
+    const DifferenceCause *left = *(DifferenceCause *const *)a;
+    const DifferenceCause *right = *(DifferenceCause *const *)b;
+    return (left->steps.first[0] > right->steps.first[0]) -
+                   (left->steps.first[0] < right->steps.first[0])
+               ?: headers_last(left->places->pdata, right->places->pdata);
 }
 
 GPtrArray *verdict_causes(const Verdict *verdict, const GArray *differences) {
@@ -97,7 +128,8 @@ GPtrArray *verdict_causes(const Verdict *verdict, const GArray *differences) {
         const UnwrittenOperation *operation =
             names_unwritten ? unwritten_find(unwritten, difference->operation) : NULL;
         bool is_unwritten = operation && !operation->may_be_blocked;
-        DifferenceCause *cause = is_unwritten ? NULL : g_hash_table_lookup(by_index, &difference->follows);
+        DifferenceCause *cause =
+            is_unwritten ? NULL : g_hash_table_lookup(by_index, &difference->follows);
         if (cause) {
             add_step(&cause->blocked, difference->index);
             continue;
@@ -108,14 +140,16 @@ GPtrArray *verdict_causes(const Verdict *verdict, const GArray *differences) {
         if (!(cause =
                   g_hash_table_lookup(by_key, &keys[0]) ?: g_hash_table_lookup(by_key, &keys[1]))) {
             g_ptr_array_add(causes, cause = g_new(DifferenceCause, 1));
-            *cause = (DifferenceCause){g_ptr_array_new(), g_ptr_array_new(), .capture = difference->capture,
-                             .is_unwritten = is_unwritten};
+            *cause =
+                (DifferenceCause){g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(),
+                                  .capture = difference->capture, .is_unwritten = is_unwritten};
             g_ptr_array_add(cause->places, difference);
             g_hash_table_insert(by_key, span_dup(keys[1]), cause);
         }
         if (g_hash_table_insert(by_key, span_dup(keys[0]), cause) && !is_unwritten)
             note_place(cause, difference);
         cause->count++;
+        g_ptr_array_add(cause->all, difference);
         cause->capture =
             span_equal(cause->capture, difference->capture) ? cause->capture : SPAN_ABSENT;
         add_step(&cause->steps, difference->index);
@@ -124,6 +158,12 @@ GPtrArray *verdict_causes(const Verdict *verdict, const GArray *differences) {
             g_hash_table_insert(by_index, &difference->index, cause);
     }
     join_neighbours(causes);
+    note_shared_steps(causes);
+    for (guint i = 0; i < causes->len; i++) {
+        g_ptr_array_sort(((DifferenceCause *)causes->pdata[i])->places, headers_last);
+        g_ptr_array_sort(((DifferenceCause *)causes->pdata[i])->all, headers_last);
+    }
+    g_ptr_array_sort(causes, by_first_step);
     g_ptr_array_set_free_func(causes, cause_free);
     return causes;
 }

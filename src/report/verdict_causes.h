@@ -14,15 +14,17 @@ typedef struct {
 } StepList;
 
 typedef struct {
+    GPtrArray *all;       // of Difference
     GPtrArray *places;    // of Difference: the first at each place, all in one step
     GPtrArray *elsewhere; // likewise: other places that have the same wrong value
     uint64_t count;       // of the differences at the first place, and elsewhere
     StepList steps;
-    StepList blocked; // that failed for want of what these did not give
-    Span capture;     // absent if the steps are in several
+    StepList blocked;  // that failed for want of what these did not give
+    Span capture;      // absent if the steps are in several
+    bool shares_steps; // with another cause
     bool is_unwritten;
 } DifferenceCause;
 
-// Of DifferenceCause, the first cause first, for the caller to free. `differences` is one of the verdict's
-// lists.
+// Of DifferenceCause, the first cause first, for the caller to free. `differences` is one of the
+// verdict's lists.
 GPtrArray *verdict_causes(const Verdict *verdict, const GArray *differences);

@@ -242,6 +242,7 @@ CASES = {
         hidden=["reader", "admin"]),
     "a claim that names somebody": one_value(
         lambda: jwt(sub="ann@shop.test"), lambda: jwt(sub="bo@shop.test"), key="token"),
+    "a claim's type": one_value(lambda: jwt(sub="1"), lambda: jwt(sub=1), key="token"),
     "a UUID in capitals": one_value(fresh_uuid, lambda: fresh_uuid().upper(), "format"),
     "milliseconds that become microseconds": one_value(
         lambda: written("%FT%T.%f")[:-3] + "Z", lambda: written("%FT%T.%fZ"), "format"),
@@ -329,6 +330,13 @@ def test_a_cookie_is_unchecked_without_the_secrets_file(tmp_path):
         assert "user" not in stage.baseline()
     assert [(place["at"], place["why"]) for place in result["unchecked"]] == [
         ("Set-Cookie", "secret")]
+
+
+def test_every_wrong_claim_is_named_at_once(tmp_path):
+    case = one_value(jwt, lambda: jwt(role="admin", exp=int(time.time()), more=1), key="token")
+    with CheckStage(tmp_path, case.make) as stage:
+        assert stage.check("--runs=3")["differences"][0]["note"] == (
+            "the token's claim role differs, exp was now plus 3600 s, more is new")
 
 
 def test_a_claim_is_unchecked_without_the_secrets_file(tmp_path):

@@ -63,7 +63,18 @@ def test_one_wrong_value_under_two_names_is_one_entry(tmp_path):
 
     with CheckStage(tmp_path, make, lambda c: [c("/total"), c("/credits")]) as stage:
         report = stage.command("--runs=1", status=1).stdout
-    assert report.count("rerun  ") == 1 and "  the same at response.body /credits\n" in report
+    assert report.count("rerun  ") == 1 and "  the same at /credits\n" in report
+
+
+@pytest.mark.parametrize("old, new, rule", [
+    ([{"p": 1}, {"p": 2}], [{"p": 3}, {"p": 4}], "volatile = /*/p"),
+    (reply("", content_type="a/json"), reply("", content_type="text/plain"),
+     "ignore = Content-Type")])
+def test_the_rule_forgives_all_of_its_cause(tmp_path, old, new, rule):
+    with CheckStage(tmp_path, canned(old, new)) as stage:
+        assert f"  {rule}\n" in stage.command("--runs=1", status=1).stdout
+        stage.own_rules = f"[compare GET /]\n{rule}\n"
+        stage.command("--runs=1", status=0)
 
 
 def test_the_first_cause_comes_first_and_what_follows_is_counted(tmp_path):

@@ -23,13 +23,19 @@ Expectation *step_baseline_find(StepBaseline *step, const Location *location) {
     return g_hash_table_lookup(step->by_key, &key);
 }
 
-bool step_baseline_covers(StepBaseline *step, const Location *location) {
+bool step_baseline_varying(StepBaseline *step, const Location *location, GString *words) {
     Span key = key_of(step, location);
+    bool varies = false;
     for (const Expectation *one = step->first; one; one = one->next) {
-        if (span_starts_with(one->key, key) && !g_ascii_isalnum(span_at(one->key, key.len)))
-            return true;
+        if (!span_starts_with(one->key, key) || g_ascii_isalnum(span_at(one->key, key.len)))
+            continue;
+        varies |= !one->invariants || !one->invariants->word.ptr;
+        for (const Invariant *word = one->invariants; word && word->word.ptr; word = word->next) {
+            span_append(words, word->word);
+            g_string_append_c(words, '\n');
+        }
     }
-    return false;
+    return varies;
 }
 
 Expectation *step_baseline_enter_key(StepBaseline *step, Span key) {

@@ -34,8 +34,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StepBaseline, step_baseline_clear)
 // NULL if nothing is said of the location.
 Expectation *step_baseline_find(StepBaseline *step, const Location *location);
 
-// Whether anything is said of the location, or of one inside it.
-bool step_baseline_covers(StepBaseline *step, const Location *location);
+// Appends each word that varies at or inside the location, and a line feed. Returns whether more
+// than words varies there.
+bool step_baseline_varying(StepBaseline *step, const Location *location, GString *words);
 
 // These make it if it is not there.
 Expectation *step_baseline_enter(StepBaseline *step, const Location *location);

@@ -12,8 +12,9 @@ static bool add_members(Arena *arena, Node *claims, Span encoded) {
     if (object->kind != NODE_OBJECT || object->content != CONTENT_JSON)
         return false;
     for (const Node *member = object->first; member; member = member->next)
-        node_add(arena, claims, NODE_STRING, CONTENT_JSON, member->name)->text =
-            member->kind == NODE_STRING ? member->text : member->raw;
+        node_add(arena, claims, member->kind == NODE_STRING ? NODE_STRING : NODE_BYTES,
+                 CONTENT_JSON, member->name)
+            ->text = member->kind == NODE_STRING ? member->text : member->raw;
     return true;
 }
 

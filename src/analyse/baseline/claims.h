@@ -3,8 +3,8 @@
 
 #include "decode/document/document.h"
 
-// The members of a JWT's header and payload, as one object of strings; NULL if it has none. A
-// member's text is its JSON, without quotes.
+// The members of a JWT's header and payload, as one object; NULL if it has none. A member that is
+// no string is NODE_BYTES, whose text is its JSON.
 Node *jwt_claims(Arena *arena, Span jwt);
 
 // The node's first child of that name, or NULL. `node` may be NULL.

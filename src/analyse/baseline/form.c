@@ -11,7 +11,7 @@ enum {
     LONGEST_HEX_BY_CHANCE = 12 // one pair of six-digit hex ids in 300 has no letter
 };
 
-static bool is_blank(Span text) {
+bool text_is_blank(Span text) {
     return !text.len || word_is_among(text, "undefined NaN null None nil Infinity") ||
            span_equal(text, SPAN("[object Object]")) ||
            span_equal(text, SPAN("00000000-0000-0000-0000-000000000000"));
@@ -107,7 +107,7 @@ TextForm form_infer(Observed texts, bool samples_are_few, bool is_word) {
         form.parts.always &= time_parts(*text);
         form.parts.never &= ~time_parts(*text);
         form.is_one_word &= is_one_word(*text);
-        form.may_be_blank |= is_blank(*text);
+        form.may_be_blank |= text_is_blank(*text);
     }
     form.format = form.notation ? VALUE_FORMAT_NONE : form.format;
     bool has_length = form.format ? form.format >= VALUE_FORMAT_DIGITS
@@ -120,7 +120,7 @@ TextForm form_infer(Observed texts, bool samples_are_few, bool is_word) {
 }
 
 FormCheck form_check(const TextForm *form, Span text) {
-    if (is_blank(text) && !form->may_be_blank)
+    if (text_is_blank(text) && !form->may_be_blank)
         return FORM_BLANK;
     if (form->is_one_word && !is_one_word(text))
         return FORM_MORE_WORDS;

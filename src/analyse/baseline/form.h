@@ -33,10 +33,13 @@ typedef struct {
     int64_t length;    // 0 for any
     Span prefix;       // a token's, such as "ghp_"; may be absent
     TimeParts parts;
-    Letters letters;   // of hex or a UUID
-    bool is_one_word;  // no space and no markup
-    bool may_be_blank; // empty, "undefined", "NaN" or the nil UUID
+    Letters letters;  // of hex or a UUID
+    bool is_one_word; // no space and no markup
+    bool may_be_blank;
 } TextForm;
+
+// Empty, or what a program writes for a value that it lacks.
+bool text_is_blank(Span text);
 
 // Few samples show only a form that cannot be chance: a UUID, a JWT, a password hash, a time.
 TextForm form_infer(Observed texts, bool samples_are_few, bool is_word);

@@ -246,6 +246,7 @@ static void infer_claims(Inference *inference, const Observation *observation, I
             {values, tokens.count}, SPAN_ABSENT, SPAN_ABSENT};
         *link = arena_new(observation->arena, Invariant, 1);
         (*link)->claim = claim->name;
+        (*link)->is_string = claim->kind == NODE_STRING;
         (*link)->is_id = name_is_id(claim->name) || span_equal(claim->name, SPAN("sub"));
         inference_add(inference, &inner, *link, &(NumberRange){0});
         link = &(*link)->next;

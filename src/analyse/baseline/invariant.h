@@ -41,6 +41,7 @@ typedef struct Invariant {
     Span *values; // of one-of, and of a claim's constant unless it was read from a file
     size_t value_count;
     Span claim;               // its name, if this is one of a JWT's
+    bool is_string;           // of a claim
     struct Invariant *claims; // a list
     struct Invariant *next;   // the next word of the string, or the next claim
 } Invariant;

@@ -203,6 +203,7 @@ static void invariant_fields(Fields *fields, void *item) {
         parts_fields(fields, &invariant->form.parts);
     else if (kind >= INVARIANT_FORMAT || invariant->part)
         form_fields(fields, &invariant->form);
+    field_flag(fields, "string", &invariant->is_string);
     field_flag(fields, "secret", &invariant->is_secret);
     field_flag(fields, "id", &invariant->is_id);
     field_list(fields, "claims", &invariant->claims, sizeof(Invariant), offsetof(Invariant, next),

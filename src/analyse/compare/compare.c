@@ -202,9 +202,10 @@ static void compare_answers(Comparison *comparison, Outcome *outcome, const Tran
     if (has_unread_headers(comparison->expected) || has_unread_headers(comparison->actual))
         findings_differ(
             comparison->findings, &(Location){.name = SPAN("response.headers")},
-            (Difference){
-                .kind = "cut",
-                .note = SPAN("the head is past ofcap's limit, so its end cannot be compared")});
+            (Difference){.kind = "cut",
+                         .note =
+                             SPAN("the head is past ofcap's limit, so its end cannot be compared")},
+            false);
     compare_body(comparison, outcome, recorded);
     compare_part(comparison, ANSWER_TRAILERS, ALL_LINES);
     compare_postponed(comparison);
@@ -280,6 +281,8 @@ Verdict *compare_run(const CompareOptions *options, const Run *run) {
     const Recording *recording = options->reference->recording;
     const Samples *samples = options->reference->timeline->samples;
     Verdict *verdict = verdict_new(samples->runs[0]->host.name, run->host.name);
+    verdict->hosts[0] = samples->runs[0]->host;
+    verdict->hosts[1] = run->host;
     g_autoptr(Findings) findings = findings_new(verdict, recording, options->keep_details);
     g_autoptr(GHashTable) origins = span_table_new(g_free, g_free);
     g_autoptr(GHashTable) counters = g_hash_table_new_full(NULL, NULL, NULL, g_free);

@@ -50,20 +50,32 @@ static const char *minor_kind(const Comparison *comparison, const Location *loca
     return is_stack ? "stack" : NULL;
 }
 
-static Span rule_for(Comparison *comparison, const Location *location, const char *key) {
+static Span rule_for(Comparison *comparison, const Location *location, const char *key,
+                     bool general) {
     bool is_placed = location->parent || span_equal(location->name, WHERE_BODY);
     if (!is_placed ||
         (location->line && location->node == location->line && !location_has_context(location)))
         return SPAN_ABSENT;
     g_autoptr(GString) place = g_string_new(NULL);
     g_autoptr(GString) detail = g_string_new(NULL);
-    location_append(place, location, STYLE_OF_RULE, false);
+    location_append(place, location, STYLE_OF_RULE, general);
     location_append_detail(detail, location, 1);
     GString *rule = g_string_new(NULL);
     rule_append_section(rule, comparison->operation);
     g_string_append_printf(rule, "\n%s = ", key);
     compare_rules_append_item(rule, span_of_buffer(place), span_of_buffer(detail), 0);
     return arena_adopt(&comparison->step.arena, rule);
+}
+
+// Whether nothing around it is keyed by ids, or varies in its order or its length.
+static bool has_steady_position(Comparison *comparison, const Location *location) {
+    // Drift is found without a baseline.
+    for (; comparison->options->baseline && location->parent; location = location->parent) {
+        if (location->kind == LOCATION_ENTRY ||
+            comparison_treatment(comparison, location->parent, 0))
+            return false;
+    }
+    return true;
 }
 
 static void report(Comparison *comparison, const Location *location, const Location *ruled,
@@ -80,11 +92,19 @@ static void report(Comparison *comparison, const Location *location, const Locat
         findings_minor(comparison->findings, location, difference);
         return;
     }
-    if (strcmp(difference.kind, "cut") != 0)
-        difference.rule = rule_for(comparison, ruled, rule_key);
-    difference.expected_varies = location->line ? comparison->step.covers_body
-                                                : step_baseline_covers(&comparison->step, location);
-    findings_differ(comparison->findings, location, difference);
+    if (strcmp(difference.kind, "cut") != 0) {
+        difference.rule = rule_for(comparison, ruled, rule_key, false);
+        difference.general_rule = rule_for(comparison, ruled, rule_key, true);
+    }
+    // A line is shown whole, with whatever else stands on it.
+    const Location *shown = location;
+    while (location->line && shown->parent)
+        shown = shown->parent;
+    g_autoptr(GString) words = g_string_new(NULL);
+    difference.expected_varies = step_baseline_varying(&comparison->step, shown, words);
+    difference.varying_words = span_of_buffer(words);
+    findings_differ(comparison->findings, location, difference,
+                    has_steady_position(comparison, location));
 }
 
 void comparison_report_texts(Comparison *comparison, const Location *location,
@@ -151,9 +171,10 @@ static Span show(Comparison *comparison, const Location *location, const Mismatc
     if (node->content == CONTENT_HEAD && location->kind != LOCATION_KEY && node->first &&
         node_is_cookie_value(node->first) && span_holds(text, node->first->raw))
         return hide(&comparison->step.arena, text, node->first->raw);
-    bool is_shown = !mismatch->is_secret || (node->kind == NODE_STRING && !node->text.len) ||
-                    node->kind < NODE_NUMBER || node_is_container(node) ||
-                    (!is_actual && word.ptr && holds_placeholder(word));
+    bool is_shown = !mismatch->is_secret ||
+                    (is_actual && text_is_blank(word.ptr ? word : node->text)) ||
+                    (node->kind == NODE_STRING && !node->text.len) || node->kind < NODE_NUMBER ||
+                    node_is_container(node) || (!is_actual && word.ptr && holds_placeholder(word));
     return is_shown ? text : hide(&comparison->step.arena, text, part);
 }
 
@@ -196,7 +217,7 @@ void comparison_report(Comparison *comparison, const Location *location, Mismatc
     bool is_top = !location->in_head && location->parent && !location->parent->parent;
     comparison->has_new_top |= is_top && !mismatch.expected;
     comparison->has_lost_top |= is_top && !mismatch.actual;
-    const Location *ruled = mismatch.word ?: location;
+    const Location *ruled = mismatch.word && !mismatch.is_ruled_whole ? mismatch.word : location;
     report(comparison, location->line ? ruled : location, ruled, difference,
            mismatch.is_forgiven_as_volatile ? "volatile" : "ignore");
 }
@@ -252,6 +273,6 @@ bool comparison_of_statuses(Comparison *comparison) {
                              .actual = describe_status(arena, actual, without)};
     if (!actual)
         difference.note = describe_silence(arena, &comparison->run->results[comparison->position]);
-    findings_differ(comparison->findings, &location, difference);
+    findings_differ(comparison->findings, &location, difference, false);
     return has_both && !answers_are_unrelated(expected, actual);
 }

@@ -123,16 +123,17 @@ static uint64_t identity_of(Findings *findings, const Location *location, bool w
     return span_hash(span_of_buffer(findings->key));
 }
 
-static Span place_of(Findings *findings, const Location *location) {
+static Span place_of(Findings *findings, const Location *location, bool general) {
     GString *place = g_string_truncate(findings->key, 0);
     span_append(place, location_where(location));
-    location_append(g_string_append_c(place, ' '), location, STYLE_OF_RULE, true);
+    location_append(g_string_append_c(place, ' '), location, STYLE_OF_RULE, general);
     if (location_is_in_cookie(location))
         location_append_detail(g_string_append(place, ": "), location, 0);
     return arena_copy(&findings->verdict->arena, span_trim(span_of_buffer(place)));
 }
 
-void findings_differ(Findings *findings, const Location *location, Difference difference) {
+void findings_differ(Findings *findings, const Location *location, Difference difference,
+                     bool has_steady_position) {
     Verdict *verdict = findings->verdict;
     findings->outcome->kind = OUTCOME_DIFFERENT;
     findings->count++;
@@ -142,7 +143,12 @@ void findings_differ(Findings *findings, const Location *location, Difference di
         return;
     }
     difference = placed(findings, location, difference);
-    difference.place = place_of(findings, location);
+    difference.place = place_of(findings, location, true);
+    difference.exact_place =
+        has_steady_position ? place_of(findings, location, false) : difference.place;
+    difference.general_rule = arena_copy(&verdict->arena, difference.general_rule);
+    difference.whole_actual = copy_around(&verdict->arena, difference.whole_actual, &(size_t){0});
+    difference.varying_words = copy_around(&verdict->arena, difference.varying_words, &(size_t){0});
     difference.cause = cause_of(findings, location, &difference);
     difference.identity = identity_of(findings, location, !difference.expected.ptr);
     g_array_append_val(verdict->differences, difference);

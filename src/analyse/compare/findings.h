@@ -17,9 +17,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Findings, findings_free)
 Outcome *findings_begin(Findings *findings, const Step *step, StepRole role,
                         const Message *request);
 
-// Of `difference`, the caller sets the kind, the values and their focus, the note and the rule.
-// All are copied.
-void findings_differ(Findings *findings, const Location *location, Difference difference);
+// Of `difference`, the caller sets the kind, the values and their focus, the note, the rules
+// and what varies. All are copied.
+void findings_differ(Findings *findings, const Location *location, Difference difference,
+                     bool has_steady_position);
 void findings_minor(Findings *findings, const Location *location, Difference difference);
 
 void findings_mask(Findings *findings, const Location *location, const char *why);

@@ -14,6 +14,7 @@ typedef struct {
     const Node *expected;
     const Node *actual;
     ValuePair pair;
+    bool has_other_failures; // among the words of its string
 } ScalarPair;
 
 typedef struct {
@@ -37,13 +38,14 @@ static void note(Comparison *comparison, const ScalarPair *scalars, ValueCheck c
     else
         comparison->verdict->checked_values++;
     if (check.kind)
-        comparison_report(comparison, scalars->location,
-                          (Mismatch){check.kind, scalars->expected, scalars->actual, NULL,
-                                     pair.location == scalars->location ? NULL : pair.location,
-                                     pair.actual, check.note, check.is_secret,
-                                     strcmp(check.kind, "value") == 0 &&
-                                         value_keeps_form(comparison, pair) &&
-                                         !location_is_named_id(pair.location)});
+        comparison_report(
+            comparison, scalars->location,
+            (Mismatch){check.kind, scalars->expected, scalars->actual, NULL,
+                       pair.location == scalars->location ? NULL : pair.location, pair.actual,
+                       check.note, check.is_secret,
+                       strcmp(check.kind, "value") == 0 && value_keeps_form(comparison, pair) &&
+                           !location_is_named_id(pair.location) && !scalars->has_other_failures,
+                       .is_ruled_whole = scalars->has_other_failures && !scalars->location->line});
 }
 
 void compare_postponed(Comparison *comparison) {
@@ -128,10 +130,15 @@ static bool compare_words(Comparison *comparison, ScalarPair whole,
     const CheckedValue *values = (const CheckedValue *)checked->data;
     if (whole.pair.is_tentative && checked->len && values[checked->len - 1].check.kind)
         return false;
+    guint failures = 0;
+    for (guint i = 0; i < checked->len; i++)
+        failures += values[i].check.kind != NULL;
     bool has_failed = false;
     for (guint i = 0; i < checked->len; i++) {
+        ScalarPair scalars = values[i].scalars;
+        scalars.has_other_failures = failures > 1;
         if (!has_failed || !values[i].check.kind)
-            note(comparison, &values[i].scalars, values[i].check);
+            note(comparison, &scalars, values[i].check);
         has_failed |= values[i].check.kind != NULL;
     }
     comparison->verdict->checked_values++;
@@ -194,7 +201,8 @@ void compare_scalars(Comparison *comparison, const Location *location, const Nod
                         expected,
                         actual,
                         {location, NULL, is_key ? expected->name : expected->text,
-                         is_key ? actual->name : actual->text, false, false}};
+                         is_key ? actual->name : actual->text, false, false},
+                        false};
     ValuePair *pair = &whole.pair;
     const Expectation *expectation = step_baseline_find(&comparison->step, location);
     const Invariant *invariant = expectation ? expectation->invariants : NULL;

@@ -28,14 +28,19 @@ void compare_bytes(Comparison *comparison, const Location *location, Span expect
     comparison->verdict->checked_values++;
     if (is_same)
         return;
+    g_autofree char *digest = g_compute_checksum_for_data(
+        G_CHECKSUM_SHA256, (const guchar *)(actual.ptr ?: ""), actual.len);
     GString *at = g_string_new(NULL);
     location_append(at, location, STYLE_OF_REPORT, false);
     g_string_append_printf(at, "%soffset %zu", at->len ? " " : "", offset);
-    comparison_report_texts(comparison, location,
-                            (Difference){.kind = "value",
-                                         .at = arena_adopt(arena, at),
-                                         .expected = describe_bytes(arena, expected, offset),
-                                         .actual = describe_bytes(arena, actual, offset)});
+    comparison_report_texts(
+        comparison, location,
+        (Difference){.kind = "value",
+                     .at = arena_adopt(arena, at),
+                     .expected = describe_bytes(arena, expected, offset),
+                     .actual = describe_bytes(arena, actual, offset),
+                     .whole_actual = arena_printf(arena, "%zu bytes, whose SHA-256 begins x%.16s",
+                                                  actual.len, digest)});
 }
 
 // Each fault of a shape is reported once, however many items have it.
@@ -297,7 +302,8 @@ static void compare_unlike(Comparison *comparison, const Location *location, con
             comparison, location,
             (Difference){.kind = "type",
                          .expected = span_of_string(content_name(expected->content)),
-                         .actual = span_of_string(content_name(actual->content))});
+                         .actual = span_of_string(content_name(actual->content)),
+                         .whole_actual = actual->raw});
 }
 
 void compare_nodes(Comparison *comparison, const Location *location, const Node *expected,

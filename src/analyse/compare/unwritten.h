@@ -4,8 +4,6 @@
 
 #include "analyse/compare/verdict.h"
 
-#define UNWRITTEN_KIND "not written yet"
-
 // For one recording's verdict. Sets `is_refused` on the outcomes of each operation whose every step
 // was refused, of those that were played.
 void unwritten_note_refusals(Verdict *verdict);

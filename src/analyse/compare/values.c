@@ -216,33 +216,59 @@ static ValueCheck check_number(Comparison *comparison, ValuePair pair, const Num
 
 static ValueCheck check_invariant(Comparison *comparison, ValuePair pair);
 
-// A file holds no claim's value, so a constant one is the recorded token's, if that is known.
+// A file holds no claim's value, so a constant one is the recorded token's, if that is known. The
+// note never quotes the claim, which is part of a secret.
+static ValueCheck check_claim(Comparison *comparison, Invariant claim, const Node *own,
+                              const Node *recorded) {
+    if (!own)
+        return differs("value", SPAN("is missing"));
+    if ((own->kind == NODE_STRING) != claim.is_string)
+        return differs("value", claim.is_string ? SPAN("was a string") : SPAN("was no string"));
+    claim.is_id = false;
+    if (claim.kind == INVARIANT_CONSTANT && !claim.value_count) {
+        if (!recorded)
+            return (ValueCheck){.is_unchecked = true};
+        claim.values = (Span *)&recorded->text;
+        claim.value_count = 1;
+    }
+    Location location = {LOCATION_MEMBER, .name = claim.claim};
+    if (!check_invariant(comparison,
+                         (ValuePair){&location, &claim, SPAN(""), own->text, .is_last_try = true})
+             .kind)
+        return passes(NULL);
+    return differs("value",
+                   claim.kind == INVARIANT_CLOCK
+                       ? arena_printf(scratch(comparison), "was now plus %" G_GINT64_FORMAT " s",
+                                      claim.clock.offset_s)
+                       : SPAN("differs"));
+}
+
+static void note_claim(GString *note, Span name, Span fault) {
+    span_append(g_string_append(note, note->len ? ", " : "the token's claim "), name);
+    span_append(g_string_append_c(note, ' '), fault);
+}
+
 static ValueCheck check_claims(Comparison *comparison, ValuePair pair) {
     const Node *claims = jwt_claims(scratch(comparison), pair.actual);
     Span token = recording_token(comparison->options->reference->recording, pair.expected);
     const Node *recorded = token.ptr ? jwt_claims(scratch(comparison), token) : NULL;
-    ValueCheck check = passes("volatile");
-    uint32_t count = 0;
-    for (const Invariant *claim = pair.invariant->claims; claim; claim = claim->next, count++) {
-        const Node *own = node_member(claims, claim->claim);
-        Location location = {LOCATION_MEMBER, .name = claim->claim};
-        Invariant alone = *claim;
-        alone.is_id = false;
-        if (own && claim->kind == INVARIANT_CONSTANT && !claim->value_count) {
-            const Node *constant = node_member(recorded, claim->claim);
-            check.is_unchecked |= !constant;
-            alone.values = (Span *)&(constant ?: own)->text;
-            alone.value_count = 1;
-        }
-        if (!own || check_invariant(comparison, (ValuePair){&location, &alone, SPAN(""), own->text,
-                                                            .is_last_try = true})
-                        .kind)
-            return differs("value", arena_printf(scratch(comparison), "the token's claim %.*s %s",
-                                                 (int)claim->claim.len, claim->claim.ptr,
-                                                 own ? "differs" : "is missing"));
+    g_autoptr(GString) note = g_string_new(NULL);
+    g_autoptr(GHashTable) known = span_table_new(NULL, NULL);
+    bool is_unchecked = false;
+    for (Invariant *claim = pair.invariant->claims; claim; claim = claim->next) {
+        ValueCheck check = check_claim(comparison, *claim, node_member(claims, claim->claim),
+                                       node_member(recorded, claim->claim));
+        g_hash_table_add(known, &claim->claim);
+        is_unchecked |= check.is_unchecked;
+        if (check.kind)
+            note_claim(note, claim->claim, check.note);
     }
-    return claims && claims->count > count ? differs("value", SPAN("the token has a new claim"))
-                                           : check;
+    for (const Node *own = claims ? claims->first : NULL; own; own = own->next) {
+        if (!g_hash_table_contains(known, &own->name))
+            note_claim(note, own->name, SPAN("is new"));
+    }
+    return note->len ? differs("value", arena_copy(scratch(comparison), span_of_buffer(note)))
+                     : (ValueCheck){.why = "volatile", .is_unchecked = is_unchecked};
 }
 
 static ValueCheck check_constant_secret(Comparison *comparison, ValuePair pair) {

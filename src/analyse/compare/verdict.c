@@ -119,8 +119,8 @@ static int by_difference_index(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-void verdict_take_differences(Verdict *verdict, GArray *to,
-                              bool (*is_taken)(const Difference *, void *), void *context) {
+void verdict_take_differences(Verdict *verdict, GArray *to, bool (*is_taken)(Difference *, void *),
+                              void *context) {
     guint kept = 0;
     for (guint i = 0; i < verdict->outcomes->len; i++) {
         Outcome *outcome = verdict_outcome(verdict, i);
@@ -138,21 +138,49 @@ void verdict_take_differences(Verdict *verdict, GArray *to,
     g_array_set_size(verdict->differences, kept);
 }
 
-static bool is_not_among(const Difference *difference, void *indexes) {
-    return !g_hash_table_contains(indexes, &difference->index);
+Span difference_place_name(const Difference *difference) {
+    Span place = difference->place;
+    size_t end = span_until(place, 0, " ");
+    return span_from(place, end < place.len
+                                ? end + 1
+                                : span_starts_with(place, SPAN("response.")) * strlen("response."));
 }
 
-void verdict_keep_chosen_differences(Verdict *verdict) {
-    g_autoptr(GHashTable) kept = g_hash_table_new(g_int64_hash, g_int64_equal);
+typedef struct {
+    const Verdict *verdict;
+    char *const *places;
+    GHashTable *causes; // the indexes that chosen differences follow from
+} DifferenceChoice;
+
+static bool is_chosen(const DifferenceChoice *choice, const Difference *difference) {
+    bool is_at_place = !choice->places;
+    for (char *const *place = choice->places; place && *place; place++)
+        is_at_place |=
+            span_equal_nocase(span_of_string(*place), difference_place_name(difference)) ||
+            span_equal_nocase(span_of_string(*place), difference->at);
+    return is_at_place && verdict_find(choice->verdict, difference->index)->role == STEP_CHOSEN;
+}
+
+static bool is_left_out(Difference *difference, void *context) {
+    const DifferenceChoice *choice = context;
+    return !is_chosen(choice, difference) &&
+           !g_hash_table_contains(choice->causes, GSIZE_TO_POINTER(difference->index));
+}
+
+void verdict_keep_chosen_differences(Verdict *verdict, char *const *places) {
+    g_autoptr(GHashTable) causes = g_hash_table_new(NULL, NULL);
+    DifferenceChoice choice = {verdict, places, causes};
+    for (guint i = 0; i < verdict->differences->len; i++) {
+        if (is_chosen(&choice, difference_at(verdict->differences, i)))
+            g_hash_table_add(causes,
+                             GSIZE_TO_POINTER(difference_at(verdict->differences, i)->follows));
+    }
+    verdict_take_differences(verdict, NULL, is_left_out, &choice);
     for (guint i = 0; i < verdict->outcomes->len; i++) {
         Outcome *outcome = verdict_outcome(verdict, i);
-        if (outcome->role != STEP_CHOSEN)
-            continue;
-        g_hash_table_add(kept, &outcome->index);
-        if (outcome->difference_count)
-            g_hash_table_add(kept, &outcome->follows);
+        if (outcome->kind == OUTCOME_DIFFERENT && !outcome->difference_count)
+            outcome->kind = OUTCOME_UNCHECKED;
     }
-    verdict_take_differences(verdict, NULL, is_not_among, kept);
 }
 
 void verdict_keep_chosen_outcomes(Verdict *verdict) {
@@ -177,7 +205,7 @@ typedef struct {
     size_t verdicts;
 } Sightings;
 
-static bool is_not_in_all(const Difference *difference, void *context) {
+static bool is_not_in_all(Difference *difference, void *context) {
     const Sightings *seen = context;
     void *bits = g_hash_table_lookup(seen->bits, GSIZE_TO_POINTER(difference->identity));
     return GPOINTER_TO_SIZE(bits) + 1 != (size_t)1 << seen->verdicts;

@@ -22,14 +22,18 @@ typedef struct {
     Span rule;       // the lines for the rules file that would forgive it; or absent
     Span sent;       // of a step that drifted: the request as it was sent, and the answer
     Span answered;
-    Span likely_cause;    // of the first step that drifted
-    Span cause;           // equal for the differences that one mistake explains
-    uint64_t identity;    // equal for the same difference in another run
-    uint64_t follows;     // as its Outcome's
-    uint64_t count;       // how often a minor difference was seen on its endpoint; else 1
-    bool expected_varies; // the old server does not always give just that
-    // What accepted.ini would hold of the two values. Set only when differences are to be accepted.
-    Span patterns[2];
+    Span likely_cause; // of the first step that drifted
+    Span cause;        // equal for the differences that one mistake explains
+    uint64_t identity; // equal for the same difference in another run
+    uint64_t follows;  // as its Outcome's
+    uint64_t count;    // how often a minor difference was seen on its endpoint; else 1
+    Span general_rule; // `rule` for every position in a list
+    // The rest is for accepting it.
+    Span exact_place;     // `place` with its positions, if those are the same in every run
+    Span whole_actual;    // what tells the new value from others, if `actual` only describes it
+    Span varying_words;   // of `expected`, each followed by a line feed
+    bool expected_varies; // elsewhere than in those
+    Span patterns[2];     // of the two values, once they are about to be accepted
 } Difference;
 
 // Something that differed and was forgiven, or a place where any value would pass.
@@ -85,6 +89,7 @@ typedef struct {
     GPtrArray *parts;          // the verdicts that it has taken in, which own their texts
     const char *expected_name; // "the recording", or the first host's name
     const char *actual_name;   // the last host's
+    HostFacts hosts[2];        // of those two, in one recording's verdict
     GArray *outcomes;          // of Outcome, in the source's order
     GArray *differences;       // of Difference, likewise
     GArray *unstable;          // of Difference: those that the host did not repeat
@@ -120,11 +125,15 @@ void verdict_confirm(Verdict *verdict, Verdict **others, size_t count);
 
 // Takes out each difference that `is_taken` is true of, and appends it to `to` unless that is NULL.
 // The outcomes keep their kinds.
-void verdict_take_differences(Verdict *verdict, GArray *to,
-                              bool (*is_taken)(const Difference *, void *), void *context);
+void verdict_take_differences(Verdict *verdict, GArray *to, bool (*is_taken)(Difference *, void *),
+                              void *context);
 
-// Drops the differences of each step that was not chosen, unless a chosen one follows from it.
-void verdict_keep_chosen_differences(Verdict *verdict);
+// Drops the differences of each step that was not chosen, and those that are at none of `places`,
+// unless one that stays follows from their step. `places` ends with NULL, or is NULL for all.
+void verdict_keep_chosen_differences(Verdict *verdict, char *const *places);
+
+// The shortest name by which `places` chooses it: "/items/*/id", "ETag", "status" or "body".
+Span difference_place_name(const Difference *difference);
 
 // Drops the outcome of each step that was not chosen and has nothing to report. They are no longer
 // by position afterwards.

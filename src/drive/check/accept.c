@@ -1,85 +1,111 @@
 #include "drive/check/accept.h"
 
+#include "analyse/baseline/form.h"
 #include "analyse/compare/unwritten.h"
-#include "core/base/terminal.h"
+#include "core/base/shorten.h"
 #include "drive/check/hide.h"
 #include "drive/check/value_pattern.h"
 
 enum {
-    MOST_OTHERS = 4
+    LONGEST_QUOTED = 60
 };
 
 // A comment could begin in the name of an action.
-static Span section_of(Arena *arena, Span operation) {
+Span accept_operation(Arena *arena, Span operation) {
     GString *name = g_string_new_len(operation.ptr, (gssize)operation.len);
     g_string_replace(name, "#", "%23", 0);
     g_string_replace(name, ";", "%3B", 0);
     return arena_adopt(arena, name);
 }
 
-// The difference as an entry without holes.
-static AcceptedEntry entry_of(Arena *arena, Redactor *redactor, Difference difference) {
+void accept_values(Arena *arena, const Verdict *verdict, Redactor *redactor, Difference difference,
+                   Span values[2]) {
+    if (difference.whole_actual.ptr) {
+        difference.actual = difference.whole_actual;
+        difference.focus[1] = 0;
+    }
+    // The redactor takes even "undefined" for a secret, where a secret should have stood.
+    Span actual = difference.actual;
+    bool is_quoted = actual.len > 1 && actual.ptr[0] == '"';
     hide_in_values(arena, redactor, &difference);
-    return (AcceptedEntry){section_of(arena, difference.operation), span_of_string(difference.kind),
-                           accepted_escape(arena, hide_in_text(arena, redactor, difference.place)),
-                           .values = {accepted_escape(arena, difference.expected),
-                                      accepted_escape(arena, difference.actual)}};
+    if (text_is_blank(is_quoted ? span_slice(actual, 1, actual.len - 1) : actual))
+        difference.actual = actual;
+    values[0] =
+        value_without_host(arena, accepted_escape(arena, difference.expected), &verdict->hosts[0]);
+    values[1] =
+        value_without_host(arena, accepted_escape(arena, difference.actual), &verdict->hosts[1]);
 }
 
-static bool is_unwritten(const AcceptedEntry *entry) {
-    return span_equal(entry->kind, SPAN(UNWRITTEN_KIND));
-}
-
-static bool is_at_same_place(const AcceptedEntry *entry, const AcceptedEntry *other) {
-    return span_equal(entry->at, other->at) && (span_equal(entry->operation, other->operation) ||
-                                                span_equal(entry->operation, SPAN(ANY_OPERATION)));
-}
-
-// An entry without an old value takes any, and one without a new value takes none.
-static bool holds(const AcceptedEntry *entry, const AcceptedEntry *found) {
-    const Span *patterns = entry->values;
-    return is_at_same_place(entry, found) && span_equal(entry->kind, found->kind) &&
-           (!patterns[0].ptr || value_pattern_matches(patterns[0], found->values[0])) &&
-           !patterns[1].ptr == !found->values[1].ptr &&
-           value_pattern_matches(patterns[1], found->values[1]);
-}
+// How many differences an entry has taken of the latest answer that it took any of.
+typedef struct {
+    uint64_t index;
+    uint64_t count;
+} EntryUse;
 
 typedef struct {
     AcceptedFile *file;
     Verdict *verdict;
     Redactor *redactor;
+    EntryUse *uses;
 } Acceptance;
 
-static bool is_accepted_unwritten(const Acceptance *acceptance, const Outcome *outcome) {
+static bool is_accepted_unwritten(const Acceptance *acceptance, uint64_t index) {
+    const Outcome *outcome = verdict_find(acceptance->verdict, index);
     g_auto(Arena) arena = {0};
-    Span section = section_of(&arena, outcome->operation);
+    Span operation = accept_operation(&arena, outcome->operation);
     for (guint i = 0; outcome->is_refused && i < acceptance->file->entries->len; i++) {
-        AcceptedEntry *entry = accepted_entry(acceptance->file, i);
-        if (is_unwritten(entry) && span_equal(entry->operation, section))
+        const AcceptedEntry *entry = accepted_entry(acceptance->file, i);
+        if (entry_is_unwritten(entry) && span_equal(entry->operation, operation))
             return true;
     }
     return false;
 }
 
+static void note_outgrown(Verdict *verdict, Difference *difference, AcceptedEntry *entry) {
+    Span value = span_shorten(&verdict->arena, entry->values[1], &(size_t){0}, 0, LONGEST_QUOTED);
+    entry->is_outgrown = true;
+    difference->note =
+        arena_printf(&verdict->arena, "%.*s%saccepted.ini, line %u, takes %.*s",
+                     (int)difference->note.len, difference->note.ptr ?: "",
+                     difference->note.len ? "; " : "", entry->line, (int)value.len, value.ptr);
+}
+
 // What an operation that is not written yet has blocked cannot be judged, and is no failure.
-static bool is_accepted(const Difference *difference, void *context) {
+static bool is_accepted(Difference *difference, void *context) {
     const Acceptance *acceptance = context;
-    if (is_accepted_unwritten(acceptance, verdict_find(acceptance->verdict, difference->index)) ||
-        (difference->follows &&
-         is_accepted_unwritten(acceptance, verdict_find(acceptance->verdict, difference->follows))))
+    if (is_accepted_unwritten(acceptance, difference->index) ||
+        (difference->follows && is_accepted_unwritten(acceptance, difference->follows)))
         return true;
     g_auto(Arena) arena = {0};
-    AcceptedEntry found = entry_of(&arena, acceptance->redactor, *difference);
+    Span operation = accept_operation(&arena, difference->operation);
+    Span places[] = {difference->place, difference->exact_place};
+    Span values[2];
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
+        places[i] = accepted_escape(&arena, hide_in_text(&arena, acceptance->redactor, places[i]));
+    accept_values(&arena, acceptance->verdict, acceptance->redactor, *difference, values);
+    AcceptedEntry *nearest = NULL;
     for (guint i = 0; i < acceptance->file->entries->len; i++) {
         AcceptedEntry *entry = accepted_entry(acceptance->file, i);
-        if (holds(entry, &found))
+        EntryUse *use = &acceptance->uses[i];
+        if (!(span_equal(entry->at, places[0]) || span_equal(entry->at, places[1])) ||
+            !(span_equal(entry->operation, operation) ||
+              span_equal(entry->operation, SPAN(ANY_OPERATION))) ||
+            !span_equal(entry->kind, span_of_string(difference->kind)) ||
+            (entry->values[0].ptr && !value_pattern_matches(entry->values[0], values[0])))
+            continue;
+        *use = (EntryUse){difference->index, use->index == difference->index ? use->count : 0};
+        if (!entry->values[1].ptr != !values[1].ptr ||
+            !value_pattern_matches(entry->values[1], values[1]))
+            nearest = entry->values[1].ptr ? entry : nearest;
+        else if (use->count++ < entry->times)
             return entry->has_fired = true;
     }
+    if (nearest)
+        note_outgrown(acceptance->verdict, difference, nearest);
     return false;
 }
 
-static void take_accepted(Verdict *verdict, bool (*is_taken)(const Difference *, void *),
-                          void *context) {
+static void take_accepted(Verdict *verdict, bool (*is_taken)(Difference *, void *), void *context) {
     verdict_take_differences(verdict, verdict->accepted, is_taken, context);
     for (guint i = 0; i < verdict->outcomes->len; i++) {
         Outcome *outcome = verdict_outcome(verdict, i);
@@ -97,162 +123,30 @@ static void take_accepted(Verdict *verdict, bool (*is_taken)(const Difference *,
 }
 
 void accept_known(AcceptedFile *file, Verdict *verdict, Redactor *redactor) {
-    take_accepted(verdict, is_accepted, &(Acceptance){file, verdict, redactor});
+    g_autofree EntryUse *uses = g_new0(EntryUse, file->entries->len);
+    take_accepted(verdict, is_accepted, &(Acceptance){file, verdict, redactor, uses});
 }
 
-// Several items that were added to one list have one identity, so they go by their order.
-static const Difference *counterpart(const Verdict *verdict, const Verdict *other, guint position) {
-    const Difference *own = difference_at(verdict->differences, position);
-    size_t before = 0;
-    for (size_t i = verdict_find(verdict, own->index)->first_difference; i < position; i++)
-        before += difference_at(verdict->differences, i)->identity == own->identity;
-    const Outcome *outcome = verdict_find(other, own->index);
-    for (size_t k = 0; k < outcome->difference_count; k++) {
-        const Difference *theirs = difference_at(other->differences, outcome->first_difference + k);
-        if (theirs->identity == own->identity && !before--)
-            return theirs;
-    }
-    return NULL;
+static bool is_any(Difference *difference G_GNUC_UNUSED, void *context G_GNUC_UNUSED) {
+    return true;
 }
 
-void accept_prepare(Verdict *verdict, Verdict *const *others, size_t count, Redactor *redactor) {
-    Arena *arena = &verdict->arena;
-    for (guint i = 0; i < verdict->differences->len; i++) {
-        Difference *difference = difference_at(verdict->differences, i);
-        AcceptedEntry own = entry_of(arena, redactor, *difference);
-        Span values[MOST_OTHERS];
-        ValueVariation variation = {values, .now_us = g_get_real_time()};
-        for (size_t v = 0; v < MIN(count, MOST_OTHERS); v++) {
-            const Difference *theirs = counterpart(verdict, others[v], i);
-            if (theirs && theirs->actual.ptr)
-                values[variation.other_count++] = entry_of(arena, redactor, *theirs).values[1];
-        }
-        difference->patterns[1] = value_pattern_make(arena, own.values[1], variation);
-        // A member that is gone is gone whatever it held, but a line or an item is known by its
-        // text.
-        bool is_named = !difference->actual.ptr && !span_ends_with(difference->place, SPAN("*")) &&
-                        span_find(difference->at.ptr ? difference->at : SPAN(""), SPAN("line ")) ==
-                            SPAN_NOT_FOUND;
-        if (!is_named)
-            difference->patterns[0] = value_pattern_make(
-                arena, own.values[0],
-                (ValueVariation){.may_vary = difference->expected_varies, .now_us = ANY_TIME});
-    }
+void accept_the_rest(Verdict *verdict) {
+    take_accepted(verdict, is_any, NULL);
 }
 
-static bool have_same_values(const AcceptedEntry *a, const AcceptedEntry *b) {
-    return span_equal(a->at, b->at) && span_equal(a->kind, b->kind) &&
-           span_equal(a->values[0], b->values[0]) && span_equal(a->values[1], b->values[1]);
-}
-
-// It takes the place, and the reason, of one that the same place has outgrown.
-static void add_entry(AcceptedFile *file, AcceptedEntry added, bool is_whole) {
-    for (guint i = 0; i < file->entries->len; i++) {
-        AcceptedEntry *entry = accepted_entry(file, i);
-        if (!span_equal(entry->operation, added.operation))
-            continue;
-        if (have_same_values(entry, &added)) {
-            entry->has_fired = true;
-            entry->is_dropped = false;
-            return;
-        }
-        if (is_whole && !entry->has_fired && !is_unwritten(entry) &&
-            is_at_same_place(entry, &added)) {
-            entry->is_dropped = true;
-            added.reason = added.reason.len ? added.reason : entry->reason;
-        }
-    }
-    added.has_fired = true;
-    g_array_append_val(file->entries, added);
-}
-
-static guint count_judged_operations(const Verdict *verdict) {
-    g_autoptr(GHashTable) operations = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < verdict->outcomes->len; i++) {
-        const Outcome *outcome = verdict_outcome(verdict, i);
-        if (!outcome->is_refused && outcome->kind != OUTCOME_NOT_REACHED)
-            g_hash_table_add(operations, (void *)outcome->operation.ptr);
-    }
-    return g_hash_table_size(operations);
-}
-
-// A header that every operation has changed in the same way is one entry.
-static void merge_headers(AcceptedFile *file, guint first, guint operations) {
-    for (guint i = first; operations > 1 && i < file->entries->len; i++) {
-        AcceptedEntry *entry = accepted_entry(file, i);
-        guint alike = 0;
-        for (guint k = i; k < file->entries->len; k++)
-            alike += have_same_values(entry, accepted_entry(file, k));
-        if (alike < operations || !span_starts_with(entry->at, SPAN("response.headers")))
-            continue;
-        entry->operation = SPAN(ANY_OPERATION);
-        for (guint k = i + 1; k < file->entries->len; k++)
-            accepted_entry(file, k)->is_dropped |= have_same_values(entry, accepted_entry(file, k));
-    }
-}
-
-static void note_unwritten_that_fired(const AcceptedFile *file, const GArray *unwritten) {
+void accept_note_unwritten(const AcceptedFile *file, const Verdict *verdict) {
+    g_autoptr(GArray) unwritten = unwritten_operations(verdict);
     g_auto(Arena) arena = {0};
     for (guint k = 0; k < unwritten->len; k++) {
-        Span section =
-            section_of(&arena, g_array_index(unwritten, UnwrittenOperation, k).operation);
+        Span operation =
+            accept_operation(&arena, g_array_index(unwritten, UnwrittenOperation, k).operation);
         for (guint i = 0; i < file->entries->len; i++) {
             AcceptedEntry *entry = accepted_entry(file, i);
-            entry->has_fired |= is_unwritten(entry) && span_equal(entry->operation, section);
+            entry->has_fired |=
+                entry_is_unwritten(entry) && span_equal(entry->operation, operation);
         }
     }
-}
-
-static void add_entries(AcceptedFile *file, const Verdict *verdict, const GArray *unwritten,
-                        bool is_whole) {
-    Arena *arena = &file->arena;
-    for (guint i = 0; i < verdict->differences->len; i++) {
-        const Difference *difference = difference_at(verdict->differences, i);
-        AcceptedEntry entry = {section_of(arena, difference->operation),
-                               .kind = SPAN(UNWRITTEN_KIND)};
-        if (!unwritten_find(unwritten, difference->operation)) {
-            if (difference->follows &&
-                unwritten_find(unwritten, verdict_find(verdict, difference->follows)->operation))
-                continue;
-            entry.kind = span_of_string(difference->kind);
-            entry.at = accepted_escape(arena, difference->place);
-            memcpy(entry.values, difference->patterns, sizeof entry.values);
-        }
-        add_entry(file, entry, is_whole);
-    }
-}
-
-static bool is_any(const Difference *difference G_GNUC_UNUSED, void *context G_GNUC_UNUSED) {
-    return true;
-}
-
-bool accept_all(AcceptedFile *file, Verdict *verdict, bool is_whole, GError **error) {
-    g_autoptr(GArray) unwritten = unwritten_operations(verdict);
-    guint first = file->entries->len;
-    note_unwritten_that_fired(file, unwritten);
-    add_entries(file, verdict, unwritten, is_whole);
-    if (is_whole)
-        merge_headers(file, first, count_judged_operations(verdict));
-    guint added = 0;
-    guint dropped = 0;
-    for (guint i = 0; i < file->entries->len; i++) {
-        AcceptedEntry *entry = accepted_entry(file, i);
-        entry->is_dropped |= is_whole && is_unwritten(entry) && !entry->has_fired;
-        added += i >= first && !entry->is_dropped;
-        dropped += i < first && entry->is_dropped;
-    }
-    if ((added || dropped) && !accepted_save(file, error))
-        return false;
-    if (dropped)
-        terminal_say("Added %u entr%s to %s, and took out %u that no longer held", added,
-                     added == 1 ? "y" : "ies", file->path, dropped);
-    else if (added)
-        terminal_say("Added %u entr%s to %s; give each its reason, and commit it", added,
-                     added == 1 ? "y" : "ies", file->path);
-    else
-        terminal_say("There is nothing to accept");
-    take_accepted(verdict, is_any, NULL);
-    return true;
 }
 
 // An operation that was never reached may well have the difference still.
@@ -261,20 +155,20 @@ static bool was_kept_from_firing(const Verdict *verdict, const AcceptedEntry *en
     for (guint i = 0; i < verdict->outcomes->len; i++) {
         const Outcome *outcome = verdict_outcome(verdict, i);
         if ((outcome->kind == OUTCOME_NOT_REACHED || !outcome->status) &&
-            span_equal(entry->operation, section_of(&arena, outcome->operation)))
-            return !is_unwritten(entry) || !outcome->status;
+            span_equal(entry->operation, accept_operation(&arena, outcome->operation)))
+            return !entry_is_unwritten(entry) || !outcome->status;
     }
     return false;
 }
 
 void accept_list_unused(const AcceptedFile *file, Verdict *verdict) {
-    g_autoptr(GArray) unwritten = unwritten_operations(verdict);
-    note_unwritten_that_fired(file, unwritten);
+    accept_note_unwritten(file, verdict);
     for (guint i = 0; i < file->entries->len; i++) {
         const AcceptedEntry *entry = accepted_entry(file, i);
-        if (!entry->has_fired && !entry->is_dropped && !was_kept_from_firing(verdict, entry))
+        if (!entry->has_fired && !entry->is_outgrown && !entry->is_dropped &&
+            !was_kept_from_firing(verdict, entry))
             g_ptr_array_add(verdict->unused_entries,
-                            g_strdup_printf("%s, line %u: [%s] %s", file->path, entry->first_line,
+                            g_strdup_printf("accepted.ini, line %u: [%s] %s", entry->line,
                                             entry->operation.ptr,
                                             entry->at.len ? entry->at.ptr : entry->kind.ptr));
     }

@@ -1,24 +1,28 @@
-// Holds differences against accepted.ini, and makes entries of those that are left.
+// Holds differences against accepted.ini.
 #pragma once
 
 #include "analyse/compare/verdict.h"
 #include "model/rules/accepted.h"
 #include "sanitise/redact/redactor.h"
 
-// These two take one recording's verdicts, before their secrets are hidden. The redactor must have
-// learnt the secrets of their runs.
-
-// Moves what the file holds to `accepted`, and notes which entries fired.
+// Moves what the file holds to `accepted`, and notes which entries fired. It takes one recording's
+// verdict before its secrets are hidden, and a redactor that has learnt those of its runs.
 void accept_known(AcceptedFile *file, Verdict *verdict, Redactor *redactor);
 
-// Sets the patterns of each difference, with holes where the `others` have another value.
-void accept_prepare(Verdict *verdict, Verdict *const *others, size_t count, Redactor *redactor);
+// Moves every difference to `accepted`.
+void accept_the_rest(Verdict *verdict);
 
-// These two take the whole check's verdict. `is_whole` says that every step was judged, so that an
-// entry that did not fire is out of date.
-
-// Writes its differences to the file, and moves them to `accepted`.
-bool accept_all(AcceptedFile *file, Verdict *verdict, bool is_whole, GError **error);
-
-// Fills `unused_entries`.
+// These two take the verdict of every step.
+void accept_note_unwritten(const AcceptedFile *file, const Verdict *verdict);
 void accept_list_unused(const AcceptedFile *file, Verdict *verdict);
+
+// How an entry writes the two values of one of `verdict`'s differences, but for their holes.
+void accept_values(Arena *arena, const Verdict *verdict, Redactor *redactor, Difference difference,
+                   Span values[2]);
+
+// How an entry writes an operation.
+Span accept_operation(Arena *arena, Span operation);
+
+static inline bool entry_is_unwritten(const AcceptedEntry *entry) {
+    return span_equal(entry->kind, SPAN(UNWRITTEN_KIND));
+}

@@ -5,6 +5,7 @@
 #include "core/base/layout.h"
 #include "core/base/terminal.h"
 #include "drive/check/accept.h"
+#include "drive/check/accept_new.h"
 #include "drive/check/selection.h"
 
 typedef struct {
@@ -153,7 +154,7 @@ static bool finish(const SharedCheck *shared, const CheckOptions *options, Verdi
         terminal_say("Nothing is accepted, since the old server no longer follows the recording");
     else if (options->method.accept && !accept_all(shared->accepted, verdict, is_whole, error))
         return false;
-    if (is_whole && !verdict->drift->len)
+    if (is_whole && !options->method.places && !verdict->drift->len)
         accept_list_unused(shared->accepted, verdict);
     return true;
 }

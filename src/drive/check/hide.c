@@ -202,6 +202,14 @@ void hide_in_values(Arena *arena, Redactor *redactor, Difference *difference) {
     }
 }
 
+// With a wildcard for all of its place, a rule would forgive far more than it is offered for.
+static Span hide_in_offer(Arena *arena, Redactor *redactor, Span rule) {
+    if (!rule.ptr)
+        return rule;
+    Span hidden = hide_in_rule(arena, redactor, rule);
+    return span_ends_with(hidden, SPAN("= /*")) && !span_equal(hidden, rule) ? SPAN_ABSENT : hidden;
+}
+
 static void hide_in_difference(Arena *arena, Redactor *redactor, Difference *difference) {
     Span *sides[] = {&difference->expected, &difference->actual};
     size_t *focus = difference->focus;
@@ -222,12 +230,9 @@ static void hide_in_difference(Arena *arena, Redactor *redactor, Difference *dif
     difference->answered =
         shortened(arena, hide_in_text(arena, redactor, difference->answered), &(size_t){0});
 
-    if (!difference->rule.ptr)
-        return;
-    // With a wildcard for all of its place, a rule would forgive far more than this.
-    Span rule = hide_in_rule(arena, redactor, difference->rule);
-    bool is_too_wide = span_ends_with(rule, SPAN("= /*")) && !span_equal(rule, difference->rule);
-    difference->rule = is_too_wide ? SPAN_ABSENT : rule;
+    difference->exact_place = hide_in_text(arena, redactor, difference->exact_place);
+    difference->rule = hide_in_offer(arena, redactor, difference->rule);
+    difference->general_rule = hide_in_offer(arena, redactor, difference->general_rule);
 }
 
 Span hide_in_rule(Arena *arena, Redactor *redactor, Span text) {

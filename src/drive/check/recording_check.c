@@ -2,6 +2,7 @@
 
 #include "core/base/terminal.h"
 #include "drive/check/accept.h"
+#include "drive/check/accept_new.h"
 #include "drive/check/host_output.h"
 #include "drive/check/kept_runs.h"
 #include "drive/check/pace.h"
@@ -39,7 +40,7 @@ static void wait_unlocked(RecordingCheck *check, int64_t wait_us) {
 static bool play(RecordingCheck *check, const HostConfig *config, const StepRole *roles,
                  int64_t *pauses_us, GPtrArray *runs, GError **error) {
     g_assert(config);
- g_autofree int64_t *pauses = pauses_us;
+    g_autofree int64_t *pauses = pauses_us;
     for (size_t i = check->recording->count; i-- > 0 && step_role(roles, i) == STEP_LEFT_OUT;)
         pauses[i] = 0;
     g_autofree char *status =
@@ -119,7 +120,7 @@ static Verdict *compare_new(RecordingCheck *check, guint run) {
         expected_learn_secrets(&check->expected, check->new_runs);
         accept_known(check->shared->accepted, verdict, check->script->redactor);
     }
-    verdict_keep_chosen_differences(verdict);
+    verdict_keep_chosen_differences(verdict, check->shared->method.places);
     return verdict;
 }
 
@@ -186,7 +187,7 @@ static bool judge_without_reads(RecordingCheck *check, Verdict **verdict, GError
     for (guint i = 0; i < old_runs->len; i++) {
         g_autoptr(Verdict) own =
             expected_compare(&check->expected, old_runs->pdata[i], check->roles);
-        verdict_keep_chosen_differences(own);
+        verdict_keep_chosen_differences(own, check->shared->method.places);
         if (own->differences->len)
             return true;
     }

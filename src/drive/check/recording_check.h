@@ -19,8 +19,9 @@ typedef struct {
 
 typedef struct {
     size_t runs;
-    bool learn;  // write the baseline file, and start no new host
-    bool accept; // the differences are about to be accepted
+    bool learn;          // write the baseline file, and start no new host
+    bool accept;         // the differences are about to be accepted
+    char *const *places; // the only ones whose differences count; NULL for all
 } CheckMethod;
 
 // What the checks of all the recordings share. Whoever uses any of it, or a script's redactor,

@@ -159,7 +159,7 @@ bool recordings_open(Recordings *recordings, const char *dir, const Rules *rules
                      char *const *names, GError **error) {
     *recordings = (Recordings){g_ptr_array_new_with_free_func((GDestroyNotify)source_free),
                                g_ptr_array_new_with_free_func((GDestroyNotify)script_free),
-                               g_array_new(FALSE, FALSE, sizeof(ChosenRecording)), false};
+                               g_array_new(FALSE, FALSE, sizeof(ChosenRecording)), false, false};
     g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(listed_free);
     g_autoptr(GPtrArray) captures = capture_list(dir, error);
     g_autofree char *corpus = corpus_locate(dir, rules->split);
@@ -169,6 +169,7 @@ bool recordings_open(Recordings *recordings, const char *dir, const Rules *rules
     for (guint i = 0; i < list->len; i++) {
         const ListedRecording *listed = list->pdata[i];
         needs[listed->has_capture] |= listed->is_chosen;
+        recordings->leaves_some_out |= !listed->is_chosen;
     }
     // A capture's secrets are learnt from all of them, as `extract` does.
     if ((needs[true] &&

@@ -9,6 +9,7 @@ typedef struct {
     GPtrArray *scripts; // of the captures and of the corpus, where something is read from each
     GArray *chosen;     // of ChosenRecording. Their indexes are the corpus's, and go on after it.
     bool was_damaged;
+    bool leaves_some_out;
 } Recordings;
 
 // `names` ends with NULL, and is empty for all of them.

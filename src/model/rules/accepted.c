@@ -8,32 +8,60 @@
 
 static const char *const HEADING[] = {
     "; Differences that 'ofcap check' lets pass, each only with this new value. Commit this file.",
-    "; 'ofcap check --accept' adds to it. Say why after 'reason =', and delete an entry to undo "
-    "it."};
+    "; 'ofcap check --accept' adds to it. Say why after 'reason ='; delete an entry to undo it."};
 
-static const char *const KEYS[] = {"kind", "at", "old", "new", "reason", NULL};
+static const char *const KINDS[] = {"value", "type",    "added", "removed",      "order", "format",
+                                    "id",    "missing", "cut",   UNWRITTEN_KIND, NULL};
+static const char *const KEYS[] = {"kind", "at", "old", "new", "times", "reason", NULL};
 
+// NULL for `times`.
 static Span *field_of(AcceptedEntry *entry, size_t key) {
-    return (Span *[]){&entry->kind, &entry->at, &entry->values[0], &entry->values[1],
-                      &entry->reason}[key];
+    return (Span *[]){&entry->kind,      &entry->at, &entry->values[0],
+                      &entry->values[1], NULL,       &entry->reason}[key];
 }
 
 static AcceptedEntry *last_entry(const AcceptedFile *file) {
     return file->entries->len ? accepted_entry(file, file->entries->len - 1) : NULL;
 }
 
+// The operations that stand above the last one take what it has been given.
+static void share_with_those_above(const AcceptedFile *file) {
+    for (guint i = file->entries->len - 1; i-- > 0 && !accepted_entry(file, i)->kind.len;) {
+        AcceptedEntry own = *accepted_entry(file, i);
+        *accepted_entry(file, i) = *last_entry(file);
+        accepted_entry(file, i)->operation = own.operation;
+        accepted_entry(file, i)->line = own.line;
+    }
+}
+
 static bool on_section(RulesReader *reader, Span name, void *file) {
     const AcceptedEntry *last = last_entry(file);
-    if (last && !last->kind.len)
-        return reader_refuse_line(reader, last->first_line, "this entry has no 'kind ='");
-    AcceptedEntry entry = {reader_keep(reader, name), .first_line = reader_line(reader),
-                           .last_line = reader_line(reader)};
+    if (last && (last->last_line || !name.ptr)) {
+        if (!last->kind.len)
+            return reader_refuse_line(reader, last->line, "this entry has no 'kind ='");
+        share_with_those_above(file);
+    }
+    AcceptedEntry entry = {reader_keep(reader, name), .times = 1, .line = reader_line(reader)};
     if (name.ptr)
         g_array_append_val(((AcceptedFile *)file)->entries, entry);
     return true;
 }
 
-static bool on_pair(RulesReader *reader, const char *name, Span value G_GNUC_UNUSED, void *file) {
+static bool read_kind(RulesReader *reader, Span value, Span *kind) {
+    *kind = reader_keep(reader, unquoted(value));
+    return g_strv_contains(KINDS, kind->ptr) ||
+           reader_refuse(reader, "there is no kind '%s'; did you mean '%s'?", kind->ptr,
+                         nearest_word(kind->ptr, KINDS));
+}
+
+static bool read_text(RulesReader *reader, AcceptedFile *file, Span *field) {
+    Span text = span_of_string(reader_take_command(reader));
+    *field = field->len ? arena_printf(&file->arena, "%s %.*s", field->ptr, (int)text.len, text.ptr)
+                        : text;
+    return text.ptr != NULL;
+}
+
+static bool on_pair(RulesReader *reader, const char *name, Span value, void *file) {
     AcceptedEntry *entry = last_entry(file);
     size_t key = 0;
     while (KEYS[key] && g_ascii_strcasecmp(KEYS[key], name) != 0)
@@ -44,15 +72,16 @@ static bool on_pair(RulesReader *reader, const char *name, Span value G_GNUC_UNU
         return reader_refuse(reader, "there is no key '%s'; did you mean '%s'?", name,
                              nearest_word(name, KEYS));
     Span *field = field_of(entry, key);
-    if (field->ptr && field != &entry->reason)
+    if (field && field->ptr && field != &entry->reason)
         return reader_refuse(reader, "this entry has '%s' already; each entry needs its own [line]",
                              name);
-    Span text = span_of_string(reader_take_command(reader));
-    *field = field->len ? arena_printf(&((AcceptedFile *)file)->arena, "%s %.*s", field->ptr,
-                                       (int)text.len, text.ptr)
-                        : text;
+    entry->first_shared_line = entry->first_shared_line ?: reader_line(reader);
+    bool is_read = !field ? span_to_uint64(unquoted(value), &entry->times) ||
+                                reader_refuse(reader, "'times' takes a whole number")
+                   : field == &entry->kind ? read_kind(reader, value, field)
+                                           : read_text(reader, file, field);
     entry->last_line = reader_line(reader);
-    return text.ptr != NULL;
+    return is_read;
 }
 
 AcceptedFile *accepted_read(const char *dir, GError **error) {
@@ -80,13 +109,14 @@ void accepted_free(AcceptedFile *file) {
 }
 
 // The reader trims a value, takes a no-break space for a space, and a last backslash for a line
-// that goes on.
+// that goes on. Two braces begin a hole.
 Span accepted_escape(Arena *arena, Span text) {
     if (!text.ptr)
         return text;
     g_autoptr(GString) out = g_string_new(NULL);
     terminal_escape(out, text);
     g_string_replace(out, "\xc2\xa0", "\\u00a0", 0);
+    g_string_replace(out, "{{", "{\\x7b", 0);
     if (span_ends_with(span_of_buffer(out), SPAN(" ")))
         g_string_append(g_string_truncate(out, out->len - 1), "\\x20");
     if (out->str[0] == ' ')
@@ -96,13 +126,28 @@ Span accepted_escape(Arena *arena, Span text) {
     return arena_copy(arena, span_of_buffer(out));
 }
 
+bool accepted_are_alike(const AcceptedEntry *a, const AcceptedEntry *b) {
+    return span_equal(a->at, b->at) && span_equal(a->kind, b->kind) && a->times == b->times &&
+           span_equal(a->values[0], b->values[0]) && span_equal(a->values[1], b->values[1]);
+}
+
+// Shared lines go with the last of their entries, and so does a blank line before those.
 static bool drops_line(const AcceptedFile *file, unsigned line, bool is_blank) {
+    unsigned shared = 0;
     for (guint i = 0; i < file->entries->len; i++) {
         const AcceptedEntry *entry = accepted_entry(file, i);
-        if (entry->is_dropped && entry->first_line <= line + is_blank && line <= entry->last_line)
-            return true;
+        if (entry->line == line)
+            return entry->is_dropped;
+        if ((entry->first_shared_line <= line && line <= entry->last_line) ||
+            (is_blank && entry->line == line + 1))
+            shared = entry->first_shared_line;
     }
-    return false;
+    for (guint i = 0; shared && i < file->entries->len; i++) {
+        if (accepted_entry(file, i)->first_shared_line == shared &&
+            !accepted_entry(file, i)->is_dropped)
+            return false;
+    }
+    return shared != 0;
 }
 
 static void append_kept_lines(GString *out, const AcceptedFile *file, Span rest) {
@@ -115,16 +160,37 @@ static void append_kept_lines(GString *out, const AcceptedFile *file, Span rest)
     }
 }
 
-static void append_entry(GString *out, AcceptedEntry entry, const char *newline) {
-    g_string_append_printf(out, "%s[%s]%s", newline, entry.operation.ptr, newline);
+static void append_shared_lines(GString *out, AcceptedEntry entry, const char *newline) {
     entry.reason = entry.reason.ptr ? entry.reason : SPAN("");
     for (size_t key = 0; KEYS[key]; key++) {
-        Span value = *field_of(&entry, key);
-        if (!value.ptr)
+        const Span *value = field_of(&entry, key);
+        if (!value && entry.times > 1)
+            g_string_append_printf(out, "%s = %" G_GUINT64_FORMAT "%s", KEYS[key], entry.times,
+                                   newline);
+        if (!value || !value->ptr)
             continue;
-        g_string_append_printf(out, "%s =%s", KEYS[key], value.len ? " " : "");
-        span_append(out, value);
+        g_string_append_printf(out, "%s =%s", KEYS[key], value->len ? " " : "");
+        span_append(out, *value);
         g_string_append(out, newline);
+    }
+}
+
+static void append_new_entries(GString *out, const AcceptedFile *file, const char *newline) {
+    g_autofree bool *is_written = g_new0(bool, file->entries->len);
+    for (guint i = 0; i < file->entries->len; i++) {
+        const AcceptedEntry *first = accepted_entry(file, i);
+        if (first->line || first->is_dropped || is_written[i])
+            continue;
+        g_string_append(out, newline);
+        for (guint k = i; k < file->entries->len; k++) {
+            const AcceptedEntry *entry = accepted_entry(file, k);
+            if (entry->is_dropped || !accepted_are_alike(first, entry) ||
+                !span_equal(first->reason, entry->reason))
+                continue;
+            g_string_append_printf(out, "[%s]%s", entry->operation.ptr, newline);
+            is_written[k] = true;
+        }
+        append_shared_lines(out, *first, newline);
     }
 }
 
@@ -139,9 +205,6 @@ bool accepted_save(const AcceptedFile *file, GError **error) {
         g_string_append(out, newline);
     for (size_t i = 0; !text->len && i < G_N_ELEMENTS(HEADING); i++)
         g_string_append_printf(out, "%s%s", HEADING[i], newline);
-    for (guint i = 0; i < file->entries->len; i++) {
-        if (!accepted_entry(file, i)->first_line && !accepted_entry(file, i)->is_dropped)
-            append_entry(out, *accepted_entry(file, i), newline);
-    }
+    append_new_entries(out, file, newline);
     return text_file_write(file->path, file->text, span_of_buffer(out), error);
 }

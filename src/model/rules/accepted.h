@@ -5,6 +5,7 @@
 #include "core/base/arena.h"
 
 #define ANY_OPERATION "*"
+#define UNWRITTEN_KIND "not written yet"
 
 // Its texts are as accepted_escape writes them. Each but the first may be absent.
 typedef struct {
@@ -13,10 +14,15 @@ typedef struct {
     Span at;
     Span values[2]; // patterns of the old and the new
     Span reason;
-    unsigned first_line; // from 1; 0 for one that is not in the file yet
+    uint64_t times; // how many differences of one answer it takes
+    // From 1; 0 for one that is not in the file yet. Entries that have all else in common share the
+    // lines after their own.
+    unsigned line;
+    unsigned first_shared_line;
     unsigned last_line;
     bool has_fired;
-    bool is_dropped; // by the next save
+    bool is_outgrown; // its place has another new value now
+    bool is_dropped;  // by the next save
 } AcceptedEntry;
 
 typedef struct {
@@ -37,6 +43,9 @@ static inline AcceptedEntry *accepted_entry(const AcceptedFile *file, guint posi
 
 // `text` as one line of the file reads back. Nothing undoes this: texts are compared in this form.
 Span accepted_escape(Arena *arena, Span text);
+
+// Whether they differ at most in their operations.
+bool accepted_are_alike(const AcceptedEntry *a, const AcceptedEntry *b);
 
 // Takes out the entries that are dropped and appends the new ones. Every other line stays as it is.
 bool accepted_save(const AcceptedFile *file, GError **error);

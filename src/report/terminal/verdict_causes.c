@@ -1,5 +1,5 @@
-// A verdict's entries: one for each cause, with the commands and the rules that deal with it.
-#include "report/verdict_causes.h"
+// A verdict's entries: one for each cause.
+
 #include "core/base/terminal.h"
 #include "report/terminal/verdict_page.h"
 #include "report/verdict_reports.h"
@@ -82,7 +82,9 @@ static void say_other_places(const Page *page, const char *label, const GPtrArra
             say(page, INK_PLAIN, "  %s ", label);
         else
             g_string_append(page->out, ", ");
-        say_place(page, places->pdata[i]);
+        const Difference *difference = places->pdata[i];
+        style_append(page->out, page->colour, INK_CYAN,
+                     difference->at.len ? difference->at : difference->where);
     }
     if (places->len > shown + MOST_NAMED)
         say(page, INK_PLAIN, ", and %u more", places->len - shown - MOST_NAMED);
@@ -94,24 +96,6 @@ static void say_blocked(const Page *page, const DifferenceCause *cause) {
     say(page, INK_YELLOW, "%" PRIu64 " later failure%s from it: ", cause->blocked.count,
         cause->blocked.count == 1 ? " follows" : "s follow");
     say_indexes(page, &cause->blocked);
-}
-
-// The places of one cause are in one step, so their rules share their first line.
-static void say_remedies(const Page *page, const DifferenceCause *cause, guint shown) {
-    g_autoptr(GString) command = g_string_new(NULL);
-    if (verdict_append_rerun(command, page->verdict, cause->capture, cause->steps.first,
-                             MIN(cause->steps.count, MOST_LISTED_STEPS)))
-        say_labelled(page, "rerun", INK_PLAIN, span_of_buffer(command));
-    const char *label = "forgive";
-    for (guint i = 0; i < shown; i++) {
-        Span rule = ((const Difference *)cause->places->pdata[i])->rule;
-        Span section;
-        if (!rule.ptr || !span_split(&rule, '\n', &section))
-            continue;
-        if (*label)
-            say_labelled(page, label, INK_FAINT, section);
-        say_labelled(page, label = "", INK_FAINT, rule);
-    }
 }
 
 // What else is wrong with an answer of another status mostly follows from that.
@@ -138,7 +122,7 @@ static void say_entry(const Page *page, const DifferenceCause *cause, bool has_r
         end_line(page);
     }
     if (has_remedies)
-        say_remedies(page, cause, shown);
+        say_remedies(page, cause);
     end_line(page);
 }
 

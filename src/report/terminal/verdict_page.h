@@ -1,8 +1,8 @@
 // The parts of a verdict on a terminal. Private to its verdict_*.c.
 #pragma once
 
-#include "analyse/compare/verdict.h"
 #include "report/terminal/style.h"
+#include "report/verdict_causes.h"
 
 typedef struct {
     GString *out;
@@ -19,6 +19,9 @@ static inline void end_line(const Page *page) {
 
 // One entry for each cause among `differences`, which is one of the verdict's lists.
 void say_causes(const Page *page, const GArray *differences);
+
+// The command that shows just this cause, and the rules that would forgive it.
+void say_remedies(const Page *page, const DifferenceCause *cause);
 
 // Both values, cut around where they differ, and what differs if that is hard to see.
 void say_values(const Page *page, const Difference *difference);

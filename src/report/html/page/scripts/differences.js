@@ -67,7 +67,8 @@ function whereSeen(differences) {
 }
 
 function causeTable(differences, cellsOf = differenceCells) {
-  const causeOf = ({ cause, where, at, kind }) => cause ?? `${where} ${at} ${kind}`;
+  const causeOf = ({ cause, where, at, kind, expected, actual }) =>
+    cause ?? `${where} ${at} ${kind} ${at === null ? `${expected} ${actual}` : ""}`;
   const causes = [...groupBy(differences, causeOf).values()];
   const cells = (cause) => [whereSeen(cause), ...cellsOf(cause[0])];
   return stackable(table(["Request", "Difference", "Old", "New"], causes, cells));
@@ -110,15 +111,13 @@ function progressTable() {
 
 function headline() {
   const counts = tally(report.entries);
-  const { passed, values_checked, values_unchecked } = report.replay;
+  const { passed, values_checked, values_unchecked, accepted = [] } = report.replay;
+  const good = `The new side answers as the old one does${accepted.length > 0 ? ", but for what is accepted" : ""}`;
   const summary = counts
     .filter(({ count }) => count)
     .map(({ verdict, count }) => `${grouped(count)} ${verdict}`);
   return [
-    el(
-      "h2.verdict",
-      passed ? "The new side answers as the old one does" : "The new side does not pass",
-    ),
+    el("h2.verdict", passed ? good : "The new side does not pass"),
     el(
       "p.hint",
       `${counted(report.entries.length, "transaction")}: ${summary.join(", ")}. Old is ${report.replay.old}; new is ${report.replay.new}.`,
