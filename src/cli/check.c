@@ -104,6 +104,12 @@ static int check_once(const Invocation *invocation, CheckOptions chosen, GError 
         !verdict_prepare(&session, invocation, corpus, error) ||
         !recordings_open(&recordings, invocation->dir, rules, invocation->arguments, error))
         return EXIT_TROUBLE;
+    if (learn && recordings.has_namesake) {
+        (void)fail_with(
+            error,
+            "a baseline of that capture would not fit the corpus; 'ofcap extract' says what to do");
+        return EXIT_TROUBLE;
+    }
     chosen.are_all = !recordings.leaves_some_out;
     chosen.scripts = recordings.scripts;
     chosen.chosen = recordings.chosen;

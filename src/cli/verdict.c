@@ -74,6 +74,9 @@ static void say_what_matters(const Verdict *verdict) {
         say_some(verdict->unused_rules, 1, "ofcap: warning: ", " never fired");
     say_some(verdict->unused_entries, MOST_NAMED_ENTRIES,
              "ofcap: warning: accepted, and no longer fires: ", "");
+    if (verdict->differences->len && verdict->command && verdict_flags.secrets)
+        terminal_say(
+            "Give a rerun command your --secret too; 'ofcap secrets' would spare you that");
     if (verdict->differences->len || verdict->unstable->len)
         say_some(verdict->traffic, 1, "The traffic with the new host is kept in ", "");
     const GArray *causes = verdict->drift->len  ? verdict->drift
@@ -118,8 +121,10 @@ static bool report(const Verdict *verdict, const Rules *rules, GError **error) {
     return false;
 }
 
-int verdict_report(const Verdict *verdict, const Rules *rules, bool was_damaged, GError **error) {
+int verdict_report(Verdict *verdict, const Rules *rules, bool was_damaged, GError **error) {
+    if (verdict)
+        verdict->was_damaged = was_damaged;
     if (!verdict || !report(verdict, rules, error))
         return EXIT_TROUBLE;
-    return verdict_passes(verdict) && !was_damaged ? EXIT_FINE : EXIT_FINDING;
+    return verdict_passes(verdict) ? EXIT_FINE : EXIT_FINDING;
 }

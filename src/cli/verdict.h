@@ -40,4 +40,4 @@ bool verdict_prepare(CheckSession *session, const Invocation *invocation, const 
                      GError **error);
 
 // Writes the reports, and gives the exit status. `verdict` is NULL after an error.
-int verdict_report(const Verdict *verdict, const Rules *rules, bool was_damaged, GError **error);
+int verdict_report(Verdict *verdict, const Rules *rules, bool was_damaged, GError **error);

@@ -69,7 +69,7 @@ def test_shards_divide_the_recordings(project):
     shares = [[row["endpoint"] for row in check(project, f"--shard={n}/2")["endpoints"]]
               for n in (1, 2)]
     assert shares == [["GET /a", "GET /c"], ["GET /b"]]
-    assert "this shard has no recording" in ofcap("check", "--shard=4/4", cwd=project).stdout
+    assert "this shard has nothing to check" in ofcap("check", "--shard=4/4", cwd=project).stdout
     for share in "0/2", "3/2", "2", "a/b":
         assert "such as 2/4" in ofcap("check", "--shard", share, cwd=project, status=2).stderr
 

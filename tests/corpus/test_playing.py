@@ -74,6 +74,21 @@ def test_a_baseline_learnt_from_the_captures_fits_a_clone(stage, names):
     assert targets[-2:] == ["/login/bob", "/me/bob"] and "/static/logo" not in targets
 
 
+def test_the_secrets_of_a_recording_that_is_not_checked_are_hidden_too(stage, monkeypatch):
+    def telling(answer):
+        return lambda r: answer(r) | {"motto": PASSWORDS["ann"]} if "/me" in r.target else answer(r)
+
+    monkeypatch.setattr(stage.hosts[NEW], "make", lambda: telling(make(NEW)))
+    result = stage.check("bob", folder=stage.clone, hosts=[NEW], status=1)
+    assert [one["actual"] for one in result["differences"]] == ["__REDACTED__"]
+
+
+def test_a_variable_from_before_the_split_is_named(stage, tmp_path):
+    (tmp_path / "secrets.env").write_text("OFCAP_SECRET_PASSWORD=a\nOFCAP_SECRET_PASSWORD_2=b\n")
+    _, run = replay(tmp_path, stage.clone / "sanitized")
+    assert "PASSWORD_2, as it was named before" in run.stderr
+
+
 @pytest.mark.parametrize("source", [[], ["bob"]])
 def test_each_file_has_its_own_secrets_and_tokens(stage, source):
     sent, run = replay(stage.clone, *source)

@@ -158,3 +158,24 @@ def test_my_replacement_does_not_undo_a_later_one(tmp_path):
         write_rules(folder, "[host new]\nstart = false\n")
         said = ofcap("check", "--dir", folder, status=2).stderr
         assert ("has a later recording named 'a'" in said) == (folder == mine)
+
+
+def test_check_does_not_pass_over_committed_lines_in_silence(tmp_path):
+    def check(*flags, status):
+        with Server(lambda _: {"token": "t0ken-of-a", "pad": "x" * 700}) as server:
+            write_rules(tmp_path, "".join(f"[host {name}]\naddress = {server.port}\n"
+                                          for name in ("old", "new")))
+            return ofcap("check", "--dir", tmp_path, "--runs=1", *flags, status=status)
+
+    record(tmp_path, "a", "--rotate", "1K", count=6)
+    extract(tmp_path)
+    for part in sorted((tmp_path / "raw").glob("a.part*"))[2:]:
+        part.unlink()
+    run = check(status=1)
+    assert "of the 6 transactions that" in run.stderr and "Failed" in run.stdout
+    record(tmp_path, "a", "--replace")
+    assert "has not been extracted yet" in check(status=0).stderr
+    (tmp_path / "raw" / "a.ofcap").unlink()
+    record(tmp_path, "a")
+    assert "has an earlier recording named 'a'" in check(status=0).stderr
+    assert "would not fit the corpus" in check("--learn", status=2).stderr

@@ -235,8 +235,8 @@ void verdict_confirm(Verdict *verdict, Verdict **others, size_t count) {
 }
 
 bool verdict_passes(const Verdict *verdict) {
-    return (verdict->compared || verdict->is_idle) && !verdict->differences->len &&
-           !verdict->drift->len &&
+    return (verdict->compared || verdict->is_idle) && !verdict->was_damaged &&
+           !verdict->differences->len && !verdict->drift->len &&
            !(verdict->strict && (verdict->minor->len || verdict->unstable->len));
 }
 

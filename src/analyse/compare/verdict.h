@@ -107,9 +107,10 @@ typedef struct {
     uint64_t skipped;          // transactions that [replay] says not to send
     uint64_t checked_values;
     uint64_t unchecked_values;
-    bool strict;   // minor and unstable differences fail
-    bool is_check; // its hosts were started, and its differences confirmed
-    bool is_idle;  // a shard with no recording to check
+    bool strict;      // minor and unstable differences fail
+    bool is_check;    // its hosts were started, and its differences confirmed
+    bool is_idle;     // a shard with nothing to check
+    bool was_damaged; // a capture lacks some of what was recorded
 } Verdict;
 
 Verdict *verdict_new(const char *expected_name, const char *actual_name);

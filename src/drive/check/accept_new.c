@@ -107,7 +107,9 @@ static void add_difference(AcceptedFile *file, GHashTable *groups, const Differe
     AcceptedEntry *kept = accepted_entry(file, group->entry);
     group->count = group->index == difference->index ? group->count + 1 : 1;
     group->index = difference->index;
-    kept->times = entry_is_unwritten(kept) ? 1 : MAX(kept->times, group->count);
+    if (!exact.ptr)
+        return;
+    kept->times = MAX(kept->times, group->count);
     kept->at = span_equal(kept->at, exact) ? exact : group->place;
 }
 

@@ -159,14 +159,22 @@ static bool finish(const SharedCheck *shared, const CheckOptions *options, Verdi
     return true;
 }
 
+static bool refuse_filters(const GArray *chosen, GError **error) {
+    const Recording *first = g_array_index(chosen, ChosenRecording, 0).recording;
+    const Recording *last = g_array_index(chosen, ChosenRecording, chosen->len - 1).recording;
+    return fail_with(error,
+                     "nothing to check: the filters choose no step from %" G_GUINT64_FORMAT
+                     " to %" G_GUINT64_FORMAT
+                     "; indexes count through the whole corpus, as 'ofcap ls' shows them",
+                     first->steps[0].index, last->steps[last->count - 1].index);
+}
+
 Verdict *check_run(CheckSession *session, const CheckOptions *options, GError **error) {
     bool learns = options->method.learn;
     g_autoptr(GPtrArray) jobs = make_jobs(options);
     g_autoptr(BaselineFile) file = NULL;
     g_autoptr(AcceptedFile) accepted = NULL;
-    if ((!jobs &&
-         !fail_with(error,
-                    "nothing to check: the filters choose no step; 'ofcap ls' takes the same")) ||
+    if ((!jobs && !refuse_filters(options->chosen, error)) ||
         !session_open(session, options->scripts, error) ||
         (!learns && !(accepted = accepted_read(session->play.dir, error))) ||
         ((!rules_host(session->rules, "old") || learns) &&

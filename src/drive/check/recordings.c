@@ -11,9 +11,9 @@
 // One of DIR's recordings.
 typedef struct {
     char *name;
-    bool has_capture;
     bool is_chosen;
-    const char *file; // of the corpus, that has its lines; NULL if none has. It is interned.
+    const char *capture; // its path, borrowed; NULL without one
+    const char *file;    // of the corpus, that has its lines; NULL if none has. It is interned.
     uint64_t corpus_lines;
     int64_t corpus_start_us;
     uint64_t first_index; // in its source
@@ -41,14 +41,31 @@ static ListedRecording *enter(GPtrArray *list, const char *name) {
     return listed;
 }
 
-// As after a teammate has recorded it again.
-static void warn_if_outdated(const ListedRecording *listed, const char *capture) {
-    g_autoptr(CaptureReader) reader = listed->file ? capture_reader_open(capture, NULL) : NULL;
-    int64_t start_us = reader ? capture_reader_start_us(reader) : INT64_MAX;
-    if (start_us < listed->corpus_start_us && !is_same_start(start_us, listed->corpus_start_us))
-        terminal_warn("%s has a later recording named '%s' than %s, which is read instead; move "
-                      "that capture to raw/replaced to check the later one",
-                      listed->file, listed->name, capture);
+// The capture is what is read, so the user must hear of committed lines that are not.
+static void compare_with_corpus(Recordings *recordings, const ListedRecording *listed,
+                                const Source *source) {
+    g_autoptr(CaptureReader) reader = capture_reader_open(listed->capture, NULL);
+    int64_t start_us = reader ? capture_reader_start_us(reader) : listed->corpus_start_us;
+    CaptureSummary summary = source_summary(source, listed->capture);
+    uint64_t count = summary.kept + summary.excluded;
+    bool is_same = is_same_start(start_us, listed->corpus_start_us);
+    if ((is_same && count < listed->corpus_lines) || !count) {
+        terminal_warn("%s gives %" G_GUINT64_FORMAT " of the %" G_GUINT64_FORMAT
+                      " transactions that %s has of '%s'; move it to raw/replaced to check those",
+                      listed->capture, count, listed->corpus_lines, listed->file, listed->name);
+        recordings->was_damaged = true;
+    } else if (!is_same && start_us > listed->corpus_start_us && reader &&
+               capture_reader_replaces(reader)) {
+        terminal_warn(
+            "%s has not been extracted yet; until it is, indexes are not those of 'ofcap ls'",
+            listed->capture);
+    } else if (!is_same) {
+        terminal_warn("%s has %s recording named '%s' than %s, which is read instead; move that "
+                      "capture to raw/replaced to check the committed one",
+                      listed->file, start_us < listed->corpus_start_us ? "a later" : "an earlier",
+                      listed->name, listed->capture);
+        recordings->has_namesake = true;
+    }
 }
 
 static bool list_all(GPtrArray *list, const char *corpus, const GPtrArray *captures,
@@ -69,8 +86,7 @@ static bool list_all(GPtrArray *list, const char *corpus, const GPtrArray *captu
     for (guint i = 0; i < captures->len; i++) {
         g_autofree char *name = capture_name(captures->pdata[i]);
         ListedRecording *listed = enter(list, name);
-        listed->has_capture = true;
-        warn_if_outdated(listed, captures->pdata[i]);
+        listed->capture = captures->pdata[i];
     }
     return origins != NULL;
 }
@@ -113,11 +129,11 @@ static bool is_wanted(const Transaction *transaction, uint64_t index, void *cont
     if (!filter->last || !span_equal(span_of_string(filter->last->name), transaction->capture))
         filter->last = find(filter->list, transaction->capture);
     ListedRecording *listed = filter->last;
-    if (listed && listed->has_capture == filter->from_captures)
+    if (listed && (listed->capture != NULL) == filter->from_captures)
         listed->first_index = listed->first_index ?: index;
     if (!filter->from_captures && !source_scope(filter->source, transaction).ptr)
         return listed != NULL;
-    return listed && listed->is_chosen && listed->has_capture == filter->from_captures;
+    return listed && listed->is_chosen && (listed->capture != NULL) == filter->from_captures;
 }
 
 // Takes over the source, which is NULL after an error.
@@ -141,7 +157,7 @@ static uint64_t add_chosen(Recordings *recordings, const ListedRecording *listed
     uint64_t last = before;
     for (guint s = 0; s < recordings->scripts->len; s++) {
         const Script *script = recordings->scripts->pdata[s];
-        for (guint r = 0; script->from_corpus != listed->has_capture && r < script->recordings->len;
+        for (guint r = 0; script->from_corpus == !listed->capture && r < script->recordings->len;
              r++) {
             Recording *recording = script->recordings->pdata[r];
             if (strcmp(recording->name, listed->name) != 0)
@@ -157,9 +173,10 @@ static uint64_t add_chosen(Recordings *recordings, const ListedRecording *listed
 
 bool recordings_open(Recordings *recordings, const char *dir, const Rules *rules,
                      char *const *names, GError **error) {
-    *recordings = (Recordings){g_ptr_array_new_with_free_func((GDestroyNotify)source_free),
-                               g_ptr_array_new_with_free_func((GDestroyNotify)script_free),
-                               g_array_new(FALSE, FALSE, sizeof(ChosenRecording)), false, false};
+    *recordings =
+        (Recordings){g_ptr_array_new_with_free_func((GDestroyNotify)source_free),
+                     g_ptr_array_new_with_free_func((GDestroyNotify)script_free),
+                     g_array_new(FALSE, FALSE, sizeof(ChosenRecording)), .was_damaged = false};
     g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(listed_free);
     g_autoptr(GPtrArray) captures = capture_list(dir, error);
     g_autofree char *corpus = corpus_locate(dir, rules->split);
@@ -168,7 +185,7 @@ bool recordings_open(Recordings *recordings, const char *dir, const Rules *rules
     bool needs[2] = {false, false};
     for (guint i = 0; i < list->len; i++) {
         const ListedRecording *listed = list->pdata[i];
-        needs[listed->has_capture] |= listed->is_chosen;
+        needs[listed->capture != NULL] |= listed->is_chosen;
         recordings->leaves_some_out |= !listed->is_chosen;
     }
     // A capture's secrets are learnt from all of them, as `extract` does.
@@ -183,6 +200,8 @@ bool recordings_open(Recordings *recordings, const char *dir, const Rules *rules
     uint64_t before = 0;
     for (guint i = 0; i < list->len; i++) {
         const ListedRecording *listed = list->pdata[i];
+        if (listed->is_chosen && listed->capture && listed->file)
+            compare_with_corpus(recordings, listed, recordings->sources->pdata[0]);
         uint64_t last = listed->is_chosen ? add_chosen(recordings, listed, before) : 0;
         before = MAX(last, before + listed->corpus_lines);
     }

@@ -2,12 +2,14 @@
 
 #include "core/base/error.h"
 #include "core/base/terminal.h"
+#include "core/base/words.h"
 #include "core/message/placeholder.h"
 #include "drive/player/basic.h"
 #include "drive/signing/sigv4.h"
 #include "model/flow/uses.h"
 #include "sanitise/redact/authorization.h"
 #include "sanitise/redact/given.h"
+#include "sanitise/redact/secrets.h"
 #include "sanitise/redact/variable.h"
 
 #include <inttypes.h>
@@ -311,6 +313,18 @@ static void supply_secret(const Supply *supply, const SecretNames *place) {
     }
 }
 
+// PASSWORD_2 was perhaps the next recording's, which is now given PASSWORD.
+static void warn_if_from_before_split(const GivenSecret *one, const SecretNames *any,
+                                      GHashTable *warned) {
+    if (any->secret->scope.ptr && span_ends_with(one->variable, SPAN("_2")) &&
+        span_find(one->variable, SPAN("__")) == SPAN_NOT_FOUND &&
+        g_hash_table_add(warned, (void *)&one->variable))
+        terminal_warn("secrets.env has " SECRET_VARIABLE_PREFIX
+                      "%s, as it was named before the corpus was split; run 'ofcap secrets' again "
+                      "where the captures are",
+                      one->variable.ptr);
+}
+
 void secrets_supply(Script *script, const GArray *given, bool *used) {
     uint64_t signed_at = 0;
     g_autoptr(GPtrArray) places = find_places(script, &signed_at);
@@ -318,8 +332,12 @@ void secrets_supply(Script *script, const GArray *given, bool *used) {
     for (guint i = 0; i < given->len; i++) {
         const GivenSecret *one = &g_array_index(given, GivenSecret, i);
         used[i] |= signed_at && span_equal(one->variable, SPAN(AWS_SECRET_VARIABLE));
-        if (one->from != GIVEN_BY_FILE)
+        // The file also has constants of the server's, such as a cookie's "user".
+        if (one->from != GIVEN_BY_FILE || is_long_enough_to_echo(one->value) ||
+            name_has_word(one->variable, "password passwd pass secret"))
             redactor_add_secret(script->redactor, one->value);
+        if (script->from_corpus && places->len && one->from == GIVEN_BY_FILE)
+            warn_if_from_before_split(one, places->pdata[0], warned);
     }
     for (guint first = 0; script->from_corpus && first < places->len;) {
         g_autoptr(GHashTable) queues = queue_by_variable(given);

@@ -105,10 +105,12 @@ static void say_result(const Page *page, const uint64_t *totals) {
     if (totals[OUTCOME_ACCEPTED])
         say(page, INK_PLAIN, ", %" PRIu64 " accepted", totals[OUTCOME_ACCEPTED]);
     if (verdict->is_idle)
-        say(page, INK_PLAIN, "; this shard has no recording");
+        say(page, INK_PLAIN, "; this shard has nothing to check");
     else if (verdict->drift->len)
         say(page, INK_PLAIN, "; the %s no longer follows the recording",
             verdict->is_check ? "old server" : "reference");
+    else if (verdict->was_damaged)
+        say(page, INK_PLAIN, "; a capture is damaged, so not all of it was checked");
     else if (!verdict->compared)
         say(page, INK_PLAIN, "; the recording holds no answer to compare with");
     else if (!passes && !verdict->differences->len)

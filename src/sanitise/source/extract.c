@@ -169,7 +169,8 @@ static void report_layout(const Writing *writing, const CorpusPlan *plan) {
                      plural(plan->removed->len));
     g_autofree char *secrets = layout_secrets(plan->extraction->dir);
     if (g_file_test(secrets, G_FILE_TEST_EXISTS))
-        terminal_warn("the secrets' variables have other names now; run 'ofcap secrets' again");
+        terminal_warn("the secrets' variables have other names now; run 'ofcap secrets' again "
+                      "where the captures are");
 }
 
 static void report_totals(const Writing *writing, const CorpusPlan *plan, bool lost) {
