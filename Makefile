@@ -21,8 +21,9 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 ASAN_AND_UBSAN = address,undefined
 WITH_FUZZER = $(ASAN_AND_UBSAN),fuzzer-no-link
 PROOF_SUITES = tests/transparency tests/fidelity tests/redaction
-# These run no ofcap, or one that they build themselves, so a sanitizer would show nothing new.
-UNSANITISED_SUITES = tests/examples tests/install tests/mutation
+# These spend their time in other programs, or build their own ofcap, so a sanitizer would show
+# little that is new.
+UNSANITISED_SUITES = tests/examples tests/install tests/manual tests/mutation tests/real
 
 # Each step already uses every core, and two must not install at once.
 .NOTPARALLEL:

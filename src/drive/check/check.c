@@ -73,7 +73,7 @@ static void note_result(GHashTable *failing, const CheckJob *job, bool tells) {
 
 static void *work(void *context) {
     CheckQueue *queue = context;
-    g_mutex_lock(&queue->shared.lock);
+    pthread_mutex_lock(&queue->shared.lock);
     for (CheckJob *job; !queue->error && (job = g_queue_pop_head(&queue->waiting));) {
         GError *error = NULL;
         job->verdict = recording_check(&queue->shared, job->chosen, job->roles, &error);
@@ -82,7 +82,7 @@ static void *work(void *context) {
         queue->error = queue->error ?: g_steal_pointer(&error);
         g_clear_error(&error);
     }
-    g_mutex_unlock(&queue->shared.lock);
+    pthread_mutex_unlock(&queue->shared.lock);
     return NULL;
 }
 
@@ -180,13 +180,14 @@ Verdict *check_run(CheckSession *session, const CheckOptions *options, GError **
         ((!rules_host(session->rules, "old") || learns) &&
          !(file = baseline_file_read(session->play.dir, error))))
         return NULL;
-    CheckQueue queue = {{session, options->method, file, accepted, .has_told_of_learning = false},
-                        options,
-                        G_QUEUE_INIT,
-                        NULL};
-    g_mutex_init(&queue.shared.lock);
+    CheckQueue queue = {
+        {session, options->method, file, accepted, .lock = PTHREAD_MUTEX_INITIALIZER},
+        options,
+        G_QUEUE_INIT,
+        NULL};
+
     bool has_run = run_jobs(&queue, jobs, error);
-    g_mutex_clear(&queue.shared.lock);
+
     g_autoptr(Verdict) verdict =
         session_verdict(session, file ? "the baseline" : "old", learns ? "old" : "new");
     verdict->is_idle = !jobs->len;

@@ -31,9 +31,9 @@ typedef struct {
 } RecordingCheck;
 
 static void wait_unlocked(RecordingCheck *check, int64_t wait_us) {
-    g_mutex_unlock(&check->shared->lock);
+    pthread_mutex_unlock(&check->shared->lock);
     g_usleep((gulong)wait_us);
-    g_mutex_lock(&check->shared->lock);
+    pthread_mutex_lock(&check->shared->lock);
 }
 
 // Takes over the pauses, and adds the run to `runs`.
@@ -46,7 +46,7 @@ static bool play(RecordingCheck *check, const HostConfig *config, const StepRole
     g_autofree char *status =
         g_strdup_printf("%s, run %u of %s", check->recording->name, runs->len + 1, config->name);
     bool is_first_of_new = runs == check->new_runs && !runs->len;
-    g_mutex_unlock(&check->shared->lock);
+    pthread_mutex_unlock(&check->shared->lock);
     Host *host = host_start(config, check->session->play.dir, error);
     Playing playing = {check->script,
                        check->recording,
@@ -59,13 +59,13 @@ static bool play(RecordingCheck *check, const HostConfig *config, const StepRole
                        status,
                        NULL};
     Run *run = host ? player_play(&check->session->play, &playing, error) : NULL;
-    g_mutex_lock(&check->shared->lock);
+    pthread_mutex_lock(&check->shared->lock);
     if (host && (config == check->old || is_first_of_new))
         host_output_warn_if_ended(host, check->recording, run, check->script->redactor,
                                   check->session->rules->max_decompressed);
-    g_mutex_unlock(&check->shared->lock);
+    pthread_mutex_unlock(&check->shared->lock);
     host_stop(host);
-    g_mutex_lock(&check->shared->lock);
+    pthread_mutex_lock(&check->shared->lock);
     g_free(is_first_of_new ? check->traffic : playing.kept);
     check->traffic = is_first_of_new ? playing.kept : check->traffic;
     if (run)

@@ -6,6 +6,8 @@
 #include "drive/check/session.h"
 #include "model/rules/accepted.h"
 
+#include <pthread.h>
+
 enum {
     DEFAULT_RUNS = 5,
     MOST_RUNS = 40
@@ -32,7 +34,7 @@ typedef struct {
     BaselineFile *file; // NULL where the old server is asked instead
     AcceptedFile *accepted;
     bool has_told_of_learning;
-    GMutex lock;
+    pthread_mutex_t lock; // ThreadSanitizer cannot see a GMutex
 } SharedCheck;
 
 // Call it with the lock held, which it lets go of while it waits for a host. `roles` are from

@@ -4,6 +4,7 @@
 #include "wire/net/socket.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -37,12 +38,12 @@ bool port_is_held(uint16_t port) {
 }
 
 static uint16_t next_port(void) {
-    static GMutex lock;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static int latest = -1;
-    g_mutex_lock(&lock);
+    pthread_mutex_lock(&lock);
     latest = latest < 0 ? g_random_int_range(0, PORT_COUNT) : (latest + STRIDE) % PORT_COUNT;
     uint16_t port = (uint16_t)(FIRST_PORT + latest);
-    g_mutex_unlock(&lock);
+    pthread_mutex_unlock(&lock);
     return port;
 }
 

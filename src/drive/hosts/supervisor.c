@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -40,12 +41,12 @@ static bool open_pair(int fds[2]) {
 }
 
 static bool open_lifeline(void) {
-    static GMutex lock;
-    g_mutex_lock(&lock);
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
     if (lifeline[OURS] < 0 && open_pair(lifeline))
         unfinished_call_at_signal(end_all);
     bool is_open = lifeline[OURS] >= 0;
-    g_mutex_unlock(&lock);
+    pthread_mutex_unlock(&lock);
     return is_open;
 }
 
