@@ -3,6 +3,7 @@
 #include "drive/hosts/deadline.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -18,7 +19,8 @@ enum {
     // The state is thrown away, so a clean shutdown is worth little, and a check stops many hosts.
     GRACE_MS = 200,
     KILL_PATIENCE_MS = 10000,
-    POLL_MS = 2
+    POLL_MS = 2,
+    LISTING_BYTES = 8192
 };
 
 Session session_start(const char *const *arguments, char *const *environment) {
@@ -56,14 +58,18 @@ static size_t signal_members(const Session *session, int signal_number) {
     // The leader is outside its group until it has called setsid.
     size_t count = kill(-session->leader, signal_number) == 0 ||
                    (!session->leader_has_ended && kill(session->leader, signal_number) == 0);
-    DIR *processes = opendir("/proc");
-    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && getsid(pid) == session->leader && getpgid(pid) != session->leader)
-            count += kill(pid, signal_number) == 0;
+    // Not opendir, which allocates: another thread may have held the allocator's lock at the fork.
+    int processes = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    _Alignas(struct dirent64) char entries[LISTING_BYTES];
+    for (ssize_t len; (len = getdents64(processes, entries, sizeof entries)) > 0;) {
+        for (ssize_t at = 0; at < len; at += ((struct dirent64 *)(entries + at))->d_reclen) {
+            pid_t pid = (pid_t)strtol(((struct dirent64 *)(entries + at))->d_name, NULL, 10);
+            if (pid > 0 && getsid(pid) == session->leader && getpgid(pid) != session->leader)
+                count += kill(pid, signal_number) == 0;
+        }
     }
-    if (processes)
-        closedir(processes);
+    if (processes >= 0)
+        close(processes);
     return count;
 }
 

@@ -1,4 +1,5 @@
-// This runs after a fork of a program with threads, so it takes no lock of GLib's.
+// This runs after a fork of a program with threads, so it takes no lock of GLib's, and allocates
+// nothing.
 #include "drive/hosts/supervision.h"
 
 #include "drive/hosts/deadline.h"
