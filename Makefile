@@ -24,6 +24,10 @@ PROOF_SUITES = tests/transparency tests/fidelity tests/redaction
 # These spend their time in other programs, or build their own ofcap, so a sanitizer would show
 # little that is new.
 UNSANITISED_SUITES = tests/examples tests/install tests/manual tests/mutation tests/real
+# What `make test` runs on the ordinary build: the proof, and whatever a sanitizer leaves out.
+ORDINARY_SUITES = $(PROOF_SUITES) $(UNSANITISED_SUITES) tests/page \
+	$(shell grep -l SANITISED tests/*/test_*.py)
+THREAD_SUITES = tests/transparency tests/fidelity $(shell grep -l mark.threads tests/*/test_*.py)
 
 # Each step already uses every core, and two must not install at once.
 .NOTPARALLEL:
@@ -42,12 +46,16 @@ demo: ## Record the example service, extract, and catch a regression in its rewr
 	@$(MAKE) all
 	@scripts/demo
 
-# The compiler works while the tests' tools are fetched.
+# The compiler works while the tests' tools are fetched. ALONGSIDE names a target for the moments
+# in which the tests wait.
 test: ## Every test, also under sanitizers, and the proof
 	@scripts/need build cmocka
 	@$(MAKE) build-release build-asan build-tsan & \
 		$(MAKE) test-tools; tools=$$?; wait $$! && exit $$tools
-	@$(MAKE) -o test-tools test-release test-asan test-tsan mutants
+	@$(if $(ALONGSIDE),nice -n 19 $(MAKE) $(ALONGSIDE),true) >build/alongside.log 2>&1 & \
+		$(MAKE) -o test-tools -o build-release SUITES="$(ORDINARY_SUITES)" \
+			test-release test-asan test-tsan mutants; tests=$$?; \
+		wait $$!; other=$$?; cat build/alongside.log; exit $$((tests ? tests : other))
 
 test-tools:
 	@scripts/need build cmocka pytest npm peers
@@ -70,14 +78,15 @@ build-tsan:
 
 test-release: test-tools build-release ## cmocka and pytest against the ordinary build
 	$(CTEST) build
-	$(PYTEST)
+	$(PYTEST) $(SUITES)
 
 test-asan: test-tools build-asan ## The same under AddressSanitizer and UBSan, with leak checks
 	scripts/sanitised build/asan $(CTEST) build/asan
 	scripts/sanitised build/asan $(PYTEST) $(UNSANITISED_SUITES:%=--ignore=%)
 
-test-tsan: test-tools build-tsan ## The recorder's and extract's threads under ThreadSanitizer
-	scripts/sanitised build/tsan $(PYTEST) -k 'transparency or fidelity or threads'
+test-tsan: test-tools build-tsan ## The threads of record, extract and check under ThreadSanitizer
+	scripts/sanitised build/tsan $(PYTEST) $(THREAD_SUITES) \
+		-k 'transparency or fidelity or threads'
 
 verify: all ## The proof: transparency, fidelity, redaction and the mutants
 	@scripts/need pytest node
