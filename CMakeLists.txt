@@ -24,6 +24,13 @@ if(OFCAP_SANITIZE)
   add_link_options(-fsanitize=${OFCAP_SANITIZE})
 endif()
 
+# Small functions in other files then inline, which takes several percent off `extract`. The strict
+# build checks its object files, so it needs real ones.
+if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT OFCAP_STRICT AND NOT OFCAP_SANITIZE)
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+endif()
+
 find_package(PkgConfig REQUIRED)
 add_subdirectory(src)
 if(OFCAP_TESTS)

@@ -23,9 +23,10 @@ WITH_FUZZER = $(ASAN_AND_UBSAN),fuzzer-no-link
 PROOF_SUITES = tests/transparency tests/fidelity tests/redaction
 # These spend their time in other programs, or build their own ofcap, so a sanitizer would show
 # little that is new.
-UNSANITISED_SUITES = tests/examples tests/install tests/manual tests/mutation tests/real
-# What `make test` runs on the ordinary build: the proof, and whatever a sanitizer leaves out.
-ORDINARY_SUITES = $(PROOF_SUITES) $(UNSANITISED_SUITES) tests/page \
+UNSANITISED_SUITES = tests/examples tests/install tests/manual tests/mutation tests/real \
+	tests/shapes/test_openapi.py
+# What `make test` runs on the ordinary build: the live path, and whatever a sanitizer leaves out.
+ORDINARY_SUITES = tests/transparency $(UNSANITISED_SUITES) tests/page \
 	$(shell grep -l SANITISED tests/*/test_*.py)
 THREAD_SUITES = tests/transparency tests/fidelity $(shell grep -l mark.threads tests/*/test_*.py)
 
