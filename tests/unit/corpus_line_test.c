@@ -11,7 +11,8 @@
 
 // With ' for ".
 static const char sample[] =
-    "{'v':1,'capture':'caf\xc3\xa9','conn':2,'seq':3,'listen':null,'upstream':'h:1',"
+    "{'v':1,'capture':'caf\xc3\xa9','conn':2,'seq':3,'stream':5,'listen':null,"
+    "'upstream':'h:1',"
     "'scheme':'http','exact':true,'t_ms':1000.007,'time':'2024-02-29T23:59:59.000291Z',"
     "'elapsed_ms':0.000,'keep_alive':false,'closed_by':'server',"
     "'request':{'method':'PUT','path':'/\xc3\xa9','query':'','version':null,"
@@ -24,6 +25,8 @@ static const char sample[] =
     "'interim':[{'status':100,'reason':'','version':'HTTP/1.1','headers':[],'trailers':[],"
     "'framing':'none','body':'\xe2\x82\xac\\u2028\\n','body_encoding':'utf8','body_len':0,"
     "'encoded_body':'AQ==','complete':true,'first_event':6,'last_event':6}],"
+    "'messages':[{'from':'server','type':'close','t_ms':1001.000,'event':9,'body':'A+g=',"
+    "'body_encoding':'base64'}],"
     "'redactions':[{'where':'request.body','at':null,'item':null,'offset':1,'length':14,"
     "'spelling':'plain','rule':'echo','placeholder':'__REDACTED_1__','format':'hex'}],"
     "'anomalies':[{'kind':'cut','detail':'short'}]}";
@@ -92,6 +95,7 @@ static void test_a_fault_is_named(void **state) {
         {"'method':'PUT',", "", "`request.method` is missing"},
         {"'seq':3", "'seq':-3", "`seq` should be a whole number"},
         {"'exact':true", "'exact':null", "`exact` should be true or false"},
+        {"'type':'close'", "'type':'shut'", "`messages[].type` should be one of: text, binary"},
         {"'server'", "'both'", "`closed_by` should be one of: client, server"},
         {"['a','']", "['a']", "`request.headers` should be a list of [name, value] pairs"},
         {"'PUT'", "'\\u20ac'", "`request.method` should be Latin-1"},

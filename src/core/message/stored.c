@@ -70,6 +70,7 @@ static void transfer_transaction(Transfer *transfer, Transaction *line) {
     TRANSFER_SPANS(&line->capture, &line->listen, &line->upstream, &line->scheme);
     TRANSFER(line->conn);
     TRANSFER(line->seq);
+    TRANSFER(line->stream);
     TRANSFER(line->exact);
     TRANSFER(line->t_us);
     TRANSFER(line->time_us);
@@ -79,6 +80,15 @@ static void transfer_transaction(Transfer *transfer, Transaction *line) {
     transfer_messages(transfer, &line->request, &(size_t){line->request != NULL});
     transfer_messages(transfer, &line->response, &(size_t){line->response != NULL});
     transfer_messages(transfer, &line->interim, &line->interim_count);
+    TRANSFER_LIST(line->messages, line->message_count);
+    for (size_t i = 0; i < line->message_count; i++) {
+        StreamMessage *message = &line->messages[i];
+        TRANSFER(message->from);
+        TRANSFER(message->type);
+        TRANSFER(message->t_us);
+        TRANSFER(message->event);
+        transfer_span(transfer, &message->body);
+    }
     TRANSFER_LIST(line->anomalies, line->anomaly_count);
     for (size_t i = 0; i < line->anomaly_count; i++)
         TRANSFER_SPANS(&line->anomalies[i].kind, &line->anomalies[i].detail);

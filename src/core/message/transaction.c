@@ -42,11 +42,13 @@ Transaction *transaction_borrow(const Transaction *original) {
     Transaction *copy = transaction_new();
     *copy = *original;
     copy->arena = (Arena){0};
-    copy->interim_count = copy->redaction_count = copy->anomaly_count = 0;
+    copy->interim_count = copy->message_count = copy->redaction_count = copy->anomaly_count = 0;
     copy->request = borrow_message(copy, original->request);
     copy->response = borrow_message(copy, original->response);
     for (size_t i = 0; i < original->interim_count; i++)
         transaction_add_interim(copy, borrow_message(copy, &original->interim[i]));
+    for (size_t i = 0; i < original->message_count; i++)
+        transaction_add_message(copy, original->messages[i]);
     for (size_t i = 0; i < original->redaction_count; i++)
         transaction_add_redaction(copy, original->redactions[i]);
     for (size_t i = 0; i < original->anomaly_count; i++)
@@ -67,6 +69,10 @@ void transaction_add_header(Transaction *transaction, Headers *headers, Header h
 
 void transaction_add_interim(Transaction *transaction, const Message *message) {
     APPEND(transaction, transaction->interim, transaction->interim_count, *message);
+}
+
+void transaction_add_message(Transaction *transaction, StreamMessage message) {
+    APPEND(transaction, transaction->messages, transaction->message_count, message);
 }
 
 void transaction_add_redaction(Transaction *transaction, Redaction redaction) {

@@ -4,6 +4,7 @@
 
 #include "core/base/arena.h"
 #include "core/message/message.h"
+#include "core/message/stream_message.h"
 
 typedef enum {
     CLOSED_BY_NOBODY,
@@ -38,7 +39,8 @@ typedef struct {
     Span capture;
     uint64_t conn;
     uint64_t seq;
-    Span listen; // these three are absent where an import does not know them
+    uint32_t stream; // of HTTP/2; otherwise 0
+    Span listen;     // these three are absent where an import does not know them
     Span upstream;
     Span scheme;
     bool exact;
@@ -51,6 +53,8 @@ typedef struct {
     Message *response; // likewise
     Message *interim;
     size_t interim_count;
+    StreamMessage *messages; // of both sides, in the order in which they ended
+    size_t message_count;
     Redaction *redactions;
     size_t redaction_count;
     Anomaly *anomalies;
@@ -71,6 +75,7 @@ Message *transaction_new_message(Transaction *transaction);
 // must be grown by these functions only.
 void transaction_add_header(Transaction *transaction, Headers *headers, Header header);
 void transaction_add_interim(Transaction *transaction, const Message *message);
+void transaction_add_message(Transaction *transaction, StreamMessage message);
 void transaction_add_redaction(Transaction *transaction, Redaction redaction);
 void transaction_add_anomaly(Transaction *transaction, Anomaly anomaly);
 

@@ -77,6 +77,21 @@ static Message *read_response(Transaction *transaction, Members members) {
     return response;
 }
 
+// Earlier releases wrote fewer fields.
+static bool has_member(const Members *members, const char *key) {
+    return json_member(members->object, span_of_string(key)) != NULL;
+}
+
+static StreamMessage read_stream_message(Members members) {
+    int from = member_choice(&members, "from", SENDER_NAMES, REQUIRED);
+    int type = member_choice(&members, "type", MESSAGE_TYPE_NAMES, REQUIRED);
+    StreamMessage message = {.from = (Sender)MAX(from, 0), .type = (MessageType)MAX(type, 0)};
+    message.t_us = member_microseconds(&members, "t_ms", REQUIRED);
+    message.event = member_count(&members, "event");
+    message.body = read_body(&members);
+    return message;
+}
+
 static Redaction read_redaction(Members members) {
     Redaction redaction;
     redaction.where = member_text(&members, "where", REQUIRED);
@@ -87,9 +102,8 @@ static Redaction read_redaction(Members members) {
     redaction.spelling = member_text(&members, "spelling", REQUIRED);
     redaction.rule = member_text(&members, "rule", REQUIRED);
     redaction.placeholder = member_text(&members, "placeholder", NULLABLE);
-    // Earlier releases wrote no format.
-    bool has_format = json_member(members.object, SPAN("format")) != NULL;
-    redaction.format = has_format ? member_text(&members, "format", NULLABLE) : SPAN_ABSENT;
+    redaction.format =
+        has_member(&members, "format") ? member_text(&members, "format", NULLABLE) : SPAN_ABSENT;
     return redaction;
 }
 
@@ -103,6 +117,8 @@ static void read_context(Transaction *transaction, const Members *line) {
     transaction->capture = member_text(line, "capture", REQUIRED);
     transaction->conn = member_count(line, "conn");
     transaction->seq = member_count(line, "seq");
+    int64_t stream = has_member(line, "stream") ? member_count_or_null(line, "stream") : 0;
+    transaction->stream = (uint32_t)MAX(stream, 0);
     transaction->listen = member_text(line, "listen", NULLABLE);
     transaction->upstream = member_text(line, "upstream", NULLABLE);
     transaction->scheme = member_text(line, "scheme", NULLABLE);
@@ -125,6 +141,10 @@ static void read_contents(Transaction *transaction, const Members *line) {
     for (const JsonNode *item = member_items(line, "interim"); item; item = item->next)
         transaction_add_interim(transaction,
                                 read_response(transaction, members_of(line, item, "interim[].")));
+    const JsonNode *messages = has_member(line, "messages") ? member_items(line, "messages") : NULL;
+    for (const JsonNode *item = messages; item; item = item->next)
+        transaction_add_message(transaction,
+                                read_stream_message(members_of(line, item, "messages[].")));
     for (const JsonNode *item = member_items(line, "redactions"); item; item = item->next)
         transaction_add_redaction(transaction,
                                   read_redaction(members_of(line, item, "redactions[].")));

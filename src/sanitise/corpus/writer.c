@@ -131,17 +131,22 @@ static void put_content(Sink *sink, Span bytes, BodyEncoding encoding) {
     PUT(sink->out, "\"");
 }
 
-static void put_body(Sink *sink, const Message *message) {
+static void put_body(Sink *sink, Span body) {
     GString *out = sink->out;
     PUT(out, ",\"body\":");
-    if (message->body.ptr) {
-        BodyEncoding encoding = corpus_body_encoding(message->body);
-        put_content(sink, message->body, encoding);
+    if (body.ptr) {
+        BodyEncoding encoding = corpus_body_encoding(body);
+        put_content(sink, body, encoding);
         span_append(out, encoding == BODY_BASE64 ? SPAN(",\"body_encoding\":\"base64\"")
                                                  : SPAN(",\"body_encoding\":\"utf8\""));
     } else {
         PUT(out, "null,\"body_encoding\":\"withheld\"");
     }
+}
+
+static void put_body_fields(Sink *sink, const Message *message) {
+    GString *out = sink->out;
+    put_body(sink, message->body);
     PUT(out, ",\"body_len\":");
     put_number(out, message->body_len);
     PUT(out, ",\"encoded_body\":");
@@ -161,7 +166,7 @@ static void put_shared_fields(Sink *sink, const Message *message) {
     put_headers(out, &message->trailers);
     PUT(out, ",\"framing\":");
     put_head_text(out, span_of_string(framing_name(message->framing)));
-    put_body(sink, message);
+    put_body_fields(sink, message);
     PUT(out, ",\"complete\":");
     put_bool(out, message->complete);
     PUT(out, ",\"first_event\":");
@@ -197,6 +202,20 @@ static void put_response(Sink *sink, const Message *response) {
     PUT(out, ",\"reason\":");
     put_head_text(out, response->reason);
     put_shared_fields(sink, response);
+}
+
+static void put_stream_message(Sink *sink, const StreamMessage *message) {
+    GString *out = sink->out;
+    PUT(out, "{\"from\":");
+    put_latin1(out, span_of_string(SENDER_NAMES[message->from]));
+    PUT(out, ",\"type\":");
+    put_latin1(out, span_of_string(MESSAGE_TYPE_NAMES[message->type]));
+    PUT(out, ",\"t_ms\":");
+    put_milliseconds(out, message->t_us);
+    PUT(out, ",\"event\":");
+    put_number(out, message->event);
+    put_body(sink, message->body);
+    PUT(out, "}");
 }
 
 static void put_redaction(GString *out, const Redaction *redaction) {
@@ -237,6 +256,8 @@ static void put_context(GString *out, const Transaction *transaction) {
     put_number(out, transaction->conn);
     PUT(out, ",\"seq\":");
     put_number(out, transaction->seq);
+    PUT(out, ",\"stream\":");
+    put_number_or_null(out, transaction->stream ? (int64_t)transaction->stream : -1);
     PUT(out, ",\"listen\":");
     put_text(out, transaction->listen);
     PUT(out, ",\"upstream\":");
@@ -278,6 +299,8 @@ static void put_line(Sink *sink, const Transaction *transaction) {
     put_response(sink, transaction->response);
     PUT(out, ",\"interim\":[");
     PUT_LIST(out, transaction->interim, transaction->interim_count, put_response, sink)
+    PUT(out, "],\"messages\":[");
+    PUT_LIST(out, transaction->messages, transaction->message_count, put_stream_message, sink)
     PUT(out, "],\"redactions\":[");
     PUT_LIST(out, transaction->redactions, transaction->redaction_count, put_redaction, out)
     PUT(out, "],\"anomalies\":[");

@@ -1,0 +1,31 @@
+// One of the messages that follow a request's head: a WebSocket's, or a gRPC call's. It owns
+// nothing: its body lives as long as the transaction that holds it.
+#pragma once
+
+#include "core/base/span.h"
+
+typedef enum {
+    SENDER_CLIENT,
+    SENDER_SERVER
+} Sender;
+
+typedef enum {
+    MESSAGE_TEXT,
+    MESSAGE_BINARY,
+    MESSAGE_CLOSE, // its body is empty, or a code in two bytes and then a reason
+    MESSAGE_PING,
+    MESSAGE_PONG,
+    MESSAGE_GRPC
+} MessageType;
+
+typedef struct {
+    Sender from;
+    MessageType type;
+    int64_t t_us;   // when its last byte came, in microseconds into the capture
+    uint64_t event; // the capture's event for that byte
+    Span body;      // unmasked, joined and decompressed; absent if it is withheld
+} StreamMessage;
+
+// As the corpus spells them, by value. Each list ends with NULL.
+extern const char *const SENDER_NAMES[];
+extern const char *const MESSAGE_TYPE_NAMES[];
