@@ -92,6 +92,7 @@ static const char *same_command(Arena *arena, const Invocation *invocation) {
     append_flag(command, " --rules ", invocation->rules);
     append_flag(command, " --runs ", runs);
     append_flag(command, " --timeout ", verdict_flags.timeout);
+    tls_flags_append(command);
     return arena_adopt(arena, command).ptr;
 }
 

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/tls_flags.h"
 #include "core/base/error.h"
 #include "core/base/layout.h"
 #include "core/base/terminal.h"
@@ -108,7 +109,7 @@ static const Host *start_once(Upstreams *servers, const HostConfig *config, cons
         if (host->config == config)
             return host;
     }
-    Host *host = host_start(config, dir, error);
+    Host *host = host_start(config, dir, &tls_flags, error);
     if (host)
         g_ptr_array_add(servers->hosts, host);
     return host;

@@ -44,12 +44,13 @@ bool verdict_prepare(CheckSession *session, const Invocation *invocation, const 
         return fail_with(error, "--timeout takes seconds, such as 5 or 0.5, not '%s'", timeout);
     session->play.timeout_ms = (uint64_t)ceil(MIN(seconds * 1000, G_MAXUINT32));
     session->play.dir = invocation->dir;
+    session->play.tls = tls_flags;
     session->secrets = verdict_flags.secrets;
     session->strict = verdict_flags.strict;
     session->keep_details = verdict_flags.html != NULL;
     descriptors_fill_standard();
     descriptors_raise_limit();
-    return can_write(verdict_flags.junit, source, error) &&
+    return tls_flags_check(error) && can_write(verdict_flags.junit, source, error) &&
            can_write(verdict_flags.html, source, error);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/tls_flags.h"
 #include "drive/check/session.h"
 
 // For a command's own list of options.
@@ -27,7 +28,8 @@ extern VerdictFlags verdict_flags;
     {"junit", 0, 0, G_OPTION_ARG_FILENAME, &verdict_flags.junit, \
      "Also write a JUnit report", "FILE"}, \
     {"html", 0, 0, G_OPTION_ARG_FILENAME, &verdict_flags.html, \
-     "Also write a page with both sides next to each other", "FILE"}
+     "Also write a page with both sides next to each other", "FILE"}, \
+    TLS_OPTIONS
 // clang-format on
 
 // Finite, and not negative.

@@ -15,6 +15,8 @@ static void each_form_is_understood(void **state G_GNUC_UNUSED) {
                                            {"[fe80::1%eth0]:81", "[fe80::1%eth0]:81"},
                                            {"http://app.test:81", "app.test:81"},
                                            {"HTTP://app.test/", "app.test:80"},
+                                           {"https://app.test", "app.test:443"},
+                                           {"https://8443", "127.0.0.1:8443"},
                                            {"http://[::1]", "[::1]:80"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Address) address = address_parse("--to", cases[i][0], ADDRESS_TO_CONNECT, NULL);
@@ -28,7 +30,7 @@ static void other_text_is_refused_by_name(void **state G_GNUC_UNUSED) {
         "",        "0",          "65536",     "99999999999999999999",
         "-1",      "host",       "host:",     ":80",
         "host:8x", "::1:80",     "[::1]",     "[::1:80",
-        "[::1]80", "a b:80",     "ftp://a:1", "https://a:1",
+        "[::1]80", "a b:80",     "ftp://a:1", "https://a/b",
         "http://", "http://a/b", "http://u@a"};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;

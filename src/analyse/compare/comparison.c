@@ -6,6 +6,8 @@
 #include "decode/document/head.h"
 #include "model/rules/learnt.h"
 
+#include <errno.h>
+
 unsigned comparison_ruled(Comparison *comparison, const Location *location, unsigned firing) {
     return compare_rules_treatment(comparison->options->reference->rules, location, firing);
 }
@@ -252,6 +254,8 @@ static Span describe_silence(Arena *arena, const StepResult *result) {
         [ENDING_GIVEN_UP] = "not sent: the host has stopped answering"};
     if (result->ending == ENDING_TIMED_OUT)
         return arena_printf(arena, "timed out after %g s", result->cause / 1000.0);
+    if (result->ending == ENDING_UNREACHABLE && result->cause == EPROTO)
+        return SPAN("cannot connect: the TLS handshake failed");
     if (result->ending == ENDING_UNREACHABLE)
         return arena_printf(arena, "cannot connect: %s", g_strerror(result->cause));
     return span_of_string(endings[result->ending]);

@@ -47,7 +47,7 @@ static bool play(RecordingCheck *check, const HostConfig *config, const StepRole
         g_strdup_printf("%s, run %u of %s", check->recording->name, runs->len + 1, config->name);
     bool is_first_of_new = runs == check->new_runs && !runs->len;
     pthread_mutex_unlock(&check->shared->lock);
-    Host *host = host_start(config, check->session->play.dir, error);
+    Host *host = host_start(config, check->session->play.dir, &check->session->play.tls, error);
     Playing playing = {check->script,
                        check->recording,
                        host ? host->address : NULL,

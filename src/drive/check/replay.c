@@ -83,7 +83,8 @@ static bool save_rules(const Expected *expected, uint64_t before, GError **error
 static Run *play(const CheckSession *session, Playing playing, ReplayTarget target,
                  GError **error) {
     g_autoptr(Host) host =
-        target.config ? host_start(target.config, session->play.dir, error) : NULL;
+        target.config ? host_start(target.config, session->play.dir, &session->play.tls, error)
+                      : NULL;
     if (target.config && !host)
         return NULL;
     playing.host = host;

@@ -4,6 +4,7 @@
 #include "core/base/terminal.h"
 #include "drive/hosts/deadline.h"
 #include "drive/hosts/environment.h"
+#include "drive/hosts/host_tls.h"
 #include "drive/hosts/log.h"
 #include "drive/hosts/port.h"
 #include "drive/hosts/readiness.h"
@@ -85,18 +86,21 @@ static int end_server(Host *host) {
     return faults;
 }
 
-static bool start_server(Host *host, int seconds, GError **error) {
+static bool start_server(Host *host, const TlsOptions *flags, int seconds, GError **error) {
     for (int starts = 1;; starts++) {
         uint16_t port = host->config->port;
         if (!port && (host->port_claim = port_claim(&port, error)) < 0)
             return false;
-        g_autoptr(GPtrArray) addresses = loopback_addresses(port);
+        g_autoptr(GPtrArray) addresses =
+            loopback_addresses(port, host_config_speaks_tls(host->config));
         if (host->config->port && any_is_listening(addresses))
             return fail_with(error, "its port %u is already in use; stop the server that has it",
                              port);
         if (!launch(host, port, error))
             return false;
-        host->address = await_readiness(host->config, addresses, host->supervisor, seconds, error);
+        host->tls = host_tls_options(&host->arena, host->config, flags, host->state);
+        host->address =
+            await_readiness(host->config, &host->tls, addresses, host->supervisor, seconds, error);
         // Once the command has failed, whatever has the port is another program, which was quicker.
         g_autofree char *failure =
             supervisor_wait(host->supervisor, 0) ? supervisor_failure(host->supervisor) : NULL;
@@ -124,7 +128,7 @@ static bool run_reset(const Host *host, uint16_t port, int seconds, GError **err
     return !failure || fail_with(error, "'reset' %s", failure);
 }
 
-static bool reach_server(Host *host, int seconds, GError **error) {
+static bool reach_server(Host *host, const TlsOptions *flags, int seconds, GError **error) {
     const HostConfig *config = host->config;
     g_autoptr(GPtrArray) addresses = g_ptr_array_new_with_free_func((GDestroyNotify)address_free);
     Address *address = address_parse("'address'", config->address, ADDRESS_TO_CONNECT, error);
@@ -136,12 +140,14 @@ static bool reach_server(Host *host, int seconds, GError **error) {
     if ((config->reset && !run_reset(host, address->port, seconds, error)) ||
         !address_resolve(address, error))
         return false;
-    host->address = await_readiness(
-        config, addresses, NULL, config->reset || config->ready ? seconds : REACH_SECONDS, error);
+    host->tls = host_tls_options(&host->arena, config, flags, NULL);
+    host->address =
+        await_readiness(config, &host->tls, addresses, NULL,
+                        config->reset || config->ready ? seconds : REACH_SECONDS, error);
     return host->address != NULL;
 }
 
-Host *host_start(const HostConfig *config, const char *dir, GError **error) {
+Host *host_start(const HostConfig *config, const char *dir, const TlsOptions *tls, GError **error) {
     if (!host_config_is_filled_in(config, error))
         return NULL;
     g_autoptr(Host) host = g_new(Host, 1);
@@ -151,7 +157,7 @@ Host *host_start(const HostConfig *config, const char *dir, GError **error) {
     if (!seconds || (runs_command && !(host->log = host_log_open(dir, config->name, error))))
         return NULL;
     g_autoptr(GError) cause = NULL;
-    if ((config->start ? start_server : reach_server)(host, seconds, &cause))
+    if ((config->start ? start_server : reach_server)(host, tls, seconds, &cause))
         return g_steal_pointer(&host);
     g_autoptr(GString) lines = g_string_new(NULL);
     host_append_last_lines(lines, host);
@@ -180,5 +186,6 @@ void host_stop(Host *host) {
         terminal_warn("'stop' of host %s failed; see %s", host->config->name, host->log->path);
     g_clear_pointer(&host->address, address_free);
     g_clear_pointer(&host->log, host_log_free);
+    arena_clear(&host->arena);
     g_free(host);
 }

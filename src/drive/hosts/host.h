@@ -4,6 +4,7 @@
 // Any number may run at once, each used by one thread.
 #pragma once
 
+#include "core/base/arena.h"
 #include "drive/hosts/supervisor.h"
 #include "model/rules/rules.h"
 #include "wire/net/address.h"
@@ -11,11 +12,13 @@
 // It owns all but `config`, which must outlive it.
 typedef struct {
     const HostConfig *config;
-    Address *address;   // resolved
+    Address *address; // resolved, and prepared for TLS
+    TlsOptions tls;
     const char *state;  // NULL without `start`
     int64_t started_us; // by the wall clock, just before seeding and starting, or resetting
 
     // Private:
+    Arena arena;
     Supervisor *supervisor;
     struct HostLog *log;
     int port_claim;
@@ -27,7 +30,8 @@ bool host_is_name(const Rules *rules, const char *text);
 
 // Returns once the host is ready. Its output is kept under `dir`. If it does not come up, the error
 // quotes its last lines and has the code OFCAP_ERROR_LINES; prefix it, and do not copy its text.
-Host *host_start(const HostConfig *config, const char *dir, GError **error);
+// `tls` holds the flags, whose text outlives the host.
+Host *host_start(const HostConfig *config, const char *dir, const TlsOptions *tls, GError **error);
 
 // Waits that long at most for all that `start` ran to end, and then says how: "exited with status
 // 3", for g_free. NULL while it runs, and for a host that has an `address`.

@@ -1,7 +1,10 @@
 #include "drive/hosts/probe.h"
 
-#include "core/base/span.h"
+#include "core/base/error.h"
 #include "wire/net/socket.h"
+#include "wire/net/tls_failure.h"
+#include "wire/net/tls_name.h"
+#include "wire/net/transport.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -10,7 +13,8 @@
 enum {
     POLL_MS = 10,
     REST_OF_ANSWER_MS = 100,
-    LONGEST_HEAD = 64 * 1024
+    LONGEST_HEAD = 64 * 1024,
+    ALERT_INTERNAL_ERROR = 80 // as from a server that has no certificate yet
 };
 
 static bool wait_for(const Probe *probe, int fd, short events) {
@@ -31,9 +35,14 @@ static bool connects(const Probe *probe, int fd, const SocketAddress *target) {
     return !socket_address_equal(&own, target);
 }
 
-static bool receive_more(const Probe *probe, int fd, GString *received) {
-    char buffer[16 * 1024];
-    ssize_t count = wait_for(probe, fd, POLLIN) ? read(fd, buffer, sizeof buffer) : 0;
+static bool receive_more(const Probe *probe, Transport transport, GString *received) {
+    char buffer[TLS_RECEIVE_ROOM_MIN];
+    ssize_t count;
+    do {
+        bool is_readable =
+            transport_end_is_waiting(transport) || wait_for(probe, transport.fd, POLLIN);
+        count = is_readable ? transport_receive(transport, buffer, sizeof buffer) : 0;
+    } while (count < 0 && errno == EAGAIN && !deadline_has_passed(probe->deadline));
     if (count > 0)
         g_string_append_len(received, buffer, count);
     return count > 0;
@@ -52,24 +61,61 @@ static int final_status(Span received) {
     return PROBE_OPEN;
 }
 
-static int ask(Probe probe, int fd, const char *authority) {
+static int ask(Probe probe, Transport transport, const char *authority) {
     g_autofree char *request =
         g_strdup_printf("GET %s HTTP/1.1\r\nHost: %s\r\nUser-Agent: ofcap\r\nAccept: */*\r\n"
                         "Connection: close\r\n\r\n",
                         probe.path, authority);
-    if (send(fd, request, strlen(request), MSG_NOSIGNAL) < 0)
+    // Over TLS, the alert that explains a failure may still be there to read.
+    if (transport_send(transport, span_of_string(request)) < 0 && !transport.tls)
         return PROBE_OPEN;
     g_autoptr(GString) received = g_string_new(NULL);
     int status = PROBE_OPEN;
     while (status == PROBE_OPEN && received->len < LONGEST_HEAD &&
-           receive_more(&probe, fd, received))
+           receive_more(&probe, transport, received))
         status = final_status(span_of_buffer(received));
     // Leaving early would put a broken pipe in the server's output, or end a careless server.
     probe.deadline = deadline_in(REST_OF_ANSWER_MS);
     while (status != PROBE_OPEN && !deadline_has_passed(probe.deadline) &&
-           receive_more(&probe, fd, g_string_truncate(received, 0)))
+           receive_more(&probe, transport, g_string_truncate(received, 0)))
         continue;
     return status;
+}
+
+static bool shakes_hands(const Probe *probe, Transport transport) {
+    HandshakeState state;
+    while ((state = tls_handshake(transport.tls)) == HANDSHAKE_WAITS &&
+           wait_for(probe, transport.fd, tls_unsent(transport.tls) ? POLLIN | POLLOUT : POLLIN))
+        continue;
+    return state == HANDSHAKE_DONE;
+}
+
+// The files are read only now, since a server may write its certificate as it starts. One that
+// ofcap has started may have it for the name that the recordings ask for, which is not known here.
+static int ask_over_tls(const Probe *probe, Address *address, int fd, const char *authority) {
+    if (!address_prepare_tls(address, probe->tls, probe->error))
+        return PROBE_FAILED;
+    TlsHello hello = {.name = authority_host(span_of_string(authority)),
+                      .takes_any_name = probe->server != NULL};
+    g_autoptr(Tls) tls = tls_client_open(address->tls, fd, address->host, &hello);
+    Transport transport = {fd, tls};
+    int result = !shakes_hands(probe, transport) ? PROBE_NO_HANDSHAKE
+                 : probe->path                   ? ask(*probe, transport, authority)
+                                                 : PROBE_OPEN;
+    g_autofree char *failure = result > PROBE_OPEN ? NULL : tls_failure(tls);
+    if (failure && !tls_peer_was_silent(tls) && tls_peer_alert(tls) != ALERT_INTERNAL_ERROR) {
+        (void)fail_with(probe->error, "the TLS handshake with %s failed: %s", address->text,
+                        failure);
+        return PROBE_FAILED;
+    }
+    if (result == PROBE_NO_HANDSHAKE)
+        return result;
+    (void)tls_end(tls, true);
+    // A close with the server's session tickets unread would be a reset.
+    Probe brief = {.deadline = deadline_in(REST_OF_ANSWER_MS)};
+    g_autoptr(GString) unwanted = g_string_new(NULL);
+    (void)receive_more(&brief, transport, unwanted);
+    return result;
 }
 
 int probe_run(const Probe *probe, Address *address) {
@@ -80,7 +126,10 @@ int probe_run(const Probe *probe, Address *address) {
             continue;
         if (connects(probe, fd, &address->resolved[i])) {
             address->preferred = i;
-            result = probe->path ? ask(*probe, fd, probe->authority ?: address->text) : PROBE_OPEN;
+            const char *authority = probe->authority ?: address->text;
+            result = address->is_tls && probe->tls ? ask_over_tls(probe, address, fd, authority)
+                     : probe->path                 ? ask(*probe, (Transport){fd, NULL}, authority)
+                                                   : PROBE_OPEN;
         }
         close(fd);
     }

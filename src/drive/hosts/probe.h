@@ -7,15 +7,19 @@
 
 // A probe gives one of these, or the status of an answer.
 enum {
-    PROBE_CLOSED = -1, // nothing took the connection
-    PROBE_OPEN = 0     // something did; it was asked nothing, or gave no status
+    PROBE_FAILED = -3,       // with an error that waiting will not mend
+    PROBE_CLOSED = -2,       // nothing took the connection
+    PROBE_NO_HANDSHAKE = -1, // something did, and hung up or was silent
+    PROBE_OPEN = 0           // it was asked nothing, or gave no status
 };
 
 typedef struct {
     const char *path;      // to GET; NULL to connect and no more
     const char *authority; // for the Host header; NULL for the address
     Deadline deadline;
-    Supervisor *server; // whose end makes waiting pointless; or NULL
+    Supervisor *server;    // whose end makes waiting pointless; or NULL
+    const TlsOptions *tls; // NULL to shake no hands
+    GError **error;
 } Probe;
 
 // Tries each of the resolved addresses until one takes the connection, and makes that the

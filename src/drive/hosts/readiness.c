@@ -14,11 +14,12 @@ enum {
     NOTICE_AFTER_MS = 10000
 };
 
-GPtrArray *loopback_addresses(uint16_t port) {
+GPtrArray *loopback_addresses(uint16_t port, bool is_tls) {
     static const char *const hosts[] = {"127.0.0.1", "[::1]"};
     GPtrArray *addresses = g_ptr_array_new_with_free_func((GDestroyNotify)address_free);
     for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++) {
-        g_autofree char *text = g_strdup_printf("%s:%u", hosts[i], port);
+        g_autofree char *text =
+            g_strdup_printf("%s%s:%u", is_tls ? "https://" : "", hosts[i], port);
         Address *address = address_parse("a host", text, ADDRESS_TO_CONNECT, NULL);
         (void)address_resolve(address, NULL); // else it has nothing to try
         g_ptr_array_add(addresses, address);
@@ -48,9 +49,16 @@ static char *describe(const HostConfig *config, const Address *address, int resu
                                address->port);
     if (result == PROBE_CLOSED)
         return g_strdup_printf("nothing listens at %s", address->text);
+    if (result == PROBE_NO_HANDSHAKE)
+        return g_strdup_printf("%s takes connections, but finishes no TLS handshake",
+                               address->text);
+    // A TLS port answers a plain request with nothing or with 400.
+    const char *hint = address->is_tls || (result != PROBE_OPEN && result != 400) ? ""
+                       : config->start ? "; if it speaks TLS, add 'tls = yes'"
+                                       : "; if it speaks TLS, begin its address with https://";
     if (result == PROBE_OPEN)
-        return g_strdup_printf("GET %s gets no HTTP answer", config->ready);
-    return g_strdup_printf("GET %s answers %d, not 2xx", config->ready, result);
+        return g_strdup_printf("GET %s gets no HTTP answer%s", config->ready, hint);
+    return g_strdup_printf("GET %s answers %d, not 2xx%s", config->ready, result, hint);
 }
 
 static void set_ended(const Supervisor *server, GError **error) {
@@ -61,12 +69,12 @@ static void set_ended(const Supervisor *server, GError **error) {
         (void)fail_with(error, "its command ended, but must run the server in the foreground");
 }
 
-Address *await_readiness(const HostConfig *config, GPtrArray *addresses, Supervisor *server,
-                         int seconds, GError **error) {
+Address *await_readiness(const HostConfig *config, const TlsOptions *tls, GPtrArray *addresses,
+                         Supervisor *server, int seconds, GError **error) {
     g_autoptr(Address) advertised =
         config->advertises ? address_parse("", config->advertises, ADDRESS_TO_CONNECT, NULL) : NULL;
     Probe probe = {config->ready, advertised ? advertised->text : config->advertises,
-                   .server = server};
+                   .server = server, .tls = tls, .error = error};
     Deadline deadline = deadline_in((int64_t)seconds * 1000);
     Deadline notice = deadline_in(NOTICE_AFTER_MS);
     int furthest = PROBE_CLOSED;
@@ -74,6 +82,8 @@ Address *await_readiness(const HostConfig *config, GPtrArray *addresses, Supervi
         probe.deadline.ms = MIN(deadline_in(patience_ms).ms, deadline.ms);
         guint index;
         int result = probe_each(&probe, addresses, &index);
+        if (result == PROBE_FAILED)
+            return NULL;
         if (server && supervisor_wait(server, 0)) {
             set_ended(server, error);
             return NULL;

@@ -2,7 +2,6 @@
 
 #include "core/message/anomaly.h"
 #include "drive/player/request.h"
-#include "wire/net/dial.h"
 
 #include <errno.h>
 
@@ -33,7 +32,7 @@ struct Channel {
     Channels *all;
     GQueue unsent; // of PendingRequest
     GQueue sent;
-    Dial *dial;
+    Connector *connector;
     Wire *wire;
     uint64_t answers;      // on this wire
     uint64_t answer_start; // how much it had received when the last one ended
@@ -178,14 +177,6 @@ static void take_answers(Channel *channel) {
 }
 
 static void fail_unsent(Channel *channel, int cause) {
-    Wires *wires = &channel->all->wires;
-    Span address = span_of_string(wires->address->text);
-    uint64_t connection =
-        capture_write_open(wires->capture, wires_now_us(wires),
-                           &(CaptureEndpoints){.upstream = address, .exact = true});
-    capture_write_connect_failed(wires->capture, connection, wires_now_us(wires),
-                                 g_strerror(cause));
-    capture_write_close(wires->capture, connection, wires_now_us(wires));
     for (PendingRequest *pending; (pending = g_queue_pop_head(&channel->unsent));)
         end_pending(channel, pending, NULL, ENDING_UNREACHABLE, cause);
 }
@@ -209,15 +200,16 @@ static void settle(Channel *channel) {
     all->settled(all->context);
 }
 
-static void on_dialled(void *context, int fd, int cause) {
+static void on_connected(void *context, Transport transport, int cause, const char *tls_failure) {
     Channel *channel = context;
-    channel->dial = NULL;
+    channel->connector = NULL;
     wait_for(channel, WAITING_FOR_NOTHING, 0);
-    if (fd < 0) {
+    if (transport.fd < 0) {
+        wires_note_failure(&channel->all->wires, cause, tls_failure);
         fail_unsent(channel, cause);
     } else {
         channel->all->was_reached = true;
-        channel->wire = wire_open(&channel->all->wires, fd, on_change, channel);
+        channel->wire = wire_open(&channel->all->wires, transport, on_change, channel);
         channel->wire->was_reset = cause != 0;
     }
     settle(channel);
@@ -260,8 +252,10 @@ static void send_pending(Channel *channel, PendingRequest *pending) {
 
 void channel_flush(Channel *channel) {
     Channels *all = channel->all;
-    if (channel->unsent.length && !channel->wire && !channel->dial) {
-        channel->dial = dial_start(all->wires.loop, all->wires.address, on_dialled, channel);
+    if (channel->unsent.length && !channel->wire && !channel->connector) {
+        const PendingRequest *first = g_queue_peek_head(&channel->unsent);
+        channel->connector =
+            wires_connect(&all->wires, first->recorded, SPAN(ALPN_HTTP1), on_connected, channel);
         wait_for(channel, WAITING_FOR_CONNECTION, all->timeout_ms);
     }
     while (channel->wire && channel->unsent.length && !channel->held_body.ptr &&
@@ -348,9 +342,10 @@ static void on_timer(uv_timer_t *timer) {
     Waiting waiting = channel->waiting;
     channel->waiting = WAITING_FOR_NOTHING;
     if (waiting == WAITING_FOR_CONNECTION) {
-        dial_cancel(g_steal_pointer(&channel->dial));
-        fail_unsent(channel, ETIMEDOUT);
-    } else if (waiting == WAITING_FOR_CONTINUE) {
+        connector_time_out(channel->connector);
+        return;
+    }
+    if (waiting == WAITING_FOR_CONTINUE) {
         send_held_body(channel);
     } else if (waiting == WAITING_FOR_CLOSE) {
         if (channel->answers == channel->all->closes_after)

@@ -47,6 +47,8 @@ typedef struct {
     int64_t pause_end_us;  // before the next step; 0 until its pause has begun
     uint64_t silent_since; // the index of the first of the latest steps that got no answer
     unsigned timeouts;
+    bool was_answered;   // at all
+    bool was_understood; // it gave something other than 400
     int64_t last_timeout_us;
     int64_t next_status_us;
     GError *error; // that ends the run
@@ -79,7 +81,7 @@ static void count_timeouts(Player *player, const PendingRequest *pending, bool t
 
 // Running out of descriptors or ports is no fault of the host's.
 static void note_unreachable(Player *player, int cause) {
-    const char *address = player->playing->address->text;
+    const char *address = player->playing->address->shown;
     if (player->error)
         return;
     if (cause == EMFILE || cause == ENFILE || cause == ENOBUFS || cause == ENOMEM ||
@@ -89,6 +91,14 @@ static void note_unreachable(Player *player, int cause) {
     else if (!player->all.was_reached)
         (void)fail_with(&player->error, "cannot connect to %s: %s; is the server running?", address,
                         g_strerror(cause));
+}
+
+// Under TLS 1.3, a host refuses a client's certificate only after the first request has gone.
+static void note_tls_failure(Player *player) {
+    const char *failure = player->all.wires.tls_failure;
+    if (failure && !player->was_answered && !player->error)
+        (void)fail_with(&player->error, "the TLS handshake with %s failed: %s",
+                        player->playing->address->text, failure);
 }
 
 static void keep(Player *player, const PendingRequest *pending, Transaction *transaction,
@@ -120,6 +130,9 @@ static void on_ended(void *context, const PendingRequest *pending, Transaction *
     result->time.to_us = player->wall_start_us + now_us(player);
     if (transaction)
         keep(player, pending, transaction, ending);
+    player->was_answered |= answered;
+    player->was_understood |= result->status >= 100 && result->status != 400;
+    note_tls_failure(player);
     if (ending == ENDING_UNREACHABLE) {
         result->blocked_by = player->silent_since;
         note_unreachable(player, cause);
@@ -315,11 +328,26 @@ static CaptureWriter *create_capture(const char *dir, const char *host, int64_t 
         error);
 }
 
+static void warn_of_tls(const Player *player) {
+    const Playing *playing = player->playing;
+    const char *name = player->run->host.name;
+    if (player->all.wires.tls_failure)
+        terminal_warn("TLS with %s failed during the run: %s", name, player->all.wires.tls_failure);
+    if (playing->address->is_tls || player->was_understood ||
+        !playing->recording->answers->host.is_tls)
+        return;
+    terminal_warn(
+        "%s understood no request, and the recording is of TLS; if it speaks that too, %s", name,
+        playing->host && playing->host->config->start ? "add 'tls = yes' to its [host]"
+                                                      : "begin its address with https://");
+}
+
 static HostFacts facts_of(const Playing *playing) {
     const Host *host = playing->host;
     HostFacts facts = {.ports = {playing->address->port},
+                       .is_tls = playing->address->is_tls,
                        .started_us = host ? host->started_us : 0};
-    g_strlcpy(facts.name, host ? host->config->name : playing->address->text, sizeof facts.name);
+    g_strlcpy(facts.name, host ? host->config->name : playing->address->shown, sizeof facts.name);
     g_strlcpy(facts.state, host && host->state ? host->state : "", sizeof facts.state);
     g_autoptr(Address) advertised =
         host && host->config->advertises
@@ -336,7 +364,8 @@ Run *player_play(const PlayOptions *options, Playing *playing, GError **error) {
     int64_t wall_start_us = g_get_real_time();
     int64_t start_us = g_get_monotonic_time();
     g_autoptr(CaptureWriter) capture =
-        create_capture(options->dir, run->host.name, wall_start_us, error);
+        create_capture(options->dir, playing->host ? run->host.name : playing->address->text,
+                       wall_start_us, error);
     if (!capture)
         return NULL;
     uv_loop_t loop;
@@ -362,7 +391,7 @@ Run *player_play(const PlayOptions *options, Playing *playing, GError **error) {
                      .wall_start_us = wall_start_us,
                      .channels = channels,
                      .progress = progress};
-    player.all = (Channels){.wires = {&loop, playing->address, capture, start_us, 0},
+    player.all = (Channels){.wires = {&loop, playing->address, capture, start_us, 0, NULL},
                             .timeout_ms = options->timeout_ms,
                             .context = &player,
                             .begun = on_begun,
@@ -370,6 +399,9 @@ Run *player_play(const PlayOptions *options, Playing *playing, GError **error) {
                             .overran = on_overran,
                             .settled = advance};
     play(&player);
+    if (!player.error)
+        warn_of_tls(&player);
+    g_free(player.all.wires.tls_failure);
     if (player.error) {
         g_propagate_error(error, player.error);
         return NULL;

@@ -12,7 +12,8 @@ typedef struct {
     double speed;  // 1 is the recorded pace; 0 drops the waits
     bool is_exact; // substitute nothing
     bool sends_own_address;
-    Span aws_key; // may be absent
+    Span aws_key;   // may be absent
+    TlsOptions tls; // the flags
 } PlayOptions;
 
 typedef struct {

@@ -1,10 +1,12 @@
 #include "drive/player/wire.h"
 
+#include "wire/net/socket.h"
+#include "wire/net/tls_failure.h"
+#include "wire/net/tls_name.h"
+
 #include <errno.h>
 #include <linux/sockios.h>
 #include <sys/ioctl.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 enum {
     READ_SIZE = 64 * 1024
@@ -12,6 +14,33 @@ enum {
 
 int64_t wires_now_us(const Wires *wires) {
     return g_get_monotonic_time() - wires->start_us;
+}
+
+// An address that names its server is asked for by that name, as any client would.
+Connector *wires_connect(Wires *wires, const Transaction *recorded, Span protocols,
+                         ConnectorDone done, void *context) {
+    TlsHello hello = {.protocols = protocols};
+    if (!is_remote_name(span_of_string(wires->address->host)))
+        hello.name = authority_host(headers_find(&recorded->request->headers, SPAN("Host")));
+    return connector_start(wires->loop, wires->address, &hello, done, context);
+}
+
+static void note_tls_failure(Wires *wires, uint64_t connection, const char *failure) {
+    capture_write_tls_failed(wires->capture, connection, wires_now_us(wires), failure);
+    wires->tls_failure = wires->tls_failure ?: g_strdup(failure);
+}
+
+void wires_note_failure(Wires *wires, int cause, const char *tls_failure) {
+    Span address = span_of_string(wires->address->text);
+    uint64_t connection =
+        capture_write_open(wires->capture, wires_now_us(wires),
+                           &(CaptureEndpoints){.upstream = address, .exact = true});
+    if (tls_failure)
+        note_tls_failure(wires, connection, tls_failure);
+    else
+        capture_write_connect_failed(wires->capture, connection, wires_now_us(wires),
+                                     g_strerror(cause));
+    capture_write_close(wires->capture, connection, wires_now_us(wires));
 }
 
 static void note_data(Wire *wire, HttpSide from, Span bytes) {
@@ -24,6 +53,9 @@ static void note_data(Wire *wire, HttpSide from, Span bytes) {
 
 static void note_end(Wire *wire) {
     CaptureWriter *capture = wire->wires->capture;
+    g_autofree char *failure = wire->transport.tls ? tls_failure(wire->transport.tls) : NULL;
+    if (failure)
+        note_tls_failure(wire->wires, wire->connection, failure);
     wire->ended = true;
     if (wire->was_reset) {
         capture_write_reset(capture, wire->connection, CAPTURE_FROM_SERVER,
@@ -38,7 +70,7 @@ static void note_end(Wire *wire) {
 
 static bool read_some(Wire *wire) {
     char buffer[READ_SIZE];
-    ssize_t got = recv(wire->fd, buffer, sizeof buffer, 0);
+    ssize_t got = transport_receive(wire->transport, buffer, sizeof buffer);
     if (got > 0) {
         wire->received += (size_t)got;
         note_data(wire, HTTP_SERVER, (Span){buffer, (size_t)got});
@@ -50,36 +82,45 @@ static bool read_some(Wire *wire) {
     return got > 0;
 }
 
+// Over TLS, a read may bring no bytes although the socket has more.
+static void read_rest(Wire *wire) {
+    while (!wire->ended &&
+           (read_some(wire) || (!wire->ended && socket_unread(wire->transport.fd)))) {
+    }
+    if (!wire->ended)
+        note_end(wire);
+}
+
 static void on_poll(uv_poll_t *poll, int status, int events) {
     Wire *wire = poll->data;
     if (status < 0) {
         // libuv has stopped polling, but what came before the error is still there.
-        while (read_some(wire)) {
-        }
-        if (!wire->ended)
-            note_end(wire);
-    } else if (events & UV_READABLE) {
+        read_rest(wire);
+    } else if (events & UV_READABLE && read_some(wire) &&
+               transport_end_is_waiting(wire->transport)) {
         read_some(wire);
     }
-    if (events & UV_WRITABLE && !wire->ended)
+    if ((events & UV_WRITABLE || wire->transport.tls) && !wire->ended)
         wire_flush(wire);
     wire->changed(wire->context);
 }
 
-Wire *wire_open(Wires *wires, int fd, void (*changed)(void *context), void *context) {
+Wire *wire_open(Wires *wires, Transport transport, void (*changed)(void *context), void *context) {
     Span address = span_of_string(wires->address->text);
-    CaptureEndpoints endpoints = {
-        .listen = address, .upstream = address, .scheme = SPAN("http"), .exact = true};
+    CaptureEndpoints endpoints = {.listen = address,
+                                  .upstream = address,
+                                  .scheme = address_scheme(wires->address),
+                                  .exact = true};
     Wire *wire = g_new(Wire, 1);
     *wire =
         (Wire){.http = http_connection_new(true),
                .wires = wires,
-               .fd = fd,
+               .transport = transport,
                .out = g_string_new(NULL),
                .connection = capture_write_open(wires->capture, wires_now_us(wires), &endpoints),
                .changed = changed,
                .context = context};
-    uv_poll_init(wires->loop, &wire->poll, fd);
+    uv_poll_init(wires->loop, &wire->poll, transport.fd);
     wire->poll.data = wire;
     uv_poll_start(&wire->poll, UV_READABLE, on_poll);
     return wire;
@@ -92,7 +133,7 @@ void wire_queue(Wire *wire, Span bytes) {
 
 void wire_flush(Wire *wire) {
     Span unsent = span_from(span_of_buffer(wire->out), wire->out_start);
-    ssize_t sent = unsent.len ? send(wire->fd, unsent.ptr, unsent.len, MSG_NOSIGNAL) : 0;
+    ssize_t sent = transport_send(wire->transport, unsent);
     // After a failure, reading goes on: the host's last words are often its answer.
     bool failed = sent < 0 && errno != EAGAIN && errno != EINTR;
     wire->was_reset |= failed && errno != EPIPE;
@@ -103,7 +144,7 @@ void wire_flush(Wire *wire) {
     }
     if (wire->out_start == wire->out->len)
         g_string_truncate(wire->out, wire->out_start = 0);
-    bool awaits_room = wire->out->len && !failed;
+    bool awaits_room = !failed && transport_awaits_room(wire->transport, wire->out->len > 0);
     if (awaits_room != wire->awaits_room)
         uv_poll_start(&wire->poll, UV_READABLE | (awaits_room ? UV_WRITABLE : 0), on_poll);
     wire->awaits_room = awaits_room;
@@ -113,9 +154,13 @@ void wire_flush(Wire *wire) {
 // the host has read.
 uint64_t wire_unheard_from(const Wire *wire) {
     int unacknowledged = 0;
-    if (!wire->ended || wire->was_reset || ioctl(wire->fd, SIOCOUTQ, &unacknowledged) != 0)
+    if (!wire->ended || wire->was_reset ||
+        ioctl(wire->transport.fd, SIOCOUTQ, &unacknowledged) != 0)
         return wire->written;
-    return wire->written - MIN(wire->written, (uint64_t)unacknowledged);
+    const Tls *tls = wire->transport.tls;
+    uint64_t unheard = tls ? tls_taken_within(tls, (size_t)unacknowledged + tls_unsent(tls))
+                           : (size_t)unacknowledged;
+    return wire->written - MIN(wire->written, unheard);
 }
 
 static void on_closed(uv_handle_t *poll) {
@@ -132,5 +177,7 @@ void wire_close(Wire *wire) {
                           wires_now_us(wires));
     capture_write_close(wires->capture, wire->connection, wires_now_us(wires));
     uv_close((uv_handle_t *)&wire->poll, on_closed);
-    close(wire->fd);
+    if (wire->transport.tls && !wire->was_reset)
+        (void)tls_end(wire->transport.tls, true);
+    transport_close(&wire->transport);
 }

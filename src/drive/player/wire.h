@@ -1,10 +1,10 @@
-// One TCP connection to a host: what is written and read goes into the replay's capture and through
-// the HTTP parser. It knows nothing of steps.
+// One connection to a host, in clear or over TLS: what is written and read goes into the replay's
+// capture and through the HTTP parser. It knows nothing of steps.
 #pragma once
 
 #include "decode/http1/connection.h"
 #include "wire/capture/writer.h"
-#include "wire/net/address.h"
+#include "wire/net/connector.h"
 
 #include <uv.h>
 
@@ -15,6 +15,7 @@ typedef struct {
     CaptureWriter *capture;
     int64_t start_us; // on the monotonic clock
     uint64_t events;
+    char *tls_failure; // the first; the owner frees it
 } Wires;
 
 typedef struct Wire {
@@ -26,7 +27,7 @@ typedef struct Wire {
     bool was_reset;
     // Private:
     Wires *wires;
-    int fd;
+    Transport transport;
     uv_poll_t poll;
     bool awaits_room;
     GString *out;
@@ -36,8 +37,16 @@ typedef struct Wire {
     void *context;
 } Wire;
 
-// Takes over `fd`. `changed` is called from the loop after anything was read or written.
-Wire *wire_open(Wires *wires, int fd, void (*changed)(void *context), void *context);
+// Connects for that recorded request, whose Host is the name that TLS asks for. `protocols` is the
+// ALPN list to offer, such as ALPN_HTTP2 ALPN_HTTP1; transport_protocol gives the host's choice.
+Connector *wires_connect(Wires *wires, const Transaction *recorded, Span protocols,
+                         ConnectorDone done, void *context);
+
+// Puts a connection that failed in the capture, as its ConnectorDone told of it.
+void wires_note_failure(Wires *wires, int cause, const char *tls_failure);
+
+// Takes over the transport. `changed` is called from the loop after anything was read or written.
+Wire *wire_open(Wires *wires, Transport transport, void (*changed)(void *context), void *context);
 
 // The bytes are copied, and go out with the next flush.
 void wire_queue(Wire *wire, Span bytes);

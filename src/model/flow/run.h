@@ -28,9 +28,10 @@ typedef struct {
 
 // What a host may say of itself.
 typedef struct {
-    char name[128];     // for a person
-    char state[256];    // its STATE folder; empty if that is not known
-    uint16_t ports[2];  // 0 where there is none
+    char name[128];    // for a person
+    char state[256];   // its STATE folder; empty if that is not known
+    uint16_t ports[2]; // 0 where there is none
+    bool is_tls;
     int64_t started_us; // 0 if that is not known
 } HostFacts;
 

@@ -1,13 +1,35 @@
 #include "model/rules/host_config.h"
 
 #include "core/base/error.h"
+#include "core/base/words.h"
 
-#define KEY(name) #name, offsetof(HostConfig, name)
+#define KEY(key) .name = #key, .offset = offsetof(HostConfig, key)
 
-const HostKey HOST_KEYS[] = {
-    {KEY(start), true, NULL},       {KEY(address), false, NULL}, {KEY(seed), false, "start"},
-    {KEY(ready), false, NULL},      {KEY(stop), true, "start"},  {KEY(reset), true, "address"},
-    {KEY(advertises), false, NULL}, {KEY(sign), true, NULL},     {0}};
+const HostKey HOST_KEYS[] = {{KEY(start), .is_command = true},
+                             {KEY(address)},
+                             {KEY(seed), .needs = "start"},
+                             {KEY(ready)},
+                             {KEY(stop), .is_command = true, .needs = "start"},
+                             {KEY(reset), .is_command = true, .needs = "address"},
+                             {KEY(advertises)},
+                             {KEY(sign), .is_command = true},
+                             {KEY(tls), .is_switch = true},
+                             {KEY(ca), .needs_tls = true},
+                             {KEY(server_name), .needs_tls = true},
+                             {KEY(insecure), .is_switch = true, .needs_tls = true},
+                             {KEY(client_cert), .needs_tls = true},
+                             {KEY(client_key), .needs = "client_cert"},
+                             {KEY(legacy_tls), .is_switch = true, .needs_tls = true},
+                             {0}};
+
+bool host_switch_is_on(const char *value) {
+    return value && word_is_among(span_of_string(value), "yes true on 1");
+}
+
+bool host_config_speaks_tls(const HostConfig *config) {
+    return host_switch_is_on(config->tls) ||
+           span_starts_with_nocase(span_of_string(config->address), SPAN("https://"));
+}
 
 bool host_config_is_filled_in(const HostConfig *config, GError **error) {
     return !config->start || !g_str_has_prefix(config->start, HOST_START_PLACEHOLDER " ") ||

@@ -1,5 +1,7 @@
 #include "model/rules/parse_hosts.h"
 
+#include "core/base/words.h"
+
 HostConfig *parse_host_begin(RulesReader *reader, Rules *rules, Span name) {
     name = reader_keep(reader, unquoted(name));
     if (!host_name_is_valid(name.ptr)) {
@@ -62,6 +64,9 @@ bool parse_host_pair(RulesReader *reader, HostConfig *host, const char *key, Spa
         is_command ? reader_take_command(reader) : reader_keep(reader, unquoted(value)).ptr;
     if (!text || !*text)
         return reader_refuse(reader, "'%s' has no value", key);
+    if (text_key->is_switch && !host_switch_is_on(text) &&
+        !word_is_among(span_of_string(text), "no false off 0"))
+        return reader_refuse(reader, "%s must be yes or no, not '%s'", key, text);
     *(const char **)((char *)host + text_key->offset) = text;
     return strcmp(key, "ready") != 0 || check_ready(reader, text);
 }
@@ -77,6 +82,11 @@ bool parse_host_end(RulesReader *reader, const HostConfig *host, unsigned line) 
                                   "[host %s] needs 'start', the command that runs the server, or "
                                   "the 'address' of one that is running",
                                   host->name);
+    if (host->tls && !host->start)
+        return reader_refuse_line(
+            reader, line,
+            "[host %s] has 'tls', which goes only with 'start'; an 'address' says it with https://",
+            host->name);
     if (host->port && !host->start)
         return reader_refuse_line(reader, line,
                                   "[host %s] has 'port', which goes only with 'start'", host->name);
@@ -85,6 +95,11 @@ bool parse_host_end(RulesReader *reader, const HostConfig *host, unsigned line) 
             !host_config_value(host, find_key(key->needs)))
             return reader_refuse_line(reader, line, "[host %s] has '%s', which goes only with '%s'",
                                       host->name, key->name, key->needs);
+        if (key->needs_tls && host_config_value(host, key) && !host->tls &&
+            !host_config_speaks_tls(host))
+            return reader_refuse_line(reader, line, "[host %s] has '%s', which goes only with %s",
+                                      host->name, key->name,
+                                      host->start ? "'tls = yes'" : "an https:// address");
     }
     return true;
 }

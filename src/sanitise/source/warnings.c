@@ -25,6 +25,8 @@ void warnings_see_event(CaptureWarnings *warnings, const CaptureEvent *event) {
         count(&warnings->gaps, event->connection, SPAN(""));
     else if (event->type == CAPTURE_CONNECT_FAILED)
         count(&warnings->failed_connects, event->connection, event->data);
+    else if (event->type == CAPTURE_TLS_FAILED)
+        count(&warnings->tls_failures[event->direction], event->connection, event->data);
 }
 
 // A server that names itself does so early and often, so decompressing a
@@ -59,6 +61,14 @@ static void report_protocol(const CaptureWarning *warning, const char *path, con
                       warning->count, plural(warning->count), warning->first_connection, what);
 }
 
+static void report_tls_failures(const CaptureWarning *failed, const char *path, const char *side) {
+    if (failed->count)
+        terminal_warn("%s: the TLS handshake with the %s failed on %" PRIu64
+                      " connection%s (first: %" PRIu64 "): %s",
+                      path, side, failed->count, plural(failed->count), failed->first_connection,
+                      failed->detail);
+}
+
 bool warnings_report(const CaptureWarnings *warnings, const char *path) {
     const CaptureWarning *gaps = &warnings->gaps;
     const CaptureWarning *failed = &warnings->failed_connects;
@@ -71,8 +81,11 @@ bool warnings_report(const CaptureWarnings *warnings, const char *path) {
                       ") failed to connect to the upstream: %s",
                       path, failed->count, plural(failed->count), failed->first_connection,
                       failed->detail);
-    report_protocol(&warnings->tls, path,
-                    "TLS, which ofcap does not decrypt; record behind whatever ends the TLS");
+    report_tls_failures(&warnings->tls_failures[CAPTURE_FROM_CLIENT], path, "client");
+    report_tls_failures(&warnings->tls_failures[CAPTURE_FROM_SERVER], path, "upstream");
+    report_protocol(
+        &warnings->tls, path,
+        "TLS, which is still encrypted; record it with https:// in --listen and --upstream");
     report_protocol(&warnings->http2, path,
                     "HTTP/2, which ofcap does not decode; have the client use HTTP/1.1");
     report_protocol(&warnings->not_http, path, "bytes that are not HTTP, which are only counted");
@@ -88,6 +101,8 @@ bool warnings_report(const CaptureWarnings *warnings, const char *path) {
 void warnings_clear(CaptureWarnings *warnings) {
     g_free(warnings->gaps.detail);
     g_free(warnings->failed_connects.detail);
+    g_free(warnings->tls_failures[CAPTURE_FROM_CLIENT].detail);
+    g_free(warnings->tls_failures[CAPTURE_FROM_SERVER].detail);
     g_free(warnings->tls.detail);
     g_free(warnings->http2.detail);
     g_free(warnings->not_http.detail);

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     CaptureWarning gaps;
     CaptureWarning failed_connects;
+    CaptureWarning tls_failures[2]; // by CaptureDirection
     CaptureWarning tls;
     CaptureWarning http2;
     CaptureWarning not_http;

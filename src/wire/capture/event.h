@@ -14,6 +14,7 @@ typedef enum {
     CAPTURE_CLOSE = 7,          // a connection's last event, which says nothing of why; `totals`
     CAPTURE_NOTE = 8,           // an anomaly (`kind`, `data`) of the latest message of `direction`
     CAPTURE_END = 9,            // the capture's last event; no connection
+    CAPTURE_TLS_FAILED = 10,    // with the sender of `direction`; `data` is the reason
     // Made by the reader, and never stored: events are missing here, of unknown connections. It
     // has no connection, and the number and time of the event before it.
     CAPTURE_LOSS = 256

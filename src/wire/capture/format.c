@@ -260,7 +260,7 @@ RecordState capture_record_decode(Span *records, CaptureEvent *event) {
     uint8_t direction = (uint8_t)head[1];
     if (type == PADDING_TYPE)
         return RECORD_PADDING;
-    if (type > CAPTURE_END)
+    if (type > CAPTURE_TLS_FAILED)
         return RECORD_UNKNOWN;
     *event = (CaptureEvent){.type = type,
                             .direction = direction,

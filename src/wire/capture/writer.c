@@ -129,6 +129,13 @@ void capture_write_connect_failed(CaptureWriter *writer, uint64_t connection, in
     add_to_stream(writer, connection, CAPTURE_FROM_SERVER, event, 0);
 }
 
+void capture_write_tls_failed(CaptureWriter *writer, uint64_t connection, int64_t time_us,
+                              const char *reason) {
+    CaptureEvent event = {
+        .type = CAPTURE_TLS_FAILED, .time_us = time_us, .data = shortened(span_of_string(reason))};
+    add_to_stream(writer, connection, CAPTURE_FROM_SERVER, event, 0);
+}
+
 void capture_write_note(CaptureWriter *writer, uint64_t connection, CaptureDirection direction,
                         int64_t time_us, const char *kind, const char *detail) {
     CaptureEvent event = {.type = CAPTURE_NOTE,

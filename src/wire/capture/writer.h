@@ -29,6 +29,9 @@ void capture_write_reset(CaptureWriter *writer, uint64_t connection, CaptureDire
                          int64_t time_us);
 void capture_write_connect_failed(CaptureWriter *writer, uint64_t connection, int64_t time_us,
                                   const char *reason);
+// With the server.
+void capture_write_tls_failed(CaptureWriter *writer, uint64_t connection, int64_t time_us,
+                              const char *reason);
 // An anomaly for the message of `direction` that is in progress, or has just ended.
 void capture_write_note(CaptureWriter *writer, uint64_t connection, CaptureDirection direction,
                         int64_t time_us, const char *kind, const char *detail);

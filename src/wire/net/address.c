@@ -6,6 +6,7 @@
 #include <netdb.h>
 
 #define HTTP_PREFIX SPAN("http://")
+#define HTTPS_PREFIX SPAN("https://")
 #define NAME_BYTES G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-_"
 
 enum {
@@ -22,27 +23,27 @@ static const char *split_host_and_port(Span text, Span *host, Span *port) {
     bool plain = span_skip(*host, 0, bracketed ? NAME_BYTES ":%" : NAME_BYTES) == host->len;
     if (!plain || !host->len || host->len > HOST_BYTES_MAX || (bracketed && end == text.len) ||
         (rest.len && (rest.ptr[0] != ':' || span_until(rest, 1, ":") < rest.len)))
-        return "write PORT, HOST:PORT, [::1]:PORT or http://HOST:PORT";
+        return "write PORT, HOST:PORT, [::1]:PORT, http://HOST:PORT or https://HOST:PORT";
     if (rest.len)
         *port = span_from(rest, 1);
     return port->ptr ? NULL : "it has no port; write PORT or HOST:PORT";
 }
 
 static const char *split(Span text, Span *host, Span *port) {
-    if (span_is_digits(text)) {
+    bool is_tls = span_starts_with_nocase(text, HTTPS_PREFIX);
+    if (is_tls || span_starts_with_nocase(text, HTTP_PREFIX)) {
+        text = span_from(text, is_tls ? HTTPS_PREFIX.len : HTTP_PREFIX.len);
+        size_t path = span_until(text, 0, "/?#");
+        if (path < text.len && !span_equal(span_from(text, path), SPAN("/")))
+            return is_tls ? "an address has no path; write https://HOST:PORT"
+                          : "an address has no path; write http://HOST:PORT";
+        text.len = path;
+        *port = is_tls ? SPAN("443") : SPAN("80");
+    }
+    if (span_is_digits(text) && (is_tls || !port->ptr)) {
         *host = SPAN("127.0.0.1");
         *port = text;
         return NULL;
-    }
-    if (span_starts_with_nocase(text, SPAN("https://")))
-        return "ofcap does not speak TLS; give the server's plain HTTP port";
-    if (span_starts_with_nocase(text, HTTP_PREFIX)) {
-        text = span_from(text, HTTP_PREFIX.len);
-        size_t path = span_until(text, 0, "/?#");
-        if (path < text.len && !span_equal(span_from(text, path), SPAN("/")))
-            return "an address has no path; write http://HOST:PORT";
-        text.len = path;
-        *port = SPAN("80");
     }
     return split_host_and_port(text, host, port);
 }
@@ -64,6 +65,8 @@ Address *address_parse(const char *flag, const char *text, AddressUse use, GErro
     address->port = (uint16_t)number;
     address->text = g_strdup_printf(strchr(address->host, ':') ? "[%s]:%u" : "%s:%u", address->host,
                                     address->port);
+    address->is_tls = span_starts_with_nocase(span_of_string(text), HTTPS_PREFIX);
+    address->shown = g_strconcat(address->is_tls ? "https://" : "", address->text, NULL);
     return address;
 }
 
@@ -93,7 +96,13 @@ bool address_resolve(Address *address, GError **error) {
     return true;
 }
 
+bool address_prepare_tls(Address *address, const TlsOptions *options, GError **error) {
+    return !address->is_tls || address->tls || (address->tls = tls_client_new(options, error));
+}
+
 void address_free(Address *address) {
+    g_clear_pointer(&address->tls, tls_client_free);
+    g_free(address->shown);
     g_free(address->resolved);
     g_free(address->text);
     g_free(address->host);

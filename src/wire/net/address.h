@@ -1,14 +1,19 @@
-// An ADDR as the user writes it: PORT (on 127.0.0.1), HOST:PORT, [::1]:PORT or http://HOST:PORT.
+// An ADDR as the user writes it: PORT (on 127.0.0.1), HOST:PORT, [::1]:PORT, http://HOST:PORT or
+// https://HOST:PORT.
 #pragma once
 
 #include "wire/net/socket_address.h"
+#include "wire/net/tls_client.h"
 
 #include <glib.h>
 
 typedef struct {
     char *host; // without brackets
     uint16_t port;
-    char *text; // HOST:PORT or [HOST]:PORT, for messages and captures
+    char *text;  // HOST:PORT or [HOST]:PORT, for captures
+    char *shown; // the same, after https:// if it is that, for messages
+    bool is_tls;
+    TlsClient *tls; // from address_prepare_tls
     // From address_resolve: all that the host stands for, in the resolver's order.
     SocketAddress *resolved;
     size_t resolved_count;
@@ -25,6 +30,14 @@ Address *address_parse(const char *flag, const char *text, AddressUse use, GErro
 
 // Blocks while it looks the host up.
 bool address_resolve(Address *address, GError **error);
+
+// Needed before connecting to an https address, and harmless otherwise or again. The options' text
+// outlives the address.
+bool address_prepare_tls(Address *address, const TlsOptions *options, GError **error);
+
+static inline Span address_scheme(const Address *address) {
+    return address->is_tls ? SPAN("https") : SPAN("http");
+}
 
 void address_free(Address *address);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Address, address_free)

@@ -22,6 +22,8 @@ static bool prepare(Route *route, const char *listen, const char *upstream, GErr
     route->listen = address_parse("--listen", listen, ADDRESS_TO_LISTEN, error);
     if (route->listen)
         route->upstream = address_parse("--upstream", upstream, ADDRESS_TO_CONNECT, error);
+    if (route->upstream && (route->listen->is_tls || route->upstream->is_tls))
+        return fail_with(error, "record does not speak TLS; give plain HTTP ports");
     return route->upstream && address_resolve(route->listen, error) &&
            address_resolve(route->upstream, error);
 }
