@@ -68,6 +68,35 @@ static bool append_body(GString *out, const Transaction *transaction, uint64_t i
     return true;
 }
 
+static void append_fields(GString *out, const Headers *fields) {
+    for (size_t i = 0; i < fields->count; i++) {
+        span_append(out, fields->items[i].name);
+        span_append(g_string_append(out, ": "), fields->items[i].value);
+        g_string_append(out, "\r\n");
+    }
+}
+
+// HTTP/2's frames mean nothing without all that came before them, so its heads are written as text.
+static void append_raw_message(GString *out, const Transaction *transaction,
+                               const Message *message) {
+    if (!message)
+        return;
+    if (transaction_is_http2(transaction, message)) {
+        if (message == transaction->request) {
+            span_append(out, message->method);
+            message_append_target(g_string_append_c(out, ' '), message);
+            g_string_append(out, " HTTP/2\r\n");
+        } else {
+            g_string_append_printf(out, "HTTP/2 %03d\r\n", MAX(message->status, 0));
+        }
+        append_fields(out, &message->headers);
+        g_string_append(out, "\r\n");
+    }
+    span_append(out, message->wire);
+    if (transaction_is_http2(transaction, message) && message->trailers.count)
+        append_fields(g_string_append(out, "\r\n"), &message->trailers);
+}
+
 static bool append_wire(GString *out, const Transaction *transaction, uint64_t index,
                         GError **error) {
     if (!transaction->exact)
@@ -80,12 +109,10 @@ static bool append_wire(GString *out, const Transaction *transaction, uint64_t i
                          "transaction %" PRIu64 " holds no HTTP message; 'ofcap export "
                          "--format pcapng' gives a connection's bytes",
                          index);
-    if (transaction->request)
-        span_append(out, transaction->request->wire);
+    append_raw_message(out, transaction, transaction->request);
     for (size_t i = 0; i < transaction->interim_count; i++)
-        span_append(out, transaction->interim[i].wire);
-    if (transaction->response)
-        span_append(out, transaction->response->wire);
+        append_raw_message(out, transaction, &transaction->interim[i]);
+    append_raw_message(out, transaction, transaction->response);
     return true;
 }
 

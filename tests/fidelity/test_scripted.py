@@ -53,7 +53,7 @@ def test_every_field_of_a_line(tmp_path):
               for end in ("first_event", "last_event")]
     assert events[0] <= events[1] < events[2] <= events[3]
     assert line == {
-        "v": 1, "capture": recorder.path.stem, "conn": 1, "seq": 1,
+        "v": 1, "capture": recorder.path.stem, "conn": 1, "seq": 1, "stream": None,
         "listen": f"127.0.0.1:{recorder.port}", "upstream": f"127.0.0.1:{upstream.port}",
         "scheme": "http", "exact": True, "keep_alive": False, "closed_by": "client",
         "request": {
@@ -68,7 +68,7 @@ def test_every_field_of_a_line(tmp_path):
             "framing": "chunked", "body": "one two", "body_encoding": "utf8", "body_len": 7,
             "encoded_body": None, "complete": True,
         },
-        "interim": [], "redactions": [], "anomalies": [],
+        "interim": [], "messages": [], "redactions": [], "anomalies": [],
     }
 
 

@@ -3,12 +3,14 @@
 #pragma once
 
 #define ANOMALY_BAD_CHUNK "bad-chunk"
+#define ANOMALY_BAD_FRAME "bad-frame"
 #define ANOMALY_BAD_FRAMING "bad-framing"
 #define ANOMALY_BAD_HEADER "bad-header"
 #define ANOMALY_BAD_START_LINE "bad-start-line"
 #define ANOMALY_BODY_WITHHELD "body-withheld"
 #define ANOMALY_CUT "cut"
 #define ANOMALY_GAP "gap"
+#define ANOMALY_GOAWAY "goaway"
 #define ANOMALY_HTTP2 "http2"
 #define ANOMALY_IMPORTED "imported"
 #define ANOMALY_JSON_TOO_DEEP "json-too-deep"
@@ -19,6 +21,7 @@
 #define ANOMALY_NO_RESPONSE "no-response"
 #define ANOMALY_NO_STATUS_LINE "no-status-line"
 #define ANOMALY_NOT_HTTP "not-http"
+#define ANOMALY_PUSH "push"
 #define ANOMALY_STRAY_BYTES "stray-bytes"
 #define ANOMALY_TLS "tls"
 #define ANOMALY_TUNNEL "tunnel"

@@ -44,8 +44,11 @@ typedef struct {
     bool complete;
     uint64_t first_event;
     uint64_t last_event;
-    Span wire; // the exact bytes; absent in whatever is sanitised
+    // The exact bytes; in HTTP/2, only those of the content. Absent in whatever is sanitised.
+    Span wire;
 } Message;
+
+#define HTTP2_VERSION SPAN("HTTP/2")
 
 // The value of the first header with this name in any letter case, or absent.
 Span headers_find(const Headers *headers, Span name);

@@ -88,6 +88,11 @@ static inline bool transaction_is_error(const Transaction *transaction) {
     return transaction->response && transaction->response->status >= 400;
 }
 
+// Whether one of its messages travelled in HTTP/2's frames. The request of an upgrade did not.
+static inline bool transaction_is_http2(const Transaction *transaction, const Message *message) {
+    return transaction->stream && span_equal(message->version, HTTP2_VERSION);
+}
+
 // When its capture began, in microseconds since the epoch.
 static inline int64_t transaction_capture_start_us(const Transaction *transaction) {
     return transaction->time_us - transaction->t_us;

@@ -11,14 +11,6 @@
 
 typedef struct HttpConnection HttpConnection;
 
-// How much must be known of a transaction before it is taken. What is learnt after that is noted
-// on the next one.
-typedef enum {
-    HTTP_SETTLED, // nothing that follows can change it
-    HTTP_WHOLE,   // both messages have ended; keep_alive and closed_by may not be known
-    HTTP_ANSWERED // the response has ended; a request that is still being sent is cut short
-} HttpReadiness;
-
 // `exact` is false for messages that were rebuilt, as from HAR. Their headers frame nothing: after
 // each head comes a line with the body's length, or "-" if the body is not known, and the body.
 HttpConnection *http_connection_new(bool exact);
@@ -58,6 +50,10 @@ bool http_connection_awaits_close(const HttpConnection *connection);
 
 // Whether a 101 or an accepted CONNECT has ended HTTP on this connection.
 bool http_connection_is_tunnel(const HttpConnection *connection);
+
+// Whether the newest transaction is a whole request and a 101 that switched to `protocol`. If so,
+// `unread` is the number of bytes that the server has sent since.
+bool http_connection_switched_to(const HttpConnection *connection, Span protocol, size_t *unread);
 
 // For putting the transactions of many connections in order. A slot is reserved at the first
 // byte of what may be a transaction; this counts them.

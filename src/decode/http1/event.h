@@ -1,4 +1,4 @@
-// Who sent some bytes, and when.
+// Who sent some bytes, and when; and when what they make is ready.
 #pragma once
 
 #include <stdint.h>
@@ -13,3 +13,11 @@ typedef struct {
     uint64_t number;
     int64_t t_us;
 } HttpEvent;
+
+// How much must be known of a transaction before it is taken. What is learnt after that is noted
+// on the next one.
+typedef enum {
+    HTTP_SETTLED, // nothing that follows can change it
+    HTTP_WHOLE,   // both messages have ended; keep_alive and closed_by may not be known
+    HTTP_ANSWERED // the response has ended; a request that is still being sent is cut short
+} HttpReadiness;

@@ -73,3 +73,14 @@ const Transaction *http_connection_peek(const HttpConnection *connection) {
 uint64_t http_connection_slots(const HttpConnection *connection) {
     return connection->slots;
 }
+
+bool http_connection_switched_to(const HttpConnection *connection, Span protocol, size_t *unread) {
+    const Exchange *exchange = connection->newest;
+    if (!connection->is_tunnel || !exchange || exchange != connection->server.previous)
+        return false;
+    const Transaction *transaction = exchange->transaction;
+    *unread = connection->server.unplaced;
+    return transaction->request && transaction->request->complete && transaction->response &&
+           transaction->response->status == 101 &&
+           headers_list_has(&transaction->response->headers, SPAN("Upgrade"), protocol);
+}

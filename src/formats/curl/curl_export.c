@@ -1,6 +1,7 @@
 #include "formats/curl/curl_export.h"
 
 #include "core/base/terminal.h"
+#include "core/base/words.h"
 #include "decode/values/coding.h"
 #include "formats/common/url.h"
 #include "formats/curl/curl_secrets.h"
@@ -33,8 +34,9 @@ typedef struct {
 typedef struct {
     CurlScript *script;
     const Message *request;
-    const GArray *places; // of SecretPlace
-    Span fixed_body;      // the bytes to send, unless they hold a secret
+    const GArray *places;     // of SecretPlace
+    Span fixed_body;          // the bytes to send, unless they hold a secret
+    const char *version_flag; // with a space after it, or empty
     bool has_body;
     bool through_gzip;
     bool coding_dropped;
@@ -128,7 +130,8 @@ static void append_target(const CurlCall *call) {
 static void append_request_line(const CurlCall *call) {
     const Message *request = call->request;
     GString *out = call->script->out;
-    g_string_append(out, "send \"$@\"");
+    // The version comes first, so that an argument such as --http1.1 overrules it.
+    g_string_append_printf(out, "send %s\"$@\"", call->version_flag);
     if (span_equal(request->method, SPAN("HEAD")) && !call->has_body) {
         g_string_append(out, " --head");
     } else {
@@ -140,28 +143,58 @@ static void append_request_line(const CurlCall *call) {
         g_string_append(out, " --http1.0");
 }
 
-// Whether a recorded header still holds for the body as it is sent.
+static const char *version_flag(const Transaction *transaction) {
+    const Message *request = transaction->request;
+    if (transaction_is_http2(transaction, request))
+        return span_equal(transaction->scheme, SPAN("https")) ? "--http2 "
+                                                              : "--http2-prior-knowledge ";
+    return headers_list_has(&request->headers, SPAN("Upgrade"), SPAN("h2c")) ? "--http2 " : "";
+}
+
+// Whether a recorded header still holds for the request as it is sent.
 static bool still_holds(const CurlCall *call, Header header) {
     uint64_t length;
+    // curl writes its own offer of an upgrade.
+    if (*call->version_flag && word_is_among(header.name, "Connection Upgrade HTTP2-Settings"))
+        return false;
     if (span_equal_nocase(header.name, SPAN("Content-Length")))
         return call->fixed_body.ptr && span_to_uint64(header.value, &length) &&
                length == call->fixed_body.len;
     return !(call->coding_dropped && span_equal_nocase(header.name, SPAN("Content-Encoding")));
 }
 
+// HTTP/2 may split a Cookie header, and HTTP/1.1 may not.
+static bool is_crumb(const CurlCall *call, Header header) {
+    return *call->version_flag && span_equal(header.name, SPAN("cookie")) && header.value.len &&
+           is_sendable(header);
+}
+
+static void append_later_crumbs(const CurlCall *call, size_t first) {
+    const Headers *headers = &call->request->headers;
+    for (size_t i = first + 1; i < headers->count; i++) {
+        if (!is_crumb(call, headers->items[i]))
+            continue;
+        shell_append_quoted(call->script->out, SPAN("; "));
+        append_field(call, &headers->items[i].value);
+    }
+}
+
 static void append_headers(const CurlCall *call) {
     static const char *const added_by_curl[] = {"Accept", "User-Agent", "Content-Type", "Expect"};
     const Headers *headers = &call->request->headers;
     GString *out = call->script->out;
-    for (size_t i = 0; i < headers->count; i++) {
+    for (size_t i = 0, crumbs = 0; i < headers->count; i++) {
         const Header *header = &headers->items[i];
-        if (!is_sendable(*header) || !still_holds(call, *header))
+        if (!is_sendable(*header) || !still_holds(call, *header) ||
+            (is_crumb(call, *header) && crumbs++))
             continue;
         g_string_append(out, NEXT_WORD "-H ");
         append_field(call, &header->name);
         // "Name:" would remove the header; "Name;" sends it empty.
         shell_append_quoted(out, header->value.len ? SPAN(": ") : SPAN(";"));
         append_field(call, &header->value);
+        if (is_crumb(call, *header))
+            append_later_crumbs(call, i);
     }
     const char *separator = NEXT_WORD;
     for (size_t i = 0; i < (call->has_body ? G_N_ELEMENTS(added_by_curl) : 2); i++) {
@@ -202,7 +235,10 @@ static void append_call(CurlScript *script, Transaction *transaction, uint64_t i
             leave_out(out, index, "a header that curl cannot send");
     }
     g_autoptr(GArray) places = secret_places_find(transaction);
-    CurlCall call = {.script = script, .request = request, .places = places};
+    CurlCall call = {.script = script,
+                     .request = request,
+                     .places = places,
+                     .version_flag = version_flag(transaction)};
     plan_body(&call, transaction);
     if (call.coding_dropped)
         leave_out(out, index, "the compression of a body that holds a secret");

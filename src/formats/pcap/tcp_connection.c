@@ -1,5 +1,7 @@
 #include "formats/pcap/tcp_connection.h"
 
+#include "decode/http2/opening.h"
+
 enum {
     LARGEST_WINDOW = 1 << 30, // RFC 7323
     UNSCALED_WINDOW = 1 << 16
@@ -17,7 +19,7 @@ void tcp_connection_clear(TcpConnection *connection) {
 
 bool tcp_bytes_begin_message(Span bytes, CaptureDirection sender) {
     if (sender == CAPTURE_FROM_SERVER)
-        return span_starts_with(bytes, SPAN("HTTP/1."));
+        return span_starts_with(bytes, SPAN("HTTP/1.")) || http2_settings_begin(bytes);
     size_t method_end = span_skip(bytes, 0, G_CSET_A_2_Z "-");
     if (method_end < strlen("GET") || span_at(bytes, method_end) != ' ')
         return false;

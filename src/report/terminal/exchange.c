@@ -11,6 +11,8 @@ static void print_origin(Printer *printer, const Transaction *transaction, uint6
     print_span(printer, INK_PLAIN, transaction->capture);
     print_text(printer, INK_PLAIN, ", connection %" PRIu64 ", exchange %" PRIu64, transaction->conn,
                transaction->seq);
+    if (transaction->stream)
+        print_text(printer, INK_PLAIN, ", stream %" PRIu32, transaction->stream);
     if (transaction->closed_by)
         print_text(printer, INK_PLAIN, ", then closed by the %s",
                    transaction->closed_by == CLOSED_BY_CLIENT ? "client" : "server");

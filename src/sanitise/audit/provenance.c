@@ -3,6 +3,7 @@
 #include "core/base/terminal.h"
 #include "core/json/json.h"
 #include "sanitise/audit/older_line.h"
+#include "sanitise/audit/undecoded.h"
 #include "sanitise/corpus/reader.h"
 #include "sanitise/corpus/writer.h"
 #include "sanitise/source/origins.h"
@@ -53,13 +54,35 @@ static void note_difference(CorpusCheck *check, uint64_t number, Span fresh, Spa
                   difference == LINE_HAS_SECRET ? ", and keeps a secret that is found now" : "");
 }
 
+static Transaction *next_stored(CorpusCheck *check, Undecoded *undecoded, CorpusReader *reader,
+                                GError **error) {
+    Transaction *stored;
+    while ((stored = corpus_reader_next(reader, error)) &&
+           undecoded_see_stored(undecoded, stored, corpus_reader_line(reader))) {
+        check->older++;
+        transaction_free(stored);
+    }
+    return stored;
+}
+
+static Transaction *next_captured(const Undecoded *undecoded, Source *source,
+                                  const Transaction *stored, GError **error) {
+    Transaction *captured;
+    while ((captured = source_next(source, error)) &&
+           undecoded_see_captured(undecoded, captured, stored))
+        transaction_free(captured);
+    return captured;
+}
+
 static bool compare_lines(CorpusCheck *check, Source *source, CorpusReader *reader,
                           GError **error) {
     Redactor *redactor = source_redactor(source);
     g_autoptr(GString) text = g_string_new(NULL);
+    g_auto(Undecoded) undecoded = {0};
     for (uint64_t number = 0;;) {
-        g_autoptr(Transaction) captured = source_next(source, error);
-        g_autoptr(Transaction) stored = *error ? NULL : corpus_reader_next(reader, error);
+        g_autoptr(Transaction) stored = next_stored(check, &undecoded, reader, error);
+        g_autoptr(Transaction) captured =
+            *error ? NULL : next_captured(&undecoded, source, stored, error);
         if (*error || (!captured && !stored))
             return !*error;
         number = stored ? corpus_reader_line_number(reader) : number + 1;

@@ -19,6 +19,13 @@ typedef struct {
     guint next;
 } LateEvents;
 
+// One that was overtaken on its connection, and settled late.
+typedef struct {
+    uint64_t connection;
+    uint64_t slot;
+    Transaction *transaction;
+} LateTransaction;
+
 // A reader that stands just after the event `number`, and is only ever forked.
 typedef struct {
     uint64_t number;
@@ -30,6 +37,7 @@ struct Lookahead {
     Pass forward;
     GHashTable *late; // by connection
     size_t copied;
+    GTree *overtaken; // of LateTransaction
     GArray *checkpoints;
     CaptureReader *fetcher;
     uint64_t fetched; // the number of its latest event
@@ -52,6 +60,19 @@ static void free_late_events(gpointer data) {
     g_free(late);
 }
 
+static int by_slot(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
+    const LateTransaction *first = a;
+    const LateTransaction *second = b;
+    if (first->connection != second->connection)
+        return first->connection < second->connection ? -1 : 1;
+    return (first->slot > second->slot) - (first->slot < second->slot);
+}
+
+static void free_late_transaction(void *late) {
+    transaction_free(((LateTransaction *)late)->transaction);
+    g_free(late);
+}
+
 static void add_checkpoint(Lookahead *lookahead) {
     Checkpoint checkpoint = {lookahead->forward.last_event,
                              capture_reader_fork(lookahead->forward.reader)};
@@ -65,6 +86,7 @@ Lookahead *lookahead_new(Pass *pass) {
     capture_reader_rewind(reader);
     pass_init(&lookahead->forward, reader, RECONSTRUCT_BY_FINISH);
     lookahead->late = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_late_events);
+    lookahead->overtaken = g_tree_new_full(by_slot, NULL, free_late_transaction, NULL);
     lookahead->checkpoints = g_array_new(FALSE, FALSE, sizeof(Checkpoint));
     add_checkpoint(lookahead);
     return lookahead;
@@ -74,6 +96,7 @@ void lookahead_free(Lookahead *lookahead) {
     capture_reader_free(lookahead->forward.reader);
     pass_clear(&lookahead->forward);
     g_hash_table_unref(lookahead->late);
+    g_tree_unref(lookahead->overtaken);
     for (guint i = 0; i < lookahead->checkpoints->len; i++)
         capture_reader_free(g_array_index(lookahead->checkpoints, Checkpoint, i).reader);
     g_array_unref(lookahead->checkpoints);
@@ -118,6 +141,19 @@ static void list_if_late(Lookahead *lookahead, const CaptureEvent *event) {
     g_array_append_val(late->events, listed);
 }
 
+static void keep_if_overtaken(Lookahead *lookahead, const Slot *slot) {
+    const Pass *forward = &lookahead->forward;
+    if (!slot->transaction || !slot->is_overtaken ||
+        forward->weight - slot->weight <= LATE_WEIGHT ||
+        (forward->last_event <= lookahead->pass->last_event && !forward->ended)) {
+        transaction_free(slot->transaction);
+        return;
+    }
+    LateTransaction *late = g_new(LateTransaction, 1);
+    *late = (LateTransaction){slot->transaction->conn, slot->number, slot->transaction};
+    g_tree_insert(lookahead->overtaken, late, late);
+}
+
 static bool advance_forward_pass(Lookahead *lookahead, GError **error) {
     Pass *forward = &lookahead->forward;
     CaptureEvent event;
@@ -131,8 +167,8 @@ static bool advance_forward_pass(Lookahead *lookahead, GError **error) {
     } else {
         pass_end(forward);
     }
-    for (Transaction *transaction; (transaction = pass_take(forward));)
-        transaction_free(transaction);
+    for (Slot *slot; (slot = pass_take_slot(forward)); g_free(slot))
+        keep_if_overtaken(lookahead, slot);
     const Checkpoint *last =
         &g_array_index(lookahead->checkpoints, Checkpoint, lookahead->checkpoints->len - 1);
     if (capture_reader_position(forward->reader) >
@@ -189,8 +225,20 @@ static bool apply_next(Lookahead *lookahead, PassConnection *connection, LateEve
 }
 
 bool lookahead_settle(Lookahead *lookahead, GError **error) {
-    const Slot *slot = lookahead->pass->slots.head->data;
+    Slot *slot = lookahead->pass->slots.head->data;
     while (slot->connection) {
+        LateTransaction *whole = g_tree_lookup(
+            lookahead->overtaken, &(LateTransaction){slot->connection->id, slot->number, NULL});
+        if (whole) {
+            pass_settle(lookahead->pass, slot, g_steal_pointer(&whole->transaction));
+            g_tree_remove(lookahead->overtaken, whole);
+            break;
+        }
+        if (slot->is_overtaken && !lookahead->forward.ended) {
+            if (!advance_forward_pass(lookahead, error))
+                return false;
+            continue;
+        }
         LateEvents *late = g_hash_table_lookup(lookahead->late, &slot->connection->id);
         if (!late && lookahead->forward.ended)
             pass_end_connection(lookahead->pass, slot->connection, lookahead->forward.last_loss);

@@ -3,6 +3,8 @@
 // One that settles late (an unanswered request, an idle connection) would hold back all that began
 // after it. So a forward pass frames the capture a second time, ahead of the main one, and lists
 // the events that come late for their connection. The main pass applies just those, out of turn.
+// An HTTP/2 stream that stays open while others go by would bring all of those along, so for such a
+// one the forward pass hands over the transaction itself.
 // The forward pass never goes back, so time stays linear, and nothing is written to disk.
 #pragma once
 

@@ -1,5 +1,6 @@
 #include "sanitise/source/lost_lines.h"
 
+#include "core/message/anomaly.h"
 #include "sanitise/corpus/reader.h"
 #include "sanitise/source/reconstruct.h"
 
@@ -56,8 +57,10 @@ bool lost_lines_count(const CorpusOrigin *origin, LostLines *lost, GError **erro
          transaction_free(line)) {
         if (!span_equal(line->capture, span_of_string(origin->name)))
             continue;
+        // A line that only counted HTTP/2's bytes gives way to the streams, if there were any.
+        bool is_count = !line->request && transaction_has_anomaly(line, SPAN(ANOMALY_HTTP2));
         if (is_same_start(transaction_capture_start_us(line), origin->start_us))
-            lost->missing += !is_covered(extents, extent_of(line));
+            lost->missing += !is_count && !is_covered(extents, extent_of(line));
         else
             lost->foreign++;
     }

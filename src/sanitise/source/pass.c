@@ -15,7 +15,7 @@ static void free_slot(gpointer data) {
 static void free_connection(gpointer data) {
     PassConnection *connection = data;
     g_queue_clear_full(&connection->ahead, free_slot);
-    http_connection_free(connection->http);
+    decoder_free(connection->decoder);
     arena_clear(&connection->arena);
     g_free(connection);
 }
@@ -60,7 +60,7 @@ static PassConnection *open_connection(Pass *pass, const CaptureEvent *event) {
         connection->endpoints.scheme = arena_copy(&connection->arena, event->endpoints.scheme);
         connection->endpoints.exact = event->endpoints.exact;
     }
-    connection->http = http_connection_new(connection->endpoints.exact);
+    connection->decoder = decoder_new(connection->endpoints.exact);
     g_hash_table_insert(pass->connections, &connection->id, connection);
     return connection;
 }
@@ -85,12 +85,33 @@ static void queue_slot(Pass *pass, Slot *slot) {
         g_queue_push_tail_link(&pass->slots, &slot->in_pass);
 }
 
+void pass_settle(Pass *pass, Slot *slot, Transaction *transaction) {
+    g_queue_unlink(&slot->connection->unsettled, &slot->in_connection);
+    slot->connection = NULL;
+    slot->transaction = transaction;
+    pass->held += transaction ? transaction->arena.size : 0;
+    if (pass->order != RECONSTRUCT_BY_START)
+        g_queue_push_tail_link(&pass->slots, &slot->in_pass);
+}
+
+// NULL if it has been settled from another pass.
+static Slot *reach_slot(const PassConnection *connection, uint64_t number) {
+    for (GList *node = connection->unsettled.head; node; node = node->next) {
+        Slot *slot = node->data;
+        if (slot->number >= number)
+            return slot->number == number ? slot : NULL;
+        slot->is_overtaken = true;
+    }
+    return NULL;
+}
+
 static void collect(Pass *pass, PassConnection *connection) {
-    for (; connection->slots < http_connection_slots(connection->http); connection->slots++) {
+    for (; connection->slots < decoder_slots(connection->decoder); connection->slots++) {
         Slot *slot = g_new(Slot, 1);
         *slot = (Slot){.in_pass.data = slot,
                        .in_connection.data = slot,
                        .connection = connection,
+                       .number = connection->slots + 1,
                        .event = connection->last_event};
         g_queue_push_tail_link(&connection->unsettled, &slot->in_connection);
         if (slot->event > pass->last_event)
@@ -99,20 +120,19 @@ static void collect(Pass *pass, PassConnection *connection) {
             queue_slot(pass, slot);
     }
     // A note may still follow the second FIN.
-    if (http_connection_ended(connection->http) && !connection->closed)
+    if (decoder_ended(connection->decoder) && !connection->closed)
         return;
     HttpReadiness readiness = pass->order == RECONSTRUCT_LIVE ? HTTP_WHOLE : HTTP_SETTLED;
-    for (Transaction *transaction;
-         http_connection_take_slot(connection->http, readiness, &transaction);) {
-        Slot *slot = g_queue_pop_head_link(&connection->unsettled)->data;
-        slot->connection = NULL;
-        slot->transaction = transaction;
-        if (transaction) {
+    Transaction *transaction;
+    for (uint64_t number;
+         (number = decoder_take_slot(connection->decoder, readiness, &transaction));) {
+        Slot *slot = reach_slot(connection, number);
+        if (slot && transaction)
             describe(pass, connection, transaction);
-            pass->held += transaction->arena.size;
-        }
-        if (pass->order != RECONSTRUCT_BY_START)
-            g_queue_push_tail_link(&pass->slots, &slot->in_pass);
+        if (slot)
+            pass_settle(pass, slot, transaction);
+        else
+            transaction_free(transaction);
     }
 }
 
@@ -125,15 +145,15 @@ static void catch_up(PassConnection *connection, CaptureDirection direction, uin
                      HttpEvent when) {
     if (offset <= connection->offsets[direction])
         return;
-    http_connection_gap(connection->http, sender(direction),
-                        offset - connection->offsets[direction], when);
+    decoder_gap(connection->decoder, sender(direction), offset - connection->offsets[direction],
+                when);
     connection->offsets[direction] = offset;
 }
 
 static void apply_gap(PassConnection *connection, const CaptureEvent *event, HttpEvent when) {
     uint64_t lost = event->missing == CAPTURE_MISSING_UNKNOWN ? 0 : event->missing;
     if (event->missing)
-        http_connection_gap(connection->http, sender(event->direction), lost, when);
+        decoder_gap(connection->decoder, sender(event->direction), lost, when);
     connection->offsets[event->direction] += lost;
 }
 
@@ -146,25 +166,25 @@ void pass_apply(Pass *pass, PassConnection *connection, const CaptureEvent *even
         catch_up(connection, event->direction, event->offset, when);
     switch (event->type) {
     case CAPTURE_DATA:
-        http_connection_data(connection->http, from, event->data, when);
+        decoder_data(connection->decoder, from, event->data, when);
         connection->offsets[event->direction] += event->data.len;
         break;
     case CAPTURE_FIN:
-        http_connection_fin(connection->http, from);
+        decoder_fin(connection->decoder, from);
         break;
     case CAPTURE_RESET:
-        http_connection_reset(connection->http, from);
+        decoder_reset(connection->decoder, from);
         break;
     case CAPTURE_GAP:
         apply_gap(connection, event, when);
         break;
     case CAPTURE_NOTE:
-        http_connection_note(connection->http, (Anomaly){event->kind, event->data});
+        decoder_note(connection->decoder, (Anomaly){event->kind, event->data});
         break;
     case CAPTURE_CLOSE:
         catch_up(connection, CAPTURE_FROM_CLIENT, event->totals[CAPTURE_FROM_CLIENT], when);
         catch_up(connection, CAPTURE_FROM_SERVER, event->totals[CAPTURE_FROM_SERVER], when);
-        http_connection_end(connection->http);
+        decoder_end(connection->decoder);
         connection->closed = true;
         break;
     default:
@@ -192,12 +212,12 @@ void pass_advance(Pass *pass, const CaptureEvent *event) {
 }
 
 void pass_end_connection(Pass *pass, PassConnection *connection, uint64_t last_loss) {
-    if (last_loss > connection->last_event && !http_connection_ended(connection->http))
-        http_connection_note(
-            connection->http,
+    if (last_loss > connection->last_event && !decoder_ended(connection->decoder))
+        decoder_note(
+            connection->decoder,
             (Anomaly){SPAN(ANOMALY_GAP), SPAN("the capture lost data after this connection's last "
                                               "event, and may lack the rest of it")});
-    http_connection_end(connection->http);
+    decoder_end(connection->decoder);
     connection->closed = true;
     collect(pass, connection);
 }
@@ -217,13 +237,18 @@ void pass_end(Pass *pass) {
     pass->ended = true;
 }
 
+Slot *pass_take_slot(Pass *pass) {
+    Slot *slot = g_queue_peek_head(&pass->slots);
+    if (!slot || slot->connection)
+        return NULL;
+    g_queue_unlink(&pass->slots, &slot->in_pass);
+    pass->held -= slot->transaction ? slot->transaction->arena.size : 0;
+    return slot;
+}
+
 Transaction *pass_take(Pass *pass) {
     Transaction *transaction = NULL;
-    while (!transaction && pass->slots.head && !((Slot *)pass->slots.head->data)->connection) {
-        g_autofree Slot *slot = g_queue_pop_head_link(&pass->slots)->data;
+    for (Slot *slot; !transaction && (slot = pass_take_slot(pass)); g_free(slot))
         transaction = slot->transaction;
-    }
-    if (transaction)
-        pass->held -= transaction->arena.size;
     return transaction;
 }

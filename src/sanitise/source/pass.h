@@ -1,13 +1,13 @@
 // One reading of a capture from its start: its events, sorted into connections and framed.
 #pragma once
 
-#include "decode/http1/connection.h"
+#include "decode/decoder/decoder.h"
 #include "sanitise/source/order.h"
 #include "wire/capture/reader.h"
 
 typedef struct {
     uint64_t id;
-    HttpConnection *http;
+    Decoder *decoder;
     Arena arena;
     CaptureEndpoints endpoints;
     uint64_t offsets[2]; // of the next byte, by direction
@@ -24,8 +24,10 @@ typedef struct {
     GList in_connection;
     PassConnection *connection; // NULL once it is settled
     Transaction *transaction;   // set then, unless its bytes began none after all
+    uint64_t number;            // on its connection
     uint64_t event;
-    uint64_t weight; // the pass's, when it began
+    uint64_t weight;   // the pass's, when it began
+    bool is_overtaken; // a later one on its connection was settled first
 } Slot;
 
 typedef struct {
@@ -52,6 +54,13 @@ void pass_end(Pass *pass);
 // The same for one connection, ahead of the reader. `last_loss` is that of the whole capture.
 void pass_apply(Pass *pass, PassConnection *connection, const CaptureEvent *event);
 void pass_end_connection(Pass *pass, PassConnection *connection, uint64_t last_loss);
+
+// Settles a slot with what another pass read for it, which it takes over.
+void pass_settle(Pass *pass, Slot *slot, Transaction *transaction);
+
+// Takes the next slot in order if it is settled, else gives NULL. The caller owns its transaction,
+// and frees it with g_free.
+Slot *pass_take_slot(Pass *pass);
 
 // The next transaction in order if it is settled, else NULL. The caller owns it.
 Transaction *pass_take(Pass *pass);

@@ -1,4 +1,4 @@
-// The transactions of one capture, as http1/ frames them: dechunked, but neither decompressed nor
+// The transactions of one capture, as decoder/ frames them: dechunked, but neither decompressed nor
 // sanitised.
 #pragma once
 

@@ -61,6 +61,7 @@ function circumstances(entry) {
       `connection ${line.conn}`,
     ),
     `request ${line.seq}`,
+    line.stream && `stream ${line.stream}`,
     line.closed_by && `then closed by the ${line.closed_by}`,
     report.captures.size > 1 && line.capture,
     !line.exact && "rebuilt, not from the wire",

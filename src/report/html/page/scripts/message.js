@@ -74,7 +74,8 @@ function bodyFacts(message) {
       ? `${formatSize(message.body_len)} on the wire`
       : `${grouped(message.body_len)} B on the wire`,
     headerValue(message, "content-encoding"),
-    { chunked: "chunked", close: "ends at the close" }[message.framing],
+    message.version !== "HTTP/2" &&
+      { chunked: "chunked", close: "ends at the close" }[message.framing],
   ]
     .filter(Boolean)
     .join(" · ");

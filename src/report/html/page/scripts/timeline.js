@@ -228,11 +228,24 @@ function setUpTimeline() {
   new ResizeObserver(drawTimeline).observe(byId("axis"));
 }
 
+// HTTP/2's streams run side by side, so their connection takes as many lanes as it needs.
+function withoutOverlaps(entries) {
+  if (!entries.some(({ line }) => line.stream)) return [entries];
+  const lanes = [];
+  for (const entry of entries) {
+    const free = lanes.find((lane) => lane.at(-1).start + lane.at(-1).elapsed <= entry.start);
+    if (free) free.push(entry);
+    else lanes.push([entry]);
+  }
+  return lanes;
+}
+
 export function showTimeline() {
   if (!timeline.scroller) setUpTimeline();
   if (timeline.entries !== selection.entries) {
     const inOrder = [...selection.entries].sort((a, b) => a.start - b.start);
     timeline.lanes = [...groupBy(inOrder, ({ line }) => `${line.conn} ${line.capture}`).values()];
+    timeline.lanes = timeline.lanes.flatMap(withoutOverlaps);
     timeline.entries = selection.entries;
     fitTimeline();
   }

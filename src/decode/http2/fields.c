@@ -1,0 +1,82 @@
+#include "decode/http2/fields.h"
+
+#include "core/message/anomaly.h"
+#include "decode/http2/state.h"
+
+static bool is_regular(Header field) {
+    return nghttp2_check_header_name((const uint8_t *)field.name.ptr, field.name.len) &&
+           span_until(field.value, 0, "\r\n") == field.value.len &&
+           span_find_byte(field.value, '\0') == SPAN_NOT_FOUND;
+}
+
+static void check_and_trim(Transaction *transaction, Headers *fields, HttpSide sender) {
+    bool are_regular = true;
+    for (size_t i = 0; i < fields->count; i++) {
+        are_regular &= is_regular(fields->items[i]);
+        fields->items[i].value = span_trim(fields->items[i].value);
+    }
+    if (!are_regular)
+        transaction_note(
+            transaction, ANOMALY_BAD_HEADER,
+            "the %s has a field whose name is no lower-case token, or whose value holds "
+            "a NUL, a CR or an LF",
+            http2_message_name(sender));
+}
+
+// Removes the first field of that name, and gives its value; else absent.
+static Span take_field(Headers *fields, Span name) {
+    for (size_t i = 0; i < fields->count; i++) {
+        Header field = fields->items[i];
+        if (!span_equal(field.name, name))
+            continue;
+        memmove(&fields->items[i], &fields->items[i + 1], (--fields->count - i) * sizeof field);
+        return field.value;
+    }
+    return SPAN_ABSENT;
+}
+
+static void read_request(Transaction *transaction, Message *request) {
+    Headers *fields = &request->headers;
+    Span method = take_field(fields, SPAN(":method"));
+    Span target = take_field(fields, SPAN(":path"));
+    Span authority = take_field(fields, SPAN(":authority"));
+    take_field(fields, SPAN(":scheme"));
+    if (authority.ptr) {
+        memmove(&fields->items[1], &fields->items[0], fields->count++ * sizeof(Header));
+        fields->items[0] = (Header){SPAN("host"), authority};
+    }
+    if (!target.ptr && span_equal(method, SPAN("CONNECT")))
+        target = authority;
+    if (!method.len || !target.len)
+        transaction_note(transaction, ANOMALY_BAD_START_LINE, "the request lacks :%s",
+                         method.len ? "path" : "method");
+    request->method = method.ptr ? method : SPAN("");
+    request->query = target.ptr ? target : SPAN("");
+    span_split(&request->query, '?', &request->path);
+}
+
+static void read_response(Transaction *transaction, Message *response) {
+    Span text = headers_find(&response->headers, SPAN(":status"));
+    uint64_t status = 0;
+    if (text.len != 3 || !span_to_uint64(text, &status)) {
+        transaction_note(transaction, ANOMALY_BAD_START_LINE,
+                         "the response has no :status of three digits");
+        return;
+    }
+    take_field(&response->headers, SPAN(":status"));
+    response->status = (int)status;
+    response->reason = SPAN("");
+}
+
+void fields_read_head(Transaction *transaction, Message *message, HttpSide sender) {
+    message->version = HTTP2_VERSION;
+    check_and_trim(transaction, &message->headers, sender);
+    if (sender == HTTP_CLIENT)
+        read_request(transaction, message);
+    else
+        read_response(transaction, message);
+}
+
+void fields_read_trailers(Transaction *transaction, Headers *trailers, HttpSide sender) {
+    check_and_trim(transaction, trailers, sender);
+}

@@ -1,0 +1,20 @@
+// How each side of an HTTP/2 connection begins: RFC 9113, section 3.4.
+#pragma once
+
+#include "core/base/span.h"
+
+#define HTTP2_PREFACE SPAN("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")
+
+enum {
+    HTTP2_FRAME_HEADER = 9
+};
+
+// Whether a server's first bytes may be, as far as they go, the header of its first SETTINGS frame.
+static inline bool http2_settings_may_begin(Span bytes) {
+    Span kind = span_slice(bytes, MIN(bytes.len, 3), MIN(bytes.len, HTTP2_FRAME_HEADER));
+    return !span_at(bytes, 0) && span_starts_with(SPAN("\4\0\0\0\0\0"), kind);
+}
+
+static inline bool http2_settings_begin(Span bytes) {
+    return bytes.len >= HTTP2_FRAME_HEADER && http2_settings_may_begin(bytes);
+}
