@@ -25,7 +25,7 @@ const GOptionEntry filter_options[] = {
     {"index", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only.indexes,
      "Only these indexes: 7, or 1-20,35-", "RANGE"},
     {"grep", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only.texts,
-     "Only those with this text in the request's or response's body", "TEXT"},
+     "Only those with this text in the request's or response's body, or in a message", "TEXT"},
     {"anomalies", 0, 0, G_OPTION_ARG_NONE, &only.any_anomaly, "Only those with an anomaly", NULL},
     {"anomaly", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only.kinds,
      "Only those with an anomaly of this kind", "KIND"},
@@ -227,6 +227,11 @@ static bool body_holds(const Message *message, Span text) {
 }
 
 static bool has_text(const Transaction *transaction, Span text) {
+    for (size_t i = 0; i < transaction->message_count; i++) {
+        Span body = transaction->messages[i].body;
+        if (body.len && span_find(body, text) != SPAN_NOT_FOUND)
+            return true;
+    }
     return body_holds(transaction->request, text) || body_holds(transaction->response, text);
 }
 

@@ -10,6 +10,7 @@
 
 static char *body;
 static char *output_path;
+static char *message_number;
 static gboolean raw;
 
 static bool read_arguments(const Invocation *invocation, uint64_t *index, GError **error) {
@@ -20,6 +21,8 @@ static bool read_arguments(const Invocation *invocation, uint64_t *index, GError
         return fail_with(error, "'%s' is not an index; usage: ofcap show [SOURCE] INDEX", word);
     if (body && strcmp(body, "request") != 0 && strcmp(body, "response") != 0)
         return fail_with(error, "--body takes request or response, not '%s'", body);
+    if (message_number && (body || !span_is_digits(span_of_string(message_number))))
+        return fail_with(error, "--message takes a message's number, and goes without --body");
     return true;
 }
 
@@ -97,6 +100,20 @@ static void append_raw_message(GString *out, const Transaction *transaction,
         append_fields(g_string_append(out, "\r\n"), &message->trailers);
 }
 
+static bool append_message(GString *out, const Transaction *transaction, uint64_t index,
+                           GError **error) {
+    uint64_t position = 0;
+    size_t count = transaction->message_count;
+    if (!span_to_uint64(span_of_string(message_number), &position) || position >= count)
+        return fail_with(error, "transaction %" PRIu64 " has %zu message%s, numbered from 0", index,
+                         count, plural(count));
+    if (!transaction->messages[position].body.ptr)
+        return fail_with(error,
+                         "that message is withheld; 'ofcap show' without --message says why");
+    span_append(out, transaction->messages[position].body);
+    return true;
+}
+
 static bool append_wire(GString *out, const Transaction *transaction, uint64_t index,
                         GError **error) {
     if (!transaction->exact)
@@ -141,6 +158,8 @@ static bool write_out(const Transaction *transaction, uint64_t index, GError **e
         return false;
     if (body)
         append_body(output_buffer(output), transaction, index, error);
+    else if (message_number)
+        append_message(output_buffer(output), transaction, index, error);
     else if (raw)
         append_wire(output_buffer(output), transaction, index, error);
     else
@@ -178,19 +197,23 @@ static int run(const Invocation *invocation, GError **error) {
 
 const Command show_command = {
     .name = "show",
-    .arguments = "[SOURCE] INDEX [--body request|response] [--raw]",
+    .arguments = "[SOURCE] INDEX [--body request|response] [--message N] [--raw]",
     .summary = "Show one whole transaction",
     .description =
         "Shows the request and the response, with JSON indented, binary bodies in hex and control "
-        "characters escaped, and then the redactions and anomalies. INDEX is the first column of "
+        "characters escaped, and then a WebSocket's messages, the redactions and anomalies. INDEX "
+        "is the first column of "
         "'ofcap ls', and the corpus's line number; it counts on through the files of a split "
         "one.\n\n"
-        "--body and --raw give bytes as they are. --raw needs a capture and is not redacted, so a "
+        "--body, --message and --raw give bytes as they are. --raw needs a capture and is not "
+        "redacted, so a "
         "file that it is written to gets mode 0600.",
     .options =
         (const GOptionEntry[]){
             {"body", 0, 0, G_OPTION_ARG_FILENAME, &body,
              "Give just this body's bytes, dechunked and decompressed", "request|response"},
+            {"message", 0, 0, G_OPTION_ARG_FILENAME, &message_number,
+             "Give just this message's bytes, unmasked, joined and decompressed", "N"},
             {"raw", 0, 0, G_OPTION_ARG_NONE, &raw,
              "Give the wire's bytes, secrets and all; with --body, the unredacted body", NULL},
             {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_path,

@@ -100,8 +100,3 @@ def test_a_body_that_is_there_in_part_is_an_anomaly(tmp_path):
     assert [[each["kind"] for each in line["anomalies"]] for line in lines] == [
         *[["imported"]] * 3, []
     ]
-
-
-def test_skipped_websocket_messages_are_told(tmp_path):
-    socket = entry("ws://app.test/", response={"status": 101}, _webSocketMessages=[{"data": "x"}])
-    assert "1 WebSocket has messages" in import_bytes(tmp_path, har(socket, entry())).said

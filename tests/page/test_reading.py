@@ -3,7 +3,10 @@
 import pytest
 
 from support.browser import NARROW
-from support.program import read_corpus
+from support.program import extract, ofcap, read_corpus
+from support.recorder import Recorder
+from support.sockets import echo, open_socket, socket_server
+from support.stage import Server
 
 Keys = pytest.importorskip("selenium.webdriver").Keys
 
@@ -177,3 +180,23 @@ def test_a_narrow_window_fits_and_gives_the_detail_all_of_it(browser, visit_page
     assert page.find("#detail").rect["width"] == NARROW[0]
     page.click("#detail a", "Close")
     assert page.listed() == ALL
+
+
+def test_messages_read_as_a_conversation(browser, tmp_path):
+    def converse(peer):
+        peer.send('42["greeting",{"text":"<img src=x>"}]')
+        echo(peer)
+
+    with Server(socket_server(converse)) as server, Recorder(tmp_path, server.port) as recorder:
+        with open_socket(recorder.port) as peer:
+            peer.receive()
+            for message in [b"\xff\0", *map(str, range(40))]:
+                peer.ask(message)
+    extract(tmp_path)
+    ofcap("report", "--dir", tmp_path, "-o", tmp_path / "report.html")
+    browser.open(tmp_path / "report.html", "view=list&t=1")
+    said = browser.texts(".said")
+    assert "← server text 42" in said[0] and '"<img src=x>"' in said[0]
+    assert "→ client binary" in said[1] and "ff 00" in said[1]
+    browser.click(".conversation > .more", "25 more messages")
+    assert "← server close 1000" in browser.texts(".said")[-1]

@@ -119,6 +119,9 @@ def fields_of(line):
                 fields[f"{role}.{part}s", item] = value.encode("latin-1")
         if message["body"] is not None:
             fields[f"{role}.body", None] = body_bytes(message)
+    for i, message in enumerate(line.get("messages", [])):
+        if message["body"] is not None:
+            fields[f"messages.{i}.body", None] = body_bytes(message)
     return fields
 
 

@@ -7,7 +7,8 @@ static void append_place(GString *out, Where where, Span at) {
                  [WHERE_QUERY] = {"", " in the query", "the query"},
                  [WHERE_HEADERS] = {"", "", "a header"},
                  [WHERE_COOKIES] = {"the cookie ", "", "a cookie"},
-                 [WHERE_BODY] = {"", "", "the body"}};
+                 [WHERE_BODY] = {"", "", "the body"},
+                 [WHERE_MESSAGES] = {"", " in a message", "a message"}};
     g_string_append(out, at.len ? words[where].before : words[where].unnamed);
     span_append(out, at);
     g_string_append(out, at.len ? words[where].after : "");

@@ -27,7 +27,7 @@ Where candidate_where(const Candidate *candidate) {
     case PART_QUERY:
         return WHERE_QUERY;
     case PART_BODY:
-        return WHERE_BODY;
+        return field_is_streamed(candidate->use->field) ? WHERE_MESSAGES : WHERE_BODY;
     default:
         return candidate_place(candidate)->kind == VALUE_COOKIE ? WHERE_COOKIES : WHERE_HEADERS;
     }
@@ -49,7 +49,7 @@ static Span place_of(Links *links, const Candidate *candidate, bool general) {
     Where where = candidate_where(candidate);
     if (!place)
         return candidate->parameter ? candidate->parameter->name : SPAN("");
-    if (where != WHERE_BODY)
+    if (where < WHERE_BODY)
         return where == WHERE_HEADERS ? header_names_spell(links->names, place->name) : place->name;
     g_string_truncate(links->at, 0);
     if (general && value_is_in_json(place))

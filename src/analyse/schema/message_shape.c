@@ -1,12 +1,15 @@
 #include "analyse/schema/message_shape.h"
 
+#include "model/flow/message_kind.h"
+
 enum {
     MAX_BODY_SHAPES = 32,
+    MAX_KINDS = 500,
     LONGEST_MEDIA_TYPE = 127
 };
 
 const char *where_name(Where where) {
-    static const char *const names[] = {"path", "query", "headers", "cookies", "body"};
+    static const char *const names[] = {"path", "query", "headers", "cookies", "body", "messages"};
     return names[where];
 }
 
@@ -98,7 +101,8 @@ static const void *add_body_field(const Value *value, void *context) {
     return NULL;
 }
 
-static void add_body(MessageShape *shape, Transaction *transaction, const Field *field) {
+// `json` is the part of the body that may be JSON.
+static void add_body(MessageShape *shape, Transaction *transaction, const Field *field, Span json) {
     static const char *const usual_types[] = {[BODY_JSON] = "application/json",
                                               [BODY_TEXT] = "text/plain",
                                               [BODY_BINARY] = "application/octet-stream"};
@@ -108,7 +112,7 @@ static void add_body(MessageShape *shape, Transaction *transaction, const Field 
     label = lower_case(buffer, span_slice(label, 0, MIN(label.len, sizeof buffer)));
 
     g_auto(Arena) arena = {0};
-    const JsonNode *root = json_parse(&arena, body, NULL);
+    const JsonNode *root = json_parse(&arena, json, NULL);
     // "42" as text/plain is text.
     if (root && root->kind < JSON_KIND_ARRAY && span_find(label, SPAN("json")) == SPAN_NOT_FOUND)
         root = NULL;
@@ -120,7 +124,7 @@ static void add_body(MessageShape *shape, Transaction *transaction, const Field 
     Schema *schema =
         body_schema(shape, label.len ? label : span_of_string(usual_types[format]), format);
     if (root) {
-        g_auto(HiddenNumbers) hidden = hidden_numbers_of(transaction, field->role);
+        g_auto(HiddenNumbers) hidden = hidden_numbers_of(transaction, field);
         schema_add_json(schema, root, body, &hidden);
     } else if (format == BODY_TEXT || format == BODY_BINARY) {
         schema_add_scalar(schema, TYPE_STRING, format == BODY_TEXT ? body : SPAN(""));
@@ -152,7 +156,7 @@ static void add_field(const Field *field, void *context) {
     const Sampler *sampler = context;
     bool cookies = field->part == PART_HEADER && span_ends_with_nocase(field->name, SPAN("Cookie"));
     if (field->part == PART_BODY)
-        add_body(sampler->shape, sampler->transaction, field);
+        add_body(sampler->shape, sampler->transaction, field, *field->bytes);
     else if (field->part == PART_QUERY || cookies)
         walk_field(field, add_list_item, sampler->shape);
 }
@@ -170,6 +174,59 @@ void message_shape_add(MessageShape *shape, Transaction *transaction, Role role,
                          header_names_spell(names, span_trim(header.name)), header.value, true);
     }
     fields_of_message(message, role, add_field, &(Sampler){shape, transaction});
+}
+
+static void kind_shape_free(void *data) {
+    KindShape *kind = data;
+    message_shape_clear(&kind->shape);
+    g_free(kind->name);
+    g_free(kind);
+}
+
+GPtrArray *kind_shapes_new(void) {
+    return g_ptr_array_new_with_free_func(kind_shape_free);
+}
+
+static KindShape *kind_shape(GPtrArray *kinds, const StreamMessage *message, Span name,
+                             uint64_t index) {
+    for (guint i = 0; i < kinds->len; i++) {
+        KindShape *kind = kinds->pdata[i];
+        if (kind->from == message->from && kind->type == message->type &&
+            span_equal(*kind->name, name))
+            return kind;
+    }
+    if (kinds->len >= MAX_KINDS && !span_equal(name, SPAN("*")))
+        return kind_shape(kinds, message, SPAN("*"), index);
+    KindShape *kind = g_new(KindShape, 1);
+    *kind = (KindShape){message->from, message->type, span_dup(name), .first_index = index};
+    g_ptr_array_add(kinds, kind);
+    return kind;
+}
+
+typedef struct {
+    Sampler sampler;
+    const Node *root;
+} StreamSampler;
+
+static void add_streamed(const Field *field, void *context) {
+    const StreamSampler *own = context;
+    add_body(own->sampler.shape, own->sampler.transaction, field,
+             own->root->content == CONTENT_JSON ? own->root->raw : *field->bytes);
+}
+
+void kind_shapes_add(GPtrArray *kinds, Transaction *transaction, uint64_t index) {
+    for (size_t i = 0; i < transaction->message_count; i++) {
+        const StreamMessage *message = &transaction->messages[i];
+        g_auto(Arena) arena = {0};
+        MessageDocument document = message_parse(&arena, message, 0);
+        MessageShape *shape =
+            &kind_shape(kinds, message, message_kind(&arena, message, document), index)->shape;
+        shape->samples++;
+        shape->unread_bodies += !document.root;
+        if (!message_type_is_control(message->type))
+            field_of_stream_message(transaction, i, add_streamed,
+                                    &(StreamSampler){{shape, transaction}, document.root});
+    }
 }
 
 void message_shape_merge(MessageShape *into, const MessageShape *from) {

@@ -9,10 +9,11 @@ typedef enum {
     WHERE_QUERY,
     WHERE_HEADERS,
     WHERE_COOKIES,
-    WHERE_BODY // the only one that is not a list
+    WHERE_BODY, // the first that is not a list
+    WHERE_MESSAGES
 } Where;
 
-// "path", "query", "headers", "cookies" or "body".
+// "path", "query", "headers", "cookies", "body" or "messages".
 const char *where_name(Where where);
 
 // Told by content where that is possible, since labels are often wrong.
@@ -52,6 +53,19 @@ bool media_type_is_xml(Span media_type);
 // Adds the request or the response. The caller then adds the path's parameters to their list.
 void message_shape_add(MessageShape *shape, Transaction *transaction, Role role,
                        HeaderNames *names);
+
+// The messages of a stream that have one sender and one kind.
+typedef struct {
+    Sender from;
+    MessageType type;
+    Span *name;
+    uint64_t first_index;
+    MessageShape shape; // of bodies alone
+} KindShape;
+
+// An array of KindShape, which owns them.
+GPtrArray *kind_shapes_new(void);
+void kind_shapes_add(GPtrArray *kinds, Transaction *transaction, uint64_t index);
 
 void message_shape_merge(MessageShape *into, const MessageShape *from);
 void message_shape_settle(MessageShape *shape);

@@ -42,6 +42,7 @@ typedef struct {
     uint64_t last_index;
     MessageShape request; // of all outcomes
     GPtrArray *outcomes;  // of StatusShape, by status
+    GPtrArray *kinds;     // of KindShape
     // Of uint64_t: each set of credentials that was not refused, a bit for each of the model's.
     GArray *credential_sets;
     size_t change_count; // its entries among the changes

@@ -1,12 +1,15 @@
 #include "analyse/schema/numbers.h"
 
-HiddenNumbers hidden_numbers_of(const Transaction *transaction, Role role) {
-    Span where = role == ROLE_REQUEST ? SPAN("request.body") : SPAN("response.body");
+HiddenNumbers hidden_numbers_of(const Transaction *transaction, const Field *body) {
+    g_autoptr(GString) where = NULL;
     HiddenNumbers hidden = {0};
-    for (size_t i = 0; i < transaction->redaction_count; i++) {
-        Redaction *record = &transaction->redactions[i];
-        if (!span_starts_with(record->spelling, SPAN("json-number")) ||
-            !span_equal(record->where, where))
+    Redaction *record = NULL;
+    for (size_t count = field_records(transaction, body, &record); count--; record++) {
+        if (!span_starts_with(record->spelling, SPAN("json-number")))
+            continue;
+        if (!where)
+            field_append_where(where = g_string_new(NULL), body);
+        if (!span_equal(record->where, span_of_buffer(where)))
             continue;
         if (!hidden.by_offset)
             hidden.by_offset = g_hash_table_new(NULL, NULL);

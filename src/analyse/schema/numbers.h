@@ -8,8 +8,8 @@ typedef struct {
     GHashTable *by_offset; // NULL if the body has none
 } HiddenNumbers;
 
-// Those of the request's or the response's body. The transaction must outlive them.
-HiddenNumbers hidden_numbers_of(const Transaction *transaction, Role role);
+// Those of one body. The transaction must outlive them.
+HiddenNumbers hidden_numbers_of(const Transaction *transaction, const Field *body);
 
 // The placeholder of the number at this offset in the body, or absent.
 Span hidden_number_at(const HiddenNumbers *hidden, size_t offset);

@@ -35,6 +35,7 @@ static void endpoint_free(void *data) {
     Endpoint *endpoint = data;
     message_shape_clear(&endpoint->request);
     g_ptr_array_unref(endpoint->outcomes);
+    g_ptr_array_unref(endpoint->kinds);
     g_ptr_array_unref(endpoint->merged_actions);
     g_array_unref(endpoint->credential_sets);
     g_free(endpoint);
@@ -81,6 +82,7 @@ static Endpoint *endpoint_named(Shapes *shapes, Span name, uint64_t index) {
                    .action = path_end < name.len ? span_from(name, path_end + 1) : SPAN_ABSENT,
                    .merged_actions = g_ptr_array_new_with_free_func(g_free),
                    .first_index = index,
+                   .kinds = kind_shapes_new(),
                    .outcomes = g_ptr_array_new_with_free_func(outcome_free),
                    .credential_sets = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
     g_hash_table_insert(shapes->by_name, &endpoint->name, endpoint);
@@ -173,6 +175,7 @@ void shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index) {
     if (!endpoint->sent_as.ptr && !span_equal(endpoint_method(request), request->method))
         endpoint->sent_as = arena_copy(&shapes->arena, request->method);
     add_messages(shapes, endpoint, &routed);
+    kind_shapes_add(endpoint->kinds, transaction, index);
     add_credentials(shapes, endpoint, &routed);
     links_add(shapes->links, &routed, endpoint);
     changes_add(shapes->changes, transaction, index, endpoint);
@@ -197,6 +200,8 @@ void shapes_finish(Shapes *shapes) {
             message_shape_settle(&outcome->response);
         }
         message_shape_settle(&endpoint->request);
+        for (guint j = 0; j < endpoint->kinds->len; j++)
+            message_shape_settle(&((KindShape *)endpoint->kinds->pdata[j])->shape);
     }
 }
 

@@ -87,6 +87,8 @@ static void transfer_transaction(Transfer *transfer, Transaction *line) {
         TRANSFER(message->type);
         TRANSFER(message->t_us);
         TRANSFER(message->event);
+        TRANSFER(message->counterpart);
+        TRANSFER(message->is_heartbeat);
         transfer_span(transfer, &message->body);
     }
     TRANSFER_LIST(line->anomalies, line->anomaly_count);

@@ -24,8 +24,22 @@ typedef struct {
     int64_t t_us;   // when its last byte came, in microseconds into the capture
     uint64_t event; // the capture's event for that byte
     Span body;      // unmasked, joined and decompressed; absent if it is withheld
+    // These two are for a replay, and are in no corpus.
+    uint32_t counterpart; // the recorded message that it is or stands for, from 1; else 0
+    bool is_heartbeat;    // it comes with time, or answers one that does
 } StreamMessage;
 
 // As the corpus spells them, by value. Each list ends with NULL.
 extern const char *const SENDER_NAMES[];
 extern const char *const MESSAGE_TYPE_NAMES[];
+
+static inline bool message_type_is_control(MessageType type) {
+    return type == MESSAGE_CLOSE || type == MESSAGE_PING || type == MESSAGE_PONG;
+}
+
+// What its body would be sent as in HTTP; absent if only the content can tell.
+Span message_content_type(const StreamMessage *message);
+
+// Of a close's body. One without a code has 1005, as RFC 6455 has it.
+unsigned close_code(Span body);
+Span close_reason(Span body);

@@ -93,6 +93,12 @@ void transaction_note(Transaction *transaction, const char *kind, const char *fo
     transaction_add_anomaly(transaction, (Anomaly){span_of_string(kind), detail});
 }
 
+bool transaction_is_websocket(const Transaction *transaction) {
+    const Message *response = transaction->response;
+    return response && response->status == 101 &&
+           headers_list_has(&response->headers, SPAN("Upgrade"), SPAN("websocket"));
+}
+
 bool transaction_has_anomaly(const Transaction *transaction, Span kind) {
     for (size_t i = 0; i < transaction->anomaly_count; i++) {
         if (span_equal(transaction->anomalies[i].kind, kind))
@@ -104,6 +110,7 @@ bool transaction_has_anomaly(const Transaction *transaction, Span kind) {
 bool transaction_has_unread_bytes(const Transaction *transaction) {
     return transaction_has_anomaly(transaction, SPAN(ANOMALY_GAP)) ||
            transaction_has_anomaly(transaction, SPAN(ANOMALY_LIMIT)) ||
+           transaction_has_anomaly(transaction, SPAN(ANOMALY_BAD_FRAME)) ||
            transaction_has_anomaly(transaction, SPAN(ANOMALY_MISSING_BODY)) ||
            transaction_has_anomaly(transaction, SPAN(ANOMALY_BODY_WITHHELD));
 }

@@ -98,6 +98,9 @@ static inline int64_t transaction_capture_start_us(const Transaction *transactio
     return transaction->time_us - transaction->t_us;
 }
 
+// Whether the server accepted a WebSocket.
+bool transaction_is_websocket(const Transaction *transaction);
+
 bool transaction_has_anomaly(const Transaction *transaction, Span kind);
 
 // Whether the peers exchanged bytes of it that nothing could search: lost, past a limit or

@@ -30,6 +30,7 @@ void http_connection_free(HttpConnection *connection) {
         transaction_free(transaction);
     }
     transaction_free(connection->unattached);
+    websocket_free(connection->websocket);
     clear_stream(&connection->client);
     clear_stream(&connection->server);
     g_free(connection);
@@ -100,6 +101,8 @@ void http_connection_gap(HttpConnection *connection, HttpSide from, uint64_t los
     if (in_message || is_counted || stream->state == STREAM_IN_MESSAGE)
         hit = stream->previous;
     note_gap(exchange_notes(connection, hit), from, lost);
+    if (connection->websocket)
+        websocket_gap(connection->websocket, sender_of(from), lost);
     if (keeps_framing && stream->framer.state == FRAMER_DONE)
         stream->state = STREAM_AT_BOUNDARY;
     if (keeps_framing || is_counted)
@@ -151,6 +154,8 @@ static void note_unplaced(HttpConnection *connection) {
         return;
     }
     uint64_t sent = connection->client.unplaced;
+    if (connection->websocket && !sent && !connection->server.unplaced)
+        return;
     transaction_note(exchange_notes(connection, connection->server.previous), kind,
                      "%s: %" PRIu64 " byte%s from the client and %" PRIu64
                      " from the server, not kept",
@@ -164,6 +169,8 @@ static void finish(HttpConnection *connection, Cut cause) {
     close_stream(connection, HTTP_CLIENT, cause);
     close_stream(connection, HTTP_SERVER, cause);
     connection->ended = true;
+    if (connection->websocket)
+        websocket_end(connection->websocket);
     note_unplaced(connection);
     Exchange *last_line = connection->has_line ? NULL : connection->oldest;
     for (Exchange *exchange = connection->oldest; exchange; exchange = exchange->next) {

@@ -145,7 +145,7 @@ void requests_feed(HttpConnection *connection, Span bytes, HttpEvent event) {
         } else if (stream->state == STREAM_RESYNCING) {
             feed_resync(connection, &bytes, part);
         } else {
-            stream->unplaced += bytes.len;
+            stream_feed_opaque(connection, HTTP_CLIENT, bytes, event);
             return;
         }
     }

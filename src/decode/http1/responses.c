@@ -151,7 +151,13 @@ static void feed_message(HttpConnection *connection, Span *bytes, HttpEvent even
     stream->state = framer->state == FRAMER_DONE ? STREAM_AT_BOUNDARY : STREAM_RESYNCING;
     if (!message) // it was cut earlier, and its rest has been passed over
         return;
-    if (connection->exact && opens_tunnel(stream->current->transaction, message->status)) {
+    Transaction *transaction = stream->current->transaction;
+    if (transaction_is_websocket(transaction)) {
+        connection->websocket = websocket_new(transaction);
+        connection->handshake = stream->current;
+    }
+    if (connection->websocket ||
+        (connection->exact && opens_tunnel(transaction, message->status))) {
         connection->is_tunnel = true;
         stream->state = STREAM_OPAQUE;
         requests_enter_tunnel(connection);
@@ -312,7 +318,7 @@ void responses_feed(HttpConnection *connection, Span bytes, HttpEvent event) {
         } else if (stream->state == STREAM_RESYNCING) {
             feed_resync(connection, &bytes, part);
         } else {
-            stream->unplaced += bytes.len;
+            stream_feed_opaque(connection, HTTP_SERVER, bytes, event);
             return;
         }
     }

@@ -4,6 +4,7 @@
 #include "core/message/transaction.h"
 #include "decode/http1/framer.h"
 #include "decode/http1/opening.h"
+#include "decode/websocket/websocket.h"
 
 // A slot in the connection's order, and the transaction that may come to fill it. It lives in
 // that transaction's arena.
@@ -74,8 +75,14 @@ typedef struct HttpConnection {
     uint64_t unpaired;  // requests given up after a gap, whose responses may still come
 
     bool is_tunnel;
+    WebSocket *websocket; // that reads the tunnel, until its handshake is taken
+    Exchange *handshake;
     bool is_http2;
     ClosedBy closed_by;
     bool was_reset;
     bool ended;
 } HttpConnection;
+
+static inline Sender sender_of(HttpSide side) {
+    return side == HTTP_CLIENT ? SENDER_CLIENT : SENDER_SERVER;
+}

@@ -32,6 +32,15 @@ void stream_start_resync(Stream *stream, ResyncTarget target) {
     stream->state = STREAM_RESYNCING;
 }
 
+void stream_feed_opaque(HttpConnection *connection, HttpSide from, Span bytes, HttpEvent event) {
+    Stream *stream = from == HTTP_CLIENT ? &connection->client : &connection->server;
+    // After bytes that were passed over, no frame's start is known.
+    bool is_read = connection->websocket && stream->state == STREAM_OPAQUE && !stream->unplaced;
+    stream->unplaced += is_read ? websocket_data(connection->websocket, sender_of(from), bytes,
+                                                 event.number, event.t_us)
+                                : bytes.len;
+}
+
 void stream_give_up(Stream *stream, StreamState state) {
     stream->unplaced += opening_reset(&stream->opening) + resync_reset(&stream->resync);
     stream->state = state;

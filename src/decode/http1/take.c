@@ -33,6 +33,10 @@ static void unlink_oldest(HttpConnection *connection) {
         connection->server.previous = NULL;
     if (!connection->server.previous && !connection->server.current)
         connection->doubt = DOUBT_NONE;
+    if (connection->handshake == exchange) {
+        connection->handshake = NULL;
+        g_clear_pointer(&connection->websocket, websocket_free);
+    }
     connection->oldest = exchange->next;
     if (!connection->oldest)
         connection->newest = NULL;

@@ -42,12 +42,35 @@ void fields_of_message(Message *message, Role role, FieldVisitor visit, void *co
     visit_message(&(FieldWalk){.visit = visit, .context = context}, message, role, 0);
 }
 
+void field_of_stream_message(const Transaction *transaction, size_t position, FieldVisitor visit,
+                             void *context) {
+    StreamMessage *streamed = &transaction->messages[position];
+    Header type = {SPAN("Content-Type"), message_content_type(streamed)};
+    Message message = {.method = SPAN(""),
+                       .path = SPAN(""),
+                       .status = NO_STATUS,
+                       .headers = {&type, type.value.ptr != NULL},
+                       .body = streamed->body,
+                       .complete = true,
+                       .first_event = streamed->event,
+                       .last_event = streamed->event};
+    Field field = {streamed->from == SENDER_CLIENT ? ROLE_REQUEST : ROLE_RESPONSE, position + 1,
+                   .item = NO_ITEM, .message = &message};
+    visit_part(&(FieldWalk){field, visit, context}, PART_BODY, &streamed->body);
+}
+
+void fields_of_stream(const Transaction *transaction, FieldVisitor visit, void *context) {
+    for (size_t i = 0; i < transaction->message_count; i++)
+        field_of_stream_message(transaction, i, visit, context);
+}
+
 void fields_of_transaction(Transaction *transaction, FieldVisitor visit, void *context) {
     FieldWalk tour = {.visit = visit, .context = context};
     visit_message(&tour, transaction->request, ROLE_REQUEST, 0);
     visit_message(&tour, transaction->response, ROLE_RESPONSE, 0);
     for (size_t i = 0; i < transaction->interim_count; i++)
         visit_message(&tour, &transaction->interim[i], ROLE_INTERIM, i);
+    fields_of_stream(transaction, visit, context);
     for (size_t i = 0; i < transaction->anomaly_count; i++) {
         tour.field = (Field){.role = ROLE_ANOMALY, .index = i, .item = NO_ITEM};
         visit_part(&tour, PART_DETAIL, &transaction->anomalies[i].detail);
@@ -59,10 +82,54 @@ void field_append_where(GString *out, const Field *field) {
     static const char *const parts[] = {"method",   "path",         "query",   "reason",
                                         "version",  "header_names", "headers", "trailer_names",
                                         "trailers", "body",         "detail"};
-    g_string_append(out, roles[field->role]);
+    if (field_is_streamed(field))
+        g_string_append_printf(out, "messages.%zu", field->index - 1);
+    else
+        g_string_append(out, roles[field->role]);
     if (field->role == ROLE_INTERIM || field->role == ROLE_ANOMALY)
         g_string_append_printf(out, ".%zu", field->index);
     g_string_append(g_string_append_c(out, '.'), parts[field->part]);
+}
+
+size_t where_message(Span where) {
+    uint64_t position = 0;
+    size_t start = strlen("messages.");
+    return span_starts_with(where, SPAN("messages.")) &&
+                   span_to_uint64(span_slice(where, start, span_until(where, start, ". ")),
+                                  &position)
+               ? position
+               : SIZE_MAX;
+}
+
+bool where_is_sent(const Transaction *transaction, Span where) {
+    size_t position = where_message(where);
+    return position < transaction->message_count
+               ? transaction->messages[position].from == SENDER_CLIENT
+               : span_starts_with(where, SPAN("request."));
+}
+
+// Records are in the order of their fields, so those of many messages need not all be read.
+static size_t first_record_from(const Transaction *transaction, size_t position) {
+    size_t low = 0;
+    for (size_t high = transaction->redaction_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        Span where = transaction->redactions[middle].where;
+        size_t own = where_message(where);
+        if (own == SIZE_MAX ? !span_starts_with(where, SPAN("anomalies.")) : own < position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+size_t field_records(const Transaction *transaction, const Field *field, Redaction **first) {
+    *first = transaction->redactions;
+    if (!field_is_streamed(field) || !transaction->redaction_count)
+        return transaction->redaction_count;
+    size_t start = first_record_from(transaction, field->index - 1);
+    *first += start;
+    return first_record_from(transaction, field->index) - start;
 }
 
 Span splice_edits(Arena *arena, Span bytes, const Edit *edits, size_t count) {

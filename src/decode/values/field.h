@@ -27,7 +27,7 @@ typedef enum {
 
 typedef struct {
     Role role;
-    size_t index; // of an interim response or an anomaly
+    size_t index; // of an interim response or an anomaly; of a stream's message, from 1
     Part part;
     int64_t item;     // the position among the headers or trailers; else NO_ITEM
     Span name;        // a header's or trailer's, trimmed; else absent
@@ -41,7 +41,26 @@ typedef void (*FieldVisitor)(const Field *field, void *context);
 void fields_of_message(Message *message, Role role, FieldVisitor visit, void *context);
 void fields_of_transaction(Transaction *transaction, FieldVisitor visit, void *context);
 
-// Appends "request.headers", "response.body", "interim.0.reason" and so on.
+// A message of a stream is visited as the body of a request or a response, by its sender. The
+// field's `message` is made for the visit.
+void field_of_stream_message(const Transaction *transaction, size_t position, FieldVisitor visit,
+                             void *context);
+void fields_of_stream(const Transaction *transaction, FieldVisitor visit, void *context);
+
+static inline bool field_is_streamed(const Field *field) {
+    return field->role <= ROLE_RESPONSE && field->index;
+}
+
+// The position of the message that `where`, such as "messages.3.body", is in; else SIZE_MAX.
+size_t where_message(Span where);
+
+// Whether the client sent what stands at `where`.
+bool where_is_sent(const Transaction *transaction, Span where);
+
+// A run of the transaction's records, among which are all of the field's. Returns its length.
+size_t field_records(const Transaction *transaction, const Field *field, Redaction **first);
+
+// Appends "request.headers", "response.body", "interim.0.reason", "messages.3.body" and so on.
 void field_append_where(GString *out, const Field *field);
 
 typedef struct {

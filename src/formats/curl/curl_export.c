@@ -56,7 +56,10 @@ static void leave_out(GString *out, uint64_t index, const char *what) {
     terminal_warn("transaction %" PRIu64 ": the script leaves out %s", index, what);
 }
 
-static const char *why_unsendable(const Message *request) {
+static const char *why_unsendable(const Transaction *transaction) {
+    const Message *request = transaction->request;
+    if (transaction_is_websocket(transaction))
+        return "a WebSocket, whose messages curl cannot send; 'ofcap replay' can";
     if (!request->body.ptr)
         return "a request whose body is withheld or not known";
     if (!request->complete)
@@ -225,7 +228,7 @@ static void append_call(CurlScript *script, Transaction *transaction, uint64_t i
     if (transaction->response && transaction->response->status != NO_STATUS)
         g_string_append_printf(out, ", answered %d", transaction->response->status);
     g_string_append_c(out, '\n');
-    const char *obstacle = why_unsendable(request);
+    const char *obstacle = why_unsendable(transaction);
     if (obstacle) {
         leave_out(out, index, obstacle);
         return;
@@ -255,7 +258,7 @@ static void append_call(CurlScript *script, Transaction *transaction, uint64_t i
 static bool learn_secrets(Selection selection, CurlSecrets *secrets, GError **error) {
     selection.doing = selection.doing ? "naming the secrets" : NULL;
     for (Transaction *next; (next = selection_next(&selection, error)); transaction_free(next)) {
-        if (!why_unsendable(next->request))
+        if (!why_unsendable(next))
             curl_secrets_learn(secrets, next, source_scope(selection.source, next));
     }
     return !*error && source_rewind(selection.source, error);

@@ -4,6 +4,7 @@
 
 enum {
     LEAST_STATUS = 100,
+    SWITCHING_PROTOCOLS = 101,
     MOST_STATUS = 999
 };
 
@@ -63,7 +64,8 @@ static void read_response(HarEntry *entry, const JsonNode *root) {
         entry->status = (int)status;
     }
     entry->failure = har_text(response, "_error");
-    entry->has_frames = har_items(root, "_webSocketMessages") != NULL;
+    entry->frames =
+        entry->status == SWITCHING_PROTOCOLS ? har_items(root, "_webSocketMessages") : NULL;
 }
 
 static bool is_method(Span text) {

@@ -19,7 +19,7 @@ typedef struct {
     int64_t start_us;   // since the epoch, if `timed`
     int64_t elapsed_us; // 0 unless `measured`
     bool measured;
-    bool has_frames; // of a WebSocket
+    const JsonNode *frames; // the first of a WebSocket's messages, or NULL
 } HarEntry;
 
 typedef enum {

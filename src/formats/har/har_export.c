@@ -5,6 +5,7 @@
 #include "decode/values/escape.h"
 #include "formats/common/url.h"
 #include "formats/har/har_entry.h"
+#include "formats/har/har_frames.h"
 
 #include <inttypes.h>
 
@@ -101,6 +102,9 @@ static void write_url(JsonWriter *json, const Transaction *transaction) {
     Url absolute;
     if (!url_parse(target, &absolute))
         url_append_origin(url, transaction, headers_find(&request->headers, SPAN("Host")));
+    // http becomes ws, and https wss.
+    if (url->len && transaction_is_websocket(transaction))
+        g_string_prepend(g_string_erase(url, 0, strlen("http")), "ws");
     size_t origin_len = url->len;
     bool is_path = span_at(target, 0) == '/';
     if (is_path || !origin_len)
@@ -191,6 +195,7 @@ static void write_entry(JsonWriter *json, const Transaction *transaction) {
     span_append(connection, transaction->capture);
     g_string_append_printf(connection, "/%" PRIu64, transaction->conn);
     write_text(json, "connection", span_of_buffer(connection));
+    har_write_frames(json, transaction);
     write_anomalies(json, transaction);
     write_close(json, '}');
 }

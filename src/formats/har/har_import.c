@@ -3,7 +3,9 @@
 #include "core/base/error.h"
 #include "core/base/terminal.h"
 #include "core/message/anomaly.h"
+#include "decode/websocket/frame.h"
 #include "formats/har/har_entry.h"
+#include "formats/har/har_frames.h"
 #include "formats/har/har_scan.h"
 
 enum {
@@ -15,15 +17,21 @@ typedef struct HarExchange {
     size_t number;       // in the file, from 1
     int64_t times_us[2]; // by direction
     bool answered;
+    bool is_switched;             // to another protocol
     Span connection_key;          // absent if the file does not say which connection it took
     struct HarExchange *previous; // on its connection
     bool has_next;
     uint64_t connection;
+    StreamMessage *frames;
+    size_t frame_count;
+    bool lost_frames;
 } HarExchange;
 
 typedef struct {
     HarExchange *exchange;
     CaptureDirection sender;
+    int64_t time_us;
+    const StreamMessage *frame; // NULL for the request or the response
 } HarEvent;
 
 typedef struct {
@@ -37,7 +45,7 @@ typedef struct {
     size_t untimed;
     size_t unmeasured;
     size_t unanswered;
-    size_t websockets;
+
     size_t bodies_left_out;
 } HarImport;
 
@@ -69,6 +77,27 @@ static Span connection_key(Arena *arena, const HarEntry *entry) {
     return arena_copy(arena, span_of_buffer(key));
 }
 
+static void list_frames(HarImport *import, HarExchange *exchange, HarEntry *entry) {
+    for (const JsonNode *item = entry->frames; item; item = item->next) {
+        StreamMessage frame;
+        if (!har_read_frame(&entry->arena, item, &frame)) {
+            exchange->lost_frames = true;
+            continue;
+        }
+        frame.body = arena_copy(&import->arena, frame.body);
+        exchange->frames =
+            arena_grow(&import->arena, exchange->frames, exchange->frame_count, sizeof frame);
+        exchange->frames[exchange->frame_count++] = frame;
+    }
+    if (exchange->lost_frames)
+        report_fault(import, offset_of(import, exchange->text), exchange->number,
+                     "has a malformed or withheld WebSocket message, which was left out");
+    // Chrome's `time` runs to the socket's end.
+    if (exchange->frame_count && exchange->frames[0].t_us >= 0)
+        exchange->times_us[CAPTURE_FROM_SERVER] = CLAMP(exchange->frames[0].t_us, entry->start_us,
+                                                        exchange->times_us[CAPTURE_FROM_SERVER]);
+}
+
 static void list_entry(HarImport *import, Span text, size_t number) {
     g_auto(HarEntry) entry;
     size_t fault;
@@ -83,14 +112,16 @@ static void list_entry(HarImport *import, Span text, size_t number) {
     } else {
         import->untimed += !entry.timed;
         import->unmeasured += entry.response && !entry.measured;
-        import->websockets += entry.has_frames;
+
         import->unanswered += !entry.response;
         HarExchange exchange = {
             .text = text,
             .number = number,
             .times_us = {entry.timed ? entry.start_us : -1, entry.start_us + entry.elapsed_us},
             .answered = entry.response != NULL,
+            .is_switched = entry.status == 101,
             .connection_key = connection_key(&import->arena, &entry)};
+        list_frames(import, &exchange, &entry);
         g_array_append_val(import->exchanges, exchange);
     }
 }
@@ -145,10 +176,8 @@ static int compare_starts(const void *a, const void *b) {
 }
 
 static int compare_events(const void *a, const void *b) {
-    const HarEvent *one = a;
-    const HarEvent *other = b;
-    int64_t first = one->exchange->times_us[one->sender];
-    int64_t second = other->exchange->times_us[other->sender];
+    int64_t first = ((const HarEvent *)a)->time_us;
+    int64_t second = ((const HarEvent *)b)->time_us;
     return (first > second) - (first < second);
 }
 
@@ -160,7 +189,7 @@ static void share_connections(HarImport *import) {
         if (!exchange->connection_key.ptr)
             continue;
         HarExchange *before = g_hash_table_lookup(latest, &exchange->connection_key);
-        if (before && before->answered &&
+        if (before && before->answered && !before->is_switched &&
             before->times_us[CAPTURE_FROM_SERVER] <= exchange->times_us[CAPTURE_FROM_CLIENT]) {
             exchange->previous = before;
             before->has_next = true;
@@ -177,8 +206,18 @@ static GArray *order_events(HarImport *import) {
     GArray *events = g_array_new(FALSE, FALSE, sizeof(HarEvent));
     for (size_t i = 0; i < import->exchanges->len; i++) {
         HarExchange *exchange = exchange_at(import, i);
-        HarEvent both[] = {{exchange, CAPTURE_FROM_CLIENT}, {exchange, CAPTURE_FROM_SERVER}};
-        g_array_append_vals(events, both, exchange->answered ? 2 : 1);
+        HarEvent event = {exchange, CAPTURE_FROM_CLIENT, exchange->times_us[0], NULL};
+        g_array_append_val(events, event);
+        event = (HarEvent){exchange, CAPTURE_FROM_SERVER, exchange->times_us[1], NULL};
+        g_array_append_vals(events, &event, exchange->answered);
+        // Messages keep the file's order, whatever their times say.
+        for (size_t k = 0; k < exchange->frame_count; k++) {
+            event.frame = &exchange->frames[k];
+            event.sender =
+                event.frame->from == SENDER_CLIENT ? CAPTURE_FROM_CLIENT : CAPTURE_FROM_SERVER;
+            event.time_us = MAX(event.time_us, event.frame->t_us);
+            g_array_append_val(events, event);
+        }
     }
     g_array_sort(events, compare_events);
     return events;
@@ -220,8 +259,23 @@ static void write_event(HarImport *import, HarExchange *exchange, CaptureDirecti
     if (is_last && entry.failure.len)
         capture_write_note(writer, connection, sender, time_us, ANOMALY_IMPORTED,
                            arena_copy(&entry.arena, entry.failure).ptr);
-    if (is_last && !exchange->has_next)
+    if (is_last && exchange->lost_frames)
+        capture_write_note(
+            writer, connection, sender, time_us, ANOMALY_IMPORTED,
+            "a message that is malformed or withheld in the imported file was left out");
+    if (is_last && !exchange->has_next && !exchange->frame_count)
         capture_write_close(writer, connection, time_us);
+}
+
+static void write_frame_event(HarImport *import, HarEvent event) {
+    const HarExchange *exchange = event.exchange;
+    CaptureWriter *writer = import->importer->writer;
+    int64_t time_us = event.time_us - import->start_us;
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    frame_append(bytes, event.frame, 0);
+    capture_write_data(writer, exchange->connection, event.sender, time_us, span_of_buffer(bytes));
+    if (event.frame == &exchange->frames[exchange->frame_count - 1])
+        capture_write_close(writer, exchange->connection, time_us);
 }
 
 static void report_count(size_t count, const char *noun, const char *nouns, const char *what) {
@@ -234,8 +288,7 @@ static void report(const HarImport *import) {
     terminal_say("Read %zu HAR entr%s", count, count == 1 ? "y" : "ies");
     report_count(import->not_http, "entry was", "entries were",
                  "skipped: not an http or https URL (data: or blob:, for example)");
-    report_count(import->websockets, "WebSocket has", "WebSockets have",
-                 "messages, which were skipped");
+
     report_count(import->unanswered, "request has", "requests have", "no response (status 0)");
     report_count(import->bodies_left_out, "body is", "bodies are",
                  "not in the file; see the missing-body anomalies");
@@ -258,7 +311,10 @@ static bool write_capture(HarImport *import, GError **error) {
         if (capture_writer_failed(import->importer->writer))
             return true;
         HarEvent event = g_array_index(events, HarEvent, i);
-        write_event(import, event.exchange, event.sender);
+        if (event.frame)
+            write_frame_event(import, event);
+        else
+            write_event(import, event.exchange, event.sender);
         terminal_progress("importing", i, events->len);
     }
     report(import);

@@ -109,6 +109,9 @@ HarMessage har_entry_message(HarEntry *entry, CaptureDirection sender) {
                                    &message.damaged);
     if (is_request)
         add_listed_cookies(&entry->arena, &headers, entry->request);
+    // Only this header says that frames follow.
+    if (entry->frames && !headers_list_has(&headers, SPAN("Upgrade"), SPAN("websocket")))
+        add_header(&entry->arena, &headers, SPAN("Upgrade"), SPAN("websocket"));
     har_entry_body(entry, sender, &headers, &message);
 
     GString *head = g_string_new(NULL);

@@ -124,7 +124,7 @@ static void write_link(OpenapiWriter *document, const Link *link, const LinkUse 
     write_string(json, "operationId", operation_of(document, use->endpoint)->id);
     write_text(json, "description", span_of_buffer(sentence));
     g_autoptr(GString) expression = expression_for(link->from, response);
-    if (!expression)
+    if (!expression || link->where == WHERE_MESSAGES)
         return;
     // A link can fill a parameter, but no field of a body.
     bool in_body = link->where == WHERE_BODY;

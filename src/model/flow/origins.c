@@ -86,6 +86,7 @@ static void search_transaction(CandidateSearch search) {
     Transaction *transaction = search.routed->transaction;
     fields_of_message(transaction->request, ROLE_REQUEST, search_field, &search);
     fields_of_message(transaction->response, ROLE_RESPONSE, search_field, &search);
+    fields_of_stream(transaction, search_field, &search);
 }
 
 static void preview_candidate(const Candidate *candidate, void *context) {
@@ -140,7 +141,7 @@ static void add_sent(Origins *origins, const Candidate *sent, uint64_t hash) {
         if (!history || !history->place)
             continue;
         if (history->index >= origins->comparable_from &&
-            history->arrival > transaction->request->last_event)
+            history->arrival > sent->use->field->message->last_event)
             return;
         history->was_sent_back = true;
         const void *cookie = is_in_cookie(sent) ? history->cookie : NULL;
@@ -173,7 +174,7 @@ static void issue(Origins *origins, ValueHistory *history, const Candidate *give
     if (history->place ? !is_same_step : is_echo)
         return;
     history->index = given->routed->index;
-    history->arrival = given->routed->transaction->response->first_event;
+    history->arrival = given->use->field->message->first_event;
     if (!history->cookie && is_in_cookie(given))
         history->cookie = hooks->place_of(given, hooks->context);
     uint8_t rank = rank_of(given);

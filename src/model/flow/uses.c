@@ -134,8 +134,10 @@ static GHashTable *visit_records(const UseSearch *search, const Field *field) {
     GHashTable *records = NULL;
     g_autoptr(GString) where = NULL;
     bool wanted = !search->wants_texts || search->wants_both;
-    for (size_t i = 0; wanted && i < transaction->redaction_count; i++) {
-        const Redaction *record = &transaction->redactions[i];
+    Redaction *first = NULL;
+    size_t count = wanted ? field_records(transaction, field, &first) : 0;
+    for (size_t i = 0; i < count; i++) {
+        const Redaction *record = &first[i];
         if (record->item != field->item || !record->placeholder.len)
             continue;
         if (!where)

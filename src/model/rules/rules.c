@@ -9,7 +9,8 @@ const char *const FORMAT_NAMES[FORMAT_COUNT + 1] = {
 bool rule_keeps_field(const Rule *rule) {
     return rule->kind == RULE_KEEP && (span_starts_with_nocase(rule->pattern, SPAN("request.")) ||
                                        span_starts_with_nocase(rule->pattern, SPAN("response.")) ||
-                                       span_starts_with_nocase(rule->pattern, SPAN("interim.")));
+                                       span_starts_with_nocase(rule->pattern, SPAN("interim.")) ||
+                                       span_starts_with_nocase(rule->pattern, SPAN("messages.")));
 }
 
 const char *rule_kind_name(RuleKind kind) {

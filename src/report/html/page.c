@@ -121,7 +121,35 @@ static void move_body_aside(HtmlPage *page, JsonWriter *json, const char *role, 
     }
 }
 
-static void write_side(HtmlPage *page, JsonWriter *json, const RoutedTransaction *routed) {
+// The same for each message of its stream, by position.
+static void move_messages_aside(HtmlPage *page, JsonWriter *json, Transaction *shown) {
+    write_open(json, "messages", '{');
+    for (size_t i = 0; i < shown->message_count; i++) {
+        StreamMessage *streamed = &shown->messages[i];
+        g_autofree char *position = g_strdup_printf("%zu", i);
+        Message message = {.body = streamed->body};
+        if (streamed->type == MESSAGE_CLOSE && message.body.len) {
+            write_open(json, position, '{');
+            write_count(json, "code", close_code(message.body));
+            write_text(json, "reason", close_reason(message.body));
+            write_close(json, '}');
+        } else {
+            move_body_aside(page, json, position, &message);
+        }
+        streamed->body = message.body;
+    }
+    write_close(json, '}');
+}
+
+static void write_counterparts(JsonWriter *json, const Transaction *shown) {
+    write_open(json, "counterparts", '[');
+    for (size_t i = 0; i < shown->message_count; i++)
+        write_count(json, NULL, shown->messages[i].counterpart);
+    write_close(json, ']');
+}
+
+static void write_side(HtmlPage *page, JsonWriter *json, const RoutedTransaction *routed,
+                       bool is_replay) {
     if (!routed->transaction) {
         write_literal(json, NULL, SPAN("null"));
         return;
@@ -130,6 +158,10 @@ static void write_side(HtmlPage *page, JsonWriter *json, const RoutedTransaction
     write_open(json, NULL, '{');
     move_body_aside(page, json, "request", shown->request);
     move_body_aside(page, json, "response", shown->response);
+    if (shown->message_count)
+        move_messages_aside(page, json, shown);
+    if (shown->message_count && is_replay)
+        write_counterparts(json, shown);
     g_autoptr(GString) line = g_string_new(NULL);
     corpus_append_line(line, shown);
     write_literal(json, "line", span_trim(span_of_buffer(line)));
@@ -154,12 +186,12 @@ bool page_add(HtmlPage *page, const PageEntry *entry, GError **error) {
     write_text(&json, "endpoint", entry->endpoint.ptr ? entry->endpoint : endpoint);
     json.escaping = JSON_TO_ONE_LINE; // as in the corpus
     write_open(&json, "sides", '[');
-    write_side(page, &json, &routed);
+    write_side(page, &json, &routed, entry->outcome.ptr != NULL);
     if (entry->outcome.ptr) {
         routed.transaction = NULL;
         if (entry->rewrite)
             routed = shapes_route(page->shapes, entry->rewrite, entry->index, &endpoint);
-        write_side(page, &json, &routed);
+        write_side(page, &json, &routed, true);
     }
     write_close(&json, ']');
     if (entry->outcome.ptr)

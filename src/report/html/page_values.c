@@ -159,7 +159,9 @@ static void add_field(const Field *field, void *context) {
     }
     const Message *shown =
         field->role == ROLE_REQUEST ? writer->shown->request : writer->shown->response;
-    writer->is_left_out = field->part == PART_BODY && !(shown && shown->body.ptr);
+    writer->is_left_out = field_is_streamed(field)
+                              ? !writer->shown->messages[field->index - 1].body.ptr
+                              : field->part == PART_BODY && !(shown && shown->body.ptr);
     candidates_of_field(field, &(CandidateSearch){writer->routed, true, add_place, writer});
 }
 

@@ -132,10 +132,25 @@ static void write_endpoint(JsonWriter *json, const void *item) {
         write_close(json, '}');
     }
     write_close(json, ']');
+    write_open(json, "messages", '[');
+    for (guint i = 0; i < endpoint->kinds->len; i++) {
+        const KindShape *kind = endpoint->kinds->pdata[i];
+        write_open(json, NULL, '{');
+        write_string(json, "from", SENDER_NAMES[kind->from]);
+        write_string(json, "type", MESSAGE_TYPE_NAMES[kind->type]);
+        write_kept(json, "kind", kind->name);
+        write_count(json, "samples", kind->shape.samples);
+        write_count(json, "first_index", kind->first_index);
+        write_message(json, "message", &kind->shape);
+        write_close(json, '}');
+    }
+    write_close(json, ']');
 }
 
 static void write_place(JsonWriter *json, const char *role, Where where, Span at, bool partial) {
-    g_autofree char *field = g_strconcat(role, ".", where_name(where), NULL);
+    g_autofree char *field = where == WHERE_MESSAGES
+                                 ? g_strdup(where_name(where))
+                                 : g_strconcat(role, ".", where_name(where), NULL);
     write_string(json, "where", field);
     write_text(json, "at", at);
     write_bool(json, "partial", partial);

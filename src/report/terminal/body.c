@@ -2,6 +2,7 @@
 
 #include "analyse/schema/numbers.h"
 #include "core/json/json.h"
+#include "decode/document/message.h"
 
 enum {
     DEEPEST_INDENT = 40,
@@ -76,13 +77,15 @@ static void print_hex(Printer *printer, Span bytes) {
     }
 }
 
-void print_body(Printer *printer, const Transaction *transaction, const Message *message,
-                Role role) {
-    Span body = message->body;
+// JSON may stand behind `skipped` bytes of a prefix.
+static void print_field(Printer *printer, const Transaction *transaction, const Field *field,
+                        Span body, size_t skipped) {
     g_auto(Arena) arena = {0};
-    const JsonNode *root = json_parse(&arena, body, NULL);
+    const JsonNode *root = json_parse(&arena, span_from(body, skipped), NULL);
     if (root) {
-        JsonPrinter json = {printer, body, hidden_numbers_of(transaction, role)};
+        if (skipped)
+            print_lines(printer, span_slice(body, 0, skipped));
+        JsonPrinter json = {printer, body, hidden_numbers_of(transaction, field)};
         print_node(&json, root, 0);
         hidden_numbers_clear(&json.hidden);
     } else if (span_is_utf8(body) && span_find_byte(body, '\0') == SPAN_NOT_FOUND) {
@@ -90,4 +93,16 @@ void print_body(Printer *printer, const Transaction *transaction, const Message 
     } else {
         print_hex(printer, body);
     }
+}
+
+void print_body(Printer *printer, const Transaction *transaction, const Message *message,
+                Role role) {
+    print_field(printer, transaction, &(Field){role, .part = PART_BODY}, message->body, 0);
+}
+
+void print_message_body(Printer *printer, const Transaction *transaction, size_t position) {
+    const StreamMessage *message = &transaction->messages[position];
+    g_auto(Arena) arena = {0};
+    print_field(printer, transaction, &(Field){.index = position + 1, .part = PART_BODY},
+                message->body, message_parse(&arena, message, 0).prefix.len);
 }

@@ -1,6 +1,7 @@
 #include "report/terminal/exchange.h"
 
 #include "report/terminal/body.h"
+#include "report/terminal/conversation.h"
 #include "report/terminal/table.h"
 
 #include <inttypes.h>
@@ -131,5 +132,6 @@ void print_exchange(Printer *printer, const Transaction *transaction, uint64_t i
     for (size_t i = 0; i < transaction->interim_count; i++)
         print_message(printer, transaction, &transaction->interim[i], ROLE_INTERIM);
     print_message(printer, transaction, transaction->response, ROLE_RESPONSE);
+    print_conversation(printer, transaction);
     print_records(printer, transaction);
 }

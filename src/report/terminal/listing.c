@@ -93,6 +93,9 @@ static void add_notes(Table *table, const Transaction *transaction) {
     const Message *request = transaction->request;
     if (request && !span_equal(endpoint_method(request), request->method))
         span_append(g_string_append(notes, " as "), endpoint_method(request));
+    if (transaction->message_count)
+        g_string_append_printf(notes, " %zu message%s", transaction->message_count,
+                               plural(transaction->message_count));
     for (size_t i = 0; i < MIN(transaction->anomaly_count, MAX_NOTED_KINDS); i++) {
         Span kind = transaction->anomalies[i].kind;
         if (!i || !span_equal(kind, transaction->anomalies[i - 1].kind))

@@ -200,6 +200,13 @@ static void say_endpoint(Text *text, const Endpoint *endpoint) {
         say_evidence(text, outcome->request.samples, outcome->first_index);
         say_message(text, &outcome->response);
     }
+    for (guint i = 0; i < endpoint->kinds->len; i++) {
+        const KindShape *kind = endpoint->kinds->pdata[i];
+        say(text, INK_PLAIN, "  message from the %s: ", SENDER_NAMES[kind->from]);
+        say_span(text, INK_CYAN, *kind->name);
+        say_evidence(text, kind->shape.samples, kind->first_index);
+        say_message(text, &kind->shape);
+    }
 }
 
 static void say_link(Text *text, const Link *link) {

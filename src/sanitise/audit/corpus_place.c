@@ -21,9 +21,17 @@ static const Value *nearest_named(const Value *value) {
     return value;
 }
 
+// One place stands for all of a stream's messages.
+static void append_where(GString *out, const Field *field) {
+    if (field_is_streamed(field))
+        g_string_append(out, "messages.*.body");
+    else
+        field_append_where(out, field);
+}
+
 void corpus_place_append_key(GString *out, const Value *value) {
     const Value *named = nearest_named(value);
-    field_append_where(out, value->field);
+    append_where(out, value->field);
     span_append(g_string_append_c(out, ' '), named ? named->name : SPAN(""));
 }
 
@@ -44,7 +52,7 @@ CorpusPlace corpus_place_of(Arena *arena, const Value *value, Span found) {
     g_autoptr(GString) text = g_string_new(NULL);
     corpus_place_append_key(text, value);
     place.key = arena_copy(arena, span_of_buffer(text));
-    field_append_where(g_string_truncate(text, 0), value->field);
+    append_where(g_string_truncate(text, 0), value->field);
     place.where = arena_copy(arena, span_of_buffer(text));
     value_append_at(g_string_truncate(text, 0), value);
     place.at = arena_copy(arena, span_of_buffer(text));

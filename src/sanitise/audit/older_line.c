@@ -55,8 +55,8 @@ static GPtrArray *records_of(const Transaction *transaction, const Field *field)
     GPtrArray *records = g_ptr_array_new();
     g_autoptr(GString) where = g_string_new(NULL);
     field_append_where(where, field);
-    for (size_t i = 0; i < transaction->redaction_count; i++) {
-        Redaction *record = &transaction->redactions[i];
+    Redaction *record = NULL;
+    for (size_t count = field_records(transaction, field, &record); count--; record++) {
         if (record->item == field->item && span_equal(record->where, span_of_buffer(where)))
             g_ptr_array_add(records, record);
     }
@@ -104,7 +104,8 @@ static bool take_stored_texts(Arena *arena, Transaction *copy, Transaction *stor
         if (!is_redacted_form(arena, *field->bytes, records, *captured->bytes))
             return false;
         *captured->bytes = *field->bytes;
-        if (field->part == PART_BODY && !field->message->encoded_body.ptr)
+        if (field->part == PART_BODY && !field_is_streamed(field) &&
+            !field->message->encoded_body.ptr)
             captured->message->encoded_body = SPAN_ABSENT;
     }
     return stored_fields->len == captured_fields->len;
@@ -117,6 +118,13 @@ static bool is_true_to_capture(Arena *arena, const DifferingLine *differing, Spa
     for (size_t i = 0; i < G_N_ELEMENTS(messages); i++) {
         if (messages[i][0] && messages[i][1] && !messages[i][1]->body.ptr)
             messages[i][0]->body = messages[i][0]->encoded_body = SPAN_ABSENT;
+    }
+    // An earlier release read no messages.
+    if (!json_member(json_parse(arena, differing->line, NULL), SPAN("messages")))
+        copy->message_count = 0;
+    for (size_t i = 0; i < MIN(copy->message_count, stored->message_count); i++) {
+        if (!stored->messages[i].body.ptr)
+            copy->messages[i].body = SPAN_ABSENT;
     }
     for (size_t i = 0; i < stored->redaction_count; i++) {
         if (!rule_label_is_known(differing->rules, stored->redactions[i].rule))

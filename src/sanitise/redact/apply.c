@@ -16,7 +16,8 @@ typedef struct {
     Planner planner;
     const Message *message; // whose body's changes lie at the bottom of the planner's list
     bool body_changes;
-    const char *withheld[2]; // by role: why, or NULL
+    const char *withheld[2];    // by role: why, or NULL
+    const char *streamed_fault; // likewise, of the first message of its stream
 } Job;
 
 static Job job_start(Redactor *redactor, Transaction *transaction, Arena *arena) {
@@ -194,8 +195,24 @@ static void plan_head_field(Job *job, const Field *field) {
         clean_add(&redactor->clean, field, stamp);
 }
 
+static void apply_to_streamed(Job *job, const Field *field) {
+    const char *fault = plan_field(&job->planner, field, SPAN_ABSENT);
+    if (!fault) {
+        splice_changes(job, 0, true);
+        return;
+    }
+    g_array_set_size(job->planner.changes, 0);
+    *field->bytes = SPAN_ABSENT;
+    job->redactor->withheld++;
+    job->streamed_fault = job->streamed_fault ?: fault;
+}
+
 static void apply_to_field(const Field *field, void *context) {
     Job *job = context;
+    if (field_is_streamed(field)) {
+        apply_to_streamed(job, field);
+        return;
+    }
     if (field->message != job->message)
         plan_body(job, field);
     guint first = field->part == PART_BODY ? 0 : job->planner.changes->len;
@@ -221,6 +238,10 @@ void redactor_apply(Redactor *redactor, Transaction *transaction) {
     }
     for (size_t i = 0; i < transaction->interim_count; i++)
         transaction->interim[i].wire = SPAN_ABSENT;
+    if (job.streamed_fault)
+        transaction_note(transaction, ANOMALY_BODY_WITHHELD,
+                         "a message is or holds a compressed file or an archive %s",
+                         job.streamed_fault);
     if (job.planner.too_deep)
         transaction_note(transaction, ANOMALY_JSON_TOO_DEEP,
                          "JSON is nested past the limit of %d levels; below that, secrets are "

@@ -12,6 +12,7 @@
 #include "sanitise/redact/links.h"
 #include "sanitise/redact/naming.h"
 #include "sanitise/redact/password_fields.h"
+#include "sanitise/redact/stream_topic.h"
 
 enum {
     SHORTEST_IN_A_PATH = 16,
@@ -33,6 +34,7 @@ struct Finder {
     const Message *success; // an error holds no new token, but often a random id of its own
     Topic request_topic;
     bool calls_login; // as its request's body shows
+    StreamTopics stream;
     // Of the field.
     FindVisitor visit;
     void *context;
@@ -76,6 +78,7 @@ unsigned finder_enter(Finder *finder, const Transaction *transaction) {
     finder->request_topic =
         finder->request ? request_topic(finder->namer.set->names, finder->request) : TOPIC_NONE;
     finder->calls_login = false;
+    finder->stream = (StreamTopics){transaction, .names = finder->namer.set->names};
     password_fields_leave_form(finder->password_fields);
     return finder->namer.set->number;
 }
@@ -239,8 +242,9 @@ static bool judge_by_neighbours(Finder *finder, const Value *value, Topic topic)
     Companion companion = names_match(finder->namer.set->names, value->name)->may_have_companion
                               ? companion_of(value)
                               : COMPANION_NONE;
-    bool is_password =
-        companion == COMPANION_PASSWORD || (topic == TOPIC_LOGIN && is_nameless_argument(value));
+    bool is_password = companion == COMPANION_PASSWORD ||
+                       (topic == TOPIC_LOGIN && is_nameless_argument(value)) ||
+                       is_nameless_credential(finder->topic, value);
     if (!(companion || is_password || is_one_time_code(finder, value)) ||
         is_only_code(value, value->text) || finder_keeps(finder, value))
         return false;
@@ -332,6 +336,33 @@ static void judge_bare_body(Finder *finder, const Field *field) {
     }
 }
 
+// A message that is a command and its arguments.
+static void judge_command(Finder *finder, const Field *field) {
+    Layer layer = layer_plain(NULL, *field->bytes, ESCAPING_NONE);
+    Value word = {.kind = VALUE_MENTION, .field = field, .layer = &layer};
+    Span rest = span_trim(layer.text);
+    for (; rest.len <= LONGEST_BARE_BODY && span_split(&rest, ' ', &word.text); word.index++) {
+        if (is_nameless_credential(finder->topic, &word) && !finder_keeps(finder, &word))
+            report(finder,
+                   (Find){&word, word.text, &CONTEXT_RULE, true, !looks_generated(word.text)});
+        else if (word.index)
+            judge_by_topic(finder, &word, TOPIC_NONE);
+    }
+}
+
+static void judge_subprotocols(Finder *finder, const Field *field) {
+    Layer layer = layer_plain(NULL, *field->bytes, ESCAPING_NONE);
+    Value header = {.kind = VALUE_HEADER,
+                    .field = field,
+                    .name = field->name,
+                    .text = layer.text,
+                    .layer = &layer};
+    for (Span rest = layer.text, token; (token = subprotocols_take_token(&rest)).ptr;) {
+        if (!finder_keeps(finder, &header))
+            report(finder, (Find){&header, token, &CONTEXT_RULE, true, false});
+    }
+}
+
 static Span lower_case(GString *scratch, Span name) {
     span_append(g_string_truncate(scratch, 0), name);
     return span_of_buffer(g_string_ascii_down(scratch));
@@ -357,6 +388,8 @@ static bool enter_field(Finder *finder, const Field *field) {
         field->part == PART_BODY && (is_request || is_success) ? finder->request_topic : TOPIC_NONE;
     if (finder->calls_login && is_success && field->part == PART_BODY)
         finder->topic = MAX(finder->topic, TOPIC_LOGIN);
+    if (field_is_streamed(field) && finder->stream.transaction)
+        finder->topic = stream_topic(&finder->stream, field->index - 1);
     finder->writes_one = finder->topic && is_request && writes_one_value(field);
     finder->visited = 0;
     finder->follows_token = finder->all_taken = finder->too_deep = false;
@@ -374,7 +407,9 @@ bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *
     finder->context = context;
     walk_field_sparsely(field, enter_field(finder, field) ? NULL : &set->filter, judge, finder);
     if (finder->topic && !finder->visited)
-        judge_bare_body(finder, field);
+        (field_is_streamed(field) ? judge_command : judge_bare_body)(finder, field);
+    if (span_equal_nocase(field->name, SPAN("Sec-WebSocket-Protocol")))
+        judge_subprotocols(finder, field);
     if (field->role == ROLE_REQUEST && field->part == PART_HEADER && !finder->all_taken &&
         g_hash_table_size(finder->credential_headers))
         judge_credential_header(finder, field);

@@ -96,8 +96,9 @@ static void renumber_field(const Field *field, void *context) {
     field_append_where(g_string_truncate(job->where, 0), field);
     size_t end = 0;
     size_t growth = 0; // may wrap, as may the sum that it goes into
-    for (size_t i = 0; i < transaction->redaction_count; i++) {
-        Redaction *record = &transaction->redactions[i];
+    Redaction *record = NULL;
+    for (size_t count = field_records(transaction, field, &record); count--; record++) {
+        size_t i = (size_t)(record - transaction->redactions);
         if (record->item != field->item || !span_equal(record->where, span_of_buffer(job->where)))
             continue;
         // A secret number is written 0.

@@ -16,7 +16,9 @@ function lineOf(side) {
   for (const role of ["request", "response"]) {
     if (side?.[role]) Object.assign(side.line[role], side[role]);
   }
-  return side && Object.assign(side.line, { values: side.values });
+  for (const [position, aside] of Object.entries(side?.messages ?? {}))
+    Object.assign(side.line.messages[position], aside);
+  return side && Object.assign(side.line, { values: side.values, counterparts: side.counterparts });
 }
 
 // Captures count time each from its own start, and the monotonic clock is the finer one.

@@ -1,4 +1,5 @@
 // The detail pane: one transaction, the two sides of its replay, or two transactions side by side.
+import { conversationSection } from "./conversation.js";
 import { report } from "./data.js";
 import { differenceTable, minorNote } from "./differences.js";
 import { byId, copyButton, el, fill, separated } from "./dom.js";
@@ -140,10 +141,12 @@ function describeEntry(entry, { lines, marks, names }) {
       anomalyNotes(lines, names),
       entry.replay && outcomeNotes(entry.replay),
     ),
+    names && conversationSection(lines, marks),
     el(
       "div.messages",
       roles.map((role) => messageSection(lines, role, marks, entry.index)),
     ),
+    !names && conversationSection(lines, marks),
     !names && redactionSection(entry.line),
   ];
 }

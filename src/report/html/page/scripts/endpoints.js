@@ -58,6 +58,15 @@ function responseShape({ status, samples, first_index, response }) {
   ];
 }
 
+function kindShape({ from, kind, samples, first_index, message }) {
+  const evidence = el(
+    "span.hint",
+    `${counted(samples, "sample")}, first in `,
+    transactionLink(first_index),
+  );
+  return [el("h3", `Message from the ${from}: ${kind} `, evidence), messageShape(message)];
+}
+
 function stateOf({ name }) {
   const { links, changes } = report.shapes;
   const takes = links.flatMap((one) => {
@@ -88,6 +97,7 @@ function describeEndpoint(endpoint) {
     el("h3", "Request"),
     messageShape(endpoint.request),
     endpoint.responses.map(responseShape),
+    endpoint.messages.map(kindShape),
     stateOf(endpoint),
   ];
 }

@@ -34,6 +34,12 @@ export function withPlaces(rows, lines, ...wheres) {
   return rows;
 }
 
+// A message goes with the request or the response, by its sender.
+function roleAt(line, [part, position]) {
+  if (part === "messages") return line.messages[position].from === "client" ? "request" : "response";
+  return part === "interim" ? "response" : part;
+}
+
 function labelOf(part, at) {
   if (part === "query") return `?${at}`;
   return part === "path" ? part : at || part;
@@ -61,10 +67,12 @@ export class FollowedValue {
   places(entry) {
     if (this.known.has(entry)) return this.known.get(entry);
     const found = { request: new Set(), response: new Set() };
-    const parts = entry.lines.flatMap((line) => Object.entries(line?.values ?? {}));
-    for (const [where, places] of parts) {
+    const parts = entry.lines.flatMap((line) =>
+      Object.entries(line?.values ?? {}).map((part) => [line, ...part]),
+    );
+    for (const [line, where, places] of parts) {
       const steps = where.split(".");
-      const labels = found[steps[0] === "interim" ? "response" : steps[0]];
+      const labels = found[roleAt(line, steps)];
       for (const [value, at, words] of places) {
         if (this.includes({ value, words })) labels?.add(labelOf(steps.at(-1), at));
       }

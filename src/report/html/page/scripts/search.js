@@ -47,7 +47,8 @@ function bodyText(message) {
   return message.bytes ?? message.body ?? "";
 }
 
-const bodyTexts = (entry) => entry.messages.map(bodyText);
+const bodyTexts = (entry) =>
+  [...entry.messages, ...entry.lines.flatMap((line) => line?.messages ?? [])].map(bodyText);
 const anomalyTexts = (entry) =>
   entry.line.anomalies.map(({ kind, detail }) => `${kind}: ${detail}`);
 

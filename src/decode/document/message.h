@@ -1,0 +1,16 @@
+// One message of a stream as a document.
+//
+//   close   an object of "code" and "reason"
+//   other   as a body without a type. JSON may stand behind a short prefix, as in socket.io's
+//           42["chat","hi"], and before SignalR's record separator
+#pragma once
+
+#include "core/message/stream_message.h"
+#include "decode/document/document.h"
+
+typedef struct {
+    Span prefix; // empty if there is none
+    Node *root;  // NULL if the message is withheld
+} MessageDocument;
+
+MessageDocument message_parse(Arena *arena, const StreamMessage *message, size_t limit);
