@@ -16,6 +16,7 @@
 
 static char *format;
 static char *output_path;
+static gboolean carry;
 
 static bool filter_chooses(const void *filter, const Transaction *transaction, uint64_t index) {
     return filter_matches(filter, transaction, index);
@@ -39,7 +40,8 @@ static bool export_transactions(const Invocation *invocation, const Filter *filt
     if (!writes_standard_output() || !isatty(STDOUT_FILENO))
         selection.doing = "exporting";
     bool written = strcmp(format, "har") == 0 ? export_har(&selection, OFCAP_VERSION, output, error)
-                                              : export_curl(&selection, output, error);
+                   : carry ? export_curl_carrying(&selection, input.rules, output, error)
+                           : export_curl(&selection, output, error);
     if (!written || !output_commit(output, error))
         return false;
     uint64_t count = selection.chosen - selection.requestless;
@@ -92,10 +94,12 @@ static bool check_format(GError **error) {
     static const char *const formats[] = {"har", "curl", "pcapng", NULL};
     if (!format)
         return fail_with(error, "export needs --format " FORMAT_NAMES);
-    return g_strv_contains(formats, format) ||
-           fail_with(error,
-                     "there is no format '%s'; did you mean %s? --format takes " FORMAT_NAMES,
-                     format, nearest_word(format, formats));
+    if (!g_strv_contains(formats, format))
+        return fail_with(error,
+                         "there is no format '%s'; did you mean %s? --format takes " FORMAT_NAMES,
+                         format, nearest_word(format, formats));
+    return !carry || strcmp(format, "curl") == 0 ||
+           fail_with(error, "--carry applies to --format curl only");
 }
 
 static int run(const Invocation *invocation, GError **error) {
@@ -115,12 +119,16 @@ static const GOptionEntry options[] = {
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "What to write", FORMAT_NAMES},
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_path,
      "File to write (default: standard output)", "FILE"},
+    {"carry", 0, 0, G_OPTION_ARG_NONE, &carry,
+     "With curl: take tokens, cookies and ids from the answers", NULL},
     {0}};
 
 static const Example examples[] = {
     {"Open the corpus in a browser's network panel", "ofcap export --format har -o visit.har"},
     {"Make a script of the requests that failed",
      "ofcap export --format curl --status 5xx -o failed.sh"},
+    {"Make a script that logs in afresh and uses the ids that it is given",
+     "ofcap export --format curl --carry -o visit.sh"},
     {"Look at a capture in Wireshark",
      "ofcap export captures/raw/visit.ofcap --format pcapng -o visit.pcapng"},
     {0}};
@@ -132,7 +140,9 @@ const Command export_command = {
     .description =
         "har is HAR 1.2, and curl is a shell script that sends the requests again. Both are "
         "sanitised, and take the filters of ls. The script reads secrets from OFCAP_SECRET_NAME "
-        "variables, and sends to OFCAP_BASE_URL if that is set.\n\n"
+        "variables, and sends to OFCAP_BASE_URL if that is set. With --carry it needs "
+        "OFCAP_BASE_URL, and only the secrets that the client chose: the rest it takes from the "
+        "answers.\n\n"
         "pcapng is made from a capture only. It is not redacted, and its file has mode 0600.",
     .options = options,
     .shared_options = filter_options,

@@ -7,3 +7,17 @@
 
 // The caller commits the output. `error` must not be NULL.
 bool export_curl(Selection *selection, Output *output, GError **error);
+
+// The same, for a script that takes tokens and ids from the answers that it gets.
+bool export_curl_carrying(Selection *selection, const Rules *rules, Output *output, GError **error);
+
+// A whole script that carries values, for these sanitised transactions, each with a request.
+// `title` is a line of untrusted text for its first comment. `rules` may be NULL.
+void curl_append_sequence(GString *out, Transaction *const *transactions, size_t count,
+                          const Rules *rules, Span title);
+
+// The same, where the placeholders are those of a Recording, whose `secrets` is given. A sequence
+// alone does not show that its only password is the second of secrets.env, or a wrong one. Here
+// each has its recorded variable, and one that was not recorded is OFCAP_SECRET_MADE_UP_NAME.
+void curl_append_recorded_sequence(GString *out, Transaction *const *transactions, size_t count,
+                                   const Rules *rules, Span title, GHashTable *recorded_secrets);

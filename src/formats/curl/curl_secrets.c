@@ -1,7 +1,10 @@
 #include "formats/curl/curl_secrets.h"
 
-#include "formats/curl/shell.h"
+#include "model/flow/recording.h"
 #include "sanitise/redact/variable.h"
+
+#define ABOUT_SECRETS                                                                              \
+    "# Secrets come from the environment. Where one is not set, its placeholder is sent.\n"
 
 enum {
     NAME_MAX_LENGTH = 64
@@ -14,6 +17,7 @@ typedef struct {
     Span first_stem; // by the first name that it is sent under
     bool is_number;
     bool is_basic;
+    bool is_inserted;
     Span variable;
     Span scope; // as source_scope gives it
 } CurlSecret;
@@ -22,12 +26,12 @@ struct CurlSecrets {
     Arena arena;
     GHashTable *by_placeholder;
     GPtrArray *in_order;
+    GHashTable *issued; // placeholders that an answer had before any request
     bool needs_escaping;
 };
 
 static const char check_function[] =
-    "\n"
-    "# Secrets come from the environment. Where one is not set, its placeholder is sent.\n"
+    "\n" ABOUT_SECRETS
     "unset_secret() { printf '%s is not set\\n' \"$1\" >&2; printf %s \"$2\"; }\n";
 
 // `query` and `segment` escape only what would break such a place; `percent` is the full encoding.
@@ -59,12 +63,14 @@ CurlSecrets *curl_secrets_new(void) {
     CurlSecrets *secrets = g_new0(CurlSecrets, 1);
     secrets->by_placeholder = span_table_new(NULL, NULL);
     secrets->in_order = g_ptr_array_new();
+    secrets->issued = span_table_new(g_free, NULL);
     return secrets;
 }
 
 void curl_secrets_free(CurlSecrets *secrets) {
     g_hash_table_unref(secrets->by_placeholder);
     g_ptr_array_unref(secrets->in_order);
+    g_hash_table_unref(secrets->issued);
     arena_clear(&secrets->arena);
     g_free(secrets);
 }
@@ -124,7 +130,7 @@ static Span unique_name(Arena *arena, GHashTable *uses, Span stem) {
 
 // secrets.env names a secret by its first place, and holds Basic credentials as they are typed.
 // `alias` is that name, or absent.
-static void declare_secret(GString *out, const CurlSecret *secret, Span alias) {
+static void declare_secret(GString *out, const CurlSecret *secret, Span alias, const char *base64) {
     const char *name = secret->variable.ptr;
     if (alias.ptr)
         g_string_append_printf(out, ": \"${%s:=${%s-}}\"\n", name, alias.ptr);
@@ -138,9 +144,8 @@ static void declare_secret(GString *out, const CurlSecret *secret, Span alias) {
     g_string_append_printf(out, ": \"${%s:=$(unset_secret %s %s)}\"\n", name, name,
                            secret->is_number ? "0" : secret->placeholder.ptr);
     if (secret->is_basic)
-        g_string_append_printf(
-            out, "case $%s in *:*) %s=$(printf %%s \"$%s\" | base64 | tr -d '\\n') ;; esac\n", name,
-            name, name);
+        g_string_append_printf(out, "case $%s in *:*) %s=$(printf %%s \"$%s\" | %s) ;; esac\n",
+                               name, name, name, base64);
 }
 
 void curl_secrets_declare(CurlSecrets *secrets, GString *out) {
@@ -155,73 +160,73 @@ void curl_secrets_declare(CurlSecrets *secrets, GString *out) {
     for (guint i = 0; i < secrets->in_order->len; i++) {
         const CurlSecret *secret = secrets->in_order->pdata[i];
         Span alias = unique_name(&secrets->arena, aliases, secret->first_stem);
-        declare_secret(out, secret, g_hash_table_contains(names, &alias) ? SPAN_ABSENT : alias);
+        declare_secret(out, secret, g_hash_table_contains(names, &alias) ? SPAN_ABSENT : alias,
+                       "base64 | tr -d '\\n'");
     }
     if (secrets->needs_escaping)
         g_string_append(out, escape_function);
 }
 
-static const char *filter_for(Escaping escaping, Span spelling) {
-    bool had_plus = span_find(spelling, SPAN("form")) != SPAN_NOT_FOUND;
-    bool was_encoded = had_plus || span_find(spelling, SPAN("percent")) != SPAN_NOT_FOUND;
-    switch (escaping) {
-    case ESCAPING_PERCENT:
-        return was_encoded ? "escape percent" : "escape segment";
-    case ESCAPING_FORM:
-        return had_plus ? "escape form" : was_encoded ? "escape percent" : "escape query";
-    case ESCAPING_JSON:
-        return "escape json";
-    case ESCAPING_HTML:
-        return "escape html";
-    default:
-        return escaping == ESCAPING_UTF16LE ? "iconv -f UTF-8 -t UTF-16LE"
-                                            : "iconv -f UTF-8 -t UTF-16BE";
+void curl_secrets_note_answer(CurlSecrets *secrets, const Transaction *transaction) {
+    for (size_t i = 0; i < transaction->redaction_count; i++) {
+        Span placeholder = transaction->redactions[i].placeholder;
+        if (!g_hash_table_contains(secrets->by_placeholder, &placeholder))
+            g_hash_table_add(secrets->issued, span_dup(placeholder));
     }
 }
 
-static const char *variable_at(const CurlSecrets *secrets, const SecretPlace *place) {
-    const CurlSecret *secret =
-        g_hash_table_lookup(secrets->by_placeholder, &place->record->placeholder);
-    return secret ? secret->variable.ptr : SECRET_VARIABLE_PREFIX "VALUE";
+// A secret that no recording has must not get the name of one that does: a wrong password would
+// then be sent as the right one.
+static void name_as_recorded(CurlSecrets *secrets, CurlSecret *secret, GHashTable *names,
+                             GHashTable *recorded_secrets) {
+    const RecordedSecret *recorded = g_hash_table_lookup(recorded_secrets, &secret->placeholder);
+    Arena *arena = &secrets->arena;
+    if (recorded && recorded->variable.len) {
+        secret->scope = recorded->scope;
+        secret->variable = arena_printf(arena, SECRET_VARIABLE_PREFIX "%s", recorded->variable.ptr);
+    } else {
+        const char *name = secret->first_stem.ptr + strlen(SECRET_VARIABLE_PREFIX);
+        secret->variable = unique_name(
+            arena, names, arena_printf(arena, SECRET_VARIABLE_PREFIX "MADE_UP_%s", name));
+    }
 }
 
-static void append_pipeline(const CurlSecrets *secrets, GString *out, const SecretPlace *place) {
-    g_string_append_printf(out, "printf %%s \"$%s\"", variable_at(secrets, place));
-    for (size_t i = 0; i < place->escapings.count; i++)
-        g_string_append_printf(out, " | %s",
-                               filter_for(place->escapings.kinds[i], place->record->spelling));
-}
-
-void curl_secrets_append_word(const CurlSecrets *secrets, GString *out, const GArray *places,
-                              const Span *field) {
-    size_t at = 0;
-    for (guint i = 0; i < places->len; i++) {
-        const SecretPlace *place = &g_array_index(places, SecretPlace, i);
-        if (place->field != field)
-            continue;
-        shell_append_quoted(out, span_slice(*field, at, place->record->offset));
-        if (place->escapings.count) {
-            append_pipeline(secrets, g_string_append(out, "\"$("), place);
-            g_string_append(out, ")\"");
-        } else {
-            g_string_append_printf(out, "\"$%s\"", variable_at(secrets, place));
+void curl_secrets_name_as_file(CurlSecrets *secrets, GHashTable *recorded_secrets) {
+    g_autoptr(GHashTable) names = span_table_new(g_free, g_free);
+    for (int is_issued = 0; is_issued < 2; is_issued++) {
+        for (guint i = 0; i < secrets->in_order->len; i++) {
+            CurlSecret *secret = secrets->in_order->pdata[i];
+            if (g_hash_table_contains(secrets->issued, &secret->placeholder) != is_issued)
+                continue;
+            if (recorded_secrets)
+                name_as_recorded(secrets, secret, names, recorded_secrets);
+            else
+                secret->variable = unique_name(&secrets->arena, names, secret->first_stem);
         }
-        at = place->record->offset + place->record->length;
     }
-    shell_append_quoted(out, span_from(*field, at));
 }
 
-void curl_secrets_append_printing(const CurlSecrets *secrets, GString *out, const GArray *places,
-                                  const Span *field) {
-    size_t at = 0;
-    for (guint i = 0; i < places->len; i++) {
-        const SecretPlace *place = &g_array_index(places, SecretPlace, i);
-        if (place->field != field)
+void curl_secrets_declare_inserted(const CurlSecrets *secrets, GString *out) {
+    const char *comment = "\n" ABOUT_SECRETS;
+    for (guint i = 0; i < secrets->in_order->len; i++) {
+        const CurlSecret *secret = secrets->in_order->pdata[i];
+        if (!secret->is_inserted)
             continue;
-        shell_append_printing(out, "  ", span_slice(*field, at, place->record->offset));
-        append_pipeline(secrets, g_string_append(out, "  "), place);
-        g_string_append_c(out, '\n');
-        at = place->record->offset + place->record->length;
+        declare_secret(g_string_append(out, comment), secret, SPAN_ABSENT, "escape base64");
+        comment = "";
     }
-    shell_append_printing(out, "  ", span_from(*field, at));
+}
+
+Insertion curl_secrets_insertion(CurlSecrets *secrets, const SecretPlace *place, Arena *arena) {
+    const Redaction *record = place->record;
+    CurlSecret *secret = g_hash_table_lookup(secrets->by_placeholder, &record->placeholder);
+    if (secret)
+        secret->is_inserted = true;
+    GString *filters = g_string_new(NULL);
+    for (size_t i = 0; i < place->escapings.count; i++)
+        g_string_append_printf(filters, " | %s",
+                               secret_filter(place->escapings.kinds[i], record->spelling));
+    return (Insertion){place->field, record->offset, record->length,
+                       secret ? secret->variable : SPAN(SECRET_VARIABLE_PREFIX "VALUE"),
+                       arena_adopt(arena, filters)};
 }

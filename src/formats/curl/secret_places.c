@@ -68,10 +68,40 @@ GArray *secret_places_find(Transaction *transaction) {
     return search.places;
 }
 
-bool secret_places_touch(const GArray *places, const Span *field) {
-    for (guint i = 0; i < places->len; i++) {
-        if (g_array_index(places, SecretPlace, i).field == field)
-            return true;
+static bool is_percent(Escaping escaping) {
+    return escaping == ESCAPING_PERCENT || escaping == ESCAPING_FORM;
+}
+
+Escapings escapings_beyond(const Redaction *record, Escapings known) {
+    Escapings spelt = record ? escapings_of_spelling(record->spelling) : (Escapings){0};
+    Escapings beyond = {0};
+    for (size_t i = 0; i < spelt.count; i++) {
+        size_t at = 0;
+        while (at < known.count && known.kinds[at] != spelt.kinds[i] &&
+               !(is_percent(known.kinds[at]) && is_percent(spelt.kinds[i])))
+            at++;
+        if (at < known.count)
+            known.kinds[at] = ESCAPING_NONE;
+        else
+            beyond.kinds[beyond.count++] = spelt.kinds[i];
     }
-    return false;
+    return beyond;
+}
+
+const char *secret_filter(Escaping escaping, Span spelling) {
+    bool had_plus = span_find(spelling, SPAN("form")) != SPAN_NOT_FOUND;
+    bool was_encoded = had_plus || span_find(spelling, SPAN("percent")) != SPAN_NOT_FOUND;
+    switch (escaping) {
+    case ESCAPING_PERCENT:
+        return was_encoded ? "escape percent" : "escape segment";
+    case ESCAPING_FORM:
+        return had_plus ? "escape form" : was_encoded ? "escape percent" : "escape query";
+    case ESCAPING_JSON:
+        return "escape json";
+    case ESCAPING_HTML:
+        return "escape html";
+    default:
+        return escaping == ESCAPING_UTF16LE ? "iconv -f UTF-8 -t UTF-16LE"
+                                            : "iconv -f UTF-8 -t UTF-16BE";
+    }
 }

@@ -16,4 +16,9 @@ typedef struct {
 // that does not fit its field is left out.
 GArray *secret_places_find(Transaction *transaction);
 
-bool secret_places_touch(const GArray *places, const Span *field);
+// The layers of the record's spelling that are not among `known`, such as the percent signs of a
+// token in a plain header. `record` may be NULL.
+Escapings escapings_beyond(const Redaction *record, Escapings known);
+
+// The script's command that writes one layer of a value which was spelt so.
+const char *secret_filter(Escaping escaping, Span spelling);

@@ -2,8 +2,15 @@
 
 enum {
     // Bytes for each printf, which need not be built into the shell.
-    PRINTED_AT_ONCE = 2000
+    PRINTED_AT_ONCE = 2000,
+    // Linux passes no longer argument than 128 KiB.
+    WORD_MAX = 120 * 1024
 };
+
+bool shell_fits_word(Span text) {
+    return text.len <= WORD_MAX && span_find_byte(text, '\0') == SPAN_NOT_FOUND &&
+           span_find_byte(text, '\n') == SPAN_NOT_FOUND;
+}
 
 // The length of the character that `text` begins with, if it can be shown as it is; else 0.
 static size_t showable_length(Span text) {

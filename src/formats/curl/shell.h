@@ -4,8 +4,10 @@
 
 #include "core/base/span.h"
 
-// Part of a word; `out` must not end inside quotes. `text` holds no NUL and no newline, which a
-// word made so cannot carry.
+// A word made by shell_append_quoted carries no NUL and no newline, and its length has a limit.
+bool shell_fits_word(Span text);
+
+// Part of a word; `out` must not end inside quotes. `text` must fit.
 void shell_append_quoted(GString *out, Span text);
 
 // Commands, one to a line and each after `indent`, that write exactly `bytes`.

@@ -1,0 +1,48 @@
+#include "formats/curl/insertions.h"
+
+#include "formats/curl/shell.h"
+
+bool insertions_touch(const GArray *insertions, const Span *field) {
+    for (guint i = 0; i < insertions->len; i++) {
+        if (g_array_index(insertions, Insertion, i).field == field)
+            return true;
+    }
+    return false;
+}
+
+static void append_pipeline(GString *out, const Insertion *insertion) {
+    g_string_append_printf(out, "printf %%s \"$%s\"", insertion->variable.ptr);
+    span_append(out, insertion->filters);
+}
+
+void insertions_append_word(const GArray *insertions, GString *out, const Span *field) {
+    size_t at = 0;
+    for (guint i = 0; i < insertions->len; i++) {
+        const Insertion *insertion = &g_array_index(insertions, Insertion, i);
+        if (insertion->field != field)
+            continue;
+        shell_append_quoted(out, span_slice(*field, at, insertion->offset));
+        if (insertion->filters.len) {
+            append_pipeline(g_string_append(out, "\"$("), insertion);
+            g_string_append(out, ")\"");
+        } else {
+            g_string_append_printf(out, "\"$%s\"", insertion->variable.ptr);
+        }
+        at = insertion->offset + insertion->length;
+    }
+    shell_append_quoted(out, span_from(*field, at));
+}
+
+void insertions_append_printing(const GArray *insertions, GString *out, const Span *field) {
+    size_t at = 0;
+    for (guint i = 0; i < insertions->len; i++) {
+        const Insertion *insertion = &g_array_index(insertions, Insertion, i);
+        if (insertion->field != field)
+            continue;
+        shell_append_printing(out, "  ", span_slice(*field, at, insertion->offset));
+        append_pipeline(g_string_append(out, "  "), insertion);
+        g_string_append_c(out, '\n');
+        at = insertion->offset + insertion->length;
+    }
+    shell_append_printing(out, "  ", span_from(*field, at));
+}

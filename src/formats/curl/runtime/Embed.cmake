@@ -1,0 +1,11 @@
+# Builds this folder's files into ofcap_curl, as the spans that runtime.h declares.
+set(runtime_source "#include \"formats/curl/runtime/runtime.h\"\n")
+foreach(file program.awk functions.sh)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/${file})
+  get_filename_component(name ${file} NAME_WE)
+  file(READ ${CMAKE_CURRENT_LIST_DIR}/${file} hex HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${hex}")
+  string(APPEND runtime_source "const Span curl_runtime_${name} = SPAN_CONSTANT(\"${bytes}\");\n")
+endforeach()
+file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/curl_runtime.c CONTENT "${runtime_source}")
+target_sources(ofcap_curl PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/curl_runtime.c)
