@@ -50,7 +50,7 @@ ofcap_library(analyse/baseline ofcap_diff ofcap_rules)
 ofcap_library(analyse/compare ofcap_baseline)
 ofcap_library(analyse/schema ofcap_diff ofcap_operation)
 
-ofcap_library(drive/hosts ofcap_rules ofcap_net)
+ofcap_library(drive/hosts ofcap_rules ofcap_net ofcap_http2)
 ofcap_library(drive/signing ofcap_values ofcap_endpoint)
 ofcap_library(drive/player ofcap_source ofcap_operation ofcap_compare ofcap_hosts ofcap_signing)
 ofcap_library(drive/check ofcap_player)

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from hpack import Encoder
 
 from support.capture_file import CLIENT, SERVER, CaptureWriter
-from support.program import ROOT
+from support.checks import result_of
+from support.program import ROOT, ofcap
 from support.recorder import wait_until
 
 PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
@@ -127,3 +128,12 @@ def nginx(folder, locations, listen="http2", keys=None):
 
 def run_client(*command):
     return subprocess.check_output(list(map(str, command)), timeout=30)
+
+
+def site(version, *arguments):
+    return serving(lambda port: ["node", SITE, port, version, *arguments])
+
+
+def replay(folder, *addresses, flags=(), source=("visit",)):
+    to = [word for address in addresses for word in ("--to", address)]
+    return result_of(ofcap("replay", *source, "--dir", folder, "--json", *to, *flags, status=None))

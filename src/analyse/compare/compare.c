@@ -95,7 +95,10 @@ static bool is_too_large(const Transaction *transaction) {
 }
 
 // What follows the head, as it travelled; absent unless that is known.
-static Span payload_of(const Message *message) {
+static Span payload_of(const Transaction *transaction) {
+    const Message *message = transaction->response;
+    if (transaction_is_http2(transaction, message))
+        return message->wire;
     size_t head = message->wire.len ? span_find(message->wire, SPAN("\r\n\r\n")) : SPAN_NOT_FOUND;
     return head == SPAN_NOT_FOUND || message->framing != FRAMING_LENGTH
                ? SPAN_ABSENT
@@ -118,10 +121,10 @@ static void compare_body(Comparison *comparison, Outcome *outcome, const Transac
                is_too_large(comparison->expected)) {
         report_part(comparison, WHERE_BODY, "type", "a body that is too large to decompress",
                     "a smaller one");
-    } else if (!expected->body.ptr && !actual->body.ptr && payload_of(expected).ptr &&
-               payload_of(actual).ptr && expected->complete) {
-        compare_bytes(comparison, &(Location){.name = WHERE_BODY}, payload_of(expected),
-                      payload_of(actual));
+    } else if (!expected->body.ptr && !actual->body.ptr && payload_of(comparison->expected).ptr &&
+               payload_of(comparison->actual).ptr && expected->complete) {
+        compare_bytes(comparison, &(Location){.name = WHERE_BODY}, payload_of(comparison->expected),
+                      payload_of(comparison->actual));
     } else if (!expected->body.ptr || (was_left && !actual->body.ptr)) {
         leave_unchecked(comparison, outcome, WHERE_BODY, "withheld");
     } else if (!actual->body.ptr) {
@@ -189,7 +192,7 @@ static void compare_answers(Comparison *comparison, Outcome *outcome, const Tran
     const Message *expected = comparison->expected->response;
     const Message *actual = comparison->actual->response;
     if (expected->status == actual->status && !span_equal(expected->reason, actual->reason) &&
-        !holds_placeholder(expected->reason))
+        !holds_placeholder(expected->reason) && !comparison_crosses_versions(comparison))
         comparison_minor(comparison, &(Location){.name = SPAN("response.reason")}, "spelling",
                          expected->reason, actual->reason);
     if (!span_equal(expected->version, actual->version))

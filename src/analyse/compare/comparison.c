@@ -26,6 +26,22 @@ void comparison_excuse(Comparison *comparison, const Location *location, const c
     findings_unchecked(comparison->findings, location, why);
 }
 
+bool comparison_crosses_versions(const Comparison *comparison) {
+    const Message *expected = comparison->expected ? comparison->expected->response : NULL;
+    const Message *actual = comparison->actual ? comparison->actual->response : NULL;
+    return expected && actual &&
+           span_starts_with(expected->version, SPAN("HTTP/1")) !=
+               span_starts_with(actual->version, SPAN("HTTP/1"));
+}
+
+// HTTP/2 forbids most of these, and has no need of the rest.
+static bool comes_with_version(const Comparison *comparison, const Location *location,
+                               const char *minor) {
+    return comparison_crosses_versions(comparison) &&
+           (g_strcmp0(minor, "framing") == 0 ||
+            word_is_among(location_header(location), "Upgrade Proxy-Connection"));
+}
+
 void comparison_minor(Comparison *comparison, const Location *location, const char *kind,
                       Span expected, Span actual) {
     if (!(comparison_ruled(comparison, location, TREAT_IGNORED) & TREAT_IGNORED))
@@ -88,6 +104,8 @@ static void report(Comparison *comparison, const Location *location, const Locat
         return;
     }
     const char *minor = minor_kind(comparison, location, &difference);
+    if (comes_with_version(comparison, location, minor))
+        return;
     if (minor) {
         difference.kind = minor;
         difference.note = SPAN_ABSENT;

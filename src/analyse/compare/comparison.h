@@ -70,3 +70,6 @@ Outcome *comparison_begin_step(Comparison *comparison, const Transaction *record
 // Reports another status, or an answer on one side only. Returns whether both have one that is
 // worth comparing further.
 bool comparison_of_statuses(Comparison *comparison);
+
+// Whether only one of the two answers is HTTP/1. Their heads then differ in ways that say nothing.
+bool comparison_crosses_versions(const Comparison *comparison);

@@ -227,7 +227,7 @@ static void compare_pair(Comparison *comparison, const Pair *pair) {
         Location *key = arena_new(&comparison->step.arena, Location, 1);
         *key = location_of_key(location);
         compare_scalars(comparison, key, pair->expected, pair->actual);
-    } else if (!span_equal(pair->expected->name, pair->actual->name)) {
+    } else if (!span_equal(pair->expected->name, pair->actual->name) && !(location->in_head && comparison_crosses_versions(comparison))) {
         comparison_minor(comparison, location->in_head ? location->parent : location,
                          location->in_head ? "case" : "spelling", pair->expected->name,
                          pair->actual->name);

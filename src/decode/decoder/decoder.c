@@ -90,20 +90,22 @@ static void upgrade(Decoder *decoder) {
     http2_connection_upgrade(decoder->http2, asking);
 }
 
-void decoder_data(Decoder *decoder, HttpSide from, Span bytes, HttpEvent event) {
+Span decoder_data(Decoder *decoder, HttpSide from, Span bytes, HttpEvent event) {
     if (decoder->is_undecided)
         look_at_opening(decoder, from, bytes);
     if (http2_so_far(decoder))
         http2_connection_data(decoder->http2, from, bytes, event);
     if (decoder->is_http2)
-        return;
+        return bytes;
     bool was_tunnel = http_connection_is_tunnel(decoder->http1);
     http_connection_data(decoder->http1, from, bytes, event);
     size_t unread = 0;
     if (!was_tunnel && http_connection_switched_to(decoder->http1, SPAN("h2c"), &unread)) {
         upgrade(decoder);
         http2_connection_data(decoder->http2, from, span_from(bytes, bytes.len - unread), event);
+        return span_from(bytes, bytes.len - unread);
     }
+    return SPAN("");
 }
 
 void decoder_gap(Decoder *decoder, HttpSide from, uint64_t lost, HttpEvent event) {

@@ -15,7 +15,8 @@ Decoder *decoder_new(bool exact);
 void decoder_free(Decoder *decoder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decoder, decoder_free)
 
-void decoder_data(Decoder *decoder, HttpSide from, Span bytes, HttpEvent event);
+// Gives those of the bytes that are HTTP/2's: all, none, or what follows a 101.
+Span decoder_data(Decoder *decoder, HttpSide from, Span bytes, HttpEvent event);
 void decoder_gap(Decoder *decoder, HttpSide from, uint64_t lost, HttpEvent event);
 void decoder_fin(Decoder *decoder, HttpSide from);
 void decoder_reset(Decoder *decoder, HttpSide from);

@@ -121,6 +121,10 @@ void http2_connection_note(Http2Connection *connection, Anomaly anomaly) {
                                              arena_copy(&notes->arena, anomaly.detail)});
 }
 
+void http2_connection_abandon(Http2Connection *connection, uint32_t id) {
+    streams_reset(connection, HTTP_CLIENT, id, NGHTTP2_CANCEL);
+}
+
 uint64_t http2_connection_slots(const Http2Connection *connection) {
     return connection->slots;
 }

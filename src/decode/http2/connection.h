@@ -23,6 +23,9 @@ void http2_connection_end(Http2Connection *connection);
 bool http2_connection_ended(const Http2Connection *connection);
 void http2_connection_note(Http2Connection *connection, Anomaly anomaly);
 
+// Ends a stream as if the client's RST_STREAM had been pushed, which may be waiting to be sent.
+void http2_connection_abandon(Http2Connection *connection, uint32_t id);
+
 // A slot is reserved for each stream as it opens; this counts them.
 uint64_t http2_connection_slots(const Http2Connection *connection);
 

@@ -1,6 +1,8 @@
 #include "drive/hosts/probe.h"
 
 #include "core/base/error.h"
+#include "decode/http2/opening.h"
+#include "drive/hosts/probe_http2.h"
 #include "wire/net/socket.h"
 #include "wire/net/tls_failure.h"
 #include "wire/net/tls_name.h"
@@ -14,6 +16,7 @@ enum {
     POLL_MS = 10,
     REST_OF_ANSWER_MS = 100,
     LONGEST_HEAD = 64 * 1024,
+    ONLY_HTTP2 = 1,           // in the place of a status
     ALERT_INTERNAL_ERROR = 80 // as from a server that has no certificate yet
 };
 
@@ -73,13 +76,30 @@ static int ask(Probe probe, Transport transport, const char *authority) {
     int status = PROBE_OPEN;
     while (status == PROBE_OPEN && received->len < LONGEST_HEAD &&
            receive_more(&probe, transport, received))
-        status = final_status(span_of_buffer(received));
+        status = http2_settings_begin(span_of_buffer(received))
+                     ? ONLY_HTTP2
+                     : final_status(span_of_buffer(received));
     // Leaving early would put a broken pipe in the server's output, or end a careless server.
     probe.deadline = deadline_in(REST_OF_ANSWER_MS);
     while (status != PROBE_OPEN && !deadline_has_passed(probe.deadline) &&
            receive_more(&probe, transport, g_string_truncate(received, 0)))
         continue;
     return status;
+}
+
+static int ask_http2(Probe probe, Transport transport, const char *authority) {
+    g_autoptr(Http2Probe) http2 =
+        http2_probe_new(transport.tls ? "https" : "http", authority, probe.path);
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    for (bool goes_on = true; goes_on;) {
+        goes_on = http2_probe_reply(http2, bytes);
+        (void)transport_send(transport, span_of_buffer(bytes));
+        if (http2_probe_status(http2))
+            probe.deadline.ms = MIN(probe.deadline.ms, deadline_in(REST_OF_ANSWER_MS).ms);
+        goes_on = goes_on && !deadline_has_passed(probe.deadline) &&
+                  receive_more(&probe, transport, g_string_truncate(bytes, 0));
+    }
+    return http2_probe_status(http2);
 }
 
 static bool shakes_hands(const Probe *probe, Transport transport) {
@@ -95,13 +115,16 @@ static bool shakes_hands(const Probe *probe, Transport transport) {
 static int ask_over_tls(const Probe *probe, Address *address, int fd, const char *authority) {
     if (!address_prepare_tls(address, probe->tls, probe->error))
         return PROBE_FAILED;
-    TlsHello hello = {.name = authority_host(span_of_string(authority)),
+    TlsHello hello = {.protocols = SPAN(ALPN_HTTP1 ALPN_HTTP2),
+                      .name = authority_host(span_of_string(authority)),
                       .takes_any_name = probe->server != NULL};
     g_autoptr(Tls) tls = tls_client_open(address->tls, fd, address->host, &hello);
     Transport transport = {fd, tls};
     int result = !shakes_hands(probe, transport) ? PROBE_NO_HANDSHAKE
-                 : probe->path                   ? ask(*probe, transport, authority)
-                                                 : PROBE_OPEN;
+                 : !probe->path                  ? PROBE_OPEN
+                 : span_equal(tls_protocol(tls), SPAN("h2"))
+                     ? ask_http2(*probe, transport, authority)
+                     : ask(*probe, transport, authority);
     g_autofree char *failure = result > PROBE_OPEN ? NULL : tls_failure(tls);
     if (failure && !tls_peer_was_silent(tls) && tls_peer_alert(tls) != ALERT_INTERNAL_ERROR) {
         (void)fail_with(probe->error, "the TLS handshake with %s failed: %s", address->text,
@@ -115,6 +138,17 @@ static int ask_over_tls(const Probe *probe, Address *address, int fd, const char
     Probe brief = {.deadline = deadline_in(REST_OF_ANSWER_MS)};
     g_autoptr(GString) unwanted = g_string_new(NULL);
     (void)receive_more(&brief, transport, unwanted);
+    return result;
+}
+
+// In clear, a host that has only HTTP/2 says so by sending its SETTINGS.
+static int ask_again(const Probe *probe, const Address *address) {
+    const SocketAddress *target = &address->resolved[address->preferred];
+    Transport transport = {address->is_tls ? -1 : socket_new(target), NULL};
+    int result = transport.fd >= 0 && connects(probe, transport.fd, target)
+                     ? ask_http2(*probe, transport, probe->authority ?: address->text)
+                     : PROBE_OPEN;
+    transport_close(&transport);
     return result;
 }
 
@@ -132,6 +166,8 @@ int probe_run(const Probe *probe, Address *address) {
                                                    : PROBE_OPEN;
         }
         close(fd);
+        if (result == ONLY_HTTP2)
+            result = ask_again(probe, address);
     }
     return result;
 }

@@ -269,20 +269,20 @@ static void finish_cookies(CarriedRequest *request) {
     if (!others->len && !request->edited)
         return;
     Headers *headers = &edited_request(request)->headers;
-    for (size_t i = 0; i < headers->count; i++) {
+    // From the last, since HTTP/2 may have a header for each cookie.
+    for (size_t i = headers->count; i-- > 0;) {
         Span *value = &headers->items[i].value;
         if (!span_equal_nocase(headers->items[i].name, SPAN("Cookie")) ||
-            (!others->len &&
-             value->ptr == headers_find(&request->recorded->request->headers, SPAN("Cookie")).ptr))
+            (!others->len && value->ptr == request->recorded->request->headers.items[i].value.ptr))
             continue;
         value->len -= span_ends_with(*value, SPAN(";"));
         g_string_prepend_len(others, value->ptr, (gssize)value->len);
         *value = arena_copy(&request->arena, span_from(span_of_buffer(others),
                                                        span_skip(span_of_buffer(others), 0, "; ")));
+        g_string_truncate(others, 0);
         if (!value->len)
             memmove(&headers->items[i], &headers->items[i + 1],
                     (--headers->count - i) * sizeof(Header));
-        return;
     }
     if (others->len)
         transaction_add_header(

@@ -1,6 +1,7 @@
 #include "drive/player/channel.h"
 
 #include "core/message/anomaly.h"
+#include "drive/player/listening.h"
 #include "drive/player/request.h"
 
 #include <errno.h>
@@ -12,11 +13,7 @@ enum {
     LIKELY_CLOSE_MS = 500,
     FIRST_PAUSE_MS = 30,
     SHORT_PAUSE_MS = 2,
-    SHORT_PAUSES = 12,
-    CONTINUE_WAIT_MS = 1000,
-    STREAM_WAIT_MS = 1000, // past twice the time that the recorded client listened
-    STREAM_TAIL_MS = 200,  // of silence, once as much has come as was recorded
-    FLOOD = 32 << 20       // bytes of one answer, beyond the recorded ones
+    SHORT_PAUSES = 12
 };
 
 typedef enum {
@@ -30,6 +27,7 @@ typedef enum {
 
 struct Channel {
     Channels *all;
+    Handover handover;
     GQueue unsent; // of PendingRequest
     GQueue sent;
     Connector *connector;
@@ -40,11 +38,7 @@ struct Channel {
     bool is_pipelined;     // since the wire was last idle
     bool has_paused;
     Span held_body; // until the host has said 100 Continue
-    struct {
-        uint64_t end_ms; // by the loop's clock, as are the others
-        uint64_t heard_ms;
-        uint64_t longest_gap_ms;
-    } stream;
+    Listening listening;
     uv_timer_t timer;
     Waiting waiting;
     bool released;
@@ -63,28 +57,17 @@ static void wait_for(Channel *channel, Waiting waiting, uint64_t ms) {
     uv_timer_start(&channel->timer, on_timer, ms, 0);
 }
 
-// A client that only half-closed, and then heard everything, did not leave.
-static bool surely_left(const Transaction *recorded) {
-    return transaction_may_be_left(recorded) &&
-           !(recorded->response && recorded->response->complete);
-}
-
-static uint64_t listening_ms(const Channel *channel, const Transaction *recorded) {
-    return MIN(channel->all->timeout_ms,
-               2 * (uint64_t)MAX(recorded->elapsed_us, 0) / 1000 + STREAM_WAIT_MS);
-}
-
 static void await_answer(Channel *channel) {
     const PendingRequest *pending = g_queue_peek_head(&channel->sent);
     uint64_t ms = channel->all->timeout_ms;
-    if (pending && surely_left(pending->recorded))
-        ms = listening_ms(channel, pending->recorded);
+    if (pending)
+        ms = listening_patience_ms(pending->recorded, ms);
     wait_for(channel, pending ? WAITING_FOR_ANSWER : WAITING_FOR_NOTHING, ms);
 }
 
-static void end_pending(Channel *channel, PendingRequest *pending, Transaction *transaction,
-                        Ending ending, int cause) {
-    channel->all->ended(channel->all->context, pending, transaction, ending, cause);
+void channels_end(Channels *all, PendingRequest *pending, Transaction *transaction, Ending ending,
+                  int cause) {
+    all->ended(all->context, pending, transaction, ending, cause);
     pending_free(pending);
 }
 
@@ -96,22 +79,27 @@ static Transaction *take_transaction(Wire *wire) {
     return transaction;
 }
 
+static void forget_wire(Channel *channel) {
+    channel->wire = NULL;
+    channel->answers = channel->answer_start = 0;
+    channel->held_body = SPAN_ABSENT;
+    wait_for(channel, WAITING_FOR_NOTHING, 0);
+}
+
 // The requests from the offset `unheard` on go back in the queue. Only a wire that has answered
 // something may hand them back, so that each new one makes progress.
 static void drop_wire(Channel *channel, Ending ending, uint64_t unheard) {
-    Wire *wire = g_steal_pointer(&channel->wire);
+    Wire *wire = channel->wire;
     for (PendingRequest *pending;
          channel->answers && (pending = g_queue_peek_tail(&channel->sent)) &&
          pending->offset >= unheard &&
          (pending->recorded->response || pending->offset >= wire_unheard_from(wire));)
         g_queue_push_head(&channel->unsent, g_queue_pop_tail(&channel->sent));
-    http_connection_end(wire->http);
+    decoder_end(wire->decoder);
     for (PendingRequest *pending; (pending = g_queue_pop_head(&channel->sent));)
-        end_pending(channel, pending, take_transaction(wire), ending, 0);
+        channels_end(channel->all, pending, take_transaction(wire), ending, 0);
     wire_close(wire);
-    channel->answers = channel->answer_start = 0;
-    channel->held_body = SPAN_ABSENT;
-    wait_for(channel, WAITING_FOR_NOTHING, 0);
+    forget_wire(channel);
 }
 
 static bool announces_close(const Message *response) {
@@ -163,11 +151,11 @@ static void take_answers(Channel *channel) {
         channel->answers += response != NULL;
         channel->answer_start = wire->received;
         channel->has_paused = false;
-        end_pending(channel, pending, transaction,
-                    response && response->complete ? ENDING_ANSWERED
-                    : wire->was_reset              ? ENDING_RESET
-                                                   : ENDING_CLOSED,
-                    0);
+        channels_end(channel->all, pending, transaction,
+                     response && response->complete ? ENDING_ANSWERED
+                     : wire->was_reset              ? ENDING_RESET
+                                                    : ENDING_CLOSED,
+                     0);
         // A server that has said "close" reads no further request: RFC 9112, section 9.6.
         if (is_last || is_spoilt)
             drop_wire(channel, ENDING_CLOSED, is_last ? end : wire->written);
@@ -178,7 +166,7 @@ static void take_answers(Channel *channel) {
 
 static void fail_unsent(Channel *channel, int cause) {
     for (PendingRequest *pending; (pending = g_queue_pop_head(&channel->unsent));)
-        end_pending(channel, pending, NULL, ENDING_UNREACHABLE, cause);
+        channels_end(channel->all, pending, NULL, ENDING_UNREACHABLE, cause);
 }
 
 static void on_timer_closed(uv_handle_t *timer) {
@@ -186,7 +174,7 @@ static void on_timer_closed(uv_handle_t *timer) {
 }
 
 static void free_if_done(Channel *channel) {
-    if (!channel->released || channel->sent.length || channel->unsent.length)
+    if (!channel->released || !channel_is_idle(channel))
         return;
     if (channel->wire)
         wire_close(channel->wire);
@@ -200,11 +188,37 @@ static void settle(Channel *channel) {
     all->settled(all->context);
 }
 
+// A host that chooses HTTP/2 from both is asked again with only HTTP/1.1, to see if it has that.
+static Span protocols_to_offer(const Channels *all) {
+    return all->http1 == SUPPORT_UNKNOWN && all->http2 == SUPPORT_UNKNOWN
+               ? SPAN(ALPN_HTTP1 ALPN_HTTP2)
+               : SPAN(ALPN_HTTP1);
+}
+
+// False if ALPN shows that the connection, or the failure to make it, is none of HTTP/1.
+static bool negotiated_http1(Channels *all, Transport transport, int cause) {
+    Span protocol = transport_protocol(transport);
+    if (!transport.tls && cause != EPROTO)
+        return true;
+    if (span_equal(protocol, SPAN("h2")))
+        all->http2 = SUPPORT_YES;
+    else if (!protocol.len && all->http2 == SUPPORT_YES && all->http1 != SUPPORT_YES)
+        all->http1 = SUPPORT_NO;
+    else if (transport.tls)
+        all->http1 = SUPPORT_YES;
+    return !span_equal(protocol, SPAN("h2")) &&
+           (all->http1 != SUPPORT_NO || all->http2 != SUPPORT_YES);
+}
+
 static void on_connected(void *context, Transport transport, int cause, const char *tls_failure) {
     Channel *channel = context;
     channel->connector = NULL;
     wait_for(channel, WAITING_FOR_NOTHING, 0);
-    if (transport.fd < 0) {
+    if (!negotiated_http1(channel->all, transport, cause)) {
+        if (transport.fd >= 0)
+            wire_close(wire_open(&channel->all->wires, transport, on_change, channel));
+        hand_over(channel->handover, &channel->unsent, NULL);
+    } else if (transport.fd < 0) {
         wires_note_failure(&channel->all->wires, cause, tls_failure);
         fail_unsent(channel, cause);
     } else {
@@ -225,12 +239,6 @@ static uint64_t pause_before_reuse(Channel *channel) {
     if (!all->reuses++)
         return FIRST_PAUSE_MS;
     return all->reuses <= SHORT_PAUSES ? SHORT_PAUSE_MS : 0;
-}
-
-static bool waited_to_continue(const Transaction *recorded) {
-    return recorded->interim_count &&
-           recorded->interim[0].last_event < recorded->request->last_event &&
-           headers_list_has(&recorded->request->headers, SPAN("Expect"), SPAN("100-continue"));
 }
 
 static void send_pending(Channel *channel, PendingRequest *pending) {
@@ -254,8 +262,8 @@ void channel_flush(Channel *channel) {
     Channels *all = channel->all;
     if (channel->unsent.length && !channel->wire && !channel->connector) {
         const PendingRequest *first = g_queue_peek_head(&channel->unsent);
-        channel->connector =
-            wires_connect(&all->wires, first->recorded, SPAN(ALPN_HTTP1), on_connected, channel);
+        channel->connector = wires_connect(&all->wires, first->recorded, protocols_to_offer(all),
+                                           on_connected, channel);
         wait_for(channel, WAITING_FOR_CONNECTION, all->timeout_ms);
     }
     while (channel->wire && channel->unsent.length && !channel->held_body.ptr &&
@@ -276,29 +284,12 @@ static void send_held_body(Channel *channel) {
     await_answer(channel);
 }
 
-static uint64_t recorded_size(const Message *response) {
-    uint64_t size = response->body_len;
-    for (size_t i = 0; i < response->headers.count; i++)
-        size += response->headers.items[i].name.len + response->headers.items[i].value.len + 4;
-    return size;
-}
-
-// Chunks and compression make bytes a poor measure of how much has come, so a stream is left only
-// once it has also been silent for longer than it was before.
-static void follow_stream(Channel *channel, const Transaction *recorded, bool has_enough) {
+static void follow_stream(Channel *channel, const Transaction *recorded, uint64_t received) {
     uv_update_time(channel->timer.loop);
-    uint64_t now_ms = uv_now(channel->timer.loop);
-    if (channel->waiting != WAITING_FOR_STREAM) {
-        channel->stream.end_ms = now_ms + listening_ms(channel, recorded);
-        channel->stream.heard_ms = now_ms;
-        channel->stream.longest_gap_ms = 0;
-    }
-    channel->stream.longest_gap_ms =
-        MAX(channel->stream.longest_gap_ms, now_ms - channel->stream.heard_ms);
-    channel->stream.heard_ms = now_ms;
-    uint64_t left_ms = channel->stream.end_ms - MIN(channel->stream.end_ms, now_ms);
-    uint64_t tail_ms = MAX(STREAM_TAIL_MS, 2 * channel->stream.longest_gap_ms);
-    wait_for(channel, WAITING_FOR_STREAM, has_enough ? MIN(left_ms, tail_ms) : left_ms);
+    channel->listening.has_begun = channel->waiting == WAITING_FOR_STREAM;
+    wait_for(channel, WAITING_FOR_STREAM,
+             listening_follow(&channel->listening, recorded, received, uv_now(channel->timer.loop),
+                              channel->all->timeout_ms));
 }
 
 static void watch_answer(Channel *channel, const PendingRequest *pending) {
@@ -311,17 +302,37 @@ static void watch_answer(Channel *channel, const PendingRequest *pending) {
     if (!so_far->response)
         return;
     channel->all->begun(channel->all->context, pending);
-    const Message *recorded = pending->recorded->response;
-    uint64_t expected = recorded ? recorded_size(recorded) : 0;
     uint64_t received = wire->received - channel->answer_start;
-    if (received > FLOOD + 4 * expected)
+    if (is_flood(pending->recorded, received))
         drop_wire(channel, ENDING_FLOODED, wire->written);
     else if (transaction_may_be_left(pending->recorded))
-        follow_stream(channel, pending->recorded, received >= expected);
+        follow_stream(channel, pending->recorded, received);
+}
+
+// A host that opens with SETTINGS speaks only HTTP/2, and has read no request. One that has
+// accepted an upgrade answers on stream 1.
+static void leave_if_http2(Channel *channel) {
+    Wire *wire = channel->wire;
+    bool is_upgraded = decoder_http2(wire->decoder) != NULL;
+    if (is_upgraded && channel->sent.length != 1) {
+        drop_wire(channel, ENDING_CLOSED, wire->written);
+        return;
+    }
+    if (!is_upgraded && !http2_settings_begin(wire_first_bytes(wire)))
+        return;
+    channel->all->http2 = SUPPORT_YES;
+    channel->all->http1 = is_upgraded ? SUPPORT_YES : SUPPORT_NO;
+    while (channel->sent.length)
+        g_queue_push_head(&channel->unsent, g_queue_pop_tail(&channel->sent));
+    forget_wire(channel);
+    if (!is_upgraded)
+        g_clear_pointer(&wire, wire_close);
+    hand_over(channel->handover, &channel->unsent, wire);
 }
 
 static void on_change(void *context) {
     Channel *channel = context;
+    leave_if_http2(channel);
     Wire *wire = channel->wire;
     take_answers(channel);
     if (channel->wire && wire->ended) {
@@ -331,7 +342,7 @@ static void on_change(void *context) {
         drop_wire(channel, wire->was_reset ? ENDING_RESET : ENDING_CLOSED, wire_unheard_from(wire));
     } else if (channel->wire && channel->sent.length) {
         watch_answer(channel, g_queue_peek_head(&channel->sent));
-    } else if (channel->wire && wire->received - channel->answer_start > FLOOD) {
+    } else if (channel->wire && is_flood(NULL, wire->received - channel->answer_start)) {
         drop_wire(channel, ENDING_FLOODED, wire->written);
     }
     settle(channel);
@@ -358,12 +369,18 @@ static void on_timer(uv_timer_t *timer) {
     settle(channel);
 }
 
-Channel *channel_new(Channels *all) {
+Channel *channel_new(Channels *all, Handover handover) {
     Channel *channel = g_new0(Channel, 1);
     channel->all = all;
+    channel->handover = handover;
     uv_timer_init(all->wires.loop, &channel->timer);
     channel->timer.data = channel;
     return channel;
+}
+
+void channel_adopt(Channel *channel, Wire *wire) {
+    channel->wire = wire;
+    wire_pass_to(wire, on_change, channel);
 }
 
 void channel_add(Channel *channel, PendingRequest *pending) {
@@ -372,6 +389,10 @@ void channel_add(Channel *channel, PendingRequest *pending) {
 
 bool channel_is_clear(const Channel *channel) {
     return !channel->unsent.length;
+}
+
+bool channel_is_idle(const Channel *channel) {
+    return !channel->unsent.length && !channel->sent.length;
 }
 
 void channel_release(Channel *channel) {

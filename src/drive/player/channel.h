@@ -1,5 +1,6 @@
-// One recorded connection, played against a host. It connects when there is something to send, and
-// again if the host has closed. A request that the host may have acted on is never sent twice.
+// Requests played to a host as HTTP/1, one after another. It connects when there is something to
+// send, and again if the host has closed. A request that the host may have acted on is never sent
+// twice.
 #pragma once
 
 #include "drive/player/wire.h"
@@ -12,6 +13,7 @@ typedef struct {
     Span bytes;
     uint64_t offset;  // on the wire
     int64_t added_us; // the caller's
+    unsigned handovers;
 } PendingRequest;
 
 static inline void pending_free(PendingRequest *pending) {
@@ -19,6 +21,31 @@ static inline void pending_free(PendingRequest *pending) {
     transaction_free(pending->recorded);
     g_free(pending);
 }
+
+enum {
+    MOST_HANDOVERS = 4 // of one request
+};
+
+// Takes over requests that the host has certainly not acted on, to play them in another way. With
+// them may come a wire that has spoken nothing, or one that the first of them has upgraded.
+typedef struct {
+    void (*take)(void *context, GQueue *requests, Wire *wire);
+    void *context;
+} Handover;
+
+// Leaves the queue empty.
+static inline void hand_over(Handover handover, GQueue *requests, Wire *wire) {
+    GQueue taken = *requests;
+    g_queue_init(requests);
+    handover.take(handover.context, &taken, wire);
+}
+
+// Whether the host speaks a version of HTTP.
+typedef enum {
+    SUPPORT_UNKNOWN,
+    SUPPORT_YES,
+    SUPPORT_NO
+} Support;
 
 // What the channels of one run share. The hooks must not call back into a channel, but for
 // `settled`.
@@ -34,13 +61,22 @@ typedef struct {
     void (*overran)(void *context, size_t position, uint64_t surplus);
     void (*settled)(void *context); // last in each turn of the loop that did anything
     bool was_reached;
+    Support http1;
+    Support http2;
     uint64_t reuses;
     uint64_t closes_after; // the number of answers after which the host last closed unannounced
 } Channels;
 
+// Tells the `ended` hook, and frees the request.
+void channels_end(Channels *all, PendingRequest *pending, Transaction *transaction, Ending ending,
+                  int cause);
+
 typedef struct Channel Channel;
 
-Channel *channel_new(Channels *all);
+Channel *channel_new(Channels *all, Handover handover);
+
+// For a new channel. It takes over the wire, which has spoken nothing.
+void channel_adopt(Channel *channel, Wire *wire);
 
 // Takes over the request, which is from g_new, and its transaction. It goes out with the next
 // flush, or once connected.
@@ -49,6 +85,9 @@ void channel_flush(Channel *channel);
 
 // Whether all that was added has gone out, so that what is sent next comes after it.
 bool channel_is_clear(const Channel *channel);
+
+// Whether all that was added has ended.
+bool channel_is_idle(const Channel *channel);
 
 // Nothing more will be added. The channel frees itself once its requests have ended.
 void channel_release(Channel *channel);

@@ -8,6 +8,11 @@ void transaction_read_cut_body(Transaction *transaction, size_t limit) {
     if (!response || response->body.ptr || !response->wire.ptr ||
         !transaction_may_be_left(transaction))
         return;
+    if (transaction_is_http2(transaction, response)) {
+        response->body =
+            message_decompress_start(&transaction->arena, response, response->wire, limit);
+        return;
+    }
     g_autoptr(HttpConnection) http = http_connection_new(true);
     http_connection_data(http, HTTP_CLIENT, SPAN("GET / HTTP/1.1\r\n\r\n"), (HttpEvent){1, 0});
     http_connection_data(http, HTTP_SERVER, response->wire, (HttpEvent){2, 0});
@@ -18,7 +23,18 @@ void transaction_read_cut_body(Transaction *transaction, size_t limit) {
             message_decompress_start(&transaction->arena, response, again->response->body, limit);
 }
 
+// The 101 of an upgrade says no more than the answer's version does.
+static void forget_upgrade(Transaction *transaction) {
+    size_t kept = 0;
+    for (size_t i = 0; i < transaction->interim_count; i++) {
+        if (transaction->interim[i].status != 101)
+            transaction->interim[kept++] = transaction->interim[i];
+    }
+    transaction->interim_count = kept;
+}
+
 void transaction_keep(Store *store, size_t number, Transaction *transaction) {
+    forget_upgrade(transaction);
     if (transaction->response && !transaction_has_unread_bytes(transaction))
         transaction->response->wire = SPAN_ABSENT;
     transaction_store(store, number, transaction);

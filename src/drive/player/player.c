@@ -5,8 +5,8 @@
 #include "decode/values/coding.h"
 #include "drive/player/binder.h"
 #include "drive/player/carry.h"
-#include "drive/player/channel.h"
 #include "drive/player/kept.h"
+#include "drive/player/played_connection.h"
 #include "drive/player/request.h"
 #include "drive/player/schedule.h"
 #include "drive/signing/digests.h"
@@ -36,8 +36,8 @@ typedef struct {
     Carrier carrier;
     Binder binder;
     int64_t wall_start_us;
-    Channel **channels;
-    Channel *latest; // of the last request, until that has gone out
+    PlayedConnection *connections;
+    PlayedConnection *latest; // of the last request, until that has gone out
     bool latest_is_done;
     uint8_t *progress; // of each step
     size_t next;       // step
@@ -215,14 +215,12 @@ static Span finish_request(Player *player, PendingRequest *pending, int64_t wall
 
 static void send_next(Player *player, const StepPlan *plan) {
     const Step *step = &player->playing->recording->steps[player->next];
-    Channel **channel = &player->channels[plan->channel];
     int64_t wall_us = player->wall_start_us + now_us(player);
-    player->latest = *channel = *channel ?: channel_new(&player->all);
+    player->latest = &player->connections[plan->channel];
+    player->latest->all = &player->all;
     player->latest_is_done = plan->is_last;
     player->pause_end_us = 0;
     player->run->results[player->next].time = (Period){wall_us, wall_us};
-    if (plan->is_last)
-        *channel = NULL;
     if (!step->is_sendable || (step->is_repeated && !player->options->is_exact) ||
         step_role(player->playing->roles, player->next) == STEP_LEFT_OUT) {
         player->progress[player->next] = PROGRESS_ENDED;
@@ -233,23 +231,24 @@ static void send_next(Player *player, const StepPlan *plan) {
         (PendingRequest){.position = player->next,
                          .recorded = recording_original(player->playing->recording, player->next),
                          .added_us = now_us(player)};
-    pending->bytes = player->options->is_exact ? pending->recorded->request->wire
-                                               : finish_request(player, pending, wall_us);
+    pending->bytes = player->options->is_exact
+                         ? request_unchanged(&pending->arena, pending->recorded)
+                         : finish_request(player, pending, wall_us);
     if (player->error)
         pending_free(pending);
     else
-        channel_add(player->latest, pending);
+        played_connection_add(player->latest, pending);
 }
 
 // Requests begin in the recorded order, so each waits until the one before it has gone out.
 static bool finish_latest(Player *player) {
     if (!player->latest)
         return true;
-    channel_flush(player->latest);
-    if (!channel_is_clear(player->latest))
+    played_connection_flush(player->latest);
+    if (!played_connection_is_clear(player->latest))
         return false;
     if (player->latest_is_done)
-        channel_release(player->latest);
+        played_connection_release(player->latest);
     player->latest = NULL;
     return true;
 }
@@ -259,10 +258,8 @@ static void give_up(Player *player) {
     for (; player->next < player->run->count; player->next++)
         player->run->results[player->next] =
             (StepResult){{wall_us, wall_us}, player->silent_since, .ending = ENDING_GIVEN_UP};
-    for (size_t i = 0; i < player->schedule->channel_count; i++) {
-        if (player->channels[i])
-            channel_release(g_steal_pointer(&player->channels[i]));
-    }
+    for (size_t i = 0; i < player->schedule->channel_count; i++)
+        played_connection_release(&player->connections[i]);
     uv_timer_stop(&player->timer);
 }
 
@@ -282,7 +279,8 @@ static void advance(void *context) {
          player->next++) {
         const StepPlan *plan = &player->schedule->plans[player->next];
         // Pipelined requests go out in one write.
-        bool joins_latest = player->latest && player->latest == player->channels[plan->channel];
+        bool joins_latest =
+            player->latest == &player->connections[plan->channel] && !player->latest->has_streams;
         if (!has_passed_milestones(player, plan) || !is_due(player, plan) ||
             (!joins_latest && !finish_latest(player)))
             break;
@@ -377,7 +375,7 @@ Run *player_play(const PlayOptions *options, Playing *playing, GError **error) {
     g_autoptr(Schedule) schedule = schedule_new(recording);
     g_autoptr(Bindings) bindings = bindings_new();
     g_autoptr(Jar) jar = jar_new();
-    g_autofree Channel **channels = g_new0(Channel *, schedule->channel_count);
+    g_autofree PlayedConnection *connections = g_new0(PlayedConnection, schedule->channel_count);
     g_autofree uint8_t *progress = g_new0(uint8_t, recording->count);
     Player player = {options,
                      playing,
@@ -389,7 +387,7 @@ Run *player_play(const PlayOptions *options, Playing *playing, GError **error) {
                      .binder = {bindings, playing->script, recording->index_shift, NULL,
                                 run_state(run), options->max_decompressed},
                      .wall_start_us = wall_start_us,
-                     .channels = channels,
+                     .connections = connections,
                      .progress = progress};
     player.all = (Channels){.wires = {&loop, playing->address, capture, start_us, 0, NULL},
                             .timeout_ms = options->timeout_ms,

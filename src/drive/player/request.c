@@ -1,6 +1,7 @@
 #include "drive/player/request.h"
 
 #include "decode/values/coding.h"
+#include "drive/player/translate.h"
 
 size_t request_head_length(Span wire) {
     for (size_t at = span_skip(wire, 0, "\r\n"); (at = span_until(wire, at, "\n")) < wire.len;) {
@@ -23,6 +24,8 @@ typedef struct {
 } Payload;
 
 Span request_content(Arena *arena, const Message *recorded, const Message *edited) {
+    if (!edited->body.ptr && span_equal(recorded->version, HTTP2_VERSION))
+        return recorded->wire;
     if (edited->body.ptr == recorded->body.ptr && recorded->encoded_body.ptr)
         return recorded->encoded_body;
     Span content = edited->body.len && message_is_compressed(edited)
@@ -149,6 +152,12 @@ Span request_bytes(Arena *arena, const Transaction *transaction, const Message *
                    Span content) {
     const Message *recorded = transaction->request;
     Span wire = transaction->exact ? recorded->wire : SPAN_ABSENT;
+    g_autoptr(Transaction) scratch = NULL;
+    if (transaction_is_http2(transaction, recorded)) {
+        scratch = transaction_new();
+        edited = translate_to_http1(scratch, edited, content, without_usual_port(transaction));
+        wire = SPAN_ABSENT;
+    }
     if (wire.ptr && edited == recorded)
         return wire;
     bool keeps_tail = wire.ptr && has_same_tail(recorded, edited);
@@ -163,4 +172,9 @@ Span request_bytes(Arena *arena, const Transaction *transaction, const Message *
     else
         append_payload(out, edited, payload.content);
     return arena_adopt(arena, out);
+}
+
+Span request_unchanged(Arena *arena, const Transaction *transaction) {
+    const Message *request = transaction->request;
+    return request_bytes(arena, transaction, request, request->wire);
 }

@@ -48,7 +48,10 @@ static void note_data(Wire *wire, HttpSide from, Span bytes) {
     capture_write_data(wire->wires->capture, wire->connection,
                        from == HTTP_CLIENT ? CAPTURE_FROM_CLIENT : CAPTURE_FROM_SERVER, event.t_us,
                        bytes);
-    http_connection_data(wire->http, from, bytes, event);
+    Span frames = decoder_data(wire->decoder, from, bytes, event);
+    wire->http = decoder_http1(wire->decoder);
+    if (from == HTTP_SERVER)
+        span_append(wire->frames, frames);
 }
 
 static void note_end(Wire *wire) {
@@ -60,11 +63,11 @@ static void note_end(Wire *wire) {
     if (wire->was_reset) {
         capture_write_reset(capture, wire->connection, CAPTURE_FROM_SERVER,
                             wires_now_us(wire->wires));
-        http_connection_reset(wire->http, HTTP_SERVER);
+        decoder_reset(wire->decoder, HTTP_SERVER);
     } else {
         capture_write_fin(capture, wire->connection, CAPTURE_FROM_SERVER,
                           wires_now_us(wire->wires));
-        http_connection_fin(wire->http, HTTP_SERVER);
+        decoder_fin(wire->decoder, HTTP_SERVER);
     }
 }
 
@@ -72,6 +75,9 @@ static bool read_some(Wire *wire) {
     char buffer[READ_SIZE];
     ssize_t got = transport_receive(wire->transport, buffer, sizeof buffer);
     if (got > 0) {
+        size_t known = wire_first_bytes(wire).len;
+        memcpy(wire->first_bytes + known, buffer,
+               MIN((size_t)got, sizeof wire->first_bytes - known));
         wire->received += (size_t)got;
         note_data(wire, HTTP_SERVER, (Span){buffer, (size_t)got});
     } else if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
@@ -111,9 +117,12 @@ Wire *wire_open(Wires *wires, Transport transport, void (*changed)(void *context
                                   .upstream = address,
                                   .scheme = address_scheme(wires->address),
                                   .exact = true};
+    Decoder *decoder = decoder_new(true);
     Wire *wire = g_new(Wire, 1);
     *wire =
-        (Wire){.http = http_connection_new(true),
+        (Wire){.decoder = decoder,
+               .http = decoder_http1(decoder),
+               .frames = g_string_new(NULL),
                .wires = wires,
                .transport = transport,
                .out = g_string_new(NULL),
@@ -124,6 +133,11 @@ Wire *wire_open(Wires *wires, Transport transport, void (*changed)(void *context
     wire->poll.data = wire;
     uv_poll_start(&wire->poll, UV_READABLE, on_poll);
     return wire;
+}
+
+void wire_pass_to(Wire *wire, void (*changed)(void *context), void *context) {
+    wire->changed = changed;
+    wire->context = context;
 }
 
 void wire_queue(Wire *wire, Span bytes) {
@@ -165,7 +179,8 @@ uint64_t wire_unheard_from(const Wire *wire) {
 
 static void on_closed(uv_handle_t *poll) {
     Wire *wire = poll->data;
-    http_connection_free(wire->http);
+    decoder_free(wire->decoder);
+    g_string_free(wire->frames, TRUE);
     g_string_free(wire->out, TRUE);
     g_free(wire);
 }

@@ -2,7 +2,8 @@
 // capture and through the HTTP parser. It knows nothing of steps.
 #pragma once
 
-#include "decode/http1/connection.h"
+#include "decode/decoder/decoder.h"
+#include "decode/http2/opening.h"
 #include "wire/capture/writer.h"
 #include "wire/net/connector.h"
 
@@ -19,8 +20,10 @@ typedef struct {
 } Wires;
 
 typedef struct Wire {
-    HttpConnection *http;
-    uint64_t queued; // bytes, in all
+    Decoder *decoder;
+    HttpConnection *http; // the decoder's
+    GString *frames;      // of HTTP/2, from the host, for whoever takes them
+    uint64_t queued;      // bytes, in all
     uint64_t written;
     uint64_t received;
     bool ended; // by the host
@@ -30,6 +33,7 @@ typedef struct Wire {
     Transport transport;
     uv_poll_t poll;
     bool awaits_room;
+    char first_bytes[HTTP2_FRAME_HEADER];
     GString *out;
     size_t out_start;
     uint64_t connection;
@@ -47,6 +51,14 @@ void wires_note_failure(Wires *wires, int cause, const char *tls_failure);
 
 // Takes over the transport. `changed` is called from the loop after anything was read or written.
 Wire *wire_open(Wires *wires, Transport transport, void (*changed)(void *context), void *context);
+
+// From now on, this is the `changed` that is called.
+void wire_pass_to(Wire *wire, void (*changed)(void *context), void *context);
+
+// The first few that the host has sent, which tell its version of HTTP.
+static inline Span wire_first_bytes(const Wire *wire) {
+    return (Span){wire->first_bytes, MIN(wire->received, sizeof wire->first_bytes)};
+}
 
 // The bytes are copied, and go out with the next flush.
 void wire_queue(Wire *wire, Span bytes);

@@ -1,0 +1,99 @@
+#include "drive/player/played_stream.h"
+
+#include "drive/player/translate.h"
+
+static uint64_t now_ms(const Http2Wire *on) {
+    return uv_now(on->all->wires.loop);
+}
+
+void played_stream_free(PlayedStream *stream) {
+    g_clear_pointer(&stream->pending, pending_free);
+    transaction_free(stream->translated);
+    transaction_free(stream->answer);
+    g_free(stream);
+}
+
+void played_stream_await(const Http2Wire *on, PlayedStream *stream) {
+    stream->deadline_ms =
+        now_ms(on) + listening_patience_ms(stream->pending->recorded, on->all->timeout_ms);
+}
+
+static Transaction *translate(const Http2Wire *on, const PendingRequest *pending) {
+    const Address *address = on->all->wires.address;
+    return translate_to_http2(pending->bytes, pending->recorded, address_scheme(address),
+                              span_of_string(address->text));
+}
+
+bool played_stream_send(const Http2Wire *on, PlayedStream *stream) {
+    PendingRequest *pending = stream->pending;
+    stream->translated = stream->translated ?: translate(on, pending);
+    if (!stream->translated)
+        return false;
+    bool holds_body = waited_to_continue(pending->recorded);
+    stream->outgoing = (Http2Request){.request = stream->translated->request,
+                                      .allowed = holds_body ? 0 : SIZE_MAX};
+    pending->offset = on->wire->queued;
+    http2_session_submit(on->session, &stream->outgoing);
+    if (holds_body)
+        stream->deadline_ms = now_ms(on) + MIN(CONTINUE_WAIT_MS, on->all->timeout_ms);
+    else
+        played_stream_await(on, stream);
+    return true;
+}
+
+static void give_up(const Http2Wire *on, PlayedStream *stream, Ending ending) {
+    stream->ending = ending;
+    http2_session_cancel(on->session, stream->outgoing.id);
+    http2_connection_abandon(decoder_http2(on->wire->decoder), stream->outgoing.id);
+}
+
+// Decides how much of the request's body may go, now that `so_far` has come.
+static void pace_body(const Http2Wire *on, PlayedStream *stream, const Transaction *so_far) {
+    if (!stream->outgoing.request || stream->outgoing.allowed == SIZE_MAX ||
+        (!(so_far && so_far->interim_count) && now_ms(on) < stream->deadline_ms))
+        return;
+    http2_session_allow(on->session, &stream->outgoing, SIZE_MAX);
+    played_stream_await(on, stream);
+}
+
+static void follow_answer(const Http2Wire *on, PlayedStream *stream, uint64_t received) {
+    const Transaction *recorded = stream->pending->recorded;
+    on->all->begun(on->all->context, stream->pending);
+    if (received > stream->received && transaction_may_be_left(recorded))
+        stream->deadline_ms = now_ms(on) + listening_follow(&stream->listening, recorded, received,
+                                                            now_ms(on), on->all->timeout_ms);
+    stream->received = received;
+}
+
+void played_stream_watch(const Http2Wire *on, PlayedStream *stream) {
+    Span body;
+    const Transaction *so_far =
+        http2_connection_peek(decoder_http2(on->wire->decoder), stream->outgoing.id, &body);
+    const Message *response = so_far ? so_far->response : NULL;
+    const Transaction *recorded = stream->pending ? stream->pending->recorded : NULL;
+    if (recorded)
+        pace_body(on, stream, so_far);
+    if (recorded && response)
+        follow_answer(on, stream, message_size(response, body.len));
+    if (is_flood(recorded, body.len))
+        give_up(on, stream, ENDING_FLOODED);
+    else if (response && response->complete) // before the request's end
+        give_up(on, stream, ENDING_ANSWERED);
+    else if (recorded && now_ms(on) >= stream->deadline_ms)
+        give_up(on, stream,
+                stream->listening.has_begun || surely_left(recorded) ? ENDING_LEFT
+                                                                     : ENDING_TIMED_OUT);
+}
+
+bool played_stream_promises(const Http2Wire *on, const PlayedStream *stream,
+                            const PlayedStream *other) {
+    const Transaction *pushed = stream->answer
+                                    ?: http2_connection_peek(decoder_http2(on->wire->decoder),
+                                                             stream->outgoing.id, &(Span){0});
+    if (!pushed || !pushed->request)
+        return false;
+    g_autoptr(GString) start =
+        g_string_new_len(pushed->request->method.ptr, (gssize)pushed->request->method.len);
+    message_append_target(g_string_append_c(start, ' '), pushed->request);
+    return span_starts_with(other->pending->bytes, span_of_buffer(g_string_append_c(start, ' ')));
+}
