@@ -21,6 +21,8 @@ ROWS: dict[str, tuple[str, Callable[[Settings], bool]]] = {
                  RecordRow(SMALL, 1, Target(floor=0.9, goal=1.0))),
     "record-large": ("Record 1 MiB responses on 4 connections",
                      RecordRow(LARGE, 4, Target(floor=0.7, goal=1.0))),
+    "record-tls": ("Record 1 KB responses on 64 connections, with TLS on both sides",
+                   RecordRow(SMALL, 64, Target(floor=0.9, goal=1.0), tls=True)),
     "extract": ("Extract 1 KB JSON transactions, with a secret for every ten",
                 extract.beside_tshark),
     "replay": ("Replay and compare on one connection", replay.beside_curl),

@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Callable
@@ -12,10 +13,15 @@ from bench.settings import LOAD_CORES, Settings, check
 from bench.table import MEMORY_HEADINGS, Target, memory_cells, print_table
 
 DIRECT, OURS, PEER = "no proxy", "ofcap record", "HAProxy"
-PROXIES: dict[str, Callable[[Path, int, int], servers.Proxy]] = {
+Proxies = dict[str, Callable[[Path, int, int], servers.Proxy]]
+PROXIES: Proxies = {
     OURS: servers.recorder,
     PEER: servers.haproxy,
     "socat": servers.socat,
+}
+TLS_PROXIES: Proxies = {
+    OURS: partial(servers.recorder, tls=True),
+    PEER: partial(servers.haproxy, tls=True),
 }
 
 
@@ -38,11 +44,16 @@ class RecordRow:
     path: str
     connections: int
     target: Target
+    tls: bool = False  # on both sides of the proxy
+
+    @property
+    def proxies(self) -> Proxies:
+        return TLS_PROXIES if self.tls else PROXIES
 
     def __call__(self, settings: Settings) -> bool:
-        loads: dict[str, list[Load]] = {name: [] for name in [DIRECT, *PROXIES]}
+        loads: dict[str, list[Load]] = {name: [] for name in [DIRECT, *self.proxies]}
         names = list(loads)
-        with servers.nginx(settings.folder) as origin:
+        with servers.nginx(settings.folder, self.tls) as origin:
             for _ in range(settings.rounds):
                 for name in names:
                     loads[name].append(self.measure(settings, name, origin))
@@ -56,7 +67,7 @@ class RecordRow:
         if name == DIRECT:
             return self.apply_load(settings, origin)
         port = free_port()
-        with PROXIES[name](settings.folder, port, origin) as usage:
+        with self.proxies[name](settings.folder, port, origin) as usage:
             load = self.apply_load(settings, port)
         load.proxy = usage
         if name == OURS:
@@ -67,9 +78,11 @@ class RecordRow:
     def apply_load(self, settings: Settings, port: int) -> Load:
         output = settings.folder / "wrk.txt"
         threads = min(self.connections, len(LOAD_CORES) // 2 or 1)
+        # wrk spins through its handshakes, on the core that nginx needs for them.
+        seconds = settings.seconds * (4 if self.tls else 1)
         run(["wrk", "--threads", threads, "--connections", self.connections, "--timeout", 10,
-             "--duration", settings.seconds, "--script", Path(__file__).parent / "wrk_summary.lua",
-             f"http://127.0.0.1:{port}{self.path}"], output, LOAD_CORES)
+             "--duration", seconds, "--script", Path(__file__).parent / "wrk_summary.lua",
+             f"{'https' if self.tls else 'http'}://127.0.0.1:{port}{self.path}"], output, LOAD_CORES)
         requests, size, duration, p50, p99, errors = map(int, output.read_text().split()[-6:])
         check(requests > 0 and errors == 0, f"wrk saw {errors} errors in {requests} requests")
         return Load(requests, size, duration, p50, p99)

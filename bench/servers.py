@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import time
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -16,10 +17,23 @@ Proxy = AbstractContextManager[Usage]
 STOPPED = (0, -signal.SIGTERM, 128 + signal.SIGTERM)
 
 
+def certificate(folder: Path) -> Path:
+    """A self-signed one with its key, which every server presents and every proxy trusts."""
+    path = folder / "both.pem"
+    if not path.exists():
+        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                        "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=localhost", "-addext",
+                        "subjectAltName=IP:127.0.0.1", "-keyout", str(path), "-out", str(path)],
+                       check=True, capture_output=True)
+    return path
+
+
 @contextmanager
-def nginx(folder: Path) -> Iterator[int]:
+def nginx(folder: Path, tls: bool = False) -> Iterator[int]:
     """Gives the port. Anything under SMALL is 1 KB of JSON, and LARGE is 1 MiB."""
     port = free_port()
+    secure = (f" ssl; ssl_protocols TLSv1.3; ssl_certificate {certificate(folder)}; "
+              f"ssl_certificate_key {certificate(folder)}" if tls else "")
     (folder / "large").write_bytes(b"Sixteen of text\n" * 65536)
     temporary = "".join(f"{kind}_temp_path .;" for kind in
                         ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
@@ -32,7 +46,7 @@ def nginx(folder: Path) -> Iterator[int]:
         http {{
             access_log off; sendfile on; keepalive_requests 1000000000; {temporary}
             server {{
-                listen 127.0.0.1:{port};
+                listen 127.0.0.1:{port}{secure};
                 location {SMALL} {{
                     default_type application/json;
                     return 200 '{items_json(100_000_000_000):1000}';
@@ -44,9 +58,11 @@ def nginx(folder: Path) -> Iterator[int]:
         yield port
 
 
-def recorder(folder: Path, port: int, origin: int) -> Proxy:
+def recorder(folder: Path, port: int, origin: int, tls: bool = False) -> Proxy:
+    scheme = "https://" if tls else ""
     command = [OFCAP, "record", "--dir", folder / "captures", "--name", "load",
-               "--listen", port, "--upstream", origin]
+               "--listen", f"{scheme}{port}", "--upstream", f"{scheme}{origin}"]
+    command += ["--cert", certificate(folder), "--ca", certificate(folder)] if tls else []
     return serving(command, port, PROXY_CORE)
 
 
@@ -54,18 +70,20 @@ def recorded_capture(folder: Path) -> Path:
     return folder / "captures" / "raw" / "load.ofcap"
 
 
-def haproxy(folder: Path, port: int, origin: int) -> Proxy:
+def haproxy(folder: Path, port: int, origin: int, tls: bool = False) -> Proxy:
+    near = f"ssl crt {certificate(folder)}" if tls else ""
+    far = f"ssl verify required ca-file {certificate(folder)}" if tls else ""
     (folder / "haproxy.cfg").write_text(f"""
         global
             nbthread 1
             maxconn 256
         listen load
             mode tcp
-            bind 127.0.0.1:{port}
+            bind 127.0.0.1:{port} {near}
             timeout connect 5s
             timeout client 1m
             timeout server 1m
-            server origin 127.0.0.1:{origin}\n""")
+            server origin 127.0.0.1:{origin} {far}\n""")
     return serving(["haproxy", "-db", "-f", folder / "haproxy.cfg"], port, PROXY_CORE, STOPPED)
 
 

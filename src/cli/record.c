@@ -4,6 +4,7 @@
 #include "core/base/layout.h"
 #include "core/base/terminal.h"
 #include "drive/check/host_output.h"
+#include "wire/net/alpn.h"
 #include "wire/tee/descriptors.h"
 #include "wire/tee/recording.h"
 
@@ -13,6 +14,9 @@ static char **listens;
 static char **upstreams;
 static char *name;
 static char *rotate;
+static char *cert;
+static char *key;
+static char *alpn;
 static gboolean replace;
 static gboolean watch;
 static gboolean no_live_line;
@@ -29,6 +33,23 @@ static bool check_pairs(GError **error) {
     return listen_count == upstream_count ||
            fail_with(error, "each --listen needs its own --upstream, but there are %u and %u",
                      listen_count, upstream_count);
+}
+
+static bool has_https(char *const *addresses) {
+    while (*addresses && g_ascii_strncasecmp(*addresses, "https://", strlen("https://")) != 0)
+        addresses++;
+    return *addresses != NULL;
+}
+
+static bool check_tls_flags(const GString *protocols, GError **error) {
+    if (alpn && !protocols)
+        return fail_with(error, "--alpn takes protocols such as h2 or h2,http/1.1, not '%s'", alpn);
+    if (key && !cert)
+        return fail_with(error, "--key needs its certificate: add --cert FILE");
+    if (cert && !has_https(listens))
+        return fail_with(error,
+                         "--cert is for a listener that speaks TLS; begin --listen with https://");
+    return tls_flags_check(error);
 }
 
 // K, KB and KiB all mean 1024, in either letter case; likewise M, G and T.
@@ -76,9 +97,11 @@ typedef struct {
     Rules *rules;         // NULL unless one of them is given by name
     GPtrArray *hosts;     // those that are
     GPtrArray *addresses; // as text, for each --upstream, and then NULL
+    GArray *tls;          // of TlsOptions, for each
 } Upstreams;
 
 static void upstreams_clear(Upstreams *servers) {
+    g_array_unref(servers->tls);
     g_ptr_array_unref(servers->addresses);
     g_ptr_array_unref(servers->hosts);
     g_clear_pointer(&servers->rules, rules_free);
@@ -129,9 +152,14 @@ static bool start_upstreams(Upstreams *servers, const Invocation *invocation, GE
             host_output_hide_in_error(redactor, error);
             return false;
         }
-        g_ptr_array_add(servers->addresses, host ? host->address->text : *text);
+        g_ptr_array_add(servers->addresses, host ? host->address->shown : *text);
+        g_array_append_vals(servers->tls, host ? &host->tls : &tls_flags, 1);
     }
     g_ptr_array_add(servers->addresses, NULL);
+    if ((tls_flags.ca || tls_flags.insecure || tls_flags.client_cert) &&
+        !has_https((char **)servers->addresses->pdata))
+        terminal_warn(
+            "the flags for a server's TLS do nothing, since no --upstream begins with https://");
     return true;
 }
 
@@ -157,19 +185,24 @@ static int run(const Invocation *invocation, GError **error) {
     }
     g_auto(GStrv) watcher = watch ? watcher_arguments(invocation) : NULL;
     g_autofree char *next = next_command(invocation);
+    g_autoptr(GString) protocols = alpn ? alpn_parse(span_of_string(alpn)) : NULL;
     RecordingOptions options = {
-        .listens = listens,
+        .routes = {listens, .listener_tls = {cert, key, invocation->dir, tls_flags.legacy},
+                   .protocols = protocols ? span_of_buffer(protocols) : SPAN_ABSENT},
         .capture = {.dir = invocation->dir, .name = name, .replace = replace, .can_replace = true},
         .command = invocation->child,
         .watcher = watcher,
         .next_command = next,
         .live_line = !watch && !no_live_line && isatty(STDERR_FILENO)};
     g_auto(Upstreams) servers = {.hosts = g_ptr_array_new_with_free_func((GDestroyNotify)host_stop),
-                                 .addresses = g_ptr_array_new()};
-    if (!check_pairs(error) || (rotate && !parse_size(rotate, &options.capture.rotate, error)) ||
+                                 .addresses = g_ptr_array_new(),
+                                 .tls = g_array_new(FALSE, FALSE, sizeof(TlsOptions))};
+    if (!check_pairs(error) || !check_tls_flags(protocols, error) ||
+        (rotate && !parse_size(rotate, &options.capture.rotate, error)) ||
         !start_upstreams(&servers, invocation, error))
         return EXIT_TROUBLE;
-    options.upstreams = (char **)servers.addresses->pdata;
+    options.routes.upstreams = (char **)servers.addresses->pdata;
+    options.routes.upstream_tls = (const TlsOptions *)servers.tls->data;
     RecordingOutcome outcome;
     if (!recording_run(&options, &outcome, error))
         return EXIT_TROUBLE;
@@ -193,6 +226,13 @@ static const GOptionEntry options[] = {
     {"watch", 0, 0, G_OPTION_ARG_NONE, &watch, "Show transactions as they happen, redacted", NULL},
     {"no-status", 0, 0, G_OPTION_ARG_NONE, &no_live_line,
      "Leave out the live line, for a COMMAND that needs the terminal", NULL},
+    {"cert", 0, 0, G_OPTION_ARG_FILENAME, &cert,
+     "What an https listener presents (default: signed by a local CA)", "FILE"},
+    {"key", 0, 0, G_OPTION_ARG_FILENAME, &key, "Its private key, unless that is in the same file",
+     "FILE"},
+    {"alpn", 0, 0, G_OPTION_ARG_FILENAME, &alpn,
+     "Agree only on these protocols, such as h2 for a plain side that speaks it", "LIST"},
+    TLS_OPTIONS,
     {0}};
 
 static const Example examples[] = {
@@ -206,6 +246,8 @@ static const Example examples[] = {
      "ofcap record --listen 8080 --upstream 8000 --name login --replace"},
     {"Record two services in one capture, and watch",
      "ofcap record --listen 8080 --upstream 8000 --listen 9090 --upstream auth.test:80 --watch"},
+    {"Stand in front of a server that speaks TLS",
+     "ofcap record --listen https://127.0.0.1:8443 --upstream https://10.0.0.5:443 --ca ca.pem"},
     {"Record for days, in parts", "ofcap record --listen 0.0.0.0:8080 --upstream 8000 --rotate 1G"},
     {0}};
 
@@ -217,12 +259,17 @@ const Command record_command = {
         "Stands between clients and a server, copies bytes both ways without parsing them, and "
         "writes them to a new capture in DIR/raw. A capture holds secrets: only you can read it, "
         "and git ignores it. 'ofcap extract' makes the corpus that is safe to commit.\n\n"
-        "ADDR is PORT (on 127.0.0.1), HOST:PORT, [::1]:PORT or http://HOST:PORT. The pair of "
+        "ADDR is PORT (on 127.0.0.1), HOST:PORT, [::1]:PORT, http://HOST:PORT or "
+        "https://HOST:PORT. The pair of "
         "--listen and --upstream may repeat. --upstream also takes the NAME of a [host NAME] in "
         "the "
         "rules file, which is then started first and ended afterwards.\n\n"
+        "With https:// on either side or both, ofcap speaks TLS there and records the plain bytes. "
+        "Without --cert, a listener's certificates come from DIR/raw/tls/ca.pem, and record prints "
+        "how to trust that.\n\n"
         "SIGINT or SIGTERM ends the recording. With a COMMAND, that is started once the recorder "
-        "is listening, with the first address in OFCAP_LISTEN, and its end ends the recording.\n\n"
+        "is listening, with the first address in OFCAP_LISTEN and that CA in OFCAP_CA, and its end "
+        "ends the recording.\n\n"
         "The exit status is COMMAND's if that is not 0, else 1 if data was lost, else 0.",
     .options = options,
     .examples = examples,

@@ -118,6 +118,7 @@ static const Example examples[] = {
     {"Save what the old server does not repeat", "ofcap replay --to 8000 --learn"},
     {"Then judge the rewrite alone, as in CI",
      "ofcap replay --to 8001 --secret password=hunter2 --junit replay.xml"},
+    {"Replay to a server that speaks TLS", "ofcap replay --to https://localhost:8443 --ca ca.pem"},
     {"Send a capture's first ten requests, byte for byte",
      "ofcap replay login --to 8001 --exact --index 1-10"},
     {0}};

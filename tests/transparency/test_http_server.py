@@ -13,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from support.recorder import PATIENCE, Recorder, connect, receive_rest
+from support.tls import TlsRecorder
 
 LARGE = random.Random(1).randbytes(5 * 2**20)
 DATE = re.compile(rb"(?<=\r\nDate: )\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d GMT(?=\r\n)")
@@ -94,10 +95,17 @@ def server():
         server.shutdown()
 
 
-@pytest.fixture(scope="module")
-def recorder(server, tmp_path_factory):
-    with Recorder(tmp_path_factory.mktemp("captures"), server.server_port) as recorder:
-        yield recorder
+@pytest.fixture(scope="module", params=["plain", "TLS"])
+def recorder(server, tmp_path_factory, request):
+    folder = tmp_path_factory.mktemp("captures")
+    if request.param == "plain":
+        with Recorder(folder, server.server_port) as recorder:
+            yield recorder
+        return
+    # The inner one is the outer one's TLS server.
+    with TlsRecorder(folder, server.server_port, name="inner") as inner:
+        with TlsRecorder(folder, f"https://{inner.port}", name="outer") as recorder:
+            yield recorder
 
 
 def get(path):
@@ -108,8 +116,8 @@ def post(body):
     return b"POST / HTTP/1.1\r\nContent-Length: %d\r\n\r\n" % len(body) + body
 
 
-def talk(port, *writes):
-    with connect(port) as client:
+def talk(client, *writes):
+    with client:
         for write in writes:
             client.sendall(write)
         client.shutdown(socket.SHUT_WR)
@@ -148,9 +156,9 @@ VISITS = {
 @pytest.mark.parametrize("name", VISITS)
 def test_both_directions_equal_a_direct_visit(server, recorder, name):
     writes, dates = VISITS[name]
-    direct_answer, direct_ending = talk(server.server_port, *writes)
+    direct_answer, direct_ending = talk(connect(server.server_port), *writes)
     heard_directly = server.heard.get(timeout=PATIENCE)
-    answer, ending = talk(recorder.port, *writes)
+    answer, ending = talk(recorder.connect(), *writes)
 
     assert server.heard.get(timeout=PATIENCE) == heard_directly == b"".join(writes)
     assert masked(answer, dates) == masked(direct_answer, dates)
@@ -160,8 +168,8 @@ def test_both_directions_equal_a_direct_visit(server, recorder, name):
 def test_concurrent_clients_are_never_crossed(server, recorder):
     requests = [post(b"client %d;" % number * 5000) for number in range(12)]
     with ThreadPoolExecutor(4) as pool:
-        direct = list(pool.map(lambda request: talk(server.server_port, request), requests))
-        relayed = list(pool.map(lambda request: talk(recorder.port, request), requests))
+        direct = list(pool.map(lambda each: talk(connect(server.server_port), each), requests))
+        relayed = list(pool.map(lambda request: talk(recorder.connect(), request), requests))
     heard = [server.heard.get(timeout=PATIENCE) for _ in 2 * requests]
 
     assert sorted(heard) == sorted(2 * requests)

@@ -1,4 +1,5 @@
-"""Bytes and closes of every kind arrive as they were sent. Each holds in both directions."""
+"""Bytes and closes of every kind arrive as they were sent. Each holds in both directions,
+and with TLS on both sides or on one."""
 
 import errno
 import random
@@ -7,17 +8,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.recorder import (
-    Recorder, Upstream, fill, receive, receive_rest, reset, transfer, unacknowledged, wait_until
-)
+from support.recorder import fill, receive, receive_rest, reset, transfer, unacknowledged, wait_until
+from support.tls import TlsSocket, plain_or_tls
 
 NOISE = random.Random(2).randbytes(8 * 2**20)
 
 
-@pytest.fixture(scope="module")
-def route(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("captures")
-    with Upstream() as upstream, Recorder(folder, upstream.port) as recorder:
+@pytest.fixture(scope="module", params=["plain", "TLS", "TLS listener"])
+def route(tmp_path_factory, request):
+    recorder, upstream = plain_or_tls(tmp_path_factory.mktemp("captures"), request.param)
+    with upstream, recorder:
         yield recorder, upstream
 
 
@@ -25,6 +25,8 @@ def route(tmp_path_factory):
 def ends(route, request):
     recorder, upstream = route
     with recorder.connect() as client, upstream.accept() as server:
+        if isinstance(client, TlsSocket):  # unread session tickets would make a close a reset
+            transfer(server, client, b"hello")
         yield (client, server) if request.param == "client first" else (server, client)
 
 
@@ -57,6 +59,7 @@ def test_a_reset_waits_behind_bytes_that_a_slow_reader_has_not_taken(ends):
     first, second = ends
     sent = fill(first, NOISE * 4)
     arrived = len(sent) - unacknowledged(first)
+    arrived -= TlsSocket.RECORD if isinstance(first, TlsSocket) else 0  # a part is of no use
     reset(first)
     received, ending = receive_rest(second)
     assert ending == "reset"

@@ -3,6 +3,7 @@
 #include "analyse/baseline/claims.h"
 #include "analyse/diff/align.h"
 #include "core/message/placeholder.h"
+#include "model/flow/scheme.h"
 
 enum {
     SHORTEST_END = 6,   // of a value, that another can be the same as
@@ -169,7 +170,7 @@ static bool is_hosts_own(const Samples *samples, Observed values, InvariantKind 
         const Run *run = samples->runs[value - values.items];
         if (run == samples->runs[samples->recorded])
             continue;
-        if (kind == INVARIANT_ADDRESS ? !run_has_port(run, *value)
+        if (kind == INVARIANT_ADDRESS ? !run_has_port(run, *value) && !run_has_scheme(run, *value)
                                       : !value->len || !span_equal(*value, run_state(run)))
             return false;
         runs++;

@@ -5,6 +5,7 @@
 #include "core/message/placeholder.h"
 #include "decode/document/word_context.h"
 #include "decode/document/words.h"
+#include "model/flow/scheme.h"
 
 typedef struct {
     const Location *location;
@@ -96,7 +97,8 @@ static unsigned treatment_as_rule(const Learner *learner, const Observation *obs
     Span value = observation->values.items[other];
     if (invariant->is_secret || !recorded.ptr || !value.ptr ||
         (learner->bodies_differ && location_is_digest(observation->location)) ||
-        (invariant->kind == INVARIANT_ADDRESS && run_has_port(recording, recorded)) ||
+        (invariant->kind == INVARIANT_ADDRESS &&
+         (run_has_port(recording, recorded) || run_has_scheme(recording, recorded))) ||
         clock_explains(learner->lone, false, recorded, value, samples->runs[other],
                        learner->position))
         return 0;

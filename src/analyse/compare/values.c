@@ -7,6 +7,7 @@
 #include "core/message/placeholder.h"
 #include "decode/document/word_context.h"
 #include "decode/document/words.h"
+#include "model/flow/scheme.h"
 
 enum {
     CACHED_DATE_S = 2 // servers keep their Date header for a while
@@ -296,6 +297,10 @@ static ValueCheck check_kind(Comparison *comparison, ValuePair pair) {
             return check_origin(comparison, pair);
         return check;
     case INVARIANT_ADDRESS:
+        if (scheme_opposite(pair.expected).ptr)
+            return run_has_scheme(comparison->run, pair.actual)
+                       ? passes("address")
+                       : differs("value", SPAN("it was the host's own scheme"));
         return run_has_port(comparison->run, pair.actual)
                    ? passes("address")
                    : differs("value", SPAN("it was the host's own port"));
@@ -338,7 +343,37 @@ static ValueCheck check_invariant(Comparison *comparison, ValuePair pair) {
     return check;
 }
 
+static bool is_own_scheme(const Comparison *comparison, ValuePair pair) {
+    const Run *expected = comparison->samples->runs[0];
+    if (expected->host.is_tls == comparison->run->host.is_tls)
+        return false;
+    // In https%3A%2F%2Fhost, the word goes on past the scheme.
+    Span scheme = span_slice(pair.expected, 0, span_until(pair.expected, 0, "%"));
+    Span own = span_slice(pair.actual, 0, span_until(pair.actual, 0, "%"));
+    if (!run_has_scheme(expected, scheme) || !run_has_scheme(comparison->run, own) ||
+        !span_equal(scheme_opposite(scheme), own) ||
+        !span_equal(span_from(pair.expected, scheme.len), span_from(pair.actual, own.len)))
+        return false;
+    if (pair.location->kind != LOCATION_WORD)
+        return name_ends_with_word(location_name(pair.location), "scheme protocol proto");
+    Surroundings around = location_surroundings(pair.location);
+    return run_is_named_after_scheme(
+        expected, comparison->expected->request,
+        span_between(around.word.ptr + scheme.len, span_end(around.text)));
+}
+
+// A URL's port with its colon, or nothing where the host's is the usual one.
+static bool ends_own_authority(const Run *run, Span text) {
+    return text.len ? text.ptr[0] == ':' && run_has_port(run, text)
+                    : run_has_port(run, run->host.is_tls ? SPAN("443") : SPAN("80"));
+}
+
 static bool is_own_address(const Comparison *comparison, ValuePair pair) {
+    if (is_own_scheme(comparison, pair) ||
+        (pair.location->kind == LOCATION_WORD &&
+         ends_own_authority(comparison->samples->runs[0], pair.expected) &&
+         ends_own_authority(comparison->run, pair.actual)))
+        return true;
     if (pair.actual.len && span_equal(pair.actual, run_state(comparison->run)))
         return true;
     if (!run_has_port(comparison->samples->runs[0], pair.expected) ||

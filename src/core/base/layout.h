@@ -23,6 +23,10 @@ static inline char *layout_hosts(const char *dir) {
     return g_build_filename(dir, "raw", "hosts", NULL);
 }
 
+static inline char *layout_tls(const char *dir) {
+    return g_build_filename(dir, "raw", "tls", NULL);
+}
+
 static inline char *layout_kept_runs(const char *dir) {
     return g_build_filename(dir, "raw", "baseline", NULL);
 }

@@ -67,7 +67,8 @@ static void transfer_messages(Transfer *transfer, Message **messages, size_t *co
 }
 
 static void transfer_transaction(Transfer *transfer, Transaction *line) {
-    TRANSFER_SPANS(&line->capture, &line->listen, &line->upstream, &line->scheme);
+    TRANSFER_SPANS(&line->capture, &line->listen, &line->upstream, &line->scheme,
+                   &line->upstream_scheme);
     TRANSFER(line->conn);
     TRANSFER(line->seq);
     TRANSFER(line->stream);

@@ -43,6 +43,7 @@ typedef struct {
     Span listen;     // these three are absent where an import does not know them
     Span upstream;
     Span scheme;
+    Span upstream_scheme; // absent unless it is another
     bool exact;
     int64_t t_us;       // when the request began, in microseconds into the capture
     int64_t time_us;    // the same moment, in microseconds since the epoch
@@ -110,3 +111,7 @@ bool transaction_has_unread_bytes(const Transaction *transaction);
 // Whether the client may have left before the response ended. One that runs to the close is
 // complete even then, if the server closed in turn.
 bool transaction_may_be_left(const Transaction *transaction);
+
+static inline Span transaction_server_scheme(const Transaction *transaction) {
+    return transaction->upstream_scheme.len ? transaction->upstream_scheme : transaction->scheme;
+}

@@ -7,6 +7,7 @@
 #include "drive/player/basic.h"
 #include "drive/player/client_time.h"
 #include "drive/player/write_value.h"
+#include "model/flow/scheme.h"
 
 typedef struct {
     Edit edit;
@@ -137,6 +138,18 @@ static void on_text(const Use *use, void *context) {
     }
 }
 
+// A server checks Origin and Referer against the scheme that it speaks.
+static void swap_schemes(const Use *use, void *context) {
+    CarriedRequest *request = context;
+    const Run *recorded = request->carrier->recording->answers;
+    Use scheme = *use;
+    for (Span rest = use->text; (scheme.text = words_take(&rest)).len;) {
+        if (run_has_scheme(recorded, scheme.text) &&
+            run_is_named_after_scheme(recorded, request->recorded->request, rest))
+            swap_use(request, &scheme, scheme_opposite(scheme.text), true, 0);
+    }
+}
+
 static void swap_cookies(CarriedRequest *request, const Field *field) {
     Span header = *field->bytes;
     for (Span rest = header, pair; span_split(&rest, ';', &pair);) {
@@ -227,6 +240,8 @@ static void carry_into_field(const Field *field, void *context) {
     if (span_find_byte(*field->bytes, '2') != SPAN_NOT_FOUND ||
         span_find_byte(*field->bytes, '1') != SPAN_NOT_FOUND)
         texts_of_field(request->recorded, field, on_text, request);
+    if (carrier->run->host.is_tls != carrier->recording->answers->host.is_tls)
+        texts_of_field(request->recorded, field, swap_schemes, request);
     bool names_host = !carrier->sends_own_address && word_is_among(field->name, "Host Origin");
     uses_of_field(request->recorded, field, names_host ? NULL : carrier->bindings, on_use, request);
     if (span_equal_nocase(field->name, SPAN("Cookie")))

@@ -198,7 +198,7 @@ static void add_step(ScriptReader *reader, Transaction *original, Transaction *s
     if (!reader->steps->len)
         reader->host = (HostFacts){
             "the recording", .ports = {port_of(original->listen), port_of(original->upstream)},
-            .is_tls = span_equal(original->scheme, SPAN("https"))};
+            .is_tls = span_equal(transaction_server_scheme(original), SPAN("https"))};
     StepResult result = {{original->time_us, original->time_us + MAX(original->elapsed_us, 0)},
                          .surplus = shows_surplus(original),
                          .status = response ? response->status : 0,

@@ -52,6 +52,8 @@ void url_append_origin(GString *out, const Transaction *transaction, Span prefer
     const Span *choice = choices;
     while (!is_plain_authority(*choice))
         choice++;
-    g_string_append(out, is_secure(transaction->scheme) ? "https://" : "http://");
+    Span scheme =
+        choice == &choices[1] ? transaction_server_scheme(transaction) : transaction->scheme;
+    g_string_append(out, is_secure(scheme) ? "https://" : "http://");
     span_append(out, *choice);
 }

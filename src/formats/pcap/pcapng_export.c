@@ -8,6 +8,8 @@
 #include <inttypes.h>
 
 enum {
+    HTTP_PORT = 80,
+    HTTPS_PORT = 443,
     FIRST_DYNAMIC_PORT = 49152,
     DYNAMIC_PORTS = 16384,
     // A gap must show in the sequence numbers, and stay within what a reader takes for one window.
@@ -62,7 +64,7 @@ static void choose_peers(ExportedConnection *wire, const CaptureEndpoints *endpo
     Peer *server = &wire->peers[CAPTURE_FROM_SERVER];
     *client =
         (Peer){{192, 0, 2, 1}, (uint16_t)(FIRST_DYNAMIC_PORT + wire->number % DYNAMIC_PORTS), 4};
-    *server = (Peer){{192, 0, 2, 2}, 80, 4};
+    *server = (Peer){{192, 0, 2, 2}, HTTP_PORT, 4};
     peer_parse(endpoints->client, client);
     if (!peer_parse(endpoints->listen, server) && !peer_parse(endpoints->upstream, server)) {
         Span address = endpoints->listen.len ? endpoints->listen : endpoints->upstream;
@@ -71,6 +73,9 @@ static void choose_peers(ExportedConnection *wire, const CaptureEndpoints *endpo
         if (colon < address.len && span_to_uint64(span_from(address, colon + 1), &port))
             server->port = (uint16_t)port;
     }
+    // The bytes are the plain ones, and on port 443 Wireshark would take them for TLS.
+    if (span_equal(endpoints->scheme, SPAN("https")) && server->port == HTTPS_PORT)
+        server->port = HTTP_PORT;
     if (client->ip_version != server->ip_version) {
         map_into_ipv6(client);
         map_into_ipv6(server);
@@ -93,6 +98,8 @@ static ExportedConnection *open_wire(PcapngExport *export, const CaptureEvent *e
     g_string_printf(comment, "ofcap connection %" PRIu64, wire->number);
     if (endpoints.upstream.len)
         terminal_escape(g_string_append(comment, ", upstream "), endpoints.upstream);
+    if (span_equal(endpoints.scheme, SPAN("https")))
+        g_string_append(comment, ", decrypted from TLS");
     send_segment(export, wire, CAPTURE_FROM_CLIENT, TCP_FLAG_SYN, SPAN_ABSENT,
                  span_of_buffer(comment));
     send_flags(export, wire, CAPTURE_FROM_SERVER, TCP_FLAG_SYN);
@@ -147,6 +154,9 @@ static void send_event(PcapngExport *export, ExportedConnection *wire, const Cap
     case CAPTURE_RESET:
     case CAPTURE_CONNECT_FAILED:
         send_flags(export, wire, sender, TCP_FLAG_RST);
+        break;
+    case CAPTURE_TLS_FAILED:
+        send_segment(export, wire, sender, TCP_FLAG_RST | TCP_FLAG_ACK, SPAN_ABSENT, event->data);
         break;
     case CAPTURE_CLOSE:
         skip_to(export, wire, CAPTURE_FROM_CLIENT, event->totals[CAPTURE_FROM_CLIENT]);

@@ -30,8 +30,11 @@ static void print_origin(Printer *printer, const Transaction *transaction, uint6
                    (int)(transaction->elapsed_us % 1000));
     Span labels[] = {SPAN(", through "), SPAN(", to ")};
     Span addresses[] = {transaction->listen, transaction->upstream};
+    Span schemes[] = {transaction->scheme, transaction_server_scheme(transaction)};
     for (size_t i = 0; i < G_N_ELEMENTS(addresses); i++) {
         print_span(printer, INK_FAINT, addresses[i].len ? labels[i] : SPAN(""));
+        if (addresses[i].len && span_equal(schemes[i], SPAN("https")))
+            print_span(printer, INK_FAINT, SPAN("https://"));
         print_span(printer, INK_FAINT, addresses[i]);
     }
     if (!transaction->exact)

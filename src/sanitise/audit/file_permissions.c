@@ -27,8 +27,15 @@ static void check_tracking(Audit *audit) {
     g_autofree char *corpus_folder = g_path_get_dirname(audit->corpus_path);
     const char *folder = g_file_test(audit->dir, G_FILE_TEST_IS_DIR) ? audit->dir : corpus_folder;
     const char *captures = ":(top,attr:!" PUBLIC_ATTRIBUTE ")*" LAYOUT_CAPTURE_SUFFIX;
-    const char *words[] = {"git",         "-C", folder,   "ls-files",
-                           "--full-name", "--", captures, ":(literal)secrets.env",
+    const char *words[] = {"git",
+                           "-C",
+                           folder,
+                           "ls-files",
+                           "--full-name",
+                           "--",
+                           captures,
+                           ":(literal)secrets.env",
+                           ":(literal)raw/tls/ca-key.pem",
                            NULL};
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C", TRUE);
     g_autofree char *listing = NULL;
@@ -45,7 +52,9 @@ static void check_tracking(Audit *audit) {
     Span rest = span_of_string(listing);
     for (Span path; span_split(&rest, '\n', &path) && path.len;) {
         audit_finding(audit, "%.*s: git tracks this %s, secrets and all", (int)path.len, path.ptr,
-                      span_ends_with(path, SPAN(".env")) ? "file" : "capture");
+                      span_ends_with(path, SPAN(".env"))   ? "file"
+                      : span_ends_with(path, SPAN(".pem")) ? "key"
+                                                           : "capture");
         audit_say(audit, "    fix: take it out with 'git rm --cached'; if it was ever committed, "
                          "its secrets stay in the history");
     }

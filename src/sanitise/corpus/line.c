@@ -122,6 +122,8 @@ static void read_context(Transaction *transaction, const Members *line) {
     transaction->listen = member_text(line, "listen", NULLABLE);
     transaction->upstream = member_text(line, "upstream", NULLABLE);
     transaction->scheme = member_text(line, "scheme", NULLABLE);
+    if (has_member(line, "upstream_scheme"))
+        transaction->upstream_scheme = member_text(line, "upstream_scheme", NULLABLE);
     transaction->exact = member_bool(line, "exact");
     transaction->t_us = member_microseconds(line, "t_ms", REQUIRED);
     transaction->time_us = member_time(line, "time");

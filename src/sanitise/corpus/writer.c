@@ -264,6 +264,10 @@ static void put_context(GString *out, const Transaction *transaction) {
     put_text(out, transaction->upstream);
     PUT(out, ",\"scheme\":");
     put_text(out, transaction->scheme);
+    if (transaction->upstream_scheme.len) {
+        PUT(out, ",\"upstream_scheme\":");
+        put_text(out, transaction->upstream_scheme);
+    }
     PUT(out, ",\"exact\":");
     put_bool(out, transaction->exact);
     PUT(out, ",\"t_ms\":");

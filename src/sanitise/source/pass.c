@@ -58,6 +58,8 @@ static PassConnection *open_connection(Pass *pass, const CaptureEvent *event) {
         connection->endpoints.listen = arena_copy(&connection->arena, event->endpoints.listen);
         connection->endpoints.upstream = arena_copy(&connection->arena, event->endpoints.upstream);
         connection->endpoints.scheme = arena_copy(&connection->arena, event->endpoints.scheme);
+        connection->endpoints.upstream_scheme =
+            arena_copy(&connection->arena, event->endpoints.upstream_scheme);
         connection->endpoints.exact = event->endpoints.exact;
     }
     connection->decoder = decoder_new(connection->endpoints.exact);
@@ -72,6 +74,7 @@ static void describe(const Pass *pass, const PassConnection *connection, Transac
     transaction->listen = arena_copy(arena, connection->endpoints.listen);
     transaction->upstream = arena_copy(arena, connection->endpoints.upstream);
     transaction->scheme = arena_copy(arena, connection->endpoints.scheme);
+    transaction->upstream_scheme = arena_copy(arena, connection->endpoints.upstream_scheme);
     transaction->exact = connection->endpoints.exact;
     if (__builtin_add_overflow(capture_reader_start_us(pass->reader), transaction->t_us,
                                &transaction->time_us))

@@ -26,7 +26,8 @@ void warnings_see_event(CaptureWarnings *warnings, const CaptureEvent *event) {
     else if (event->type == CAPTURE_CONNECT_FAILED)
         count(&warnings->failed_connects, event->connection, event->data);
     else if (event->type == CAPTURE_TLS_FAILED)
-        count(&warnings->tls_failures[event->direction], event->connection, event->data);
+        count(event->offset ? &warnings->tls_breakdowns : &warnings->tls_failures[event->direction],
+              event->connection, event->data);
 }
 
 // A server that names itself does so early and often, so decompressing a
@@ -83,6 +84,7 @@ bool warnings_report(const CaptureWarnings *warnings, const char *path) {
                       failed->detail);
     report_tls_failures(&warnings->tls_failures[CAPTURE_FROM_CLIENT], path, "client");
     report_tls_failures(&warnings->tls_failures[CAPTURE_FROM_SERVER], path, "upstream");
+    report_protocol(&warnings->tls_breakdowns, path, "TLS that broke down after its handshake");
     report_protocol(
         &warnings->tls, path,
         "TLS, which is still encrypted; record it with https:// in --listen and --upstream");
@@ -103,6 +105,7 @@ void warnings_clear(CaptureWarnings *warnings) {
     g_free(warnings->failed_connects.detail);
     g_free(warnings->tls_failures[CAPTURE_FROM_CLIENT].detail);
     g_free(warnings->tls_failures[CAPTURE_FROM_SERVER].detail);
+    g_free(warnings->tls_breakdowns.detail);
     g_free(warnings->tls.detail);
     g_free(warnings->http2.detail);
     g_free(warnings->not_http.detail);

@@ -15,6 +15,7 @@ typedef struct {
     CaptureWarning gaps;
     CaptureWarning failed_connects;
     CaptureWarning tls_failures[2]; // by CaptureDirection
+    CaptureWarning tls_breakdowns;
     CaptureWarning tls;
     CaptureWarning http2;
     CaptureWarning not_http;

@@ -34,8 +34,9 @@ typedef struct {
     Span client;
     Span listen;
     Span upstream;
-    Span scheme;
-    bool exact; // the bytes came off a wire, and were not rebuilt
+    Span scheme;          // that the client spoke
+    Span upstream_scheme; // absent unless it is another
+    bool exact;           // the bytes came off a wire, and were not rebuilt
 } CaptureEndpoints;
 
 // An event owns nothing. Where events were lost, a connection may lack its OPEN or its CLOSE, and

@@ -144,7 +144,8 @@ static size_t body_size(const CaptureEvent *event) {
     switch (event->type) {
     case CAPTURE_OPEN:
         return 1 + text_size(ends->client) + text_size(ends->listen) + text_size(ends->upstream) +
-               text_size(ends->scheme);
+               text_size(ends->scheme) +
+               (ends->upstream_scheme.len ? text_size(ends->upstream_scheme) : 0);
     case CAPTURE_GAP:
         return sizeof event->missing;
     case CAPTURE_CLOSE:
@@ -167,7 +168,9 @@ static void encode_body(const CaptureEvent *event, char *body) {
         body = put_text(body, event->endpoints.client);
         body = put_text(body, event->endpoints.listen);
         body = put_text(body, event->endpoints.upstream);
-        put_text(body, event->endpoints.scheme);
+        body = put_text(body, event->endpoints.scheme);
+        if (event->endpoints.upstream_scheme.len)
+            put_text(body, event->endpoints.upstream_scheme);
         break;
     case CAPTURE_GAP:
         put64(body, event->missing);
@@ -225,8 +228,10 @@ static bool take_number(Span *body, uint64_t *number) {
 static bool decode_endpoints(Span body, CaptureEndpoints *ends) {
     ends->exact = span_at(body, 0) & OPEN_EXACT;
     body = span_from(body, MIN(body.len, 1));
-    return take_address(&body, &ends->client) && take_address(&body, &ends->listen) &&
-           take_address(&body, &ends->upstream) && take_address(&body, &ends->scheme);
+    bool is_whole = take_address(&body, &ends->client) && take_address(&body, &ends->listen) &&
+                    take_address(&body, &ends->upstream) && take_address(&body, &ends->scheme);
+    (void)take_address(&body, &ends->upstream_scheme);
+    return is_whole;
 }
 
 // What follows the known fields of a body is left for later releases.

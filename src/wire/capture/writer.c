@@ -79,14 +79,16 @@ uint64_t capture_write_open(CaptureWriter *writer, int64_t time_us,
     OpenConnection *connection = g_new0(OpenConnection, 1);
     connection->number = ++writer->connection_count;
     g_hash_table_insert(writer->connections, &connection->number, connection);
-    add(writer, &(CaptureEvent){.type = CAPTURE_OPEN,
-                                .connection = connection->number,
-                                .time_us = time_us,
-                                .endpoints = {.client = shortened(endpoints->client),
-                                              .listen = shortened(endpoints->listen),
-                                              .upstream = shortened(endpoints->upstream),
-                                              .scheme = shortened(endpoints->scheme),
-                                              .exact = endpoints->exact}});
+    add(writer,
+        &(CaptureEvent){.type = CAPTURE_OPEN,
+                        .connection = connection->number,
+                        .time_us = time_us,
+                        .endpoints = {.client = shortened(endpoints->client),
+                                      .listen = shortened(endpoints->listen),
+                                      .upstream = shortened(endpoints->upstream),
+                                      .scheme = shortened(endpoints->scheme),
+                                      .upstream_scheme = shortened(endpoints->upstream_scheme),
+                                      .exact = endpoints->exact}});
     return connection->number;
 }
 

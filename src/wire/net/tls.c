@@ -188,6 +188,10 @@ void tls_free(Tls *tls) {
         SSL_set_shutdown(tls->ssl, SSL_SENT_SHUTDOWN);
     SSL_free(tls->ssl);
     drop_unsent(tls);
+    if (tls->offered)
+        g_string_free(tls->offered, TRUE);
+    if (tls->chosen)
+        g_string_free(tls->chosen, TRUE);
     g_free(tls->certified_names);
     g_free(tls->name);
     g_free(tls);

@@ -4,7 +4,7 @@
 
 #include <openssl/err.h>
 
-#define TRUST_ADVICE "have it trust the certificate's issuer, unless it pins one of its own"
+#define TRUST_ADVICE "have it trust the issuer, or give --cert with one that it does trust"
 
 bool tls_peer_was_silent(const Tls *tls) {
     return !tls->has_heard;

@@ -30,6 +30,12 @@ typedef struct Tls {
     } sends[TLS_SENDS_REMEMBERED];
     size_t send_count;
 
+    // In a listener:
+    GString *offered; // the client's ALPN list, once its hello has come
+    GString *chosen;  // the protocol, once that is answered
+    int refusal;      // the alert, if it is refused
+    bool resumes;
+
     // What explains a failure:
     bool has_failed;
     int reason;        // OpenSSL's, or 0 if the peer just left

@@ -1,6 +1,7 @@
 #include "wire/tee/monitor.h"
 
 #include "core/base/terminal.h"
+#include "wire/tee/tls_notices.h"
 
 #include <inttypes.h>
 
@@ -14,10 +15,10 @@ static const gint64 RECOVERY_US = (gint64)2 * G_USEC_PER_SEC;
 void monitor_announce(const GArray *routes, const char *path) {
     for (guint i = 0; i < routes->len; i++) {
         const Route *route = &g_array_index(routes, Route, i);
-        char bound[SOCKET_ADDRESS_TEXT_SIZE];
-        route_format_bound(route, bound);
-        terminal_say("Listening on %s, forwarding to %s", bound, route->upstream->text);
+        terminal_say("Listening on %s%s, forwarding to %s", route->tls ? "https://" : "",
+                     route->bound, route->upstream->shown);
     }
+    tls_announce_trust(routes);
     terminal_say("Recording to %s", path);
 }
 
@@ -91,12 +92,21 @@ void monitor_sum_up(const Monitor *monitor, const SpoolStatus *disk, const char 
     if (failed)
         terminal_warn("%" PRIu64 " connection%s could not reach the upstream", failed,
                       plural(failed));
+    for (CaptureDirection side = CAPTURE_FROM_CLIENT; side <= CAPTURE_FROM_SERVER; side++) {
+        uint64_t count = monitor->tee->tls_failures[side];
+        if (count)
+            terminal_warn("TLS with the %s failed on %" PRIu64 " connection%s",
+                          side == CAPTURE_FROM_CLIENT ? "client" : "upstream", count,
+                          plural(count));
+    }
     if (disk->lost_blocks)
         terminal_warn("data was lost, %s of traffic in all: %s", lost, disk->cause);
     if (!relays->count)
         terminal_say("No client connected. Point it at the --listen address, not at the server.");
     else if (failed == relays->count)
         terminal_say("Nothing reached the server. Is it listening at the --upstream address?");
+    else if (g_hash_table_size(monitor->tee->told_of_tls) && !relays->bytes[CAPTURE_FROM_SERVER])
+        terminal_say("Nothing was answered. The first warning above says why.");
     else
         terminal_say("Next: %s", next_command);
 }

@@ -150,9 +150,11 @@ static bool start_command(Recorder *recorder, GError **error) {
     char **command = recorder->options->command;
     if (!command)
         return true;
-    char bound[SOCKET_ADDRESS_TEXT_SIZE];
-    route_format_bound(&g_array_index(recorder->routes, Route, 0), bound);
+    const char *bound = g_array_index(recorder->routes, Route, 0).bound;
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "OFCAP_LISTEN", bound, TRUE);
+    const TlsServer *local = routes_local_ca(recorder->routes);
+    if (local)
+        environment = g_environ_setenv(environment, "OFCAP_CA", tls_server_ca_path(local), TRUE);
     recorder->command = (Child){.owner = recorder, .on_exit = on_command_exit};
     ChildOptions options = {.file = command[0], .arguments = command, .environment = environment};
     return child_start(&recorder->command, &recorder->loop, &options, error);
@@ -239,7 +241,7 @@ static void close_loop(uv_loop_t *loop) {
 
 bool recording_run(const RecordingOptions *options, RecordingOutcome *outcome, GError **error) {
     descriptors_fill_standard();
-    g_autoptr(GArray) routes = routes_open(options->listens, options->upstreams, error);
+    g_autoptr(GArray) routes = routes_open(&options->routes, error);
     Recorder recorder = {.options = options, .routes = routes};
     if (!routes || !open_loop(&recorder.loop, error))
         return false;

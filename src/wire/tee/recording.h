@@ -2,10 +2,10 @@
 #pragma once
 
 #include "wire/capture/file.h"
+#include "wire/tee/route.h"
 
 typedef struct {
-    char **listens; // NULL-terminated, and as many as `upstreams`
-    char **upstreams;
+    RouteOptions routes;
     CaptureOptions capture; // without its start
     char **command;         // the recording lasts as long as this; or NULL
     char **watcher;         // arguments for this program, which get the capture's path; or NULL

@@ -4,13 +4,15 @@
 
 #include "wire/net/dial.h"
 #include "wire/net/socket.h"
+#include "wire/net/tls_failure.h"
+#include "wire/tee/handshake.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 enum {
     READ_MAX = 256 * 1024,
     // Past this, over all connections, bytes stay in the kernel until the other side takes them.
+    // TLS cannot leave them there, so it reads a record or two at a time.
     HELD_MAX = 8 * 1024 * 1024,
     RESET_CHECK_MS = 5,
     // How long a reset waits behind bytes that the other side does not read.
@@ -22,7 +24,7 @@ typedef struct Relay Relay;
 typedef struct {
     Relay *relay;
     CaptureDirection direction; // of what this side sends
-    int fd;
+    Transport transport;
     uv_poll_t poll;
     int events;      // being polled for
     uint64_t offset; // bytes read from it
@@ -32,14 +34,16 @@ typedef struct {
     Span held;       // what it has yet to take, inside `buffer`
     char *buffer;
     size_t buffer_size;
+    size_t counted; // in held_bytes
 } RelaySide;
 
 struct Relay {
     Relays *relays;
     GList link;
     uint64_t number;
-    Address *upstream;
-    Dial *dial; // until the upstream has answered
+    const Route *route;
+    Dial *dial;           // until the upstream has answered
+    Handshake *handshake; // from then until TLS is up
     RelaySide sides[2];
     RelaySide *first_broken;
     bool client_sent_last;
@@ -65,19 +69,34 @@ static void record(const RelaySide *side, CaptureEvent event) {
     record_at(side, event_buffer_now(side->relay->relays->event_buffer), event);
 }
 
+static void report_trouble(const Relay *relay, TlsTrouble trouble) {
+    if (trouble.failure)
+        record(&relay->sides[trouble.side],
+               (CaptureEvent){.type = CAPTURE_TLS_FAILED, .data = span_of_string(trouble.failure)});
+    relay->relays->on_tls_trouble(relay->relays->owner, relay->route, trouble);
+}
+
+// After anything was offered to it.
+static void count_held(RelaySide *side) {
+    size_t unsent = side->broken ? 0 : transport_unsent(side->transport);
+    side->relay->relays->held_bytes += side->buffer_size + unsent - side->counted;
+    side->counted = side->buffer_size + unsent;
+    side->full |= unsent > 0;
+}
+
 static void hold(RelaySide *side, Span bytes) {
     side->buffer = g_memdup2(bytes.ptr, bytes.len);
     side->buffer_size = bytes.len;
     side->held = (Span){side->buffer, bytes.len};
-    side->relay->relays->held_bytes += bytes.len;
+    count_held(side);
 }
 
 static void release_held(RelaySide *side) {
-    side->relay->relays->held_bytes -= side->buffer_size;
     g_clear_pointer(&side->buffer, g_free);
     side->buffer_size = 0;
     side->held = SPAN_ABSENT;
     side->full = false;
+    count_held(side);
 }
 
 // The kernel reports a failure once, to whichever call comes first.
@@ -92,28 +111,71 @@ static void note_failure(RelaySide *side, int cause) {
 
 // Returns the bytes that it did not take, and could later.
 static Span offer(RelaySide *to, Span bytes) {
-    ssize_t sent = send(to->fd, bytes.ptr, bytes.len, MSG_NOSIGNAL);
+    ssize_t sent = transport_send(to->transport, bytes);
     if (sent < 0)
         note_failure(to, errno);
     Span rest = to->broken ? SPAN_ABSENT : span_from(bytes, (size_t)MAX(sent, 0));
     to->full = rest.len > 0;
+    count_held(to);
     return rest;
 }
 
 static void send_held(RelaySide *to) {
-    if (to->held.len)
-        to->held = offer(to, to->held);
+    to->held = offer(to, to->held.len ? to->held : SPAN(""));
     if (!to->held.len)
         release_held(to);
 }
 
 static void end_stream(RelaySide *from) {
+    RelaySide *to = other(from);
+    const Tls *tls = from->transport.tls;
+    bool was_notified = tls && tls_was_notified(tls);
+    // Under TLS 1.3 a server refuses a client's certificate only now.
+    g_autofree char *failure = tls ? tls_failure(tls) : NULL;
+    if (failure)
+        report_trouble(from->relay,
+                       (TlsTrouble){from->offset ? TLS_TROUBLE_SESSION : TLS_TROUBLE_HANDSHAKE,
+                                    from->direction, failure});
     from->ended = true;
     // EPIPE is the kernel's word for a reset that came after a FIN.
-    if (from->broken && from->broken != EPIPE)
+    if (failure || (from->broken && from->broken != EPIPE && !was_notified))
         return;
     record(from, (CaptureEvent){.type = CAPTURE_FIN});
-    (void)shutdown(other(from)->fd, SHUT_WR);
+    if (to->transport.tls)
+        note_failure(to, tls_end(to->transport.tls, !tls || was_notified));
+    else
+        (void)shutdown(to->transport.fd, SHUT_WR);
+    count_held(to);
+}
+
+// A client's hello, or the alert with which a server answers what is none.
+static void check_for_tls(const RelaySide *from, Span first) {
+    Span start = from->direction == CAPTURE_FROM_CLIENT ? SPAN("\x16\x03") : SPAN("\x15\x03");
+    if (!from->transport.tls && span_starts_with(first, start))
+        report_trouble(from->relay, (TlsTrouble){TLS_TROUBLE_UNEXPECTED, from->direction, NULL});
+}
+
+// Bytes that were not read into the block may need several.
+static void record_data(RelaySide *from, int64_t time_us, Span bytes) {
+    Relays *relays = from->relay->relays;
+    if (!from->offset)
+        check_for_tls(from, bytes);
+    relays->bytes[from->direction] += bytes.len;
+    from->relay->client_sent_last = from->direction == CAPTURE_FROM_CLIENT;
+    while (bytes.len) {
+        size_t room;
+        event_buffer_reserve(relays->event_buffer, &room);
+        Span piece = span_slice(bytes, 0, MIN(room, bytes.len));
+        record_at(from, time_us, (CaptureEvent){.type = CAPTURE_DATA, .data = piece});
+        from->offset += piece.len;
+        bytes = span_from(bytes, piece.len);
+    }
+}
+
+// With TLS a read may bring only a part of a record, and no bytes yet.
+static bool is_midway(const RelaySide *from) {
+    return from->transport.tls && !transport_end_is_waiting(from->transport) &&
+           socket_unread(from->transport.fd);
 }
 
 static void copy_from(RelaySide *from) {
@@ -121,11 +183,19 @@ static void copy_from(RelaySide *from) {
     RelaySide *to = other(from);
     size_t room;
     char *place = event_buffer_reserve(relays->event_buffer, &room);
-    bool peeking = relays->held_bytes > HELD_MAX;
-    ssize_t count = recv(from->fd, place, MIN(room, READ_MAX), peeking ? MSG_PEEK : 0);
+    char spare[TLS_RECEIVE_ROOM_MIN];
+    if (from->transport.tls && room < sizeof spare) {
+        place = spare;
+        room = sizeof spare;
+    }
+    bool is_short_of_memory = relays->held_bytes > HELD_MAX;
+    bool peeking = is_short_of_memory && !from->transport.tls && !to->transport.tls;
+    room = MIN(room, is_short_of_memory && !peeking ? TLS_RECEIVE_ROOM_MIN : READ_MAX);
+    ssize_t count = peeking ? recv(from->transport.fd, place, room, MSG_PEEK)
+                            : transport_receive(from->transport, place, room);
     if (count < 0)
         note_failure(from, errno);
-    if (count == 0 || (count < 0 && from->broken))
+    if (count == 0 || (count < 0 && from->broken && !is_midway(from)))
         end_stream(from);
     if (count <= 0)
         return;
@@ -138,14 +208,11 @@ static void copy_from(RelaySide *from) {
         bytes.len -= rest.len;
         if (!bytes.len)
             return;
-        (void)recv(from->fd, place, bytes.len, MSG_TRUNC);
+        (void)recv(from->transport.fd, place, bytes.len, MSG_TRUNC);
     } else if (rest.len) {
         hold(to, rest);
     }
-    record_at(from, read_us, (CaptureEvent){.type = CAPTURE_DATA, .data = bytes});
-    from->offset += bytes.len;
-    relays->bytes[from->direction] += bytes.len;
-    from->relay->client_sent_last = from->direction == CAPTURE_FROM_CLIENT;
+    record_data(from, read_us, bytes);
 }
 
 static void on_handle_closed(uv_handle_t *handle) {
@@ -159,8 +226,7 @@ static void close_side(RelaySide *side) {
         record(side, (CaptureEvent){.type = CAPTURE_RESET});
     if (side->poll.data)
         uv_close((uv_handle_t *)&side->poll, on_handle_closed);
-    if (side->fd >= 0)
-        close(side->fd);
+    transport_close(&side->transport);
     release_held(side);
 }
 
@@ -188,7 +254,8 @@ static void on_reset_check(uv_timer_t *timer) {
 static bool reset_is_due(RelaySide *broken) {
     Relay *relay = broken->relay;
     const RelaySide *to = other(broken);
-    uint64_t undelivered = to->held.len + socket_unacknowledged(to->fd);
+    uint64_t undelivered =
+        to->held.len + transport_unsent(to->transport) + socket_unacknowledged(to->transport.fd);
     if (to->broken || (broken->ended && !undelivered))
         return true;
     uint64_t now = uv_now(relay->relays->loop);
@@ -211,7 +278,7 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
     RelaySide *side = poll->data;
     if (status < 0) {
         side->events = 0; // libuv has stopped polling
-        note_failure(side, socket_take_error(side->fd));
+        note_failure(side, socket_take_error(side->transport.fd));
     }
     if (events & UV_WRITABLE)
         send_held(side);
@@ -221,7 +288,9 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
 }
 
 static void update_polling(RelaySide *side) {
-    int events = (may_read(side) ? UV_READABLE : 0) | (side->full ? UV_WRITABLE : 0);
+    int events =
+        (may_read(side) ? UV_READABLE : 0) |
+        (!side->broken && transport_awaits_room(side->transport, side->full) ? UV_WRITABLE : 0);
     // After a FIN this event cannot occur, but asking for something lets a reset be heard.
     if (side->ended && !side->broken)
         events |= UV_PRIORITIZED;
@@ -234,11 +303,15 @@ static void update_polling(RelaySide *side) {
 static void settle(Relay *relay) {
     RelaySide *client = &relay->sides[CAPTURE_FROM_CLIENT];
     RelaySide *server = other(client);
+    for (RelaySide *side = client; side <= server; side++) {
+        if (may_read(side) && transport_end_is_waiting(side->transport))
+            copy_from(side);
+    }
     RelaySide *broken = relay->first_broken;
     if (broken && reset_is_due(broken)) {
-        socket_reset_on_close(other(broken)->fd);
+        socket_reset_on_close(other(broken)->transport.fd);
         close_relay(relay);
-    } else if (!broken && client->ended && server->ended) {
+    } else if (!broken && client->ended && server->ended && !client->full && !server->full) {
         close_relay(relay);
     } else {
         update_polling(client);
@@ -248,7 +321,7 @@ static void settle(Relay *relay) {
 
 // Returns 0 or an errno value.
 static int begin_polling(RelaySide *side) {
-    int status = uv_poll_init(side->relay->relays->loop, &side->poll, side->fd);
+    int status = uv_poll_init(side->relay->relays->loop, &side->poll, side->transport.fd);
     if (status == 0) {
         side->poll.data = side;
         side->relay->handles++;
@@ -256,37 +329,79 @@ static int begin_polling(RelaySide *side) {
     return -status;
 }
 
+static void refuse_client(Relay *relay, int cause) {
+    record(&relay->sides[CAPTURE_FROM_SERVER],
+           (CaptureEvent){.type = CAPTURE_CONNECT_FAILED,
+                          .data = span_of_string(uv_strerror(-cause))});
+    socket_reset_on_close(relay->sides[CAPTURE_FROM_CLIENT].transport.fd);
+    close_relay(relay);
+}
+
+static void begin_copying(Relay *relay) {
+    int cause = begin_polling(&relay->sides[CAPTURE_FROM_SERVER])
+                    ?: begin_polling(&relay->sides[CAPTURE_FROM_CLIENT]);
+    if (cause) {
+        relay->relays->on_dialled(relay->relays->owner, relay->route->upstream, cause);
+        refuse_client(relay, cause);
+    } else {
+        settle(relay);
+    }
+}
+
+static void on_slow_handshake(void *relay) {
+    report_trouble(relay, (TlsTrouble){TLS_TROUBLE_SLOW, CAPTURE_FROM_SERVER, NULL});
+}
+
+static void on_handshake_end(void *context, HandshakeOutcome outcome) {
+    Relay *relay = context;
+    const RelaySide *client = &relay->sides[CAPTURE_FROM_CLIENT];
+    relay->handshake = NULL;
+    if (outcome.is_done) {
+        begin_copying(relay);
+        return;
+    }
+    if (outcome.failure)
+        report_trouble(relay, (TlsTrouble){TLS_TROUBLE_HANDSHAKE, outcome.side, outcome.failure});
+    else
+        record(client, (CaptureEvent){.type = CAPTURE_FIN});
+    if (!client->transport.tls)
+        socket_reset_on_close(client->transport.fd);
+    close_relay(relay);
+}
+
 static void on_dialled(void *context, int fd, int cause) {
     Relay *relay = context;
+    const Route *route = relay->route;
     RelaySide *client = &relay->sides[CAPTURE_FROM_CLIENT];
     RelaySide *server = other(client);
     relay->dial = NULL;
-    server->fd = fd;
-    int failure = fd < 0 ? cause : begin_polling(server);
-    if (!failure)
-        failure = begin_polling(client);
-    relay->relays->on_dialled(relay->relays->owner, relay->upstream, failure);
-    if (failure) {
-        record(server, (CaptureEvent){.type = CAPTURE_CONNECT_FAILED,
-                                      .data = span_of_string(uv_strerror(-failure))});
-        socket_reset_on_close(client->fd);
-        close_relay(relay);
+    server->transport.fd = fd;
+    relay->relays->on_dialled(relay->relays->owner, route->upstream, fd < 0 ? cause : 0);
+    if (fd < 0) {
+        refuse_client(relay, cause);
         return;
     }
     note_failure(server, cause);
-    settle(relay);
+    if (route->tls || route->upstream->is_tls)
+        relay->handshake =
+            handshake_start(relay->relays->loop, route, &client->transport, &server->transport,
+                            (HandshakeHooks){relay, on_slow_handshake, on_handshake_end});
+    else
+        begin_copying(relay);
 }
 
 void relay_start(Relays *relays, int fd, const SocketAddress *client, const SocketAddress *local,
-                 Address *upstream) {
+                 const Route *route) {
+    Address *upstream = route->upstream;
     Relay *relay = g_new(Relay, 1);
-    *relay = (Relay){.relays = relays,
-                     .link = {.data = relay},
-                     .number = ++relays->count,
-                     .upstream = upstream,
-                     .sides = {{.relay = relay, .direction = CAPTURE_FROM_CLIENT, .fd = fd},
-                               {.relay = relay, .direction = CAPTURE_FROM_SERVER, .fd = -1}},
-                     .handles = 1};
+    *relay =
+        (Relay){.relays = relays,
+                .link = {.data = relay},
+                .number = ++relays->count,
+                .route = route,
+                .sides = {{.relay = relay, .direction = CAPTURE_FROM_CLIENT, .transport.fd = fd},
+                          {.relay = relay, .direction = CAPTURE_FROM_SERVER, .transport.fd = -1}},
+                .handles = 1};
     uv_timer_init(relays->loop, &relay->reset_timer);
     relay->reset_timer.data = relay->sides;
     g_queue_push_tail_link(&relays->open, &relay->link);
@@ -295,18 +410,22 @@ void relay_start(Relays *relays, int fd, const SocketAddress *client, const Sock
     char local_text[SOCKET_ADDRESS_TEXT_SIZE];
     socket_address_format(client, client_text);
     socket_address_format(local, local_text);
-    record(relay->sides, (CaptureEvent){.type = CAPTURE_OPEN,
-                                        .endpoints = {.client = span_of_string(client_text),
-                                                      .listen = span_of_string(local_text),
-                                                      .upstream = span_of_string(upstream->text),
-                                                      .scheme = SPAN("http"),
-                                                      .exact = true}});
+    record(relay->sides,
+           (CaptureEvent){.type = CAPTURE_OPEN,
+                          .endpoints = {.client = span_of_string(client_text),
+                                        .listen = span_of_string(local_text),
+                                        .upstream = span_of_string(upstream->text),
+                                        .scheme = address_scheme(route->listen),
+                                        .upstream_scheme = upstream->is_tls == route->listen->is_tls
+                                                               ? SPAN_ABSENT
+                                                               : address_scheme(upstream),
+                                        .exact = true}});
     relay->dial = dial_start(relays->loop, upstream, on_dialled, relay);
 }
 
 static bool is_owed_bytes(RelaySide *side) {
-    return side->full || other(side)->broken || side->relay->dial ||
-           socket_unread(other(side)->fd) > 0;
+    return side->full || other(side)->broken || side->relay->dial || side->relay->handshake ||
+           socket_unread(other(side)->transport.fd) > 0;
 }
 
 bool relays_at_rest(const Relays *relays) {
@@ -325,11 +444,13 @@ void relays_close_all(Relays *relays) {
         Relay *relay = relays->open.head->data;
         for (RelaySide *side = relay->sides; side < relay->sides + G_N_ELEMENTS(relay->sides);
              side++) {
-            if (side->fd >= 0 && is_owed_bytes(side))
-                socket_reset_on_close(side->fd);
+            if (side->transport.fd >= 0 && is_owed_bytes(side))
+                socket_reset_on_close(side->transport.fd);
         }
         if (relay->dial)
             dial_cancel(relay->dial);
+        if (relay->handshake)
+            handshake_cancel(relay->handshake);
         close_relay(relay);
     }
 }

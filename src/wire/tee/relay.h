@@ -8,10 +8,28 @@
 //   sends FIN and resets  the bytes, FIN, then a reset          FIN, RESET
 //   stops reading         no room to send
 //   cannot be reached     a reset                               CONNECT_FAILED
+//
+// With TLS on a side, the bytes are the plain ones. A plain side gives and gets FIN for each end.
+//
+//   sends close_notify    close_notify and FIN, and may go on   FIN
+//   sends only FIN        only FIN, and may go on               FIN
+//   fails its handshake   an alert, or the end                  TLS_FAILED
+//   fails later           the bytes before it, then a reset     TLS_FAILED, RESET
 #pragma once
 
-#include "wire/net/address.h"
 #include "wire/tee/event_buffer.h"
+#include "wire/tee/route.h"
+
+typedef struct {
+    enum {
+        TLS_TROUBLE_HANDSHAKE,
+        TLS_TROUBLE_SESSION,
+        TLS_TROUBLE_SLOW,
+        TLS_TROUBLE_UNEXPECTED // on a side that was said to be plain
+    } kind;
+    CaptureDirection side;
+    const char *failure; // with the first two
+} TlsTrouble;
 
 // What all relays share. The owner sets the first group and zeroes the rest.
 typedef struct {
@@ -19,6 +37,7 @@ typedef struct {
     EventBuffer *event_buffer;
     void *owner;
     void (*on_dialled)(void *owner, const Address *upstream, int cause); // 0 or an errno value
+    void (*on_tls_trouble)(void *owner, const Route *route, TlsTrouble trouble);
     void (*on_closed)(void *owner);
 
     GQueue open;
@@ -27,10 +46,9 @@ typedef struct {
     size_t held_bytes; // read, and waiting for a slow side
 } Relays;
 
-// Takes over `fd`, a client that has just been accepted on `local`. `upstream` is resolved, and
-// outlives the relay.
+// Takes over `fd`, a client that has just been accepted on `local`. The route outlives the relay.
 void relay_start(Relays *relays, int fd, const SocketAddress *client, const SocketAddress *local,
-                 Address *upstream);
+                 const Route *route);
 
 // Whether no connection is visibly in the middle of something.
 bool relays_at_rest(const Relays *relays);

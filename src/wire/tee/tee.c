@@ -1,6 +1,7 @@
 #include "wire/tee/tee.h"
 
 #include "wire/tee/descriptors.h"
+#include "wire/tee/tls_notices.h"
 
 #include <errno.h>
 
@@ -15,7 +16,7 @@ typedef struct {
     int fd;
     uv_poll_t poll;
     SocketAddress local;
-    Address *upstream;
+    const Route *route;
 } Listener;
 
 static void on_client_waiting(uv_poll_t *poll, int status, int events);
@@ -58,7 +59,7 @@ static bool accept_client(Listener *listener) {
         return false;
     SocketAddress local =
         socket_address_is_wildcard(&listener->local) ? socket_address_of(fd) : listener->local;
-    relay_start(&listener->tee->relays, fd, &client, &local, listener->upstream);
+    relay_start(&listener->tee->relays, fd, &client, &local, listener->route);
     return true;
 }
 
@@ -94,11 +95,16 @@ static void on_dialled(void *owner, const Address *upstream, int cause) {
         notices_say(tee->notices, "The upstream %s answers again.", upstream->text);
 }
 
+static void on_tls_trouble(void *owner, const Route *route, TlsTrouble trouble) {
+    Tee *tee = owner;
+    tee->tls_failures[trouble.side] += trouble.failure != NULL;
+    tls_tell_trouble(tee->notices, tee->told_of_tls, route, trouble);
+}
+
 static void add_listeners(Tee *tee, const Route *route) {
     for (guint i = 0; i < route->fds->len; i++) {
         int fd = g_array_index(route->fds, int, i);
-        Listener listener = {
-            .tee = tee, .fd = fd, .local = socket_address_of(fd), .upstream = route->upstream};
+        Listener listener = {.tee = tee, .fd = fd, .local = socket_address_of(fd), .route = route};
         g_array_append_val(tee->listeners, listener);
     }
 }
@@ -109,11 +115,13 @@ void tee_start(Tee *tee, uv_loop_t *loop, GArray *routes, EventBuffer *event_buf
                             .event_buffer = event_buffer,
                             .owner = tee,
                             .on_dialled = on_dialled,
+                            .on_tls_trouble = on_tls_trouble,
                             .on_closed = on_closed},
                  .notices = notices,
                  .routes = routes,
                  .listeners = g_array_new(FALSE, FALSE, sizeof(Listener)),
                  .unreachable = g_hash_table_new(NULL, NULL),
+                 .told_of_tls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                  .descriptors = descriptors_in_use()};
     uv_timer_init(loop, &tee->retry);
     tee->retry.data = tee;
@@ -145,5 +153,6 @@ void tee_stop_listening(Tee *tee) {
 
 void tee_clear(Tee *tee) {
     g_clear_pointer(&tee->listeners, g_array_unref);
+    g_clear_pointer(&tee->told_of_tls, g_hash_table_unref);
     g_clear_pointer(&tee->unreachable, g_hash_table_unref);
 }

@@ -9,12 +9,14 @@
 typedef struct {
     Relays relays;
     uint64_t failed_connects;
+    uint64_t tls_failures[2]; // by CaptureDirection
 
     Notices *notices;
     GArray *routes;
     GArray *listeners;       // one for each listening socket
     GHashTable *unreachable; // the upstreams whose latest connection failed
-    size_t descriptors;      // in use without any connection
+    GHashTable *told_of_tls;
+    size_t descriptors; // in use without any connection
     uv_timer_t retry;
     bool paused;
     bool told_of_pause;
