@@ -16,7 +16,7 @@ from support.corpus import valid_extract
 from support.interop import request, response
 from support.program import ofcap
 from support.recorder import Recorder
-from support.stage import NEW, RECORDED, Server, Stage, reply
+from support.stage import NEW, RECORDED, Closing, Server, Stage, reply
 
 HOSTILE = "'\"$(touch ran)`touch ran`;\\ ${HOME} %s %41 \\n & + /?#<é\U0001f600>"
 
@@ -157,6 +157,22 @@ def test_a_value_is_found_at_its_place_however_the_answer_is_written(tmp_path):
         f"/things/{NEW_ID}{n}" for n in range(len(PLACES))]
 
 
+def test_a_short_id_in_a_link_is_not_confused_with_other_links(tmp_path):
+    page = '<p>{}<a href="/notes/add">+</a><a href="/notes/{}">mine</a></p>'
+    record(tmp_path, (request(), response(page.format("", 7).encode())),
+           (request("/notes/7"), response()))
+    export(tmp_path)
+    sent, _ = play(tmp_path, reply(page.format('<a href="/notes/all">all</a>', 12)))
+    assert sent[1].target == "/notes/12"
+
+
+def test_a_head_with_a_body_does_not_wait_for_the_answers_body(tmp_path):
+    record(tmp_path, (request("/", b"{}", method="HEAD"), response(b"")))
+    export(tmp_path)
+    (sent,), result = play(tmp_path, Closing(b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n"))
+    assert (sent.body, sent.headers["Connection"], statuses(result)) == (b"{}", "close", [200])
+
+
 @pytest.mark.parametrize("shell", ["sh", "bash"])
 def test_what_was_captured_and_what_is_answered_stay_text(tmp_path, shell):
     key = HOSTILE + "\n"
@@ -217,11 +233,11 @@ def test_odd_requests_arrive_as_they_were(tmp_path):
 
 def test_chosen_secrets_have_the_names_of_the_secrets_file_whatever_the_filter(tmp_path):
     basic = b"Basic " + base64.b64encode(b"anna:pw-CCCC3333")
+    header = b"Authorization: %s\r\n" % basic
     record(
         tmp_path,
         (request("/first", b'{"password":"pw-AAAA1111"}'), response()),
-        (request("/second", b'{"password":"pw-BBBB2222"}', headers=b"Authorization: %s\r\n" % basic),
-         response()),
+        (request("/second", b'{"password":"pw-BBBB2222"}', headers=header), response()),
     )
     ofcap("secrets", "--dir", tmp_path)
     export(tmp_path, "--path", "/second")

@@ -74,7 +74,7 @@ static const void *note_issued(const Candidate *issued, void *context) {
                            arena_copy(arena, issued->text), .step = script->steps->len};
     take_steps_append(text, issued);
     value->text.steps = adopt_copy(arena, text);
-    if (candidate_is_cookie(issued)) {
+    if (issued->use->value && candidate_is_cookie(issued)) {
         take_steps_append_cookie(text, issued->use->value->name);
         value->cookie.steps = adopt_copy(arena, text);
     }

@@ -42,10 +42,13 @@ static void append_unescape(GString *out, Escaping escaping) {
         g_string_append_printf(out, " unescape %s", escaping_name(escaping));
 }
 
-static size_t count_in(Span text, Span needle) {
+// With `before_digit`, only those that a digit follows, as it does the end of `text`.
+static size_t count_in(Span text, Span needle, bool before_digit) {
     size_t count = 0;
-    for (size_t at; (at = span_find(text, needle)) != SPAN_NOT_FOUND; count++)
-        text = span_from(text, at + 1);
+    for (size_t at; (at = span_find(text, needle)) != SPAN_NOT_FOUND;
+         text = span_from(text, at + 1))
+        count += !before_digit || at + needle.len == text.len ||
+                 g_ascii_isdigit(text.ptr[at + needle.len]);
     return count;
 }
 
@@ -65,19 +68,20 @@ static size_t widen_anchor(Span before, size_t start) {
     return span_until(before, word, G_CSET_DIGITS) < start ? start : word;
 }
 
-// Goes past `before` by the fewest of its last words that tell that place best.
-static void append_after(GString *out, Span before) {
+// Goes past `before` by the fewest of its last words that tell that place best. A number counts
+// only among numbers, so that a link to /notes/add is not taken for /notes/7.
+static void append_after(GString *out, Span before, bool is_number) {
     Span best = SPAN_ABSENT;
     size_t fewest = SIZE_MAX;
     for (size_t words = 0, start = before.len; before.len && words < ANCHOR_WORDS; words++) {
         start = widen_anchor(before, start);
         Span anchor = span_from(before, MIN(start, before.len - 1));
-        size_t count = count_in(before, anchor);
+        size_t count = count_in(before, anchor, is_number);
         best = count < fewest ? anchor : best;
         fewest = MIN(count, fewest);
     }
     if (best.len)
-        append_numbered_step(out, "after", best, fewest);
+        append_numbered_step(out, is_number ? "number-after" : "after", best, fewest);
 }
 
 // A mark that a token may hold too, such as a full stop, ends it only with what follows that.
@@ -95,7 +99,7 @@ static void append_narrowing(GString *out, Span text, Span part) {
         return;
     Span before = span_between(text.ptr, part.ptr);
     if (part.len || span_trim(before).len)
-        append_after(out, before);
+        append_after(out, before, span_is_digits(part));
     if (part.len)
         append_end(out, part, span_between(span_end(part), span_end(text)));
 }

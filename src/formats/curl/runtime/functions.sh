@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034,SC2154
+# shellcheck shell=sh disable=SC2034,SC2154,SC2317
 
 tool() { LC_ALL=C awk "$program" "$@"; }
 escape() { tool escape "$1"; }

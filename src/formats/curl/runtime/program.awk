@@ -2,17 +2,21 @@
 BEGIN {
   for (i = 1; i < 256; i++) code[sprintf("%c", i)] = i
   RS = "\001"
-  for (i = 0; (getline piece < "-") > 0; i++) input = i ? input RS piece : piece
+  arguments = ARGC
+  ARGC = 1 # they are no files
+}
+{ input = (NR > 1 ? input RS $0 : $0) }
+END {
   if (ARGV[1] == "take") exit !take()
   if (ARGV[1] == "show") exit show()
   if (ARGV[1] == "keep") gsub(/[^\001-\377]/, "?", input) # a shell variable holds no NUL
   if (ARGV[1] == "announce") input = "> " printable(input) "\n"
-  printf "%s", ARGV[1] == "escape" ? escape(ARGV[2], input) : input
-  exit
+  if (ARGV[1] == "escape") input = escape(ARGV[2], input)
+  printf "%s", input
 }
 
 # Sets head[], lines, body and curl_status. Interim answers are passed over.
-function read_answer() {
+function read_answer(   piece) {
   match(input, /\n[0-9]+$/)
   curl_status = substr(input, RSTART + 1) + 0
   body = substr(input, 1, RSTART - 1)
@@ -43,7 +47,7 @@ function printable(s) {
 # Each step narrows `text`. docs/interop.md lists them.
 function take(   step) {
   read_answer()
-  for (argument = 2; argument < ARGC;) {
+  for (argument = 2; argument < arguments;) {
     step = word()
     if (step == "body") { text = body; sub(/^\357\273\277/, "", text); text = trim(text) }
     else if (step == "header") text = header(word())
@@ -51,7 +55,7 @@ function take(   step) {
     else if (step == "input") text = form_input(word())
     else if (step == "segment") text = segment(word())
     else if (step == "parameter") text = parameter(word())
-    else if (step == "after") text = after(word())
+    else if (step ~ /after$/) text = after(word(), step != "after")
     else if (step == "word" || step == "line") text = up_to(step, word())
     else if (step == "unescape") text = unescape(word(), text)
     else text = json_child(step)
@@ -119,10 +123,16 @@ function parameter(name,   pairs, count, i, at) {
       return unescape("form", substr(pairs[i], at + 1))
 }
 
-function after(before,   n, at) {
-  for (n = word() + 0; n--; text = substr(text, at + (n ? 1 : length(before))))
-    if (!(at = index(text, before))) return ""
-  return text
+# Where no number follows such a text, the server may have ids of another kind.
+function after(before, wants_number,   n, rest, at, seen, numbers, other) {
+  n = word() + 0
+  for (rest = text; (at = index(rest, before)); rest = substr(rest, at + 1)) {
+    at += length(before)
+    if (++seen == n) other = substr(rest, at)
+    if (wants_number ? substr(rest, at, 1) ~ /[0-9]/ && ++numbers == n : seen == n) return substr(rest, at)
+    at -= length(before)
+  }
+  return numbers ? "" : other
 }
 
 function up_to(step, end,   at) {
@@ -232,8 +242,10 @@ function base64(s,   digits, i, j, n, out) {
   digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
   for (i = 1; i <= length(s); i += 3) {
     n = code[substr(s, i, 1)] * 65536 + code[substr(s, i + 1, 1)] * 256 + code[substr(s, i + 2, 1)]
-    for (j = 0; j < 4; j++)
-      out = out (i + j > length(s) + 1 ? "=" : substr(digits, int(n / 64 ^ (3 - j)) % 64 + 1, 1))
+    for (j = 0; j < 4; j++) {
+      out = out (i + j > length(s) + 1 ? "=" : substr(digits, int(n / 262144) + 1, 1))
+      n = n % 262144 * 64
+    }
   }
   return out
 }
