@@ -183,3 +183,34 @@ def test_an_upgrade_is_played_to_any_host(tmp_path, host, paths):
         result = replay(tmp_path, server.port)
     assert result["passed"] and sum(row["same"] for row in result["endpoints"]) == 2
     assert paths is None or server.paths() == paths
+
+
+@pytest.mark.parametrize("mismatch", [
+    (b"POST /buy HTTP/1.1\r\n\r\n", frame(SETTINGS) + goaway(0)),
+    (PREFACE + frame(SETTINGS) + Peer().request(1, "/buy"), b"HTTP/1.1 505 No\r\n\r\n"),
+], ids=["http1", "http2"])
+def test_a_request_that_met_the_other_version_is_not_played(tmp_path, mismatch):
+    write_capture(tmp_path, [mismatch], [(b"GET /next HTTP/1.1\r\n\r\n", OK)])
+    with Http2Server() as server:
+        result = replay(tmp_path, server.port)
+    assert result["passed"] and "the same version" in result.errors
+    assert server.paths() == ["/next"]
+
+
+def test_each_piece_of_a_split_cookie_header_follows_the_jar(tmp_path):
+    def login(peer, stream, *cookies):
+        return peer.response(stream, *[("set-cookie", pair) for pair in cookies], end=True)
+
+    def answer(peer, stream, path):
+        own = ["a=own-first", "b=; Max-Age=0", "c=own-third"]
+        return login(peer, stream, *own) if path == "/1" else ok(peer, stream)
+
+    client, recorded = Peer(), Peer()
+    cookies = ["a=recorded-1", "b=recorded-2", "c=recorded-3"]
+    write_connection(tmp_path, [
+        (CLIENT, client.request(1, "/1")), (SERVER, login(recorded, 1, *cookies)),
+        (CLIENT, client.request(3, "/3", *[("cookie", pair) for pair in cookies])),
+        (SERVER, ok(recorded, 3))])
+    with Http2Server(answer) as server:
+        replay(tmp_path, server.port)
+    assert server.requests[1][4:] == [("cookie", "a=own-first"), ("cookie", "c=own-third")]

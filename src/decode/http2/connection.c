@@ -132,7 +132,7 @@ uint64_t http2_connection_slots(const Http2Connection *connection) {
 Transaction *http2_connection_take(Http2Connection *connection, HttpReadiness readiness) {
     GList *node = connection->ended.head;
     // Only a later stream, or the end, shows whether the connection was kept alive.
-    if (node && node->data == connection->newest && readiness == HTTP_SETTLED &&
+    if (connection->newest && node == &connection->newest->in_queue && readiness == HTTP_SETTLED &&
         !connection->is_over)
         node = node->next;
     if (!node)

@@ -33,7 +33,7 @@ static Span describe_request(Arena *arena, const Message *request) {
 
 static Span describe_answer(Arena *arena, const Message *response) {
     GString *out = g_string_new(NULL);
-    g_string_printf(out, "%d ", response->status);
+    g_string_printf(out, response->reason.len ? "%d " : "%d", response->status);
     span_append(out, response->reason);
     append_body(out, span_trim(response->body), ": ");
     return arena_adopt(arena, out);

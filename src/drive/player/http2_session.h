@@ -30,8 +30,8 @@ bool http2_session_is_open(const Http2Session *session);
 bool http2_session_has_room(const Http2Session *session, size_t open);
 
 // These go out with the next run. Submitting sets the id.
-void http2_session_submit(Http2Session *session, Http2Request *request);
-void http2_session_allow(Http2Session *session, Http2Request *request, size_t allowed);
+void http2_session_submit(Http2Session *session, Http2Request *outgoing);
+void http2_session_allow(Http2Session *session, Http2Request *outgoing, size_t allowed);
 void http2_session_cancel(Http2Session *session, uint32_t id);
 void http2_session_go_away(Http2Session *session);
 

@@ -5,6 +5,7 @@
 #include "core/message/anomaly.h"
 #include "core/message/placeholder.h"
 #include "decode/document/words.h"
+#include "decode/http2/opening.h"
 #include "drive/player/basic.h"
 #include "drive/player/kept.h"
 #include "model/endpoint/endpoint.h"
@@ -283,7 +284,8 @@ static void finish_steps(Operations *operations, const Recording *recording) {
             span_append(g_string_append_c(name, ' '), span_of_buffer(action));
         step->operation = action->len ? g_intern_string(name->str) : step->endpoint;
         terminal_progress("finding endpoints", i, recording->count);
-        step->is_repeated = step->was_dropped && is_sent_again(recording, i, transaction);
+        step->is_repeated = transaction_met_other_version(transaction) ||
+                            (step->was_dropped && is_sent_again(recording, i, transaction));
     }
 }
 

@@ -34,7 +34,9 @@ typedef struct {
     bool was_answered;
     bool was_dropped; // the server closed without an answer
     bool is_sendable; // the source holds the request's body
-    bool is_repeated; // it was dropped, and the client sent it again: once is what it meant
+    // It was dropped, and the client sent it again: once is what it meant. Or the server never
+    // read it, for lack of its version of HTTP.
+    bool is_repeated;
 } Step;
 
 // In a check that judges only some steps.

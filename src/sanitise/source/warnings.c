@@ -2,6 +2,7 @@
 
 #include "core/base/terminal.h"
 #include "core/message/anomaly.h"
+#include "decode/http2/opening.h"
 #include "decode/values/coding.h"
 #include "sanitise/source/upstream_mention.h"
 
@@ -48,7 +49,8 @@ static bool response_mentions_upstream(CaptureWarnings *warnings, const Transact
 void warnings_see_transaction(CaptureWarnings *warnings, const Transaction *transaction) {
     if (transaction_has_anomaly(transaction, SPAN(ANOMALY_TLS)))
         count(&warnings->tls, transaction->conn, SPAN(""));
-    if (!transaction->keep_alive && transaction_has_anomaly(transaction, SPAN(ANOMALY_HTTP2)))
+    if (!transaction->keep_alive && (transaction_met_other_version(transaction) ||
+                                     transaction_has_anomaly(transaction, SPAN(ANOMALY_HTTP2))))
         count(&warnings->http2, transaction->conn, SPAN(""));
     if (transaction_has_anomaly(transaction, SPAN(ANOMALY_NOT_HTTP)))
         count(&warnings->not_http, transaction->conn, SPAN(""));
@@ -89,7 +91,8 @@ bool warnings_report(const CaptureWarnings *warnings, const char *path) {
         &warnings->tls, path,
         "TLS, which is still encrypted; record it with https:// in --listen and --upstream");
     report_protocol(&warnings->http2, path,
-                    "HTTP/2 that lacks its opening, or that only one side spoke");
+                    "HTTP/2 from only one side, or with a broken opening; do client and server "
+                    "speak the same version?");
     report_protocol(&warnings->not_http, path, "bytes that are not HTTP, which are only counted");
     if (warnings->upstream_mentions.count)
         terminal_warn("%s: a response on connection %" PRIu64
