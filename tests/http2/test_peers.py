@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from support.browser import chromium
 from support.checks import result_of
 from support.corpus import valid_extract
 from support.http2 import SITE, nghttpd, nginx, replay, run_client, site, system_program
@@ -67,7 +68,7 @@ def record(folder, port, visit, is_tls=False):
     return valid_extract(folder)
 
 
-@pytest.mark.parametrize("is_tls", [False], ids=["clear"])
+@pytest.mark.parametrize("is_tls", [False, True], ids=["clear", "tls"])
 @pytest.mark.parametrize("serve, visit", [(serve_nghttpd, with_nghttp), (serve_nginx, with_curl)])
 def test_a_secret_goes_and_a_regression_is_found(tmp_path, serve, visit, is_tls):
     (tmp_path / "ofcap.ini").write_text("[compare]\nignore = Last-Modified\n")
@@ -84,7 +85,7 @@ def test_a_secret_goes_and_a_regression_is_found(tmp_path, serve, visit, is_tls)
             assert not result["drift"] and not result["minor"]
 
 
-@pytest.mark.parametrize("is_tls", [False], ids=["clear"])
+@pytest.mark.parametrize("is_tls", [False, True], ids=["clear", "tls"])
 @pytest.mark.parametrize("recorded, other", [("http2", ""), ("", "http2")])
 def test_one_version_judges_the_other(tmp_path, recorded, other, is_tls):
     def visit(base):
@@ -170,3 +171,21 @@ def test_check_starts_hosts_that_speak_only_http2(tmp_path):
         run_client("nghttp", address(recorder.port, False) + "/a.json")
     result = result_of(ofcap("check", "--dir", tmp_path, "--json", "--runs", 2, status=1))
     assert result.places() == [(1, "/credits", "value")]
+
+
+def test_chromium_over_tls(tmp_path):
+    def visit(base):
+        with chromium("--ignore-certificate-errors") as browser:
+            browser.driver.get(base)
+            browser.wait_until(lambda: "9700" in browser.driver.title)
+
+    with site(2, *keys_if(True)) as old:
+        lines = record(tmp_path, old, visit, True)
+    assert [line["request"]["path"] for line in lines if line["stream"]] == [
+        "/", "/login", "/credits"]
+    assert "correct-horse" not in corpus_path(tmp_path).read_text()
+    for version, source in zip([2, 1], SOURCES):
+        with site(version, "faulty", *keys_if(True)) as new:
+            result = replay(tmp_path, address(new, True), source=source,
+                            flags=["--ca", authority(), "--secret", "password=x"])
+        assert [place[1:] for place in result.places()] == [("/credits", "value")]

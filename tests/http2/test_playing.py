@@ -91,6 +91,16 @@ def test_what_the_host_may_have_acted_on_is_not(tmp_path, failure):
     assert [item["index"] for item in result["differences"]] == [2]
 
 
+def test_what_the_recorded_server_refused_is_not_played(tmp_path):
+    client = Peer()
+    write_connection(tmp_path, [
+        (CLIENT, b"".join(client.request(stream, f"/{stream}") for stream in [1, 3, 5])),
+        (SERVER, reset(1, REFUSED_STREAM) + goaway(3) + ok(Peer(), 3))])
+    with Http2Server() as server:
+        assert replay(tmp_path, server.port)["passed"]
+    assert server.paths() == ["/3"]
+
+
 def test_a_host_that_refuses_for_ever_is_given_up(tmp_path):
     record(tmp_path, 1)
     with Http2Server(lambda peer, stream, path: reset(stream, REFUSED_STREAM)) as server:

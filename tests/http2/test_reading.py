@@ -106,7 +106,7 @@ def test_resets_and_goaway(lines_of, client, server):
         (SERVER, server.response(5, ("x-late", "1")) + data(5, b"ok")))
     assert list(map(outline, lines)) == [
         (1, "/1", "heard", {"cut"}), (3, "/3", None, {"no-response"}), (5, "/5", "ok", set()),
-        (7, "/7", None, {"no-response", "goaway"})]
+        (7, "/7", None, {"refused", "no-response", "goaway"})]
     assert [line["closed_by"] for line in lines] == ["client", "server", None, "server"]
     assert lines[2]["response"]["headers"] == [["x-late", "1"]]
     assert "CANCEL" in lines[0]["anomalies"][0]["detail"] and "hidden" not in str(lines)
@@ -214,10 +214,12 @@ def test_an_open_stream_does_not_hold_those_that_go_by(tmp_path, client, server)
             capture.data(connection, side, step)
         for stream in range(3, 603, 2):
             capture.data(connection, CLIENT, client.request(stream, "/big"))
-            capture.data(connection, SERVER, server.response(stream) + data(stream, b" " * 600_000))
+            # An unknown coding spares the search for secrets.
+            capture.data(connection, SERVER, server.response(stream, ("content-encoding", "x")))
+            capture.data(connection, SERVER, data(stream, bytes(600_000)))
             capture.data(connection, SERVER, data(1, b".", end=False))
     listed = ofcap("ls", capture.path, "--json", "--path", "/events", preexec_fn=lambda: (
-        resource.setrlimit(resource.RLIMIT_DATA, (160 << 20, 160 << 20))))
+        resource.setrlimit(resource.RLIMIT_DATA, (128 << 20, 128 << 20))))
     capture.path.unlink()
     assert json.loads(listed.stdout)["response"]["body"] == "." * 300
 

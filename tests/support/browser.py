@@ -17,7 +17,7 @@ PATIENCE_S = 60
 
 
 @contextmanager
-def chromium():
+def chromium(*flags):
     """Gives a Browser, or skips the test if Chromium, its driver or Selenium is absent."""
     webdriver = pytest.importorskip("selenium.webdriver")
     from selenium.webdriver.chrome.service import Service
@@ -29,7 +29,7 @@ def chromium():
     options.binary_location = program
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     # Chromium's sandbox refuses to start as root.
-    for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
+    for flag in [*FLAGS, *flags] + (["--no-sandbox"] if os.geteuid() == 0 else []):
         options.add_argument(flag)
     with webdriver.Chrome(service=Service(driver_program), options=options) as driver:
         yield Browser(driver)

@@ -22,6 +22,7 @@
 #define ANOMALY_NO_STATUS_LINE "no-status-line"
 #define ANOMALY_NOT_HTTP "not-http"
 #define ANOMALY_PUSH "push"
+#define ANOMALY_REFUSED "refused"
 #define ANOMALY_STRAY_BYTES "stray-bytes"
 #define ANOMALY_TLS "tls"
 #define ANOMALY_TUNNEL "tunnel"

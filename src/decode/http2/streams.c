@@ -167,11 +167,18 @@ void streams_cut_all(Http2Connection *connection, HttpSide from, const char *cau
     }
 }
 
+static void note_refusal(const Http2Stream *stream) {
+    if (!stream->halves[HTTP_SERVER].ended && !stream->transaction->response)
+        transaction_note(stream->transaction, ANOMALY_REFUSED,
+                         "the server said that it did not act on this request");
+}
+
 static void cut_if_refused(Http2Connection *connection, Http2Stream *stream) {
     uint32_t id = stream->transaction->stream;
-    if (id % 2 && id > connection->last_served && !stream->transaction->response)
-        streams_cut(connection, stream, HTTP_SERVER, "a GOAWAY that refused the stream",
-                    CLOSED_BY_SERVER);
+    if (id % 2 == 0 || id <= connection->last_served || stream->transaction->response)
+        return;
+    note_refusal(stream);
+    streams_cut(connection, stream, HTTP_SERVER, "the server's GOAWAY", CLOSED_BY_SERVER);
 }
 
 void streams_cut_hopeless(Http2Connection *connection, Http2Stream *stream) {
@@ -194,6 +201,8 @@ void streams_reset(Http2Connection *connection, HttpSide from, uint32_t id, uint
     Http2Stream *stream = streams_find(connection, id);
     if (!stream)
         return;
+    if (from == HTTP_SERVER && code == NGHTTP2_REFUSED_STREAM)
+        note_refusal(stream);
     g_autofree char *cause = g_strdup_printf("the %s's RST_STREAM (%s)", http2_side_name(from),
                                              nghttp2_http2_strerror(code));
     streams_cut(connection, stream, HTTP_CLIENT, cause, closer_of(from));

@@ -71,8 +71,7 @@ static void refuse_opening(Multiplexer *multiplexer, Wire *wire, int cause) {
     hand_over(multiplexer->handover, &multiplexer->unsent, wire);
 }
 
-// Only what the host has certainly not acted on. One that the recorded server refused as well has
-// had its answer.
+// Only what the host has certainly not acted on.
 static bool may_send_again(const Multiplexer *multiplexer, const PlayedStream *stream) {
     const PendingRequest *pending = stream->pending;
     const Wire *wire = multiplexer->on.wire;
@@ -80,10 +79,8 @@ static bool may_send_again(const Multiplexer *multiplexer, const PlayedStream *s
         return true;
     if ((stream->answer && stream->answer->response) || pending->handovers >= MOST_HANDOVERS)
         return false;
-    return stream->outgoing.was_refused
-               ? pending->recorded->closed_by != CLOSED_BY_SERVER || pending->recorded->response
-               : wire->ended && multiplexer->has_answered &&
-                     pending->offset >= wire_unheard_from(wire);
+    return stream->outgoing.was_refused ||
+           (wire->ended && multiplexer->has_answered && pending->offset >= wire_unheard_from(wire));
 }
 
 static void end_stream(Multiplexer *multiplexer, guint index, GQueue *again) {

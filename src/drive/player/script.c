@@ -247,24 +247,13 @@ static bool is_same_request(const Message *a, const Message *b) {
            span_equal(a->query, b->query) && span_equal(a->body, b->body);
 }
 
-static bool was_refused_stream(const Transaction *transaction) {
-    for (size_t i = 0; i < transaction->anomaly_count; i++) {
-        if (span_find(transaction->anomalies[i].detail, SPAN("REFUSED_STREAM")) != SPAN_NOT_FOUND)
-            return true;
-    }
-    return false;
-}
-
 // A server may close an idle connection just as a request sets out, and clients then try again.
-static bool is_sent_again(const Recording *recording, size_t position, const Transaction *dropped) {
-    const Message *request = dropped->request;
-    bool was_refused = was_refused_stream(dropped);
+static bool is_sent_again(const Recording *recording, size_t position, const Message *request) {
     bool found = false;
     for (size_t i = position + 1;
          !found && i < MIN(recording->count, position + 1 + STEPS_TO_A_RETRY); i++) {
         g_autoptr(Transaction) later = run_transaction(recording->answers, i);
-        found = later->response &&
-                (later->conn != recording->steps[position].conn || was_refused) &&
+        found = later->response && later->conn != recording->steps[position].conn &&
                 is_same_request(request, later->request);
     }
     return found;
@@ -284,8 +273,10 @@ static void finish_steps(Operations *operations, const Recording *recording) {
             span_append(g_string_append_c(name, ' '), span_of_buffer(action));
         step->operation = action->len ? g_intern_string(name->str) : step->endpoint;
         terminal_progress("finding endpoints", i, recording->count);
-        step->is_repeated = transaction_met_other_version(transaction) ||
-                            (step->was_dropped && is_sent_again(recording, i, transaction));
+        step->is_repeated =
+            transaction_met_other_version(transaction) ||
+            transaction_has_anomaly(transaction, SPAN(ANOMALY_REFUSED)) ||
+            (step->was_dropped && is_sent_again(recording, i, transaction->request));
     }
 }
 

@@ -35,7 +35,7 @@ typedef struct {
     bool was_dropped; // the server closed without an answer
     bool is_sendable; // the source holds the request's body
     // It was dropped, and the client sent it again: once is what it meant. Or the server never
-    // read it, for lack of its version of HTTP.
+    // read it: it refused the stream, or lacked that version of HTTP.
     bool is_repeated;
 } Step;
 

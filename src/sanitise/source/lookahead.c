@@ -121,11 +121,18 @@ static CaptureEvent *copy_event(const CaptureEvent *event) {
     return copy;
 }
 
+static const Slot *oldest_not_overtaken(const PassConnection *connection) {
+    const GList *node = connection->unsettled.head;
+    while (node && ((const Slot *)node->data)->is_overtaken)
+        node = node->next;
+    return node ? node->data : NULL;
+}
+
 static void list_if_late(Lookahead *lookahead, const CaptureEvent *event) {
     PassConnection *connection = pass_find_connection(&lookahead->forward, event->connection);
     if (event->type == CAPTURE_LOSS || event->type == CAPTURE_END || !connection ||
         event->number <= lookahead->pass->last_event ||
-        !is_overdue(&lookahead->forward, g_queue_peek_head(&connection->unsettled)))
+        !is_overdue(&lookahead->forward, oldest_not_overtaken(connection)))
         return;
     LateEvents *late = g_hash_table_lookup(lookahead->late, &event->connection);
     if (!late) {
