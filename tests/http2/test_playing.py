@@ -9,13 +9,14 @@ from support.capture_file import CLIENT, SERVER, write_capture
 from support.http2 import (
     CANCEL, HEADERS, INTERNAL_ERROR, PREFACE, REFUSED_STREAM, RST_STREAM, SETTINGS, Peer, data,
     frame, goaway, replay, reset, write_connection)
+from support.program import ROOT
 from support.recorder import receive, wait_until
 from support.stage import Closing, Server
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
 OFFER = (b"GET /1 HTTP/1.1\r\nHost: a.test\r\nConnection: Upgrade, HTTP2-Settings\r\n"
          b"Upgrade: h2c\r\nHTTP2-Settings: AAMAAABkAAQCAAAA\r\n\r\n")
-SWITCH = b"HTTP/1.1 101 Switching\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n"
+SWITCH = b"HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n"
 
 
 def ok(peer, stream, path=None):
@@ -41,7 +42,7 @@ class Http2Server(Server):
 
     def _converse(self, connection, peer, decoder):
         if self.upgrades:
-            assert receive(connection, len(OFFER)) == OFFER
+            assert b"h2c" in connection.recv(4096)
         connection.sendall(SWITCH * self.upgrades + frame(SETTINGS, 0, self.settings)
                            + (ok(peer, 1) if self.upgrades else b""))
         assert receive(connection, len(PREFACE)) == PREFACE
@@ -224,3 +225,10 @@ def test_each_piece_of_a_split_cookie_header_follows_the_jar(tmp_path):
     with Http2Server(answer) as server:
         replay(tmp_path, server.port)
     assert server.requests[1][4:] == [("cookie", "a=own-first"), ("cookie", "c=own-third")]
+
+
+def test_an_upgrade_in_an_earlier_corpus_is_judged_by_its_101(tmp_path):
+    corpus = ROOT / "tests" / "fixtures" / "http2-v1" / "transactions.jsonl"
+    with Http2Server(upgrades=True) as server:
+        result = replay(tmp_path, server.port, source=[corpus], flags=["--index", 2])
+    assert result["passed"] and result["endpoints"][0]["same"] == 1

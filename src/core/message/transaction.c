@@ -99,6 +99,18 @@ bool transaction_is_websocket(const Transaction *transaction) {
            headers_list_has(&response->headers, SPAN("Upgrade"), SPAN("websocket"));
 }
 
+bool transaction_undo_upgrade(Transaction *transaction) {
+    for (size_t i = 0; transaction->stream && i < transaction->interim_count; i++) {
+        if (transaction->interim[i].status != 101)
+            continue;
+        transaction->response = &transaction->interim[i];
+        transaction->interim_count = i;
+        transaction->stream = 0;
+        return true;
+    }
+    return false;
+}
+
 bool transaction_has_anomaly(const Transaction *transaction, Span kind) {
     for (size_t i = 0; i < transaction->anomaly_count; i++) {
         if (span_equal(transaction->anomalies[i].kind, kind))

@@ -94,6 +94,10 @@ static inline bool transaction_is_http2(const Transaction *transaction, const Me
     return transaction->stream && span_equal(message->version, HTTP2_VERSION);
 }
 
+// Makes the 101 of an upgrade to HTTP/2 the response again, as earlier releases read it. False if
+// there is none.
+bool transaction_undo_upgrade(Transaction *transaction);
+
 // When its capture began, in microseconds since the epoch.
 static inline int64_t transaction_capture_start_us(const Transaction *transaction) {
     return transaction->time_us - transaction->t_us;

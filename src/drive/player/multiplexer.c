@@ -85,6 +85,10 @@ static bool may_send_again(const Multiplexer *multiplexer, const PlayedStream *s
 
 static void end_stream(Multiplexer *multiplexer, guint index, GQueue *again) {
     PlayedStream *stream = stream_at(multiplexer, index);
+    // A corpus of an earlier release holds no more of an upgrade than its 101.
+    const Message *recorded = stream->pending ? stream->pending->recorded->response : NULL;
+    if (stream->answer && recorded && recorded->status == 101)
+        transaction_undo_upgrade(stream->answer);
     const Message *response = stream->answer ? stream->answer->response : NULL;
     const Wire *wire = multiplexer->on.wire;
     if (stream->outgoing.id && !stream->ending)

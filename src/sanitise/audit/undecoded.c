@@ -35,12 +35,7 @@ bool undecoded_see_captured(const Undecoded *undecoded, Transaction *captured,
     if (!captured->request || transaction_is_http2(captured, captured->request))
         return captured->stream || !captured->response ||
                transaction_has_anomaly(captured, SPAN(ANOMALY_HTTP2));
-    for (size_t i = 0; stored && captured->stream && i < captured->interim_count; i++) {
-        if (captured->interim[i].status != 101)
-            continue;
-        captured->response = &captured->interim[i];
-        captured->interim_count = i;
-        captured->stream = 0;
+    if (stored && transaction_undo_upgrade(captured)) {
         captured->keep_alive = false;
         captured->elapsed_us = stored->elapsed_us;
         captured->closed_by = stored->closed_by;
