@@ -78,11 +78,12 @@ class RecordRow:
     def apply_load(self, settings: Settings, port: int) -> Load:
         output = settings.folder / "wrk.txt"
         threads = min(self.connections, len(LOAD_CORES) // 2 or 1)
+        scheme = "https" if self.tls else "http"
         # wrk spins through its handshakes, on the core that nginx needs for them.
         seconds = settings.seconds * (4 if self.tls else 1)
         run(["wrk", "--threads", threads, "--connections", self.connections, "--timeout", 10,
              "--duration", seconds, "--script", Path(__file__).parent / "wrk_summary.lua",
-             f"{'https' if self.tls else 'http'}://127.0.0.1:{port}{self.path}"], output, LOAD_CORES)
+             f"{scheme}://127.0.0.1:{port}{self.path}"], output, LOAD_CORES)
         requests, size, duration, p50, p99, errors = map(int, output.read_text().split()[-6:])
         check(requests > 0 and errors == 0, f"wrk saw {errors} errors in {requests} requests")
         return Load(requests, size, duration, p50, p99)

@@ -51,7 +51,7 @@ def record(folder, is_tls, fixed_name):
             (TlsRecorder if is_tls else Recorder)(folder, upstream, name="visit"))
         client = Client(recorder.port)
         if is_tls:
-            client.connection = HTTPSConnection("127.0.0.1", recorder.port, context=client_context())
+            client.connection = HTTPSConnection("127.0.0.1", client.port, context=client_context())
         name = "game.test" if fixed_name else f"127.0.0.1:{recorder.port}"
         origin = f"{'https' if is_tls else 'http'}://{name}"
         headers = {"Host": name, "Origin": origin, "Referer": f"{origin}/"}
@@ -85,7 +85,7 @@ def test_check_with_and_without_the_old_server(tmp_path, old_is_tls):
 
     def check(where, hosts, *flags):
         (where / "ofcap.ini").write_text("".join(
-            f"[host {name}]\naddress = {address}\nreset = true\n" for name, address in hosts.items()))
+            f"[host {name}]\naddress = {at}\nreset = true\n" for name, at in hosts.items()))
         return result_of(ofcap("check", "--dir", where, "--json", "--ca", authority(), *flags,
                                "--runs", 3, status=None))
 

@@ -38,7 +38,8 @@ def test_the_plain_bytes_are_kept_with_each_side_s_scheme(tmp_path, sides):
     recorder, upstream = plain_or_tls(tmp_path, sides)
     with upstream, recorder, recorder.connect() as client, upstream.accept() as server:
         exchange(client, server)
-    near, far = ("http" if sides == plain else "https" for plain in ("TLS upstream", "TLS listener"))
+    near = "http" if sides == "TLS upstream" else "https"
+    far = "http" if sides == "TLS listener" else "https"
     [line] = extract(tmp_path)
     assert (line["scheme"], line.get("upstream_scheme", near)) == (near, far)
     assert (line["response"]["body"], line["anomalies"]) == ("ok", [])
@@ -128,6 +129,20 @@ def test_close_notify_and_a_cut_each_cross_as_such(tmp_path, client_ends, notifi
             transfer(second, first, b"still open this way")
 
 
+def test_the_alert_that_answers_a_cut_is_no_failure(tmp_path):
+    context = server_context()
+    context.options &= ~ssl.OP_IGNORE_UNEXPECTED_EOF
+    with through(tmp_path, context) as (recorder, upstream), recorder.connect() as client:
+        with context.wrap_socket(Upstream.accept(upstream), server_side=True,
+                                 suppress_ragged_eofs=False) as server:
+            exchange(client, server)
+            client.raw.shutdown(socket.SHUT_WR)
+            with pytest.raises(ssl.SSLError):
+                server.recv(1)
+        assert receive_rest(client) == (b"", "fin")
+    assert "warning" not in recorder.messages + ofcap("extract", "--dir", tmp_path).stderr
+
+
 def test_a_record_that_was_tampered_with_is_a_reset_after_the_sound_ones(tmp_path):
     with through(tmp_path) as (recorder, upstream):
         with recorder.connect() as client, upstream.accept() as server:
@@ -144,7 +159,7 @@ def assert_told(recorder, folder, side, cause):
     recorder.stop()
     for command in (["extract"], ["ls", recorder.path]):
         errors = ofcap(*command, "--dir", folder).stderr
-        assert re.search(f"handshake with the {side} failed on 1 connection.*{cause}", errors), errors
+        assert re.search(f"with the {side} failed on 1 connection.*{cause}", errors), errors
 
 
 def test_a_client_that_does_not_trust_the_certificate_is_told_of(tmp_path):

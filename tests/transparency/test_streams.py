@@ -8,7 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.recorder import fill, receive, receive_rest, reset, transfer, unacknowledged, wait_until
+from support.recorder import (
+    fill, receive, receive_rest, reset, transfer, unacknowledged, wait_until
+)
 from support.tls import TlsSocket, plain_or_tls
 
 NOISE = random.Random(2).randbytes(8 * 2**20)

@@ -66,6 +66,8 @@ KeptRuns kept_runs_open(const CheckSession *session, const Recording *recording,
     if (old->seed)
         add_files(sum, old->seed);
     add(sum, session->play.aws_key);
+    add(sum, span_of_string(session->play.tls.server_name));
+    add(sum, span_of_string(session->play.tls.client_cert));
     add_recording(sum, recording);
     g_autofree char *name = g_uri_escape_string(recording->name, NULL, TRUE);
     g_autofree char *all = layout_kept_runs(session->play.dir);

@@ -28,23 +28,27 @@ static int take_error(Tls *tls, int result) {
 static void drop_unsent(Tls *tls) {
     if (tls->unsent)
         g_string_free(g_steal_pointer(&tls->unsent), TRUE);
-    tls->unsent_start = 0;
 }
 
 size_t tls_unsent(const Tls *tls) {
-    return tls->unsent ? tls->unsent->len - tls->unsent_start : 0;
+    return tls->unsent ? tls->unsent->len : 0;
 }
 
 int tls_flush(Tls *tls) {
     if (tls_unsent(tls)) {
-        ssize_t sent =
-            send(tls->fd, tls->unsent->str + tls->unsent_start, tls_unsent(tls), MSG_NOSIGNAL);
+        ssize_t sent = send(tls->fd, tls->unsent->str, tls_unsent(tls), MSG_NOSIGNAL);
         if (sent < 0 && errno != EAGAIN && errno != EINTR) {
             int cause = errno;
             drop_unsent(tls);
             return cause;
         }
-        tls->unsent_start += (size_t)MAX(sent, 0);
+        if (sent > 0) {
+            // A copy, so that a stalled peer holds no more memory than it is owed.
+            Span rest = span_from(span_of_buffer(tls->unsent), (size_t)sent);
+            GString *copy = rest.len ? g_string_new_len(rest.ptr, (gssize)rest.len) : NULL;
+            drop_unsent(tls);
+            tls->unsent = copy;
+        }
     }
     if (tls_unsent(tls))
         return 0;
@@ -97,6 +101,11 @@ static size_t decrypt(Tls *tls, Span arrived, char *place, size_t room) {
             tls->was_notified = take_error(tls, 0) == SSL_ERROR_ZERO_RETURN;
     }
     tls->arrived = SPAN_ABSENT;
+    // That is how OpenSSL 3 answers a cut, on its way to closing.
+    if (tls->has_cut && tls->reason == SSL_R_TLSV1_ALERT_DECODE_ERROR) {
+        tls->has_failed = false;
+        tls->was_cut = true;
+    }
     tls->has_received |= total > 0;
     if (tls->unsent)
         flush_replies(tls);
@@ -120,11 +129,11 @@ ssize_t tls_receive(Tls *tls, char *place, size_t room) {
             return (ssize_t)total;
     }
     errno = tls->has_failed ? EPROTO : EAGAIN;
-    return tls->was_notified ? 0 : -1;
+    return tls->was_notified || tls->was_cut ? 0 : -1;
 }
 
 bool tls_end_is_waiting(const Tls *tls) {
-    return tls->was_notified || tls->has_failed;
+    return tls->was_notified || tls->was_cut || tls->has_failed;
 }
 
 bool tls_was_notified(const Tls *tls) {
@@ -166,6 +175,7 @@ ssize_t tls_send(Tls *tls, Span bytes) {
 int tls_end(Tls *tls, bool notifies) {
     if (notifies && !tls->has_failed && SSL_shutdown(tls->ssl) < 0)
         ERR_clear_error();
+    tls->has_cut = !notifies;
     tls->owes_fin = true;
     return tls_flush(tls);
 }

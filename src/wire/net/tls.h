@@ -16,7 +16,7 @@ enum {
 
 typedef enum {
     HANDSHAKE_DONE,
-    HANDSHAKE_WAITS, // for bytes, and for room too if tls_unsent says so
+    HANDSHAKE_WAITS,  // for bytes, and for room too if tls_unsent says so
     HANDSHAKE_PAUSED, // a listener has the client's hello, and awaits tls_server_answer
     HANDSHAKE_FAILED
 } HandshakeState;
@@ -47,8 +47,8 @@ bool tls_is_renegotiating(const Tls *tls);
 // Returns 0 or an errno value.
 int tls_end(Tls *tls, bool notifies);
 
-// How many of the last bytes that were taken lie wholly in the last `tail` bytes of ciphertext, sent
-// or not. It may say too few.
+// How many of the last bytes that were taken lie wholly in the last `tail` bytes of ciphertext,
+// sent or not. It may say too few.
 size_t tls_taken_within(const Tls *tls, size_t tail);
 
 void tls_free(Tls *tls);

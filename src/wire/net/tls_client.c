@@ -107,9 +107,9 @@ TlsClient *tls_client_new(const TlsOptions *options, GError **error) {
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL);
     SSL_CTX_sess_set_new_cb(context, keep_session);
     TlsClient *client = g_new(TlsClient, 1);
-    *client = (TlsClient){*options, g_steal_pointer(&context),
-                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                                (GDestroyNotify)SSL_SESSION_free)};
+    *client = (TlsClient){
+        *options, g_steal_pointer(&context),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)SSL_SESSION_free)};
     SSL_CTX_set_app_data(client->context, client);
     return client;
 }

@@ -71,9 +71,8 @@ EVP_PKEY *private_key_read(const char *path, GError **error) {
                         ?: d2i_AutoPrivateKey(NULL, &der, (long)text->len);
     ERR_clear_error();
     if (!key && strstr(text->str, "ENCRYPTED"))
-        (void)fail_with(error,
-                        "the key %s has a passphrase; 'openssl pkey' writes a copy without one",
-                        path);
+        (void)fail_with(
+            error, "the key %s has a passphrase; 'openssl pkey' writes a copy without one", path);
     else if (!key)
         (void)fail_with(error, "%s holds no private key in PEM or DER; name the key's file", path);
     return key;
@@ -94,6 +93,8 @@ bool tls_context_present(SSL_CTX *context, const char *path, const char *key_pat
     if (!matches)
         return fail_with(error, "the key in %s is not that of the first certificate in %s",
                          key_path ?: path, path);
-    return is_used || fail_with(error, "cannot use the certificate %s (%s); --legacy-tls allows a "
-                                       "weak one", path, reason ?: "no reason given");
+    return is_used || fail_with(error,
+                                "cannot use the certificate %s (%s); --legacy-tls allows a "
+                                "weak one",
+                                path, reason ?: "no reason given");
 }

@@ -14,6 +14,6 @@ GPtrArray *certificates_read(const char *path, GError **error);
 
 EVP_PKEY *private_key_read(const char *path, GError **error);
 
-// Has the context present that certificate and the chain after it. Without `key_path`, the key is in
-// the same file.
+// Has the context present that certificate and the chain after it. Without `key_path`, the key is
+// in the same file.
 bool tls_context_present(SSL_CTX *context, const char *path, const char *key_path, GError **error);

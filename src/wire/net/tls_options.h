@@ -1,4 +1,5 @@
-// What the user says about TLS, by flags or in a [host]. It owns nothing, and any of it may be NULL.
+// What the user says about TLS, by flags or in a [host]. It owns nothing, and any of it may be
+// NULL.
 #pragma once
 
 #include <glib.h>

@@ -22,8 +22,10 @@ typedef struct Tls {
     bool is_established;
     Span arrived;    // ciphertext for OpenSSL to take, during tls_receive
     GString *unsent; // ciphertext; NULL while there is none
-    size_t unsent_start;
+
     bool owes_fin;
+    bool has_cut; // this side sent FIN without close_notify
+    bool was_cut; // and the peer answered with an alert
     bool was_notified;
     struct {
         uint32_t plain, sealed;

@@ -81,6 +81,15 @@ void monitor_stop(Monitor *monitor) {
     g_clear_pointer(&monitor->shown, g_free);
 }
 
+static bool may_lack_https(const GArray *routes) {
+    for (guint i = 0; i < routes->len; i++) {
+        const Route *route = &g_array_index(routes, Route, i);
+        if (route->tls && !route->upstream->is_tls)
+            return true;
+    }
+    return false;
+}
+
 void monitor_sum_up(const Monitor *monitor, const SpoolStatus *disk, const char *next_command) {
     const Relays *relays = &monitor->tee->relays;
     uint64_t failed = monitor->tee->failed_connects;
@@ -107,6 +116,9 @@ void monitor_sum_up(const Monitor *monitor, const SpoolStatus *disk, const char 
         terminal_say("Nothing reached the server. Is it listening at the --upstream address?");
     else if (g_hash_table_size(monitor->tee->told_of_tls) && !relays->bytes[CAPTURE_FROM_SERVER])
         terminal_say("Nothing was answered. The first warning above says why.");
+    else if (relays->bytes[CAPTURE_FROM_CLIENT] && !relays->bytes[CAPTURE_FROM_SERVER] &&
+             may_lack_https(monitor->tee->routes))
+        terminal_say("The server sent nothing. If it speaks TLS, begin --upstream with https://");
     else
         terminal_say("Next: %s", next_command);
 }
