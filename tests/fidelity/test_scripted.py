@@ -68,7 +68,8 @@ def test_every_field_of_a_line(tmp_path):
             "framing": "chunked", "body": "one two", "body_encoding": "utf8", "body_len": 7,
             "encoded_body": None, "complete": True,
         },
-        "interim": [], "messages": [], "redactions": [], "anomalies": [],
+        "interim": [], "messages": [],
+        "closed_at": None, "events": [], "redactions": [], "anomalies": [],
     }
 
 

@@ -15,6 +15,7 @@ static const char sample[] =
     "'upstream':'h:1',"
     "'scheme':'http','exact':true,'t_ms':1000.007,'time':'2024-02-29T23:59:59.000291Z',"
     "'elapsed_ms':0.000,'keep_alive':false,'closed_by':'server',"
+    "'closed_at':{'t_ms':1002.000,'event':10},"
     "'request':{'method':'PUT','path':'/\xc3\xa9','query':'','version':null,"
     "'headers':[['A','\\u0085\\u0000'],['a','']],'trailers':[],'framing':'length',"
     "'body':'/wA=','body_encoding':'base64','body_len':2,'encoded_body':null,'complete':true,"
@@ -26,7 +27,7 @@ static const char sample[] =
     "'framing':'none','body':'\xe2\x82\xac\\u2028\\n','body_encoding':'utf8','body_len':0,"
     "'encoded_body':'AQ==','complete':true,'first_event':6,'last_event':6}],"
     "'messages':[{'from':'server','type':'close','t_ms':1001.000,'event':9,'body':'A+g=',"
-    "'body_encoding':'base64'}],"
+    "'body_encoding':'base64'}],'events':[{'t_ms':1000.500,'event':8}],"
     "'redactions':[{'where':'request.body','at':null,'item':null,'offset':1,'length':14,"
     "'spelling':'plain','rule':'echo','placeholder':'__REDACTED_1__','format':'hex'}],"
     "'anomalies':[{'kind':'cut','detail':'short'}]}";

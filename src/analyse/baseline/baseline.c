@@ -47,7 +47,8 @@ Expectation *step_baseline_enter_key(StepBaseline *step, Span key) {
     expectation->key = arena_copy(&step->arena, key);
     g_hash_table_insert(step->by_key, &expectation->key, expectation);
     *(step->last ? &step->last->next : &step->first) = expectation;
-    step->covers_body |= span_starts_with(key, WHERE_BODY);
+    step->covers_body |=
+        span_starts_with(key, WHERE_BODY) || span_starts_with(key, SPAN("messages."));
     return step->last = expectation;
 }
 

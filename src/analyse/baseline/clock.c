@@ -46,7 +46,7 @@ static Period window(const Run *run, size_t first, size_t last, int64_t unknown_
     int64_t begun_us = step_time(run, 0).from_us;
     return (Period){first ? step_time(run, first - 1).from_us
                           : run->host.started_us ?: begun_us - unknown_start_us,
-                    last ? step_time(run, last - 1).to_us : begun_us};
+                    last ? MAX(step_time(run, last - 1).to_us, run->results[last - 1].busy_until_us) : begun_us};
 }
 
 static bool read_period(const Time *time, const Clock *clock, int64_t now_us, Period *period) {

@@ -1,18 +1,16 @@
 // Walks down every sample of a step at once, and notes where they are not all the same.
 #include "analyse/baseline/learn.h"
 
+#include "analyse/baseline/learn_messages.h"
 #include "analyse/baseline/learner.h"
 #include "analyse/baseline/step_json.h"
 #include "analyse/diff/answer.h"
 #include "analyse/diff/diff.h"
+#include "analyse/diff/message_view.h"
 #include "analyse/diff/query.h"
 #include "core/base/terminal.h"
 #include "core/message/placeholder.h"
 #include "decode/document/words.h"
-
-enum {
-    FEWEST_TO_LEARN_FROM = 3 // where the others lack it
-};
 
 // One container in each sample, and how its children pair with the expected side's.
 typedef struct {
@@ -22,14 +20,6 @@ typedef struct {
 } Containers;
 
 static void learn_node(Learner *learner, const Location *location, const Node **nodes);
-
-static Expectation *allow(Learner *learner, const Location *location, unsigned treatment) {
-    Expectation *expectation = step_baseline_enter(&learner->step, location);
-    expectation->treatment |= treatment;
-    if (samples_are_few(learner->samples))
-        learn_shared(learner, location, treatment);
-    return expectation;
-}
 
 #define FOR_EACH_PAIR(pair, learner, all)                                                          \
     for (size_t s = 1; s < (learner)->samples->count; s++)                                         \
@@ -57,7 +47,7 @@ static void share_shape(Learner *learner, const Location *location, const Shape 
 }
 
 static void learn_order(Learner *learner, const Containers *all, const Pair *moved) {
-    Expectation *list = allow(learner, pair_list(moved), TREAT_UNORDERED);
+    Expectation *list = learn_treatment(learner, pair_list(moved), TREAT_UNORDERED);
     if (!samples_are_few(learner->samples) && !list->sorting.by.ptr &&
         !content_has_lines(moved->expected->content))
         list->sorting = sorting_infer(all->nodes, learner->samples->count, moved->expected);
@@ -78,7 +68,7 @@ static void learn_lists(Learner *learner, const Containers *all, bool has_lines)
             learn_order(learner, all, pair);
         if (!pair->is_resized || has_lines || (resized && pair_list(resized) == pair_list(pair)))
             continue;
-        Expectation *list = allow(learner, pair_list(resized = pair), TREAT_ANY_LENGTH);
+        Expectation *list = learn_treatment(learner, pair_list(resized = pair), TREAT_ANY_LENGTH);
         list->shape = list->shape ?: arena_new(&learner->step.arena, Shape, 1);
         if (pair_list(pair) == all->location && was_never_empty(learner, all))
             list->treatment |= TREAT_FILLED;
@@ -125,7 +115,7 @@ static void allow_neighbours(Learner *learner, const Containers *all, const Pair
             if (!varies && !have_same_wording(line, own[i].expected))
                 break;
             optional[i] = true;
-            allow(learner, &own[i].location, TREAT_OPTIONAL);
+            learn_treatment(learner, &own[i].location, TREAT_OPTIONAL);
         }
     }
 }
@@ -142,7 +132,7 @@ static bool learn_lines(Learner *learner, const Containers *all) {
         if (is_drawn(line) && (!is_paired || !span_equal(line->text, pair->actual->text)))
             has_drawing = true;
         else if (!is_paired && are_few)
-            allow(learner, all->location, TREAT_ANY_LENGTH);
+            learn_treatment(learner, all->location, TREAT_ANY_LENGTH);
         else if (!is_paired)
             allow_neighbours(learner, all, own,
                              pair->expected ? line->position
@@ -150,11 +140,12 @@ static bool learn_lines(Learner *learner, const Containers *all) {
                                             : 0,
                              line, optional);
         if (!pair->expected && !are_few && !is_drawn(line))
-            allow(learner, pair->after ? &own[pair->after->position].location : all->location,
-                  TREAT_MORE_AFTER);
+            learn_treatment(learner,
+                            pair->after ? &own[pair->after->position].location : all->location,
+                            TREAT_MORE_AFTER);
     }
     if (has_drawing)
-        allow(learner, all->location, are_few ? TREAT_ANY_LENGTH : TREAT_DRAWING);
+        learn_treatment(learner, all->location, are_few ? TREAT_ANY_LENGTH : TREAT_DRAWING);
     return has_drawing;
 }
 
@@ -185,10 +176,10 @@ static void learn_child(Learner *learner, const Containers *all, const Pair *pai
     if (by_shape && !is_sure)
         return;
     if (by_shape)
-        allow(learner, &pair->location, TREAT_STEADY);
+        learn_treatment(learner, &pair->location, TREAT_STEADY);
     if (is_missed && !samples_are_few(samples))
-        allow(learner, &pair->location,
-              TREAT_OPTIONAL | (present < FEWEST_TO_LEARN_FROM ? TREAT_UNCHECKED : 0));
+        learn_treatment(learner, &pair->location,
+                        TREAT_OPTIONAL | (present < FEWEST_TO_LEARN_FROM ? TREAT_UNCHECKED : 0));
     if (is_missed && present < FEWEST_TO_LEARN_FROM)
         return;
     if (pair->location.kind == LOCATION_ENTRY)
@@ -216,7 +207,7 @@ static void learn_children(Learner *learner, const Location *location, const Nod
     bool has_drawing = has_lines && learn_lines(learner, all);
     FOR_EACH_PAIR(pair, learner, all) {
         if (!pair->expected && !pair_list(pair) && !samples_are_few(samples))
-            allow(learner, &pair->location, TREAT_OPTIONAL | TREAT_UNCHECKED);
+            learn_treatment(learner, &pair->location, TREAT_OPTIONAL | TREAT_UNCHECKED);
     }
     for (uint32_t i = 0; own && i < nodes[0]->count; i++) {
         if (!(has_drawing && is_drawn(own[i].expected)))
@@ -234,7 +225,7 @@ static bool learn_kinds(Learner *learner, const Location *location, const Node *
     for (size_t s = 0; s < learner->samples->count; s++) {
         if (nodes[s] && nodes_are_bytes(first, nodes[s]) &&
             !span_equal(first->raw, nodes[s]->raw)) {
-            allow(learner, location, TREAT_ANY_BYTES);
+            learn_treatment(learner, location, TREAT_ANY_BYTES);
             return false;
         }
         if (nodes[s] && !nodes_are_alike(first, nodes[s])) {
@@ -245,7 +236,8 @@ static bool learn_kinds(Learner *learner, const Location *location, const Node *
     }
     if (!kinds || samples_are_few(learner->samples))
         return alike > 1;
-    allow(learner, location, alike < FEWEST_TO_LEARN_FROM ? TREAT_UNCHECKED : 0)->kinds = kinds;
+    learn_treatment(learner, location, alike < FEWEST_TO_LEARN_FROM ? TREAT_UNCHECKED : 0)->kinds =
+        kinds;
     return alike >= FEWEST_TO_LEARN_FROM;
 }
 
@@ -346,10 +338,14 @@ static void learn_step(Learner *learner, Transaction *const *all) {
             s != samples->recorded && samples->runs[s]->results[learner->position].surplus;
     }
     size_t lines = answer_lines_heard(recorded, answers, samples->count);
-    for (size_t part = 0; part < ANSWER_INTERIM + answers[0]->interim_count; part++)
-        learn_part(learner, answers, part, lines);
+    for (size_t part = 0; part < ANSWER_INTERIM + answers[0]->interim_count; part++) {
+        if (part != ANSWER_BODY || !body_is_conversation(recorded))
+            learn_part(learner, answers, part, lines);
+    }
+    if (step->is_conversation)
+        learn_messages(learner, recorded, answers, learn_node);
     if (has_surplus && !samples->runs[samples->recorded]->results[learner->position].surplus)
-        allow(learner, location_of_surplus(), TREAT_VOLATILE);
+        learn_treatment(learner, location_of_surplus(), TREAT_VOLATILE);
     inference_end_step(learner->inference);
     learn_shared_words(learner);
 }

@@ -32,6 +32,14 @@ void learn_shared(Learner *learner, const Location *location, unsigned treatment
     g_array_append_val(learner->words, word);
 }
 
+Expectation *learn_treatment(Learner *learner, const Location *location, unsigned treatment) {
+    Expectation *expectation = step_baseline_enter(&learner->step, location);
+    expectation->treatment |= treatment;
+    if (samples_are_few(learner->samples))
+        learn_shared(learner, location, treatment);
+    return expectation;
+}
+
 static int by_place(const void *a, const void *b) {
     const Surroundings *left = &((const SharedWord *)a)->around;
     const Surroundings *right = &((const SharedWord *)b)->around;

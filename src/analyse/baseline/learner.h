@@ -5,6 +5,10 @@
 #include "analyse/baseline/infer.h"
 #include "analyse/baseline/reference.h"
 
+enum {
+    FEWEST_TO_LEARN_FROM = 3 // where the others lack it
+};
+
 typedef struct {
     const Reference *reference;
     const Samples *samples;
@@ -24,6 +28,9 @@ typedef struct {
 
 // `texts` has one for each sample, and they are not all the same.
 void learn_text(Learner *learner, const Location *location, Observed texts, bool is_string);
+
+// Allows it at this location, and among few samples shares that.
+Expectation *learn_treatment(Learner *learner, const Location *location, unsigned treatment);
 
 // For every step of this operation, at every position.
 void learn_shared(Learner *learner, const Location *location, unsigned treatment);

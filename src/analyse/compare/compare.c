@@ -2,10 +2,12 @@
 #include "analyse/compare/compare.h"
 
 #include "analyse/baseline/step_json.h"
+#include "analyse/compare/messages.h"
 #include "analyse/compare/scalars.h"
 #include "analyse/compare/structure.h"
 #include "analyse/compare/unwritten.h"
 #include "analyse/diff/answer.h"
+#include "analyse/diff/message_view.h"
 #include "core/base/terminal.h"
 #include "core/json/scan.h"
 #include "core/message/anomaly.h"
@@ -131,7 +133,8 @@ static void compare_body(Comparison *comparison, Outcome *outcome, const Transac
         report_part(comparison, WHERE_BODY, "type", "a readable body",
                     "one that cannot be decompressed");
     } else {
-        compare_part(comparison, ANSWER_BODY, lines);
+        if (!body_is_conversation(recorded))
+            compare_part(comparison, ANSWER_BODY, lines);
         if (was_left || !expected->complete)
             leave_unchecked(comparison, outcome, WHERE_BODY, "cut short");
     }
@@ -210,6 +213,8 @@ static void compare_answers(Comparison *comparison, Outcome *outcome, const Tran
                              SPAN("the head is past ofcap's limit, so its end cannot be compared")},
             false);
     compare_body(comparison, outcome, recorded);
+    if (is_conversation(recorded))
+        compare_messages(comparison, outcome, recorded);
     compare_part(comparison, ANSWER_TRAILERS, ALL_LINES);
     compare_postponed(comparison);
     compare_surplus(comparison, recorded);

@@ -56,7 +56,7 @@ static const char *minor_kind(const Comparison *comparison, const Location *loca
     Span only = difference->expected.ptr ? difference->expected : difference->actual;
     bool is_on_both = difference->expected.ptr && difference->actual.ptr;
     // A host that compresses says that its answers vary by Accept-Encoding.
-    if (word_is_among(name, "Content-Encoding") ||
+    if (word_is_among(name, "Content-Encoding Sec-WebSocket-Extensions") ||
         (word_is_among(name, "Vary") && !is_on_both && word_is_among(only, "Accept-Encoding")))
         return "compression";
     if (word_is_among(name, "Transfer-Encoding Connection Keep-Alive Trailer") ||
@@ -70,7 +70,7 @@ static const char *minor_kind(const Comparison *comparison, const Location *loca
 
 static Span rule_for(Comparison *comparison, const Location *location, const char *key,
                      bool general) {
-    bool is_placed = location->parent || span_equal(location->name, WHERE_BODY);
+    bool is_placed = location->parent || span_ends_with(location->name, SPAN(".body"));
     if (!is_placed ||
         (location->line && location->node == location->line && !location_has_context(location)))
         return SPAN_ABSENT;

@@ -1,8 +1,10 @@
 #include "analyse/compare/drift.h"
 
 #include "analyse/compare/comparison.h"
+#include "analyse/compare/messages.h"
 #include "analyse/diff/answer.h"
 #include "analyse/diff/diff.h"
+#include "analyse/diff/message_view.h"
 #include "analyse/diff/text.h"
 #include "core/base/terminal.h"
 
@@ -125,6 +127,8 @@ static void find_drift(Comparison *comparison, const Step *step) {
             comparison_of_statuses(comparison);
         return;
     }
+    if (step->is_conversation && (step->is_left || !body_is_conversation(comparison->expected)))
+        find_lost_messages(comparison);
     if (!has_lost_body(&loss, comparison->expected, actual) || !others_agree(&loss, false))
         return;
     has_lost_body(&loss, comparison->expected, actual);

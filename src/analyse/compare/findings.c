@@ -86,9 +86,17 @@ static Difference placed(Findings *findings, const Location *location, Differenc
     return difference;
 }
 
+// One mistake shows in many messages.
+static Span general_where(const Location *location) {
+    Span where = location_where(location);
+    return !span_starts_with(where, SPAN("messages.")) ? where
+           : span_ends_with(where, SPAN(".body"))      ? SPAN("messages.*.body")
+                                                       : SPAN("messages.*");
+}
+
 static GString *begin_key(Findings *findings, const Location *location, const char *kind) {
     GString *key = g_string_assign(findings->key, kind);
-    span_append(g_string_append_c(key, ' '), location_where(location));
+    span_append(g_string_append_c(key, ' '), general_where(location));
     location_append(g_string_append_c(key, ' '), location, STYLE_OF_REPORT, true);
     return g_string_append_c(key, '\0');
 }
@@ -125,7 +133,7 @@ static uint64_t identity_of(Findings *findings, const Location *location, bool w
 
 static Span place_of(Findings *findings, const Location *location, bool general) {
     GString *place = g_string_truncate(findings->key, 0);
-    span_append(place, location_where(location));
+    span_append(place, general ? general_where(location) : location_where(location));
     location_append(g_string_append_c(place, ' '), location, STYLE_OF_RULE, general);
     if (location_is_in_cookie(location))
         location_append_detail(g_string_append(place, ": "), location, 0);
@@ -197,7 +205,7 @@ static Mask *count_mask(Findings *findings, GArray *masks, const Location *locat
     span_append(begin_key(findings, location, why), operation);
     guint position = position_of(findings, operation.ptr ? 'u' : 'm', masks->len);
     if (position == masks->len) {
-        Mask mask = {arena_copy(&findings->verdict->arena, location_where(location)),
+        Mask mask = {arena_copy(&findings->verdict->arena, general_where(location)),
                      at_of(findings, location, true),
                      why,
                      0,
@@ -214,9 +222,10 @@ void findings_mask(Findings *findings, const Location *location, const char *why
     findings->count++;
     if (findings->outcome->role != STEP_CHOSEN)
         return;
-    const Mask *mask = count_mask(findings, findings->verdict->masks, location, why, SPAN_ABSENT);
+    count_mask(findings, findings->verdict->masks, location, why, SPAN_ABSENT);
     if (findings->keep_details) {
-        Mask own = {mask->where, at_of(findings, location, false), why, .count = 1};
+        Mask own = {arena_copy(&findings->verdict->arena, location_where(location)),
+                    at_of(findings, location, false), why, .count = 1};
         g_array_append_val(findings->outcome->masks, own);
     }
 }

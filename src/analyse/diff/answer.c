@@ -24,13 +24,13 @@ static const Headers *headers_of(const Transaction *transaction, size_t part) {
                                   : NULL;
 }
 
-static void name_secret_numbers(Arena *arena, Node *node) {
+void answer_name_secret_numbers(Arena *arena, Node *node) {
     uint64_t number = 0;
     if (node->kind == NODE_NUMBER && span_starts_with(node->text, SPAN(SECRET_NUMBER_PREFIX)) &&
         span_to_uint64(span_from(node->text, strlen(SECRET_NUMBER_PREFIX)), &number))
         node->text = placeholder_text(arena, number);
     for (Node *child = node->first; child; child = child->next)
-        name_secret_numbers(arena, child);
+        answer_name_secret_numbers(arena, child);
 }
 
 static bool is_event_stream(const Message *message) {
@@ -91,7 +91,7 @@ Node *answer_parse(Arena *arena, const Transaction *transaction, size_t part, si
         document_parse(arena, headers_find(&response->headers, SPAN("Content-Type")), bytes, limit);
     if (transaction->redaction_count &&
         span_find(bytes, SPAN(SECRET_NUMBER_PREFIX)) != SPAN_NOT_FOUND)
-        name_secret_numbers(arena, body);
+        answer_name_secret_numbers(arena, body);
     return body;
 }
 

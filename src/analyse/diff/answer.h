@@ -22,6 +22,9 @@ Span answer_where(Arena *arena, size_t part);
 Node *answer_parse(Arena *arena, const Transaction *transaction, size_t part, size_t lines,
                    size_t limit);
 
+// Gives each secret number of a recorded document its placeholder as its text.
+void answer_name_secret_numbers(Arena *arena, Node *node);
+
 // The `lines` for the answers to a step. A stream that the recorded client left is compared as far
 // as it heard. `answers` may hold NULL.
 size_t answer_lines_heard(const Transaction *recorded, Transaction *const *answers, size_t count);

@@ -78,6 +78,10 @@ static void transfer_transaction(Transfer *transfer, Transaction *line) {
     TRANSFER(line->elapsed_us);
     TRANSFER(line->keep_alive);
     TRANSFER(line->closed_by);
+    TRANSFER(line->closed_at);
+    TRANSFER_LIST(line->events, line->event_count);
+    for (size_t i = 0; i < line->event_count; i++)
+        TRANSFER(line->events[i]);
     transfer_messages(transfer, &line->request, &(size_t){line->request != NULL});
     transfer_messages(transfer, &line->response, &(size_t){line->response != NULL});
     transfer_messages(transfer, &line->interim, &line->interim_count);
@@ -89,7 +93,7 @@ static void transfer_transaction(Transfer *transfer, Transaction *line) {
         TRANSFER(message->t_us);
         TRANSFER(message->event);
         TRANSFER(message->counterpart);
-        TRANSFER(message->is_heartbeat);
+        TRANSFER(message->rhythm);
         transfer_span(transfer, &message->body);
     }
     TRANSFER_LIST(line->anomalies, line->anomaly_count);

@@ -1,14 +1,17 @@
 #include "core/message/stream_message.h"
 
 const char *const SENDER_NAMES[] = {"client", "server", NULL};
-const char *const MESSAGE_TYPE_NAMES[] = {"text", "binary", "close", "ping", "pong", "grpc", NULL};
+const char *const MESSAGE_TYPE_NAMES[] = {"text", "binary", "close", "ping",
+                                          "pong", "grpc",   "event", NULL};
 
 enum {
     NO_CODE = 1005
 };
 
 Span message_content_type(const StreamMessage *message) {
-    return message->type == MESSAGE_GRPC ? SPAN("application/x-protobuf") : SPAN_ABSENT;
+    return message->type == MESSAGE_EVENT  ? SPAN("text/event-stream")
+           : message->type == MESSAGE_GRPC ? SPAN("application/x-protobuf")
+                                           : SPAN_ABSENT;
 }
 
 unsigned close_code(Span body) {

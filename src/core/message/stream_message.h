@@ -15,8 +15,16 @@ typedef enum {
     MESSAGE_CLOSE, // its body is empty, or a code in two bytes and then a reason
     MESSAGE_PING,
     MESSAGE_PONG,
-    MESSAGE_GRPC
+    MESSAGE_GRPC,
+    MESSAGE_EVENT // of an event stream, in a replay alone: a corpus has it in the body
 } MessageType;
+
+// Whether a message comes with time, and not because of what a client did.
+typedef enum {
+    RHYTHM_NONE,
+    RHYTHM_TIMED,    // but it says something, as a ticker's does
+    RHYTHM_HEARTBEAT // or it answers one
+} Rhythm;
 
 typedef struct {
     Sender from;
@@ -26,7 +34,7 @@ typedef struct {
     Span body;      // unmasked, joined and decompressed; absent if it is withheld
     // These two are for a replay, and are in no corpus.
     uint32_t counterpart; // the recorded message that it is or stands for, from 1; else 0
-    bool is_heartbeat;    // it comes with time, or answers one that does
+    Rhythm rhythm;
 } StreamMessage;
 
 // As the corpus spells them, by value. Each list ends with NULL.

@@ -42,13 +42,16 @@ Transaction *transaction_borrow(const Transaction *original) {
     Transaction *copy = transaction_new();
     *copy = *original;
     copy->arena = (Arena){0};
-    copy->interim_count = copy->message_count = copy->redaction_count = copy->anomaly_count = 0;
+    copy->interim_count = copy->message_count = copy->event_count = copy->redaction_count =
+        copy->anomaly_count = 0;
     copy->request = borrow_message(copy, original->request);
     copy->response = borrow_message(copy, original->response);
     for (size_t i = 0; i < original->interim_count; i++)
         transaction_add_interim(copy, borrow_message(copy, &original->interim[i]));
     for (size_t i = 0; i < original->message_count; i++)
         transaction_add_message(copy, original->messages[i]);
+    for (size_t i = 0; i < original->event_count; i++)
+        transaction_add_event(copy, original->events[i]);
     for (size_t i = 0; i < original->redaction_count; i++)
         transaction_add_redaction(copy, original->redactions[i]);
     for (size_t i = 0; i < original->anomaly_count; i++)
@@ -73,6 +76,10 @@ void transaction_add_interim(Transaction *transaction, const Message *message) {
 
 void transaction_add_message(Transaction *transaction, StreamMessage message) {
     APPEND(transaction, transaction->messages, transaction->message_count, message);
+}
+
+void transaction_add_event(Transaction *transaction, Moment end) {
+    APPEND(transaction, transaction->events, transaction->event_count, end);
 }
 
 void transaction_add_redaction(Transaction *transaction, Redaction redaction) {

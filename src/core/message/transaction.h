@@ -29,6 +29,12 @@ typedef struct {
     Span format; // as value_format names it; absent if there is none, and for a password
 } Redaction;
 
+// When something happened, by both of a capture's clocks.
+typedef struct {
+    int64_t t_us;
+    uint64_t event; // 0 if it is not known
+} Moment;
+
 enum {
     NO_ITEM = -1,
     NO_ELAPSED = -1
@@ -50,12 +56,16 @@ typedef struct {
     int64_t elapsed_us; // NO_ELAPSED without a response
     bool keep_alive;
     ClosedBy closed_by;
+    Moment closed_at;  // only of a WebSocket or an event stream
     Message *request;  // NULL where there was none
     Message *response; // likewise
     Message *interim;
     size_t interim_count;
     StreamMessage *messages; // of both sides, in the order in which they ended
     size_t message_count;
+    Moment *events; // when each event of an event stream ended, as far as that is known
+    size_t event_count;
+    size_t events_read; // while it is decoded: the bytes of the body that hold those
     Redaction *redactions;
     size_t redaction_count;
     Anomaly *anomalies;
@@ -77,6 +87,7 @@ Message *transaction_new_message(Transaction *transaction);
 void transaction_add_header(Transaction *transaction, Headers *headers, Header header);
 void transaction_add_interim(Transaction *transaction, const Message *message);
 void transaction_add_message(Transaction *transaction, StreamMessage message);
+void transaction_add_event(Transaction *transaction, Moment end);
 void transaction_add_redaction(Transaction *transaction, Redaction redaction);
 void transaction_add_anomaly(Transaction *transaction, Anomaly anomaly);
 

@@ -22,7 +22,7 @@ MessageDocument message_parse(Arena *arena, const StreamMessage *message, size_t
     size_t start = span_until(span_slice(body, 0, MIN(body.len, LONGEST_PREFIX)), 0, "{[");
     Span json = span_from(body, start);
     json.len -= json.len && json.ptr[json.len - 1] == RECORD_SEPARATOR;
-    bool may_be_json = message->type != MESSAGE_GRPC && byte_in(span_at(json, 0), "{[");
+    bool may_be_json = !message_content_type(message).ptr && byte_in(span_at(json, 0), "{[");
     Node *root = may_be_json ? read_json(arena, json) : NULL;
     if (root)
         return (MessageDocument){span_slice(body, 0, start), root};

@@ -1,6 +1,7 @@
 // One message of a stream as a document.
 //
 //   close   an object of "code" and "reason"
+// event   a list of it alone, as an event stream is read
 //   other   as a body without a type. JSON may stand behind a short prefix, as in socket.io's
 //           42["chat","hi"], and before SignalR's record separator
 #pragma once

@@ -225,6 +225,11 @@ bool http_connection_is_responding(const HttpConnection *connection) {
     return connection->server.current || opening_line(&connection->server.opening).len;
 }
 
+Span http_connection_body_so_far(const HttpConnection *connection) {
+    const Framer *framer = &connection->server.framer;
+    return connection->server.current && framer->message ? framer_body_so_far(framer) : SPAN("");
+}
+
 bool http_connection_awaits_close(const HttpConnection *connection) {
     return connection->server.current && connection->server.framer.state == FRAMER_BODY_TO_CLOSE;
 }

@@ -45,6 +45,9 @@ const Transaction *http_connection_peek(const HttpConnection *connection);
 // Whether the server has sent any byte of a message that has not ended.
 bool http_connection_is_responding(const HttpConnection *connection);
 
+// The content of the response in progress, dechunked; else empty. Valid as long as a peek is.
+Span http_connection_body_so_far(const HttpConnection *connection);
+
 // Whether the response in progress ends only when the server closes.
 bool http_connection_awaits_close(const HttpConnection *connection);
 

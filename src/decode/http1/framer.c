@@ -2,6 +2,7 @@
 
 #include "core/base/terminal.h"
 #include "core/message/anomaly.h"
+#include "core/message/event_stream.h"
 #include "decode/http1/framer_head.h"
 
 #include <inttypes.h>
@@ -95,6 +96,14 @@ static void count_content(Framer *framer, uint64_t len) {
         framer_finish(framer);
 }
 
+Span framer_body_so_far(const Framer *framer) {
+    if (framer->state == FRAMER_COUNTED_BODY || framer->state == FRAMER_BODY_TO_CLOSE)
+        return span_from(span_of_buffer(framer->wire), framer->section_start);
+    return framer->chunks && framer->message->framing == FRAMING_CHUNKED
+               ? span_of_buffer(framer->chunks)
+               : SPAN("");
+}
+
 static void feed_content(Framer *framer, Span *bytes) {
     Span piece = *bytes;
     if (framer->state != FRAMER_BODY_TO_CLOSE)
@@ -107,6 +116,9 @@ static void feed_content(Framer *framer, Span *bytes) {
             framer->chunks = g_string_sized_new(piece.len);
         span_append(framer->chunks, piece);
     }
+    if (framer->has_events && framer->message)
+        event_stream_note(framer->transaction, framer_body_so_far(framer),
+                          (Moment){framer->last.t_us, framer->last.number});
     count_content(framer, piece.len);
 }
 

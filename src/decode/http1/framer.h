@@ -34,3 +34,6 @@ uint64_t framer_drop(Framer *framer);
 bool framer_is_before_body(const Framer *framer);
 
 void framer_clear(Framer *framer);
+
+// The content of the message in progress, dechunked. Valid until the next feed.
+Span framer_body_so_far(const Framer *framer);

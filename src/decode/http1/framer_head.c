@@ -1,6 +1,7 @@
 #include "decode/http1/framer_head.h"
 
 #include "core/message/anomaly.h"
+#include "core/message/event_stream.h"
 
 // Past the limits, this is room for the few short lines that describe the body.
 enum {
@@ -71,6 +72,7 @@ static void end_head(Framer *framer) {
                     "is chunked, which HTTP/1.0 lacks, and was dechunked");
     if (!framer->bodiless && framer->from == HTTP_SERVER && message->framing == FRAMING_NONE)
         message->framing = FRAMING_CLOSE;
+    framer->has_events = message->framing > FRAMING_LENGTH && event_stream_is_plain(message);
     if (message->framing == FRAMING_CHUNKED)
         framer_begin_section(framer, FRAMER_CHUNK_SIZE);
     else if (message->framing == FRAMING_CLOSE)

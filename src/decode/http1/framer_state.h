@@ -43,6 +43,7 @@ typedef struct {
     bool bodiless;
     bool bare_lf;
     bool lacks_body;
+    bool has_events;      // whose times are noted
     bool in_start_line;   // passing over the rest of one that is past the limit
     size_t section_start; // in `wire`: of the header lines, the trailers or the body
     size_t line_start;

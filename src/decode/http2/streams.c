@@ -2,6 +2,7 @@
 
 #include "core/base/terminal.h"
 #include "core/message/anomaly.h"
+#include "core/message/event_stream.h"
 
 #include <inttypes.h>
 
@@ -55,6 +56,9 @@ void streams_add_data(Http2Stream *stream, HttpSide from, Span bytes, HttpEvent 
     } else if (bytes.len) {
         half->body = half->body ?: g_string_sized_new(bytes.len);
         span_append(half->body, bytes);
+        if (from == HTTP_SERVER && event_stream_is_plain(stream->transaction->response))
+            event_stream_note(stream->transaction, span_of_buffer(half->body),
+                              (Moment){event.t_us, event.number});
     }
 }
 

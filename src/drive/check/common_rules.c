@@ -4,6 +4,7 @@
 
 #include "analyse/diff/answer.h"
 #include "analyse/diff/diff.h"
+#include "analyse/diff/message_view.h"
 #include "core/base/terminal.h"
 #include "decode/document/words.h"
 
@@ -86,6 +87,15 @@ static void match_node(const MatchSearch *search, const Location *location, cons
     }
 }
 
+static void match_message(const MatchSearch *search, const StreamMessage *message) {
+    const Node *root = message_parse(search->diff.arena, message, search->reference->limit).root;
+    if (!root || !message_is_compared(message))
+        return;
+    Location location = location_of_part(SPAN("messages.*.body"), root);
+    match_at(search, location_of_message(search->diff.arena, NO_MESSAGE, message));
+    match_node(search, &location, root);
+}
+
 static void match_step(MatchSearch *search, size_t position) {
     const Reference *reference = search->reference;
     const Samples *samples = reference->timeline->samples;
@@ -101,6 +111,8 @@ static void match_step(MatchSearch *search, size_t position) {
                               .insertions = INSERTIONS_IN_TEXT};
         compare_rules_select(search->rules, recorded->request, step_action(step), answer->response);
         match_at(search, location_of_surplus());
+        for (size_t i = 0; i < answer->message_count; i++)
+            match_message(search, &answer->messages[i]);
         for (size_t part = 0; part < ANSWER_INTERIM + answer->interim_count; part++) {
             const Node *root = answer_parse(&arena, answer, part, ALL_LINES, reference->limit);
             Location location = location_of_part(answer_where(&arena, part), root);

@@ -45,7 +45,7 @@ static const RecordedSecret *missing_secret(const Recording *recording,
         const RecordedSecret *secret =
             recording_secret(recording, recorded->redactions[i].placeholder);
         if (secret && secret->is_chosen && !secret->is_computed && !secret->value.ptr &&
-            span_starts_with(recorded->redactions[i].where, SPAN("request.")))
+            where_is_sent(recorded, recorded->redactions[i].where))
             return secret;
     }
     return NULL;

@@ -2,6 +2,7 @@
 
 #include "core/base/shorten.h"
 #include "core/base/terminal.h"
+#include "core/message/event_stream.h"
 #include "core/message/placeholder.h"
 #include "decode/document/words.h"
 #include "decode/values/field.h"
@@ -51,11 +52,12 @@ static void hide_what_came_instead(Redactor *redactor, Transaction *recorded, Tr
                        body.len && span_find(body, SPAN(SECRET_NUMBER_PREFIX)) != SPAN_NOT_FOUND};
     fields_of_transaction(recorded, note_recorded_words, words);
     fields_of_message(answer->response, ROLE_RESPONSE, hide_new_words, &lost);
+    fields_of_stream(answer, hide_new_words, &lost);
 }
 
 static bool has_secret_in_answer(const Transaction *recorded) {
     for (size_t i = 0; i < recorded->redaction_count; i++) {
-        if (!span_starts_with(recorded->redactions[i].where, SPAN("request.")))
+        if (!where_is_sent(recorded, recorded->redactions[i].where))
             return true;
     }
     return false;
@@ -91,8 +93,13 @@ void hide_learn_secrets(Redactor *redactor, const Recording *recording, const Ru
         terminal_progress("finding secrets", i, run->count);
         if (!answer)
             continue;
-        if (answer->response && has_secret_in_answer(recorded) &&
-            binder_learn(&binder, recording->steps[i].index, recorded, answer))
+        bool has_secret = answer->response && has_secret_in_answer(recorded);
+        bool lost_secret =
+            has_secret && binder_learn(&binder, recording->steps[i].index, recorded, answer);
+        if (has_secret && recorded->message_count)
+            lost_secret |=
+                binder_learn_messages(&binder, recording->steps[i].index, recorded, answer);
+        if (lost_secret)
             hide_what_came_instead(redactor, recorded, answer);
         // The recorded body's secrets are known already.
         if (answer->response && recorded->response &&
@@ -293,12 +300,15 @@ Transaction *hide_in_transaction(Redactor *redactor, const Run *run, size_t posi
         return NULL;
     Transaction *copy = transaction_borrow(stored);
     arena_take_over(&copy->arena, &stored->arena);
+    if (transaction_has_events(copy))
+        copy->message_count = 0;
     if (!is_sanitised)
         redactor_apply(redactor, copy);
     if (copy->response) {
         copy->response->wire = SPAN_ABSENT;
         fields_of_message(copy->response, ROLE_RESPONSE, hide_in_field,
                           &(FieldHider){redactor, &copy->arena});
+        fields_of_stream(copy, hide_in_field, &(FieldHider){redactor, &copy->arena});
     }
     return copy;
 }

@@ -44,6 +44,8 @@ static void add_recording(GChecksum *sum, const Recording *recording) {
         add(sum, step->request->query);
         for (size_t k = 0; k < step->request->headers.count; k++)
             add(sum, step->request->headers.items[k].value);
+        for (size_t k = 0; k < step->message_count; k++)
+            add(sum, step->messages[k].body);
         for (size_t k = 0; k < step->redaction_count; k++) {
             const RecordedSecret *secret =
                 recording_secret(recording, step->redactions[k].placeholder);

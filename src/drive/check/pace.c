@@ -1,14 +1,15 @@
 #include "drive/check/pace.h"
 
+#include "drive/player/pause.h"
+
 enum {
     SLOW_RUN = 1,
     SLOW_US = 1100 * 1000, // so that no second is shared, with a clock's slack
     HALTING_RUN = 3,       // for what is neither done at once nor after a second
     HALTING_US = 200 * 1000,
     MOST_WAITS = 40,
-    SHORTEST_PAUSE_US = 1000 * 1000, // of the recording, that is kept
-    PAUSE_MARGIN_US = 100 * 1000,
-    LONGEST_PAUSE_US = 5000 * 1000
+    SLOW_MESSAGES = 3,
+    HALTING_MESSAGES = 10
 };
 
 static int64_t *gaps_of(const Run *run) {
@@ -50,8 +51,7 @@ static size_t spread(int64_t *pauses, const Recording *recording, bool around_wr
 int64_t *pace_of_run(const Recording *recording, size_t number) {
     int64_t *pauses = gaps_of(recording->answers);
     for (size_t i = 0; i < recording->count; i++)
-        pauses[i] =
-            pauses[i] < SHORTEST_PAUSE_US ? 0 : MIN(pauses[i] + PAUSE_MARGIN_US, LONGEST_PAUSE_US);
+        pauses[i] = pause_kept_us(pauses[i]);
     int64_t wait_us = number == SLOW_RUN ? SLOW_US : number == HALTING_RUN ? HALTING_US : 0;
     if (wait_us)
         spread(pauses, recording, false, spread(pauses, recording, true, MOST_WAITS, wait_us),
@@ -64,7 +64,7 @@ int64_t *pace_like(const Recording *recording, const Run *run, const Run *old) {
     for (size_t i = 0; i < recording->count; i++) {
         Period own = run->results[i].time;
         Period theirs = old->results[i].time;
-        int64_t slower_us = run->results[i].status
+        int64_t slower_us = run->results[i].status && !recording->steps[i].is_left
                                 ? (own.to_us - own.from_us) - (theirs.to_us - theirs.from_us)
                                 : 0;
         pauses[i] = MIN(pauses[i] + MAX(slower_us, 0), LONGEST_PAUSE_US);
@@ -72,6 +72,25 @@ int64_t *pace_like(const Recording *recording, const Run *run, const Run *old) {
         pauses[i] = pauses[i] < G_TIME_SPAN_MILLISECOND ? 0 : pauses[i];
     }
     return pauses;
+}
+
+MessagePace message_pace_of_run(size_t number) {
+    return number == SLOW_RUN ? (MessagePace){.wait_us = SLOW_US, .wait_count = SLOW_MESSAGES}
+           : number == HALTING_RUN
+               ? (MessagePace){.wait_us = HALTING_US, .wait_count = HALTING_MESSAGES}
+               : (MessagePace){0};
+}
+
+MessagePace message_pace_like(const Recording *recording, const Run *run, const Run *old) {
+    int64_t slower_us = 0;
+    for (size_t i = 0; i < recording->count; i++) {
+        Period own = run->results[i].time;
+        Period theirs = old->results[i].time;
+        if (recording->steps[i].is_left)
+            slower_us = MAX(slower_us, (own.to_us - own.from_us) - (theirs.to_us - theirs.from_us));
+    }
+    return (MessagePace){.wait_us = MIN(slower_us, LONGEST_PAUSE_US) / HALTING_MESSAGES,
+                         .wait_count = HALTING_MESSAGES};
 }
 
 // Such as 9:46, and not 09:46:01.

@@ -28,6 +28,7 @@ typedef struct {
     GPtrArray *new_runs;
     char *traffic; // the capture of the rewrite's first run
     Expected expected;
+    GHashTable *missed[2]; // by the old server and by the rewrite; see MessagePace
 } RecordingCheck;
 
 static void wait_unlocked(RecordingCheck *check, int64_t wait_us) {
@@ -38,7 +39,8 @@ static void wait_unlocked(RecordingCheck *check, int64_t wait_us) {
 
 // Takes over the pauses, and adds the run to `runs`.
 static bool play(RecordingCheck *check, const HostConfig *config, const StepRole *roles,
-                 int64_t *pauses_us, GPtrArray *runs, GError **error) {
+                 int64_t *pauses_us, MessagePace pace, GPtrArray *runs, GError **error) {
+    pace.missed = check->missed[config != check->old];
     g_assert(config);
     g_autofree int64_t *pauses = pauses_us;
     for (size_t i = check->recording->count; i-- > 0 && step_role(roles, i) == STEP_LEFT_OUT;)
@@ -57,7 +59,8 @@ static bool play(RecordingCheck *check, const HostConfig *config, const StepRole
                        is_first_of_new ? check->carried->substitutions : NULL,
                        &check->carried->arena,
                        status,
-                       NULL};
+                       NULL,
+                       pace};
     Run *run = host ? player_play(&check->session->play, &playing, error) : NULL;
     pthread_mutex_lock(&check->shared->lock);
     if (host && (config == check->old || is_first_of_new))
@@ -76,8 +79,8 @@ static bool play(RecordingCheck *check, const HostConfig *config, const StepRole
 static bool play_new(RecordingCheck *check, GError **error) {
     if (!check->new_runs->len)
         g_array_set_size(check->carried->substitutions, 0);
-    return play(check, check->new, check->roles, pace_of_run(check->recording, 0), check->new_runs,
-                error);
+    return play(check, check->new, check->roles, pace_of_run(check->recording, 0),
+                message_pace_of_run(0), check->new_runs, error);
 }
 
 static bool play_old(RecordingCheck *check, GError **error) {
@@ -96,8 +99,8 @@ static bool play_old(RecordingCheck *check, GError **error) {
             terminal_say("Waiting for the next minute, since the answers show the time of day");
             wait_unlocked(check, wait_us);
         }
-        if (!play(check, check->old, NULL, pace_of_run(check->recording, i), check->old_runs,
-                  error))
+        if (!play(check, check->old, NULL, pace_of_run(check->recording, i), message_pace_of_run(i),
+                  check->old_runs, error))
             return false;
     }
     return true;
@@ -133,6 +136,8 @@ static bool play_again(RecordingCheck *check, GPtrArray *old_runs, GError **erro
             (check->old &&
              !play(check, check->old, check->roles,
                    pace_like(check->recording, check->new_runs->pdata[i], check->expected.old),
+                   message_pace_like(check->recording, check->new_runs->pdata[i],
+                                     check->expected.old),
                    old_runs, error)))
             return false;
     }
@@ -276,6 +281,7 @@ Verdict *recording_check(SharedCheck *shared, ChosenRecording chosen, const Step
                             rules_host(session->rules, "new"),
                             roles,
                             .carried = verdict_new("", ""),
+                            .missed = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)},
                             .old_runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free),
                             .new_runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free)};
     if (check.old)
@@ -288,5 +294,7 @@ Verdict *recording_check(SharedCheck *shared, ChosenRecording chosen, const Step
     g_ptr_array_unref(check.old_runs);
     g_ptr_array_unref(check.new_runs);
     g_free(check.traffic);
+    g_hash_table_unref(check.missed[0]);
+    g_hash_table_unref(check.missed[1]);
     return verdict;
 }

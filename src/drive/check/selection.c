@@ -13,6 +13,15 @@ StepRole *selection_choose(const Recording *recording, StepFilter wanted, void *
         roles[i] = is_chosen ? STEP_CHOSEN : is_before_chosen ? STEP_NEEDED : STEP_LEFT_OUT;
         is_before_chosen |= is_chosen;
     }
+    // What is sent during a conversation may be what it speaks of.
+    int64_t open_until_us = 0;
+    for (size_t i = 0; i < recording->count; i++) {
+        Period time = recording->answers->results[i].time;
+        if (roles[i] == STEP_LEFT_OUT && time.from_us < open_until_us)
+            roles[i] = STEP_NEEDED;
+        if (roles[i] == STEP_CHOSEN && recording->steps[i].is_conversation)
+            open_until_us = MAX(open_until_us, time.to_us);
+    }
     return is_before_chosen ? g_steal_pointer(&roles) : NULL;
 }
 
@@ -78,6 +87,8 @@ bool selection_leave_out_reads(StepRole *roles, const Recording *recording, cons
     guint next = needs->len;
     for (size_t i = recording->count; i-- > 0;) {
         if (roles[i] == STEP_NEEDED && !is_kept[i] && !recording->steps[i].is_write &&
+            recording->answers->results[i].busy_until_us <
+                recording->answers->results[i].time.from_us &&
             !sets_cookie(recording, i)) {
             roles[i] = STEP_LEFT_OUT;
             has_left_out = true;

@@ -2,6 +2,7 @@
 
 #include "analyse/diff/answer.h"
 #include "analyse/diff/diff.h"
+#include "analyse/diff/message_view.h"
 #include "analyse/diff/query.h"
 #include "analyse/diff/text.h"
 #include "core/base/words.h"
@@ -170,20 +171,71 @@ static void bind_nodes(BinderStep *step, const Location *location, const Node *r
         bind_nodes(step, &pairs.items[i].location, pairs.items[i].expected, pairs.items[i].actual);
 }
 
+static BinderStep begin_step(const Binder *binder, uint64_t index, const Transaction *recorded,
+                             Arena *arena) {
+    return (BinderStep){binder,
+                        index,
+                        {arena, binder->bindings, endpoint_path(recorded->request),
+                         recorded->time_us, INSERTIONS_AMONG_RECORDS, .keys_may_be_fresh = true},
+                        false};
+}
+
+bool binder_learn_message(const Binder *binder, uint64_t index, const Transaction *recorded,
+                          size_t position, const StreamMessage *own) {
+    g_auto(Arena) arena = {0};
+    BinderStep step = begin_step(binder, index, recorded, &arena);
+    MessageDocument left = message_parse(&arena, &recorded->messages[position], binder->limit);
+    MessageDocument right =
+        own ? message_parse(&arena, own, binder->limit) : (MessageDocument){SPAN(""), NULL};
+    if (!left.root)
+        return false;
+    if (recorded->redaction_count)
+        answer_name_secret_numbers(&arena, left.root);
+    Location root = location_of_part(SPAN("messages"), left.root);
+    bind_nodes(&step, &root, left.root, right.root);
+    if (!span_equal(left.prefix, right.prefix)) {
+        root.node = prefix_node(&arena, left.prefix);
+        bind_nodes(&step, &root, root.node, right.root ? prefix_node(&arena, right.prefix) : NULL);
+    }
+    return step.lost_secret;
+}
+
+bool binder_learn_messages(const Binder *binder, uint64_t index, const Transaction *recorded,
+                           const Transaction *answer) {
+    g_auto(Arena) arena = {0};
+    const MessageView *view = message_view_new(&arena, answer, recorded, binder->limit);
+    bool lost_secret = false;
+    for (size_t i = 0; i < recorded->message_count; i++) {
+        size_t own = view->positions[i];
+        if (recorded->messages[i].from == SENDER_SERVER)
+            lost_secret |= binder_learn_message(binder, index, recorded, i,
+                                                own == NO_MESSAGE ? NULL : &answer->messages[own]);
+    }
+    return lost_secret;
+}
+
+void binder_learn_head(const Binder *binder, uint64_t index, const Transaction *recorded,
+                       const Transaction *answer) {
+    g_auto(Arena) arena = {0};
+    BinderStep step = begin_step(binder, index, recorded, &arena);
+    const Node *left = answer_parse(&arena, recorded, ANSWER_HEADERS, ALL_LINES, binder->limit);
+    Location root = location_of_part(answer_where(&arena, ANSWER_HEADERS), left);
+    bind_nodes(&step, &root, left,
+               answer_parse(&arena, answer, ANSWER_HEADERS, ALL_LINES, binder->limit));
+}
+
 bool binder_learn(const Binder *binder, uint64_t index, const Transaction *recorded,
                   const Transaction *answer) {
     if (!recorded->response)
         return false;
     g_auto(Arena) arena = {0};
-    BinderStep step = {binder,
-                       index,
-                       {&arena, binder->bindings, endpoint_path(recorded->request),
-                        recorded->time_us, INSERTIONS_AMONG_RECORDS, .keys_may_be_fresh = true},
-                       false};
+    BinderStep step = begin_step(binder, index, recorded, &arena);
     if (answer &&
         (!answer->response || answers_are_unrelated(recorded->response, answer->response)))
         answer = NULL;
     for (size_t part = 0; part < ANSWER_INTERIM + recorded->interim_count; part++) {
+        if (part == ANSWER_BODY && body_is_conversation(recorded))
+            continue;
         bool is_same = answer && answers_agree(recorded, answer, part);
         // What a page has in common with the recording says nothing; a JSON id that it has does.
         if (part == ANSWER_BODY && is_same && !byte_in(span_at(recorded->response->body, 0), "{["))

@@ -17,3 +17,14 @@ typedef struct {
 // value. Returns whether a placeholder was among that.
 bool binder_learn(const Binder *binder, uint64_t index, const Transaction *recorded,
                   const Transaction *answer);
+
+// That leaves out a conversation's messages. These take them: one, for which `own` is NULL if none
+// came, or all by their counterparts.
+bool binder_learn_message(const Binder *binder, uint64_t index, const Transaction *recorded,
+                          size_t position, const StreamMessage *own);
+bool binder_learn_messages(const Binder *binder, uint64_t index, const Transaction *recorded,
+                           const Transaction *answer);
+
+// Just the headers, of an answer that goes on.
+void binder_learn_head(const Binder *binder, uint64_t index, const Transaction *recorded,
+                       const Transaction *answer);

@@ -21,9 +21,11 @@ typedef struct {
     size_t position;
     const Transaction *recorded;
     int64_t now_us;
-    Arena arena;         // which the edited transaction takes over
-    GArray *swaps;       // of the field at hand
-    Transaction *edited; // made at the first swap
+    Arena arena;                  // which the edited transaction takes over
+    GArray *swaps;                // of the field at hand
+    Transaction *edited;          // made at the first swap
+    const StreamMessage *message; // if it is not the request that is sent
+    Span body;                    // of that message, as it will be sent
 } CarriedRequest;
 
 static Message *edited_request(CarriedRequest *request) {
@@ -39,7 +41,9 @@ static void add_swap(CarriedRequest *request, Edit edit, uint64_t from_index, Sp
 // The host's value, if an earlier answer gave one.
 static const Variable *issued(CarriedRequest *request, const Variable *variable) {
     const Carrier *carrier = request->carrier;
-    if (!variable || variable->index >= carrier->recording->steps[request->position].index)
+    // A message may follow answers to later requests than its own.
+    if (!variable || (!request->message &&
+                      variable->index >= carrier->recording->steps[request->position].index))
         return NULL;
     if (!variable->own.ptr) {
         uint64_t *cause = &carrier->run->results[request->position].blocked_by;
@@ -98,9 +102,12 @@ static void on_use(const Use *use, void *context) {
 static void swap_time(CarriedRequest *request, Use use, Span text) {
     const Carrier *carrier = request->carrier;
     g_autoptr(GString) moved = g_string_new(NULL);
+    int64_t sent_us = request->message
+                          ? transaction_capture_start_us(request->recorded) + request->message->t_us
+                          : carrier->recording->answers->results[request->position].time.from_us;
     if (!client_time_append(moved, text, carrier->recording, carrier->run, request->position,
-                            request->now_us) ||
-        (!carrier->can_sign && request_is_signed(request->recorded)))
+                            sent_us, request->now_us) ||
+        (!request->message && !carrier->can_sign && request_is_signed(request->recorded)))
         return;
     use.text = text;
     swap_use(request, &use, arena_copy(&request->arena, span_of_buffer(moved)), true, 0);
@@ -202,7 +209,10 @@ static void note_substitution(const CarriedRequest *request, Part part, uint64_t
     if (!from_index || !carrier->substitutions)
         return;
     Substitution substitution = {carrier->recording->steps[request->position].index,
-                                 span_of_string(wheres[part]),
+                                 request->message
+                                     ? arena_printf(carrier->arena, "messages.%td.body",
+                                                    request->message - request->recorded->messages)
+                                     : span_of_string(wheres[part]),
                                  at.len ? arena_copy(carrier->arena, at) : SPAN_ABSENT, from_index};
     g_array_append_val(carrier->substitutions, substitution);
 }
@@ -222,7 +232,7 @@ static void make_swaps(CarriedRequest *request, const Field *field) {
         note_substitution(request, field->part, swap->from_index, swap->at);
     }
     if (count)
-        *same_field(edited_request(request), field) =
+        *(request->message ? &request->body : same_field(edited_request(request), field)) =
             splice_edits(&request->arena, *field->bytes, edits, count);
     g_array_set_size(request->swaps, 0);
 }
@@ -341,4 +351,19 @@ Transaction *carry_into_request(const Carrier *carrier, size_t position,
         arena_take_over(&request.edited->arena, &request.arena);
     arena_clear(&request.arena);
     return request.edited;
+}
+
+Span carry_into_message(const Carrier *carrier, size_t position, const Transaction *recorded,
+                        size_t message, Arena *arena) {
+    g_autoptr(GArray) swaps = g_array_new(FALSE, FALSE, sizeof(Swap));
+    CarriedRequest request = {carrier,
+                              position,
+                              recorded,
+                              g_get_real_time(),
+                              .swaps = swaps,
+                              .message = &recorded->messages[message],
+                              .body = recorded->messages[message].body};
+    field_of_stream_message(recorded, message, carry_into_field, &request);
+    arena_take_over(arena, &request.arena);
+    return request.body;
 }

@@ -20,3 +20,8 @@ typedef struct {
 // failed to give a value is noted in the run.
 Transaction *carry_into_request(const Carrier *carrier, size_t position,
                                 const Transaction *recorded, int64_t now_us);
+
+// The same for one of the client's messages, which is sent now. Gives its body, which lives in
+// `arena` or in `recorded`.
+Span carry_into_message(const Carrier *carrier, size_t position, const Transaction *recorded,
+                        size_t message, Arena *arena);

@@ -1,6 +1,7 @@
 #include "drive/player/channel.h"
 
 #include "core/message/anomaly.h"
+#include "decode/websocket/frame.h"
 #include "drive/player/listening.h"
 #include "drive/player/request.h"
 
@@ -112,9 +113,13 @@ static bool announces_close(const Message *response) {
 static bool may_have_answer(const Channel *channel) {
     if (!channel->wire || !channel->sent.length)
         return false;
-    const Transaction *next =
-        channel->wire->ended ? http_connection_peek(channel->wire->http) : NULL;
-    return !channel->wire->ended || (next && next->request && next->response);
+    const PendingRequest *pending = channel->sent.head->data;
+    const Transaction *next = http_connection_peek(channel->wire->http);
+    // A WebSocket's answer is all of its conversation.
+    if (!channel->wire->ended)
+        return !(pending->conversation && http_connection_is_tunnel(channel->wire->http) &&
+                 conversation_is_accepted(pending->conversation, next));
+    return next && next->request && next->response;
 }
 
 // Unless requests are pipelined, all that has come since the last answer should be this one.
@@ -292,6 +297,27 @@ static void follow_stream(Channel *channel, const Transaction *recorded, uint64_
                               channel->all->timeout_ms));
 }
 
+static void send_frame(void *context, const StreamMessage *message) {
+    const Channel *channel = context;
+    g_autoptr(GString) frame = g_string_new(NULL);
+    frame_append(frame, message, g_random_int());
+    wire_queue(channel->wire, span_of_buffer(frame));
+    wire_flush(channel->wire);
+}
+
+static void leave_soon(void *channel) {
+    wait_for(channel, WAITING_FOR_STREAM, 0);
+}
+
+static void converse(Channel *channel, Conversation *conversation, const Transaction *so_far) {
+    if (!conversation_has_begun(conversation) && conversation_is_left_by_client(conversation))
+        wait_for(channel, WAITING_FOR_NOTHING, 0);
+    conversation_hear(
+        conversation,
+        (StreamLink){transaction_is_websocket(so_far) ? send_frame : NULL, leave_soon, channel},
+        so_far, http_connection_body_so_far(channel->wire->http));
+}
+
 static void watch_answer(Channel *channel, const PendingRequest *pending) {
     Wire *wire = channel->wire;
     const Transaction *so_far = http_connection_peek(wire->http);
@@ -305,6 +331,8 @@ static void watch_answer(Channel *channel, const PendingRequest *pending) {
     uint64_t received = wire->received - channel->answer_start;
     if (is_flood(pending->recorded, received))
         drop_wire(channel, ENDING_FLOODED, wire->written);
+    else if (pending->conversation && conversation_is_accepted(pending->conversation, so_far))
+        converse(channel, pending->conversation, so_far);
     else if (transaction_may_be_left(pending->recorded))
         follow_stream(channel, pending->recorded, received);
 }

@@ -3,6 +3,7 @@
 // twice.
 #pragma once
 
+#include "drive/player/conversation.h"
 #include "drive/player/wire.h"
 #include "model/flow/run.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     uint64_t offset;  // on the wire
     int64_t added_us; // the caller's
     unsigned handovers;
+    Conversation *conversation; // the player's; NULL for a plain answer
 } PendingRequest;
 
 static inline void pending_free(PendingRequest *pending) {

@@ -43,9 +43,9 @@ static size_t step_at(const Run *recorded, size_t position, Period time) {
 }
 
 bool client_time_append(GString *out, Span text, const Recording *recording, const Run *run,
-                        size_t position, int64_t now_us) {
+                        size_t position, int64_t sent_us, int64_t now_us) {
     const StepResult *recorded = recording->answers->results;
-    int64_t sent_us = recorded[position].time.from_us;
+
     Time time = time_of(text);
     for (Reading reading = READING_UTC; time.notation && reading <= READING_LOCAL; reading++) {
         Period period;

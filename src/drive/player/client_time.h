@@ -6,8 +6,8 @@
 // Whether a request holds a signature, which a new time would spoil.
 bool request_is_signed(const Transaction *transaction);
 
-// `text` is all of a time in the request at `position`. Appends it as the client would write it in
-// `run`, at `now_us`. False unless it was "now", an earlier step's time, or a round distance from
-// now.
+// `text` is all of a time in the request at `position`, or in one of its messages, that was
+// recorded at `sent_us`. Appends it as the client would write it in `run`, at `now_us`. False
+// unless it was "now", an earlier step's time, or a round distance from now.
 bool client_time_append(GString *out, Span text, const Recording *recording, const Run *run,
-                        size_t position, int64_t now_us);
+                        size_t position, int64_t sent_us, int64_t now_us);

@@ -50,5 +50,8 @@ uint64_t listening_follow(Listening *listening, const Transaction *recorded, uin
 }
 
 bool is_flood(const Transaction *recorded, uint64_t received) {
-    return received > FLOOD + 4 * recorded_size(recorded);
+    uint64_t expected = recorded_size(recorded);
+    for (size_t i = 0; recorded && received > FLOOD && i < recorded->message_count; i++)
+        expected += recorded->messages[i].body.len + 1;
+    return received > FLOOD + 4 * expected;
 }

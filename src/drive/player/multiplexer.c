@@ -31,9 +31,14 @@ static PlayedStream *stream_at(const Multiplexer *multiplexer, guint index) {
     return multiplexer->streams->pdata[index];
 }
 
+static void wake_soon(void *multiplexer) {
+    uv_timer_start(&((Multiplexer *)multiplexer)->timer, on_timer, 0, 0);
+}
+
 static PlayedStream *add_stream(Multiplexer *multiplexer, PendingRequest *pending, uint32_t id) {
     PlayedStream *stream = g_new(PlayedStream, 1);
-    *stream = (PlayedStream){pending, .outgoing.id = id};
+    *stream =
+        (PlayedStream){pending, .outgoing.id = id, .wake = wake_soon, .multiplexer = multiplexer};
     g_ptr_array_add(multiplexer->streams, stream);
     return stream;
 }

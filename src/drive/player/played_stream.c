@@ -56,10 +56,29 @@ static void pace_body(const Http2Wire *on, PlayedStream *stream, const Transacti
     played_stream_await(on, stream);
 }
 
-static void follow_answer(const Http2Wire *on, PlayedStream *stream, uint64_t received) {
+static void leave_soon(void *context) {
+    PlayedStream *stream = context;
+    stream->listening.has_begun = true;
+    stream->deadline_ms = 0;
+    stream->wake(stream->multiplexer);
+}
+
+static void converse(PlayedStream *stream, const Transaction *so_far, Span body) {
+    Conversation *conversation = stream->pending->conversation;
+    if (!conversation_has_begun(conversation) && conversation_is_left_by_client(conversation))
+        stream->deadline_ms = UINT64_MAX;
+    conversation_hear(conversation, (StreamLink){NULL, leave_soon, stream}, so_far, body);
+}
+
+static void follow_answer(const Http2Wire *on, PlayedStream *stream, const Transaction *so_far,
+                          Span body) {
+    Conversation *conversation = stream->pending->conversation;
+    uint64_t received = message_size(so_far->response, body.len);
     const Transaction *recorded = stream->pending->recorded;
     on->all->begun(on->all->context, stream->pending);
-    if (received > stream->received && transaction_may_be_left(recorded))
+    if (conversation && conversation_is_accepted(conversation, so_far))
+        converse(stream, so_far, body);
+    else if (received > stream->received && transaction_may_be_left(recorded))
         stream->deadline_ms = now_ms(on) + listening_follow(&stream->listening, recorded, received,
                                                             now_ms(on), on->all->timeout_ms);
     stream->received = received;
@@ -74,7 +93,7 @@ void played_stream_watch(const Http2Wire *on, PlayedStream *stream) {
     if (recorded)
         pace_body(on, stream, so_far);
     if (recorded && response)
-        follow_answer(on, stream, message_size(response, body.len));
+        follow_answer(on, stream, so_far, body);
     if (is_flood(recorded, body.len))
         give_up(on, stream, ENDING_FLOODED);
     else if (response && response->complete) // before the request's end

@@ -22,6 +22,8 @@ typedef struct {
     uint64_t deadline_ms;    // by the loop's clock
     Listening listening;
     uint64_t received;
+    void (*wake)(void *multiplexer); // so that it is watched again soon
+    void *multiplexer;
 } PlayedStream;
 
 void played_stream_free(PlayedStream *stream);

@@ -42,6 +42,8 @@ typedef struct {
     uint8_t *progress; // of each step
     size_t next;       // step
     size_t passed;     // milestones
+    guint moved;
+    Turns turns;
     uv_timer_t timer;
     bool awaits_start;
     int64_t pause_end_us;  // before the next step; 0 until its pause has begun
@@ -58,6 +60,10 @@ static void advance(void *context);
 
 static int64_t now_us(const Player *player) {
     return wires_now_us(&player->all.wires);
+}
+
+static bool has_done_all(const Player *player) {
+    return player->next == player->run->count && player->moved == player->schedule->moves->len;
 }
 
 static void on_begun(void *context, const PendingRequest *pending) {
@@ -101,9 +107,8 @@ static void note_tls_failure(Player *player) {
                         player->playing->address->text, failure);
 }
 
-static void keep(Player *player, const PendingRequest *pending, Transaction *transaction,
-                 Ending ending) {
-    StepResult *result = &player->run->results[pending->position];
+static void read_answer(Player *player, const PendingRequest *pending, Transaction *transaction,
+                        Ending ending) {
     transaction->exact = true;
     transaction->conn = pending->recorded->conn;
     transaction->time_us = player->wall_start_us + transaction->t_us;
@@ -112,9 +117,13 @@ static void keep(Player *player, const PendingRequest *pending, Transaction *tra
     transaction_decompress(transaction, player->options->max_decompressed);
     transaction_read_cut_body(transaction, player->options->max_decompressed);
     transaction->request->wire = SPAN_ABSENT;
+}
+
+static void keep(Player *player, const PendingRequest *pending, Transaction *transaction) {
+    StepResult *result = &player->run->results[pending->position];
     result->time.from_us = transaction->time_us;
     result->status = transaction->response ? transaction->response->status : 0;
-    if (transaction->response)
+    if (transaction->response && !pending->conversation)
         result->time.to_us = transaction->time_us + transaction->elapsed_us;
     transaction_keep(player->run->store, pending->position, transaction);
 }
@@ -129,7 +138,11 @@ static void on_ended(void *context, const PendingRequest *pending, Transaction *
     result->cause = ending == ENDING_TIMED_OUT ? (int)MIN(player->all.timeout_ms, G_MAXINT) : cause;
     result->time.to_us = player->wall_start_us + now_us(player);
     if (transaction)
-        keep(player, pending, transaction, ending);
+        read_answer(player, pending, transaction, ending);
+    bool has_learnt_head =
+        pending->conversation && conversation_end(pending->conversation, transaction);
+    if (transaction)
+        keep(player, pending, transaction);
     player->was_answered |= answered;
     player->was_understood |= result->status >= 100 && result->status != 400;
     note_tls_failure(player);
@@ -139,9 +152,10 @@ static void on_ended(void *context, const PendingRequest *pending, Transaction *
     }
     player->silent_since = answered ? 0 : player->silent_since ?: index;
     count_timeouts(player, pending, ending == ENDING_TIMED_OUT || cause == ETIMEDOUT, answered);
-    if (!player->options->is_exact && player->next < player->run->count) {
+    if (!player->options->is_exact && !has_done_all(player)) {
         binder_learn(&player->binder, index, pending->recorded, transaction);
-        jar_learn(player->carrier.jar, index, pending->recorded, transaction);
+        if (!has_learnt_head)
+            jar_learn(player->carrier.jar, index, pending->recorded, transaction);
     }
     transaction_free(transaction);
     player->progress[pending->position] = PROGRESS_ENDED;
@@ -154,35 +168,55 @@ static void on_timer(uv_timer_t *timer) {
     advance(player);
 }
 
-static bool has_passed_milestones(Player *player, const StepPlan *plan) {
-    for (; player->passed < plan->milestones; player->passed++) {
-        Milestone milestone = player->schedule->milestones[player->passed];
-        if (player->progress[milestone.step] <
-            (milestone.is_start ? PROGRESS_BEGUN : PROGRESS_ENDED)) {
-            if (milestone.is_start && !player->awaits_start)
-                uv_timer_start(&player->timer, on_timer, START_WAIT_MS, 0);
-            player->awaits_start = milestone.is_start;
-            return false;
-        }
-        if (player->awaits_start)
-            uv_timer_stop(&player->timer);
-        player->awaits_start = false;
-    }
-    return true;
+static void wake_after(Player *player, double wait_us) {
+    uv_update_time(player->timer.loop);
+    uv_timer_start(&player->timer, on_timer, (uint64_t)MIN(wait_us / 1000, G_MAXUINT32) + 1, 0);
 }
 
-static bool is_due(Player *player, const StepPlan *plan) {
+static bool has_passed(Player *player, const Milestone *milestone) {
+    if (milestone->kind >= MILESTONE_OPENED) {
+        int64_t wait_us = turns_wait_us(&player->turns, milestone);
+        if (wait_us > 0)
+            wake_after(player, (double)wait_us);
+        return !wait_us;
+    }
+    bool is_start = milestone->kind == MILESTONE_BEGUN;
+    bool has_come =
+        player->progress[milestone->step] >= (is_start ? PROGRESS_BEGUN : PROGRESS_ENDED);
+    if (is_start && !has_come && !player->awaits_start)
+        uv_timer_start(&player->timer, on_timer, START_WAIT_MS, 0);
+    if (has_come && player->awaits_start)
+        uv_timer_stop(&player->timer);
+    player->awaits_start = is_start && !has_come;
+    return has_come;
+}
+
+static bool has_passed_milestones(Player *player, const Timing *timing) {
+    while (player->passed < timing->milestones &&
+           has_passed(player, &player->schedule->milestones[player->passed]))
+        player->passed++;
+    return player->passed >= timing->milestones;
+}
+
+static bool is_due(Player *player, const Timing *timing, int64_t pause_us) {
     double speed = player->options->speed;
-    const int64_t *pauses_us = player->playing->pauses_us;
-    if (pauses_us && pauses_us[player->next] && !player->pause_end_us)
-        player->pause_end_us = now_us(player) + pauses_us[player->next];
-    double due_us = MAX(speed > 0 ? (double)plan->due_us / speed : 0, (double)player->pause_end_us);
+    if (pause_us && !player->pause_end_us)
+        player->pause_end_us = now_us(player) + pause_us;
+    double due_us =
+        MAX(speed > 0 ? (double)timing->due_us / speed : 0, (double)player->pause_end_us);
     double early_us = due_us > 0 ? due_us - (double)now_us(player) : 0;
-    if (early_us <= 0)
-        return true;
-    uv_update_time(player->timer.loop);
-    uv_timer_start(&player->timer, on_timer, (uint64_t)MIN(early_us / 1000, G_MAXUINT32) + 1, 0);
-    return false;
+    if (early_us > 0)
+        wake_after(player, early_us);
+    return early_us <= 0;
+}
+
+static int64_t pause_before(const Player *player, const StepPlan *plan) {
+    const int64_t *pauses_us = player->playing->pauses_us;
+    int64_t own_us = pauses_us ? pauses_us[player->next] : 0;
+    bool is_played = step_role(player->playing->roles, player->next) != STEP_LEFT_OUT;
+    return plan->follows_messages && is_played
+               ? turns_pause_of_step_us(&player->turns, &plan->timing, own_us)
+               : own_us;
 }
 
 // What the client computed is computed again, from the request as it now is.
@@ -231,6 +265,8 @@ static void send_next(Player *player, const StepPlan *plan) {
         (PendingRequest){.position = player->next,
                          .recorded = recording_original(player->playing->recording, player->next),
                          .added_us = now_us(player)};
+    if (step->is_conversation)
+        pending->conversation = turns_open(&player->turns, player->next);
     pending->bytes = player->options->is_exact
                          ? request_unchanged(&pending->arena, pending->recorded)
                          : finish_request(player, pending, wall_us);
@@ -256,11 +292,12 @@ static bool finish_latest(Player *player) {
 static void give_up(Player *player) {
     int64_t wall_us = player->wall_start_us + now_us(player);
     for (; player->next < player->run->count; player->next++)
-        player->run->results[player->next] =
-            (StepResult){{wall_us, wall_us}, player->silent_since, .ending = ENDING_GIVEN_UP};
+        player->run->results[player->next] = (StepResult){
+            {wall_us, wall_us}, .blocked_by = player->silent_since, .ending = ENDING_GIVEN_UP};
     for (size_t i = 0; i < player->schedule->channel_count; i++)
         played_connection_release(&player->connections[i]);
-    uv_timer_stop(&player->timer);
+    player->moved = player->schedule->moves->len;
+    turns_leave_all(&player->turns);
 }
 
 static void show_progress(Player *player) {
@@ -273,15 +310,38 @@ static void show_progress(Player *player) {
     }
 }
 
+// Those that come before the next step. Returns whether they are all made.
+static bool make_moves(Player *player) {
+    const GArray *moves = player->schedule->moves;
+    for (; player->moved < moves->len; player->moved++) {
+        const Move *move = &g_array_index(moves, Move, player->moved);
+        if (move->before > player->next)
+            break;
+        player->turns.context.horizon = move->event;
+        if (!finish_latest(player) || !has_passed_milestones(player, &move->timing) ||
+            !is_due(player, &move->timing, turns_pause_us(&player->turns, move)))
+            return false;
+        player->pause_end_us = 0;
+        turns_move(&player->turns, move);
+    }
+    player->turns.context.horizon =
+        player->next < player->run->count
+            ? player->playing->recording->steps[player->next].request_events[0]
+            : UINT64_MAX;
+    return true;
+}
+
 static void advance(void *context) {
     Player *player = context;
-    for (; player->next < player->run->count && !player->error && player->timeouts < MOST_TIMEOUTS;
+    for (; !player->error && player->timeouts < MOST_TIMEOUTS && make_moves(player) &&
+           player->next < player->run->count;
          player->next++) {
         const StepPlan *plan = &player->schedule->plans[player->next];
         // Pipelined requests go out in one write.
         bool joins_latest =
             player->latest == &player->connections[plan->channel] && !player->latest->has_streams;
-        if (!has_passed_milestones(player, plan) || !is_due(player, plan) ||
+        if (!has_passed_milestones(player, &plan->timing) ||
+            !is_due(player, &plan->timing, pause_before(player, plan)) ||
             (!joins_latest && !finish_latest(player)))
             break;
         send_next(player, plan);
@@ -289,6 +349,8 @@ static void advance(void *context) {
     show_progress(player);
     if (finish_latest(player) && (player->error || player->timeouts >= MOST_TIMEOUTS))
         give_up(player);
+    if (has_done_all(player))
+        uv_timer_stop(&player->timer);
 }
 
 // A host on this machine may answer sooner than a sleeping core wakes, so look before sleeping.
@@ -396,7 +458,14 @@ Run *player_play(const PlayOptions *options, Playing *playing, GError **error) {
                             .ended = on_ended,
                             .overran = on_overran,
                             .settled = advance};
+    player.turns = (Turns){{&player.carrier, &player.binder, .is_exact = options->is_exact},
+                           playing->pace,
+                           (int64_t)MIN(options->timeout_ms, G_MAXUINT32) * 1000,
+                           .move_count = schedule->moves->len};
+    player.turns.pace.keeps_pauses = playing->pauses_us != NULL;
     play(&player);
+    turns_clear(&player.turns);
+    recording_note_busy(recording, run);
     if (!player.error)
         warn_of_tls(&player);
     g_free(player.all.wires.tls_failure);

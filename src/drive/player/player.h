@@ -3,6 +3,7 @@
 
 #include "drive/hosts/host.h"
 #include "drive/player/script.h"
+#include "drive/player/turns.h"
 
 // What the runs of one command share.
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
     Arena *arena;
     const char *status; // for a terminal, in place of the progress in percent; may be NULL
     char *kept;         // set to the path of the run's capture, for g_free
+    MessagePace pace;   // but for `keeps_pauses`, which `pauses_us` says
 } Playing;
 
 // Fails if the host cannot be reached at all, or if ofcap itself cannot go on.

@@ -1,67 +1,205 @@
 #include "drive/player/schedule.h"
 
+#include "model/flow/heartbeat.h"
+#include "model/flow/message_kind.h"
+
+// What got no answer is waited for only when its capture ends, after all clients have left.
+#define END_OF_CAPTURE UINT64_MAX
+#define LAST_TO_LEAVE (UINT64_MAX - 1)
+
+enum {
+    SETTLE_US = 100 * 1000,
+    SETTLE_ON_ONE_CONNECTION_US = 20 * 1000,
+    LAST_LINGER_US = 200 * 1000
+};
+
+// A milestone or a move, by the capture's clocks.
 typedef struct {
+    Moment when;
+    bool is_move;
     Milestone milestone;
-    uint64_t event;
-} Timed;
+    Move move;
+    uint64_t kind; // of a message that is sent, as a hash
+} Happening;
 
 static int by_event(const void *a, const void *b) {
-    const Timed *left = a;
-    const Timed *right = b;
-    return (left->event > right->event) - (left->event < right->event);
+    uint64_t left = ((const Happening *)a)->when.event;
+    uint64_t right = ((const Happening *)b)->when.event;
+    return (left > right) - (left < right);
 }
 
-static void add_milestones(GArray *timed, const Step *steps, size_t position, size_t end) {
-    const Step *step = &steps[position];
-    const uint64_t *response = step->response_events;
-    // What got no answer is waited for only when its capture ends.
-    Timed ended = {{position, false},
-                   step->was_answered  ? response[1]
-                   : step->was_dropped ? step->request_events[1]
-                                       : UINT64_MAX};
-    if (step->was_answered && position + 1 < end && response[0] < response[1] &&
-        step[1].request_events[0] < response[1]) {
-        Timed begun = {{position, true}, response[0]};
-        g_array_append_val(timed, begun);
+static size_t step_of(const Happening *happening) {
+    return happening->is_move ? happening->move.step : happening->milestone.step;
+}
+
+static void add_milestone(GArray *happenings, Moment when, Milestone milestone) {
+    g_array_append_vals(happenings, &(Happening){when, .milestone = milestone}, 1);
+}
+
+static void add_message(GArray *happenings, const Transaction *recorded, size_t position, size_t i,
+                        Moment when) {
+    const StreamMessage *message = &recorded->messages[i];
+    bool is_heartbeat = message->rhythm == RHYTHM_HEARTBEAT;
+    if (message->from == SENDER_SERVER && !is_heartbeat)
+        add_milestone(happenings, when, (Milestone){position, MILESTONE_HEARD, i, 0});
+    // An answer to a heartbeat is sent when the host's own comes.
+    if (message->from == SENDER_SERVER || (is_heartbeat && message->type != MESSAGE_PING))
+        return;
+    g_auto(Arena) arena = {0};
+    Span kind = message_kind_of(&arena, message);
+    Move move = {position, .message = i};
+    move.kind = message->type == MESSAGE_CLOSE                  ? MOVE_CLOSE
+                : looks_like_heartbeat(recorded, message, kind) ? MOVE_HEARTBEAT
+                                                                : MOVE_MESSAGE;
+    g_array_append_vals(happenings, &(Happening){when, true, .move = move, .kind = span_hash(kind)},
+                        1);
+}
+
+// Returns the event of its last message. An edited corpus may have any numbers, so they are made to
+// rise.
+static uint64_t add_conversation(GArray *happenings, const Recording *recording, size_t position) {
+    const Step *step = &recording->steps[position];
+    g_autoptr(Transaction) recorded = run_transaction(recording->answers, position);
+    bool is_socket = transaction_is_websocket(recorded);
+    Moment when = {step->t_us + (is_socket ? recorded->elapsed_us : 0),
+                   step->response_events[is_socket]};
+    // A gRPC client may speak before the server's head has come.
+    if (recorded->message_count)
+        when.event = MIN(when.event, recorded->messages[0].event);
+    if (is_socket || !recorded->message_count || recorded->messages[0].from == SENDER_SERVER)
+        add_milestone(
+            happenings, when,
+            (Milestone){position, .kind = is_socket ? MILESTONE_OPENED : MILESTONE_BEGUN});
+    bool has_closed = false;
+    for (size_t i = 0; i < recorded->message_count; i++) {
+        when = (Moment){recorded->messages[i].t_us, MAX(when.event, recorded->messages[i].event)};
+        add_message(happenings, recorded, position, i, when);
+        has_closed |= recorded->messages[i].type == MESSAGE_CLOSE;
     }
-    g_array_append_val(timed, ended);
+    Moment left = has_closed                  ? when
+                  : recorded->closed_at.event ? recorded->closed_at
+                                              : (Moment){0, LAST_TO_LEAVE};
+    left.event = MAX(left.event, when.event);
+    if (step->is_left)
+        g_array_append_vals(happenings,
+                            &(Happening){left, true, .move = {position, .kind = MOVE_LEAVE}}, 1);
+    return when.event;
+}
+
+static void add_happenings(GArray *happenings, const Recording *recording, size_t position,
+                           size_t end) {
+    const Step *step = &recording->steps[position];
+    const uint64_t *response = step->response_events;
+    Period time = recording->answers->results[position].time;
+    Moment ended = {step->t_us + time.to_us - time.from_us, step->was_answered ? response[1]
+                                                            : step->was_dropped
+                                                                ? step->request_events[1]
+                                                                : END_OF_CAPTURE};
+    uint64_t last_message =
+        step->is_conversation ? add_conversation(happenings, recording, position) : 0;
+    ended.event = MAX(ended.event, last_message);
+    if (!step->is_conversation && step->was_answered && position + 1 < end &&
+        response[0] < response[1] && step[1].request_events[0] < response[1])
+        add_milestone(happenings, (Moment){step->t_us, response[0]},
+                      (Milestone){position, .kind = MILESTONE_BEGUN});
+    if (!step->is_left)
+        add_milestone(happenings, ended, (Milestone){position, .kind = MILESTONE_ENDED});
+}
+
+// One capture's happenings, on their way into the schedule.
+typedef struct {
+    Schedule *schedule;
+    GArray *milestones;
+    const Step *steps;
+    int64_t base_us;
+    int64_t latest_us; // of anything but a heartbeat
+    const Happening
+        *unanswered;   // what a client did last, if nothing shows that the host is done with it
+    bool has_messages; // since the last step
+} Planning;
+
+// `move` is NULL for a request.
+static Timing timing_of(const Planning *planning, int64_t t_us, const Happening *move) {
+    const Happening *before = planning->unanswered;
+    int64_t quiet_us = MAX(t_us - planning->latest_us, 0);
+    int64_t most_us = !before                                         ? 0
+                      : !move || step_of(move) != step_of(before)     ? SETTLE_US
+                      : before->is_move && move->kind != before->kind ? SETTLE_ON_ONE_CONNECTION_US
+                                                                      : 0;
+    return (Timing){planning->milestones->len, planning->base_us + t_us, quiet_us,
+                    MIN(quiet_us, most_us)};
+}
+
+static void plan_happening(Planning *planning, const Happening *happening, size_t next_step) {
+    int64_t t_us = happening->when.t_us;
+    bool was_left = planning->unanswered && planning->unanswered->when.event == LAST_TO_LEAVE;
+    if (happening->when.event == LAST_TO_LEAVE)
+        t_us = planning->latest_us + (was_left ? 0 : LAST_LINGER_US);
+    bool is_conversation = planning->steps[step_of(happening)].is_conversation;
+    planning->has_messages |= is_conversation;
+    if (happening->is_move) {
+        Move move = happening->move;
+        move.event = happening->when.event;
+        move.before = next_step;
+        move.timing = timing_of(planning, t_us, happening);
+        g_array_append_val(planning->schedule->moves, move);
+    } else {
+        Milestone milestone = happening->milestone;
+        milestone.took_us = MAX(t_us - planning->latest_us, 0);
+        g_array_append_val(planning->milestones, milestone);
+    }
+    MilestoneKind kind = happening->milestone.kind;
+    bool is_opening = is_conversation && (kind == MILESTONE_OPENED || kind == MILESTONE_BEGUN);
+    planning->unanswered = happening->is_move || is_opening ? happening : NULL;
+    planning->latest_us = MAX(planning->latest_us, t_us);
+}
+
+static void plan_step(Planning *planning, GHashTable *latest, size_t position) {
+    Schedule *schedule = planning->schedule;
+    const Step *step = &planning->steps[position];
+    StepPlan *before = g_hash_table_lookup(latest, &step->conn);
+    schedule->plans[position] =
+        (StepPlan){before ? before->channel : schedule->channel_count++,
+                   timing_of(planning, step->t_us, NULL), true, planning->has_messages};
+    if (before)
+        before->is_last = false;
+    g_hash_table_insert(latest, (void *)&step->conn, &schedule->plans[position]);
+    planning->latest_us = MAX(planning->latest_us, step->t_us);
+    planning->unanswered = NULL;
+    planning->has_messages = false;
 }
 
 // The steps from `start` to `end` are one capture's, in which event numbers give the order.
-static void schedule_capture(Schedule *schedule, GArray *milestones, const Step *steps,
+static void schedule_capture(Schedule *schedule, GArray *milestones, const Recording *recording,
                              size_t start, size_t end) {
-    g_autoptr(GArray) timed = g_array_new(FALSE, FALSE, sizeof(Timed));
+    const Step *steps = recording->steps;
+    g_autoptr(GArray) happenings = g_array_new(FALSE, FALSE, sizeof(Happening));
     g_autoptr(GHashTable) latest = g_hash_table_new(g_int64_hash, g_int64_equal); // by connection
     for (size_t i = start; i < end; i++)
-        add_milestones(timed, steps, i, end);
-    g_array_sort(timed, by_event);
-    const Timed *items = (const Timed *)timed->data;
-    int64_t base_us = (start ? schedule->plans[start - 1].due_us : 0) - steps[start].t_us;
-    for (size_t i = start, passed = 0; i < end; i++) {
-        const Step *step = &steps[i];
+        add_happenings(happenings, recording, i, end);
+    g_array_sort(happenings, by_event);
+    const Happening *items = (const Happening *)happenings->data;
+    int64_t base_us = (start ? schedule->plans[start - 1].timing.due_us : 0) - steps[start].t_us;
+    Planning planning = {schedule, milestones, steps, base_us, .latest_us = steps[start].t_us};
+    for (size_t i = start, passed = 0; i <= end; i++) {
         // An edited corpus may have any numbers: a request never waits for a later one's answer.
-        while (passed < timed->len && items[passed].event < step->request_events[0] &&
-               items[passed].milestone.step < i)
-            passed++;
-        StepPlan *before = g_hash_table_lookup(latest, &step->conn);
-        schedule->plans[i] = (StepPlan){before ? before->channel : schedule->channel_count++,
-                                        milestones->len + passed, base_us + step->t_us, true};
-        if (before)
-            before->is_last = false;
-        g_hash_table_insert(latest, (void *)&step->conn, &schedule->plans[i]);
+        while (passed < happenings->len && step_of(&items[passed]) < i &&
+               (i == end || items[passed].when.event < steps[i].request_events[0]))
+            plan_happening(&planning, &items[passed++], i);
+        if (i < end)
+            plan_step(&planning, latest, i);
     }
-    for (guint i = 0; i < timed->len; i++)
-        g_array_append_val(milestones, items[i].milestone);
 }
 
 Schedule *schedule_new(const Recording *recording) {
     Schedule *schedule = g_new0(Schedule, 1);
     schedule->plans = g_new0(StepPlan, recording->count);
+    schedule->moves = g_array_new(FALSE, FALSE, sizeof(Move));
     GArray *milestones = g_array_new(FALSE, FALSE, sizeof(Milestone));
     for (size_t start = 0, end = 1; start < recording->count; start = end++) {
         while (end < recording->count && !recording->steps[end].begins_capture)
             end++;
-        schedule_capture(schedule, milestones, recording->steps, start, end);
+        schedule_capture(schedule, milestones, recording, start, end);
     }
     schedule->milestones = (Milestone *)g_array_free(milestones, FALSE);
     return schedule;
@@ -70,5 +208,6 @@ Schedule *schedule_new(const Recording *recording) {
 void schedule_free(Schedule *schedule) {
     g_free(schedule->plans);
     g_free(schedule->milestones);
+    g_array_unref(schedule->moves);
     g_free(schedule);
 }

@@ -1,5 +1,6 @@
 #include "drive/player/script.h"
 
+#include "analyse/diff/message_view.h"
 #include "core/base/terminal.h"
 #include "core/base/words.h"
 #include "core/message/anomaly.h"
@@ -8,6 +9,7 @@
 #include "decode/http2/opening.h"
 #include "drive/player/basic.h"
 #include "drive/player/kept.h"
+#include "drive/player/script_messages.h"
 #include "model/endpoint/endpoint.h"
 #include "model/flow/uses.h"
 #include "model/operation/operations.h"
@@ -39,6 +41,8 @@ typedef struct {
     char *capture;
     HostFacts host;
     uint64_t excluded;
+    bool has_messages;
+    uint64_t capture_index; // of the first step of the capture at hand
     IndexCount requestless, unsendable, tunnels;
 } ScriptReader;
 
@@ -59,8 +63,13 @@ static void note_words(const Use *use, void *context) {
     const ScriptReader *reader = context;
     g_autoptr(GString) basic = basic_decode(use->field->name, use->text);
     Span text = basic ? span_of_buffer(basic) : use->text;
-    for (void *hash; (hash = take_word_hash(&text));)
-        g_hash_table_insert(reader->script->last_uses, hash, GSIZE_TO_POINTER(reader->index));
+    // A message may follow any answer.
+    size_t index = field_is_streamed(use->field) ? SIZE_MAX : reader->index;
+    GHashTable *last_uses = reader->script->last_uses;
+    for (void *hash; (hash = take_word_hash(&text));) {
+        if (!reader->has_messages || GPOINTER_TO_SIZE(g_hash_table_lookup(last_uses, hash)) < index)
+            g_hash_table_insert(last_uses, hash, GSIZE_TO_POINTER(index));
+    }
 }
 
 bool script_sends_later(const Script *script, Span value, uint64_t index) {
@@ -76,9 +85,17 @@ static void note_secrets(ScriptReader *reader, const Transaction *sanitised) {
     Script *script = reader->script;
     for (size_t i = 0; i < sanitised->redaction_count; i++) {
         const Redaction *record = &sanitised->redactions[i];
-        bool is_sent = span_starts_with(record->where, SPAN("request."));
+        bool is_sent = where_is_sent(sanitised, record->where);
+        uint64_t event = event_of_record(sanitised, record);
         RecordedSecret *secret = g_hash_table_lookup(script->secrets, &record->placeholder);
-        if (secret && is_sent && !secret->is_chosen)
+        // A conversation is read before the requests that were sent during it.
+        bool is_earlier = secret && secret->index >= reader->capture_index && event < secret->event;
+        bool was_sent = is_earlier && secret->is_chosen;
+        if (is_earlier) {
+            secret->is_chosen = is_sent;
+            secret->event = event;
+        }
+        if (secret && (is_sent || was_sent) && !secret->is_chosen)
             bindings_enter(reader->sent_back, record->placeholder, &(Meaning){0});
         if (secret || !record->placeholder.len)
             continue;
@@ -90,6 +107,7 @@ static void note_secrets(ScriptReader *reader, const Transaction *sanitised) {
             .scope = arena_copy(&script->arena, source_scope(reader->source, sanitised)),
             .written = placeholder_text(&script->arena, written),
             .index = reader->index,
+            .event = sanitised->message_count ? event : 0,
             .value = redactor_value(script->redactor, record->placeholder),
             .format = arena_copy(&script->arena, record->format),
             .is_chosen = is_sent,
@@ -99,13 +117,19 @@ static void note_secrets(ScriptReader *reader, const Transaction *sanitised) {
 }
 
 // Tells the corpus's secret zeros from real ones; see SECRET_NUMBER_PREFIX.
-static void mark_secret_numbers(Transaction *line) {
+static void mark_secret_numbers(const Field *field, void *context) {
+    Transaction *line = context;
+    if (field->role != ROLE_RESPONSE || field->part != PART_BODY)
+        return;
     g_autoptr(GArray) edits = NULL;
-    for (size_t i = 0, end = 0; line->response && i < line->redaction_count; i++) {
-        const Redaction *record = &line->redactions[i];
+    Redaction *first = NULL;
+    size_t count = field_records(line, field, &first);
+    for (size_t i = 0, end = 0; i < count; i++) {
+        const Redaction *record = &first[i];
         if (!span_starts_with(record->spelling, SPAN("json-number")) ||
-            !span_equal(record->where, SPAN("response.body")) || record->offset < end ||
-            record->length != 1 || span_at(line->response->body, record->offset) != '0')
+            !(field_is_streamed(field) || span_equal(record->where, SPAN("response.body"))) ||
+            record->offset < end || record->length != 1 ||
+            span_at(*field->bytes, record->offset) != '0')
             continue;
         edits = edits ?: g_array_new(FALSE, FALSE, sizeof(Edit));
         Edit edit = {record->offset, 1,
@@ -115,8 +139,7 @@ static void mark_secret_numbers(Transaction *line) {
         end = record->offset + 1;
     }
     if (edits)
-        line->response->body =
-            splice_edits(&line->arena, line->response->body, (Edit *)edits->data, edits->len);
+        *field->bytes = splice_edits(&line->arena, *field->bytes, (Edit *)edits->data, edits->len);
 }
 
 static bool shows_surplus(const Transaction *recorded) {
@@ -177,6 +200,8 @@ static void add_step(ScriptReader *reader, Transaction *original, Transaction *s
     const Message *response = original->response;
     const Step *last =
         reader->steps->len ? &g_array_index(reader->steps, Step, reader->steps->len - 1) : NULL;
+    conversation_prepare(original);
+    conversation_prepare(sanitised);
     bool is_new_capture = !span_equal(original->capture, span_of_string(reader->capture));
     Step step = {reader->index,
                  .conn = original->conn,
@@ -186,10 +211,15 @@ static void add_step(ScriptReader *reader, Transaction *original, Transaction *s
                                      response ? response->last_event : 0},
                  .begins_capture =
                      !last || is_new_capture || last->request_events[0] > request->first_event,
-                 .is_write = !word_is_among(endpoint_method(request), "GET HEAD OPTIONS"),
+                 .is_write = !word_is_among(endpoint_method(request), "GET HEAD OPTIONS") ||
+                             transaction_is_websocket(original),
+                 .is_conversation = is_conversation(sanitised),
+                 .is_left = is_conversation(sanitised) && conversation_is_endless(sanitised),
                  .was_answered = response != NULL,
                  .was_dropped = !response && original->closed_by == CLOSED_BY_SERVER,
                  .is_sendable = request->body.ptr || (original->exact && request->wire.ptr)};
+    reader->capture_index = step.begins_capture ? step.index : reader->capture_index;
+    reader->has_messages |= step.is_conversation;
     if (is_new_capture && reader->options->splits)
         end_recording(reader);
     if (is_new_capture) {
@@ -200,22 +230,28 @@ static void add_step(ScriptReader *reader, Transaction *original, Transaction *s
         reader->host = (HostFacts){
             "the recording", .ports = {port_of(original->listen), port_of(original->upstream)},
             .is_tls = span_equal(transaction_server_scheme(original), SPAN("https"))};
-    StepResult result = {{original->time_us, original->time_us + MAX(original->elapsed_us, 0)},
+    StepResult result = {{original->time_us, conversation_end_us(original)},
                          .surplus = shows_surplus(original),
                          .status = response ? response->status : 0,
                          .ending = response ? ENDING_ANSWERED : ENDING_NOT_SENT};
     g_array_append_val(reader->steps, step);
     g_array_append_val(reader->results, result);
     tally(&reader->unsendable, !step.is_sendable, step.index);
-    tally(&reader->tunnels, transaction_has_anomaly(original, SPAN(ANOMALY_TUNNEL)), step.index);
+    tally(&reader->tunnels,
+          transaction_has_anomaly(original, SPAN(ANOMALY_TUNNEL)) && !step.is_conversation,
+          step.index);
     reader->script->exact &= original->exact;
     note_secrets(reader, sanitised);
     texts_of_message(original, ROLE_REQUEST, note_words, reader);
+    texts_of_stream(original, SENDER_CLIENT, note_words, reader);
     if (sanitised != original && response)
         sanitised->response->wire = response->wire;
     if (sanitised != original)
         transaction_keep(reader->originals, reader->stored, original);
-    mark_secret_numbers(sanitised);
+    if (sanitised->redaction_count) {
+        fields_of_transaction(sanitised, mark_secret_numbers, sanitised);
+        conversation_prepare(sanitised);
+    }
     transaction_keep(reader->answers, reader->stored++, sanitised);
 }
 
@@ -278,6 +314,8 @@ static void finish_steps(Operations *operations, const Recording *recording) {
             transaction_has_anomaly(transaction, SPAN(ANOMALY_REFUSED)) ||
             (step->was_dropped && is_sent_again(recording, i, transaction->request));
     }
+    recording_mark_heartbeats(recording);
+    recording_note_busy(recording, recording->answers);
 }
 
 static void warn_of(IndexCount tally, const char *what) {

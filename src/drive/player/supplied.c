@@ -143,6 +143,9 @@ static GPtrArray *find_places(Script *script, uint64_t *signed_at) {
                 uses_of_message(transaction, ROLE_REQUEST, NULL, note_use, &search);
             if (has_news(&search, transaction, SPAN("response.")))
                 uses_of_message(transaction, ROLE_RESPONSE, NULL, note_use, &search);
+            for (Sender from = SENDER_CLIENT;
+                 from <= SENDER_SERVER && has_news(&search, transaction, SPAN("messages.")); from++)
+                uses_of_stream(transaction, from, note_use, &search);
         }
     }
     SecretScope scope;

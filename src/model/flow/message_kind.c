@@ -97,11 +97,25 @@ static Span kind_of_json(Arena *arena, MessageDocument document) {
     return name.len || document.root->kind == NODE_LIST ? name : keys_of(arena, document.root);
 }
 
+// Its own name, or else that of the JSON in it.
+static Span kind_of_event(Arena *arena, const Node *event) {
+    const Node *json = NULL;
+    for (const Node *field = event ? event->first : NULL; field; field = field->next) {
+        if (span_equal(field->name, SPAN("event")) && is_name(field->text) &&
+            !span_equal(field->text, SPAN("message")))
+            return field->text;
+        json = field->first ?: json;
+    }
+    return json ? kind_of_json(arena, (MessageDocument){SPAN(""), (Node *)json}) : SPAN_ABSENT;
+}
+
 Span message_kind(Arena *arena, const StreamMessage *message, MessageDocument document) {
     const Node *root = message_type_is_control(message->type) ? NULL : document.root;
     Span kind = SPAN_ABSENT;
     if (root && root->content == CONTENT_JSON && node_is_container(root))
         kind = kind_of_json(arena, document);
+    else if (root && root->content == CONTENT_EVENTS)
+        kind = kind_of_event(arena, root->first);
     else if (root && root->content == CONTENT_TEXT && message->type == MESSAGE_TEXT)
         kind = first_word(message->body);
     return kind.len ? kind : span_of_string(MESSAGE_TYPE_NAMES[message->type]);

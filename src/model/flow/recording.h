@@ -12,6 +12,7 @@ typedef struct {
     Span name;        // that it first stands under
     Span variable;    // that gives it, after OFCAP_SECRET_
     uint64_t index;   // of its first step
+    uint64_t event;   // at which it first passed, while a later step may show it earlier; else 0
     Span value;       // from the capture or the user; absent if it is not known
     Span format;      // as its redaction record names it; may be absent
     Span claims;      // of a JWT whose value is not known: all but its signature; may be absent
@@ -30,7 +31,9 @@ typedef struct {
     uint64_t request_events[2];  // the first and the last
     uint64_t response_events[2]; // likewise, if it was answered
     bool begins_capture;
-    bool is_write; // by its method
+    bool is_write;        // by its method, or as a WebSocket
+    bool is_conversation; // its answer is played and compared message by message
+    bool is_left;         // it is one that does not end by itself
     bool was_answered;
     bool was_dropped; // the server closed without an answer
     bool is_sendable; // the source holds the request's body
@@ -71,6 +74,18 @@ static inline Span step_action(const Step *step) {
 
 static inline RecordedSecret *recording_secret(const Recording *recording, Span placeholder) {
     return g_hash_table_lookup(recording->secrets, &placeholder);
+}
+
+// Sets each `busy_until_us` of a run of it that has ended.
+static inline void recording_note_busy(const Recording *recording, Run *run) {
+    int64_t open_until_us = 0;
+    for (size_t i = 0; i < run->count; i++) {
+        if (recording->steps[i].is_conversation)
+            open_until_us = MAX(open_until_us, run->results[i].time.to_us);
+        run->results[i].busy_until_us = i + 1 < run->count
+                                            ? MIN(open_until_us, run->results[i + 1].time.from_us)
+                                            : open_until_us;
+    }
 }
 
 // The token that a recorded text stands for, as far as it is known; absent if it is not.

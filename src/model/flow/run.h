@@ -18,10 +18,11 @@ typedef enum {
 } Ending;
 
 typedef struct {
-    Period time;         // on the wall clock, from the request's first byte to the answer's last
-    uint64_t blocked_by; // the index of an answer that did not give what this request needed
-    uint64_t surplus;    // bytes that followed the response and belong to none
-    int status;          // 0 without a response
+    Period time;           // on the wall clock, from the request's first byte to the answer's last
+    int64_t busy_until_us; // a conversation went on after it until then, before the next step; or 0
+    uint64_t blocked_by;   // the index of an answer that did not give what this request needed
+    uint64_t surplus;      // bytes that followed the response and belong to none
+    int status;            // 0 without a response
     Ending ending;
     int cause; // an errno value with ENDING_UNREACHABLE, and milliseconds with ENDING_TIMED_OUT
 } StepResult;

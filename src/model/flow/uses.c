@@ -202,6 +202,22 @@ void texts_of_message(const Transaction *transaction, Role role, UseVisitor visi
     search_message((UseSearch){transaction, NULL, true, visit, .context = context}, role);
 }
 
+static void search_stream(UseSearch search, Sender from) {
+    const Transaction *transaction = search.transaction;
+    for (size_t i = 0; i < transaction->message_count; i++) {
+        if (transaction->messages[i].from == from)
+            field_of_stream_message(transaction, i, search_field, &search);
+    }
+}
+
+void uses_of_stream(const Transaction *transaction, Sender from, UseVisitor visit, void *context) {
+    search_stream((UseSearch){transaction, NULL, false, visit, .context = context}, from);
+}
+
+void texts_of_stream(const Transaction *transaction, Sender from, UseVisitor visit, void *context) {
+    search_stream((UseSearch){transaction, NULL, true, visit, .context = context}, from);
+}
+
 bool use_is_cookie(const Use *use) {
     return use->value && use->value->kind == VALUE_COOKIE &&
            use->text.len == use->value->text.len && use->field->part == PART_HEADER;

@@ -31,6 +31,10 @@ void texts_of_field(const Transaction *transaction, const Field *field, UseVisit
                     void *context);
 void texts_of_message(const Transaction *transaction, Role role, UseVisitor visit, void *context);
 
+// The same two for the messages of its stream that one side sent.
+void uses_of_stream(const Transaction *transaction, Sender from, UseVisitor visit, void *context);
+void texts_of_stream(const Transaction *transaction, Sender from, UseVisitor visit, void *context);
+
 // Both in one walk. A secret number comes as its placeholder alone.
 void texts_and_placeholders_of_field(const Transaction *transaction, const Field *field,
                                      UseVisitor visit, void *context);

@@ -115,5 +115,7 @@ char *corpus_place_redacting_rule(Audit *audit, const CorpusPlace *place, const 
 }
 
 char *corpus_place_keeping_rule(Audit *audit, const CorpusPlace *place) {
-    return rule_text(RULE_KEEP, has_showable_name(audit, place) ? place->name : place->where);
+    return has_showable_name(audit, place)
+               ? rule_text(RULE_KEEP, place->name)
+               : g_strconcat(rule_kind_name(RULE_KEEP), " = ", place->where.ptr, NULL);
 }

@@ -119,9 +119,11 @@ static bool is_true_to_capture(Arena *arena, const DifferingLine *differing, Spa
         if (messages[i][0] && messages[i][1] && !messages[i][1]->body.ptr)
             messages[i][0]->body = messages[i][0]->encoded_body = SPAN_ABSENT;
     }
-    // An earlier release read no messages.
-    if (!json_member(json_parse(arena, differing->line, NULL), SPAN("messages")))
-        copy->message_count = 0;
+    // An earlier release read no messages, and did not time a stream.
+    if (!json_member(json_parse(arena, differing->line, NULL), SPAN("messages"))) {
+        copy->message_count = copy->event_count = 0;
+        copy->closed_at = (Moment){0};
+    }
     for (size_t i = 0; i < MIN(copy->message_count, stored->message_count); i++) {
         if (!stored->messages[i].body.ptr)
             copy->messages[i].body = SPAN_ABSENT;

@@ -85,11 +85,21 @@ static bool has_member(const Members *members, const char *key) {
 static StreamMessage read_stream_message(Members members) {
     int from = member_choice(&members, "from", SENDER_NAMES, REQUIRED);
     int type = member_choice(&members, "type", MESSAGE_TYPE_NAMES, REQUIRED);
+    if (type == MESSAGE_EVENT)
+        members_refuse(&members, "type", "that of a WebSocket's or a gRPC call's message");
     StreamMessage message = {.from = (Sender)MAX(from, 0), .type = (MessageType)MAX(type, 0)};
     message.t_us = member_microseconds(&members, "t_ms", REQUIRED);
     message.event = member_count(&members, "event");
     message.body = read_body(&members);
     return message;
+}
+
+static Moment read_moment(Members members) {
+    int64_t t_us = member_microseconds(&members, "t_ms", REQUIRED);
+    Moment moment = {t_us, member_count(&members, "event")};
+    if (!moment.event)
+        members_refuse(&members, "event", "a whole number, from 1");
+    return moment;
 }
 
 static Redaction read_redaction(Members members) {
@@ -147,6 +157,14 @@ static void read_contents(Transaction *transaction, const Members *line) {
     for (const JsonNode *item = messages; item; item = item->next)
         transaction_add_message(transaction,
                                 read_stream_message(members_of(line, item, "messages[].")));
+    const JsonNode *events = has_member(line, "events") ? member_items(line, "events") : NULL;
+    for (const JsonNode *item = events; item; item = item->next)
+        transaction_add_event(transaction, read_moment(members_of(line, item, "events[].")));
+    const JsonNode *closed = has_member(line, "closed_at")
+                                 ? member(line, "closed_at", JSON_KIND_OBJECT, NULLABLE)
+                                 : NULL;
+    if (closed)
+        transaction->closed_at = read_moment(members_of(line, closed, "closed_at."));
     for (const JsonNode *item = member_items(line, "redactions"); item; item = item->next)
         transaction_add_redaction(transaction,
                                   read_redaction(members_of(line, item, "redactions[].")));

@@ -218,6 +218,18 @@ static void put_stream_message(Sink *sink, const StreamMessage *message) {
     PUT(out, "}");
 }
 
+static void put_moment(GString *out, const Moment *moment) {
+    if (!moment->event) {
+        PUT(out, "null");
+        return;
+    }
+    PUT(out, "{\"t_ms\":");
+    put_milliseconds(out, moment->t_us);
+    PUT(out, ",\"event\":");
+    put_number(out, moment->event);
+    PUT(out, "}");
+}
+
 static void put_redaction(GString *out, const Redaction *redaction) {
     PUT(out, "{\"where\":");
     put_text(out, redaction->where);
@@ -283,6 +295,8 @@ static void put_context(GString *out, const Transaction *transaction) {
     put_bool(out, transaction->keep_alive);
     PUT(out, ",\"closed_by\":");
     put_head_text(out, span_of_string(closers[transaction->closed_by]));
+    PUT(out, ",\"closed_at\":");
+    put_moment(out, &transaction->closed_at);
 }
 
 #define PUT_LIST(out, items, count, put_item, to)                                                  \
@@ -305,6 +319,8 @@ static void put_line(Sink *sink, const Transaction *transaction) {
     PUT_LIST(out, transaction->interim, transaction->interim_count, put_response, sink)
     PUT(out, "],\"messages\":[");
     PUT_LIST(out, transaction->messages, transaction->message_count, put_stream_message, sink)
+    PUT(out, "],\"events\":[");
+    PUT_LIST(out, transaction->events, transaction->event_count, put_moment, out)
     PUT(out, "],\"redactions\":[");
     PUT_LIST(out, transaction->redactions, transaction->redaction_count, put_redaction, out)
     PUT(out, "],\"anomalies\":[");

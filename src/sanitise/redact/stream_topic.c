@@ -28,7 +28,7 @@ Topic stream_topic(StreamTopics *topics, size_t position) {
     for (size_t i = position;
          messages[position].from == SENDER_SERVER && i-- > position - MIN(position, LOOK_BACK);) {
         if (messages[i].from == SENDER_CLIENT && !message_type_is_control(messages[i].type))
-            return MAX(topic, topic_at(topics, i) == TOPIC_LOGIN ? TOPIC_LOGIN : TOPIC_NONE);
+            return !topic && topic_at(topics, i) == TOPIC_LOGIN ? TOPIC_LOGIN : topic;
     }
     return topic;
 }

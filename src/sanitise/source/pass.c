@@ -1,6 +1,7 @@
 #include "sanitise/source/pass.h"
 
 #include "core/message/anomaly.h"
+#include "core/message/event_stream.h"
 
 enum {
     TRANSACTION_WEIGHT = 3000 // what one costs beyond its bytes
@@ -76,6 +77,9 @@ static void describe(const Pass *pass, const PassConnection *connection, Transac
     transaction->scheme = arena_copy(arena, connection->endpoints.scheme);
     transaction->upstream_scheme = arena_copy(arena, connection->endpoints.upstream_scheme);
     transaction->exact = connection->endpoints.exact;
+    if (transaction->closed_by && !transaction->stream &&
+        (transaction_is_websocket(transaction) || message_is_event_stream(transaction->response)))
+        transaction->closed_at = connection->closed_at;
     if (__builtin_add_overflow(capture_reader_start_us(pass->reader), transaction->t_us,
                                &transaction->time_us))
         transaction->time_us = INT64_MAX;
@@ -167,6 +171,9 @@ void pass_apply(Pass *pass, PassConnection *connection, const CaptureEvent *even
     if (event->type == CAPTURE_DATA || event->type == CAPTURE_FIN || event->type == CAPTURE_RESET ||
         event->type == CAPTURE_GAP)
         catch_up(connection, event->direction, event->offset, when);
+    if (!connection->closed_at.event &&
+        (event->type == CAPTURE_FIN || event->type == CAPTURE_RESET))
+        connection->closed_at = (Moment){event->time_us, event->number};
     switch (event->type) {
     case CAPTURE_DATA:
         decoder_data(connection->decoder, from, event->data, when);
