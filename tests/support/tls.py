@@ -117,16 +117,20 @@ class TlsSocket:
         self._handshake = self._background.submit(self._shake_hands)
         self.fileno, self.getsockopt = raw.fileno, raw.getsockopt
 
+    def _flush(self):
+        if sealed := self._out.read():  # sending nothing would report a reset before its alert
+            self.raw.sendall(sealed)
+
     def _shake_hands(self):
         while True:
             try:
                 self._tls.do_handshake()
-                return self.raw.sendall(self._out.read())
+                return self._flush()
             except ssl.SSLWantReadError:
-                self.raw.sendall(self._out.read())
+                self._flush()
                 self._in.write(piece) if (piece := self.raw.recv(1 << 16)) else self._in.write_eof()
             except ssl.SSLError:
-                self.raw.sendall(self._out.read())
+                self._flush()
                 raise
 
     @property
