@@ -1,16 +1,20 @@
 """What the player does when a host refuses, resets, pushes or upgrades."""
 
+import json
 import struct
 
 import pytest
 from hpack import Decoder
+from websockets.frames import Frame, Opcode
 
 from support.capture_file import CLIENT, SERVER, write_capture
+from support.corpus import valid_extract
 from support.http2 import (
     CANCEL, HEADERS, INTERNAL_ERROR, PREFACE, REFUSED_STREAM, RST_STREAM, SETTINGS, Peer, data,
     frame, goaway, replay, reset, write_connection)
 from support.program import ROOT
 from support.recorder import receive, wait_until
+from support.sockets import socket_server
 from support.stage import Closing, Server
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
@@ -232,3 +236,30 @@ def test_an_upgrade_in_an_earlier_corpus_is_judged_by_its_101(tmp_path):
     with Http2Server(upgrades=True) as server:
         result = replay(tmp_path, server.port, source=[corpus], flags=["--index", 2])
     assert result["passed"] and result["endpoints"][0]["same"] == 1
+
+
+@pytest.mark.parametrize("source", [["visit"], []], ids=["capture", "corpus"])
+def test_a_websocket_inside_a_stream_is_read_and_played(tmp_path, source):
+    def text(message, masked):
+        return Frame(Opcode.TEXT, json.dumps(message).encode()).serialize(mask=masked)
+
+    def converse(peer):
+        for message in peer:
+            peer.send({"type": "welcome", "credits": 9600})
+
+    client, recorded = Peer(), Peer()
+    login = text({"type": "login", "password": "correct-horse-7"}, True)
+    write_connection(tmp_path, [
+        (CLIENT, client.request(1, "/ws", (":protocol", "websocket"),
+                                ("sec-websocket-version", "13"), method="CONNECT", end=False)),
+        (SERVER, recorded.response(1)),
+        (CLIENT, data(1, login[:9], end=False) + data(1, login[9:], end=False)),
+        (SERVER, data(1, text({"type": "welcome", "credits": 9700}, False), end=False)),
+        (CLIENT, reset(1, CANCEL))])
+    [line] = valid_extract(tmp_path)
+    assert "__REDACTED_1__" in line["messages"][0]["body"] and line["anomalies"] == []
+    assert line["closed_at"]["event"] == line["messages"][1]["event"] + 1
+    with Server(socket_server(converse)) as host:
+        result = replay(tmp_path, host.port, source=source, flags=["--secret", "password=x"])
+    assert [place for place in result.places() if place[1] not in ("Date", "Server")] == [
+        (1, "/credits", "value")]

@@ -102,6 +102,11 @@ void transaction_note(Transaction *transaction, const char *kind, const char *fo
 
 bool transaction_is_websocket(const Transaction *transaction) {
     const Message *response = transaction->response;
+    // RFC 8441.
+    if (transaction->stream && transaction->request && response && response->status / 100 == 2)
+        return span_equal(transaction->request->method, SPAN("CONNECT")) &&
+               headers_list_has(&transaction->request->headers, SPAN(":protocol"),
+                                SPAN("websocket"));
     return response && response->status == 101 &&
            headers_list_has(&response->headers, SPAN("Upgrade"), SPAN("websocket"));
 }

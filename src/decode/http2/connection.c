@@ -36,7 +36,7 @@ void http2_connection_upgrade(Http2Connection *connection, Transaction *transact
 
 void http2_connection_data(Http2Connection *connection, HttpSide from, Span bytes,
                            HttpEvent event) {
-    connection->last_us = event.t_us;
+    connection->latest = (Moment){event.t_us, event.number};
     frames_feed(connection, from, bytes, event);
 }
 
@@ -78,7 +78,7 @@ static void note_unread(Http2Connection *connection) {
 // A connection without streams gives a line only if there is something to say of it.
 static void add_line_for_notes(Http2Connection *connection) {
     Transaction *transaction = transaction_new();
-    transaction->t_us = connection->last_us;
+    transaction->t_us = connection->latest.t_us;
     Http2Stream *stream = streams_open(connection, 0, transaction);
     stream->halves[HTTP_SERVER].ended = true;
     streams_finish(connection, stream, HTTP_CLIENT);

@@ -64,7 +64,7 @@ static Framing framing_of(const Transaction *transaction, const Message *message
                                                                        : FRAMING_CHUNKED;
 }
 
-// A tunnel's bytes cannot be sanitised, so they are only counted.
+// Unless it is a WebSocket, a tunnel's bytes cannot be sanitised, so they are only counted.
 static void enter_tunnel(Http2Stream *stream, HttpEvent event) {
     Transaction *transaction = stream->transaction;
     Http2Half *client = &stream->halves[HTTP_CLIENT];
@@ -82,6 +82,8 @@ static void enter_tunnel(Http2Stream *stream, HttpEvent event) {
         message->complete = !stream->halves[side].lacks_fields;
     }
     transaction->elapsed_us = MAX(event.t_us - transaction->t_us, 0);
+    if (transaction_is_websocket(transaction))
+        stream->websocket = websocket_new(transaction);
 }
 
 static void add_head(Http2Stream *stream, const Http2Block *block, HttpEvent event) {

@@ -4,6 +4,7 @@
 #include "core/message/transaction.h"
 #include "decode/http1/event.h"
 #include "decode/http2/opening.h"
+#include "decode/websocket/websocket.h"
 
 #include <nghttp2/nghttp2.h>
 
@@ -32,6 +33,7 @@ typedef struct {
     Http2Half halves[2]; // by HttpSide
     size_t head_bytes;
     bool is_tunnel;
+    WebSocket *websocket; // that reads the tunnel, or NULL
 } Http2Stream;
 
 // The fields of a header block, gathered over its frames.
@@ -86,7 +88,7 @@ typedef struct Http2Connection {
     size_t head_bytes;
     uint64_t passed_over; // streams past the limit
     uint32_t last_served; // the highest of the client's streams that GOAWAY leaves an answer to
-    int64_t last_us;
+    Moment latest;        // of the bytes at hand
     ClosedBy closed_by;
     bool is_over;
 } Http2Connection;

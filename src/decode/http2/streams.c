@@ -52,7 +52,12 @@ void streams_add_data(Http2Stream *stream, HttpSide from, Span bytes, HttpEvent 
         return;
     half->last = event;
     if (stream->is_tunnel || !*http2_message_of(stream, from)) {
-        half->uncounted += bytes.len;
+        // After bytes that were passed over, no frame's start is known.
+        half->uncounted += stream->websocket && !half->uncounted
+                               ? websocket_data(stream->websocket,
+                                                from == HTTP_CLIENT ? SENDER_CLIENT : SENDER_SERVER,
+                                                bytes, event.number, event.t_us)
+                               : bytes.len;
     } else if (bytes.len) {
         half->body = half->body ?: g_string_sized_new(bytes.len);
         span_append(half->body, bytes);
@@ -86,7 +91,7 @@ static void check_length(Transaction *transaction, Message *message, HttpSide fr
 
 static void note_uncounted(const Http2Stream *stream) {
     uint64_t counts[] = {stream->halves[0].uncounted, stream->halves[1].uncounted};
-    if (stream->is_tunnel)
+    if (stream->is_tunnel && (!stream->websocket || counts[0] || counts[1]))
         transaction_note(stream->transaction, ANOMALY_TUNNEL,
                          "a tunnel: %" PRIu64 " byte%s from the client and %" PRIu64
                          " from the server, not kept",
@@ -118,7 +123,10 @@ static void end_half(Http2Connection *connection, Http2Stream *stream, HttpSide 
     }
     if (!stream->halves[!from].ended)
         return;
+    if (stream->websocket)
+        websocket_end(stream->websocket);
     note_uncounted(stream);
+    g_clear_pointer(&stream->websocket, websocket_free);
     g_hash_table_remove(connection->streams, GUINT_TO_POINTER(transaction->stream));
     g_queue_unlink(&connection->open, &stream->in_queue);
     g_queue_push_tail_link(&connection->ended, &stream->in_queue);
@@ -207,6 +215,9 @@ void streams_reset(Http2Connection *connection, HttpSide from, uint32_t id, uint
         return;
     if (from == HTTP_SERVER && code == NGHTTP2_REFUSED_STREAM)
         note_refusal(stream);
+    if (!stream->halves[HTTP_SERVER].ended &&
+        (stream->websocket || message_is_event_stream(stream->transaction->response)))
+        stream->transaction->closed_at = connection->latest;
     g_autofree char *cause = g_strdup_printf("the %s's RST_STREAM (%s)", http2_side_name(from),
                                              nghttp2_http2_strerror(code));
     streams_cut(connection, stream, HTTP_CLIENT, cause, closer_of(from));

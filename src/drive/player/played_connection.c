@@ -31,6 +31,10 @@ static Multiplexer *multiplexer_for(PlayedConnection *connection) {
 
 static bool goes_as_http2(const PlayedConnection *connection, const Transaction *recorded) {
     const Channels *all = connection->all;
+    // A WebSocket needs a connection of its own.
+    if (all->http1 != SUPPORT_NO &&
+        headers_list_has(&recorded->request->headers, SPAN("Upgrade"), SPAN("websocket")))
+        return false;
     return all->http2 != SUPPORT_NO && (all->http1 == SUPPORT_NO || connection->is_upgraded ||
                                         transaction_is_http2(recorded, recorded->request));
 }

@@ -10,6 +10,7 @@
 #include "drive/player/basic.h"
 #include "drive/player/kept.h"
 #include "drive/player/script_messages.h"
+#include "drive/player/translate.h"
 #include "model/endpoint/endpoint.h"
 #include "model/flow/uses.h"
 #include "model/operation/operations.h"
@@ -263,6 +264,7 @@ static void read_transaction(ScriptReader *reader, Transaction *original) {
         reader->excluded++;
         return;
     }
+    translate_websocket(original);
     transaction_read_cut_body(original, options->rules->max_decompressed);
     g_autoptr(Transaction) copy = script->from_corpus ? NULL : transaction_borrow(original);
     if (copy)

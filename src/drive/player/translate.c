@@ -164,3 +164,30 @@ Transaction *translate_to_http2(Span bytes, const Transaction *recorded, Span sc
     request->headers = fields;
     return g_steal_pointer(&read);
 }
+
+void translate_websocket(Transaction *recorded) {
+    Message *request = recorded->request;
+    Header *protocol =
+        recorded->stream && request ? find_header(&request->headers, SPAN(":protocol")) : NULL;
+    if (!protocol || !word_is_among(protocol->value, "websocket"))
+        return;
+    bool was_accepted = transaction_is_websocket(recorded);
+    Header connection = {SPAN("connection"), SPAN("Upgrade")};
+    Header upgrade = {SPAN("upgrade"), protocol->value};
+    *protocol = upgrade;
+    request->method = SPAN("GET");
+    request->complete = true;
+    transaction_add_header(recorded, &request->headers, connection);
+    // Any key will do. This one, and the answer to it, are the example in RFC 6455.
+    transaction_add_header(recorded, &request->headers,
+                           (Header){SPAN("sec-websocket-key"), SPAN("dGhlIHNhbXBsZSBub25jZQ==")});
+    if (!was_accepted)
+        return;
+    Headers *answered = &recorded->response->headers;
+    recorded->response->status = 101;
+    transaction_add_header(recorded, answered, upgrade);
+    transaction_add_header(recorded, answered, connection);
+    transaction_add_header(
+        recorded, answered,
+        (Header){SPAN("sec-websocket-accept"), SPAN("s3pPLMBiTxaQ9kYGzzhZRbK+xOo=")});
+}

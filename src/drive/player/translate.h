@@ -11,3 +11,7 @@ Message *translate_to_http1(Transaction *scratch, const Message *request, Span c
 // Reads a finished request. In the result, the request's headers are HTTP/2's, with the
 // pseudo-headers first, and its body is as it travels. NULL if the bytes are no request.
 Transaction *translate_to_http2(Span bytes, const Transaction *recorded, Span scheme, Span host);
+
+// Makes a WebSocket that HTTP/2 opened into the upgrade that HTTP/1.1 would have had, in which form
+// it is played and compared. No header changes its position. Leaves any other transaction alone.
+void translate_websocket(Transaction *recorded);
