@@ -12,7 +12,7 @@ import pytest
 from support.checks import CheckStage, run_side_by_side
 from support.program import corpus_path
 from support.recorder import connect
-from support.sockets import open_socket, socket_server
+from support.sockets import echo, open_socket, socket_server
 from support.stage import NEW, OLD, RECORDED, SOURCES, Closing, Stage, reply
 
 PASSWORD = "correct-h0rse"
@@ -152,6 +152,22 @@ def visit_ticking(client):
                 pass
 
 
+def impatient(host):
+    """Drops a client that is silent for most of a second. The rewrite forgets an answer."""
+    def converse(peer):
+        peer.connection.settimeout(0.9)
+        for message in peer:
+            if (host, message) != (NEW, "two"):
+                peer.send(message)
+    return socket_server(converse)
+
+
+def visit_impatient(client):
+    with open_socket(client.port) as peer:
+        for word in "one", "two", "three":
+            peer.ask(word)
+
+
 def events(fault=None):
     """An event stream, whose news a POST causes and whose ticket a later one must hold."""
     def make(host):
@@ -195,6 +211,7 @@ CHECKS = {
     "any order": (jobs, visit_jobs, []),
     "heartbeats": (ticking(lambda n: {"type": "ping", "n": n}), visit_ticking, []),
     "ticks": (ticking(lambda n: {"type": "beat", "n": n}), visit_ticking, []),
+    "timeout": (impatient, visit_impatient, [(1, "messages.3", "message(two)", "removed")]),
     "same events": (events(), visit_events, []),
     "events": (events("value"), visit_events,
                [(1, "response.body", f"line {line}", "value") for line in (4, 7)]),
@@ -248,6 +265,18 @@ def test_a_host_that_closes_is_one_cause(tmp_path):
     result = Stage(tmp_path, chat("close"), visit_chat, "capture").replay(status=1)
     assert (1, "messages.5", "message(created)", "removed") in found(result)
     assert [item["follows_index"] for item in result["differences"] if item["index"] == 3] == [1]
+
+
+def test_a_host_that_fails_to_close_differs(tmp_path):
+    def make(host):
+        return socket_server(echo if host == NEW else lambda peer: peer.close(4401, "who?"))
+
+    def visit(client):
+        with open_socket(client.port) as peer:
+            peer.receive()
+
+    result = Stage(tmp_path, make, visit).replay("--timeout", 0.5, hosts=[NEW], status=1)
+    assert found(result) == [(1, "messages.0", "message(close)", "removed")]
 
 
 def test_an_old_server_that_refuses_in_a_message_has_drifted(tmp_path):

@@ -1,6 +1,7 @@
 #include "analyse/baseline/learn_messages.h"
 
 #include "analyse/diff/message_view.h"
+#include "model/flow/message_kind.h"
 
 typedef struct {
     Learner *learner;
@@ -62,18 +63,33 @@ static void learn_order(const SampledMessages *all, const MessageView *view) {
     }
 }
 
+// A host that was kept waiting may have timed a client out. What it then fails to say, or says
+// instead, is no licence for the rewrite.
+static bool is_spoilt_by_waiting(const SampledMessages *all, size_t sample, size_t position) {
+    const MessageView *view = all->views[sample];
+    const StreamMessage *recorded = &all->recorded->messages[position];
+    size_t own = view->positions[position];
+    Arena *arena = &all->learner->step.arena;
+    return sample && all->learner->samples->runs[sample]->host.was_kept_waiting &&
+           (own == NO_MESSAGE || recorded->type == MESSAGE_CLOSE ||
+            !span_equal(message_kind_of(arena, recorded),
+                        message_kind_of(arena, &view->transaction->messages[own])));
+}
+
 static void learn_message(const SampledMessages *all, size_t position) {
     Learner *learner = all->learner;
     Arena *arena = &learner->step.arena;
     size_t count = learner->samples->count;
+    size_t positions[MOST_SAMPLES];
     const StreamMessage *first = NULL;
     size_t present = 0;
     bool is_missed = false;
     bool all_agree = true;
     for (size_t s = 0; s < count; s++) {
         const MessageView *view = all->views[s];
-        size_t own = view->positions[position];
-        is_missed |= view->transaction && own == NO_MESSAGE;
+        bool counts = view->transaction && !is_spoilt_by_waiting(all, s, position);
+        size_t own = positions[s] = counts ? view->positions[position] : NO_MESSAGE;
+        is_missed |= counts && own == NO_MESSAGE;
         if (own == NO_MESSAGE)
             continue;
         present++;
@@ -91,8 +107,7 @@ static void learn_message(const SampledMessages *all, size_t position) {
     const Node **roots = arena_new(arena, const Node *, count);
     const Node **prefixes = arena_new(arena, const Node *, count);
     for (size_t s = 0; s < count; s++) {
-        MessageDocument document =
-            message_view_parse(all->views[s], all->views[s]->positions[position]);
+        MessageDocument document = message_view_parse(all->views[s], positions[s]);
         roots[s] = document.root;
         prefixes[s] = document.root ? prefix_node(arena, document.prefix) : NULL;
     }

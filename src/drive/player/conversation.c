@@ -43,6 +43,7 @@ struct Conversation {
     bool has_closed;
     bool has_left;
     bool has_ended;
+    bool was_broken_off;
 };
 
 Conversation *conversation_new(ConversationContext *context, size_t position) {
@@ -230,6 +231,10 @@ bool conversation_is_open(const Conversation *conversation) {
     return conversation->has_begun && !conversation->has_left && !conversation->has_ended;
 }
 
+bool conversation_was_broken_off(const Conversation *conversation) {
+    return conversation->was_broken_off;
+}
+
 bool conversation_has_ended(const Conversation *conversation) {
     return conversation->has_ended;
 }
@@ -287,8 +292,10 @@ bool conversation_end(Conversation *conversation, Transaction *answer) {
     if (answer)
         hear_messages(conversation, answer);
     for (size_t i = 0; i < recorded->message_count; i++) {
-        if (!conversation_has_heard(conversation, i) && !conversation->is_given_up[i])
-            conversation_stop_waiting(conversation, i);
+        if (conversation_has_heard(conversation, i) || conversation->is_given_up[i])
+            continue;
+        conversation->was_broken_off |= !conversation->has_left;
+        conversation_stop_waiting(conversation, i);
     }
     size_t used[2] = {0};
     for (size_t i = 0; answer && i < answer->message_count; i++) {

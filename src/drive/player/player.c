@@ -6,6 +6,7 @@
 #include "drive/player/binder.h"
 #include "drive/player/carry.h"
 #include "drive/player/kept.h"
+#include "drive/player/pause.h"
 #include "drive/player/played_connection.h"
 #include "drive/player/request.h"
 #include "drive/player/schedule.h"
@@ -141,6 +142,8 @@ static void on_ended(void *context, const PendingRequest *pending, Transaction *
         read_answer(player, pending, transaction, ending);
     bool has_learnt_head =
         pending->conversation && conversation_end(pending->conversation, transaction);
+    if (pending->conversation && conversation_was_broken_off(pending->conversation))
+        player->run->host.was_kept_waiting |= player->playing->pace.wait_us > 0;
     if (transaction)
         keep(player, pending, transaction);
     player->was_answered |= answered;
@@ -406,7 +409,8 @@ static HostFacts facts_of(const Playing *playing) {
     const Host *host = playing->host;
     HostFacts facts = {.ports = {playing->address->port},
                        .is_tls = playing->address->is_tls,
-                       .started_us = host ? host->started_us : 0};
+                       .started_us = host ? host->started_us : 0,
+                       .was_kept_waiting = playing->pace.wait_us >= SHORTEST_PAUSE_US};
     g_strlcpy(facts.name, host ? host->config->name : playing->address->shown, sizeof facts.name);
     g_strlcpy(facts.state, host && host->state ? host->state : "", sizeof facts.state);
     g_autoptr(Address) advertised =

@@ -73,8 +73,13 @@ static uint64_t add_conversation(GArray *happenings, const Recording *recording,
     bool has_closed = false;
     for (size_t i = 0; i < recorded->message_count; i++) {
         when = (Moment){recorded->messages[i].t_us, MAX(when.event, recorded->messages[i].event)};
-        add_message(happenings, recorded, position, i, when);
-        has_closed |= recorded->messages[i].type == MESSAGE_CLOSE;
+        // The answer to a close is sent when the host's comes. Sent unasked, it would be echoed,
+        // and
+        // the echo pass for the close that the host failed to send.
+        bool is_close = recorded->messages[i].type == MESSAGE_CLOSE;
+        if (!(is_close && has_closed && recorded->messages[i].from == SENDER_CLIENT))
+            add_message(happenings, recorded, position, i, when);
+        has_closed |= is_close;
     }
     Moment left = has_closed                  ? when
                   : recorded->closed_at.event ? recorded->closed_at

@@ -33,7 +33,8 @@ typedef struct {
     char state[256];   // its STATE folder; empty if that is not known
     uint16_t ports[2]; // 0 where there is none
     bool is_tls;
-    int64_t started_us; // 0 if that is not known
+    int64_t started_us;    // 0 if that is not known
+    bool was_kept_waiting; // on purpose, for so long that it may have given up on a client
 } HostFacts;
 
 typedef struct {
