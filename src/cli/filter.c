@@ -18,7 +18,7 @@ const GOptionEntry filter_options[] = {
     {"path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only.paths,
      "Only paths like /trade/{id} or /ut/*, or that hold a word", "PATTERN"},
     {"status", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only.statuses,
-     "Only this status: 404, 4xx, 400-599 or none", "STATUS"},
+     "Only this status: 404, 4xx, 400-599, none, or gRPC's NOT_FOUND", "STATUS"},
     {"conn", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only.conns, "Only these connections: 2, or 2-5,9",
      "N"},
     {"capture", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only.captures, "Only this capture", "NAME"},
@@ -91,6 +91,8 @@ static bool read_range(Span text, FilterRange *range) {
 static bool read_status(Span text, FilterRange *range) {
     if (span_equal_nocase(text, SPAN("none"))) {
         *range = (FilterRange){NO_STATUS, NO_STATUS};
+    } else if (status_named(text) != NO_STATUS) {
+        *range = (FilterRange){status_named(text), status_named(text)};
     } else if (text.len == 3 && g_ascii_isdigit(text.ptr[0]) &&
                span_ends_with_nocase(text, SPAN("xx"))) {
         int hundreds = g_ascii_digit_value(text.ptr[0]) * 100;
@@ -169,12 +171,14 @@ static Filter *read_flags(const FilterFlags *flags, GError **error) {
             return NULL;
         g_ptr_array_add(filter->paths, regex);
     }
-    bool understood = read_ranges(filter->statuses, flags->statuses, read_status,
-                                  "--status takes 404, 4xx, 400-599 or none", error) &&
-                      read_ranges(filter->conns, flags->conns, read_range,
-                                  "--conn takes a number or a range such as 2-5", error) &&
-                      read_ranges(filter->indexes, flags->indexes, read_range,
-                                  "--index takes a number or a range such as 2-5", error);
+    bool understood =
+        read_ranges(filter->statuses, flags->statuses, read_status,
+                    "--status takes 404, 4xx, 400-599 or none, or a gRPC status such as NOT_FOUND",
+                    error) &&
+        read_ranges(filter->conns, flags->conns, read_range,
+                    "--conn takes a number or a range such as 2-5", error) &&
+        read_ranges(filter->indexes, flags->indexes, read_range,
+                    "--index takes a number or a range such as 2-5", error);
     return understood ? g_steal_pointer(&filter) : NULL;
 }
 
@@ -222,6 +226,13 @@ static bool is_from_capture(const Transaction *transaction, Span name) {
             span_equal(span_from(name, own.len), SPAN(LAYOUT_CAPTURE_SUFFIX)));
 }
 
+// A gRPC status also goes by its code, and by the HTTP status that means the same.
+static bool has_status(const GArray *ranges, int status) {
+    return in_ranges(ranges, status) ||
+           (status_is_grpc(status) && (in_ranges(ranges, status - GRPC_STATUS_OK) ||
+                                       in_ranges(ranges, status_as_http(status))));
+}
+
 static bool body_holds(const Message *message, Span text) {
     return message && message->body.len && span_find(message->body, text) != SPAN_NOT_FOUND;
 }
@@ -253,11 +264,11 @@ static bool path_fits(const GPtrArray *patterns, const Message *request) {
 // Whether each option that was given comes out as `wanted`.
 static bool all_give(bool wanted, const Filter *filter, const Transaction *transaction,
                      uint64_t index) {
-    int status = transaction->response ? transaction->response->status : NO_STATUS;
+    int status = transaction->response ? message_status(transaction->response) : NO_STATUS;
     return (!filter->indexes->len || in_ranges(filter->indexes, (int64_t)index) == wanted) &&
            (!filter->conns->len ||
             in_ranges(filter->conns, (int64_t)transaction->conn) == wanted) &&
-           (!filter->statuses->len || in_ranges(filter->statuses, status) == wanted) &&
+           (!filter->statuses->len || has_status(filter->statuses, status) == wanted) &&
            (!filter->any_anomaly || (transaction->anomaly_count > 0) == wanted) &&
            (!filter->kinds->len ||
             any_fits(filter->kinds, transaction_has_anomaly, transaction) == wanted) &&

@@ -2,6 +2,7 @@
 #include "cli/reading.h"
 #include "core/base/error.h"
 #include "core/base/terminal.h"
+#include "decode/grpc/frames.h"
 #include "report/terminal/exchange.h"
 
 #include <inttypes.h>
@@ -54,8 +55,9 @@ static Transaction *find(const Input *input, uint64_t index, GError **error) {
     return NULL;
 }
 
-static bool append_body(GString *out, const Transaction *transaction, uint64_t index,
-                        GError **error) {
+static bool append_body(GString *out, const Transaction *original, uint64_t index, GError **error) {
+    g_autoptr(Transaction) transaction = transaction_borrow(original);
+    grpc_join_bodies(transaction);
     const Message *message =
         strcmp(body, "request") == 0 ? transaction->request : transaction->response;
     if (!message)
@@ -200,9 +202,9 @@ const Command show_command = {
     .arguments = "[SOURCE] INDEX [--body request|response] [--message N] [--raw]",
     .summary = "Show one whole transaction",
     .description =
-        "Shows the request and the response, with JSON indented, binary bodies in hex and control "
-        "characters escaped, and then a WebSocket's messages, the redactions and anomalies. INDEX "
-        "is the first column of "
+        "Shows the request and the response, with JSON and Protocol Buffers indented, binary "
+        "bodies in hex and control characters escaped, and then the messages of a WebSocket or a "
+        "gRPC call, the redactions and anomalies. INDEX is the first column of "
         "'ofcap ls', and the corpus's line number; it counts on through the files of a split "
         "one.\n\n"
         "--body, --message and --raw give bytes as they are. --raw needs a capture and is not "

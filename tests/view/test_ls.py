@@ -52,7 +52,7 @@ def test_filters(folder, flags, indexes):
     assert ("nothing matches" in result.stderr) == (not indexes)
 
 
-@pytest.mark.parametrize("flag, value", [("--status", "ok"), ("--conn", "5-2"), ("--index", "")])
+@pytest.mark.parametrize("flag, value", [("--status", "fine"), ("--conn", "5-2"), ("--index", "")])
 def test_a_mistaken_filter_is_named(folder, flag, value):
     message = ofcap("ls", "--dir", folder, flag, value, status=2).stderr
     assert flag in message and f"'{value}'" in message

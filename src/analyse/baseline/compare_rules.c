@@ -27,6 +27,7 @@ typedef struct {
     const Location *location;
     Span exact;   // a header's name or a pointer
     Span general; // the same, with * for positions and ids
+    Span numbers; // the same as `general` in Protocol Buffers, by the fields' numbers; else absent
     Span details[CONTEXT_WIDTHS];
     size_t detail_count;
     const Headers *headers; // of the answer: a name that is among them means the header
@@ -41,7 +42,7 @@ struct CompareRules {
     GPtrArray *selected;   // of SectionClauses
     GPtrArray *candidates; // of Clause
     const Headers *headers;
-    GString *texts[2 + CONTEXT_WIDTHS];
+    GString *texts[3 + CONTEXT_WIDTHS];
 };
 
 static const struct {
@@ -212,11 +213,14 @@ static bool place_matches(Span pattern, const RulePlace *place, bool inside) {
         return pattern_matches(pattern, place->exact) ||
                (inside && place->detail_count && pattern_matches(pattern, place->details[0]));
     if (span_at(pattern, 0) != '/')
-        return names_a_member(pattern, place->exact, inside) && !is_header(pattern, place->headers);
+        return names_a_member(pattern, place->numbers.ptr ? place->general : place->exact,
+                              inside) &&
+               !is_header(pattern, place->headers);
     if (pattern.len == 1 && (inside || !place->exact.len || place->location->line))
         return true;
     return pieces_match(pattern, place->exact, '/', inside) ||
-           pieces_match(pattern, place->general, '/', inside);
+           pieces_match(pattern, place->general, '/', inside) ||
+           (place->numbers.ptr && pieces_match(pattern, place->numbers, '/', inside));
 }
 
 static size_t count_spaces(Span text) {
@@ -258,6 +262,11 @@ static RulePlace describe(CompareRules *rules, const Location *location) {
     location_append(g_string_truncate(rules->texts[1], 0), location, STYLE_OF_RULE, true);
     place.exact = span_of_buffer(rules->texts[0]);
     place.general = span_of_buffer(rules->texts[1]);
+    if (location->node && location->node->protobuf) {
+        GString *numbers = g_string_truncate(rules->texts[2 + CONTEXT_WIDTHS], 0);
+        location_append(numbers, location, STYLE_OF_NUMBERS, true);
+        place.numbers = span_of_buffer(numbers);
+    }
     for (unsigned width = 0; width < (location_has_context(location) ? CONTEXT_WIDTHS : 1);
          width++) {
         location_append_detail(g_string_truncate(rules->texts[2 + width], 0), location, width);
@@ -279,13 +288,13 @@ unsigned compare_rules_treatment(CompareRules *rules, const Location *location, 
         (!location->parent && !span_ends_with(location->name, SPAN(".body"))))
         return 0;
     RulePlace place = describe(rules, location);
-    Span texts[2 + CONTEXT_WIDTHS] = {place.exact, place.general};
-    memcpy(texts + 2, place.details, sizeof place.details);
+    Span texts[3 + CONTEXT_WIDTHS] = {place.exact, place.general, place.numbers};
+    memcpy(texts + 3, place.details, sizeof place.details);
     GPtrArray *candidates = rules->candidates;
     g_ptr_array_set_size(candidates, 0);
     for (guint i = 0; i < rules->selected->len; i++) {
         SectionClauses *section = rules->selected->pdata[i];
-        word_index_find(section->clauses, texts, 2 + place.detail_count, candidates);
+        word_index_find(section->clauses, texts, 3 + place.detail_count, candidates);
         g_ptr_array_extend(candidates, section->selectors, NULL, NULL);
     }
     unsigned treatment = 0;

@@ -10,6 +10,7 @@
 #include "analyse/diff/query.h"
 #include "core/base/terminal.h"
 #include "core/message/placeholder.h"
+#include "decode/document/protobuf.h"
 #include "decode/document/words.h"
 
 // One container in each sample, and how its children pair with the expected side's.
@@ -28,7 +29,7 @@ static void learn_node(Learner *learner, const Location *location, const Node **
 
 // An XML element that stands once here may be one of several in another sample.
 static Shape *shape_of_list(Learner *learner, const Pair *pair) {
-    bool is_element = pair->location.node->content == CONTENT_XML;
+    bool is_element = node_may_repeat(pair->location.node);
     const Location *list = pair_list(pair) ?: is_element ? &pair->location : NULL;
     Expectation *expectation = list ? step_baseline_find(&learner->step, list) : NULL;
     return expectation ? expectation->shape : NULL;
@@ -49,7 +50,7 @@ static void share_shape(Learner *learner, const Location *location, const Shape 
 static void learn_order(Learner *learner, const Containers *all, const Pair *moved) {
     Expectation *list = learn_treatment(learner, pair_list(moved), TREAT_UNORDERED);
     if (!samples_are_few(learner->samples) && !list->sorting.by.ptr &&
-        !content_has_lines(moved->expected->content))
+        !content_has_lines(moved->expected->content) && !node_is_map_entry(moved->expected))
         list->sorting = sorting_infer(all->nodes, learner->samples->count, moved->expected);
 }
 
@@ -291,7 +292,7 @@ static void learn_part(Learner *learner, Transaction *const *answers, size_t par
 }
 
 static int status_of(const Transaction *transaction) {
-    return transaction && transaction->response ? transaction->response->status : 0;
+    return transaction && transaction->response ? message_status(transaction->response) : 0;
 }
 
 // An answer with another status says nothing of this one, but that the status may be that too.

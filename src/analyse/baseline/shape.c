@@ -11,7 +11,7 @@ static const char *const KIND_NAMES[] = {"null",  "boolean", "number", "string",
                                          "bytes", "array",   "object"};
 
 static Span name_in_shape(const Node *child) {
-    bool is_item = child->parent->kind == NODE_LIST || key_looks_like_id(child->name);
+    bool is_item = child->parent->kind == NODE_LIST || member_looks_like_id(child);
     return is_item ? SPAN_ABSENT : child->name.ptr ? child->name : SPAN("#text");
 }
 

@@ -135,7 +135,9 @@ static void compare_body(Comparison *comparison, Outcome *outcome, const Transac
     } else {
         if (!body_is_conversation(recorded))
             compare_part(comparison, ANSWER_BODY, lines);
-        if (was_left || !expected->complete)
+        // All that a cancelled call gave is in its messages.
+        if ((was_left || !expected->complete) &&
+            !(message_is_grpc(expected) && is_conversation(recorded)))
             leave_unchecked(comparison, outcome, WHERE_BODY, "cut short");
     }
 }
@@ -231,8 +233,8 @@ static bool compare_silence(Comparison *comparison, Outcome *outcome, const Step
         return !actual;
     // The client left first, so the recording does not tell whether an answer would have come. It
     // does tell that no error came at once.
-    bool has_failed =
-        actual ? actual->status >= 500 : ending != ENDING_LEFT && ending != ENDING_TIMED_OUT;
+    bool has_failed = actual ? status_as_http(message_status(actual)) >= 500
+                             : ending != ENDING_LEFT && ending != ENDING_TIMED_OUT;
     if ((has_failed && ending != expected_ending) || (actual && expected_ending == ENDING_LEFT))
         return false;
     leave_unchecked(comparison, outcome, SPAN("response"), "not recorded");
@@ -247,7 +249,7 @@ static bool is_other_status_of_samples(Comparison *comparison) {
     const Message *actual = comparison->actual ? comparison->actual->response : NULL;
     return observed_times(
         (Observed){statuses->invariants->values, statuses->invariants->value_count},
-        arena_printf(&comparison->step.arena, "%d", actual ? actual->status : 0));
+        arena_printf(&comparison->step.arena, "%d", actual ? message_status(actual) : 0));
 }
 
 static void compare_step(Comparison *comparison, const Transaction *recorded) {
@@ -261,11 +263,11 @@ static void compare_step(Comparison *comparison, const Transaction *recorded) {
     }
     const Message *expected = comparison->expected ? comparison->expected->response : NULL;
     // What the old server gave with another status than the recorded one has no second sample.
-    bool is_learnt =
-        !expected || !recorded->response || expected->status == recorded->response->status;
+    bool is_learnt = !expected || !recorded->response ||
+                     message_status(expected) == message_status(recorded->response);
     uint64_t checked = comparison->verdict->checked_values;
     outcome->status = comparison->run->results[comparison->position].status;
-    outcome->shows_unwritten = expected && expected->status != outcome->status;
+    outcome->shows_unwritten = expected && message_status(expected) != outcome->status;
     comparison->verdict->compared +=
         (expected || step->was_dropped) && outcome->role == STEP_CHOSEN;
     comparison->verdict->checked_values++;

@@ -56,7 +56,8 @@ static const char *minor_kind(const Comparison *comparison, const Location *loca
     Span only = difference->expected.ptr ? difference->expected : difference->actual;
     bool is_on_both = difference->expected.ptr && difference->actual.ptr;
     // A host that compresses says that its answers vary by Accept-Encoding.
-    if (word_is_among(name, "Content-Encoding Sec-WebSocket-Extensions") ||
+    if (word_is_among(
+            name, "Content-Encoding Sec-WebSocket-Extensions grpc-encoding grpc-accept-encoding") ||
         (word_is_among(name, "Vary") && !is_on_both && word_is_among(only, "Accept-Encoding")))
         return "compression";
     if (word_is_among(name, "Transfer-Encoding Connection Keep-Alive Trailer") ||
@@ -258,7 +259,10 @@ Outcome *comparison_begin_step(Comparison *comparison, const Transaction *record
 static Span describe_status(Arena *arena, const Message *response, const char *without) {
     return !response                       ? SPAN_ABSENT
            : response->status == NO_STATUS ? span_of_string(without)
-                                           : arena_printf(arena, "%d", response->status);
+           : status_is_grpc(message_status(response))
+               ? arena_printf(arena, "%d %s", message_status(response) - GRPC_STATUS_OK,
+                              status_name(message_status(response)).text)
+               : arena_printf(arena, "%d", response->status);
 }
 
 static Span describe_silence(Arena *arena, const StepResult *result) {
@@ -283,7 +287,7 @@ bool comparison_of_statuses(Comparison *comparison) {
     Arena *arena = &comparison->step.arena;
     const Message *expected = comparison->expected ? comparison->expected->response : NULL;
     const Message *actual = comparison->actual ? comparison->actual->response : NULL;
-    if (expected && actual && expected->status == actual->status)
+    if (expected && actual && message_status(expected) == message_status(actual))
         return true;
     bool has_both = expected && actual;
     const char *without = has_both ? "no status line" : "a reply";

@@ -96,7 +96,8 @@ static bool has_lost_body(Loss *loss, const Transaction *expected, const Transac
 }
 
 static bool has_same_status(const Transaction *a, const Transaction *b) {
-    return a && b && a->response && b->response && a->response->status == b->response->status;
+    return a && b && a->response && b->response &&
+           message_status(a->response) == message_status(b->response);
 }
 
 // Whether every other run has lost the same, or has another status too.

@@ -27,12 +27,15 @@ static const Location *locate(const ComparedMessages *all, size_t position) {
     return location_of_message(all->arena, position, &all->recorded->messages[position]);
 }
 
-static Span shown(Arena *arena, const StreamMessage *message) {
+static Span shown(const MessageView *view, size_t position) {
+    Arena *arena = view->arena;
+    const StreamMessage *message = message_in(view, position);
     Span body = message->body;
     if (message->type == MESSAGE_CLOSE)
         return span_trim(arena_printf(arena, "close %u %s", close_code(body),
                                       arena_copy(arena, close_reason(body)).ptr));
-    const Node *root = message->type == MESSAGE_GRPC ? message_parse(arena, message, 0).root : NULL;
+    const Node *root =
+        message->type == MESSAGE_GRPC ? message_view_parse(view, position).root : NULL;
     body = root ? root->raw : body;
     return body.len && span_is_utf8(body) && span_find_byte(body, '\0') == SPAN_NOT_FOUND
                ? span_trim(body)
@@ -59,8 +62,7 @@ static void report_unpaired(const ComparedMessages *all, const Location *locatio
     const char *kind = is_added ? "added" : "removed";
     const Node *event = view->events ? view->events[position] : NULL;
     Difference difference = {.kind = kind, .note = note};
-    *(is_added ? &difference.actual : &difference.expected) =
-        shown(all->arena, message_in(view, position));
+    *(is_added ? &difference.actual : &difference.expected) = shown(view, position);
     all->comparison->verdict->checked_values++;
     if (event)
         comparison_report(
@@ -323,8 +325,9 @@ void find_lost_messages(Comparison *comparison) {
         comparison_report_texts(
             comparison, location,
             (Difference){.kind = other ? "value" : "removed",
-                         .expected = shown(all.arena, &recorded->messages[i]),
-                         .actual = other ? shown(all.arena, other) : SPAN_ABSENT});
+                         .expected = shown(all.expected, all.expected->positions[i]),
+                         .actual =
+                             other ? shown(all.actual, all.actual->positions[i]) : SPAN_ABSENT});
         // All that is lost after it may well follow from it.
         return;
     }

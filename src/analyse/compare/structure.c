@@ -4,6 +4,7 @@
 #include "analyse/diff/diff.h"
 #include "core/base/terminal.h"
 #include "core/message/placeholder.h"
+#include "decode/document/protobuf.h"
 #include "decode/document/words.h"
 #include "model/endpoint/endpoint.h"
 
@@ -84,7 +85,7 @@ static void check_shape(Comparison *comparison, const Location *location, const 
     g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
     for (const Node *child = node->first; child; child = child->next) {
         Shape *inner = shape_of_child(shape, child);
-        bool is_item = node->kind == NODE_LIST || key_looks_like_id(child->name);
+        bool is_item = node->kind == NODE_LIST || member_looks_like_id(child);
         Location place = location_in(location, is_item ? LOCATION_ITEM : LOCATION_MEMBER,
                                      is_item ? SPAN_ABSENT : child->name, ANY_POSITION, child);
         g_hash_table_add(present, inner);
@@ -129,7 +130,7 @@ static void open_list(Comparison *comparison, ListAtHand *list, const Pairs *pai
                       const Pair *pair, const Node *actual) {
     const Location *location = pair_list(pair);
     // An element that stands once here may be one of several elsewhere.
-    if (!location && pair->location.node->content == CONTENT_XML) {
+    if (!location && node_may_repeat(pair->location.node)) {
         const Expectation *own = step_baseline_find(&comparison->step, &pair->location);
         location = own && own->shape ? &pair->location : NULL;
     }
@@ -212,6 +213,10 @@ static void compare_order(Comparison *comparison, const ListAtHand *list, const 
         findings_mask(comparison->findings, list->location, "unordered");
         return;
     }
+    if (node_is_map_entry(pair->expected)) {
+        comparison_minor(comparison, list->location, "order", SPAN_ABSENT, SPAN_ABSENT);
+        return;
+    }
     bool has_lines = content_has_lines(pair->expected->content);
     Difference difference = {
         .kind = "order",
@@ -227,7 +232,8 @@ static void compare_pair(Comparison *comparison, const Pair *pair) {
         Location *key = arena_new(&comparison->step.arena, Location, 1);
         *key = location_of_key(location);
         compare_scalars(comparison, key, pair->expected, pair->actual);
-    } else if (!span_equal(pair->expected->name, pair->actual->name) && !(location->in_head && comparison_crosses_versions(comparison))) {
+    } else if (!span_equal(pair->expected->name, pair->actual->name) &&
+               !(location->in_head && comparison_crosses_versions(comparison))) {
         comparison_minor(comparison, location->in_head ? location->parent : location,
                          location->in_head ? "case" : "spelling", pair->expected->name,
                          pair->actual->name);

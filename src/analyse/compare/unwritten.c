@@ -15,7 +15,8 @@ void unwritten_note_refusals(Verdict *verdict) {
         int status = outcome->status;
         if (outcome->role == STEP_LEFT_OUT)
             g_hash_table_add(unplayed, (void *)outcome->operation.ptr);
-        else if (status != NOT_FOUND && status != METHOD_NOT_ALLOWED && status != NOT_IMPLEMENTED)
+        else if (status != NOT_FOUND && status != METHOD_NOT_ALLOWED &&
+                 status_as_http(status) != NOT_IMPLEMENTED)
             g_hash_table_add(answered, (void *)outcome->operation.ptr);
     }
     for (guint i = 0; i < verdict->outcomes->len; i++) {

@@ -3,6 +3,8 @@
 #include "core/base/words.h"
 #include "core/message/placeholder.h"
 #include "decode/document/head.h"
+#include "decode/document/protobuf.h"
+#include "model/flow/candidates.h"
 #include "model/flow/recording.h"
 
 Span answer_where(Arena *arena, size_t part) {
@@ -76,16 +78,40 @@ size_t answer_lines_heard(const Transaction *recorded, Transaction *const *answe
     return all_ended ? ALL_LINES : lines;
 }
 
+// An answer without messages may be one block of headers, which a client takes for its trailers.
+// The status is compared apart.
+static const Headers *metadata_of(Arena *arena, const Message *response, size_t part) {
+    bool is_one_block = message_is_trailers_only(response);
+    const Headers *block =
+        is_one_block || part == ANSWER_HEADERS ? &response->headers : &response->trailers;
+    Headers *own = arena_new(arena, Headers, 1);
+    own->items = arena_new(arena, Header, block->count);
+    for (const Header *header = block->items; header < block->items + block->count; header++) {
+        bool is_of_http = header_is_routine(header->name) || word_is_among(header->name, "Trailer");
+        if (!span_equal_nocase(header->name, SPAN("grpc-status")) &&
+            (!is_one_block || is_of_http == (part == ANSWER_HEADERS)) &&
+            (header->value.len || !span_equal_nocase(header->name, SPAN("grpc-message"))))
+            own->items[own->count++] = *header;
+    }
+    return own;
+}
+
 Node *answer_parse(Arena *arena, const Transaction *transaction, size_t part, size_t lines,
                    size_t limit) {
     const Message *response = transaction->response;
     if (part != ANSWER_BODY) {
         const Headers *headers = headers_of(transaction, part);
-        bool is_bodiless = response->framing == FRAMING_NONE && !response->body.len;
+        bool is_grpc = part < ANSWER_INTERIM && message_is_grpc(response);
+        if (headers && is_grpc)
+            headers = metadata_of(arena, response, part);
+        bool is_bodiless = response->framing == FRAMING_NONE && !response->body.len && !is_grpc;
         return headers ? head_parse(arena, headers, is_bodiless && part == ANSWER_HEADERS) : NULL;
     }
     if (!response->body.ptr)
         return NULL;
+    Node *message = protobuf_parse_body(arena, transaction, ROLE_RESPONSE);
+    if (message)
+        return message;
     Span bytes = lines == ALL_LINES ? response->body : heard(response, &lines);
     Node *body =
         document_parse(arena, headers_find(&response->headers, SPAN("Content-Type")), bytes, limit);
@@ -99,6 +125,9 @@ bool answers_agree(const Transaction *a, const Transaction *b, size_t part) {
     if (part == ANSWER_BODY)
         return a->response->body.ptr && b->response->body.ptr &&
                span_equal(a->response->body, b->response->body);
+    if (part == ANSWER_TRAILERS &&
+        (message_is_trailers_only(a->response) || message_is_trailers_only(b->response)))
+        return false;
     const Headers *left = headers_of(a, part);
     const Headers *right = headers_of(b, part);
     bool same = left && right && left->count == right->count;
@@ -113,8 +142,9 @@ static bool is_refusal(int status) {
 }
 
 bool answers_are_unrelated(const Message *a, const Message *b) {
-    return is_refusal(a->status) != is_refusal(b->status) ||
-           (is_refusal(a->status) && a->status / 100 != b->status / 100);
+    int left = status_as_http(message_status(a));
+    int right = status_as_http(message_status(b));
+    return is_refusal(left) != is_refusal(right) || (is_refusal(left) && left / 100 != right / 100);
 }
 
 const Location *location_of_surplus(void) {

@@ -3,6 +3,7 @@
 #include "core/json/json.h"
 #include "core/message/placeholder.h"
 #include "decode/document/head.h"
+#include "decode/document/protobuf.h"
 
 enum {
     SHORTEST_RANDOM_KEY = 6,
@@ -36,6 +37,8 @@ static Nodes children_of(Arena *arena, const Node *node) {
 static Pair *add_pair(Pairing *pairing, const Location *parent, LocationKind kind, size_t position,
                       const Node *expected, const Node *actual) {
     g_assert(expected || actual);
+    if (expected && actual)
+        actual = protobuf_read_like(pairing->diff->arena, actual, expected);
     Pair *pair = &pairing->pairs.items[expected ? expected->position : pairing->pairs.count++];
     *pair = (Pair){location_of_item(parent, kind, expected ?: actual, position), expected, actual,
                    .after = NULL};
@@ -197,7 +200,7 @@ static bool could_be_maps(const Pairing *pairing, const Node *expected, const No
 static bool is_entry(const Node *member) {
     bool has_fixed_keys = member->content == CONTENT_HTML || member->content == CONTENT_XML ||
                           (member->content == CONTENT_HEAD && member->kind == NODE_STRING);
-    return !has_fixed_keys && key_looks_like_id(member->name);
+    return !has_fixed_keys && member_looks_like_id(member);
 }
 
 static const Node *find_key(const Node *member, Span key) {
@@ -225,7 +228,7 @@ static bool has_fresh_name(const Node *cookie, const Node *own, const Node *othe
 // Nearly every pair of objects has the same plain keys in the same order.
 static bool pair_in_step(Pairing *pairing, const Node *expected, const Node *actual) {
     if (expected->count != actual->count ||
-        actual->count > (expected->content == CONTENT_XML ? 1 : MOST_IN_STEP))
+        actual->count > (node_may_repeat(expected) ? 1 : MOST_IN_STEP))
         return false;
     for (const Node *left = expected->first, *right = actual->first; left;
          left = left->next, right = right->next) {

@@ -60,7 +60,8 @@ MessageDocument message_view_parse(const MessageView *view, size_t position) {
         return (MessageDocument){SPAN(""),
                                  position == NO_MESSAGE ? NULL : (Node *)view->events[position]};
     const StreamMessage *message = &view->transaction->messages[position];
-    MessageDocument document = message_parse(view->arena, message, view->limit);
+    MessageDocument document =
+        message_parse_in(view->arena, view->transaction, message, view->limit);
     if (document.root && view->transaction->redaction_count)
         answer_name_secret_numbers(view->arena, document.root);
     return document;

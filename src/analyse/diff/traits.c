@@ -1,5 +1,6 @@
 #include "analyse/diff/traits.h"
 
+#include "decode/document/protobuf.h"
 #include "decode/document/words.h"
 #include "decode/time/notation.h"
 
@@ -94,9 +95,9 @@ static void describe(Describer *describer, const Location *location, uint64_t co
         describe_value(describer, location, column, node->text);
     for (const Node *child = node->first; child && describer->count < MAX_TRAITS;
          child = child->next) {
-        LocationKind kind = node->kind == NODE_LIST          ? LOCATION_ITEM
-                            : key_looks_like_id(child->name) ? LOCATION_ENTRY
-                                                             : LOCATION_MEMBER;
+        LocationKind kind = node->kind == NODE_LIST       ? LOCATION_ITEM
+                            : member_looks_like_id(child) ? LOCATION_ENTRY
+                                                          : LOCATION_MEMBER;
         Location inner = node_is_container(node)
                              ? location_in(location, kind, child->name, child->position, child)
                              : *location;
@@ -162,7 +163,8 @@ Alignment traits_align(const Diff *diff, const Location *list, LocationKind kind
         !content_has_lines(first->content) &&
         (diff->insertions == INSERTIONS_IN_TEXT ||
          (diff->insertions == INSERTIONS_AMONG_RECORDS && !node_is_container(first)));
-    bool any_order = same_length && diff->is_unordered && diff->is_unordered(list, diff->context);
+    bool any_order = node_is_map_entry(first) ||
+                     (same_length && diff->is_unordered && diff->is_unordered(list, diff->context));
     return align(diff->arena, left, right,
                  ALIGN_MAY_MOVE | (any_order ? ALIGN_ANY_ORDER : 0) |
                      (keeps_positions ? ALIGN_KEEP_POSITIONS : 0));

@@ -2,6 +2,7 @@
 
 #include "analyse/diff/diff.h"
 #include "core/base/terminal.h"
+#include "core/message/status.h"
 
 enum {
     LONGEST_SHOWN = 80,
@@ -131,9 +132,9 @@ void answer_diff(AnswerDiff *diff, Arena *arena, const KeptAnswer *before, const
     diff->count = 0;
     // Under another status the whole body differs, and its fields would only be noise.
     if (before->status != after->status) {
-        diff->fields[diff->count++] =
-            (FieldChange){SPAN("status"), arena_printf(arena, "%d", before->status),
-                          arena_printf(arena, "%d", after->status)};
+        diff->fields[diff->count++] = (FieldChange){
+            SPAN("status"), arena_printf(arena, "%s", status_name(before->status).text),
+            arena_printf(arena, "%s", status_name(after->status).text)};
         return;
     }
     if (before->body_hash == after->body_hash)

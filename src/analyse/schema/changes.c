@@ -2,6 +2,7 @@
 
 #include "analyse/schema/answer_diff.h"
 #include "core/message/placeholder.h"
+#include "decode/document/protobuf_json.h"
 
 enum {
     KEPT_ANSWER_BYTES = 64 << 20,
@@ -93,6 +94,11 @@ static void *request_key(const Transaction *transaction) {
     uint64_t hash = query_hash(request->query);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         hash = hash * 31 + span_hash(parts[i]);
+    for (size_t i = 0; i < transaction->message_count; i++) {
+        if (transaction->messages[i].type == MESSAGE_GRPC &&
+            transaction->messages[i].from == SENDER_CLIENT)
+            hash = hash * 31 + span_hash(transaction->messages[i].body);
+    }
     for (size_t i = 0; i < request->headers.count; i++) {
         if (header_changes_answer(&request->headers.items[i]))
             hash += span_hash(request->headers.items[i].value);
@@ -105,13 +111,33 @@ static void *request_key(const Transaction *transaction) {
     return GSIZE_TO_POINTER(hash);
 }
 
+// Protocol Buffers are compared as JSON, and so are a call's messages: several as a list.
+static KeptAnswer answer_of(Arena *arena, const Transaction *transaction) {
+    const Message *response = transaction->response;
+    const Node *root = protobuf_parse_body(arena, transaction, ROLE_RESPONSE);
+    Span body = root ? protobuf_to_json(arena, root, PROTOBUF_JSON_LISTS) : response->body;
+    GString *list = NULL;
+    for (size_t i = 0, count = 0; i < transaction->message_count; i++) {
+        if (transaction->messages[i].from == SENDER_CLIENT ||
+            !(root = protobuf_parse_message(arena, transaction, i)))
+            continue;
+        body = protobuf_to_json(arena, root, PROTOBUF_JSON_LISTS);
+        list = list ?: g_string_new(NULL);
+        span_append(g_string_append_c(list, count++ ? ',' : '['), body);
+    }
+    Span all = list ? arena_adopt(arena, g_string_append_c(list, ']')) : SPAN_ABSENT;
+    body = all.len > body.len + strlen("[]") ? all : body;
+    return (KeptAnswer){message_status(response), body, span_hash(body)};
+}
+
 void changes_preview(Changes *changes, const Transaction *transaction) {
     changes->position++;
     if (!is_comparable(transaction))
         return;
-    const Message *response = transaction->response;
+    g_auto(Arena) arena = {0};
+    KeptAnswer own = answer_of(&arena, transaction);
     void *key = request_key(transaction);
-    void *answer = GSIZE_TO_POINTER(span_hash(response->body) + (uint64_t)response->status);
+    void *answer = GSIZE_TO_POINTER(own.body_hash + (uint64_t)own.status);
     void *first = NULL;
     if (!g_hash_table_lookup_extended(changes->first_answers, key, NULL, &first)) {
         g_hash_table_insert(changes->first_answers, key, answer);
@@ -212,8 +238,8 @@ static void add_answer(Changes *changes, const Transaction *transaction, uint64_
     RepeatedRequest *request = g_hash_table_lookup(changes->repeated, key);
     if (!request)
         return;
-    const Message *response = transaction->response;
-    KeptAnswer answer = {response->status, response->body, span_hash(response->body)};
+    g_auto(Arena) arena = {0};
+    KeptAnswer answer = answer_of(&arena, transaction);
     if (request->position)
         note_change(changes, request, &answer, transaction->response, endpoint, index);
     changes->kept_bytes -= request->body ? request->body->len : 0;

@@ -37,7 +37,9 @@ static void append_general_pointer(GString *out, const Value *value) {
     if (!value_is_in_json(value))
         return;
     append_general_pointer(out, value->parent);
-    if (value->parent->kind == VALUE_ARRAY || key_looks_like_id(value->name))
+    if (value->protobuf && !value->name.ptr)
+        g_string_append_printf(out, "/%u", value->protobuf->wire.number);
+    else if (value->parent->kind == VALUE_ARRAY || key_looks_like_id(value->name))
         g_string_append(out, "/*");
     else
         json_pointer_append(out, value->name);
@@ -109,7 +111,7 @@ static void add_sent(const Candidate *sent, const void *origin, uint64_t from_in
 
 static const void *origin_of(const Candidate *given, void *context) {
     Links *links = context;
-    int status = given->routed->transaction->response->status;
+    int status = message_status(given->routed->transaction->response);
     Where where = candidate_where(given);
     Span at = place_of(links, given, true);
     Span key = place_key(links, links->endpoint, status, where, at);

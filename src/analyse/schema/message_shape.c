@@ -1,5 +1,6 @@
 #include "analyse/schema/message_shape.h"
 
+#include "decode/document/protobuf_json.h"
 #include "model/flow/message_kind.h"
 
 enum {
@@ -14,7 +15,8 @@ const char *where_name(Where where) {
 }
 
 const char *body_format_name(BodyFormat format) {
-    static const char *const names[] = {"json", "form", "multipart", "xml", "text", "binary"};
+    static const char *const names[] = {"json", "form",   "multipart", "xml",
+                                        "text", "binary", "protobuf"};
     return names[format];
 }
 
@@ -112,6 +114,13 @@ static void add_body(MessageShape *shape, Transaction *transaction, const Field 
     label = lower_case(buffer, span_slice(label, 0, MIN(label.len, sizeof buffer)));
 
     g_auto(Arena) arena = {0};
+    const Node *message = protobuf_parse(&arena, transaction, field);
+    if (message) {
+        json = protobuf_to_json(&arena, message, PROTOBUF_JSON_LISTS);
+        schema_add_json(body_schema(shape, label, BODY_PROTOBUF), json_parse(&arena, json, NULL),
+                        json, &(HiddenNumbers){0});
+        return;
+    }
     const JsonNode *root = json_parse(&arena, json, NULL);
     // "42" as text/plain is text.
     if (root && root->kind < JSON_KIND_ARRAY && span_find(label, SPAN("json")) == SPAN_NOT_FOUND)

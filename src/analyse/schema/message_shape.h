@@ -23,7 +23,8 @@ typedef enum {
     BODY_MULTIPART,
     BODY_XML,
     BODY_TEXT,
-    BODY_BINARY
+    BODY_BINARY,
+    BODY_PROTOBUF
 } BodyFormat;
 
 const char *body_format_name(BodyFormat format);

@@ -133,7 +133,7 @@ static void add_messages(Shapes *shapes, Endpoint *endpoint, const RoutedTransac
     Transaction *transaction = routed->transaction;
     const Message *response = transaction->response;
     StatusShape *outcome =
-        outcome_for(endpoint, response ? response->status : NO_RESPONSE, routed->index);
+        outcome_for(endpoint, response ? message_status(response) : NO_RESPONSE, routed->index);
     message_shape_add(&outcome->request, transaction, ROLE_REQUEST, shapes->header_names);
     for (guint i = 0; i < routed->parameters->len; i++) {
         PathParameter parameter = g_array_index(routed->parameters, PathParameter, i);
@@ -149,7 +149,7 @@ static void add_credentials(Shapes *shapes, Endpoint *endpoint, const RoutedTran
     uint64_t set =
         credentials_of(routed, shapes_origins(shapes), shapes->credentials, &shapes->arena);
     // A failure without credentials is no evidence that none are needed, whatever its status.
-    int status = response ? response->status : NO_STATUS;
+    int status = response ? status_as_http(message_status(response)) : NO_STATUS;
     if (status == 401 || (!set && (status >= 400 || status == NO_STATUS)))
         return;
     GArray *sets = endpoint->credential_sets;

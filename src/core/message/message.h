@@ -33,6 +33,7 @@ typedef struct {
     int status;   // NO_STATUS in a request, and in a reply that has no status line
     Span reason;  // absent with NO_STATUS
     Span version; // absent if none was sent
+    Span call;    // the path of the request that it answers or is a part of, once that is known
     Headers headers;
     Headers trailers;
     Framing framing;
@@ -58,6 +59,11 @@ bool headers_list_has(const Headers *headers, Span name, Span token);
 
 // Appends the path and, if there is one, `?` and the query.
 void message_append_target(GString *out, const Message *request);
+
+// The path of the request that it is or belongs to; absent if there is none.
+static inline Span message_call(const Message *message) {
+    return message->call.ptr ? message->call : message->path;
+}
 
 // Content-Type without its parameters, or absent.
 Span message_media_type(const Message *message);

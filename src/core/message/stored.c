@@ -47,7 +47,8 @@ static void transfer_headers(Transfer *transfer, Headers *headers) {
 
 static void transfer_message(Transfer *transfer, Message *message) {
     TRANSFER_SPANS(&message->method, &message->path, &message->query, &message->reason,
-                   &message->version, &message->body, &message->encoded_body, &message->wire);
+                   &message->version, &message->call, &message->body, &message->encoded_body,
+                   &message->wire);
     transfer_headers(transfer, &message->headers);
     transfer_headers(transfer, &message->trailers);
     TRANSFER(message->status);

@@ -9,9 +9,7 @@ enum {
 };
 
 Span message_content_type(const StreamMessage *message) {
-    return message->type == MESSAGE_EVENT  ? SPAN("text/event-stream")
-           : message->type == MESSAGE_GRPC ? SPAN("application/x-protobuf")
-                                           : SPAN_ABSENT;
+    return message->type == MESSAGE_EVENT ? SPAN("text/event-stream") : SPAN_ABSENT;
 }
 
 unsigned close_code(Span body) {

@@ -29,10 +29,11 @@ typedef enum {
 typedef struct {
     Sender from;
     MessageType type;
-    int64_t t_us;   // when its last byte came, in microseconds into the capture
-    uint64_t event; // the capture's event for that byte
-    Span body;      // unmasked, joined and decompressed; absent if it is withheld
-    // These two are for a replay, and are in no corpus.
+    int64_t t_us;         // when its last byte came, in microseconds into the capture
+    uint64_t event;       // the capture's event for that byte
+    Span body;            // unmasked, joined and decompressed; absent if it is withheld
+    bool is_compressed;   // of gRPC: the body still is, until transaction_decompress
+                          // These two are for a replay, and are in no corpus.
     uint32_t counterpart; // the recorded message that it is or stands for, from 1; else 0
     Rhythm rhythm;
 } StreamMessage;
@@ -45,7 +46,7 @@ static inline bool message_type_is_control(MessageType type) {
     return type == MESSAGE_CLOSE || type == MESSAGE_PING || type == MESSAGE_PONG;
 }
 
-// What its body would be sent as in HTTP; absent if only the content can tell.
+// What its body would be sent as in HTTP; absent if only the content or its call can tell.
 Span message_content_type(const StreamMessage *message);
 
 // Of a close's body. One without a code has 1005, as RFC 6455 has it.

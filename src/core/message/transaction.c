@@ -123,6 +123,14 @@ bool transaction_undo_upgrade(Transaction *transaction) {
     return false;
 }
 
+bool transaction_is_open_ended(const Transaction *transaction) {
+    const Message *response = transaction->response;
+    // A call that has its status was over before any close.
+    return response && (transaction_is_websocket(transaction) ||
+                        (message_is_grpc(response) && !response->complete) ||
+                        span_equal_nocase(message_media_type(response), SPAN("text/event-stream")));
+}
+
 bool transaction_has_anomaly(const Transaction *transaction, Span kind) {
     for (size_t i = 0; i < transaction->anomaly_count; i++) {
         if (span_equal(transaction->anomalies[i].kind, kind))

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/arena.h"
-#include "core/message/message.h"
+#include "core/message/status.h"
 #include "core/message/stream_message.h"
 
 typedef enum {
@@ -56,7 +56,7 @@ typedef struct {
     int64_t elapsed_us; // NO_ELAPSED without a response
     bool keep_alive;
     ClosedBy closed_by;
-    Moment closed_at;  // only of a WebSocket or an event stream
+    Moment closed_at;  // only if it is open-ended
     Message *request;  // NULL where there was none
     Message *response; // likewise
     Message *interim;
@@ -95,9 +95,9 @@ void transaction_add_anomaly(Transaction *transaction, Anomaly anomaly);
 void transaction_note(Transaction *transaction, const char *kind, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-// Whether the response has a status of 400 or more.
+// Whether the response has a status of 400 or more, or a grpc-status that is not OK.
 static inline bool transaction_is_error(const Transaction *transaction) {
-    return transaction->response && transaction->response->status >= 400;
+    return transaction->response && status_as_http(message_status(transaction->response)) >= 400;
 }
 
 // Whether one of its messages travelled in HTTP/2's frames. The request of an upgrade did not.
@@ -116,6 +116,9 @@ static inline int64_t transaction_capture_start_us(const Transaction *transactio
 
 // Whether the server accepted a WebSocket.
 bool transaction_is_websocket(const Transaction *transaction);
+
+// Whether its answer may go on until a side leaves: a WebSocket, an event stream or a gRPC call.
+bool transaction_is_open_ended(const Transaction *transaction);
 
 bool transaction_has_anomaly(const Transaction *transaction, Span kind);
 

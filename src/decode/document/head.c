@@ -1,6 +1,7 @@
 #include "decode/document/head.h"
 
 #include "core/base/words.h"
+#include "decode/protobuf/guess.h"
 #include "decode/values/escape.h"
 
 #define METHOD_LISTS "Allow Access-Control-Allow-Methods"
@@ -59,7 +60,24 @@ static Span plain_media_type(Arena *arena, Span type) {
     return arena_adopt(arena, out);
 }
 
+// With or without padding, binary metadata is its bytes: text, or else in hex.
+static Span plain_metadata(Arena *arena, Span name, Span value) {
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    if (!binary_metadata_decode(bytes, name, value))
+        return value;
+    GString *text = g_string_new(NULL);
+    recoding_append(text, bytes_are_text(span_of_buffer(bytes)) ? RECODING_NONE : RECODING_HEX,
+                    span_of_buffer(bytes));
+    return arena_adopt(arena, text);
+}
+
 static Span plain_value(Arena *arena, Span name, Span value) {
+    if (span_ends_with_nocase(name, SPAN("-bin")))
+        return plain_metadata(arena, name, value);
+    if (span_equal_nocase(name, SPAN("grpc-message")))
+        return unescape(arena, ESCAPING_PERCENT, value);
+    if (word_is_among(value, "application/grpc+proto application/grpc-web+proto"))
+        value.len -= strlen("+proto");
     if (word_is_among(name, "Content-Type Content-Disposition"))
         return plain_media_type(arena, value);
     if (word_is_among(name, METHOD_LISTS))

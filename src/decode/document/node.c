@@ -1,9 +1,9 @@
 #include "decode/document/node.h"
 
 const char *content_name(Content content) {
-    static const char *const names[] = {"no body", "JSON",       "JSON Lines",  "an event stream",
-                                        "a form",  "multipart",  "XML",         "HTML",
-                                        "text",    "an archive", "binary data", "headers"};
+    static const char *const names[] = {
+        "no body", "JSON", "JSON Lines", "an event stream", "a form",           "multipart", "XML",
+        "HTML",    "text", "an archive", "binary data",     "Protocol Buffers", "headers"};
     G_STATIC_ASSERT(G_N_ELEMENTS(names) == CONTENT_HEAD + 1);
     return names[content];
 }

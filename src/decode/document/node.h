@@ -25,6 +25,7 @@ typedef enum {
     CONTENT_TEXT,
     CONTENT_ARCHIVE,
     CONTENT_BINARY,
+    CONTENT_PROTOBUF,
     CONTENT_HEAD // headers and cookies, which are no body
 } Content;
 
@@ -47,6 +48,7 @@ typedef struct Node {
     struct Node *first;
     struct Node *last;
     struct Node *next;
+    struct ProtobufSource *protobuf; // NULL in any other content; see protobuf.h
 } Node;
 
 // Such as "JSON" or "an event stream".
@@ -62,6 +64,11 @@ Node *node_add_string(Arena *arena, Node *parent, Span name, Span text, Span raw
 
 static inline bool node_is_container(const Node *node) {
     return node->kind == NODE_LIST || node->kind == NODE_OBJECT;
+}
+
+// Whether a member that stands once here may be one of several with its name elsewhere.
+static inline bool node_may_repeat(const Node *node) {
+    return node->content == CONTENT_XML || node->content == CONTENT_PROTOBUF;
 }
 
 static inline const Node *node_root(const Node *node) {

@@ -20,6 +20,8 @@ enum {
 // What one side sends on a stream.
 typedef struct {
     GString *body; // NULL until there is some
+    size_t framed; // of a gRPC call: how much of the body has been read as messages
+    bool is_grpc;
     HttpEvent last;
     uint64_t uncounted; // bytes of DATA that are in no body
     bool lacks_fields;

@@ -3,6 +3,8 @@
 #include "core/base/terminal.h"
 #include "core/message/anomaly.h"
 #include "core/message/event_stream.h"
+#include "core/message/status.h"
+#include "decode/grpc/frames.h"
 
 #include <inttypes.h>
 
@@ -12,6 +14,10 @@ enum {
 
 static ClosedBy closer_of(HttpSide side) {
     return side == HTTP_CLIENT ? CLOSED_BY_CLIENT : CLOSED_BY_SERVER;
+}
+
+static Sender sender_of(HttpSide side) {
+    return side == HTTP_CLIENT ? SENDER_CLIENT : SENDER_SERVER;
 }
 
 Http2Stream *streams_find(const Http2Connection *connection, uint32_t id) {
@@ -54,16 +60,23 @@ void streams_add_data(Http2Stream *stream, HttpSide from, Span bytes, HttpEvent 
     if (stream->is_tunnel || !*http2_message_of(stream, from)) {
         // After bytes that were passed over, no frame's start is known.
         half->uncounted += stream->websocket && !half->uncounted
-                               ? websocket_data(stream->websocket,
-                                                from == HTTP_CLIENT ? SENDER_CLIENT : SENDER_SERVER,
-                                                bytes, event.number, event.t_us)
+                               ? websocket_data(stream->websocket, sender_of(from), bytes,
+                                                event.number, event.t_us)
                                : bytes.len;
     } else if (bytes.len) {
-        half->body = half->body ?: g_string_sized_new(bytes.len);
+        if (!half->body) {
+            const Message *head = *http2_message_of(stream, from);
+            half->body = g_string_sized_new(bytes.len);
+            half->is_grpc = message_is_grpc(head) && !message_is_grpc_web(head);
+        }
         span_append(half->body, bytes);
         if (from == HTTP_SERVER && event_stream_is_plain(stream->transaction->response))
             event_stream_note(stream->transaction, span_of_buffer(half->body),
                               (Moment){event.t_us, event.number});
+        StreamMessage model = {sender_of(from), .t_us = event.t_us, .event = event.number};
+        if (half->is_grpc)
+            half->framed = grpc_read_messages(stream->transaction, model,
+                                              span_of_buffer(half->body), half->framed);
     }
 }
 
@@ -116,6 +129,8 @@ static void end_half(Http2Connection *connection, Http2Stream *stream, HttpSide 
         message->body_len = message->body.len;
         message->complete = is_whole && !half->lacks_fields;
         message->last_event = half->last.number;
+        if (half->is_grpc)
+            grpc_end_messages(transaction, sender_of(from), half->framed);
         if (is_whole)
             check_length(transaction, message, from);
         if (from == HTTP_SERVER)
@@ -213,10 +228,10 @@ void streams_reset(Http2Connection *connection, HttpSide from, uint32_t id, uint
     Http2Stream *stream = streams_find(connection, id);
     if (!stream)
         return;
+
     if (from == HTTP_SERVER && code == NGHTTP2_REFUSED_STREAM)
         note_refusal(stream);
-    if (!stream->halves[HTTP_SERVER].ended &&
-        (stream->websocket || message_is_event_stream(stream->transaction->response)))
+    if (!stream->halves[HTTP_SERVER].ended && transaction_is_open_ended(stream->transaction))
         stream->transaction->closed_at = connection->latest;
     g_autofree char *cause = g_strdup_printf("the %s's RST_STREAM (%s)", http2_side_name(from),
                                              nghttp2_http2_strerror(code));

@@ -1,6 +1,7 @@
 #include "decode/values/coding.h"
 
 #include "core/message/anomaly.h"
+#include "decode/grpc/frames.h"
 #include "decode/values/codecs.h"
 
 enum {
@@ -88,12 +89,57 @@ static void decompress(Transaction *transaction, Message *message, const char *s
     message->encoded_body = encoded;
 }
 
-void transaction_decompress(Transaction *transaction, size_t limit) {
-    // A body that was rebuilt, as from HAR, is decoded already whatever its headers say.
-    if (!transaction->exact)
+static const Codec *codec_of_messages(const Message *head) {
+    return codec_named(headers_find(&head->headers, SPAN("grpc-encoding")));
+}
+
+static void decompress_message(Transaction *transaction, StreamMessage *message, size_t *limit) {
+    if (!message->is_compressed)
         return;
-    decompress(transaction, transaction->request, "request", limit);
-    decompress(transaction, transaction->response, "response", limit);
+    const Codec *codec = codec_of_messages(message->from == SENDER_CLIENT ? transaction->request
+                                                                          : transaction->response);
+    g_autoptr(GString) content = g_string_new(NULL);
+    Decoded result = codec ? codec->decode(message->body, *limit, content) : DECODED_BROKEN;
+    *limit -= MIN(content->len, *limit);
+    message->is_compressed = false;
+    message->body =
+        result == DECODED ? arena_copy(&transaction->arena, span_of_buffer(content)) : SPAN_ABSENT;
+    if (result != DECODED && !transaction_has_anomaly(transaction, SPAN(ANOMALY_BODY_WITHHELD)))
+        transaction_note(transaction, ANOMALY_BODY_WITHHELD,
+                         "a message from the %s cannot be checked for secrets: %s",
+                         SENDER_NAMES[message->from],
+                         !codec                        ? "its grpc-encoding is unknown"
+                         : result == DECODED_TOO_LARGE ? "the call passes the decompression limit"
+                                                       : "its compressed data is broken");
+}
+
+Span grpc_decompress(Arena *arena, const Message *head, Span body, size_t limit) {
+    const Codec *codec = codec_of_messages(head);
+    g_autoptr(GString) content = g_string_new(NULL);
+    return codec && codec->decode(body, limit, content) == DECODED
+               ? arena_copy(arena, span_of_buffer(content))
+               : SPAN_ABSENT;
+}
+
+void grpc_append_message(GString *out, const Message *head, Span body) {
+    const Codec *codec = codec_of_messages(head);
+    g_autoptr(GString) encoded = g_string_new(NULL);
+    if (codec)
+        codec->encode(body, encoded);
+    grpc_append_frame(out, codec ? span_of_buffer(encoded) : body, codec != NULL);
+}
+
+void transaction_decompress(Transaction *transaction, size_t limit) {
+    if (transaction->request && transaction->response)
+        transaction->response->call = transaction->request->path;
+    // A body that was rebuilt, as from HAR, is decoded already whatever its headers say.
+    if (transaction->exact) {
+        decompress(transaction, transaction->request, "request", limit);
+        decompress(transaction, transaction->response, "response", limit);
+    }
+    grpc_split_bodies(transaction);
+    for (size_t i = 0, left = limit; i < transaction->message_count; i++)
+        decompress_message(transaction, &transaction->messages[i], &left);
 }
 
 Span message_decompress_start(Arena *arena, const Message *message, Span encoded, size_t limit) {

@@ -4,8 +4,15 @@
 #include "core/message/transaction.h"
 
 // Decompresses each body as its headers say, and keeps the original as `encoded_body`. A body that
-// cannot be decoded within `limit` bytes is withheld, with an anomaly.
+// cannot be decoded within `limit` bytes is withheld, with an anomaly. The bodies of a gRPC call
+// become its messages, which have that limit together.
 void transaction_decompress(Transaction *transaction, size_t limit);
+
+// The content of a compressed gRPC message that follows `head`; absent if it cannot be had.
+Span grpc_decompress(Arena *arena, const Message *head, Span body, size_t limit);
+
+// Appends a gRPC message in its frame, compressed as the grpc-encoding of `head` says.
+void grpc_append_message(GString *out, const Message *head, Span body);
 
 // As much of `encoded` as decompresses, though it is cut short; absent if it is broken.
 Span message_decompress_start(Arena *arena, const Message *message, Span encoded, size_t limit);

@@ -92,6 +92,10 @@ static bool append_point(GString *out, Escaping escaping, unsigned style, gunich
 }
 
 void escape_append(GString *out, Escaping escaping, unsigned style, Span text) {
+    if (recoding_of_escaping(escaping)) {
+        recoding_append(out, recoding_of_escaping(escaping), text);
+        return;
+    }
     if (escaping == ESCAPING_PERCENT || escaping == ESCAPING_FORM) {
         append_percent(out, escaping == ESCAPING_FORM, style, text);
         return;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/arena.h"
+#include "decode/values/recoding.h"
 
 typedef enum {
     ESCAPING_NONE,
@@ -10,8 +11,17 @@ typedef enum {
     ESCAPING_JSON, // also reads the \', \xNN and \NNN of Python and JavaScript
     ESCAPING_HTML,
     ESCAPING_UTF16LE,
-    ESCAPING_UTF16BE
+    ESCAPING_UTF16BE,
+    ESCAPING_RECODED // plus a Recoding: all of the text is written anew, and has no parts
 } Escaping;
+
+static inline Escaping escaping_of_recoding(Recoding recoding) {
+    return (Escaping)(ESCAPING_RECODED + recoding);
+}
+
+static inline Recoding recoding_of_escaping(Escaping escaping) {
+    return escaping > ESCAPING_RECODED ? (Recoding)(escaping - ESCAPING_RECODED) : RECODING_NONE;
+}
 
 // Encoders differ in what they escape. A style is any mix of these; 0 is the commonest encoder.
 enum {

@@ -45,9 +45,16 @@ void fields_of_message(Message *message, Role role, FieldVisitor visit, void *co
 void field_of_stream_message(const Transaction *transaction, size_t position, FieldVisitor visit,
                              void *context) {
     StreamMessage *streamed = &transaction->messages[position];
-    Header type = {SPAN("Content-Type"), message_content_type(streamed)};
+    const Message *head =
+        streamed->from == SENDER_CLIENT ? transaction->request : transaction->response;
+    bool has_type = head && streamed->type == MESSAGE_GRPC;
+    Header type = {SPAN("Content-Type"), has_type
+                                             ? headers_find(&head->headers, SPAN("Content-Type"))
+                                             : message_content_type(streamed)};
     Message message = {.method = SPAN(""),
                        .path = SPAN(""),
+                       .call = has_type && transaction->request ? transaction->request->path
+                                                                : SPAN_ABSENT,
                        .status = NO_STATUS,
                        .headers = {&type, type.value.ptr != NULL},
                        .body = streamed->body,

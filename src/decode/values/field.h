@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/message/transaction.h"
+#include "decode/protobuf/reader.h"
 
 typedef enum {
     ROLE_REQUEST,
@@ -62,6 +63,17 @@ size_t field_records(const Transaction *transaction, const Field *field, Redacti
 
 // Appends "request.headers", "response.body", "interim.0.reason", "messages.3.body" and so on.
 void field_append_where(GString *out, const Field *field);
+
+// Whether the field is a message of Protocol Buffers, which `root` then is.
+static inline bool field_open_protobuf(const Field *field, ProtobufValue *root) {
+    return field->part == PART_BODY &&
+           protobuf_open(field->message, field->role != ROLE_REQUEST, *field->bytes, root);
+}
+
+static inline bool field_is_protobuf(const Field *field) {
+    ProtobufValue root;
+    return field_open_protobuf(field, &root);
+}
 
 typedef struct {
     size_t offset;

@@ -137,8 +137,23 @@ Span value_previous_name(const Value *parameter) {
     return previous_parameter(parameter, &raw);
 }
 
+// The entry of a map has its key first, as most pairs do.
+static Span label_in_protobuf(const Value *value) {
+    if (!value->index)
+        return SPAN_ABSENT;
+    ProtobufReader reader = protobuf_reader(value->parent->protobuf);
+    ProtobufValue first;
+    bool is_label = protobuf_next(&reader, &first) && first.kind == PROTOBUF_TEXT &&
+                    first.wire.number != value->protobuf->wire.number &&
+                    first.wire.bytes.len <= LONGEST_LABEL &&
+                    (!first.member || name_ends_with_word(first.member->name, LABEL_WORDS));
+    return is_label ? first.wire.bytes : SPAN_ABSENT;
+}
+
 size_t value_labels(const Value *value, Span labels[MAX_LABELS]) {
     labels[0] = SPAN_ABSENT;
+    if (value->protobuf)
+        return (labels[0] = label_in_protobuf(value)).len > 0;
     if (name_is_emphasis(value->name))
         return value->kind == VALUE_ELEMENT && (labels[0] = label_in_sentence(value)).len;
     if (value_is_json(value) && value->parent && value->parent->kind == VALUE_OBJECT)

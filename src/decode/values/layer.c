@@ -58,8 +58,10 @@ Spot layer_spot(Layer *layer, Span part) {
     Spot spot = {0};
     for (; layer; layer = layer->outer) {
         size_t start = (size_t)(part.ptr - layer->text.ptr);
-        part = span_slice(layer->raw, raw_offset(layer, start, false),
-                          raw_offset(layer, start + part.len, true));
+        part = recoding_of_escaping(layer->escaping)
+                   ? layer->raw
+                   : span_slice(layer->raw, raw_offset(layer, start, false),
+                                raw_offset(layer, start + part.len, true));
         spot.offset = (size_t)(part.ptr - layer->raw.ptr);
         if (layer->escaping != ESCAPING_NONE) {
             g_assert(spot.escapings.count < MAX_LAYERS);

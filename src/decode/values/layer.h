@@ -55,6 +55,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Layer, layer_close)
 // Where `part` of the layer's text stands in the field, widened to whole escapes.
 Spot layer_spot(Layer *layer, Span part);
 
+// How all of a spot's text is written anew, innermost; RECODING_NONE where it is only escaped.
+static inline Recoding spot_recoding(const Spot *spot) {
+    return spot->escapings.count ? recoding_of_escaping(spot->escapings.kinds[0]) : RECODING_NONE;
+}
+
 // Appends `text` as it must be written at a spot.
 void escapings_write(GString *out, const Escapings *escapings, Span text);
 

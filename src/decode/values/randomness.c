@@ -137,3 +137,19 @@ bool looks_like_credential(Span text) {
     return (text.len >= 6 && has_digit(text) && span_find_byte(text, ' ') == SPAN_NOT_FOUND) ||
            looks_random(text);
 }
+
+bool bytes_look_random(Span bytes) {
+    bool is_there[UINT8_MAX + 1] = {false};
+    const size_t shortest = 12;
+    const size_t judged = 32;
+    size_t count = MIN(bytes.len, judged);
+    size_t distinct = 0;
+    size_t high = 0;
+    for (size_t i = bytes.len - count; i < bytes.len; i++) {
+        unsigned char byte = (unsigned char)bytes.ptr[i];
+        distinct += !is_there[byte];
+        high += byte >> 7;
+        is_there[byte] = true;
+    }
+    return count >= shortest && distinct * 10 >= count * 7 && high > 0;
+}

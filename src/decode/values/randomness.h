@@ -18,4 +18,7 @@ bool looks_like_version_or_date(Span text);
 // More like a credential than like a word of prose or code.
 bool looks_like_credential(Span text);
 
+// Of bytes that are no text: like the output of a generator, and long enough for a key.
+bool bytes_look_random(Span bytes);
+
 bool has_digit(Span text);

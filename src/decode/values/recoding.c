@@ -1,8 +1,10 @@
 #include "decode/values/recoding.h"
 
 static const char *const NAMES[RECODING_COUNT] = {
-    "plain",  "latin1",      "widened",    "crlf",           "lf", "hex", "hex-case",
-    "base64", "base64-bare", "base64-web", "base64-web-bare"};
+    "plain",          "latin1", "widened",  "crlf",    "lf",          "bytes",
+    "timestamp",      "varint", "zigzag",   "fixed64", "double",      "fixed32",
+    "float",          "hex",    "hex-case", "base64",  "base64-bare", "base64-web",
+    "base64-web-bare"};
 
 const char *recoding_name(Recoding recoding) {
     return NAMES[recoding];
@@ -14,6 +16,27 @@ Recoding recoding_named(Span name) {
             return recoding;
     }
     return RECODING_NONE;
+}
+
+ProtobufKind protobuf_kind_of_recoding(Recoding recoding) {
+    static const ProtobufKind kinds[] = {PROTOBUF_BYTES,   PROTOBUF_TIMESTAMP, PROTOBUF_VARINT,
+                                         PROTOBUF_ZIGZAG,  PROTOBUF_FIXED64,   PROTOBUF_DOUBLE,
+                                         PROTOBUF_FIXED32, PROTOBUF_FLOAT};
+    return recoding >= RECODING_BYTES && recoding <= RECODING_FLOAT
+               ? kinds[recoding - RECODING_BYTES]
+               : PROTOBUF_TEXT;
+}
+
+// A sign changes how a number is read, but not how it is written.
+Recoding recoding_of_protobuf(ProtobufKind kind) {
+    for (Recoding recoding = RECODING_BYTES; recoding <= RECODING_FLOAT; recoding++) {
+        if (protobuf_kind_of_recoding(recoding) == kind)
+            return recoding;
+    }
+    static const Recoding by_type[] = {[WIRE_VARINT] = RECODING_VARINT,
+                                       [WIRE_FIXED64] = RECODING_FIXED64,
+                                       [WIRE_FIXED32] = RECODING_FIXED32};
+    return by_type[protobuf_wire_type(kind)];
 }
 
 static bool append_converted(GString *out, Span text, const char *to, const char *from) {
@@ -48,6 +71,10 @@ static void append_base64(GString *out, Span text, Recoding recoding) {
 }
 
 bool recoding_append(GString *out, Recoding recoding, Span text) {
+    if (protobuf_kind_of_recoding(recoding) != PROTOBUF_TEXT) {
+        protobuf_append_wire(out, protobuf_kind_of_recoding(recoding), text);
+        return true;
+    }
     if (!text.len)
         return true;
     switch (recoding) {
@@ -139,4 +166,13 @@ GString *base64_decode_text(Span text) {
             return NULL;
     }
     return bytes->len ? g_steal_pointer(&bytes) : NULL;
+}
+
+Recoding binary_metadata_decode(GString *out, Span name, Span written) {
+    if (!span_ends_with_nocase(name, SPAN("-bin")) || !written.len ||
+        span_skip_alnum(written, 0, "+/=") < written.len)
+        return RECODING_NONE;
+    base64_decode_append(out, written);
+    Recoding recoding = recoding_between(span_of_buffer(out), written);
+    return recoding >= RECODING_BASE64 ? recoding : RECODING_NONE;
 }

@@ -86,7 +86,18 @@ static GString *name_in_another_order(Span text, Span written) {
     return NULL;
 }
 
+// Recoded layers stand only on one another.
+static Span name_recodings(Arena *arena, const Escapings *escapings) {
+    GString *name = g_string_new(NULL);
+    for (size_t i = 0; i < escapings->count; i++)
+        g_string_append_printf(name, "%s%s", i ? "+" : "",
+                               recoding_name(recoding_of_escaping(escapings->kinds[i])));
+    return arena_adopt(arena, name);
+}
+
 Span escapings_name(Arena *arena, const Escapings *escapings, Span written) {
+    if (escapings->count && recoding_of_escaping(escapings->kinds[0]))
+        return name_recodings(arena, escapings);
     Escape escape;
     size_t unchanged = 0;
     while (unchanged < escapings->count &&

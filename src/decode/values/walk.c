@@ -90,7 +90,7 @@ static size_t printable_length(Span text, size_t at) {
 }
 
 // Only runs of text are read: among megabytes of noise, "sid=" turns up by chance.
-static void walk_binary(const Scope *scope) {
+void walk_binary(const Scope *scope) {
     Span text = scope->text;
     for (size_t start = 0; start + SHORTEST_TEXT_IN_BINARY <= text.len;) {
         size_t end = start;
@@ -156,6 +156,9 @@ static Escaping utf16_of(Span bytes) {
 }
 
 Layer field_open_layer(const Field *field) {
+    ProtobufValue root;
+    if (field_open_protobuf(field, &root))
+        return protobuf_layer(&root);
     Escaping escaping = field->part == PART_BODY ? utf16_of(*field->bytes) : ESCAPING_NONE;
     // Returned directly, the usual layer is built in its place and not copied.
     if (escaping == ESCAPING_NONE)
@@ -167,6 +170,12 @@ void walk_field(const Field *field, ValueVisitor visit, void *context) {
     walk_field_sparsely(field, NULL, visit, context);
 }
 
+static void walk_header(const Scope *scope, const Field *field) {
+    Value header = scope_value(scope, VALUE_HEADER, field->name, (size_t)field->item);
+    if (!walk_binary_metadata(scope, header))
+        walk_scalar(scope, header, scope->text, ESCAPING_NONE);
+}
+
 void walk_field_sparsely(const Field *field, NameFilter *filter, ValueVisitor visit,
                          void *context) {
     if (filter && field->part != PART_BODY && !holds_syntax(*field->bytes) &&
@@ -175,6 +184,11 @@ void walk_field_sparsely(const Field *field, NameFilter *filter, ValueVisitor vi
     Walker walker = {.field = field, .filter = filter, .visit = visit, .context = context};
     g_auto(Layer) layer = field_open_layer(field);
     Scope scope = {&walker, &layer, NULL, layer.text};
+    ProtobufValue root;
+    if (layer.buffer && field_open_protobuf(field, &root)) {
+        walk_protobuf(&scope, &root);
+        return;
+    }
     switch (field->part) {
     case PART_PATH:
         walk_url(&scope);
@@ -184,8 +198,7 @@ void walk_field_sparsely(const Field *field, NameFilter *filter, ValueVisitor vi
         break;
     case PART_HEADER:
     case PART_TRAILER:
-        walk_scalar(&scope, scope_value(&scope, VALUE_HEADER, field->name, (size_t)field->item),
-                    scope.text, ESCAPING_NONE);
+        walk_header(&scope, field);
         break;
     case PART_BODY:
         if (filter && byte_in(span_at(layer.text, 0), "{[")) {
@@ -227,6 +240,8 @@ static void append_steps(GString *out, const Value *value) {
         span_append(g_string_append(out, "/@"), value->name);
     else if (value->name.ptr && value->kind != VALUE_ELEMENT_TEXT)
         json_pointer_append(out, value->name);
+    else if (value->protobuf && parent)
+        g_string_append_printf(out, "/%u", value->protobuf->wire.number);
     else if (contained && parent->kind == VALUE_ARRAY)
         g_string_append_printf(out, "/%zu", value->index);
 }
@@ -242,6 +257,21 @@ void value_append_at(GString *out, const Value *value) {
             return;
         }
     }
+}
+
+void value_append_numbers(GString *out, const Value *value) {
+    if (!value->parent)
+        return;
+    value_append_numbers(out, value->parent);
+    g_string_append_printf(out, "/%u", value->protobuf->wire.number);
+}
+
+Span value_name_by_method(Arena *arena, const Value *value) {
+    Span path = message_call(value->field->message);
+    const char *slash = path.len ? memrchr(path.ptr, '/', path.len) : NULL;
+    Span method = slash ? span_between(slash + 1, span_end(path)) : SPAN("");
+    return arena_printf(arena, "%.*s%sfield%u", (int)method.len, method.ptr, method.len ? "_" : "",
+                        value->protobuf->wire.number);
 }
 
 Span text_after_scheme(Span text) {

@@ -41,6 +41,8 @@ typedef struct Value {
     const void *inherited; // what the visitor returned for the container
     bool doubtful;         // may well be prose or code, as in "password: required"
     bool bare_key;         // a member whose key has no quotes, as in a script
+    // In Protocol Buffers, whose values have the kinds of JSON's, and no name without a descriptor.
+    const ProtobufValue *protobuf;
 } Value;
 
 // What it returns for a container, the container's children inherit. NULL if it has no use for it.
@@ -56,12 +58,19 @@ void walk_field_sparsely(const Field *field, NameFilter *filter, ValueVisitor vi
 void walk_message(Message *message, Role role, ValueVisitor visit, void *context);
 void walk_transaction(Transaction *transaction, ValueVisitor visit, void *context);
 
-// The bottom layer of a field, which the caller closes: its own bytes, or a UTF-16 body's text.
+// The bottom layer of a field, which the caller closes: its own bytes, or a UTF-16 body's text. In
+// Protocol Buffers all but strings and bytes is NUL there, since a tag or a length may be a letter.
 Layer field_open_layer(const Field *field);
 
 // Where the value's text, or a `part` of it, stands in its field.
 static inline Spot value_spot(const Value *value, Span part) {
     return layer_spot(value->layer, part);
+}
+
+// Whether its text was made from all of its bytes, as hex or digits are, so that no part of it can
+// be replaced alone.
+static inline bool value_is_recoded(const Value *value) {
+    return recoding_of_escaping(value->layer->escaping) != RECODING_NONE;
 }
 
 static inline bool value_is_container(const Value *value) {
@@ -84,6 +93,12 @@ Span element_attribute(const Value *element, const char *name);
 // Appends the value's place: a JSON Pointer in JSON (going on through JSON nested in a string), a
 // path such as /login/@id in XML, and otherwise the name of the nearest named value.
 void value_append_at(GString *out, const Value *value);
+
+// Appends the numbers of the fields that lead to a value of Protocol Buffers, as in /2/1.
+void value_append_numbers(GString *out, const Value *value);
+
+// A name for a field that has none, such as "Login_field2", in `arena`.
+Span value_name_by_method(Arena *arena, const Value *value);
 
 // The value after an authentication scheme such as "Bearer "; else all of `text`.
 Span text_after_scheme(Span text);

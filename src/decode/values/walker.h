@@ -53,6 +53,16 @@ void walk_escaped(const Scope *scope, Span raw, Escaping escaping);
 // A body or a part, which may be binary.
 void walk_content(const Scope *scope, Span content_type);
 
+// The runs of text among other bytes.
+void walk_binary(const Scope *scope);
+
+// The scope's layer is that of protobuf_layer, which the caller closes.
+Layer protobuf_layer(const ProtobufValue *root);
+void walk_protobuf(const Scope *scope, const ProtobufValue *root);
+
+// Visits a header such as trace-bin with its bytes as its text. False for any other.
+bool walk_binary_metadata(const Scope *scope, Value header);
+
 void walk_text(const Scope *scope);
 void walk_free_text(const Scope *scope);
 void walk_url(const Scope *scope);

@@ -87,8 +87,10 @@ static void match_node(const MatchSearch *search, const Location *location, cons
     }
 }
 
-static void match_message(const MatchSearch *search, const StreamMessage *message) {
-    const Node *root = message_parse(search->diff.arena, message, search->reference->limit).root;
+static void match_message(const MatchSearch *search, const Transaction *transaction,
+                          const StreamMessage *message) {
+    const Node *root =
+        message_parse_in(search->diff.arena, transaction, message, search->reference->limit).root;
     if (!root || !message_is_compared(message))
         return;
     Location location = location_of_part(SPAN("messages.*.body"), root);
@@ -112,7 +114,7 @@ static void match_step(MatchSearch *search, size_t position) {
         compare_rules_select(search->rules, recorded->request, step_action(step), answer->response);
         match_at(search, location_of_surplus());
         for (size_t i = 0; i < answer->message_count; i++)
-            match_message(search, &answer->messages[i]);
+            match_message(search, answer, &answer->messages[i]);
         for (size_t part = 0; part < ANSWER_INTERIM + answer->interim_count; part++) {
             const Node *root = answer_parse(&arena, answer, part, ALL_LINES, reference->limit);
             Location location = location_of_part(answer_where(&arena, part), root);

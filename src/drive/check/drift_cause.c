@@ -2,6 +2,7 @@
 
 #include "core/base/words.h"
 #include "core/message/placeholder.h"
+#include "decode/document/protobuf.h"
 #include "decode/values/randomness.h"
 #include "drive/check/hide.h"
 #include "drive/player/script.h"
@@ -20,22 +21,40 @@ static void append_body(GString *out, Span body, const char *before) {
     g_string_append(out, body.len > LONGEST_BODY ? "..." : "");
 }
 
-static Span describe_request(Arena *arena, const Message *request) {
+// Of a gRPC call, the first message stands for the body.
+static Span content_of(Arena *arena, const Transaction *transaction, Role role) {
+    const Node *root = protobuf_parse_body(arena, transaction, role);
+    for (size_t i = 0; !root && i < transaction->message_count; i++) {
+        if ((transaction->messages[i].from == SENDER_CLIENT) == (role == ROLE_REQUEST))
+            root = protobuf_parse_message(arena, transaction, i);
+    }
+    return root ? root->raw
+                : (role == ROLE_REQUEST ? transaction->request : transaction->response)->body;
+}
+
+static Span describe_request(Arena *arena, const Transaction *transaction) {
+    const Message *request = transaction->request;
     GString *out = g_string_new_len(request->method.ptr, (gssize)request->method.len);
     message_append_target(g_string_append_c(out, ' '), request);
     for (size_t i = 0; i < request->headers.count; i++) {
         span_append(g_string_append_c(out, '\n'), request->headers.items[i].name);
         span_append(g_string_append(out, ": "), request->headers.items[i].value);
     }
-    append_body(out, request->body, "\n\n");
+    append_body(out, content_of(arena, transaction, ROLE_REQUEST), "\n\n");
     return arena_adopt(arena, out);
 }
 
-static Span describe_answer(Arena *arena, const Message *response) {
-    GString *out = g_string_new(NULL);
-    g_string_printf(out, response->reason.len ? "%d " : "%d", response->status);
-    span_append(out, response->reason);
-    append_body(out, span_trim(response->body), ": ");
+static Span describe_answer(Arena *arena, const Transaction *transaction) {
+    const Message *response = transaction->response;
+    int status = message_status(response);
+    GString *out = g_string_new(status_name(status).text);
+    Span reason =
+        !status_is_grpc(status)
+            ? response->reason
+            : headers_find(response->trailers.count ? &response->trailers : &response->headers,
+                           SPAN("grpc-message"));
+    span_append(g_string_append(out, reason.len ? " " : ""), reason);
+    append_body(out, span_trim(content_of(arena, transaction, ROLE_RESPONSE)), ": ");
     return arena_adopt(arena, out);
 }
 
@@ -95,7 +114,8 @@ static void find_stale_text(const Use *use, void *context) {
 
 static bool speaks_of_leftovers(const Message *response) {
     Span body = response->body.ptr ? response->body : SPAN("");
-    return response->status == 409 || span_find_nocase(body, SPAN("already")) != SPAN_NOT_FOUND ||
+    return status_as_http(message_status(response)) == 409 ||
+           span_find_nocase(body, SPAN("already")) != SPAN_NOT_FOUND ||
            span_find_nocase(body, SPAN("duplicate")) != SPAN_NOT_FOUND;
 }
 
@@ -141,8 +161,8 @@ void drift_explain(Verdict *drift, const Recording *recording, const Run *run, R
             continue;
         Difference *first = difference_at(drift->differences, outcome->first_difference);
         g_autoptr(Transaction) shown = hide_in_transaction(redactor, run, i, false);
-        first->sent = describe_request(arena, shown->request);
-        first->answered = shown->response ? describe_answer(arena, shown->response) : SPAN_ABSENT;
+        first->sent = describe_request(arena, shown);
+        first->answered = shown->response ? describe_answer(arena, shown) : SPAN_ABSENT;
         // Whatever comes after the first may well follow from it.
         if (!explained++)
             first->likely_cause =

@@ -8,6 +8,8 @@
 #include "decode/values/field.h"
 #include "decode/values/random_words.h"
 #include "decode/values/randomness.h"
+#include "decode/values/splice.h"
+#include "decode/values/walk.h"
 #include "drive/player/binder.h"
 #include "sanitise/redact/embedded.h"
 
@@ -27,13 +29,15 @@ typedef struct {
 } LostSecret;
 
 static void note_recorded_words(const Field *field, void *words) {
-    for (Span rest = *field->bytes, word; (word = words_take(&rest)).len;)
+    g_auto(Layer) layer = field_open_layer(field);
+    for (Span rest = layer.text, word; (word = words_take(&rest)).len;)
         g_hash_table_add(words, span_dup(word));
 }
 
 static void hide_new_words(const Field *field, void *context) {
     const LostSecret *lost = context;
-    for (Span rest = *field->bytes, word; (word = words_take(&rest)).len;) {
+    g_auto(Layer) layer = field_open_layer(field);
+    for (Span rest = layer.text, word; (word = words_take(&rest)).len;) {
         bool is_number = span_skip(word, 0, "0123456789.:-") == word.len;
         bool could_be_secret =
             looks_random(word) || (looks_like_credential(word) && !time_at_start(word).notation &&
@@ -285,12 +289,37 @@ typedef struct {
     Arena *arena;
 } FieldHider;
 
+typedef struct {
+    const FieldHider *hider;
+    Span bytes;
+    GArray *edits;
+} TextHider;
+
+static void hide_in_part(const TextHider *own, Span part) {
+    g_autoptr(GString) out = g_string_sized_new(part.len);
+    hide_words(&(WordHider){own->hider->redactor, SHORTEST_HIDDEN_ALONE, false}, out, part);
+    if (span_equal(part, span_of_buffer(out)))
+        return;
+    Edit edit = {(size_t)(part.ptr - own->bytes.ptr), part.len,
+                 arena_copy(own->hider->arena, span_of_buffer(out))};
+    g_array_append_val(own->edits, edit);
+}
+
+static void hide_in_leaf(const ProtobufValue *value, void *hider) {
+    if (value->kind == PROTOBUF_TEXT)
+        hide_in_part(hider, value->wire.bytes);
+}
+
 static void hide_in_field(const Field *field, void *context) {
-    const FieldHider *hider = context;
-    g_autoptr(GString) out = g_string_sized_new(field->bytes->len);
-    hide_words(&(WordHider){hider->redactor, SHORTEST_HIDDEN_ALONE, false}, out, *field->bytes);
-    if (!span_equal(*field->bytes, span_of_buffer(out)))
-        *field->bytes = arena_copy(hider->arena, span_of_buffer(out));
+    g_autoptr(GArray) edits = g_array_new(FALSE, FALSE, sizeof(Edit));
+    TextHider own = {context, *field->bytes, edits};
+    ProtobufValue root;
+    if (field_open_protobuf(field, &root))
+        protobuf_visit_leaves(&root, hide_in_leaf, &own);
+    else
+        hide_in_part(&own, own.bytes);
+    if (edits->len)
+        *field->bytes = field_splice(own.hider->arena, field, (Edit *)edits->data, edits->len);
 }
 
 Transaction *hide_in_transaction(Redactor *redactor, const Run *run, size_t position,

@@ -184,9 +184,10 @@ bool binder_learn_message(const Binder *binder, uint64_t index, const Transactio
                           size_t position, const StreamMessage *own) {
     g_auto(Arena) arena = {0};
     BinderStep step = begin_step(binder, index, recorded, &arena);
-    MessageDocument left = message_parse(&arena, &recorded->messages[position], binder->limit);
-    MessageDocument right =
-        own ? message_parse(&arena, own, binder->limit) : (MessageDocument){SPAN(""), NULL};
+    MessageDocument left =
+        message_parse_in(&arena, recorded, &recorded->messages[position], binder->limit);
+    MessageDocument right = own ? message_parse_in(&arena, recorded, own, binder->limit)
+                                : (MessageDocument){SPAN(""), NULL};
     if (!left.root)
         return false;
     if (recorded->redaction_count)

@@ -4,6 +4,7 @@
 #include "core/base/words.h"
 #include "core/message/placeholder.h"
 #include "decode/document/words.h"
+#include "decode/values/splice.h"
 #include "drive/player/basic.h"
 #include "drive/player/client_time.h"
 #include "drive/player/write_value.h"
@@ -135,6 +136,8 @@ static void on_text(const Use *use, void *context) {
         swap_time(context, *use, use->text);
         return;
     }
+    if (use->value && value_is_recoded(use->value))
+        return;
     for (size_t at = span_until(use->text, 0, "12"); at < use->text.len;
          at = span_until(use->text, at + 1, "12")) {
         bool is_inside =
@@ -233,7 +236,7 @@ static void make_swaps(CarriedRequest *request, const Field *field) {
     }
     if (count)
         *(request->message ? &request->body : same_field(edited_request(request), field)) =
-            splice_edits(&request->arena, *field->bytes, edits, count);
+            field_splice(&request->arena, field, edits, count);
     g_array_set_size(request->swaps, 0);
 }
 
@@ -248,7 +251,7 @@ static void carry_into_field(const Field *field, void *context) {
         swap_time(request, (Use){.field = field, .layer = &layer}, layer.text);
     }
     if (span_find_byte(*field->bytes, '2') != SPAN_NOT_FOUND ||
-        span_find_byte(*field->bytes, '1') != SPAN_NOT_FOUND)
+        span_find_byte(*field->bytes, '1') != SPAN_NOT_FOUND || field_is_protobuf(field))
         texts_of_field(request->recorded, field, on_text, request);
     if (carrier->run->host.is_tls != carrier->recording->answers->host.is_tls)
         texts_of_field(request->recorded, field, swap_schemes, request);

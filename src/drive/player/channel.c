@@ -312,10 +312,10 @@ static void leave_soon(void *channel) {
 static void converse(Channel *channel, Conversation *conversation, const Transaction *so_far) {
     if (!conversation_has_begun(conversation) && conversation_is_left_by_client(conversation))
         wait_for(channel, WAITING_FOR_NOTHING, 0);
-    conversation_hear(
-        conversation,
-        (StreamLink){transaction_is_websocket(so_far) ? send_frame : NULL, leave_soon, channel},
-        so_far, http_connection_body_so_far(channel->wire->http));
+    conversation_hear(conversation,
+                      (StreamLink){transaction_is_websocket(so_far) ? send_frame : NULL, leave_soon,
+                                   channel, NULL},
+                      so_far, http_connection_body_so_far(channel->wire->http));
 }
 
 static void watch_answer(Channel *channel, const PendingRequest *pending) {

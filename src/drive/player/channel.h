@@ -16,11 +16,17 @@ typedef struct {
     int64_t added_us; // the caller's
     unsigned handovers;
     Conversation *conversation; // the player's; NULL for a plain answer
+    bool is_streamed; // its bytes are only the head of a gRPC call, whose messages follow in their
+                      // turns
+    GString *said;    // those so far, in their frames; NULL until it has been sent
+    bool has_said_all;
 } PendingRequest;
 
 static inline void pending_free(PendingRequest *pending) {
     arena_clear(&pending->arena);
     transaction_free(pending->recorded);
+    if (pending->said)
+        g_string_free(pending->said, TRUE);
     g_free(pending);
 }
 

@@ -3,6 +3,7 @@
 #include "analyse/diff/message_match.h"
 #include "analyse/diff/message_view.h"
 #include "core/message/event_stream.h"
+#include "decode/grpc/frames.h"
 #include "decode/values/coding.h"
 #include "model/flow/heartbeat.h"
 
@@ -39,12 +40,18 @@ struct Conversation {
     size_t events_read; // bytes of its body
     size_t next_answer; // where to look for the client's answer to a heartbeat
     size_t last_answer; // from 1
+    bool is_linked;
     bool has_begun;
     bool has_closed;
     bool has_left;
     bool has_ended;
     bool was_broken_off;
 };
+
+static void stamp(Conversation *conversation, const StreamMessage *message) {
+    g_array_append_val(conversation->stamps[message->from],
+                       ((MessageStamp){message->counterpart, message->rhythm}));
+}
 
 Conversation *conversation_new(ConversationContext *context, size_t position) {
     const Recording *recording = context->carrier->recording;
@@ -59,6 +66,12 @@ Conversation *conversation_new(ConversationContext *context, size_t position) {
                                               g_array_new(FALSE, FALSE, sizeof(MessageStamp))},
                                    .spare = g_array_new(FALSE, FALSE, sizeof(SpareMessage))};
     conversation->is_given_up = arena_new(&conversation->arena, bool, recorded->message_count);
+    bool goes_whole = message_is_grpc(recorded->request) &&
+                      (context->is_exact || !grpc_request_is_streamed(recorded));
+    for (size_t i = 0; goes_whole && i < recorded->message_count; i++) {
+        if (recorded->messages[i].from == SENDER_CLIENT)
+            stamp(conversation, &recorded->messages[i]);
+    }
     return conversation;
 }
 
@@ -72,11 +85,6 @@ void conversation_free(Conversation *conversation) {
     g_array_unref(conversation->spare);
     arena_clear(&conversation->arena);
     g_free(conversation);
-}
-
-static void stamp(Conversation *conversation, const StreamMessage *message) {
-    g_array_append_val(conversation->stamps[message->from],
-                       ((MessageStamp){message->counterpart, message->rhythm}));
 }
 
 static void send_message(Conversation *conversation, const StreamMessage *message) {
@@ -171,8 +179,14 @@ static void hear_message(Conversation *conversation, StreamMessage message) {
 // Sending adds to them, and may move them.
 static void hear_messages(Conversation *conversation, const Transaction *so_far) {
     for (; conversation->seen < so_far->message_count; conversation->seen++) {
-        if (so_far->messages[conversation->seen].from == SENDER_SERVER)
-            hear_message(conversation, so_far->messages[conversation->seen]);
+        StreamMessage message = so_far->messages[conversation->seen];
+        g_auto(Arena) arena = {0};
+        if (message.from == SENDER_CLIENT)
+            continue;
+        if (message.is_compressed)
+            message.body = grpc_decompress(&arena, so_far->response, message.body,
+                                           conversation->context->binder->limit);
+        hear_message(conversation, message);
     }
 }
 
@@ -206,16 +220,25 @@ bool conversation_is_left_by_client(const Conversation *conversation) {
     return conversation->context->carrier->recording->steps[conversation->position].is_left;
 }
 
+void conversation_open(Conversation *conversation, StreamLink link) {
+    conversation->link = link;
+    if (!conversation->is_linked && conversation->has_left)
+        link.leave(link.context);
+    conversation->is_linked = true;
+}
+
+void conversation_unlink(Conversation *conversation) {
+    conversation->is_linked = false;
+}
+
 void conversation_hear(Conversation *conversation, StreamLink link, const Transaction *so_far,
                        Span body) {
     const ConversationContext *context = conversation->context;
-    conversation->link = link;
     if (!conversation->has_begun && !context->is_exact) {
         binder_learn_head(context->binder, conversation->index, conversation->recorded, so_far);
         jar_learn(context->carrier->jar, conversation->index, conversation->recorded, so_far);
     }
-    if (!conversation->has_begun && conversation->has_left)
-        link.leave(link.context);
+    conversation_open(conversation, link);
     conversation->has_begun = true;
     if (message_is_event_stream(so_far->response))
         hear_events(conversation, so_far->response, body);
@@ -228,7 +251,7 @@ bool conversation_has_begun(const Conversation *conversation) {
 }
 
 bool conversation_is_open(const Conversation *conversation) {
-    return conversation->has_begun && !conversation->has_left && !conversation->has_ended;
+    return conversation->is_linked && !conversation->has_left && !conversation->has_ended;
 }
 
 bool conversation_was_broken_off(const Conversation *conversation) {
@@ -277,15 +300,32 @@ bool conversation_stop_waiting(Conversation *conversation, size_t message) {
     return true;
 }
 
+void conversation_end_request(Conversation *conversation) {
+    if (conversation_is_open(conversation) && conversation->link.end)
+        conversation->link.end(conversation->link.context);
+}
+
 void conversation_leave(Conversation *conversation) {
     if (conversation_is_open(conversation))
         conversation->link.leave(conversation->link.context);
     conversation->has_left = true;
 }
 
+// A client that leaves a call as soon as it has what it wants races with the call's status.
+static void forget_raced_status(const Transaction *recorded, Transaction *answer) {
+    Message *response = answer ? answer->response : NULL;
+    if (!response || recorded->response->complete || message_status(response) != GRPC_STATUS_OK ||
+        !response->trailers.count || !recorded->request->complete ||
+        !was_left_in_mid_flow(recorded))
+        return;
+    response->trailers.count = 0;
+    response->complete = false;
+}
+
 bool conversation_end(Conversation *conversation, Transaction *answer) {
     const Transaction *recorded = conversation->recorded;
     conversation->has_ended = true;
+    forget_raced_status(recorded, answer);
     if (answer && message_is_event_stream(answer->response) &&
         message_is_event_stream(recorded->response))
         event_stream_to_messages(answer);

@@ -21,6 +21,7 @@ typedef struct {
     void (*send)(void *context, const StreamMessage *message); // NULL if the client cannot
     void (*leave)(void *context);                              // the step must then end soon
     void *context;
+    void (*end)(void *context); // the client has no more to send; NULL but in gRPC
 } StreamLink;
 
 typedef struct Conversation Conversation;
@@ -33,6 +34,12 @@ bool conversation_is_accepted(const Conversation *conversation, const Transactio
 
 // Whether the player ends it, so that it must not time out. Otherwise the host does.
 bool conversation_is_left_by_client(const Conversation *conversation);
+
+// Lets the client send before the answer has begun, as gRPC's may.
+void conversation_open(Conversation *conversation, StreamLink link);
+
+// That link is gone, though the request may yet be sent again.
+void conversation_unlink(Conversation *conversation);
 
 // Call whenever more of an accepted answer has come. `body` is its content so far, dechunked. The
 // link is used until conversation_end.
@@ -60,4 +67,5 @@ bool conversation_has_stand_in(const Conversation *conversation, size_t message)
 bool conversation_stop_waiting(Conversation *conversation, size_t message);
 
 void conversation_send(Conversation *conversation, size_t message);
+void conversation_end_request(Conversation *conversation);
 void conversation_leave(Conversation *conversation);

@@ -99,6 +99,8 @@ static void end_stream(Multiplexer *multiplexer, guint index, GQueue *again) {
     if (stream->outgoing.id && !stream->ending)
         http2_session_cancel(multiplexer->on.session, stream->outgoing.id);
     multiplexer->has_answered |= response != NULL;
+    if (stream->pending && stream->pending->is_streamed)
+        conversation_unlink(stream->pending->conversation);
     if (stream->pending && !stream->ending && may_send_again(multiplexer, stream))
         g_queue_push_tail(again, g_steal_pointer(&stream->pending));
     else if (stream->pending)

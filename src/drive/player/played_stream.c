@@ -1,5 +1,6 @@
 #include "drive/player/played_stream.h"
 
+#include "decode/values/coding.h"
 #include "drive/player/translate.h"
 
 static uint64_t now_ms(const Http2Wire *on) {
@@ -24,6 +25,54 @@ static Transaction *translate(const Http2Wire *on, const PendingRequest *pending
                               span_of_string(address->text));
 }
 
+static void leave_soon(void *context) {
+    PlayedStream *stream = context;
+    stream->listening.has_begun = true;
+    stream->deadline_ms = 0;
+    stream->wake(stream->multiplexer);
+}
+
+// The request's body is all that has been said, of which the session knows how much it has sent.
+static void send_more(PlayedStream *stream) {
+    stream->translated->request->body = span_of_buffer(stream->pending->said);
+    if (stream->on->session)
+        http2_session_allow(stream->on->session, &stream->outgoing, SIZE_MAX);
+    stream->wake(stream->multiplexer);
+}
+
+static void send_message(void *context, const StreamMessage *message) {
+    PlayedStream *stream = context;
+    grpc_append_message(stream->pending->said, stream->translated->request, message->body);
+    send_more(stream);
+}
+
+// Until now the client was the one to act, so the host could not be late.
+static void end_request(void *context) {
+    PlayedStream *stream = context;
+    stream->pending->has_said_all = true;
+    stream->translated->request->complete = stream->pending->recorded->request->complete;
+    if (!conversation_is_left_by_client(stream->pending->conversation))
+        played_stream_await(stream->on, stream);
+    send_more(stream);
+}
+
+static StreamLink link_of(PlayedStream *stream) {
+    return stream->pending->is_streamed
+               ? (StreamLink){send_message, leave_soon, stream, end_request}
+               : (StreamLink){.leave = leave_soon, .context = stream};
+}
+
+// A call that the host refused is sent again, with what has been said in it.
+static void open_call(PlayedStream *stream) {
+    PendingRequest *pending = stream->pending;
+    pending->said = pending->said ?: g_string_new(NULL);
+    stream->deadline_ms = UINT64_MAX;
+    send_more(stream);
+    if (pending->has_said_all)
+        end_request(stream);
+    conversation_open(pending->conversation, link_of(stream));
+}
+
 bool played_stream_send(const Http2Wire *on, PlayedStream *stream) {
     PendingRequest *pending = stream->pending;
     stream->translated = stream->translated ?: translate(on, pending);
@@ -38,6 +87,9 @@ bool played_stream_send(const Http2Wire *on, PlayedStream *stream) {
         stream->deadline_ms = now_ms(on) + MIN(CONTINUE_WAIT_MS, on->all->timeout_ms);
     else
         played_stream_await(on, stream);
+    stream->on = on;
+    if (pending->is_streamed)
+        open_call(stream);
     return true;
 }
 
@@ -56,18 +108,12 @@ static void pace_body(const Http2Wire *on, PlayedStream *stream, const Transacti
     played_stream_await(on, stream);
 }
 
-static void leave_soon(void *context) {
-    PlayedStream *stream = context;
-    stream->listening.has_begun = true;
-    stream->deadline_ms = 0;
-    stream->wake(stream->multiplexer);
-}
-
 static void converse(PlayedStream *stream, const Transaction *so_far, Span body) {
     Conversation *conversation = stream->pending->conversation;
-    if (!conversation_has_begun(conversation) && conversation_is_left_by_client(conversation))
+    if (!conversation_has_begun(conversation) && conversation_is_left_by_client(conversation) &&
+        !stream->listening.has_begun)
         stream->deadline_ms = UINT64_MAX;
-    conversation_hear(conversation, (StreamLink){NULL, leave_soon, stream}, so_far, body);
+    conversation_hear(conversation, link_of(stream), so_far, body);
 }
 
 static void follow_answer(const Http2Wire *on, PlayedStream *stream, const Transaction *so_far,
@@ -76,6 +122,10 @@ static void follow_answer(const Http2Wire *on, PlayedStream *stream, const Trans
     uint64_t received = message_size(so_far->response, body.len);
     const Transaction *recorded = stream->pending->recorded;
     on->all->begun(on->all->context, stream->pending);
+    // A call's stream may last longer than any one answer should.
+    if (message_is_grpc(so_far->response) && received > stream->received &&
+        !transaction_may_be_left(recorded) && stream->deadline_ms != UINT64_MAX)
+        played_stream_await(on, stream);
     if (conversation && conversation_is_accepted(conversation, so_far))
         converse(stream, so_far, body);
     else if (received > stream->received && transaction_may_be_left(recorded))

@@ -20,6 +20,7 @@ typedef struct {
     Transaction *answer;     // once the decoder has given it
     Ending ending;           // ENDING_NOT_SENT, unless ofcap has given it up
     uint64_t deadline_ms;    // by the loop's clock
+    const Http2Wire *on;     // set once it is sent
     Listening listening;
     uint64_t received;
     void (*wake)(void *multiplexer); // so that it is watched again soon

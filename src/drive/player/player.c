@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/terminal.h"
+#include "decode/grpc/frames.h"
 #include "decode/values/coding.h"
 #include "drive/player/binder.h"
 #include "drive/player/carry.h"
@@ -123,7 +124,7 @@ static void read_answer(Player *player, const PendingRequest *pending, Transacti
 static void keep(Player *player, const PendingRequest *pending, Transaction *transaction) {
     StepResult *result = &player->run->results[pending->position];
     result->time.from_us = transaction->time_us;
-    result->status = transaction->response ? transaction->response->status : 0;
+    result->status = transaction->response ? message_status(transaction->response) : 0;
     if (transaction->response && !pending->conversation)
         result->time.to_us = transaction->time_us + transaction->elapsed_us;
     transaction_keep(player->run->store, pending->position, transaction);
@@ -222,6 +223,26 @@ static int64_t pause_before(const Player *player, const StepPlan *plan) {
                : own_us;
 }
 
+// Gives a gRPC call the body that goes out with its head. Messages that could not be read go as
+// they were recorded.
+static void add_messages(Player *player, PendingRequest *pending, Message *request) {
+    const Transaction *recorded = pending->recorded;
+    if (grpc_request_is_withheld(recorded)) {
+        request->body = transaction_is_http2(recorded, request) ? SPAN_ABSENT : request->body;
+        return;
+    }
+    pending->is_streamed = pending->conversation && grpc_request_is_streamed(recorded);
+    request->complete &= !pending->is_streamed;
+    g_autoptr(GString) frames = g_string_new(NULL);
+    for (size_t i = 0; !pending->is_streamed && i < recorded->message_count; i++) {
+        if (recorded->messages[i].from == SENDER_CLIENT)
+            grpc_append_message(frames, request,
+                                carry_into_message(&player->carrier, pending->position, recorded, i,
+                                                   &pending->arena));
+    }
+    request->body = grpc_body_of_frames(&pending->arena, request, span_of_buffer(frames));
+}
+
 // What the client computed is computed again, from the request as it now is.
 static Span finish_request(Player *player, PendingRequest *pending, int64_t wall_us) {
     Arena *arena = &pending->arena;
@@ -231,8 +252,11 @@ static Span finish_request(Player *player, PendingRequest *pending, int64_t wall
     bool is_sigv4 = key.ptr && sigv4_is_signed(recorded->request);
     g_autoptr(Transaction) edited =
         carry_into_request(&player->carrier, pending->position, recorded, wall_us);
-    if (!edited && (is_sigv4 || recorded->redaction_count))
+    bool is_call = message_is_grpc(recorded->request) && !recorded->request->body.len;
+    if (!edited && (is_sigv4 || is_call || recorded->redaction_count))
         edited = transaction_borrow(recorded);
+    if (is_call)
+        add_messages(player, pending, edited->request);
     Message *request = (edited ?: recorded)->request;
     Span content = request_content(arena, recorded->request, request);
     if (edited)

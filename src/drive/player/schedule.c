@@ -1,5 +1,6 @@
 #include "drive/player/schedule.h"
 
+#include "decode/grpc/frames.h"
 #include "model/flow/heartbeat.h"
 #include "model/flow/message_kind.h"
 
@@ -55,6 +56,41 @@ static void add_message(GArray *happenings, const Transaction *recorded, size_t 
                         1);
 }
 
+// A gRPC client speaks before the server's head has come. Returns when the call began.
+static Moment add_call(GArray *happenings, const Transaction *recorded, size_t position,
+                       bool is_streamed) {
+    Moment began = {recorded->t_us, recorded->request->first_event};
+    Moment head = {recorded->t_us, MAX(began.event, recorded->response->first_event)};
+    uint64_t first_heard =
+        recorded->response->complete ? recorded->response->last_event : UINT64_MAX;
+    for (size_t i = 0; i < recorded->message_count; i++) {
+        if (recorded->messages[i].from == SENDER_SERVER)
+            first_heard = MIN(first_heard, recorded->messages[i].event);
+    }
+    if (is_streamed)
+        add_milestone(happenings, began, (Milestone){position, .kind = MILESTONE_OPENED});
+    // A head that came by itself may be all that shows a watch to be in place.
+    if (!is_streamed && head.event < first_heard)
+        add_milestone(happenings, head, (Milestone){position, .kind = MILESTONE_BEGUN});
+    return began;
+}
+
+// Its time is not recorded, so it has that of the message before it. A request that was never ended
+// is done with at its last message.
+static void add_request_end(GArray *happenings, const Transaction *recorded, size_t position,
+                            Moment when) {
+    uint64_t event = recorded->request->complete ? recorded->request->last_event : 0;
+    for (size_t i = 0; i < recorded->message_count; i++) {
+        const StreamMessage *message = &recorded->messages[i];
+        if (message->from == SENDER_CLIENT || message->event < event)
+            when = (Moment){message->t_us, MAX(when.event, message->event)};
+    }
+    when.event = MAX(when.event, event);
+    Move move = {position, .kind = MOVE_END};
+    g_array_append_vals(happenings,
+                        &(Happening){when, true, .move = move, .kind = span_hash(SPAN("grpc"))}, 1);
+}
+
 // Returns the event of its last message. An edited corpus may have any numbers, so they are made to
 // rise.
 static uint64_t add_conversation(GArray *happenings, const Recording *recording, size_t position) {
@@ -63,10 +99,12 @@ static uint64_t add_conversation(GArray *happenings, const Recording *recording,
     bool is_socket = transaction_is_websocket(recorded);
     Moment when = {step->t_us + (is_socket ? recorded->elapsed_us : 0),
                    step->response_events[is_socket]};
-    // A gRPC client may speak before the server's head has come.
+    bool is_call = message_is_grpc(recorded->request);
+    bool is_streamed = grpc_request_is_streamed(recorded);
     if (recorded->message_count)
         when.event = MIN(when.event, recorded->messages[0].event);
-    if (is_socket || !recorded->message_count || recorded->messages[0].from == SENDER_SERVER)
+    Moment began = when = is_call ? add_call(happenings, recorded, position, is_streamed) : when;
+    if (!is_call)
         add_milestone(
             happenings, when,
             (Milestone){position, .kind = is_socket ? MILESTONE_OPENED : MILESTONE_BEGUN});
@@ -74,12 +112,24 @@ static uint64_t add_conversation(GArray *happenings, const Recording *recording,
     for (size_t i = 0; i < recorded->message_count; i++) {
         when = (Moment){recorded->messages[i].t_us, MAX(when.event, recorded->messages[i].event)};
         // The answer to a close is sent when the host's comes. Sent unasked, it would be echoed,
-        // and
-        // the echo pass for the close that the host failed to send.
+        // and the echo pass for the close that the host failed to send.
         bool is_close = recorded->messages[i].type == MESSAGE_CLOSE;
-        if (!(is_close && has_closed && recorded->messages[i].from == SENDER_CLIENT))
+        bool is_clients = recorded->messages[i].from == SENDER_CLIENT;
+        bool answers_close = is_close && has_closed;
+        bool goes_with_request = is_call && !is_streamed;
+        if (!is_clients || !(answers_close || goes_with_request))
             add_message(happenings, recorded, position, i, when);
         has_closed |= is_close;
+    }
+    if (is_streamed && (recorded->request->complete || !step->is_left)) {
+        add_request_end(happenings, recorded, position, began);
+        when.event =
+            MAX(when.event, g_array_index(happenings, Happening, happenings->len - 1).when.event);
+    }
+    if (is_streamed && (recorded->request->complete || !step->is_left)) {
+        add_request_end(happenings, recorded, position, began);
+        when.event =
+            MAX(when.event, g_array_index(happenings, Happening, happenings->len - 1).when.event);
     }
     Moment left = has_closed                  ? when
                   : recorded->closed_at.event ? recorded->closed_at

@@ -7,7 +7,7 @@
 typedef enum {
     MILESTONE_ENDED,  // a response
     MILESTONE_BEGUN,  // a streamed one
-    MILESTONE_OPENED, // a WebSocket
+    MILESTONE_OPENED, // a WebSocket, or a gRPC call whose request is streamed
     MILESTONE_HEARD   // a server's message
 } MilestoneKind;
 
@@ -38,6 +38,7 @@ typedef enum {
     MOVE_MESSAGE,
     MOVE_HEARTBEAT, // a message that the client sent because time had passed
     MOVE_CLOSE,     // a message too
+    MOVE_END,       // of a gRPC call's request
     MOVE_LEAVE
 } MoveKind;
 

@@ -6,6 +6,7 @@
 #include "core/message/anomaly.h"
 #include "core/message/placeholder.h"
 #include "decode/document/words.h"
+#include "decode/grpc/frames.h"
 #include "decode/http2/opening.h"
 #include "drive/player/basic.h"
 #include "drive/player/kept.h"
@@ -218,7 +219,8 @@ static void add_step(ScriptReader *reader, Transaction *original, Transaction *s
                  .is_left = is_conversation(sanitised) && conversation_is_endless(sanitised),
                  .was_answered = response != NULL,
                  .was_dropped = !response && original->closed_by == CLOSED_BY_SERVER,
-                 .is_sendable = request->body.ptr || (original->exact && request->wire.ptr)};
+                 .is_sendable = (request->body.ptr && !grpc_request_is_withheld(original)) ||
+                                (original->exact && request->wire.ptr)};
     reader->capture_index = step.begins_capture ? step.index : reader->capture_index;
     reader->has_messages |= step.is_conversation;
     if (is_new_capture && reader->options->splits)
@@ -233,7 +235,7 @@ static void add_step(ScriptReader *reader, Transaction *original, Transaction *s
             .is_tls = span_equal(transaction_server_scheme(original), SPAN("https"))};
     StepResult result = {{original->time_us, conversation_end_us(original)},
                          .surplus = shows_surplus(original),
-                         .status = response ? response->status : 0,
+                         .status = response ? message_status(response) : 0,
                          .ending = response ? ENDING_ANSWERED : ENDING_NOT_SENT};
     g_array_append_val(reader->steps, step);
     g_array_append_val(reader->results, result);

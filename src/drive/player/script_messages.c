@@ -18,6 +18,8 @@ uint64_t event_of_record(const Transaction *prepared, const Redaction *record) {
     const Message *response = prepared->response;
     if (!response || span_starts_with(record->where, SPAN("request.")))
         return prepared->request->first_event;
+    if (span_starts_with(record->where, SPAN("response.trailer")))
+        return response->last_event;
     if (!prepared->event_count || !transaction_has_events(prepared) ||
         !span_equal(record->where, SPAN("response.body")))
         return response->first_event;

@@ -69,6 +69,9 @@ static void note_use(const Use *use, void *context) {
     secret->is_computed |= search->is_sigv4 && span_ends_with(before, SPAN("Signature="));
     for (const Value *value = use->value; value; value = value->parent)
         add_name(script, place, value->name);
+    g_auto(Arena) scratch = {0};
+    if (use->value && use->value->protobuf && !use->value->name.ptr)
+        add_name(script, place, value_name_by_method(&scratch, use->value));
     if (use->record && use->value)
         add_name(script, place, use->record->at);
 }
@@ -141,11 +144,12 @@ static GPtrArray *find_places(Script *script, uint64_t *signed_at) {
             search.signed_at = search.signed_at ?: search.is_sigv4 ? recording->steps[i].index : 0;
             if (has_news(&search, transaction, SPAN("request.")))
                 uses_of_message(transaction, ROLE_REQUEST, NULL, note_use, &search);
+            if (has_news(&search, transaction, SPAN("messages.")))
+                uses_of_stream(transaction, SENDER_CLIENT, note_use, &search);
             if (has_news(&search, transaction, SPAN("response.")))
                 uses_of_message(transaction, ROLE_RESPONSE, NULL, note_use, &search);
-            for (Sender from = SENDER_CLIENT;
-                 from <= SENDER_SERVER && has_news(&search, transaction, SPAN("messages.")); from++)
-                uses_of_stream(transaction, from, note_use, &search);
+            if (has_news(&search, transaction, SPAN("messages.")))
+                uses_of_stream(transaction, SENDER_SERVER, note_use, &search);
         }
     }
     SecretScope scope;

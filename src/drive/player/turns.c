@@ -12,7 +12,9 @@ enum {
 };
 
 static Conversation *conversation_at(const Turns *turns, size_t position) {
-    return turns->conversations ? g_hash_table_lookup(turns->conversations, GSIZE_TO_POINTER(position)) : NULL;
+    return turns->conversations
+               ? g_hash_table_lookup(turns->conversations, GSIZE_TO_POINTER(position))
+               : NULL;
 }
 
 void turns_clear(Turns *turns) {
@@ -21,7 +23,8 @@ void turns_clear(Turns *turns) {
 
 Conversation *turns_open(Turns *turns, size_t position) {
     if (!turns->conversations)
-        turns->conversations = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)conversation_free);
+        turns->conversations =
+            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)conversation_free);
     Conversation *conversation = conversation_new(&turns->context, position);
     g_hash_table_insert(turns->conversations, GSIZE_TO_POINTER(position), conversation);
     return conversation;
@@ -33,15 +36,20 @@ static gpointer key_of(const Milestone *milestone) {
 }
 
 static unsigned times_missed(const Turns *turns, const Milestone *milestone) {
-    return turns->pace.missed ? GPOINTER_TO_UINT(g_hash_table_lookup(turns->pace.missed, key_of(milestone))) : 0;
+    return turns->pace.missed
+               ? GPOINTER_TO_UINT(g_hash_table_lookup(turns->pace.missed, key_of(milestone)))
+               : 0;
 }
 
-static int64_t patience_us(const Turns *turns, const Conversation *conversation, const Milestone *milestone) {
+static int64_t patience_us(const Turns *turns, const Conversation *conversation,
+                           const Milestone *milestone) {
     unsigned missed = times_missed(turns, milestone);
     int64_t took_us = missed > 1 ? MIN(milestone->took_us, LONGEST_RETRIED_US) : milestone->took_us;
     unsigned late = turns->context.late_count;
-    bool expects_little = missed || turns->missed_count > late || conversation_has_stand_in(conversation, milestone->message);
-    int64_t more_us = expects_little ? LATER_PATIENCE_US : (int64_t)FIRST_PATIENCE_US << MIN(late, 4);
+    bool expects_little = missed || turns->missed_count > late ||
+                          conversation_has_stand_in(conversation, milestone->message);
+    int64_t more_us =
+        expects_little ? LATER_PATIENCE_US : (int64_t)FIRST_PATIENCE_US << MIN(late, 4);
     return MIN(took_us + took_us / 4 + more_us, turns->timeout_us);
 }
 
@@ -59,7 +67,8 @@ int64_t turns_wait_us(Turns *turns, const Milestone *milestone) {
             return left_us;
         turns->missed_count += !conversation_stop_waiting(conversation, milestone->message);
         if (turns->pace.missed)
-            g_hash_table_insert(turns->pace.missed, key_of(milestone), GUINT_TO_POINTER(times_missed(turns, milestone) + 1));
+            g_hash_table_insert(turns->pace.missed, key_of(milestone),
+                                GUINT_TO_POINTER(times_missed(turns, milestone) + 1));
     } else if (!is_over && turns->pace.missed) {
         g_hash_table_remove(turns->pace.missed, key_of(milestone));
     }
@@ -77,9 +86,10 @@ int64_t turns_pause_us(const Turns *turns, const Move *move) {
         return 0;
     size_t wait_count = turns->pace.wait_count;
     bool waits = turns->moves_made * wait_count % turns->move_count < wait_count;
-    int64_t pause_us = move->kind == MOVE_MESSAGE
-                           ? recorded_pause_us(turns, &move->timing)
-                           : MAX(move->timing.settle_us, MIN(move->timing.quiet_us, LONGEST_LINGER_US));
+    int64_t pause_us =
+        move->kind == MOVE_MESSAGE
+            ? recorded_pause_us(turns, &move->timing)
+            : MAX(move->timing.settle_us, MIN(move->timing.quiet_us, LONGEST_LINGER_US));
     return MAX(pause_us, waits ? turns->pace.wait_us : 0);
 }
 
@@ -92,11 +102,14 @@ void turns_move(Turns *turns, const Move *move) {
     turns->moves_made++;
     if (conversation && move->kind == MOVE_LEAVE)
         conversation_leave(conversation);
+    else if (conversation && move->kind == MOVE_END)
+        conversation_end_request(conversation);
     else if (conversation)
         conversation_send(conversation, move->message);
 }
 
-static void leave(gpointer position G_GNUC_UNUSED, gpointer conversation, gpointer context G_GNUC_UNUSED) {
+static void leave(gpointer position G_GNUC_UNUSED, gpointer conversation,
+                  gpointer context G_GNUC_UNUSED) {
     conversation_leave(conversation);
 }
 

@@ -29,12 +29,15 @@ static bool needs_no_escape(const Spot *spot, Span text) {
 static Span escape_for(Arena *arena, const Use *use, const Spot *spot, Span text,
                        bool is_original) {
     Span spelling = use->record ? use->record->spelling : SPAN("plain");
+    // A secret's zero does not show what kind of number it was, but its record does.
+    if (recoding_is_numeric(recoding_named(spelling)))
+        return spelling_write(arena, spelling, text);
     bool is_number = use->value ? use->value->kind == VALUE_NUMBER && !use->is_key
                                 : span_starts_with(spelling, SPAN("json-number"));
     bool was_escaped = !is_number && !span_equal(spelling, SPAN("plain"));
     if (was_escaped && (is_original || !spot->escapings.count))
         return spelling_write(arena, spelling, text);
-    if (is_number && !json_is_number(text)) {
+    if (is_number && !spot_recoding(spot) && !json_is_number(text)) {
         GString *string = g_string_new("\"");
         escape_append(string, ESCAPING_JSON, 0, text);
         text = arena_adopt(arena, g_string_append_c(string, '"'));

@@ -2,6 +2,7 @@
 
 #include "core/base/terminal.h"
 #include "formats/curl/curl_call.h"
+#include "formats/curl/curl_protobuf.h"
 #include "formats/curl/request_values.h"
 #include "formats/curl/runtime/runtime.h"
 #include "formats/curl/shell.h"
@@ -50,6 +51,7 @@ struct CarryingScript {
     size_t variable_count;
     GHashTable *tokens; // IssuedValue by placeholder
     GArray *sent;       // of SentValue, in the request at hand
+    bool has_protobuf;
 };
 
 static Span adopt_copy(Arena *arena, GString *buffer) {
@@ -72,6 +74,9 @@ static const void *note_issued(const Candidate *issued, void *context) {
     IssuedValue *value = arena_new(arena, IssuedValue, 1);
     *value = (IssuedValue){text->len ? adopt_copy(arena, text) : SPAN("value"),
                            arena_copy(arena, issued->text), .step = script->steps->len};
+    // The script reads no Protocol Buffers, so such a value has no steps and is sent as recorded.
+    if (field_is_protobuf(issued->use->field))
+        return value;
     take_steps_append(text, issued);
     value->text.steps = adopt_copy(arena, text);
     if (issued->use->value && candidate_is_cookie(issued)) {
@@ -83,12 +88,17 @@ static const void *note_issued(const Candidate *issued, void *context) {
     return value;
 }
 
+static bool can_write(const Spot *spot) {
+    return !spot_recoding(spot) || curl_protobuf_filter(spot_recoding(spot));
+}
+
 static void note_sent(const Candidate *sent, const void *place, G_GNUC_UNUSED uint64_t index,
                       void *context) {
     const IssuedValue *issued = place;
     SentValue value = sent_value_of_candidate(sent, issued->cookie.steps.ptr != NULL);
     value.issued = (void *)issued;
-    g_array_append_val(((CarryingScript *)context)->sent, value);
+    if (issued->text.steps.ptr && can_write(&value.spot))
+        g_array_append_val(((CarryingScript *)context)->sent, value);
 }
 
 CarryingScript *carrying_new(CurlSecrets *secrets, const Rules *rules, bool is_quiet) {
@@ -189,7 +199,8 @@ void carrying_add(CarryingScript *script, Transaction *transaction, uint64_t ind
     g_autoptr(GArray) insertions =
         curl_can_send(transaction) ? find_insertions(script, transaction) : NULL;
     curl_append_call(script->calls, transaction, index,
-                     (CallOptions){insertions, .keeps_answer = true, .is_quiet = script->is_quiet});
+                     (CallOptions){insertions, .has_protobuf = &script->has_protobuf,
+                                   .keeps_answer = true, .is_quiet = script->is_quiet});
     g_array_append_val(script->steps, ((CarryingStep){script->calls->len, NULL}));
 }
 

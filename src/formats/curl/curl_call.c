@@ -2,7 +2,9 @@
 
 #include "core/base/terminal.h"
 #include "core/base/words.h"
+#include "decode/grpc/frames.h"
 #include "decode/values/coding.h"
+#include "formats/curl/curl_protobuf.h"
 #include "formats/curl/shell.h"
 
 #include <inttypes.h>
@@ -14,6 +16,7 @@ typedef struct {
     GString *out;
     CallOptions options;
     uint64_t index;
+    const Transaction *transaction;
     const Message *request;
     Span fixed_body;          // the bytes to send, unless they hold a variable
     const char *version_flag; // with a space after it, or empty
@@ -60,7 +63,8 @@ static void plan_body(CurlCall *call, Transaction *transaction) {
     const Message *request = call->request;
     call->has_body = request->body.len || request->body_len || request->framing == FRAMING_CHUNKED;
     bool compressed = call->has_body && message_is_compressed(request);
-    if (insertions_touch(call->options.insertions, &request->body)) {
+    if (insertions_touch(call->options.insertions, &request->body) ||
+        curl_protobuf_is_touched(transaction, call->options.insertions)) {
         Span coding = headers_find(&request->headers, SPAN("Content-Encoding"));
         call->through_gzip =
             span_equal_nocase(coding, SPAN("gzip")) || span_equal_nocase(coding, SPAN("x-gzip"));
@@ -78,8 +82,11 @@ static void plan_body(CurlCall *call, Transaction *transaction) {
 static void append_body(const CurlCall *call) {
     GString *out = call->out;
     g_string_append(out, "{\n");
-    if (!call->fixed_body.ptr)
-        insertions_append_printing(call->options.insertions, out, &call->request->body);
+    if (curl_protobuf_is_touched(call->transaction, call->options.insertions))
+        curl_protobuf_append_printing(call->options.insertions, out, call->transaction);
+    else if (!call->fixed_body.ptr)
+        insertions_append_part(call->options.insertions, out, &call->request->body,
+                               call->request->body);
     else if (call->fixed_body.len)
         shell_append_printing(out, "  ", call->fixed_body);
     else
@@ -225,11 +232,14 @@ static void append_command(const CurlCall *call) {
 
 void curl_append_call(GString *out, Transaction *transaction, uint64_t index, CallOptions options) {
     const Message *request = transaction->request;
-    CurlCall call = {out, options, index, request, .version_flag = version_flag(transaction)};
+    CurlCall call = {out,         options, index,
+                     transaction, request, .version_flag = version_flag(transaction)};
     g_string_append_printf(out, "\n# Transaction %" PRIu64, index);
     if (transaction->response && transaction->response->status != NO_STATUS)
-        g_string_append_printf(out, ", answered %d", transaction->response->status);
+        g_string_append_printf(out, ", answered %s",
+                               status_name(message_status(transaction->response)).text);
     g_string_append_c(out, '\n');
+    grpc_join_bodies(transaction);
     const char *obstacle = why_unsendable(transaction);
     if (obstacle) {
         leave_out(&call, obstacle);
@@ -243,5 +253,9 @@ void curl_append_call(GString *out, Transaction *transaction, uint64_t index, Ca
     if (call.coding_dropped)
         leave_out(&call, "the compression of a body that holds a secret");
     span_append(out, options.setup);
+    if (!*options.has_protobuf && curl_protobuf_needs_functions(transaction, options.insertions)) {
+        g_string_append(out, curl_protobuf_functions);
+        *options.has_protobuf = true;
+    }
     append_command(&call);
 }

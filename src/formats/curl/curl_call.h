@@ -6,9 +6,10 @@
 
 typedef struct {
     const GArray *insertions;
-    Span setup;        // lines to put before the command
-    bool keeps_answer; // in $answer, and prints it; this needs runtime/functions.sh
-    bool is_quiet;     // what is left out gets a comment, but no warning
+    Span setup;         // lines to put before the command
+    bool *has_protobuf; // whether the script has its functions, which the first call in need adds
+    bool keeps_answer;  // in $answer, and prints it; this needs runtime/functions.sh
+    bool is_quiet;      // what is left out gets a comment, but no warning
 } CallOptions;
 
 bool curl_can_send(const Transaction *transaction);

@@ -17,6 +17,7 @@ typedef struct {
     GString *out;
     CurlSecrets *secrets;
     GString *origin; // of the latest request
+    bool has_protobuf;
 } CurlScript;
 
 static void append_base(CurlScript *script, GString *out, const Transaction *transaction) {
@@ -42,8 +43,9 @@ static void append_call(CurlScript *script, Transaction *transaction, uint64_t i
             g_array_append_val(insertions, insertion);
         }
     }
-    curl_append_call(script->out, transaction, index,
-                     (CallOptions){insertions, .setup = span_of_buffer(base)});
+    curl_append_call(
+        script->out, transaction, index,
+        (CallOptions){insertions, span_of_buffer(base), .has_protobuf = &script->has_protobuf});
 }
 
 // The script names all its variables before it sends anything, so the source is read twice.

@@ -105,7 +105,8 @@ static void learn_place(CurlSecrets *secrets, Span scope, const SecretPlace *pla
         secret->stem_rank = name_rank(record);
         secret->first_stem = secret->first_stem.ptr ? secret->first_stem : secret->stem;
     }
-    secret->is_number |= span_equal(record->spelling, SPAN("json-number"));
+    secret->is_number |= span_equal(record->spelling, SPAN("json-number")) ||
+                         recoding_is_numeric(recoding_named(record->spelling));
     secret->is_basic |= place->is_basic;
     secrets->needs_escaping |= place->escapings.count > 0;
 }

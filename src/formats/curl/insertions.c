@@ -33,16 +33,15 @@ void insertions_append_word(const GArray *insertions, GString *out, const Span *
     shell_append_quoted(out, span_from(*field, at));
 }
 
-void insertions_append_printing(const GArray *insertions, GString *out, const Span *field) {
-    size_t at = 0;
+void insertions_append_part(const GArray *insertions, GString *out, const Span *field, Span part) {
     for (guint i = 0; i < insertions->len; i++) {
         const Insertion *insertion = &g_array_index(insertions, Insertion, i);
-        if (insertion->field != field)
+        if (insertion->field != field || !span_holds(part, insertion_bytes(insertion)))
             continue;
-        shell_append_printing(out, "  ", span_slice(*field, at, insertion->offset));
+        shell_append_printing(out, "  ", span_between(part.ptr, insertion_bytes(insertion).ptr));
         append_pipeline(g_string_append(out, "  "), insertion);
         g_string_append_c(out, '\n');
-        at = insertion->offset + insertion->length;
+        part = span_between(span_end(insertion_bytes(insertion)), span_end(part));
     }
-    shell_append_printing(out, "  ", span_from(*field, at));
+    shell_append_printing(out, "  ", part);
 }

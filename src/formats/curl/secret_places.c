@@ -2,6 +2,7 @@
 
 #include "core/message/placeholder.h"
 #include "decode/values/spelling_names.h"
+#include "formats/curl/curl_protobuf.h"
 #include "model/flow/uses.h"
 
 typedef struct {
@@ -22,6 +23,21 @@ static Escapings escapings_of_spelling(Span spelling) {
     return escapings;
 }
 
+// What stands in Protocol Buffers or in binary metadata must be written as it was.
+static Escapings escapings_at(const Use *use) {
+    Escapings escapings = {0};
+    Span spelling = use->record->spelling;
+    if (!span_ends_with_nocase(use->field->name, SPAN("-bin")) &&
+        protobuf_kind_of_recoding(recoding_named(spelling)) == PROTOBUF_TEXT)
+        return escapings_of_spelling(spelling);
+    for (Span layer; escapings.count < MAX_LAYERS && span_split(&spelling, '+', &layer);) {
+        if (curl_protobuf_filter(recoding_named(layer)))
+            escapings.kinds[escapings.count++] =
+                (uint8_t)escaping_of_recoding(recoding_named(layer));
+    }
+    return escapings;
+}
+
 // A corpus can be edited by hand, which leaves its records pointing at other bytes.
 static bool fits(const GArray *places, const Use *use) {
     const Redaction *record = use->record;
@@ -31,7 +47,9 @@ static bool fits(const GArray *places, const Use *use) {
         record->offset < last->record->offset + last->record->length)
         return false;
     Span there = span_slice(*use->field->bytes, record->offset, record->offset + record->length);
+    Recoding recoding = recoding_named(record->spelling);
     return is_placeholder(record->placeholder) &&
+           (!recoding_is_numeric(recoding) || curl_protobuf_filter(recoding)) &&
            (span_equal(there, record->placeholder) || span_equal(there, SPAN("0")) ||
             span_find_byte(there, '\0') != SPAN_NOT_FOUND); // UTF-16
 }
@@ -44,8 +62,7 @@ static void add_use(const Use *use, void *context) {
     guint *number = record ? &search->numbers[record - search->transaction->redactions] : NULL;
     if (number && !use->value && fits(search->places, use)) {
         Span before = span_slice(*use->field->bytes, 0, record->offset);
-        SecretPlace place = {record, use->field->bytes,
-                             .escapings = escapings_of_spelling(record->spelling),
+        SecretPlace place = {record, use->field->bytes, .escapings = escapings_at(use),
                              .is_basic = span_equal_nocase(before, SPAN("Basic "))};
         *number = g_array_append_val(search->places, place)->len;
     }
@@ -56,15 +73,25 @@ static void add_use(const Use *use, void *context) {
     while (named && !named->name.len)
         named = named->parent;
     place->name = named ? arena_copy(&search->transaction->arena, named->name) : SPAN_ABSENT;
+    if (!named && use->value->protobuf)
+        place->name = value_name_by_method(&search->transaction->arena, use->value);
     Escapings escapings = use_spot(use).escapings;
     if (escapings.count >= place->escapings.count)
         place->escapings = escapings;
+}
+
+static void add_uses_of(const Field *field, void *search) {
+    uses_of_field(((PlaceSearch *)search)->transaction, field, NULL, add_use, search);
 }
 
 GArray *secret_places_find(Transaction *transaction) {
     g_autofree guint *numbers = g_new0(guint, transaction->redaction_count);
     PlaceSearch search = {transaction, g_array_new(FALSE, FALSE, sizeof(SecretPlace)), numbers};
     uses_of_message(transaction, ROLE_REQUEST, NULL, add_use, &search);
+    for (size_t i = 0; i < transaction->message_count; i++) {
+        if (transaction->messages[i].from == SENDER_CLIENT)
+            field_of_stream_message(transaction, i, add_uses_of, &search);
+    }
     return search.places;
 }
 
@@ -91,6 +118,8 @@ Escapings escapings_beyond(const Redaction *record, Escapings known) {
 const char *secret_filter(Escaping escaping, Span spelling) {
     bool had_plus = span_find(spelling, SPAN("form")) != SPAN_NOT_FOUND;
     bool was_encoded = had_plus || span_find(spelling, SPAN("percent")) != SPAN_NOT_FOUND;
+    if (recoding_of_escaping(escaping))
+        return curl_protobuf_filter(recoding_of_escaping(escaping));
     switch (escaping) {
     case ESCAPING_PERCENT:
         return was_encoded ? "escape percent" : "escape segment";

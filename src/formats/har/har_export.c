@@ -1,6 +1,7 @@
 #include "formats/har/har_export.h"
 
 #include "core/json/writer.h"
+#include "decode/grpc/frames.h"
 #include "decode/values/coding.h"
 #include "decode/values/escape.h"
 #include "formats/common/url.h"
@@ -211,6 +212,7 @@ bool export_har(Selection *selection, const char *version, Output *output, GErro
         if (!transaction)
             break;
         g_string_append(out, separator);
+        grpc_join_bodies(transaction);
         write_entry(&(JsonWriter){.out = out,
                                   .compact = true,
                                   .spacing = JSON_SPACE_AFTER_BOTH,

@@ -1,6 +1,7 @@
 // The head of a HAR entry's message, as HTTP/1 would write it.
 #include "formats/har/har_entry.h"
 
+#include "core/message/status.h"
 #include "formats/har/har_bytes.h"
 
 // The bytes of a head's text. Browsers, like the corpus, show each byte as the code point of that
@@ -50,6 +51,14 @@ static Headers read_headers(Arena *arena, const JsonNode *message, bool *damaged
             add_header_lines(arena, &headers, name, value);
         else
             *damaged = true;
+    }
+    // A rebuilt message has no trailers, but a gRPC call's status may stand among its headers too.
+    bool is_grpc = message_is_grpc(&(Message){.headers = headers});
+    for (const JsonNode *item = is_grpc ? har_items(message, "_trailers") : NULL; item;
+         item = item->next) {
+        Span name = head_bytes(arena, har_text(item, "name"));
+        if (name.len && span_until(name, 0, ": \t\r\n") == name.len)
+            add_header_lines(arena, &headers, name, head_bytes(arena, har_text(item, "value")));
     }
     return headers;
 }

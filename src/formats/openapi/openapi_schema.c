@@ -169,7 +169,7 @@ static void write_body(JsonWriter *json, const char *key, const BodyShape *body,
     write_open(json, key, '{');
     write_string(json, "title", title);
     write_description(json, &body->schema, NULL, NULL);
-    if (body->format == BODY_XML || body->format == BODY_BINARY)
+    if (body->format == BODY_XML || body->format >= BODY_BINARY)
         write_string(json, "type", "string");
     else
         write_members(json, &body->schema);

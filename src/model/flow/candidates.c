@@ -203,5 +203,6 @@ bool header_is_routine(Span name) {
            word_is_among(name, "Content-Type Content-Length Date Server Host Connection Accept "
                                "Accept-Encoding Accept-Language User-Agent Cache-Control Vary "
                                "Content-Encoding Content-Language Keep-Alive Origin Pragma Referer "
-                               "Transfer-Encoding Upgrade Expect");
+                               "Transfer-Encoding Upgrade Expect TE grpc-timeout grpc-status "
+                               "grpc-encoding grpc-accept-encoding");
 }

@@ -45,7 +45,8 @@ Span message_series(Arena *arena, const StreamMessage *message, Span kind) {
         return kind;
     GString *series = g_string_new("\n");
     if (message->body.len > 1)
-        words_append_masked(series, span_slice(message->body, 0, MIN(message->body.len, LONGEST_WORDING)));
+        words_append_masked(series,
+                            span_slice(message->body, 0, MIN(message->body.len, LONGEST_WORDING)));
     else
         span_append(series, message->body);
     return arena_adopt(arena, series);
@@ -100,7 +101,10 @@ static bool differ_only_in_times(Span a, Span b) {
 static void mark_series(const Transaction *transaction, const GPtrArray *series,
                         const GArray *actions_us) {
     StreamMessage *const *beats = (StreamMessage *const *)series->pdata;
-    if (!is_timed(transaction, series, actions_us))
+    // A call that ends by itself has as many messages as it was asked for, however evenly they
+    // come.
+    bool is_finite = beats[0]->type == MESSAGE_GRPC && transaction->response->complete;
+    if (is_finite || !is_timed(transaction, series, actions_us))
         return;
     bool says_nothing = true;
     for (guint i = 1; says_nothing && i < series->len; i++)
@@ -141,7 +145,8 @@ void heartbeats_mark(Transaction *transaction, const GArray *actions_us) {
     for (size_t i = 0; i < transaction->message_count; i++) {
         StreamMessage *message = &transaction->messages[i];
         Span kind = message_kind_of(&arena, message);
-        message->rhythm = is_heartbeat(transaction, message, kind, &latest) ? RHYTHM_HEARTBEAT : RHYTHM_NONE;
+        message->rhythm =
+            is_heartbeat(transaction, message, kind, &latest) ? RHYTHM_HEARTBEAT : RHYTHM_NONE;
         latest.has_closed |= message->type == MESSAGE_CLOSE && message->from == SENDER_CLIENT;
         if (message_type_is_control(message->type))
             continue;

@@ -2,6 +2,7 @@
 
 #include "core/json/json.h"
 #include "core/message/placeholder.h"
+#include "decode/document/protobuf.h"
 #include "decode/document/word_context.h"
 #include "model/endpoint/endpoint.h"
 
@@ -82,6 +83,11 @@ static void append_step(GString *out, const Location *location, LocationStyle st
         span_append(out, location->name);
     else if (location->in_head || is_page || (location->line && style == STYLE_OF_REPORT))
         return;
+    else if (positioned && location->kind == LOCATION_REPEAT && location->node &&
+             location->node->protobuf)
+        g_string_append_printf(out, "[%zu]", location->position); // or it would read as a field
+    else if (style == STYLE_OF_NUMBERS && has_name(location) && location->node)
+        json_pointer_append(out, location->node->key);
     else if (location->kind == LOCATION_ENTRY ? positioned : has_name(location))
         json_pointer_append(out, location->name);
     else if (positioned && (location->kind == LOCATION_ITEM || location->kind == LOCATION_REPEAT))
@@ -214,6 +220,11 @@ Meaning location_meaning(const Location *location, Span path) {
             return meaning;
     }
     for (; location; location = location->parent) {
+        const ProtobufValue *field = location->node ? node_protobuf(location->node) : NULL;
+        if (field && field->depth && !field->member) {
+            meaning_add_field(&meaning, field->wire.number, path);
+            return meaning;
+        }
         if (has_name(location) && meaning_add(&meaning, location->name))
             return meaning;
     }

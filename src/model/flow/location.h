@@ -65,9 +65,10 @@ Span location_name(const Location *location);
 bool location_is_in_cookie(const Location *location);
 
 typedef enum {
-    STYLE_OF_REPORT, // /items/0/id, Set-Cookie, line 12
-    STYLE_OF_RULE,   // the same without lines; the rest is the rule's detail
-    STYLE_OF_KEY     // tells each node of a part from every other
+    STYLE_OF_REPORT,  // /items/0/id, Set-Cookie, line 12
+    STYLE_OF_RULE,    // the same without lines; the rest is the rule's detail
+    STYLE_OF_NUMBERS, // a rule's, with the numbers of Protocol Buffers for their names
+    STYLE_OF_KEY      // tells each node of a part from every other
 } LocationStyle;
 
 // Appends the path within the part. `general` puts * for positions and ids.
@@ -102,3 +103,8 @@ Meaning location_meaning(const Location *location, Span path);
 
 // Whether a key is data, as in {"1001": {}}, and no field's name.
 bool key_looks_like_id(Span key);
+
+// The same for a member, whose name may be a field's number.
+static inline bool member_looks_like_id(const Node *member) {
+    return !member->protobuf && key_looks_like_id(member->name);
+}

@@ -101,6 +101,22 @@ void meaning_add_path(Meaning *meaning, Span path) {
     }
 }
 
+void meaning_add_field(Meaning *meaning, uint32_t number, Span path) {
+    char buffer[LONGEST_WORD];
+    size_t before = meaning->count;
+    for (size_t end = path.len, start = end; start && meaning->count == before; end = --start) {
+        while (start > 1 && !byte_in(path.ptr[start - 1], "/."))
+            start--;
+        for (Span name = span_slice(path, start, end), word;
+             (word = take_word(&name, buffer)).len;) {
+            if (!word_is_among(word, EMPTY_WORDS " " VAGUE_WORDS " service set put remove"))
+                add_hash(meaning, (uint32_t)span_hash(stem(word)) + number - 1);
+        }
+    }
+    meaning->begun = true;
+    meaning->is_specific |= meaning->count > before;
+}
+
 // Only the end is read, so that a path of many segments is not read again for each.
 Meaning segment_meaning(Span before) {
     Meaning meaning = {.begun = true, .is_id = true};

@@ -25,6 +25,10 @@ bool meaning_add(Meaning *meaning, Span name);
 // Goes on with the fixed segments of a path or a template, from the last.
 void meaning_add_path(Meaning *meaning, Span path);
 
+// Goes on for a field of Protocol Buffers that has only a number. Field 1 is mostly the id of what
+// its method is about, so that of CreateOrder is that of GetOrder. Any other is like only itself.
+void meaning_add_field(Meaning *meaning, uint32_t number, Span path);
+
 // Of an id in a path, from the part of the path or the template before it.
 Meaning segment_meaning(Span before);
 

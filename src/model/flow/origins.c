@@ -149,7 +149,7 @@ static void add_sent(Origins *origins, const Candidate *sent, uint64_t hash) {
                                  origins->hooks.context);
         return;
     }
-    bool failed = transaction->response && transaction->response->status >= 400;
+    bool failed = transaction_is_error(transaction);
     for (size_t i = 0; i < keys.count; i++) {
         ValueHistory *history = enter_history(origins, keys.keys[i]);
         history->refused = failed && (history->refused || !history->clients_own);

@@ -30,7 +30,8 @@ bool header_is_protocol(Span name) {
            word_is_among(name, "Content-Type Content-Length Date Server Connection User-Agent "
                                "Content-Encoding Keep-Alive Cache-Control Transfer-Encoding Pragma "
                                "Expect Upgrade Range Vary Allow Expires TE Content-Language "
-                               "X-HTTP-Method-Override");
+                               "X-HTTP-Method-Override grpc-timeout grpc-status grpc-encoding "
+                               "grpc-accept-encoding");
 }
 
 bool stands_apart(Span text, Span part) {
@@ -68,7 +69,9 @@ static bool visit_part(Span part, void *context) {
     UseSearch *search = context;
     Use use = search->whole;
     use.text = part;
-    if (is_placeholder(part) || !(use.variable = find_variable(search, &use)))
+    bool is_inseparable =
+        use.value && value_is_recoded(use.value) && part.len < use.value->text.len;
+    if (is_inseparable || is_placeholder(part) || !(use.variable = find_variable(search, &use)))
         return false;
     search->visit(&use, search->context);
     return true;
@@ -120,8 +123,9 @@ static const void *search_value(const Value *value, void *context) {
         search_key(search, value);
     if (value_is_container(value) || value->kind == VALUE_LITERAL || !value->text.len)
         return NULL;
-    // A secret JSON number is written 0, and only its record says so.
-    if (value->kind == VALUE_NUMBER && value->text.ptr[0] == '0' &&
+    // A secret number is written 0, and only its record says so.
+    if (((value->kind == VALUE_NUMBER && value->text.ptr[0] == '0') ||
+         (value->protobuf && value->protobuf->kind == PROTOBUF_TIMESTAMP)) &&
         (use.record = record_at(search, use.layer, use.text)))
         visit_placeholder(search, use, use.record->placeholder);
     else
@@ -163,7 +167,7 @@ static void search_field(const Field *field, void *context) {
                       (is_header ? !search.in_protocol : is_content || field->part == PART_QUERY);
     // A value may span a path's segments, or stand in text that has no names.
     if (has_values && is_content && field->bytes->len <= LONGEST_FREE_TEXT &&
-        !byte_in(span_at(span_trim(*field->bytes), 0), "{[")) {
+        !byte_in(span_at(span_trim(*field->bytes), 0), "{[") && !field_is_protobuf(field)) {
         g_auto(Layer) layer = field_open_layer(field);
         search_text(&search, (Use){.field = field, .text = layer.text, .layer = &layer}, true);
     }
@@ -278,6 +282,10 @@ Meaning use_meaning(const Use *use, Span path) {
         return meaning;
     }
     for (value = value && use->is_key ? value->parent : value; value; value = value->parent) {
+        if (value->protobuf && value->parent && !value->name.ptr) {
+            meaning_add_field(&meaning, value->protobuf->wire.number, path);
+            return meaning;
+        }
         if (value->name.len && !key_looks_like_id(value->name) &&
             meaning_add(&meaning, value->name))
             return meaning;

@@ -9,6 +9,8 @@ Rules *rules_load(const char *dir, const char *named, GError **error) {
     rules->rules = g_array_new(FALSE, FALSE, sizeof(Rule));
     rules->endpoint_rules = g_array_new(FALSE, FALSE, sizeof(EndpointRule));
     rules->hosts = g_ptr_array_new();
+    rules->descriptor_paths = g_ptr_array_new();
+    rules->descriptors = descriptors_new();
     rules->max_decompressed = (size_t)DEFAULT_MAX_DECOMPRESSED_MIB << 20;
     // A link that leads nowhere was meant to give rules, so it is an error and not their absence.
     rules->from_file = named || g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
@@ -23,5 +25,6 @@ Rules *rules_load(const char *dir, const char *named, GError **error) {
             return NULL;
     }
     rules_add_defaults(rules);
+    descriptors_use(rules->descriptors);
     return g_steal_pointer(&rules);
 }

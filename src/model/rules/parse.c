@@ -3,6 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/base/words.h"
+#include "model/rules/parse_descriptors.h"
 #include "model/rules/parse_endpoints.h"
 #include "model/rules/parse_hosts.h"
 #include "model/rules/parse_lists.h"
@@ -20,11 +21,12 @@ typedef enum {
     SECTION_ENDPOINTS,
     SECTION_REPLAY,
     SECTION_CORPUS,
+    SECTION_GRPC,
     SECTION_NONE
 } Section;
 
-static const char *const SECTION_NAMES[SECTION_NONE + 1] = {"redact",    "compare", "host",
-                                                            "endpoints", "replay",  "corpus"};
+static const char *const SECTION_NAMES[SECTION_NONE + 1] = {
+    "redact", "compare", "host", "endpoints", "replay", "corpus", "grpc"};
 
 typedef struct RulesParser RulesParser;
 typedef struct RulesKey RulesKey;
@@ -78,6 +80,11 @@ static bool read_split(RulesReader *reader, RulesParser *parser, const RulesKey 
                          reader_keep(reader, value).ptr);
 }
 
+static bool read_descriptors(RulesReader *reader, RulesParser *parser,
+                             const RulesKey *key G_GNUC_UNUSED, Span value) {
+    return parse_descriptors(reader, parser->rules, value);
+}
+
 static void add_key(GArray *keys, RulesKey key) {
     g_array_append_val(keys, key);
 }
@@ -99,6 +106,7 @@ static GArray *list_keys(void) {
         add_key(keys, (RulesKey){endpoint_rule_kind_name(kind), section, read_endpoints, kind});
     }
     add_key(keys, (RulesKey){"split", SECTION_CORPUS, read_split, 0});
+    add_key(keys, (RulesKey){"descriptors", SECTION_GRPC, read_descriptors, 0});
     return keys;
 }
 

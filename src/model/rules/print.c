@@ -94,6 +94,9 @@ void rules_append_text(GString *out, const Rules *rules) {
         g_string_append(out, "\n\n[corpus]\nsplit = yes");
     append_endpoint_rules(out, rules, rules->split ? "" : "\n\n[corpus]", ENDPOINT_RULE_EXCLUDE,
                           ENDPOINT_RULE_EXCLUDE);
+    for (guint i = 0; i < rules->descriptor_paths->len; i++)
+        g_string_append_printf(out, "%s\ndescriptors = %s", i ? "" : "\n\n[grpc]",
+                               (const char *)rules->descriptor_paths->pdata[i]);
     for (guint i = 0; i < rules->hosts->len; i++)
         append_host(out, rules->hosts->pdata[i]);
     append_lists(out, rules, false);

@@ -37,6 +37,8 @@ void rules_free(Rules *rules) {
     g_array_unref(rules->rules);
     g_array_unref(rules->endpoint_rules);
     g_ptr_array_unref(rules->hosts);
+    g_ptr_array_unref(rules->descriptor_paths);
+    descriptors_free(rules->descriptors);
     arena_clear(&rules->arena);
     g_free(rules);
 }

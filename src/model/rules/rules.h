@@ -3,6 +3,7 @@
 
 #include "core/base/arena.h"
 #include "core/message/message.h"
+#include "decode/protobuf/descriptors.h"
 #include "model/rules/host_config.h"
 
 #define DEFAULT_MAX_DECOMPRESSED_MIB 64
@@ -75,11 +76,13 @@ typedef struct {
     Arena arena;
     const char *path; // of the rules file, whether or not it exists
     bool from_file;
-    GArray *rules;           // of Rule, in the file's order
-    GArray *endpoint_rules;  // of EndpointRule, likewise
-    GPtrArray *hosts;        // of HostConfig, likewise
-    size_t max_decompressed; // bytes
-    bool split;              // the corpus has a file for each recording
+    GArray *rules;               // of Rule, in the file's order
+    GArray *endpoint_rules;      // of EndpointRule, likewise
+    GPtrArray *hosts;            // of HostConfig, likewise
+    GPtrArray *descriptor_paths; // as [grpc] gives them
+    Descriptors *descriptors;    // in use for as long as the rules are
+    size_t max_decompressed;     // bytes
+    bool split;                  // the corpus has a file for each recording
 } Rules;
 
 // Loads `named`, which must exist; or with NULL, DIR's rules file if there is one.

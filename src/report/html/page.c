@@ -3,6 +3,7 @@
 #include "core/base/output.h"
 #include "core/base/terminal.h"
 #include "core/json/writer.h"
+#include "decode/document/protobuf_json.h"
 #include "report/html/page_assets.h"
 #include "report/html/page_values.h"
 #include "report/shapes.h"
@@ -141,6 +142,23 @@ static void move_messages_aside(HtmlPage *page, JsonWriter *json, Transaction *s
     write_close(json, '}');
 }
 
+static void show_as_json(Arena *arena, Span *bytes, const Node *root) {
+    if (root)
+        *bytes = protobuf_to_json(arena, root, PROTOBUF_JSON_PLACES);
+}
+
+// The script reads no Protocol Buffers.
+static void decode_protobuf(Transaction *shown) {
+    Arena *arena = &shown->arena;
+    if (shown->request)
+        show_as_json(arena, &shown->request->body, protobuf_parse_body(arena, shown, ROLE_REQUEST));
+    if (shown->response)
+        show_as_json(arena, &shown->response->body,
+                     protobuf_parse_body(arena, shown, ROLE_RESPONSE));
+    for (size_t i = 0; i < shown->message_count; i++)
+        show_as_json(arena, &shown->messages[i].body, protobuf_parse_message(arena, shown, i));
+}
+
 static void write_counterparts(JsonWriter *json, const Transaction *shown) {
     write_open(json, "counterparts", '[');
     for (size_t i = 0; i < shown->message_count; i++)
@@ -155,7 +173,10 @@ static void write_side(HtmlPage *page, JsonWriter *json, const RoutedTransaction
         return;
     }
     g_autoptr(Transaction) shown = transaction_borrow(routed->transaction);
+    decode_protobuf(shown);
     write_open(json, NULL, '{');
+    if (shown->response && status_is_grpc(message_status(shown->response)))
+        write_string(json, "grpc_status", status_name(message_status(shown->response)).text);
     move_body_aside(page, json, "request", shown->request);
     move_body_aside(page, json, "response", shown->response);
     if (shown->message_count)

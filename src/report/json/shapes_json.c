@@ -14,7 +14,9 @@ static void write_status(JsonWriter *json, int status) {
     if (status < 0)
         write_text(json, "status", SPAN_ABSENT);
     else
-        write_count(json, "status", (uint64_t)status);
+        write_count(json, "status", status_is_grpc(status) ? 200 : (uint64_t)status);
+    if (status_is_grpc(status))
+        write_string(json, "grpc_status", status_name(status).text);
 }
 
 static void write_types(JsonWriter *json, const Schema *schema) {

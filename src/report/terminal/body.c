@@ -2,7 +2,9 @@
 
 #include "analyse/schema/numbers.h"
 #include "core/json/json.h"
+#include "core/message/placeholder.h"
 #include "decode/document/message.h"
+#include "decode/document/protobuf.h"
 
 enum {
     DEEPEST_INDENT = 40,
@@ -77,6 +79,31 @@ static void print_hex(Printer *printer, Span bytes) {
     }
 }
 
+// Much as protoc decodes it. Bytes are in hex.
+static void print_fields(Printer *printer, const Node *message, unsigned depth) {
+    for (const Node *field = message->first; field && !*printer->error; field = field->next) {
+        indent(printer, depth);
+        print_span(printer, INK_CYAN, field->name);
+        ProtobufKind kind = node_protobuf(field)->kind;
+        print_span(printer, INK_PLAIN, kind == PROTOBUF_MESSAGE ? SPAN(" {") : SPAN(": "));
+        if (kind == PROTOBUF_MESSAGE) {
+            print_end(printer);
+            print_fields(printer, field, depth + 1);
+            indent(printer, depth);
+            print_span(printer, INK_PLAIN, SPAN("}"));
+        } else if (field->kind == NODE_BYTES) {
+            print_text(printer, INK_FAINT, "(%zu bytes)", field->text.len);
+        } else {
+            print_span(printer, INK_FAINT,
+                       kind == PROTOBUF_BYTES && !is_placeholder(field->text) ? SPAN("0x")
+                                                                              : SPAN(""));
+            print_span(printer, kind == PROTOBUF_TEXT ? INK_GREEN : INK_PLAIN,
+                       kind == PROTOBUF_TEXT ? field->raw : field->text);
+        }
+        print_end(printer);
+    }
+}
+
 // JSON may stand behind `skipped` bytes of a prefix.
 static void print_field(Printer *printer, const Transaction *transaction, const Field *field,
                         Span body, size_t skipped) {
@@ -97,12 +124,21 @@ static void print_field(Printer *printer, const Transaction *transaction, const 
 
 void print_body(Printer *printer, const Transaction *transaction, const Message *message,
                 Role role) {
-    print_field(printer, transaction, &(Field){role, .part = PART_BODY}, message->body, 0);
+    g_auto(Arena) arena = {0};
+    const Node *root = role == ROLE_INTERIM ? NULL : protobuf_parse_body(&arena, transaction, role);
+    if (root)
+        print_fields(printer, root, 0);
+    else
+        print_field(printer, transaction, &(Field){role, .part = PART_BODY}, message->body, 0);
 }
 
 void print_message_body(Printer *printer, const Transaction *transaction, size_t position) {
     const StreamMessage *message = &transaction->messages[position];
     g_auto(Arena) arena = {0};
-    print_field(printer, transaction, &(Field){.index = position + 1, .part = PART_BODY},
-                message->body, message_parse(&arena, message, 0).prefix.len);
+    const Node *root = protobuf_parse_message(&arena, transaction, position);
+    if (root)
+        print_fields(printer, root, 0);
+    else
+        print_field(printer, transaction, &(Field){.index = position + 1, .part = PART_BODY},
+                    message->body, message_parse(&arena, message, 0).prefix.len);
 }

@@ -1,4 +1,5 @@
-// A body for a person to read: JSON indented, text by line, anything else in hex.
+// A body for a person to read: JSON and Protocol Buffers indented, text by line, anything else in
+// hex.
 #pragma once
 
 #include "decode/values/field.h"

@@ -54,8 +54,11 @@ static void print_start_line(Printer *printer, const Message *message, Role role
         span_append(line, message->version);
         g_string_append_printf(line, " %03d ", message->status);
         span_append(line, message->reason);
+        if (status_is_grpc(message_status(message)))
+            g_string_append_printf(line, "%s(gRPC %s)", message->reason.len ? " " : "",
+                                   status_name(message_status(message)).text);
     }
-    print_span(printer, role == ROLE_REQUEST ? INK_BOLD : style_of_status(message->status),
+    print_span(printer, role == ROLE_REQUEST ? INK_BOLD : style_of_status(message_status(message)),
                span_trim(span_of_buffer(line)));
     print_end(printer);
 }

@@ -60,11 +60,11 @@ static void add_size(Table *table, uint64_t bytes) {
 
 static void add_answer(Table *table, const Transaction *transaction) {
     const Message *response = transaction->response;
-    int status = response ? response->status : NO_STATUS;
+    int status = response ? message_status(response) : NO_STATUS;
     if (status == NO_STATUS)
         table_add(table, style_of_status(status), SPAN("-"));
     else
-        table_printf(table, style_of_status(status), "%03d", status);
+        table_printf(table, style_of_status(status), "%s", status_name(status).text);
     if (response)
         add_size(table, response->body_len);
     else

@@ -123,7 +123,7 @@ static void add_statuses(Table *table, const GPtrArray *group) {
         else if (statuses[i] == NO_STATUS)
             g_string_append(cell, "none");
         else
-            g_string_append_printf(cell, "%03d", statuses[i]);
+            g_string_append(cell, status_name(statuses[i]).text);
     }
     table_add(table, INK_PLAIN, span_of_buffer(cell));
 }

@@ -194,7 +194,7 @@ static void say_endpoint(Text *text, const Endpoint *endpoint) {
         const StatusShape *outcome = endpoint->outcomes->pdata[i];
         Ink ink = style_of_status(outcome->status);
         if (outcome->status >= 0)
-            say(text, ink, "  response %03d", outcome->status);
+            say(text, ink, "  response %s", status_name(outcome->status).text);
         else
             say(text, ink, "  no %s", outcome->status == NO_STATUS ? "status line" : "response");
         say_evidence(text, outcome->request.samples, outcome->first_index);

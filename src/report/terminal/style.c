@@ -2,6 +2,7 @@
 
 #include "core/base/terminal.h"
 #include "core/message/placeholder.h"
+#include "core/message/status.h"
 
 static void append_inked(GString *out, Ink ink, Span text) {
     static const char *const codes[] = {
@@ -34,6 +35,7 @@ void style_printf(GString *out, bool colour, Ink ink, const char *format, ...) {
 }
 
 Ink style_of_status(int status) {
+    status = status_as_http(status);
     return status < 0 || status >= 500 ? INK_RED
            : status >= 400             ? INK_YELLOW
            : status >= 300             ? INK_CYAN

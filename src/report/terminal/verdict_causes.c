@@ -132,7 +132,8 @@ static void say_in_one_line(const Page *page, const DifferenceCause *cause) {
         say(page, INK_BOLD, "%" PRIu64 "  ", first->index);
         style_append(page->out, page->colour, INK_BOLD, first->operation);
         say(page, INK_YELLOW, " is not written yet");
-        say(page, INK_PLAIN, " (%d)", verdict_find(page->verdict, first->index)->status);
+        say(page, INK_PLAIN, " (%s)",
+            status_name(verdict_find(page->verdict, first->index)->status).text);
     } else {
         say_request(page, first->index);
         g_string_append(page->out, ": ");

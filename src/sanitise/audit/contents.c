@@ -5,6 +5,7 @@
 #include "decode/values/coding.h"
 #include "decode/values/randomness.h"
 
+#include "sanitise/audit/nameless_places.h"
 #include "sanitise/audit/random_places.h"
 #include "sanitise/audit/random_report.h"
 #include "sanitise/audit/suspicions.h"
@@ -24,6 +25,7 @@ typedef struct {
     Issued *issued;
     Suspicions *suspicions;
     GivenSearch *given;
+    NamelessPlaces *nameless;
     KeptSpots kept;
     uint64_t line;
     GHashTable *reported; // the hashes of this field's finds, so that each has one cause
@@ -38,6 +40,8 @@ static void suspect(Scan *scan, const Value *value, Span found, Cause cause) {
 // Sanitised text can read a little differently from the original, so a placeholder may have
 // harmless neighbours in its value.
 static bool is_redacted(const Find *find) {
+    if (find->value->protobuf && find->value->protobuf->kind == PROTOBUF_TIMESTAMP)
+        return span_equal(find->secret, SPAN("1970-01-01T00:00:00Z"));
     if (find->value->kind == VALUE_NUMBER)
         return span_equal(find->secret, SPAN("0"));
     Span rest = find->secret;
@@ -89,6 +93,7 @@ static bool names_personal_data(Span name) {
 static const void *on_value(const Value *value, void *context) {
     Scan *scan = context;
     given_search_observe(scan->given, value);
+    nameless_places_observe(scan->nameless, value);
     Span credential = issued_observe(scan->issued, value);
     if (credential.ptr && !finder_keeps(scan->finder, value))
         suspect(scan, value, credential,
@@ -169,6 +174,7 @@ static bool report(Scan *scan, const RandomPlaces *random, Operations *operation
             (!scan->audit->strict && audit_repeats_advice(scan->audit, "random", key)))
             g_ptr_array_remove_index(places, i);
     }
+    nameless_places_report(scan->nameless, scan->audit);
     size_t count = suspicions_report(scan->suspicions, true);
     if (!report_random_places(scan->audit, places, operations, error))
         return false;
@@ -184,6 +190,7 @@ bool check_contents(Audit *audit, GivenSearch *given, uint64_t *lines, GError **
         return false;
     g_autoptr(Finder) finder = finder_new(audit->rules);
     g_autoptr(Issued) issued = issued_new();
+    g_autoptr(NamelessPlaces) nameless = nameless_places_new(finder);
     g_autoptr(Suspicions) suspicions = suspicions_new(audit);
     g_autoptr(RandomPlaces) random = random_places_new(audit->rules);
     g_autoptr(Operations) operations = operations_new(audit->rules);
@@ -193,6 +200,7 @@ bool check_contents(Audit *audit, GivenSearch *given, uint64_t *lines, GError **
                  .issued = issued,
                  .suspicions = suspicions,
                  .given = given,
+                 .nameless = nameless,
                  .reported = reported};
     uint64_t unread = 0;
     for (Transaction *transaction; (transaction = corpus_reader_next(reader, error)); (*lines)++) {

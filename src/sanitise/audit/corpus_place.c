@@ -15,8 +15,13 @@ static bool names_place(const Value *value) {
            !random_word_find(value->name).ptr;
 }
 
+// A field's number means something only in its method.
+static bool is_numbered(const Value *value) {
+    return value && value->protobuf && value->parent && !value->name.ptr;
+}
+
 static const Value *nearest_named(const Value *value) {
-    while (value && !names_place(value))
+    while (value && !names_place(value) && !is_numbered(value))
         value = value->parent;
     return value;
 }
@@ -33,6 +38,10 @@ void corpus_place_append_key(GString *out, const Value *value) {
     const Value *named = nearest_named(value);
     append_where(out, value->field);
     span_append(g_string_append_c(out, ' '), named ? named->name : SPAN(""));
+    if (is_numbered(named)) {
+        value_append_numbers(out, named);
+        span_append(g_string_append_c(out, ' '), message_call(named->field->message));
+    }
 }
 
 // Of the rule that would take the named value.
@@ -66,6 +75,11 @@ CorpusPlace corpus_place_of(Arena *arena, const Value *value, Span found) {
     if (named) {
         place.name = arena_copy(arena, named->name);
         place.kind = kind_for(named);
+    }
+    if (is_numbered(named)) {
+        value_append_numbers(g_string_truncate(text, 0), named);
+        place.name = arena_copy(arena, span_of_buffer(text));
+        place.section = arena_copy(arena, message_call(named->field->message));
     }
     return place;
 }
@@ -107,15 +121,24 @@ static char *rule_text(RuleKind kind, Span name) {
     return g_string_free(rule, FALSE);
 }
 
+static char *rule_by_name(Audit *audit, const CorpusPlace *place, RuleKind kind) {
+    if (!place->section.len)
+        return rule_text(kind, place->name);
+    GString *rule = g_string_new(NULL);
+    g_string_printf(rule, "%s = %s under [redact POST ", rule_kind_name(kind), place->name.ptr);
+    audit_append_masked(audit, rule, place->section);
+    return g_string_free(g_string_append_c(rule, ']'), FALSE);
+}
+
 char *corpus_place_redacting_rule(Audit *audit, const CorpusPlace *place, const char *format) {
     bool named = has_showable_name(audit, place);
     if (format && !(named && place->whole))
         return rule_text(RULE_FORMATS, span_of_string(format));
-    return named ? rule_text(place->kind, place->name) : NULL;
+    return named ? rule_by_name(audit, place, place->kind) : NULL;
 }
 
 char *corpus_place_keeping_rule(Audit *audit, const CorpusPlace *place) {
     return has_showable_name(audit, place)
-               ? rule_text(RULE_KEEP, place->name)
+               ? rule_by_name(audit, place, RULE_KEEP)
                : g_strconcat(rule_kind_name(RULE_KEEP), " = ", place->where.ptr, NULL);
 }

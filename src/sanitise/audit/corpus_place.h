@@ -9,6 +9,7 @@ typedef struct {
     Span where;
     Span at;
     Span name;     // the nearest that a rule can use, or absent
+    Span section;  // that such a rule needs, where `name` is a pointer by numbers; else absent
     RuleKind kind; // of the rule that takes this name
     bool whole;    // the value is nothing but what was found
     uint64_t first_line;

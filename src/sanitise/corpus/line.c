@@ -150,6 +150,8 @@ static void read_contents(Transaction *transaction, const Members *line) {
     const JsonNode *response = member(line, "response", JSON_KIND_OBJECT, NULLABLE);
     if (response)
         transaction->response = read_response(transaction, members_of(line, response, "response."));
+    if (request && response)
+        transaction->response->call = transaction->request->path;
     for (const JsonNode *item = member_items(line, "interim"); item; item = item->next)
         transaction_add_interim(transaction,
                                 read_response(transaction, members_of(line, item, "interim[].")));

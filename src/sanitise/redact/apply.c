@@ -5,6 +5,7 @@
 #include "core/json/json.h"
 #include "core/message/anomaly.h"
 #include "core/message/placeholder.h"
+#include "decode/values/splice.h"
 #include "decode/values/value_format.h"
 #include "sanitise/redact/digest.h"
 #include "sanitise/redact/echo.h"
@@ -83,7 +84,7 @@ static void record(Job *job, const Replacement *change, Redaction redaction) {
     field_append_where(where, &change->field);
     redaction.where = arena_copy(arena, span_of_buffer(where));
     redaction.spelling = SPAN("json-number");
-    if (!change->is_number) {
+    if (!change->is_number || spot_recoding(&change->spot)) {
         Span written = {change->field.bytes->ptr + change->spot.offset, change->spot.length};
         redaction.spelling = escapings_name(arena, &change->spot.escapings, written);
     }
@@ -102,9 +103,12 @@ static void record(Job *job, const Replacement *change, Redaction redaction) {
 }
 
 static Span as_written_at(Arena *arena, const Spot *spot, Span text) {
-    // A placeholder needs no escapes, so only UTF-16, which is always outermost, changes it.
+    // A placeholder needs no escapes, so only UTF-16, which is always outermost, changes it. In the
+    // place of bytes or base64 it stands as it is, to be seen.
     const Escapings *escapings = &spot->escapings;
-    if (!escapings->count || escapings->kinds[escapings->count - 1] < ESCAPING_UTF16LE)
+    Recoding recoding = spot_recoding(spot);
+    if (recoding ? !recoding_is_numeric(recoding)
+                 : !escapings->count || escapings->kinds[escapings->count - 1] < ESCAPING_UTF16LE)
         return text;
     GString *written = g_string_new(NULL);
     escapings_write(written, escapings, text);
@@ -120,24 +124,24 @@ static void splice_changes(Job *job, guint first, bool recorded) {
     if (!count)
         return;
     g_autofree Edit *edits = g_new(Edit, count);
-    size_t growth = 0; // may wrap, as may the sum that it goes into
     for (guint i = 0; i < count; i++) {
         Replacement change = g_array_index(changes, Replacement, first + i);
-        Secret *secret = change.known ? change.known : secrets_add(secrets, change.secret, false);
+        Secret *secret = change.known ?: secrets_add(secrets, change.secret, false);
         Span placeholder = placeholder_text(arena, secrets_number(secrets, secret));
         Span written =
             as_written_at(arena, &change.spot, change.is_number ? SPAN("0") : placeholder);
         edits[i] = (Edit){change.spot.offset, change.spot.length, written};
         if (recorded)
             record(job, &change,
-                   (Redaction){.offset = change.spot.offset + growth,
-                               .length = written.len,
+                   (Redaction){.length = written.len,
                                .placeholder = placeholder,
                                .format = format_of(secret)});
-        growth += written.len - change.spot.length;
     }
-    Span *bytes = g_array_index(changes, Replacement, first).field.bytes;
-    *bytes = splice_edits(arena, *bytes, edits, count);
+    const Field *field = &g_array_index(changes, Replacement, first).field;
+    *field->bytes = field_splice(arena, field, edits, count);
+    for (guint i = 0; recorded && i < count; i++)
+        job->transaction->redactions[job->transaction->redaction_count - count + i].offset =
+            edits[i].offset;
     g_array_set_size(changes, first);
 }
 
@@ -224,6 +228,9 @@ static void apply_to_field(const Field *field, void *context) {
 
 void redactor_apply(Redactor *redactor, Transaction *transaction) {
     Job job = job_start(redactor, transaction, &transaction->arena);
+    if (transaction->message_count && transaction->messages[0].type == MESSAGE_GRPC &&
+        transaction_is_error(transaction))
+        fields_of_stream(transaction, plan_ahead, &job.planner);
     fields_of_transaction(transaction, apply_to_field, &job);
     Message *messages[] = {transaction->request, transaction->response};
     for (size_t i = 0; i < G_N_ELEMENTS(messages); i++) {

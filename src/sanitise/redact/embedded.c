@@ -94,6 +94,8 @@ static bool unpack(EmbeddedSearch *search, Span bytes) {
 static const void *unpack_part(const Value *value, void *search) {
     if (value->kind == VALUE_PART)
         unpack(search, value->text);
+    else if (value->protobuf && value->protobuf->kind == PROTOBUF_BYTES)
+        unpack(search, value->protobuf->wire.bytes);
     return NULL;
 }
 
@@ -113,8 +115,9 @@ static bool may_be_multipart(const Field *body) {
 
 static void search_field(EmbeddedSearch *search, const Field *field) {
     bool is_json = span_starts_with(*field->bytes, SPAN("{\""));
-    if (field->part == PART_BODY && !is_json && !unpack(search, *field->bytes) &&
-        may_be_multipart(field))
+    // A message that starts with a number in field 1 can look like zlib.
+    if (field->part == PART_BODY && !is_json &&
+        (field_is_protobuf(field) || (!unpack(search, *field->bytes) && may_be_multipart(field))))
         walk_field(field, unpack_part, search);
     if (search->depth >= MAX_DEPTH || (!search->depth && !search->options.has_long_run))
         return;

@@ -10,6 +10,7 @@
 #include "sanitise/redact/credential.h"
 #include "sanitise/redact/formats.h"
 #include "sanitise/redact/links.h"
+#include "sanitise/redact/nameless.h"
 #include "sanitise/redact/naming.h"
 #include "sanitise/redact/password_fields.h"
 #include "sanitise/redact/stream_topic.h"
@@ -29,12 +30,14 @@ struct Finder {
     PasswordFields *password_fields;
     GHashTable *credential_headers; // names, in lower case
     GHashTable *link_ids;
+    bool has_left_nameless;
     // Of the transaction.
     const Message *request;
     const Message *success; // an error holds no new token, but often a random id of its own
     Topic request_topic;
     bool calls_login; // as its request's body shows
     StreamTopics stream;
+    NamelessCall call;
     // Of the field.
     FindVisitor visit;
     void *context;
@@ -55,6 +58,7 @@ Finder *finder_new(const Rules *rules) {
     finder->password_fields = password_fields_new();
     finder->credential_headers = span_table_new(g_free, NULL);
     finder->link_ids = span_table_new(g_free, NULL);
+    finder->call.logins = span_table_new(g_free, NULL);
     finder->declared = g_ptr_array_new();
     return finder;
 }
@@ -66,6 +70,8 @@ void finder_free(Finder *finder) {
     password_fields_free(finder->password_fields);
     g_hash_table_unref(finder->credential_headers);
     g_hash_table_unref(finder->link_ids);
+    nameless_call_clear(&finder->call);
+    g_hash_table_unref(finder->call.logins);
     g_ptr_array_unref(finder->declared);
     g_free(finder);
 }
@@ -78,14 +84,20 @@ unsigned finder_enter(Finder *finder, const Transaction *transaction) {
     finder->request_topic =
         finder->request ? request_topic(finder->namer.set->names, finder->request) : TOPIC_NONE;
     finder->calls_login = false;
+    nameless_call_clear(&finder->call);
+    finder->call = (NamelessCall){transaction, finder->call.logins, .is_read = false};
     finder->stream = (StreamTopics){transaction, .names = finder->namer.set->names};
     password_fields_leave_form(finder->password_fields);
     return finder->namer.set->number;
 }
 
 static void report(Finder *finder, Find find) {
-    if (!find.secret.len)
+    // A time is no secret, unless the user says so.
+    bool is_time = find.value->protobuf && find.value->protobuf->kind == PROTOBUF_TIMESTAMP;
+    if (!find.secret.len || (is_time && !find.rule->line))
         return;
+    if (value_is_recoded(find.value))
+        find.secret = find.value->text;
     finder->all_taken |= !find.value->parent && find.value->kind == VALUE_HEADER &&
                          find.value->text.len - find.secret.len <= strlen("Bearer ");
     finder->visit(&find, finder->context);
@@ -254,9 +266,30 @@ static bool judge_by_neighbours(Finder *finder, const Value *value, Topic topic)
     return true;
 }
 
+// `topic` is that of a label above it, as when a map's key is "password".
+static const void *judge_nameless(Finder *finder, const Value *value, Topic topic) {
+    bool is_labelled = topic == TOPIC_SECRETS && value->protobuf->kind == PROTOBUF_TEXT &&
+                       !is_setting(value->text);
+    if (finder_keeps(finder, value))
+        return NULL;
+    if (!is_labelled && !nameless_call_takes(&finder->call, value)) {
+        finder->has_left_nameless |=
+            value->field->role == ROLE_REQUEST && could_be_nameless_password(value->protobuf);
+        return NULL;
+    }
+    bool is_typed = value->field->role == ROLE_REQUEST && !value_is_recoded(value) &&
+                    !looks_generated(value->text);
+    Span secret = is_typed ? value->text : text_after_scheme(value->text);
+    report(finder, (Find){value, secret, &CONTEXT_RULE,
+                          credential_may_echo(value, secret, is_typed), is_typed});
+    return &CONTEXT_RULE;
+}
+
 static const void *judge_by_name(Finder *finder, const Value *value) {
-    const Rule *field_rule = is_declared(finder, value) ? &DECLARED_RULE : NULL;
-    if (!value->inherited && !finder->topic && !field_rule &&
+    const ProtobufMember *member = value->protobuf ? value->protobuf->member : NULL;
+    const Rule *field_rule =
+        is_declared(finder, value) || (member && member->is_secret) ? &DECLARED_RULE : NULL;
+    if (!value->inherited && !finder->topic && !field_rule && !value->protobuf &&
         (value->name.len ? !names_match(finder->namer.set->names, value->name)->matters
                          : !finder->namer.set->has_pointers))
         return NULL;
@@ -273,6 +306,8 @@ static const void *judge_by_name(Finder *finder, const Value *value) {
     const Rule *rule = stronger_rule(naming.rule, inherited);
     if (rule && judge_named(finder, value, rule, naming))
         return rule;
+    if (value->protobuf && !member)
+        return judge_nameless(finder, value, topic);
     if (judge_by_neighbours(finder, value, topic) || judge_by_topic(finder, value, topic))
         return &CONTEXT_RULE;
     if (finder->topic >= TOPIC_TOKENS && value->kind == VALUE_ELEMENT_TEXT)
@@ -283,7 +318,7 @@ static const void *judge_by_name(Finder *finder, const Value *value) {
 static const void *judge(const Value *value, void *context) {
     Finder *finder = context;
     const Rule *inherited = value->inherited;
-    finder->visited += value->kind != VALUE_MENTION && value->text.len != 0;
+    finder->visited += value->kind != VALUE_MENTION && (value->text.len != 0 || value->protobuf);
     switch (value->kind) {
     case VALUE_TOO_DEEP:
         finder->too_deep = true;
@@ -388,9 +423,16 @@ static bool enter_field(Finder *finder, const Field *field) {
         field->part == PART_BODY && (is_request || is_success) ? finder->request_topic : TOPIC_NONE;
     if (finder->calls_login && is_success && field->part == PART_BODY)
         finder->topic = MAX(finder->topic, TOPIC_LOGIN);
-    if (field_is_streamed(field) && finder->stream.transaction)
+    bool is_call =
+        field_is_streamed(field) ? message_is_grpc(field->message) : field_is_protobuf(field);
+    if (is_call)
+        finder->topic = MAX(finder->topic, nameless_call_topic(&finder->call));
+    else if (field_is_streamed(field) && finder->stream.transaction)
         finder->topic = stream_topic(&finder->stream, field->index - 1);
-    finder->writes_one = finder->topic && is_request && writes_one_value(field);
+    finder->writes_one =
+        finder->topic &&
+        (is_request || (is_call && field->role == ROLE_REQUEST && !finder->call.only_reads)) &&
+        writes_one_value(field);
     finder->visited = 0;
     finder->follows_token = finder->all_taken = finder->too_deep = false;
     finder->declared->len = 0;
@@ -433,6 +475,14 @@ bool finder_has_declarations(const Finder *finder) {
 
 void finder_add_credential_header(Finder *finder, Span name) {
     g_hash_table_add(finder->credential_headers, span_dup(lower_case(finder->namer.scratch, name)));
+}
+
+void finder_add_login(Finder *finder, Span path) {
+    g_hash_table_add(finder->call.logins, span_dup(path));
+}
+
+bool finder_has_left_nameless(const Finder *finder) {
+    return finder->has_left_nameless;
 }
 
 bool finder_keeps(Finder *finder, const Value *value) {

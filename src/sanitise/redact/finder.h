@@ -40,6 +40,12 @@ bool finder_has_declarations(const Finder *finder);
 // From now on, a random value of this request header is a secret.
 void finder_add_credential_header(Finder *finder, Span name);
 
+// From now on, a call of this method is taken for one that issues a token.
+void finder_add_login(Finder *finder, Span path);
+
+// Whether any request so far has kept text that no name speaks for or against.
+bool finder_has_left_nameless(const Finder *finder);
+
 // Whether `keep` names the value, something that it stands in, or, for want of a name, its field.
 bool finder_keeps(Finder *finder, const Value *value);
 

@@ -54,6 +54,7 @@ static Span match_private_key(Span text) {
     if (!holds_base64_line(span_slice(text, label.len, MIN(text.len, JUDGED_BYTES))))
         return SPAN_ABSENT;
     // A key that was cut short ends with the string or element that holds it.
+    text.len = MIN(text.len, span_find_byte(text, '\0'));
     size_t end = span_until(text, 0, "\"<");
     while (span_starts_with_nocase(span_from(text, end), SPAN("<br")))
         end = span_until(text, end + 1, "\"<");
@@ -280,6 +281,10 @@ static void visit_find(const Value *value, Span found, int kind, void *context) 
     bool is_lookalike = kind == FORMAT_RANDOM &&
                         (names_cookies(value->name) || (value->kind == VALUE_ATTRIBUTE &&
                                                         value_is_in_element(value, SPAN("path"))));
+    // Any bytes look random in hex.
+    if (value->protobuf && value_is_recoded(value))
+        is_lookalike = value->protobuf->kind != PROTOBUF_BYTES ||
+                       !bytes_look_random(value->protobuf->wire.bytes);
     if (!is_lookalike)
         search->visit(value, found, (Format)kind, search->context);
 }
@@ -290,6 +295,7 @@ void formats_search(const Field *field, unsigned wanted, FormatVisitor visit, vo
     if (wanted & 1U << FORMAT_EMAIL ||
         (wanted & ~(1U << FORMAT_RANDOM) && may_hold_format(layer.text)))
         holders_search(field, find_wanted, visit_find, &search);
-    if (wanted & 1U << FORMAT_RANDOM && random_word_find(layer.text).ptr)
+    if (wanted & 1U << FORMAT_RANDOM &&
+        (random_word_find(layer.text).ptr || field_is_protobuf(field)))
         holders_search(field, find_random, visit_find, &search);
 }

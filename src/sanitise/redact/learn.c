@@ -54,6 +54,10 @@ static void learn_find(const Find *find, void *context) {
     Span text = find->value->text;
     Secret *secret = secrets_add(secrets, meant_by(find), find->may_echo);
     secret->is_password |= find->is_password;
+    if (recoding_of_escaping(find->value->layer->escaping) == RECODING_BYTES)
+        secrets_add_bytes(secrets, secret);
+    if (lesson->field->role == ROLE_REQUEST && lesson->field->part == PART_HEADER)
+        logins_note_credential(&lesson->redactor->logins, secret);
     bool is_plain_cookie = find->rule == &COOKIE_RULE && !find->may_echo;
     secret->is_plain_cookie |= is_plain_cookie;
     secret->has_evidence |= !is_plain_cookie;
@@ -163,13 +167,18 @@ static void learn_quoted(const Field *field, void *secrets) {
 
 void redactor_learn(Redactor *redactor, Transaction *transaction) {
     Lesson lesson = {.redactor = redactor, .rule_set = finder_enter(redactor->finder, transaction)};
+    if (logins_issues_credential(&redactor->logins, redactor->secrets, transaction))
+        finder_add_login(redactor->finder, transaction->request->path);
     learn_message(&lesson, transaction->request, ROLE_REQUEST);
     learn_message(&lesson, transaction->response, ROLE_RESPONSE);
-    if (lesson.sent_common && transaction_is_error(transaction))
-        fields_of_message(transaction->response, ROLE_RESPONSE, learn_quoted, redactor->secrets);
+
     Transaction rest = *transaction;
     rest.request = rest.response = NULL;
+    rest.message_count = 0;
+    fields_of_stream(transaction, learn_field, &lesson);
     fields_of_transaction(&rest, learn_field, &lesson);
+    if (lesson.sent_common && transaction_is_error(transaction))
+        fields_of_message(transaction->response, ROLE_RESPONSE, learn_quoted, redactor->secrets);
 }
 
 bool redactor_wants_another_pass(Redactor *redactor) {
@@ -178,6 +187,7 @@ bool redactor_wants_another_pass(Redactor *redactor) {
     bool wanted = redactor->passes == 0 ? for_tags || finder_has_declarations(redactor->finder) ||
                                               sent_back_has_suspects(redactor->sent_back)
                                         : redactor->passes == 1 && for_tags;
+    wanted |= logins_want_another_pass(&redactor->logins) && redactor->passes < 2;
     redactor->known_before_pass = known;
     redactor->passes = wanted ? redactor->passes + 1 : 0;
     return wanted;

@@ -9,7 +9,7 @@
 // Words that may follow a secret name and leave it one: password_new, token_hex, keys_base64.
 #define QUALIFIERS                                                                                 \
     "new old current confirm confirmation again repeat retype verify plain plaintext clear value " \
-    "string hash hashed digest encrypted enc base b hex raw v sha md"
+    "string hash hashed digest encrypted enc base b bin hex raw v sha md"
 
 enum {
     REMEMBERED_BITS = 11,

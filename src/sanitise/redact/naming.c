@@ -20,6 +20,18 @@ static Span own_name(const Value *value) {
     return judged ? SPAN_ABSENT : value->name;
 }
 
+// A rule that has a field's number still holds once a descriptor gives the field a name.
+static void match_numbers(Namer *namer, const Value *value, NameMatch *match) {
+    Names *names = namer->set->names;
+    value_append_numbers(g_string_truncate(namer->scratch, 0), value);
+    Span pointer = span_of_buffer(namer->scratch);
+    NameMatch by_number = *names_match(names, span_of_string(strrchr(pointer.ptr, '/') + 1));
+    static const RuleKind kinds[] = {RULE_KEYS, RULE_KEEP};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        match->rule[kinds[i]] = names_match_pointer(names, kinds[i], pointer) ?: by_number.rule[kinds[i]] ?: match->rule[kinds[i]];
+    match->needs_label |= !value->name.ptr && value->protobuf->wire.type == WIRE_LENGTH;
+}
+
 static NameMatch match_value(Namer *namer, const Value *value) {
     Names *names = namer->set->names;
     NameMatch match = *names_match(names, own_name(value));
@@ -36,6 +48,8 @@ static NameMatch match_value(Namer *namer, const Value *value) {
                 match.rule[kinds[i]] = rule;
         }
     }
+    if (value->protobuf && value->parent)
+        match_numbers(namer, value, &match);
     if (match.rule[RULE_KEEP])
         g_hash_table_add(namer->met, (gpointer)match.rule[RULE_KEEP]);
     return match;

@@ -6,6 +6,10 @@
 #include "sanitise/redact/embedded.h"
 #include "sanitise/redact/short_echo.h"
 
+enum {
+    SHORTEST_WHOLE_ECHO = 6
+};
+
 typedef struct {
     Planner *planner;
     const Field *field;
@@ -38,6 +42,11 @@ static void add_change(Draft *draft, Replacement change) {
     g_array_append_val(draft->planner->changes, change);
 }
 
+static bool is_numeric(const Value *value) {
+    return value->kind == VALUE_NUMBER ||
+           recoding_is_numeric(recoding_of_escaping(value->layer->escaping));
+}
+
 static void add_find(const Find *find, void *context) {
     Draft *draft = context;
     const Secrets *secrets = draft->planner->secrets;
@@ -46,7 +55,7 @@ static void add_find(const Find *find, void *context) {
                           .secret = find->secret,
                           .rule = find->rule,
                           .at = place_of(draft, find->value),
-                          .is_number = find->value->kind == VALUE_NUMBER};
+                          .is_number = is_numeric(find->value)};
     // Clients put a token with a + or a % into a URL or a cookie without escaping it.
     bool url_escaped = layer->escaping == ESCAPING_FORM || layer->escaping == ESCAPING_PERCENT;
     if (url_escaped && layer->buffer && find->secret.len == layer->text.len)
@@ -96,6 +105,29 @@ static void add_echo(const Echo *echo, void *draft) {
     add_echo_as(draft, echo->secret, echo->spot, echo->text);
 }
 
+// The search for echoes sees no number's digits, and takes a short password only in its own call.
+static const void *add_whole_echo(const Value *value, void *context) {
+    Draft *draft = context;
+    Secret *secret =
+        value->protobuf && value->kind != VALUE_LITERAL && value->text.len >= SHORTEST_WHOLE_ECHO
+            ? secrets_lookup(draft->planner->secrets, value->text)
+            : NULL;
+    if (secret && (secret->echoes || (secret->is_password && !value_is_recoded(value))))
+        add_change(draft, (Replacement){.spot = value_spot(value, value->text),
+                                        .known = secret,
+                                        .rule = &ECHO_RULE,
+                                        .at = place_of(draft, value),
+                                        .is_number = is_numeric(value)});
+    return NULL;
+}
+
+// Random bytes can look like a message, whose tags the field's layer leaves out.
+static void plan_protobuf_echoes(Draft *draft) {
+    Layer raw = layer_plain(NULL, *draft->field->bytes, ESCAPING_NONE);
+    walk_field(draft->field, add_whole_echo, draft);
+    echo_search(&(EchoSearch){draft->planner->secrets, NULL, add_echo, draft}, &raw);
+}
+
 static void add_embedded_echo(const Echo *echo, void *context) {
     Draft *draft = context;
     const Decoding *carrier = draft->embedded->carrier;
@@ -103,7 +135,8 @@ static void add_embedded_echo(const Echo *echo, void *context) {
     if (!carrier)
         return;
     Span written = carrier->written;
-    if (!carrier->is_readable)
+    // Part of binary metadata would be no base64 any more.
+    if (!carrier->is_readable && !span_ends_with_nocase(draft->field->name, SPAN("-bin")))
         written = decoding_around(
             carrier, span_slice(carrier->bytes, echo->spot.offset, end_of(echo->spot)));
     add_echo_as(draft, echo->secret, layer_spot(carrier->layer, written), written);
@@ -263,7 +296,7 @@ static void fit_echo(Draft *draft, Replacement *echo, const Value *value, Spot s
     if (echo->spot.offset < spot.offset || end_of(echo->spot) > end_of(spot))
         return;
     echo->at = place_of(draft, value);
-    echo->is_number = value->kind == VALUE_NUMBER;
+    echo->is_number = value->protobuf ? echo->is_number : value->kind == VALUE_NUMBER;
     if (echo->is_number && spot.length > echo->spot.length)
         echo->rule = NULL;
 }
@@ -305,10 +338,20 @@ static const char *plan_unnamed(Draft *draft, Layer *layer) {
     bool shorts = planner->sent_short || !planner->serial;
     echo_search(&(EchoSearch){planner->secrets, shorts ? takes_short : NULL, add_echo, draft},
                 layer);
+    if (layer->buffer && field_is_protobuf(draft->field))
+        plan_protobuf_echoes(draft);
     if (!has_long_run && draft->field->part != PART_BODY)
         return NULL;
     return embedded_search(
         draft->field, (EmbeddedOptions){planner->limit, has_long_run, false, plan_embedded, draft});
+}
+
+void plan_ahead(const Field *field, void *context) {
+    Planner *planner = context;
+    Draft draft = {.planner = planner, .field = field, .first = planner->changes->len};
+    if (field->role == ROLE_REQUEST)
+        finder_search(planner->finder, field, add_find, &draft);
+    g_array_set_size(planner->changes, draft.first);
 }
 
 const char *plan_field(Planner *planner, const Field *field, Span digest) {

@@ -12,7 +12,7 @@ typedef struct {
     const Rule *rule;
     Span at;
     Recoding recoding; // in which the secret is written there, under any escapes
-    bool is_number;    // a JSON number, which becomes 0
+    bool is_number;    // a number or a Timestamp, which becomes 0
 } Replacement;
 
 typedef struct {
@@ -27,6 +27,10 @@ typedef struct {
     bool sent_short; // its request has held a short secret
     bool too_deep;
 } Planner;
+
+// Notes the short secrets of a client's message, whose echo in a trailer would be planned before
+// it.
+void plan_ahead(const Field *field, void *planner);
 
 // Adds the changes for one field. `digest` is a part of it that must go as well, or absent.
 // Returns NULL; or for a body, what file in it no edit can make safe: one "with a secret in it".

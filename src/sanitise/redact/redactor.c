@@ -14,7 +14,7 @@ Redactor *redactor_new(const Rules *rules) {
     redactor->rules = rules;
     redactor->secrets = secrets_new();
     redactor->finder = finder_new(rules);
-    redactor->sent_back = sent_back_new(redactor->finder, redactor->secrets);
+    redactor->sent_back = sent_back_new(redactor->finder, redactor->secrets, &redactor->logins);
     redactor->changes = g_array_new(FALSE, FALSE, sizeof(Replacement));
     redactor->text = g_string_new(NULL);
     redactor->counts = g_hash_table_new(NULL, NULL);
@@ -95,6 +95,9 @@ void redactor_report(const Redactor *redactor) {
     if (redactor->withheld)
         terminal_warn("%" G_GUINT64_FORMAT " %s left out; each line's anomalies say why",
                       redactor->withheld, redactor->withheld == 1 ? "body is" : "bodies are");
+    if (finder_has_left_nameless(redactor->finder))
+        terminal_say("Fields of Protocol Buffers have no names, so a password outside a login may "
+                     "stay. 'ofcap audit' lists where.");
     const Rules *rules = redactor->rules;
     for (size_t i = 0; i < rules->rules->len; i++) {
         const Rule *rule = rules_at(rules, i);

@@ -235,6 +235,10 @@ Secret *secrets_add(Secrets *secrets, Span value, bool may_echo) {
     return add_with_twins(secrets, value, may_echo && is_long_enough_to_echo(value));
 }
 
+void secrets_add_bytes(Secrets *secrets, Secret *secret) {
+    add_twin(secrets, secret, RECODING_BYTES);
+}
+
 void secrets_allow_short(Secrets *secrets, Secret *secret) {
     Span value = secret->value;
     if (secret->echoes || secret->is_short || !value.len || value.len >= ECHO_WITHOUT_DIGIT)

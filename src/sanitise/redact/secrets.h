@@ -26,6 +26,7 @@ typedef struct Secret {
     bool is_short;   // secrets_search_short finds it
     bool was_quoted; // by the error that answered it
     bool is_digest;
+    bool is_credential;   // a request had it in a header
     bool is_plain_cookie; // some cookie had it, with no sign of a secret
     bool has_evidence;    // some other find had it
     bool is_password;     // a person chose it, so its form is a hint to guess it by
@@ -40,6 +41,9 @@ void secrets_free(Secrets *secrets);
 // The table owns the secret, and a copy of its bytes. With `may_echo`, secrets_search finds it if
 // it is long enough.
 Secret *secrets_add(Secrets *secrets, Span value, bool may_echo);
+// Of a secret that is the hex of some bytes: lets those be found as well.
+void secrets_add_bytes(Secrets *secrets, Secret *secret);
+
 // Whatever it looks like, one of the two searches finds it.
 void secrets_add_searchable(Secrets *secrets, Span value);
 

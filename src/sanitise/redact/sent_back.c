@@ -8,13 +8,14 @@
 struct SentBack {
     Finder *finder;
     Secrets *secrets;
+    Logins *logins;
     Secrets *suspects;
     Issued *issued;
 };
 
-SentBack *sent_back_new(Finder *finder, Secrets *secrets) {
+SentBack *sent_back_new(Finder *finder, Secrets *secrets, Logins *logins) {
     SentBack *sent_back = g_new(SentBack, 1);
-    *sent_back = (SentBack){finder, secrets, secrets_new(), issued_new()};
+    *sent_back = (SentBack){finder, secrets, logins, secrets_new(), issued_new()};
     return sent_back;
 }
 
@@ -32,6 +33,12 @@ void sent_back_suspect(SentBack *sent_back, const Field *field) {
         if (looks_random(run) && header_may_carry_credential(field->name))
             secrets_add_searchable(sent_back->suspects, run);
     }
+    if (!span_ends_with_nocase(field->name, SPAN("-bin")) ||
+        !header_may_carry_credential(field->name))
+        return;
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    if (binary_metadata_decode(bytes, field->name, *field->bytes))
+        secrets_add_searchable(sent_back->suspects, span_of_buffer(bytes));
 }
 
 bool sent_back_has_suspects(const SentBack *sent_back) {
@@ -43,8 +50,12 @@ static const void *follow_value(const Value *value, void *context) {
     Span credential = issued_observe(sent_back->issued, value);
     if (!credential.ptr || finder_keeps(sent_back->finder, value))
         return NULL;
-    secrets_add(sent_back->secrets, credential, true);
-    if (value->kind == VALUE_HEADER && credential.len == text_after_scheme(value->text).len)
+    Secret *secret = secrets_add(sent_back->secrets, credential, true);
+    if (recoding_of_escaping(value->layer->escaping) == RECODING_BYTES)
+        secrets_add_bytes(sent_back->secrets, secret);
+    logins_note_credential(sent_back->logins, secret);
+    if (value->kind == VALUE_HEADER && !value_is_recoded(value) &&
+        credential.len == text_after_scheme(value->text).len)
         finder_add_credential_header(sent_back->finder, value->name);
     return NULL;
 }

@@ -4,12 +4,13 @@
 #pragma once
 
 #include "sanitise/redact/finder.h"
+#include "sanitise/redact/logins.h"
 #include "sanitise/redact/secrets.h"
 
 typedef struct SentBack SentBack;
 
-// What it finds is taught to `finder` and `secrets`, which must outlive it.
-SentBack *sent_back_new(Finder *finder, Secrets *secrets);
+// What it finds is taught to the three, which must outlive it.
+SentBack *sent_back_new(Finder *finder, Secrets *secrets, Logins *logins);
 void sent_back_free(SentBack *sent_back);
 
 // The first pass: give it each field in which no secret was found.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sanitise/redact/clean.h"
+#include "sanitise/redact/logins.h"
 #include "sanitise/redact/plan.h"
 #include "sanitise/redact/sent_back.h"
 
@@ -10,6 +11,7 @@ struct Redactor {
     Secrets *secrets;
     Finder *finder;
     SentBack *sent_back;
+    Logins logins;
     GArray *changes;        // scratch, of Replacement
     GString *text;          // scratch
     GHashTable *counts;     // Rule to the replacements that it has made

@@ -78,7 +78,7 @@ static void describe(const Pass *pass, const PassConnection *connection, Transac
     transaction->upstream_scheme = arena_copy(arena, connection->endpoints.upstream_scheme);
     transaction->exact = connection->endpoints.exact;
     if (transaction->closed_by && !transaction->closed_at.event &&
-        (transaction_is_websocket(transaction) || message_is_event_stream(transaction->response)))
+        transaction_is_open_ended(transaction))
         transaction->closed_at = connection->closed_at;
     if (__builtin_add_overflow(capture_reader_start_us(pass->reader), transaction->t_us,
                                &transaction->time_us))

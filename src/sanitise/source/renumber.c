@@ -1,7 +1,8 @@
 #include "sanitise/source/renumber.h"
 
 #include "core/message/placeholder.h"
-#include "decode/values/field.h"
+#include "decode/values/recoding.h"
+#include "decode/values/splice.h"
 
 typedef struct {
     uint64_t group;
@@ -18,6 +19,7 @@ typedef struct {
     const Span *earlier; // for each record, the placeholder that it had
     GString *where;
     GArray *edits;
+    GPtrArray *edited; // the record of each
 } FieldRenumbering;
 
 Renumbering *renumbering_new(void) {
@@ -74,16 +76,19 @@ static Span written_like(Arena *arena, Span there, Span ascii) {
     return (Span){wide, 2 * ascii.len};
 }
 
+static Span recorded_place(Span bytes, size_t start, const Redaction *record) {
+    bool fits = record->offset >= start && record->offset <= bytes.len &&
+                record->length <= bytes.len - record->offset;
+    return fits ? span_slice(bytes, record->offset, record->offset + record->length) : SPAN_ABSENT;
+}
+
 // Where the record's placeholder stands in `bytes`, from `start` on; absent if it does not. An edit
 // by hand may have moved it.
 static Span find_written(Arena *arena, Span bytes, size_t start, const Redaction *record,
                          Span placeholder) {
-    if (record->offset >= start && record->offset <= bytes.len &&
-        record->length <= bytes.len - record->offset) {
-        Span there = span_slice(bytes, record->offset, record->offset + record->length);
-        if (span_equal(there, written_like(arena, there, placeholder)))
-            return there;
-    }
+    Span there = recorded_place(bytes, start, record);
+    if (there.ptr && span_equal(there, written_like(arena, there, placeholder)))
+        return there;
     size_t found = span_find(span_from(bytes, start), placeholder);
     return found == SPAN_NOT_FOUND ? SPAN_ABSENT
                                    : (Span){bytes.ptr + start + found, placeholder.len};
@@ -95,32 +100,34 @@ static void renumber_field(const Field *field, void *context) {
     Arena *arena = &transaction->arena;
     field_append_where(g_string_truncate(job->where, 0), field);
     size_t end = 0;
-    size_t growth = 0; // may wrap, as may the sum that it goes into
     Redaction *record = NULL;
     for (size_t count = field_records(transaction, field, &record); count--; record++) {
-        size_t i = (size_t)(record - transaction->redactions);
+        Span earlier = job->earlier[record - transaction->redactions];
         if (record->item != field->item || !span_equal(record->where, span_of_buffer(job->where)))
             continue;
-        // A secret number is written 0.
-        bool is_written = is_placeholder(job->earlier[i]) &&
-                          !span_starts_with(record->spelling, SPAN("json-number"));
-        Span there = is_written ? find_written(arena, *field->bytes, end, record, job->earlier[i])
-                                : SPAN_ABSENT;
-        if (!there.ptr) {
-            record->offset += growth;
+        // A secret number is written 0, and only moves.
+        bool is_number = span_starts_with(record->spelling, SPAN("json-number")) ||
+                         recoding_is_numeric(recoding_named(record->spelling));
+        bool is_written = is_placeholder(earlier) && !is_number;
+        Span there = is_written ? find_written(arena, *field->bytes, end, record, earlier)
+                                : recorded_place(*field->bytes, end, record);
+        if (!there.ptr)
             continue;
-        }
         Edit edit = {(size_t)(there.ptr - field->bytes->ptr), there.len,
-                     written_like(arena, there, record->placeholder)};
+                     is_written ? written_like(arena, there, record->placeholder) : there};
         g_array_append_val(job->edits, edit);
-        record->offset = edit.offset + growth;
-        record->length = edit.replacement.len;
-        growth += edit.replacement.len - edit.length;
+        g_ptr_array_add(job->edited, record);
         end = edit.offset + edit.length;
     }
+    Edit *edits = (Edit *)job->edits->data;
     if (job->edits->len)
-        *field->bytes =
-            splice_edits(arena, *field->bytes, (Edit *)job->edits->data, job->edits->len);
+        *field->bytes = field_splice(arena, field, edits, job->edits->len);
+    for (guint i = 0; i < job->edits->len; i++) {
+        record = job->edited->pdata[i];
+        record->offset = edits[i].offset;
+        record->length = edits[i].replacement.len;
+    }
+    g_ptr_array_set_size(job->edited, 0);
     g_array_set_size(job->edits, 0);
 }
 
@@ -138,8 +145,9 @@ bool renumbering_apply(Renumbering *renumbering, Transaction *transaction, uint6
     if (!changed)
         return false;
     g_autoptr(GString) where = g_string_new(NULL);
+    g_autoptr(GPtrArray) edited = g_ptr_array_new();
     g_autoptr(GArray) edits = g_array_new(FALSE, FALSE, sizeof(Edit));
     fields_of_transaction(transaction, renumber_field,
-                          &(FieldRenumbering){transaction, earlier, where, edits});
+                          &(FieldRenumbering){transaction, earlier, where, edits, edited});
     return true;
 }

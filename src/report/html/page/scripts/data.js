@@ -16,6 +16,7 @@ function lineOf(side) {
   for (const role of ["request", "response"]) {
     if (side?.[role]) Object.assign(side.line[role], side[role]);
   }
+  if (side?.grpc_status) side.line.response.grpc_status = side.grpc_status;
   for (const [position, aside] of Object.entries(side?.messages ?? {}))
     Object.assign(side.line.messages[position], aside);
   return side && Object.assign(side.line, { values: side.values, counterparts: side.counterparts });
@@ -44,7 +45,7 @@ function makeEntry(record) {
     replay: record.replay,
     method: request?.method ?? "",
     target: request ? targetOf(request) : "(no request)",
-    status: response?.status ?? null,
+    status: response?.grpc_status ?? response?.status ?? null,
     size: response?.body_len ?? 0,
     start: startOf(line),
     elapsed: Math.max(0, line.elapsed_ms ?? 0),
@@ -77,6 +78,8 @@ export function loadReport() {
   link_values.forEach(([value, words], position) => {
     shapes.links[position].followed = { value, words };
   });
+  for (const response of shapes.endpoints.flatMap((endpoint) => endpoint.responses))
+    response.status = response.grpc_status ?? response.status;
   report.endpoints = new Map(shapes.endpoints.map((endpoint) => [endpoint.name, endpoint]));
   for (const block of document.querySelectorAll("script.transactions")) {
     for (const record of JSON.parse(block.textContent)) report.entries.push(makeEntry(record));

@@ -26,7 +26,9 @@ export function formatDuration(ms) {
   return `${(ms / 86_400_000).toFixed(0)} days`;
 }
 
+// A gRPC call's status is a name.
 export function toneOf(status) {
+  if (typeof status === "string") return status === "OK" ? "good" : "warn";
   if (!status || status >= 500) return "bad";
   if (status >= 400) return "warn";
   return status >= 200 && status < 300 ? "good" : "plain";

@@ -27,7 +27,11 @@ function startRows(messages, role, template) {
   const textOf = (message) =>
     role === "request"
       ? [message.method, targetOf(message), message.version].join(" ")
-      : [message.version, message.status ?? "(no status line)", message.reason].join(" ");
+      : [
+          message.version,
+          message.status ?? "(no status line)",
+          message.grpc_status ? `(gRPC ${message.grpc_status})` : message.reason,
+        ].join(" ");
   const cellOf = (message) => ({
     kind: "start",
     template,

@@ -1,6 +1,7 @@
 // The search box's language, and the filters beside it, as one test of an entry.
 import { mediaType } from "./cells.js";
 import { targetOf } from "./data.js";
+import { toneOf } from "./format.js";
 
 const SEARCH_TERM = /(-(?=\S))?(?:([a-z]+):(?=\S))?(?:"([^"]*)"(?!\S)|(\S+))/g;
 
@@ -12,7 +13,7 @@ export const KINDS = new Map([
   ["accepted", (entry) => entry.replay?.verdict === "accepted"],
   ["minor", (entry) => entry.replay?.minor.length > 0],
   ["masked", (entry) => entry.replay?.masked.length > 0],
-  ["error", (entry) => !entry.status || entry.status >= 400],
+  ["error", (entry) => ["bad", "warn"].includes(toneOf(entry.status))],
   ["anomaly", (entry) => entry.lines.some((line) => line?.anomalies.length)],
   ["redacted", (entry) => entry.lines.some((line) => line?.redactions.length)],
   ["left-out", (entry) => entry.messages.some((message) => message.left_out)],
@@ -61,8 +62,8 @@ const TEXT_SCOPES = new Map([
 ]);
 
 function hasStatus(entry, wanted) {
-  const own = String(entry.status ?? "none");
-  return own === wanted || `${own[0]}xx` === wanted;
+  const own = String(entry.status ?? "none").toLowerCase();
+  return own === wanted.toLowerCase() || `${own[0]}xx` === wanted;
 }
 
 const FIELD_TESTS = new Map([
