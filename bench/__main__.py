@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
-from bench import check, extract, extremes, replay, scale
+from bench import check, explore, extract, extremes, replay, scale
 from bench.record import RecordRow
 from bench.servers import LARGE, SMALL
 from bench.settings import ALL_CORES, ROOT, CheckFailed, Settings
@@ -27,6 +27,7 @@ ROWS: dict[str, tuple[str, Callable[[Settings], bool]]] = {
                 extract.beside_tshark),
     "replay": ("Replay and compare on one connection", replay.beside_curl),
     "check": ("Check the example again, with its baseline kept", check.beside_a_start),
+    "explore": ("Explore the example: each fault alone, then 20 seeds with none", explore.measure),
     "secrets": ("Extract with few secrets and with many", extract.many_secrets),
     "scale": ("Every command at the usual size and at ten times it", scale.ten_times),
     "extremes": ("Many connections, a huge body and a gzip bomb", extremes.measure),

@@ -3,6 +3,7 @@
 import shlex
 import sys
 import time
+from pathlib import Path
 from statistics import median
 
 from bench.process import free_port, run, serving
@@ -19,14 +20,18 @@ def start_seconds() -> float:
         return time.perf_counter() - began
 
 
-def beside_a_start(settings: Settings) -> bool:
-    folder = settings.folder
+def record_visit(folder: Path) -> None:
+    """With both hosts in the rules file. The rewrite takes more flags from $FLAGS."""
     old = shlex.join([sys.executable, str(GAME / "server.py")])
     new = shlex.join(["node", str(GAME / "rewrite.mjs")])
     (folder / "ofcap.ini").write_text(f"[host old]\nstart = {old} --port $PORT\n"
-                                      f"[host new]\nstart = {new} --port $PORT\n")
+                                      f"[host new]\nstart = {new} --port $PORT $FLAGS\n")
     run([OFCAP, "record", "--dir", folder, "--listen", 0, "--upstream", "old", "--",
          sys.executable, GAME / "visit.py"])
+
+
+def beside_a_start(settings: Settings) -> bool:
+    record_visit(folder := settings.folder)
     first = run([OFCAP, "check", "--dir", folder]).seconds
     rounds = [(run([OFCAP, "check", "--dir", folder]).seconds, start_seconds())
               for _ in range(settings.rounds)]

@@ -8,7 +8,6 @@
 #include "sanitise/corpus/files.h"
 
 enum {
-    MOST_JOBS = 256,
     MOST_SHARDS = 100000
 };
 
@@ -32,19 +31,6 @@ static const GOptionEntry options[] = {
      NULL},
     VERDICT_OPTIONS,
     {0}};
-
-static bool is_count(Span text, size_t most, size_t *count) {
-    uint64_t number = 0;
-    bool fits = span_to_uint64(text, &number) && number >= 1 && number <= most;
-    *count = number;
-    return fits;
-}
-
-static bool read_count(const char *flag, const char *text, size_t most, size_t *count,
-                       GError **error) {
-    return !text || is_count(span_of_string(text), most, count) ||
-           fail_with(error, "%s takes a whole number from 1 to %zu, not '%s'", flag, most, text);
-}
 
 static bool read_shard(CheckOptions *chosen, GError **error) {
     Span count = span_of_string(shard ?: "1/1");
@@ -141,7 +127,8 @@ static int check_at_each_change(const Invocation *invocation, CheckOptions chose
 }
 
 static int run(const Invocation *invocation, GError **error) {
-    CheckOptions chosen = {.jobs = 1, .method = {DEFAULT_RUNS, learn, accept_all, places}};
+    CheckOptions chosen = {.jobs = 1,
+                           .method = {DEFAULT_RUNS, learn, accept_all, .places = places}};
     g_autoptr(Filter) filter = filter_from_options(error);
     if (!filter || !read_flags(&chosen, filter, error))
         return EXIT_TROUBLE;

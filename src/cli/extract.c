@@ -11,13 +11,13 @@ typedef struct {
     size_t bytes;
     uint64_t lines;
     bool is_partial;
-} Survey;
+} CorpusSurvey;
 
 static char *output;
 static gboolean force;
 
 static void survey_line(Transaction *transaction, uint64_t line, void *context) {
-    Survey *survey = context;
+    CorpusSurvey *survey = context;
     survey->is_partial = survey->bytes >= SURVEYED_BYTES;
     if (survey->is_partial)
         return;
@@ -28,7 +28,7 @@ static void survey_line(Transaction *transaction, uint64_t line, void *context) 
                      (transaction->response ? transaction->response->body.len : 0);
 }
 
-static void report_survey(const Survey *survey) {
+static void report_survey(const CorpusSurvey *survey) {
     g_autoptr(GPtrArray) places = random_places_list(survey->places);
     g_autofree char *within = g_strdup_printf(" in the first %" G_GUINT64_FORMAT " line%s",
                                               survey->lines, plural(survey->lines));
@@ -51,7 +51,7 @@ static int run(const Invocation *invocation, GError **error) {
         g_ptr_array_add(named, input_resolve(invocation, *argument));
     bool lost = false;
     g_autoptr(RandomPlaces) places = random_places_new(rules);
-    Survey survey = {.places = places};
+    CorpusSurvey survey = {.places = places};
     Extraction extraction = {invocation->dir, named, output, force, rules, survey_line, &survey};
     if (!extraction_run(&extraction, &lost, error))
         return EXIT_TROUBLE;

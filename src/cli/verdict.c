@@ -25,6 +25,18 @@ bool read_number(const char *text, double *number) {
     return end != text && !*end && isfinite(*number) && *number >= 0;
 }
 
+bool is_count(Span text, size_t most, size_t *count) {
+    uint64_t number = 0;
+    bool fits = span_to_uint64(text, &number) && number >= 1 && number <= most;
+    *count = number;
+    return fits;
+}
+
+bool read_count(const char *flag, const char *text, size_t most, size_t *count, GError **error) {
+    return !text || is_count(span_of_string(text), most, count) ||
+           fail_with(error, "%s takes a whole number from 1 to %zu, not '%s'", flag, most, text);
+}
+
 static bool can_write(const char *path, const char *source, GError **error) {
     if (!path)
         return true;

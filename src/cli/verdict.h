@@ -1,9 +1,13 @@
-// The options and reports that `replay` and `check` share.
+// The options and reports that `replay`, `check` and `explore` share.
 #pragma once
 
 #include "cli/command.h"
 #include "cli/tls_flags.h"
 #include "drive/check/session.h"
+
+enum {
+    MOST_JOBS = 256
+};
 
 // For a command's own list of options.
 typedef struct {
@@ -34,6 +38,10 @@ extern VerdictFlags verdict_flags;
 
 // Finite, and not negative.
 bool read_number(const char *text, double *number);
+
+// From 1 to `most`. `text` may be NULL, which leaves `count` as it is.
+bool is_count(Span text, size_t most, size_t *count);
+bool read_count(const char *flag, const char *text, size_t most, size_t *count, GError **error);
 
 // Fills the session from those flags, and readies the process for many connections. Playing changes
 // a server's state, so a report that cannot be written is refused now. `source` is what it must not

@@ -55,6 +55,11 @@ def test_the_faithful_rewrite_answers_as_the_old_server(old_answers):
         assert answers(port) == old_answers
 
 
+def test_the_visit_shows_none_of_the_other_regressions(old_answers):
+    with game.rewrite(*game.UNRECORDED) as port:
+        assert answers(port) == old_answers
+
+
 @pytest.mark.parametrize("name", game.REGRESSIONS)
 def test_a_regression_begins_where_the_table_says(old_answers, name):
     with game.rewrite(name) as port:

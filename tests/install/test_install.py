@@ -64,6 +64,7 @@ def test_the_demo_catches_a_regression_and_leaves_git_clean(clone):
     shown = run("make", "demo", cwd=clone)
     assert "__REDACTED_" in shown
     assert game.REGRESSIONS["wrong-amount"].at in shown
+    assert "is the id of something deleted" in shown.partition("ofcap explore")[2]
     assert run("git", "status", "--porcelain", cwd=clone) == ""
 
 

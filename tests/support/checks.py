@@ -8,7 +8,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-from support.program import extract, ofcap
+from support.program import ofcap
 from support.recorder import Recorder
 from support.stage import NEW, OLD, RECORDED, Client, Result, Server, Stage
 
@@ -44,7 +44,7 @@ class CheckStage(Stage, ExitStack):
         ExitStack.__init__(self)
         (folder / "mine").mkdir()
         Stage.__init__(self, folder / "mine", make, visit, "capture", rules)
-        extract(self.folder)
+        ofcap("extract", "--dir", self.folder)
         self.clone, self.own_rules, self.host_keys = folder / "clone", rules, host_keys
         self.hosts = {
             host: self.enter_context(ResetServer(lambda host=host: make(host), folder / name))
@@ -55,17 +55,21 @@ class CheckStage(Stage, ExitStack):
             with Recorder(self.folder, server.port, name=name) as recorder:
                 visit(client := Client(recorder.port))
                 client.close()
-        extract(self.folder)
+        ofcap("extract", "--dir", self.folder)
 
-    def command(self, *flags, folder=None, hosts=(OLD, NEW), status=None, **options):
+    def command(self, *flags, folder=None, hosts=(OLD, NEW), status=None, name="check", **options):
         folder = folder or self.folder
         (folder / "ofcap.ini").write_text(self.own_rules + "".join(
             f"\n[host {NAMES[host]}]\naddress = {self.hosts[host].port}\n"
             f"reset = echo >>'{self.hosts[host].resets}'\n{self.host_keys}" for host in hosts))
-        return ofcap("check", "--dir", folder, *flags, status=status, **options)
+        return ofcap(name, "--dir", folder, *flags, status=status, **options)
 
     def check(self, *flags, **options):
         return result_of(self.command("--json", *flags, **options))
+
+    def explore(self, *flags, **options):
+        """It ends long before its time, once nothing new is left to ask."""
+        return self.check("--seed", 1, "--seconds", 100, *flags, name="explore", **options)
 
     def make_clone(self):
         """What a colleague has once the old server is gone."""

@@ -28,6 +28,30 @@ REGRESSIONS = {
 }
 
 
+# What only requests beyond the visit show: a word of the variation, and the two values.
+Find = namedtuple("Find", "variation severity expected actual")
+UNRECORDED = {
+    "any-password": Find("/password", "allows", "401", "200"),
+    "optional-token": Find("X-UT-PHISHING-TOKEN", "allows", "458", "200"),
+    "shared-token": Find("another login", "allows", "458", "200"),
+    "kept-discards": Find("deleted", "allows", "478", "200"),
+    "unknown-trade": Find("tradeIds", "allows", "478", "200"),
+    "trailing-slash": Find("slash", "allows", "404", "200"),
+    "broken-json": Find("body", "fails", "400", "500"),
+    "crash": Find("/duration is null", "fails", "400", None),
+    "error-wording": Find("", "body", '"expired session"', '"Please log in."'),
+    "all-or-nothing": Find("/itemData/1", "body", None, None),
+}
+
+
+def shows(difference, name):
+    """Whether a difference that `explore` reports is that of the regression."""
+    find = UNRECORDED[name]
+    values = find.expected is None or find[2:] == (difference["expected"], difference["actual"])
+    return (values and difference["severity"] == find.severity
+            and find.variation in (difference["variation"] or ""))
+
+
 @contextmanager
 def _serving(*command):
     with subprocess.Popen([*command, "--port", "0"], stdout=subprocess.PIPE, text=True) as process:

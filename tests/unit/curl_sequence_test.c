@@ -37,7 +37,8 @@ static void a_runs_transactions_carry_ids_and_lose_their_address(G_GNUC_UNUSED v
     g_autoptr(Transaction) create = exchange("/notes", "{}", "{\"id\":7}");
     g_autoptr(Transaction) change = exchange("/notes/7", "{", "");
     g_autoptr(GString) out = g_string_new(NULL);
-    curl_append_sequence(out, (Transaction *[]){create, change}, 2, NULL, SPAN("a\ntouch ran"));
+    curl_append_sequence(out, (Transaction *[]){create, change}, 2, NULL, SPAN("a\ntouch ran"),
+                         NULL);
     assert_non_null(strstr(out->str, "\nv1_id=$(take '7' body member 'id')\n"));
     assert_non_null(strstr(out->str, "\ntarget='/notes/'\"$(printf %s \"$v1_id\""));
     assert_null(strstr(out->str, "40123"));
@@ -51,7 +52,7 @@ static void a_made_up_password_does_not_get_the_real_ones_variable(G_GNUC_UNUSED
     g_autoptr(GHashTable) secrets = span_table_new(NULL, NULL);
     g_hash_table_insert(secrets, &second.placeholder, &second);
     g_autoptr(GString) out = g_string_new(NULL);
-    curl_append_recorded_sequence(out, (Transaction *[]){wrong, right}, 2, NULL, SPAN(""), secrets);
+    curl_append_sequence(out, (Transaction *[]){wrong, right}, 2, NULL, SPAN(""), secrets);
     assert_non_null(strstr(out->str, " OFCAP_SECRET_MADE_UP_PASSWORD __REDACTED_9__)"));
     assert_non_null(strstr(out->str, " OFCAP_SECRET_PASSWORD_2 __REDACTED_4__)"));
 }

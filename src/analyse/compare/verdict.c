@@ -44,6 +44,7 @@ void verdict_free(Verdict *verdict) {
     g_array_unref(verdict->accepted);
     g_array_unref(verdict->unstable);
     g_array_unref(verdict->unchecked);
+    g_clear_pointer(&verdict->exploration, exploration_free);
     g_ptr_array_unref(verdict->parts);
     arena_clear(&verdict->arena);
     g_free(verdict);
@@ -111,6 +112,49 @@ void verdict_add(Verdict *verdict, Verdict *part) {
     verdict->checked_values += part->checked_values;
     verdict->unchecked_values += part->unchecked_values;
     g_ptr_array_add(verdict->parts, part);
+}
+
+// Each index that is not 0 becomes `shift` more than `factor` times itself.
+static void map_index(uint64_t *index, uint64_t factor, uint64_t shift) {
+    *index = *index ? *index * factor + shift : 0;
+}
+
+static void map_differences(GArray *differences, uint64_t factor, uint64_t shift) {
+    for (guint i = 0; differences && i < differences->len; i++) {
+        map_index(&difference_at(differences, i)->index, factor, shift);
+        map_index(&difference_at(differences, i)->follows, factor, shift);
+    }
+}
+
+static void map_indexes(Verdict *verdict, uint64_t factor, uint64_t shift) {
+    GArray *lists[] = {verdict->differences, verdict->unstable, verdict->accepted, verdict->minor,
+                       verdict->drift};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        map_differences(lists[i], factor, shift);
+    for (guint i = 0; i < verdict->outcomes->len; i++) {
+        map_index(&verdict_outcome(verdict, i)->index, factor, shift);
+        map_index(&verdict_outcome(verdict, i)->follows, factor, shift);
+        map_differences(verdict_outcome(verdict, i)->minor, factor, shift);
+    }
+    for (guint i = 0; i < verdict->unchecked->len; i++)
+        map_index(&g_array_index(verdict->unchecked, Mask, i).index, factor, shift);
+    for (guint i = 0; i < verdict->substitutions->len; i++) {
+        map_index(&g_array_index(verdict->substitutions, Substitution, i).index, factor, shift);
+        map_index(&g_array_index(verdict->substitutions, Substitution, i).from_index, factor,
+                  shift);
+    }
+}
+
+void verdict_shift_indexes(Verdict *verdict, uint64_t shift) {
+    map_indexes(verdict, 1, shift);
+}
+
+void verdict_forget_steps(Verdict *verdict) {
+    GArray *lists[] = {verdict->outcomes, verdict->differences, verdict->unstable, verdict->drift,
+                       verdict->substitutions};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_array_set_size(lists[i], 0);
+    map_indexes(verdict, 0, 0);
 }
 
 static int by_difference_index(const void *a, const void *b) {
@@ -235,9 +279,11 @@ void verdict_confirm(Verdict *verdict, Verdict **others, size_t count) {
 }
 
 bool verdict_passes(const Verdict *verdict) {
+    const Exploration *explored = verdict->exploration;
+    bool has_doubts = verdict->minor->len || verdict->unstable->len ||
+                      (explored && (explored->unconfirmed || explored->old_failures->len));
     return (verdict->compared || verdict->is_idle) && !verdict->was_damaged &&
-           !verdict->differences->len && !verdict->drift->len &&
-           !(verdict->strict && (verdict->minor->len || verdict->unstable->len));
+           !verdict->differences->len && !verdict->drift->len && !(verdict->strict && has_doubts);
 }
 
 static int by_index(const void *index, const void *outcome) {

@@ -2,7 +2,7 @@
 // hold any byte even then. The verdict owns everything in it.
 #pragma once
 
-#include "core/message/transaction.h"
+#include "analyse/compare/exploration.h"
 #include "model/flow/recording.h"
 
 typedef struct {
@@ -90,18 +90,20 @@ typedef struct {
     const char *expected_name; // "the recording", or the first host's name
     const char *actual_name;   // the last host's
     HostFacts hosts[2];        // of those two, in one recording's verdict
-    GArray *outcomes;          // of Outcome, in the source's order
-    GArray *differences;       // of Difference, likewise
-    GArray *unstable;          // of Difference: those that the host did not repeat
-    GArray *accepted;          // of Difference: those that accepted.ini holds
-    GArray *minor;             // of Difference: the first of each kind on each endpoint
-    GArray *masks;             // of Mask, with * for array positions
-    GArray *unchecked;         // of Mask, likewise, for each operation
-    GArray *substitutions;     // of Substitution, for the last host
-    GArray *drift;           // of Difference: where the old server no longer follows the recording
-    GPtrArray *unused_rules; // of char *: the user's [compare] rules that never fired
+    Span host_ending;      // in a trial's verdict: how the last host ended, if it did so by itself
+    GArray *outcomes;      // of Outcome, in the source's order
+    GArray *differences;   // of Difference, likewise
+    GArray *unstable;      // of Difference: those that the host did not repeat
+    GArray *accepted;      // of Difference: those that accepted.ini holds
+    GArray *minor;         // of Difference: the first of each kind on each endpoint
+    GArray *masks;         // of Mask, with * for array positions
+    GArray *unchecked;     // of Mask, likewise, for each operation
+    GArray *substitutions; // of Substitution, for the last host
+    GArray *drift;         // of Difference: where the old server no longer follows the recording
+    GPtrArray *unused_rules;   // of char *: the user's [compare] rules that never fired
     GPtrArray *unused_entries; // of char *: likewise, of accepted.ini
     GPtrArray *traffic;        // of char *: the host's capture of each recording that differs
+    Exploration *exploration;  // only of `explore`
     const char *command;       // that checks again as this did, before what chooses steps; or NULL
     uint64_t compared;         // transactions that had something to be compared with
     uint64_t skipped;          // transactions that [replay] says not to send
@@ -119,6 +121,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
 
 // Takes over `part`, whose indexes come after those that are there.
 void verdict_add(Verdict *verdict, Verdict *part);
+
+void verdict_shift_indexes(Verdict *verdict, uint64_t shift);
+
+// Keeps only what sums up several steps, and the accepted differences. Their indexes become 0.
+void verdict_forget_steps(Verdict *verdict);
 
 // Moves each difference that one of the `others` lacks to `unstable`, and copies theirs that this
 // one lacks. Takes over the others.

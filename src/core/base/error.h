@@ -9,8 +9,9 @@
 
 enum {
     OFCAP_ERROR_FAILED,
-    OFCAP_ERROR_LINES,      // more lines follow the first, which quote another program
-    OFCAP_ERROR_CLOSED_PIPE // the reader of standard output has left, which is no failure
+    OFCAP_ERROR_LINES,       // more lines follow the first, which quote another program
+    OFCAP_ERROR_CLOSED_PIPE, // the reader of standard output has left, which is no failure
+    OFCAP_ERROR_LATE         // the time that was allowed has passed
 };
 
 // These return false, so that a function can end with `return fail_with(...)`.

@@ -31,6 +31,10 @@ static inline char *layout_kept_runs(const char *dir) {
     return g_build_filename(dir, "raw", "baseline", NULL);
 }
 
+static inline char *layout_explored(const char *dir) {
+    return g_build_filename(dir, "raw", "explore", NULL);
+}
+
 static inline char *layout_sanitized(const char *dir) {
     return g_build_filename(dir, "sanitized", NULL);
 }

@@ -7,6 +7,7 @@
 #include "drive/check/accept.h"
 #include "drive/check/accept_new.h"
 #include "drive/check/selection.h"
+#include "drive/check/workers.h"
 
 typedef struct {
     ChosenRecording chosen;
@@ -76,7 +77,8 @@ static void *work(void *context) {
     pthread_mutex_lock(&queue->shared.lock);
     for (CheckJob *job; !queue->error && (job = g_queue_pop_head(&queue->waiting));) {
         GError *error = NULL;
-        job->verdict = recording_check(&queue->shared, job->chosen, job->roles, &error);
+        job->verdict = recording_check(&queue->shared, queue->options->method, job->chosen,
+                                       job->roles, &error);
         if (job->verdict && queue->options->failing)
             note_result(queue->options->failing, job, queue->options->chosen->len > 1);
         queue->error = queue->error ?: g_steal_pointer(&error);
@@ -84,20 +86,6 @@ static void *work(void *context) {
     }
     pthread_mutex_unlock(&queue->shared.lock);
     return NULL;
-}
-
-static size_t count_workers(const Rules *rules, const CheckOptions *options, size_t jobs) {
-    const char *names[] = {"old", options->method.learn ? "old" : "new"};
-    size_t count = MIN(options->jobs, jobs);
-    for (size_t i = 0; count > 1 && i < G_N_ELEMENTS(names); i++) {
-        const HostConfig *host = rules_host(rules, names[i]);
-        if (host && (host->address || host->port)) {
-            terminal_warn("host %s has a fixed %s, so the recordings take turns in spite of --jobs",
-                          host->name, host->address ? "address" : "port");
-            return 1;
-        }
-    }
-    return count;
 }
 
 static bool run_jobs(CheckQueue *queue, const GPtrArray *jobs, GError **error) {
@@ -113,13 +101,8 @@ static bool run_jobs(CheckQueue *queue, const GPtrArray *jobs, GError **error) {
                 g_queue_push_tail(&queue->waiting, job);
         }
     }
-    size_t workers = count_workers(session->rules, queue->options, jobs->len);
-    g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    for (size_t i = 1; i < workers; i++)
-        g_ptr_array_add(threads, g_thread_new("check", work, queue));
-    work(queue);
-    for (guint i = 0; i < threads->len; i++)
-        g_thread_join(threads->pdata[i]);
+    workers_run(session->rules, !queue->options->method.learn, MIN(queue->options->jobs, jobs->len),
+                work, queue);
     g_queue_clear(&queue->waiting);
     if (queue->error)
         g_propagate_error(error, queue->error);
@@ -181,10 +164,7 @@ Verdict *check_run(CheckSession *session, const CheckOptions *options, GError **
          !(file = baseline_file_read(session->play.dir, error))))
         return NULL;
     CheckQueue queue = {
-        {session, options->method, file, accepted, .lock = PTHREAD_MUTEX_INITIALIZER},
-        options,
-        G_QUEUE_INIT,
-        NULL};
+        {session, file, accepted, .lock = PTHREAD_MUTEX_INITIALIZER}, options, G_QUEUE_INIT, NULL};
 
     bool has_run = run_jobs(&queue, jobs, error);
 

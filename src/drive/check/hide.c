@@ -90,7 +90,7 @@ static void hide_what_replaced_withheld(Redactor *redactor, Message *response, s
 void hide_learn_secrets(Redactor *redactor, const Recording *recording, const Run *run,
                         size_t limit) {
     g_autoptr(Bindings) bindings = bindings_new();
-    Binder binder = {bindings, NULL, 0, redactor, run_state(run), limit};
+    Binder binder = {bindings, NULL, 0, redactor, run_state(run), .limit = limit};
     for (size_t i = 0; i < run->count; i++) {
         g_autoptr(Transaction) recorded = run_transaction(recording->answers, i);
         g_autoptr(Transaction) answer = run_transaction(run, i);

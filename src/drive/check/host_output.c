@@ -42,14 +42,16 @@ static bool was_hung_up_on(const Recording *recording, const Run *run) {
     return false;
 }
 
-void host_output_warn_if_ended(Host *host, const Recording *recording, const Run *run,
-                               Redactor *redactor, size_t limit) {
-    g_autofree char *ending =
-        host_ending(host, !run || was_hung_up_on(recording, run) ? CRASH_WAIT_MS : 0);
-    if (!ending)
-        return;
+char *host_output_ending(Host *host, const Recording *recording, const Run *run) {
+    return host_ending(host, !run || was_hung_up_on(recording, run) ? CRASH_WAIT_MS : 0);
+}
+
+void host_output_warn_of_run(const Playing *playing, const Run *run, const char *ending,
+                             size_t limit) {
+    Redactor *redactor = playing->script->redactor;
     if (run)
-        hide_learn_secrets(redactor, recording, run, limit);
-    g_autofree char *when = g_strdup_printf("while '%s' was played to it", recording->name);
-    host_output_warn(host, when, ending, redactor);
+        hide_learn_secrets(redactor, playing->recording, run, limit);
+    g_autofree char *when =
+        g_strdup_printf("while '%s' was played to it", playing->recording->name);
+    host_output_warn(playing->host, when, ending, redactor);
 }

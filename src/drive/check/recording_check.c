@@ -1,5 +1,6 @@
 #include "drive/check/recording_check.h"
 
+#include "core/base/error.h"
 #include "core/base/terminal.h"
 #include "drive/check/accept.h"
 #include "drive/check/accept_new.h"
@@ -7,6 +8,8 @@
 #include "drive/check/kept_runs.h"
 #include "drive/check/pace.h"
 #include "drive/check/selection.h"
+
+#include <unistd.h>
 
 enum {
     CONFIRMING_RUNS = 2,
@@ -16,6 +19,7 @@ enum {
 
 typedef struct {
     SharedCheck *shared;
+    CheckMethod method;
     const CheckSession *session;
     const Script *script;
     const Recording *recording;
@@ -27,6 +31,7 @@ typedef struct {
     GPtrArray *old_runs;
     GPtrArray *new_runs;
     char *traffic; // the capture of the rewrite's first run
+    Span ending;   // of the rewrite in that run, in a trial
     Expected expected;
     GHashTable *missed[2]; // by the old server and by the rewrite; see MessagePace
 } RecordingCheck;
@@ -35,6 +40,41 @@ static void wait_unlocked(RecordingCheck *check, int64_t wait_us) {
     pthread_mutex_unlock(&check->shared->lock);
     g_usleep((gulong)wait_us);
     pthread_mutex_lock(&check->shared->lock);
+}
+
+Run *play_to_fresh_host(SharedCheck *shared, const HostConfig *config, Playing *playing,
+                        char **ending, GError **error) {
+    const CheckSession *session = shared->session;
+    pthread_mutex_unlock(&shared->lock);
+    Host *host = host_start(config, session->play.dir, &session->play.tls, error);
+    playing->host = host;
+    playing->address = host ? host->address : NULL;
+    Run *run = host ? player_play(&session->play, playing, error) : NULL;
+    g_autofree char *own = host ? host_output_ending(host, playing->recording, run) : NULL;
+    pthread_mutex_lock(&shared->lock);
+    if (ending) {
+        *ending = g_steal_pointer(&own);
+    } else if (own) {
+        host_output_warn_of_run(playing, run, own, session->rules->max_decompressed);
+    }
+    pthread_mutex_unlock(&shared->lock);
+    host_stop(host);
+    pthread_mutex_lock(&shared->lock);
+    return run;
+}
+
+bool check_is_in_time(const SharedCheck *shared, GError **error) {
+    if (!shared->deadline_us || g_get_monotonic_time() <= shared->deadline_us)
+        return true;
+    g_set_error_literal(error, OFCAP_ERROR, OFCAP_ERROR_LATE, "the time is up");
+    return false;
+}
+
+bool trial_goes_on(const Run *run, size_t position, void *context) {
+    TrialRun *trial = context;
+    trial->has_ended |= !check_is_in_time(trial->shared, NULL) ||
+                        (position && ending_shows_failure(run->results[position - 1].ending));
+    return !trial->has_ended;
 }
 
 // Takes over the pauses, and adds the run to `runs`.
@@ -47,33 +87,30 @@ static bool play(RecordingCheck *check, const HostConfig *config, const StepRole
         pauses[i] = 0;
     g_autofree char *status =
         g_strdup_printf("%s, run %u of %s", check->recording->name, runs->len + 1, config->name);
+    bool is_trial = check->method.is_trial;
     bool is_first_of_new = runs == check->new_runs && !runs->len;
-    pthread_mutex_unlock(&check->shared->lock);
-    Host *host = host_start(config, check->session->play.dir, &check->session->play.tls, error);
-    Playing playing = {check->script,
-                       check->recording,
-                       host ? host->address : NULL,
-                       host,
-                       pauses,
-                       roles,
-                       is_first_of_new ? check->carried->substitutions : NULL,
-                       &check->carried->arena,
-                       status,
-                       NULL,
-                       pace};
-    Run *run = host ? player_play(&check->session->play, &playing, error) : NULL;
-    pthread_mutex_lock(&check->shared->lock);
-    if (host && (config == check->old || is_first_of_new))
-        host_output_warn_if_ended(host, check->recording, run, check->script->redactor,
-                                  check->session->rules->max_decompressed);
-    pthread_mutex_unlock(&check->shared->lock);
-    host_stop(host);
-    pthread_mutex_lock(&check->shared->lock);
+    bool warns = !is_trial && (config == check->old || is_first_of_new);
+    Playing playing = {
+        check->script,
+        check->recording,
+        .pauses_us = pauses,
+        .roles = roles,
+        .substitutions = is_first_of_new ? check->carried->substitutions : NULL,
+        .arena = &check->carried->arena,
+        .status = status,
+        .pace = pace,
+        .gate = {is_trial ? trial_goes_on : NULL, &(TrialRun){check->shared, false}}};
+    g_autofree char *ending = NULL;
+    Run *run = play_to_fresh_host(check->shared, config, &playing, warns ? NULL : &ending, error);
+    if (is_trial && playing.kept)
+        unlink(playing.kept);
+    if (is_first_of_new)
+        check->ending = arena_copy(&check->carried->arena, span_of_string(ending));
     g_free(is_first_of_new ? check->traffic : playing.kept);
     check->traffic = is_first_of_new ? playing.kept : check->traffic;
     if (run)
         g_ptr_array_add(runs, run);
-    return run != NULL;
+    return run && check_is_in_time(check->shared, error);
 }
 
 static bool play_new(RecordingCheck *check, GError **error) {
@@ -84,9 +121,9 @@ static bool play_new(RecordingCheck *check, GError **error) {
 }
 
 static bool play_old(RecordingCheck *check, GError **error) {
-    CheckMethod method = check->shared->method;
+    CheckMethod method = check->method;
     g_ptr_array_set_size(check->old_runs, 0);
-    if (!check->shared->has_told_of_learning)
+    if (!check->shared->has_told_of_learning && !method.is_trial)
         terminal_say("Learning from %zu run%s of the old server, which are kept for the next check",
                      method.runs, plural(method.runs));
     check->shared->has_told_of_learning = true;
@@ -99,8 +136,9 @@ static bool play_old(RecordingCheck *check, GError **error) {
             terminal_say("Waiting for the next minute, since the answers show the time of day");
             wait_unlocked(check, wait_us);
         }
-        if (!play(check, check->old, NULL, pace_of_run(check->recording, i), message_pace_of_run(i),
-                  check->old_runs, error))
+        size_t number = method.is_trial ? 0 : i;
+        if (!play(check, check->old, NULL, pace_of_run(check->recording, number),
+                  message_pace_of_run(number), check->old_runs, error))
             return false;
     }
     return true;
@@ -116,6 +154,10 @@ static bool has_drifted(const RecordingCheck *check) {
     return check->expected.drift && check->expected.drift->differences->len;
 }
 
+static bool keep_runs(RecordingCheck *check, guint first, GError **error) {
+    return check->method.is_trial || kept_runs_save(&check->kept, check->old_runs, first, error);
+}
+
 static Verdict *compare_new(RecordingCheck *check, guint run) {
     Verdict *verdict =
         expected_compare(&check->expected, check->new_runs->pdata[run], check->roles);
@@ -123,22 +165,22 @@ static Verdict *compare_new(RecordingCheck *check, guint run) {
         expected_learn_secrets(&check->expected, check->new_runs);
         accept_known(check->shared->accepted, verdict, check->script->redactor);
     }
-    verdict_keep_chosen_differences(verdict, check->shared->method.places);
+    verdict_keep_chosen_differences(verdict, check->method.places);
     return verdict;
 }
 
 // Plays twice more to the rewrite, and to the old server at the rewrite's pace.
 static bool play_again(RecordingCheck *check, GPtrArray *old_runs, GError **error) {
     for (size_t i = 0; i < CONFIRMING_RUNS; i++) {
-        if (check->shared->method.accept && !i)
+        if (check->method.accept && !i)
             wait_unlocked(check, ANOTHER_SECOND_US);
         if (!play_new(check, error) ||
-            (check->old &&
-             !play(check, check->old, check->roles,
-                   pace_like(check->recording, check->new_runs->pdata[i], check->expected.old),
-                   message_pace_like(check->recording, check->new_runs->pdata[i],
-                                     check->expected.old),
-                   old_runs, error)))
+            (check->old && !play(check, check->old, check->roles,
+                                 pace_like(check->recording, check->new_runs->pdata[i],
+                                           check->expected.samples.runs[0]),
+                                 message_pace_like(check->recording, check->new_runs->pdata[i],
+                                                   check->expected.samples.runs[0]),
+                                 old_runs, error)))
             return false;
     }
     return true;
@@ -149,7 +191,7 @@ static Verdict *keep_repeated(RecordingCheck *check, Verdict *verdict) {
     Verdict *others[CONFIRMING_RUNS];
     for (guint i = 0; i < CONFIRMING_RUNS; i++)
         others[i] = compare_new(check, i + 1);
-    if (check->shared->method.accept) {
+    if (check->method.accept) {
         expected_learn_secrets(&check->expected, check->new_runs);
         accept_prepare(verdict, others, CONFIRMING_RUNS, check->script->redactor);
     }
@@ -162,7 +204,7 @@ static Verdict *judge(RecordingCheck *check, GError **error) {
     g_autoptr(Verdict) verdict = compare_new(check, 0);
     guint before = verdict->differences->len;
     guint known = check->old_runs->len;
-    if (!before)
+    if (!before || check->method.only_suspects)
         return g_steal_pointer(&verdict);
     if (!play_again(check, check->old_runs, error))
         return NULL;
@@ -171,8 +213,8 @@ static Verdict *judge(RecordingCheck *check, GError **error) {
         verdict_free(verdict);
         verdict = compare_new(check, 0);
         bool has_widened = verdict->differences->len < before && !has_drifted(check);
-        if (has_widened && !check->roles && known < check->shared->method.runs + MOST_WIDENINGS &&
-            !kept_runs_save(&check->kept, check->old_runs, known, error))
+        if (has_widened && !check->roles && known < check->method.runs + MOST_WIDENINGS &&
+            !keep_runs(check, known, error))
             return NULL;
     }
     return keep_repeated(check, g_steal_pointer(&verdict));
@@ -192,7 +234,7 @@ static bool judge_without_reads(RecordingCheck *check, Verdict **verdict, GError
     for (guint i = 0; i < old_runs->len; i++) {
         g_autoptr(Verdict) own =
             expected_compare(&check->expected, old_runs->pdata[i], check->roles);
-        verdict_keep_chosen_differences(own, check->shared->method.places);
+        verdict_keep_chosen_differences(own, check->method.places);
         if (own->differences->len)
             return true;
     }
@@ -218,6 +260,8 @@ static Verdict *judge_chosen(RecordingCheck *check, GError **error) {
 
 static bool find_baseline(RecordingCheck *check, Baseline **baseline, GError **error) {
     BaselineFile *file = check->shared->file;
+    if (check->method.is_trial)
+        return true;
     if (check->old)
         kept_runs_load(&check->kept, check->recording, check->old_runs);
     else if (!baseline_file_get(file, check->recording, baseline, error))
@@ -234,18 +278,19 @@ static Verdict *check_new(RecordingCheck *check, GError **error) {
     g_autoptr(Baseline) baseline = NULL;
     if (!find_baseline(check, &baseline, error))
         return NULL;
-    bool is_fresh = check->old && check->old_runs->len < check->shared->method.runs;
+    bool is_fresh = check->old && check->old_runs->len < check->method.runs;
     // The rewrite goes first: if it does not start, nobody has waited for the rest. But which steps
     // the chosen ones need is partly in the baseline.
     if ((!check->roles && !play_new(check, error)) || (is_fresh && !play_old(check, error)))
         return NULL;
     learn(check, false, g_steal_pointer(&baseline));
-    if (is_fresh && !has_drifted(check) && !kept_runs_save(&check->kept, check->old_runs, 0, error))
+    if (is_fresh && !has_drifted(check) && !keep_runs(check, 0, error))
         return NULL;
     Verdict *verdict = (check->roles ? judge_chosen : judge)(check, error);
     if (!verdict)
         return NULL;
-    if (verdict->differences->len || verdict->unstable->len)
+    verdict->host_ending = check->ending;
+    if ((verdict->differences->len || verdict->unstable->len) && !check->method.is_trial)
         g_ptr_array_add(verdict->traffic, g_steal_pointer(&check->traffic));
     verdict_add(verdict, g_steal_pointer(&check->carried));
     expected_finish(&check->expected, verdict, check->new_runs);
@@ -258,7 +303,7 @@ static Verdict *learn_old(RecordingCheck *check, GError **error) {
         return NULL;
     learn(check, true, NULL);
     bool is_sound = !has_drifted(check);
-    if (is_sound && !kept_runs_save(&check->kept, check->old_runs, 0, error))
+    if (is_sound && !keep_runs(check, 0, error))
         return NULL;
     // Held against the recording, a run that drifted would report all of that twice.
     if (!is_sound)
@@ -270,10 +315,11 @@ static Verdict *learn_old(RecordingCheck *check, GError **error) {
     return verdict;
 }
 
-Verdict *recording_check(SharedCheck *shared, ChosenRecording chosen, const StepRole *roles,
-                         GError **error) {
+Verdict *recording_check(SharedCheck *shared, CheckMethod method, ChosenRecording chosen,
+                         const StepRole *roles, GError **error) {
     const CheckSession *session = shared->session;
     RecordingCheck check = {shared,
+                            method,
                             session,
                             chosen.script,
                             chosen.recording,
@@ -284,9 +330,9 @@ Verdict *recording_check(SharedCheck *shared, ChosenRecording chosen, const Step
                             .missed = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)},
                             .old_runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free),
                             .new_runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free)};
-    if (check.old)
-        check.kept = kept_runs_open(session, chosen.recording, check.old, shared->method.runs);
-    Verdict *verdict = (shared->method.learn ? learn_old : check_new)(&check, error);
+    if (check.old && !method.is_trial)
+        check.kept = kept_runs_open(session, chosen.recording, check.old, method.runs);
+    Verdict *verdict = (method.learn ? learn_old : check_new)(&check, error);
     host_output_hide_in_error(chosen.script->redactor, error);
     expected_clear(&check.expected);
     kept_runs_clear(&check.kept);

@@ -90,9 +90,9 @@ static Run *play(const CheckSession *session, Playing playing, ReplayTarget targ
     playing.host = host;
     playing.address = host ? host->address : target.address;
     Run *run = player_play(&session->play, &playing, error);
-    if (host)
-        host_output_warn_if_ended(host, playing.recording, run, playing.script->redactor,
-                                  session->rules->max_decompressed);
+    g_autofree char *ending = host ? host_output_ending(host, playing.recording, run) : NULL;
+    if (ending)
+        host_output_warn_of_run(&playing, run, ending, session->rules->max_decompressed);
     if (run)
         terminal_say("Replayed to %s; its traffic is kept in %s", run->host.name, playing.kept);
     g_free(playing.kept);

@@ -1,8 +1,7 @@
 #include "drive/check/selection.h"
 
 #include "analyse/baseline/step_json.h"
-#include "model/flow/origins.h"
-#include "model/operation/operations.h"
+#include "drive/check/needs.h"
 
 StepRole *selection_choose(const Recording *recording, StepFilter wanted, void *context) {
     g_autofree StepRole *roles = g_new(StepRole, recording->count);
@@ -25,43 +24,6 @@ StepRole *selection_choose(const Recording *recording, StepFilter wanted, void *
     return is_before_chosen ? g_steal_pointer(&roles) : NULL;
 }
 
-// Steps by their positions.
-typedef struct {
-    size_t taker;
-    size_t giver;
-} Need;
-
-static const void *any_place(const Candidate *issued G_GNUC_UNUSED, void *needs) {
-    return needs;
-}
-
-static void note_need(const Candidate *sent, const void *place G_GNUC_UNUSED, uint64_t index,
-                      void *needs) {
-    g_array_append_val(needs, ((Need){sent->routed->index - 1, index - 1}));
-}
-
-// Of Need, in the order of their takers.
-static GArray *find_needs(const Recording *recording, const Rules *rules) {
-    GArray *needs = g_array_new(FALSE, FALSE, sizeof(Need));
-    g_autoptr(Operations) operations = operations_new(rules);
-    Origins *origins = origins_new((OriginHooks){any_place, note_need, needs});
-    for (size_t i = 0; i < recording->count; i++) {
-        g_autoptr(Transaction) recorded = run_transaction(recording->answers, i);
-        operations_learn(operations, recorded);
-        origins_preview(origins, recorded);
-    }
-    g_autoptr(GString) endpoint = g_string_new(NULL);
-    for (size_t i = 0; i < recording->count; i++) {
-        g_autoptr(Transaction) recorded = run_transaction(recording->answers, i);
-        operations_name(operations, recorded, g_string_truncate(endpoint, 0), NULL);
-        Span template = span_from(span_of_buffer(endpoint), strcspn(endpoint->str, " ") + 1);
-        origins_add(origins, &(RoutedTransaction){recorded, i + 1, template,
-                                                  operations_parameters(operations)});
-    }
-    origins_free(origins);
-    return needs;
-}
-
 static void keep_origins(bool *is_kept, const Invariant *invariant, size_t count) {
     for (; invariant; invariant = invariant->next) {
         uint64_t number = 0;
@@ -81,7 +43,8 @@ static bool sets_cookie(const Recording *recording, size_t position) {
 
 bool selection_leave_out_reads(StepRole *roles, const Recording *recording, const Rules *rules,
                                const Baseline *baseline) {
-    g_autoptr(GArray) needs = find_needs(recording, rules);
+    g_auto(Arena) arena = {0};
+    g_autoptr(GArray) needs = needs_find(&arena, recording, rules);
     g_autofree bool *is_kept = g_new0(bool, recording->count);
     bool has_left_out = false;
     guint next = needs->len;

@@ -25,6 +25,7 @@ typedef struct {
     uint64_t index;
     Diff diff;
     bool lost_secret;
+    GHashTable *bound; // the variables that this answer has given; NULL unless it rebinds
 } BinderStep;
 
 static bool is_wanted(const BinderStep *step, Span recorded) {
@@ -58,6 +59,8 @@ static bool is_time(const BinderStep *step, Span text) {
 }
 
 static void bind(BinderStep *step, Variable *variable, Span own, bool replaces) {
+    replaces |=
+        step->bound && g_hash_table_add(step->bound, variable) && variable->index == step->index;
     if (variable->own.ptr && !replaces)
         return;
     bindings_bind(step->binder->bindings, variable, own);
@@ -177,13 +180,15 @@ static BinderStep begin_step(const Binder *binder, uint64_t index, const Transac
                         index,
                         {arena, binder->bindings, endpoint_path(recorded->request),
                          recorded->time_us, INSERTIONS_AMONG_RECORDS, .keys_may_be_fresh = true},
-                        false};
+                        .bound = NULL};
 }
 
 bool binder_learn_message(const Binder *binder, uint64_t index, const Transaction *recorded,
                           size_t position, const StreamMessage *own) {
     g_auto(Arena) arena = {0};
     BinderStep step = begin_step(binder, index, recorded, &arena);
+    g_autoptr(GHashTable) bound = binder->rebinds ? g_hash_table_new(NULL, NULL) : NULL;
+    step.bound = bound;
     MessageDocument left =
         message_parse_in(&arena, recorded, &recorded->messages[position], binder->limit);
     MessageDocument right = own ? message_parse_in(&arena, recorded, own, binder->limit)
@@ -231,6 +236,8 @@ bool binder_learn(const Binder *binder, uint64_t index, const Transaction *recor
         return false;
     g_auto(Arena) arena = {0};
     BinderStep step = begin_step(binder, index, recorded, &arena);
+    g_autoptr(GHashTable) bound = binder->rebinds ? g_hash_table_new(NULL, NULL) : NULL;
+    step.bound = bound;
     if (answer &&
         (!answer->response || answers_are_unrelated(recorded->response, answer->response)))
         answer = NULL;

@@ -11,6 +11,7 @@ typedef struct {
     Redactor *redactor;   // learns whatever stands where a placeholder did; may be NULL
     Span state;           // the host's STATE; may be absent
     size_t limit;         // of what a body may unpack to
+    bool rebinds;         // a step may be played again, and then replaces what it gave
 } Binder;
 
 // `answer` is NULL, or has no response, if none came. What it fails to give is entered without a

@@ -18,6 +18,8 @@
 
 enum {
     LOOK_US = 200,
+    LOST_CORE_US = 1000,
+    BUSY_US = 50 * 1000,
     STATUS_US = 100 * 1000,
     START_WAIT_MS = 1000, // for a stream to begin, on a host that may hold it back until its end
     MOST_TIMEOUTS = 5     // one after another, before the host is given up
@@ -158,7 +160,7 @@ static void on_ended(void *context, const PendingRequest *pending, Transaction *
     count_timeouts(player, pending, ending == ENDING_TIMED_OUT || cause == ETIMEDOUT, answered);
     if (!player->options->is_exact && !has_done_all(player)) {
         binder_learn(&player->binder, index, pending->recorded, transaction);
-        if (!has_learnt_head)
+        if (!has_learnt_head && !player->playing->recording->steps[pending->position].keeps_jar)
             jar_learn(player->carrier.jar, index, pending->recorded, transaction);
     }
     transaction_free(transaction);
@@ -276,6 +278,7 @@ static Span finish_request(Player *player, PendingRequest *pending, int64_t wall
 
 static void send_next(Player *player, const StepPlan *plan) {
     const Step *step = &player->playing->recording->steps[player->next];
+    StepGate gate = player->playing->gate;
     int64_t wall_us = player->wall_start_us + now_us(player);
     player->latest = &player->connections[plan->channel];
     player->latest->all = &player->all;
@@ -283,7 +286,8 @@ static void send_next(Player *player, const StepPlan *plan) {
     player->pause_end_us = 0;
     player->run->results[player->next].time = (Period){wall_us, wall_us};
     if (!step->is_sendable || (step->is_repeated && !player->options->is_exact) ||
-        step_role(player->playing->roles, player->next) == STEP_LEFT_OUT) {
+        step_role(player->playing->roles, player->next) == STEP_LEFT_OUT ||
+        (gate.is_open && !gate.is_open(player->run, player->next, gate.context))) {
         player->progress[player->next] = PROGRESS_ENDED;
         return;
     }
@@ -380,14 +384,20 @@ static void advance(void *context) {
         uv_timer_stop(&player->timer);
 }
 
-// A host on this machine may answer sooner than a sleeping core wakes, so look before sleeping.
+// A host on this machine may answer sooner than a sleeping core wakes, so look before sleeping. On
+// a busy machine that loses the core for a whole time slice, and a sleeper is woken sooner.
 static void run_loop(Player *player, uv_loop_t *loop) {
-    while (uv_loop_alive(loop)) {
+    for (int64_t busy_until_us = 0; uv_loop_alive(loop);) {
         size_t next = player->next;
         int64_t until_us = g_get_monotonic_time() + LOOK_US;
-        while (uv_run(loop, UV_RUN_NOWAIT) && player->next == next &&
-               g_get_monotonic_time() < until_us)
+        for (int64_t now_us = until_us - LOOK_US; now_us >= busy_until_us && now_us < until_us &&
+                                                  uv_run(loop, UV_RUN_NOWAIT) &&
+                                                  player->next == next;) {
+            int64_t yielded_us = g_get_monotonic_time();
             g_thread_yield();
+            now_us = g_get_monotonic_time();
+            busy_until_us = now_us - yielded_us > LOST_CORE_US ? now_us + BUSY_US : 0;
+        }
         if (player->next == next)
             uv_run(loop, UV_RUN_ONCE);
     }
@@ -405,14 +415,17 @@ static void play(Player *player) {
     terminal_clear_status();
 }
 
-static CaptureWriter *create_capture(const char *dir, const char *host, int64_t start_us,
-                                     GError **error) {
+static CaptureWriter *create_capture(const char *dir, const char *name, const char *host,
+                                     int64_t start_us, GError **error) {
     g_autoptr(GDateTime) now = g_date_time_new_from_unix_utc(start_us / G_USEC_PER_SEC);
     g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
-    g_autofree char *name = g_strdup_printf("%s-%s", time, host);
-    return capture_writer_create(
-        &(CaptureOptions){.dir = dir, .replay = true, .suggestion = name, .start_us = start_us},
-        error);
+    g_autofree char *suggestion = g_strdup_printf("%s-%s", time, host);
+    return capture_writer_create(&(CaptureOptions){.dir = dir,
+                                                   .replay = !name,
+                                                   .name = name,
+                                                   .suggestion = suggestion,
+                                                   .start_us = start_us},
+                                 error);
 }
 
 static void warn_of_tls(const Player *player) {
@@ -451,9 +464,9 @@ Run *player_play(const PlayOptions *options, Playing *playing, GError **error) {
     run->host = facts_of(playing);
     int64_t wall_start_us = g_get_real_time();
     int64_t start_us = g_get_monotonic_time();
-    g_autoptr(CaptureWriter) capture =
-        create_capture(options->dir, playing->host ? run->host.name : playing->address->text,
-                       wall_start_us, error);
+    g_autoptr(CaptureWriter) capture = create_capture(
+        options->dir, playing->name, playing->host ? run->host.name : playing->address->text,
+        wall_start_us, error);
     if (!capture)
         return NULL;
     uv_loop_t loop;
@@ -475,7 +488,7 @@ Run *player_play(const PlayOptions *options, Playing *playing, GError **error) {
                                  playing->arena, options->sends_own_address,
                                  playing->host && playing->host->config->sign},
                      .binder = {bindings, playing->script, recording->index_shift, NULL,
-                                run_state(run), options->max_decompressed},
+                                run_state(run), options->max_decompressed, playing->repeats_steps},
                      .wall_start_us = wall_start_us,
                      .connections = connections,
                      .progress = progress};

@@ -17,6 +17,12 @@ typedef struct {
     TlsOptions tls; // the flags
 } PlayOptions;
 
+// Asked as each step falls due, with the run so far. A step that it turns down is left out.
+typedef struct {
+    bool (*is_open)(const Run *run, size_t position, void *context);
+    void *context;
+} StepGate;
+
 typedef struct {
     const Script *script;
     const Recording *recording;
@@ -29,6 +35,9 @@ typedef struct {
     const char *status; // for a terminal, in place of the progress in percent; may be NULL
     char *kept;         // set to the path of the run's capture, for g_free
     MessagePace pace;   // but for `keeps_pauses`, which `pauses_us` says
+    StepGate gate;      // may be zeroed
+    const char *name;   // makes that capture a recording, in DIR/raw; may be NULL
+    bool repeats_steps; // several steps may have one index
 } Playing;
 
 // Fails if the host cannot be reached at all, or if ofcap itself cannot go on.

@@ -30,7 +30,7 @@ typedef struct {
 
 typedef struct {
     Script *script;
-    const Source *source;
+    const Source *source; // NULL for a run
     const ScriptOptions *options;
     Operations *operations;
     Store *answers;
@@ -43,7 +43,6 @@ typedef struct {
     char *capture;
     HostFacts host;
     uint64_t excluded;
-    bool has_messages;
     uint64_t capture_index; // of the first step of the capture at hand
     IndexCount requestless, unsendable, tunnels;
 } ScriptReader;
@@ -61,17 +60,28 @@ static void *take_word_hash(Span *text) {
     return word.len ? GSIZE_TO_POINTER(span_hash(word) | 1) : NULL;
 }
 
+typedef struct {
+    Script *script;
+    uint64_t index;
+} WordUses;
+
 static void note_words(const Use *use, void *context) {
-    const ScriptReader *reader = context;
+    const WordUses *uses = context;
     g_autoptr(GString) basic = basic_decode(use->field->name, use->text);
     Span text = basic ? span_of_buffer(basic) : use->text;
     // A message may follow any answer.
-    size_t index = field_is_streamed(use->field) ? SIZE_MAX : reader->index;
-    GHashTable *last_uses = reader->script->last_uses;
+    size_t index = field_is_streamed(use->field) ? SIZE_MAX : uses->index;
     for (void *hash; (hash = take_word_hash(&text));) {
-        if (!reader->has_messages || GPOINTER_TO_SIZE(g_hash_table_lookup(last_uses, hash)) < index)
-            g_hash_table_insert(last_uses, hash, GSIZE_TO_POINTER(index));
+        if (!uses->script->has_messages ||
+            GPOINTER_TO_SIZE(g_hash_table_lookup(uses->script->last_uses, hash)) < index)
+            g_hash_table_insert(uses->script->last_uses, hash, GSIZE_TO_POINTER(index));
     }
+}
+
+void script_note_request(Script *script, const Transaction *original, uint64_t index) {
+    script->has_messages |= original->message_count > 0;
+    texts_of_message(original, ROLE_REQUEST, note_words, &(WordUses){script, index});
+    texts_of_stream(original, SENDER_CLIENT, note_words, &(WordUses){script, index});
 }
 
 bool script_sends_later(const Script *script, Span value, uint64_t index) {
@@ -101,19 +111,20 @@ static void note_secrets(ScriptReader *reader, const Transaction *sanitised) {
             bindings_enter(reader->sent_back, record->placeholder, &(Meaning){0});
         if (secret || !record->placeholder.len)
             continue;
-        uint64_t written =
-            source_written_number(reader->source, placeholder_number(record->placeholder));
+        uint64_t number = placeholder_number(record->placeholder);
+        uint64_t written = reader->source ? source_written_number(reader->source, number) : number;
+        Span scope = reader->source ? source_scope(reader->source, sanitised) : SPAN_ABSENT;
         secret = arena_new(&script->arena, RecordedSecret, 1);
-        *secret = (RecordedSecret){
-            arena_copy(&script->arena, record->placeholder),
-            .scope = arena_copy(&script->arena, source_scope(reader->source, sanitised)),
-            .written = placeholder_text(&script->arena, written),
-            .index = reader->index,
-            .event = sanitised->message_count ? event : 0,
-            .value = redactor_value(script->redactor, record->placeholder),
-            .format = arena_copy(&script->arena, record->format),
-            .is_chosen = is_sent,
-            .is_computed = is_sent && span_equal(record->rule, SPAN("digest"))};
+        *secret =
+            (RecordedSecret){arena_copy(&script->arena, record->placeholder),
+                             .scope = arena_copy(&script->arena, scope),
+                             .written = placeholder_text(&script->arena, written),
+                             .index = reader->index,
+                             .event = sanitised->message_count ? event : 0,
+                             .value = redactor_value(script->redactor, record->placeholder),
+                             .format = arena_copy(&script->arena, record->format),
+                             .is_chosen = is_sent,
+                             .is_computed = is_sent && span_equal(record->rule, SPAN("digest"))};
         g_hash_table_insert(script->secrets, &secret->placeholder, secret);
     }
 }
@@ -222,7 +233,6 @@ static void add_step(ScriptReader *reader, Transaction *original, Transaction *s
                  .is_sendable = (request->body.ptr && !grpc_request_is_withheld(original)) ||
                                 (original->exact && request->wire.ptr)};
     reader->capture_index = step.begins_capture ? step.index : reader->capture_index;
-    reader->has_messages |= step.is_conversation;
     if (is_new_capture && reader->options->splits)
         end_recording(reader);
     if (is_new_capture) {
@@ -245,8 +255,7 @@ static void add_step(ScriptReader *reader, Transaction *original, Transaction *s
           step.index);
     reader->script->exact &= original->exact;
     note_secrets(reader, sanitised);
-    texts_of_message(original, ROLE_REQUEST, note_words, reader);
-    texts_of_stream(original, SENDER_CLIENT, note_words, reader);
+    script_note_request(reader->script, original, reader->index);
     if (sanitised != original && response)
         sanitised->response->wire = response->wire;
     if (sanitised != original)
@@ -299,6 +308,11 @@ static bool is_sent_again(const Recording *recording, size_t position, const Mes
     return found;
 }
 
+static void finish_conversations(const Recording *recording) {
+    recording_mark_heartbeats(recording);
+    recording_note_busy(recording, recording->answers);
+}
+
 // These need all of the source to have been read.
 static void finish_steps(Operations *operations, const Recording *recording) {
     g_autoptr(GString) name = g_string_new(NULL);
@@ -318,8 +332,7 @@ static void finish_steps(Operations *operations, const Recording *recording) {
             transaction_has_anomaly(transaction, SPAN(ANOMALY_REFUSED)) ||
             (step->was_dropped && is_sent_again(recording, i, transaction->request));
     }
-    recording_mark_heartbeats(recording);
-    recording_note_busy(recording, recording->answers);
+    finish_conversations(recording);
 }
 
 static void warn_of(IndexCount tally, const char *what) {
@@ -328,22 +341,69 @@ static void warn_of(IndexCount tally, const char *what) {
                       plural(tally.count), tally.first, what);
 }
 
-Script *script_read(Source *source, const ScriptOptions *options, GError **error) {
-    g_autoptr(Script) script = g_new(Script, 1);
+Script *script_new(Redactor *redactor) {
+    Script *script = g_new(Script, 1);
     *script = (Script){.recordings = g_ptr_array_new_with_free_func(recording_free),
                        .secrets = span_table_new(NULL, NULL),
                        .last_uses = g_hash_table_new(NULL, NULL),
-                       .redactor = source_redactor(source),
-                       .from_corpus = !source_is_capture(source),
-                       .exact = source_is_capture(source)};
-    g_autoptr(Operations) operations = operations_new(options->rules);
-    g_autoptr(Store) answers = store_new();
-    g_autoptr(Store) originals = store_new();
+                       .redactor = redactor};
+    return script;
+}
 
-    g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
-    g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(StepResult));
-    ScriptReader reader = {script,    source,         options, operations, answers,
-                           originals, bindings_new(), steps,   results,    .capture = g_strdup("")};
+static ScriptReader reader_open(Script *script, const Source *source, const ScriptOptions *options,
+                                Operations *operations) {
+    return (ScriptReader){script,
+                          source,
+                          options,
+                          operations,
+                          store_new(),
+                          store_new(),
+                          bindings_new(),
+                          g_array_new(FALSE, FALSE, sizeof(Step)),
+                          g_array_new(FALSE, FALSE, sizeof(StepResult)),
+                          .capture = g_strdup("")};
+}
+
+static void reader_close(ScriptReader *reader) {
+    end_recording(reader);
+    store_unref(reader->answers);
+    store_unref(reader->originals);
+    bindings_free(reader->sent_back);
+    g_array_unref(reader->steps);
+    g_array_unref(reader->results);
+    g_free(reader->capture);
+}
+
+Script *script_of_run(const Recording *played, const Run *run, size_t count, uint64_t first_index,
+                      Redactor *redactor) {
+    Script *script = script_new(redactor);
+    ScriptReader reader = reader_open(script, NULL, &(ScriptOptions){0}, NULL);
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(Transaction) original = run_transaction(run, i);
+        if (!original)
+            continue;
+        original->capture = span_of_string(played->name);
+        g_autoptr(Transaction) sanitised = transaction_borrow(original);
+        redactor_apply(redactor, sanitised);
+        reader.index = first_index + script->source_count++;
+        add_step(&reader, original, sanitised);
+        Step *step = &g_array_index(reader.steps, Step, reader.steps->len - 1);
+        step->endpoint = played->steps[i].endpoint;
+        step->operation = played->steps[i].operation;
+    }
+    reader.host = run->host;
+    reader_close(&reader);
+    if (script->recordings->len)
+        finish_conversations(script->recordings->pdata[0]);
+    return script;
+}
+
+Script *script_read(Source *source, const ScriptOptions *options, GError **error) {
+    g_autoptr(Script) script = script_new(source_redactor(source));
+    script->exact = source_is_capture(source);
+    script->from_corpus = !script->exact;
+    g_autoptr(Operations) operations = operations_new(options->rules);
+    ScriptReader reader = reader_open(script, source, options, operations);
     g_autoptr(GError) failure = NULL;
     source_show_progress(source, "reading the recordings");
     for (Transaction *transaction; (transaction = source_next(source, &failure));) {
@@ -351,9 +411,7 @@ Script *script_read(Source *source, const ScriptOptions *options, GError **error
         read_transaction(&reader, transaction);
         transaction_free(transaction);
     }
-    end_recording(&reader);
-    bindings_free(reader.sent_back);
-    g_free(reader.capture);
+    reader_close(&reader);
     if (failure) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;

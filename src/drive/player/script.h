@@ -13,6 +13,7 @@ typedef struct {
     uint64_t source_count; // of transactions, selected or not
     uint64_t skipped;      // as [replay] says
     bool from_corpus;
+    bool has_messages;
     bool exact; // every request's wire bytes are known
 } Script;
 
@@ -31,8 +32,19 @@ typedef struct {
 // have their values.
 Script *script_read(Source *source, const ScriptOptions *options, GError **error);
 
+// What a host was sent and answered in the first `count` steps of a run of `played`, as a recording
+// of its own. Its steps are those that were sent, with indexes from `first_index` on. The redactor
+// has learnt the run's secrets, and outlives the script.
+Script *script_of_run(const Recording *played, const Run *run, size_t count, uint64_t first_index,
+                      Redactor *redactor);
+
+// One without recordings. The redactor may be NULL.
+Script *script_new(Redactor *redactor);
 void script_free(Script *script);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Script, script_free)
+
+// Notes that the request is sent at that index.
+void script_note_request(Script *script, const Transaction *original, uint64_t index);
 
 // Whether a request after that index could hold the value.
 bool script_sends_later(const Script *script, Span value, uint64_t index);

@@ -111,8 +111,8 @@ bool export_curl_carrying(Selection *selection, const Rules *rules, Output *outp
     return !*error;
 }
 
-void curl_append_recorded_sequence(GString *out, Transaction *const *transactions, size_t count,
-                                   const Rules *rules, Span title, GHashTable *recorded_secrets) {
+void curl_append_sequence(GString *out, Transaction *const *transactions, size_t count,
+                          const Rules *rules, Span title, GHashTable *recorded_secrets) {
     g_autoptr(CurlSecrets) secrets = curl_secrets_new();
     g_autoptr(CarryingScript) script = carrying_new(secrets, rules, true);
     g_autofree Transaction **copies = g_new(Transaction *, count);
@@ -131,9 +131,4 @@ void curl_append_recorded_sequence(GString *out, Transaction *const *transaction
         transaction_free(copies[i]);
     }
     carrying_append_script(script, out, title);
-}
-
-void curl_append_sequence(GString *out, Transaction *const *transactions, size_t count,
-                          const Rules *rules, Span title) {
-    curl_append_recorded_sequence(out, transactions, count, rules, title, NULL);
 }

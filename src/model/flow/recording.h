@@ -40,6 +40,7 @@ typedef struct {
     // It was dropped, and the client sent it again: once is what it meant. Or the server never
     // read it: it refused the stream, or lacked that version of HTTP.
     bool is_repeated;
+    bool keeps_jar; // the cookies that its answer sets are not for later requests
 } Step;
 
 // In a check that judges only some steps.

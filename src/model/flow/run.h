@@ -17,6 +17,11 @@ typedef enum {
     ENDING_GIVEN_UP // not sent, since the host had stopped answering
 } Ending;
 
+// Whether the host has hung or gone.
+static inline bool ending_shows_failure(Ending ending) {
+    return ending == ENDING_TIMED_OUT || ending == ENDING_UNREACHABLE;
+}
+
 typedef struct {
     Period time;           // on the wall clock, from the request's first byte to the answer's last
     int64_t busy_until_us; // a conversation went on after it until then, before the next step; or 0

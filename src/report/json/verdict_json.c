@@ -1,5 +1,6 @@
 #include "analyse/compare/unwritten.h"
 #include "core/json/writer.h"
+#include "report/json/exploration_json.h"
 #include "report/verdict_progress.h"
 #include "report/verdict_reports.h"
 
@@ -39,6 +40,10 @@ static void write_differences(JsonWriter *json, const char *key, const Verdict *
                 verdict_append_rerun(command, verdict, difference->capture, &difference->index, 1);
             write_text(json, "rerun", has_command ? span_of_buffer(command) : SPAN_ABSENT);
         }
+        const Discovery *discovery =
+            verdict->exploration ? exploration_find(verdict->exploration, difference->index) : NULL;
+        if (discovery)
+            discovery_write_json(json, discovery);
         if (differences == verdict->drift) {
             write_text(json, "sent", difference->sent);
             write_text(json, "answered", difference->answered);
@@ -133,6 +138,8 @@ void verdict_append_json(GString *out, const Verdict *verdict) {
     write_differences(&json, "minor", verdict, verdict->minor);
     if (verdict->is_check)
         write_what_check_adds(&json, verdict);
+    if (verdict->exploration)
+        exploration_write_json(&json, verdict->exploration);
     write_masks(&json, "masked", verdict->masks);
     write_masks(&json, "unchecked", verdict->unchecked);
     write_substitutions(&json, verdict->substitutions);

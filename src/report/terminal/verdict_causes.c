@@ -58,7 +58,7 @@ static void say_place(const Page *page, const Difference *difference) {
     style_append(page->out, page->colour, INK_CYAN, span_of_buffer(place));
 }
 
-static void say_difference(const Page *page, const Difference *difference) {
+void say_difference(const Page *page, const Difference *difference) {
     g_string_append(page->out, "  ");
     say_place(page, difference);
     say(page, INK_PLAIN, " %s", describe_kind(difference->kind));

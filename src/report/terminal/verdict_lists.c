@@ -1,4 +1,5 @@
-// The long lists of a verdict, as tables.
+// The long lists of a verdict, as tables or counted.
+#include "core/base/terminal.h"
 #include "report/terminal/table.h"
 #include "report/terminal/verdict_page.h"
 #include "report/verdict_progress.h"
@@ -113,4 +114,31 @@ void say_masks(const Page *page, const char *title, const GArray *masks) {
             table_add(&table, INK_PLAIN, mask->operation);
     }
     flush_table(page, &table);
+}
+
+void say_counts(const Page *page) {
+    const Verdict *verdict = page->verdict;
+    say(page, INK_PLAIN, "%" PRIu64 " value%s checked, and %" PRIu64 " not",
+        verdict->checked_values, verdict->checked_values == 1 ? " was" : "s were",
+        verdict->unchecked_values);
+    if (verdict->skipped)
+        say(page, INK_PLAIN, "; [replay] skipped %" PRIu64 " transaction%s", verdict->skipped,
+            plural(verdict->skipped));
+    const struct {
+        guint count;
+        const char *noun;
+    } lists[] = {{verdict->masks->len, "mask"},
+                 {verdict->minor->len, "minor difference"},
+                 {verdict->accepted->len, "accepted difference"},
+                 {verdict->unused_rules->len, "unused rule"}};
+    bool has_list = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        if (lists[i].count)
+            say(page, INK_PLAIN, "%s%u %s%s", has_list ? ", " : "; ", lists[i].count, lists[i].noun,
+                plural(lists[i].count));
+        has_list |= lists[i].count > 0;
+    }
+    if ((has_list || verdict->unchecked->len) && !page->is_verbose)
+        say(page, INK_FAINT, " (see --verbose)");
+    g_string_append(page->out, ".\n");
 }

@@ -20,6 +20,15 @@ static inline void end_line(const Page *page) {
 // One entry for each cause among `differences`, which is one of the verdict's lists.
 void say_causes(const Page *page, const GArray *differences);
 
+// Its place and kind, and then both values.
+void say_difference(const Page *page, const Difference *difference);
+
+// How much was checked.
+void say_counts(const Page *page);
+
+// All that follows the drift, in the verdict of `explore`.
+void say_exploration(const Page *page);
+
 // The command that shows just this cause, and the rules that would forgive it.
 void say_remedies(const Page *page, const DifferenceCause *cause);
 

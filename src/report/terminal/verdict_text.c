@@ -63,33 +63,6 @@ static void say_operations(const Page *page) {
     g_string_append(page->out, ".\n");
 }
 
-static void say_counts(const Page *page) {
-    const Verdict *verdict = page->verdict;
-    say(page, INK_PLAIN, "%" PRIu64 " value%s checked, and %" PRIu64 " not",
-        verdict->checked_values, verdict->checked_values == 1 ? " was" : "s were",
-        verdict->unchecked_values);
-    if (verdict->skipped)
-        say(page, INK_PLAIN, "; [replay] skipped %" PRIu64 " transaction%s", verdict->skipped,
-            plural(verdict->skipped));
-    const struct {
-        guint count;
-        const char *noun;
-    } lists[] = {{verdict->masks->len, "mask"},
-                 {verdict->minor->len, "minor difference"},
-                 {verdict->accepted->len, "accepted difference"},
-                 {verdict->unused_rules->len, "unused rule"}};
-    bool has_list = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-        if (lists[i].count)
-            say(page, INK_PLAIN, "%s%u %s%s", has_list ? ", " : "; ", lists[i].count, lists[i].noun,
-                plural(lists[i].count));
-        has_list |= lists[i].count > 0;
-    }
-    if ((has_list || verdict->unchecked->len) && !page->is_verbose)
-        say(page, INK_FAINT, " (see --verbose)");
-    g_string_append(page->out, ".\n");
-}
-
 static void say_result(const Page *page, const uint64_t *totals) {
     const Verdict *verdict = page->verdict;
     bool passes = verdict_passes(verdict);
@@ -128,6 +101,10 @@ void verdict_append_text(GString *out, const Verdict *verdict, bool colour, bool
     for (guint i = 0; i < verdict->outcomes->len; i++)
         totals[verdict_outcome(verdict, i)->kind]++;
     say_drift(&page);
+    if (verdict->exploration) {
+        say_exploration(&page);
+        return;
+    }
     say_causes(&page, verdict->differences);
     if (is_verbose || verdict->strict) {
         say_heading(&page,

@@ -1,5 +1,7 @@
 #include "sanitise/redact/finder.h"
 
+#include "core/message/made_up.h"
+
 #include "core/base/words.h"
 #include "decode/values/random_words.h"
 #include "decode/values/randomness.h"
@@ -94,7 +96,7 @@ unsigned finder_enter(Finder *finder, const Transaction *transaction) {
 static void report(Finder *finder, Find find) {
     // A time is no secret, unless the user says so.
     bool is_time = find.value->protobuf && find.value->protobuf->kind == PROTOBUF_TIMESTAMP;
-    if (!find.secret.len || (is_time && !find.rule->line))
+    if (!find.secret.len || is_made_up(find.secret) || (is_time && !find.rule->line))
         return;
     if (value_is_recoded(find.value))
         find.secret = find.value->text;

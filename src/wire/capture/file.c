@@ -73,7 +73,7 @@ static char *prepare_folder(const CaptureOptions *options, GError **error) {
     return folder_make_raw(options->dir, folder, error) ? g_steal_pointer(&folder) : NULL;
 }
 
-static bool check_name(const char *name, GError **error) {
+bool capture_name_is_fit(const char *name, GError **error) {
     bool plain = name[0] && name[0] != '.' && strlen(name) <= NAME_BYTES_MAX &&
                  g_utf8_validate(name, -1, NULL);
     for (const char *at = name; *at; at++)
@@ -146,7 +146,7 @@ static bool move_earlier(CaptureFile *file, const char *folder, const CaptureOpt
 CaptureFile *capture_file_create(const CaptureOptions *options, GError **error) {
     g_assert(!options->rotate || options->rotate >= CAPTURE_ROTATE_MIN);
     g_assert(options->name || !options->replace);
-    if (options->name && !check_name(options->name, error))
+    if (options->name && !capture_name_is_fit(options->name, error))
         return NULL;
     g_autofree char *folder = prepare_folder(options, error);
     if (!folder)

@@ -21,6 +21,9 @@ typedef struct {
     bool can_replace;       // the command has a flag for that, which a refusal then offers
 } CaptureOptions;
 
+// Whether a user may give a capture this name.
+bool capture_name_is_fit(const char *name, GError **error);
+
 CaptureFile *capture_file_create(const CaptureOptions *options, GError **error);
 
 // Of the first part. The file owns it, and never changes it.

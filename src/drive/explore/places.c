@@ -1,0 +1,185 @@
+#include "drive/explore/places.h"
+
+#include "core/base/words.h"
+#include "decode/document/document.h"
+#include "model/flow/candidates.h"
+
+enum {
+    MOST_PLACES = 64, // of one field
+    MOST_ITEMS = 2,   // of one list
+    LONGEST_TEXT = 8192
+};
+
+typedef struct {
+    Arena *arena;
+    GArray *places;
+    const Field *field;
+    guint first; // of the field's places
+} PlaceFinder;
+
+static void add_place(PlaceFinder *finder, RequestPlace place) {
+    if (finder->places->len - finder->first >= MOST_PLACES)
+        return;
+    place.part = finder->field->part;
+    place.item = finder->field->item;
+    place.name = arena_copy(finder->arena, place.name);
+    place.label = arena_copy(finder->arena, place.label);
+    place.text =
+        place.text.len > LONGEST_TEXT ? SPAN_ABSENT : arena_copy(finder->arena, place.text);
+    g_array_append_val(finder->places, place);
+}
+
+// The separator before the member goes with it, or else the one after.
+static FieldRange gap_of(Span bytes, FieldRange member, char separator) {
+    size_t start = member.start;
+    while (start && g_ascii_isspace(bytes.ptr[start - 1]))
+        start--;
+    if (span_at(bytes, start - 1) == separator)
+        return (FieldRange){start - 1, member.end};
+    size_t end = span_skip(bytes, member.end, " \t\r\n");
+    return (FieldRange){member.start, span_at(bytes, end) == separator
+                                          ? span_skip(bytes, end + 1, " ")
+                                          : member.end};
+}
+
+// `start` is where the node's member begins.
+static void add_json(PlaceFinder *finder, const Node *node, size_t start, GString *pointer) {
+    Span bytes = *finder->field->bytes;
+    size_t offset = (size_t)(node->raw.ptr - bytes.ptr);
+    FieldRange value = {offset, offset + node->raw.len};
+    FieldRange member = node->parent ? (FieldRange){start, value.end} : (FieldRange){0};
+    Span text = node->kind == NODE_LIST && node->first ? node->first->raw : node->text;
+    add_place(finder, (RequestPlace){
+                          .name = node->name.ptr || !node->parent ? node->name : node->parent->name,
+                          .label = pointer->len ? span_of_buffer(pointer) : SPAN("the body"),
+                          .text = text,
+                          .kind = node->kind,
+                          .value = value,
+                          .member = member,
+                          .gap = gap_of(bytes, member, ','),
+                          .separator = ",",
+                          .is_json = true});
+    size_t length = pointer->len;
+    size_t next = offset + 1;
+    for (const Node *child = node_is_container(node) ? node->first : NULL;
+         child && (node->kind == NODE_OBJECT || child->position < MOST_ITEMS);
+         child = child->next) {
+        g_string_append_c(g_string_truncate(pointer, length), '/');
+        if (node->kind == NODE_LIST)
+            g_string_append_printf(pointer, "%u", child->position);
+        else
+            span_append(pointer, child->name);
+        add_json(finder, child, span_skip(bytes, next, " \t\r\n,"), pointer);
+        next = (size_t)(span_end(child->raw) - bytes.ptr);
+    }
+}
+
+// Of a pair in a list such as a=1&b=2.
+static void find_pair(RequestPlace *place, Span bytes, const char *separator) {
+    size_t start = place->value.start;
+    while (start && bytes.ptr[start - 1] != separator[0])
+        start--;
+    place->member = (FieldRange){span_skip(bytes, start, " "), place->value.end};
+    place->gap = gap_of(bytes, place->member, separator[0]);
+    place->separator = separator;
+}
+
+// Of an element that holds nothing but its text.
+static void find_element(RequestPlace *place, Span bytes) {
+    const char *start = memrchr(bytes.ptr, '<', place->value.start);
+    size_t end_tag = span_until(bytes, place->value.end, "<");
+    size_t end = span_until(bytes, end_tag, ">");
+    if (!start || start[1] == '/' || start[1] == '!' || span_at(bytes, end_tag + 1) != '/' ||
+        end == bytes.len)
+        return;
+    place->gap = place->member = (FieldRange){(size_t)(start - bytes.ptr), end + 1};
+    place->separator = "";
+}
+
+static bool is_outermost(const Value *value) {
+    for (const Value *outer = value->parent; outer; outer = outer->parent) {
+        if (!value_is_container(outer) &&
+            !(value->kind == VALUE_COOKIE && outer->kind == VALUE_HEADER))
+            return false;
+    }
+    return !value_is_container(value);
+}
+
+static bool is_number(Span text) {
+    return span_is_digits(span_from(text, span_at(text, 0) == '-'));
+}
+
+static const void *add_value(const Value *value, void *context) {
+    PlaceFinder *finder = context;
+    Span bytes = *finder->field->bytes;
+    bool is_cookies = value->kind == VALUE_HEADER && span_equal_nocase(value->name, SPAN("Cookie"));
+    if (!is_outermost(value) || is_cookies || value->kind == VALUE_MENTION ||
+        value->kind == VALUE_TOO_DEEP || span_starts_with(value->name, SPAN("xmlns")) ||
+        (value->kind == VALUE_SEGMENT && !value->text.len))
+        return NULL;
+    Spot spot = value_spot(value, value->text);
+    RequestPlace place = {.name = value->name,
+                          .text = value->text,
+                          .kind = is_number(value->text) ? NODE_NUMBER : NODE_STRING,
+                          .value = {spot.offset, spot.offset + spot.length},
+                          .escapings = spot.escapings};
+    g_autoptr(GString) label = g_string_new(NULL);
+    if (value->kind == VALUE_HEADER) {
+        place.is_header = true;
+        place.gap = place.member = (FieldRange){0, bytes.len};
+        g_string_append(label, "the header ");
+    } else if (value->kind == VALUE_COOKIE) {
+        find_pair(&place, bytes, "; ");
+        g_string_append(label, "the cookie ");
+    } else if (value->kind == VALUE_PARAMETER) {
+        find_pair(&place, bytes, "&");
+        g_string_append(label, finder->field->part == PART_QUERY ? "the parameter " : "the field ");
+    } else if (value->kind == VALUE_ELEMENT_TEXT) {
+        find_element(&place, bytes);
+    }
+    if (value->kind == VALUE_SEGMENT)
+        g_string_printf(label, "segment %zu of the path", value->index + 1);
+    else if (label->len)
+        span_append(label, value->name);
+    else
+        value_append_at(label, value);
+    place.label = span_of_buffer(label);
+    add_place(finder, place);
+    return NULL;
+}
+
+// Another host, or a broken upgrade, would say nothing of the service.
+static bool is_worth_varying(const Field *field) {
+    if (field->part == PART_HEADER)
+        return !header_is_routine(field->name) &&
+               !word_is_among(field->name, "TE Priority DNT HTTP2-Settings "
+                                           "Upgrade-Insecure-Requests X-HTTP-Method-Override");
+    return field->part == PART_PATH || field->part == PART_QUERY || field->part == PART_BODY;
+}
+
+static void add_field(const Field *field, void *context) {
+    PlaceFinder *finder = context;
+    if (!is_worth_varying(field))
+        return;
+    finder->field = field;
+    finder->first = finder->places->len;
+    g_auto(Arena) arena = {0};
+    const Node *root =
+        field->part == PART_BODY
+            ? document_parse(&arena, message_media_type(field->message), *field->bytes, 0)
+            : NULL;
+    if (root && root->content == CONTENT_JSON && span_holds(*field->bytes, root->raw)) {
+        g_autoptr(GString) pointer = g_string_new(NULL);
+        Node trimmed = *root;
+        trimmed.raw = span_trim(root->raw);
+        add_json(finder, &trimmed, 0, pointer);
+    } else {
+        walk_field(field, add_value, finder);
+    }
+}
+
+GArray *places_of_request(Arena *arena, Message *request) {
+    PlaceFinder finder = {arena, g_array_new(FALSE, FALSE, sizeof(RequestPlace)), NULL, 0};
+    fields_of_message(request, ROLE_REQUEST, add_field, &finder);
+    return finder.places;
+}

@@ -1,0 +1,320 @@
+#include "drive/explore/suspects.h"
+
+enum {
+    MOST_OF_A_CAUSE = 3,
+    MOST_RETRIES = 2,
+    SERVER_ERROR = 500
+};
+
+typedef struct {
+    Suspect *suspect;
+    bool has_twin;
+} KnownExample;
+
+static void cause_free(void *item) {
+    g_ptr_array_unref(((SuspectedCause *)item)->operations);
+    g_free(item);
+}
+
+static void suspect_free(void *item) {
+    Suspect *suspect = item;
+    g_hash_table_unref(suspect->marks);
+    g_array_unref(suspect->plan);
+    g_clear_pointer(&suspect->verdict, verdict_free);
+    g_clear_pointer(&suspect->sequence, sequence_free);
+    g_free(suspect);
+}
+
+Suspects suspects_new(void) {
+    return (Suspects){g_ptr_array_new_with_free_func(suspect_free),
+                      span_table_new(g_free, cause_free), span_table_new(g_free, g_free),
+                      span_table_new(g_free, NULL)};
+}
+
+void suspects_clear(Suspects *suspects) {
+    g_ptr_array_unref(suspects->all);
+    g_hash_table_unref(suspects->causes);
+    g_hash_table_unref(suspects->examples);
+    g_hash_table_unref(suspects->recorded);
+}
+
+void *difference_mark(const Difference *difference) {
+    return GSIZE_TO_POINTER(span_hash(difference->place) +
+                            31 * span_hash(span_of_string(difference->kind)));
+}
+
+bool outcome_differs_in_status(const Verdict *verdict, const Outcome *outcome) {
+    return outcome->difference_count && difference_is_about_status(difference_at(
+                                            verdict->differences, outcome->first_difference));
+}
+
+// One step of a batch that has differences.
+typedef struct {
+    Suspects *suspects;
+    const GArray *steps;
+    size_t position;
+    size_t first;
+    const PlannedStep *planned;
+    const Variation *blamed; // may be NULL
+    int statuses[2];
+    bool is_survey;
+    bool has_parted; // the hosts' states, before this step
+    Arena arena;
+} Sighting;
+
+static const char *varied_operation(const Sighting *sighting) {
+    return (sighting->blamed ? sighting->blamed->step : sighting->planned->step)->step->operation;
+}
+
+static Severity severity_of(const Sighting *sighting, const Difference *difference) {
+    int old = sighting->statuses[0];
+    int new = sighting->statuses[1];
+    // To send a stranger to the login page is to refuse.
+    bool is_refusal = !status_is_success(old) || (old >= 300 && new < 300 && sighting->blamed &&
+                                                  sighting->blamed->changes_credentials);
+    if (!difference_is_about_status(difference))
+        return span_ends_with(difference->where, SPAN(".headers")) ? SEVERITY_HEADERS
+                                                                   : SEVERITY_BODY;
+    if (is_refusal && status_is_success(new))
+        return SEVERITY_ALLOWS;
+    return !new || (new >= SERVER_ERROR &&old < SERVER_ERROR) ? SEVERITY_FAILS : SEVERITY_STATUS;
+}
+
+// What was wrong with the request, as far as one check in a server would cover it.
+static const char *topic_of(Arena *arena, const Variation *variation) {
+    if (variation->changes_credentials && !variation->lender)
+        return "credentials";
+    if (variation->place)
+        return arena_printf(arena, "%s %s", variation->step->step->operation,
+                            variation->place->name.ptr ?: variation->place->label.ptr)
+            .ptr;
+    if (variation->edit_count)
+        return g_str_has_prefix(variation->family, "sent as") ? "method" : variation->family;
+    return arena_printf(arena, "%s %s", variation->step->step->operation, variation->family).ptr;
+}
+
+// A member at the top of a document, or just the part.
+static Span coarse_place(const Difference *difference) {
+    Span place = difference->place;
+    size_t top = span_until(place, 0, "/");
+    return top == difference->where.len + 1 ? span_slice(place, 0, span_until(place, top + 1, "/"))
+                                            : difference->where;
+}
+
+typedef struct {
+    Span cause;
+    Span example; // each is confirmed by itself
+} CauseKeys;
+
+static CauseKeys keys_of(Sighting *sighting, const Difference *difference) {
+    Arena *arena = &sighting->arena;
+    const char *operation = varied_operation(sighting);
+    const int *statuses = sighting->statuses;
+    Severity severity = severity_of(sighting, difference);
+    Span cause;
+    if (difference_is_about_status(difference)) {
+        bool is_other_word = severity == SEVERITY_STATUS &&
+                             status_is_success(statuses[0]) == status_is_success(statuses[1]);
+        cause = arena_printf(arena, "%d %d %s", statuses[0], statuses[1],
+                             !sighting->blamed ? operation
+                             : is_other_word   ? ""
+                                               : topic_of(arena, sighting->blamed));
+        return (CauseKeys){cause, arena_printf(arena, "%s in %s", cause.ptr, operation)};
+    }
+    if (severity == SEVERITY_BODY && !status_is_success(statuses[0])) {
+        Span place = coarse_place(difference);
+        return (CauseKeys){SPAN("error"), arena_printf(arena, "error %s %.*s", difference->kind,
+                                                       (int)place.len, place.ptr)};
+    }
+    cause = arena_printf(arena, "%s %p", severity == SEVERITY_HEADERS ? "" : operation,
+                         difference_mark(difference));
+    return (CauseKeys){cause, cause};
+}
+
+static Span recorded_key(Sighting *sighting, const Difference *difference) {
+    bool is_header = severity_of(sighting, difference) == SEVERITY_HEADERS;
+    return arena_printf(&sighting->arena, "%s %p",
+                        is_header ? "" : sighting->planned->step->step->operation,
+                        difference_mark(difference));
+}
+
+static SuspectedCause *note_cause(Sighting *sighting, Span key) {
+    GHashTable *causes = sighting->suspects->causes;
+    SuspectedCause *cause = g_hash_table_lookup(causes, &key);
+    if (!cause) {
+        cause =
+            g_memdup2(&(SuspectedCause){g_hash_table_size(causes), .operations = g_ptr_array_new()},
+                      sizeof *cause);
+        g_hash_table_insert(causes, span_dup(key), cause);
+    }
+    return cause;
+}
+
+static void count_sighting(const Sighting *sighting, SuspectedCause *cause) {
+    cause->sightings++;
+    if (!g_ptr_array_find(cause->operations, varied_operation(sighting), NULL))
+        g_ptr_array_add(cause->operations, (void *)varied_operation(sighting));
+}
+
+static Suspect *add_suspect(Sighting *sighting, const Difference *difference, SuspectedCause *cause,
+                            const Suspect *twin) {
+    Suspect *suspect = g_new(Suspect, 1);
+    *suspect = (Suspect){
+        cause,
+        severity_of(sighting, difference),
+        varied_operation(sighting),
+        {sighting->statuses[0], sighting->statuses[1]},
+        g_hash_table_new(NULL, NULL),
+        g_array_append_vals(plan_new(), sighting->steps->data, (guint)sighting->position + 1),
+        sighting->first,
+        .leads = !cause->suspects,
+        sighting->has_parted,
+        twin};
+    cause->suspects += !twin;
+    g_ptr_array_add(sighting->suspects->all, suspect);
+    return suspect;
+}
+
+// What an answer says comes before its headers.
+static int headers_last(const void *a, const void *b) {
+    return span_ends_with((*(Difference *const *)a)->where, SPAN(".headers")) -
+           span_ends_with((*(Difference *const *)b)->where, SPAN(".headers"));
+}
+
+// Those that the recording itself does not have. Of an answer with another status, only that.
+static GPtrArray *own_differences(Sighting *sighting, const Verdict *verdict,
+                                  const Outcome *outcome) {
+    GPtrArray *own = g_ptr_array_new();
+    bool is_status = outcome_differs_in_status(verdict, outcome);
+    for (size_t i = 0; i < (is_status ? 1 : outcome->difference_count); i++) {
+        Difference *difference = difference_at(verdict->differences, outcome->first_difference + i);
+        Span key = recorded_key(sighting, difference);
+        if (sighting->is_survey)
+            g_hash_table_add(sighting->suspects->recorded, span_dup(key));
+        if (sighting->is_survey || (is_status && sighting->planned->purpose == PURPOSE_VARIED) ||
+            !g_hash_table_contains(sighting->suspects->recorded, &key))
+            g_ptr_array_add(own, difference);
+    }
+    g_ptr_array_sort(own, headers_last);
+    return own;
+}
+
+static void suspect_differences(Sighting *sighting, const GPtrArray *differences) {
+    GHashTable *examples = sighting->suspects->examples;
+    g_autoptr(GPtrArray) fresh = g_ptr_array_new();
+    KnownExample *known = NULL;
+    for (guint i = 0; i < differences->len; i++) {
+        Span key = keys_of(sighting, differences->pdata[i]).example;
+        KnownExample *example = g_hash_table_lookup(examples, &key);
+        known = known ?: example;
+        if (!example)
+            g_ptr_array_add(fresh, differences->pdata[i]);
+    }
+    // One of these may only follow from the parting, and is better asked again.
+    Variation *variation = sighting->planned->variation;
+    if (fresh->len && sighting->has_parted &&
+        severity_of(sighting, fresh->pdata[0]) > SEVERITY_FAILS &&
+        (!variation || variation_retry(variation, MOST_RETRIES)))
+        return;
+    const GPtrArray *shown = fresh->len ? fresh : differences;
+    SuspectedCause *cause = !fresh->len && known->suspect
+                                ? known->suspect->cause
+                                : note_cause(sighting, keys_of(sighting, shown->pdata[0]).cause);
+    count_sighting(sighting, cause);
+    bool is_twin = !fresh->len && known->suspect && !known->has_twin && !sighting->has_parted;
+    Suspect *suspect =
+        is_twin || (fresh->len && cause->suspects < MOST_OF_A_CAUSE)
+            ? add_suspect(sighting, shown->pdata[0], cause, is_twin ? known->suspect : NULL)
+            : NULL;
+    if (is_twin)
+        known->has_twin = true;
+    for (guint i = 0; i < shown->len; i++) {
+        if (suspect)
+            g_hash_table_add(suspect->marks, difference_mark(shown->pdata[i]));
+        if (fresh->len)
+            g_hash_table_insert(examples, span_dup(keys_of(sighting, shown->pdata[i]).example),
+                                g_memdup2(&(KnownExample){suspect, false}, sizeof(KnownExample)));
+    }
+}
+
+static bool has_failed(const Verdict *verdict, size_t position) {
+    for (size_t i = position + 1; i < MIN(verdict->outcomes->len, position + 2); i++) {
+        if (verdict_outcome(verdict, i)->status)
+            return false;
+    }
+    return !verdict_outcome(verdict, position)->status &&
+           outcome_differs_in_status(verdict, verdict_outcome(verdict, position));
+}
+
+// The position of the variation that a difference at `position` most likely comes from.
+static size_t find_blamed(const GArray *steps, size_t position, bool has_failed) {
+    Purpose purpose = plan_step(steps, position)->purpose;
+    for (size_t i = position + 1; i-- > 0;) {
+        const PlannedStep *planned = plan_step(steps, i);
+        if (planned->purpose == PURPOSE_VARIED && (i == position || purpose == PURPOSE_READ_BACK ||
+                                                   has_failed || planned->variation->is_write))
+            return i;
+    }
+    return position;
+}
+
+// The new host is gone, so the rest is for its next start.
+static void retry_rest(const GArray *steps, size_t position, Variation *fatal) {
+    if (fatal)
+        fatal->upsets_hosts = true;
+    for (size_t i = position + 1; fatal && i < steps->len; i++) {
+        if (plan_step(steps, i)->purpose == PURPOSE_VARIED)
+            plan_step(steps, i)->variation->is_done = plan_step(steps, i)->variation->was_asked =
+                false;
+    }
+}
+
+void suspects_gather(Suspects *suspects, const GArray *steps, const Recording *recording,
+                     const Verdict *verdict) {
+    bool is_survey = recording == plan_step(steps, 0)->step->survey->recording;
+    bool has_parted = false;
+    const Variation *differing = NULL; // in its status, which explains what is read back
+    for (size_t i = 0; i < steps->len; i++) {
+        const Outcome *outcome = verdict_outcome(verdict, i);
+        const PlannedStep *planned = plan_step(steps, i);
+        int status = recording->answers->results[i].status;
+        bool is_fatal = has_failed(verdict, i);
+        size_t first = find_blamed(steps, i, is_fatal);
+        Variation *blamed = plan_step(steps, first)->purpose == PURPOSE_VARIED
+                                ? plan_step(steps, first)->variation
+                                : NULL;
+        Sighting sighting = {suspects,
+                             steps,
+                             i,
+                             first,
+                             planned,
+                             blamed,
+                             {status, outcome->status},
+                             is_survey,
+                             .has_parted = has_parted};
+        g_autoptr(GPtrArray) own = own_differences(&sighting, verdict, outcome);
+        bool is_explained = (planned->variation && planned->variation == differing && !is_fatal) ||
+                            (is_survey && outcome->follows);
+        if (own->len && !is_explained)
+            suspect_differences(&sighting, own);
+        arena_clear(&sighting.arena);
+        if (own->len && blamed && !has_parted)
+            blamed->has_differed = true;
+        if (is_fatal) {
+            retry_rest(steps, i, blamed);
+            return;
+        }
+        bool is_varied = planned->purpose == PURPOSE_VARIED;
+        bool parts = is_varied
+                         ? blamed && blamed->is_write &&
+                               (status_is_success(status) != status_is_success(outcome->status) ||
+                                (own->len && status_is_success(status)))
+                         : own->len && !is_survey;
+        differing = is_varied && status != outcome->status ? blamed : differing;
+        if (is_varied && blamed) {
+            blamed->has_differed |= own->len > 0;
+            blamed->upsets_hosts |= parts;
+        }
+        has_parted |= parts;
+    }
+}
