@@ -5,8 +5,8 @@ import gzip
 import pytest
 
 from support.corpus import body_bytes
-from support.har import entry, har, lines_of, pairs
-from support.interop import import_bytes, kinds
+from support.har import entry, lines_of, pairs
+from support.interop import kinds
 
 
 def post(headers=(), **data):

@@ -10,16 +10,17 @@ import uuid
 import pytest
 
 from support.checks import CheckStage, run_side_by_side
-from support.program import corpus_path
+from support.program import corpus_path, ofcap
 from support.recorder import connect
 from support.sockets import echo, open_socket, socket_server
-from support.stage import NEW, OLD, RECORDED, SOURCES, Closing, Stage, reply
+from support.stage import NEW, OLD, RECORDED, SOURCES, Closing, Server, Stage, reply
+from support.tls import TlsServer, authority
 
 PASSWORD = "correct-h0rse"
 
 
 class Chat:
-    """Values pass both ways between messages and requests. `fault` is what the rewrite gets wrong."""
+    """Values pass both ways between messages and requests. `fault` is the rewrite's mistake."""
 
     def __init__(self, fault=None):
         self.fault, self.tokens, self.rooms, self.peers = fault, set(), {}, []
@@ -89,6 +90,14 @@ def test_values_pass_between_messages_and_requests(tmp_path, source):
             for item in result["substitutions"]} >= {(1, "messages.2.body", 2),
                                                      (3, "request.path", 1)}
     assert [item["kind"] for item in result["minor"]] == ["compression"]
+
+
+def test_a_conversation_plays_over_tls(tmp_path):
+    Stage(tmp_path, chat(), visit_chat, "capture")
+    with Server(chat()(OLD)) as old, TlsServer(chat("value")(NEW)) as new:
+        run = ofcap("replay", "visit", "--dir", tmp_path, "--to", old.port, "--to", new.address,
+                    "--ca", authority(), "--json", status=1)
+    assert found(json.loads(run.stdout)) == FAULTS["value"]
 
 
 FAULTS = {
@@ -251,7 +260,8 @@ def test_a_rule_forgives_it(tmp_path, fault):
     stage.rules.write_text(stage.rules.read_text() + "\n[compare GET /ws]\n" + {
         "missing": "volatile = message(news) (optional)", "repeated": "ignore = message(news)",
         "order": "unordered = message(count)", "kind": "volatile = /0"}[fault])
-    assert "message(" not in str(stage.replay("--timeout", 0.5, hosts=[NEW], status=0)["unused_rules"])
+    result = stage.replay("--timeout", 0.5, hosts=[NEW], status=0)
+    assert "message(" not in str(result["unused_rules"])
 
 
 def test_a_difference_in_a_message_can_be_accepted(tmp_path):

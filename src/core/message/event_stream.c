@@ -1,10 +1,16 @@
 #include "core/message/event_stream.h"
 
+#define MEDIA_TYPE SPAN("text/event-stream")
 #define BOM SPAN("\xef\xbb\xbf")
 
 bool message_is_event_stream(const Message *response) {
-    return response && response->status == 200 &&
-           span_equal_nocase(message_media_type(response), SPAN("text/event-stream"));
+    // Extraction asks this of every chunked response, and a value rules itself out sooner than a
+    // name.
+    for (size_t i = 0; response && response->status == 200 && i < response->headers.count; i++) {
+        if (span_starts_with_nocase(response->headers.items[i].value, MEDIA_TYPE))
+            return span_equal_nocase(message_media_type(response), MEDIA_TYPE);
+    }
+    return false;
 }
 
 Span event_stream_take(Span *rest) {
@@ -46,8 +52,9 @@ void event_stream_to_messages(Transaction *transaction) {
             break;
         size_t count = transaction->message_count;
         Moment end = count < transaction->event_count ? transaction->events[count] : last;
-        transaction_add_message(transaction, (StreamMessage){SENDER_SERVER, MESSAGE_EVENT, end.t_us,
-                                                             end.event, .body = event.ptr ? event : rest});
+        transaction_add_message(transaction,
+                                (StreamMessage){SENDER_SERVER, MESSAGE_EVENT, end.t_us, end.event,
+                                                .body = event.ptr ? event : rest});
         rest = event.ptr ? rest : SPAN_ABSENT;
     }
 }

@@ -11,5 +11,6 @@ enum {
 };
 
 static inline int64_t pause_kept_us(int64_t recorded_us) {
-    return recorded_us < SHORTEST_PAUSE_US ? 0 : MIN(recorded_us + PAUSE_MARGIN_US, LONGEST_PAUSE_US);
+    return recorded_us < SHORTEST_PAUSE_US ? 0
+                                           : MIN(recorded_us + PAUSE_MARGIN_US, LONGEST_PAUSE_US);
 }

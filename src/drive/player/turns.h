@@ -7,8 +7,8 @@
 
 // How a run differs from the others in its conversations.
 typedef struct {
-    bool keeps_pauses;  // the recording's long ones
-    int64_t wait_us;    // before so many of the clients' messages, evenly spread
+    bool keeps_pauses; // the recording's long ones
+    int64_t wait_us;   // before so many of the clients' messages, evenly spread
     size_t wait_count;
     GHashTable *missed; // what earlier runs of this host waited for in vain; may be NULL
 } MessagePace;

@@ -6,7 +6,8 @@
 // Whether it says so itself: a ping frame, {"type":"heartbeat"}, or Engine.IO's 2.
 bool looks_like_heartbeat(const Transaction *transaction, const StreamMessage *message, Span kind);
 
-// What the protocol requires in answer to a heartbeat; its body is absent if nothing is known to be.
+// What the protocol requires in answer to a heartbeat; its body is absent if nothing is known to
+// be.
 StreamMessage heartbeat_answer(const Transaction *transaction, const StreamMessage *heartbeat);
 
 // Equal for the messages of one series: the kind, and the wording if that is only a type.

@@ -113,7 +113,8 @@ static void note_value(const Value *value, Span found, Format format G_GNUC_UNUS
 
 // A handshake's nonce and its digest prove nothing of anyone.
 static void observe_field(const Field *field, void *places) {
-    if (!word_is_among(field->name, "Sec-WebSocket-Key Sec-WebSocket-Accept"))
+    if (!span_equal_nocase(field->name, SPAN("Sec-WebSocket-Key")) &&
+        !span_equal_nocase(field->name, SPAN("Sec-WebSocket-Accept")))
         formats_search(field, 1U << FORMAT_RANDOM, note_value, places);
 }
 
