@@ -39,9 +39,12 @@ static bool is_of_earlier_release(Arena *arena, Span line, Span rewritten) {
            lacking;
 }
 
+// A stream's `message` lasts only for the visit.
 static void add_field(const Field *field, void *fields) {
+    Field kept = *field;
+    kept.message = field_is_streamed(field) ? NULL : field->message;
     if (field->role != ROLE_ANOMALY)
-        g_array_append_val(fields, *field);
+        g_array_append_val(fields, kept);
 }
 
 static GArray *fields_of(Transaction *transaction) {
@@ -174,21 +177,34 @@ static bool keeps_short_secret(Arena *arena, const DifferingLine *differing, con
     return false;
 }
 
+typedef struct {
+    Arena *arena;
+    const DifferingLine *differing;
+    const GArray *fresh_fields;
+    guint visited;
+    bool found;
+} SecretSearch;
+
+static void search_stored_field(const Field *field, void *context) {
+    SecretSearch *search = context;
+    if (field->role == ROLE_ANOMALY || search->found)
+        return;
+    // Then a body is withheld now.
+    if (search->visited == search->fresh_fields->len) {
+        search->found = true;
+        return;
+    }
+    const Field *fresh = &g_array_index(search->fresh_fields, Field, search->visited++);
+    search->found = !span_equal(*field->bytes, *fresh->bytes) &&
+                    (redactor_finds_echo(search->differing->redactor, field) ||
+                     keeps_short_secret(search->arena, search->differing, fresh, *field->bytes));
+}
+
 static bool keeps_secret(Arena *arena, const DifferingLine *differing) {
     g_autoptr(GArray) fresh_fields = fields_of(differing->fresh);
-    g_autoptr(GArray) stored_fields = fields_of(differing->stored);
-    // Then a body is withheld now.
-    if (stored_fields->len > fresh_fields->len)
-        return true;
-    for (guint i = 0; i < stored_fields->len; i++) {
-        const Field *field = &g_array_index(stored_fields, Field, i);
-        const Field *fresh = &g_array_index(fresh_fields, Field, i);
-        if (!span_equal(*field->bytes, *fresh->bytes) &&
-            (redactor_finds_echo(differing->redactor, field) ||
-             keeps_short_secret(arena, differing, fresh, *field->bytes)))
-            return true;
-    }
-    return false;
+    SecretSearch search = {arena, differing, fresh_fields, .found = false};
+    fields_of_transaction(differing->stored, search_stored_field, &search);
+    return search.found;
 }
 
 LineDifference line_difference(const DifferingLine *differing) {
