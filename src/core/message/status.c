@@ -50,6 +50,8 @@ bool message_is_trailers_only(const Message *response) {
 
 // A client takes a code that it cannot read for UNKNOWN.
 int message_status(const Message *response) {
+    if (response->body.len && !response->trailers.count)
+        return response->status;
     Span written = headers_find(response->trailers.count ? &response->trailers : &response->headers,
                                 SPAN("grpc-status"));
     if (!written.ptr || !message_is_grpc(response))

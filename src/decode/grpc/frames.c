@@ -87,11 +87,18 @@ static Span from_base64(Arena *arena, Span text) {
     return (Span){bytes, len};
 }
 
+// With flags, or their base64. This spares other bodies a search of their headers.
+static bool may_start_frame(Span body) {
+    unsigned char first = (unsigned char)span_at(body, 0);
+    return body.len &&
+           (first <= FLAG_COMPRESSED || first == FLAG_TRAILERS || first == 'A' || first == 'g');
+}
+
 // Only HTTP/2's decoder knows when each message came.
 void grpc_split_bodies(Transaction *transaction) {
     for (Sender from = SENDER_CLIENT; from <= SENDER_SERVER; from++) {
         Message *message = side_of(transaction, from);
-        if (!message || !message->body.len || !message_is_grpc(message))
+        if (!message || !may_start_frame(message->body) || !message_is_grpc(message))
             continue;
         if (grpc_is_in_base64(message) &&
             span_skip_alnum(message->body, 0, "+/=\r\n") == message->body.len) {

@@ -30,7 +30,7 @@ typedef struct {
 
 // Notes the short secrets of a client's message, whose echo in a trailer would be planned before
 // it.
-void plan_ahead(const Field *field, void *planner);
+void plan_ahead(const Field *field, void *context);
 
 // Adds the changes for one field. `digest` is a part of it that must go as well, or absent.
 // Returns NULL; or for a body, what file in it no edit can make safe: one "with a secret in it".
