@@ -155,15 +155,22 @@ static Escaping utf16_of(Span bytes) {
     return ESCAPING_NONE;
 }
 
-Layer field_open_layer(const Field *field) {
+// Apart, so that the many fields of a head do not pay for its stack frame.
+__attribute__((noinline)) static Layer open_body(const Field *field) {
     ProtobufValue root;
     if (field_open_protobuf(field, &root))
         return protobuf_layer(&root);
-    Escaping escaping = field->part == PART_BODY ? utf16_of(*field->bytes) : ESCAPING_NONE;
+    Escaping escaping = utf16_of(*field->bytes);
     // Returned directly, the usual layer is built in its place and not copied.
     if (escaping == ESCAPING_NONE)
         return (Layer){.raw = *field->bytes, .text = *field->bytes};
     return layer_open(NULL, *field->bytes, escaping);
+}
+
+Layer field_open_layer(const Field *field) {
+    if (field->part == PART_BODY)
+        return open_body(field);
+    return (Layer){.raw = *field->bytes, .text = *field->bytes};
 }
 
 void walk_field(const Field *field, ValueVisitor visit, void *context) {
