@@ -183,10 +183,10 @@ typedef struct {
     const GArray *fresh_fields;
     guint visited;
     bool found;
-} SecretSearch;
+} StoredSearch;
 
 static void search_stored_field(const Field *field, void *context) {
-    SecretSearch *search = context;
+    StoredSearch *search = context;
     if (field->role == ROLE_ANOMALY || search->found)
         return;
     // Then a body is withheld now.
@@ -202,7 +202,7 @@ static void search_stored_field(const Field *field, void *context) {
 
 static bool keeps_secret(Arena *arena, const DifferingLine *differing) {
     g_autoptr(GArray) fresh_fields = fields_of(differing->fresh);
-    SecretSearch search = {arena, differing, fresh_fields, .found = false};
+    StoredSearch search = {arena, differing, fresh_fields, .found = false};
     fields_of_transaction(differing->stored, search_stored_field, &search);
     return search.found;
 }

@@ -70,7 +70,7 @@ static bool writes_account(Span method, Span service) {
              (is_only_words(method, WRITING_WORDS) && name_has_word(service, USER_WORDS))));
 }
 
-static Purpose purpose_of(Span method, Span service, bool only_reads) {
+static CallPurpose purpose_of(Span method, Span service, bool only_reads) {
     if (!only_reads && (names_second_factor(method) || name_has_word(method, "pin passcode") ||
                         has_phrase(method, "verify confirm redeem", "code")))
         return PURPOSE_CODE;
@@ -104,7 +104,7 @@ static Span take_last_name(Span *path) {
     return SPAN("");
 }
 
-static Purpose read_purpose(NamelessCall *call) {
+static CallPurpose read_purpose(NamelessCall *call) {
     const Message *request = call->transaction ? call->transaction->request : NULL;
     if (call->is_read || !request)
         return call->purpose;
@@ -125,7 +125,7 @@ static Purpose read_purpose(NamelessCall *call) {
 }
 
 Topic nameless_call_topic(NamelessCall *call) {
-    Purpose purpose = read_purpose(call);
+    CallPurpose purpose = read_purpose(call);
     return purpose == PURPOSE_STORE || purpose == PURPOSE_PASSWORD ? TOPIC_SECRETS
            : purpose == PURPOSE_TOKEN || purpose == PURPOSE_CODE   ? TOPIC_TOKENS
            : purpose == PURPOSE_LOGIN                              ? TOPIC_LOGIN
@@ -219,7 +219,7 @@ static void note_text(const ProtobufValue *value, void *context) {
 
 // Who or what a call is about comes first. But ChangePassword may start with the old one, and a
 // login's only text is what it logs in with.
-static const char *find_user_name(Purpose purpose, const ProtobufValue *root) {
+static const char *find_user_name(CallPurpose purpose, const ProtobufValue *root) {
     MessageTexts texts = {0};
     protobuf_visit_leaves(root, note_text, &texts);
     bool may_be_first = purpose == PURPOSE_PASSWORD  ? texts.count > 2 || text_is_uuid(texts.first)
@@ -251,7 +251,7 @@ static bool is_key(Span text) {
 }
 
 static bool takes_sent_text(NamelessCall *call, const ProtobufValue *root, Span text) {
-    Purpose purpose = call->purpose;
+    CallPurpose purpose = call->purpose;
     if (is_strong_password(text))
         return true;
     if (purpose == PURPOSE_NONE || describes(text))
@@ -296,7 +296,7 @@ static bool was_asked_for(NamelessCall *call, Span text) {
 
 static bool takes_answered_text(NamelessCall *call, const Value *value) {
     Span text = value->text;
-    Purpose purpose = call->purpose;
+    CallPurpose purpose = call->purpose;
     if (purpose == PURPOSE_NONE || describes(text) || was_asked_for(call, text))
         return false;
     if (purpose == PURPOSE_KEYS || purpose == PURPOSE_ACCOUNT || call->lists)

@@ -14,14 +14,14 @@ typedef enum {
     PURPOSE_PASSWORD, // ChangePassword
     PURPOSE_CODE,     // VerifyOtp
     PURPOSE_STORE     // PutSecret, or any method of a Vault service
-} Purpose;
+} CallPurpose;
 
 // Zeroed but for the first two, it is ready for a transaction's fields.
 typedef struct {
     const Transaction *transaction;
     GHashTable *logins; // the paths of methods that have issued a credential
     bool is_read;       // the next three are set
-    Purpose purpose;
+    CallPurpose purpose;
     bool only_reads;
     bool lists;
     GHashTable *texts[2]; // hashes, by role: what the request keeps, and all that the answer holds
