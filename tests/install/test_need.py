@@ -12,13 +12,16 @@ PACKAGES = """\
 build  maker-tools  command maker
 build  shell        command bash
 bench  load-tools   command loader
+both   maker-tools  command maker
+both   load-tools   command loader
 """
-# The pretended apt-get installs just `maker`.
+# The pretended apt-get installs just `maker`, which is all that is offered after an update.
 PRETENDED = {
     "apt-get": 'echo "apt-get $DEBIAN_FRONTEND $*" >&2\n'
-               'case "$*" in *install*maker-tools) /bin/cp "$0" "${0%/*}/maker" ;; esac',
+               'case "$*" in *install*maker-tools) /bin/cp "$0" "${0%/*}/maker" ;;\n'
+               '*update) : >"${0%/*}/lists" ;; esac',
     "sudo": 'test "$1" = -n || { echo "sudo $*" >&2; exec "$@"; }',
-    "apt-cache": "",
+    "apt-cache": 'case "$*" in *maker-tools*) test -f "${0%/*}/lists" && echo Version: 1 ;; esac',
 }
 
 
@@ -70,6 +73,17 @@ def test_a_package_that_did_not_help_is_named(need):
     assert "too old or hidden by another on PATH: load-tools" in need("bench", status=1)[-2]
 
 
-def test_an_optional_package_that_is_not_offered_is_left_out(need):
-    assert need("--if-available", "bench") == [
-        "Going on without load-tools: the tests that need it will skip."]
+def test_an_optional_group_is_left_out_unless_all_of_it_is_offered(need):
+    *_, update, last = need("--if-available", "both")
+    assert update.endswith(" update")
+    assert last == "Going on without load-tools maker-tools: the tests that need it will skip."
+
+
+def test_an_optional_group_is_installed_on_a_new_machine_whatever_becomes_of_another(need):
+    *_, left_out, install = need("--if-available", "bench", "build")
+    assert left_out == "Going on without load-tools: the tests that need it will skip."
+    assert install.endswith("install -y --no-install-recommends maker-tools")
+
+
+def test_an_optional_group_never_fails(need):
+    assert need("--if-available", "build", has=[])[-1].startswith("Going on without maker-tools")
