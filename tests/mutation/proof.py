@@ -33,9 +33,9 @@ def require_pass(root, program, selection, complaint, *options):
         raise ProofError(f"{complaint}:\n{result.stdout}")
 
 
-def judge(root, mutant, building):
+def judge(root, mutant, workshop):
     """Says how the mutant died, or raises ProofError."""
-    program = building.result()
+    program = workshop.build_mutant(mutant)
     result = run_tests(root, program, mutant.killers(), "-p", "mutation.verdict")
     if result.returncode == 0:
         raise ProofError(f"survived {mutant.killed_by}")
@@ -57,21 +57,19 @@ def check_unchanged(root, program, mutants):
     listing = run_tests(root, program, selection, "--collect-only")
     if listing.returncode != 0:
         raise ProofError(f"a mutant names tests that cannot be collected:\n{listing.stdout}")
-    require_pass(root, program, selection, "the unchanged source fails", "-n", str(TESTERS))
+    # The tests of a file share fixtures, which each worker would make anew.
+    require_pass(root, program, selection, "the unchanged source fails",
+                 "-n", str(TESTERS), "--dist", "loadfile")
 
 
 def prove(root, mutants):
     """Prints a line for each mutant, and returns how many of them failed the proof."""
-    workshop = Workshop(root, root / "build" / "mutation")
-    check_unchanged(root, workshop.build_unchanged(), mutants)
+    workshop = Workshop(root)
+    check_unchanged(root, workshop.unchanged, mutants)
     print("ok      the unchanged source passes", flush=True)
     failures = 0
-    # There is one copy of the source, so builds take turns while tests run side by side.
-    with ThreadPoolExecutor(1) as builder, ThreadPoolExecutor(TESTERS) as testers:
-        verdicts = [
-            testers.submit(judge, root, mutant, builder.submit(workshop.build_mutant, mutant))
-            for mutant in mutants
-        ]
+    with ThreadPoolExecutor(TESTERS) as testers:
+        verdicts = [testers.submit(judge, root, mutant, workshop) for mutant in mutants]
         for mutant, verdict in zip(mutants, verdicts):
             try:
                 print(f"ok      {mutant.name}: {verdict.result()}", flush=True)

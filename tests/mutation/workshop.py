@@ -1,60 +1,65 @@
-"""A copy of the source in which mutants are built. It is kept, so that builds are incremental."""
+"""Builds a mutant from one changed file and the unchanged program's other objects."""
 
-import os
+import json
+import shlex
 import shutil
 import subprocess
 
 from mutation.mutant import ProofError
 
 
-def source_files(root):
-    paths = [root / "CMakeLists.txt", *root.glob("cmake/**/*"), *root.glob("src/**/*")]
-    return {path.relative_to(root) for path in paths if path.is_file()}
-
-
-def run_cmake(*arguments):
-    result = subprocess.run(["cmake", *map(str, arguments)], capture_output=True, text=True)
+def run(*command, cwd=None):
+    result = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
     if result.returncode != 0:
-        raise ProofError(f"does not compile:\n{result.stderr}")
+        raise ProofError(f"does not compile:\n{result.stdout}{result.stderr}")
+    return result.stdout
+
+
+def can_borrow(build):
+    """Ninja can tell its commands, and a strict build has no link-time optimisation to redo."""
+    return ((build / "build.ninja").exists()
+            and "OFCAP_STRICT:BOOL=ON" in (build / "CMakeCache.txt").read_text())
 
 
 class Workshop:
-    def __init__(self, root, folder):
-        self.root = root
-        self.copy = folder / "source"
-        self.objects = folder / "ninja"
-        self.programs = folder / "programs"
-
-    def build_unchanged(self):
-        self._refresh_copy()
+    def __init__(self, root):
+        self.root = root = root.resolve()
+        self.programs = root / "build/mutation/programs"
+        self.build = root / "build"
+        if not can_borrow(self.build):
+            self.build = root / "build/mutation/plain"
+            run("cmake", "-G", "Ninja", "-S", root, "-B", self.build, "-DCMAKE_BUILD_TYPE=None")
         shutil.rmtree(self.programs, ignore_errors=True)
-        # Make would spend longer on finding what has changed than on compiling it.
-        run_cmake("-G", "Ninja", "-S", self.copy, "-B", self.objects, "-DCMAKE_BUILD_TYPE=None")
-        return self._build("unchanged")
+        self._ninja("ofcap")
+        self.unchanged = self.build / "ofcap"
+        self._steps = json.loads(self._ninja("-t", "compdb"))
 
     def build_mutant(self, mutant):
-        path = self.copy / mutant.file
-        if not path.is_file():
-            raise ProofError(f"does not apply: there is no {mutant.file}")
-        original = path.read_text()
-        try:
-            path.write_text(mutant.apply(original))
-            return self._build(f"{mutant.area}/{mutant.name}")
-        finally:
-            path.write_text(original)
-
-    def _refresh_copy(self):
-        wanted = source_files(self.root)
-        for name in source_files(self.copy) - wanted:
-            (self.copy / name).unlink()
-        for name in wanted:
-            path, content = self.copy / name, (self.root / name).read_bytes()
-            if not path.exists() or path.read_bytes() != content:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content)
-
-    def _build(self, name):
-        run_cmake("--build", self.objects, "--parallel", os.cpu_count())
-        folder = self.programs / name.replace(" ", "-")
+        original = self.root / mutant.file
+        compiling = self._step(lambda step: (self.build / step["file"]).resolve() == original)
+        if not compiling:
+            raise ProofError(f"does not apply: {mutant.file} is no C file of the program")
+        folder = self.programs / mutant.area / mutant.name.replace(" ", "-")
         folder.mkdir(parents=True)
-        return shutil.copy(self.objects / "ofcap", folder)
+        source, output, program = folder / original.name, folder / "mutant.o", folder / "ofcap"
+        source.write_text(mutant.apply(original.read_text()))
+        self._repeat(compiling, ["-w", "-iquote", original.parent], {
+            compiling["file"]: source, compiling["output"]: output,
+            compiling["output"] + ".d": folder / "mutant.d"})
+        # The linker takes from a library only what is still undefined, so it leaves the original.
+        self._repeat(self._step(lambda step: step["output"] == "ofcap"), [output], {
+            "ofcap": program, compiling["output"]: None})
+        return program
+
+    def _ninja(self, *arguments):
+        return run("ninja", "-C", self.build, *arguments)
+
+    def _step(self, is_wanted):
+        return next((step for step in self._steps if step["command"] and is_wanted(step)), None)
+
+    def _repeat(self, step, additions, replacements):
+        """Runs a step of the build with more words before its -o, and some changed or left out."""
+        words = shlex.split(step["command"].removeprefix(": && ").removesuffix(" && :"))
+        place = words.index("-o")
+        words[place:place] = additions
+        run(*filter(None, (replacements.get(word, word) for word in words)), cwd=self.build)
