@@ -4,6 +4,7 @@ project(ofcap VERSION 0.1.0 LANGUAGES C)
 option(OFCAP_STRICT "Warnings are errors, and each library must link alone" OFF)
 option(OFCAP_TESTS "Build the cmocka tests" OFF)
 set(OFCAP_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+option(OFCAP_TRAP "UBSan gives the place of a fault but no description" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -22,6 +23,17 @@ if(OFCAP_SANITIZE)
   add_compile_options(-fsanitize=${OFCAP_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -O1 -g1)
   add_link_options(-fsanitize=${OFCAP_SANITIZE})
+endif()
+# The descriptions are megabytes of globals, which each process registers and then scans for leaks.
+if(OFCAP_TRAP)
+  add_compile_options(-fsanitize-undefined-trap-on-error)
+  add_link_options(-fsanitize-undefined-trap-on-error)
+endif()
+
+# These builds link dozens of programs, and gold takes a third of the time.
+find_program(GOLD ld.gold)
+if(GOLD AND CMAKE_C_COMPILER_ID STREQUAL GNU AND (OFCAP_STRICT OR OFCAP_SANITIZE))
+  add_link_options(-fuse-ld=gold)
 endif()
 
 # Small functions in other files then inline, which takes several percent off `extract`. The strict

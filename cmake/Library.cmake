@@ -5,19 +5,36 @@ macro(ofcap_package name)
   pkg_check_modules(${name} REQUIRED IMPORTED_TARGET GLOBAL ${ARGN})
 endmacro()
 
+# Optimising doubles the time of a sanitizer build, and tests spend almost none of theirs in its
+# code, but for these libraries, which go through bodies byte by byte.
+set(OFCAP_BUSY_LIBRARIES ofcap_base ofcap_json ofcap_time ofcap_values ofcap_redact ofcap_corpus)
+
+function(ofcap_speed_up_compiling target)
+  set(header_owner ofcap_base)
+  if(OFCAP_SANITIZE AND NOT OFCAP_SANITIZE MATCHES fuzzer
+     AND NOT target IN_LIST OFCAP_BUSY_LIBRARIES)
+    target_compile_options(${target} PRIVATE -O0)
+    set(header_owner ofcap_message)
+  endif()
+  # Most of a small file's time goes on GLib's header. clang-tidy does without the precompiled one,
+  # and so notices a missing #include. So does ccache, which would otherwise keep nothing.
+  if(CMAKE_C_COMPILER_LAUNCHER)
+    return()
+  elseif(target STREQUAL header_owner)
+    target_precompile_headers(${target} PRIVATE <glib.h> <stdlib.h>)
+  else()
+    target_precompile_headers(${target} REUSE_FROM ${header_owner})
+  endif()
+endfunction()
+
 # ofcap_library(core/base USES...) builds src/core/base as ofcap_base, which may use only USES.
 function(ofcap_library path)
   get_filename_component(folder ${path} NAME)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${path}/*.c)
   add_library(ofcap_${folder} STATIC ${sources})
   target_link_libraries(ofcap_${folder} PUBLIC ${ARGN})
-  # Most of a small file's time goes on GLib's header. A strict build does without, so that it
-  # notices a missing #include, and its commands suit clang-tidy.
-  if(NOT OFCAP_STRICT AND folder STREQUAL base)
-    target_precompile_headers(ofcap_base PRIVATE <glib.h> <stdlib.h>)
-  elseif(NOT OFCAP_STRICT)
-    target_precompile_headers(ofcap_${folder} REUSE_FROM ofcap_base)
-  else()
+  ofcap_speed_up_compiling(ofcap_${folder})
+  if(OFCAP_STRICT)
     # A program of all its objects fails to link if one of them reaches outside USES.
     set(empty_main ${CMAKE_CURRENT_BINARY_DIR}/${folder}_alone.c)
     file(GENERATE OUTPUT ${empty_main} CONTENT "int main(void) { return 0; }\n")

@@ -1,4 +1,6 @@
 ofcap_package(CMOCKA cmocka)
+# The libraries do the work, so optimising the tests would only slow the build.
+add_compile_options(-O0)
 
 # LIBRARY_WHAT_test.c tests that library of src/, and links only it.
 file(GLOB sources CONFIGURE_DEPENDS *_test.c)
