@@ -10,9 +10,14 @@ TARGET = $(DESTDIR)$(PREFIX)
 MAKEFLAGS += --no-print-directory
 export PATH := $(PATH):$(CURDIR)/build/tools/bin
 
-# $(call configure,FOLDER,CMAKE_OPTIONS) and $(call compile,FOLDER)
-configure = cmake -S . -B $(1) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(2) >/dev/null
-compile = MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
+# $(call configure,FOLDER,CMAKE_OPTIONS) and $(call compile,FOLDER,CMAKE_OPTIONS)
+configure = cmake -S . -B $(1) --no-warn-unused-cli -DCMAKE_RULE_MESSAGES=OFF \
+	-DCMAKE_TARGET_MESSAGES=OFF $(2) >/dev/null
+compile = MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS) \
+	$(2) $$(test -f $(1)/build.ninja && echo -- --quiet)
+# $(call behind,TARGETS,MAKE_ARGUMENTS) makes the targets at low priority while the other make runs.
+behind = mkdir -p build; $(if $(1),nice -n 19 $(MAKE) $(1),true) >build/behind.log 2>&1 & \
+	$(MAKE) $(2); front=$$?; wait $$!; back=$$?; cat build/behind.log; exit $$((front ? front : back))
 
 PYTHON_TOOL = PYTHONPATH=tests scripts/python -m
 # Tests spend much of their time waiting on sockets, so there are more workers than cores.
@@ -32,7 +37,7 @@ THREAD_SUITES = tests/transparency tests/fidelity $(shell grep -l mark.threads t
 
 # Each step already uses every core, and two must not install at once.
 .NOTPARALLEL:
-.PHONY: all test test-tools test-release test-asan test-tsan verify mutants lint
+.PHONY: all test test-ordinary test-tools test-release test-asan test-tsan verify mutants lint
 .PHONY: build-release build-asan build-tsan
 .PHONY: demo bench fuzz docs install uninstall package clean help
 
@@ -47,21 +52,22 @@ demo: ## Record the example service, extract, and catch a regression in its rewr
 	@$(MAKE) all
 	@scripts/demo
 
-# The compiler works while the tests' tools are fetched. ALONGSIDE names a target for the moments
-# in which the tests wait.
+# Tests leave the cores idle while they wait, so other work runs behind them at low priority: first
+# the sanitizers' builds, and then the target that ALONGSIDE names.
 test: ## Every test, also under sanitizers, and the proof
 	@scripts/need build cmocka
-	@$(MAKE) build-release build-asan build-tsan & \
-		$(MAKE) test-tools; tools=$$?; wait $$! && exit $$tools
-	@$(if $(ALONGSIDE),nice -n 19 $(MAKE) $(ALONGSIDE),true) >build/alongside.log 2>&1 & \
-		$(MAKE) -o test-tools -o build-release SUITES="$(ORDINARY_SUITES)" \
-			test-release test-asan test-tsan mutants; tests=$$?; \
-		wait $$!; other=$$?; cat build/alongside.log; exit $$((tests ? tests : other))
+	@$(call behind,build-asan build-tsan,test-ordinary)
+	@$(call behind,$(ALONGSIDE),-o test-tools test-tsan test-asan)
 
+# The compiler works while the tests' tools are fetched.
+test-ordinary:
+	@$(MAKE) build-release & $(MAKE) test-tools; tools=$$?; wait $$! && exit $$tools
+	@$(MAKE) -o test-tools -o build-release SUITES="$(ORDINARY_SUITES)" test-release mutants
+
+# The linters are installed here too, since two installations cannot run at once.
 test-tools:
-	@scripts/need build cmocka pytest npm peers
-	@scripts/need --if-available browser
-	@scripts/need --if-available package
+	@scripts/need build cmocka pytest npm peers $(ALONGSIDE)
+	@scripts/need --if-available browser package $(OPTIONAL_TOOLS)
 	@$(MAKE) -s node_modules
 	@scripts/need-duckdb
 
@@ -70,7 +76,8 @@ build-release:
 	@$(call compile,build)
 
 build-asan:
-	@$(call configure,build/asan,-DOFCAP_TESTS=ON -DOFCAP_SANITIZE=$(ASAN_AND_UBSAN))
+	@$(call configure,build/asan,-DOFCAP_TESTS=ON -DOFCAP_SANITIZE=$(ASAN_AND_UBSAN) \
+		-DOFCAP_TRAP=$(STRICT))
 	@$(call compile,build/asan)
 
 build-tsan:
@@ -107,7 +114,7 @@ lint: node_modules ## Formatter, linters, type checks and a strict build; FILES=
 fuzz: ## Run each fuzz target for FUZZ_SECONDS; ONLY="http values" picks some
 	@scripts/need build cmocka fuzz
 	@CC=clang $(call configure,build/fuzz,-DOFCAP_TESTS=ON -DOFCAP_SANITIZE=$(WITH_FUZZER))
-	@$(call compile,build/fuzz) --target fuzzers
+	@$(call compile,build/fuzz,--target fuzzers)
 	@scripts/fuzz $(FUZZ_SECONDS) $(ONLY)
 
 bench: all ## Measure beside HAProxy, tshark and curl; BENCH="extract --rounds 9" picks rows

@@ -12,7 +12,7 @@ from support.program import ROOT, read_corpus
 
 # Nothing of the make or the tests that run this reaches the clone.
 ENVIRONMENT = {name: value for name, value in os.environ.items()
-               if not name.startswith(("MAKE", "MFLAGS", "OFCAP", "GIT_", "STRICT"))}
+               if not name.startswith(("MAKE", "CMAKE", "MFLAGS", "OFCAP", "GIT_", "STRICT"))}
 # Optimising would double the time of a build whose program is only tried out.
 ENVIRONMENT["CMAKE_BUILD_TYPE"] = "None"
 SHARED_FILES = {"bash-completion/completions/ofcap", "fish/vendor_completions.d/ofcap.fish"}
