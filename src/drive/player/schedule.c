@@ -126,11 +126,6 @@ static uint64_t add_conversation(GArray *happenings, const Recording *recording,
         when.event =
             MAX(when.event, g_array_index(happenings, Happening, happenings->len - 1).when.event);
     }
-    if (is_streamed && (recorded->request->complete || !step->is_left)) {
-        add_request_end(happenings, recorded, position, began);
-        when.event =
-            MAX(when.event, g_array_index(happenings, Happening, happenings->len - 1).when.event);
-    }
     Moment left = has_closed                  ? when
                   : recorded->closed_at.event ? recorded->closed_at
                                               : (Moment){0, LAST_TO_LEAVE};
