@@ -257,8 +257,8 @@ static void compare_step(Comparison *comparison, const Transaction *recorded) {
     const Verdict *drift = comparison->options->drift;
     const Outcome *drifted = drift ? verdict_outcome(drift, comparison->position) : NULL;
     Outcome *outcome = comparison_begin_step(comparison, recorded);
-    if (!step->is_sendable || step->is_repeated || outcome->role == STEP_LEFT_OUT) {
-        outcome->kind = step->is_repeated ? OUTCOME_UNCHECKED : OUTCOME_NOT_REACHED;
+    if (!step->is_sendable || step->is_failed_attempt || outcome->role == STEP_LEFT_OUT) {
+        outcome->kind = step->is_failed_attempt ? OUTCOME_UNCHECKED : OUTCOME_NOT_REACHED;
         return;
     }
     const Message *expected = comparison->expected ? comparison->expected->response : NULL;

@@ -120,7 +120,7 @@ static void find_drift(Comparison *comparison, const Step *step) {
     const Transaction *actual = comparison->actual;
     g_autoptr(GArray) lost = g_array_new(FALSE, FALSE, sizeof(Pair));
     Loss loss = {comparison, lost, .lost_bytes = 0};
-    if (!step->is_sendable || step->is_repeated ||
+    if (!step->is_sendable || step->is_failed_attempt ||
         (!step->was_answered && actual && !(step->was_dropped && actual->response)))
         return;
     if (!has_same_status(comparison->expected, actual)) {

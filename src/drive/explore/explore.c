@@ -208,7 +208,7 @@ static void queue_recordings(Explorer *explorer) {
             statuses_add(coverage_enter(exploration, own->recording->steps[k].operation)->recorded,
                          own->recording->answers->results[k].status);
             can_send |=
-                own->recording->steps[k].is_sendable && !own->recording->steps[k].is_repeated;
+                own->recording->steps[k].is_sendable && !own->recording->steps[k].is_failed_attempt;
         }
         if (can_send)
             g_queue_push_nth(&explorer->unsurveyed, own,

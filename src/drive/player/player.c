@@ -285,7 +285,7 @@ static void send_next(Player *player, const StepPlan *plan) {
     player->latest_is_done = plan->is_last;
     player->pause_end_us = 0;
     player->run->results[player->next].time = (Period){wall_us, wall_us};
-    if (!step->is_sendable || (step->is_repeated && !player->options->is_exact) ||
+    if (!step->is_sendable || (step->is_failed_attempt && !player->options->is_exact) ||
         step_role(player->playing->roles, player->next) == STEP_LEFT_OUT ||
         (gate.is_open && !gate.is_open(player->run, player->next, gate.context))) {
         player->progress[player->next] = PROGRESS_ENDED;

@@ -327,7 +327,7 @@ static void finish_steps(Operations *operations, const Recording *recording) {
             span_append(g_string_append_c(name, ' '), span_of_buffer(action));
         step->operation = action->len ? g_intern_string(name->str) : step->endpoint;
         terminal_progress("finding endpoints", i, recording->count);
-        step->is_repeated =
+        step->is_failed_attempt =
             transaction_met_other_version(transaction) ||
             transaction_has_anomaly(transaction, SPAN(ANOMALY_REFUSED)) ||
             (step->was_dropped && is_sent_again(recording, i, transaction->request));

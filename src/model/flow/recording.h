@@ -37,9 +37,9 @@ typedef struct {
     bool was_answered;
     bool was_dropped; // the server closed without an answer
     bool is_sendable; // the source holds the request's body
-    // It was dropped, and the client sent it again: once is what it meant. Or the server never
-    // read it: it refused the stream, or lacked that version of HTTP.
-    bool is_repeated;
+    // It is neither played nor judged: it was dropped and the client sent it again, or the server
+    // refused its stream or lacked its version of HTTP.
+    bool is_failed_attempt;
     bool keeps_jar; // the cookies that its answer sets are not for later requests
 } Step;
 
