@@ -1,6 +1,7 @@
 """Clients and servers that others wrote, from the recording to the verdict."""
 
 import json
+import re
 import subprocess
 from contextlib import ExitStack
 
@@ -76,6 +77,7 @@ def test_a_secret_goes_and_a_regression_is_found(tmp_path, serve, visit, is_tls)
         lines = record(tmp_path, old, visit, is_tls)
         assert {line["request"]["path"] for line in lines} == {"/a.json", "/b.txt"}
         assert {line["response"]["version"] for line in lines} == {"HTTP/2"}
+        assert SECRET in ofcap("show", "visit", 1, "--raw", "--dir", tmp_path).stdout
         assert SECRET not in corpus_path(tmp_path).read_text()
         ofcap("audit", "--dir", tmp_path)
         for source in SOURCES:
@@ -142,7 +144,11 @@ def test_every_reader_takes_it(visited, tmp_path):
     assert "/credits" in json.loads(printed("shapes", "--openapi"))["paths"]
     entries = json.loads(printed("export", "--format", "har"))["log"]["entries"]
     assert [cookie["name"] for cookie in entries[2]["request"]["cookies"]] == ["theme", "sid"]
-    printed("export", "visit", "--format", "pcapng", "-o", tmp_path / "out.pcapng")
+    said = ofcap("export", "visit", "--dir", visited, "--format", "pcapng",
+                 "-o", tmp_path / "out.pcapng").stderr
+    assert "/credits" in subprocess.check_output(
+        [system_program("tshark"), "-nr", tmp_path / "out.pcapng",
+         *re.search("tshark: (.*)", said)[1].split()], text=True)
     ofcap("import", tmp_path / "out.pcapng", "--dir", tmp_path)
     assert [(line["stream"], line["response"]["body"]) for line in valid_extract(tmp_path)] == [
         (line["stream"], line["response"]["body"]) for line in valid_extract(visited)]

@@ -25,4 +25,5 @@
 #define ANOMALY_REFUSED "refused"
 #define ANOMALY_STRAY_BYTES "stray-bytes"
 #define ANOMALY_TLS "tls"
+#define ANOMALY_TLS_CUT "tls-cut"
 #define ANOMALY_TUNNEL "tunnel"

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/terminal.h"
+#include "decode/http2/opening.h"
 #include "formats/pcap/pcapng_writer.h"
 #include "wire/capture/reader.h"
 
@@ -12,6 +13,7 @@ enum {
     HTTPS_PORT = 443,
     FIRST_DYNAMIC_PORT = 49152,
     DYNAMIC_PORTS = 16384,
+    DECODE_AS_MAX = 512,
     // A gap must show in the sequence numbers, and stay within what a reader takes for one window.
     UNKNOWN_GAP = 1000,
     LARGEST_GAP = 1 << 29
@@ -29,6 +31,7 @@ typedef struct {
     GHashTable *wires; // by connection number
     int64_t time_us;   // of the event in hand
     uint64_t gaps;
+    GString *decode_as; // tshark's flags for the ports that carried HTTP/2
 } PcapngExport;
 
 static void send_segment(PcapngExport *export, ExportedConnection *wire, CaptureDirection sender,
@@ -134,11 +137,21 @@ static void send_data(PcapngExport *export, ExportedConnection *wire, CaptureDir
     }
 }
 
+// Wireshark finds HTTP/1 on any port, but not HTTP/2.
+static void note_http2_port(PcapngExport *export, const ExportedConnection *wire) {
+    g_autofree char *flag =
+        g_strdup_printf(" -d tcp.port==%u,http2", wire->peers[CAPTURE_FROM_SERVER].port);
+    if (export->decode_as->len < DECODE_AS_MAX && !strstr(export->decode_as->str, flag))
+        g_string_append(export->decode_as, flag);
+}
+
 static void send_event(PcapngExport *export, ExportedConnection *wire, const CaptureEvent *event) {
     CaptureDirection sender = event->direction;
     skip_to(export, wire, sender, event->offset);
     switch (event->type) {
     case CAPTURE_DATA:
+        if (!event->offset && span_starts_with(event->data, HTTP2_PREFACE))
+            note_http2_port(export, wire);
         send_data(export, wire, sender, event->data);
         break;
     case CAPTURE_GAP:
@@ -148,7 +161,8 @@ static void send_event(PcapngExport *export, ExportedConnection *wire, const Cap
             skip_to(export, wire, sender, event->offset + event->missing);
         break;
     case CAPTURE_FIN:
-        send_flags(export, wire, sender, TCP_FLAG_FIN);
+        send_segment(export, wire, sender, TCP_FLAG_FIN | TCP_FLAG_ACK, SPAN_ABSENT,
+                     event->is_tls_cut ? SPAN("TLS ended without close_notify.") : SPAN_ABSENT);
         send_flags(export, wire, capture_opposite(sender), 0);
         break;
     case CAPTURE_RESET:
@@ -173,7 +187,8 @@ bool export_pcapng(const char *capture_path, Output *output, bool *lost, GError 
     if (!reader)
         return false;
     g_autoptr(GHashTable) wires = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    PcapngExport export = {.out = output_buffer(output), .wires = wires};
+    g_autoptr(GString) decode_as = g_string_new(NULL);
+    PcapngExport export = {.out = output_buffer(output), .wires = wires, .decode_as = decode_as};
     pcapng_append_start(export.out);
     for (CaptureEvent event; capture_reader_next(reader, &event, error);) {
         if (!event.connection)
@@ -193,6 +208,8 @@ bool export_pcapng(const char *capture_path, Output *output, bool *lost, GError 
     }
     if (*error)
         return false;
+    if (decode_as->len)
+        terminal_say("To see its HTTP/2, give wireshark or tshark:%s", decode_as->str);
     if (export.gaps)
         terminal_warn("%s has %" PRIu64 " gap%s, which Wireshark shows as segments not captured",
                       capture_path, export.gaps, plural(export.gaps));

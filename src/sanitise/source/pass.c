@@ -80,6 +80,12 @@ static void describe(const Pass *pass, const PassConnection *connection, Transac
     if (transaction->closed_by && !transaction->closed_at.event &&
         transaction_is_open_ended(transaction))
         transaction->closed_at = connection->closed_at;
+    // Any other message shows by itself whether it is whole: RFC 9112, section 9.8.
+    if (connection->was_cut_by_server && transaction->response &&
+        transaction->response->framing == FRAMING_CLOSE)
+        transaction_note(transaction, ANOMALY_TLS_CUT,
+                         "the body runs to the close, and the server closed without close_notify, "
+                         "so its end may be missing");
     if (__builtin_add_overflow(capture_reader_start_us(pass->reader), transaction->t_us,
                                &transaction->time_us))
         transaction->time_us = INT64_MAX;
@@ -180,6 +186,7 @@ void pass_apply(Pass *pass, PassConnection *connection, const CaptureEvent *even
         connection->offsets[event->direction] += event->data.len;
         break;
     case CAPTURE_FIN:
+        connection->was_cut_by_server |= event->is_tls_cut && from == HTTP_SERVER;
         decoder_fin(connection->decoder, from);
         break;
     case CAPTURE_RESET:

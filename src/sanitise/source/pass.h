@@ -13,7 +13,8 @@ typedef struct {
     uint64_t offsets[2]; // of the next byte, by direction
     uint64_t last_event; // the latest applied, which may lie ahead of the reader
     bool closed;
-    Moment closed_at; // by the first side to do so
+    bool was_cut_by_server; // in TLS
+    Moment closed_at;       // by the first side to do so
     uint64_t slots;
     GQueue unsettled; // of Slot, oldest first
     GQueue ahead;     // those begun by events that the reader has yet to reach

@@ -7,7 +7,7 @@
 typedef enum {
     CAPTURE_OPEN = 1,           // `endpoints`
     CAPTURE_DATA = 2,           // `data`, which begins at `offset` of the stream `direction`
-    CAPTURE_FIN = 3,            // the stream `direction` ended in order, after `offset` bytes
+    CAPTURE_FIN = 3,            // the stream `direction` ended after `offset` bytes; `is_tls_cut`
     CAPTURE_RESET = 4,          // the sender of `direction` reset, after `offset` bytes
     CAPTURE_CONNECT_FAILED = 5, // `data` is the reason
     CAPTURE_GAP = 6,            // `missing` bytes of `direction`, from `offset` on, were not seen
@@ -51,6 +51,7 @@ typedef struct {
     Span data;
     Span kind;
     uint64_t missing;
+    bool is_tls_cut;    // no close_notify came before the FIN
     uint64_t totals[2]; // each stream's final offset, by direction
     CaptureEndpoints endpoints;
 } CaptureEvent;

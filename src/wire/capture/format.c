@@ -26,7 +26,8 @@ enum {
 
 enum {
     PADDING_TYPE = 0,
-    OPEN_EXACT = 1
+    OPEN_EXACT = 1,
+    FIN_TLS_CUT = 1
 };
 
 static void put32(char *at, uint32_t number) {
@@ -146,6 +147,8 @@ static size_t body_size(const CaptureEvent *event) {
         return 1 + text_size(ends->client) + text_size(ends->listen) + text_size(ends->upstream) +
                text_size(ends->scheme) +
                (ends->upstream_scheme.len ? text_size(ends->upstream_scheme) : 0);
+    case CAPTURE_FIN:
+        return event->is_tls_cut ? 1 : 0;
     case CAPTURE_GAP:
         return sizeof event->missing;
     case CAPTURE_CLOSE:
@@ -171,6 +174,10 @@ static void encode_body(const CaptureEvent *event, char *body) {
         body = put_text(body, event->endpoints.scheme);
         if (event->endpoints.upstream_scheme.len)
             put_text(body, event->endpoints.upstream_scheme);
+        break;
+    case CAPTURE_FIN:
+        if (event->is_tls_cut)
+            *body = FIN_TLS_CUT;
         break;
     case CAPTURE_GAP:
         put64(body, event->missing);
@@ -239,6 +246,9 @@ static bool decode_body(Span body, CaptureEvent *event) {
     switch (event->type) {
     case CAPTURE_OPEN:
         return decode_endpoints(body, &event->endpoints);
+    case CAPTURE_FIN:
+        event->is_tls_cut = span_at(body, 0) & FIN_TLS_CUT;
+        return true;
     case CAPTURE_GAP:
         return take_number(&body, &event->missing) &&
                (in_range(event->missing) || event->missing == CAPTURE_MISSING_UNKNOWN);

@@ -140,9 +140,10 @@ static void end_stream(RelaySide *from) {
     // EPIPE is the kernel's word for a reset that came after a FIN.
     if (failure || (from->broken && from->broken != EPIPE && !was_notified))
         return;
-    record(from, (CaptureEvent){.type = CAPTURE_FIN});
+    bool is_tls_cut = tls && !was_notified;
+    record(from, (CaptureEvent){.type = CAPTURE_FIN, .is_tls_cut = is_tls_cut});
     if (to->transport.tls)
-        note_failure(to, tls_end(to->transport.tls, !tls || was_notified));
+        note_failure(to, tls_end(to->transport.tls, !is_tls_cut));
     else
         (void)shutdown(to->transport.fd, SHUT_WR);
     count_held(to);
