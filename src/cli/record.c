@@ -231,7 +231,7 @@ static const GOptionEntry options[] = {
     {"key", 0, 0, G_OPTION_ARG_FILENAME, &key, "Its private key, unless that is in the same file",
      "FILE"},
     {"alpn", 0, 0, G_OPTION_ARG_FILENAME, &alpn,
-     "Agree only on these protocols, such as h2 for a plain side that speaks it", "LIST"},
+     "Agree only on these protocols, such as h2 for a plain server that speaks it", "LIST"},
     TLS_OPTIONS,
     {0}};
 

@@ -4,6 +4,7 @@ import json
 import re
 import socket
 import ssl
+import subprocess
 import sys
 from pathlib import Path
 
@@ -88,7 +89,8 @@ def test_a_plain_or_silent_port_is_told_from_a_tls_one(folder):
     lambda pem: pem.encode("utf-16"),
     lambda pem: ("Bag Attributes\n" + pem.replace("\n", " \n    ")).rstrip().encode(),
     ssl.PEM_cert_to_DER_cert,
-], ids=["BOM and CRLF", "UTF-16", "pasted", "DER"])
+    lambda pem: (certificate("DNS:a").read_text().strip() + pem).replace("\n", "\r").encode(),
+], ids=["BOM and CRLF", "UTF-16", "pasted", "DER", "CR, and joined without a break"])
 def test_a_certificate_is_read_however_it_was_saved(folder, tmp_path, save):
     (tmp_path / "ca").write_bytes(save(authority().read_text()))
     with TlsServer(echo) as server:
@@ -97,7 +99,10 @@ def test_a_certificate_is_read_however_it_was_saved(folder, tmp_path, save):
 
 def test_files_that_will_not_do_are_named(folder, tmp_path):
     (tmp_path / "cut.pem").write_text(authority().read_text()[:300])
+    subprocess.run(["openssl", "pkcs12", "-export", "-in", certificate(), "-passout", "pass:a",
+                    "-inkey", key_of(certificate()), "-out", tmp_path / "a.p12"], check=True)
     for flags, complaint in [
+        (["--client-cert", tmp_path / "a.p12"], "'openssl pkcs12 -nodes"),
         (["--ca", tmp_path / "absent"], "cannot read the certificate"),
         (["--ca", key_of(authority())], "holds no certificate"),
         (["--ca", tmp_path / "cut.pem"], "is damaged"),
@@ -124,6 +129,18 @@ def test_a_started_host_is_trusted_by_the_certificate_that_it_writes(folder, tmp
     assert not [each for each in json.loads(run.stdout)["differences"] if each["at"] == "status"]
     log = max((folder / "raw" / "hosts").iterdir(), key=lambda path: path.stat().st_mtime_ns)
     assert "asked for game.test" in log.read_text()
+
+
+def test_a_server_that_has_a_certificate_only_for_a_name(folder, tmp_path):
+    """Caddy answers any other hello with this alert."""
+    context = server_context()
+    context.sni_callback = (
+        lambda _, name, __: None if name == "localhost" else ssl.ALERT_DESCRIPTION_INTERNAL_ERROR)
+    with TlsServer(echo, context) as server:
+        errors = replay_to_host(folder, tmp_path, f"address = {server.address}\nready = /",
+                                "--insecure", status=2).stderr
+    assert [request.target for request in server.requests] == ["/"], "it was found to be ready"
+    assert "no certificate for game.test; give its name with 'server_name = NAME'" in errors
 
 
 def test_a_running_host_takes_its_keys_and_else_the_flags(folder, tmp_path):

@@ -18,6 +18,7 @@ from support.tls import (
 )
 
 REQUEST = b"GET /a HTTP/1.1\r\nHost: game.test\r\n\r\n"
+PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 RESPONSE = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
 
 
@@ -82,11 +83,16 @@ def test_a_plain_side_speaks_http_1_unless_it_is_said_or_known_not_to(tmp_path):
             for offered, agreed in cases.items():
                 with recorder.connect(client_context(offered.split())) as client, upstream.accept():
                     assert client.tls.selected_alpn_protocol() == agreed
-    for flags, agreed in [([], None), (["--alpn", "h2"], "h2")]:
+    for flags, cases in [([], {REQUEST: None, b"": None, PREFACE: "h2"}),
+                         (["--alpn", "h2"], {b"": "h2"})]:
         with TlsUpstream(server_context(protocols=["h2", "http/1.1"])) as upstream:
             with Recorder(tmp_path, upstream.address, "--insecure", *flags) as recorder:
-                with recorder.connect(), upstream.accept() as server:
-                    assert server.tls.selected_alpn_protocol() == agreed
+                for first, agreed in cases.items():
+                    with recorder.connect() as client:
+                        client.sendall(first)
+                        with upstream.accept() as server:
+                            assert server.tls.selected_alpn_protocol() == agreed
+                            assert receive(server, len(first)) == first
 
 
 def test_the_local_ca_is_made_once_and_names_what_is_asked_for(tmp_path):
@@ -127,6 +133,22 @@ def test_close_notify_and_a_cut_each_cross_as_such(tmp_path, client_ends, notifi
             assert receive_rest(second) == (b"last", "fin")
             assert second.was_notified == notifies
             transfer(second, first, b"still open this way")
+
+
+def test_a_body_that_only_a_cut_ends_is_marked(tmp_path):
+    to_the_close = b"HTTP/1.0 200 OK\r\n\r\nok"
+    recorder, upstream = plain_or_tls(tmp_path, "TLS upstream")
+    with upstream, recorder:
+        for response, notifies in [(to_the_close, False), (to_the_close, True), (RESPONSE, False)]:
+            with recorder.connect() as client:
+                client.sendall(REQUEST)
+                with upstream.accept() as server:
+                    receive(server, len(REQUEST))
+                    server.sendall(response)
+                    server.notify() if notifies else server.raw.shutdown(socket.SHUT_WR)
+                    assert receive_rest(client) == (response, "fin")
+    assert [[each["kind"] for each in line["anomalies"]] for line in extract(tmp_path)] == [
+        ["tls-cut"], [], []]
 
 
 def test_the_alert_that_answers_a_cut_is_no_failure(tmp_path):

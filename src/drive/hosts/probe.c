@@ -16,8 +16,7 @@ enum {
     POLL_MS = 10,
     REST_OF_ANSWER_MS = 100,
     LONGEST_HEAD = 64 * 1024,
-    ONLY_HTTP2 = 1,           // in the place of a status
-    ALERT_INTERNAL_ERROR = 80 // as from a server that has no certificate yet
+    ONLY_HTTP2 = 1 // in the place of a status
 };
 
 static bool wait_for(const Probe *probe, int fd, short events) {
@@ -116,7 +115,8 @@ static int ask_over_tls(const Probe *probe, Address *address, int fd, const char
     if (!address_prepare_tls(address, probe->tls, probe->error))
         return PROBE_FAILED;
     TlsHello hello = {.protocols = SPAN(ALPN_HTTP1 ALPN_HTTP2),
-                      .name = authority_host(span_of_string(authority)),
+                      .name = probe->asks_for_localhost ? SPAN("localhost")
+                                                        : authority_host(span_of_string(authority)),
                       .takes_any_name = probe->server != NULL};
     g_autoptr(Tls) tls = tls_client_open(address->tls, fd, address->host, &hello);
     Transport transport = {fd, tls};
@@ -126,7 +126,9 @@ static int ask_over_tls(const Probe *probe, Address *address, int fd, const char
                      ? ask_http2(*probe, transport, authority)
                      : ask(*probe, transport, authority);
     g_autofree char *failure = result > PROBE_OPEN ? NULL : tls_failure(tls);
-    if (failure && !tls_peer_was_silent(tls) && tls_peer_alert(tls) != ALERT_INTERNAL_ERROR) {
+    if (tls_peer_lacks_certificate(tls))
+        return PROBE_NO_CERTIFICATE;
+    if (failure && !tls_peer_was_silent(tls)) {
         (void)fail_with(probe->error, "the TLS handshake with %s failed: %s", address->text,
                         failure);
         return PROBE_FAILED;

@@ -7,18 +7,20 @@
 
 // A probe gives one of these, or the status of an answer.
 enum {
-    PROBE_FAILED = -3,       // with an error that waiting will not mend
-    PROBE_CLOSED = -2,       // nothing took the connection
-    PROBE_NO_HANDSHAKE = -1, // something did, and hung up or was silent
-    PROBE_OPEN = 0           // it was asked nothing, or gave no status
+    PROBE_FAILED = -4,         // with an error that waiting will not mend
+    PROBE_CLOSED = -3,         // nothing took the connection
+    PROBE_NO_HANDSHAKE = -2,   // something did, and hung up or was silent
+    PROBE_NO_CERTIFICATE = -1, // for the name that was asked for, or not yet
+    PROBE_OPEN = 0             // it was asked nothing, or gave no status
 };
 
 typedef struct {
     const char *path;      // to GET; NULL to connect and no more
     const char *authority; // for the Host header; NULL for the address
     Deadline deadline;
-    Supervisor *server;    // whose end makes waiting pointless; or NULL
-    const TlsOptions *tls; // NULL to shake no hands
+    Supervisor *server;      // whose end makes waiting pointless; or NULL
+    const TlsOptions *tls;   // NULL to shake no hands
+    bool asks_for_localhost; // by SNI, in place of the authority
     GError **error;
 } Probe;
 

@@ -52,6 +52,10 @@ static char *describe(const HostConfig *config, const Address *address, int resu
     if (result == PROBE_NO_HANDSHAKE)
         return g_strdup_printf("%s takes connections, but finishes no TLS handshake",
                                address->text);
+    if (result == PROBE_NO_CERTIFICATE)
+        return g_strdup_printf("%s refuses the TLS handshake, and may have no certificate for the "
+                               "name that it is asked for; give its name with 'server_name = NAME'",
+                               address->text);
     // A TLS port answers a plain request with nothing or with 400.
     const char *hint = address->is_tls || (result != PROBE_OPEN && result != 400) ? ""
                        : config->start ? "; if it speaks TLS, add 'tls = yes'"
@@ -101,6 +105,8 @@ Address *await_readiness(const HostConfig *config, const TlsOptions *tls, GPtrAr
             terminal_say("Waiting up to %d s for host %s: %s", seconds, config->name, state);
             notice.ms = INT64_MAX;
         }
+        // A server that chooses its certificate by name has none for a number.
+        probe.asks_for_localhost ^= result == PROBE_NO_CERTIFICATE;
         patience_ms *= deadline_has_passed(probe.deadline) ? 2 : 1;
         poll(NULL, 0, result == PROBE_CLOSED ? CLOSED_PAUSE_MS : OPEN_PAUSE_MS);
     }

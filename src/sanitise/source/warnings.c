@@ -92,7 +92,8 @@ bool warnings_report(const CaptureWarnings *warnings, const char *path) {
         "TLS, which is still encrypted; record it with https:// in --listen and --upstream");
     report_protocol(&warnings->http2, path,
                     "HTTP/2 from only one side, or with a broken opening; do client and server "
-                    "speak the same version?");
+                    "speak the same version? A TLS listener before a plain server that has only "
+                    "HTTP/2 needs --alpn h2");
     report_protocol(&warnings->not_http, path, "bytes that are not HTTP, which are only counted");
     if (warnings->upstream_mentions.count)
         terminal_warn("%s: a response on connection %" PRIu64

@@ -16,6 +16,10 @@ int tls_peer_alert(const Tls *tls) {
                : 0;
 }
 
+bool tls_peer_lacks_certificate(const Tls *tls) {
+    return !tls->is_established && tls_peer_alert(tls) == SSL_AD_INTERNAL_ERROR;
+}
+
 static bool has_left(const Tls *tls) {
     return !tls->reason || tls->reason == SSL_R_UNEXPECTED_EOF_WHILE_READING;
 }
@@ -148,6 +152,11 @@ static void explain_server(GString *out, const Tls *tls) {
     } else if (alert == SSL_AD_UNRECOGNIZED_NAME) {
         g_string_append_printf(out, "it does not serve %s; give the right name with ",
                                tls->name ?: "a client that names no host");
+        append_setting(out, tls, "server-name", "NAME");
+    } else if (tls_peer_lacks_certificate(tls)) {
+        g_string_append_printf(
+            out, "it sent the alert '%s', and may have no certificate for %s; give its name with ",
+            reason_text(tls), tls->name ?: "a client that names no host");
         append_setting(out, tls, "server-name", "NAME");
     } else if (alert == SSL_AD_NO_APPLICATION_PROTOCOL) {
         g_string_append(out, "it speaks none of the protocols that were offered by ALPN");

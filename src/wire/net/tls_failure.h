@@ -13,3 +13,6 @@ bool tls_peer_was_silent(const Tls *tls);
 
 // The number of the alert with which the peer ended the session; 0 if it sent none.
 int tls_peer_alert(const Tls *tls);
+
+// Whether a server answered the hello as Go's do when they have no certificate for its name.
+bool tls_peer_lacks_certificate(const Tls *tls);

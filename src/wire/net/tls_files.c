@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <openssl/err.h>
+#include <openssl/pkcs12.h>
 #include <unistd.h>
 
 enum {
@@ -25,11 +26,17 @@ static GString *read_file(const char *path, const char *what, GError **error) {
     return count < 0 ? NULL : text_file_decode(path, span_of_buffer(bytes), error);
 }
 
-// Without the indentation of PEM that was pasted from a configuration file.
+// Without the indentation of PEM that was pasted from a configuration file, and with the line break
+// that `cat` leaves out after a file that lacks its last.
 static BIO *open_pem(const GString *text) {
+    g_autoptr(GString) lines = g_string_new_len(text->str, (gssize)text->len);
+    g_string_replace(lines, "----------BEGIN", "-----\n-----BEGIN", 0);
+    g_strdelimit(lines->str, "\r", '\n');
     BIO *bio = BIO_new(BIO_s_mem());
-    for (Span rest = span_of_buffer(text), line; span_split(&rest, '\n', &line);) {
+    for (Span rest = span_of_buffer(lines), line; span_split(&rest, '\n', &line);) {
         line = span_trim(line);
+        if (!line.len)
+            continue;
         BIO_write(bio, line.ptr, (int)line.len);
         BIO_write(bio, "\n", 1);
     }
@@ -37,9 +44,22 @@ static BIO *open_pem(const GString *text) {
     return bio;
 }
 
+// Java and Windows keep certificates and keys so. Returns whether the file is one.
+static bool fails_as_pkcs12(const char *path, const GString *text, GError **error) {
+    const unsigned char *der = (const unsigned char *)text->str;
+    PKCS12 *store = d2i_PKCS12(NULL, &der, (long)text->len);
+    ERR_clear_error();
+    if (!store)
+        return false;
+    PKCS12_free(store);
+    (void)fail_with(error, "%s is a PKCS #12 store; 'openssl pkcs12 -nodes -in FILE' gives its PEM",
+                    path);
+    return true;
+}
+
 GPtrArray *certificates_read(const char *path, GError **error) {
     g_autoptr(GString) text = read_file(path, "certificate", error);
-    if (!text)
+    if (!text || fails_as_pkcs12(path, text, error))
         return NULL;
     g_autoptr(BIO) bio = open_pem(text);
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)X509_free);
@@ -62,7 +82,7 @@ GPtrArray *certificates_read(const char *path, GError **error) {
 
 EVP_PKEY *private_key_read(const char *path, GError **error) {
     g_autoptr(GString) text = read_file(path, "key", error);
-    if (!text)
+    if (!text || fails_as_pkcs12(path, text, error))
         return NULL;
     g_autoptr(BIO) bio = open_pem(text);
     const unsigned char *der = (const unsigned char *)text->str;

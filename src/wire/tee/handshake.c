@@ -1,12 +1,18 @@
 #include "wire/tee/handshake.h"
 
 #include "wire/net/alpn.h"
+#include "wire/net/socket.h"
 #include "wire/net/tls_failure.h"
 
 // What a plain server is taken to speak. A client that offers h2 alone knows that it does.
 #define PLAIN_PROTOCOLS SPAN(ALPN_HTTP1 "\x08http/1.0" ALPN_HTTP2)
 
+// How a plain client begins if it speaks HTTP/2.
+#define HTTP2_START "PRI "
+
 enum {
+    // For a plain client's first bytes. One that speaks HTTP/2 sends them as it connects.
+    FIRST_BYTES_MS = 500,
     // No time limit: a server with one thread shakes hands only when it is free.
     SLOW_MS = 3000,
     // A client that leaves sooner, as a browser does with a spare connection, blames nobody.
@@ -84,11 +90,24 @@ static void on_slow(uv_timer_t *timer) {
     handshake->hooks.on_slow(handshake->hooks.context);
 }
 
+// A plain client cannot be asked, but its first bytes show it. They stay in the socket, and so does
+// the error of a reset, which a peek with nothing to read would take.
+static Span protocols_of_plain_client(const Handshake *handshake) {
+    int fd = handshake->transports[CAPTURE_FROM_CLIENT]->fd;
+    char first[sizeof HTTP2_START - 1];
+    if (handshake->route->protocols.len)
+        return handshake->route->protocols;
+    ssize_t count = socket_unread(fd) ? recv(fd, first, sizeof first, MSG_PEEK) : 0;
+    return span_equal((Span){first, (size_t)MAX(count, 0)}, SPAN(HTTP2_START)) ? SPAN(ALPN_HTTP2)
+                                                                               : SPAN_ABSENT;
+}
+
 static void ask_server(Handshake *handshake) {
     const Route *route = handshake->route;
     Transport *server = handshake->transports[CAPTURE_FROM_SERVER];
     const Tls *client = tls_with(handshake, CAPTURE_FROM_CLIENT);
-    TlsHello hello = client ? tls_server_hello(client) : (TlsHello){.protocols = route->protocols};
+    TlsHello hello = client ? tls_server_hello(client)
+                            : (TlsHello){.protocols = protocols_of_plain_client(handshake)};
     g_autoptr(GString) allowed = g_string_new(NULL);
     if (route->protocols.len) {
         alpn_append_common(allowed, hello.protocols, route->protocols);
@@ -145,6 +164,17 @@ static void advance(Handshake *handshake) {
     }
 }
 
+static void begin_for_plain_client(uv_timer_t *timer) {
+    Handshake *handshake = timer->data;
+    uv_poll_stop(&handshake->polls[CAPTURE_FROM_CLIENT]);
+    ask_server(handshake);
+    advance(handshake);
+}
+
+static void on_first_bytes(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED) {
+    begin_for_plain_client(&((Handshake *)poll->data)->timer);
+}
+
 static void begin(uv_timer_t *timer) {
     Handshake *handshake = timer->data;
     Transport *client = handshake->transports[CAPTURE_FROM_CLIENT];
@@ -158,11 +188,14 @@ static void begin(uv_timer_t *timer) {
         handshake->polls[side].data = handshake;
         handshake->handles++;
     }
-    if (handshake->route->tls)
+    if (handshake->route->tls) {
         client->tls = tls_server_open(handshake->route->tls, client->fd);
-    else
-        ask_server(handshake);
-    advance(handshake);
+        advance(handshake);
+    } else {
+        uv_poll_start(&handshake->polls[CAPTURE_FROM_CLIENT], UV_READABLE, on_first_bytes);
+        uv_timer_start(timer, begin_for_plain_client,
+                       handshake->route->protocols.len ? 0 : FIRST_BYTES_MS, 0);
+    }
 }
 
 Handshake *handshake_start(uv_loop_t *loop, const Route *route, Transport *client,
