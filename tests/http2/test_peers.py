@@ -104,6 +104,15 @@ def test_one_version_judges_the_other(tmp_path, recorded, other, is_tls):
     assert result["passed"] and minor(result) == expected
 
 
+@pytest.mark.parametrize("limit", ["keepalive_requests 2;", "http2_max_concurrent_streams 2;"])
+def test_a_host_that_takes_a_few_streams_on_each_connection_gets_them_all(tmp_path, limit):
+    answer = "location / { return 200 a; }"
+    with nginx(tmp_path, answer) as old, nginx(tmp_path, limit + answer) as new:
+        record(tmp_path, old, lambda base: run_client("nghttp", "--multiply=30", base))
+        result = replay(tmp_path, new)
+    assert result["passed"], result.text
+
+
 def test_http1_is_played_as_http2_to_a_tls_host_with_nothing_else(tmp_path):
     with serve_nginx(tmp_path, "", 9700, False, "") as old:
         record(tmp_path, old, lambda base: run_client("curl", "-sf", base + "/b.txt"))

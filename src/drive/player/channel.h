@@ -12,9 +12,9 @@ typedef struct {
     size_t position;
     Transaction *recorded;
     Span bytes;
-    uint64_t offset;  // on the wire
-    int64_t added_us; // the caller's
-    unsigned handovers;
+    uint64_t offset;            // on the wire
+    int64_t added_us;           // the caller's
+    unsigned handovers;         // that brought the run no further
     Conversation *conversation; // the player's; NULL for a plain answer
     bool is_streamed; // its bytes are only the head of a gRPC call, whose messages follow in their
                       // turns
@@ -41,11 +41,19 @@ typedef struct {
     void *context;
 } Handover;
 
-// Leaves the queue empty.
-static inline void hand_over(Handover handover, GQueue *requests, Wire *wire) {
+// For what is left over once a connection has taken its share, which may happen any number of
+// times. Leaves the queue empty.
+static inline void hand_over_rest(Handover handover, GQueue *requests, Wire *wire) {
     GQueue taken = *requests;
     g_queue_init(requests);
     handover.take(handover.context, &taken, wire);
+}
+
+// The same after an attempt that failed, of which a request has only so many.
+static inline void hand_over(Handover handover, GQueue *requests, Wire *wire) {
+    for (GList *node = requests->head; node; node = node->next)
+        ((PendingRequest *)node->data)->handovers++;
+    hand_over_rest(handover, requests, wire);
 }
 
 // Whether the host speaks a version of HTTP.

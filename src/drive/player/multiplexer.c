@@ -180,7 +180,7 @@ static void await_promises(Multiplexer *multiplexer, bool may_send) {
 }
 
 // Requests that HTTP/1 pipelined were served one after another, and still are.
-static void send_unsent(Multiplexer *multiplexer, GQueue *again) {
+static void send_unsent(Multiplexer *multiplexer, GQueue *crowded_out) {
     for (PendingRequest *pending; (pending = g_queue_peek_head(&multiplexer->unsent));) {
         size_t open = count_streams(multiplexer, true);
         bool has_room = http2_session_has_room(multiplexer->on.session, open);
@@ -188,7 +188,7 @@ static void send_unsent(Multiplexer *multiplexer, GQueue *again) {
             return;
         g_queue_pop_head(&multiplexer->unsent);
         if (!has_room)
-            g_queue_push_tail(again, pending);
+            g_queue_push_tail(crowded_out, pending);
         else if (transaction_has_anomaly(pending->recorded, SPAN(ANOMALY_PUSH)))
             add_stream(multiplexer, pending, 0)->deadline_ms =
                 uv_now(multiplexer->timer.loop) + PROMISE_WAIT_MS;
@@ -197,8 +197,22 @@ static void send_unsent(Multiplexer *multiplexer, GQueue *again) {
     }
 }
 
+// A host may take only a few requests on each connection, as nginx does with keepalive_requests.
+// That is no failure of those that are left.
+static void pass_on(Multiplexer *multiplexer, GQueue *again, GQueue *crowded_out) {
+    const Http2Session *session = multiplexer->on.session;
+    bool has_taken_some = multiplexer->has_answered || count_streams(multiplexer, true);
+    bool is_spent = !session || !http2_session_has_room(session, 0);
+    if (again->length)
+        (has_taken_some && is_spent ? hand_over_rest : hand_over)(multiplexer->handover, again,
+                                                                  NULL);
+    if (crowded_out->length)
+        (has_taken_some ? hand_over_rest : hand_over)(multiplexer->handover, crowded_out, NULL);
+}
+
 static void play(Multiplexer *multiplexer, bool goes_on) {
     GQueue again = G_QUEUE_INIT;
+    GQueue crowded_out = G_QUEUE_INIT;
     take_promises(multiplexer);
     take_answers(multiplexer);
     for (guint i = 0; goes_on && i < multiplexer->streams->len; i++) {
@@ -208,7 +222,7 @@ static void play(Multiplexer *multiplexer, bool goes_on) {
     }
     end_streams(multiplexer, false, &again);
     if (goes_on)
-        send_unsent(multiplexer, &again);
+        send_unsent(multiplexer, &crowded_out);
     await_promises(multiplexer, goes_on);
     end_streams(multiplexer, false, &again);
     if (!goes_on || !http2_session_run(multiplexer->on.session)) {
@@ -216,10 +230,9 @@ static void play(Multiplexer *multiplexer, bool goes_on) {
         end_streams(multiplexer, true, &again);
         close_wire(multiplexer);
         while (multiplexer->unsent.length)
-            g_queue_push_tail(&again, g_queue_pop_head(&multiplexer->unsent));
+            g_queue_push_tail(&crowded_out, g_queue_pop_head(&multiplexer->unsent));
     }
-    if (again.length)
-        hand_over(multiplexer->handover, &again, NULL);
+    pass_on(multiplexer, &again, &crowded_out);
 }
 
 static void set_timer(Multiplexer *multiplexer) {

@@ -60,7 +60,7 @@ static void take_back(void *context, GQueue *requests, Wire *wire) {
         connection->channels = g_slist_prepend(connection->channels, channel);
     }
     for (PendingRequest *pending; (pending = g_queue_pop_head(requests));) {
-        if (pending->handovers++ > MOST_HANDOVERS)
+        if (pending->handovers > MOST_HANDOVERS + 1)
             channels_end(connection->all, pending, NULL, ENDING_UNREACHABLE, ECONNRESET);
         else
             played_connection_add(connection, pending);
