@@ -49,10 +49,12 @@ static bool read_flags(ExploreOptions *chosen, GError **error) {
 static uint64_t default_timeout_ms(const ExploreOptions *chosen) {
     int64_t slowest_us = 0;
     for (guint i = 0; i < chosen->chosen->len; i++) {
-        const Run *answers = g_array_index(chosen->chosen, ChosenRecording, i).recording->answers;
-        for (const StepResult *result = answers->results;
-             result < answers->results + answers->count; result++)
-            slowest_us = MAX(slowest_us, result->time.to_us - result->time.from_us);
+        const Recording *recording = g_array_index(chosen->chosen, ChosenRecording, i).recording;
+        for (size_t k = 0; k < recording->count; k++) {
+            Period time = recording->answers->results[k].time;
+            slowest_us =
+                MAX(slowest_us, recording->steps[k].is_left ? 0 : time.to_us - time.from_us);
+        }
     }
     return MAX(LEAST_TIMEOUT_MS, (uint64_t)(chosen->seconds * 1000 / 20)) +
            TIMEOUT_FACTOR * (uint64_t)slowest_us / 1000;

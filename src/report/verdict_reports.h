@@ -13,6 +13,10 @@ void verdict_append_place(GString *out, Span where, Span at);
 // Appends the place and both values on one line, not escaped.
 void verdict_append_difference(GString *out, const Difference *difference);
 
+// One of the transaction's messages as text, with Protocol Buffers as JSON. Absent unless the
+// client sent it, and for a control frame.
+Span sent_message_text(Arena *arena, const Transaction *transaction, size_t position);
+
 // Appends the command that checks just these steps, if there is one. `capture` may be absent.
 bool verdict_append_rerun(GString *out, const Verdict *verdict, Span capture,
                           const uint64_t *indexes, size_t count);

@@ -1,6 +1,7 @@
 #include "report/verdict_reports.h"
 
 #include "core/base/terminal.h"
+#include "decode/document/protobuf.h"
 
 void verdict_append_place(GString *out, Span where, Span at) {
     span_append(out, where);
@@ -32,4 +33,12 @@ bool verdict_append_rerun(GString *out, const Verdict *verdict, Span capture,
     for (size_t i = 0; i < count; i++)
         g_string_append_printf(out, "%s%" G_GUINT64_FORMAT, i ? "," : " --index ", indexes[i]);
     return true;
+}
+
+Span sent_message_text(Arena *arena, const Transaction *transaction, size_t position) {
+    const StreamMessage *message = &transaction->messages[position];
+    if (message->from != SENDER_CLIENT || message_type_is_control(message->type))
+        return SPAN_ABSENT;
+    const Node *root = protobuf_parse_message(arena, transaction, position);
+    return root ? root->raw : message->body;
 }

@@ -1,6 +1,9 @@
 """What `explore` finds, and how short it makes it."""
 
+import html
 import json
+import secrets
+from urllib.parse import parse_qsl
 
 import pytest
 
@@ -31,7 +34,7 @@ def find(result, word):
 
 
 def test_another_recordings_user_asks_for_the_note(faulty):
-    found = find(faulty, "another user's credentials")
+    found = find(faulty, "credentials of another user")
     assert (found["severity"], found["expected"], found["actual"]) == ("allows", "403", "200")
     assert lines(found)[:-1] == ["POST /login", "POST /notes", "POST /login"]
     users = [json.loads(found["requests"][i]["body"])["user"] for i in (0, 2)]
@@ -211,3 +214,70 @@ def test_an_operation_that_is_not_written_is_one_entry_and_is_not_varied(tmp_pat
     assert found["variation"] is None and lines(found) == ["GET /b?n=1"]
     assert [(row["variations"] > 0, row["obstacle"]) for row in result["coverage"]] \
         == [(True, None), (False, "it is not written yet")]
+
+
+def test_a_limit_is_found_on_a_step_whose_name_must_be_new(tmp_path):
+    def make(host):
+        taken = set()
+
+        def answer(request):
+            try:
+                given = json.loads(request.body)
+                name, fits = given["name"].lower(), 0 < given["n"] <= 500 - (host == NEW)
+            except (ValueError, KeyError, TypeError, AttributeError):
+                return reply("", 400)
+            status = 409 if name in taken else 201 if fits else 422
+            taken.update([name] * fits)
+            return reply("", status)
+        return answer
+
+    with CheckStage(tmp_path, make, lambda client: client("/d", {"name": "a", "n": 2})) as stage:
+        [found] = stage.explore(status=1)["differences"]
+        assert stage.hosts[NEW].runs < 25, "each probe did not need a start of its own"
+    assert found["variation"] == "/n is 500"
+
+
+def site(faults):
+    """It refuses as forms do: with the form again, or with a redirect to it."""
+    def make(host):
+        has, sessions = faults * (host == NEW), set()
+
+        def answer(request):
+            form, cookie = dict(parse_qsl(request.body.decode(), True)), request.headers["Cookie"]
+            if request.target == "/in" and request.method == "POST":
+                if form.get("password") not in ["plum-Walrus-77", *[""] * ("empty" in has)]:
+                    return reply("Wrong")
+                sessions.add(cookie := f"sid={secrets.token_hex(16)}")
+                return reply("", 302, {"Location": "/me", "Set-Cookie": cookie})
+            if request.target == "/logout" and "logout" not in has:
+                sessions.discard(cookie)
+            if cookie not in sessions or request.target == "/logout":
+                return reply("", 302, {"Location": "/in"})
+            text = form.get("text", "")
+            return reply(f"<p>{text if 'raw' in has else html.escape(text)}</p>",
+                         content_type="text/html")
+        return answer
+    return make
+
+
+def test_a_form_refuses_without_4xx_and_one_mistake_is_one_entry(tmp_path):
+    def visit(client):
+        form = {"Content-Type": "application/x-www-form-urlencoded"}
+        client("/in", "password=plum-Walrus-77", form)
+        form["Cookie"] = client.header("Set-Cookie")
+        for target in ("/me", "/say", "/logout"):
+            client(target, None if target == "/me" else "text=hi", form)
+
+    with CheckStage(tmp_path, site(["empty", "logout", "raw"]), visit) as stage:
+        found = causes(stage.explore(status=1))
+    assert [(one["severity"], one["expected"], one["actual"]) for one in found[:2]] \
+        == [("allows", "302", "200"), ("allows", "200", "302")]
+    assert [one["variation"] for one in found[1:]] \
+        == ["the field password is empty", "the field text has punctuation"]
+
+
+def test_a_member_that_only_the_answer_had_is_sent(tmp_path):
+    requests = asked(tmp_path, lambda client: client("/p", {"n": 1}),
+                     answer=lambda request: {"n": 1, "owner": "ann", "admin": False})
+    assert {b'{"owner":"unknown","n": 1}', b'{"admin":true,"n": 1}'} <= {
+        request.body for request in requests}

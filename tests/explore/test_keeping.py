@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -86,7 +87,9 @@ def test_with_the_old_server_alone_a_clone_grows_the_corpus(tmp_path):
         assert result["saved"] == ["errors"]
         assert {row["hosts"] for row in result["coverage"]} == {"unknown"}
         ofcap("extract", "--dir", stage.folder)
-        ofcap("audit", "--dir", stage.folder, "--secret", f"password={notes.PASSWORDS['ann']}")
+        audit = ofcap("audit", "--dir", stage.folder, "--strict", "--secret",
+                      f"password={notes.PASSWORDS['ann']}")
+        assert "0fca9" not in audit.stdout
         assert all(f'"status":{status}' in corpus(stage).replace(" ", "")
                    for status in (400, 401, 404, 405, 422))
         assert '"ofcap-made-up' in corpus(stage).replace("\\", "")
@@ -120,6 +123,27 @@ def test_a_sequence_whose_secret_extract_would_not_know_is_not_saved(tmp_path):
         assert "plum-Walrus-77" not in result.text
         ofcap("extract", "--dir", stage.folder)
         assert "plum-Walrus-77" not in corpus(stage)
+
+
+def test_the_script_of_a_spoilt_jwt_needs_no_variable(tmp_path):
+    claims = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhbm4ifQ."
+    signature = "dBjftJeZ4CVPmB92K27uhbUJU1p1rwW1gFWFOEjXk7Q"
+
+    def make(host):
+        def answer(request):
+            token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+            is_known = token.startswith(claims) if host == NEW else token == claims + signature
+            return reply("", 200 if is_known else 401)
+        return answer
+
+    headers = {"Authorization": f"Bearer {claims}{signature}"}
+    with CheckStage(tmp_path, make, lambda client: client("/", None, headers)) as stage:
+        [found] = stage.explore(status=1)["differences"]
+        address = {"OFCAP_BASE_URL": f"http://127.0.0.1:{stage.hosts[NEW].port}"}
+        done = subprocess.run([found["script"]], env=os.environ | address, capture_output=True,
+                              text=True, timeout=60, check=True)
+    assert "200" in done.stdout and not done.stderr
+    assert signature[:8] not in Path(found["script"]).read_text()
 
 
 def test_an_old_server_that_no_longer_follows_is_drift_and_no_pass(tmp_path):

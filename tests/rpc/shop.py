@@ -112,8 +112,8 @@ class Shop:
             context.abort(grpc.StatusCode.INTERNAL
                           if self.fault == "status" else grpc.StatusCode.NOT_FOUND,
                           "gone" if self.fault == "message" else "no such order: 100%")
-        if (query.reference, query.cursor, query.since) != (order.reference, order.cursor,
-                                                            order.created):
+        reference = order.reference if self.fault == "stale" else query.reference
+        if (reference, query.cursor, query.since) != (order.reference, order.cursor, order.created):
             context.abort(grpc.StatusCode.FAILED_PRECONDITION, "stale")
         return order
 

@@ -20,8 +20,8 @@ typedef struct {
     Span variation;      // such as "/duration is negative"; absent if no request was varied
     size_t varied;       // the position of that request
     GPtrArray *requests; // of Transaction, as the old server had them
-    // For each of their placeholders that stands for a recorded secret: its RecordedSecret, which
-    // the recordings own.
+    // For each of their placeholders that stands for a recorded secret: its RecordedSecret, as
+    // curl_append_sequence takes them.
     GHashTable *secrets;
     uint64_t last_index;
     uint64_t sightings;    // of its cause, during the search

@@ -4,7 +4,7 @@
 #define FILLER "0fca9"
 
 enum {
-    SHORTEST_FILLING = 10,
+
     LONGEST_PREFIX = 5 // such as ghp_ or hvs.
 };
 
@@ -21,7 +21,7 @@ Span made_up_token(Arena *arena, Span token) {
             out->str[i] = FILLER[count++ % strlen(FILLER)];
     }
     Span filled = arena_adopt(arena, out);
-    return count < SHORTEST_FILLING ? SPAN(MADE_UP_PASSWORD) : filled;
+    return count < SHORTEST_MADE_UP_TOKEN ? SPAN(MADE_UP_PASSWORD) : filled;
 }
 
 bool is_made_up(Span text) {
@@ -33,5 +33,5 @@ bool is_made_up(Span text) {
             text.ptr[i] != (is_password ? 'x' : FILLER[count++ % strlen(FILLER)]))
             return false;
     }
-    return is_password || count >= SHORTEST_FILLING;
+    return is_password || count >= SHORTEST_MADE_UP_TOKEN;
 }

@@ -155,3 +155,20 @@ Span splice_edits(Arena *arena, Span bytes, const Edit *edits, size_t count) {
     memcpy(out, bytes.ptr + at, bytes.len - at);
     return (Span){spliced, len};
 }
+
+Span *message_field(Message *message, Part part, int64_t item) {
+    switch (part) {
+    case PART_METHOD:
+        return &message->method;
+    case PART_PATH:
+        return &message->path;
+    case PART_QUERY:
+        return &message->query;
+    case PART_HEADER:
+        return &message->headers.items[item].value;
+    case PART_TRAILER:
+        return &message->trailers.items[item].value;
+    default:
+        return &message->body;
+    }
+}

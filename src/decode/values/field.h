@@ -38,6 +38,9 @@ typedef struct {
 
 typedef void (*FieldVisitor)(const Field *field, void *context);
 
+// The bytes of a request's method, path, query or body, or of a header's or a trailer's value.
+Span *message_field(Message *message, Part part, int64_t item);
+
 // These visit each field that is not empty, in the order of a corpus line.
 void fields_of_message(Message *message, Role role, FieldVisitor visit, void *context);
 void fields_of_transaction(Transaction *transaction, FieldVisitor visit, void *context);

@@ -1,6 +1,7 @@
 #include "decode/values/random_words.h"
 
 #include "core/json/json.h"
+#include "core/message/made_up.h"
 #include "core/message/placeholder.h"
 #include "decode/values/long_runs.h"
 #include "decode/values/randomness.h"
@@ -24,12 +25,18 @@ static bool is_path(Span run) {
     return false;
 }
 
+static bool is_filler(Span piece) {
+    return is_made_up(piece) ||
+           span_equal(span_from(piece, 1), span_slice(piece, 0, piece.len - 1));
+}
+
 static Span random_piece(Span run) {
     bool path = is_path(run);
     for (size_t start = 0; start + SHORTEST_RANDOM <= run.len;) {
         Span piece = span_slice(run, start, path ? span_until(run, start, "/+") : run.len);
         start += piece.len + 1;
-        if (piece.len >= SHORTEST_RANDOM && looks_generated(piece) && !json_is_number(piece))
+        if (piece.len >= SHORTEST_RANDOM && looks_generated(piece) && !json_is_number(piece) &&
+            !is_filler(piece))
             return piece;
     }
     return SPAN_ABSENT;

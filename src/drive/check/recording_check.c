@@ -73,7 +73,8 @@ bool check_is_in_time(const SharedCheck *shared, GError **error) {
 bool trial_goes_on(const Run *run, size_t position, void *context) {
     TrialRun *trial = context;
     trial->has_ended |= !check_is_in_time(trial->shared, NULL) ||
-                        (position && ending_shows_failure(run->results[position - 1].ending));
+                        (position && !run->results[position - 1].status &&
+                         ending_shows_failure(run->results[position - 1].ending));
     return !trial->has_ended;
 }
 

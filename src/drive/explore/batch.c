@@ -5,14 +5,44 @@
 enum {
     MOST_VARIATIONS = 400,
     MOST_STRAYS = 3, // recorded steps in a row that fail, after which the server is started again
-    MOST_MASKINGS = 30
+    MOST_MASKINGS = 30,
+    MOST_BYTES = 24 << 20, // of bodies in one batch
+    STEPS_OF_A_WRITE = 3   // with what is read back
 };
 
+typedef struct {
+    Variation *variation;
+    size_t rank; // among those of its step in its round
+} WaitingVariation;
+
 static int by_turn(const void *a, const void *b) {
-    const Variation *left = *(Variation *const *)a;
-    const Variation *right = *(Variation *const *)b;
-    return (left->round > right->round) - (left->round < right->round)
-               ?: (left->order > right->order) - (left->order < right->order);
+    const WaitingVariation *left = a;
+    const WaitingVariation *right = b;
+    uint64_t keys[2][3] = {{left->variation->round, left->rank, left->variation->order},
+                           {right->variation->round, right->rank, right->variation->order}};
+    size_t i = keys[0][0] != keys[1][0] ? 0 : keys[0][1] != keys[1][1] ? 1 : 2;
+    return (keys[0][i] > keys[1][i]) - (keys[0][i] < keys[1][i]);
+}
+
+// Within a round the steps take turns, so that little time still reaches each of them.
+static GArray *list_waiting(const GPtrArray *variations) {
+    GArray *waiting = g_array_new(FALSE, FALSE, sizeof(WaitingVariation));
+    for (guint i = 0; i < variations->len; i++) {
+        if (!((Variation *)variations->pdata[i])->is_done)
+            g_array_append_val(waiting, ((WaitingVariation){variations->pdata[i], 0}));
+    }
+    g_array_sort(waiting, by_turn);
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    for (WaitingVariation *one = (WaitingVariation *)waiting->data;
+         one < (WaitingVariation *)waiting->data + waiting->len; one++) {
+        if (one > (WaitingVariation *)waiting->data &&
+            one[-1].variation->round != one->variation->round)
+            g_hash_table_remove_all(counts);
+        one->rank = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, one->variation->step));
+        g_hash_table_insert(counts, (void *)one->variation->step, GSIZE_TO_POINTER(one->rank + 1));
+    }
+    g_array_sort(waiting, by_turn);
+    return waiting;
 }
 
 static int by_anchor(const void *a, const void *b) {
@@ -21,28 +51,37 @@ static int by_anchor(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
+static bool needs_own_name(const Variation *variation) {
+    return variation->step->is_once && variation->step->takes_other_name && !variation->after &&
+           !variation->without;
+}
+
 static bool spoils(const Variation *variation) {
-    return variation->is_write && variation->step->spoils && !variation->again;
+    return variation->is_write && variation->step->spoils && !variation->again &&
+           !needs_own_name(variation);
 }
 
 // What is known to spoil the steps after it comes last in a batch, or not at all.
-GPtrArray *batch_choose(const GPtrArray *variations, bool is_first) {
-    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
-    for (guint i = 0; i < variations->len; i++) {
-        if (!((Variation *)variations->pdata[i])->is_done)
-            g_ptr_array_add(waiting, variations->pdata[i]);
-    }
-    g_ptr_array_sort(waiting, by_turn);
+GPtrArray *batch_choose(const GPtrArray *variations, bool is_first, int64_t allowed_us) {
+    g_autoptr(GArray) waiting = list_waiting(variations);
     GPtrArray *chosen = g_ptr_array_new();
-    for (guint i = 0; i < waiting->len && chosen->len < MOST_VARIATIONS; i++) {
-        const Variation *first = waiting->pdata[0];
-        Variation *variation = waiting->pdata[i];
+    size_t bytes = 0;
+    for (guint i = 0; i < waiting->len && chosen->len < MOST_VARIATIONS && bytes < MOST_BYTES;
+         i++) {
+        const Variation *first = g_array_index(waiting, WaitingVariation, 0).variation;
+        WaitingVariation next = g_array_index(waiting, WaitingVariation, i);
+        Variation *variation = next.variation;
         bool fits = spoils(variation)
                         ? spoils(first) && variation->step == first->step
                         : !spoils(first) || variation_anchor(variation) <= first->step->position;
-        if (fits && variation->step->survey == first->step->survey &&
-            (!is_first || variation->round == first->round))
-            g_ptr_array_add(chosen, variation);
+        if (!fits || variation->step->survey != first->step->survey ||
+            (is_first && variation->round != first->round) ||
+            (allowed_us < 0 && (next.rank || variation->round != first->round)))
+            continue;
+        g_ptr_array_add(chosen, variation);
+        int steps = variation->is_write ? STEPS_OF_A_WRITE : 1;
+        bytes += (size_t)steps * variation->step->size;
+        allowed_us -= steps * variation->step->took_us;
     }
     return chosen;
 }
@@ -83,6 +122,8 @@ static void plan_renewal(GArray *plan, Variation *variation) {
 static void plan_variation(GArray *plan, GHashTable *played, Variation *variation) {
     const SurveyStep *step = variation->step;
     size_t anchor = variation_anchor(variation);
+    if (!variation->serial && needs_own_name(variation))
+        variation->serial = 1 + ++step->survey->last_serial;
     plan_setup(plan, played, variation);
     plan_add(plan, step, PURPOSE_VARIED, variation);
     g_autoptr(GPtrArray) reads =
@@ -199,15 +240,20 @@ static void settle(const Sequence *sequence) {
         if (planned->purpose == PURPOSE_VARIED) {
             planned->variation->is_done = planned->variation->was_asked = true;
             planned->variation->status = status;
+            own_step(planned)->takes_other_name |= planned->variation->serial &&
+                                                   !planned->variation->edit_count &&
+                                                   status == planned->step->status;
         }
         if (has_changed_state(planned, status)) {
             first_change = MIN(first_change, i);
             last_change = planned;
         }
-        if (has_strayed(planned, status) && !last_change) {
+        bool has_failed = has_strayed(planned, status);
+        if (has_failed && !last_change) {
             own_step(planned)->is_unsteady = true;
-        } else if (has_strayed(planned, status)) {
+        } else if (has_failed) {
             retry_masked(sequence, i, first_change);
+            own_step(planned)->is_once |= last_change->step == planned->step;
             culprit = strays++ ? culprit : last_change;
             own_step(culprit)->spoils |= strays >= MOST_STRAYS;
         } else if (planned->purpose == PURPOSE_RECORDED &&

@@ -12,8 +12,9 @@ typedef struct {
     SequenceOptions sequence;
 } BatchOptions;
 
-// Of those variations that are not done, the next to ask together. The caller frees the array.
-GPtrArray *batch_choose(const GPtrArray *variations, bool is_first);
+// Of those variations that are not done, the next to ask together. By the recorded times, they take
+// the old server about `allowed_us` at most, beyond one of each step. The caller frees the array.
+GPtrArray *batch_choose(const GPtrArray *variations, bool is_first, int64_t allowed_us);
 
 // Asks variations of one survey. Each that got a telling answer is then done.
 Sequence *batch_record(SharedCheck *shared, const GPtrArray *variations, BatchOptions options,

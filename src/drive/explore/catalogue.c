@@ -7,7 +7,7 @@ void catalogue_init(Catalogue *catalogue, const Rules *rules, uint32_t seed) {
                              g_rand_new_with_seed(seed),
                              g_ptr_array_new_with_free_func((GDestroyNotify)survey_free),
                              g_ptr_array_new(),
-                             g_hash_table_new(NULL, NULL)};
+                             .requests = g_hash_table_new(NULL, NULL)};
 }
 
 void catalogue_clear(Catalogue *catalogue) {
@@ -15,30 +15,57 @@ void catalogue_clear(Catalogue *catalogue) {
     g_ptr_array_unref(catalogue->surveys);
     g_ptr_array_unref(catalogue->variations);
     g_hash_table_unref(catalogue->requests);
+    g_clear_pointer(&catalogue->loaded, transaction_free);
     arena_clear(&catalogue->arena);
 }
 
-static void *hash_of(const Message *request, const Variation *variation) {
-    g_autoptr(GString) key = g_string_new(NULL);
-    g_string_printf(key, "%p %p %p %p ", (const void *)variation->step,
-                    (const void *)variation->after, (const void *)variation->without,
-                    (const void *)variation->again);
-    span_append(key, request->method);
-    message_append_target(key, request);
-    for (size_t i = 0; i < request->headers.count; i++) {
-        span_append(g_string_append_c(key, '\n'), request->headers.items[i].name);
-        span_append(g_string_append_c(key, ':'), request->headers.items[i].value);
+Transaction *catalogue_transaction(Catalogue *catalogue, const SurveyStep *step) {
+    if (catalogue->loaded_step != step) {
+        g_clear_pointer(&catalogue->loaded, transaction_free);
+        catalogue->loaded = survey_transaction(catalogue->loaded_step = step);
     }
-    return GSIZE_TO_POINTER(span_hash(span_of_buffer(key)) + span_hash(request->body));
+    return catalogue->loaded;
+}
+
+// 0 if it changes nothing. It goes by the edits, since a body may be large.
+static uint64_t hash_of_edit(Transaction *recorded, const RequestEdit *edit) {
+    bool adds_header = edit->part == PART_HEADER && edit->item == NO_ITEM;
+    Span field = adds_header ? SPAN("") : *request_field(recorded, edit);
+    size_t end = edit->text.ptr ? MIN(edit->extent.end, field.len) : 0;
+    size_t start = MIN(edit->extent.start, end);
+    if (!adds_header && !edit->repeats && edit->text.ptr &&
+        span_equal(edit->text, span_slice(field, start, end)))
+        return 0;
+    uint64_t key[] = {edit->part,
+                      (uint64_t)edit->item,
+                      edit->message,
+                      edit->repeats,
+                      start,
+                      end,
+                      edit->text.ptr ? span_hash(edit->text) : 0,
+                      span_hash(edit->name)};
+    return span_hash((Span){(const char *)key, sizeof key});
 }
 
 static bool is_new(Catalogue *catalogue, const Variation *variation) {
-    g_autoptr(Transaction) recorded = survey_transaction(variation->step);
-    g_autoptr(Transaction) edited = variation_apply(variation->step, variation);
-    g_hash_table_add(catalogue->requests,
-                     hash_of(recorded->request, &(Variation){.step = variation->step}));
-    return !rules_skip(catalogue->rules, edited->request) &&
-           g_hash_table_add(catalogue->requests, hash_of(edited->request, variation));
+    uint64_t key[] = {variation->serial,
+                      (uintptr_t)variation->after,
+                      (uintptr_t)variation->without,
+                      (uintptr_t)variation->again,
+                      0,
+                      (uintptr_t)variation->step};
+    bool edits_head = false;
+    for (const RequestEdit *edit = variation->edits;
+         edit < variation->edits + variation->edit_count; edit++) {
+        key[4] += hash_of_edit(catalogue_transaction(catalogue, variation->step), edit);
+        edits_head |= edit->part != PART_BODY;
+    }
+    if (!(key[0] | key[1] | key[2] | key[3] | key[4]) ||
+        !g_hash_table_add(catalogue->requests,
+                          GSIZE_TO_POINTER(span_hash((Span){(const char *)key, sizeof key}))))
+        return false;
+    g_autoptr(Transaction) edited = edits_head ? variation_apply(variation->step, variation) : NULL;
+    return !edited || !rules_skip(catalogue->rules, edited->request);
 }
 
 static Span describe(Arena *arena, const Variation *variation) {
@@ -63,7 +90,7 @@ Variation *catalogue_add(Catalogue *catalogue, Variation variation) {
         variation.description.ptr ? variation.description : describe(arena, &variation);
     kept->round += catalogue->delay;
     kept->order = g_rand_int(catalogue->random);
-    kept->is_write |= variation.step->step->is_write;
+    kept->is_write |= variation.step->is_write;
     g_ptr_array_add(catalogue->variations, kept);
     return kept;
 }
@@ -74,8 +101,14 @@ Variation *catalogue_add_edit(Catalogue *catalogue, Variation variation, Request
     return catalogue_add(catalogue, variation);
 }
 
+RequestEdit edit_range(const RequestPlace *place, FieldRange range, Span written) {
+    return (RequestEdit){
+        place->part,    place->item, range, .text = written, .message = place->message,
+        place->is_typed};
+}
+
 RequestEdit edit_write(const RequestPlace *place, Span written) {
-    return (RequestEdit){place->part, place->item, place->value, .text = written};
+    return edit_range(place, place->value, written);
 }
 
 RequestEdit edit_set_text(Arena *arena, const RequestPlace *place, Span text) {
@@ -95,8 +128,7 @@ RequestEdit edit_set_alike(Arena *arena, const RequestPlace *place, Span text) {
 }
 
 RequestEdit edit_leave_out(const RequestPlace *place) {
-    return (RequestEdit){place->part, place->item, place->gap,
-                         .text = place->is_header ? SPAN_ABSENT : SPAN("")};
+    return edit_range(place, place->gap, place->is_header ? SPAN_ABSENT : SPAN(""));
 }
 
 Span catalogue_invent_like(Catalogue *catalogue, Span text) {

@@ -15,7 +15,7 @@ typedef struct {
 } Confirmation;
 
 static bool is_about_status(const Suspect *suspect) {
-    return suspect->severity <= SEVERITY_STATUS;
+    return suspect->statuses[0] != suspect->statuses[1];
 }
 
 static void plan_needs(GArray *plan, const GPtrArray *needs) {
@@ -144,10 +144,40 @@ static void confirm(Confirmation *confirmation, Suspect *suspect, GError **error
                              : SUSPECT_DISMISSED;
 }
 
-static bool try_without(Confirmation *confirmation, Suspect *suspect, guint start, guint count,
+static bool sends_secret_of(const PlannedStep *planned, const SurveyStep *giver) {
+    const Variation *variation = planned->purpose == PURPOSE_VARIED ? planned->variation : NULL;
+    const SurveyStep *senders[] = {planned->step, variation ? variation->lender : NULL};
+    g_autoptr(GPtrArray) needs = g_ptr_array_new();
+    if (variation)
+        variation_add_needs(needs, variation);
+    for (size_t k = 0; k < G_N_ELEMENTS(senders); k++) {
+        for (guint i = 0; senders[k] && i < senders[k]->sent->len; i++) {
+            if (survey_sent(senders[k], i)->is_secret && survey_sent(senders[k], i)->giver == giver)
+                return !variation || g_ptr_array_find(needs, giver, NULL);
+        }
+    }
+    return false;
+}
+
+// Without its login, a request has a token of an earlier run. Only the old server might take that.
+static bool leaves_stale_token(const GArray *steps, guint start, guint count) {
+    for (guint gone = start; gone < start + count; gone++) {
+        const SurveyStep *giver = plan_step(steps, gone)->step;
+        for (guint i = 0; giver->is_giver && i < steps->len; i++) {
+            bool stays = i < start || i >= start + count;
+            if (stays && plan_step(steps, i)->step == giver)
+                break;
+            if (stays && sends_secret_of(plan_step(steps, i), giver))
+                return true;
+        }
+    }
+    return false;
+}
+
+// Takes over the plan, and returns whether it shows the same.
+static bool try_instead(Confirmation *confirmation, Suspect *suspect, GArray *simpler,
                         GError **error) {
-    g_autoptr(GArray) plan =
-        g_array_remove_range(g_array_copy(suspect->sequence->steps), start, count);
+    g_autoptr(GArray) plan = simpler;
     g_autoptr(Sequence) sequence = record(confirmation, suspect, plan, "shrinking", error);
     g_autoptr(Verdict) verdict = sequence ? sequence_check(confirmation->shared, sequence,
                                                            !is_about_status(suspect), true, error)
@@ -158,14 +188,47 @@ static bool try_without(Confirmation *confirmation, Suspect *suspect, guint star
     return true;
 }
 
+// `part` is NULL for the step as it was recorded.
+static bool try_part(Confirmation *confirmation, Suspect *suspect, guint position, Variation *part,
+                     GError **error) {
+    GArray *plan = g_array_copy(suspect->sequence->steps);
+    *plan_step(plan, position) = (PlannedStep){plan_step(plan, position)->step,
+                                               part ? PURPOSE_VARIED : PURPOSE_RECORDED, part};
+    return try_instead(confirmation, suspect, plan, error);
+}
+
+// The step may do as well without its edits, or with half of them.
+static void simplify(Confirmation *confirmation, Suspect *suspect, guint position, GError **error) {
+    const PlannedStep *planned = plan_step(suspect->sequence->steps, position);
+    Variation *variation = planned->purpose == PURPOSE_VARIED ? planned->variation : NULL;
+    bool is_like_recorded = sequence_status(suspect->sequence, position) == planned->step->status;
+    if (!variation || (variation->edit_count && is_like_recorded &&
+                       position + 1 < suspect->sequence->steps->len &&
+                       try_part(confirmation, suspect, position, NULL, error)))
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(variation->parts) && variation->parts[i] && !*error; i++) {
+        if (try_part(confirmation, suspect, position, variation->parts[i], error)) {
+            simplify(confirmation, suspect, position, error);
+            return;
+        }
+    }
+}
+
 // Leaves out ever smaller runs of steps. It goes from the end, since a step is free to go only
 // once those that needed it have gone.
 static void shrink(Confirmation *confirmation, Suspect *suspect, GError **error) {
     for (guint size = suspect->sequence->steps->len - 1; size && !*error;
          size = size > SHORT_SEQUENCE ? size / 2 : size > 1) {
-        for (guint end = suspect->sequence->steps->len - 1; end && !*error; end -= MIN(end, size))
-            try_without(confirmation, suspect, end - MIN(end, size), MIN(end, size), error);
+        for (guint end = suspect->sequence->steps->len - 1; end && !*error; end -= MIN(end, size)) {
+            GArray *steps = suspect->sequence->steps;
+            guint count = MIN(end, size);
+            if (!leaves_stale_token(steps, end - count, count))
+                try_instead(confirmation, suspect,
+                            g_array_remove_range(g_array_copy(steps), end - count, count), error);
+        }
     }
+    for (guint i = 0; i < suspect->sequence->steps->len && !*error; i++)
+        simplify(confirmation, suspect, i, error);
     suspect->state = SUSPECT_SHRUNK;
 }
 

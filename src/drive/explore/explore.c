@@ -15,6 +15,7 @@ enum {
     MOST_STEPS_OF_AN_OPERATION = 3,
     LATER_STEP_DELAY = 2, // in rounds
     ASSET_DELAY = 3,
+    LARGE_STEP = 512 << 10,
     MOST_LENDING_SURVEYS = 4,
     FIRST_BATCH_SHARE = 8 // of the time, which it gets however slowly the hosts start
 };
@@ -32,13 +33,19 @@ typedef struct {
     GHashTable *places;    // that have been varied, by their operations and labels
     GPtrArray *with_users; // of SurveyStep: those to ask as each other user
     uint64_t next_index;
-    int64_t end_us; // of the search
+    int64_t start_us; // how long the latest survey took, as a batch will before its variations
+    int64_t end_us;   // of the search
     size_t asked;
 } Explorer;
 
 static const HostConfig *new_host(const Rules *rules) {
     const HostConfig *host = rules_host(rules, "new");
     return host && host_config_is_filled_in(host, NULL) ? host : NULL;
+}
+
+// Of a batch: it is recorded, and then played to both hosts.
+static unsigned plays_of(const Explorer *explorer) {
+    return explorer->verdict->exploration->has_new ? 3 : 1;
 }
 
 static bool has_new_place(Explorer *explorer, const SurveyStep *step, const RequestPlace *place) {
@@ -51,7 +58,7 @@ static bool has_new_place(Explorer *explorer, const SurveyStep *step, const Requ
 static void vary_step(Explorer *explorer, const SurveyStep *step) {
     Catalogue *catalogue = &explorer->catalogue;
     size_t before = GPOINTER_TO_SIZE(g_hash_table_lookup(explorer->varied, step->step->operation));
-    unsigned delay = step->is_asset ? ASSET_DELAY : 0;
+    unsigned delay = step->is_asset ? ASSET_DELAY : step->size > LARGE_STEP ? LATER_STEP_DELAY : 0;
     g_hash_table_insert(explorer->varied, (void *)step->step->operation,
                         GSIZE_TO_POINTER(before + 1));
     catalogue->delay = delay + (before ? LATER_STEP_DELAY : 0);
@@ -61,6 +68,7 @@ static void vary_step(Explorer *explorer, const SurveyStep *step) {
     }
     if (!before) {
         vary_request(catalogue, step);
+        vary_messages(catalogue, step);
         g_ptr_array_add(explorer->with_users, (void *)step);
     }
     for (guint i = 0; i < step->places->len; i++) {
@@ -126,8 +134,10 @@ static bool check_as_recorded(Explorer *explorer, Survey *survey, GError **error
 static bool survey_next(Explorer *explorer, GError **error) {
     const ChosenRecording *chosen = g_queue_pop_head(&explorer->unsurveyed);
     Verdict *drift = NULL;
+    int64_t began_us = g_get_monotonic_time();
     Survey *survey =
         survey_recording(&explorer->shared, *chosen, explorer->next_index, &drift, error);
+    explorer->start_us = g_get_monotonic_time() - began_us;
     if (drift)
         g_ptr_array_add(explorer->drifts, drift);
     if (!survey)
@@ -152,7 +162,7 @@ static bool ask(Explorer *explorer, const GPtrArray *variations, GError **error)
             : (int64_t)(explorer->options->seconds * G_USEC_PER_SEC / FIRST_BATCH_SHARE);
     g_autoptr(Sequence) sequence = batch_record(
         &explorer->shared, variations,
-        (BatchOptions){explorer->end_us, least_us, has_new ? 3 : 1, {.status = status}}, error);
+        (BatchOptions){explorer->end_us, least_us, plays_of(explorer), {.status = status}}, error);
     if (!sequence)
         return false;
     if (sequence->failure)
@@ -185,7 +195,9 @@ static bool ask(Explorer *explorer, const GPtrArray *variations, GError **error)
 static bool search(Explorer *explorer, GError **error) {
     bool is_first = false;
     while (g_get_monotonic_time() < explorer->end_us || (is_first && !explorer->asked)) {
-        g_autoptr(GPtrArray) next = batch_choose(explorer->catalogue.variations, is_first);
+        g_autoptr(GPtrArray) next = batch_choose(
+            explorer->catalogue.variations, is_first,
+            (explorer->end_us - g_get_monotonic_time()) / plays_of(explorer) - explorer->start_us);
         bool is_cheap = next->len && ((Variation *)next->pdata[0])->round == ROUND_CHEAP;
         is_first = !is_cheap && explorer->unsurveyed.length;
         if (is_first ? !survey_next(explorer, error) : next->len && !ask(explorer, next, error))
@@ -228,8 +240,7 @@ static bool has_asked(const Explorer *explorer, GError **error) {
         return true;
     if (g_get_monotonic_time() < explorer->end_us)
         return fail_with(error, "nothing to explore: no step of those recordings can be varied");
-    return fail_with(error,
-                     "the hosts were too slow for a single variation in %g s; give more --seconds",
+    return fail_with(error, "not a single variation could be judged in %g s; give more --seconds",
                      explorer->options->seconds);
 }
 

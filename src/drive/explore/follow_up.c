@@ -1,6 +1,6 @@
 #include "drive/explore/follow_up.h"
 
-#include "decode/document/document.h"
+#include "decode/document/message.h"
 #include "drive/explore/limits.h"
 #include "model/flow/location.h"
 
@@ -41,13 +41,22 @@ static void note_shape(GHashTable *parts, const Node *node, uint64_t hash, bool 
 }
 
 // It is the same whatever the order of members, and however long a list is.
-static uint64_t shape_of(const Message *response) {
-    if (!response || !response->body.len)
-        return 1;
+static uint64_t shape_of(const Transaction *answer) {
+    const Message *response = answer->response;
     g_auto(Arena) arena = {0};
     g_autoptr(GHashTable) parts = g_hash_table_new(NULL, NULL);
-    note_shape(parts, document_parse(&arena, message_media_type(response), response->body, 0), 0,
-               !status_is_success(response->status));
+    if (response && response->body.len)
+        note_shape(parts, document_parse(&arena, message_media_type(response), response->body, 0),
+                   0, transaction_is_error(answer));
+    // A message has no status, so any may be an error.
+    for (size_t i = 0; i < answer->message_count; i++) {
+        const StreamMessage *message = &answer->messages[i];
+        const Node *root = message->from == SENDER_SERVER && !message->rhythm
+                               ? message_parse_in(&arena, answer, message, 0).root
+                               : NULL;
+        if (root)
+            note_shape(parts, root, 0, message->type != MESSAGE_GRPC);
+    }
     GHashTableIter each;
     g_hash_table_iter_init(&each, parts);
     uint64_t shape = 1;
@@ -64,7 +73,7 @@ static bool is_new(FollowUps *follow_ups, const char *operation, const Run *answ
     bool has_new_status = g_hash_table_add(follow_ups->shapes, GSIZE_TO_POINTER(key));
     bool has_new_shape =
         count < MOST_SHAPES &&
-        g_hash_table_add(follow_ups->shapes, GSIZE_TO_POINTER(key + shape_of(answer->response)));
+        g_hash_table_add(follow_ups->shapes, GSIZE_TO_POINTER(key + shape_of(answer)));
     g_hash_table_insert(follow_ups->counts, (void *)operation,
                         GSIZE_TO_POINTER(count + has_new_shape));
     return has_new_status || has_new_shape;
@@ -77,12 +86,12 @@ void follow_ups_learn(FollowUps *follow_ups, const Survey *survey) {
 
 // One that differs by itself would differ in every pair.
 static bool can_pair(const Variation *variation) {
-    return variation->is_done && variation->edit_count < MOST_EDITS && !variation->has_differed &&
+    return variation->is_done && (variation->edit_count || !variation->serial) &&
+           variation->edit_count < MOST_EDITS && !variation->has_differed &&
            !variation->upsets_hosts;
 }
 
-static bool add_pair(Catalogue *catalogue, const Variation *first, const Variation *second,
-                     unsigned round) {
+static bool add_pair(Catalogue *catalogue, Variation *first, Variation *second, unsigned round) {
     if (!can_pair(first) || !can_pair(second) || !variations_combine(first, second))
         return false;
     RequestEdit edits[2 * MOST_EDITS];
@@ -96,11 +105,10 @@ static bool add_pair(Catalogue *catalogue, const Variation *first, const Variati
                                      first->endpoint, first->is_write || second->is_write,
                                      first->changes_credentials || second->changes_credentials,
                                      first->lender ?: second->lender, first->after, first->without,
-                                     first->again});
+                                     first->again, .parts = {first, second}});
 }
 
-static void pair_at_random(Catalogue *catalogue, const Variation *first, unsigned count,
-                           unsigned round) {
+static void pair_at_random(Catalogue *catalogue, Variation *first, unsigned count, unsigned round) {
     g_autoptr(GPtrArray) siblings = g_ptr_array_new();
     for (guint i = 0; i < catalogue->variations->len; i++) {
         if (((Variation *)catalogue->variations->pdata[i])->step == first->step)
@@ -145,7 +153,8 @@ bool follow_up_at_random(FollowUps *follow_ups) {
     guint count = catalogue->variations->len;
     follow_ups->dry_turns = follow_ups->novelties ? 0 : follow_ups->dry_turns + 1;
     follow_ups->novelties = 0;
-    for (unsigned i = 0; count && follow_ups->dry_turns < MOST_DRY_TURNS && i < RANDOM_PAIRS; i++)
+    for (unsigned i = 0;
+         count && follow_ups->dry_turns < MOST_DRY_TURNS && i < MIN(RANDOM_PAIRS, count / 4); i++)
         pair_at_random(
             catalogue,
             catalogue->variations->pdata[g_rand_int_range(catalogue->random, 0, (gint32)count)], 1,

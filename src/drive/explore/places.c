@@ -1,12 +1,14 @@
 #include "drive/explore/places.h"
 
 #include "core/base/words.h"
-#include "decode/document/document.h"
+#include "decode/document/message.h"
 #include "model/flow/candidates.h"
+#include "model/flow/message_kind.h"
 
 enum {
     MOST_PLACES = 64, // of one field
     MOST_ITEMS = 2,   // of one list
+    MOST_KINDS = 16,  // of the messages of one stream
     LONGEST_TEXT = 8192
 };
 
@@ -15,6 +17,8 @@ typedef struct {
     GArray *places;
     const Field *field;
     guint first; // of the field's places
+    const Transaction *transaction;
+    Span within; // the message at hand, for a person; else absent
 } PlaceFinder;
 
 static void add_place(PlaceFinder *finder, RequestPlace place) {
@@ -22,8 +26,13 @@ static void add_place(PlaceFinder *finder, RequestPlace place) {
         return;
     place.part = finder->field->part;
     place.item = finder->field->item;
+    place.message = finder->field->index;
     place.name = arena_copy(finder->arena, place.name);
-    place.label = arena_copy(finder->arena, place.label);
+    place.label = !finder->within.ptr ? arena_copy(finder->arena, place.label)
+                  : place.is_message
+                      ? finder->within
+                      : arena_printf(finder->arena, "%.*s of %s", (int)place.label.len,
+                                     place.label.ptr, finder->within.ptr);
     place.text =
         place.text.len > LONGEST_TEXT ? SPAN_ABSENT : arena_copy(finder->arena, place.text);
     g_array_append_val(finder->places, place);
@@ -117,12 +126,21 @@ static const void *add_value(const Value *value, void *context) {
         value->kind == VALUE_TOO_DEEP || span_starts_with(value->name, SPAN("xmlns")) ||
         (value->kind == VALUE_SEGMENT && !value->text.len))
         return NULL;
+    const ProtobufValue *typed = value->protobuf;
+    if (typed && (typed->kind == PROTOBUF_TIMESTAMP ||
+                  (value->kind == VALUE_LITERAL && !is_number(value->text)) ||
+                  value->text.len > PROTOBUF_LONGEST_IN_HEX))
+        return NULL;
     Spot spot = value_spot(value, value->text);
     RequestPlace place = {.name = value->name,
                           .text = value->text,
                           .kind = is_number(value->text) ? NODE_NUMBER : NODE_STRING,
                           .value = {spot.offset, spot.offset + spot.length},
                           .escapings = spot.escapings};
+    place.is_typed = typed || value_is_recoded(value);
+    place.is_bytes = recoding_of_escaping(value->layer->escaping) == RECODING_BYTES;
+    if (place.is_typed)
+        place.kind = typed && value->kind != VALUE_STRING ? NODE_NUMBER : NODE_STRING;
     g_autoptr(GString) label = g_string_new(NULL);
     if (value->kind == VALUE_HEADER) {
         place.is_header = true;
@@ -152,9 +170,18 @@ static const void *add_value(const Value *value, void *context) {
 static bool is_worth_varying(const Field *field) {
     if (field->part == PART_HEADER)
         return !header_is_routine(field->name) &&
+               !span_starts_with_nocase(field->name, SPAN("grpc-")) &&
                !word_is_among(field->name, "TE Priority DNT HTTP2-Settings "
                                            "Upgrade-Insecure-Requests X-HTTP-Method-Override");
     return field->part == PART_PATH || field->part == PART_QUERY || field->part == PART_BODY;
+}
+
+static const Node *parse_body(Arena *arena, const PlaceFinder *finder, const Field *field) {
+    if (field->part != PART_BODY || field_is_protobuf(field))
+        return NULL;
+    return field_is_streamed(field)
+               ? message_parse(arena, &finder->transaction->messages[field->index - 1], 0).root
+               : document_parse(arena, message_media_type(field->message), *field->bytes, 0);
 }
 
 static void add_field(const Field *field, void *context) {
@@ -163,11 +190,10 @@ static void add_field(const Field *field, void *context) {
         return;
     finder->field = field;
     finder->first = finder->places->len;
+    if (field_is_streamed(field))
+        add_place(finder, (RequestPlace){.value = {0, SIZE_MAX}, .is_message = true});
     g_auto(Arena) arena = {0};
-    const Node *root =
-        field->part == PART_BODY
-            ? document_parse(&arena, message_media_type(field->message), *field->bytes, 0)
-            : NULL;
+    const Node *root = parse_body(&arena, finder, field);
     if (root && root->content == CONTENT_JSON && span_holds(*field->bytes, root->raw)) {
         g_autoptr(GString) pointer = g_string_new(NULL);
         Node trimmed = *root;
@@ -178,8 +204,25 @@ static void add_field(const Field *field, void *context) {
     }
 }
 
-GArray *places_of_request(Arena *arena, Message *request) {
-    PlaceFinder finder = {arena, g_array_new(FALSE, FALSE, sizeof(RequestPlace)), NULL, 0};
-    fields_of_message(request, ROLE_REQUEST, add_field, &finder);
+GArray *places_of_request(Arena *arena, const Transaction *transaction) {
+    PlaceFinder finder = {arena, g_array_new(FALSE, FALSE, sizeof(RequestPlace)),
+                          .transaction = transaction};
+    fields_of_message(transaction->request, ROLE_REQUEST, add_field, &finder);
+    g_autoptr(GHashTable) kinds = span_table_new(g_free, NULL);
+    for (size_t i = 0; i < transaction->message_count && g_hash_table_size(kinds) < MOST_KINDS;
+         i++) {
+        const StreamMessage *message = &transaction->messages[i];
+        if (message->from != SENDER_CLIENT || message_type_is_control(message->type) ||
+            message->rhythm == RHYTHM_HEARTBEAT)
+            continue;
+        g_auto(Arena) scratch = {0};
+        Span kind = message_kind_of(&scratch, message);
+        if (!g_hash_table_add(kinds, span_dup(kind)))
+            continue;
+        finder.within = message->type == MESSAGE_GRPC
+                            ? SPAN("the request")
+                            : arena_printf(arena, "message(%.*s)", (int)kind.len, kind.ptr);
+        field_of_stream_message(transaction, i, add_field, &finder);
+    }
     return finder.places;
 }

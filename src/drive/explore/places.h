@@ -13,10 +13,11 @@ typedef struct {
 
 typedef struct {
     Part part;
-    int64_t item; // of a header; else NO_ITEM
-    Span name;    // may be absent
-    Span label;   // for a person: "/items/0/id", "the parameter page"
-    Span text;    // unescaped; of a list, its first item as written
+    int64_t item;   // of a header; else NO_ITEM
+    size_t message; // of a stream, from 1; else 0
+    Span name;      // may be absent
+    Span label;     // for a person: "/items/0/id", "the parameter page"
+    Span text;      // unescaped; of a list, its first item as written
     NodeKind kind;
     FieldRange value;  // in its field; in JSON with its quotes or brackets
     FieldRange member; // with its name; empty if it can neither go nor be repeated
@@ -24,13 +25,16 @@ typedef struct {
     const char *separator;
     Escapings escapings; // outside JSON
     bool is_json;
-    bool is_header; // it is all of one
-    bool is_secret; // the caller's
+    bool is_header;  // it is all of one
+    bool is_message; // likewise; it has no value of its own
+    bool is_typed;   // as in Protocol Buffers: it takes no value of another kind
+    bool is_bytes;   // its text is hex
+    bool is_secret;  // the caller's
 } RequestPlace;
 
-// Of RequestPlace, with texts in `arena`. Headers that are HTTP's own business are left out. The
-// caller frees the array.
-GArray *places_of_request(Arena *arena, Message *request);
+// Of RequestPlace, with texts in `arena`. Headers that are HTTP's own business are left out, and
+// so is a message of a kind that the client has sent before. The caller frees the array.
+GArray *places_of_request(Arena *arena, const Transaction *transaction);
 
 static inline bool places_are_namesakes(const RequestPlace *a, const RequestPlace *b) {
     return a->part == b->part && span_equal_nocase(a->label, b->label);

@@ -14,7 +14,7 @@ typedef struct {
 } ScoredRead;
 
 static bool can_read(const SurveyStep *read, const SurveyStep *write, size_t anchor) {
-    if (read->step->is_write || read->obstacle || read->is_asset || read->is_logout)
+    if (read->is_write || read->obstacle || read->is_asset || read->is_logout)
         return false;
     for (guint i = 0; i < read->sent->len; i++) {
         const SurveyStep *giver = survey_sent(read, i)->giver;
@@ -47,7 +47,7 @@ GPtrArray *read_backs_of(const SurveyStep *write, size_t anchor) {
     const Survey *survey = write->survey;
     const SurveyStep *end = survey->steps + MIN(survey->count, write->position + REACH);
     const SurveyStep *next_write = write + 1;
-    while (next_write < end && !next_write->step->is_write)
+    while (next_write < end && !next_write->is_write)
         next_write++;
     g_autoptr(GArray) reads = g_array_new(FALSE, FALSE, sizeof(ScoredRead));
     for (const SurveyStep *read = write - MIN(write->position, REACH); read < end; read++) {

@@ -114,7 +114,7 @@ static void save_new_answers(Saver *saver, const Survey *survey, GError **error)
         }
     }
     for (int start = 0; start < MOST_STARTS && !*error; start++) {
-        g_autoptr(GPtrArray) chosen = batch_choose(worthy, false);
+        g_autoptr(GPtrArray) chosen = batch_choose(worthy, false, INT64_MAX);
         g_autofree char *name = next_name(saver);
         if (chosen->len)
             keep(saver,

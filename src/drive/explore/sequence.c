@@ -2,6 +2,7 @@
 
 #include "drive/check/hide.h"
 #include "drive/check/host_output.h"
+#include "drive/explore/alone.h"
 
 #include <unistd.h>
 
@@ -11,6 +12,7 @@ typedef struct {
     Recording recording;
     Script *words;
     int64_t *pauses_us;
+    Moment clock;
     GPtrArray *scripts; // of the surveys that it draws on
 } SequenceDraft;
 
@@ -53,8 +55,6 @@ static void draft_step(SequenceDraft *draft, size_t position, const PlannedStep 
     *step = *planned->step->step;
     step->conn = position + 1;
     step->begins_capture = !position;
-    step->request_events[0] = step->request_events[1] = 2 * position + 1;
-    step->response_events[0] = step->response_events[1] = 2 * position + 2;
     // An answer to wrong credentials may take the cookies away.
     step->keeps_jar = variation && variation->changes_credentials;
     // A value is carried only into a step of a higher index than the one that gave it.
@@ -63,13 +63,17 @@ static void draft_step(SequenceDraft *draft, size_t position, const PlannedStep 
     if (variation && variation->endpoint)
         rename_step(step, variation->endpoint);
     g_autoptr(Transaction) original = variation_apply(planned->step, variation);
-    g_autoptr(Transaction) sanitised = run_transaction(answers, planned->step->position);
+    g_autoptr(Transaction) stored = run_transaction(answers, planned->step->position);
+    g_autoptr(Transaction) sanitised = transaction_borrow(stored);
+    step_play_alone(step, original, sanitised, planned->step, variation, &draft->clock);
     original->conn = step->conn;
     move_to_port(original, answers->host.ports[0], draft->recording.answers->host.ports[0]);
     script_note_request(draft->words, original, G_MAXINT);
     transaction_store(draft->recording.originals, position, original);
     transaction_store(draft->recording.answers->store, position, sanitised);
     draft->recording.answers->results[position] = answers->results[planned->step->position];
+    draft->recording.answers->results[position].time.to_us =
+        answers->results[planned->step->position].time.from_us;
     draft->pauses_us[position] = planned->purpose == PURPOSE_RECORDED ? planned->step->pause_us : 0;
     const Survey *sources[] = {survey,
                                variation && variation->lender ? variation->lender->survey : survey};
@@ -87,7 +91,7 @@ static SequenceDraft draft_of(const GArray *plan) {
                             bindings_new(), 0},
                            words,
                            g_new(int64_t, plan->len),
-                           g_ptr_array_new()};
+                           .scripts = g_ptr_array_new()};
     draft.recording.answers->host = last->answers->host;
     for (size_t i = 0; i < plan->len; i++)
         draft_step(&draft, i, plan_step(plan, i));
@@ -161,6 +165,7 @@ Sequence *sequence_record(SharedCheck *shared, const GArray *plan, SequenceOptio
                        &draft.recording,
                        .pauses_us = draft.pauses_us,
                        .status = options.status,
+                       .pace.takes_any_answer = true,
                        .gate = options.gate,
                        .name = options.name,
                        .repeats_steps = true};

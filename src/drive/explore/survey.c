@@ -23,6 +23,17 @@ static bool is_logout(Span path) {
            (name_has_word(path, "log sign") && name_has_word(path, "out"));
 }
 
+// RPC sends everything as POST.
+static bool is_called_read(const Step *step, const Message *request) {
+    const char *slash = memrchr(request->path.ptr, '/', request->path.len);
+    Span name = message_is_grpc(request) && slash ? span_between(slash, span_end(request->path))
+                                                  : step_action(step);
+    Span verb;
+    return name_take_word(&name, &verb) &&
+           word_is_among(verb,
+                         "get list search find query read describe fetch lookup count watch range");
+}
+
 // A sequence sends one request at a time, so whatever ended a long poll would never come.
 static const char *obstacle_of(const Recording *recording, size_t position) {
     const Step *step = &recording->steps[position];
@@ -45,7 +56,8 @@ static bool holds_secret(Redactor *redactor, const RequestPlace *place) {
 // A short secret is one only where the corpus would replace it.
 static bool has_record(const Transaction *sanitised, const RequestPlace *place) {
     g_autoptr(GString) where = g_string_new(NULL);
-    field_append_where(where, &(Field){ROLE_REQUEST, .part = place->part, .item = place->item});
+    field_append_where(
+        where, &(Field){ROLE_REQUEST, place->message, .part = place->part, .item = place->item});
     for (size_t i = 0; i < sanitised->redaction_count; i++) {
         if (span_equal(sanitised->redactions[i].where, span_of_buffer(where)) &&
             sanitised->redactions[i].item == place->item)
@@ -60,17 +72,23 @@ static void read_step(Survey *survey, size_t position) {
     g_autoptr(Transaction) sanitised = run_transaction(recording->answers, position);
     Span path = arena_copy(&survey->arena, endpoint_path(original->request));
     SurveyStep *step = &survey->steps[position];
-    *step = (SurveyStep){survey,
-                         position,
-                         &recording->steps[position],
-                         arena_copy(&survey->arena, endpoint_method(original->request)),
-                         path,
-                         recording->answers->results[position].status,
-                         .sent = g_array_new(FALSE, FALSE, sizeof(NeededValue)),
-                         .places = places_of_request(&survey->arena, original->request),
-                         .obstacle = obstacle_of(recording, position),
-                         .is_asset = is_asset(original->response),
-                         .is_logout = is_logout(path)};
+    *step =
+        (SurveyStep){survey,
+                     position,
+                     &recording->steps[position],
+                     arena_copy(&survey->arena, endpoint_method(original->request)),
+                     path,
+                     recording->answers->results[position].status,
+                     .size = original->request->body.len +
+                             (original->response ? original->response->body.len : 0),
+                     .took_us = MAX(original->elapsed_us, 0),
+                     .sent = g_array_new(FALSE, FALSE, sizeof(NeededValue)),
+                     .places = places_of_request(&survey->arena, original),
+                     .obstacle = obstacle_of(recording, position),
+                     .is_write = recording->steps[position].is_write &&
+                                 !is_called_read(&recording->steps[position], original->request),
+                     .is_asset = is_asset(original->response),
+                     .is_logout = is_logout(path)};
     for (guint i = 0; i < step->places->len; i++) {
         RequestPlace *place = &g_array_index(step->places, RequestPlace, i);
         place->is_secret =
@@ -115,7 +133,7 @@ static bool makes(const SurveyStep *write, const SurveyStep *step) {
 static const SurveyStep *find_maker(const SurveyStep *step) {
     for (size_t back = 1; back <= MIN(step->position, STEPS_TO_A_MAKER); back++) {
         const SurveyStep *write = step - back;
-        if (write->step->is_write && status_is_success(write->status) && makes(write, step))
+        if (write->is_write && status_is_success(write->status) && makes(write, step))
             return write;
     }
     return NULL;
@@ -124,8 +142,10 @@ static const SurveyStep *find_maker(const SurveyStep *step) {
 Survey *survey_new(Script *script, const Rules *rules) {
     const Recording *recording = script->recordings->pdata[0];
     Survey *survey = g_new(Survey, 1);
-    *survey = (Survey){
-        .script = script, recording, g_new(SurveyStep, recording->count), recording->count};
+    *survey = (Survey){.script = script,
+                       .recording = recording,
+                       .steps = g_new(SurveyStep, recording->count),
+                       .count = recording->count};
     for (size_t i = 0; i < survey->count; i++) {
         read_step(survey, i);
         survey->steps[i].maker = find_maker(&survey->steps[i]);

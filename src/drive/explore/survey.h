@@ -23,16 +23,23 @@ struct SurveyStep {
     Span method; // as endpoint_method gives it
     Span path;
     int status;
+    size_t size; // of both its bodies
+    int64_t took_us;
     int64_t pause_us;        // without which the old server answers otherwise
     GArray *sent;            // of NeededValue
     GArray *places;          // of RequestPlace
     const SurveyStep *maker; // the write that made what its path names, if no answer gave that
     const char *obstacle;    // why it is left out of every sequence; or NULL
+    bool is_write;           // by its method, unless its action is called a read
     bool is_giver;
     bool is_asset; // a script, a style sheet, a picture or a font
     bool is_logout;
     bool is_unsteady; // its status has changed for no known reason
-    bool spoils;      // a variation of it has made later steps fail
+    // It can be done once under a name, and again under another. Its variations then get names of
+    // their own, or all but the first that is accepted would only be told that the name is taken.
+    bool is_once;
+    bool takes_other_name;
+    bool spoils; // a variation of it has made later steps fail
 };
 
 struct Survey {
@@ -41,6 +48,7 @@ struct Survey {
     const Recording *recording;
     SurveyStep *steps;
     size_t count;
+    unsigned last_serial;
 };
 
 // Takes over the script, which is from script_of_run, and its redactor.
@@ -67,5 +75,5 @@ const NeededValue *survey_find_sent(const SurveyStep *step, Span text);
 void steps_add_with_needs(GPtrArray *steps, const SurveyStep *step);
 
 static inline bool status_is_success(int status) {
-    return status > 0 && status < 400;
+    return status > 0 && status_as_http(status) < 400;
 }

@@ -66,24 +66,31 @@ static const char *varied_operation(const Sighting *sighting) {
     return (sighting->blamed ? sighting->blamed->step : sighting->planned->step)->step->operation;
 }
 
+// A form is refused by showing it again, and a stranger by sending them to the login page. So any
+// other class of status than the recorded one is a refusal too.
 static Severity severity_of(const Sighting *sighting, const Difference *difference) {
-    int old = sighting->statuses[0];
-    int new = sighting->statuses[1];
-    // To send a stranger to the login page is to refuse.
-    bool is_refusal = !status_is_success(old) || (old >= 300 && new < 300 && sighting->blamed &&
-                                                  sighting->blamed->changes_credentials);
+    int old = status_as_http(sighting->statuses[0]);
+    int new = status_as_http(sighting->statuses[1]);
+    bool is_refusal =
+        !status_is_success(old) ||
+        (sighting->statuses[1] == sighting->planned->step->status && old / 100 != new / 100);
+    bool is_redirect = old / 100 == 3 && span_equal_nocase(difference->at, SPAN("Location"));
     if (!difference_is_about_status(difference))
-        return span_ends_with(difference->where, SPAN(".headers")) ? SEVERITY_HEADERS
-                                                                   : SEVERITY_BODY;
+        return is_redirect                                           ? SEVERITY_STATUS
+               : span_ends_with(difference->where, SPAN(".headers")) ? SEVERITY_HEADERS
+                                                                     : SEVERITY_BODY;
     if (is_refusal && status_is_success(new))
         return SEVERITY_ALLOWS;
-    return !new || (new >= SERVER_ERROR &&old < SERVER_ERROR) ? SEVERITY_FAILS : SEVERITY_STATUS;
+    return !new || (new >= SERVER_ERROR &&SERVER_ERROR > old) ? SEVERITY_FAILS : SEVERITY_STATUS;
 }
 
 // What was wrong with the request, as far as one check in a server would cover it.
 static const char *topic_of(Arena *arena, const Variation *variation) {
     if (variation->changes_credentials && !variation->lender)
         return "credentials";
+    if (variation->place && variation->place->is_secret &&
+        survey_find_sent(variation->step, variation->place->text))
+        return variation->place->label.ptr;
     if (variation->place)
         return arena_printf(arena, "%s %s", variation->step->step->operation,
                             variation->place->name.ptr ?: variation->place->label.ptr)
@@ -114,11 +121,15 @@ static CauseKeys keys_of(Sighting *sighting, const Difference *difference) {
     Span cause;
     if (difference_is_about_status(difference)) {
         bool is_other_word = severity == SEVERITY_STATUS &&
-                             status_is_success(statuses[0]) == status_is_success(statuses[1]);
-        cause = arena_printf(arena, "%d %d %s", statuses[0], statuses[1],
-                             !sighting->blamed ? operation
-                             : is_other_word   ? ""
-                                               : topic_of(arena, sighting->blamed));
+                             status_as_http(statuses[0]) / 100 == status_as_http(statuses[1]) / 100;
+        // Nothing says that a variation is to blame for what a later step gets, until it is
+        // confirmed.
+        bool is_varied = sighting->planned->purpose == PURPOSE_VARIED;
+        cause = arena_printf(arena, "%d %d %s", statuses[0],
+                             severity == SEVERITY_ALLOWS ? 1 : statuses[1],
+                             !is_varied      ? sighting->planned->step->step->operation
+                             : is_other_word ? ""
+                                             : topic_of(arena, sighting->blamed));
         return (CauseKeys){cause, arena_printf(arena, "%s in %s", cause.ptr, operation)};
     }
     if (severity == SEVERITY_BODY && !status_is_success(statuses[0])) {
@@ -128,7 +139,12 @@ static CauseKeys keys_of(Sighting *sighting, const Difference *difference) {
     }
     cause = arena_printf(arena, "%s %p", severity == SEVERITY_HEADERS ? "" : operation,
                          difference_mark(difference));
-    return (CauseKeys){cause, cause};
+    // All that is said on a socket is one operation.
+    bool is_message =
+        sighting->blamed && sighting->blamed->place && sighting->blamed->place->message;
+    return (CauseKeys){cause, is_message ? arena_printf(arena, "%s %s", cause.ptr,
+                                                        topic_of(arena, sighting->blamed))
+                                         : cause};
 }
 
 static Span recorded_key(Sighting *sighting, const Difference *difference) {
@@ -143,7 +159,8 @@ static SuspectedCause *note_cause(Sighting *sighting, Span key) {
     SuspectedCause *cause = g_hash_table_lookup(causes, &key);
     if (!cause) {
         cause =
-            g_memdup2(&(SuspectedCause){g_hash_table_size(causes), .operations = g_ptr_array_new()},
+            g_memdup2(&(SuspectedCause){g_hash_table_size(causes), .operations = g_ptr_array_new(),
+                                        .severity = SEVERITY_HEADERS},
                       sizeof *cause);
         g_hash_table_insert(causes, span_dup(key), cause);
     }
@@ -167,6 +184,7 @@ static Suspect *add_suspect(Sighting *sighting, const Difference *difference, Su
         g_hash_table_new(NULL, NULL),
         g_array_append_vals(plan_new(), sighting->steps->data, (guint)sighting->position + 1),
         sighting->first,
+        .is_recorded = sighting->is_survey,
         .leads = !cause->suspects,
         sighting->has_parted,
         twin};

@@ -9,6 +9,7 @@ typedef struct {
     uint64_t sightings;
     GPtrArray *operations; // interned
     size_t suspects;
+    Severity severity; // the worst that is confirmed, once they are ordered
 } SuspectedCause;
 
 typedef enum {
@@ -29,6 +30,7 @@ typedef struct Suspect {
     GHashTable *marks;     // of its differences, as difference_mark gives them
     GArray *plan;          // its batch, up to the step that differed
     size_t first;          // the position there of the variation that is blamed, or of that step
+    bool is_recorded;      // a recording shows it as it is
     bool leads;            // it is the first of its cause
     bool is_doubtful;      // the hosts' states had parted before it
     const struct Suspect *twin; // it is tried only if this one is dismissed

@@ -1,23 +1,14 @@
 #include "drive/explore/variation.h"
 
 #include "core/base/words.h"
+#include "decode/values/splice.h"
 #include "drive/player/request.h"
 #include "drive/signing/digests.h"
 #include "model/flow/uses.h"
 
-Span *request_field(Message *request, Part part, int64_t item) {
-    switch (part) {
-    case PART_METHOD:
-        return &request->method;
-    case PART_PATH:
-        return &request->path;
-    case PART_QUERY:
-        return &request->query;
-    case PART_HEADER:
-        return &request->headers.items[item].value;
-    default:
-        return &request->body;
-    }
+Span *request_field(Transaction *transaction, const RequestEdit *edit) {
+    return edit->message ? &transaction->messages[edit->message - 1].body
+                         : message_field(transaction->request, edit->part, edit->item);
 }
 
 // From the end, so that one edit does not move the next.
@@ -27,18 +18,95 @@ static int last_first(const void *a, const void *b) {
     return (left < right) - (left > right);
 }
 
+typedef struct {
+    Arena *arena;
+    Edit edit;
+} BodyEdit;
+
+// In Protocol Buffers, the lengths around the edit change too.
+static void edit_body(const Field *field, void *context) {
+    BodyEdit *body = context;
+    if (field->part == PART_BODY)
+        *field->bytes = field_splice(body->arena, field, &body->edit, 1);
+}
+
 static void make_edit(Transaction *transaction, const RequestEdit *edit) {
     Message *request = transaction->request;
     if (edit->part == PART_HEADER && edit->item == NO_ITEM) {
         transaction_add_header(transaction, &request->headers, (Header){edit->name, edit->text});
         return;
     }
-    Span *field = request_field(request, edit->part, edit->item);
+    Span *field = request_field(transaction, edit);
     size_t end = MIN(edit->extent.end, field->len);
     size_t start = MIN(edit->extent.start, end);
-    *field = !edit->text.ptr ? SPAN_ABSENT
-                             : splice_edits(&transaction->arena, field->ptr ? *field : SPAN(""),
-                                            &(Edit){start, end - start, edit->text}, 1);
+    BodyEdit body = {&transaction->arena, {start, end - start, edit->text}};
+    if (edit->repeats)
+        return;
+    if (!edit->text.ptr || (!start && end == field->len))
+        *field = edit->text;
+    else if (edit->message)
+        field_of_stream_message(transaction, edit->message - 1, edit_body, &body);
+    else if (edit->part == PART_BODY)
+        fields_of_message(request, ROLE_REQUEST, edit_body, &body);
+    else
+        *field = splice_edits(body.arena, *field, &body.edit, 1);
+}
+
+// The answers to a message that is left out go with it.
+static void leave_out_and_repeat(Transaction *transaction, const Variation *variation) {
+    const StreamMessage *messages = transaction->messages;
+    size_t count = transaction->message_count;
+    bool is_left_out = false;
+    transaction->messages = NULL;
+    transaction->message_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool repeats = false;
+        is_left_out &= messages[i].from == SENDER_SERVER;
+        for (const RequestEdit *edit = variation->edits;
+             edit < variation->edits + variation->edit_count; edit++) {
+            is_left_out |= edit->message == i + 1 && !edit->text.ptr;
+            repeats |= edit->message == i + 1 && edit->repeats;
+        }
+        for (int times = is_left_out ? 0 : 1 + repeats; times > 0; times--)
+            transaction_add_message(transaction, messages[i]);
+    }
+}
+
+// One edit of Protocol Buffers may lengthen a length before the other.
+static bool edits_clash(const RequestEdit *a, const RequestEdit *b) {
+    return (a->is_typed && b->is_typed) || a->part == PART_METHOD || b->part == PART_METHOD ||
+           (a->part == b->part && a->item == b->item && a->message == b->message &&
+            (!a->text.ptr || !b->text.ptr ||
+             (a->extent.start <= b->extent.end && b->extent.start <= a->extent.end)));
+}
+
+bool place_is_name(const SurveyStep *step, const RequestPlace *place) {
+    return place->part == PART_BODY && place->kind == NODE_STRING && place->text.len &&
+           !place->is_secret && !place->is_typed && !survey_find_sent(step, place->text) &&
+           name_ends_with_word(
+               place->name,
+               "name username login user email slug title key label code sku handle id");
+}
+
+// In an address, the number goes before the @.
+static void add_serials(GArray *edits, Transaction *transaction, const Variation *variation) {
+    for (guint i = 0; i < variation->step->places->len; i++) {
+        const RequestPlace *place = survey_place(variation->step, i);
+        RequestEdit edit = {place->part, place->item, place->value, SPAN(""),
+                            .message = place->message};
+        bool is_free = place_is_name(variation->step, place);
+        for (size_t k = 0; k < variation->edit_count; k++)
+            is_free &= !edits_clash(&edit, &variation->edits[k]);
+        if (!is_free)
+            continue;
+        Span written = span_slice(*request_field(transaction, &edit), place->value.start,
+                                  place->value.end - place->is_json);
+        size_t end =
+            place->value.start + MIN(span_until(written, 0, "@"), span_find(written, SPAN("%40")));
+        edit.extent = (FieldRange){end, end};
+        edit.text = arena_printf(&transaction->arena, "%u", variation->serial);
+        g_array_append_val(edits, edit);
+    }
 }
 
 static void drop_emptied(Message *request, bool drops_content) {
@@ -59,12 +127,14 @@ Transaction *variation_apply(const SurveyStep *step, const Variation *variation)
     g_autoptr(Transaction) recorded = survey_transaction(step);
     Transaction *edited = transaction_borrow(recorded);
     Message *request = edited->request;
-    size_t count = variation ? variation->edit_count : 0;
-    if (count) {
-        g_autofree RequestEdit *edits = g_memdup2(variation->edits, count * sizeof *edits);
-        qsort(edits, count, sizeof *edits, last_first);
-        for (size_t i = 0; i < count; i++)
-            make_edit(edited, &edits[i]);
+    if (variation) {
+        g_autoptr(GArray) edits = g_array_new(FALSE, FALSE, sizeof(RequestEdit));
+        g_array_append_vals(edits, variation->edits, (guint)variation->edit_count);
+        if (variation->serial)
+            add_serials(edits, edited, variation);
+        g_array_sort(edits, last_first);
+        for (guint i = 0; i < edits->len; i++)
+            make_edit(edited, &g_array_index(edits, RequestEdit, i));
         // A server that expects no body would take it for the next request.
         bool has_other_method = request->method.ptr != recorded->request->method.ptr;
         bool drops_content = has_other_method && !word_is_among(request->method, "POST PUT PATCH");
@@ -72,6 +142,7 @@ Transaction *variation_apply(const SurveyStep *step, const Variation *variation)
         if (has_other_method && (drops_content || request->framing == FRAMING_NONE))
             request->framing = drops_content ? FRAMING_NONE : FRAMING_LENGTH;
         drop_emptied(request, drops_content);
+        leave_out_and_repeat(edited, variation);
     }
     if (request->body.ptr != recorded->request->body.ptr) {
         Arena *arena = &edited->arena;
@@ -103,6 +174,7 @@ void variation_add_needs(GPtrArray *steps, const Variation *variation) {
     g_autoptr(Transaction) edited = variation_apply(step, variation);
     g_autoptr(GString) texts = g_string_new(NULL);
     texts_of_message(edited, ROLE_REQUEST, note_text, texts);
+    texts_of_stream(edited, SENDER_CLIENT, note_text, texts);
     const SurveyStep *senders[] = {step, variation->lender};
     for (size_t k = 0; k < G_N_ELEMENTS(senders); k++) {
         for (guint i = 0; senders[k] && i < senders[k]->sent->len; i++) {
@@ -123,13 +195,6 @@ size_t variation_anchor(const Variation *variation) {
            : variation->after   ? variation->after->position + 1
            : variation->without ? variation->without->position
                                 : variation->step->position;
-}
-
-static bool edits_clash(const RequestEdit *a, const RequestEdit *b) {
-    return a->part == PART_METHOD || b->part == PART_METHOD ||
-           (a->part == b->part && a->item == b->item &&
-            (!a->text.ptr || !b->text.ptr ||
-             (a->extent.start <= b->extent.end && b->extent.start <= a->extent.end)));
 }
 
 bool variations_combine(const Variation *a, const Variation *b) {

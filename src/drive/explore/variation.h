@@ -7,8 +7,11 @@ typedef struct {
     Part part;
     int64_t item; // NO_ITEM with PART_HEADER adds a header
     FieldRange extent;
-    Span text; // as it is to be written; absent takes the header or the query away
-    Span name; // of an added header
+    Span text;      // as it is to be written; absent takes the header or the message away
+    Span name;      // of an added header
+    size_t message; // of a stream, from 1; else 0
+    bool is_typed;  // as its place is
+    bool repeats;   // that message is sent twice, and has no other edit
 } RequestEdit;
 
 // Which variations are asked first.
@@ -25,7 +28,7 @@ typedef enum {
     MEASURE_LENGTH
 } Measure;
 
-typedef struct {
+typedef struct Variation {
     const SurveyStep *step;
     const char *family;        // a literal such as "is negative", which follows the place's label
     const RequestPlace *place; // NULL if it is about the whole request
@@ -37,10 +40,12 @@ typedef struct {
     const char *endpoint; // interned; NULL unless the edits make it another than the step's
     bool is_write;
     bool changes_credentials;
-    const SurveyStep *lender;  // that sends a value which the edits put in
-    const SurveyStep *after;   // it is asked after this step
-    const SurveyStep *without; // or before this one
-    const SurveyStep *again;   // or after this one has been played once more
+    const SurveyStep *lender;   // that sends a value which the edits put in
+    const SurveyStep *after;    // it is asked after this step
+    const SurveyStep *without;  // or before this one
+    const SurveyStep *again;    // or after this one has been played once more
+    unsigned serial;            // goes after each name that the request gives, unless it is 0
+    struct Variation *parts[2]; // that it is made of, or NULL
     Measure measure;
     int64_t amount;
     // What came of it:
@@ -53,10 +58,13 @@ typedef struct {
     bool upsets_hosts; // one failed, or their states parted
 } Variation;
 
-Span *request_field(Message *request, Part part, int64_t item);
+Span *request_field(Transaction *transaction, const RequestEdit *edit);
 
 // The step's transaction with the edits made. `variation` may be NULL. The caller owns it.
 Transaction *variation_apply(const SurveyStep *step, const Variation *variation);
+
+// Whether it is what the step calls the thing that it makes.
+bool place_is_name(const SurveyStep *step, const RequestPlace *place);
 
 // Adds to that set what the varied request still needs, and all that those steps need.
 void variation_add_needs(GPtrArray *steps, const Variation *variation);

@@ -18,6 +18,9 @@ void vary_subject(Catalogue *catalogue, const SurveyStep *step);
 // The method, the path's end, the body as a whole, and what is added to the request.
 void vary_request(Catalogue *catalogue, const SurveyStep *step);
 
+// Each kind of message that a client sends in a stream, as a whole.
+void vary_messages(Catalogue *catalogue, const SurveyStep *step);
+
 // One field, parameter or header.
 void vary_value(Catalogue *catalogue, const SurveyStep *step, const RequestPlace *place);
 

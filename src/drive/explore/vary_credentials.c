@@ -17,7 +17,7 @@ static Span spoilt(Catalogue *catalogue, const SurveyStep *step, const RequestPl
                         ":" MADE_UP_PASSWORD);
         return arena_printf(arena, "Basic %s", basic_encode(arena, span_of_buffer(basic)).ptr);
     }
-    if (place->kind == NODE_NUMBER)
+    if (place->kind == NODE_NUMBER || (place->is_bytes && place->text.len < SHORTEST_MADE_UP_TOKEN))
         return catalogue_invent_like(catalogue, place->text);
     Span token = place->is_header ? text_after_scheme(place->text) : place->text;
     GString *text = g_string_new_len(place->text.ptr, token.ptr - place->text.ptr);
@@ -27,8 +27,9 @@ static Span spoilt(Catalogue *catalogue, const SurveyStep *step, const RequestPl
         span_append(text, span_between(token.ptr, dot + 1));
         token = span_between(dot + 1, span_end(token));
     }
-    bool is_typed = !dot && place->part == PART_BODY && !survey_find_sent(step, place->text);
-    span_append(text, is_typed ? SPAN(MADE_UP_PASSWORD) : made_up_token(arena, token));
+    bool is_chosen = !dot && !place->is_bytes && place->part == PART_BODY &&
+                     !survey_find_sent(step, place->text);
+    span_append(text, is_chosen ? SPAN(MADE_UP_PASSWORD) : made_up_token(arena, token));
     return arena_adopt(arena, text);
 }
 
@@ -75,7 +76,8 @@ static void vary_each(Catalogue *catalogue, const SurveyStep *step, const Reques
         catalogue_add_edit(catalogue, one, edit_leave_out(place));
     one.round = ROUND_VALUES;
     one.family = "is empty";
-    catalogue_add_edit(catalogue, one, edit_set_text(&catalogue->arena, place, SPAN("")));
+    if (!place->is_typed || place->kind != NODE_NUMBER)
+        catalogue_add_edit(catalogue, one, edit_set_text(&catalogue->arena, place, SPAN("")));
     one.family = "has no scheme";
     if (place->is_header && !span_starts_with_nocase(place->text, SPAN("Basic ")))
         catalogue_add_edit(catalogue, one, edit_write(place, text_after_scheme(place->text)));
@@ -107,7 +109,8 @@ static void borrow_credentials(Catalogue *catalogue, const SurveyStep *step,
         g_array_append_val(edits, edit);
     }
     if (user->len && g_hash_table_add(users, span_dup(span_of_buffer(user))))
-        add_edits(catalogue, (Variation){step, "another user's credentials", .lender = other},
+        add_edits(catalogue,
+                  (Variation){step, "the credentials of another user or session", .lender = other},
                   g_steal_pointer(&edits));
 }
 

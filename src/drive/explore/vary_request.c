@@ -11,7 +11,7 @@ static int64_t find_header(const Message *request, Span name) {
 }
 
 static RequestEdit set_header(const Message *request, Span name, Span value) {
-    return (RequestEdit){PART_HEADER, find_header(request, name), WHOLE, value, name};
+    return (RequestEdit){PART_HEADER, find_header(request, name), WHOLE, value, .name = name};
 }
 
 static bool is_recorded(const Survey *survey, const char *endpoint) {
@@ -94,8 +94,11 @@ static void vary_body(Catalogue *catalogue, const SurveyStep *step, const Messag
 }
 
 void vary_request(Catalogue *catalogue, const SurveyStep *step) {
-    g_autoptr(Transaction) recorded = survey_transaction(step);
+    Transaction *recorded = catalogue_transaction(catalogue, step);
     const Message *request = recorded->request;
+    // The rest of such a request is its library's work, and no client gets that wrong.
+    if (message_is_grpc(request) || transaction_is_websocket(recorded))
+        return;
     vary_method(catalogue, step, request);
     vary_slash(catalogue, step, request);
     if (request->body.len)

@@ -19,7 +19,7 @@ static Span unknown_id(Catalogue *catalogue, Span id) {
 }
 
 static bool deletes(const SurveyStep *step) {
-    return step->step->is_write && status_is_success(step->status) &&
+    return step->is_write && status_is_success(step->status) &&
            (span_equal(step->method, SPAN("DELETE")) ||
             span_find_nocase(span_of_string(step->step->operation), SPAN("delete")) !=
                 SPAN_NOT_FOUND);
@@ -52,7 +52,10 @@ static void vary_id(Catalogue *catalogue, const SurveyStep *step, const RequestP
          own && other < step->survey->steps + step->survey->count; other++) {
         for (guint i = 0; !other->obstacle && i < other->sent->len; i++) {
             const NeededValue *theirs = survey_sent(other, i);
-            if (theirs->is_secret)
+            bool fits =
+                !place->is_typed ||
+                (place->kind == NODE_NUMBER ? span_is_digits(theirs->text) : !place->is_bytes);
+            if (theirs->is_secret || !fits)
                 continue;
             Variation variation = {step, .place = place, .lender = other};
             bool is_alike = are_of_one_kind(own, theirs);
@@ -76,11 +79,14 @@ static void vary_order(Catalogue *catalogue, const SurveyStep *step) {
     const SurveyStep *maker = step->maker;
     for (guint i = 0; i < step->sent->len; i++) {
         const NeededValue *sent = survey_sent(step, i);
-        if (!sent->is_secret && sent->giver->step->is_write && (!maker || sent->giver > maker))
+        if (!sent->is_secret && sent->giver->is_write && (!maker || sent->giver > maker))
             maker = sent->giver;
     }
-    if (step->step->is_write)
+    if (step->is_write)
         catalogue_add(catalogue, (Variation){step, "sent twice", .after = step});
+    for (guint i = 0; maker && i < step->sent->len; i++)
+        maker =
+            survey_sent(step, i)->is_secret && survey_sent(step, i)->giver >= maker ? NULL : maker;
     if (maker && !maker->obstacle)
         catalogue_add(catalogue,
                       (Variation){step, "before what it names is made", .without = maker});
@@ -96,6 +102,8 @@ static void vary_order(Catalogue *catalogue, const SurveyStep *step) {
 
 void vary_subject(Catalogue *catalogue, const SurveyStep *step) {
     for (guint i = 0; i < step->places->len; i++) {
+        if (step->is_write && place_is_name(step, survey_place(step, i)))
+            catalogue_add(catalogue, (Variation){step, "under another name", .serial = 1});
         if (is_id(step, survey_place(step, i)))
             vary_id(catalogue, step, survey_place(step, i));
     }

@@ -1,6 +1,9 @@
 #include "core/message/made_up.h"
+#include "core/message/placeholder.h"
+#include "decode/document/document.h"
 #include "drive/explore/vary.h"
 #include "model/endpoint/endpoint.h"
+#include "model/flow/location.h"
 
 #include <inttypes.h>
 
@@ -14,6 +17,7 @@ enum {
     LONG_IN_BODY = 5000,
     LONG_IN_HEAD = 1500,
     LONG_LIST = 101,
+    MOST_MEMBERS_OF_ANSWER = 12,
     LONGEST_REPEATED = 512
 };
 
@@ -63,8 +67,9 @@ Variation *vary_amount(Catalogue *catalogue, Variation variation) {
                                       : g_strnfill((gsize)variation.amount, 'x');
     if (place->is_secret && !is_number && strlen(text) > strlen(MADE_UP_PASSWORD))
         text[g_strlcpy(text, MADE_UP_PASSWORD, strlen(text) + 1)] = 'x';
-    RequestEdit edit = is_number ? edit_write(place, arena_copy(arena, span_of_string(text)))
-                                 : edit_set_text(arena, place, span_of_string(text));
+    RequestEdit edit = is_number && place->is_json
+                           ? edit_write(place, arena_copy(arena, span_of_string(text)))
+                           : edit_set_text(arena, place, span_of_string(text));
     variation.endpoint = endpoint_with(variation.step, place, edit.text);
     variation.description = is_number ? arena_printf(arena, "%s is %s", place->label.ptr, text)
                                       : arena_printf(arena, "%s has %" PRId64 " characters",
@@ -113,10 +118,13 @@ static void vary_number(const ValueVarier *varier) {
     // Beside an id that the host chose is whatever else it chose, and no two hosts agree on that.
     if (read_number(place, &own) && !survey_find_sent(varier->step, place->text)) {
         vary_bounds(varier, own);
-        add_written(varier, ROUND_RARE, "has a fraction",
-                    arena_printf(arena, "%s.5", place->text.ptr).ptr);
+        if (!place->is_typed)
+            add_written(varier, ROUND_RARE, "has a fraction",
+                        arena_printf(arena, "%s.5", place->text.ptr).ptr);
     }
     add_amount(varier, ROUND_VALUES, "is very large", MEASURE_NUMBER, PAST_32_BITS);
+    if (place->is_typed)
+        return;
     add_written(varier, ROUND_RARE, "is past 64 bits", "99999999999999999999");
     add_text(varier, ROUND_VALUES, "is a word", SPAN("unknown"));
     if (place->is_json)
@@ -130,6 +138,8 @@ static void vary_string(const ValueVarier *varier) {
     Arena *arena = &varier->catalogue->arena;
     if (place->part != PART_PATH)
         add(varier, ROUND_VALUES, "is empty", edit_set_text(arena, place, SPAN("")));
+    if (place->is_bytes)
+        return;
     if (place->is_json && place->is_secret)
         add_written(varier, ROUND_VALUES, "is true", "true");
     else if (place->is_json)
@@ -143,6 +153,8 @@ static void vary_string(const ValueVarier *varier) {
     if (place->is_secret)
         return;
     add_text(varier, ROUND_VALUES, UNKNOWN_WORD, SPAN("unknown"));
+    add_text(varier, place->part == PART_BODY ? ROUND_VALUES : ROUND_RARE, "has punctuation",
+             SPAN("O'Brien & Sons <sales>, \"5% / 2\""));
     // A text that holds a secret or an issued value must not be respelt, or neither would be found.
     bool is_plain = place->text.len &&
                     span_skip(place->text, 0, G_CSET_a_2_z G_CSET_A_2_Z " -_") == place->text.len &&
@@ -159,7 +171,7 @@ static void vary_string(const ValueVarier *varier) {
 
 static void add_inside(const ValueVarier *varier, Round round, const char *family, Span written) {
     size_t start = varier->place->value.start + 1;
-    add(varier, round, family, (RequestEdit){PART_BODY, NO_ITEM, {start, start}, .text = written});
+    add(varier, round, family, edit_range(varier->place, (FieldRange){start, start}, written));
 }
 
 static void vary_list(const ValueVarier *varier) {
@@ -174,10 +186,56 @@ static void vary_list(const ValueVarier *varier) {
     add_inside(varier, ROUND_RARE, "is very long", arena_adopt(&varier->catalogue->arena, items));
 }
 
+static bool has_member(const Node *object, Span name) {
+    const Node *member = object->first;
+    while (member && !span_equal(member->name, name))
+        member = member->next;
+    return member != NULL;
+}
+
+// What the server adds to a record, such as its owner, is seldom the client's to set.
+static void add_members_of_answer(const ValueVarier *varier, Span written) {
+
+    g_autoptr(Transaction) recorded =
+        run_transaction(varier->step->survey->recording->answers, varier->step->position);
+    g_auto(Arena) arena = {0};
+    const Node *asked = document_parse(&arena, SPAN_ABSENT, written, 0);
+    const Node *answer = document_parse(&arena, SPAN_ABSENT, recorded->response->body, 0);
+    answer = answer->count == 1 && answer->first->kind == NODE_OBJECT ? answer->first : answer;
+    unsigned count = 0;
+    for (const Node *member = answer->content == CONTENT_JSON ? answer->first : NULL;
+         member && count < MOST_MEMBERS_OF_ANSWER; member = member->next) {
+        if (!member->name.len || node_is_container(member) || has_member(asked, member->name) ||
+            holds_placeholder(member->raw) ||
+            span_skip_alnum(member->name, 0, "_-") < member->name.len ||
+            key_looks_like_id(member->name))
+            continue;
+        const char *value = member->kind == NODE_NUMBER      ? "987654"
+                            : member->kind != NODE_BOOLEAN   ? "\"unknown\""
+                            : span_at(member->raw, 0) == 't' ? "false"
+                                                             : "true";
+        Arena *kept = &varier->catalogue->arena;
+        size_t start = varier->place->value.start + 1;
+        catalogue_add_edit(
+            varier->catalogue,
+            (Variation){varier->step, "sets what only the answer had", varier->place,
+                        arena_printf(kept, "%s sets %.*s, which only the answer had",
+                                     varier->place->label.ptr, (int)member->name.len,
+                                     member->name.ptr),
+                        .round = ROUND_VALUES},
+            edit_range(varier->place, (FieldRange){start, start},
+                       arena_printf(kept, "\"%.*s\":%s%s", (int)member->name.len, member->name.ptr,
+                                    value, asked->first ? "," : "")));
+        count++;
+    }
+}
+
 static void vary_object(const ValueVarier *varier, Span written) {
     bool is_empty = span_at(written, span_skip(written, 1, " \t\r\n")) == '}';
     add_written(varier, ROUND_VALUES, "is empty", "{}");
     add_written(varier, ROUND_VALUES, "is a list", "[]");
+    if (!varier->place->member.end && varier->step->is_write)
+        add_members_of_answer(varier, written);
     add_inside(varier, ROUND_VALUES, "has an unknown member",
                is_empty ? SPAN("\"unknown\":1") : SPAN("\"unknown\":1,"));
 }
@@ -205,10 +263,8 @@ static void vary_repeated(const ValueVarier *varier, Span field) {
     span_append(member, second);
     span_append(member, span_slice(field, place->value.end, place->member.end));
     add(varier, is_item ? ROUND_VALUES : ROUND_RARE, "is repeated",
-        (RequestEdit){place->part,
-                      place->item,
-                      {place->member.end, place->member.end},
-                      .text = arena_adopt(arena, member)});
+        edit_range(place, (FieldRange){place->member.end, place->member.end},
+                   arena_adopt(arena, member)));
 }
 
 // Most of a path is the route's own words, and another word there is only another unknown route.
@@ -222,21 +278,23 @@ static bool is_fixed_segment(const SurveyStep *step, const RequestPlace *place) 
 
 void vary_value(Catalogue *catalogue, const SurveyStep *step, const RequestPlace *place) {
     ValueVarier varier = {catalogue, step, place};
-    if (place_is_credential(place) || (place->is_secret && place->part == PART_PATH))
+    if (place->is_message || place_is_credential(place) ||
+        (place->is_secret && place->part == PART_PATH))
         return;
     if (is_fixed_segment(step, place)) {
         if (place->value.end + 1 >= step->path.len)
             add_text(&varier, ROUND_RARE, UNKNOWN_WORD, SPAN("unknown"));
         return;
     }
-    g_autoptr(Transaction) recorded = survey_transaction(step);
-    Span field = *request_field(recorded->request, place->part, place->item);
+    Transaction *recorded = catalogue_transaction(catalogue, step);
+    Span field = *request_field(
+        recorded, &(RequestEdit){place->part, place->item, .message = place->message});
     if (place->member.end)
         add(&varier, ROUND_CHEAP, "is absent", edit_leave_out(place));
     if (place->is_json)
         add_written(&varier, ROUND_VALUES, "is null", "null");
     vary_repeated(&varier, field);
-    if (place->kind == NODE_STRING || place->is_secret) {
+    if (place->kind == NODE_STRING || (place->is_secret && !place->is_typed)) {
         vary_string(&varier);
     } else if (place->kind == NODE_NUMBER) {
         vary_number(&varier);

@@ -186,21 +186,6 @@ static int by_precedence(const void *a, const void *b) {
     return left->order > right->order ? -1 : 1;
 }
 
-static Span *same_field(Message *copy, const Field *field) {
-    switch (field->part) {
-    case PART_PATH:
-        return &copy->path;
-    case PART_QUERY:
-        return &copy->query;
-    case PART_HEADER:
-        return &copy->headers.items[field->item].value;
-    case PART_TRAILER:
-        return &copy->trailers.items[field->item].value;
-    default:
-        return &copy->body;
-    }
-}
-
 static void note_substitution(const CarriedRequest *request, Part part, uint64_t from_index,
                               Span at) {
     static const char *const wheres[] = {[PART_PATH] = "request.path",
@@ -235,7 +220,8 @@ static void make_swaps(CarriedRequest *request, const Field *field) {
         note_substitution(request, field->part, swap->from_index, swap->at);
     }
     if (count)
-        *(request->message ? &request->body : same_field(edited_request(request), field)) =
+        *(request->message ? &request->body
+                           : message_field(edited_request(request), field->part, field->item)) =
             field_splice(&request->arena, field, edits, count);
     g_array_set_size(request->swaps, 0);
 }

@@ -333,7 +333,7 @@ static void watch_answer(Channel *channel, const PendingRequest *pending) {
         drop_wire(channel, ENDING_FLOODED, wire->written);
     else if (pending->conversation && conversation_is_accepted(pending->conversation, so_far))
         converse(channel, pending->conversation, so_far);
-    else if (transaction_may_be_left(pending->recorded))
+    else if (may_never_end(pending->recorded, so_far->response))
         follow_stream(channel, pending->recorded, received);
 }
 

@@ -1,5 +1,7 @@
 #include "drive/player/listening.h"
 
+#include "core/message/event_stream.h"
+
 enum {
     STREAM_WAIT_MS = 1000, // past twice the time that the recorded client listened
     STREAM_TAIL_MS = 200,  // of silence, once as much has come as was recorded
@@ -9,6 +11,12 @@ enum {
 bool surely_left(const Transaction *recorded) {
     return transaction_may_be_left(recorded) &&
            !(recorded->response && recorded->response->complete);
+}
+
+bool may_never_end(const Transaction *recorded, const Message *so_far) {
+    return transaction_may_be_left(recorded) ||
+           (transaction_is_error(recorded) &&
+            (message_is_event_stream(so_far) || message_is_grpc(so_far)));
 }
 
 bool waited_to_continue(const Transaction *recorded) {

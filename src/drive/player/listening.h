@@ -33,3 +33,7 @@ uint64_t listening_follow(Listening *listening, const Transaction *recorded, uin
 
 // Whether that many bytes of one answer are far more than was recorded; `recorded` may be NULL.
 bool is_flood(const Transaction *recorded, uint64_t received);
+
+// Whether the answer that has begun is only to be listened to for a while: the recorded client left
+// too, or the host has opened a stream where the recorded server refused.
+bool may_never_end(const Transaction *recorded, const Message *so_far);

@@ -128,7 +128,7 @@ static void follow_answer(const Http2Wire *on, PlayedStream *stream, const Trans
         played_stream_await(on, stream);
     if (conversation && conversation_is_accepted(conversation, so_far))
         converse(stream, so_far, body);
-    else if (received > stream->received && transaction_may_be_left(recorded))
+    else if (received > stream->received && may_never_end(recorded, so_far->response))
         stream->deadline_ms = now_ms(on) + listening_follow(&stream->listening, recorded, received,
                                                             now_ms(on), on->all->timeout_ms);
     stream->received = received;

@@ -147,6 +147,8 @@ static void on_ended(void *context, const PendingRequest *pending, Transaction *
         pending->conversation && conversation_end(pending->conversation, transaction);
     if (pending->conversation && conversation_was_broken_off(pending->conversation))
         player->run->host.was_kept_waiting |= player->playing->pace.wait_us > 0;
+    if (transaction && pending->conversation)
+        transaction->closed_at = (Moment){now_us(player), player->all.wires.events};
     if (transaction)
         keep(player, pending, transaction);
     player->was_answered |= answered;

@@ -43,6 +43,8 @@ static unsigned times_missed(const Turns *turns, const Milestone *milestone) {
 
 static int64_t patience_us(const Turns *turns, const Conversation *conversation,
                            const Milestone *milestone) {
+    if (turns->pace.takes_any_answer)
+        return conversation_has_stand_in(conversation, milestone->message) ? 0 : LATER_PATIENCE_US;
     unsigned missed = times_missed(turns, milestone);
     int64_t took_us = missed > 1 ? MIN(milestone->took_us, LONGEST_RETRIED_US) : milestone->took_us;
     unsigned late = turns->context.late_count;

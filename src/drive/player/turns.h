@@ -10,7 +10,8 @@ typedef struct {
     bool keeps_pauses; // the recording's long ones
     int64_t wait_us;   // before so many of the clients' messages, evenly spread
     size_t wait_count;
-    GHashTable *missed; // what earlier runs of this host waited for in vain; may be NULL
+    GHashTable *missed;    // what earlier runs of this host waited for in vain; may be NULL
+    bool takes_any_answer; // the recorded ones are not expected, so none is waited for long
 } MessagePace;
 
 // Zeroed but for the first four, it is ready.

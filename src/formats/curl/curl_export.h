@@ -14,7 +14,7 @@ bool export_curl_carrying(Selection *selection, const Rules *rules, Output *outp
 // A whole script that carries values, for these sanitised transactions, each with a request.
 // `title` is a line of untrusted text for its first comment. `rules` may be NULL.
 // A sequence alone does not show that its only password is the second of secrets.env, or a wrong
-// one. So `recorded_secrets`, unless it is NULL, has the RecordedSecret of each placeholder that
-// has one, and any other is OFCAP_SECRET_MADE_UP_NAME.
+// one. So `recorded_secrets`, unless it is NULL, has a RecordedSecret for each placeholder that is
+// known. One without a variable was made up, and its value goes into the script.
 void curl_append_sequence(GString *out, Transaction *const *transactions, size_t count,
                           const Rules *rules, Span title, GHashTable *recorded_secrets);

@@ -1,5 +1,7 @@
 #include "formats/curl/curl_secrets.h"
 
+#include "formats/curl/shell.h"
+
 #include "model/flow/recording.h"
 #include "sanitise/redact/variable.h"
 
@@ -19,7 +21,8 @@ typedef struct {
     bool is_basic;
     bool is_inserted;
     Span variable;
-    Span scope; // as source_scope gives it
+    Span scope;   // as source_scope gives it
+    Span made_up; // its value, if that is nobody's secret
 } CurlSecret;
 
 struct CurlSecrets {
@@ -133,6 +136,12 @@ static Span unique_name(Arena *arena, GHashTable *uses, Span stem) {
 // `alias` is that name, or absent.
 static void declare_secret(GString *out, const CurlSecret *secret, Span alias, const char *base64) {
     const char *name = secret->variable.ptr;
+    if (secret->made_up.len && shell_fits_word(secret->made_up)) {
+        g_string_append_printf(out, "%s=", name);
+        shell_append_quoted(out, secret->made_up);
+        g_string_append_c(out, '\n');
+        return;
+    }
     if (alias.ptr)
         g_string_append_printf(out, ": \"${%s:=${%s-}}\"\n", name, alias.ptr);
     // Without its recording's name, a variable serves in all of them.
@@ -186,6 +195,7 @@ static void name_as_recorded(CurlSecrets *secrets, CurlSecret *secret, GHashTabl
         secret->scope = recorded->scope;
         secret->variable = arena_printf(arena, SECRET_VARIABLE_PREFIX "%s", recorded->variable.ptr);
     } else {
+        secret->made_up = recorded ? recorded->value : SPAN_ABSENT;
         const char *name = secret->first_stem.ptr + strlen(SECRET_VARIABLE_PREFIX);
         secret->variable = unique_name(
             arena, names, arena_printf(arena, SECRET_VARIABLE_PREFIX "MADE_UP_%s", name));

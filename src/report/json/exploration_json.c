@@ -1,5 +1,7 @@
 #include "report/json/exploration_json.h"
 
+#include "report/verdict_reports.h"
+
 static void write_request(JsonWriter *json, const Transaction *transaction) {
     const Message *request = transaction->request;
     g_autoptr(GString) target = g_string_new(NULL);
@@ -16,6 +18,14 @@ static void write_request(JsonWriter *json, const Transaction *transaction) {
         write_latin1(json, NULL, request->headers.items[i].value);
         write_close(json, ']');
         json->compact = false;
+    }
+    write_close(json, ']');
+    write_open(json, "messages", '[');
+    for (size_t i = 0; i < transaction->message_count; i++) {
+        g_auto(Arena) arena = {0};
+        Span message = sent_message_text(&arena, transaction, i);
+        if (message.ptr)
+            write_text(json, NULL, message);
     }
     write_close(json, ']');
     write_close(json, '}');
@@ -42,8 +52,13 @@ void discovery_write_json(JsonWriter *json, const Discovery *discovery) {
 static void write_statuses(JsonWriter *json, const char *key, const GArray *statuses) {
     write_open(json, key, '[');
     json->compact = true;
-    for (guint i = 0; i < statuses->len; i++)
-        write_integer(json, NULL, g_array_index(statuses, int, i));
+    for (guint i = 0; i < statuses->len; i++) {
+        int status = g_array_index(statuses, int, i);
+        if (!status_is_grpc(status))
+            write_integer(json, NULL, status);
+        else
+            write_string(json, NULL, status_name(status).text);
+    }
     write_close(json, ']');
     json->compact = false;
 }

@@ -1,6 +1,7 @@
 // An exploration for a person: its causes, the worst first, then what was covered.
 #include "core/base/shorten.h"
 #include "core/base/terminal.h"
+#include "decode/values/field.h"
 #include "report/terminal/table.h"
 #include "report/terminal/verdict_page.h"
 #include "report/verdict_reports.h"
@@ -23,7 +24,59 @@ static void say_short(const Page *page, Ink ink, Span text) {
                                   : span_shorten(&arena, text, &(size_t){0}, 0, LONGEST_PART));
 }
 
-static void say_request(const Page *page, const Transaction *transaction, bool is_varied) {
+static bool is_credential(const Redaction *record) {
+    return span_equal(record->where, SPAN("request.headers"));
+}
+
+static bool is_sent_as_credential(const Discovery *discovery, Span placeholder) {
+    for (guint i = 0; i < discovery->requests->len; i++) {
+        const Transaction *other = discovery->requests->pdata[i];
+        for (size_t k = 0; k < other->redaction_count; k++) {
+            if (is_credential(&other->redactions[k]) &&
+                span_equal(other->redactions[k].placeholder, placeholder))
+                return true;
+        }
+    }
+    return false;
+}
+
+// Who asks is hard to follow otherwise: "with" what a request sends, and what it "gets".
+static void say_credentials(const Page *page, const Discovery *discovery,
+                            const Transaction *transaction) {
+    g_autoptr(GString) said = g_string_new(NULL);
+    for (int gets = 0; gets < 2; gets++) {
+        const char *word = gets ? " gets" : " with";
+        for (const Redaction *record = transaction->redactions;
+             record < transaction->redactions + transaction->redaction_count; record++) {
+            bool fits = gets ? !where_is_sent(transaction, record->where) &&
+                                   is_sent_as_credential(discovery, record->placeholder)
+                             : is_credential(record);
+            if (fits && span_find(span_of_buffer(said), record->placeholder) == SPAN_NOT_FOUND) {
+                span_append(g_string_append_c(g_string_append(said, word), ' '),
+                            record->placeholder);
+                word = "";
+            }
+        }
+    }
+    if (said->len)
+        say_short(page, INK_FAINT, span_of_buffer(g_string_prepend(said, "  ")));
+}
+
+static bool has_several_sessions(const Page *page, const Discovery *discovery) {
+    const Outcome *last = verdict_find(page->verdict, discovery->last_index);
+    for (const Outcome *one = last - (discovery->requests->len - 1); one < last; one++) {
+        for (const Outcome *other = one + 1; other < last; other++) {
+            if (span_equal(one->operation, other->operation))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void say_request(const Page *page, const Discovery *discovery, guint position) {
+    const Transaction *transaction = discovery->requests->pdata[position];
+    bool is_varied =
+        position == (discovery->variation.ptr ? discovery->varied : discovery->requests->len - 1);
     g_autoptr(GString) line = g_string_new(NULL);
     span_append(line, transaction->request->method);
     message_append_target(g_string_append_c(line, ' '), transaction->request);
@@ -33,7 +86,19 @@ static void say_request(const Page *page, const Transaction *transaction, bool i
         g_string_append(page->out, "  ");
         say_short(page, is_varied ? INK_PLAIN : INK_FAINT, transaction->request->body);
     }
+    if (has_several_sessions(page, discovery))
+        say_credentials(page, discovery, transaction);
     end_line(page);
+    for (size_t i = 0; i < transaction->message_count; i++) {
+        g_auto(Arena) arena = {0};
+        Span message = sent_message_text(&arena, transaction, i);
+        if (message.ptr) {
+            g_string_append(page->out, "      ");
+            say_short(page, is_varied ? INK_PLAIN : INK_FAINT,
+                      message.len ? message : SPAN("(an empty message)"));
+            end_line(page);
+        }
+    }
 }
 
 static void say_title(const Page *page, const Discovery *discovery, size_t number) {
@@ -89,8 +154,7 @@ static void say_entry(const Page *page, const Discovery *discovery) {
         end_line(page);
     }
     for (guint i = first; i < count; i++)
-        say_request(page, discovery->requests->pdata[i],
-                    i == (discovery->variation.ptr ? discovery->varied : count - 1));
+        say_request(page, discovery, i);
     say_differences(page, discovery);
     say_reach(page, discovery);
     if (discovery->script.ptr)
@@ -168,7 +232,7 @@ static void add_statuses(Table *table, const GArray *statuses) {
         int status = g_array_index(statuses, int, i);
         g_string_append(text, i ? " " : "");
         if (status > 0)
-            g_string_append_printf(text, "%d", status);
+            g_string_append(text, status_name(status).text);
         else
             g_string_append(text, "none");
     }
@@ -251,6 +315,12 @@ static void say_result(const Page *page, size_t causes) {
             plural(causes));
     else
         say(page, INK_PLAIN, ": new against old, no difference was confirmed");
+    guint unexplored = 0;
+    for (guint i = 0; i < exploration->coverage->len; i++)
+        unexplored += !g_array_index(exploration->coverage, Coverage, i).variations;
+    if (unexplored)
+        say(page, INK_YELLOW, "; %u of %u operations not explored", unexplored,
+            exploration->coverage->len);
     if (exploration->unconfirmed)
         say(page, INK_YELLOW, "; %" PRIu64 " suspected cause%s left unconfirmed for lack of time",
             exploration->unconfirmed, plural(exploration->unconfirmed));
