@@ -1,7 +1,6 @@
 """`explore` finds what the example's visit does not show. `make bench` tries each fault alone."""
 
 import shlex
-import sys
 
 import pytest
 
@@ -10,21 +9,23 @@ from support.checks import result_of
 from support.program import ofcap
 
 
-def explore(folder, faults, seconds, status):
-    old = shlex.join([sys.executable, str(game.FOLDER / "server.py")])
-    new = shlex.join(["node", str(game.FOLDER / "rewrite.mjs"),
-                      *(f"--regression={name}" for name in faults)])
-    (folder / "ofcap.ini").write_text(f"[host old]\nstart = exec {old} --port $PORT\n"
-                                      f"[host new]\nstart = exec {new} --port $PORT\n")
-    ofcap("record", "--dir", folder, "--listen", 0, "--upstream", "old", "--",
-          *game.visit_command())
-    return result_of(ofcap("explore", "--dir", folder, "--json", "--seed", 1, "--jobs", 2,
-                           "--seconds", seconds, status=status, timeout=600))
+def explore(folder, new, status):
+    """Each login starts a new club, so only a rewrite that crashes needs starting again."""
+    with game.old_server() as old:
+        (folder / "ofcap.ini").write_text(
+            f"[host old]\naddress = {old}\nreset = true\n[host new]\n{new}\n")
+        ofcap("record", "--dir", folder, "--listen", 0, "--upstream", "old", "--",
+              *game.visit_command())
+        return result_of(ofcap("explore", "--dir", folder, "--json", "--seed", 1,
+                               "--seconds", 250, status=status, timeout=600))
 
 
 @pytest.fixture(scope="module")
 def finds(tmp_path_factory):
-    return explore(tmp_path_factory.mktemp("faulty"), game.UNRECORDED, 250, 1)["differences"]
+    start = shlex.join(["node", str(game.FOLDER / "rewrite.mjs"),
+                        *(f"--regression={name}" for name in game.UNRECORDED)])
+    folder = tmp_path_factory.mktemp("faulty")
+    return explore(folder, f"start = exec {start} --port $PORT", 1)["differences"]
 
 
 @pytest.mark.parametrize("name", game.UNRECORDED)
@@ -33,4 +34,5 @@ def test_each_fault_is_found_with_five_requests_at_most(finds, name):
 
 
 def test_the_faithful_rewrite_gives_none(tmp_path):
-    assert explore(tmp_path, [], 250, 0)["variations"] > 500
+    with game.rewrite() as new:
+        assert explore(tmp_path, f"address = {new}\nreset = true", 0)["variations"] > 500

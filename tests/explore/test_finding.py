@@ -9,7 +9,10 @@ import pytest
 
 from explore import notes
 from support.checks import CheckStage
+from support.program import SANITISED
 from support.stage import NEW, OLD, Closing, reply
+
+pytestmark = pytest.mark.skipif(SANITISED, reason="its many resets are slow forks there")
 
 
 def lines(difference):
