@@ -168,3 +168,33 @@ def test_an_old_capture_decodes_and_its_corpus_is_still_true(tmp_path):
     [line] = valid_extract(tmp_path)
     assert said(line)[:2] == [
         (side, "text", b'{"password": "__REDACTED_1__"}') for side in ("client", "server")]
+
+
+def test_a_plain_word_goes_where_a_password_stands(tmp_path):
+    calls = ['42["login","ann","goneone"]', '42["sign in","ann","gone\\"two"]', "PASS gonethree",
+             "AUTH ann gonefour", '42["auth","gonefive"]', '42["register","ann","gonesix"]',
+             '42["changePassword","goneseven","goneeight"]', "CONNECT\npasscode:gonex\n\n\0",
+             '{"target":"Login","arguments":["ann","gonenine"]}\x1e',
+             '{"method":"auth.login","params":["ann","goneten"]}']
+    kept = ['42["login","ann"]', '42["chat","ann","hello"]', "login is broken again today"]
+    polls = [b'42["hi"]\x1e420["login","ann","gonefour"]', b'8:42["hi"]27:42["login","ann","gonenew"]']
+    with CaptureWriter(tmp_path / "raw" / "visit.ofcap") as capture:
+        connection = capture.open()
+        answer = f'430[null,"{TOKEN}"]'.encode()
+        for body in polls:
+            capture.data(connection, CLIENT, b"POST /socket.io/?EIO=4 HTTP/1.1\r\n"
+                         b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+            capture.data(connection, SERVER,
+                         b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(answer), answer))
+        capture.data(connection, CLIENT, b"GET / HTTP/1.1\r\nUpgrade: websocket\r\n\r\n")
+        capture.data(connection, SERVER, b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\n\r\n")
+        for text in calls + kept:
+            capture.data(connection, CLIENT, frame(text.encode(), Opcode.TEXT))
+        capture.data(connection, CLIENT, frame(b"\x81\xa2ok\xc3", Opcode.BINARY))
+        capture.close(connection)
+    lines = valid_extract(tmp_path)
+    assert "gone" not in str(lines) and TOKEN not in str(lines)
+    assert [message["body"] for message in lines[2]["messages"]][len(calls):-1] == kept
+    assert str(lines).count("ann") == sum("ann" in text for text in calls + kept) + len(polls)
+    assert "MessagePack" in ofcap("extract", "--dir", tmp_path).stderr
+    assert "MessagePack" in ofcap("audit", "--dir", tmp_path).stdout

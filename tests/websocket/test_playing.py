@@ -3,6 +3,7 @@
 import itertools
 import json
 import secrets
+import socket
 import threading
 import time
 import uuid
@@ -177,6 +178,42 @@ def visit_impatient(client):
             peer.ask(word)
 
 
+def short_session(host):
+    """A session ends after a second's silence. The rewrite forgets it at once."""
+    opened = []
+
+    def answer(request):
+        if request.target == "/open":
+            opened.append(time.monotonic())
+        elif host == NEW or time.monotonic() - opened[0] > 1:
+            return reply({}, 400)
+        return {}
+    return answer
+
+
+def dropping(hosts):
+    def make(host):
+        def converse(peer):
+            peer.send(peer.receive())
+            if host in hosts:
+                peer.connection.shutdown(socket.SHUT_RDWR)
+            else:
+                peer.connection.recv(1)
+        return socket_server(converse)
+    return make
+
+
+def visit_and_linger(client):
+    with connect(client.port) as connection:
+        connection.sendall(b"GET /ws HTTP/1.1\r\nHost: app.test\r\nUpgrade: websocket\r\n"
+                           b"Connection: Upgrade\r\nSec-WebSocket-Version: 13\r\n"
+                           b"Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==\r\n\r\n")
+        connection.recv(4096)
+        connection.sendall(b"\x81\x82\0\0\0\0hi")
+        connection.recv(4096)
+        time.sleep(0.35)
+
+
 def events(fault=None):
     """An event stream, whose news a POST causes and whose ticket a later one must hold."""
     def make(host):
@@ -221,6 +258,10 @@ CHECKS = {
     "heartbeats": (ticking(lambda n: {"type": "ping", "n": n}), visit_ticking, []),
     "ticks": (ticking(lambda n: {"type": "beat", "n": n}), visit_ticking, []),
     "timeout": (impatient, visit_impatient, [(1, "messages.3", "message(two)", "removed")]),
+    "session": (short_session, lambda client: (client("/open"), client("/poll")),
+                [(2, "response.status", None, "value")]),
+    "dropped": (dropping([NEW]), visit_and_linger, [(1, "messages", "(end)", "value")]),
+    "both drop": (dropping([OLD, NEW]), visit_and_linger, []),
     "same events": (events(), visit_events, []),
     "events": (events("value"), visit_events,
                [(1, "response.body", f"line {line}", "value") for line in (4, 7)]),
@@ -335,3 +376,26 @@ def test_engine_io_pings_are_answered_though_none_was_recorded(tmp_path):
 
     result = Stage(tmp_path, make, visit).replay(hosts=[NEW], status=0)
     assert ("message(text)", "heartbeat") in result.masks()
+
+
+def test_the_rule_for_a_missing_event_forgives_it(tmp_path):
+    def make(host):
+        def answer(request):
+            names = b"ac" if host == NEW else b"abc"
+            request.connection.sendall(
+                b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n"
+                + b"".join(b"event: %c\ndata: 1\n\n" % name for name in names))
+            request.connection.recv(1)
+            return Closing(b"")
+        return answer
+
+    def visit(client):
+        with connect(client.port) as connection:
+            connection.sendall(b"GET /events HTTP/1.1\r\nHost: app.test\r\n\r\n")
+            connection.recv(4096)
+
+    with CheckStage(tmp_path, make, visit) as stage:
+        [missing] = stage.check("--runs", 1, "--timeout", 0.5, status=1)["differences"]
+        assert missing["rule"] == "[compare GET /events]\nignore = message(b)"
+        stage.own_rules = missing["rule"] + "\n"
+        stage.check("--runs", 1, "--timeout", 0.5, status=0)

@@ -295,6 +295,12 @@ static int status_of(const Transaction *transaction) {
     return transaction && transaction->response ? message_status(transaction->response) : 0;
 }
 
+// A host that was kept waiting may have timed a session out, which is no licence for the rewrite.
+static bool is_refused_for_waiting(const Samples *samples, Transaction *const *answers, size_t s) {
+    int status = status_of(answers[s]);
+    return samples->runs[s]->host.was_kept_waiting && (!status || status_as_http(status) >= 400);
+}
+
 // An answer with another status says nothing of this one, but that the status may be that too.
 static void learn_statuses(Learner *learner, Transaction **answers) {
     Arena *arena = &learner->step.arena;
@@ -310,7 +316,8 @@ static void learn_statuses(Learner *learner, Transaction **answers) {
             continue;
         Span status = arena_printf(arena, "%d", status_of(answers[s]));
         if (!observed_times((Observed){others->values, others->value_count}, status) &&
-            (was_answered || s != samples->recorded))
+            (was_answered || s != samples->recorded) &&
+            !is_refused_for_waiting(samples, answers, s))
             others->values[others->value_count++] = status;
         answers[s] = NULL;
     }

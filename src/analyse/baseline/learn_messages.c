@@ -128,6 +128,9 @@ void learn_messages(Learner *learner, const Transaction *recorded, Transaction *
             learn_unasked(&all, all.views[s]);
             learn_order(&all, all.views[s]);
         }
+        if (answers[s] && !learner->samples->runs[s]->host.was_kept_waiting &&
+            was_dropped_by_host(recorded, answers[s]))
+            learn_treatment(learner, location_of_ending(), TREAT_VOLATILE);
     }
     for (size_t i = 0; i < recorded->message_count; i++) {
         if (message_is_compared(&recorded->messages[i]))

@@ -239,7 +239,7 @@ void comparison_report(Comparison *comparison, const Location *location, Mismatc
     comparison->has_new_top |= is_top && !mismatch.expected;
     comparison->has_lost_top |= is_top && !mismatch.actual;
     const Location *ruled = mismatch.word && !mismatch.is_ruled_whole ? mismatch.word : location;
-    report(comparison, location->line ? ruled : location, ruled, difference,
+    report(comparison, location->line ? ruled : location, mismatch.ruled ?: ruled, difference,
            mismatch.is_forgiven_as_volatile ? "volatile" : "ignore");
 }
 

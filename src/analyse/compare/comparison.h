@@ -49,6 +49,7 @@ typedef struct {
     bool is_secret;               // the values, or the word, are not to be shown
     bool is_forgiven_as_volatile; // which is a narrower rule than `ignore`
     bool is_ruled_whole;          // a rule for just `word` would leave others that differ
+    const Location *ruled;        // what a rule must name, if that is not its own place
 } Mismatch;
 
 // Reports it: as ignored, as minor if it is only how the message travelled, else as a difference.

@@ -65,9 +65,9 @@ static void report_unpaired(const ComparedMessages *all, const Location *locatio
     *(is_added ? &difference.actual : &difference.expected) = shown(view, position);
     all->comparison->verdict->checked_values++;
     if (event)
-        comparison_report(
-            all->comparison, message_view_locate(view, position, event),
-            (Mismatch){kind, is_added ? NULL : event, is_added ? event : NULL, .note = note});
+        comparison_report(all->comparison, message_view_locate(view, position, event),
+                          (Mismatch){kind, is_added ? NULL : event, is_added ? event : NULL,
+                                     .note = note, .ruled = location});
     else
         comparison_report_texts(all->comparison, location, difference);
 }
@@ -246,6 +246,19 @@ static void count_heartbeats(const ComparedMessages *all) {
     }
 }
 
+static void compare_ending(const ComparedMessages *all) {
+    Comparison *comparison = all->comparison;
+    if (!was_dropped_by_host(all->recorded, comparison->actual))
+        return;
+    if (comparison_treatment(comparison, location_of_ending(), TREAT_VOLATILE) & TREAT_VOLATILE)
+        findings_mask(comparison->findings, location_of_ending(), "volatile");
+    else
+        comparison_report_texts(comparison, location_of_ending(),
+                                (Difference){.kind = "value",
+                                             .expected = SPAN("open until the client leaves"),
+                                             .actual = SPAN("ended by the host")});
+}
+
 static ComparedMessages compared(Comparison *comparison, const Transaction *recorded) {
     Arena *arena = &comparison->step.arena;
     size_t limit = comparison->options->reference->limit;
@@ -260,10 +273,16 @@ static ComparedMessages compared(Comparison *comparison, const Transaction *reco
 void compare_messages(Comparison *comparison, Outcome *outcome, const Transaction *recorded) {
     ComparedMessages all = compared(comparison, recorded);
     all.outcome = outcome;
+    bool has_last = true;
     for (size_t i = 0; i < recorded->message_count; i++) {
-        if (message_is_compared(&recorded->messages[i]) && !compare_recorded(&all, i))
+        if (!message_is_compared(&recorded->messages[i]))
+            continue;
+        has_last = all.actual->positions[i] != NO_MESSAGE;
+        if (!compare_recorded(&all, i))
             break;
     }
+    if (has_last)
+        compare_ending(&all);
     compare_unasked(&all);
     if (!is_in_order(comparison->actual))
         compare_order(&all);

@@ -127,3 +127,33 @@ bool message_raced_close(const Transaction *recorded, size_t position) {
     }
     return false;
 }
+
+static bool has_close_from_server(const Transaction *transaction) {
+    for (size_t i = 0; i < transaction->message_count; i++) {
+        const StreamMessage *message = &transaction->messages[i];
+        if (message->type == MESSAGE_CLOSE && message->from == SENDER_SERVER)
+            return true;
+    }
+    return false;
+}
+
+static bool was_ended_by_host(const Transaction *transaction) {
+    const Message *response = transaction->response;
+    return transaction->closed_by == CLOSED_BY_SERVER ||
+           (message_is_event_stream(response) && response->complete &&
+            response->framing != FRAMING_CLOSE);
+}
+
+bool was_dropped_by_host(const Transaction *recorded, const Transaction *answer) {
+    return !message_is_grpc(recorded->request) && conversation_is_endless(recorded) &&
+           !was_ended_by_host(recorded) && !has_close_from_server(recorded) &&
+           !was_left_in_mid_flow(recorded) && was_ended_by_host(answer) &&
+           !has_close_from_server(answer);
+}
+
+const Location *location_of_ending(void) {
+    static const Location messages = {.name = SPAN_CONSTANT("messages"), .in_head = true};
+    static const Location ending = {LOCATION_MEMBER, &messages, SPAN_CONSTANT("(end)"),
+                                    .in_head = true};
+    return &ending;
+}

@@ -57,3 +57,8 @@ bool was_left_in_mid_flow(const Transaction *recorded);
 
 // Whether the recorded message came after the client's close, and so only just made it.
 bool message_raced_close(const Transaction *recorded, size_t position);
+
+// Whether the host ended, with no close message, a conversation in which the recorded client was
+// the one to leave, after listening for a while.
+bool was_dropped_by_host(const Transaction *recorded, const Transaction *answer);
+const Location *location_of_ending(void);

@@ -113,6 +113,7 @@ static void match_step(MatchSearch *search, size_t position) {
                               .insertions = INSERTIONS_IN_TEXT};
         compare_rules_select(search->rules, recorded->request, step_action(step), answer->response);
         match_at(search, location_of_surplus());
+        match_at(search, location_of_ending());
         for (size_t i = 0; i < answer->message_count; i++)
             match_message(search, answer, &answer->messages[i]);
         for (size_t part = 0; part < ANSWER_INTERIM + answer->interim_count; part++) {

@@ -1,6 +1,7 @@
 #include "drive/check/pace.h"
 
 #include "drive/player/pause.h"
+#include "model/flow/heartbeat.h"
 
 enum {
     SLOW_RUN = 1,
@@ -8,6 +9,7 @@ enum {
     HALTING_RUN = 3,       // for what is neither done at once nor after a second
     HALTING_US = 200 * 1000,
     MOST_WAITS = 40,
+    MOST_WAITS_IN_POLLING = 4, // Engine.IO gives an upgrade 10 s, and later pings in its answers
     SLOW_MESSAGES = 3,
     HALTING_MESSAGES = 10
 };
@@ -48,14 +50,23 @@ static size_t spread(int64_t *pauses, const Recording *recording, bool around_wr
     return budget - MIN(budget, count);
 }
 
+static size_t most_waits(const Recording *recording) {
+    for (size_t i = 0; i < recording->count; i++) {
+        g_autoptr(Transaction) recorded = run_transaction(recording->answers, i);
+        if (request_is_engine_io(recorded->request) && !recording->steps[i].is_conversation)
+            return MOST_WAITS_IN_POLLING;
+    }
+    return MOST_WAITS;
+}
+
 int64_t *pace_of_run(const Recording *recording, size_t number) {
     int64_t *pauses = gaps_of(recording->answers);
     for (size_t i = 0; i < recording->count; i++)
         pauses[i] = pause_kept_us(pauses[i]);
     int64_t wait_us = number == SLOW_RUN ? SLOW_US : number == HALTING_RUN ? HALTING_US : 0;
     if (wait_us)
-        spread(pauses, recording, false, spread(pauses, recording, true, MOST_WAITS, wait_us),
-               wait_us);
+        spread(pauses, recording, false,
+               spread(pauses, recording, true, most_waits(recording), wait_us), wait_us);
     return pauses;
 }
 

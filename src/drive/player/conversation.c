@@ -254,6 +254,10 @@ bool conversation_is_open(const Conversation *conversation) {
     return conversation->is_linked && !conversation->has_left && !conversation->has_ended;
 }
 
+bool conversation_awaits_resend(const Conversation *conversation) {
+    return conversation->link.context && !conversation->is_linked && !conversation->has_ended;
+}
+
 bool conversation_was_broken_off(const Conversation *conversation) {
     return conversation->was_broken_off;
 }
@@ -326,6 +330,9 @@ bool conversation_end(Conversation *conversation, Transaction *answer) {
     const Transaction *recorded = conversation->recorded;
     conversation->has_ended = true;
     forget_raced_status(recorded, answer);
+    // Its response is whole from the start, so its ending does not tell who closed.
+    if (answer && transaction_is_websocket(answer) && !conversation->has_left)
+        answer->closed_by = CLOSED_BY_SERVER;
     if (answer && message_is_event_stream(answer->response) &&
         message_is_event_stream(recorded->response))
         event_stream_to_messages(answer);

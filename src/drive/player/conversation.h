@@ -53,6 +53,7 @@ bool conversation_end(Conversation *conversation, Transaction *answer);
 // Whether the host ended it before it had said all.
 bool conversation_was_broken_off(const Conversation *conversation);
 
+bool conversation_awaits_resend(const Conversation *conversation);
 bool conversation_has_begun(const Conversation *conversation);
 bool conversation_is_open(const Conversation *conversation);
 bool conversation_has_ended(const Conversation *conversation);

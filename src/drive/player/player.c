@@ -352,6 +352,7 @@ static bool make_moves(Player *player) {
             break;
         player->turns.context.horizon = move->event;
         if (!finish_latest(player) || !has_passed_milestones(player, &move->timing) ||
+            !turns_can_move(&player->turns, move) ||
             !is_due(player, &move->timing, turns_pause_us(&player->turns, move)))
             return false;
         player->pause_end_us = 0;

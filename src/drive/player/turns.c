@@ -99,6 +99,11 @@ int64_t turns_pause_of_step_us(const Turns *turns, const Timing *timing, int64_t
     return MAX(recorded_pause_us(turns, timing), MIN(own_us, turns->pace.wait_us));
 }
 
+bool turns_can_move(const Turns *turns, const Move *move) {
+    const Conversation *conversation = conversation_at(turns, move->step);
+    return !conversation || !conversation_awaits_resend(conversation);
+}
+
 void turns_move(Turns *turns, const Move *move) {
     Conversation *conversation = conversation_at(turns, move->step);
     turns->moves_made++;

@@ -42,4 +42,7 @@ int64_t turns_pause_us(const Turns *turns, const Move *move);
 int64_t turns_pause_of_step_us(const Turns *turns, const Timing *timing, int64_t own_us);
 
 void turns_move(Turns *turns, const Move *move);
+
+// Not while a call that the host refused waits to be sent again.
+bool turns_can_move(const Turns *turns, const Move *move);
 void turns_leave_all(Turns *turns);

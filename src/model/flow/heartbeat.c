@@ -14,9 +14,13 @@ enum {
 };
 
 static bool is_engine_io(const Transaction *transaction, const StreamMessage *message, Span body) {
-    Span query = transaction->request ? transaction->request->query : SPAN_ABSENT;
-    return message->type == MESSAGE_TEXT && span_equal(message->body, body) && query.len &&
-           span_find(query, SPAN("EIO=")) != SPAN_NOT_FOUND;
+    return message->type == MESSAGE_TEXT && span_equal(message->body, body) &&
+           request_is_engine_io(transaction->request);
+}
+
+bool request_is_engine_io(const Message *request) {
+    return request && request->query.len &&
+           span_find(request->query, SPAN("EIO=")) != SPAN_NOT_FOUND;
 }
 
 // SockJS's is "h", and SignalR's {"type":6}.

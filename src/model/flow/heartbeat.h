@@ -3,6 +3,9 @@
 
 #include "core/message/transaction.h"
 
+// Whether it opens or polls a session of Engine.IO, which socket.io runs on. It may be NULL.
+bool request_is_engine_io(const Message *request);
+
 // Whether it says so itself: a ping frame, {"type":"heartbeat"}, or Engine.IO's 2.
 bool looks_like_heartbeat(const Transaction *transaction, const StreamMessage *message, Span kind);
 

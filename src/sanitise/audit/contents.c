@@ -18,6 +18,7 @@
 #include "sanitise/redact/kept_spots.h"
 #include "sanitise/redact/names.h"
 #include "sanitise/redact/redactor.h"
+#include "sanitise/redact/stream_topic.h"
 
 typedef struct {
     Audit *audit;
@@ -218,6 +219,8 @@ bool check_contents(Audit *audit, GivenSearch *given, uint64_t *lines, GError **
     }
     if (*error || !report(&scan, random, operations, error))
         return false;
+    if (finder_has_met_unread_messages(finder))
+        audit_say(audit, "%s: advice: " UNREAD_MESSAGES_CAUTION, audit->corpus_path);
     if (unread)
         audit_say(audit, "%s: advice: " UNREAD_BYTES_CAUTION " (on %" G_GUINT64_FORMAT " line%s)",
                   audit->corpus_path, unread, plural(unread));

@@ -6,6 +6,7 @@
 #include "decode/values/random_words.h"
 #include "decode/values/randomness.h"
 #include "sanitise/redact/announced.h"
+#include "sanitise/redact/arguments.h"
 #include "sanitise/redact/authorization.h"
 #include "sanitise/redact/built_in.h"
 #include "sanitise/redact/companions.h"
@@ -33,6 +34,7 @@ struct Finder {
     GHashTable *credential_headers; // names, in lower case
     GHashTable *link_ids;
     bool has_left_nameless;
+    bool has_unread_messages;
     // Of the transaction.
     const Message *request;
     const Message *success; // an error holds no new token, but often a random id of its own
@@ -86,6 +88,7 @@ unsigned finder_enter(Finder *finder, const Transaction *transaction) {
     finder->request_topic =
         finder->request ? request_topic(finder->namer.set->names, finder->request) : TOPIC_NONE;
     finder->calls_login = false;
+    finder->has_unread_messages |= has_unread_messages(transaction);
     nameless_call_clear(&finder->call);
     finder->call = (NamelessCall){transaction, finder->call.logins, .is_read = false};
     finder->stream = (StreamTopics){transaction, .names = finder->namer.set->names};
@@ -256,9 +259,8 @@ static bool judge_by_neighbours(Finder *finder, const Value *value, Topic topic)
     Companion companion = names_match(finder->namer.set->names, value->name)->may_have_companion
                               ? companion_of(value)
                               : COMPANION_NONE;
-    bool is_password = companion == COMPANION_PASSWORD ||
-                       (topic == TOPIC_LOGIN && is_nameless_argument(value)) ||
-                       is_nameless_credential(finder->topic, value);
+    bool is_password =
+        companion == COMPANION_PASSWORD || (topic == TOPIC_LOGIN && is_nameless_argument(value));
     if (!(companion || is_password || is_one_time_code(finder, value)) ||
         is_only_code(value, value->text) || finder_keeps(finder, value))
         return false;
@@ -379,12 +381,15 @@ static void judge_command(Finder *finder, const Field *field) {
     Value word = {.kind = VALUE_MENTION, .field = field, .layer = &layer};
     Span rest = span_trim(layer.text);
     for (; rest.len <= LONGEST_BARE_BODY && span_split(&rest, ' ', &word.text); word.index++) {
-        if (is_nameless_credential(finder->topic, &word) && !finder_keeps(finder, &word))
-            report(finder,
-                   (Find){&word, word.text, &CONTEXT_RULE, true, !looks_generated(word.text)});
-        else if (word.index)
+        if (word.index)
             judge_by_topic(finder, &word, TOPIC_NONE);
     }
+}
+
+static void judge_argument(const Value *value, void *context) {
+    if (!finder_keeps(context, value))
+        report(context,
+               (Find){value, value->text, &CONTEXT_RULE, true, !looks_generated(value->text)});
 }
 
 static void judge_subprotocols(Finder *finder, const Field *field) {
@@ -452,6 +457,7 @@ bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *
     walk_field_sparsely(field, enter_field(finder, field) ? NULL : &set->filter, judge, finder);
     if (finder->topic && !finder->visited)
         (field_is_streamed(field) ? judge_command : judge_bare_body)(finder, field);
+    secret_arguments_search(set->names, finder->stream.transaction, field, judge_argument, finder);
     if (span_equal_nocase(field->name, SPAN("Sec-WebSocket-Protocol")))
         judge_subprotocols(finder, field);
     if (field->role == ROLE_REQUEST && field->part == PART_HEADER && !finder->all_taken &&
@@ -485,6 +491,10 @@ void finder_add_login(Finder *finder, Span path) {
 
 bool finder_has_left_nameless(const Finder *finder) {
     return finder->has_left_nameless;
+}
+
+bool finder_has_met_unread_messages(const Finder *finder) {
+    return finder->has_unread_messages;
 }
 
 bool finder_keeps(Finder *finder, const Value *value) {

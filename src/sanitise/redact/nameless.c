@@ -92,6 +92,15 @@ static CallPurpose purpose_of(Span method, Span service, bool only_reads) {
                : PURPOSE_NONE;
 }
 
+static bool method_only_reads(Span method) {
+    return name_has_word(method, READING_WORDS) &&
+           !name_has_word(method, WRITING_WORDS " issue generate refresh exchange");
+}
+
+CallPurpose method_purpose(Span method) {
+    return purpose_of(method, SPAN(""), method_only_reads(method));
+}
+
 // Takes the last segment that is a word, and no id, off `path`.
 static Span take_last_name(Span *path) {
     while (path->len) {
@@ -113,9 +122,7 @@ static CallPurpose read_purpose(NamelessCall *call) {
     Span service = take_last_name(&path);
     call->is_read = true;
     call->lists = name_has_word(method, "list search");
-    call->only_reads = (name_has_word(method, READING_WORDS) &&
-                        !name_has_word(method, WRITING_WORDS " issue generate refresh exchange")) ||
-                       word_is_among(request->method, "GET DELETE");
+    call->only_reads = method_only_reads(method) || word_is_among(request->method, "GET DELETE");
     call->purpose = method.len ? purpose_of(method, service, call->only_reads) : PURPOSE_NONE;
     if (call->purpose <= PURPOSE_KEYS && g_hash_table_contains(call->logins, &request->path)) {
         call->purpose = PURPOSE_TOKEN;
@@ -185,8 +192,7 @@ static bool is_strong_password(Span text) {
            span_until(text, 0, " \t\r\n/\\\"<>{}[]=:,;") == text.len && !is_email(text);
 }
 
-// No password, whatever the call.
-static bool describes(Span text) {
+bool is_never_password(Span text) {
     return is_setting(text) || is_email(text) || looks_like_version_or_date(text) ||
            span_starts_with(text, SPAN("https://")) || span_starts_with(text, SPAN("http://")) ||
            span_starts_with(text, SPAN("type.googleapis.com/"));
@@ -195,7 +201,7 @@ static bool describes(Span text) {
 bool could_be_nameless_password(const ProtobufValue *value) {
     Span text = value->wire.bytes;
     return !value->member && value->kind == PROTOBUF_TEXT && text.len >= strlen("1234") &&
-           text.len <= LONGEST_PASSWORD && !describes(text) && !text_is_uuid(text) &&
+           text.len <= LONGEST_PASSWORD && !is_never_password(text) && !text_is_uuid(text) &&
            !holds_placeholder(text);
 }
 
@@ -245,7 +251,7 @@ static bool is_shown_back(NamelessCall *call, Span text) {
     return g_hash_table_contains(call->texts[ROLE_RESPONSE], hash_of(text));
 }
 
-static bool is_key(Span text) {
+bool looks_like_key(Span text) {
     return text.len >= SHORTEST_KEY && looks_generated(text) && !text_is_uuid(text) &&
            span_skip_alnum(text, 0, "+/=-_.~:|") == text.len && text.ptr[0] != '/';
 }
@@ -254,10 +260,10 @@ static bool takes_sent_text(NamelessCall *call, const ProtobufValue *root, Span 
     CallPurpose purpose = call->purpose;
     if (is_strong_password(text))
         return true;
-    if (purpose == PURPOSE_NONE || describes(text))
+    if (purpose == PURPOSE_NONE || is_never_password(text))
         return false;
     if (purpose == PURPOSE_KEYS || (purpose == PURPOSE_STORE && call->only_reads))
-        return is_key(text);
+        return looks_like_key(text);
     if (call->message != root->wire.bytes.ptr) {
         call->message = root->wire.bytes.ptr;
         call->user_name = find_user_name(purpose, root);
@@ -297,10 +303,10 @@ static bool was_asked_for(NamelessCall *call, Span text) {
 static bool takes_answered_text(NamelessCall *call, const Value *value) {
     Span text = value->text;
     CallPurpose purpose = call->purpose;
-    if (purpose == PURPOSE_NONE || describes(text) || was_asked_for(call, text))
+    if (purpose == PURPOSE_NONE || is_never_password(text) || was_asked_for(call, text))
         return false;
     if (purpose == PURPOSE_KEYS || purpose == PURPOSE_ACCOUNT || call->lists)
-        return is_key(text) && (purpose != PURPOSE_ACCOUNT || value->index > 0);
+        return looks_like_key(text) && (purpose != PURPOSE_ACCOUNT || value->index > 0);
     if (purpose == PURPOSE_STORE && call->only_reads)
         return true;
     return looks_like_credential(text_after_scheme(text));

@@ -16,6 +16,15 @@ typedef enum {
     PURPOSE_STORE     // PutSecret, or any method of a Vault service
 } CallPurpose;
 
+// Of a method that belongs to no service.
+CallPurpose method_purpose(Span method);
+
+// Whether it is none in any call: a setting, an e-mail address, a URL, a version or a date.
+bool is_never_password(Span text);
+
+// Whether it is long and random, and no UUID.
+bool looks_like_key(Span text);
+
 // Zeroed but for the first two, it is ready for a transaction's fields.
 typedef struct {
     const Transaction *transaction;

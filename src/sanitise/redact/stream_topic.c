@@ -33,17 +33,13 @@ Topic stream_topic(StreamTopics *topics, size_t position) {
     return topic;
 }
 
-bool is_nameless_credential(Topic topic, const Value *value) {
-    bool is_argument =
-        value->kind == VALUE_STRING
-            ? value->parent && value->parent->kind == VALUE_ARRAY && !value->parent->parent
-            : value->kind == VALUE_MENTION && !value->parent && !value->name.ptr;
-    if (topic == TOPIC_NONE || topic == TOPIC_KEYS || !is_argument || !value->index ||
-        !field_is_streamed(value->field) || value->field->role != ROLE_REQUEST)
-        return false;
-    // A login's first argument is mostly a name.
-    return looks_like_credential(value->text) &&
-           (topic != TOPIC_LOGIN || value->index > 1 || looks_generated(value->text));
+bool has_unread_messages(const Transaction *transaction) {
+    for (size_t i = 0; transaction && i < transaction->message_count; i++) {
+        const StreamMessage *message = &transaction->messages[i];
+        if (message->type == MESSAGE_BINARY && message->body.len && !span_is_utf8(message->body))
+            return true;
+    }
+    return false;
 }
 
 Span subprotocols_take_token(Span *list) {

@@ -14,9 +14,12 @@ typedef struct {
 // A server's message may also answer the client's login just before it.
 Topic stream_topic(StreamTopics *topics, size_t position);
 
-// Whether it is an argument that has no name and could be a credential: the last of both
-// 42["login","ann","hunter2"] and "AUTH ann hunter2".
-bool is_nameless_credential(Topic topic, const Value *value);
+#define UNREAD_MESSAGES_CAUTION                                                                    \
+    "binary WebSocket messages, such as MessagePack or CBOR, are not parsed, so a password in "    \
+    "one may stay; 'ofcap audit --secret' finds one that you know"
+
+// Whether it has a message that this caution is about.
+bool has_unread_messages(const Transaction *transaction);
 
 // Takes the next token off a Sec-WebSocket-Protocol, where a browser must put one for want of any
 // other header. Absent at the end.
