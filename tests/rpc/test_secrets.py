@@ -164,3 +164,13 @@ def test_a_split_corpus_still_parses_once_it_is_numbered_on(tmp_path):
     har = json.loads(ofcap("export", "--format", "har", "--dir", tmp_path).stdout)
     assert har["log"]["entries"][1]["request"]["postData"]["text"].encode() == framed(
         {1: {1: "ann", 2: "__REDACTED_11__"}, 2: 0})
+
+
+def test_a_type_is_found_by_a_relative_name_as_protobuf_js_writes_it(tmp_path):
+    inner = {1: "Inner", 2: {1: "password", 3: 1, 5: 9}}
+    (tmp_path / "api.protoset").write_bytes(encode({1: {
+        2: "a.b", 4: {1: "Ask", 2: {1: "inner", 3: 1, 5: 11, 6: "Inner"}, 3: inner},
+        6: {1: "S", 2: {1: "Call", 2: "Ask", 3: "b.Ask"}}}}))
+    line, = sanitised(tmp_path, call("/a.b.S/Call", {1: {1: "a"}}, {1: {1: "b"}}),
+                      rules="[grpc]\ndescriptors = api.protoset\n")
+    assert [record["at"] for record in line["redactions"]] == ["/inner/password"] * 2

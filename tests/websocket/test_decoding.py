@@ -177,7 +177,8 @@ def test_a_plain_word_goes_where_a_password_stands(tmp_path):
              '{"target":"Login","arguments":["ann","gonenine"]}\x1e',
              '{"method":"auth.login","params":["ann","goneten"]}']
     kept = ['42["login","ann"]', '42["chat","ann","hello"]', "login is broken again today"]
-    polls = [b'42["hi"]\x1e420["login","ann","gonefour"]', b'8:42["hi"]27:42["login","ann","gonenew"]']
+    polls = [b'42["hi"]\x1e420["login","ann","gonefour"]',
+             b'8:42["hi"]27:42["login","ann","gonenew"]']
     with CaptureWriter(tmp_path / "raw" / "visit.ofcap") as capture:
         connection = capture.open()
         answer = f'430[null,"{TOKEN}"]'.encode()

@@ -50,6 +50,21 @@ static uint64_t count_values(Span body) {
     return count;
 }
 
+// Bytes that differ where no value does are spacing. `before` is the count of findings before the
+// values were compared.
+static void compare_spacing(Comparison *comparison, const Node *left, const Node *right,
+                            uint64_t before) {
+    if (!left || !right || left->content != right->content || span_equal(left->raw, right->raw))
+        return;
+    Location root = location_of_part(WHERE_BODY, left);
+    Span spacings[] = {spacing_of(left->raw), spacing_of(right->raw)};
+    bool is_respaced = left->content == CONTENT_JSON && spacings[0].ptr && spacings[1].ptr &&
+                       !span_equal(spacings[0], spacings[1]);
+    if (is_respaced || (before == findings_count(comparison->findings) &&
+                        !holds_placeholder(left->raw) && left->content != CONTENT_ARCHIVE))
+        comparison_minor(comparison, &root, "spacing", SPAN_ABSENT, SPAN_ABSENT);
+}
+
 static void compare_part(Comparison *comparison, size_t part, size_t lines) {
     Arena *arena = &comparison->step.arena;
     const Message *expected = comparison->expected->response;
@@ -76,15 +91,8 @@ static void compare_part(Comparison *comparison, size_t part, size_t lines) {
     *root = location_of_part(answer_where(arena, part), left);
     uint64_t before = findings_count(comparison->findings);
     compare_nodes(comparison, root, left, right);
-    if (part != ANSWER_BODY || left->content != right->content || span_equal(left->raw, right->raw))
-        return;
-    // Bytes that differ where no value does are spacing.
-    Span spacings[] = {spacing_of(left->raw), spacing_of(right->raw)};
-    bool is_respaced = left->content == CONTENT_JSON && spacings[0].ptr && spacings[1].ptr &&
-                       !span_equal(spacings[0], spacings[1]);
-    if (is_respaced || (before == findings_count(comparison->findings) &&
-                        !holds_placeholder(left->raw) && left->content != CONTENT_ARCHIVE))
-        comparison_minor(comparison, root, "spacing", SPAN_ABSENT, SPAN_ABSENT);
+    if (part == ANSWER_BODY)
+        compare_spacing(comparison, left, right, before);
 }
 
 static bool is_too_large(const Transaction *transaction) {
@@ -193,6 +201,19 @@ static bool has_unread_headers(const Transaction *transaction) {
     return false;
 }
 
+static void compare_conversation(Comparison *comparison, Outcome *outcome,
+                                 const Transaction *recorded) {
+    uint64_t before = findings_count(comparison->findings);
+    compare_messages(comparison, outcome, recorded);
+    if (!body_is_conversation(recorded) || conversation_is_endless(recorded))
+        return;
+    Arena *arena = &comparison->step.arena;
+    size_t limit = comparison->options->reference->limit;
+    compare_spacing(comparison,
+                    answer_parse(arena, comparison->expected, ANSWER_BODY, ALL_LINES, limit),
+                    answer_parse(arena, comparison->actual, ANSWER_BODY, ALL_LINES, limit), before);
+}
+
 static void compare_answers(Comparison *comparison, Outcome *outcome, const Transaction *recorded) {
     const Message *expected = comparison->expected->response;
     const Message *actual = comparison->actual->response;
@@ -216,7 +237,7 @@ static void compare_answers(Comparison *comparison, Outcome *outcome, const Tran
             false);
     compare_body(comparison, outcome, recorded);
     if (is_conversation(recorded))
-        compare_messages(comparison, outcome, recorded);
+        compare_conversation(comparison, outcome, recorded);
     compare_part(comparison, ANSWER_TRAILERS, ALL_LINES);
     compare_postponed(comparison);
     compare_surplus(comparison, recorded);

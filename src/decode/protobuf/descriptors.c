@@ -152,6 +152,40 @@ static void add_service(Descriptors *descriptors, Span package, Span bytes) {
     }
 }
 
+// protobuf.js names a type as its .proto does, within the scope that refers to it.
+static void resolve(const Descriptors *descriptors, Span scope, Span *name) {
+    if (!name->len || g_hash_table_contains(descriptors->types, name))
+        return;
+    g_autoptr(GString) full = g_string_new(NULL);
+    for (size_t end = scope.len; end; end--) {
+        if (end < scope.len && scope.ptr[end] != '.')
+            continue;
+        span_append(g_string_truncate(full, 0), span_slice(scope, 0, end));
+        span_append(g_string_append_c(full, '.'), *name);
+        Span key = span_of_buffer(full);
+        const ProtobufType *type = g_hash_table_lookup(descriptors->types, &key);
+        if (type) {
+            *name = type->name;
+            return;
+        }
+    }
+}
+
+static void resolve_all(const Descriptors *descriptors) {
+    GHashTableIter each, members;
+    g_hash_table_iter_init(&each, descriptors->types);
+    for (void *name, *type; g_hash_table_iter_next(&each, &name, &type);) {
+        g_hash_table_iter_init(&members, ((ProtobufType *)type)->members);
+        for (void *member; g_hash_table_iter_next(&members, NULL, &member);)
+            resolve(descriptors, *(Span *)name, &((ProtobufMember *)member)->type_name);
+    }
+    g_hash_table_iter_init(&each, descriptors->methods);
+    for (void *name, *method; g_hash_table_iter_next(&each, &name, &method);) {
+        for (int side = 0; side < 2; side++)
+            resolve(descriptors, *(Span *)name, &((ProtobufMethod *)method)->types[side]);
+    }
+}
+
 bool descriptors_add(Descriptors *descriptors, Span bytes) {
     if (!wire_is_message(bytes))
         return false;
@@ -163,6 +197,7 @@ bool descriptors_add(Descriptors *descriptors, Span bytes) {
         for (WireField service; take_numbered(&file.bytes, FILE_SERVICE, &service);)
             add_service(descriptors, package, service.bytes);
     }
+    resolve_all(descriptors);
     return count > 0;
 }
 
