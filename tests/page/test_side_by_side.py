@@ -11,7 +11,7 @@ from support.browser import NARROW
 from support.checks import CheckStage
 from support.pages import exchange, write_capture
 from support.program import corpus_path, ofcap
-from support.stage import NEW
+from support.stage import NEW, OLD
 
 
 @pytest.fixture(scope="module")
@@ -144,3 +144,15 @@ def test_a_check_shows_what_was_unstable_and_counts_it_as_unchecked(browser, tmp
     page.search("is:unchecked")
     page.click("#rows .row", "GET")
     assert "Not all of this answer" in page.text(".about .note")
+
+
+def test_an_exploration_has_its_variations_and_its_coverage(browser, tmp_path):
+    def make(host):
+        return lambda request: {"ok": host == OLD or request.target != "/p?n=-1"}
+
+    with CheckStage(tmp_path, make, lambda client: client("/p?n=1")) as stage:
+        stage.explore("--html", tmp_path / "page.html", status=1)
+    page = browser.open(tmp_path / "page.html")
+    assert page.texts(".variation") == ["the parameter n is -1"]
+    operation, _, recorded, found, hosts = page.texts(".coverage td")
+    assert (operation, recorded, found, hosts) == ("GET /p", "200", "200", "differ")

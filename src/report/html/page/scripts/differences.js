@@ -1,6 +1,7 @@
 // A replay's first page: what differs, how far the rewrite has come, and what was forgiven.
 import { report } from "./data.js";
 import { byId, el, fill, separated, stackable, table } from "./dom.js";
+import { coverageSection, explorationSummary, isExploration, variationNote } from "./exploration.js";
 import { counted, groupBy, grouped } from "./format.js";
 import { endpointLink, placeLabel } from "./labels.js";
 import { link, NO_FILTERS, transactionLink } from "./route.js";
@@ -58,8 +59,12 @@ function whereSeen(differences) {
       endpointLink(name),
       names.size > 1 && el("span.hint", ` and ${counted(names.size - 1, "other")}`),
     ),
+    isExploration() && variationNote(indexes[0]),
     separated(
-      indexes.slice(0, MOST_INDEXES).map((index) => transactionLink(index)),
+      indexes
+        .filter((index) => index > 0)
+        .slice(0, MOST_INDEXES)
+        .map((index) => transactionLink(index)),
       " ",
     ),
     count > 1 && el("span.hint", ` · ${counted(count, "time")}`),
@@ -120,10 +125,12 @@ function headline() {
     el("h2.verdict", passed ? good : "The new side does not pass"),
     el(
       "p.hint",
-      `${counted(report.entries.length, "transaction")}: ${summary.join(", ")}. Old is ${report.replay.old}; new is ${report.replay.new}.`,
+      isExploration()
+        ? explorationSummary()
+        : `${counted(report.entries.length, "transaction")}: ${summary.join(", ")}. Old is ${report.replay.old}; new is ${report.replay.new}.`,
     ),
     el("p.hint", `Values: ${grouped(values_checked)} checked, ${grouped(values_unchecked)} not.`),
-    progressBar(counts),
+    !isExploration() && progressBar(counts),
   ];
 }
 
@@ -171,8 +178,7 @@ export function showDifferences() {
     blockedNotes(),
     titledSection("Unstable: the new side did not repeat these", unstable, causeTable),
     titledSection("Accepted", accepted, causeTable),
-    el("h2", "By endpoint"),
-    progressTable(),
+    isExploration() ? coverageSection() : [el("h2", "By endpoint"), progressTable()],
     titledSection("Minor differences", minor, () => causeTable(minor, minorCells)),
     titledSection("Unchecked", unchecked, maskTable),
     titledSection("Masked", masked, maskTable),
