@@ -33,7 +33,9 @@ def faulty(tmp_path_factory):
 
 
 def find(result, word):
-    return next(found for found in result["differences"] if word in found["variation"])
+    matches = [found for found in result["differences"] if word in found["variation"]]
+    assert matches, [found["variation"] for found in result["differences"]]
+    return matches[0]
 
 
 def test_another_recordings_user_asks_for_the_note(faulty):

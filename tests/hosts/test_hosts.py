@@ -209,12 +209,22 @@ def test_a_running_server_is_reset_and_left_running(tmp_path):
         os.kill(int((tmp_path / "pid").read_text()), signal.SIGKILL)
 
 
+def stat_of(pid):
+    """A process's state and parent; empty once it is gone."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[:2]
+    except (FileNotFoundError, ProcessLookupError):
+        return []
+
+
 def test_a_host_that_ends_early_or_cannot_be_stopped_is_told_of(tmp_path):
     define(tmp_path, f"exec {SERVER}", stop="false")
     with Recorder(tmp_path, "old") as recorder:
         pid = ask(recorder.port)["pid"]
+        supervisor = stat_of(pid)[1]
         ask(recorder.port, "/crash")
-        wait_until(lambda: not Path(f"/proc/{pid}").exists())
+        # The supervisor reaps the host first, and tells of it before it next sleeps.
+        wait_until(lambda: not stat_of(pid) and stat_of(supervisor)[:1] in ([], ["S"], ["Z"]))
     assert "host old ended before the recording did" in recorder.messages
     assert "  | fatal: out of dice\n" in recorder.messages
     assert "'stop' of host old failed" in recorder.messages

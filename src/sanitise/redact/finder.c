@@ -392,13 +392,13 @@ static void judge_argument(const Value *value, void *context) {
                (Find){value, value->text, &CONTEXT_RULE, true, !looks_generated(value->text)});
 }
 
+static Value header_as_value(const Field *field, Layer *layer) {
+    return (Value){VALUE_HEADER, field, .name = field->name, .text = layer->text, .layer = layer};
+}
+
 static void judge_subprotocols(Finder *finder, const Field *field) {
     Layer layer = layer_plain(NULL, *field->bytes, ESCAPING_NONE);
-    Value header = {.kind = VALUE_HEADER,
-                    .field = field,
-                    .name = field->name,
-                    .text = layer.text,
-                    .layer = &layer};
+    Value header = header_as_value(field, &layer);
     for (Span rest = layer.text, token; (token = subprotocols_take_token(&rest)).ptr;) {
         if (!finder_keeps(finder, &header))
             report(finder, (Find){&header, token, &CONTEXT_RULE, true, false});
@@ -413,11 +413,7 @@ static Span lower_case(GString *scratch, Span name) {
 static void judge_credential_header(Finder *finder, const Field *field) {
     Span name = lower_case(finder->namer.scratch, field->name);
     Layer layer = layer_plain(NULL, *field->bytes, ESCAPING_NONE);
-    Value header = {.kind = VALUE_HEADER,
-                    .field = field,
-                    .name = field->name,
-                    .text = layer.text,
-                    .layer = &layer};
+    Value header = header_as_value(field, &layer);
     if (g_hash_table_contains(finder->credential_headers, &name) && !finder_keeps(finder, &header))
         judge_named(finder, &header, &SENT_BACK_RULE, (Naming){.rule = &SENT_BACK_RULE});
 }
