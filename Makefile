@@ -6,6 +6,7 @@ FUZZ_SECONDS ?= 60
 # With STRICT=ON the tests run on the linters' strict build, which spares CI a compile.
 STRICT ?= OFF
 export STRICT_BUILD = $(if $(filter ON,$(STRICT)),build,build/strict)
+ALREADY_BUILT = $(if $(filter ON,$(STRICT)),-o build-strict)
 TARGET = $(DESTDIR)$(PREFIX)
 MAKEFLAGS += --no-print-directory
 export PATH := $(PATH):$(CURDIR)/build/tools/bin
@@ -15,9 +16,11 @@ configure = cmake -S . -B $(1) --no-warn-unused-cli -DCMAKE_RULE_MESSAGES=OFF \
 	-DCMAKE_TARGET_MESSAGES=OFF $(2) >/dev/null
 compile = MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS) \
 	$(2) $$(test -f $(1)/build.ninja && echo -- --quiet)
-# $(call behind,TARGETS,MAKE_ARGUMENTS) makes the targets at low priority while the other make runs.
-behind = mkdir -p build; $(if $(1),nice -n 19 $(MAKE) $(1),true) >build/behind.log 2>&1 & \
-	$(MAKE) $(2); front=$$?; wait $$!; back=$$?; cat build/behind.log; exit $$((front ? front : back))
+# $(call behind,TARGETS,NICENESS,MAKE_ARGUMENTS) makes the targets at a lower priority while the
+# other make runs.
+behind = $(if $(1),nice -n $(2) $(MAKE) $(1),true) >build/behind-$(2).log 2>&1 & \
+	$(MAKE) $(3); front=$$?; wait $$!; back=$$?; cat build/behind-$(2).log; \
+	exit $$((front ? front : back))
 
 PYTHON_TOOL = PYTHONPATH=tests scripts/python -m
 # Tests spend much of their time waiting on sockets, so there are more workers than cores.
@@ -37,8 +40,8 @@ THREAD_SUITES = tests/transparency tests/fidelity $(shell grep -l mark.threads t
 
 # Each step already uses every core, and two must not install at once.
 .NOTPARALLEL:
-.PHONY: all test test-ordinary test-tools test-release test-asan test-tsan verify mutants lint
-.PHONY: build-release build-asan build-tsan
+.PHONY: all test test-built test-tools test-release test-asan test-tsan verify mutants lint
+.PHONY: build-release build-asan build-tsan build-strict
 .PHONY: demo bench fuzz docs install uninstall package clean help
 
 all: ## Build build/ofcap
@@ -52,17 +55,17 @@ demo: ## Record the example service, extract, and catch a regression in its rewr
 	@$(MAKE) all
 	@scripts/demo
 
-# Tests leave the cores idle while they wait, so other work runs behind them at low priority: first
-# the sanitizers' builds, and then the target that ALONGSIDE names.
+# The compiler works while the tests' tools are fetched. Tests leave the cores idle while they wait,
+# so other work runs behind them: the sanitizers' builds, and behind those what ALONGSIDE names.
 test: ## Every test, also under sanitizers, and the proof
 	@scripts/need build cmocka
-	@$(call behind,build-asan build-tsan,test-ordinary)
-	@$(call behind,$(ALONGSIDE),-o test-tools test-tsan test-asan)
-
-# The compiler works while the tests' tools are fetched.
-test-ordinary:
 	@$(MAKE) build-release & $(MAKE) test-tools; tools=$$?; wait $$! && exit $$tools
-	@$(MAKE) -o test-tools -o build-release SUITES="$(ORDINARY_SUITES)" test-release mutants
+	@$(call behind,$(if $(ALONGSIDE),$(ALREADY_BUILT) $(ALONGSIDE)),19,test-built)
+
+test-built:
+	@$(call behind,build-asan build-tsan,10,\
+		-o test-tools -o build-release SUITES="$(ORDINARY_SUITES)" test-release mutants)
+	@$(MAKE) -o test-tools test-tsan test-asan
 
 # The linters are installed here too, since two installations cannot run at once.
 test-tools:
@@ -92,9 +95,10 @@ test-asan: test-tools build-asan ## The same under AddressSanitizer and UBSan, w
 	scripts/sanitised build/asan $(CTEST) build/asan
 	scripts/sanitised build/asan $(PYTEST) $(UNSANITISED_SUITES:%=--ignore=%)
 
+# The largest body adds time there, and no thread.
 test-tsan: test-tools build-tsan ## The threads of record, extract and check under ThreadSanitizer
 	scripts/sanitised build/tsan $(PYTEST) $(THREAD_SUITES) \
-		-k 'transparency or fidelity or threads'
+		-k '(transparency or fidelity or threads) and not 20971520'
 
 verify: all ## The proof: transparency, fidelity, redaction and the mutants
 	@scripts/need pytest node
@@ -105,10 +109,12 @@ mutants: ## The mutants alone; ONLY=AREA or ONLY='"a name"' picks some
 	@scripts/need build pytest node
 	$(PYTHON_TOOL) mutation $(ONLY)
 
-lint: node_modules ## Formatter, linters, type checks and a strict build; FILES="a.c b.py" picks some
+build-strict:
 	@scripts/need build cmocka lint
 	@$(call configure,$(STRICT_BUILD),-DOFCAP_STRICT=ON -DOFCAP_TESTS=ON)
 	@$(if $(FILES),,$(call compile,$(STRICT_BUILD)))
+
+lint: node_modules build-strict ## Formatter, linters, type checks and a strict build; FILES="a.c b.py" picks some
 	@scripts/lint $(FILES)
 
 fuzz: ## Run each fuzz target for FUZZ_SECONDS; ONLY="http values" picks some

@@ -13,6 +13,7 @@ from bench.settings import OFCAP, CheckFailed, Settings
 from bench.table import print_table
 
 SEEDS = 20
+SEARCH_SECONDS = 12  # confirming may take as long again
 MOST_SECONDS = 30
 MOST_REQUESTS = 5
 
@@ -25,7 +26,7 @@ def faults() -> list[str]:
 
 def explore(settings: Settings, seed: int, flags: str) -> tuple[Any, float]:
     command = [str(OFCAP), "explore", "--dir", str(settings.folder), "--json", "--seed", str(seed),
-               "--seconds", str(MOST_SECONDS / 2)]
+               "--seconds", str(SEARCH_SECONDS)]
     began = time.perf_counter()
     done = subprocess.run(command, env=os.environ | {"FLAGS": flags}, capture_output=True,
                           text=True, check=False)

@@ -9,7 +9,7 @@ from support.checks import result_of
 from support.program import ofcap
 
 
-def explore(folder, new, status):
+def explore(folder, new, seconds, status):
     """Each login starts a new club, so only a rewrite that crashes needs starting again."""
     with game.old_server() as old:
         (folder / "ofcap.ini").write_text(
@@ -17,7 +17,7 @@ def explore(folder, new, status):
         ofcap("record", "--dir", folder, "--listen", 0, "--upstream", "old", "--",
               *game.visit_command())
         return result_of(ofcap("explore", "--dir", folder, "--json", "--seed", 1,
-                               "--seconds", 250, status=status, timeout=600))
+                               "--seconds", seconds, status=status, timeout=600))
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def finds(tmp_path_factory):
     start = shlex.join(["node", str(game.FOLDER / "rewrite.mjs"),
                         *(f"--regression={name}" for name in game.UNRECORDED)])
     folder = tmp_path_factory.mktemp("faulty")
-    return explore(folder, f"start = exec {start} --port $PORT", 1)["differences"]
+    return explore(folder, f"start = exec {start} --port $PORT", 250, 1)["differences"]
 
 
 @pytest.mark.parametrize("name", game.UNRECORDED)
@@ -35,4 +35,5 @@ def test_each_fault_is_found_with_five_requests_at_most(finds, name):
 
 def test_the_faithful_rewrite_gives_none(tmp_path):
     with game.rewrite() as new:
-        assert explore(tmp_path, f"address = {new}\nreset = true", 0)["variations"] > 500
+        result = explore(tmp_path, f"address = {new}\nreset = true", 20, 0)
+    assert {row["hosts"] for row in result["coverage"]} == {"same"}

@@ -7,7 +7,7 @@ import pytest
 
 from support import game
 from support.pages import embedded, exchange, write_capture, write_page
-from support.program import corpus_path, extract, ofcap, read_corpus
+from support.program import SANITISED, corpus_path, extract, ofcap, read_corpus
 
 MIB = 2**20
 
@@ -64,6 +64,7 @@ def test_only_a_body_past_the_limit_is_left_out(tmp_path):
     assert large["line"]["response"]["body"] is None
 
 
+@pytest.mark.skipif(SANITISED, reason="its size is slow there, and the other tests take its paths")
 def test_past_the_budget_only_small_bodies_are_kept(tmp_path):
     large = exchange("/a", gzip.compress(b" " * MIB), "Content-Encoding: gzip")
     page = write_page(tmp_path, [large] * 65 + [exchange("/b", "small")])

@@ -4,6 +4,8 @@ import json
 import os
 import resource
 
+import pytest
+
 from support.capture_file import CLIENT, SERVER, CaptureWriter, write_capture
 from support.program import SANITISED, corpus_path, ofcap, read_corpus
 
@@ -78,6 +80,7 @@ def test_late_bytes_that_are_too_many_to_hold_are_read_again(tmp_path):
     assert lines[2]["response"]["body"] == "".join(f"{number:04}" * 500 for number in range(60))
 
 
+@pytest.mark.skipif(SANITISED, reason="measures memory")
 def test_an_idle_connection_holds_its_last_answer_once(tmp_path, monkeypatch):
     monkeypatch.setenv("OFCAP_THREADS", "1")  # malloc keeps a heap for each, which blurs the total
     answer = b"HTTP/1.1 200 OK\r\nContent-Length: 9000\r\n\r\n" + b"x" * 9000
@@ -99,6 +102,7 @@ def test_more_captures_than_descriptors(tmp_path):
     assert [line["capture"] for line in read_corpus(tmp_path)] == list(map(str, range(100)))
 
 
+@pytest.mark.skipif(SANITISED, reason="measures memory")
 def test_a_large_body_is_held_once(tmp_path):
     size = 60 * MIB
     response = b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % size + b"\t" * size

@@ -101,8 +101,10 @@ Node *answer_parse(Arena *arena, const Transaction *transaction, size_t part, si
     const Message *response = transaction->response;
     if (part != ANSWER_BODY) {
         const Headers *headers = headers_of(transaction, part);
+        if (!headers)
+            return NULL;
         bool is_grpc = part < ANSWER_INTERIM && message_is_grpc(response);
-        if (headers && is_grpc)
+        if (is_grpc)
             headers = metadata_of(arena, response, part);
         bool is_bodiless = response->framing == FRAMING_NONE && !response->body.len && !is_grpc;
         return headers ? head_parse(arena, headers, is_bodiless && part == ANSWER_HEADERS) : NULL;
