@@ -13,7 +13,8 @@ from bench.settings import OFCAP, CheckFailed, Settings
 from bench.table import print_table
 
 SEEDS = 20
-SEARCH_SECONDS = 12  # confirming may take as long again
+SECONDS_FOR_A_FAULT = 12  # confirming may take as long again
+SECONDS_FOR_A_SEED = 15
 MOST_SECONDS = 30
 MOST_REQUESTS = 5
 
@@ -24,9 +25,9 @@ def faults() -> list[str]:
     return re.findall(r"^\| `([a-z-]+)` \|", table, re.MULTILINE)
 
 
-def explore(settings: Settings, seed: int, flags: str) -> tuple[Any, float]:
+def explore(settings: Settings, seed: int, seconds: int, flags: str) -> tuple[Any, float]:
     command = [str(OFCAP), "explore", "--dir", str(settings.folder), "--json", "--seed", str(seed),
-               "--seconds", str(SEARCH_SECONDS)]
+               "--seconds", str(seconds)]
     began = time.perf_counter()
     done = subprocess.run(command, env=os.environ | {"FLAGS": flags}, capture_output=True,
                           text=True, check=False)
@@ -39,7 +40,7 @@ def measure(settings: Settings) -> bool:
     record_visit(settings.folder)
     rows, holds = [], True
     for seed, fault in enumerate(faults()):
-        result, seconds = explore(settings, seed, f"--regression={fault}")
+        result, seconds = explore(settings, seed, SECONDS_FOR_A_FAULT, f"--regression={fault}")
         if not result["differences"]:
             raise CheckFailed(f"{fault} was not found")
         requests = min(len(found["requests"]) for found in result["differences"])
@@ -47,7 +48,7 @@ def measure(settings: Settings) -> bool:
         rows.append([fault, f"{seconds:.1f}", str(requests), str(causes)])
         holds &= seconds <= MOST_SECONDS and requests <= MOST_REQUESTS
     print_table(["fault", "seconds in all", "requests", "causes"], rows)
-    results = [explore(settings, seed, "")[0] for seed in range(SEEDS)]
+    results = [explore(settings, seed, SECONDS_FOR_A_SEED, "")[0] for seed in range(SEEDS)]
     if alarms := [result["seed"] for result in results if not result["passed"]]:
         raise CheckFailed(f"the faithful rewrite failed with the seeds {alarms}")
     count = median(result["variations"] for result in results)

@@ -286,3 +286,9 @@ def test_a_member_that_only_the_answer_had_is_sent(tmp_path):
                      answer=lambda request: {"n": 1, "owner": "ann", "admin": False})
     assert {b'{"owner":"unknown","n": 1}', b'{"admin":true,"n": 1}'} <= {
         request.body for request in requests}
+
+
+def test_a_text_that_holds_a_secret_is_not_respelt(tmp_path):
+    body = {"password": "correcthorsebattery", "hint": "it is correcthorsebattery", "s": "tide"}
+    sent = b"".join(request.body for request in asked(tmp_path, lambda client: client("/p", body)))
+    assert b'"TIDE"' in sent and b"CORRECTHORSE" not in sent

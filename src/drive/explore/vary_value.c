@@ -133,6 +133,13 @@ static void vary_number(const ValueVarier *varier) {
         add_written(varier, ROUND_VALUES, "is empty", "");
 }
 
+static bool holds_secret(const SurveyStep *step, Span text) {
+    Redactor *redactor = step->survey->script->redactor;
+    g_autoptr(GString) scrubbed = g_string_new(NULL);
+    redactor_scrub(redactor, scrubbed, text);
+    return redactor_knows(redactor, text) || !span_equal(text, span_of_buffer(scrubbed));
+}
+
 static void vary_string(const ValueVarier *varier) {
     const RequestPlace *place = varier->place;
     Arena *arena = &varier->catalogue->arena;
@@ -159,8 +166,7 @@ static void vary_string(const ValueVarier *varier) {
     bool is_plain = place->text.len &&
                     span_skip(place->text, 0, G_CSET_a_2_z G_CSET_A_2_Z " -_") == place->text.len &&
                     !survey_find_sent(varier->step, place->text);
-    if (!is_plain || place->part == PART_HEADER ||
-        redactor_knows(varier->step->survey->script->redactor, place->text))
+    if (!is_plain || place->part == PART_HEADER || holds_secret(varier->step, place->text))
         return;
     g_autofree char *capitals = g_ascii_strup(place->text.ptr, -1);
     add_text(varier, ROUND_RARE, "is in capitals", span_of_string(capitals));
@@ -195,7 +201,6 @@ static bool has_member(const Node *object, Span name) {
 
 // What the server adds to a record, such as its owner, is seldom the client's to set.
 static void add_members_of_answer(const ValueVarier *varier, Span written) {
-
     g_autoptr(Transaction) recorded =
         run_transaction(varier->step->survey->recording->answers, varier->step->position);
     g_auto(Arena) arena = {0};
