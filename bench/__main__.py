@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
-from bench import check, explore, extract, extremes, replay, scale
+from bench import check, explore, extract, extremes, memory, replay, scale
 from bench.record import RecordRow
 from bench.servers import LARGE, SMALL
 from bench.settings import ALL_CORES, ROOT, CheckFailed, Settings
@@ -23,20 +23,25 @@ ROWS: dict[str, tuple[str, Callable[[Settings], bool]]] = {
                      RecordRow(LARGE, 4, Target(floor=0.7, goal=1.0))),
     "record-tls": ("Record 1 KB responses on 64 connections, with TLS on both sides",
                    RecordRow(SMALL, 64, Target(floor=0.9, goal=1.0), tls=True)),
-    "extract": ("Extract 1 KB JSON transactions, with a secret for every ten",
-                extract.beside_tshark),
+    "extract": ("Extract each kind of traffic, beside tshark", extract.beside_tshark),
+    "readers": ("The commands that read a corpus, beside extract", extract.beside_its_readers),
     "replay": ("Replay and compare on one connection", replay.beside_curl),
+    "memory": ("The heap of replay and of extract", memory.measure),
     "check": ("Check the example again, with its baseline kept", check.beside_a_start),
     "explore": ("Explore the example: each fault alone, then 20 seeds with none", explore.measure),
     "secrets": ("Extract with few secrets and with many", extract.many_secrets),
     "scale": ("Every command at the usual size and at ten times it", scale.ten_times),
     "extremes": ("Many connections, a huge body and a gzip bomb", extremes.measure),
+    "million": ("The heap of replay on a million transactions", memory.a_million),
 }
+# These take minutes, and run only when they are named.
+SLOW_ROWS = ["explore", "secrets", "scale", "extremes", "million"]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="make bench BENCH=", description=__doc__)
-    parser.add_argument("rows", nargs="*", help=f"of {', '.join(ROWS)} (default: all)")
+    parser.add_argument("rows", nargs="*", help=f"of {', '.join(ROWS)} (default: all but "
+                        f"{', '.join(SLOW_ROWS)})")
     parser.add_argument("--rounds", type=int, default=5, help="for each median (default: 5)")
     parser.add_argument("--seconds", type=int, default=1, help="of wrk in a round (default: 1)")
     parser.add_argument("--factor", type=float, default=1,
@@ -60,9 +65,9 @@ def main() -> int:
     arguments = parse_arguments()
     # Debian keeps nginx and HAProxy off an ordinary user's PATH.
     os.environ["PATH"] += ":/usr/sbin"
-    print(f"{describe_machine()}. Medians of {arguments.rounds} interleaved rounds.")
+    print(f"{describe_machine()}. Medians of up to {arguments.rounds} interleaved rounds.")
     status = 0
-    for name in arguments.rows or ROWS:
+    for name in arguments.rows or [name for name in ROWS if name not in SLOW_ROWS]:
         title, measure = ROWS[name]
         print(f"\n## {title} ({name})\n", flush=True)
         # In build/, since /tmp is often memory and would spare the recorder a real disk.

@@ -6,7 +6,7 @@ from pathlib import Path
 from bench import servers
 from bench.process import Command, Usage, free_port, run
 from bench.settings import ALL_CORES, LOAD_CORES, OFCAP, Settings, check
-from bench.table import Target, print_timings, rates
+from bench.table import Target, print_timings, rates, ratios
 
 # A client, like a proxy, stays off the origin's cores.
 CLIENT_CORES = ALL_CORES - LOAD_CORES or ALL_CORES
@@ -47,6 +47,8 @@ def beside_curl(settings: Settings) -> bool:
             timings["curl"].append(run(curl_command(origin, count), cores=CLIENT_CORES))
     print_timings(count, timings)
     print("Each replay compared every transaction, and found no difference.")
-    target = Target(floor=1, goal=2)
+    for name in sources:
+        print(f"{name} against curl, by CPU time: {ratios(timings['curl'], timings[name])[1]:.2f}x")
+    target = Target(floor=2, goal=3)
     return all([target.judge(f"{name} against curl", rates(timings[name]), rates(timings["curl"]))
                 for name in sources])

@@ -8,7 +8,7 @@ from bench.evidence import lines_with
 from bench.process import Command, Usage, run
 from bench.replay import record_visit, replay
 from bench.settings import OFCAP, Settings, check
-from bench.table import MEMORY_HEADINGS, memory_cells, print_table
+from bench.table import MEMORY_HEADINGS, both_times, memory_cells, print_table
 from bench.traffic import write_pcap
 
 USUAL_SIZE = 10_000
@@ -52,16 +52,16 @@ def ten_times(settings: Settings) -> bool:
     count = settings.count(USUAL_SIZE)
     usual = measure_all(settings.folder / "usual", count)
     large = measure_all(settings.folder / "large", 10 * count)
-    growth = {name: large[name].seconds / usual[name].seconds for name in usual}
+    growth = {name: large[name].cpu_seconds / usual[name].cpu_seconds for name in usual}
     print_table(
-        ["", f"{count:,}: seconds", *MEMORY_HEADINGS, f"{10 * count:,}: seconds", *MEMORY_HEADINGS,
-         "time grew"],
-        [[name, f"{usual[name].seconds:.3f}", *memory_cells([usual[name]]),
-          f"{large[name].seconds:.3f}", *memory_cells([large[name]]), f"{growth[name]:.1f}x"]
+        ["", f"{count:,}: seconds (CPU)", *MEMORY_HEADINGS, f"{10 * count:,}: seconds (CPU)",
+         *MEMORY_HEADINGS, "CPU time grew"],
+        [[name, both_times([usual[name]]), *memory_cells([usual[name]]),
+          both_times([large[name]]), *memory_cells([large[name]]), f"{growth[name]:.1f}x"]
          for name in usual],
     )
     too_steep = [name for name in growth if growth[name] > MOST_GROWTH]
-    print(f"Time grew more than {MOST_GROWTH}x for: {', '.join(too_steep) or 'none'}")
+    print(f"CPU time grew more than {MOST_GROWTH}x for: {', '.join(too_steep) or 'none'}")
     is_small = large["extract"].heap_mib < MOST_EXTRACT_HEAP_MIB
     print(f"extract's heap under {MOST_EXTRACT_HEAP_MIB} MiB:", "met" if is_small else "NOT MET")
     return is_small and not too_steep

@@ -10,9 +10,9 @@ from typing import Iterator
 
 from bench.process import Usage, free_port, serving
 from bench.settings import LOAD_CORES, OFCAP, PROXY_CORE
-from bench.traffic import items_json
+from bench.traffic import items_json, token
 
-SMALL, LARGE = "/items/", "/large"
+SMALL, LARGE, SESSIONS = "/items/", "/large", "/squad/"
 Proxy = AbstractContextManager[Usage]
 STOPPED = (0, -signal.SIGTERM, 128 + signal.SIGTERM)
 
@@ -30,9 +30,12 @@ def certificate(folder: Path) -> Path:
 
 @contextmanager
 def nginx(folder: Path, tls: bool = False) -> Iterator[int]:
-    """Gives the port. Anything under SMALL is 1 KB of JSON, and LARGE is 1 MiB."""
+    """Gives the port. Anything under SMALL is 1 KB of JSON, and LARGE is 1 MiB.
+
+    Nine digits under SESSIONS give JSON with a session id, which is the same for ten numbers.
+    """
     port = free_port()
-    secure = (f" ssl; ssl_protocols TLSv1.3; ssl_certificate {certificate(folder)}; "
+    secure = (f" ssl http2; ssl_protocols TLSv1.3; ssl_certificate {certificate(folder)}; "
               f"ssl_certificate_key {certificate(folder)}" if tls else "")
     (folder / "large").write_bytes(b"Sixteen of text\n" * 65536)
     temporary = "".join(f"{kind}_temp_path .;" for kind in
@@ -50,6 +53,10 @@ def nginx(folder: Path, tls: bool = False) -> Iterator[int]:
                 location {SMALL} {{
                     default_type application/json;
                     return 200 '{items_json(100_000_000_000):1000}';
+                }}
+                location ~ ^{SESSIONS}([0-9]+)[0-9]$ {{
+                    default_type application/json;
+                    return 200 '{{"sid":"{token(0)[:24]}$1",{items_json(100_000_000_000)[1:]}';
                 }}
                 location {LARGE} {{ root .; }}
             }}

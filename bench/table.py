@@ -46,6 +46,18 @@ def rates(usages: Sequence[Usage]) -> list[float]:
     return [1 / usage.seconds for usage in usages]
 
 
+def ratios(ours: Sequence[Usage], theirs: Sequence[Usage]) -> tuple[float, float]:
+    """Of wall time and of CPU time: the medians of those within each round."""
+    pairs = list(zip(ours, theirs))
+    return (median(our.seconds / their.seconds for our, their in pairs),
+            median(our.cpu_seconds / their.cpu_seconds for our, their in pairs))
+
+
+def both_times(usages: Sequence[Usage]) -> str:
+    return (f"{median(usage.seconds for usage in usages):.2f} "
+            f"({median(usage.cpu_seconds for usage in usages):.2f})")
+
+
 def print_timings(count: int, timings: dict[str, list[Usage]]) -> None:
     rows = []
     for name, usages in timings.items():
