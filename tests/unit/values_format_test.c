@@ -1,4 +1,5 @@
 // A value's format, and its spellings.
+#include "decode/values/randomness.h"
 #include "decode/values/spelling_names.h"
 #include "decode/values/value_format.h"
 
@@ -49,8 +50,23 @@ static void test_spellings(void **state) {
     }
 }
 
+static void test_random_letters_that_can_be_said_are_no_identifier(void **state) {
+    (void)state;
+    static const char *const tokens[] = {
+        "7q4dzhQoosSqesnaSxyuBalo3Rin", "7q4YweshbnAOPl83OsyyxFijfrvW",
+        "7q4eaZyqjHhkfAhhleNehvauayZk", "7q4qhKzpFaawcHtonj4VarhWbpuF",
+        "rNucw29ZapazbpObewlSkla4F"};
+    static const char *const identifiers[] = {"Uint8ClampedArray", "toBase64StringOfUtf8Bytes",
+                                              "Base64EncodedString"};
+    for (size_t i = 0; i < G_N_ELEMENTS(tokens); i++)
+        assert_true(looks_generated(span_of_string(tokens[i])));
+    for (size_t i = 0; i < G_N_ELEMENTS(identifiers); i++)
+        assert_false(looks_generated(span_of_string(identifiers[i])));
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_formats),
-                                       cmocka_unit_test(test_spellings)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_formats), cmocka_unit_test(test_spellings),
+        cmocka_unit_test(test_random_letters_that_can_be_said_are_no_identifier)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

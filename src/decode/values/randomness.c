@@ -2,6 +2,12 @@
 
 #include "core/base/words.h"
 
+#define SHORT_WORDS "a as at by db id if in io ip is no of on or to ui up v x y"
+
+enum {
+    FEWEST_ODDITIES = 3
+};
+
 typedef struct {
     size_t digits;
     size_t letters;
@@ -85,6 +91,23 @@ static bool can_be_said(Span word) {
     return consonants < 5 && vowels * 4 + 3 >= word.len && vowels;
 }
 
+// What an identifier seldom has, and random letters do even where most of them can be said: a piece
+// that is no word, or a pair of letters such as "qd" or "zh".
+static size_t count_oddities(Span text) {
+    size_t count = 0;
+    for (Span word; name_take_word(&text, &word);) {
+        bool is_acronym = word.len > 1 && g_ascii_isupper(word.ptr[1]);
+        count +=
+            word.len <= 2 ? !word_is_among(word, SHORT_WORDS) : !is_acronym && !can_be_said(word);
+        for (size_t i = 1; i < word.len && !is_acronym; i++) {
+            char before = (char)(word.ptr[i - 1] | 0x20);
+            count += (byte_in(before, "jqvz") && !byte_in(word.ptr[i], "aeiou")) ||
+                     (byte_in(word.ptr[i], "jqxz") && !byte_in(before, "aeiounrsb"));
+        }
+    }
+    return count;
+}
+
 bool looks_generated(Span text) {
     // 20261227T094600Z
     bool is_time =
@@ -94,7 +117,7 @@ bool looks_generated(Span text) {
     if (span_skip(text, 0, "0123456789abcdefABCDEF-") == text.len)
         return true;
     Census census = take_census(text);
-    if (is_scrambled(census))
+    if (is_scrambled(census) || (!census.separators && count_oddities(text) >= FEWEST_ODDITIES))
         return true;
     size_t in_words = 0;
     Span rest = text;
