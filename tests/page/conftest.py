@@ -2,24 +2,31 @@ import pytest
 
 from support import game
 from support.browser import chromium
+from support.firefox import firefox
 from support.program import SANITISED, corpus_path, extract, ofcap
 from support.recorder import Recorder
 
 
 @pytest.fixture(scope="session")
-def one_browser():
-    if SANITISED:
-        pytest.skip("the page is the same from every build")
+def one_chromium():
     with chromium() as browser:
         yield browser
 
 
-@pytest.fixture
-def browser(one_browser):
-    """Any script error or breach of the page's policy fails the test."""
-    one_browser.complaints()
-    yield one_browser
-    assert one_browser.complaints() == []
+@pytest.fixture(scope="session")
+def one_firefox():
+    with firefox() as browser:
+        yield browser
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def browser(request):
+    """Each browser in turn. Any script error or breach of the page's policy fails the test."""
+    if SANITISED:
+        pytest.skip("the page is the same from every build")
+    browser = request.getfixturevalue(f"one_{request.param}")
+    yield browser
+    assert browser.complaints() == []
 
 
 @pytest.fixture(scope="session")

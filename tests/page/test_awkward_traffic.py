@@ -41,7 +41,7 @@ def test_the_policy_stops_what_a_slip_would_let_in(browser, visit_page):
     page = browser.open(visit_page)
     assert page.run("""try { document.body.innerHTML = "<b>"; } catch (error) {
         return error.name; }""") == "TypeError"
-    assert any("Trusted" in complaint for complaint in page.complaints())
+    assert any("trusted" in complaint.lower() for complaint in page.complaints())
 
 
 def test_json_is_shown_as_written(browser, tmp_path):

@@ -122,8 +122,7 @@ def test_the_detail_pane_can_be_widened_and_its_body_saved(browser, visit_page, 
     width = page.find("#detail").rect["width"]
     page.drag("#divider", -100)
     assert page.find("#detail").rect["width"] == pytest.approx(width + 100, abs=2)
-    page.driver.execute_cdp_cmd(
-        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    page.download_into(tmp_path)
     page.click(".response button", "Save")
     saved = tmp_path / "4-response"
     page.wait_until(lambda: saved.exists() and saved.read_text() == '{"credits": 10000}')

@@ -1,5 +1,6 @@
-"""A headless Chromium, and the report page as a person uses it."""
+"""A page as a person uses it, and a headless Chromium. firefox.py has the other browser."""
 
+import itertools
 import os
 import shutil
 from contextlib import contextmanager
@@ -32,21 +33,27 @@ def chromium(*flags):
     for flag in [*FLAGS, *flags] + (["--no-sandbox"] if os.geteuid() == 0 else []):
         options.add_argument(flag)
     with webdriver.Chrome(service=Service(driver_program), options=options) as driver:
-        yield Browser(driver)
+        yield Chromium(driver)
 
 
 class Browser:
+    """Each kind adds `emulate`, `download_into` and `complaints`."""
+
     def __init__(self, driver):
         self.driver = driver
+        self.emulated = None
+        self.loads = itertools.count()
 
     def open(self, path, address="", size=WIDE, scheme="light"):
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
-            "width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False})
-        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
-            "features": [{"name": "prefers-color-scheme", "value": scheme}]})
+        if self.emulated != (size, scheme):
+            self.emulate(size, scheme)
+            self.emulated = size, scheme
         # A change of the fragment alone would not load the page afresh.
-        self.driver.get("about:blank")
-        self.driver.get(f"{path.as_uri()}#{address}")
+        query = f"?{next(self.loads)}"
+        self.driver.get(f"{path.as_uri()}{query}#{address}")
+        # Firefox takes a new query for a new fragment, and does not wait.
+        self.wait_until(
+            lambda: self.run("return document.readyState + location.search") == f"complete{query}")
         return self
 
     def run(self, script, *arguments):
@@ -82,9 +89,10 @@ class Browser:
         self.driver.switch_to.active_element.send_keys(*keys)
 
     def search(self, query):
-        self.click("#search")
-        self.run("document.activeElement.select()")
-        self.press(query)
+        """Only the last character is typed, since each key costs a drawing."""
+        self.run("arguments[0].focus(); arguments[0].value = arguments[1]",
+                 self.find("#search"), query[:-1])
+        self.press(query[-1])
 
     def listed(self):
         return [int(index) for index in self.texts("#rows .column-index")]
@@ -96,6 +104,18 @@ class Browser:
         from selenium.webdriver.support.wait import WebDriverWait
 
         WebDriverWait(self.driver, PATIENCE_S, 0.02).until(lambda _: condition())
+
+
+class Chromium(Browser):
+    def emulate(self, size, scheme):
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False})
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
+            "features": [{"name": "prefers-color-scheme", "value": scheme}]})
+
+    def download_into(self, folder):
+        self.driver.execute_cdp_cmd(
+            "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(folder)})
 
     def complaints(self):
         """Script errors and policy violations since the last call."""
