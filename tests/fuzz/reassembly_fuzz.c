@@ -3,6 +3,7 @@
 // Events must come in a connection's order, and hold no more data than the segments did.
 #include "fuzz.h"
 
+#include "formats/pcap/fragments.h"
 #include "formats/pcap/reassembly.h"
 
 typedef struct {
@@ -33,11 +34,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(GByteArray) is_open = g_byte_array_new();
     Ledger ledger = {.is_open = is_open};
     g_autoptr(Reassembly) reassembly = reassembly_new((size_t)data[1] * 32, check_event, &ledger);
+    g_autoptr(Fragments) fragments = fragments_new();
     for (size_t at = 2; at + 2 + (at < size ? data[at] : 0) <= size; at += 2U + data[at]) {
-        g_autofree char *frame = exact_copy((Span){(const char *)data + at + 2, data[at]});
+        g_autofree char *bytes = exact_copy((Span){(const char *)data + at + 2, data[at]});
+        Frame frame = {link, {bytes, data[at]}, data[at] + data[at + 1], (int64_t)at};
         Segment segment;
-        if (packet_decode(link, (Span){frame, data[at]}, data[at] + data[at + 1], &segment) !=
-            PACKET_TCP)
+        if (packet_decode(link, frame.bytes, frame.wire_length, &segment) == PACKET_FRAGMENT)
+            fragments_add(fragments, &frame);
+        if (packet_decode(link, frame.bytes, frame.wire_length, &segment) != PACKET_TCP)
             continue;
         segment.time_us = (int64_t)at;
         ledger.unspent_bytes += segment.payload.len;

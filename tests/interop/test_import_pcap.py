@@ -12,7 +12,7 @@ from support.capture_file import CONNECT_FAILED, DATA, GAP
 from support.corpus import body_bytes, payload_bytes, target
 from support.interop import import_bytes, kinds, request, response
 from support.packets import (
-    ACK, CLIENT, LINKS, RST, SERVER, START_US, SYN, Flow, pcap, pcapng,
+    ACK, CLIENT, FIN, LINKS, RST, SERVER, START_US, SYN, Flow, Fragment, pcap, pcapng,
 )
 from support.program import ofcap, public_files
 
@@ -68,6 +68,41 @@ def test_the_interfaces_of_a_pcapng_file_may_differ(tmp_path, order):
     packets = Flow().conversation(FIRST, size=50) + Flow(**IPV6).conversation(SECOND, size=3)
     two_sections = pcapng(packets[:30], ["raw"], order) + pcapng(packets[30:], list(LINKS), order)
     assert import_bytes(tmp_path, two_sections).capture.streams() == {1: FIRST, 2: SECOND}
+
+
+def test_the_sections_of_a_pcapng_file_may_differ_in_byte_order(tmp_path):
+    packets = Flow().conversation(FIRST, size=200)
+    content = (pcapng(packets[:5], ["loopback"], "<")
+               + pcapng(packets[5:9], ["loopback-big-endian"], ">") + pcapng(packets[9:]))
+    assert import_bytes(tmp_path, content, "--filter", "tcp").capture.streams() == {1: FIRST}
+
+
+@pytest.mark.parametrize("clock", [(9, 0), (128 + 30, 0), (12, 1_700_000_000), (6, -5)])
+def test_a_pcapng_interface_has_its_own_clock(tmp_path, clock):
+    content = pcapng(Flow().conversation(SECOND), order=">", clock=clock)
+    (line,) = import_bytes(tmp_path, content).lines()
+    assert (line["time"], line["elapsed_ms"]) == ("2023-11-14T22:13:20.126456Z", 1)
+
+
+def test_a_simple_packet_ends_at_the_snap_length_and_takes_a_neighbours_time(tmp_path):
+    content = pcapng(Flow().conversation(FIRST, SECOND), ["raw"], snap=1001, simple=[0, 3, 4])
+    imported = import_bytes(tmp_path, content, status=1)
+    assert "lack 439 bytes" in imported.said and "no time for 3 packets" in imported.said
+    first, second = imported.lines(status=1)
+    assert first["time"] == "2023-11-14T22:13:20.125456Z" and second["response"]["body"] == "two"
+
+
+@pytest.mark.parametrize(
+    "at, cause",
+    [(4, "impossible length"), (8, "names an interface"), (21, "too short"), (-4, "another length")],
+)
+def test_a_damaged_pcapng_block_is_named(tmp_path, at, cause):
+    packets = Flow().conversation(SECOND)
+    start, content = len(pcapng(packets[:-1])), bytearray(pcapng(packets))
+    content[at if at < 0 else start + at] ^= 1
+    imported = import_bytes(tmp_path, bytes(content), status=1)
+    assert f"at byte {start}" in imported.said and cause in imported.said
+    assert imported.capture.streams() == {1: SECOND}
 
 
 def test_the_filter_applies_to_each_interface(tmp_path):
@@ -243,15 +278,36 @@ def test_a_short_snap_length_is_a_gap(tmp_path):
     assert BODY.startswith(body_bytes(lines[0]["response"]))
 
 
-def test_a_fragment_is_named_and_never_joined_over(tmp_path):
-    packets = Flow().conversation(FIRST, SECOND)
-    whole = packets[5]
-    packets[5:6] = [
-        replace(whole, payload=whole.payload[:500], fragment=0x2000),
-        replace(whole, payload=whole.payload[520:], fragment=65),
+def split(packet, *cuts):
+    return [Fragment(packet, start, end) for start, end in zip((0, *cuts), (*cuts, None))]
+
+
+@pytest.mark.parametrize("peers", [{}, IPV6])
+@pytest.mark.parametrize("order", ["012", "210", "102", "001122"])
+def test_fragments_are_joined_before_the_filter_though_they_share_an_id(tmp_path, peers, order):
+    packets = Flow(**peers).conversation(FIRST)
+    del packets[-3:]
+    packets[-1].flags |= FIN
+    packets[3:] = [
+        split(replace(packet, options=number == 1), 8 + 96 * (number % 2), 200)[int(place)]
+        for number, packet in enumerate(packets[3:]) for place in order
     ]
+    imported = import_bytes(tmp_path, pcap(packets), "--filter", "ip6 or tcp port 8080")
+    assert imported.capture.streams() == {1: FIRST}
+    assert "IP fragments" not in imported.said and "malformed" not in imported.said
+
+
+@pytest.mark.parametrize("peers", [{}, IPV6])
+@pytest.mark.parametrize("fault", ["lost", "disagrees", "late", "of another packet"])
+def test_a_fragment_is_never_joined_over_a_missing_one(tmp_path, peers, fault):
+    packets = Flow(**peers).conversation(FIRST, SECOND)
+    first, middle, last = split(packets[5], 520, 800)
+    late = replace(middle, time_us=START_US + 60 * 10**6)
+    instead = {"lost": [], "late": [late], "of another packet": [replace(middle, id=2)],
+               "disagrees": [Fragment(replace(packets[5], payload=b"?" * 1400), 512, 800)]}
+    packets[5:6] = [first, *instead[fault], last]
     imported = import_bytes(tmp_path, pcap(packets), status=1)
-    assert "Skipped 1 packet: IP fragments" in imported.said
+    assert "IP fragments whose other parts" in imported.said and "lack 900 bytes" in imported.said
     assert summary(imported.lines(status=1)) == [("/first", False), ("/second", b"two")]
 
 

@@ -24,7 +24,6 @@ class Packet:
     payload: bytes = b""
     time_us: int = None  # None is a millisecond for each place in the file
     protocol: int = 6
-    fragment: int = 0  # IPv4's flags and offset
     offloaded: bool = False  # IP's length is left at 0
     options: bool = False  # IPv4 options or an IPv6 extension header, and TCP options
 
@@ -44,13 +43,39 @@ class Packet:
         if self.version == 4:
             length = 0 if self.offloaded else 20 + len(options) + len(tcp)
             return struct.pack(
-                ">BBHHHBBH", 0x45 + len(options) // 4, 0, length, 1, self.fragment, 64,
+                ">BBHHHBBH", 0x45 + len(options) // 4, 0, length, 1, 0, 64,
                 self.protocol, 0,
             ) + addresses + options + tcp
         extension = bytes([self.protocol, 0, 1, 4, 0, 0, 0, 0]) * self.options
         length = 0 if self.offloaded else len(extension) + len(tcp)
         following = 60 if extension else self.protocol
         return struct.pack(">IHBB", 6 << 28, length, following, 64) + addresses + extension + tcp
+
+
+@dataclass
+class Fragment:
+    """The bytes from `start` to `end` of what follows a packet's IP header."""
+
+    packet: Packet
+    start: int
+    end: int = None  # None is to the last byte
+    id: int = 1
+    time_us: int = None
+    offloaded = False
+
+    @property
+    def version(self):
+        return self.packet.version
+
+    def ip(self):
+        whole = self.packet.ip()
+        size = (whole[0] & 15) * 4 if self.version == 4 else 40
+        part, more = whole[size:][self.start:self.end], self.end is not None
+        if self.version == 4:
+            fields = struct.pack(">3H", size + len(part), self.id, more << 13 | self.start // 8)
+            return whole[:2] + fields + whole[8:size] + part
+        header = struct.pack(">BxHI", whole[6], self.start | more, self.id)
+        return whole[:4] + struct.pack(">HB", 8 + len(part), 44) + whole[7:size] + header + part
 
 
 class Flow:
@@ -116,7 +141,7 @@ LINKS = {
     "loopback": (0, _loopback("<I", 30)),
     "loopback-big-endian": (0, _loopback(">I", 28)),
     "loopback-openbsd": (108, _loopback(">I", 24)),
-    "raw": (101, Packet.ip),
+    "raw": (101, lambda packet: packet.ip()),
     "cooked": (113, lambda packet: bytes(14) + _ether_type(packet) + packet.ip()),
     "cooked-vlan": (
         113, lambda packet: bytes(14) + b"\x81\x00\x00\x07" + _ether_type(packet) + packet.ip()
@@ -150,14 +175,25 @@ def _block(order, kind, body):
     return struct.pack(order + "I", kind) + length + body + length
 
 
-def pcapng(packets, links=("ethernet",), order="<"):
-    """One interface for each of `links`, with a snap length of its own. Packets take turns."""
+def pcapng(packets, links=("ethernet",), order="<", snap=9000, clock=None, simple=()):
+    """One interface for each of `links`, with a snap length of its own. Packets take turns.
+
+    `clock` is if_tsresol and if_tsoffset. `simple` has the places of simple packet blocks.
+    """
     parts = [_block(order, 0x0A0D0D0A, struct.pack(order + "IHHq", 0x1A2B3C4D, 1, 0, -1))]
+    resolution, offset = clock or (6, 0)
+    rate = 2 ** (resolution - 128) if resolution > 127 else 10**resolution
+    options = struct.pack(order + "HHB3xHHq4x", 9, 1, resolution, 14, 8, offset) * bool(clock)
     for number, link in enumerate(links):
-        parts.append(_block(order, 1, struct.pack(order + "HHI", LINKS[link][0], 0, 9000 + number)))
+        head = struct.pack(order + "HHI", LINKS[link][0], 0, snap + number)
+        parts.append(_block(order, 1, head + options))
     for place, packet in enumerate(packets):
         interface = place % len(links)
         time_us, frame = _timed_frame(place, packet, links[interface])
-        head = struct.pack(order + "5I", interface, *divmod(time_us, 2**32), len(frame), len(frame))
+        if place in simple:
+            parts.append(_block(order, 3, struct.pack(order + "I", len(frame)) + frame[:snap]))
+            continue
+        ticks = -((offset * 10**6 - time_us) * rate // 10**6)
+        head = struct.pack(order + "5I", interface, *divmod(ticks, 2**32), len(frame), len(frame))
         parts.append(_block(order, 6, head + frame))
     return b"".join(parts)

@@ -13,6 +13,10 @@ enum {
     IPV4_HEADER_SIZE = 20,
     IPV6_HEADER_SIZE = 40,
     IPV6_EXTENSION_MIN = 8,
+    IPV4_MORE_FRAGMENTS = 0x2000,
+    IPV4_FRAGMENT_OFFSET = 0x1fff,
+    IPV6_MORE_FRAGMENTS = 0x0001,
+    IPV6_FRAGMENT_OFFSET = 0xfff8,
     TCP_HEADER_SIZE = 20,
     TCP_FLAGS_END = 14,
     NO_ETHER_TYPE = -1
@@ -34,7 +38,8 @@ static const LinkHeader link_headers[] = {
 typedef struct {
     Span bytes;
     size_t length; // on the wire; at least bytes.len
-    bool more_fragments;
+    const char *frame;
+    Fragment *fragment; // set with PACKET_FRAGMENT
 } Rest;
 
 static unsigned byte_at(const Rest *rest, size_t at) {
@@ -105,6 +110,21 @@ static void take_addresses(const Rest *rest, size_t at, size_t size, Segment *se
     segment->from.ip_version = segment->to.ip_version = size == 4 ? 4 : 6;
 }
 
+static size_t position_of(const Rest *rest) {
+    return (size_t)(rest->bytes.ptr - rest->frame);
+}
+
+// `rest` stands at the fragment's own bytes, and `found` has what its headers say.
+static PacketKind take_fragment(const Rest *rest, const Segment *segment, Fragment found) {
+    found.key.from = segment->from;
+    found.key.to = segment->to;
+    found.head.ptr = rest->frame;
+    found.bytes = rest->bytes;
+    found.length = rest->length;
+    *rest->fragment = found;
+    return PACKET_FRAGMENT;
+}
+
 static PacketKind take_ipv4(Rest *rest, Segment *segment) {
     limit_to(rest, number16_at(rest, 2));
     PacketKind kind = need(rest, IPV4_HEADER_SIZE);
@@ -112,12 +132,22 @@ static PacketKind take_ipv4(Rest *rest, Segment *segment) {
         return kind;
     if (byte_at(rest, 9) != IPPROTO_TCP)
         return PACKET_NOT_TCP;
-    if (number16_at(rest, 6) & 0x1fff)
-        return PACKET_FRAGMENT;
-    rest->more_fragments = byte_at(rest, 6) & 0x20;
     take_addresses(rest, 12, 4, segment);
     size_t size = (byte_at(rest, 0) & 0xf) * 4;
-    return size < IPV4_HEADER_SIZE ? PACKET_MALFORMED : skip(rest, size);
+    if (size < IPV4_HEADER_SIZE)
+        return PACKET_MALFORMED;
+    unsigned place = number16_at(rest, 6);
+    if (!(place & (IPV4_MORE_FRAGMENTS | IPV4_FRAGMENT_OFFSET)))
+        return skip(rest, size);
+    if ((kind = need(rest, size)) != PACKET_TCP)
+        return kind;
+    Fragment found = {.key.id = number16_at(rest, 4),
+                      .head.len = position_of(rest) + size,
+                      .ip_at = position_of(rest),
+                      .offset = (size_t)(place & IPV4_FRAGMENT_OFFSET) * 8,
+                      .is_last = !(place & IPV4_MORE_FRAGMENTS)};
+    skip(rest, size);
+    return take_fragment(rest, segment, found);
 }
 
 // The size of the extension header of this type that `rest` begins with; 0 if it is none.
@@ -136,11 +166,30 @@ static size_t ipv6_extension_size(const Rest *rest, unsigned type) {
     }
 }
 
+// `rest` stands at the fragment header.
+static PacketKind take_ipv6_fragment(Rest *rest, const Segment *segment, size_t ip_at,
+                                     size_t type_at) {
+    unsigned place = number16_at(rest, 2);
+    Fragment found = {.key.id = number32_at(rest, 4),
+                      .head.len = position_of(rest),
+                      .ip_at = ip_at,
+                      .type_at = type_at,
+                      .protocol = (uint8_t)byte_at(rest, 0),
+                      .offset = place & IPV6_FRAGMENT_OFFSET,
+                      .is_last = !(place & IPV6_MORE_FRAGMENTS)};
+    if (found.protocol != IPPROTO_TCP && !ipv6_extension_size(rest, found.protocol))
+        return PACKET_NOT_TCP;
+    skip(rest, IPV6_EXTENSION_MIN);
+    return take_fragment(rest, segment, found);
+}
+
 static PacketKind take_ipv6(Rest *rest, Segment *segment) {
     PacketKind kind = need(rest, IPV6_HEADER_SIZE);
     if (kind != PACKET_TCP)
         return kind;
     take_addresses(rest, 8, 16, segment);
+    size_t ip_at = position_of(rest);
+    size_t type_at = ip_at + 6;
     unsigned type = byte_at(rest, 6);
     size_t length = number16_at(rest, 4);
     skip(rest, IPV6_HEADER_SIZE);
@@ -148,9 +197,10 @@ static PacketKind take_ipv6(Rest *rest, Segment *segment) {
     for (size_t size; (size = ipv6_extension_size(rest, type));) {
         if ((kind = need(rest, size)) != PACKET_TCP)
             return kind;
-        if (type == IPPROTO_FRAGMENT && number16_at(rest, 2) >> 3)
-            return byte_at(rest, 0) == IPPROTO_TCP ? PACKET_FRAGMENT : PACKET_NOT_TCP;
-        rest->more_fragments |= type == IPPROTO_FRAGMENT && byte_at(rest, 3) & 1;
+        if (type == IPPROTO_FRAGMENT &&
+            number16_at(rest, 2) & (IPV6_FRAGMENT_OFFSET | IPV6_MORE_FRAGMENTS))
+            return take_ipv6_fragment(rest, segment, ip_at, type_at);
+        type_at = position_of(rest);
         type = byte_at(rest, 0);
         skip(rest, size);
     }
@@ -173,9 +223,6 @@ static PacketKind take_tcp(Rest *rest, Segment *segment) {
     segment->seq = number32_at(rest, 4);
     segment->ack = number32_at(rest, 8);
     segment->flags = (uint8_t)byte_at(rest, 13);
-    // The stream ends after the last fragment, not after this one.
-    if (rest->more_fragments)
-        segment->flags &= (uint8_t)~TCP_FLAG_FIN;
     size_t size = (byte_at(rest, 12) >> 4) * 4;
     if (size < TCP_HEADER_SIZE || skip(rest, size) != PACKET_TCP)
         return PACKET_MALFORMED;
@@ -184,16 +231,52 @@ static PacketKind take_tcp(Rest *rest, Segment *segment) {
     return PACKET_TCP;
 }
 
-PacketKind packet_decode(int link, Span frame, size_t wire_length, Segment *segment) {
+static PacketKind decode(int link, Span frame, size_t wire_length, Segment *segment,
+                         Fragment *fragment) {
     const LinkHeader *header = find_link(link);
     if (!header)
         return PACKET_NOT_IP;
     *segment = (Segment){0};
-    Rest rest = {.bytes = frame, .length = MAX(wire_length, frame.len)};
+    Rest rest = {.bytes = frame,
+                 .length = MAX(wire_length, frame.len),
+                 .frame = frame.ptr,
+                 .fragment = fragment};
     PacketKind kind = take_link(&rest, header);
     if (kind == PACKET_TCP)
         kind = take_ip(&rest, segment);
     return kind == PACKET_TCP ? take_tcp(&rest, segment) : kind;
+}
+
+PacketKind packet_decode(int link, Span frame, size_t wire_length, Segment *segment) {
+    Fragment unused;
+    return decode(link, frame, wire_length, segment, &unused);
+}
+
+Fragment packet_fragment(int link, Span frame, size_t wire_length) {
+    Segment unused;
+    Fragment fragment = {0};
+    PacketKind kind = decode(link, frame, wire_length, &unused, &fragment);
+    g_assert(kind == PACKET_FRAGMENT);
+    return fragment;
+}
+
+// A length that does not fit is 0, as after segmentation offload.
+static void put_number16(char *at, size_t number) {
+    uint16_t big_endian = htons(number > UINT16_MAX ? 0 : (uint16_t)number);
+    memcpy(at, &big_endian, sizeof big_endian);
+}
+
+void fragment_append_whole_head(GString *out, const Fragment *first, size_t length) {
+    span_append(out, first->head);
+    char *head = out->str + out->len - first->head.len;
+    size_t ip_length = first->head.len - first->ip_at + length;
+    if (first->key.from.ip_version == 4) {
+        put_number16(head + first->ip_at + 2, ip_length);
+        put_number16(head + first->ip_at + 6, 0);
+    } else {
+        put_number16(head + first->ip_at + 4, ip_length - IPV6_HEADER_SIZE);
+        head[first->type_at] = (char)first->protocol;
+    }
 }
 
 void peer_append(GString *out, const Peer *peer) {

@@ -34,7 +34,7 @@ typedef enum {
     PACKET_TCP,
     PACKET_NOT_IP,
     PACKET_NOT_TCP,
-    PACKET_FRAGMENT, // of an IP packet, after its first
+    PACKET_FRAGMENT, // of an IP packet
     PACKET_CUT,      // within its headers
     PACKET_MALFORMED,
     PACKET_KIND_COUNT
@@ -46,6 +46,32 @@ bool packet_link_is_known(int link);
 // `wire_length` is the frame's size before the snap length cut it. With PACKET_TCP, all of
 // `segment` is set but its time.
 PacketKind packet_decode(int link, Span frame, size_t wire_length, Segment *segment);
+
+// The same for all fragments of one packet. Without padding, like Peer.
+typedef struct {
+    Peer from;
+    Peer to;
+    uint32_t id;
+} FragmentKey;
+
+// Its spans are parts of the frame.
+typedef struct {
+    FragmentKey key;
+    Span head;        // the link's header and IP's, up to IPv6's fragment header
+    size_t ip_at;     // in `head`
+    size_t type_at;   // in `head`: the byte that announces IPv6's fragment header
+    uint8_t protocol; // what that header announces
+    size_t offset;
+    bool is_last;
+    Span bytes;    // as much as was captured
+    size_t length; // on the wire
+} Fragment;
+
+// Of a frame that decodes as PACKET_FRAGMENT.
+Fragment packet_fragment(int link, Span frame, size_t wire_length);
+
+// Appends the head that a packet of `length` bytes would have had, had it not been split.
+void fragment_append_whole_head(GString *out, const Fragment *first, size_t length);
 
 // Appends 127.0.0.1:80 or [::1]:80.
 void peer_append(GString *out, const Peer *peer);

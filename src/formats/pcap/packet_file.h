@@ -1,18 +1,11 @@
-// The frames of a pcap or pcapng file, read with libpcap, and its filter.
+// The frames of a pcap or pcapng file, and its filter.
 #pragma once
 
-#include "core/base/span.h"
+#include "formats/pcap/frame.h"
 
 #include <sys/types.h>
 
 typedef struct PacketFile PacketFile;
-
-typedef struct {
-    int link;   // a DLT_ number
-    Span bytes; // valid until the next frame is read
-    size_t wire_length;
-    int64_t time_us; // since the epoch
-} Frame;
 
 // Whether a file that starts with these four bytes is pcap or pcapng.
 bool packet_file_has_magic(Span start);
@@ -24,11 +17,11 @@ PacketFile *packet_file_open(int fd, const char *label, const char *filter, GErr
 // False at the end, and at damage.
 bool packet_file_next(PacketFile *file, Frame *frame);
 
-// After the last frame: NULL, or libpcap's words for the damage at `*offset`. The file owns them.
+// After the last frame: NULL, or what the damage at `*offset` is. The file owns the text.
 const char *packet_file_damage(const PacketFile *file, off_t *offset);
 
-// Whether the frame just read passes the filter. False with `error` set if the filter is not valid
-// for its link type.
+// Whether the frame just read, or one joined from it, passes the filter. False with `error` set if
+// the filter is not valid for its link type.
 bool packet_file_chooses(PacketFile *file, const Frame *frame, GError **error);
 
 // For a message.

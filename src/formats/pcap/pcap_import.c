@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/terminal.h"
+#include "formats/pcap/fragments.h"
 #include "formats/pcap/packet_file.h"
 #include "formats/pcap/reassembly.h"
 
@@ -10,13 +11,14 @@
 
 typedef struct {
     Importer *importer;
-    int64_t start_us;
+    int64_t start_us;      // FRAME_UNTIMED until a packet has a time
     uint64_t packet_count; // that can be read
     off_t damage_offset;
     char *damage;
     uint64_t other_links;
     uint64_t filtered;
     uint64_t snapped;
+    uint64_t untimed;
     uint64_t kinds[PACKET_KIND_COUNT];
 } PcapImport;
 
@@ -36,12 +38,14 @@ static bool scan_packets(PcapImport *import, GError **error) {
     // The few bytes between frames are left out of the count.
     for (uint64_t read = 0; packet_file_next(file, &frame); read += frame.bytes.len) {
         terminal_progress("reading the packets", read, (uint64_t)status.st_size);
-        if (!import->packet_count++ || frame.time_us < import->start_us)
+        import->packet_count++;
+        if (frame.time_us != FRAME_UNTIMED &&
+            (import->start_us == FRAME_UNTIMED || frame.time_us < import->start_us))
             import->start_us = frame.time_us;
         if (!packet_link_is_known(frame.link))
             import->other_links++;
-        else if (!packet_file_chooses(file, &frame, error))
-            import->filtered++;
+        else
+            (void)packet_file_chooses(file, &frame, error);
         if (*error)
             return false;
     }
@@ -50,6 +54,7 @@ static bool scan_packets(PcapImport *import, GError **error) {
                          "%s has link type %d (%s); import accepts Ethernet, loopback, raw IP and "
                          "Linux cooked captures",
                          import->importer->label, frame.link, packet_file_link_name(frame.link));
+    import->start_us = MAX(import->start_us, 0);
     import->damage = g_strdup(packet_file_damage(file, &import->damage_offset));
     return true;
 }
@@ -81,23 +86,49 @@ static void write_event(const CaptureEvent *event, void *context) {
     }
 }
 
+// False unless it holds a segment to keep. Fragments are joined before the filter sees them, since
+// only the first has the ports.
+static bool take_frame(PcapImport *import, PacketFile *file, Fragments *fragments, Frame frame,
+                       Segment *segment) {
+    PacketKind kind = packet_decode(frame.link, frame.bytes, frame.wire_length, segment);
+    Joined joined = JOINED_WHOLE;
+    if (kind == PACKET_FRAGMENT) {
+        joined = fragments_add(fragments, &frame);
+        if (joined == JOINED_NOTHING)
+            return false;
+        kind = packet_decode(frame.link, frame.bytes, frame.wire_length, segment);
+    }
+    if (!packet_file_chooses(file, &frame, NULL)) {
+        import->filtered++;
+        return false;
+    }
+    // A first fragment need not hold all of TCP's header.
+    import->kinds[kind] += joined == JOINED_WHOLE || kind != PACKET_MALFORMED;
+    // The stream ends after the last fragment, not after this one.
+    if (joined == JOINED_START)
+        segment->flags &= (uint8_t)~TCP_FLAG_FIN;
+    return kind == PACKET_TCP;
+}
+
 static void feed(PcapImport *import, PacketFile *file, Reassembly *reassembly) {
+    g_autoptr(Fragments) fragments = fragments_new();
     Frame frame;
+    int64_t time_us = import->start_us;
     for (uint64_t done = 0; done < import->packet_count; done++) {
         if (capture_writer_failed(import->importer->writer) || !packet_file_next(file, &frame))
-            return;
+            break;
         terminal_progress("importing", done, import->packet_count);
-        if (!packet_link_is_known(frame.link) || !packet_file_chooses(file, &frame, NULL))
-            continue;
+        import->untimed += frame.time_us == FRAME_UNTIMED;
+        frame.time_us = time_us = frame.time_us == FRAME_UNTIMED ? time_us : frame.time_us;
         Segment segment;
-        PacketKind kind = packet_decode(frame.link, frame.bytes, frame.wire_length, &segment);
-        import->kinds[kind]++;
-        if (kind != PACKET_TCP)
+        if (!packet_link_is_known(frame.link) ||
+            !take_frame(import, file, fragments, frame, &segment))
             continue;
         import->snapped += segment.payload.len < segment.length;
-        segment.time_us = frame.time_us - import->start_us;
+        segment.time_us = time_us - import->start_us;
         reassembly_add(reassembly, &segment);
     }
+    import->kinds[PACKET_FRAGMENT] += fragments_unused(fragments);
 }
 
 static void report_skipped(uint64_t count, const char *why) {
@@ -113,7 +144,8 @@ static void report_reading(const PcapImport *import, const ReassemblyTotals *tot
     report_skipped(import->filtered, "not matched by --filter");
     report_skipped(import->kinds[PACKET_NOT_IP], "not IP (ARP, for example)");
     report_skipped(import->kinds[PACKET_NOT_TCP], "not TCP (UDP or ICMP, for example)");
-    report_skipped(import->kinds[PACKET_FRAGMENT], "IP fragments, which are not put together");
+    report_skipped(import->kinds[PACKET_FRAGMENT],
+                   "IP fragments whose other parts are missing or disagree");
     report_skipped(import->kinds[PACKET_CUT], "headers cut off by the snap length");
     report_skipped(import->kinds[PACKET_MALFORMED], "malformed headers");
     report_skipped(totals->repeats, "no new bytes (retransmissions and keep-alive probes)");
@@ -124,6 +156,10 @@ static void report_reading(const PcapImport *import, const ReassemblyTotals *tot
         terminal_warn("%" PRIu64 " connection%s began before the first captured packet; earlier "
                       "messages are not there",
                       totals->joined_late, plural(totals->joined_late));
+    if (import->untimed)
+        terminal_warn("the file gives no time for %" PRIu64
+                      " packet%s, so durations there are too short",
+                      import->untimed, plural(import->untimed));
     if (totals->conflicts)
         terminal_warn("%" PRIu64 " retransmission%s differed from the original, which was kept",
                       totals->conflicts, plural(totals->conflicts));
@@ -163,7 +199,7 @@ static bool convert(PcapImport *import, GError **error) {
 }
 
 bool import_pcap(Importer *importer, GError **error) {
-    PcapImport import = {.importer = importer};
+    PcapImport import = {.importer = importer, .start_us = FRAME_UNTIMED};
     bool done = scan_packets(&import, error) && convert(&import, error);
     g_free(import.damage);
     return done;
