@@ -8,6 +8,7 @@ import pytest
 
 from support.capture_file import write_capture
 from support.corpus import valid_extract
+from support.har import entry, har, pairs
 from support.interop import import_bytes, request, response
 from support.program import ROOT, ofcap
 
@@ -85,9 +86,29 @@ def test_importing_it_gives_the_same_transactions(folder, tmp_path):
     assert [essence(line) for line in after] == [essence(line) for line in before]
 
 
+def test_it_has_what_the_importers_of_browsers_read_unchecked(tmp_path):
+    withheld = entry(request={"method": "POST", "bodySize": 9})
+    coded = pairs(("Content-Encoding", "br"), ("Content-Length", "6"))
+    packed = entry(second=8, response={"headers": coded})
+    for name, entries in ("a", [entry(second=9), packed]), ("b", [withheld]):
+        ofcap("import", "-", "--dir", tmp_path, "--name", name, input=har(*entries), text=False)
+    ofcap("extract", "--dir", tmp_path)
+    log = json.loads(export(tmp_path))["log"]
+    starts = [(page["id"], page["startedDateTime"][17:]) for page in log["pages"]]
+    assert starts == [("b", "00.250000Z"), ("a", "08.250000Z")]
+    assert [item["pageref"] for item in log["entries"]] == ["b", "a", "a"]
+    first, second, _ = log["entries"]
+    assert first["timings"] == {
+        "blocked": -1, "dns": -1, "connect": -1, "ssl": -1, "send": 0, "wait": 12.5, "receive": 0
+    }
+    assert (first["request"]["postData"]["text"], first["request"]["bodySize"]) == ("", 9)
+    assert (second["response"]["bodySize"], second["response"]["content"]["size"]) == (6, 2)
+    assert import_bytes(tmp_path, export(tmp_path)).lines()[0]["request"]["body"] is None
+
+
 def test_the_filters_of_ls_apply(folder):
     entries = json.loads(export(folder, "--method", "POST", "--status", "461"))["log"]["entries"]
-    assert [entry["request"]["url"] for entry in entries] == ["http://app.test/binary?"]
+    assert [item["request"]["url"] for item in entries] == ["http://app.test/binary?"]
     assert json.loads(export(folder, "--status", "599"))["log"]["entries"] == []
 
 

@@ -55,6 +55,44 @@ def test_the_length_tells_whether_parameters_are_decoded(tmp_path, sent):
     assert line["request"]["body"] == sent
 
 
+@pytest.mark.parametrize(
+    "headers, params, body, anomalies",
+    [
+        ([length(8)], [{"name": '{"n": 1}'}], '{"n": 1}', set()),
+        ([], pairs(('{"u": "?a', "1"), ('b"}', "")), '{"u": "?a=1&b"}', set()),
+        ([("Content-Type", "text/plain")], pairs(("a b", "")), "a b", set()),
+        ([length(5)], pairs(("a", "b c")), "a=b+c", set()),
+        ([length(7)], pairs(("a", "b c")), "a=b%20c", set()),
+        ([length(8)], pairs(("a", "@"), ("on", "")), "a=%40&on", set()),
+        ([length(9)], pairs(("a", "@"), ("on", "")), "a=%40&on=", set()),
+        ([length(99)], pairs(("a", "@")), "a=%40", {"imported"}),
+    ],
+)
+def test_parameters_are_spelt_as_they_were_sent(tmp_path, headers, params, body, anomalies):
+    (line,) = lines_of(tmp_path, post(headers, params=params))
+    assert (line["request"]["body"], kinds(line)) == (body, anomalies)
+
+
+def test_a_time_that_is_no_number_is_summed_or_marked(tmp_path):
+    timings = {"blocked": -1, "connect": 3, "ssl": 2, "wait": 4.5}
+    summed, unknown = lines_of(tmp_path, entry(time="n/a", timings=timings), entry(time="n/a"))
+    assert (summed["elapsed_ms"], kinds(summed)) == (7.5, set())
+    assert (unknown["elapsed_ms"], kinds(unknown)) == (0, {"imported"})
+
+
+def test_a_body_that_was_left_out_keeps_its_size(tmp_path):
+    lines = lines_of(
+        tmp_path,
+        entry(request={"method": "POST", "bodySize": 7}, response={"content": {"size": 5000}}),
+        entry(response={"content": {"size": 0}, "headers": pairs(length(90))}),
+        entry(response={"content": {}, "bodySize": -1}),
+    )
+    assert [(line["request"]["body_len"], line["response"]["body_len"]) for line in lines] == [
+        (7, 5000), (0, 90), (0, 0)
+    ]
+    assert [line["response"]["body"] for line in lines] == [None] * 3
+
+
 def test_bytes_that_were_written_as_text_come_back(tmp_path):
     binary, accented = b"\xff\xfe\x00a", "caf\u00e9".encode()
     packed = gzip.compress(b'{"password":"pw-AAAA1111"}')

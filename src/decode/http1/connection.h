@@ -12,7 +12,8 @@
 typedef struct HttpConnection HttpConnection;
 
 // `exact` is false for messages that were rebuilt, as from HAR. Their headers frame nothing: after
-// each head comes a line with the body's length, or "-" if the body is not known, and the body.
+// each head comes a line with the body's length, and the body. "-" before the length, or in its
+// place, says that the body is left out.
 HttpConnection *http_connection_new(bool exact);
 void http_connection_free(HttpConnection *connection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpConnection, http_connection_free)

@@ -42,8 +42,11 @@ static void break_framing(Framer *framer, const char *fault) {
 static void read_stated_length(Framer *framer, Span line) {
     uint64_t length = 0;
     framer->lacks_body = !span_to_uint64(line_text(line), &length);
-    if (framer->message && framer->lacks_body)
+    if (framer->message && framer->lacks_body) {
         FRAMER_NOTE(framer, ANOMALY_MISSING_BODY, "has a body that the imported file left out");
+        if (span_at(line, 0) == '-')
+            (void)span_to_uint64(span_from(line_text(line), 1), &framer->message->body_len);
+    }
     if (framer->message && length && framer->message->framing == FRAMING_NONE)
         framer->message->framing = FRAMING_LENGTH;
     framer_begin_counted_body(framer, length);

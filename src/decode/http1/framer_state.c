@@ -40,9 +40,10 @@ void framer_end_message(Framer *framer, bool complete) {
         message->body = span_from(wire, framer->section_start);
     else if (framer->chunks && framer->chunks->len)
         message->body = keep_buffer(framer, &framer->chunks);
-    message->body_len = message->body.len;
     if (framer->lacks_body)
         message->body = SPAN_ABSENT;
+    else
+        message->body_len = message->body.len;
     message->wire = framer->exact && !framer->dropped ? wire : SPAN_ABSENT;
     message->complete = complete && !framer->dropped;
     message->last_event = framer->last.number;

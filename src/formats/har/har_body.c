@@ -12,6 +12,9 @@ enum {
     EMPTY_ON_WIRE_MAX = 40
 };
 
+// JSON readers keep whole numbers exact up to here.
+static const double LARGEST_SIZE = 0x1p53;
+
 static bool is_base64(const JsonNode *holder) {
     return span_equal_nocase(har_text(holder, "encoding"), SPAN("base64")) ||
            span_equal_nocase(har_text(holder, "_encoding"), SPAN("base64"));
@@ -142,10 +145,25 @@ static void read_response_body(HarEntry *entry, const Headers *headers, HarMessa
         message->doubt = "the imported file holds only the first part of the response body";
 }
 
+// Of the content, as for a body that is there. Firefox counts a response's head in its bodySize.
+static uint64_t size_left_out(const HarEntry *entry, CaptureDirection sender,
+                              const Headers *headers) {
+    bool is_request = sender == CAPTURE_FROM_CLIENT;
+    double size =
+        is_request ? -1 : har_number(json_member(entry->response, SPAN("content")), "size");
+    if (size <= 0)
+        size = (double)har_declared_length(headers);
+    if (size <= 0 && is_request)
+        size = har_number(entry->request, "bodySize");
+    return (uint64_t)CLAMP(size, 0, LARGEST_SIZE);
+}
+
 void har_entry_body(HarEntry *entry, CaptureDirection sender, Headers *headers,
                     HarMessage *message) {
     if (sender == CAPTURE_FROM_CLIENT)
         read_request_body(entry, headers, message);
     else
         read_response_body(entry, headers, message);
+    if (!message->body.ptr)
+        message->left_out = size_left_out(entry, sender, headers);
 }

@@ -37,6 +37,18 @@ int64_t har_declared_length(const Headers *headers) {
     return known ? (int64_t)MIN(length, INT64_MAX) : -1;
 }
 
+// `time` is by definition the sum of the phases. `ssl` is a part of `connect`.
+static double sum_of_timings(const JsonNode *timings) {
+    static const char *const phases[] = {"blocked", "dns", "connect", "send", "wait", "receive"};
+    double sum = -1;
+    for (size_t i = 0; i < G_N_ELEMENTS(phases); i++) {
+        double phase = har_number(timings, phases[i]);
+        if (phase >= 0)
+            sum = MAX(sum, 0) + phase;
+    }
+    return sum;
+}
+
 static void read_times(HarEntry *entry, const JsonNode *root) {
     Span text = arena_copy(&entry->arena, span_trim(har_text(root, "startedDateTime")));
     g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
@@ -52,7 +64,11 @@ static void read_times(HarEntry *entry, const JsonNode *root) {
         }
     }
     double elapsed_ms = har_number(root, "time");
+    if (elapsed_ms < 0)
+        elapsed_ms = sum_of_timings(json_member(root, SPAN("timings")));
     entry->measured = elapsed_ms >= 0;
+    Span written = har_text(root, "time");
+    entry->has_unreadable_time = written.ptr && !json_is_number(written);
     entry->elapsed_us = (int64_t)(CLAMP(elapsed_ms, 0, LONGEST_MS) * 1000 + 0.5);
 }
 

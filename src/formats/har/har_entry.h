@@ -19,7 +19,8 @@ typedef struct {
     int64_t start_us;   // since the epoch, if `timed`
     int64_t elapsed_us; // 0 unless `measured`
     bool measured;
-    const JsonNode *frames; // the first of a WebSocket's messages, or NULL
+    bool has_unreadable_time; // such as "n/a"
+    const JsonNode *frames;   // the first of a WebSocket's messages, or NULL
 } HarEntry;
 
 typedef enum {
@@ -50,6 +51,7 @@ int64_t har_declared_length(const Headers *headers);
 typedef struct {
     Span head;         // with the line that gives the body's length; see http1/connection.h
     Span body;         // absent if the file left it out
+    uint64_t left_out; // the size of that content, or 0 if the file does not give it
     const char *doubt; // how the body may differ from what was sent, or NULL
     bool damaged;      // a header or the body is malformed, and was left out
 } HarMessage;

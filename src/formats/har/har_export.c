@@ -14,6 +14,12 @@ enum {
     NOT_KNOWN = -1
 };
 
+// One for each capture. Firefox and Safari import no file without them.
+typedef struct {
+    Span name;
+    int64_t start_us;
+} HarPage;
+
 // HAR has no null.
 static void write_readable(JsonWriter *json, const char *key, Span bytes) {
     write_text(json, key, bytes.ptr ? bytes : SPAN(""));
@@ -58,19 +64,26 @@ static void write_cookies(JsonWriter *json, const Headers *headers) {
     write_close(json, ']');
 }
 
-// As it was sent. NOT_KNOWN where a body was there, but not even its size is known.
+// NOT_KNOWN where a body was there, but not even its size is known.
 static int64_t body_size(const Message *message) {
     return message->body.ptr || message->body_len ? (int64_t)MIN(message->body_len, INT64_MAX)
                                                   : NOT_KNOWN;
 }
 
+// Of a rebuilt message, body_len is the size of the content, and only a header knows better.
+static int64_t sent_size(const Message *message, bool exact) {
+    return exact || !message->body_len || !message_is_compressed(message)
+               ? body_size(message)
+               : har_declared_length(&message->headers);
+}
+
 // The members that requests and responses have in common.
-static void write_shared_members(JsonWriter *json, const Message *message) {
+static void write_shared_members(JsonWriter *json, const Message *message, bool exact) {
     write_latin1(json, "httpVersion", message->version);
     write_cookies(json, &message->headers);
     write_headers(json, "headers", &message->headers);
     write_integer(json, "headersSize", NOT_KNOWN);
-    write_integer(json, "bodySize", body_size(message));
+    write_integer(json, "bodySize", sent_size(message, exact));
     if (message->trailers.count)
         write_headers(json, "_trailers", &message->trailers);
 }
@@ -120,27 +133,30 @@ static void write_request(JsonWriter *json, const Transaction *transaction) {
     write_open(json, "request", '{');
     write_latin1(json, "method", request->method);
     write_url(json, transaction);
-    write_shared_members(json, request);
+    write_shared_members(json, request, transaction->exact);
     write_open(json, "queryString", '[');
     write_assignments(json, request->query, '&', ESCAPING_FORM);
     write_close(json, ']');
     if (request->body.len || request->body_len || !request->body.ptr || !request->complete) {
         write_open(json, "postData", '{');
         write_body_members(json, request, "_encoding");
+        // The format requires it, and Chrome shows "undefined" without it.
+        if (!request->body.ptr)
+            write_string(json, "text", "");
         write_close(json, '}');
     }
     write_close(json, '}');
 }
 
 // HAR has no way to say "none" but status 0.
-static void write_response(JsonWriter *json, const Message *response) {
+static void write_response(JsonWriter *json, const Message *response, bool exact) {
     static const Message none = {.status = NO_STATUS, .body = {"", 0}, .complete = true};
     if (!response)
         response = &none;
     write_open(json, "response", '{');
     write_integer(json, "status", MAX(response->status, 0));
     write_latin1(json, "statusText", response->reason);
-    write_shared_members(json, response);
+    write_shared_members(json, response, exact);
     write_open(json, "content", '{');
     write_body_members(json, response, "encoding");
     write_integer(json, "size",
@@ -182,12 +198,17 @@ static void write_anomalies(JsonWriter *json, const Transaction *transaction) {
 static void write_entry(JsonWriter *json, const Transaction *transaction) {
     int64_t elapsed_us = MAX(transaction->elapsed_us, 0);
     write_open(json, NULL, '{');
+    write_readable(json, "pageref", transaction->capture);
     write_start_time(json, transaction->time_us);
     write_milliseconds(json, "time", elapsed_us);
     write_request(json, transaction);
-    write_response(json, transaction->response);
+    write_response(json, transaction->response, transaction->exact);
     write_literal(json, "cache", SPAN("{}"));
     write_open(json, "timings", '{');
+    // Safari takes a phase that is left out for a number, and then has no times at all.
+    static const char *const unmeasured[] = {"blocked", "dns", "connect", "ssl"};
+    for (size_t i = 0; i < G_N_ELEMENTS(unmeasured); i++)
+        write_integer(json, unmeasured[i], NOT_KNOWN);
     write_count(json, "send", 0);
     write_milliseconds(json, "wait", elapsed_us);
     write_count(json, "receive", 0);
@@ -201,7 +222,53 @@ static void write_entry(JsonWriter *json, const Transaction *transaction) {
     write_close(json, '}');
 }
 
+static JsonWriter line_writer(GString *out) {
+    return (JsonWriter){.out = out,
+                        .compact = true,
+                        .spacing = JSON_SPACE_AFTER_BOTH,
+                        .escaping = JSON_MINIMAL,
+                        .depth = 1};
+}
+
+static void note_page(Arena *arena, GHashTable *pages, const Transaction *transaction) {
+    HarPage *page = g_hash_table_lookup(pages, &transaction->capture);
+    if (!page) {
+        page = arena_alloc(arena, sizeof *page);
+        *page = (HarPage){arena_copy(arena, transaction->capture), transaction->time_us};
+        g_hash_table_insert(pages, &page->name, page);
+    }
+    page->start_us = MIN(page->start_us, transaction->time_us);
+}
+
+static int by_start(const void *a, const void *b) {
+    const HarPage *first = a;
+    const HarPage *second = b;
+    int order = (first->start_us > second->start_us) - (first->start_us < second->start_us);
+    return order ?: g_strcmp0(first->name.ptr, second->name.ptr);
+}
+
+// Safari counts all times from the first page.
+static void write_pages(GString *out, GHashTable *pages) {
+    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_values(pages), by_start);
+    for (const GList *item = sorted; item; item = item->next) {
+        const HarPage *page = item->data;
+        JsonWriter json = line_writer(g_string_append(out, item->prev ? ",\n" : "\n"));
+        write_open(&json, NULL, '{');
+        write_start_time(&json, page->start_us);
+        write_readable(&json, "id", page->name);
+        write_readable(&json, "title", page->name);
+        write_open(&json, "pageTimings", '{');
+        write_integer(&json, "onContentLoad", NOT_KNOWN);
+        write_integer(&json, "onLoad", NOT_KNOWN);
+        write_close(&json, '}');
+        write_close(&json, '}');
+    }
+}
+
+// The pages come last, since they are known only then.
 bool export_har(Selection *selection, const char *version, Output *output, GError **error) {
+    g_auto(Arena) arena = {0};
+    g_autoptr(GHashTable) pages = span_table_new(NULL, NULL);
     GString *out = output_buffer(output);
     g_string_append_printf(out,
                            "{\"log\": {\"version\": \"1.2\", \"creator\": {\"name\": \"ofcap\", "
@@ -213,15 +280,13 @@ bool export_har(Selection *selection, const char *version, Output *output, GErro
             break;
         g_string_append(out, separator);
         grpc_join_bodies(transaction);
-        write_entry(&(JsonWriter){.out = out,
-                                  .compact = true,
-                                  .spacing = JSON_SPACE_AFTER_BOTH,
-                                  .escaping = JSON_MINIMAL,
-                                  .depth = 1},
-                    transaction);
+        note_page(&arena, pages, transaction);
+        JsonWriter json = line_writer(out);
+        write_entry(&json, transaction);
         if (!output_drain(output, error))
             return false;
     }
+    write_pages(g_string_append(out, "\n], \"pages\": ["), pages);
     g_string_append(out, "\n]}}\n");
     return !*error;
 }

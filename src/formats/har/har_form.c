@@ -1,26 +1,65 @@
 // A request body that the HAR entry gives only as a list of parameters.
 #include "formats/har/har_entry.h"
 
+#include "decode/values/coding.h"
 #include "decode/values/escape.h"
 
-static Span join_params(Arena *arena, const JsonNode *params, Escaping escaping) {
+// One way in which a list of parameters may have been sent.
+typedef struct {
+    Escaping escaping;
+    bool has_bare_names; // `a`, not `a=`, where the value is empty
+} FormSpelling;
+
+static Span join_params(Arena *arena, const JsonNode *params, FormSpelling spelling) {
     GString *body = g_string_new(NULL);
     for (const JsonNode *param = params; param; param = param->next) {
+        Span value = har_text(param, "value");
         if (param != params)
             g_string_append_c(body, '&');
-        escape_append(body, escaping, 0, har_text(param, "name"));
-        g_string_append_c(body, '=');
-        escape_append(body, escaping, 0, har_text(param, "value"));
+        escape_append(body, spelling.escaping, 0, har_text(param, "name"));
+        if (value.len || !spelling.has_bare_names)
+            escape_append(g_string_append_c(body, '='), spelling.escaping, 0, value);
     }
     return arena_adopt(arena, body);
 }
 
+static Span content_type(const JsonNode *post, const Headers *headers) {
+    Span type = headers_find(headers, SPAN("Content-Type"));
+    return type.len ? type : har_text(post, "mimeType");
+}
+
+// Writers split any body at & and =, such as the JSON that `curl -d` sends under a form's type.
+static bool is_document(Arena *arena, Span type, Span text) {
+    size_t fault;
+    if (type.len && !span_starts_with_nocase(type, SPAN("application/x-www-form-urlencoded")))
+        return true;
+    return span_starts_with(text, SPAN("<")) ||
+           (text.len && byte_in(text.ptr[0], "{[") && json_parse(arena, text, &fault));
+}
+
 // Writers differ on whether parameters are decoded. Content-Length tells, if it is there.
-static Span build_form(Arena *arena, const JsonNode *params, const Headers *headers) {
-    Span as_listed = join_params(arena, params, ESCAPING_NONE);
-    return har_declared_length(headers) == (int64_t)as_listed.len
-               ? as_listed
-               : join_params(arena, params, ESCAPING_FORM);
+static void build_form(Arena *arena, const JsonNode *post, const Headers *headers,
+                       HarMessage *message) {
+    static const FormSpelling spellings[] = {{ESCAPING_FORM, false},    {ESCAPING_NONE, false},
+                                             {ESCAPING_PERCENT, false}, {ESCAPING_FORM, true},
+                                             {ESCAPING_NONE, true},     {ESCAPING_PERCENT, true}};
+    const JsonNode *params = har_items(post, "params");
+    Span plain = join_params(arena, params, (FormSpelling){ESCAPING_NONE, true});
+    Span likeliest = is_document(arena, content_type(post, headers), plain)
+                         ? plain
+                         : join_params(arena, params, spellings[0]);
+    int64_t length =
+        message_is_compressed(&(Message){.headers = *headers}) ? -1 : har_declared_length(headers);
+    message->body = likeliest;
+    for (size_t i = 0; length >= 0 && (int64_t)message->body.len != length; i++) {
+        if (i == G_N_ELEMENTS(spellings)) {
+            message->body = likeliest;
+            message->doubt = "the request body was built from the imported file's params, and does "
+                             "not have its Content-Length";
+            return;
+        }
+        message->body = join_params(arena, params, spellings[i]);
+    }
 }
 
 // Appends `label` and `text`, with the escapes that browsers use in a part's head.
@@ -59,12 +98,12 @@ static Span build_multipart(Arena *arena, const JsonNode *params, Span boundary)
     return whole ? bytes : SPAN_ABSENT;
 }
 
-static Span boundary_in(Span content_type) {
-    size_t start = span_find_nocase(content_type, SPAN("boundary="));
+static Span boundary_in(Span type) {
+    size_t start = span_find_nocase(type, SPAN("boundary="));
     if (start == SPAN_NOT_FOUND)
         return SPAN_ABSENT;
-    start = span_skip(content_type, start + strlen("boundary="), "\"");
-    return span_slice(content_type, start, span_until(content_type, start, "\";"));
+    start = span_skip(type, start + strlen("boundary="), "\"");
+    return span_slice(type, start, span_until(type, start, "\";"));
 }
 
 // The body cannot be read, or sent again, unless the header names its boundary.
@@ -84,7 +123,7 @@ static void name_boundary(Arena *arena, Headers *headers, Span boundary) {
 void har_body_of_params(Arena *arena, const JsonNode *post, Headers *headers, HarMessage *message) {
     const JsonNode *params = har_items(post, "params");
     if (!har_is_multipart(post, headers)) {
-        message->body = build_form(arena, params, headers);
+        build_form(arena, post, headers, message);
         return;
     }
     Span named = boundary_in(headers_find(headers, SPAN("Content-Type")));
@@ -99,7 +138,5 @@ void har_body_of_params(Arena *arena, const JsonNode *post, Headers *headers, Ha
 }
 
 bool har_is_multipart(const JsonNode *post, const Headers *headers) {
-    Span type = headers_find(headers, SPAN("Content-Type"));
-    return span_starts_with_nocase(type.len ? type : har_text(post, "mimeType"),
-                                   SPAN("multipart/"));
+    return span_starts_with_nocase(content_type(post, headers), SPAN("multipart/"));
 }

@@ -45,7 +45,6 @@ typedef struct {
     size_t untimed;
     size_t unmeasured;
     size_t unanswered;
-
     size_t bodies_left_out;
 } HarImport;
 
@@ -112,7 +111,6 @@ static void list_entry(HarImport *import, Span text, size_t number) {
     } else {
         import->untimed += !entry.timed;
         import->unmeasured += entry.response && !entry.measured;
-
         import->unanswered += !entry.response;
         HarExchange exchange = {
             .text = text,
@@ -255,6 +253,10 @@ static void write_event(HarImport *import, HarExchange *exchange, CaptureDirecti
     }
     if (message.doubt)
         capture_write_note(writer, connection, sender, time_us, ANOMALY_IMPORTED, message.doubt);
+    if (sender == CAPTURE_FROM_SERVER && entry.has_unreadable_time && !entry.measured)
+        capture_write_note(
+            writer, connection, sender, time_us, ANOMALY_IMPORTED,
+            "the imported file's `time` is not a number, so the duration is not known");
     bool is_last = sender == CAPTURE_FROM_SERVER || !exchange->answered;
     if (is_last && entry.failure.len)
         capture_write_note(writer, connection, sender, time_us, ANOMALY_IMPORTED,
@@ -295,7 +297,7 @@ static void report(const HarImport *import) {
     report_count(import->untimed, "entry has", "entries have",
                  "no ISO 8601 startedDateTime; the time of a neighbour stands in");
     report_count(import->unmeasured, "response has", "responses have",
-                 "no duration in `time`; elapsed_ms is 0 there");
+                 "no duration in `time` or `timings`; elapsed_ms is 0 there");
     if (import->faults > FAULTS_SHOWN)
         terminal_warn("%zu more faults are not shown", import->faults - FAULTS_SHOWN);
     if (!count)

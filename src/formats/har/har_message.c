@@ -4,6 +4,8 @@
 #include "core/message/status.h"
 #include "formats/har/har_bytes.h"
 
+#include <inttypes.h>
+
 // The bytes of a head's text. Browsers, like the corpus, show each byte as the code point of that
 // number; text that cannot have come about so is UTF-8.
 static Span head_bytes(Arena *arena, Span text) {
@@ -135,7 +137,7 @@ HarMessage har_entry_message(HarEntry *entry, CaptureDirection sender) {
     if (message.body.ptr)
         g_string_append_printf(head, "%zu\r\n", message.body.len);
     else
-        g_string_append(head, "-\r\n");
+        g_string_append_printf(head, "-%" PRIu64 "\r\n", message.left_out);
     message.head = arena_adopt(&entry->arena, head);
     return message;
 }
