@@ -44,6 +44,7 @@ def test_the_terminal_has_the_cause_its_requests_and_the_coverage(saved):
 def test_junit_has_a_case_for_each_operation(saved):
     cases = ElementTree.parse(saved.folder.parent / "junit.xml").findall(".//testcase")
     failed = {case.get("name"): case[0].text for case in cases if case.find("failure") is not None}
+    assert sum(float(case.get("time")) for case in cases) > 0
     assert len(cases) == 5 and list(failed) == ["DELETE /notes/{id}"]
     assert "POST /login" in failed["DELETE /notes/{id}"]
     assert "expected 401, got 200" in failed["DELETE /notes/{id}"]

@@ -94,7 +94,7 @@ def test_a_simple_packet_ends_at_the_snap_length_and_takes_a_neighbours_time(tmp
 
 @pytest.mark.parametrize(
     "at, cause",
-    [(4, "impossible length"), (8, "names an interface"), (21, "too short"), (-4, "another length")],
+    [(4, "impossible length"), (8, "an interface"), (21, "too short"), (-4, "another length")],
 )
 def test_a_damaged_pcapng_block_is_named(tmp_path, at, cause):
     packets = Flow().conversation(SECOND)

@@ -20,12 +20,15 @@ TRAFFIC = [
     (30, request("/item/7", headers=SID), response(b'{"credits":9700}', headers=JSON)),
     (10, request("/item/8", headers=SID), response(b'[{"credits":9700},{"a":{"credits":50}}]')),
     (2, request("/logo"), response(b"\xff", "500 Oops", b"content-type: image/png\r\n")),
+    (3, request("/a/1/2/3b"), response()),
     (1, request("/unanswered"), b""),
     (1, b"\x00not HTTP", b""),
 ]
 EXPECTED = {
     "sh": {
-        "Slowest endpoints": ["30 2 GET /item/{id}", "5 1 POST /auth", "2 1 GET /logo"],
+        "Slowest endpoints": [
+            "30 2 GET /item/{id}", "5 1 POST /auth", "3 1 GET /a/{id}/{id}/3b", "2 1 GET /logo"
+        ],
         "Every value of a field": ["1 50", "2 9700"],
         "Who used this token": [
             "1 /auth response.body /sid",
@@ -38,7 +41,8 @@ EXPECTED = {
     "sql": {
         "DuckDB": [],
         "Slowest endpoints": [
-            "GET /item/{id} 2 20.0 30.0", "POST /auth 1 5.0 5.0", "GET /logo 1 2.0 2.0"
+            "GET /item/{id} 2 20.0 30.0", "POST /auth 1 5.0 5.0",
+            "GET /a/{id}/{id}/3b 1 3.0 3.0", "GET /logo 1 2.0 2.0",
         ],
         "Every value of a field": ["50 1", "9700 2"],
         "Who used this token": [
@@ -47,7 +51,7 @@ EXPECTED = {
             "visit 3 1 /item/8 request.headers X-UT-SID",
         ],
         "Every value of a header": ["application/json", "image/png"],
-        "Many corpora": ["captures/sanitized/transactions.jsonl 6 1"],
+        "Many corpora": ["captures/sanitized/transactions.jsonl 7 1"],
     },
 }
 
@@ -99,3 +103,11 @@ def test_the_duckdb_recipes(project):
         for title, code in recipes("sql")
     ]
     assert found == list(EXPECTED["sql"].items())
+
+
+def test_each_recipe_reads_the_corpus_with_the_options_of_the_view():
+    view, *others = [
+        set(re.findall(r"\w+ = [^,)]+", call))
+        for _, code in recipes("sql") for call in re.findall(r"read_json\(.*?\)", code, re.S)
+    ]
+    assert len(view) == 3 and others and all(view <= options for options in others)

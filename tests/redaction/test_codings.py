@@ -72,6 +72,14 @@ def test_the_decompression_limit(tmp_path, coding):
     assert_withheld(past)
 
 
+def test_a_zstd_window_that_is_too_large_is_named(tmp_path):
+    empty_with_a_1_gib_window = b"\x28\xb5\x2f\xfd\x00\xa0\x01\x00\x00"
+    answer = response(empty_with_a_1_gib_window, "Content-Encoding: zstd")
+    (line,) = corpus_of(tmp_path, (request(), answer))
+    assert_withheld(line)
+    assert "its zstd data needs a window of more than 128 MiB" in line["anomalies"][0]["detail"]
+
+
 def test_an_8_gib_bomb_is_withheld(tmp_path):
     bomb = gzip.compress(bytes(8 << 20)) * 1024
     line, after = corpus_of(

@@ -2,7 +2,9 @@
 
 import os
 import pty
+import re
 import subprocess
+import time
 from xml.etree import ElementTree
 
 import pytest
@@ -51,6 +53,18 @@ def test_junit_has_a_case_for_each_transaction(stage):
     assert (suite.get("tests"), suite.get("failures")) == ("5", "4")
     assert [case.find("failure") is not None for case in suite] == [False, True, True, True, True]
     assert "expected 9700, got 9650" in suite[1].find("failure").get("message")
+    assert all(re.fullmatch(r"\d+\.\d{3}", element.get("time")) for element in (suite, *suite))
+
+
+def test_junit_gives_the_time_that_the_host_took(tmp_path):
+    def make(host):
+        return lambda request: time.sleep(0.05 * (host == NEW)) or {}
+
+    stage = Stage(tmp_path, make, lambda client: client("/"))
+    stage.run("--junit", tmp_path / "report.xml", status=0)
+    report = ElementTree.parse(tmp_path / "report.xml").getroot()
+    (seconds,) = {element.get("time") for element in report.iter()}
+    assert float(seconds) >= 0.05
 
 
 @pytest.mark.parametrize("no_color", ["", "1"])

@@ -155,3 +155,16 @@ def test_the_actions_of_an_endpoint_are_one_operation(tmp_path):
     for body, answer in pairs:
         validator_of(operation["requestBody"]).validate(body)
         validator_of(operation["responses"]["200"]).validate(answer)
+
+
+def test_a_link_names_the_location_of_a_parameter_whose_name_is_in_two(tmp_path):
+    calls = []
+    for number in range(4):
+        ids = {name: f"{number + at}f3c9a7e1b2d4c6a" for at, name in enumerate("abc", 4 * number)}
+        calls += [call("POST /notes", ids),
+                  call(f"GET /notes/{ids['a']}?id={ids['b']}&other={ids['c']}", {})]
+    paths = validated(tmp_path, shapes_output(tmp_path, calls, "--openapi"))["paths"]
+    links = paths["/notes"]["post"]["responses"]["200"]["links"].values()
+    assert {key: value for link in links for key, value in link["parameters"].items()} == {
+        "path.id": "$response.body#/a", "query.id": "$response.body#/b",
+        "other": "$response.body#/c"}

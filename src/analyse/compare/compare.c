@@ -288,6 +288,7 @@ static void compare_step(Comparison *comparison, const Transaction *recorded) {
                      message_status(expected) == message_status(recorded->response);
     uint64_t checked = comparison->verdict->checked_values;
     outcome->status = comparison->run->results[comparison->position].status;
+    outcome->elapsed_us = step_result_elapsed_us(&comparison->run->results[comparison->position]);
     outcome->shows_unwritten = expected && message_status(expected) != outcome->status;
     comparison->verdict->compared +=
         (expected || step->was_dropped) && outcome->role == STEP_CHOSEN;

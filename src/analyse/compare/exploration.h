@@ -46,6 +46,7 @@ typedef struct {
     GArray *recorded;      // of int: statuses in rising order, with 0 for no answer
     GArray *found;         // likewise, of the old server's answers to the variations
     uint64_t variations;
+    int64_t elapsed_us; // that the old server took to answer them
     Agreement agreement;
     const char *obstacle; // why it could not be varied; or NULL
 } Coverage;

@@ -75,6 +75,7 @@ typedef struct {
     Span operation;
     StepRole role;
     int status;           // the host's; 0 without an answer
+    int64_t elapsed_us;   // how long the host took, or was waited for
     bool is_refused;      // see unwritten.h
     bool shows_unwritten; // it is refused, and the old server gave another status
     // The rest is NULL unless the comparison was asked to keep details.

@@ -99,9 +99,10 @@ static Decoded decode_zstd_stream(ZSTD_DCtx *context, Span input, size_t limit, 
         size_t room = make_room(out, limit);
         ZSTD_outBuffer buffer = {room_start(out, room), room, 0};
         size_t pending = ZSTD_decompressStream(context, &buffer, &in);
-        if (!return_room(out, room - buffer.pos, limit) ||
-            ZSTD_getErrorCode(pending) == ZSTD_error_frameParameter_windowTooLarge)
+        if (!return_room(out, room - buffer.pos, limit))
             return DECODED_TOO_LARGE;
+        if (ZSTD_getErrorCode(pending) == ZSTD_error_frameParameter_windowTooLarge)
+            return DECODED_WINDOW_TOO_LARGE;
         if (ZSTD_isError(pending))
             return DECODED_BROKEN;
         if (in.pos == in.size && (pending == 0 || buffer.pos < room))

@@ -8,7 +8,8 @@ typedef enum {
     DECODED_BROKEN,
     DECODED_CUT,
     DECODED_TOO_LARGE,
-    DECODED_WITH_SURPLUS // the stream is whole, and other bytes follow it
+    DECODED_WINDOW_TOO_LARGE, // zstd asks for more than its default limit of 128 MiB
+    DECODED_WITH_SURPLUS      // the stream is whole, and other bytes follow it
 } Decoded;
 
 typedef struct {

@@ -46,6 +46,18 @@ bool message_is_compressed(const Message *message) {
     return codings.count || codings.unknown;
 }
 
+static const char *fault_of(Decoded result) {
+    return result == DECODED_CUT            ? "is cut short"
+           : result == DECODED_WITH_SURPLUS ? "is followed by other bytes"
+           : result == DECODED_WINDOW_TOO_LARGE
+               ? "needs a window of more than 128 MiB, where HTTP allows 8 MB"
+               : "is broken";
+}
+
+static bool is_past_limit(Decoded result) {
+    return result == DECODED_TOO_LARGE || result == DECODED_WINDOW_TOO_LARGE;
+}
+
 static void note_undecoded(Transaction *transaction, const char *side, const Codec *codec,
                            Decoded result, size_t limit) {
     if (result == DECODED_TOO_LARGE) {
@@ -56,9 +68,7 @@ static void note_undecoded(Transaction *transaction, const char *side, const Cod
     }
     transaction_note(transaction, ANOMALY_BODY_WITHHELD,
                      "the %s body cannot be checked for secrets: its %s data %s", side, codec->name,
-                     result == DECODED_CUT      ? "is cut short"
-                     : result == DECODED_BROKEN ? "is broken"
-                                                : "is followed by other bytes");
+                     fault_of(result));
 }
 
 static void decompress(Transaction *transaction, Message *message, const char *side, size_t limit) {
@@ -104,13 +114,15 @@ static void decompress_message(Transaction *transaction, StreamMessage *message,
     message->is_compressed = false;
     message->body =
         result == DECODED ? arena_copy(&transaction->arena, span_of_buffer(content)) : SPAN_ABSENT;
-    if (result != DECODED && !transaction_has_anomaly(transaction, SPAN(ANOMALY_BODY_WITHHELD)))
-        transaction_note(transaction, ANOMALY_BODY_WITHHELD,
-                         "a message from the %s cannot be checked for secrets: %s",
-                         SENDER_NAMES[message->from],
-                         !codec                        ? "its grpc-encoding is unknown"
-                         : result == DECODED_TOO_LARGE ? "the call passes the decompression limit"
-                                                       : "its compressed data is broken");
+    if (result == DECODED || transaction_has_anomaly(transaction, SPAN(ANOMALY_BODY_WITHHELD)))
+        return;
+    g_autofree char *fault = g_strconcat("its compressed data ", fault_of(result), NULL);
+    transaction_note(transaction, ANOMALY_BODY_WITHHELD,
+                     "a message from the %s cannot be checked for secrets: %s",
+                     SENDER_NAMES[message->from],
+                     !codec                        ? "its grpc-encoding is unknown"
+                     : result == DECODED_TOO_LARGE ? "the call passes the decompression limit"
+                                                   : fault);
 }
 
 Span grpc_decompress(Arena *arena, const Message *head, Span body, size_t limit) {
@@ -196,12 +208,12 @@ GString *decompress_by_content(Span bytes, size_t limit, bool *past_limit) {
         content = g_string_new(NULL);
         Decoded result = codec->decode(outer ? span_of_buffer(outer) : bytes, limit, content);
         // Content can start like a compressed file by chance.
-        if (outer && !content->len && result != DECODED_TOO_LARGE) {
+        if (outer && !content->len && !is_past_limit(result)) {
             g_string_free(content, TRUE);
             return g_steal_pointer(&outer);
         }
         codec = codec_by_content(span_of_buffer(content));
-        *past_limit = result == DECODED_TOO_LARGE;
+        *past_limit = is_past_limit(result);
     }
     *past_limit |= codec != NULL;
     return content;

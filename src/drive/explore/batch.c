@@ -240,6 +240,8 @@ static void settle(const Sequence *sequence) {
         if (planned->purpose == PURPOSE_VARIED) {
             planned->variation->is_done = planned->variation->was_asked = true;
             planned->variation->status = status;
+            planned->variation->elapsed_us =
+                step_result_elapsed_us(&sequence->recording->answers->results[i]);
             own_step(planned)->takes_other_name |= planned->variation->serial &&
                                                    !planned->variation->edit_count &&
                                                    status == planned->step->status;

@@ -305,6 +305,7 @@ static void count_variations(Exploration *exploration, const Catalogue *catalogu
         if (variation->was_asked) {
             exploration->variations++;
             row->variations++;
+            row->elapsed_us += variation->elapsed_us;
             row->obstacle = NULL;
             statuses_add(row->found, variation->status);
         }

@@ -52,7 +52,8 @@ typedef struct Variation {
     bool is_done;
     bool was_asked;
     unsigned retries;
-    int status; // the old server's
+    int status;         // the old server's
+    int64_t elapsed_us; // likewise
     bool is_worth_saving;
     bool has_differed;
     bool upsets_hosts; // one failed, or their states parted

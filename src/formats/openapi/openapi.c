@@ -114,6 +114,31 @@ static GString *expression_for(const Origin *origin, const MessageShape *respons
     return expression;
 }
 
+static bool declares(const MessageShape *request, Where where, Span name) {
+    const Schema *list = &request->lists[where];
+    for (size_t i = 0; i < schema_property_count(list); i++) {
+        Span other = *schema_property(list, i)->name;
+        if (where == WHERE_HEADERS ? span_equal_nocase(other, name) : span_equal(other, name))
+            return is_declared(where, other);
+    }
+    return false;
+}
+
+// A name needs its location, as in `path.id`, if it is also in another or begins like one.
+static void write_parameter_key(JsonWriter *json, const Link *link, const MessageShape *request) {
+    bool is_ambiguous = false;
+    for (Where where = 0; where < WHERE_BODY && link->where < WHERE_BODY; where++) {
+        g_autofree char *prefix = g_strconcat(location_of(where), ".", NULL);
+        is_ambiguous |= span_starts_with(link->at, span_of_string(prefix)) ||
+                        (where != link->where && declares(request, where, link->at));
+    }
+    g_autoptr(GString) key = g_string_new(NULL);
+    if (is_ambiguous)
+        g_string_printf(key, "%s.", location_of(link->where));
+    span_append(key, link->at);
+    write_key(json, span_of_buffer(key));
+}
+
 static void write_link(OpenapiWriter *document, const Link *link, const LinkUse *use,
                        const MessageShape *response) {
     JsonWriter *json = document->json;
@@ -130,7 +155,7 @@ static void write_link(OpenapiWriter *document, const Link *link, const LinkUse 
     bool in_body = link->where == WHERE_BODY;
     bool standard = !in_body && !link->partial && is_declared(link->where, link->at);
     write_open(json, standard ? "parameters" : in_body ? "x-body-fields" : "x-parameters", '{');
-    write_key(json, link->at);
+    write_parameter_key(json, link, &use->endpoint->request);
     write_text(json, NULL, span_of_buffer(expression));
     write_close(json, '}');
 }

@@ -32,6 +32,11 @@ typedef struct {
     int cause; // an errno value with ENDING_UNREACHABLE, and milliseconds with ENDING_TIMED_OUT
 } StepResult;
 
+// How long the host took, or was waited for. 0 if the request was never sent.
+static inline int64_t step_result_elapsed_us(const StepResult *result) {
+    return result->time.from_us ? MAX(result->time.to_us - result->time.from_us, 0) : 0;
+}
+
 // What a host may say of itself.
 typedef struct {
     char name[128];    // for a person

@@ -39,22 +39,35 @@ static void add_reasons(Reasons *reasons, const char *prefix, const GArray *diff
 typedef struct {
     guint drift, differences, unstable, minor; // positions in the verdict's lists
     uint64_t cases, failures, skipped;
+    int64_t elapsed_us;
 } JunitCounts;
 
+// Readers take seconds, with a point whatever the locale, and Jenkins's schema three decimals.
+static void append_time(GString *out, int64_t elapsed_us) {
+    int64_t milliseconds = (elapsed_us + 500) / 1000;
+    g_string_append_printf(out, " time=\"%" PRId64 ".%03" PRId64 "\"", milliseconds / 1000,
+                           milliseconds % 1000);
+}
+
 // Goes on from the end of the case's name. `skipped` says why it is, or is NULL.
-static void end_case(GString *out, Reasons reasons, const char *skipped, JunitCounts *tally) {
+static void end_case(GString *out, Reasons reasons, const char *skipped, int64_t elapsed_us,
+                     JunitCounts *tally) {
     tally->cases++;
+    tally->elapsed_us += elapsed_us;
+    append_time(g_string_append_c(out, '"'), elapsed_us);
     if (skipped) {
         tally->skipped++;
-        g_string_append_printf(out, "\">\n      <skipped message=\"%s\"/>\n    </testcase>\n",
-                               skipped);
+        append_escaped(g_string_append(out, ">\n      <skipped message=\""),
+                       span_of_string(skipped));
+        g_string_append(out, "\"/>\n    </testcase>\n");
     } else if (reasons.all->len) {
         tally->failures++;
-        g_string_append_printf(out,
-                               "\">\n      <failure message=\"%s\">%s</failure>\n    </testcase>\n",
-                               reasons.first->str, reasons.all->str);
+        g_string_append_printf(
+            out,
+            ">\n      <failure message=\"%s\" type=\"difference\">%s</failure>\n    </testcase>\n",
+            reasons.first->str, reasons.all->str);
     } else {
-        g_string_append(out, "\"/>\n");
+        g_string_append(out, "/>\n");
     }
 }
 
@@ -86,7 +99,7 @@ static void append_case(GString *out, const Verdict *verdict, const Outcome *out
                       : outcome->kind == OUTCOME_UNCHECKED
                           ? "not all of the answer could be compared"
                           : "the source does not hold the request's body";
-    end_case(out, reasons, is_skipped ? follows ?: why : NULL, tally);
+    end_case(out, reasons, is_skipped ? follows ?: why : NULL, outcome->elapsed_us, tally);
 }
 
 static void add_discovery(Reasons *reasons, const Verdict *verdict, const Discovery *discovery) {
@@ -138,7 +151,7 @@ static void append_operation(GString *out, const Verdict *verdict, const Coverag
                           : row->agreement == AGREEMENT_UNCONFIRMED
                               ? "a difference is suspected, and not confirmed"
                               : NULL;
-    end_case(out, reasons, all->len ? NULL : skipped, tally);
+    end_case(out, reasons, all->len ? NULL : skipped, row->elapsed_us, tally);
 }
 
 void verdict_append_junit(GString *out, const Verdict *verdict) {
@@ -149,16 +162,18 @@ void verdict_append_junit(GString *out, const Verdict *verdict) {
         append_case(cases, verdict, verdict_outcome(verdict, i), &tally);
     for (guint i = 0; operations && i < operations->len; i++)
         append_operation(cases, verdict, &g_array_index(operations, Coverage, i), &tally);
-    g_autofree char *counts = g_strdup_printf(
-        "tests=\"%" PRIu64 "\" failures=\"%" PRIu64 "\" errors=\"0\"", tally.cases, tally.failures);
+    g_autoptr(GString) counts = g_string_new(NULL);
+    g_string_printf(counts, "tests=\"%" PRIu64 "\" failures=\"%" PRIu64 "\" errors=\"0\"",
+                    tally.cases, tally.failures);
+    append_time(counts, tally.elapsed_us);
     g_string_append_printf(out,
                            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n"
                            "  <testsuite name=\"ofcap %s\" %s skipped=\"%" PRIu64 "\">\n",
-                           counts,
+                           counts->str,
                            operations          ? "explore"
                            : verdict->is_check ? "check"
                                                : "replay",
-                           counts, tally.skipped);
+                           counts->str, tally.skipped);
     span_append(out, span_of_buffer(cases));
     g_string_append(out, "  </testsuite>\n</testsuites>\n");
 }
