@@ -23,6 +23,9 @@ if(OFCAP_SANITIZE)
   add_compile_options(-fsanitize=${OFCAP_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -O1 -g1)
   add_link_options(-fsanitize=${OFCAP_SANITIZE})
+else()
+  include(cmake/Hardening.cmake)
+  include(cmake/Ccache.cmake)
 endif()
 # The descriptions are megabytes of globals, which each process registers and then scans for leaks.
 if(OFCAP_TRAP)

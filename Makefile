@@ -10,6 +10,7 @@ ALREADY_BUILT = $(if $(filter ON,$(STRICT)),-o build-strict)
 TARGET = $(DESTDIR)$(PREFIX)
 MAKEFLAGS += --no-print-directory
 export PATH := $(PATH):$(CURDIR)/build/tools/bin
+export CMAKE_GENERATOR ?= Ninja
 
 # $(call configure,FOLDER,CMAKE_OPTIONS) and $(call compile,FOLDER,CMAKE_OPTIONS)
 configure = cmake -S . -B $(1) --no-warn-unused-cli -DCMAKE_RULE_MESSAGES=OFF \
@@ -40,15 +41,15 @@ THREAD_SUITES = tests/transparency tests/fidelity $(shell grep -l mark.threads t
 
 # Each step already uses every core, and two must not install at once.
 .NOTPARALLEL:
-.PHONY: all test test-built test-tools test-release test-asan test-tsan verify mutants lint
+.PHONY: all quick test test-built test-tools test-release test-asan test-tsan verify mutants lint
 .PHONY: build-release build-asan build-tsan build-strict
 .PHONY: demo bench fuzz docs install uninstall package clean help
 
 all: ## Build build/ofcap
 	@scripts/need build
 	@echo "Building build/ofcap"
-	@$(call configure,build)
-	@$(call compile,build)
+	@$(call configure,build,$(if $(filter ON,$(STRICT)),-DOFCAP_STRICT=ON))
+	@$(call compile,build,--target ofcap)
 
 demo: ## Record the example service, extract, and catch a regression in its rewrite
 	@scripts/need build python node
@@ -58,9 +59,17 @@ demo: ## Record the example service, extract, and catch a regression in its rewr
 # The compiler works while the tests' tools are fetched. Tests leave the cores idle while they wait,
 # so other work runs behind them: the sanitizers' builds, and behind those what ALONGSIDE names.
 test: ## Every test, also under sanitizers, and the proof
-	@scripts/need build cmocka
+	@scripts/need build cmocka ccache
 	@$(MAKE) build-release & $(MAKE) test-tools; tools=$$?; wait $$! && exit $$tools
 	@$(call behind,$(if $(ALONGSIDE),$(ALREADY_BUILT) $(ALONGSIDE)),19,test-built)
+
+# The strict build has no link-time optimisation, which would redo the whole program after each edit.
+quick: ## Build what changed and run some tests: ONLY="tests/fidelity -k surplus"
+	$(if $(ONLY),,$(error Say which tests, as in: make quick ONLY=tests/fidelity))
+	@scripts/need build cmocka ccache pytest
+	@$(call configure,$(STRICT_BUILD),-DOFCAP_STRICT=ON -DOFCAP_TESTS=ON)
+	@$(call compile,$(STRICT_BUILD),--target ofcap)
+	OFCAP=$(STRICT_BUILD)/ofcap scripts/python -m pytest -q $(ONLY)
 
 test-built:
 	@$(call behind,build-asan build-tsan,10,\

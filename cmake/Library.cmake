@@ -1,4 +1,5 @@
 find_package(PkgConfig REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/Unity.cmake)
 
 # ofcap_package(NAME MODULE...) makes the pkg-config modules available as PkgConfig::NAME.
 macro(ofcap_package name)
@@ -20,7 +21,11 @@ function(ofcap_speed_up_compiling target)
   # and so notices a missing #include. So does ccache, which would otherwise keep nothing.
   if(CMAKE_C_COMPILER_LAUNCHER)
     return()
-  elseif(target STREQUAL header_owner)
+  endif()
+  if(OFCAP_SANITIZE)
+    ofcap_compile_as_one(${target})
+  endif()
+  if(target STREQUAL header_owner)
     target_precompile_headers(${target} PRIVATE <glib.h> <stdlib.h>)
   else()
     target_precompile_headers(${target} REUSE_FROM ${header_owner})

@@ -1,4 +1,10 @@
+import os
+
 import pytest
+
+# Node.js would parse these at each start, which triples its cost, and tests start it hundreds of
+# times. None of them has it reach beyond loopback.
+os.environ.pop("NODE_EXTRA_CA_CERTS", None)
 
 
 @pytest.hookimpl(optionalhook=True)

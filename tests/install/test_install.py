@@ -10,11 +10,10 @@ import pytest
 from support import game
 from support.program import ROOT, read_corpus
 
-# Nothing of the make or the tests that run this reaches the clone.
+# Of the make that runs this, only STRICT reaches the clone. It then compiles with the same flags as
+# the program under test, so ccache has each object already.
 ENVIRONMENT = {name: value for name, value in os.environ.items()
-               if not name.startswith(("MAKE", "CMAKE", "MFLAGS", "OFCAP", "GIT_", "STRICT"))}
-# Optimising would double the time of a build whose program is only tried out.
-ENVIRONMENT["CMAKE_BUILD_TYPE"] = "None"
+               if not name.startswith(("MAKE", "CMAKE", "MFLAGS", "OFCAP", "GIT_", "STRICT_"))}
 SHARED_FILES = {"bash-completion/completions/ofcap", "fish/vendor_completions.d/ofcap.fish"}
 
 

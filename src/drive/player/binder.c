@@ -58,7 +58,7 @@ static bool is_time(const BinderStep *step, Span text) {
              ABS(period.from_us - step->diff.time_us) < G_TIME_SPAN_DAY));
 }
 
-static void bind(BinderStep *step, Variable *variable, Span own, bool replaces) {
+static void bind_variable(BinderStep *step, Variable *variable, Span own, bool replaces) {
     replaces |=
         step->bound && g_hash_table_add(step->bound, variable) && variable->index == step->index;
     if (variable->own.ptr && !replaces)
@@ -84,8 +84,8 @@ static void offer(BinderStep *step, const Location *location, Span recorded, Spa
     // Under a name that matches none, a long value is the first that was given; a time the latest.
     bool is_clock = is_time(step, recorded);
     if (recorded.len >= SHORT_VALUE)
-        bind(step, bindings_enter(bindings, recorded, &(Meaning){0}), own, is_clock);
-    bind(step, bindings_enter(bindings, recorded, &meaning), own, is_clock);
+        bind_variable(step, bindings_enter(bindings, recorded, &(Meaning){0}), own, is_clock);
+    bind_variable(step, bindings_enter(bindings, recorded, &meaning), own, is_clock);
 }
 
 static void offer_word(BinderStep *step, const Location *string, Span recorded, Span own) {
