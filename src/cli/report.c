@@ -65,7 +65,7 @@ static bool write_page(const Report *report, const char *title, GError **error) 
 }
 
 static int make_report(const Input *input, const Filter *filter, GError **error) {
-    g_autoptr(Shapes) shapes = shapes_new(input->rules, SHAPES_BY_OPERATION);
+    g_autoptr(Shapes) shapes = shapes_new(input->rules, SHAPES_BY_HOST);
     Report report = {input->source, filter, shapes, 0};
     preview(&report, error);
     int status = reading_finish(input, source_index(input->source), error);

@@ -77,7 +77,7 @@ def test_a_secret_number_is_followed_by_its_placeholder(browser, tmp_path):
 
 def test_an_id_is_followed_only_whole(browser, tmp_path):
     page = browser.open(write_page(tmp_path, [
-        exchange("/new", '{"id": 3, "tradeId": 700123}'),
+        exchange("/item/new", '{"id": 3, "tradeId": 700123}'),
         exchange("/item/3"),
         exchange("/v3/list?page=3", '{"count": 3, "id": 33, "x": 1700123, "y": 0.700123}'),
         exchange("/a-3", '{"id": -3, "ids": "a-3"}'),

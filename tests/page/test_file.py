@@ -6,6 +6,7 @@ import re
 import pytest
 
 from support import game
+from support.capture_file import write_capture as write_named_capture
 from support.pages import embedded, exchange, write_capture, write_page
 from support.program import SANITISED, corpus_path, extract, ofcap, read_corpus
 
@@ -127,3 +128,18 @@ def test_a_replay_holds_both_sides_without_their_secrets(visit, tmp_path):
     assert [side["line"]["response"]["status"] for side in different["sides"]] == [478, 404]
     # Each server's tokens are 32 hex digits.
     assert not re.search("|".join([r"\b[0-9a-f]{32}\b", *game.SECRETS.values()]), page.read_text())
+
+
+@pytest.mark.parametrize("captures, hosts", [
+    ([["127.0.0.1:4001"], ["localhost:4002"]], [""]),
+    ([["localhost:3000", "localhost:4000"]], ["localhost:3000", "localhost:4000"]),
+    ([["a.test:8080"], ["a b/é"]], ["a.test", "a%20b%2F%E9"]),
+])
+def test_a_server_on_another_port_each_time_is_one_host(tmp_path, captures, hosts):
+    for number, names in enumerate(captures):
+        calls = [exchange("/a", sent=[f"Host: {name}"]) for name in names]
+        write_named_capture(tmp_path, calls, name=f"visit{number}")
+    extract(tmp_path)
+    ofcap("report", "--dir", tmp_path, "-o", tmp_path / "r.html")
+    endpoints = {record["endpoint"] for record in embedded(tmp_path / "r.html")}
+    assert endpoints == {f"GET {host}/a" for host in hosts}

@@ -3,10 +3,7 @@
 import pytest
 
 from support.browser import NARROW
-from support.program import extract, ofcap, read_corpus
-from support.recorder import Recorder
-from support.sockets import echo, open_socket, socket_server
-from support.stage import Server
+from support.program import read_corpus
 
 Keys = pytest.importorskip("selenium.webdriver").Keys
 
@@ -132,7 +129,7 @@ def test_an_endpoint_shows_its_schema_and_leads_to_its_calls(page):
     page.click("#tabs button", "Endpoints")
     assert len(page.texts("#endpoint-rows .row")) == 10
     page.click("#endpoint-rows .row", "purchased/items")
-    assert "ratinginteger3 of 371 to 84" in page.texts("#endpoint tr")
+    assert "ratinginteger3 of 371, 78, 84" in page.texts("#endpoint tr")
     page.click("#endpoint-rows .row", "DELETE")
     assert page.texts("#endpoint h3 .status") == ["200", "478"]
     page.click("#endpoint a", "2 transactions")
@@ -168,34 +165,63 @@ def test_light_and_dark(browser, visit_page):
     assert background() != light
     browser.click("#theme")
     assert background() == light
+    browser.click("#theme")
 
 
-def test_a_narrow_window_fits_and_gives_the_detail_all_of_it(browser, visit_page):
+def test_the_theme_outlasts_a_reload(browser, visit_page):
+    def background_after_reload():
+        page = browser.open(visit_page)
+        return page.run("return getComputedStyle(document.body).backgroundColor")
+
+    light = background_after_reload()
+    browser.press("t")
+    dark = background_after_reload()
+    browser.press("t")
+    assert dark != light == background_after_reload()
+
+
+def test_a_copied_link_holds_all_that_is_shown(browser, visit_page):
+    address = "view=timeline&t=10&beside=11&q=item&method=DELETE&sort=-size"
+    page = browser.open(visit_page, address)
+    # Without navigator.clipboard, as over plain HTTP.
+    page.run("""Object.defineProperty(navigator, "clipboard", {});
+        addEventListener("copy", (event) => {
+            document.title = event.clipboardData.getData("text/plain"); })""")
+    page.click("#detail button", "Copy link")
+    assert page.driver.title.endswith(f"#{address}")
+    page.press("3")
+    page.press("/")
+    page.press("pile")
+    page.open(visit_page, page.driver.current_url.split("#")[1])
+    assert len(page.texts("#endpoint-rows .row")) == 1
+
+
+def test_a_narrow_window_fits_and_shows_the_list_above_the_pane(browser, visit_page):
     page = browser.open(visit_page, size=NARROW)
     for view in reversed(VIEWS):
         page.click(f"#tab-{view}")
         assert page.run("return document.body.scrollWidth") == NARROW[0], view
     page.click("#rows .row", "auctionhouse")
-    assert page.find("#detail").rect["width"] == NARROW[0]
+    page.click(".request .secret")
+    note, row, pane = (page.find(one).rect for one in ["#narrowing .note", "#row-7", "#detail"])
+    assert note["y"] < row["y"] <= pane["y"] - row["height"] + 1
+    assert pane["width"] == NARROW[0] and pane["height"] > NARROW[1] / 2
+    assert pane["y"] + pane["height"] == pytest.approx(NARROW[1], abs=1)
     page.click("#detail a", "Close")
-    assert page.listed() == ALL
+    assert not page.texts("#detail")
 
 
-def test_messages_read_as_a_conversation(browser, tmp_path):
-    def converse(peer):
-        peer.send('42["greeting",{"text":"<img src=x>"}]')
-        echo(peer)
+@pytest.mark.parametrize("address, pane", [
+    ("t=5", "detail"), ("view=state", "view-state"),
+    ("view=endpoints&find=purchased", "endpoint"),
+])
+def test_the_keyboard_scrolls_what_is_read(browser, visit_page, address, pane):
+    def top_after(*keys):
+        page.press(*keys)
+        return page.run("return document.getElementById(arguments[0]).scrollTop", pane)
 
-    with Server(socket_server(converse)) as server, Recorder(tmp_path, server.port) as recorder:
-        with open_socket(recorder.port) as peer:
-            peer.receive()
-            for message in [b"\xff\0", *map(str, range(40))]:
-                peer.ask(message)
-    extract(tmp_path)
-    ofcap("report", "--dir", tmp_path, "-o", tmp_path / "report.html")
-    browser.open(tmp_path / "report.html", "view=list&t=1")
-    said = browser.texts(".said")
-    assert "← server text 42" in said[0] and '"<img src=x>"' in said[0]
-    assert "→ client binary" in said[1] and "ff 00" in said[1]
-    browser.click(".conversation > .more", "25 more messages")
-    assert "← server close 1000" in browser.texts(".said")[-1]
+    page = browser.open(visit_page, address, size=NARROW)
+    assert top_after(" ") > 0
+    assert top_after(Keys.SHIFT, " ") == 0
+    page.press(Keys.ENTER)
+    assert 0 < top_after(Keys.ARROW_DOWN) < top_after(Keys.END)

@@ -106,7 +106,27 @@ def test_a_change_names_its_fields_and_what_came_between(tmp_path):
     first, second = change["examples"]
     assert (first["from_index"], first["index"], first["between_count"]) == (2, 5, 2)
     assert first["fields"][0] == {"at": "/credits", "before": "9", "after": "7"}
-    assert second["between"] == [{"endpoint": "POST /buy", "count": 2, "indexes": [6, 7]}]
+    assert second["between"] == [
+        {"endpoint": "POST /buy", "writes": True, "count": 2, "indexes": [6, 7]}]
+
+
+def test_no_number_of_reads_hides_the_write(tmp_path):
+    (change,) = shapes_of(tmp_path, call("GET /n", {"n": 1}), call("PUT /n"),
+                          *[call("GET /poll")] * 1001, call("GET /n", {"n": 2}))["changes"]
+    assert [(one["endpoint"], one["writes"]) for one in change["examples"][0]["between"]] == [
+        ("PUT /n", True), ("GET /poll", False)]
+
+
+def test_a_write_that_was_under_way_came_between(tmp_path):
+    request, response = call("POST /slow")
+    with CaptureWriter(tmp_path / "a.ofcap") as capture:
+        capture.conversation(call("POST /done"))
+        slow = capture.open()
+        capture.data(slow, CLIENT, request)
+        capture.conversation(call("GET /n", {"n": 1}))
+        capture.data(slow, SERVER, response)
+        capture.conversation(call("GET /n", {"n": 2}))
+    assert "between: POST /slow  (at 2)\n" in ofcap("shapes", capture.path).stdout
 
 
 def test_members_that_come_go_and_move(tmp_path):

@@ -1,31 +1,24 @@
 #include "analyse/schema/changes.h"
 
 #include "analyse/schema/answer_diff.h"
+#include "analyse/schema/recent.h"
 #include "core/message/placeholder.h"
 #include "decode/document/protobuf_json.h"
 
 enum {
     KEPT_ANSWER_BYTES = 64 << 20,
     MAX_CHANGES_PER_ENDPOINT = 20,
-    MAX_EXAMPLES = 5,
-    RECENT = 1000, // transactions that "between" looks back over
-    MAX_BETWEEN_ENDPOINTS = 24
+    MAX_EXAMPLES = 5
 };
 
 // A request that has more than one answer.
 typedef struct {
     uint64_t last_position; // of its last appearance, after which its answer is let go
-    uint64_t position;      // of the answer below; 0 before the first
-    uint64_t index;
+    RecentCall call;        // of the answer below; zeroed before the first
     int status;
     uint64_t body_hash;
     Span *body; // NULL if there was no room
 } RepeatedRequest;
-
-typedef struct {
-    const Endpoint *endpoint;
-    uint64_t index;
-} Recent;
 
 struct Changes {
     Arena arena;
@@ -33,7 +26,7 @@ struct Changes {
     GHashTable *repeated;      // by request hash
     size_t kept_bytes;
     uint64_t position; // counts transactions, even where their indexes skip
-    Recent recent[RECENT];
+    Recent recent;
     GHashTable *by_fields;
     GPtrArray *found;
 };
@@ -150,34 +143,11 @@ void changes_preview(Changes *changes, const Transaction *transaction) {
         request->last_position = changes->position;
 }
 
-static void list_between(Changes *changes, ChangeExample *example, uint64_t since) {
-    Between between[MAX_BETWEEN_ENDPOINTS];
-    size_t count = 0;
-    example->between_count = changes->position - since - 1;
-    for (uint64_t at = changes->position - MIN(example->between_count, RECENT);
-         at < changes->position; at++) {
-        Recent recent = changes->recent[at % RECENT];
-        size_t slot = 0;
-        while (slot < count && between[slot].endpoint != recent.endpoint)
-            slot++;
-        if (!recent.endpoint || slot == MAX_BETWEEN_ENDPOINTS)
-            continue;
-        if (slot == count)
-            between[count++] = (Between){.endpoint = recent.endpoint};
-        if (between[slot].count < MAX_BETWEEN_INDEXES)
-            between[slot].indexes[between[slot].count] = recent.index;
-        between[slot].count++;
-    }
-    example->between = arena_new(&changes->arena, Between, count);
-    memcpy(example->between, between, count * sizeof *between);
-    example->between_endpoints = count;
-}
-
 static void add_example(Changes *changes, AnswerChange *change, const AnswerDiff *diff,
-                        const RepeatedRequest *request, uint64_t index) {
+                        const RecentCall *earlier, const RecentCall *later) {
     Arena *arena = &changes->arena;
-    ChangeExample example = {.from_index = request->index,
-                             .index = index,
+    ChangeExample example = {.from_index = earlier->index,
+                             .index = later->index,
                              .fields = arena_new(arena, FieldChange, diff->count),
                              .field_count = diff->count};
     for (size_t i = 0; i < diff->count; i++) {
@@ -186,9 +156,11 @@ static void add_example(Changes *changes, AnswerChange *change, const AnswerDiff
             (FieldChange){arena_copy(arena, field.at), arena_copy(arena, field.before),
                           arena_copy(arena, field.after)};
     }
-    list_between(changes, &example, request->position);
-    for (size_t i = 0; !change->examples->len && i < example.between_endpoints; i++)
-        g_ptr_array_add(change->always_between, (void *)example.between[i].endpoint);
+    recent_list_between(&changes->recent, arena, earlier, later, &example);
+    for (size_t i = 0; !change->examples->len && i < example.between_endpoints; i++) {
+        if (!g_ptr_array_find(change->always_between, example.between[i].endpoint, NULL))
+            g_ptr_array_add(change->always_between, (void *)example.between[i].endpoint);
+    }
     g_array_append_val(change->examples, example);
 }
 
@@ -213,7 +185,7 @@ static AnswerChange *change_for(Changes *changes, Endpoint *endpoint, const Answ
 }
 
 static void note_change(Changes *changes, const RepeatedRequest *request, const KeptAnswer *answer,
-                        const Message *response, Endpoint *endpoint, uint64_t index) {
+                        const Message *response, Endpoint *endpoint, const RecentCall *call) {
     g_auto(Arena) arena = {0};
     AnswerDiff diff;
     KeptAnswer before = {request->status, request->body ? *request->body : SPAN_ABSENT,
@@ -224,15 +196,15 @@ static void note_change(Changes *changes, const RepeatedRequest *request, const 
         return;
     change->samples++;
     if (change->examples->len < MAX_EXAMPLES)
-        add_example(changes, change, &diff, request, index);
+        add_example(changes, change, &diff, &request->call, call);
     for (guint i = change->always_between->len; i-- > 0;) {
         const Endpoint *candidate = change->always_between->pdata[i];
-        if (candidate->last_index <= request->index)
+        if (candidate->last_index <= request->call.index)
             g_ptr_array_remove_index(change->always_between, i);
     }
 }
 
-static void add_answer(Changes *changes, const Transaction *transaction, uint64_t index,
+static void add_answer(Changes *changes, const Transaction *transaction, const RecentCall *call,
                        Endpoint *endpoint) {
     void *key = request_key(transaction);
     RepeatedRequest *request = g_hash_table_lookup(changes->repeated, key);
@@ -240,8 +212,8 @@ static void add_answer(Changes *changes, const Transaction *transaction, uint64_
         return;
     g_auto(Arena) arena = {0};
     KeptAnswer answer = answer_of(&arena, transaction);
-    if (request->position)
-        note_change(changes, request, &answer, transaction->response, endpoint, index);
+    if (request->call.position)
+        note_change(changes, request, &answer, transaction->response, endpoint, call);
     changes->kept_bytes -= request->body ? request->body->len : 0;
     if (request->last_position == changes->position) {
         g_hash_table_remove(changes->repeated, key);
@@ -250,9 +222,8 @@ static void add_answer(Changes *changes, const Transaction *transaction, uint64_
     bool room = changes->kept_bytes + answer.body.len <= KEPT_ANSWER_BYTES;
     changes->kept_bytes += room ? answer.body.len : 0;
     g_free(request->body);
-    *request = (RepeatedRequest){
-        request->last_position, changes->position, index,
-        answer.status,          answer.body_hash,  room ? span_dup(answer.body) : NULL};
+    *request = (RepeatedRequest){request->last_position, *call, answer.status, answer.body_hash,
+                                 room ? span_dup(answer.body) : NULL};
 }
 
 void changes_add(Changes *changes, const Transaction *transaction, uint64_t index,
@@ -262,9 +233,12 @@ void changes_add(Changes *changes, const Transaction *transaction, uint64_t inde
         changes->position = 0;
     }
     changes->position++;
+    if (!endpoint)
+        return;
+    RecentCall call = recent_call_of(transaction, endpoint, changes->position, index);
     if (is_comparable(transaction))
-        add_answer(changes, transaction, index, endpoint);
-    changes->recent[changes->position % RECENT] = (Recent){endpoint, index};
+        add_answer(changes, transaction, &call, endpoint);
+    recent_add(&changes->recent, call);
 }
 
 const GPtrArray *changes_found(const Changes *changes) {

@@ -16,6 +16,7 @@ struct Links {
 
 static void link_clear(void *data) {
     Link *link = data;
+    g_array_unref(link->cases);
     g_ptr_array_unref(link->uses);
     g_hash_table_unref(link->use_by_endpoint);
 }
@@ -83,6 +84,18 @@ static void count_use(Links *links, Link *link, uint64_t index) {
     }
 }
 
+static void add_case(Links *links, Link *link, const Candidate *sent, uint64_t from_index) {
+    if (link->cases->len == MAX_LINK_CASES)
+        return;
+    for (guint i = 0; i < link->cases->len; i++) {
+        if (span_equal(g_array_index(link->cases, LinkCase, i).value, sent->text))
+            return;
+    }
+    LinkCase added = {arena_copy(&links->arena, sent->text), from_index, sent->routed->index,
+                      origins_match(links->origins, sent).key};
+    g_array_append_val(link->cases, added);
+}
+
 static void add_sent(const Candidate *sent, const void *origin, uint64_t from_index,
                      void *context) {
     Links *links = context;
@@ -91,14 +104,14 @@ static void add_sent(const Candidate *sent, const void *origin, uint64_t from_in
     Span key = place_key(links, origin, 0, where, at);
     Link *link = g_hash_table_lookup(links->by_place, &key);
     if (!link) {
-        bool by_name = origins_match(links->origins, sent) == MATCH_BY_NAME;
+
         link = arena_new(&links->arena, Link, 1);
         *link = (Link){.from = origin,
                        .where = where,
                        .at = arena_copy(&links->arena, at),
                        .partial = candidate_is_partial(sent),
                        .value = arena_copy(&links->arena, sent->text),
-                       .meaning = by_name ? candidate_meaning(sent) : (Meaning){.count = 0},
+                       .cases = g_array_new(FALSE, FALSE, sizeof(LinkCase)),
                        .from_index = from_index,
                        .index = sent->routed->index,
                        .uses = g_ptr_array_new(),
@@ -107,6 +120,7 @@ static void add_sent(const Candidate *sent, const void *origin, uint64_t from_in
         g_ptr_array_add(links->found, link);
     }
     count_use(links, link, sent->routed->index);
+    add_case(links, link, sent, from_index);
 }
 
 static const void *origin_of(const Candidate *given, void *context) {

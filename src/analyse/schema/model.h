@@ -8,6 +8,7 @@
 enum {
     NO_RESPONSE = -2, // beside NO_STATUS
     MAX_BETWEEN_INDEXES = 8,
+    MAX_LINK_CASES = 20,
     LONGEST_LINK_EXAMPLE = 120
 };
 
@@ -32,8 +33,9 @@ typedef struct {
 } Credential;
 
 typedef struct {
-    Span name; // printable ASCII: the method, the path and any action, with spaces between
+    Span name; // printable ASCII: the method, host and path, and any action, with spaces between
     Span method;
+    Span host; // absent unless the hosts are told apart
     Span path;
     Span action;               // absent if there is none, or they are merged
     GPtrArray *merged_actions; // of char *
@@ -65,6 +67,14 @@ typedef struct {
     uint64_t last_index;
 } LinkUse;
 
+// One value of a link.
+typedef struct {
+    Span value;
+    uint64_t from_index;
+    uint64_t index;
+    uint64_t key; // for origins_variable
+} LinkCase;
+
 // Values from one origin that came back at one place in later requests.
 typedef struct {
     const Origin *from;
@@ -75,7 +85,7 @@ typedef struct {
     Span value;          // the first such value,
     uint64_t from_index; // where it was issued,
     uint64_t index;      // and where it was sent
-    Meaning meaning;     // there, if the value alone does not tell it apart; else empty
+    GArray *cases;       // of LinkCase: the first few values, that one among them
     GPtrArray *uses;     // of LinkUse
     GHashTable *use_by_endpoint;
 } Link;
@@ -94,6 +104,7 @@ typedef struct {
     const Endpoint *endpoint;
     uint64_t count;
     uint64_t indexes[MAX_BETWEEN_INDEXES]; // the first few
+    bool writes;                           // they are not just reads, and were not refused
 } Between;
 
 typedef struct {

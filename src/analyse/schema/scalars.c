@@ -136,6 +136,7 @@ void scalars_add(Scalars *scalars, Type type, Span text) {
     while (shown && shown < text.len && (text.ptr[shown] & 0xc0) == 0x80)
         shown--;
     offer_example(scalars, type, span_slice(text, 0, shown), shown < text.len);
+    seen_values_add(&scalars->seen, span_slice(text, 0, shown), shown < text.len, 1);
     if (type == TYPE_INTEGER)
         widen_range(scalars, text);
     if (type != TYPE_STRING)
@@ -155,6 +156,7 @@ void scalars_merge(Scalars *into, const Scalars *from) {
     }
     if (from->example)
         offer_example(into, from->example_type, *from->example, from->example_is_cut);
+    seen_values_merge(&into->seen, &from->seen);
     into->secret |= from->secret;
     into->not_forms |= from->not_forms;
     if (from->open_ended)
@@ -167,5 +169,6 @@ void scalars_clear(Scalars *scalars) {
     g_free(scalars->minimum);
     g_free(scalars->maximum);
     g_free(scalars->example);
+    seen_values_clear(&scalars->seen);
     g_clear_pointer(&scalars->choices, g_ptr_array_unref);
 }

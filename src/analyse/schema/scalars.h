@@ -1,7 +1,7 @@
 // What the strings and numbers seen at one place have in common.
 #pragma once
 
-#include "core/base/span.h"
+#include "analyse/schema/seen_values.h"
 
 typedef enum {
     TYPE_OBJECT,
@@ -31,6 +31,7 @@ typedef struct {
     bool open_ended;    // the strings are too many or too free for an enum
     unsigned not_forms; // a bit for each format that some string did not have
     GPtrArray *choices; // of Span *: the distinct strings, until it is open-ended
+    SeenValues seen;
 } Scalars;
 
 // A string is given unescaped, and anything else as written.

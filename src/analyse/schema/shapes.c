@@ -3,6 +3,7 @@
 #include "analyse/schema/changes.h"
 #include "analyse/schema/credentials.h"
 #include "model/endpoint/endpoint.h"
+#include "model/endpoint/host_names.h"
 #include "model/operation/operations.h"
 
 enum {
@@ -18,8 +19,10 @@ struct Shapes {
     HeaderNames *header_names;
     Links *links;
     Operations *operations;
+    HostNames *hosts;
     ShapeGrouping grouping;
     GString *name; // scratch
+    GString *host;
     GString *action;
     Changes *changes;
 };
@@ -48,7 +51,9 @@ Shapes *shapes_new(const Rules *rules, ShapeGrouping grouping) {
     shapes->header_names = header_names_new();
     shapes->links = links_new(shapes->header_names);
     shapes->operations = operations_new(rules);
+    shapes->hosts = host_names_new();
     shapes->grouping = grouping;
+    shapes->host = g_string_new(NULL);
     shapes->name = g_string_new(NULL);
     shapes->action = g_string_new(NULL);
     shapes->changes = changes_new();
@@ -61,6 +66,8 @@ Shapes *shapes_new(const Rules *rules, ShapeGrouping grouping) {
 
 void shapes_preview(Shapes *shapes, Transaction *transaction) {
     changes_preview(shapes->changes, transaction);
+    if (shapes->grouping == SHAPES_BY_HOST)
+        host_names_learn(shapes->hosts, transaction);
     if (transaction->request) {
         operations_learn(shapes->operations, transaction);
         origins_preview(links_origins(shapes->links), transaction);
@@ -73,18 +80,20 @@ static Endpoint *endpoint_named(Shapes *shapes, Span name, uint64_t index) {
         return endpoint;
     name = arena_copy(&shapes->arena, name);
     size_t space = span_find_byte(name, ' ');
-    size_t path_end = span_until(name, space + 1, " ");
+    size_t path_start = space + 1 + shapes->host->len;
+    size_t path_end = span_until(name, path_start, " ");
     endpoint = g_new(Endpoint, 1);
-    *endpoint =
-        (Endpoint){.name = name,
-                   .method = span_slice(name, 0, space),
-                   .path = span_slice(name, space + 1, path_end),
-                   .action = path_end < name.len ? span_from(name, path_end + 1) : SPAN_ABSENT,
-                   .merged_actions = g_ptr_array_new_with_free_func(g_free),
-                   .first_index = index,
-                   .kinds = kind_shapes_new(),
-                   .outcomes = g_ptr_array_new_with_free_func(outcome_free),
-                   .credential_sets = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+    *endpoint = (Endpoint){
+        .name = name,
+        .method = span_slice(name, 0, space),
+        .host = shapes->host->len ? span_slice(name, space + 1, path_start) : SPAN_ABSENT,
+        .path = span_slice(name, path_start, path_end),
+        .action = path_end < name.len ? span_from(name, path_end + 1) : SPAN_ABSENT,
+        .merged_actions = g_ptr_array_new_with_free_func(g_free),
+        .first_index = index,
+        .kinds = kind_shapes_new(),
+        .outcomes = g_ptr_array_new_with_free_func(outcome_free),
+        .credential_sets = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
     g_hash_table_insert(shapes->by_name, &endpoint->name, endpoint);
     g_ptr_array_add(shapes->findings.endpoints, endpoint);
     return endpoint;
@@ -97,12 +106,15 @@ RoutedTransaction shapes_route(Shapes *shapes, Transaction *transaction, uint64_
         return (RoutedTransaction){transaction, index, .template = SPAN("")};
     GString *action = g_string_truncate(shapes->action, 0);
     operations_name(shapes->operations, transaction, g_string_truncate(shapes->name, 0), action);
+    size_t host_start = strcspn(shapes->name->str, " ") + 1;
+    host_names_append(shapes->hosts, g_string_truncate(shapes->host, 0), transaction);
+    g_string_insert(shapes->name, (gssize)host_start, shapes->host->str);
     size_t template_end = shapes->name->len;
-    if (action->len && shapes->grouping == SHAPES_BY_OPERATION)
+    if (action->len && shapes->grouping != SHAPES_BY_ENDPOINT)
         g_string_append_printf(shapes->name, " %s", action->str);
     *name = span_of_buffer(shapes->name);
     return (RoutedTransaction){transaction, index,
-                               span_slice(*name, span_find_byte(*name, ' ') + 1, template_end),
+                               span_slice(*name, host_start + shapes->host->len, template_end),
                                operations_parameters(shapes->operations)};
 }
 
@@ -185,7 +197,7 @@ void shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index) {
 static int compare_endpoints(const void *a, const void *b) {
     const Endpoint *left = *(const Endpoint *const *)a;
     const Endpoint *right = *(const Endpoint *const *)b;
-    return span_compare(left->path, right->path) ?: span_compare(left->name, right->name);
+    return span_compare(left->host, right->host) ?: span_compare(left->path, right->path) ?: span_compare(left->name, right->name);
 }
 
 void shapes_finish(Shapes *shapes) {
@@ -216,6 +228,8 @@ const Origins *shapes_origins(const Shapes *shapes) {
 void shapes_free(Shapes *shapes) {
     changes_free(shapes->changes);
     operations_free(shapes->operations);
+    host_names_free(shapes->hosts);
+    g_string_free(shapes->host, TRUE);
     g_string_free(shapes->name, TRUE);
     g_string_free(shapes->action, TRUE);
     links_free(shapes->links);

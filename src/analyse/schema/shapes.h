@@ -12,6 +12,7 @@
 typedef struct Shapes Shapes;
 
 typedef enum {
+    SHAPES_BY_HOST,      // as the next, and so is each host's, if there are several
     SHAPES_BY_OPERATION, // each action is an Endpoint of its own
     SHAPES_BY_ENDPOINT   // the actions of a method and path are merged, as OpenAPI needs
 } ShapeGrouping;

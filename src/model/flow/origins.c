@@ -224,23 +224,41 @@ bool origins_issued(const Origins *origins, Span placeholder) {
     return history && history->place;
 }
 
+static bool is_where_issued(const ValueHistory *history, const Candidate *given) {
+    return history->index == given->routed->index &&
+           (history->rank == rank_of(given) || is_in_cookie(given));
+}
+
 VariableMatch origins_match(const Origins *origins, const Candidate *candidate) {
     uint64_t hash = span_hash(candidate->text);
+    VariableMatch match = {0};
     if (!may_stand_in(origins, ROLE_REQUEST, hash))
-        return MATCH_NONE;
+        return match;
+    bool is_sent = candidate->use->field->role == ROLE_REQUEST;
     Meaning meaning = candidate_meaning(candidate);
     ValueKeys keys = value_keys_of_sent(candidate->text, hash, meaning);
+    size_t last_word = keys.keys[0] == hash;
     for (size_t i = 0; i < keys.count; i++) {
         const ValueHistory *history = find_history(origins, keys.keys[i]);
         if (!history || !history->was_sent_back)
             continue;
-        if (keys.keys[i] == hash)
-            return MATCH_BY_VALUE;
-        // An answer's "item": 3 shows item 3 again. Its "itemCount": 3 does not.
-        bool is_origin = history->index == candidate->routed->index &&
-                         (history->rank == rank_of(candidate) || is_in_cookie(candidate));
-        if (candidate->use->field->role == ROLE_REQUEST || is_origin || meaning.count == 1)
-            return MATCH_BY_NAME;
+        if (is_sent ? history->index <= candidate->routed->index
+                    : is_where_issued(history, candidate))
+            return (VariableMatch){keys.keys[i], !is_sent};
+        // An answer's "item": 3 or "parentItemId": 3 shows item 3 again. Its "totalItems": 3 or
+        // "itemTypeId": 3 does not.
+        bool shows_again = i == last_word && (meaning.count <= 1 || meaning.is_id);
+        if (!match.key && (keys.keys[i] == hash || shows_again))
+            match.key = keys.keys[i];
     }
-    return MATCH_NONE;
+    return match;
+}
+
+uint64_t origins_variable(const Origins *origins, uint64_t key, Span text) {
+    const ValueHistory *history = find_history(origins, key);
+    if (!history || key == span_hash(text))
+        return 0;
+    // One answer's value has a key for each word of its name.
+    uint64_t parts[] = {(uintptr_t)history->place, history->index};
+    return span_hash((Span){(const char *)parts, sizeof parts});
 }

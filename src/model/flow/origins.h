@@ -26,13 +26,16 @@ void origins_add(Origins *origins, const RoutedTransaction *routed);
 // Whether an answer so far has issued this placeholder.
 bool origins_issued(const Origins *origins, Span placeholder);
 
-typedef enum {
-    MATCH_NONE,
-    MATCH_BY_NAME, // a short value or a plain word, which is the same only under a like name
-    MATCH_BY_VALUE
+typedef struct {
+    uint64_t key;   // 0 unless the value has been sent back
+    bool is_issued; // this is where an answer first gave it
 } VariableMatch;
 
-// Whether the candidate is a value that has been sent back.
+// Which variable a candidate is, of those found so far.
 VariableMatch origins_match(const Origins *origins, const Candidate *candidate);
+
+// After the second reading, what tells a match's variable from others with the same text, as item 3
+// from squad 3. 0 for a value that is the same under any name.
+uint64_t origins_variable(const Origins *origins, uint64_t key, Span text);
 
 void origins_free(Origins *origins);

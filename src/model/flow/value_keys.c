@@ -5,7 +5,7 @@
 void value_keys_add_named(ValueKeys *keys, uint64_t hash, Meaning meaning) {
     // Bare ids at the root of a site have no words, and are alike all the same.
     size_t count = MAX(meaning.count, meaning.is_id);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = count; i-- > 0;)
         keys->keys[keys->count++] = hash * 31 + meaning.words[i];
 }
 

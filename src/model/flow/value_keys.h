@@ -12,7 +12,8 @@ typedef struct {
 
 bool text_is_plain_words(Span text);
 
-// `hash` is the text's span_hash, here and below.
+// `hash` is the text's span_hash, here and below. The last word's key comes first, since that word
+// says what the thing is: user_group_id is a group's.
 void value_keys_add_named(ValueKeys *keys, uint64_t hash, Meaning meaning);
 
 // Whether a value that a response gave is filed under its hash alone.

@@ -10,14 +10,17 @@ enum {
 
 struct PageValues {
     Shapes *shapes;
-    GHashTable *ids;   // the hashes of those that only a name shows to be ids
-    GHashTable *words; // a number for each, since their hashes differ from run to run
+    GHashTable *ids;       // the hashes of those that only a name shows to be ids
+    GHashTable *variables; // a number for each, since their hashes differ from run to run
 };
 
 typedef struct {
     Span value;
     Span at;
-    Meaning meaning; // empty if the value is the same anywhere
+    uint64_t variable; // 0 if the value is the same anywhere
+    bool is_issued;
+    size_t start; // in markup, of a value that is not the same anywhere; in UTF-16 units
+    size_t end;
 } ValuePlace;
 
 typedef struct {
@@ -32,6 +35,8 @@ typedef struct {
     GPtrArray *places;
     GHashTable *latest; // place by value
     bool is_left_out;
+    size_t bytes_counted; // of the field,
+    size_t units_counted; // and what they come to in UTF-16
 } PlaceWriter;
 
 PageValues *page_values_new(Shapes *shapes) {
@@ -42,7 +47,7 @@ PageValues *page_values_new(Shapes *shapes) {
 
 void page_values_free(PageValues *values) {
     g_hash_table_unref(values->ids);
-    g_hash_table_unref(values->words);
+    g_hash_table_unref(values->variables);
     g_free(values);
 }
 
@@ -57,8 +62,16 @@ static bool is_id_at_sight(Span text) {
            (is_one_value(text) || is_placeholder(text));
 }
 
+// Such as <div id="main">.
+static bool is_word_of_html(const Candidate *candidate) {
+    const Field *field = candidate->use->field;
+    return field->part == PART_BODY && text_is_plain_words(candidate->text) &&
+           span_equal_nocase(message_media_type(field->message), SPAN("text/html"));
+}
+
 static bool is_id_by_name(const Candidate *candidate) {
-    return candidate_is_named_id(candidate) && is_one_value(candidate->text);
+    return candidate_is_named_id(candidate) && is_one_value(candidate->text) &&
+           !is_word_of_html(candidate);
 }
 
 static void learn_id(const Candidate *candidate, void *context) {
@@ -73,31 +86,61 @@ void page_values_learn(PageValues *values, Transaction *transaction) {
                           &(CandidateSearch){&routed, false, learn_id, values});
 }
 
-// An id whose names do not say what it is of, such as that of POST /new, could be any.
-static void write_words(PageValues *values, JsonWriter *json, const Meaning *meaning) {
-    if (!meaning->is_specific)
-        return;
-    write_open(json, NULL, '[');
-    for (size_t i = 0; i < meaning->count; i++) {
-        void *word = GUINT_TO_POINTER(meaning->words[i]);
-        if (!g_hash_table_contains(values->words, word))
-            g_hash_table_insert(values->words, word,
-                                GUINT_TO_POINTER(g_hash_table_size(values->words)));
-        write_count(json, NULL, GPOINTER_TO_UINT(g_hash_table_lookup(values->words, word)));
-    }
-    write_close(json, ']');
+static uint64_t number_of(PageValues *values, uint64_t variable) {
+    void *key = GSIZE_TO_POINTER(variable);
+    if (!g_hash_table_contains(values->variables, key))
+        g_hash_table_insert(values->variables, key,
+                            GUINT_TO_POINTER(g_hash_table_size(values->variables) + 1));
+    return GPOINTER_TO_UINT(g_hash_table_lookup(values->variables, key));
 }
 
-static VariableMatch match_of(const PlaceWriter *writer, const Candidate *candidate) {
+// False unless the candidate can be followed. An id that no request sends back is no variable of
+// flow's, and goes by the last word of its name.
+static bool identify(const PlaceWriter *writer, const Candidate *candidate, ValuePlace *place) {
+    const Origins *origins = shapes_origins(writer->values->shapes);
     Span text = candidate->text;
-    if (!writer->is_left_out &&
-        (is_id_at_sight(text) ||
-         g_hash_table_contains(writer->values->ids, GSIZE_TO_POINTER(span_hash(text)))))
-        return MATCH_BY_VALUE;
-    VariableMatch match = origins_match(shapes_origins(writer->values->shapes), candidate);
-    if (match || writer->is_left_out || !is_id_by_name(candidate))
-        return match;
-    return text_stands_alone(text, true) ? MATCH_BY_VALUE : MATCH_BY_NAME;
+    uint64_t hash = span_hash(text);
+    VariableMatch match = origins_match(origins, candidate);
+    *place = (ValuePlace){text, .is_issued = match.is_issued};
+    if (!match.key && writer->is_left_out)
+        return false;
+    if (is_id_at_sight(text) || g_hash_table_contains(writer->values->ids, GSIZE_TO_POINTER(hash)))
+        return true;
+    if (match.key) {
+        place->variable = origins_variable(origins, match.key, text);
+        return true;
+    }
+    if (!is_id_by_name(candidate))
+        return false;
+    ValueKeys keys = {.count = 0};
+    value_keys_add_named(&keys, hash, candidate_meaning(candidate));
+    place->variable = keys.count ? keys.keys[0] : hash;
+    return true;
+}
+
+// Offsets mostly grow, so the count goes on from the last.
+static size_t units_before(PlaceWriter *writer, Span text, size_t offset) {
+    if (offset < writer->bytes_counted)
+        writer->bytes_counted = writer->units_counted = 0;
+    for (; writer->bytes_counted < MIN(offset, text.len); writer->bytes_counted++) {
+        unsigned char byte = (unsigned char)text.ptr[writer->bytes_counted];
+        writer->units_counted += (size_t)((byte & 0xc0) != 0x80) + (byte >= 0xf0);
+    }
+    return writer->units_counted;
+}
+
+// A page shows HTML by lines, which have no names to tell one 3 from another.
+static void locate_in_markup(PlaceWriter *writer, const Candidate *candidate, ValuePlace *place) {
+    const Use *use = candidate->use;
+    if (!place->variable || writer->is_left_out || use->field->part != PART_BODY || !use->layer ||
+        !span_holds(use->layer->text, candidate->text))
+        return;
+    Span body = *use->field->bytes;
+    if (span_at(span_trim(body), 0) != '<')
+        return;
+    Spot spot = layer_spot(use->layer, candidate->text);
+    place->start = units_before(writer, body, spot.offset);
+    place->end = units_before(writer, body, spot.offset + spot.length);
 }
 
 static Span at_of(PlaceWriter *writer, const Candidate *candidate) {
@@ -111,22 +154,40 @@ static Span at_of(PlaceWriter *writer, const Candidate *candidate) {
 
 static void add_place(const Candidate *candidate, void *context) {
     PlaceWriter *writer = context;
-    VariableMatch match = match_of(writer, candidate);
-    if (!match)
+    ValuePlace place;
+    if (!identify(writer, candidate, &place))
         return;
-    ValuePlace place = {candidate->text, at_of(writer, candidate), .meaning.count = 0};
-    if (match == MATCH_BY_NAME)
-        place.meaning = candidate_meaning(candidate);
+    place.at = at_of(writer, candidate);
+    locate_in_markup(writer, candidate, &place);
     // The same bytes come again from the inside, and a place with a name is the better one.
     ValuePlace *kept = g_hash_table_lookup(writer->latest, &place.value);
-    bool is_same = kept && meaning_equal(&kept->meaning, &place.meaning);
-    if (is_same && (span_equal(kept->at, place.at) || writer->is_left_out))
+    bool is_same = kept && kept->variable == place.variable && kept->start == place.start;
+    if (is_same && (span_equal(kept->at, place.at) || writer->is_left_out)) {
+        kept->is_issued |= place.is_issued;
         return;
+    }
     if (!is_same || kept->at.len)
         g_ptr_array_add(writer->places, kept = arena_new(&writer->arena, ValuePlace, 1));
-    *kept = (ValuePlace){arena_copy(&writer->arena, place.value),
-                         arena_copy(&writer->arena, place.at), place.meaning};
+    place.is_issued |= kept->is_issued;
+    place.value = arena_copy(&writer->arena, place.value);
+    place.at = arena_copy(&writer->arena, place.at);
+    *kept = place;
     g_hash_table_insert(writer->latest, &kept->value, kept);
+}
+
+static void write_place(PageValues *values, JsonWriter *json, const ValuePlace *place) {
+    write_open(json, NULL, '{');
+    write_text(json, "value", place->value);
+    write_text(json, "at", place->at);
+    if (place->variable)
+        write_count(json, "variable", number_of(values, place->variable));
+    if (place->is_issued)
+        write_bool(json, "issued", true);
+    if (place->end) {
+        write_count(json, "start", place->start);
+        write_count(json, "end", place->end);
+    }
+    write_close(json, '}');
 }
 
 static void end_part(PlaceWriter *writer) {
@@ -134,14 +195,8 @@ static void end_part(PlaceWriter *writer) {
     if (!writer->places->len)
         return;
     write_open(json, writer->where->str, '[');
-    for (guint i = 0; i < writer->places->len; i++) {
-        const ValuePlace *place = writer->places->pdata[i];
-        write_open(json, NULL, '[');
-        write_text(json, NULL, place->value);
-        write_text(json, NULL, place->at);
-        write_words(writer->values, json, &place->meaning);
-        write_close(json, ']');
-    }
+    for (guint i = 0; i < writer->places->len; i++)
+        write_place(writer->values, json, writer->places->pdata[i]);
     write_close(json, ']');
     g_ptr_array_set_size(writer->places, 0);
     g_hash_table_remove_all(writer->latest);
@@ -157,6 +212,7 @@ static void add_field(const Field *field, void *context) {
         end_part(writer);
         g_string_assign(writer->where, writer->at->str);
     }
+    writer->bytes_counted = writer->units_counted = 0;
     const Message *shown =
         field->role == ROLE_REQUEST ? writer->shown->request : writer->shown->response;
     writer->is_left_out = field_is_streamed(field)
@@ -171,7 +227,8 @@ void page_values_write(PageValues *values, JsonWriter *json, const RoutedTransac
     g_autoptr(GString) where = g_string_new(NULL);
     g_autoptr(GPtrArray) places = g_ptr_array_new();
     g_autoptr(GHashTable) latest = span_table_new(NULL, NULL);
-    PlaceWriter writer = {values, json, routed, shown, {0}, at, where, places, latest, false};
+    PlaceWriter writer = {values,   json,           routed,           shown,
+                          .at = at, .where = where, .places = places, .latest = latest};
     write_open(json, "values", '{');
     fields_of_transaction(routed->transaction, add_field, &writer);
     end_part(&writer);
@@ -179,14 +236,25 @@ void page_values_write(PageValues *values, JsonWriter *json, const RoutedTransac
     arena_clear(&writer.arena);
 }
 
+static void write_case(PageValues *values, JsonWriter *json, const LinkCase *one) {
+    uint64_t variable = origins_variable(shapes_origins(values->shapes), one->key, one->value);
+    write_open(json, NULL, '{');
+    write_text(json, "value", one->value);
+    if (variable)
+        write_count(json, "variable", number_of(values, variable));
+    write_count(json, "from_index", one->from_index);
+    write_count(json, "index", one->index);
+    write_close(json, '}');
+}
+
 void page_values_write_links(PageValues *values, JsonWriter *json) {
     const GPtrArray *links = shapes_findings(values->shapes)->links;
     write_open(json, "link_values", '[');
     for (guint i = 0; i < links->len; i++) {
-        const Link *link = links->pdata[i];
+        const GArray *cases = ((const Link *)links->pdata[i])->cases;
         write_open(json, NULL, '[');
-        write_text(json, NULL, link->value);
-        write_words(values, json, &link->meaning);
+        for (guint k = 0; k < cases->len; k++)
+            write_case(values, json, &g_array_index(cases, LinkCase, k));
         write_close(json, ']');
     }
     write_close(json, ']');

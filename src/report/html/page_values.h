@@ -14,13 +14,16 @@ PageValues *page_values_new(Shapes *shapes);
 // it one.
 void page_values_learn(PageValues *values, Transaction *transaction);
 
-// Writes "values": for each place such as "response.body", a list of [value, at, words]. The words
-// are numbers. Two places that both have words hold the same value only if they share one.
+// Writes "values": for each part such as "response.body", a list of {value, at}. A place may have:
+//   variable    a number, where the text alone does not say which thing it is
+//   issued      true where an answer first gave a value that was sent back
+//   start, end  where such a value stands in a body of markup, in UTF-16 units
 // `shown` lacks the bodies that the page leaves out; of those, only the variables are written.
 void page_values_write(PageValues *values, JsonWriter *json, const RoutedTransaction *routed,
                        const Transaction *shown);
 
-// Writes "link_values": [value, words] for each of the shapes' links.
+// Writes "link_values": for each of the shapes' links, its first few {value, variable, from_index,
+// index}.
 void page_values_write_links(PageValues *values, JsonWriter *json);
 
 void page_values_free(PageValues *values);

@@ -35,6 +35,22 @@ static void write_types(JsonWriter *json, const Schema *schema) {
     write_bool(json, "nullable", schema->type_samples[TYPE_NULL] > 0);
 }
 
+static void write_seen_values(JsonWriter *json, const SeenValues *seen) {
+    write_open(json, "values", '[');
+    for (size_t i = 0; i < seen->count; i++) {
+        write_open(json, NULL, '{');
+        write_kept(json, "value", seen->items[i].text);
+        write_bool(json, "cut", seen->items[i].is_cut);
+        if (seen->has_more)
+            write_kept(json, "samples", NULL);
+        else
+            write_count(json, "samples", seen->items[i].count);
+        write_close(json, '}');
+    }
+    write_close(json, ']');
+    write_bool(json, "more_values", seen->has_more);
+}
+
 static void write_scalars(JsonWriter *json, const Schema *schema) {
     const Scalars *scalars = &schema->scalars;
     write_bool(json, "secret", scalars->secret);
@@ -52,6 +68,7 @@ static void write_scalars(JsonWriter *json, const Schema *schema) {
         write_kept(json, "enum", NULL);
     }
     write_kept(json, "example", scalars->example);
+    write_seen_values(json, &scalars->seen);
 }
 
 static void write_schema(JsonWriter *json, const char *key, const Schema *schema);
@@ -116,6 +133,8 @@ static void write_endpoint(JsonWriter *json, const void *item) {
     const Endpoint *endpoint = item;
     write_text(json, "name", endpoint->name);
     write_text(json, "method", endpoint->method);
+    if (endpoint->host.ptr)
+        write_text(json, "host", endpoint->host);
     write_text(json, "path", endpoint->path);
     write_text(json, "action", endpoint->action);
     write_count(json, "samples", endpoint->request.samples);
@@ -190,6 +209,7 @@ static void write_link(JsonWriter *json, const void *item) {
 static void write_between(JsonWriter *json, const Between *between) {
     write_open(json, NULL, '{');
     write_text(json, "endpoint", between->endpoint->name);
+    write_bool(json, "writes", between->writes);
     write_count(json, "count", between->count);
     write_open(json, "indexes", '[');
     for (size_t i = 0; i < MIN(between->count, MAX_BETWEEN_INDEXES); i++)

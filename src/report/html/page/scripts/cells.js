@@ -8,9 +8,11 @@
 //   depth   the indentation
 //   value   what `text` means once unescaped
 //   secret  the placeholder of a number that was redacted to 0
+//   start   where a line of text begins in its body
 //   places  the values there that can be followed; see places.js
 import { alignByName, alignInOrder } from "./align.js";
 import { jsonRows } from "./json_cells.js";
+import { percentDecoded } from "./spelling.js";
 
 const XML_LEAF = /^(<([^\s<>/]+)(?:\s[^<>]*)?>)([^<]*)(<\/[^<>]*>)$/;
 export const HEX_WIDTH = 16;
@@ -37,18 +39,26 @@ export function headerRows(lists) {
   return namedRows(lists.map((pairs) => pairs.map(([name, value]) => namedCell(name, value))));
 }
 
-export function parameterRows(texts) {
-  const cellsOf = (text) => [...new URLSearchParams(text)].map((pair) => namedCell(...pair));
-  return namedRows(texts.map(cellsOf));
+function parameterCell(pair) {
+  const [, name, value] = /^([^=]*)=?(.*)$/s.exec(pair.replaceAll("+", " "));
+  return namedCell(percentDecoded(name), percentDecoded(value));
 }
 
-function lineCell(text, position) {
-  return { kind: "text", at: `line ${position + 1}`, text };
+export function parameterRows(texts) {
+  return namedRows(texts.map((text) => text.split("&").filter(Boolean).map(parameterCell)));
+}
+
+function lineCells(whole) {
+  let next = 0;
+  return (whole ? whole.replace(/\n$/, "").split("\n") : []).map((text, position) => {
+    const start = next;
+    next += text.length + 1;
+    return { kind: "text", at: `line ${position + 1}`, text, start };
+  });
 }
 
 export function textRows(texts) {
-  const cellsOf = (text) => (text ? text.replace(/\n$/, "").split("\n") : []).map(lineCell);
-  return alignInOrder(texts.map(cellsOf), (cell) => cell.text).map((cells) => ({ cells }));
+  return alignInOrder(texts.map(lineCells), (cell) => cell.text).map((cells) => ({ cells }));
 }
 
 // A line for each tag, or for an element that holds only text.
@@ -98,7 +108,7 @@ function numberRecords(line, role) {
   );
 }
 
-function bytesOf(message) {
+export function bytesOf(message) {
   if (message?.bytes !== undefined) return message.bytes;
   const encoded = new TextEncoder().encode(message?.body ?? "");
   return Array.from(encoded, (byte) => String.fromCharCode(byte)).join("");

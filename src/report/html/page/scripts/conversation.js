@@ -1,149 +1,90 @@
-// A transaction's WebSocket or gRPC messages, as a conversation: of one, or of two side by side.
-import { alignInOrder } from "./align.js";
-import { bodyRows } from "./cells.js";
-import { el } from "./dom.js";
-import { counted, formatDuration, formatSize, grouped } from "./format.js";
-import { listing } from "./listing.js";
-import { withPlaces } from "./places.js";
-import { selection } from "./selection.js";
+// A conversation: the client's turns on the left and the server's on the right, for any page.
+//
+// A turn is {from, type, draw}, where `draw` gives its content when that is first needed. It may have:
+//   remark     what is said beside its type
+//   facts      texts for its corner, such as its number and time
+//   tone       "bad", "warn" or "good"
+//   isNotable  whether to show it however late it comes
+import { el, fill } from "./dom.js";
+import { counted, grouped } from "./format.js";
+import { marked } from "./tokens.js";
 
-const FIRST_MESSAGES = 60;
-const MOST_NOTABLE_MESSAGES = 100;
-const MESSAGES_PER_CLICK = 300;
-const JSON_BEHIND_PREFIX = /^([^[{]{1,63})([[{].*)$/s;
+const FIRST_TURNS = 60;
+const MOST_NOTABLE_TURNS = 100;
+const TURNS_PER_CLICK = 300;
+const FEWEST_TO_FILTER = 8;
 
-function isJson(text) {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
+const isPing = ({ type }) => type === "ping" || type === "pong";
+const TURN_FILTERS = new Map([
+  ["All", () => true],
+  ["From the client", ({ from }) => from === "client"],
+  ["From the server", ({ from }) => from === "server"],
+  ["Without pings", (turn) => !isPing(turn)],
+]);
 
-// What is said beside a message's type, and the rest as a body.
-function splitMessage(message) {
-  if (message.left_out) return { remark: `${formatSize(message.left_out)}, left out` };
-  if (message.code !== undefined) return { remark: String(message.code), body: message.reason };
-  if (message.bytes !== undefined) return { bytes: message.bytes };
-  if (message.body === null) return { remark: "withheld" };
-  const [, prefix, rest] = JSON_BEHIND_PREFIX.exec(message.body) ?? [];
-  return prefix && isJson(rest) ? { remark: prefix, body: rest } : { body: message.body };
-}
-
-// A row is a message from each side. In a replay, each knows which recorded one it stands for.
-function pairMessages(lines) {
-  const sides = lines.map((line) =>
-    (line?.messages ?? []).map((message, position) => ({ ...message, position, line })),
+function drawTurn({ from, type, remark, facts = [], tone, draw }) {
+  const heading = el(
+    "header",
+    el("b", from === "client" ? "→ client" : "← server"),
+    ` ${type}`,
+    remark && [" ", el("code", marked(remark))],
+    el("span.hint", facts.filter(Boolean).join(" · ")),
   );
-  if (sides.length === 1) return sides[0].map((message) => [message]);
-  if (!lines.some((line) => line?.counterparts))
-    return alignInOrder(sides, ({ from, type }) => `${from} ${type}`);
-  const rows = new Map();
-  sides.forEach((messages, side) => {
-    let [latest, extra] = [0, 0];
-    for (const message of messages) {
-      const number = message.line.counterparts[message.position];
-      [latest, extra] = number ? [number, 0] : [latest, extra + 1];
-      message.where = number ? `messages.${number - 1}` : "messages";
-      const key = number || `${side} ${message.position}`;
-      if (!rows.has(key)) rows.set(key, { latest, extra, pair: [undefined, undefined] });
-      rows.get(key).pair[side] = message;
-    }
-  });
-  const inOrder = (a, b) => a.latest - b.latest || a.extra - b.extra;
-  return [...rows.values()].sort(inOrder).map(({ pair }) => pair);
+  return el(`div.said.${from}${tone ? `.${tone}` : ""}`, heading, draw?.());
 }
 
-function whereOf(pair) {
-  const { where, position } = pair.find(Boolean);
-  return where ?? `messages.${position}`;
-}
-
-function headingCell(message, remark) {
-  if (!message) return undefined;
-  const words = [message.from === "client" ? "→" : "←", message.from, message.type, remark];
-  return { kind: "start", text: words.filter(Boolean).join(" ") };
-}
-
-function drawMessages(pair, marks) {
-  const where = whereOf(pair);
-  const parts = pair.map((message) => message && splitMessage(message));
-  // Each as a line whose request it is, with its own secret numbers and its own values.
-  const lines = pair.map((message, side) => {
-    if (!message) return undefined;
-    const own = `messages.${message.position}.body`;
-    const skipped = parts[side].body ? parts[side].remark?.length : 0;
-    const redactions = message.line.redactions
-      .filter((record) => record.where === own)
-      .map((record) => ({
-        ...record,
-        where: "request.body",
-        offset: record.offset - (skipped ?? 0),
-      }));
-    const values = { body: message.line.values[own] };
-    return { request: { headers: [], ...parts[side] }, redactions, values };
-  });
-  const { rows } = bodyRows(lines, "request", (at) => marks.varies(`${where}.body`, at));
-  const heading = { cells: pair.map((message, side) => headingCell(message, parts[side]?.remark)) };
-  marks.compare([heading]);
-  const fault = marks.outcome?.differences.find((difference) => difference.where === where);
-  if (fault && (where !== "messages" || !pair[0]))
-    heading.mark = { tone: "different", label: fault.kind };
-  const { from, t_ms, line } = pair.find(Boolean);
-  return el(
-    `div.said.${from}`,
-    el("span.hint", `${where.split(".")[1] ?? "+"} · ${formatDuration(t_ms - line.t_ms)}`),
-    listing([heading]),
-    rows.length > 0 && listing(marks.apply(withPlaces(rows, lines, "body"), `${where}.body`)),
-  );
-}
-
-function notableRows(rows, marks) {
-  const differing = new Set(
-    marks.outcome?.differences.map(({ where }) => where.replace(/\.body$/, "")),
-  );
-  const isSought = (message) => message?.body && selection.highlight?.test(message.body);
-  const notable = rows.filter((pair) => differing.has(whereOf(pair)) || pair.some(isSought));
-  return notable.slice(0, MOST_NOTABLE_MESSAGES);
-}
-
-function moreMessages(rows, marks) {
-  if (!rows.length) return false;
-  const count = Math.min(rows.length, MESSAGES_PER_CLICK);
+function moreTurns(turns) {
+  if (!turns.length) return false;
+  const count = Math.min(turns.length, TURNS_PER_CLICK);
   const onclick = () =>
     button.replaceWith(
-      el(
-        "div",
-        rows.slice(0, count).map((pair) => drawMessages(pair, marks)),
-        moreMessages(rows.slice(count), marks),
-      ),
+      ...[...turns.slice(0, count).map(drawTurn), moreTurns(turns.slice(count))].filter(Boolean),
     );
-  const rest = count < rows.length ? ` of ${grouped(rows.length)}` : "";
+  const rest = count < turns.length ? ` of ${grouped(turns.length)}` : "";
   const button = el("button.more", { onclick }, `Show ${counted(count, "more message")}${rest}`);
   return button;
 }
 
-export function conversationSection(lines, marks) {
-  const rows = pairMessages(lines);
-  const shown = new Set([...rows.slice(0, FIRST_MESSAGES), ...notableRows(rows, marks)]);
+// The first turns, the notable ones and the last, with a button for each run between them.
+function drawTurns(turns) {
+  const notable = turns.filter((turn) => turn.isNotable).slice(0, MOST_NOTABLE_TURNS);
+  const shown = new Set([...turns.slice(0, FIRST_TURNS), ...notable, turns.at(-1)]);
   const drawn = [];
   let hidden = [];
-  for (const pair of rows) {
-    if (!shown.has(pair)) {
-      hidden.push(pair);
+  for (const turn of turns) {
+    if (!shown.has(turn)) {
+      hidden.push(turn);
       continue;
     }
-    drawn.push(moreMessages(hidden, marks), drawMessages(pair, marks));
+    drawn.push(moreTurns(hidden), drawTurn(turn));
     hidden = [];
   }
-  return (
-    rows.length > 0 &&
+  return drawn;
+}
+
+function turnMenu(turns, show) {
+  const choices = [...TURN_FILTERS]
+    .map(([name, test]) => ({ name, own: turns.filter(test) }))
+    .filter(({ own }, position) => !position || (own.length && own.length < turns.length));
+  const menu = el(
+    "select",
+    { "aria-label": "Messages to show", onchange: () => show(choices[menu.selectedIndex].own) },
+    choices.map(({ name, own }) => el("option", `${name} (${grouped(own.length)})`)),
+  );
+  return turns.length >= FEWEST_TO_FILTER && choices.length > 1 && menu;
+}
+
+// `ending` says how it ended. With `isPaired`, each turn holds two sides and takes the whole width.
+export function conversation(turns, { ending, isPaired } = {}) {
+  const list = el("div.turns", drawTurns(turns));
+  return el(
+    `section.message.conversation${isPaired ? ".two-sided" : ""}`,
     el(
-      "section.message.conversation",
-      el("h3", counted(rows.length, "message")),
-      drawn,
-      moreMessages(hidden, marks),
-    )
+      "h3",
+      counted(turns.length, "message"),
+      turnMenu(turns, (chosen) => fill(list, drawTurns(chosen))),
+    ),
+    list,
+    ending && el("p.ending.hint", ending),
   );
 }

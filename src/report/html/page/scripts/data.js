@@ -1,7 +1,10 @@
 // The embedded data, read once. page.c writes it.
+import { headerValue } from "./cells.js";
+import { asUtf8 } from "./charset.js";
 import { Clock } from "./clock.js";
 import { byId } from "./dom.js";
 import { groupBy } from "./format.js";
+import { bodySize } from "./sizes.js";
 
 // An entry is one transaction. Its `lines` are corpus lines: one, or in a replay the old side's
 // and the new side's, which may be null. `line` is the first.
@@ -30,10 +33,19 @@ function startOf({ capture, time, t_ms }) {
   return report.captures.get(capture) + t_ms;
 }
 
+// In a replay the bytes stay apart, since two spellings of one text are a difference.
+function decodeHead(message) {
+  for (const field of ["path", "query", "reason"]) message[field] &&= asUtf8(message[field]);
+  for (const pair of [...message.headers, ...message.trailers]) pair[1] = asUtf8(pair[1]);
+}
+
 function makeEntry(record) {
   const lines = record.sides.map(lineOf);
   const [line] = lines;
   const { request, response } = line;
+  if (!record.replay) [request, ...line.interim, response].filter(Boolean).forEach(decodeHead);
+  const elapsed = Math.max(0, line.elapsed_ms ?? 0);
+  const isUnfinished = Boolean(request) && !response?.complete;
   return {
     index: record.index,
     line,
@@ -46,22 +58,30 @@ function makeEntry(record) {
     method: request?.method ?? "",
     target: request ? targetOf(request) : "(no request)",
     status: response?.grpc_status ?? response?.status ?? null,
-    size: response?.body_len ?? 0,
+    host:
+      /^\w+:\/\/(?:[^/@]*@)?([^/]*)/.exec(request?.path)?.[1] ??
+      headerValue(request, "host") ??
+      line.upstream ??
+      "",
+    size: response && bodySize(line, response),
     start: startOf(line),
-    elapsed: Math.max(0, line.elapsed_ms ?? 0),
+    elapsed,
+    isUnfinished,
+    // An answer that never ended took longer than any other.
+    wait: isUnfinished ? Infinity : elapsed,
   };
 }
 
-// The longest folder that most of the endpoints are in, such as /api/v2.
-function sharedPrefix(endpoints) {
+// The longest folder that most of the paths are in, such as /api/v2.
+function sharedPrefix(paths) {
   const counts = new Map();
-  for (const { path } of endpoints) {
+  for (const path of paths) {
     for (const slash of path.slice(0, 200).matchAll(/(?<=.)\//g)) {
       const prefix = path.slice(0, slash.index);
       counts.set(prefix, (counts.get(prefix) ?? 0) + 1);
     }
   }
-  const shared = [...counts].filter(([, count]) => count > Math.max(1, endpoints.length / 2));
+  const shared = [...counts].filter(([, count]) => count > Math.max(1, paths.length / 2));
   return shared.reduce(
     (longest, [prefix]) => (prefix.length > longest.length ? prefix : longest),
     "",
@@ -70,14 +90,12 @@ function sharedPrefix(endpoints) {
 
 export function loadReport() {
   const { source, shapes, replay, link_values } = JSON.parse(byId("summary").textContent);
-  Object.assign(report, { source, shapes, prefix: sharedPrefix(shapes.endpoints) });
+  Object.assign(report, { source, shapes });
   if (replay) {
     const substitutionsAt = groupBy(replay.result.substitutions, ({ index }) => index);
     report.replay = { ...replay.result, old: replay.old, new: replay.new, substitutionsAt };
   }
-  link_values.forEach(([value, words], position) => {
-    shapes.links[position].followed = { value, words };
-  });
+  link_values.forEach((cases, position) => Object.assign(shapes.links[position], { cases }));
   for (const response of shapes.endpoints.flatMap((endpoint) => endpoint.responses))
     response.status = response.grpc_status ?? response.status;
   report.endpoints = new Map(shapes.endpoints.map((endpoint) => [endpoint.name, endpoint]));
@@ -90,5 +108,10 @@ export function loadReport() {
     entry.start -= earliest;
     report.byIndex.set(entry.index, entry);
   }
+  const firstCalls = shapes.endpoints.map(({ first_index }) => report.byIndex.get(first_index));
+  report.prefixes = [
+    sharedPrefix(shapes.endpoints.map(({ path }) => path)),
+    sharedPrefix(firstCalls.map((entry) => entry?.line.request?.path ?? "")),
+  ];
   report.clock = new Clock(report.entries, true);
 }

@@ -1,5 +1,4 @@
 // The detail pane: one transaction, the two sides of its replay, or two transactions side by side.
-import { conversationSection } from "./conversation.js";
 import { report } from "./data.js";
 import { differenceTable, minorNote } from "./differences.js";
 import { byId, copyButton, el, fill, separated } from "./dom.js";
@@ -7,8 +6,9 @@ import { formatDuration, grouped, methodLabel, statusBadge } from "./format.js";
 import { pathLabel } from "./labels.js";
 import { Marks } from "./marks.js";
 import { messageSection } from "./message.js";
-import { link, linkToTransaction, route, transactionLink } from "./route.js";
+import { link, linkToHere, route, transactionLink } from "./route.js";
 import { chosenEntry, selection } from "./selection.js";
+import { conversationSection } from "./stream_messages.js";
 import { followLink, richText } from "./tokens.js";
 
 const LONGEST_TITLE = 400;
@@ -28,7 +28,7 @@ function detailHeader(entry, sideNames) {
     el("span", statusBadge(entry.status)),
     methodLabel(entry.method),
     pathLabel(entry.target.slice(0, LONGEST_TITLE)),
-    copyButton("Copy link", () => linkToTransaction(entry.index)),
+    copyButton("Copy link", linkToHere),
     closeLink(),
   );
   const sides =
@@ -40,10 +40,13 @@ function detailHeader(entry, sideNames) {
   return el("header", title, sides);
 }
 
-// The nearest earlier transaction with the same method and target.
+// The nearest earlier transaction with the same method, host and target.
 function earlierRepeat(entry) {
   const isRepeat = (other) =>
-    other.index < entry.index && other.target === entry.target && other.method === entry.method;
+    other.index < entry.index &&
+    other.target === entry.target &&
+    other.method === entry.method &&
+    other.endpoint?.host === entry.endpoint?.host;
   return report.entries.findLast(isRepeat);
 }
 
@@ -51,8 +54,10 @@ function circumstances(entry) {
   const { line } = entry;
   const repeat = !entry.replay && !route.beside && line.request && earlierRepeat(entry);
   const facts = [
+    entry.host && el("b.origin", line.scheme && `${line.scheme}://`, entry.host),
     line.time.replace("T", " ").replace(/\d{3}Z$/, " UTC"),
     line.response && formatDuration(entry.elapsed),
+    entry.isUnfinished && "never ended",
     link(
       "a",
       {
@@ -141,12 +146,11 @@ function describeEntry(entry, { lines, marks, names }) {
       anomalyNotes(lines, names),
       entry.replay && outcomeNotes(entry.replay),
     ),
-    names && conversationSection(lines, marks),
+    conversationSection(lines, marks),
     el(
       "div.messages",
       roles.map((role) => messageSection(lines, role, marks, entry.index)),
     ),
-    !names && conversationSection(lines, marks),
     !names && redactionSection(entry.line),
   ];
 }
@@ -154,8 +158,8 @@ function describeEntry(entry, { lines, marks, names }) {
 export function showDetail() {
   const pane = byId("detail");
   pane.hidden = byId("divider").hidden = !route.t;
-  const { t, beside, follow, words } = route;
-  const key = JSON.stringify([t, beside, follow, words, selection.highlight?.source]);
+  const { t, beside, follow, variable } = route;
+  const key = JSON.stringify([t, beside, follow, variable, selection.highlight?.source]);
   if (key === detailKey) return;
   detailKey = key;
 

@@ -92,11 +92,40 @@ export function stackable(drawnTable) {
   return drawnTable;
 }
 
+const MOST_NAMED = 3;
+
+// The first few items, and the rest behind a click.
+export function fewOf(items, noun, draw, most = MOST_NAMED) {
+  const drawn = (some) => some.map((item) => el("div", draw(item)));
+  const shown = items.length <= most + Math.min(most, 1) ? items.length : most;
+  const left = items.length - shown;
+  if (!left) return drawn(items);
+  const label = `${left} ${shown ? "more " : ""}${noun}${left === 1 ? "" : "s"}`;
+  const details = el("details", el("summary", label));
+  details.firstChild.addEventListener("click", () => append(details, drawn(items.slice(shown))), {
+    once: true,
+  });
+  return [drawn(items.slice(0, shown)), details];
+}
+
+// A page that is served over plain HTTP has no navigator.clipboard.
+async function copyText(text) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  const supply = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", supply);
+  const isCopied = document.execCommand("copy");
+  document.removeEventListener("copy", supply);
+  if (!isCopied) throw new Error("not copied");
+}
+
 export function copyButton(label, textToCopy) {
   const button = el("button.quiet", label);
   button.addEventListener("click", async () => {
     try {
-      await navigator.clipboard.writeText(textToCopy());
+      await copyText(textToCopy());
       fill(button, "Copied");
     } catch {
       fill(button, "The browser refused");

@@ -3,10 +3,11 @@ import { report } from "./data.js";
 import { byId, el, fill } from "./dom.js";
 import { counted, formatDuration, grouped, statusBadge, toneOf } from "./format.js";
 import { endpointLabel } from "./labels.js";
-import { link, NO_FILTERS, route, transactionLink } from "./route.js";
+import { go, link, NO_FILTERS, route, transactionLink } from "./route.js";
 import { messageShape } from "./schema.js";
 import { asOption, Scroller } from "./scroller.js";
-import { changeTable, linkTable } from "./state.js";
+import { linkTable } from "./state.js";
+import { changeTable } from "./state_changes.js";
 
 const ENDPOINT_ROW_HEIGHT = 28;
 
@@ -14,7 +15,7 @@ let endpointRows;
 let endpointShown;
 
 export function listedEndpoints() {
-  const wanted = byId("endpoint-search").value.toLowerCase();
+  const wanted = route.find.toLowerCase();
   return report.shapes.endpoints.filter(({ name }) => name.toLowerCase().includes(wanted));
 }
 
@@ -37,10 +38,8 @@ function endpointRow(endpoint, position) {
   return asOption(row, byId("endpoint-rows"), `endpoint-${position}`, endpoint === endpointShown);
 }
 
-function timing(endpoint) {
-  const answered = report.entries.filter(
-    (entry) => entry.endpoint === endpoint && entry.line.response,
-  );
+function timing(calls) {
+  const answered = calls.filter((entry) => !entry.isUnfinished);
   const times = Float64Array.from(answered, (entry) => entry.elapsed).sort();
   if (times.length < 2) return times.length > 0 && ` · ${formatDuration(times[0])}`;
   return ` · median ${formatDuration(times[times.length >> 1])}, slowest ${formatDuration(times.at(-1))}`;
@@ -71,9 +70,15 @@ function stateOf({ name }) {
   const { links, changes } = report.shapes;
   const takes = links.flatMap((one) => {
     const own = one.endpoints.find(({ endpoint }) => endpoint === name);
-    return own
-      ? { ...one, endpoints: [own], samples: own.samples, index: own.first_index, from_index: null }
-      : [];
+    if (!own) return [];
+    const isOwn = ({ index }) => report.byIndex.get(index)?.endpoint?.name === name;
+    const cases = one.cases.filter(isOwn);
+    return {
+      ...one,
+      endpoints: [own],
+      samples: own.samples,
+      cases: cases.length ? cases : one.cases,
+    };
   });
   const gives = links.filter(({ from }) => from.endpoint === name);
   const changed = changes.filter(({ endpoint }) => endpoint === name);
@@ -86,12 +91,16 @@ function stateOf({ name }) {
 
 function describeEndpoint(endpoint) {
   const calls = { ...NO_FILTERS, view: "list", in: endpoint.name, t: endpoint.first_index };
+  const entries = report.entries.filter((entry) => entry.endpoint === endpoint);
+  const unfinished = entries.filter((entry) => entry.isUnfinished).length;
   return [
     el("h2.endpoint", endpointLabel(endpoint.name)),
     el(
       "p.hint",
       link("a", calls, counted(endpoint.samples, "transaction")),
-      timing(endpoint),
+      !endpoint.host && entries[0]?.host && ` to ${entries[0].host}`,
+      timing(entries),
+      unfinished > 0 && ` · ${grouped(unfinished)} never ended`,
       endpoint.sent_as && ` · sent as ${endpoint.sent_as}, with X-HTTP-Method-Override`,
     ),
     el("h3", "Request"),
@@ -105,8 +114,11 @@ function describeEndpoint(endpoint) {
 export function showEndpoints() {
   if (!endpointRows) {
     endpointRows = new Scroller(byId("endpoint-rows"), ENDPOINT_ROW_HEIGHT, endpointRow);
-    byId("endpoint-search").addEventListener("input", showEndpoints);
+    byId("endpoint-search").addEventListener("input", ({ target }) =>
+      go({ find: target.value }, { replace: true }),
+    );
   }
+  if (byId("endpoint-search").value !== route.find) byId("endpoint-search").value = route.find;
   const [endpoints, chosen] = [listedEndpoints(), chosenEndpoint()];
   if (chosen !== endpointShown) {
     endpointShown = chosen;

@@ -2,11 +2,10 @@
 import { report } from "./data.js";
 import { append, byId, el, fill } from "./dom.js";
 import { counted, groupBy, grouped } from "./format.js";
-import { go, link, route, transactionLink } from "./route.js";
+import { go, link, MENUS, route, transactionLink } from "./route.js";
 import { KINDS } from "./search.js";
 import { selection } from "./selection.js";
 
-const MENUS = ["method", "status", "is"];
 const MOST_CHOICES = 100;
 
 function addChoices(menu, groups) {
@@ -20,6 +19,9 @@ export function setUpFilters() {
   const { entries } = report;
   const sortedGroups = (keyOf) =>
     [...groupBy(entries, keyOf)].sort(([a], [b]) => a.localeCompare(b));
+  const hosts = sortedGroups((entry) => entry.endpoint?.host ?? "");
+  addChoices("host", hosts);
+  byId("host").hidden = hosts.length < 2;
   addChoices(
     "method",
     sortedGroups((entry) => entry.method),
@@ -46,25 +48,37 @@ function narrowingNote(field, ...children) {
 }
 
 function followedSummary(followed) {
-  const having = (role) => report.entries.filter((entry) => followed.places(entry)[role].length);
-  const [requests, responses] = [having("request"), having("response")];
-  const issued = responses.length > 0 && !(requests[0]?.index <= responses[0].index);
-  const first = (issued ? responses : requests)[0];
+  const having = (field) => report.entries.filter((entry) => followed.places(entry)[field]);
+  const count = (role) => report.entries.filter((entry) => followed.places(entry)[role].length);
+  const [[giver], [first]] = [having("issued"), having("first")];
   if (!first) return " is nowhere in this report.";
+  const sender = followed.places(first).first === "request" ? "client" : "server";
   return [
-    issued ? " comes first from the server, in " : " comes first from the client, in ",
-    transactionLink(first.index),
-    `. It is in ${counted(requests.length, "request")} and ${counted(responses.length, "response")}.`,
+    giver ? " comes from the server, in " : ` comes first from the ${sender}, in `,
+    transactionLink((giver ?? first).index),
+    `. It is in ${counted(count("request").length, "request")}`,
+    ` and ${counted(count("response").length, "response")}. `,
+    followed.hasNamesakes && link("a", { variable: "" }, "Add other things with this id"),
   ];
+}
+
+function faultNote({ text, fault }) {
+  return el(
+    "p.note.warn",
+    { role: "alert" },
+    el("span", el("code", text), " is not understood. ", fault),
+  );
 }
 
 export function showFilters() {
   if (byId("search").value !== route.q) byId("search").value = route.q;
   for (const menu of MENUS) byId(menu).value = route[menu];
+  byId("search").ariaInvalid = String(selection.faults.length > 0);
   const [shown, total] = [selection.entries.length, report.entries.length];
   fill(byId("count"), shown < total && `${grouped(shown)} of `, counted(total, "transaction"));
   fill(
     byId("narrowing"),
+    selection.faults.map(faultNote),
     selection.followed &&
       narrowingNote("follow", el("code", route.follow), followedSummary(selection.followed)),
     route.in && narrowingNote("in", "Only ", el("code", route.in)),

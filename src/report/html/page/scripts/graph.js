@@ -25,7 +25,7 @@ function wiresOf(links) {
   const wires = groups
     .filter((group) => drawn.has(group))
     .map((group, number) => {
-      const [{ from, followed }] = group;
+      const [{ from, cases }] = group;
       const takers = group.flatMap(({ to, endpoints }) =>
         endpoints.map(({ endpoint, first_index }) => ({ endpoint, place: to, index: first_index })),
       );
@@ -37,7 +37,7 @@ function wiresOf(links) {
       };
       return {
         colour: `wire-${number % WIRE_COLOURS}`,
-        followed,
+        followed: cases[0],
         ports: [giver, ...takers],
         elements: [],
       };
@@ -136,9 +136,7 @@ export function stateGraph(links) {
   const width = placeWires(wires);
   for (const wire of wires) {
     const drawn = drawWire(wire);
-    drawn.addEventListener("click", () =>
-      go({ ...following(wire.followed), view: "list" }),
-    );
+    drawn.addEventListener("click", () => go({ ...following(wire.followed), view: "list" }));
     wire.elements.push(drawn);
   }
   const label = `${counted(wires.length, "value")} among ${counted(nodes.length, "endpoint")}`;

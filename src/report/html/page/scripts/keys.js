@@ -6,10 +6,13 @@ import { clamp } from "./format.js";
 import { go, NO_FILTERS, route } from "./route.js";
 import { KINDS } from "./search.js";
 import { chosenEntry, selection } from "./selection.js";
+import { switchTheme } from "./theme.js";
 import { fitTimeline, panTimeline, zoomTimeline } from "./timeline.js";
-import { currentView, switchTheme, viewNames } from "./views.js";
+import { currentView, goToView, viewNames } from "./views.js";
 
 const PAGE_STEP = 20;
+const PIXELS_PER_STEP = 40;
+const SHARE_PER_PAGE = 0.85;
 const LETTER_STEPS = new Map([
   ["j", 1],
   ["k", -1],
@@ -46,6 +49,20 @@ function stepToFinding(direction) {
 
 function focusList() {
   document.querySelector(".view:not([hidden]) .scroller")?.focus();
+}
+
+// What is being read, as against the list that chooses it.
+function readingPane() {
+  return route.t
+    ? byId("detail")
+    : document.querySelector(".view.sheet:not([hidden]), .view:not([hidden]) .sheet");
+}
+
+// `by` is in steps of a list.
+function scrollPane(pane, by) {
+  const page = pane.clientHeight * SHARE_PER_PAGE;
+  const pixels = Math.abs(by) === PAGE_STEP ? Math.sign(by) * page : by * PIXELS_PER_STEP;
+  pane.scrollTop = clamp(pane.scrollTop + pixels, 0, pane.scrollHeight);
 }
 
 function focusSearch() {
@@ -87,19 +104,27 @@ function actionWhileTyping(key) {
   };
 }
 
-function actionFor({ key, target }) {
+function scrollingAction({ key, shiftKey, target }) {
+  const own = target.closest("#detail, .sheet");
+  const pane = own ?? readingPane();
+  if (key === " " && pane && !target.matches("button, summary, input"))
+    return () => scrollPane(pane, shiftKey ? -PAGE_STEP : PAGE_STEP);
+  const by = SCROLLING_STEPS.get(key);
+  if (!by || target.matches("#divider")) return undefined;
+  const hasList = !byId(`view-${currentView()}`).matches(".sheet");
+  return hasList && !own ? () => step(by) : () => scrollPane(pane, by);
+}
+
+function actionFor(event) {
+  const { key, target } = event;
   if (target.matches("input[type=search]")) return actionWhileTyping(key);
   if (target.matches("select")) return undefined;
-  const inList = target === document.body || !target.closest("#detail, #divider, .sheet");
-  const scrolls = !inList || ["state", "differences"].includes(currentView());
-  const by = LETTER_STEPS.get(key) ?? (scrolls ? undefined : SCROLLING_STEPS.get(key));
-  if (by) return () => step(by);
-  if (key === "Enter" && target.matches("body, .scroller")) return () => byId("detail").focus();
+  if (LETTER_STEPS.has(key)) return () => step(LETTER_STEPS.get(key));
+  if (key === "Enter" && target.matches("body, .scroller")) return () => readingPane()?.focus();
   const view = /^[1-9]$/.test(key) && viewNames()[key - 1];
-  if (view) return () => go({ view });
-  return (
-    ACTIONS.get(key) ?? (currentView() === "timeline" && !scrolls && TIMELINE_ACTIONS.get(key))
-  );
+  if (view) return () => goToView(view);
+  const inTimeline = currentView() === "timeline" && !target.closest("#detail, #divider");
+  return scrollingAction(event) ?? ACTIONS.get(key) ?? (inTimeline && TIMELINE_ACTIONS.get(key));
 }
 
 export function setUpKeys() {

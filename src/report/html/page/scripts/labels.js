@@ -5,20 +5,24 @@ import { methodLabel } from "./format.js";
 import { link } from "./route.js";
 import { marked } from "./tokens.js";
 
-// The folder that most paths share is dimmed, and is the first to be cut when room is short.
-export function pathLabel(path) {
-  const shared = path.startsWith(`${report.prefix}/`) ? report.prefix : "";
+// The host, and the folder that most paths share, are dimmed, and the first to be cut when room is
+// short.
+export function pathLabel(path, host = "") {
+  const folder = report.prefixes.find((prefix) => prefix && path.startsWith(`${prefix}/`)) ?? "";
+  const shared = path.startsWith("/") ? host + folder : "";
   return el(
     "span.path",
-    { title: path },
-    shared && el("span.prefix", marked(shared)),
-    el("span.rest", marked(path.slice(shared.length))),
+    { title: shared + path.slice(folder.length) },
+    shared && el(host ? "span.prefix.host" : "span.prefix", marked(shared)),
+    el("span.rest", marked(path.slice(folder.length))),
   );
 }
 
 export function endpointLabel(name) {
   const space = name.indexOf(" ");
-  return [methodLabel(name.slice(0, space)), " ", pathLabel(name.slice(space + 1))];
+  const host = report.endpoints.get(name)?.host ?? "";
+  const path = name.slice(space + 1 + host.length);
+  return [methodLabel(name.slice(0, space)), " ", pathLabel(path, host)];
 }
 
 export function endpointLink(name) {
@@ -38,6 +42,6 @@ export function placeLabel({ where, at }) {
   return el(
     "span.place-name",
     el("span.hint", (at && PLACE_WORDS.get(part)) || part),
-    at && [" ", el("code", at)],
+    at && [" ", el("code", { title: at }, at.replace(/^\/html\/.*(?=(?:\/[^/]*){2}$)/, "…"))],
   );
 }

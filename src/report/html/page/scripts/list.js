@@ -2,11 +2,12 @@
 import { mediaType } from "./cells.js";
 import { report } from "./data.js";
 import { byId, el, fill } from "./dom.js";
-import { formatDuration, formatSize, methodLabel, statusBadge, toneOf } from "./format.js";
+import { counted, formatDuration, formatSize, methodLabel, statusBadge, toneOf } from "./format.js";
 import { pathLabel } from "./labels.js";
 import { link, route } from "./route.js";
 import { asOption, Scroller } from "./scroller.js";
 import { chosenEntry, selection } from "./selection.js";
+import { describeSize } from "./sizes.js";
 
 const LIST_ROW_HEIGHT = 28;
 const LONGEST_TARGET = 400;
@@ -65,20 +66,35 @@ function rowTags(entry) {
     ["not reached", "unchecked", "accepted"].includes(verdict) && el("span.tag.warn", verdict),
     overridden &&
       el("span.tag", { title: "X-HTTP-Method-Override" }, `as ${entry.endpoint.method}`),
+    entry.line.messages.length > 0 &&
+      el("span.tag", counted(entry.line.messages.length, "message")),
     anomaly && el("span.tag.warn", { title: anomaly.detail }, anomaly.kind),
   ];
 }
 
+function sizeCell({ line, size }) {
+  const title = line.response && describeSize(line, line.response);
+  return el(
+    "span.column-size",
+    { title },
+    line.response && (size === null ? "?" : formatSize(size)),
+  );
+}
+
 function transactionRow(entry, position) {
   const { response } = entry.line;
+  const target = pathLabel(entry.target.slice(0, LONGEST_TARGET), entry.endpoint?.host);
   const row = link("a.row", { t: entry.index, beside: "" }, [
     el("span.column-index", entry.index),
     el("span.column-status", statusBadge(entry.status)),
     el("span.column-method", methodLabel(entry.method)),
-    el("span.column-target", pathLabel(entry.target.slice(0, LONGEST_TARGET)), rowTags(entry)),
+    el("span.column-target", target, rowTags(entry)),
     el("span.column-type", mediaType(response).replace(/^.*\//, "")),
-    el("span.column-size", response && formatSize(entry.size)),
-    el("span.column-time", response && formatDuration(entry.elapsed)),
+    sizeCell(entry),
+    el(
+      "span.column-time",
+      entry.isUnfinished ? "no end" : response && formatDuration(entry.elapsed),
+    ),
     el("span.column-start", selection.followed ? followedPlaces(entry) : waterfall(entry)),
   ]);
   Object.assign(row, { ariaPosInSet: position + 1, ariaSetSize: selection.entries.length });

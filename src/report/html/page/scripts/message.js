@@ -1,10 +1,21 @@
 // A request or a response in the detail pane: of one transaction, or of two side by side.
-import { bodyRows, headerRows, headerValue, mediaType, parameterRows, textRows } from "./cells.js";
+import {
+  bodyRows,
+  bytesOf,
+  headerRows,
+  headerValue,
+  hexRows,
+  mediaType,
+  parameterRows,
+  textRows,
+} from "./cells.js";
+import { byteArray, decodedBody, withDecodedBody } from "./charset.js";
 import { report, targetOf } from "./data.js";
 import { copyButton, el, fill } from "./dom.js";
-import { counted, formatSize, grouped } from "./format.js";
+import { counted, formatSize } from "./format.js";
 import { listing } from "./listing.js";
 import { withPlaces } from "./places.js";
+import { describeSize } from "./sizes.js";
 
 // No SVG: it is a document, and captured text stays text.
 const IMAGE_TYPES = /^image\/(?:png|jpeg|gif|webp|avif|bmp|x-icon)$/;
@@ -58,7 +69,8 @@ function queryPart(lines, marks) {
   );
 }
 
-function bodyNotice(message, role, index) {
+function bodyNotice(line, role, index) {
+  const message = line?.[role];
   if (message?.left_out) {
     const command = el("code", `ofcap show ${index} --body ${role}`);
     const text = `This body of ${formatSize(message.left_out)} is left out, to keep the page quick. `;
@@ -67,16 +79,18 @@ function bodyNotice(message, role, index) {
   return (
     message?.body === null &&
     message.bytes === undefined &&
-    el("p.note.warn", "This body is not in the recording. The anomaly says why.")
+    el(
+      "p.note.warn",
+      `This body, ${describeSize(line, message)}, is not in the recording. The anomaly says why.`,
+    )
   );
 }
 
-function bodyFacts(message) {
+function bodyFacts(line, message) {
   return [
     mediaType(message),
-    message.body_len >= 1024
-      ? `${formatSize(message.body_len)} on the wire`
-      : `${grouped(message.body_len)} B on the wire`,
+    decodedBody(message)?.charset,
+    describeSize(line, message),
     headerValue(message, "content-encoding"),
     message.version !== "HTTP/2" &&
       { chunked: "chunked", close: "ends at the close" }[message.framing],
@@ -86,9 +100,7 @@ function bodyFacts(message) {
 }
 
 function save(message, name) {
-  const content = message.bytes
-    ? Uint8Array.from(message.bytes, (byte) => byte.charCodeAt(0))
-    : message.body;
+  const content = message.bytes ? byteArray(message.bytes) : message.body;
   const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   el("a", { href, download: name }).click();
   URL.revokeObjectURL(href);
@@ -102,30 +114,34 @@ function preview(message) {
   });
 }
 
-function bodyPart(lines, role, marks, index) {
+function bodyPart(sent, role, marks, index) {
+  // A replay's differences are placed by the bytes.
+  const lines = report.replay ? sent : sent.map((line) => withDecodedBody(line, role));
   const messages = lines.map((line) => line?.[role]);
   const where = `${role}.body`;
-  const notices = messages.map((message) =>
-    bodyNotice(message, role, lines.length === 1 ? index : null),
-  );
+  const notices = lines.map((line) => bodyNotice(line, role, lines.length === 1 ? index : null));
   const { form, rows } = bodyRows(lines, role, (at) => marks.varies(where, at));
   if (!rows.length) return notices;
 
   const shown = el("div", listing(marks.apply(withPlaces(rows, lines, where), where)));
-  const asWritten = el("input", { type: "checkbox" });
-  asWritten.addEventListener("change", () => {
-    const written = () => marks.compare(textRows(messages.map((message) => message?.body ?? "")));
-    fill(shown, listing(asWritten.checked ? withPlaces(written(), lines, where) : rows));
-  });
-  const message = messages.findLast(Boolean);
+  const [asWritten, asHex] = [0, 1].map(() => el("input", { type: "checkbox", onchange: redraw }));
+  function redraw() {
+    const written = () => textRows(messages.map((message) => message?.body ?? ""));
+    const other = asHex.checked
+      ? hexRows(sent.map((line) => bytesOf(line?.[role])))
+      : asWritten.checked && withPlaces(written(), lines, where);
+    fill(shown, listing(other ? marks.compare(other) : rows));
+  }
+  const line = sent.findLast((one) => one?.[role]);
   const tools = el(
     "div.tools",
     ["JSON", "form", "XML"].includes(form) && el("label", asWritten, " As written"),
-    lines.length === 1 && form !== "binary" && copyButton("Copy", () => message.body),
+    lines.some((one, side) => one !== sent[side]) && el("label", asHex, " Hex"),
+    lines.length === 1 && form !== "binary" && copyButton("Copy", () => messages[0].body),
     lines.length === 1 &&
-      el("button.quiet", { onclick: () => save(message, `${index}-${role}`) }, "Save"),
+      el("button.quiet", { onclick: () => save(line[role], `${index}-${role}`) }, "Save"),
   );
-  const summary = ["Body ", el("span.hint", bodyFacts(message))];
+  const summary = ["Body ", el("span.hint", bodyFacts(line, line[role]))];
   return part(where, summary, true, tools, notices, messages.map(preview), shown);
 }
 

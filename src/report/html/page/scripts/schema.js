@@ -1,5 +1,5 @@
 // What one kind of message was seen to hold, as a table of fields.
-import { el, separated, table } from "./dom.js";
+import { el, fewOf, separated, table } from "./dom.js";
 import { counted, grouped } from "./format.js";
 import { richText } from "./tokens.js";
 
@@ -9,6 +9,9 @@ const PARAMETER_GROUPS = [
   ["headers", "Headers"],
   ["cookies", "Cookies"],
 ];
+
+const MOST_INLINE_VALUES = 6;
+const LONGEST_INLINE_VALUE = 12;
 
 function addFields(fields, name, schema, depth) {
   fields.push({ name, schema, depth });
@@ -32,12 +35,30 @@ function typeCell(schema) {
   ];
 }
 
-function valuesCell({ enum: choices, minimum, maximum, example }) {
-  if (choices)
-    return [el("span.hint", "one of "), separated(choices.map((choice) => el("code", choice)))];
-  if (minimum !== maximum)
-    return [el("code", minimum), el("span.hint", " to "), el("code", maximum)];
-  return example !== null && el("code", richText(example));
+function seenValue({ value, cut, samples }, isOneOfSeveral) {
+  return [
+    value ? el("code", richText(value), cut && "…") : el("i", "empty"),
+    isOneOfSeveral && samples > 1 && el("span.hint", ` ×${grouped(samples)}`),
+  ];
+}
+
+function valuesCell({ enum: choices, minimum, maximum, values, more_values }) {
+  const ranked = values.toSorted((a, b) => b.samples - a.samples);
+  const draw = (one) => seenValue(one, values.length > 1);
+  if (choices) return [el("span.hint", "one of "), separated(ranked.map(draw))];
+  const isShort = ({ value }) => value.length <= LONGEST_INLINE_VALUE;
+  if (values.length <= MOST_INLINE_VALUES && values.every(isShort))
+    return separated(ranked.map(draw));
+  const range = minimum !== maximum && [
+    el("code", minimum),
+    el("span.hint", " to "),
+    el("code", maximum),
+  ];
+  return [
+    range,
+    fewOf(ranked, "value", draw, range ? 0 : undefined),
+    more_values && el("div.hint", `There are more than these ${values.length}.`),
+  ];
 }
 
 function seenCell({ optional, seen, of, samples }) {

@@ -1,7 +1,7 @@
 // The entries that pass the filters, in the chosen order.
 import { mediaType } from "./cells.js";
 import { report } from "./data.js";
-import { route } from "./route.js";
+import { MENUS, route } from "./route.js";
 import { parseSearch } from "./search.js";
 import { FollowedValue } from "./places.js";
 
@@ -9,14 +9,14 @@ const SORT_KEYS = new Map([
   ["index", (entry) => entry.index],
   ["status", (entry) => entry.status ?? Infinity],
   ["method", (entry) => entry.method],
-  ["target", (entry) => entry.target],
+  ["target", (entry) => `${entry.endpoint?.host ?? ""}${entry.target}`],
   ["type", (entry) => mediaType(entry.line.response)],
-  ["size", (entry) => entry.size],
-  ["time", (entry) => entry.elapsed],
+  ["size", (entry) => entry.size ?? -1],
+  ["time", (entry) => entry.wait],
   ["start", (entry) => entry.start],
 ]);
 
-export const selection = { key: null, entries: [], highlight: null, followed: null };
+export const selection = { key: null, entries: [], highlight: null, faults: [], followed: null };
 
 function sortEntries(entries, order) {
   const keyOf = SORT_KEYS.get(order.replace(/^-/, ""));
@@ -29,21 +29,20 @@ function sortEntries(entries, order) {
 }
 
 export function updateSelection() {
-  const menus = ["method", "status", "is"].filter((name) => route[name]);
+  const menus = MENUS.filter((name) => route[name]);
   const query = [...menus.map((name) => `${name}:${route[name]}`), route.q].join(" ");
-  const key = JSON.stringify([query, route.in, route.follow, route.words, route.sort]);
+  const key = JSON.stringify([query, route.in, route.follow, route.variable, route.sort]);
   if (key === selection.key) return;
 
-  if (route.follow !== selection.followed?.value || route.words !== selection.followed.words) {
-    selection.followed = route.follow ? new FollowedValue(route.follow, route.words) : null;
-  }
-  const { matches, highlight } = parseSearch(query);
+  if (route.follow !== selection.followed?.value || route.variable !== selection.followed.variable)
+    selection.followed = route.follow ? new FollowedValue(route.follow, route.variable) : null;
+  const { matches, highlight, faults } = parseSearch(query);
   const passes = (entry) =>
     (!route.in || entry.endpoint?.name === route.in) &&
     matches(entry) &&
     (!selection.followed || selection.followed.passesThrough(entry));
   const entries = sortEntries(report.entries.filter(passes), route.sort);
-  Object.assign(selection, { key, entries, highlight });
+  Object.assign(selection, { key, entries, highlight, faults });
 }
 
 export function chosenEntry() {

@@ -1,76 +1,34 @@
 // State: which answer feeds which later request, and which requests change an answer.
 import { report } from "./data.js";
-import { byId, el, fill, separated, stackable, table } from "./dom.js";
-import { counted, grouped } from "./format.js";
+import { byId, el, fewOf, fill, stackable, table } from "./dom.js";
+import { counted } from "./format.js";
 import { stateGraph } from "./graph.js";
 import { endpointLink, placeLabel } from "./labels.js";
-import { link, transactionLink } from "./route.js";
+import { transactionLink } from "./route.js";
+import { changeTable } from "./state_changes.js";
 import { followLink } from "./tokens.js";
 
-const MOST_NAMED = 3;
+const FEW_ENDPOINTS = 3;
 const MANY_ENDPOINTS = 20;
+const LONGEST_LINK_VALUE = 60;
 
-function fewOf(items, noun, draw) {
-  const drawn = () => items.map((item) => el("div", draw(item)));
-  if (items.length <= MOST_NAMED) return drawn();
-  const details = el("details", el("summary", counted(items.length, noun)));
-  details.addEventListener("toggle", () => details.append(el("div", drawn())), { once: true });
-  return details;
+function linkCase(one) {
+  const isLong = one.value.length > LONGEST_LINK_VALUE;
+  const text = isLong ? `${one.value.slice(0, LONGEST_LINK_VALUE)}…` : one.value;
+  const ends = [transactionLink(one.from_index), " to ", transactionLink(one.index)];
+  return [el("code", followLink(one, text)), " ", el("span.hint.ends", ends)];
 }
 
 export function linkTable(links) {
   return stackable(
-    table(["Given by", "Sent as", "Example"], links, (one) => [
+    table(["Given by", "Sent as", "Values"], links, (one) => [
       [el("div", endpointLink(one.from.endpoint)), placeLabel(one.from)],
       [
-        fewOf(one.endpoints, "endpoint", ({ endpoint }) => endpointLink(endpoint)),
+        fewOf(one.endpoints, "endpoint", ({ endpoint }) => endpointLink(endpoint), 2),
         placeLabel(one.to),
+        el("span.hint", `, ${counted(one.samples, "use")}`),
       ],
-      [
-        el("div", el("code", followLink(one.followed, one.example))),
-        el(
-          "span.hint",
-          one.from_index ? [transactionLink(one.from_index), " to "] : "first in ",
-          transactionLink(one.index),
-          `, ${counted(one.samples, "use")}`,
-        ),
-      ],
-    ]),
-  );
-}
-
-function changedField({ at, before, after }) {
-  const value = (text) => (text === null ? el("i", "absent") : el("code", text));
-  return [el("code", at), " ", value(before), el("span.hint", " → "), value(after)];
-}
-
-export function changeTable(changes) {
-  const examples = changes.flatMap(({ endpoint, examples }) =>
-    examples.map((example) => ({ endpoint, ...example })),
-  );
-  const between = ({ endpoint, count, indexes }) => [
-    endpointLink(endpoint),
-    el(
-      "span.hint",
-      count > 1 && ` ×${grouped(count)}`,
-      " ",
-      separated(indexes.map((index) => transactionLink(index))),
-    ),
-  ];
-  return stackable(
-    table(["Request", "What changed", "In between"], examples, (example) => [
-      [
-        el("div", endpointLink(example.endpoint)),
-        link(
-          "a",
-          { t: example.index, beside: example.from_index },
-          `Compare #${example.from_index} and #${example.index}`,
-        ),
-      ],
-      fewOf(example.fields, "field", changedField),
-      example.between.length
-        ? fewOf(example.between, "endpoint", between)
-        : el("span.hint", "nothing"),
+      fewOf(one.cases, "value", linkCase),
     ]),
   );
 }
@@ -78,7 +36,7 @@ export function changeTable(changes) {
 // A session's token reaches every endpoint, and its wire can crowd out the rest.
 function graphWithSwitch(links) {
   const isCommon = ({ endpoints }) =>
-    endpoints.length > Math.max(MOST_NAMED, report.endpoints.size / 2);
+    endpoints.length > Math.max(FEW_ENDPOINTS, report.endpoints.size / 2);
   const rare = links.filter((one) => !isCommon(one));
   const hide = el("input", { type: "checkbox" });
   const graph = el("div");
@@ -95,17 +53,20 @@ export function showState() {
   const { links, changes } = report.shapes;
   const legend =
     "A wire starts where a response gives a value, and points to each request that sends it back. Click one to follow the value.";
-  fill(
-    view,
+  const feeding = [
     el("h2", "Which answer feeds which request"),
     el(
       "p.hint",
       links.length ? legend : "No request sends back a value that an earlier response gave.",
     ),
-    links.length > 0 && [graphWithSwitch(links), linkTable(links)],
+    links.length > 0 && graphWithSwitch(links),
+  ];
+  const tables = [
     el("h2", "Same request, another answer"),
     changes.length
       ? changeTable(changes)
       : el("p.hint", "No request was repeated with another answer."),
-  );
+    links.length > 0 && [el("h2", "Values that are sent back"), linkTable(links)],
+  ];
+  fill(view, el("div.state", el("section", feeding), el("section", tables)));
 }

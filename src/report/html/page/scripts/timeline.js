@@ -75,7 +75,7 @@ function drawBar({ entry, from, to, count }) {
   const selector = `a.bar.${entryTone(entry)}${entry === chosenEntry() ? ".chosen" : ""}`;
   const bar = link(selector, { t: entry.index, beside: "" }, label);
   const others = count > 1 ? `\nand ${counted(count - 1, "other")}: zoom in` : "";
-  const outcome = `${entry.status ?? "no answer"}, ${formatDuration(entry.elapsed)}`;
+  const outcome = `${entry.status ?? "no answer"}, ${entry.isUnfinished ? "never ended" : formatDuration(entry.elapsed)}`;
   Object.assign(bar.style, box(from, to));
   return Object.assign(bar, {
     title: `#${entry.index} ${entry.method} ${entry.target}\n${outcome}${others}`,

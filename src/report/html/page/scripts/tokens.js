@@ -1,28 +1,42 @@
 // Captured text for reading: placeholders and ids can be clicked, and searched words are marked.
 import { el, separated } from "./dom.js";
 import { grouped } from "./format.js";
+import { rangesOfPlaces, standsAlone } from "./places.js";
 import { link, NO_FILTERS, route } from "./route.js";
-import { literalPattern } from "./search.js";
 import { selection } from "./selection.js";
-import { standsAlone } from "./places.js";
+import { withoutClashes } from "./spelling.js";
 
 const PLACEHOLDER = /__REDACTED_\d+__/;
-const ID_START = /(?:(?<![A-Za-z0-9]|\d\.)|(?<=%[0-9A-Fa-f]{2}))/.source;
-const ID_END = /(?![A-Za-z0-9]|\.\d)/.source;
 
 const LONGEST_SHOWN = 4000;
+const SHOWN_AROUND_WANTED = 300;
+
+// The text from `from` to `to`, with the ranges in it drawn by `drawRange` and the rest by `drawRest`.
+function inPieces(text, ranges, drawRange, drawRest, from = 0, to = text.length) {
+  const pieces = [];
+  for (const range of ranges) {
+    if (range.from < from || range.to > to) continue;
+    pieces.push(drawRest(from, range.from), drawRange(range));
+    from = range.to;
+  }
+  return [...pieces, drawRest(from, to)];
+}
 
 export function marked(text) {
-  if (!selection.highlight) return text;
-  const pieces = text.split(selection.highlight);
-  return pieces.map((piece, position) => (position % 2 ? el("mark", piece) : piece));
+  if (!selection.highlight || !text) return text;
+  return inPieces(
+    text,
+    selection.highlight.rangesIn(text),
+    ({ from, to }) => el("mark", text.slice(from, to)),
+    (from, to) => text.slice(from, to),
+  );
 }
 
-export function following({ value, words = [] }) {
-  return { ...NO_FILTERS, follow: value, words: words.join(".") };
+export function following({ value, variable = "" }) {
+  return { ...NO_FILTERS, follow: value, variable };
 }
 
-// `place` is {value, words}, as in places.js.
+// `place` is as in places.js.
 export function followLink(place, text = place.value) {
   const view = route.view === "timeline" ? route.view : "list";
   const secret = PLACEHOLDER.test(place.value);
@@ -33,30 +47,57 @@ export function followLink(place, text = place.value) {
   return anchor;
 }
 
-function withTokens(text, places) {
-  const here = places.filter(({ value }) => text.includes(value) && !PLACEHOLDER.test(value));
-  const byValue = new Map(here.map((place) => [place.value, place]));
-  const ids = [...byValue.keys()].sort((a, b) => b.length - a.length).map(literalPattern);
-  const id = ids.length ? `|${ID_START}(?:${ids.join("|")})${ID_END}` : "";
-  const pieces = text.split(new RegExp(`(${PLACEHOLDER.source}${id})`));
-  return pieces.map((piece, position) =>
-    position % 2 ? followLink(byValue.get(piece) ?? { value: piece }) : marked(piece),
-  );
+// Of values that overlap, the one that is followed is drawn, or else the longest.
+function tokensIn(text, places) {
+  const secrets = Array.from(text.matchAll(new RegExp(PLACEHOLDER, "g")), (match) => ({
+    from: match.index,
+    to: match.index + match[0].length,
+    place: { value: match[0] },
+  }));
+  const weight = ({ from, to, place }) =>
+    selection.followed?.includes(place) ? text.length + 1 : to - from;
+  const ids = rangesOfPlaces(text, places)
+    .filter(({ place }) => !PLACEHOLDER.test(place.value))
+    .sort((a, b) => weight(b) - weight(a));
+  return withoutClashes([...secrets, ...ids], text.length);
+}
+
+// Of a long text: its start, and the surroundings of the first thing that is followed or sought.
+function excerptsOf(text, tokens) {
+  const wanted =
+    tokens.find(({ place }) => selection.followed?.includes(place)) ??
+    selection.highlight?.rangesIn(text)[0];
+  const tokenAcross = (at) => tokens.find(({ from, to }) => from < at && at < to);
+  const excerpt = (from, to) => ({
+    from: tokenAcross(from)?.from ?? from,
+    to: Math.min(text.length, tokenAcross(to)?.to ?? to),
+  });
+  const end = Math.max(LONGEST_SHOWN, wanted ? wanted.to + SHOWN_AROUND_WANTED : 0);
+  const [start, around] = [
+    excerpt(0, LONGEST_SHOWN),
+    wanted && excerpt(wanted.from - SHOWN_AROUND_WANTED, end),
+  ];
+  return around?.from > start.to ? [start, around] : [excerpt(0, end)];
 }
 
 // Placeholders can be clicked in any text, and other values if they are among `places`.
 export function richText(text, places = []) {
-  if (text.length <= LONGEST_SHOWN) return withTokens(text, places);
-  const rest = el("span");
-  const onclick = () => rest.replaceWith(el("span", marked(text.slice(LONGEST_SHOWN))));
-  const label = `Show ${grouped(text.length - LONGEST_SHOWN)} more characters`;
-  rest.append(el("button.more", { onclick }, label));
-  return [withTokens(text.slice(0, LONGEST_SHOWN), places), rest];
+  const tokens = tokensIn(text, places);
+  const drawToken = ({ from, to, place }) => followLink(place, text.slice(from, to));
+  const drawPlain = (from, to) => marked(text.slice(from, to));
+  const draw = ({ from, to }) => inPieces(text, tokens, drawToken, drawPlain, from, to);
+  if (text.length <= LONGEST_SHOWN) return draw({});
+  function drawGap(from, to) {
+    const onclick = () => button.replaceWith(el("span", draw({ from, to })));
+    const button = el("button.more", { onclick }, `Show ${grouped(to - from)} more characters`);
+    return from < to && button;
+  }
+  return inPieces(text, excerptsOf(text, tokens), draw, drawGap);
 }
 
 // Two parameters of a path may be equal, so each is looked for in its own segment of the template.
 function richStartLine({ text, places = [], template = "" }) {
-  const [, method, path, rest] = /^(\S+ )(\/[^? ]*)(.*)$/s.exec(text) ?? [];
+  const [, method, path, rest] = /^(\S+ (?:\w+:\/\/[^/? ]*)?)(\/[^? ]*)(.*)$/s.exec(text) ?? [];
   if (!path) return richText(text);
   const steps = template.split("/");
   const inSegment = (position) => places.filter(({ at }) => steps[position]?.includes(`{${at}}`));
@@ -69,8 +110,5 @@ export function richValue(cell) {
   if (cell.secret) return followLink({ value: cell.secret }, cell.text);
   if (cell.kind === "hex") return marked(cell.text);
   if (cell.kind === "start") return richStartLine(cell);
-  const isEscaped = cell.kind === "string" && cell.text !== `"${cell.value}"`;
-  const whole = isEscaped && cell.places?.find(({ value }) => value === cell.value);
-  if (whole) return ['"', followLink(whole, cell.text.slice(1, -1)), '"'];
   return richText(cell.text, cell.places);
 }

@@ -11,6 +11,7 @@ import { go, route } from "./route.js";
 import { KINDS } from "./search.js";
 import { updateSelection } from "./selection.js";
 import { showState } from "./state.js";
+import { switchTheme } from "./theme.js";
 import { showTimeline } from "./timeline.js";
 
 const NARROWEST_PANE = 320;
@@ -42,14 +43,6 @@ export function currentView() {
   return viewNames().includes(route.view) ? route.view : viewNames()[0];
 }
 
-export function switchTheme() {
-  const { dataset } = document.documentElement;
-  const isDark = dataset.theme
-    ? dataset.theme === "dark"
-    : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = isDark ? "light" : "dark";
-}
-
 function setUpDivider(divider) {
   const resizeTo = (width) => {
     byId("detail").style.width = `${clamp(width, NARROWEST_PANE, innerWidth - NARROWEST_PANE)}px`;
@@ -64,11 +57,15 @@ function setUpDivider(divider) {
   });
 }
 
-function tab(name) {
-  const { label, count } = VIEWS.get(name);
+export function goToView(name) {
   // Beside these views the pane would only be in the way.
   const closing = VIEWS.get(name).filtered ? {} : { t: "", beside: "" };
-  const onclick = () => go({ view: name, ...closing });
+  go({ view: name, ...closing });
+}
+
+function tab(name) {
+  const { label, count } = VIEWS.get(name);
+  const onclick = () => goToView(name);
   return el(
     "button",
     { id: `tab-${name}`, onclick },
