@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.16)
 project(ofcap VERSION 0.1.0 LANGUAGES C)
+# Of this version. The man pages and the package give it, so they are the same whenever they are built.
+set(OFCAP_DATE 2026-12-30)
 
 option(OFCAP_STRICT "Warnings are errors, and each library must link alone" OFF)
 option(OFCAP_TESTS "Build the cmocka tests" OFF)

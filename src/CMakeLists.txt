@@ -73,6 +73,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(ofcap ${cli_sources})
 target_link_libraries(ofcap ofcap_tee ofcap_audit ofcap_explore ofcap_report)
 target_link_libraries(ofcap ofcap_import ofcap_curl ofcap_openapi)
-target_compile_definitions(ofcap PRIVATE OFCAP_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(ofcap PRIVATE OFCAP_VERSION="${PROJECT_VERSION}"
+                                         OFCAP_DATE="${OFCAP_DATE}")
 ofcap_speed_up_compiling(ofcap)
 set_target_properties(ofcap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -40,6 +40,7 @@ static int run(const Invocation *invocation, GError **error) {
 
 const Command audit_command = {
     .name = "audit",
+    .group = COMMANDS_SECRETS,
     .arguments = "[CORPUS...] [--strict] [--secret NAME=VALUE]...",
     .summary = "Check that a corpus is safe to commit, and true to its captures",
     .description =

@@ -162,6 +162,7 @@ static const Example examples[] = {
 // clang-format on
 
 const Command check_command = {.name = "check",
+                               .group = COMMANDS_MAIN,
                                .arguments = "[RECORDING...]",
                                .summary = "Start both servers afresh, replay, and give a verdict",
                                .description = DESCRIPTION,

@@ -5,6 +5,16 @@
 
 #include <string.h>
 
+const CommandHeading command_headings[] = {
+    {COMMANDS_MAIN, "Start with these"},
+    {COMMANDS_REWRITE, "Test a rewrite or a client further"},
+    {COMMANDS_SECRETS, "Keep secrets out of the corpus"},
+    {COMMANDS_READING, "Read the traffic"},
+    {COMMANDS_INTEROP, "Work with other tools"},
+    {COMMANDS_SETUP, "Set up"},
+    {0},
+};
+
 static char *dir;
 static char *rules;
 static gboolean wants_help;

@@ -11,9 +11,27 @@ enum {
     EXIT_TROUBLE = 2
 };
 
+// The job under which lists of the commands show one.
+typedef enum {
+    COMMANDS_SETUP,
+    COMMANDS_MAIN,
+    COMMANDS_REWRITE,
+    COMMANDS_SECRETS,
+    COMMANDS_READING,
+    COMMANDS_INTEROP
+} CommandGroup;
+
+typedef struct {
+    CommandGroup group;
+    const char *title;
+} CommandHeading;
+
+// In the order of the help page; ends with an empty entry.
+extern const CommandHeading command_headings[];
+
 typedef struct Command Command;
 
-// In the order of the help page; NULL-terminated.
+// In the order that they have within a group; NULL-terminated.
 typedef const Command *const *CommandList;
 
 typedef struct {
@@ -33,6 +51,7 @@ typedef struct {
 
 struct Command {
     const char *name;
+    CommandGroup group;
     const char *arguments;   // for the usage line, such as "[CAPTURE...] [-o FILE]"
     const char *summary;     // one line, without a full stop
     const char *description; // plain paragraphs with a blank line between; wrapped when shown

@@ -128,6 +128,7 @@ static const Example examples[] = {{"Look for differences beyond the recordings"
 // clang-format on
 
 const Command explore_command = {.name = "explore",
+                                 .group = COMMANDS_REWRITE,
                                  .arguments = "[RECORDING...]",
                                  .summary = "Ask both servers what the recordings never asked",
                                  .description = DESCRIPTION,

@@ -135,6 +135,7 @@ static const Example examples[] = {
 
 const Command export_command = {
     .name = "export",
+    .group = COMMANDS_INTEROP,
     .arguments = "[SOURCE] --format " FORMAT_NAMES " [-o FILE]",
     .summary = "Write transactions as HAR, a curl script or pcapng",
     .description =

@@ -61,6 +61,7 @@ static int run(const Invocation *invocation, GError **error) {
 
 const Command extract_command = {
     .name = "extract",
+    .group = COMMANDS_MAIN,
     .arguments = "[CAPTURE...] [-o FILE] [--force]",
     .summary = "Turn captures into a sanitised corpus",
     .description =

@@ -44,12 +44,18 @@ bool help_overview(CommandList commands, GError **error) {
     g_autoptr(GString) page = g_string_new(
         "Usage: ofcap COMMAND [OPTIONS]\n\n"
         "Record an HTTP server's exact traffic, turn it into a corpus that is safe to\n"
-        "commit, and replay it against a rewrite.\n\nCommands:\n");
-    for (CommandList command = commands; *command; command++)
-        g_string_append_printf(page, "  %-9s%s\n", (*command)->name, (*command)->summary);
+        "commit, and replay it against a rewrite.\n");
+    for (const CommandHeading *heading = command_headings; heading->title; heading++) {
+        g_string_append_printf(page, "\n%s:\n", heading->title);
+        for (CommandList command = commands; *command; command++)
+            if ((*command)->group == heading->group)
+                g_string_append_printf(page, "  %-9s%s\n", (*command)->name, (*command)->summary);
+    }
     g_string_append(page, "\nExample:\n"
-                          "  ofcap record --listen 8080 --upstream 8000\n"
-                          "  ofcap extract\n\n"
+                          "  ofcap init      # then name both servers in captures/ofcap.ini\n"
+                          "  ofcap record --listen 8080 --upstream old\n"
+                          "  ofcap extract\n"
+                          "  ofcap check\n\n"
                           "'ofcap COMMAND --help' explains a command; 'ofcap --version' gives the "
                           "version.\nExit status: 0 fine, 1 a finding, 2 could not do the job.\n");
     return output_write_whole(NULL, OUTPUT_ORDINARY, span_of_buffer(page), error);

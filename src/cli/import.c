@@ -39,6 +39,7 @@ static const Example examples[] = {{"Bring in what a browser saved", "ofcap impo
 
 const Command import_command = {
     .name = "import",
+    .group = COMMANDS_INTEROP,
     .arguments = "FILE [--filter EXPRESSION] [--name NAME]",
     .summary = "Turn a pcap, pcapng or HAR file into a capture",
     .description =

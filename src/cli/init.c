@@ -26,6 +26,7 @@ static int run(const Invocation *invocation, GError **error) {
 
 const Command init_command = {
     .name = "init",
+    .group = COMMANDS_SETUP,
     .arguments = "",
     .summary = "Write an ofcap.ini to start from",
     .description = "Writes a commented DIR/ofcap.ini with the two hosts, old and new, and prints "

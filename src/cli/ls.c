@@ -47,6 +47,7 @@ static int run(const Invocation *invocation, GError **error) {
 
 const Command ls_command = {
     .name = "ls",
+    .group = COMMANDS_READING,
     .arguments = "[SOURCE] [--json]",
     .summary = "List transactions, one on each line",
     .description =

@@ -83,6 +83,7 @@ static const Example examples[] = {
 
 const Command manual_command = {
     .name = "manual",
+    .group = COMMANDS_SETUP,
     .arguments = "[--format FORMAT | --into DIR]",
     .summary = "Write the manual pages and shell completions",
     .description = "They are made from the same text as --help. The package and 'make install' "

@@ -138,8 +138,8 @@ static const Markup roff = {roff_code, roff_list, roff_definition};
 
 static void roff_title(GString *out, const char *name, const char *summary) {
     g_autofree char *capitals = g_ascii_strup(name, -1);
-    g_string_append_printf(out, ".TH %s 1 \"\" \"ofcap " OFCAP_VERSION "\" \"ofcap manual\"\n",
-                           capitals);
+    g_string_append_printf(out, ".TH %s 1 %s \"ofcap %s\" \"ofcap manual\"\n", capitals, OFCAP_DATE,
+                           OFCAP_VERSION);
     g_string_append_printf(out, ".nh\n.ad l\n.SH NAME\n%s \\- ", name);
     roff_text(out, summary);
     g_string_append(out, "\n.SH SYNOPSIS\n");
@@ -151,9 +151,14 @@ void manual_write_overview_man(GString *out, CommandList commands) {
     g_string_append(out, ".SH DESCRIPTION\n");
     roff_prose(out, introduction);
     g_string_append(out, ".SH COMMANDS\n");
-    for (CommandList command = commands; *command; command++) {
-        g_autofree char *page = g_strdup_printf("ofcap-%s(1)", (*command)->name);
-        roff_definition(out, (Definition){page, (*command)->summary});
+    for (const CommandHeading *heading = command_headings; heading->title; heading++) {
+        g_string_append_printf(out, ".SS %s\n", heading->title);
+        for (CommandList command = commands; *command; command++) {
+            if ((*command)->group != heading->group)
+                continue;
+            g_autofree char *page = g_strdup_printf("ofcap-%s(1)", (*command)->name);
+            roff_definition(out, (Definition){page, (*command)->summary});
+        }
     }
     write_conventions(out, &roff);
 }
@@ -217,12 +222,16 @@ static const Markup markdown = {markdown_code, markdown_list, markdown_definitio
 void manual_write_markdown(GString *out, CommandList commands) {
     g_string_append(out, "<!-- Made from the text in src/cli by `make docs`. -->\n\n# Commands\n");
     markdown_prose(out, introduction);
-    markdown_table(out, "Command");
-    for (CommandList command = commands; *command; command++) {
-        const char *name = (*command)->name;
-        g_string_append_printf(out, "| [`%s`](#ofcap-%s) | ", name, name);
-        markdown_text(out, (*command)->summary, true);
-        g_string_append(out, " |\n");
+    for (const CommandHeading *heading = command_headings; heading->title; heading++) {
+        markdown_table(out, heading->title);
+        for (CommandList command = commands; *command; command++) {
+            if ((*command)->group != heading->group)
+                continue;
+            const char *name = (*command)->name;
+            g_string_append_printf(out, "| [`%s`](#ofcap-%s) | ", name, name);
+            markdown_text(out, (*command)->summary, true);
+            g_string_append(out, " |\n");
+        }
     }
     write_conventions(out, &markdown);
     for (CommandList command = commands; *command; command++) {

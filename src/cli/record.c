@@ -253,6 +253,7 @@ static const Example examples[] = {
 
 const Command record_command = {
     .name = "record",
+    .group = COMMANDS_MAIN,
     .arguments = "--listen ADDR --upstream ADDR [--name NAME] [-- COMMAND...]",
     .summary = "Forward bytes untouched and keep a copy",
     .description =

@@ -125,6 +125,7 @@ static const Example examples[] = {
 
 const Command replay_command = {
     .name = "replay",
+    .group = COMMANDS_REWRITE,
     .arguments = "[SOURCE] --to ADDR [--to ADDR]",
     .summary = "Send the requests again and compare the answers",
     .description =

@@ -97,6 +97,7 @@ static int run(const Invocation *invocation, GError **error) {
 
 const Command report_command = {
     .name = "report",
+    .group = COMMANDS_READING,
     .arguments = "[SOURCE] -o FILE.html",
     .summary = "Write one web page for reading the traffic",
     .description =

@@ -14,6 +14,7 @@ static int run(const Invocation *invocation, GError **error) {
 
 const Command rules_command = {
     .name = "rules",
+    .group = COMMANDS_SECRETS,
     .arguments = "[--rules FILE]",
     .summary = "Print the rules in force, defaults included",
     .description = "Reads DIR/ofcap.ini, if there is one, and prints its rules as they were "

@@ -14,6 +14,7 @@ static const Example examples[] = {
 
 const Command secrets_command = {
     .name = "secrets",
+    .group = COMMANDS_REWRITE,
     .arguments = "",
     .summary = "Write the secrets that a replay from the corpus needs",
     .description =

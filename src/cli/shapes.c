@@ -105,6 +105,7 @@ static int run(const Invocation *invocation, GError **error) {
 
 const Command shapes_command = {
     .name = "shapes",
+    .group = COMMANDS_READING,
     .arguments = "[SOURCE] [--json | --openapi] [-o FILE]",
     .summary = "Infer the endpoints, their bodies and the state that links them",
     .description =

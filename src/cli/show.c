@@ -199,6 +199,7 @@ static int run(const Invocation *invocation, GError **error) {
 
 const Command show_command = {
     .name = "show",
+    .group = COMMANDS_READING,
     .arguments = "[SOURCE] INDEX [--body request|response] [--message N] [--raw]",
     .summary = "Show one whole transaction",
     .description =

@@ -103,6 +103,7 @@ static int run(const Invocation *invocation, GError **error) {
 
 const Command tail_command = {
     .name = "tail",
+    .group = COMMANDS_READING,
     .arguments = "[CAPTURE] [--full | --json]",
     .summary = "Show transactions as they are recorded",
     .description =

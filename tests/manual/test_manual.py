@@ -57,6 +57,19 @@ def test_each_manual_page_holds_its_help(share, helps):
             assert " ".join(text.split()) in page
 
 
+def test_each_manual_page_has_the_versions_date(share):
+    [date] = re.findall(r"OFCAP_DATE (\d{4}-\d\d-\d\d)", (ROOT / "CMakeLists.txt").read_text())
+    assert {page.read_text().split()[3] for page in share.glob("man/man1/*")} == {date}
+
+
+def test_help_leads_with_three_commands_and_has_each_in_one_group(share):
+    groups = [re.findall(r"(?m)^  ([a-z]+) +[A-Z]", part)
+              for part in ofcap("--help").stdout.split("\n\n")[2:-2]]
+    assert groups[0] == ["record", "extract", "check"] and all(groups)
+    assert sorted(sum(groups, [])) == sorted(
+        page.stem.removeprefix("ofcap-") for page in share.glob("man/man1/ofcap-*"))
+
+
 def test_fish_offers_every_flag(share, helps):
     script = "source $argv[1]; for name in $argv[2..]; complete -C \"ofcap $name --\"; echo; end"
     completions = share / "fish/vendor_completions.d/ofcap.fish"
