@@ -8,6 +8,8 @@ STRICT ?= OFF
 export STRICT_BUILD = $(if $(filter ON,$(STRICT)),build,build/strict)
 ALREADY_BUILT = $(if $(filter ON,$(STRICT)),-o build-strict)
 TARGET = $(DESTDIR)$(PREFIX)
+# The manual, and all that it links to.
+DOCUMENTS = LICENSE README.md CONTRIBUTING.md docs $(wildcard examples/*/*.*)
 MAKEFLAGS += --no-print-directory
 export PATH := $(PATH):$(CURDIR)/build/tools/bin
 export CMAKE_GENERATOR ?= Ninja
@@ -143,7 +145,7 @@ install: all ## Install under PREFIX (/usr/local), within DESTDIR if that is set
 	install -D -m 755 build/ofcap "$(TARGET)/bin/ofcap"
 	umask 022 && build/ofcap manual --into "$(TARGET)/share"
 	install -d "$(TARGET)/share/doc/ofcap"
-	umask 022 && cp -R --no-preserve=mode LICENSE README.md docs "$(TARGET)/share/doc/ofcap"
+	umask 022 && cp -R --no-preserve=mode --parents $(DOCUMENTS) "$(TARGET)/share/doc/ofcap"
 
 uninstall: ## Remove what install put there
 	cd "$(TARGET)" && rm -rf bin/ofcap share/doc/ofcap share/man/man1/ofcap.1 \

@@ -28,6 +28,25 @@ def files_under(folder):
     return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
 
 
+def broken_links(folder):
+    """Those of the Markdown files' links that name no file in the folder, or no heading of it."""
+    def prose(page):
+        return re.sub(r"(?ms)^ *```.*?^ *```", "", page.read_text())
+
+    def anchors(page):
+        headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    links = [(page, *link) for page in folder.rglob("*.md") for link in re.findall(
+        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub(r"`[^`]*`", "", prose(page)))]
+    assert len(links) > 100
+    targets = [(page, (page.parent / (path or page.name)).resolve(), anchor)
+               for page, path, anchor in links]
+    return [f"{page.name}: {target}#{anchor}" for page, target, anchor in targets
+            if not (target.is_relative_to(folder.resolve()) and target.exists())
+            or anchor and anchor not in anchors(target)]
+
+
 @pytest.fixture(scope="module")
 def clone(tmp_path_factory):
     if not (ROOT / ".git").exists():
@@ -74,18 +93,30 @@ def test_make_install_honours_prefix_and_destdir(clone, tmp_path, use_elsewhere)
     assert all(name.startswith("opt/tools/") for name in files_under(stage))
     assert files_under(stage / "opt/tools/share") >= SHARED_FILES | {
         "zsh/site-functions/_ofcap", "man/man1/ofcap.1", "man/man1/ofcap-record.1"}
+    assert broken_links(stage / "opt/tools/share/doc/ofcap") == []
     use_elsewhere(stage / "opt/tools/bin/ofcap")
     run("make", "uninstall", *settings, cwd=clone)
     assert files_under(stage) == set()
 
 
-@pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="a .deb needs Debian's dpkg-dev")
-def test_the_package_works_and_declares_its_libraries(clone, tmp_path, use_elsewhere):
+@pytest.fixture(scope="module")
+def package(clone):
+    if not shutil.which("dpkg-shlibdeps"):
+        pytest.skip("a .deb needs Debian's dpkg-dev")
     run("make", "package", cwd=clone)
     assert run("git", "status", "--porcelain", cwd=clone) == ""
     [package] = clone.glob("build/*.deb")
-    root = tmp_path / "root"
-    run("dpkg-deb", "--extract", package, root, cwd=tmp_path)
+    return package
+
+
+@pytest.fixture(scope="module")
+def root(package, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("root")
+    run("dpkg-deb", "--extract", package, folder, cwd=folder)
+    return folder
+
+
+def test_the_package_works_and_declares_its_libraries(package, root, tmp_path, use_elsewhere):
     assert all(name.startswith("usr/") for name in files_under(root))
     assert files_under(root / "usr/share") >= SHARED_FILES | {
         "zsh/vendor-completions/_ofcap", "man/man1/ofcap.1.gz", "doc/ofcap/copyright"}
@@ -99,3 +130,20 @@ def test_the_package_works_and_declares_its_libraries(clone, tmp_path, use_elsew
         owners = run("dpkg-query", "--search", f"*/{library}", cwd=tmp_path)
         assert declared & set(re.findall(r"^[^:\n]+", owners, re.MULTILINE)), library
     use_elsewhere(program)
+
+
+def test_the_packaged_docs_link_only_to_what_is_packaged(root):
+    assert broken_links(root / "usr/share/doc/ofcap") == []
+
+
+def test_the_packaged_program_is_hardened(root):
+    elf = run("readelf", "--wide", "--dynamic", "--dyn-syms", "--segments", "usr/bin/ofcap",
+              cwd=root)
+    assert re.search(r"\(FLAGS_1\).* NOW .*PIE", elf)
+    assert "GNU_RELRO" in elf and re.search(r"GNU_STACK .* RW ", elf)
+    assert "__stack_chk_fail" in elf and re.search(r"__\w+printf_chk", elf)
+
+
+@pytest.mark.skipif(not shutil.which("lintian"), reason="lintian is not installed")
+def test_lintian_finds_no_error(package):
+    run("lintian", "--fail-on", "error", package, cwd=package.parent)
