@@ -56,6 +56,20 @@ CorpusReader *corpus_reader_open(const char *path, GError **error) {
     return corpus_reader_open_all(paths, error);
 }
 
+CorpusMark corpus_reader_mark(const CorpusReader *reader) {
+    return (CorpusMark){reader->position, reader->line_number};
+}
+
+CorpusReader *corpus_reader_open_at(const char *path, CorpusMark mark, GError **error) {
+    g_autoptr(CorpusReader) reader = corpus_reader_open(path, error);
+    if (!reader || (fseeko(reader->file, (off_t)mark.position, SEEK_SET) != 0 &&
+                    !fail_errno(error, "cannot read %s", path)))
+        return NULL;
+    reader->position = mark.position;
+    reader->index = reader->line_number = mark.line_number;
+    return g_steal_pointer(&reader);
+}
+
 static bool read_line(CorpusReader *reader, GError **error) {
     if (reader->put_back) {
         reader->put_back = false;

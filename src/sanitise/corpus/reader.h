@@ -9,6 +9,16 @@ typedef struct CorpusReader CorpusReader;
 
 CorpusReader *corpus_reader_open(const char *path, GError **error);
 
+// A place between two lines of a file.
+typedef struct {
+    uint64_t position;
+    uint64_t line_number;
+} CorpusMark;
+
+// After the line read last, in a reader of one regular file; and a reader that goes on from there.
+CorpusMark corpus_reader_mark(const CorpusReader *reader);
+CorpusReader *corpus_reader_open_at(const char *path, CorpusMark mark, GError **error);
+
 // Reads the files one after another, and keeps a reference to the array, which is not empty.
 CorpusReader *corpus_reader_open_all(GPtrArray *paths, GError **error);
 

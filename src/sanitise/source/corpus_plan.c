@@ -20,8 +20,12 @@ static const char *lines_text(CorpusPlan *plan, uint64_t count) {
     return arena_printf(&plan->arena, "%" G_GUINT64_FORMAT " line%s", count, plural(count)).ptr;
 }
 
-static bool has_path(GPtrArray *paths, const char *path) {
-    return g_ptr_array_find_with_equal_func(paths, path, g_str_equal, NULL);
+// It borrows them.
+static GHashTable *set_of(const GPtrArray *paths) {
+    GHashTable *set = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < paths->len; i++)
+        g_hash_table_add(set, paths->pdata[i]);
+    return set;
 }
 
 // `loss` says which lines would go, and `remedy` how to keep them.
@@ -157,12 +161,7 @@ static const CorpusOrigin *find_other(const CorpusPlan *plan, const CorpusOrigin
         *owner = origins_read(path, error);
     if (*owner && (*owner)->len)
         return (*owner)->pdata[0];
-    for (guint i = 0; i < plan->recordings->len; i++) {
-        const CorpusOrigin *moved = g_array_index(plan->recordings, PlannedRecording, i).moved;
-        if (moved && strcmp(moved->name, origin->name) == 0)
-            return moved;
-    }
-    return NULL;
+    return g_hash_table_lookup(plan->moved, origin->name);
 }
 
 static bool move_lines(CorpusPlan *plan, const CorpusOrigin *origin, GError **error) {
@@ -173,6 +172,7 @@ static bool move_lines(CorpusPlan *plan, const CorpusOrigin *origin, GError **er
         return false;
     if (!other) {
         PlannedRecording recording = {path, NULL, origin, origin->start_us};
+        g_hash_table_insert(plan->moved, origin->name, (void *)origin);
         g_array_append_val(plan->recordings, recording);
         return true;
     }
@@ -197,7 +197,7 @@ static bool is_recorded_again(const CorpusOrigin *origin, const char *capture) {
 
 // `capture` is the one of that name that is being extracted, or NULL.
 static bool account_for(CorpusPlan *plan, CorpusOrigin *origin, const char *capture,
-                        GError **error) {
+                        bool is_removed, GError **error) {
     const char *lines = lines_text(plan, origin->lines);
     if (capture && g_strcmp0(capture, origin->path) == 0)
         return true;
@@ -205,7 +205,7 @@ static bool account_for(CorpusPlan *plan, CorpusOrigin *origin, const char *capt
         g_hash_table_insert(plan->successors, origin, (char *)capture);
         return true;
     }
-    if (!capture && has_path(plan->removed, origin->file))
+    if (!capture && is_removed)
         return move_lines(plan, origin, error);
     if (origin->path) {
         g_ptr_array_add(plan->warnings,
@@ -238,7 +238,8 @@ static void order_recordings(CorpusPlan *plan) {
     GArray *recordings = plan->recordings;
     if (recordings->len > plan->captures->len)
         g_array_sort(recordings, oldest_first);
-    for (guint i = recordings->len, at = 0; plan->removed->len && i-- > 0;) {
+    guint files = plan->is_split ? recordings->len : MIN(recordings->len, 1);
+    for (guint i = files, at = 0; plan->removed->len && i-- > 0;) {
         PlannedRecording recording = g_array_index(recordings, PlannedRecording, i);
         if (!g_ptr_array_find_with_equal_func(plan->removed, recording.path, g_str_equal, &at))
             continue;
@@ -254,6 +255,7 @@ bool corpus_plan_make(CorpusPlan *plan, const Extraction *extraction, GError **e
                          .recordings = g_array_new(FALSE, FALSE, sizeof(PlannedRecording)),
                          .removed = g_ptr_array_new_with_free_func(g_free),
                          .origins = origins_empty(),
+                         .moved = g_hash_table_new(g_str_hash, g_str_equal),
                          .successors = g_hash_table_new(NULL, NULL),
                          .backups = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
                          .warnings = g_ptr_array_new_with_free_func(g_free),
@@ -265,9 +267,11 @@ bool corpus_plan_make(CorpusPlan *plan, const Extraction *extraction, GError **e
     if (!add_captures(plan, by_name, error) || !read_old_files(plan, error))
         return false;
     origins_locate(plan->origins, plan->captures, extraction->dir);
+    g_autoptr(GHashTable) removed = set_of(plan->removed);
     for (guint i = 0; (plan->captures->len || plan->removed->len) && i < plan->origins->len; i++) {
         CorpusOrigin *origin = plan->origins->pdata[i];
-        if (!account_for(plan, origin, g_hash_table_lookup(by_name, origin->name), error))
+        if (!account_for(plan, origin, g_hash_table_lookup(by_name, origin->name),
+                         g_hash_table_contains(removed, origin->file), error))
             return false;
     }
     bool has_work = plan->recordings->len || (plan->removed->len && plan->origins->len);
@@ -331,13 +335,14 @@ static bool check_own_capture(CorpusPlan *plan, const CorpusOrigin *origin, Capt
 }
 
 bool corpus_plan_check_captures(CorpusPlan *plan, const Source *source, GError **error) {
+    g_autoptr(GHashTable) captures = set_of(plan->captures);
     for (guint i = 0; i < plan->origins->len; i++) {
         const CorpusOrigin *origin = plan->origins->pdata[i];
         const char *successor = g_hash_table_lookup(plan->successors, origin);
         if (successor &&
             !check_successor(plan, origin, successor, source_summary(source, successor), error))
             return false;
-        if (!successor && origin->path && has_path(plan->captures, origin->path) &&
+        if (!successor && origin->path && g_hash_table_contains(captures, origin->path) &&
             !check_own_capture(plan, origin, source_summary(source, origin->path), error))
             return false;
     }
@@ -349,6 +354,7 @@ void corpus_plan_clear(CorpusPlan *plan) {
     g_clear_pointer(&plan->recordings, g_array_unref);
     g_clear_pointer(&plan->removed, g_ptr_array_unref);
     g_clear_pointer(&plan->origins, g_ptr_array_unref);
+    g_clear_pointer(&plan->moved, g_hash_table_unref);
     g_clear_pointer(&plan->successors, g_hash_table_unref);
     g_clear_pointer(&plan->backups, g_hash_table_unref);
     g_clear_pointer(&plan->warnings, g_ptr_array_unref);

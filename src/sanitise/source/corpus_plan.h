@@ -23,6 +23,7 @@ typedef struct {
     GArray *recordings;     // of PlannedRecording, in the order of writing
     GPtrArray *removed;     // the files of the other layout, once all is written
     GPtrArray *origins;     // of the files that are replaced or removed
+    GHashTable *moved;      // the origin whose lines go to another file, by name
     GHashTable *successors; // by origin: the capture that was recorded in its place
     GHashTable *backups;    // by file that loses lines with its capture: where to copy it first
     GPtrArray *warnings;    // of what is dropped, once it is

@@ -73,11 +73,9 @@ static bool write_captured(Writing *writing, const GPtrArray *captures, GError *
 // A line whose placeholders keep their numbers keeps its bytes.
 static bool write_moved(Writing *writing, const CorpusOrigin *origin, uint64_t group,
                         GError **error) {
-    g_autoptr(CorpusReader) reader = corpus_reader_open(origin->file, error);
+    g_autoptr(CorpusReader) reader = corpus_reader_open_at(origin->file, origin->first, error);
     GString *out = output_buffer(writing->output);
-    for (Span name; reader && (name = corpus_reader_next_capture(reader, error)).ptr;) {
-        if (!span_equal(name, span_of_string(origin->name)))
-            continue;
+    while (reader && origin_next_line(origin, reader, error)) {
         g_autoptr(Transaction) line = corpus_reader_parse(reader, error);
         if (!line)
             return false;

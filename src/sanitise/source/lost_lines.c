@@ -51,12 +51,13 @@ static bool is_covered(GArray *extents, TransactionExtent line) {
 
 bool lost_lines_count(const CorpusOrigin *origin, LostLines *lost, GError **error) {
     g_autoptr(GArray) extents = read_extents(origin->path, error);
-    g_autoptr(CorpusReader) reader = extents ? corpus_reader_open(origin->file, error) : NULL;
+    g_autoptr(CorpusReader) reader =
+        extents ? corpus_reader_open_at(origin->file, origin->first, error) : NULL;
     *lost = (LostLines){0};
-    for (Transaction *line; reader && (line = corpus_reader_next(reader, error));
-         transaction_free(line)) {
-        if (!span_equal(line->capture, span_of_string(origin->name)))
-            continue;
+    while (reader && origin_next_line(origin, reader, error)) {
+        g_autoptr(Transaction) line = corpus_reader_parse(reader, error);
+        if (!line)
+            return false;
         // A line that only counted HTTP/2's bytes gives way to the streams, if there were any.
         bool is_count = !line->request && transaction_has_anomaly(line, SPAN(ANOMALY_HTTP2));
         if (is_same_start(transaction_capture_start_us(line), origin->start_us))

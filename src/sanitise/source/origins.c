@@ -36,14 +36,18 @@ static CorpusOrigin *origin_new(Span name, const char *file, Span line) {
 static bool read_file(GPtrArray *origins, const char *file, GError **error) {
     g_autoptr(CorpusReader) reader = corpus_reader_open(file, error);
     g_autoptr(GHashTable) by_name = span_table_new(g_free, NULL);
+    CorpusMark mark = {0};
     for (Span name; reader && (name = corpus_reader_next_capture(reader, error)).ptr;) {
         CorpusOrigin *origin = g_hash_table_lookup(by_name, &name);
         if (!origin) {
             origin = origin_new(name, file, corpus_reader_line(reader));
+            origin->first = mark;
             g_hash_table_insert(by_name, span_dup(name), origin);
             g_ptr_array_add(origins, origin);
         }
         origin->lines++;
+        mark = corpus_reader_mark(reader);
+        origin->end = mark.position;
     }
     return !*error;
 }
@@ -56,6 +60,15 @@ GPtrArray *origins_read(const char *corpus_path, GError **error) {
             return NULL;
     }
     return g_steal_pointer(&origins);
+}
+
+bool origin_next_line(const CorpusOrigin *origin, CorpusReader *reader, GError **error) {
+    for (Span name; corpus_reader_position(reader) < origin->end &&
+                    (name = corpus_reader_next_capture(reader, error)).ptr;) {
+        if (span_equal(name, span_of_string(origin->name)))
+            return true;
+    }
+    return false;
 }
 
 bool is_same_start(int64_t first_us, int64_t second_us) {
@@ -74,11 +87,24 @@ static void consider(CorpusOrigin *origin, const char *path) {
         origin->path = g_strdup(path);
 }
 
+static int by_text(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
+    return strcmp(a, b);
+}
+
+// Of paths that stay the array's, which may be NULL.
+static GTree *by_name(const GPtrArray *paths) {
+    GTree *tree = g_tree_new_full(by_text, NULL, g_free, NULL);
+    for (guint i = 0; paths && i < paths->len; i++)
+        g_tree_insert(tree, capture_name(paths->pdata[i]), paths->pdata[i]);
+    return tree;
+}
+
 // There, a number may follow the name.
-static bool is_among_replaced(const CorpusOrigin *origin, const GPtrArray *replaced) {
-    for (guint i = 0; replaced && i < replaced->len; i++) {
-        g_autofree char *name = capture_name(replaced->pdata[i]);
-        if (g_str_has_prefix(name, origin->name) && began_with(origin, replaced->pdata[i]))
+static bool is_among_replaced(const CorpusOrigin *origin, GTree *replaced) {
+    for (GTreeNode *node = g_tree_lower_bound(replaced, origin->name);
+         node && g_str_has_prefix(g_tree_node_key(node), origin->name);
+         node = g_tree_node_next(node)) {
+        if (began_with(origin, g_tree_node_value(node)))
             return true;
     }
     return false;
@@ -89,15 +115,18 @@ void origins_locate(GPtrArray *origins, const GPtrArray *given, const char *dir)
     g_autofree char *replays = layout_replays(dir);
     const char *folders[] = {raw, replays};
     g_autoptr(GPtrArray) replaced = capture_list_replaced(dir, NULL);
+    g_autoptr(GTree) replaced_by_name = by_name(replaced);
+    g_autoptr(GTree) given_by_name = by_name(given);
     for (guint i = 0; i < origins->len; i++) {
         CorpusOrigin *origin = origins->pdata[i];
-        for (guint j = 0; given && j < given->len; j++)
-            consider(origin, given->pdata[j]);
+        const char *namesake = g_tree_lookup(given_by_name, origin->name);
+        if (namesake)
+            consider(origin, namesake);
         for (size_t j = 0; j < G_N_ELEMENTS(folders); j++) {
             g_autofree char *path =
                 g_strconcat(folders[j], "/", origin->name, LAYOUT_CAPTURE_SUFFIX, NULL);
             consider(origin, path);
         }
-        origin->is_replaced = !origin->path && is_among_replaced(origin, replaced);
+        origin->is_replaced = !origin->path && is_among_replaced(origin, replaced_by_name);
     }
 }
