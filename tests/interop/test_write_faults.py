@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -12,7 +13,7 @@ import pytest
 from support.capture_file import read_capture, write_capture
 from support.interop import request, response
 from support.packets import Flow, pcap
-from support.program import OFCAP
+from support.program import OFCAP, read_corpus
 from support.stage import OLD, Server, Stage, canned
 
 # Each is larger than what the program writes at once.
@@ -20,7 +21,7 @@ EXCHANGES = [(request(f"/{number}", b"x" * 300_000), response()) for number in r
 ENTRIES = [
     {"request": {"method": "POST", "url": "http://app.test/", "postData": {"text": "x" * 300_000}}}
 ] * 3
-CALLS = ["write", "pwrite64", "fsync", "rename,renameat,renameat2"]
+CALLS = ["write", "pwrite64", "fsync", "linkat", "rename,renameat,renameat2"]
 LIBUV_LOCK = ', "*", 1)'  # a byte in an empty pipe of its own, which no disk can refuse
 
 
@@ -92,6 +93,25 @@ def test_an_interrupted_import_leaves_no_capture(tmp_path, name):
     )
     assert result.returncode == -number
     assert [path.name for path in (tmp_path / "raw").iterdir()] == [".gitignore"]
+
+
+def test_a_killed_extract_leaves_no_file(tmp_path):
+    write_capture(tmp_path, EXCHANGES)
+    result = subprocess.run(["strace", "-o", tmp_path / "strace.log", "-e",
+                             "inject=fsync:signal=KILL", OFCAP, "extract", "--dir", tmp_path])
+    assert result.returncode == -signal.SIGKILL
+    assert not os.listdir(tmp_path / "sanitized")
+
+
+def test_without_unnamed_files_a_named_one_stands_in(tmp_path):
+    write_capture(tmp_path, EXCHANGES)
+    options = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
+    subprocess.run(["strace", "-o", tmp_path / "strace.log", "-P", tmp_path / "sanitized", "-e",
+                    "inject=openat:error=EOPNOTSUPP", OFCAP, "extract", "--dir", tmp_path],
+                   env={**os.environ, "ASAN_OPTIONS": options}, check=True)
+    assert re.search(r"O_TMPFILE.*INJECTED", (tmp_path / "strace.log").read_text())
+    assert os.listdir(tmp_path / "sanitized") == ["transactions.jsonl"]
+    assert len(read_corpus(tmp_path)) == len(EXCHANGES)
 
 
 @pytest.mark.parametrize("kind", ["har", "curl", "pcapng"])

@@ -12,6 +12,7 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from support.capture_file import CONNECT_FAILED, DATA, FLAG_LOSS, read_capture
+from support.preload import build_library, preloading
 from support.program import extract, ofcap, read_corpus
 from support.recorder import (
     PATIENCE, Recorder, Upstream, play, receive, receive_rest, transfer, wait_until
@@ -30,6 +31,21 @@ ssize_t pwrite64(int fd, const void *bytes, size_t size, off64_t offset) {
     while (access(getenv("STALL_WHILE"), F_OK) == 0)
         usleep(1000);
     return syscall(SYS_pwrite64, fd, bytes, size, offset);
+}
+"""
+# Says which file is synced, and at what size; or fails, if $SYNC_FAILS is set.
+TELLING_DISK = """
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+int fsync(int fd) {
+    struct stat status;
+    fstat(fd, &status);
+    dprintf(2, "synced %lu at %ld\\n", status.st_ino, status.st_size);
+    errno = EIO;
+    return getenv("SYNC_FAILS") ? -1 : 0;
 }
 """
 
@@ -57,19 +73,28 @@ def extract_with_loss(folder):
 
 @pytest.fixture(scope="module")
 def stalling_disk(tmp_path_factory):
-    library = tmp_path_factory.mktemp("preload") / "stalling_disk.so"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, "-x", "c", "-"], input=STALLING_DISK,
-                   text=True, check=True)
-    return library
+    return build_library(tmp_path_factory.mktemp("preload"), STALLING_DISK)
 
 
 @pytest.fixture
 def stall(tmp_path, stalling_disk):
     """A file that stalls the disk while it exists, and the environment that makes it so."""
     flag = tmp_path / "stalled"
-    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    return flag, {**os.environ, "LD_PRELOAD": str(stalling_disk), "STALL_WHILE": str(flag),
-                  "ASAN_OPTIONS": sanitizer}
+    return flag, preloading(stalling_disk, STALL_WHILE=flag)
+
+
+def test_each_part_and_its_name_is_synced_at_the_end(tmp_path, upstream):
+    disk = build_library(tmp_path, TELLING_DISK)
+    with Recorder(tmp_path, upstream.port, "--rotate", "1K", env=preloading(disk)) as recorder:
+        visit(recorder, upstream, b"/", b"x" * 3000)
+    parts = list(recorder.path.parent.glob("*.ofcap"))
+    assert len(parts) > 2
+    for status in map(os.stat, [*parts, recorder.path.parent]):
+        assert f"synced {status.st_ino} at {status.st_size}\n" in recorder.messages
+
+    with Recorder(tmp_path, upstream.port, env=preloading(disk, SYNC_FAILS=1), status=1) as failing:
+        pass
+    assert "may not be whole" in failing.messages and "Input/output error" in failing.messages
 
 
 def test_a_quiet_recorder_writes_unprompted_so_a_kill_costs_nothing(tmp_path, upstream):

@@ -1,8 +1,10 @@
 #include "core/base/folder.h"
 
 #include "core/base/error.h"
+#include "core/base/folder_lock.h"
 #include "core/base/layout.h"
 #include "core/base/output.h"
+#include "core/base/text_file.h"
 
 #include <sys/stat.h>
 
@@ -24,14 +26,21 @@ bool folder_make(const char *path, int mode, GError **error) {
            fail_errno(error, "cannot create the folder %s", path);
 }
 
+static bool ignores_all(Arena *arena, const char *path, Span *present) {
+    return text_file_read(arena, path, present, NULL) && present->ptr &&
+           (g_str_has_prefix(present->ptr, "*\n") || strstr(present->ptr, "\n*\n"));
+}
+
 static bool hide_from_git(const char *raw, GError **error) {
     g_autofree char *path = g_build_filename(raw, ".gitignore", NULL);
-    g_autofree char *present = NULL;
-    if (g_file_get_contents(path, &present, NULL, NULL) &&
-        (g_str_has_prefix(present, "*\n") || strstr(present, "\n*\n")))
+    g_auto(Arena) arena = {0};
+    Span present;
+    if (ignores_all(&arena, path, &present))
         return true;
-    g_autofree char *text = g_strconcat("*\n", present, NULL);
-    return output_write_whole(path, GITIGNORE_MODE, span_of_string(text), error);
+    g_auto(FolderLock) lock = folder_lock(raw);
+    return ignores_all(&arena, path, &present) ||
+           output_write_whole(path, GITIGNORE_MODE,
+                              arena_printf(&arena, "*\n%s", present.ptr ?: ""), error);
 }
 
 bool folder_make_raw(const char *dir, const char *folder, GError **error) {

@@ -18,7 +18,7 @@ struct Output {
     int fd;
     char *name;      // for messages
     char *target;    // NULL when written directly
-    char *temporary; // NULL when written directly, and once renamed
+    char *temporary; // its name until the commit; NULL while it has none
     GString *buffer;
     off_t written;
 };
@@ -33,19 +33,43 @@ bool write_fully(int fd, Span bytes) {
     return true;
 }
 
+// For g_free. A file that has no name can be given one only through this.
+static char *path_of_descriptor(int fd) {
+    return g_strdup_printf("/proc/self/fd/%d", fd);
+}
+
+// Such a file goes with the process, however that ends. Not every file system has them.
+static bool open_unnamed(Output *output, const char *folder, mode_t mode) {
+    output->fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    g_autofree char *path = path_of_descriptor(output->fd);
+    if (output->fd >= 0 && access(path, F_OK) != 0) {
+        close(output->fd);
+        output->fd = -1;
+    }
+    return output->fd >= 0;
+}
+
+static char *temporary_name(const Output *output) {
+    g_autofree char *folder = g_path_get_dirname(output->target);
+    return g_strdup_printf("%s/.ofcap-%08x%08x", folder, g_random_int(), g_random_int());
+}
+
+static bool open_named(Output *output, mode_t mode) {
+    g_autofree char *temporary = temporary_name(output);
+    output->fd = open(temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+    if (output->fd >= 0)
+        unfinished_mark(output->temporary = g_steal_pointer(&temporary));
+    return output->fd >= 0;
+}
+
 static bool open_temporary(Output *output, const char *path, mode_t mode) {
     // Through a symbolic link, it is the linked file that is replaced.
     output->target = realpath(path, NULL);
     if (!output->target)
         output->target = g_strdup(path);
     g_autofree char *folder = g_path_get_dirname(output->target);
-    g_autofree char *temporary = g_build_filename(folder, ".ofcap-XXXXXX", NULL);
-    output->fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, mode ? (int)mode : 0666);
-    if (output->fd < 0)
-        return false;
-    output->temporary = g_steal_pointer(&temporary);
-    unfinished_mark(output->temporary);
-    return !mode || fchmod(output->fd, mode) == 0;
+    return (open_unnamed(output, folder, mode ?: 0666) || open_named(output, mode ?: 0666)) &&
+           (!mode || fchmod(output->fd, mode) == 0);
 }
 
 static bool open_path(Output *output, const char *path, mode_t mode) {
@@ -83,7 +107,7 @@ static bool write_through(Output *output, Span bytes, GError **error) {
     if (!write_fully(output->fd, bytes))
         return fail_errno(error, "cannot write %s", output->name);
     // Starts the disk early, so that the commit has little left to wait for.
-    if (output->temporary && bytes.len)
+    if (output->target && bytes.len)
         sync_file_range(output->fd, output->written, 0, SYNC_FILE_RANGE_WRITE);
     output->written += (off_t)bytes.len;
     return true;
@@ -105,12 +129,23 @@ static void forget_temporary(Output *output) {
     g_clear_pointer(&output->temporary, g_free);
 }
 
+// A link cannot replace a file, so one that was unnamed has a name of its own for a moment.
+static bool put_in_place(Output *output) {
+    if (!output->temporary) {
+        g_autofree char *unnamed = path_of_descriptor(output->fd);
+        unfinished_mark(output->temporary = temporary_name(output));
+        if (linkat(AT_FDCWD, unnamed, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW) != 0)
+            return false;
+    }
+    return rename(output->temporary, output->target) == 0;
+}
+
 bool output_commit(Output *output, GError **error) {
     if (!output_flush(output, error))
         return false;
-    if (!output->temporary)
+    if (!output->target)
         return true;
-    if (fsync(output->fd) != 0 || rename(output->temporary, output->target) != 0)
+    if (fsync(output->fd) != 0 || !put_in_place(output))
         return fail_errno(error, "cannot write %s", output->name);
     forget_temporary(output);
     return true;

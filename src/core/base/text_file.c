@@ -5,6 +5,18 @@
 
 #define UTF8_BOM SPAN("\xef\xbb\xbf")
 
+bool text_file_read(Arena *arena, const char *path, Span *bytes, GError **error) {
+    *bytes = SPAN_ABSENT;
+    if (!g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
+        return true;
+    g_autofree char *contents = NULL;
+    gsize len = 0;
+    if (!g_file_get_contents(path, &contents, &len, error))
+        return false;
+    *bytes = arena_copy(arena, (Span){contents, len});
+    return true;
+}
+
 // NULL for UTF-8.
 static const char *encoding_of(Span bytes) {
     return span_starts_with(bytes, SPAN("\xff\xfe"))   ? "UTF-16LE"

@@ -2,7 +2,11 @@
 // PowerShell write it.
 #pragma once
 
-#include "core/base/span.h"
+#include "core/base/arena.h"
+
+// The bytes as they are, with a NUL after them; absent if there is no such file. A link that leads
+// nowhere was meant to give something, so it is an error.
+bool text_file_read(Arena *arena, const char *path, Span *bytes, GError **error);
 
 // Its text without the BOM, for the caller to free. UTF-16 becomes UTF-8; other bytes stay as they
 // are. `path` is for the error.

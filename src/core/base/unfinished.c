@@ -7,11 +7,15 @@
 static const char *volatile unfinished;
 static void (*volatile cleaner)(void);
 
-static void remove_unfinished(int signal_number) {
+void unfinished_clean_up(void) {
     if (unfinished)
         unlink(unfinished);
     if (cleaner)
         cleaner();
+}
+
+static void remove_unfinished(int signal_number) {
+    unfinished_clean_up();
     (void)signal(signal_number, SIG_DFL);
     (void)raise(signal_number);
 }

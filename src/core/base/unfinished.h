@@ -8,3 +8,6 @@ void unfinished_forget(const char *path);
 
 // The same signals also call this first, in their handler. There can be one such function.
 void unfinished_call_at_signal(void (*clean_up)(void));
+
+// Does both now, for a program that must end at once.
+void unfinished_clean_up(void);

@@ -2,8 +2,10 @@
 
 #include "analyse/baseline/step_json.h"
 #include "core/base/error.h"
+#include "core/base/folder_lock.h"
 #include "core/base/layout.h"
 #include "core/base/output.h"
+#include "core/base/text_file.h"
 #include "drive/check/hide.h"
 
 enum {
@@ -22,10 +24,12 @@ struct BaselineFile {
     Arena arena;
     char *path;
     GArray *entries;
+    GHashTable *positions; // in `entries`, from 1, by name
 };
 
 void baseline_file_free(BaselineFile *file) {
     g_array_unref(file->entries);
+    g_hash_table_unref(file->positions);
     g_free(file->path);
     arena_clear(&file->arena);
     g_free(file);
@@ -33,6 +37,22 @@ void baseline_file_free(BaselineFile *file) {
 
 const char *baseline_file_path(const BaselineFile *file) {
     return file->path;
+}
+
+static BaselineEntry *find(const BaselineFile *file, Span name) {
+    guint position = GPOINTER_TO_UINT(g_hash_table_lookup(file->positions, &name));
+    return position ? &g_array_index(file->entries, BaselineEntry, position - 1) : NULL;
+}
+
+static void put(BaselineFile *file, BaselineEntry entry) {
+    BaselineEntry *earlier = find(file, entry.name);
+    if (earlier) {
+        *earlier = entry;
+        return;
+    }
+    g_array_append_val(file->entries, entry);
+    g_hash_table_insert(file->positions, span_dup(entry.name),
+                        GUINT_TO_POINTER(file->entries->len));
 }
 
 static uint64_t count_in(const JsonNode *object, Span key) {
@@ -70,31 +90,26 @@ static bool read_entries(BaselineFile *file, Span text, GError **error) {
         const JsonNode *name = json_member(item, SPAN("name"));
         BaselineEntry entry = {arena_copy(&file->arena, name ? name->text : SPAN("")), item->raw,
                                false};
-        g_array_append_val(file->entries, entry);
+        if (!find(file, entry.name))
+            put(file, entry);
     }
     return true;
 }
 
-BaselineFile *baseline_file_read(const char *dir, GError **error) {
+static BaselineFile *read_path(const char *path, GError **error) {
     g_autoptr(BaselineFile) file = g_new(BaselineFile, 1);
-    *file = (BaselineFile){.path = layout_baseline(dir),
-                           .entries = g_array_new(FALSE, FALSE, sizeof(BaselineEntry))};
-    if (!g_file_test(file->path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
-        return g_steal_pointer(&file);
-    g_autofree char *text = NULL;
-    gsize len = 0;
-    if (!g_file_get_contents(file->path, &text, &len, error) ||
-        !read_entries(file, arena_copy(&file->arena, (Span){text, len}), error))
-        return NULL;
-    return g_steal_pointer(&file);
+    *file = (BaselineFile){.path = g_strdup(path),
+                           .entries = g_array_new(FALSE, FALSE, sizeof(BaselineEntry)),
+                           .positions = span_table_new(g_free, NULL)};
+    Span text;
+    bool is_read = text_file_read(&file->arena, path, &text, error) &&
+                   (!text.ptr || read_entries(file, text, error));
+    return is_read ? g_steal_pointer(&file) : NULL;
 }
 
-static BaselineEntry *find(const BaselineFile *file, const char *name) {
-    for (guint i = 0; i < file->entries->len; i++) {
-        if (span_equal(g_array_index(file->entries, BaselineEntry, i).name, span_of_string(name)))
-            return &g_array_index(file->entries, BaselineEntry, i);
-    }
-    return NULL;
+BaselineFile *baseline_file_read(const char *dir, GError **error) {
+    g_autofree char *path = layout_baseline(dir);
+    return read_path(path, error);
 }
 
 static int64_t began_ms(const Recording *recording) {
@@ -118,7 +133,7 @@ static bool read_baseline(Baseline *baseline, const JsonNode *object, size_t cou
 
 bool baseline_file_get(const BaselineFile *file, const Recording *recording, Baseline **baseline,
                        GError **error) {
-    const BaselineEntry *entry = find(file, recording->name);
+    const BaselineEntry *entry = find(file, span_of_string(recording->name));
     *baseline = NULL;
     if (!entry)
         return true;
@@ -215,28 +230,34 @@ void baseline_file_put(BaselineFile *file, const Expected *expected) {
     write_close(&json, '}');
     BaselineEntry entry = {arena_copy(&file->arena, span_of_string(recording->name)),
                            arena_adopt(&file->arena, text), true};
-    BaselineEntry *earlier = find(file, recording->name);
-    if (earlier)
-        *earlier = entry;
-    else
-        g_array_append_val(file->entries, entry);
+    put(file, entry);
 }
 
-void baseline_file_keep_only_new(BaselineFile *file) {
-    for (guint i = file->entries->len; i-- > 0;) {
-        if (!g_array_index(file->entries, BaselineEntry, i).is_new)
-            g_array_remove_index(file->entries, i);
+// Whether it stood so in the file when that was first read, and has not been learnt again.
+static bool is_left_over(const BaselineFile *learnt, const BaselineEntry *entry) {
+    const BaselineEntry *read = find(learnt, entry->name);
+    return read && !read->is_new && span_equal(read->json, entry->json);
+}
+
+bool baseline_file_write(const BaselineFile *learnt, bool is_whole, GError **error) {
+    g_auto(FolderLock) lock = folder_lock_for(learnt->path);
+    g_autoptr(BaselineFile) file = read_path(learnt->path, error);
+    if (!file)
+        return false;
+    for (guint i = 0; i < learnt->entries->len; i++) {
+        if (g_array_index(learnt->entries, BaselineEntry, i).is_new)
+            put(file, g_array_index(learnt->entries, BaselineEntry, i));
     }
-}
-
-bool baseline_file_write(const BaselineFile *file, GError **error) {
     g_autoptr(GString) text = g_string_new(NULL);
     JsonWriter json = {.out = text};
     write_open(&json, NULL, '{');
     write_count(&json, "ofcap_baseline", VERSION);
     write_open(&json, "recordings", '[');
-    for (guint i = 0; i < file->entries->len; i++)
-        write_literal(&json, NULL, g_array_index(file->entries, BaselineEntry, i).json);
+    for (guint i = 0; i < file->entries->len; i++) {
+        const BaselineEntry *entry = &g_array_index(file->entries, BaselineEntry, i);
+        if (!is_whole || !is_left_over(learnt, entry))
+            write_literal(&json, NULL, entry->json);
+    }
     write_close(&json, ']');
     write_close(&json, '}');
     return output_write_whole(file->path, OUTPUT_ORDINARY, span_of_buffer(text), error);

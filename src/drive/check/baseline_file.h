@@ -21,7 +21,6 @@ bool baseline_file_get(const BaselineFile *file, const Recording *recording, Bas
 // Replaces that of the recording. The redactor must know the secrets of every sample.
 void baseline_file_put(BaselineFile *file, const Expected *expected);
 
-// Forgets those that have not been put since the file was read.
-void baseline_file_keep_only_new(BaselineFile *file);
-
-bool baseline_file_write(const BaselineFile *file, GError **error);
+// Writes those that were put into the file as it is now. With `is_whole`, the others go, unless
+// another run has learnt them since the file was read.
+bool baseline_file_write(const BaselineFile *learnt, bool is_whole, GError **error);

@@ -116,9 +116,7 @@ static bool write_baseline(BaselineFile *file, bool is_whole, const Verdict *ver
                      baseline_file_path(file));
         return true;
     }
-    if (is_whole)
-        baseline_file_keep_only_new(file);
-    if (!baseline_file_write(file, error))
+    if (!baseline_file_write(file, is_whole, error))
         return false;
     terminal_say("Wrote %s; commit it with the corpus", baseline_file_path(file));
     return true;

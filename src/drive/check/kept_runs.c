@@ -1,6 +1,7 @@
 #include "drive/check/kept_runs.h"
 
 #include "core/base/folder.h"
+#include "core/base/folder_lock.h"
 #include "core/base/layout.h"
 
 #include <sys/stat.h>
@@ -87,6 +88,8 @@ static char *path_of(const KeptRuns *kept, guint number) {
 }
 
 void kept_runs_load(const KeptRuns *kept, const Recording *recording, GPtrArray *runs) {
+    // They are several files, of which another check may have replaced only some.
+    g_auto(FolderLock) lock = folder_lock(kept->folder);
     while (runs->len + 1 < MOST_SAMPLES) {
         g_autofree char *path = path_of(kept, runs->len);
         Run *run = run_load(path, recording->count);
@@ -99,6 +102,7 @@ void kept_runs_load(const KeptRuns *kept, const Recording *recording, GPtrArray 
 bool kept_runs_save(const KeptRuns *kept, const GPtrArray *runs, guint first, GError **error) {
     if (!folder_make(kept->folder, 0700, error))
         return false;
+    g_auto(FolderLock) lock = folder_lock(kept->folder);
     g_autoptr(GPtrArray) earlier = first ? NULL : folder_list(kept->folder, SUFFIX);
     for (guint i = 0; earlier && i < earlier->len; i++)
         unlink(earlier->pdata[i]);

@@ -1,9 +1,11 @@
 #include "drive/check/secrets_file.h"
 
 #include "core/base/error.h"
+#include "core/base/folder_lock.h"
 #include "core/base/layout.h"
 #include "core/base/output.h"
 #include "core/base/terminal.h"
+#include "core/base/text_file.h"
 #include "decode/values/randomness.h"
 #include "decode/values/recoding.h"
 #include "decode/values/value_format.h"
@@ -165,10 +167,11 @@ static size_t append_secrets(GString *out, const GPtrArray *secrets, const GArra
 
 static bool ignore_in_git(const char *dir, GError **error) {
     g_autofree char *path = g_build_filename(dir, ".gitignore", NULL);
-    g_autofree char *old = NULL;
-    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_get_contents(path, &old, NULL, error))
+    g_auto(Arena) arena = {0};
+    Span old;
+    if (!text_file_read(&arena, path, &old, error))
         return false;
-    g_autoptr(GString) text = g_string_new(old);
+    g_autoptr(GString) text = g_string_new(old.ptr);
     for (Span rest = span_of_buffer(text), line; span_split(&rest, '\n', &line);) {
         if (span_equal(span_trim(line), SPAN("/secrets.env")))
             return true;
@@ -179,6 +182,7 @@ static bool ignore_in_git(const char *dir, GError **error) {
 }
 
 bool secrets_file_write(const char *dir, const Rules *rules, bool *is_whole, GError **error) {
+    g_auto(FolderLock) lock = folder_lock(dir);
     g_autoptr(GPtrArray) paths = capture_list(dir, error);
     if (!paths)
         return false;

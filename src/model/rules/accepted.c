@@ -1,6 +1,7 @@
 #include "model/rules/accepted.h"
 
 #include "core/base/error.h"
+#include "core/base/folder_lock.h"
 #include "core/base/layout.h"
 #include "core/base/terminal.h"
 #include "core/base/text_file.h"
@@ -84,21 +85,20 @@ static bool on_pair(RulesReader *reader, const char *name, Span value, void *fil
     return is_read;
 }
 
-AcceptedFile *accepted_read(const char *dir, GError **error) {
+static AcceptedFile *read_path(const char *path, GError **error) {
     g_autoptr(AcceptedFile) file = g_new(AcceptedFile, 1);
-    *file = (AcceptedFile){.path = layout_accepted(dir),
+    *file = (AcceptedFile){.path = g_strdup(path),
                            .entries = g_array_new(FALSE, FALSE, sizeof(AcceptedEntry))};
-    if (!g_file_test(file->path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
-        return g_steal_pointer(&file);
-    g_autofree char *text = NULL;
-    gsize len = 0;
-    if (!g_file_get_contents(file->path, &text, &len, error))
-        return NULL;
-    file->text = arena_copy(&file->arena, (Span){text, len});
-    return reader_run(file->path, file->text, &file->arena,
-                      &(RulesHandlers){on_section, on_pair, file}, error)
-               ? g_steal_pointer(&file)
-               : NULL;
+    bool is_read =
+        text_file_read(&file->arena, path, &file->text, error) &&
+        (!file->text.ptr || reader_run(path, file->text, &file->arena,
+                                       &(RulesHandlers){on_section, on_pair, file}, error));
+    return is_read ? g_steal_pointer(&file) : NULL;
+}
+
+AcceptedFile *accepted_read(const char *dir, GError **error) {
+    g_autofree char *path = layout_accepted(dir);
+    return read_path(path, error);
 }
 
 void accepted_free(AcceptedFile *file) {
@@ -194,10 +194,42 @@ static void append_new_entries(GString *out, const AcceptedFile *file, const cha
     }
 }
 
-bool accepted_save(const AcceptedFile *file, GError **error) {
-    g_autoptr(GString) text = text_file_decode(file->path, file->text, error);
+// Each of the first `count` entries is taken only once, since the file may have two that are the
+// same.
+static AcceptedEntry *take_same(const AcceptedFile *file, bool *is_taken, guint count,
+                                const AcceptedEntry *wanted) {
+    for (guint i = 0; i < count; i++) {
+        AcceptedEntry *entry = accepted_entry(file, i);
+        if (!is_taken[i] && span_equal(entry->operation, wanted->operation) &&
+            accepted_are_alike(entry, wanted)) {
+            is_taken[i] = true;
+            return entry;
+        }
+    }
+    return NULL;
+}
+
+// Does to `now` what was done to `changed`. An entry that has been given a reason meanwhile stays.
+static void repeat_changes(AcceptedFile *now, const AcceptedFile *changed) {
+    guint count = now->entries->len;
+    g_autofree bool *is_taken = g_new0(bool, count);
+    for (guint i = 0; i < changed->entries->len; i++) {
+        const AcceptedEntry *entry = accepted_entry(changed, i);
+        AcceptedEntry *same = take_same(now, is_taken, count, entry);
+        if (same && entry->line)
+            same->is_dropped = entry->is_dropped && span_equal(same->reason, entry->reason);
+        else if (!same && !entry->line)
+            g_array_append_val(now->entries, *entry);
+    }
+}
+
+bool accepted_save(const AcceptedFile *changed, GError **error) {
+    g_auto(FolderLock) lock = folder_lock_for(changed->path);
+    g_autoptr(AcceptedFile) file = read_path(changed->path, error);
+    g_autoptr(GString) text = file ? text_file_decode(file->path, file->text, error) : NULL;
     if (!text)
         return false;
+    repeat_changes(file, changed);
     g_autoptr(GString) out = g_string_new(NULL);
     append_kept_lines(out, file, span_of_buffer(text));
     const char *newline = strstr(out->str, "\r\n") ? "\r\n" : "\n";

@@ -47,5 +47,6 @@ Span accepted_escape(Arena *arena, Span text);
 // Whether they differ at most in their operations.
 bool accepted_are_alike(const AcceptedEntry *a, const AcceptedEntry *b);
 
-// Takes out the entries that are dropped and appends the new ones. Every other line stays as it is.
-bool accepted_save(const AcceptedFile *file, GError **error);
+// Takes out the entries that are dropped and appends the new ones. Every other line stays as it is,
+// also one that was written after the file was read.
+bool accepted_save(const AcceptedFile *changed, GError **error);

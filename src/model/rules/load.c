@@ -1,6 +1,9 @@
 #include "core/base/error.h"
 #include "core/base/layout.h"
+#include "core/base/text_file.h"
 #include "model/rules/parse.h"
+
+#include <errno.h>
 
 Rules *rules_load(const char *dir, const char *named, GError **error) {
     g_autoptr(Rules) rules = g_new0(Rules, 1);
@@ -12,18 +15,16 @@ Rules *rules_load(const char *dir, const char *named, GError **error) {
     rules->descriptor_paths = g_ptr_array_new();
     rules->descriptors = descriptors_new();
     rules->max_decompressed = (size_t)DEFAULT_MAX_DECOMPRESSED_MIB << 20;
-    // A link that leads nowhere was meant to give rules, so it is an error and not their absence.
-    rules->from_file = named || g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
-    if (rules->from_file) {
-        g_autofree char *text = NULL;
-        size_t len = 0;
-        if (!g_file_get_contents(path, &text, &len, error)) {
-            g_prefix_error(error, "cannot read the rules: ");
-            return NULL;
-        }
-        if (!rules_parse(rules, (Span){text, len}, error))
-            return NULL;
+    g_auto(Arena) arena = {0};
+    Span text;
+    if (!text_file_read(&arena, path, &text, error) ||
+        (named && !text.ptr && !fail_with(error, "%s: %s", path, g_strerror(ENOENT)))) {
+        g_prefix_error(error, "cannot read the rules: ");
+        return NULL;
     }
+    rules->from_file = text.ptr != NULL;
+    if (text.ptr && !rules_parse(rules, text, error))
+        return NULL;
     rules_add_defaults(rules);
     descriptors_use(rules->descriptors);
     return g_steal_pointer(&rules);

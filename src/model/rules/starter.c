@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/folder.h"
+#include "core/base/folder_lock.h"
 #include "core/base/layout.h"
 #include "core/base/output.h"
 
@@ -56,6 +57,7 @@ bool starter_rules_write(const char *dir, GError **error) {
     if (!folder_make(dir, 0777, error))
         return false;
     g_autofree char *path = layout_rules(dir);
+    g_auto(FolderLock) lock = folder_lock(dir);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0 && errno == EEXIST)
         return fail_with(

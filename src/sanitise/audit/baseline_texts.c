@@ -22,7 +22,7 @@ struct BaselineTexts {
     Audit *audit;
     Arena arena;
     char *path;
-    char *bytes;
+
     AcceptedFile *accepted;
     GArray *texts;       // of BaselineText
     const char *counted; // lines are, up to here
@@ -67,20 +67,20 @@ BaselineTexts *baseline_texts_read(Audit *audit, GError **error) {
     if (!(baseline->accepted = accepted_read(audit->dir, error)))
         return NULL;
     add_accepted_lines(baseline);
-    if (!g_file_test(baseline->path, G_FILE_TEST_EXISTS))
-        return g_steal_pointer(&baseline);
-    size_t len = 0;
-    if (!g_file_get_contents(baseline->path, &baseline->bytes, &len, error))
+    Span bytes;
+    if (!text_file_read(&baseline->arena, baseline->path, &bytes, error))
         return NULL;
-    baseline->counted = baseline->bytes;
+    if (!bytes.ptr)
+        return g_steal_pointer(&baseline);
+    baseline->counted = bytes.ptr;
     size_t fault = 0;
-    const JsonNode *root = json_parse(&baseline->arena, (Span){baseline->bytes, len}, &fault);
+    const JsonNode *root = json_parse(&baseline->arena, bytes, &fault);
     if (!root) {
         (void)fail_with(
             error,
             "%s, line %" G_GUINT64_FORMAT
             ": this is not JSON, so it cannot be checked; 'ofcap check --learn' writes it again",
-            baseline->path, line_at(baseline, baseline->bytes + MIN(fault, len)));
+            baseline->path, line_at(baseline, bytes.ptr + MIN(fault, bytes.len)));
         return NULL;
     }
     add_texts(baseline, root);
@@ -90,7 +90,7 @@ BaselineTexts *baseline_texts_read(Audit *audit, GError **error) {
 void baseline_texts_free(BaselineTexts *baseline) {
     g_array_unref(baseline->texts);
     g_free(baseline->path);
-    g_free(baseline->bytes);
+
     g_clear_pointer(&baseline->accepted, accepted_free);
     arena_clear(&baseline->arena);
     g_free(baseline);

@@ -119,15 +119,13 @@ static bool read_assignments(const GivenList *list, Span text, const char *path,
 
 static bool read_file(const GivenList *list, const char *dir, GError **error) {
     g_autofree char *path = layout_secrets(dir);
-    g_autofree char *bytes = NULL;
-    size_t len = 0;
-    if (!g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
-        return true;
-    if (!g_file_get_contents(path, &bytes, &len, error)) {
+    g_auto(Arena) arena = {0};
+    Span bytes;
+    if (!text_file_read(&arena, path, &bytes, error)) {
         g_prefix_error(error, "cannot read the secrets: ");
         return false;
     }
-    g_autoptr(GString) text = text_file_decode(path, (Span){bytes, len}, error);
+    g_autoptr(GString) text = text_file_decode(path, bytes, error);
     return text && read_assignments(list, span_of_buffer(text), path, error);
 }
 

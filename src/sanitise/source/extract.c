@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/folder.h"
+#include "core/base/folder_lock.h"
 #include "core/base/layout.h"
 #include "core/base/output.h"
 #include "core/base/terminal.h"
@@ -196,6 +197,7 @@ static void report_totals(const Writing *writing, const CorpusPlan *plan, bool l
 }
 
 bool extraction_run(const Extraction *extraction, bool *lost, GError **error) {
+    g_auto(FolderLock) lock = extraction->output ? -1 : folder_lock(extraction->dir);
     g_auto(CorpusPlan) plan = {0};
     if (!corpus_plan_make(&plan, extraction, error))
         return false;

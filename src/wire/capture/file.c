@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/folder.h"
+#include "core/base/folder_lock.h"
 #include "core/base/layout.h"
 #include "core/base/output.h"
 #include "wire/capture/catalog.h"
@@ -23,6 +24,7 @@ struct CaptureFile {
     char *path;
     char *stem;
     uint64_t part_max;
+    bool is_replay;
     ReplacedCapture *replaced; // or NULL
     // Of the current part:
     int fd;
@@ -153,12 +155,15 @@ CaptureFile *capture_file_create(const CaptureOptions *options, GError **error) 
         return NULL;
     g_autoptr(CaptureFile) file = g_new0(CaptureFile, 1);
     file->fd = -1;
+    file->is_replay = options->replay;
     file->part_max = options->rotate ? options->rotate : UINT64_MAX;
     file->size = CAPTURE_HEADER_SIZE;
     file->header = (CaptureHeader){.version = CAPTURE_VERSION,
                                    .id = (uint64_t)g_random_int() << 32 | g_random_int(),
                                    .start_us = CLAMP(options->start_us, 0, CAPTURE_NUMBER_MAX - 1),
                                    .part = 1};
+    // Two that replace at once would move their captures to one place.
+    g_auto(FolderLock) lock = options->replace ? folder_lock(folder) : -1;
     if (options->replace && !move_earlier(file, folder, options, error))
         return NULL;
     if (create_first_part(file, folder, options, error))
@@ -229,6 +234,35 @@ bool capture_file_append(CaptureFile *file, CaptureBlock *block, AppendMode mode
     // If this fails too, the next block overwrites the fragment, or a reader passes over it.
     G_GNUC_UNUSED int ignored = ftruncate(file->fd, (off_t)file->size);
     return false;
+}
+
+// Some file systems have nothing to sync, and say so.
+static bool sync_descriptor(int fd, const char *path, GError **error) {
+    return fsync(fd) == 0 || errno == EINVAL ||
+           fail_errno(error, "cannot write %s to the disk", path);
+}
+
+// An old part may have been deleted, and a folder may be closed to reading.
+static bool sync_path(const char *path, GError **error) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return true;
+    bool synced = sync_descriptor(fd, path, error);
+    close(fd);
+    return synced;
+}
+
+bool capture_file_sync(CaptureFile *file, GError **error) {
+    if (file->is_replay)
+        return true;
+    for (uint32_t part = 1; part <= file->header.part; part++) {
+        g_autofree char *path = capture_part_path(file->stem, part);
+        if (!(part == file->header.part ? sync_descriptor(file->fd, path, error)
+                                        : sync_path(path, error)))
+            return false;
+    }
+    g_autofree char *folder = g_path_get_dirname(file->path);
+    return sync_path(folder, error);
 }
 
 void capture_file_mark_loss(CaptureFile *file) {

@@ -43,6 +43,9 @@ typedef enum {
 // Seals and writes the block. After a failure the file is as it was, and takes further blocks.
 bool capture_file_append(CaptureFile *file, CaptureBlock *block, AppendMode mode, GError **error);
 
+// Waits until every part, and its name, is on the disk. A replay's capture is not worth the wait.
+bool capture_file_sync(CaptureFile *file, GError **error);
+
 // Sets the header's loss flag, which needs no free space.
 void capture_file_mark_loss(CaptureFile *file);
 

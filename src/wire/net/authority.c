@@ -2,14 +2,12 @@
 
 #include "core/base/error.h"
 #include "core/base/folder.h"
+#include "core/base/folder_lock.h"
 #include "core/base/layout.h"
 #include "core/base/output.h"
 
-#include <fcntl.h>
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 enum {
     // RSA, since the oldest clients know nothing else.
@@ -96,13 +94,8 @@ static bool create(const char *path, const char *key_path, GError **error) {
 // Two recorders may start at once.
 static bool create_once(const char *folder, const char *path, const char *key_path,
                         GError **error) {
-    int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (lock < 0)
-        return fail_errno(error, "cannot open the folder %s", folder);
-    (void)flock(lock, LOCK_EX);
-    bool is_there = g_file_test(path, G_FILE_TEST_EXISTS) || create(path, key_path, error);
-    close(lock);
-    return is_there;
+    g_auto(FolderLock) lock = folder_lock(folder);
+    return g_file_test(path, G_FILE_TEST_EXISTS) || create(path, key_path, error);
 }
 
 static bool load(Authority *authority, const char *path, const char *key_path, GError **error) {

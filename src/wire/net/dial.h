@@ -13,7 +13,8 @@ typedef struct Dial Dial;
 // On failure `fd` is -1 and `cause` is an errno value. The Dial is gone either way.
 typedef void (*DialDone)(void *context, int fd, int cause);
 
-// `address` is resolved, and outlives the Dial. `done` is called once, later, from the loop.
+// `address` is resolved, and outlives the Dial, which goes on with any new addresses that it gets.
+// `done` is called once, later, from the loop.
 Dial *dial_start(uv_loop_t *loop, Address *address, DialDone done, void *context);
 
 // Only before `done`, which is then never called.

@@ -62,6 +62,12 @@ bool socket_address_is_wildcard(const SocketAddress *address) {
                          : IN6_IS_ADDR_UNSPECIFIED(&plain.v6.sin6_addr);
 }
 
+bool socket_address_is_loopback(const SocketAddress *address) {
+    SocketAddress plain = unmapped(address);
+    return is_v4(&plain) ? ntohl(plain.v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET
+                         : IN6_IS_ADDR_LOOPBACK(&plain.v6.sin6_addr);
+}
+
 // Only this machine's own addresses can be bound.
 static bool is_local(SocketAddress address) {
     socket_address_set_port(&address, 0);

@@ -21,11 +21,12 @@ void socket_address_set_port(SocketAddress *address, uint16_t port);
 // The local address of a socket.
 SocketAddress socket_address_of(int fd);
 
-// These three take an IPv4 address that is mapped into IPv6 for the IPv4 address that it is.
+// These take an IPv4 address that is mapped into IPv6 for the IPv4 address that it is.
 // The text is 127.0.0.1:80 or [::1]:80.
 void socket_address_format(const SocketAddress *address, char text[SOCKET_ADDRESS_TEXT_SIZE]);
 bool socket_address_equal(const SocketAddress *a, const SocketAddress *b);
 bool socket_address_is_wildcard(const SocketAddress *address);
+bool socket_address_is_loopback(const SocketAddress *address);
 
 // Whether a connection to `target` would arrive at a socket that listens on `listener`. Sends
 // nothing.

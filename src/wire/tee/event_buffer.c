@@ -19,8 +19,10 @@ static void on_due(uv_timer_t *timer) {
         hand_over(buffer);
 }
 
-void event_buffer_start(EventBuffer *buffer, uv_loop_t *loop, CaptureFile *file, gint64 start_us) {
-    buffer->spool = spool_start(file, &buffer->block);
+void event_buffer_start(EventBuffer *buffer, uv_loop_t *loop, Spool *spool, CaptureFile *file,
+                        gint64 start_us) {
+    buffer->spool = spool;
+    buffer->block = spool_open(spool, file);
     buffer->start_us = start_us;
     uv_timer_init(loop, &buffer->hand_over);
     buffer->hand_over.data = buffer;

@@ -13,8 +13,9 @@ typedef struct {
     gint64 start_us; // on the monotonic clock
 } EventBuffer;
 
-// Takes over the file, whose start was the moment `start_us` of g_get_monotonic_time.
-void event_buffer_start(EventBuffer *buffer, uv_loop_t *loop, CaptureFile *file, gint64 start_us);
+// Takes over the spool and the file, whose start was the moment `start_us` of g_get_monotonic_time.
+void event_buffer_start(EventBuffer *buffer, uv_loop_t *loop, Spool *spool, CaptureFile *file,
+                        gint64 start_us);
 
 // The time for an event that happens now.
 static inline int64_t event_buffer_now(const EventBuffer *buffer) {

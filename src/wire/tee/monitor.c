@@ -110,6 +110,8 @@ void monitor_sum_up(const Monitor *monitor, const SpoolStatus *disk, const char 
     }
     if (disk->lost_blocks)
         terminal_warn("data was lost, %s of traffic in all: %s", lost, disk->cause);
+    if (disk->sync_failure[0])
+        terminal_warn("the capture may not be whole: %s", disk->sync_failure);
     if (!relays->count)
         terminal_say("No client connected. Point it at the --listen address, not at the server.");
     else if (failed == relays->count)

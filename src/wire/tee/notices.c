@@ -7,37 +7,40 @@ enum {
 };
 
 typedef struct {
-    Notices *notices;
     char *text;
     bool live;
 } Notice;
 
-static void write_notice(uv_work_t *work) {
-    const Notice *notice = work->data;
+static void write_notice(void *job) {
+    const Notice *notice = job;
     (notice->live ? terminal_status : terminal_say)("%s", notice->text);
 }
 
-static void write_next(Notices *notices);
-
-static void on_written(uv_work_t *work, int status G_GNUC_UNUSED) {
-    Notice *notice = work->data;
-    Notices *notices = notice->notices;
-    g_free(notice->text);
-    g_free(notice);
-    write_next(notices);
+static void notice_free(void *job) {
+    g_free(((Notice *)job)->text);
+    g_free(job);
 }
 
-static void write_next(Notices *notices) {
-    notices->work.data = g_queue_pop_head(&notices->waiting);
-    notices->writing = notices->work.data != NULL;
-    if (notices->writing)
-        uv_queue_work(notices->loop, &notices->work, write_notice, on_written);
+static void write_next(void *owner, void *written G_GNUC_UNUSED) {
+    Notices *notices = owner;
+    if (!notices->writer.is_busy && notices->waiting.length)
+        background_run(&notices->writer, g_queue_pop_head(&notices->waiting));
 }
 
-static void post(Notice notice) {
-    g_queue_push_tail(&notice.notices->waiting, g_memdup2(&notice, sizeof notice));
-    if (!notice.notices->writing)
-        write_next(notice.notices);
+bool notices_start(Notices *notices, uv_loop_t *loop, GError **error) {
+    notices->writer =
+        (Background){write_notice, write_next, notice_free, notices, .is_awaited = true};
+    return background_start(&notices->writer, loop, "messages", error);
+}
+
+void notices_stop(Notices *notices) {
+    background_stop(&notices->writer);
+    g_queue_clear_full(&notices->waiting, notice_free);
+}
+
+static void post(Notices *notices, Notice notice) {
+    g_queue_push_tail(&notices->waiting, g_memdup2(&notice, sizeof notice));
+    write_next(notices, NULL);
 }
 
 void notices_say(Notices *notices, const char *format, ...) {
@@ -45,13 +48,13 @@ void notices_say(Notices *notices, const char *format, ...) {
         return;
     va_list arguments;
     va_start(arguments, format);
-    post((Notice){.notices = notices, .text = g_strdup_vprintf(format, arguments)});
+    post(notices, (Notice){.text = g_strdup_vprintf(format, arguments)});
     va_end(arguments);
 }
 
 bool notices_status(Notices *notices, const char *text) {
-    if (notices->writing)
+    if (notices->writer.is_busy)
         return false;
-    post((Notice){.notices = notices, .text = g_strdup(text), .live = true});
+    post(notices, (Notice){.text = g_strdup(text), .live = true});
     return true;
 }

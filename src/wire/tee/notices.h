@@ -2,17 +2,16 @@
 // unread pipe holds up no traffic. The loop runs until all are out.
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <uv.h>
+#include "wire/tee/background.h"
 
-// Ready to use when zeroed, with `loop` set.
 typedef struct {
-    uv_loop_t *loop;
     GQueue waiting;
-    uv_work_t work;
-    bool writing;
+    Background writer;
 } Notices;
+
+// `notices` is zeroed. Stop it once the loop has run out, also after a failure.
+bool notices_start(Notices *notices, uv_loop_t *loop, GError **error);
+void notices_stop(Notices *notices);
 
 // As terminal_say. Lines are dropped while very many are waiting.
 void notices_say(Notices *notices, const char *format, ...) G_GNUC_PRINTF(2, 3);

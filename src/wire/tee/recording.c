@@ -34,7 +34,9 @@ typedef struct {
     GArray *routes;
     char *path;
     EventBuffer event_buffer;
+    Spool *spool; // until the event buffer has it
     Notices notices;
+    Resolver resolver;
     Tee tee;
     Monitor monitor;
     Child command;
@@ -176,8 +178,29 @@ static void start_watcher(Recorder *recorder) {
         notices_warn(&recorder->notices, "no --watch view: %s", error->message);
 }
 
+static void on_name_answer(void *relays, const Route *route) {
+    relays_take_answer(relays, route);
+}
+
+// Before there is a capture or a command that a failure would have to undo.
+static bool start_threads(Recorder *recorder, GError **error) {
+    recorder->resolver = (Resolver){recorder->routes, &recorder->notices, &recorder->tee.relays,
+                                    .on_answer = on_name_answer};
+    return notices_start(&recorder->notices, &recorder->loop, error) &&
+           resolver_start(&recorder->resolver, &recorder->loop, error) &&
+           (recorder->spool = spool_start(error));
+}
+
+static void stop_threads(Recorder *recorder) {
+    g_clear_pointer(&recorder->spool, spool_cancel);
+    resolver_stop(&recorder->resolver);
+    notices_stop(&recorder->notices);
+}
+
 static bool start(Recorder *recorder, GError **error) {
     catch_signals(recorder);
+    if (!start_threads(recorder, error))
+        return false;
     CaptureOptions capture = recorder->options->capture;
     capture.start_us = g_get_real_time();
     gint64 start_us = g_get_monotonic_time();
@@ -191,12 +214,13 @@ static bool start(Recorder *recorder, GError **error) {
         return false;
     }
     g_autofree char *replaced = g_strdup(capture_file_replaced(file));
-    recorder->notices.loop = &recorder->loop;
+
     start_watcher(recorder);
     descriptors_raise_limit();
-    event_buffer_start(&recorder->event_buffer, &recorder->loop, g_steal_pointer(&file), start_us);
+    event_buffer_start(&recorder->event_buffer, &recorder->loop, g_steal_pointer(&recorder->spool),
+                       g_steal_pointer(&file), start_us);
     tee_start(&recorder->tee, &recorder->loop, recorder->routes, &recorder->event_buffer,
-              &recorder->notices);
+              &recorder->notices, &recorder->resolver);
     uv_timer_init(&recorder->loop, &recorder->drain);
     recorder->drain.data = recorder;
     recorder->monitor = (Monitor){
@@ -250,9 +274,11 @@ bool recording_run(const RecordingOptions *options, RecordingOutcome *outcome, G
         uv_run(&recorder.loop, UV_RUN_DEFAULT);
         monitor_sum_up(&recorder.monitor, &recorder.disk, options->next_command);
     }
+    stop_threads(&recorder);
     close_loop(&recorder.loop);
-    *outcome = (RecordingOutcome){.command_status = command_status(&recorder),
-                                  .lost_data = recorder.disk.lost_blocks > 0};
+    *outcome =
+        (RecordingOutcome){.command_status = command_status(&recorder),
+                           .lost_data = recorder.disk.lost_blocks || recorder.disk.sync_failure[0]};
     tee_clear(&recorder.tee);
     g_free(recorder.path);
     return started;

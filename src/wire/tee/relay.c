@@ -16,7 +16,12 @@ enum {
     HELD_MAX = 8 * 1024 * 1024,
     RESET_CHECK_MS = 5,
     // How long a reset waits behind bytes that the other side does not read.
-    RESET_TIMEOUT_MS = 10000
+    RESET_TIMEOUT_MS = 10000,
+    // An upstream's name is looked up again when its answer is this old, when a connection has
+    // taken this long, and when one fails. That one then waits this long for the answer.
+    NAME_LIFETIME_MS = 5000,
+    SLOW_DIAL_MS = 2000,
+    NAME_WAIT_MS = 1000
 };
 
 typedef struct Relay Relay;
@@ -42,12 +47,16 @@ struct Relay {
     GList link;
     uint64_t number;
     const Route *route;
-    Dial *dial;           // until the upstream has answered
+    Dial *dial;     // until the upstream has answered
+    uint64_t moves; // the route's, when that began
+    bool is_dial_slow;
+    bool has_redialled;
+    int dial_failure;     // an errno value, while the name is looked up again
     Handshake *handshake; // from then until TLS is up
     RelaySide sides[2];
     RelaySide *first_broken;
     bool client_sent_last;
-    uv_timer_t reset_timer;
+    uv_timer_t timer; // for the upstream's name, and later for a reset
     uint64_t reset_progress;
     uint64_t reset_deadline_ms;
     int handles; // yet to be closed
@@ -240,7 +249,7 @@ static void close_relay(Relay *relay) {
     close_side(other(first));
     record(client,
            (CaptureEvent){.type = CAPTURE_CLOSE, .totals = {client->offset, server->offset}});
-    uv_close((uv_handle_t *)&relay->reset_timer, on_handle_closed);
+    uv_close((uv_handle_t *)&relay->timer, on_handle_closed);
     g_queue_unlink(&relay->relays->open, &relay->link);
     relay->relays->on_closed(relay->relays->owner);
 }
@@ -267,7 +276,7 @@ static bool reset_is_due(RelaySide *broken) {
     }
     // No event tells of an acknowledgement. The longer nothing moves, the less often it is asked.
     uint64_t waited = now + RESET_TIMEOUT_MS - relay->reset_deadline_ms;
-    uv_timer_start(&relay->reset_timer, on_reset_check, RESET_CHECK_MS + waited / 8, 0);
+    uv_timer_start(&relay->timer, on_reset_check, RESET_CHECK_MS + waited / 8, 0);
     return now >= relay->reset_deadline_ms;
 }
 
@@ -370,6 +379,35 @@ static void on_handshake_end(void *context, HandshakeOutcome outcome) {
     close_relay(relay);
 }
 
+static void give_up_dialling(Relay *relay) {
+    relay->relays->on_dialled(relay->relays->owner, relay->route->upstream, relay->dial_failure);
+    refuse_client(relay, relay->dial_failure);
+}
+
+static void on_slow_dial(Relay *relay) {
+    relay->is_dial_slow = true;
+    resolver_ask(relay->relays->resolver, relay->route);
+}
+
+static void on_name_wait(uv_timer_t *timer) {
+    Relay *relay = ((RelaySide *)timer->data)->relay;
+    if (relay->dial_failure)
+        give_up_dialling(relay);
+    else
+        on_slow_dial(relay);
+}
+
+// One second try is enough: some names have other addresses at every lookup.
+static void on_dial_failed(Relay *relay, int cause) {
+    relay->dial_failure = cause;
+    if (!relay->route->has_name || relay->has_redialled) {
+        give_up_dialling(relay);
+        return;
+    }
+    uv_timer_start(&relay->timer, on_name_wait, NAME_WAIT_MS, 0);
+    resolver_ask(relay->relays->resolver, relay->route);
+}
+
 static void on_dialled(void *context, int fd, int cause) {
     Relay *relay = context;
     const Route *route = relay->route;
@@ -377,11 +415,12 @@ static void on_dialled(void *context, int fd, int cause) {
     RelaySide *server = other(client);
     relay->dial = NULL;
     server->transport.fd = fd;
-    relay->relays->on_dialled(relay->relays->owner, route->upstream, fd < 0 ? cause : 0);
+    uv_timer_stop(&relay->timer);
     if (fd < 0) {
-        refuse_client(relay, cause);
+        on_dial_failed(relay, cause);
         return;
     }
+    relay->relays->on_dialled(relay->relays->owner, route->upstream, 0);
     note_failure(server, cause);
     if (route->tls || route->upstream->is_tls)
         relay->handshake =
@@ -389,6 +428,26 @@ static void on_dialled(void *context, int fd, int cause) {
                             (HandshakeHooks){relay, on_slow_handshake, on_handshake_end});
     else
         begin_copying(relay);
+}
+
+// A dial that is merely under way is left alone, since the server may have seen it.
+void relays_take_answer(Relays *relays, const Route *route) {
+    for (GList *link = relays->open.head, *next; link; link = next) {
+        Relay *relay = link->data;
+        next = link->next;
+        if (relay->route != route || relay->has_redialled ||
+            !(relay->dial_failure || (relay->dial && relay->is_dial_slow)))
+            continue;
+        if (relay->moves != route->moves) {
+            g_clear_pointer(&relay->dial, dial_cancel);
+            uv_timer_stop(&relay->timer);
+            relay->dial_failure = 0;
+            relay->has_redialled = true;
+            relay->dial = dial_start(relays->loop, route->upstream, on_dialled, relay);
+        } else if (relay->dial_failure) {
+            give_up_dialling(relay);
+        }
+    }
 }
 
 void relay_start(Relays *relays, int fd, const SocketAddress *client, const SocketAddress *local,
@@ -400,11 +459,12 @@ void relay_start(Relays *relays, int fd, const SocketAddress *client, const Sock
                 .link = {.data = relay},
                 .number = ++relays->count,
                 .route = route,
+                .moves = route->moves,
                 .sides = {{.relay = relay, .direction = CAPTURE_FROM_CLIENT, .transport.fd = fd},
                           {.relay = relay, .direction = CAPTURE_FROM_SERVER, .transport.fd = -1}},
                 .handles = 1};
-    uv_timer_init(relays->loop, &relay->reset_timer);
-    relay->reset_timer.data = relay->sides;
+    uv_timer_init(relays->loop, &relay->timer);
+    relay->timer.data = relay->sides;
     g_queue_push_tail_link(&relays->open, &relay->link);
 
     char client_text[SOCKET_ADDRESS_TEXT_SIZE];
@@ -422,11 +482,16 @@ void relay_start(Relays *relays, int fd, const SocketAddress *client, const Sock
                                                                : address_scheme(upstream),
                                         .exact = true}});
     relay->dial = dial_start(relays->loop, upstream, on_dialled, relay);
+    if (!route->has_name)
+        return;
+    uv_timer_start(&relay->timer, on_name_wait, SLOW_DIAL_MS, SLOW_DIAL_MS);
+    if (uv_now(relays->loop) - route->resolved_ms >= NAME_LIFETIME_MS)
+        resolver_ask(relays->resolver, route);
 }
 
 static bool is_owed_bytes(RelaySide *side) {
-    return side->full || other(side)->broken || side->relay->dial || side->relay->handshake ||
-           socket_unread(other(side)->transport.fd) > 0;
+    return side->full || other(side)->broken || side->relay->dial || side->relay->dial_failure ||
+           side->relay->handshake || socket_unread(other(side)->transport.fd) > 0;
 }
 
 bool relays_at_rest(const Relays *relays) {
@@ -443,6 +508,10 @@ bool relays_at_rest(const Relays *relays) {
 void relays_close_all(Relays *relays) {
     while (relays->open.head) {
         Relay *relay = relays->open.head->data;
+        if (relay->dial_failure) {
+            give_up_dialling(relay);
+            continue;
+        }
         for (RelaySide *side = relay->sides; side < relay->sides + G_N_ELEMENTS(relay->sides);
              side++) {
             if (side->transport.fd >= 0 && is_owed_bytes(side))

@@ -18,7 +18,7 @@
 #pragma once
 
 #include "wire/tee/event_buffer.h"
-#include "wire/tee/route.h"
+#include "wire/tee/resolver.h"
 
 typedef struct {
     enum {
@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     uv_loop_t *loop;
     EventBuffer *event_buffer;
+    Resolver *resolver;
     void *owner;
     void (*on_dialled)(void *owner, const Address *upstream, int cause); // 0 or an errno value
     void (*on_tls_trouble)(void *owner, const Route *route, TlsTrouble trouble);
@@ -49,6 +50,10 @@ typedef struct {
 // Takes over `fd`, a client that has just been accepted on `local`. The route outlives the relay.
 void relay_start(Relays *relays, int fd, const SocketAddress *client, const SocketAddress *local,
                  const Route *route);
+
+// The upstream's name has been looked up. If it has moved, those that have no connection yet try
+// the new place.
+void relays_take_answer(Relays *relays, const Route *route);
 
 // Whether no connection is visibly in the middle of something.
 bool relays_at_rest(const Relays *relays);

@@ -26,6 +26,7 @@ static bool prepare(Route *route, const RouteOptions *options, size_t index, GEr
     if (route->listen)
         route->upstream =
             address_parse("--upstream", options->upstreams[index], ADDRESS_TO_CONNECT, error);
+    route->has_name = route->upstream && !is_ip_address(span_of_string(route->upstream->host));
     return route->upstream && address_resolve(route->listen, error) &&
            address_resolve(route->upstream, error) &&
            address_prepare_tls(route->upstream, &options->upstream_tls[index], error);
@@ -52,19 +53,37 @@ static bool prepare_listener(Route *route, const RouteOptions *options, size_t i
     return (route->tls = tls_server_new(&options->listener_tls, hosts, error)) != NULL;
 }
 
+static bool leads_to(const Address *address, const SocketAddress *listener) {
+    for (size_t i = 0; i < address->resolved_count; i++) {
+        if (socket_address_reaches(&address->resolved[i], listener))
+            return true;
+    }
+    return false;
+}
+
+bool routes_listen_at(const GArray *routes, const Address *address) {
+    for (guint i = 0; i < routes->len; i++) {
+        const GArray *fds = g_array_index(routes, Route, i).fds;
+        for (guint k = 0; fds && k < fds->len; k++) {
+            SocketAddress bound = socket_address_of(g_array_index(fds, int, k));
+            if (leads_to(address, &bound))
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool check_no_loop(const GArray *routes, const SocketAddress *listener, GError **error) {
     for (guint i = 0; i < routes->len; i++) {
         const Address *upstream = g_array_index(routes, Route, i).upstream;
-        for (size_t j = 0; j < upstream->resolved_count; j++) {
-            if (socket_address_reaches(&upstream->resolved[j], listener))
-                return fail_with(error,
-                                 "--upstream %s is the recorder's own --listen address, so traffic "
-                                 "would loop; give the server's address%s",
-                                 upstream->text,
-                                 is_remote_name(span_of_string(upstream->host))
-                                     ? ", by number if its name now leads to this machine"
-                                     : "");
-        }
+        if (leads_to(upstream, listener))
+            return fail_with(error,
+                             "--upstream %s is the recorder's own --listen address, so traffic "
+                             "would loop; give the server's address%s",
+                             upstream->text,
+                             is_remote_name(span_of_string(upstream->host))
+                                 ? ", by number if its name now leads to this machine"
+                                 : "");
     }
     return true;
 }

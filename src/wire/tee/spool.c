@@ -1,6 +1,7 @@
 #include "wire/tee/spool.h"
 
 #include "wire/capture/abandon.h"
+#include "wire/tee/background.h"
 
 #include <uv.h>
 
@@ -14,6 +15,7 @@ enum {
 // The kernel holds a writer back for up to 200 ms at a time when a healthy disk is merely busy.
 static const gint64 STALL_US = (gint64)2 * G_USEC_PER_SEC;
 static const gint64 LAST_WAIT_US = (gint64)8 * G_USEC_PER_SEC;
+static const gint64 SYNC_WAIT_US = (gint64)60 * G_USEC_PER_SEC;
 static const gint64 SLOW_DIRECT_US = G_USEC_PER_SEC / 25;
 static const gint64 DIRECT_REST_US = (gint64)5 * G_USEC_PER_SEC;
 
@@ -21,7 +23,7 @@ struct Spool {
     CaptureFile *file;  // the writer thread's
     gint64 direct_from; // likewise
     size_t block_capacity;
-    uv_thread_t thread;
+    pthread_t thread;
 
     uv_mutex_t lock; // guards all below
     uv_cond_t queued;
@@ -78,7 +80,7 @@ static void write_head(Spool *spool) {
     uv_cond_signal(&spool->written);
 }
 
-static void write_blocks(void *argument) {
+static void *write_blocks(void *argument) {
     Spool *spool = argument;
     uv_mutex_lock(&spool->lock);
     while (!spool->finishing || !g_queue_is_empty(&spool->queue)) {
@@ -87,21 +89,51 @@ static void write_blocks(void *argument) {
         else
             write_head(spool);
     }
+    uv_mutex_unlock(&spool->lock);
+    g_autoptr(GError) error = NULL;
+    bool synced = !spool->file || capture_file_sync(spool->file, &error);
+    uv_mutex_lock(&spool->lock);
+    g_strlcpy(spool->status.sync_failure, synced ? "" : error->message, SPOOL_CAUSE_SIZE);
     spool->finished = true;
     uv_cond_signal(&spool->written);
     uv_mutex_unlock(&spool->lock);
+    return NULL;
 }
 
-Spool *spool_start(CaptureFile *file, CaptureBlock **block) {
+static void spool_free(Spool *spool) {
+    uv_cond_destroy(&spool->written);
+    uv_cond_destroy(&spool->queued);
+    uv_mutex_destroy(&spool->lock);
+    g_queue_clear_full(&spool->spare, (GDestroyNotify)capture_block_free);
+    g_clear_pointer(&spool->file, capture_file_free);
+    g_free(spool);
+}
+
+Spool *spool_start(GError **error) {
     Spool *spool = g_new0(Spool, 1);
+    if (uv_mutex_init(&spool->lock) || uv_cond_init(&spool->queued) ||
+        uv_cond_init(&spool->written))
+        g_assert_not_reached();
+    if (thread_start(&spool->thread, write_blocks, spool, "writing the capture", error))
+        return spool;
+    spool_free(spool);
+    return NULL;
+}
+
+CaptureBlock *spool_open(Spool *spool, CaptureFile *file) {
     spool->file = file;
     spool->block_capacity = capture_file_block_capacity(file);
     spool->unmade = MIN(POOL_BYTES / spool->block_capacity, POOL_BLOCKS_MAX) - 1;
-    *block = capture_block_new(spool->block_capacity);
-    if (uv_mutex_init(&spool->lock) || uv_cond_init(&spool->queued) ||
-        uv_cond_init(&spool->written) || uv_thread_create(&spool->thread, write_blocks, spool))
-        g_error("cannot start the writer thread");
-    return spool;
+    return capture_block_new(spool->block_capacity);
+}
+
+void spool_cancel(Spool *spool) {
+    uv_mutex_lock(&spool->lock);
+    spool->finishing = true;
+    uv_cond_signal(&spool->queued);
+    uv_mutex_unlock(&spool->lock);
+    pthread_join(spool->thread, NULL);
+    spool_free(spool);
 }
 
 // False if nothing was written in that time.
@@ -152,34 +184,30 @@ SpoolStatus spool_status(Spool *spool) {
     return status;
 }
 
-static void spool_free(Spool *spool) {
-    uv_thread_join(&spool->thread);
-    uv_cond_destroy(&spool->written);
-    uv_cond_destroy(&spool->queued);
-    uv_mutex_destroy(&spool->lock);
-    g_queue_clear_full(&spool->spare, (GDestroyNotify)capture_block_free);
-    capture_file_free(spool->file);
-    g_free(spool);
-}
-
 SpoolStatus spool_finish(Spool *spool, CaptureBlock *last) {
     uv_mutex_lock(&spool->lock);
     g_queue_push_tail(&spool->queue, last);
     spool->finishing = true;
     uv_cond_signal(&spool->queued);
-    while (!spool->finished && wait_for_disk(spool, LAST_WAIT_US)) {
+    while (!spool->finished &&
+           wait_for_disk(spool, spool->queue.length ? LAST_WAIT_US : SYNC_WAIT_US)) {
     }
     for (const GList *link = spool->queue.head; link; link = link->next)
         count_loss(spool, link->data, "the disk has stalled");
     SpoolStatus status = spool->status;
     bool finished = spool->finished;
+    bool is_written = g_queue_is_empty(&spool->queue);
     uv_mutex_unlock(&spool->lock);
     if (finished) {
+        pthread_join(spool->thread, NULL);
         spool_free(spool);
-    } else {
-        // A thread that is stuck in a write keeps the spool until the process ends.
-        pthread_detach(spool->thread);
-        capture_abandon(capture_file_path(spool->file));
+        return status;
     }
+    // A thread that is stuck in a write keeps the spool until the process ends.
+    pthread_detach(spool->thread);
+    if (is_written)
+        g_strlcpy(status.sync_failure, "the disk has stalled", sizeof status.sync_failure);
+    else
+        capture_abandon(capture_file_path(spool->file));
     return status;
 }

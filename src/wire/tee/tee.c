@@ -110,9 +110,10 @@ static void add_listeners(Tee *tee, const Route *route) {
 }
 
 void tee_start(Tee *tee, uv_loop_t *loop, GArray *routes, EventBuffer *event_buffer,
-               Notices *notices) {
+               Notices *notices, Resolver *resolver) {
     *tee = (Tee){.relays = {.loop = loop,
                             .event_buffer = event_buffer,
+                            .resolver = resolver,
                             .owner = tee,
                             .on_dialled = on_dialled,
                             .on_tls_trouble = on_tls_trouble,

@@ -22,9 +22,9 @@ typedef struct {
     bool told_of_pause;
 } Tee;
 
-// The event_buffer, the notices and the routes outlive the tee.
+// The event_buffer, the notices, the resolver and the routes outlive the tee.
 void tee_start(Tee *tee, uv_loop_t *loop, GArray *routes, EventBuffer *event_buffer,
-               Notices *notices);
+               Notices *notices, Resolver *resolver);
 
 // Takes in the clients that are already waiting, and no more. Open connections go on.
 void tee_stop_listening(Tee *tee);
