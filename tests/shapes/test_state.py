@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from support import game
 from support.capture_file import CLIENT, SERVER, CaptureWriter
 from support.program import extract, ofcap
@@ -127,6 +129,21 @@ def test_a_write_that_was_under_way_came_between(tmp_path):
         capture.data(slow, SERVER, response)
         capture.conversation(call("GET /n", {"n": 2}))
     assert "between: POST /slow  (at 2)\n" in ofcap("shapes", capture.path).stdout
+
+
+@pytest.mark.parametrize("header", [
+    "Cookie: csrftoken=csrf-000{n}; sessionid=of-{user}; messages=saved-000{n}",
+    "Cookie: XSRF-TOKEN=csrf-000{n}; who=is-{user}",
+    "Authorization: AWS4-HMAC-SHA256 Credential={user}/2024010{n}/eu/s3/aws4_request, "
+    "SignedHeaders=host, Signature=" + "a{n}" * 32,
+])
+def test_a_user_is_the_same_under_a_new_signature_or_cookie(tmp_path, header):
+    def read(n, user):
+        return call("GET /n", {"n": n}, header.format(n=n, user=user))
+
+    (change,) = shapes_of(tmp_path, read(1, "annabel1"), read(2, "bernard2"), call("PUT /n"),
+                          read(3, "annabel1"))["changes"]
+    assert [(one["from_index"], one["index"]) for one in change["examples"]] == [(1, 4)]
 
 
 def test_members_that_come_go_and_move(tmp_path):

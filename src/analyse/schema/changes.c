@@ -1,8 +1,9 @@
 #include "analyse/schema/changes.h"
 
 #include "analyse/schema/answer_diff.h"
+#include "analyse/schema/credentials.h"
 #include "analyse/schema/recent.h"
-#include "core/message/placeholder.h"
+
 #include "decode/document/protobuf_json.h"
 
 enum {
@@ -57,17 +58,14 @@ static bool is_comparable(const Transaction *transaction) {
            response->complete && response->body.ptr;
 }
 
-// Credentials, and the headers that choose a variant.
-static bool header_changes_answer(const Header *header) {
+static bool header_chooses_variant(const Header *header) {
     static const Span names[] = {SPAN("Accept"), SPAN("Accept-Language"), SPAN("Host"),
                                  SPAN("Range"), SPAN("X-HTTP-Method-Override")};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         if (span_equal_nocase(header->name, names[i]))
             return true;
     }
-    return span_starts_with_nocase(header->name, SPAN("If-")) ||
-           (placeholder_find(header->value).ptr &&
-            !span_equal_nocase(header->name, SPAN("Referer")));
+    return span_starts_with_nocase(header->name, SPAN("If-"));
 }
 
 // jQuery and its like add _=1700000000000, only to get past caches.
@@ -93,8 +91,8 @@ static void *request_key(const Transaction *transaction) {
             hash = hash * 31 + span_hash(transaction->messages[i].body);
     }
     for (size_t i = 0; i < request->headers.count; i++) {
-        if (header_changes_answer(&request->headers.items[i]))
-            hash += span_hash(request->headers.items[i].value);
+        const Header *header = &request->headers.items[i];
+        hash += header_chooses_variant(header) ? span_hash(header->value) : caller_hash(header);
     }
     // Secret numbers all read 0.
     for (size_t i = 0; i < transaction->redaction_count; i++) {

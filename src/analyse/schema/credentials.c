@@ -9,14 +9,19 @@ typedef struct {
     uint64_t found;
 } CredentialSearch;
 
-// Every cookie is redacted, so a placeholder alone says nothing of one.
-static bool cookie_authenticates(const CredentialSearch *search, const Candidate *cookie) {
+static bool name_hints_at_session(Span name) {
     static const Span hints[] = {SPAN("sess"), SPAN("sid"), SPAN("token"), SPAN("auth")};
     for (size_t i = 0; i < G_N_ELEMENTS(hints); i++) {
-        if (span_find_nocase(cookie->use->value->name, hints[i]) != SPAN_NOT_FOUND)
+        if (span_find_nocase(name, hints[i]) != SPAN_NOT_FOUND)
             return true;
     }
-    return origins_issued(search->origins, cookie->text);
+    return false;
+}
+
+// Every cookie is redacted, so a placeholder alone says nothing of one.
+static bool cookie_authenticates(const CredentialSearch *search, const Candidate *cookie) {
+    return name_hints_at_session(cookie->use->value->name) ||
+           origins_issued(search->origins, cookie->text);
 }
 
 static CredentialKind kind_of(const Value *value) {
@@ -74,4 +79,43 @@ uint64_t credentials_of(const RoutedTransaction *routed, const Origins *origins,
     fields_of_message(routed->transaction->request, ROLE_REQUEST, search_field,
                       &(CandidateSearch){routed, false, look_at, &search});
     return search.found;
+}
+
+static bool is_csrf_name(Span name) {
+    return span_find_nocase(name, SPAN("csrf")) != SPAN_NOT_FOUND ||
+           span_find_nocase(name, SPAN("xsrf")) != SPAN_NOT_FOUND;
+}
+
+// A write often sets a cookie with a message for the next page.
+static uint64_t session_cookies_hash(Span cookies) {
+    uint64_t sessions = 0;
+    uint64_t all = 0;
+    for (Span cookie; span_split(&cookies, ';', &cookie);) {
+        Span name = span_slice(cookie, 0, span_until(cookie, 0, "="));
+        uint64_t hash = is_csrf_name(name) ? 0 : span_hash(span_trim(cookie));
+        sessions += name_hints_at_session(name) ? hash : 0;
+        all += hash;
+    }
+    return sessions ?: all;
+}
+
+// Who signed, as in AWS's SigV4, Digest and OAuth 1; otherwise the whole value.
+static Span signer_of(Span authorization) {
+    static const Span names[] = {SPAN(" Credential="), SPAN("username="), SPAN("oauth_token=")};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        size_t start = span_find(authorization, names[i]);
+        if (start != SPAN_NOT_FOUND)
+            return span_slice(authorization, start, span_until(authorization, start, ",/"));
+    }
+    return authorization;
+}
+
+uint64_t caller_hash(const Header *header) {
+    if (!placeholder_find(header->value).ptr || is_csrf_name(header->name) ||
+        span_equal_nocase(header->name, SPAN("Referer")))
+        return 0;
+    if (span_equal_nocase(header->name, SPAN("Cookie")))
+        return session_cookies_hash(header->value);
+    bool may_be_signed = span_ends_with_nocase(header->name, SPAN("Authorization"));
+    return span_hash(may_be_signed ? signer_of(header->value) : header->value);
 }

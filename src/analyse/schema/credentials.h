@@ -12,3 +12,7 @@ enum {
 // Credential, with their names in `arena`.
 uint64_t credentials_of(const RoutedTransaction *routed, const Origins *origins, GArray *known,
                         Arena *arena);
+
+// A hash of what a header says of who is asking, or 0 if it says nothing. It leaves aside what
+// changes while the user does not: a signature, a CSRF token, and the cookies beside a session's.
+uint64_t caller_hash(const Header *header);

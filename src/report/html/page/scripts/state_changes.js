@@ -45,12 +45,12 @@ function whatCameBetween({ change, from_index, index, between, between_count }) 
   // The likeliest cause comes first: one that always came between, and then the nearest path.
   const nearness = ({ endpoint }) => sharedSegments(endpoint, change.endpoint);
   const ranked = between.toSorted((a, b) => isAlways(b) - isAlways(a) || nearness(b) - nearness(a));
-  const [writes, reads] = [true, false].map((sort) => ranked.filter((one) => one.writes === sort));
+  const [writes, others] = [true, false].map((sort) => ranked.filter((one) => one.writes === sort));
   const all = { ...NO_FILTERS, view: "list", t: "", q: `index:${from_index}-${index}` };
   return [
     writes.length
-      ? [fewOf(writes, "write", call, MOST_WRITES_NAMED), fewOf(reads, "read", call, 0)]
-      : [el("div.hint", "No write that succeeded."), fewOf(reads, "read", call)],
+      ? [fewOf(writes, "write", call, MOST_WRITES_NAMED), fewOf(others, "other request", call, 0)]
+      : [el("div.hint", "No write that succeeded."), fewOf(others, "request", call)],
     el("div", link("a", all, `List #${from_index} to #${index}`)),
   ];
 }
