@@ -68,7 +68,7 @@ export function table(headings, items, cellsOf) {
         body,
         el(
           "tr",
-          cellsOf(item).map((cell) => el("td", cell)),
+          cellsOf(item).map((cell, column) => el("td", { "data-heading": headings[column] }, cell)),
         ),
       );
     }

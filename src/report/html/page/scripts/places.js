@@ -1,8 +1,11 @@
 // Everywhere that one value stands. page_values.c lists the places, and says which variable each is.
 // A place is {value, at}, and may have `variable`, `issued`, `start` and `end`.
+import { lastWhere } from "./clock.js";
+import { groupBy } from "./format.js";
 import { findUnescaped, unescaped } from "./spelling.js";
 
 const SHORT_VALUE = 6;
+const ALNUM_WORD = /[A-Za-z\d]+/g;
 
 // Whether the value can be picked out of any text.
 export function standsAlone({ value, variable }) {
@@ -11,18 +14,19 @@ export function standsAlone({ value, variable }) {
 
 // Those that stand in a line of markup, each with its `range` in that line.
 function placesInLine(located, { start, text }) {
+  const before = (offset) => lastWhere(located, (place) => place.start < offset) + 1;
   return located
-    .filter((place) => place.start >= start && place.end <= start + text.length)
+    .slice(before(start), before(start + text.length))
     .map((place) => ({ ...place, range: { from: place.start - start, to: place.end - start } }));
 }
 
 // Gives each cell its `places`, from parts such as "response.body". A line of text has no name to
-// go by, so it gets all that stand alone.
+// go by, so it gets all that stand alone, and as `located` the others that stand in it.
 export function withPlaces(rows, lines, ...wheres) {
   lines.forEach((line, side) => {
     const places = wheres.flatMap((where) => line?.values[where] ?? []);
     const alone = [...new Map(places.filter(standsAlone).map((one) => [one.value, one])).values()];
-    const located = places.filter(({ end }) => end);
+    const located = places.filter(({ end }) => end).sort((a, b) => a.start - b.start);
     const byAt = new Map();
     for (const place of places) {
       // A cell of XML knows only its element's name.
@@ -34,7 +38,7 @@ export function withPlaces(rows, lines, ...wheres) {
     for (const cell of rows.map((row) => row.cells[side]).filter(Boolean)) {
       if (cell.kind === "start") cell.places = places;
       else if (cell.kind !== "text" || cell.name !== undefined) cell.places = byAt.get(cell.at);
-      else cell.places = located.length ? [...placesInLine(located, cell), ...alone] : alone;
+      else Object.assign(cell, { places: alone, located: placesInLine(located, cell) });
     }
   });
   return rows;
@@ -46,12 +50,30 @@ function standsWhole(text, from, to) {
   return !/(?:[a-z\d]|\d\.)$/i.test(before) && !/^(?:[a-z\d]|\.\d)/i.test(after);
 }
 
-function wholeRanges(text, place) {
-  const value = unescaped(place.value).replaceAll("+", " ");
+// The value as it is looked for, and its longest word.
+function probeOf(place) {
+  if (!place.probe) {
+    const value = unescaped(place.value).replaceAll("+", " ");
+    const [word] = [...value.matchAll(ALNUM_WORD)].sort((a, b) => b[0].length - a[0].length);
+    place.probe = { value, word: word?.[0], offset: word?.index };
+  }
+  return place.probe;
+}
+
+// A page may have thousands of ids on one line, so its words are listed once.
+function wholeRanges(text, places) {
+  const words = groupBy(text.matchAll(ALNUM_WORD), ([word]) => word);
   const ranges = [];
-  for (let from = text.indexOf(value); from >= 0; from = text.indexOf(value, from + value.length)) {
-    const to = from + value.length;
-    if (standsWhole(text, from, to)) ranges.push({ from, to, place });
+  for (const place of places) {
+    const { value, word, offset } = probeOf(place);
+    const starts = word
+      ? words.get(word)?.map(({ index }) => index - offset)
+      : [text.indexOf(value)];
+    for (const from of starts ?? []) {
+      const to = from + value.length;
+      if (from >= 0 && text.startsWith(value, from) && standsWhole(text, from, to))
+        ranges.push({ from, to, place });
+    }
   }
   return ranges;
 }
@@ -63,10 +85,7 @@ export function rangesOfPlaces(text, places) {
     .filter(({ range, value }) => range && unescaped(text.slice(range.from, range.to)) === value)
     .map((place) => ({ ...place.range, place }));
   const others = places.filter(({ range }) => !range);
-  const find = (plain) => {
-    const spaced = plain.replaceAll("+", " ");
-    return others.flatMap((place) => wholeRanges(spaced, place));
-  };
+  const find = (plain) => wholeRanges(plain.replaceAll("+", " "), others);
   return [...located, ...findUnescaped(text, find)];
 }
 
@@ -96,8 +115,11 @@ export class FollowedValue {
   }
 
   // Outside JSON several cells may have one name, as two cookies do.
-  inCell({ places = [], kind, text }) {
-    const own = places.filter((place) => this.includes(place));
+  inCell({ places = [], located = [], kind, text }) {
+    const pick = (some) => some.filter((place) => this.includes(place));
+    // All lines of a text share one list.
+    if (places !== this.picked?.from) this.picked = { from: places, own: pick(places) };
+    const own = [...pick(located), ...this.picked.own];
     return (kind === "text" ? rangesOfPlaces(text, own) : own).length > 0;
   }
 

@@ -110,5 +110,8 @@ export function richValue(cell) {
   if (cell.secret) return followLink({ value: cell.secret }, cell.text);
   if (cell.kind === "hex") return marked(cell.text);
   if (cell.kind === "start") return richStartLine(cell);
-  return richText(cell.text, cell.places);
+  return richText(
+    cell.text,
+    cell.located?.length ? [...cell.located, ...cell.places] : cell.places,
+  );
 }
