@@ -7,6 +7,7 @@ import resource
 import pytest
 
 from support.capture_file import CLIENT, SERVER, CaptureWriter, write_capture
+from support.exchanges import request, response
 from support.program import SANITISED, corpus_path, ofcap, read_corpus
 
 MIB = 2**20
@@ -90,6 +91,27 @@ def test_an_idle_connection_holds_its_last_answer_once(tmp_path, monkeypatch):
             capture.data(connection, SERVER, answer)
         capture.conversation((b"GET /last HTTP/1.1\r\n\r\n", RESPONSE))
     assert list(extract_within(tmp_path, 144 * MIB)) == [6000]
+
+
+def test_large_answers_on_idle_connections_come_back_whole(tmp_path, monkeypatch):
+    monkeypatch.setenv("OFCAP_THREADS", "1")
+    bodies = [b"%04d " % number * 20_000 for number in range(120 if SANITISED else 600)]
+    with CaptureWriter(tmp_path / "raw" / "idle.ofcap") as capture:
+        for number, body in enumerate(bodies):
+            connection = capture.open()
+            upload = body[:30_000] if number % 3 == 0 else b""
+            capture.data(connection, CLIENT, request("/", body=upload))
+            chunks = b"%x\r\n%s\r\n0\r\n\r\n" % (len(body), body)
+            capture.data(connection, SERVER, response(body) if number % 2 else
+                         b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n" + chunks)
+        # The first wakes, long after its answer has left the memory.
+        capture.data(1, CLIENT, REQUEST)
+        capture.data(1, SERVER, RESPONSE)
+    lines = list(extract_within(tmp_path, 48 * MIB).values())
+    assert [line["response"]["body"].encode() for line in lines] == bodies
+    assert [line["request"]["body"].encode() for line in lines[::3]] == [
+        body[:30_000] for body in bodies[::3]]
+    assert [line["keep_alive"] for line in lines[:2]] == [True, False]
 
 
 def test_more_captures_than_descriptors(tmp_path):

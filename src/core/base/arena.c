@@ -63,6 +63,16 @@ Span arena_adopt(Arena *arena, GString *buffer) {
     return (Span){bytes, len};
 }
 
+char *arena_disown(Arena *arena, Span bytes) {
+    for (ArenaBlock *block = arena->blocks; block && bytes.ptr; block = block->previous) {
+        if (block->adopted == bytes.ptr) {
+            arena->size -= bytes.len;
+            return g_steal_pointer(&block->adopted);
+        }
+    }
+    return NULL;
+}
+
 void *arena_grow(Arena *arena, void *items, size_t count, size_t item_size) {
     // Capacity is not stored: it is the next power of two.
     bool full = count == 0 || (count >= FIRST_CAPACITY && (count & (count - 1)) == 0);

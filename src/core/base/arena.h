@@ -21,6 +21,9 @@ Span arena_printf(Arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // Takes over the buffer's bytes without copying them; `buffer` is gone afterwards.
 Span arena_adopt(Arena *arena, GString *buffer);
 
+// The reverse: gives the buffer that holds just these bytes, for g_free. NULL if none was adopted.
+char *arena_disown(Arena *arena, Span bytes);
+
 // Makes room for one more item in an array of `count` that only this function has grown.
 void *arena_grow(Arena *arena, void *items, size_t count, size_t item_size);
 

@@ -94,6 +94,18 @@ Span store_get(const Store *store, size_t number, Arena *arena) {
     return (Span){bytes, extent.len};
 }
 
+Span store_take(Store *store, size_t number, Arena *arena) {
+    Span bytes = store_get(store, number, arena);
+    if (!bytes.ptr)
+        return bytes;
+    Extent *extent = &g_array_index(store->extents, Extent, number);
+    if (extent->offset <= store->file_size)
+        (void)fallocate(store->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                        (off_t)(extent->offset - 1), (off_t)extent->len);
+    *extent = (Extent){0};
+    return bytes;
+}
+
 bool store_save(const Store *store, const char *path, GError **error) {
     g_autoptr(Output) output = output_open(path, OUTPUT_PRIVATE, error);
     for (size_t i = 0; output && i < store->extents->len; i++) {

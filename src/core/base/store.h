@@ -18,6 +18,9 @@ void store_put(Store *store, size_t number, Span bytes);
 // A copy in `arena`; absent if nothing was put under that number.
 Span store_get(const Store *store, size_t number, Arena *arena);
 
+// The same, but the store forgets it, and gives its room on the disk back.
+Span store_take(Store *store, size_t number, Arena *arena);
+
 // The file is private, and is for this build on this machine only. Loading gives NULL for a file
 // that is absent or damaged.
 bool store_save(const Store *store, const char *path, GError **error);

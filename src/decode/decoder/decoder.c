@@ -185,6 +185,13 @@ Transaction *decoder_take(Decoder *decoder, HttpReadiness readiness) {
     return transaction;
 }
 
+Transaction *decoder_idle(const Decoder *decoder) {
+    if (decoder->is_undecided)
+        return NULL;
+    return decoder->is_http2 ? http2_connection_idle(decoder->http2)
+                             : http_connection_idle(decoder->http1);
+}
+
 HttpConnection *decoder_http1(const Decoder *decoder) {
     return decoder->http1;
 }

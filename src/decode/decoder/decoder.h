@@ -33,6 +33,9 @@ uint64_t decoder_take_slot(Decoder *decoder, HttpReadiness readiness, Transactio
 // Any transaction that is ready, else NULL. The caller owns it.
 Transaction *decoder_take(Decoder *decoder, HttpReadiness readiness);
 
+// As http_connection_idle, for either version.
+Transaction *decoder_idle(const Decoder *decoder);
+
 // For what only one version can tell. The first is empty, and the second no longer NULL, once the
 // connection has turned out to be HTTP/2 or has been upgraded to it.
 HttpConnection *decoder_http1(const Decoder *decoder);

@@ -43,6 +43,10 @@ Transaction *http_connection_take(HttpConnection *connection, HttpReadiness read
 // Valid until the next push or take.
 const Transaction *http_connection_peek(const HttpConnection *connection);
 
+// The oldest transaction if it is whole, and waits only to be settled; else NULL. The connection
+// still owns it, but will not read its bodies or its wire bytes again.
+Transaction *http_connection_idle(const HttpConnection *connection);
+
 // Whether the server has sent any byte of a message that has not ended.
 bool http_connection_is_responding(const HttpConnection *connection);
 

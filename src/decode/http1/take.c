@@ -74,6 +74,13 @@ const Transaction *http_connection_peek(const HttpConnection *connection) {
     return exchange ? exchange->transaction : NULL;
 }
 
+Transaction *http_connection_idle(const HttpConnection *connection) {
+    const Exchange *exchange = connection->oldest;
+    return exchange && exchange->filled && is_ready(connection, exchange, HTTP_WHOLE)
+               ? exchange->transaction
+               : NULL;
+}
+
 uint64_t http_connection_slots(const HttpConnection *connection) {
     return connection->slots;
 }

@@ -146,6 +146,13 @@ Transaction *http2_connection_take(Http2Connection *connection, HttpReadiness re
     return stream->transaction;
 }
 
+Transaction *http2_connection_idle(const Http2Connection *connection) {
+    const Http2Stream *stream = connection->newest;
+    return stream && stream->halves[HTTP_CLIENT].ended && stream->halves[HTTP_SERVER].ended
+               ? stream->transaction
+               : NULL;
+}
+
 const Transaction *http2_connection_peek(const Http2Connection *connection, uint32_t id,
                                          Span *received) {
     const Http2Stream *stream = streams_find(connection, id);

@@ -32,6 +32,9 @@ uint64_t http2_connection_slots(const Http2Connection *connection);
 // Any transaction that is ready, else NULL. Its `seq` is its slot's number. The caller owns it.
 Transaction *http2_connection_take(Http2Connection *connection, HttpReadiness readiness);
 
+// As http_connection_idle, for the newest stream.
+Transaction *http2_connection_idle(const Http2Connection *connection);
+
 // The transaction of a stream that has not ended, as far as it is known, or NULL. `received` is set
 // to the response's body so far. Both are valid until the next push or take.
 const Transaction *http2_connection_peek(const Http2Connection *connection, uint32_t id,

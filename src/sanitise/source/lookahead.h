@@ -5,7 +5,7 @@
 // the events that come late for their connection. The main pass applies just those, out of turn.
 // An HTTP/2 stream that stays open while others go by would bring all of those along, so for such a
 // one the forward pass hands over the transaction itself.
-// The forward pass never goes back, so time stays linear, and nothing is written to disk.
+// The forward pass never goes back, so time stays linear.
 #pragma once
 
 #include "sanitise/source/pass.h"

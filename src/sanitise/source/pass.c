@@ -10,6 +10,7 @@ enum {
 static void free_slot(gpointer data) {
     Slot *slot = data;
     transaction_free(slot->transaction);
+    g_free(slot->idle);
     g_free(slot);
 }
 
@@ -17,13 +18,14 @@ static void free_connection(gpointer data) {
     PassConnection *connection = data;
     g_queue_clear_full(&connection->ahead, free_slot);
     decoder_free(connection->decoder);
-    arena_clear(&connection->arena);
+
     g_free(connection);
 }
 
 void pass_init(Pass *pass, CaptureReader *reader, ReconstructOrder order) {
     *pass = (Pass){.reader = reader,
                    .order = order,
+                   .addresses = span_table_new(g_free, NULL),
                    .connections =
                        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_connection)};
 }
@@ -43,11 +45,23 @@ void pass_clear(Pass *pass) {
     for (GList *node; (node = g_queue_pop_head_link(&pass->slots));)
         free_slot(node->data);
     g_hash_table_unref(pass->connections);
+    g_hash_table_unref(pass->addresses);
+    idle_clear(&pass->idle);
     *pass = (Pass){0};
 }
 
 PassConnection *pass_find_connection(const Pass *pass, uint64_t id) {
     return g_hash_table_lookup(pass->connections, &id);
+}
+
+// Thousands of connections have the same few addresses.
+static Span shared_copy(Pass *pass, Span text) {
+    if (!text.ptr)
+        return text;
+    Span *copy = g_hash_table_lookup(pass->addresses, &text);
+    if (!copy)
+        g_hash_table_add(pass->addresses, copy = span_dup(text));
+    return *copy;
 }
 
 // Without its OPEN event a connection lacks only its addresses.
@@ -56,11 +70,10 @@ static PassConnection *open_connection(Pass *pass, const CaptureEvent *event) {
     connection->id = event->connection;
     connection->endpoints = (CaptureEndpoints){.scheme = SPAN("http"), .exact = true};
     if (event->type == CAPTURE_OPEN) {
-        connection->endpoints.listen = arena_copy(&connection->arena, event->endpoints.listen);
-        connection->endpoints.upstream = arena_copy(&connection->arena, event->endpoints.upstream);
-        connection->endpoints.scheme = arena_copy(&connection->arena, event->endpoints.scheme);
-        connection->endpoints.upstream_scheme =
-            arena_copy(&connection->arena, event->endpoints.upstream_scheme);
+        connection->endpoints.listen = shared_copy(pass, event->endpoints.listen);
+        connection->endpoints.upstream = shared_copy(pass, event->endpoints.upstream);
+        connection->endpoints.scheme = shared_copy(pass, event->endpoints.scheme);
+        connection->endpoints.upstream_scheme = shared_copy(pass, event->endpoints.upstream_scheme);
         connection->endpoints.exact = event->endpoints.exact;
     }
     connection->decoder = decoder_new(connection->endpoints.exact);
@@ -102,6 +115,8 @@ void pass_settle(Pass *pass, Slot *slot, Transaction *transaction) {
     g_queue_unlink(&slot->connection->unsettled, &slot->in_connection);
     slot->connection = NULL;
     slot->transaction = transaction;
+    if (slot->idle)
+        idle_settle(&pass->idle, slot->idle);
     pass->held += transaction ? transaction->arena.size : 0;
     if (pass->order != RECONSTRUCT_BY_START)
         g_queue_push_tail_link(&pass->slots, &slot->in_pass);
@@ -147,6 +162,17 @@ static void collect(Pass *pass, PassConnection *connection) {
         else
             transaction_free(transaction);
     }
+}
+
+// With one slot left, it is certain whose transaction the decoder holds. Nothing can overtake it
+// any more, so no other pass will settle it.
+static void note_if_idle(Pass *pass, const PassConnection *connection) {
+    Slot *slot = connection->unsettled.length == 1 ? connection->unsettled.head->data : NULL;
+    Transaction *transaction = slot && slot->number == connection->slots && !slot->idle
+                                   ? decoder_idle(connection->decoder)
+                                   : NULL;
+    if (transaction)
+        slot->idle = idle_add(&pass->idle, transaction);
 }
 
 static HttpSide sender(CaptureDirection direction) {
@@ -208,6 +234,7 @@ void pass_apply(Pass *pass, PassConnection *connection, const CaptureEvent *even
         return;
     }
     collect(pass, connection);
+    note_if_idle(pass, connection);
 }
 
 void pass_advance(Pass *pass, const CaptureEvent *event) {
@@ -260,6 +287,8 @@ Slot *pass_take_slot(Pass *pass) {
         return NULL;
     g_queue_unlink(&pass->slots, &slot->in_pass);
     pass->held -= slot->transaction ? slot->transaction->arena.size : 0;
+    if (slot->idle)
+        idle_restore(&pass->idle, g_steal_pointer(&slot->idle));
     return slot;
 }
 

@@ -2,16 +2,16 @@
 #pragma once
 
 #include "decode/decoder/decoder.h"
+#include "sanitise/source/idle.h"
 #include "sanitise/source/order.h"
 #include "wire/capture/reader.h"
 
 typedef struct {
     uint64_t id;
     Decoder *decoder;
-    Arena arena;
-    CaptureEndpoints endpoints;
-    uint64_t offsets[2]; // of the next byte, by direction
-    uint64_t last_event; // the latest applied, which may lie ahead of the reader
+    CaptureEndpoints endpoints; // its text is the pass's
+    uint64_t offsets[2];        // of the next byte, by direction
+    uint64_t last_event;        // the latest applied, which may lie ahead of the reader
     bool closed;
     bool was_cut_by_server; // in TLS
     Moment closed_at;       // by the first side to do so
@@ -28,19 +28,22 @@ typedef struct {
     Transaction *transaction;   // set then, unless its bytes began none after all
     uint64_t number;            // on its connection
     uint64_t event;
-    uint64_t weight;   // the pass's, when it began
-    bool is_overtaken; // a later one on its connection was settled first
+    uint64_t weight;       // the pass's, when it began
+    bool is_overtaken;     // a later one on its connection was settled first
+    IdleTransaction *idle; // or NULL
 } Slot;
 
 typedef struct {
     CaptureReader *reader; // borrowed
     ReconstructOrder order;
     GHashTable *connections;
+    GHashTable *addresses;
     GQueue slots; // of Slot, in the order asked for
     uint64_t last_event;
     uint64_t last_loss; // the number of the first event that the latest loss took, or 0
     uint64_t weight;    // roughly the memory that all read so far would take
     size_t held;        // by settled transactions that have not been taken
+    IdleList idle;
     bool ended;
 } Pass;
 
