@@ -19,3 +19,18 @@ static inline bool byte_vector_any(ByteVector vector) {
     memcpy(halves, &vector, sizeof halves);
     return halves[0] | halves[1];
 }
+
+// A bit for each byte that is all ones, with the first in the lowest.
+#ifdef __SSE2__
+static inline uint64_t byte_vector_bits(ByteVector vector) {
+    typedef char Bytes __attribute__((vector_size(16)));
+    return (uint64_t)__builtin_ia32_pmovmskb128((Bytes)vector);
+}
+#else
+static inline uint64_t byte_vector_bits(ByteVector vector) {
+    uint64_t bits = 0;
+    for (unsigned i = 0; i < sizeof vector; i++)
+        bits |= (uint64_t)(vector[i] & 1) << i;
+    return bits;
+}
+#endif

@@ -54,24 +54,29 @@ bool span_to_uint64(Span span, uint64_t *number) {
     return true;
 }
 
-bool span_is_ascii(Span span) {
-    ByteVector seen = {0};
-    size_t at = 0;
-    for (; at + sizeof seen <= span.len; at += sizeof seen)
-        seen |= byte_vector_load(span.ptr + at);
-    uint8_t rest = 0;
-    for (; at < span.len; at++)
-        rest |= (uint8_t)span.ptr[at];
-    return rest < 0x80 && !byte_vector_any(seen & 0x80);
+size_t span_skip_ascii(Span span, size_t start) {
+    for (; start + sizeof(ByteVector) <= span.len; start += sizeof(ByteVector)) {
+        uint64_t high = byte_vector_bits((ByteVector)(byte_vector_load(span.ptr + start) >= 0x80));
+        if (high)
+            return start + (size_t)__builtin_ctzll(high);
+    }
+    while (start < span.len && (uint8_t)span.ptr[start] < 0x80)
+        start++;
+    return start;
 }
 
+bool span_is_ascii(Span span) {
+    return span_skip_ascii(span, 0) == span.len;
+}
+
+// Only the runs between ASCII need a closer look.
 bool span_is_utf8(Span span) {
-    const char *stop = NULL;
-    // GLib stops at a NUL, which is valid UTF-8.
-    while (span.len && !g_utf8_validate_len(span.ptr, span.len, &stop)) {
-        if (*stop != '\0')
+    for (size_t at = 0; (at = span_skip_ascii(span, at)) < span.len;) {
+        size_t start = at;
+        while ((uint8_t)span_at(span, at) >= 0x80)
+            at++;
+        if (!g_utf8_validate_len(span.ptr + start, at - start, NULL))
             return false;
-        span = span_from(span, (size_t)(stop - span.ptr) + 1);
     }
     return true;
 }

@@ -186,6 +186,8 @@ static inline bool span_read_hex(Span span, size_t start, size_t digits, uint32_
     return true;
 }
 
+// The offset of the first byte from `start` on that is not ASCII; else the span's length.
+size_t span_skip_ascii(Span span, size_t start);
 bool span_is_ascii(Span span);
 
 // Well-formed UTF-8, in which NUL is allowed.

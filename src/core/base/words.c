@@ -1,5 +1,7 @@
 #include "core/base/words.h"
 
+#include "core/base/byte_vector.h"
+
 static bool is_letter(char byte) {
     return g_ascii_isalpha(byte) || (unsigned char)byte >= 0x80;
 }
@@ -25,22 +27,36 @@ bool name_take_word(Span *name, Span *word) {
     return true;
 }
 
-static bool is_among_from(Span word, const char *words, char first) {
-    for (const char *at = words; (at = strchr(at, first)); at++) {
-        if ((at == words || at[-1] == ' ') && strnlen(at, word.len) == word.len &&
-            (at[word.len] == ' ' || !at[word.len]) && span_same_letters(at, word.ptr, word.len))
-            return true;
-    }
-    return false;
+static inline bool stands_at(Span list, size_t at, Span word) {
+    return (at == 0 || list.ptr[at - 1] == ' ') &&
+           (at + word.len == list.len || list.ptr[at + word.len] == ' ') &&
+           span_same_letters(list.ptr + at, word.ptr, word.len) &&
+           span_find_byte(word, ' ') == SPAN_NOT_FOUND;
 }
 
-// The lists are long and asked often, so only the words with the right first letter are compared.
-bool word_is_among(Span word, const char *words) {
-    char first = span_at(word, 0);
-    if (!first || span_find_byte(word, ' ') != SPAN_NOT_FOUND)
+// The lists are long and asked often, so a place is compared only if both its ends fit.
+bool word_is_in_list(Span word, Span list) {
+    if (!word.len || word.len > list.len)
         return false;
-    return is_among_from(word, words, first) ||
-           (g_ascii_isalpha(first) && is_among_from(word, words, (char)(first ^ 0x20)));
+    const size_t width = sizeof(ByteVector);
+    size_t places = list.len - word.len + 1;
+    uint8_t first = (uint8_t)(word.ptr[0] | 0x20);
+    uint8_t last = (uint8_t)(word.ptr[word.len - 1] | 0x20);
+    for (size_t at = 0; places < width && at < places; at++) {
+        if ((uint8_t)(list.ptr[at] | 0x20) == first && stands_at(list, at, word))
+            return true;
+    }
+    for (size_t next = 0; places >= width && next < places; next += width) {
+        size_t at = MIN(next, places - width);
+        ByteVector fits =
+            (ByteVector)(((byte_vector_load(list.ptr + at) | 0x20) == first) &
+                         ((byte_vector_load(list.ptr + at + word.len - 1) | 0x20) == last));
+        for (uint64_t bits = byte_vector_bits(fits); bits; bits &= bits - 1) {
+            if (stands_at(list, at + (size_t)__builtin_ctzll(bits), word))
+                return true;
+        }
+    }
+    return false;
 }
 
 bool name_has_word(Span name, const char *words) {
@@ -52,8 +68,10 @@ bool name_has_word(Span name, const char *words) {
 }
 
 bool name_ends_with_word(Span name, const char *words) {
-    Span last = SPAN_ABSENT;
-    for (Span word; name_take_word(&name, &word);)
-        last = word;
-    return word_is_among(last, words);
+    while (name.len && !is_letter(name.ptr[name.len - 1]))
+        name.len--;
+    size_t start = name.len - (name.len > 0);
+    while (start > 0 && is_letter(name.ptr[start - 1]) && !begins_word(name, start))
+        start--;
+    return word_is_among(span_from(name, start), words);
 }

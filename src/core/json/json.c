@@ -36,36 +36,65 @@ bool json_is_number(Span text) {
     return at == text.len;
 }
 
+// The next quote, backslash or control character, or the text's length.
+static inline size_t next_mark(Span text, size_t at) {
+    for (; at + sizeof(ByteVector) <= text.len; at += sizeof(ByteVector)) {
+        ByteVector block = byte_vector_load(text.ptr + at);
+        uint64_t marks =
+            byte_vector_bits((ByteVector)((block < ' ') | (block == '"') | (block == '\\')));
+        if (marks)
+            return at + (size_t)__builtin_ctzll(marks);
+    }
+    while (at < text.len && (uint8_t)text.ptr[at] >= ' ' && !byte_in(text.ptr[at], "\"\\"))
+        at++;
+    return at;
+}
+
 // Absent if an escape is not one of JSON's. No escape is shorter than what it stands for.
 static Span unescape_string(Arena *arena, Span raw) {
     char *text = arena_alloc(arena, raw.len + 1);
     size_t len = 0;
     for (size_t at = 0; at < raw.len;) {
-        if (raw.ptr[at] != '\\') {
-            text[len++] = raw.ptr[at++];
-            continue;
+        size_t plain = next_mark(raw, at) - at;
+        // Escapes are often a few bytes apart, and a copy of a fixed size needs no call.
+        if (plain <= sizeof(ByteVector) && at + sizeof(ByteVector) <= raw.len)
+            memcpy(text + len, raw.ptr + at, sizeof(ByteVector));
+        else
+            memcpy(text + len, raw.ptr + at, plain);
+        len += plain;
+        at += plain;
+        if (span_at(raw, at + 1) == '"') {
+            text[len++] = '"';
+            at += 2;
+        } else if (at < raw.len) {
+            gunichar point = 0;
+            size_t escape_len = json_read_escape(span_from(raw, at), &point);
+            if (!escape_len)
+                return SPAN_ABSENT;
+            at += escape_len;
+            len += (size_t)g_unichar_to_utf8(point, text + len);
         }
-        gunichar point = 0;
-        size_t escape_len = json_read_escape(span_from(raw, at), &point);
-        if (!escape_len)
-            return SPAN_ABSENT;
-        at += escape_len;
-        len += (size_t)g_unichar_to_utf8(point, text + len);
     }
+    text[len] = '\0';
     return (Span){text, len};
 }
 
 static bool parse_string(Arena *arena, JsonCursor *cursor, Span *raw, Span *text) {
     if (json_peek(cursor) != '"')
         return false;
-    JsonString string = json_scan_string(cursor->text, cursor->at);
-    if (!string.closed || string.holds & HOLDS_CONTROL)
+    Span all = cursor->text;
+    size_t first_mark = next_mark(all, cursor->at + 1);
+    size_t end = first_mark;
+    while (end + 1 < all.len && all.ptr[end] == '\\')
+        end = next_mark(all, end + 2);
+    if (span_at(all, end) != '"')
         return false;
-    *text = string.holds & HOLDS_ESCAPE ? unescape_string(arena, string.raw) : string.raw;
+    Span written = span_slice(all, cursor->at + 1, end);
+    *text = end > first_mark ? unescape_string(arena, written) : written;
     if (!text->ptr)
         return false;
-    cursor->at = string.end;
-    *raw = string.raw;
+    cursor->at = end + 1;
+    *raw = written;
     return true;
 }
 
@@ -140,7 +169,8 @@ const JsonNode *json_member(const JsonNode *object, Span key) {
     if (!object || object->kind != JSON_KIND_OBJECT)
         return NULL;
     for (const JsonNode *member = object->first; member; member = member->next) {
-        if (span_equal(member->key, key))
+        if (member->key.len == key.len && span_at(member->key, 0) == span_at(key, 0) &&
+            span_equal(member->key, key))
             found = member;
     }
     return found;

@@ -68,7 +68,7 @@ void json_escape_ascii(GString *out, Span piece, JsonEscaping escaping) {
 
 void json_escape_utf8(GString *out, Span piece, JsonEscaping escaping) {
     size_t start = 0;
-    for (size_t at = 0; at < piece.len; at++) {
+    for (size_t at = 0; (at = span_skip_ascii(piece, at)) < piece.len; at++) {
         // Only a character's first byte; and U+0085, U+2028 and U+2029 start with one of these two.
         uint8_t byte = (uint8_t)piece.ptr[at];
         if (byte < 0xc2 || (escaping != JSON_TO_ASCII && byte != 0xc2 && byte != 0xe2))

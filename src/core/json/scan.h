@@ -38,22 +38,23 @@ static inline size_t json_skip_plain(Span text, size_t at) {
             (ByteVector)((block < ' ') | ((ByteVector)(block - '"') <= '\'' - '"') |
                          ((ByteVector)(block - ':') <= '=' - ':') |
                          ((ByteVector)((block | 0x20) - '{') <= 1));
-        uint64_t halves[2];
-        memcpy(halves, &special, sizeof halves);
-        if (halves[0])
-            return at + (size_t)__builtin_ctzll(GUINT64_FROM_LE(halves[0])) / 8;
-        if (halves[1])
-            return at + 8 + (size_t)__builtin_ctzll(GUINT64_FROM_LE(halves[1])) / 8;
+        uint64_t bits = byte_vector_bits(special);
+        if (bits)
+            return at + (size_t)__builtin_ctzll(bits);
     }
     return at;
 }
 
 static inline bool holds_syntax(Span text) {
-    for (size_t at = json_skip_plain(text, 0); at < text.len; at = json_skip_plain(text, at + 1)) {
+    size_t at = 0;
+    for (; (at = json_skip_plain(text, at)) + sizeof(ByteVector) <= text.len; at++) {
         if (json_byte_classes[(unsigned char)text.ptr[at]] & HOLDS_SYNTAX)
             return true;
     }
-    return false;
+    unsigned holds = 0;
+    for (; at < text.len; at++)
+        holds |= json_byte_classes[(unsigned char)text.ptr[at]];
+    return holds & HOLDS_SYNTAX;
 }
 
 // Scans the string whose opening quote, of either kind, is at `start`.

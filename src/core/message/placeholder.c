@@ -16,8 +16,21 @@ Span placeholder_text(Arena *arena, uint64_t number) {
     return (Span){text, len};
 }
 
+// Most texts are short, and have no R: span_find would spend longer in setting up.
+static size_t find_prefix(Span text) {
+    const size_t before = strlen("__");
+    for (size_t at = 0, found; at + strlen(PREFIX) <= text.len; at += found + 1) {
+        found = span_find_byte(span_from(text, at + before), 'R');
+        if (found == SPAN_NOT_FOUND)
+            break;
+        if (span_starts_with(span_from(text, at + found), SPAN(PREFIX)))
+            return at + found;
+    }
+    return SPAN_NOT_FOUND;
+}
+
 Span placeholder_find(Span text) {
-    for (size_t start; (start = span_find(text, SPAN(PREFIX))) != SPAN_NOT_FOUND;) {
+    for (size_t start; (start = find_prefix(text)) != SPAN_NOT_FOUND;) {
         size_t digits = start + strlen(PREFIX);
         size_t end = span_skip(text, digits, "0123456789");
         if (end > digits && span_starts_with(span_from(text, end), SPAN("__")))

@@ -12,7 +12,7 @@ Span placeholder_find(Span text);
 uint64_t placeholder_number(Span text);
 
 static inline bool is_placeholder(Span text) {
-    return text.len && placeholder_find(text).len == text.len;
+    return span_at(text, 0) == '_' && placeholder_find(text).len == text.len;
 }
 
 static inline bool holds_placeholder(Span text) {

@@ -19,6 +19,11 @@
     ")"                                                                                            \
     "[[,][ and][ ]" AMOUNT "[[,][ and][ ]" AMOUNT "]]"
 
+enum {
+    REMEMBERED_TEXTS = 64,
+    LONGEST_REMEMBERED = 64
+};
+
 typedef struct {
     Notation notation;
     const char *pattern;
@@ -135,6 +140,26 @@ static Time read_forms(Span text, const TimeForm *form, const char **pattern) {
     return is_time ? time : (Time){0};
 }
 
+// The same few short texts come again and again: a host, a version, the date of this second.
+static Time read_any_form(Span text, const char **pattern) {
+    static _Thread_local struct {
+        uint64_t hash;
+        Time time;
+        const char *pattern;
+    } remembered[REMEMBERED_TEXTS];
+    if (!may_start_time(text))
+        return (Time){0};
+    if (text.len > LONGEST_REMEMBERED)
+        return read_forms(text, forms, pattern);
+    uint64_t hash = span_hash(text);
+    __auto_type slot = &remembered[hash % REMEMBERED_TEXTS];
+    if (slot->hash != hash)
+        slot->time = read_forms(text, forms, &slot->pattern);
+    slot->hash = hash;
+    *pattern = slot->pattern;
+    return slot->time;
+}
+
 static Time read_epoch(Span text) {
     enum {
         DIGITS = 10
@@ -160,8 +185,8 @@ static Time read_epoch(Span text) {
 
 static Time read_whole(Span text, const char **pattern) {
     Time time = read_epoch(text);
-    if (!time.notation && may_start_time(text))
-        time = read_forms(text, forms, pattern);
+    if (!time.notation)
+        time = read_any_form(text, pattern);
     if (time.len != text.len)
         time = read_forms(text, whole_forms, pattern);
     return time.len == text.len ? time : (Time){0};
@@ -169,7 +194,7 @@ static Time read_whole(Span text, const char **pattern) {
 
 Time time_at_start(Span text) {
     const char *pattern = NULL;
-    return may_start_time(text) ? read_forms(text, forms, &pattern) : (Time){0};
+    return read_any_form(text, &pattern);
 }
 
 Time time_of(Span text) {

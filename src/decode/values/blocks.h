@@ -1,28 +1,12 @@
 // Sixteen bytes at a time, for the scans that read every body; private to values/.
 #pragma once
 
+#include "core/base/byte_vector.h"
 #include "core/base/span.h"
-
-typedef uint8_t Block __attribute__((vector_size(16)));
 
 enum {
     STRETCH = 64 // bytes that one mask covers
 };
-
-// A bit for each byte that is all ones.
-#ifdef __SSE2__
-static inline uint64_t block_bits(Block block) {
-    typedef char Bytes __attribute__((vector_size(16)));
-    return (uint64_t)__builtin_ia32_pmovmskb128((Bytes)block);
-}
-#else
-static inline uint64_t block_bits(Block block) {
-    uint64_t bits = 0;
-    for (unsigned i = 0; i < sizeof block; i++)
-        bits |= (uint64_t)(block[i] & 1) << i;
-    return bits;
-}
-#endif
 
 // These scans are compiled once more for processors with AVX2, where they take far fewer
 // instructions.

@@ -2,6 +2,7 @@
 
 #include <brotli/decode.h>
 #include <brotli/encode.h>
+#include <libdeflate.h>
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
@@ -14,6 +15,7 @@ enum {
     GZIP_OR_ZLIB_WINDOW = MAX_WBITS + 32,
     RAW_WINDOW = -MAX_WBITS,
     MEMORY_LEVEL = 8,
+    MOST_COMPRESSION = 1032, // that deflate can reach
     BROTLI_QUALITY = 5
 };
 
@@ -62,7 +64,29 @@ static Decoded inflate_with(int window, Span input, size_t limit, GString *out) 
     return result;
 }
 
+// libdeflate is faster, but must be told the size. One whole gzip member, as nearly every body is,
+// ends with that. zlib reads the rest, and says what is wrong with them.
+static bool decode_one_member(Span input, size_t limit, GString *out) {
+    if (input.len < sizeof(uint64_t) || !span_starts_with(input, SPAN("\x1f\x8b")))
+        return false;
+    size_t size = span_word(input, input.len - sizeof(uint64_t)) >> 32;
+    if (size > limit || size / MOST_COMPRESSION > input.len)
+        return false;
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    size_t used = 0;
+    bool is_whole = decompressor &&
+                    libdeflate_gzip_decompress_ex(decompressor, input.ptr, input.len,
+                                                  g_string_set_size(out, size)->str, size, &used,
+                                                  NULL) == LIBDEFLATE_SUCCESS &&
+                    used == input.len;
+    libdeflate_free_decompressor(decompressor);
+    g_string_truncate(out, is_whole ? size : 0);
+    return is_whole;
+}
+
 static Decoded decode_gzip(Span input, size_t limit, GString *out) {
+    if (decode_one_member(input, limit, out))
+        return DECODED;
     return inflate_with(GZIP_OR_ZLIB_WINDOW, input, limit, out);
 }
 

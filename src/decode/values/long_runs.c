@@ -28,12 +28,12 @@ typedef struct {
 static inline RunBits classify_by_blocks(const char *bytes) {
     RunBits bits = {0};
 #pragma GCC unroll 4
-    for (unsigned shift = 0; shift < STRETCH; shift += sizeof(Block)) {
-        Block block;
+    for (unsigned shift = 0; shift < STRETCH; shift += sizeof(ByteVector)) {
+        ByteVector block;
         memcpy(&block, bytes + shift, sizeof block);
-        bits.runs |= block_bits(RUN_BYTES(Block, block)) << shift;
-        bits.capitals |= block_bits(BYTES_FROM(Block, block, 'A', 'Z')) << shift;
-        bits.slashes |= block_bits((Block)(block == '/')) << shift;
+        bits.runs |= byte_vector_bits(RUN_BYTES(ByteVector, block)) << shift;
+        bits.capitals |= byte_vector_bits(BYTES_FROM(ByteVector, block, 'A', 'Z')) << shift;
+        bits.slashes |= byte_vector_bits((ByteVector)(block == '/')) << shift;
     }
     return bits;
 }

@@ -43,24 +43,24 @@ typedef struct {
 
 static inline Stretch classify(const char *bytes) {
     Stretch stretch = {0};
-    Block risky = {0};
-    Block brackets = {0};
+    ByteVector risky = {0};
+    ByteVector brackets = {0};
 #pragma GCC unroll 4
-    for (unsigned shift = 0; shift < STRETCH; shift += sizeof(Block)) {
-        Block block;
+    for (unsigned shift = 0; shift < STRETCH; shift += sizeof(ByteVector)) {
+        ByteVector block;
         memcpy(&block, bytes + shift, sizeof block);
-        stretch.colons |= block_bits((Block)(block == ':')) << shift;
-        risky |= (Block)(((Block)(block - '%') <= 2) | ((block | 1) == '=') | (block == '@') |
-                         (block == '\\'));
-        brackets += (Block)((block | 0x20) == '}') - (Block)((block | 0x20) == '{');
+        stretch.colons |= byte_vector_bits((ByteVector)(block == ':')) << shift;
+        risky |= (ByteVector)(((ByteVector)(block - '%') <= 2) | ((block | 1) == '=') |
+                              (block == '@') | (block == '\\'));
+        brackets += (ByteVector)((block | 0x20) == '}') - (ByteVector)((block | 0x20) == '{');
     }
-    stretch.risky = block_bits(risky) != 0;
+    stretch.risky = byte_vector_bits(risky) != 0;
     uint64_t halves[2];
     // Each lane is from -4 to 4; the bias keeps the sum from borrowing.
     const uint64_t ones = 0x0101010101010101U;
     brackets += 4;
     memcpy(halves, &brackets, sizeof halves);
-    stretch.nesting = (int)((halves[0] + halves[1]) * ones >> 56) - 4 * (int)sizeof(Block);
+    stretch.nesting = (int)((halves[0] + halves[1]) * ones >> 56) - 4 * (int)sizeof(ByteVector);
     return stretch;
 }
 

@@ -3,6 +3,15 @@
 
 #include "core/base/span.h"
 
+enum {
+    KEPT_ATTRIBUTES = 4
+};
+
+typedef struct {
+    Span name;
+    Span raw;
+} TagAttribute;
+
 typedef struct {
     Span name;
     Span attributes;
@@ -11,6 +20,10 @@ typedef struct {
     size_t end;
     bool empty;
     bool odd; // an attribute's name has a quote in it, so this may be JSON after a stray <
+    // The first few attributes, so that they need not be read again, and their length in all.
+    TagAttribute kept[KEPT_ATTRIBUTES];
+    size_t kept_count;
+    size_t kept_len;
 } Tag;
 
 size_t tag_name_end(Span text, size_t at);

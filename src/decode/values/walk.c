@@ -9,8 +9,20 @@ enum {
     SHORTEST_TEXT_IN_BINARY = 12
 };
 
+static bool is_wanted(const NameFilter *filter, const Value *value) {
+    return !filter || value->inherited || value->protobuf || value->kind == VALUE_COOKIE ||
+           value->kind == VALUE_URL_USER || value->kind == VALUE_URL_PASSWORD ||
+           (value->name.len && name_filter_wants(filter, value->name));
+}
+
 void walk_scalar(const Scope *scope, Value value, Span raw, Escaping escaping) {
-    g_auto(Layer) layer = layer_open(scope->layer, raw, escaping);
+    // Most values hold no escape, and nothing further to walk.
+    bool is_plain = escaping <= ESCAPING_HTML && !holds_syntax(raw);
+    if (is_plain && !is_wanted(scope->walker->filter, &value))
+        return;
+    g_auto(Layer) layer = is_plain && escaping != ESCAPING_FORM
+                              ? layer_plain(scope->layer, raw, escaping)
+                              : layer_open(scope->layer, raw, escaping);
     value.layer = &layer;
     value.text = layer.text;
     scope_visit(scope, &value);
@@ -19,7 +31,7 @@ void walk_scalar(const Scope *scope, Value value, Span raw, Escaping escaping) {
     if (names_cookies(value.name) && value.kind != VALUE_COOKIE &&
         (value.kind == VALUE_HEADER || span_find_byte(layer.text, '=') != SPAN_NOT_FOUND))
         walk_cookies(&inside);
-    else
+    else if (!is_plain || span_at(raw, 0) == '/')
         walk_text(&inside);
 }
 

@@ -18,19 +18,28 @@ typedef struct {
     unsigned fruitless_searches;
 } MarkupReader;
 
+static void read_attribute(const Scope *inside, const Tag *tag, const void *inherited,
+                           TagAttribute attribute, size_t index) {
+    if (!attribute.raw.ptr)
+        return;
+    Span name = attribute.name;
+    bool holder =
+        span_equal_nocase(name, SPAN("value")) || span_equal_nocase(name, SPAN("content"));
+    Value value =
+        scope_value(inside, VALUE_ATTRIBUTE, holder && tag->label.len ? tag->label : name, index);
+    value.inherited = holder ? inherited : NULL;
+    walk_scalar(inside, value, attribute.raw, ESCAPING_HTML);
+}
+
 static void read_attributes(const Scope *inside, const Tag *tag, const void *inherited) {
-    size_t at = 0;
     size_t index = 0;
-    for (Span name, raw; tag_take_attribute(tag->attributes, &at, &name, &raw); index++) {
-        if (!raw.ptr)
-            continue;
-        bool holder =
-            span_equal_nocase(name, SPAN("value")) || span_equal_nocase(name, SPAN("content"));
-        Value value = scope_value(inside, VALUE_ATTRIBUTE,
-                                  holder && tag->label.len ? tag->label : name, index);
-        value.inherited = holder ? inherited : NULL;
-        walk_scalar(inside, value, raw, ESCAPING_HTML);
-    }
+    for (; index < tag->kept_count; index++)
+        read_attribute(inside, tag, inherited, tag->kept[index], index);
+    TagAttribute next;
+    for (size_t at = tag->kept_len; at < tag->attributes.len &&
+                                    tag_take_attribute(tag->attributes, &at, &next.name, &next.raw);
+         index++)
+        read_attribute(inside, tag, inherited, next, index);
     if (tag->odd)
         walk_escaped(inside, tag->attributes, ESCAPING_NONE);
 }
@@ -52,13 +61,16 @@ static bool is_closed(MarkupReader *reader, Span name) {
     return closed;
 }
 
+static inline bool starts_section(const MarkupReader *reader) {
+    return byte_in(span_at(reader->text, reader->at + 1), "!?");
+}
+
 // Reads a comment, CDATA or declaration, if one is at the reader's place.
 static bool read_section(MarkupReader *reader, const Scope *inside, Value text) {
     static const char *const sections[][2] = {
         {"<![CDATA[", "]]>"}, {"<!--", "-->"}, {"<?", ">"}, {"<!", ">"}};
     Span rest = span_from(reader->text, reader->at);
-    if (!byte_in(span_at(rest, 1), "!?"))
-        return false;
+
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
         Span opener = span_of_string(sections[i][0]);
         Span closer = span_of_string(sections[i][1]);
@@ -79,8 +91,10 @@ static bool read_section(MarkupReader *reader, const Scope *inside, Value text) 
 // A page may quote JSON without escaping it. If the < at `at` is in a member's string, which began
 // after `start`, this is where that ends; else `at`.
 static size_t past_json_string(Span text, size_t start, size_t at) {
-    const char *quote = memrchr(text.ptr + start, '"', at - start);
-    Span before = span_trim(span_slice(text, start, quote ? (size_t)(quote - text.ptr) : start));
+    const char *quote = at > start ? memrchr(text.ptr + start, '"', at - start) : NULL;
+    if (!quote)
+        return at;
+    Span before = span_trim(span_between(text.ptr + start, quote));
     if (!span_ends_with(before, SPAN("\":")))
         return at;
     size_t end = span_until(text, at, "\"\r\n");
@@ -134,7 +148,8 @@ static void read_children(MarkupReader *reader, const Scope *inside, Value text,
         if (run.len && !closed)
             text.inherited = NULL;
         text.doubtful = false;
-        if (reader->at == reader->text.len || read_section(reader, inside, text))
+        if (reader->at == reader->text.len ||
+            (starts_section(reader) && read_section(reader, inside, text)))
             continue;
         if (span_at(reader->text, reader->at + 1) != '/')
             read_element(reader, inside->parent, &tag, text);

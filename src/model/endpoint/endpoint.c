@@ -46,7 +46,8 @@ static bool is_one_id(Span text) {
 }
 
 bool segment_looks_like_id(Span segment) {
-    if (span_find(segment, SPAN("__REDACTED_")) != SPAN_NOT_FOUND)
+    if (span_find_byte(segment, '_') != SPAN_NOT_FOUND &&
+        span_find(segment, SPAN("__REDACTED_")) != SPAN_NOT_FOUND)
         return true;
     for (;;) {
         size_t end = span_until(segment, 0, ",%");

@@ -57,11 +57,11 @@ bool text_looks_generated(Span text) {
 }
 
 bool text_could_be_id(Span text) {
-    if (span_find_byte(text, '.') != SPAN_NOT_FOUND)
+    if (text.len <= 3 || span_until(text, 0, ". ") < text.len)
         return false;
     Makeup makeup = makeup_of(text);
-    return text_looks_generated(text) || (makeup.runs && !makeup.prose && text.len > 3 &&
-                                          !text_is_version(text) && !text_is_numbered_name(text));
+    return makeup.runs ? !makeup.prose && !text_is_version(text) && !text_is_numbered_name(text)
+                       : text_looks_generated(text);
 }
 
 bool text_is_date(Span text) {

@@ -233,6 +233,12 @@ Meaning location_meaning(const Location *location, Span path) {
 }
 
 bool key_looks_like_id(Span key) {
+    // Every key is asked about, and nearly all are short words.
+    size_t plain = 0;
+    while (plain < key.len && (uint8_t)key.ptr[plain] > '9')
+        plain++;
+    if (plain == key.len && key.len < SHORTEST_HEX_ID)
+        return false;
     size_t digits = 0;
     size_t hex = 0;
     for (size_t i = 0; i < key.len; i++) {

@@ -4,6 +4,7 @@
 
 enum {
     LONGEST_WORD = 32,
+    REMEMBERED_NAMES = 256,
     LONGEST_MEANINGFUL_PATH = 256
 };
 
@@ -69,22 +70,41 @@ bool name_is_id(Span name) {
     return is_id;
 }
 
-bool meaning_add(Meaning *meaning, Span name) {
+static Meaning read_name(Span name) {
     char buffer[LONGEST_WORD];
-    bool settled = false;
-    if (!meaning->begun)
-        meaning->is_id = name_is_id(name);
-    meaning->begun = true;
+    Meaning meaning = {.is_id = name_is_id(name)};
     for (Span word; (word = take_word(&name, buffer)).len;) {
         if (word_is_among(word, EMPTY_WORDS))
             continue;
-        add_word(meaning, word);
-        settled |= !word_is_among(word, VAGUE_WORDS);
+        add_word(&meaning, word);
+        meaning.is_specific |= !word_is_among(word, VAGUE_WORDS);
         if (word.len > strlen("valid") && span_ends_with(word, SPAN("id")))
-            add_word(meaning, span_slice(word, 0, word.len - 2)); // as in "tradeid"
+            add_word(&meaning, span_slice(word, 0, word.len - 2)); // as in "tradeid"
     }
-    meaning->is_specific |= settled;
-    return settled;
+    return meaning;
+}
+
+// A few names make up nearly all that is asked about.
+static Meaning meaning_of_name(Span name) {
+    static _Thread_local struct {
+        uint64_t hash;
+        Meaning meaning;
+    } remembered[REMEMBERED_NAMES];
+    uint64_t hash = span_hash(name);
+    __auto_type slot = &remembered[hash % REMEMBERED_NAMES];
+    if (slot->hash != hash)
+        slot->meaning = read_name(name);
+    slot->hash = hash;
+    return slot->meaning;
+}
+
+bool meaning_add(Meaning *meaning, Span name) {
+    Meaning own = meaning_of_name(name);
+    if (!meaning->begun)
+        meaning->is_id = own.is_id;
+    meaning->begun = true;
+    meaning_merge(meaning, &own);
+    return own.is_specific;
 }
 
 void meaning_add_path(Meaning *meaning, Span path) {

@@ -117,6 +117,8 @@ int member_choice(const Members *members, const char *key, const char *const *wo
 Span members_latin1(const Members *members, const char *key, const JsonNode *node) {
     if (!node)
         return SPAN_ABSENT;
+    if (span_is_ascii(node->text))
+        return arena_copy(members->arena, node->text);
     char *bytes = arena_alloc(members->arena, node->text.len + 1);
     size_t len = 0;
     for (size_t at = 0; at < node->text.len; at++) {

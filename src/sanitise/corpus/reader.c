@@ -24,6 +24,7 @@ struct CorpusReader {
     uint64_t position;
     uint64_t size;
     Transaction *named; // owns the name that corpus_reader_next_capture gave last
+    char read_ahead[64 * 1024];
 };
 
 static bool open_file(CorpusReader *reader, guint number, GError **error) {
@@ -33,6 +34,8 @@ static bool open_file(CorpusReader *reader, guint number, GError **error) {
         return fail_errno(error, "cannot open %s", path);
     if (reader->file)
         (void)fclose(reader->file);
+    // stdio's own buffer would cost a system call for every line or two.
+    (void)setvbuf(file, reader->read_ahead, _IOFBF, sizeof reader->read_ahead);
     reader->current = number;
     reader->path = path;
     reader->file = file;

@@ -131,6 +131,10 @@ static void search_over_breaks(const EchoSearch *search, Layer *layer, char mark
     for (size_t at = 0, found;
          (found = span_find_byte(span_from(text, at), mark)) != SPAN_NOT_FOUND;) {
         size_t start = at + found;
+        if (mark == '<' && !byte_in(span_at(text, start + 1), "bB")) {
+            at = start + 1;
+            continue;
+        }
         for (const char *byte = "\r="; mark == '\n' && *byte; byte++)
             start -= start > at && text.ptr[start - 1] == *byte;
         size_t end = past_break(text, start);

@@ -9,6 +9,7 @@
 
 enum {
     LONGEST_EMAIL_USER = 64,
+    ROUNDS_OF_UNESCAPING = 4,
     LONGEST_PEM_LABEL = 40,
     SHORTEST_PEM_LINE = 16,
     JUDGED_BYTES = 256,
@@ -254,6 +255,22 @@ static bool may_hold_format(Span text) {
     return false;
 }
 
+// Whether an @ is there, under any layers of escaping.
+static bool may_hold_address(const Field *field, Span text) {
+    if (field_is_protobuf(field) || span_ends_with_nocase(field->name, SPAN("-bin")))
+        return true;
+    g_auto(Arena) arena = {0};
+    for (unsigned round = 0;
+         round < ROUNDS_OF_UNESCAPING && span_find_byte(text, '@') == SPAN_NOT_FOUND; round++) {
+        const char *before = text.ptr;
+        text = unescape(&arena, ESCAPING_PERCENT,
+                        unescape(&arena, ESCAPING_HTML, unescape(&arena, ESCAPING_JSON, text)));
+        if (text.ptr == before)
+            return false;
+    }
+    return true;
+}
+
 typedef struct {
     unsigned wanted;
     FormatVisitor visit;
@@ -265,6 +282,8 @@ static Span find_wanted(Span text, int *kind, void *context) {
     unsigned wanted = ((FormatSearch *)context)->wanted;
     if (text.len <= SHORT_VALUE_BYTES && !may_hold_format(text))
         wanted &= 1U << FORMAT_EMAIL;
+    if (span_find_byte(text, '@') == SPAN_NOT_FOUND)
+        wanted &= ~(1U << FORMAT_EMAIL);
     Span found = wanted ? formats_find(text, wanted, &format) : SPAN_ABSENT;
     *kind = (int)format;
     return found;
@@ -292,7 +311,7 @@ static void visit_find(const Value *value, Span found, int kind, void *context) 
 void formats_search(const Field *field, unsigned wanted, FormatVisitor visit, void *context) {
     FormatSearch search = {wanted, visit, context};
     g_auto(Layer) layer = field_open_layer(field);
-    if (wanted & 1U << FORMAT_EMAIL ||
+    if ((wanted & 1U << FORMAT_EMAIL && may_hold_address(field, layer.text)) ||
         (wanted & ~(1U << FORMAT_RANDOM) && may_hold_format(layer.text)))
         holders_search(field, find_wanted, visit_find, &search);
     if (wanted & 1U << FORMAT_RANDOM &&

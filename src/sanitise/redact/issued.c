@@ -2,6 +2,7 @@
 
 #include "core/base/words.h"
 #include "core/message/placeholder.h"
+#include "decode/values/long_runs.h"
 #include "decode/values/randomness.h"
 #include "model/flow/meaning.h"
 
@@ -95,8 +96,17 @@ Span issued_observe(Issued *issued, const Value *value) {
 void issued_observe_words(Issued *issued, const Field *field) {
     Span text = field->role == ROLE_RESPONSE ? *field->bytes : SPAN("");
     for (size_t start = 0; start < text.len;) {
+        // Most words are far too short, which a look ahead shows.
+        size_t ahead = start + SHORTEST;
+        while (ahead > start &&
+               (is_run_byte(span_at(text, ahead - 1)) || span_at(text, ahead - 1) == '='))
+            ahead--;
+        if (ahead > start) {
+            start = ahead;
+            continue;
+        }
         size_t end = start;
-        while (g_ascii_isalnum(span_at(text, end)) || byte_in(span_at(text, end), "-_+/"))
+        while (is_run_byte(span_at(text, end)))
             end++;
         observe(issued, span_slice(text, start, span_skip(text, end, "=")), field->role, SPAN(""));
         start = end + 1;

@@ -107,8 +107,8 @@ static NameMatch match_label(Namer *namer, Span label) {
 static void add_labels(Namer *namer, const Value *value, Naming *naming) {
     Span labels[MAX_LABELS];
     for (size_t i = 0, count = value_labels(value, labels); i < count; i++) {
-        NameMatch match = match_label(namer, labels[i]);
-        if (!match.matters || is_sentence(labels[i]))
+        NameMatch match = is_sentence(labels[i]) ? (NameMatch){0} : match_label(namer, labels[i]);
+        if (!match.matters)
             continue;
         const Rule *rule = rule_by_name(&match, labels[i], value);
         // The arguments of a login have no names at all, and the cell after a heading may be prose.
