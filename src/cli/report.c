@@ -10,73 +10,44 @@
 static char *output;
 
 typedef struct {
-    Source *source;
-    const Filter *filter;
-    Shapes *shapes;
-    uint64_t count; // of the transactions that pass the filter
-} Report;
+    HtmlPage *page;
+    GError **error;
+} PageWriting;
 
-// NULL at the end, or with `error` set.
-static Transaction *next_match(const Report *report, GError **error) {
-    for (Transaction *transaction; (transaction = source_next(report->source, error));) {
-        if (filter_matches(report->filter, transaction, source_index(report->source)))
-            return transaction;
-        transaction_free(transaction);
-    }
-    return NULL;
+static void preview(void *page, Transaction *transaction) {
+    page_preview(page, transaction);
 }
 
-static void preview(Report *report, GError **error) {
-    source_show_progress(report->source, "finding endpoints");
-    for (Transaction *transaction; (transaction = next_match(report, error)); report->count++) {
-        shapes_preview(report->shapes, transaction);
-        transaction_free(transaction);
-    }
+static bool add_to_page(SourceItem *item, void *context) {
+    const PageWriting *writing = context;
+    PageEntry entry = {.index = item->index, .transaction = item->transaction};
+    return page_add(writing->page, &entry, writing->error);
 }
 
 // A row lists the values that later ones send back, so the shapes are finished first.
-static bool finish_shapes(const Report *report, HtmlPage *page, GError **error) {
-    if (!source_rewind(report->source, error))
-        return false;
-    uint64_t done = 0;
-    for (Transaction *next; (next = next_match(report, error)); transaction_free(next)) {
-        shapes_add(report->shapes, next, source_index(report->source));
-        page_preview(page, next);
-        terminal_progress("finding shapes", done++, report->count);
-    }
-    shapes_finish(report->shapes);
-    return !*error;
-}
-
-static bool write_page(const Report *report, const char *title, GError **error) {
-    g_autoptr(HtmlPage) page = page_open(output, report->shapes, error);
-    if (!page || !finish_shapes(report, page, error) || !source_rewind(report->source, error))
-        return false;
-    for (uint64_t done = 0;; done++) {
-        g_autoptr(Transaction) transaction = next_match(report, error);
-        if (!transaction)
-            break;
-        PageEntry entry = {.index = source_index(report->source), .transaction = transaction};
-        if (!page_add(page, &entry, error))
-            return false;
-        terminal_progress("writing the page", done, report->count);
-    }
-    return !*error && page_finish(page, title, SPAN_ABSENT, error);
+static bool write_page(ShapeReading *reading, const char *title, GError **error) {
+    g_autoptr(HtmlPage) page = page_open(output, reading->shapes, error);
+    reading->observe = preview;
+    reading->context = page;
+    return page && reading_find_shapes(reading, error) &&
+           source_visit(&reading->visit, "writing the page", add_to_page, NULL,
+                        &(PageWriting){page, error}, error) &&
+           !*error && page_finish(page, title, SPAN_ABSENT, error);
 }
 
 static int make_report(const Input *input, const Filter *filter, GError **error) {
     g_autoptr(Shapes) shapes = shapes_new(input->rules, SHAPES_BY_HOST);
-    Report report = {input->source, filter, shapes, 0};
-    preview(&report, error);
-    int status = reading_finish(input, source_index(input->source), error);
+    ShapeReading reading;
+    int status = reading_preview_shapes(&reading, input, filter, shapes, error);
     g_autofree char *title = g_path_get_basename(input->path);
-    if (*error || !write_page(&report, title, error))
+    if (*error || !write_page(&reading, title, error))
         return EXIT_TROUBLE;
-    if (!report.count && !filter_is_empty(filter))
+    uint64_t count = reading.visit.chosen;
+    if (!count && !filter_is_empty(filter))
         terminal_warn("no transaction matches the filters");
     if (!g_str_equal(output, "-"))
-        terminal_say("Wrote %" PRIu64 " transaction%s to %s; open it in a browser", report.count,
-                     plural(report.count), output);
+        terminal_say("Wrote %" PRIu64 " transaction%s to %s; open it in a browser", count,
+                     plural(count), output);
     return status;
 }
 

@@ -15,33 +15,6 @@ static gboolean openapi;
 static gboolean verbose;
 static char *output_path;
 
-typedef struct {
-    uint64_t read;
-    uint64_t matched;
-} Counts;
-
-// The second reading stops where the first did, even if the corpus has grown.
-static Counts read_all(Source *source, const Filter *filter, Shapes *shapes, const Counts *first,
-                       GError **error) {
-    Counts counts = {0};
-    for (Transaction *next;
-         (!first || counts.read < first->read) && (next = source_next(source, error));
-         counts.read++) {
-        g_autoptr(Transaction) transaction = next;
-        if (!filter_matches(filter, transaction, source_index(source)))
-            continue;
-        counts.matched++;
-        if (first) {
-            terminal_progress("finding shapes", counts.read, first->read);
-            shapes_add(shapes, transaction, source_index(source));
-        } else {
-            shapes_preview(shapes, transaction);
-        }
-    }
-    terminal_clear_status();
-    return counts;
-}
-
 // On a terminal, the details of a large API would push the summary out of reach.
 static void write_text(Printer *printer, const Shapes *shapes) {
     shapes_print_summary(printer, shapes);
@@ -87,18 +60,15 @@ static int run(const Invocation *invocation, GError **error) {
         return EXIT_TROUBLE;
     g_autoptr(Shapes) shapes =
         shapes_new(input.rules, openapi ? SHAPES_BY_ENDPOINT : SHAPES_BY_OPERATION);
-    source_show_progress(input.source, "finding endpoints");
-    Counts counts = read_all(input.source, filter, shapes, NULL, error);
-    int status = reading_finish(&input, counts.read, error);
-    if (*error || !source_rewind(input.source, error))
-        return EXIT_TROUBLE;
-    if (counts.read && !counts.matched)
-        terminal_warn("nothing matches among %" PRIu64 " transaction%s", counts.read,
-                      plural(counts.read));
-    read_all(input.source, filter, shapes, &counts, error);
+    ShapeReading reading;
+    int status = reading_preview_shapes(&reading, &input, filter, shapes, error);
     if (*error)
         return EXIT_TROUBLE;
-    shapes_finish(shapes);
+    uint64_t read = reading.visit.read;
+    if (read && !reading.visit.chosen)
+        terminal_warn("nothing matches among %" PRIu64 " transaction%s", read, plural(read));
+    if (!reading_find_shapes(&reading, error))
+        return EXIT_TROUBLE;
     write_out(shapes, error);
     return status;
 }

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -314,3 +315,22 @@ def test_unread_bytes_may_have_named_a_secret(tmp_path, login, cautioned):
     assert (caution in ofcap("extract", "--dir", tmp_path).stderr) == cautioned
     assert (caution in ofcap("audit", "--dir", tmp_path).stdout) == cautioned
     assert (RANDOM in corpus_path(tmp_path).read_text()) == cautioned
+
+
+@pytest.mark.parametrize("at_sign", ["%40", "%2540", "\\u0040", "&#64;", "&#x40;"])
+def test_an_address_is_found_under_any_escaping(tmp_path, at_sign):
+    link = f"/to?next=%2Fmail%3Fwho%3Dann{at_sign}example.org"
+    text = link if "%" in at_sign else f"<p>ann{at_sign}example.org</p>"
+    corpus_of(tmp_path, answered('{"note":"%s"}' % text))
+    assert "an e-mail address" in ofcap("audit", "--dir", tmp_path).stdout
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("command", ["audit", "shapes --json", "report -o -"])
+def test_readers_give_the_same_bytes_at_any_thread_count(tmp_path, command):
+    corpus_of(tmp_path, *((request(f"/orders/{n}?sid=tok-AAAA{n // 9}"),
+                           response(json.dumps({"id": n + 1, "ref": f"{RANDOM}{n}"})))
+                          for n in range(300)))
+    one, four = (ofcap(*command.split(), "--dir", tmp_path,
+                       env={**os.environ, "OFCAP_THREADS": count}).stdout for count in "14")
+    assert "/orders/{id}" in one and one == four

@@ -25,6 +25,15 @@ struct Shapes {
     GString *host;
     GString *action;
     Changes *changes;
+    // The state has its own of these, since it may be on another thread.
+    Arena state_arena;
+    HeaderNames *state_names;
+};
+
+struct ShapeSample {
+    RoutedTransaction routed;
+    Endpoint *endpoint; // NULL without a request
+    GArray parameters;  // in the arena, so not for GLib's functions
 };
 
 static void outcome_free(void *data) {
@@ -49,7 +58,8 @@ Shapes *shapes_new(const Rules *rules, ShapeGrouping grouping) {
     shapes->by_name = span_table_new(NULL, NULL);
     shapes->credentials = g_array_new(FALSE, FALSE, sizeof(Credential));
     shapes->header_names = header_names_new();
-    shapes->links = links_new(shapes->header_names);
+    shapes->state_names = header_names_new();
+    shapes->links = links_new(shapes->state_names);
     shapes->operations = operations_new(rules);
     shapes->hosts = host_names_new();
     shapes->grouping = grouping;
@@ -64,14 +74,21 @@ Shapes *shapes_new(const Rules *rules, ShapeGrouping grouping) {
     return shapes;
 }
 
-void shapes_preview(Shapes *shapes, Transaction *transaction) {
-    changes_preview(shapes->changes, transaction);
+void shapes_preview_endpoint(Shapes *shapes, Transaction *transaction) {
     if (shapes->grouping == SHAPES_BY_HOST)
         host_names_learn(shapes->hosts, transaction);
-    if (transaction->request) {
-        operations_learn(shapes->operations, transaction);
+    operations_learn(shapes->operations, transaction);
+}
+
+void shapes_preview_state(Shapes *shapes, Transaction *transaction) {
+    changes_preview(shapes->changes, transaction);
+    if (transaction->request)
         origins_preview(links_origins(shapes->links), transaction);
-    }
+}
+
+void shapes_preview(Shapes *shapes, Transaction *transaction) {
+    shapes_preview_endpoint(shapes, transaction);
+    shapes_preview_state(shapes, transaction);
 }
 
 static Endpoint *endpoint_named(Shapes *shapes, Span name, uint64_t index) {
@@ -159,7 +176,7 @@ static void add_messages(Shapes *shapes, Endpoint *endpoint, const RoutedTransac
 static void add_credentials(Shapes *shapes, Endpoint *endpoint, const RoutedTransaction *routed) {
     const Message *response = routed->transaction->response;
     uint64_t set =
-        credentials_of(routed, shapes_origins(shapes), shapes->credentials, &shapes->arena);
+        credentials_of(routed, shapes_origins(shapes), shapes->credentials, &shapes->state_arena);
     // A failure without credentials is no evidence that none are needed, whatever its status.
     int status = response ? status_as_http(message_status(response)) : NO_STATUS;
     if (status == 401 || (!set && (status >= 400 || status == NO_STATUS)))
@@ -173,25 +190,61 @@ static void add_credentials(Shapes *shapes, Endpoint *endpoint, const RoutedTran
         g_array_append_val(sets, set);
 }
 
-void shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index) {
-    const Message *request = transaction->request;
-    shapes->findings.transactions++;
-    if (!request) {
-        changes_add(shapes->changes, transaction, index, NULL);
-        return;
+// A route lasts only until the next is made.
+static void keep_route(ShapeSample *sample, RoutedTransaction routed) {
+    Arena *arena = &routed.transaction->arena;
+    guint count = routed.parameters->len;
+    PathParameter *parameters = arena_new(arena, PathParameter, count);
+    for (guint i = 0; i < count; i++) {
+        PathParameter own = g_array_index(routed.parameters, PathParameter, i);
+        parameters[i] =
+            (PathParameter){arena_copy(arena, own.name), arena_copy(arena, own.value), own.before};
     }
+    sample->parameters = (GArray){(char *)parameters, count};
+    sample->routed.parameters = &sample->parameters;
+    sample->routed.template = arena_copy(arena, routed.template);
+}
+
+ShapeSample *shapes_add_messages(Shapes *shapes, Transaction *transaction, uint64_t index) {
+    const Message *request = transaction->request;
+    ShapeSample *sample = arena_new(&transaction->arena, ShapeSample, 1);
+    sample->routed = (RoutedTransaction){transaction, .index = index};
+    shapes->findings.transactions++;
+    if (!request)
+        return sample;
     Span name;
-    RoutedTransaction routed = shapes_route(shapes, transaction, index, &name);
-    Endpoint *endpoint = endpoint_named(shapes, name, index);
+    keep_route(sample, shapes_route(shapes, transaction, index, &name));
+    Endpoint *endpoint = sample->endpoint = endpoint_named(shapes, name, index);
     note_merged_action(endpoint, shapes->action);
     if (!endpoint->sent_as.ptr && !span_equal(endpoint_method(request), request->method))
         endpoint->sent_as = arena_copy(&shapes->arena, request->method);
-    add_messages(shapes, endpoint, &routed);
+    add_messages(shapes, endpoint, &sample->routed);
     kind_shapes_add(endpoint->kinds, transaction, index);
-    add_credentials(shapes, endpoint, &routed);
-    links_add(shapes->links, &routed, endpoint);
-    changes_add(shapes->changes, transaction, index, endpoint);
-    endpoint->last_index = index;
+    return sample;
+}
+
+// A link spells a header as its endpoint's shape does.
+static void note_header_names(HeaderNames *names, const Message *message) {
+    for (size_t i = 0; message && i < message->headers.count; i++)
+        header_names_spell(names, span_trim(message->headers.items[i].name));
+}
+
+void shapes_add_state(Shapes *shapes, const ShapeSample *sample) {
+    const RoutedTransaction *routed = &sample->routed;
+    Endpoint *endpoint = sample->endpoint;
+    if (endpoint) {
+        note_header_names(shapes->state_names, routed->transaction->request);
+        note_header_names(shapes->state_names, routed->transaction->response);
+        add_credentials(shapes, endpoint, routed);
+        links_add(shapes->links, routed, endpoint);
+    }
+    changes_add(shapes->changes, routed->transaction, routed->index, endpoint);
+    if (endpoint)
+        endpoint->last_index = routed->index;
+}
+
+void shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index) {
+    shapes_add_state(shapes, shapes_add_messages(shapes, transaction, index));
 }
 
 static int compare_endpoints(const void *a, const void *b) {
@@ -237,6 +290,8 @@ void shapes_free(Shapes *shapes) {
     g_hash_table_unref(shapes->by_name);
     g_array_unref(shapes->credentials);
     g_ptr_array_unref(shapes->findings.endpoints);
+    g_hash_table_unref(shapes->state_names);
+    arena_clear(&shapes->state_arena);
     arena_clear(&shapes->arena);
     g_free(shapes);
 }

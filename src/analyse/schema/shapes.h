@@ -29,6 +29,14 @@ void shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index);
 
 void shapes_finish(Shapes *shapes);
 
+// The halves of each, for two threads. The first half of a transaction goes before its second, and
+// may be far ahead of it. What the one gives the other is in the transaction's arena.
+typedef struct ShapeSample ShapeSample;
+void shapes_preview_endpoint(Shapes *shapes, Transaction *transaction);
+void shapes_preview_state(Shapes *shapes, Transaction *transaction);
+ShapeSample *shapes_add_messages(Shapes *shapes, Transaction *transaction, uint64_t index);
+void shapes_add_state(Shapes *shapes, const ShapeSample *sample);
+
 const ShapeModel *shapes_findings(const Shapes *shapes);
 
 // The variables behind the links. The Shapes own it.

@@ -9,7 +9,6 @@
 #include "sanitise/audit/random_places.h"
 #include "sanitise/audit/random_report.h"
 #include "sanitise/audit/suspicions.h"
-#include "sanitise/corpus/reader.h"
 #include "sanitise/redact/built_in.h"
 #include "sanitise/redact/embedded.h"
 #include "sanitise/redact/finder.h"
@@ -19,6 +18,7 @@
 #include "sanitise/redact/names.h"
 #include "sanitise/redact/redactor.h"
 #include "sanitise/redact/stream_topic.h"
+#include "sanitise/source/visit.h"
 
 typedef struct {
     Audit *audit;
@@ -27,9 +27,13 @@ typedef struct {
     Suspicions *suspicions;
     GivenSearch *given;
     NamelessPlaces *nameless;
+    RandomPlaces *random; // the second visitor's
     KeptSpots kept;
     uint64_t line;
-    GHashTable *reported; // the hashes of this field's finds, so that each has one cause
+    uint64_t unread; // lines with bytes that were not read
+    GString *where;
+    GHashTable *reported;     // the hashes of this field's finds, so that each has one cause
+    uint64_t impersonal[256]; // the hashes of recent names that speak of no personal data
 } Scan;
 
 static void suspect(Scan *scan, const Value *value, Span found, Cause cause) {
@@ -91,6 +95,17 @@ static bool names_personal_data(Span name) {
     return false;
 }
 
+static bool is_personal(Scan *scan, Span name) {
+    uint64_t hash = span_hash(name);
+    uint64_t *slot = &scan->impersonal[hash % G_N_ELEMENTS(scan->impersonal)];
+    if (*slot == hash)
+        return false;
+    if (names_personal_data(name))
+        return true;
+    *slot = hash;
+    return false;
+}
+
 static const void *on_value(const Value *value, void *context) {
     Scan *scan = context;
     given_search_observe(scan->given, value);
@@ -102,7 +117,8 @@ static const void *on_value(const Value *value, void *context) {
                         .rule = &SENT_BACK_RULE});
     bool blank = !value->text.len || value->kind == VALUE_LITERAL || value->doubtful ||
                  span_equal(value->text, SPAN("0"));
-    if (!blank && names_personal_data(value->name) && !placeholder_find(value->text).ptr)
+    if (!blank && value->name.len && is_personal(scan, value->name) &&
+        !placeholder_find(value->text).ptr)
         suspect(scan, value, value->text, (Cause){.what = "personal data", .is_advice = true});
     return NULL;
 }
@@ -130,7 +146,7 @@ static void scan_embedded(const Embedded *embedded, void *context) {
 static void scan_field(const Field *field, void *context) {
     Scan *scan = context;
     Audit *audit = scan->audit;
-    g_autoptr(GString) where = g_string_new(NULL);
+    GString *where = g_string_truncate(scan->where, 0);
     field_append_where(where, field);
     g_hash_table_remove_all(scan->reported);
     scan_text(scan, field);
@@ -167,8 +183,8 @@ static void check_encoded_body(Scan *scan, const Message *message, const char *s
 }
 
 // Advice first, so that the findings are the last thing on the screen.
-static bool report(Scan *scan, const RandomPlaces *random, Operations *operations, GError **error) {
-    g_autoptr(GPtrArray) places = random_places_list(random);
+static bool report(Scan *scan, GError **error) {
+    g_autoptr(GPtrArray) places = random_places_list(scan->random);
     for (guint i = places->len; i-- > 0;) {
         Span key = ((RandomPlace *)places->pdata[i])->place.key;
         if (suspicions_have_finding_at(scan->suspicions, key) ||
@@ -177,7 +193,7 @@ static bool report(Scan *scan, const RandomPlaces *random, Operations *operation
     }
     nameless_places_report(scan->nameless, scan->audit);
     size_t count = suspicions_report(scan->suspicions, true);
-    if (!report_random_places(scan->audit, places, operations, error))
+    if (!report_random_places(scan->audit, places, error))
         return false;
     if (suspicions_report(scan->suspicions, false) + count + places->len)
         audit_say(scan->audit, "Rules go under [redact] in %s; then run 'ofcap extract' again.",
@@ -185,16 +201,34 @@ static bool report(Scan *scan, const RandomPlaces *random, Operations *operation
     return true;
 }
 
+static bool scan_line(SourceItem *item, void *context) {
+    Scan *scan = context;
+    Transaction *transaction = item->transaction;
+    scan->line = item->index;
+    finder_enter(scan->finder, transaction);
+    fields_of_transaction(transaction, scan_field, scan);
+    check_encoded_body(scan, transaction->request, "request");
+    check_encoded_body(scan, transaction->response, "response");
+    scan->unread += transaction_has_unread_bytes(transaction);
+    return true;
+}
+
+static bool find_random(SourceItem *item, void *scan) {
+    random_places_observe(((Scan *)scan)->random, item->transaction, item->index);
+    return true;
+}
+
 bool check_contents(Audit *audit, GivenSearch *given, uint64_t *lines, GError **error) {
-    g_autoptr(CorpusReader) reader = corpus_reader_open(audit->corpus_path, error);
-    if (!reader)
+    g_autoptr(Source) source =
+        source_open(audit->corpus_path, audit->rules, SOURCE_SANITISED, error);
+    if (!source)
         return false;
     g_autoptr(Finder) finder = finder_new(audit->rules);
     g_autoptr(Issued) issued = issued_new();
     g_autoptr(NamelessPlaces) nameless = nameless_places_new(finder);
     g_autoptr(Suspicions) suspicions = suspicions_new(audit);
     g_autoptr(RandomPlaces) random = random_places_new(audit->rules);
-    g_autoptr(Operations) operations = operations_new(audit->rules);
+    g_autoptr(GString) where = g_string_new(NULL);
     g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
     Scan scan = {.audit = audit,
                  .finder = finder,
@@ -202,27 +236,18 @@ bool check_contents(Audit *audit, GivenSearch *given, uint64_t *lines, GError **
                  .suspicions = suspicions,
                  .given = given,
                  .nameless = nameless,
+                 .random = random,
+                 .where = where,
                  .reported = reported};
-    uint64_t unread = 0;
-    for (Transaction *transaction; (transaction = corpus_reader_next(reader, error)); (*lines)++) {
-        scan.line = corpus_reader_line_number(reader);
-        finder_enter(finder, transaction);
-        fields_of_transaction(transaction, scan_field, &scan);
-        check_encoded_body(&scan, transaction->request, "request");
-        check_encoded_body(&scan, transaction->response, "response");
-        random_places_observe(random, transaction, scan.line);
-        operations_learn(operations, transaction);
-        unread += transaction_has_unread_bytes(transaction);
-        transaction_free(transaction);
-        terminal_progress("reading the corpus", corpus_reader_position(reader),
-                          corpus_reader_size(reader));
-    }
-    if (*error || !report(&scan, random, operations, error))
+    SourceVisit visit = {.source = source};
+    if (!source_visit(&visit, "reading the corpus", scan_line, find_random, &scan, error) ||
+        !report(&scan, error))
         return false;
+    *lines += visit.read;
     if (finder_has_met_unread_messages(finder))
         audit_say(audit, "%s: advice: " UNREAD_MESSAGES_CAUTION, audit->corpus_path);
-    if (unread)
+    if (scan.unread)
         audit_say(audit, "%s: advice: " UNREAD_BYTES_CAUTION " (on %" G_GUINT64_FORMAT " line%s)",
-                  audit->corpus_path, unread, plural(unread));
+                  audit->corpus_path, scan.unread, plural(scan.unread));
     return true;
 }

@@ -7,6 +7,7 @@
 #include "sanitise/corpus/reader.h"
 #include "sanitise/corpus/writer.h"
 #include "sanitise/source/origins.h"
+#include "sanitise/source/visit.h"
 
 enum {
     LINES_SHOWN = 5
@@ -17,6 +18,14 @@ typedef struct {
     uint64_t differing;
     uint64_t older; // lines that differ only because an earlier release wrote them
     bool is_edited;
+    Redactor *redactor;
+    CorpusReader *reader;
+    Undecoded undecoded;
+    bool has_line;       // the reader's, which is yet to be compared
+    Transaction *stored; // that line, once it has been parsed
+    uint64_t number;     // of the line that was compared last
+    GString *text;       // scratch
+    GError **error;
 } CorpusCheck;
 
 // The field of the fresh line in which the two first differ. Only its names are shown.
@@ -54,51 +63,77 @@ static void note_difference(CorpusCheck *check, uint64_t number, Span fresh, Spa
                   difference == LINE_HAS_SECRET ? ", and keeps a secret that is found now" : "");
 }
 
-static Transaction *next_stored(CorpusCheck *check, Undecoded *undecoded, CorpusReader *reader,
-                                GError **error) {
-    Transaction *stored;
-    while ((stored = corpus_reader_next(reader, error)) &&
-           undecoded_see_stored(undecoded, stored, corpus_reader_line(reader))) {
-        check->older++;
-        transaction_free(stored);
-    }
-    return stored;
+// Most lines are just what a fresh extract gives, and are never parsed.
+static Transaction *stored_of(CorpusCheck *check) {
+    if (check->has_line && !check->stored)
+        check->stored = corpus_reader_parse(check->reader, check->error);
+    return check->stored;
 }
 
-static Transaction *next_captured(const Undecoded *undecoded, Source *source,
-                                  const Transaction *stored, GError **error) {
-    Transaction *captured;
-    while ((captured = source_next(source, error)) &&
-           undecoded_see_captured(undecoded, captured, stored))
-        transaction_free(captured);
-    return captured;
+static void leave_line(CorpusCheck *check) {
+    check->has_line = false;
+    g_clear_pointer(&check->stored, transaction_free);
 }
 
-static bool compare_lines(CorpusCheck *check, Source *source, CorpusReader *reader,
-                          GError **error) {
-    Redactor *redactor = source_redactor(source);
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_auto(Undecoded) undecoded = {0};
-    for (uint64_t number = 0;;) {
-        g_autoptr(Transaction) stored = next_stored(check, &undecoded, reader, error);
-        g_autoptr(Transaction) captured =
-            *error ? NULL : next_captured(&undecoded, source, stored, error);
-        if (*error || (!captured && !stored))
-            return !*error;
-        number = stored ? corpus_reader_line_number(reader) : number + 1;
-        Span line = stored ? corpus_reader_line(reader) : SPAN_ABSENT;
-        Span expected = SPAN_ABSENT;
-        g_autoptr(Transaction) fresh = captured ? transaction_borrow(captured) : NULL;
-        if (fresh) {
-            redactor_apply(redactor, fresh);
-            corpus_append_line(g_string_truncate(text, 0), fresh);
-            expected = span_trim(span_of_buffer(text));
+// False at the corpus's end, or with an error.
+static bool reach_line(CorpusCheck *check) {
+    while (!check->has_line && !*check->error &&
+           corpus_reader_next_capture(check->reader, check->error).ptr) {
+        check->has_line = true;
+        Span line = corpus_reader_line(check->reader);
+        if (undecoded_may_concern(&check->undecoded, line) && stored_of(check) &&
+            undecoded_see_stored(&check->undecoded, check->stored, line)) {
+            check->older++;
+            leave_line(check);
         }
-        DifferingLine differing = {check->audit->rules, redactor, captured, fresh, stored, line};
-        if (!span_equal(expected, line))
-            note_difference(check, number, expected, line,
-                            fresh && stored ? line_difference(&differing) : LINE_IS_EDITED);
     }
+    return check->has_line && !*check->error;
+}
+
+// Either the line or `captured` may be missing.
+static void compare_line(CorpusCheck *check, const Transaction *captured) {
+    check->number = check->has_line ? corpus_reader_line_number(check->reader) : check->number + 1;
+    Span line = check->has_line ? corpus_reader_line(check->reader) : SPAN_ABSENT;
+    Span expected = SPAN_ABSENT;
+    g_autoptr(Transaction) fresh = captured ? transaction_borrow(captured) : NULL;
+    if (fresh) {
+        redactor_apply(check->redactor, fresh);
+        corpus_append_line(g_string_truncate(check->text, 0), fresh);
+        expected = span_trim(span_of_buffer(check->text));
+    }
+    if (!span_equal(expected, line)) {
+        DifferingLine differing = {
+            check->audit->rules, check->redactor, captured, fresh, stored_of(check), line};
+        note_difference(check, check->number, expected, line,
+                        fresh && check->stored ? line_difference(&differing) : LINE_IS_EDITED);
+    }
+    leave_line(check);
+}
+
+static bool compare_captured(SourceItem *item, void *context) {
+    CorpusCheck *check = context;
+    reach_line(check);
+    if (!*check->error &&
+        !undecoded_see_captured(&check->undecoded, item->transaction, check->stored))
+        compare_line(check, item->transaction);
+    return !*check->error;
+}
+
+static bool compare_lines(CorpusCheck *check, Source *source, GError **error) {
+    g_autoptr(CorpusReader) reader = corpus_reader_open(check->audit->corpus_path, error);
+    g_autoptr(GString) text = g_string_new(NULL);
+    check->redactor = source_redactor(source);
+    check->reader = reader;
+    check->text = text;
+    check->error = error;
+    if (reader)
+        source_visit(&(SourceVisit){.source = source}, "comparing with the captures",
+                     compare_captured, NULL, check, error);
+    while (reach_line(check))
+        compare_line(check, NULL);
+    leave_line(check);
+    undecoded_clear(&check->undecoded);
+    return !*error;
 }
 
 static void finish_source(Provenance *provenance, BaselineTexts *baseline) {
@@ -122,10 +157,8 @@ static bool choose_captures(const Audit *audit, Provenance *provenance, Baseline
 }
 
 static bool compare_with(Audit *audit, Provenance *provenance, GError **error) {
-    g_autoptr(CorpusReader) reader = corpus_reader_open(audit->corpus_path, error);
     CorpusCheck check = {.audit = audit};
-    source_show_progress(provenance->source, "comparing with the captures");
-    if (!reader || !compare_lines(&check, provenance->source, reader, error))
+    if (!compare_lines(&check, provenance->source, error))
         return false;
     if (check.differing > LINES_SHOWN)
         audit_say(audit, "    and %" G_GUINT64_FORMAT " more", check.differing - LINES_SHOWN);

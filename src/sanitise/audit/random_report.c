@@ -1,26 +1,39 @@
 #include "sanitise/audit/random_report.h"
 
 #include "core/base/terminal.h"
+#include "model/operation/operations.h"
 #include "sanitise/audit/random_places.h"
-#include "sanitise/corpus/reader.h"
+#include "sanitise/source/visit.h"
 
 enum {
     PLACES_ADVISED = 20,
     OPERATIONS_SHOWN = 4
 };
 
+static bool learn(SourceItem *item, void *operations) {
+    operations_learn(operations, item->transaction);
+    return true;
+}
+
 // Gives each line number in `names` the name of its operation.
-static bool name_lines(Audit *audit, GHashTable *names, Operations *operations, GError **error) {
+static bool name_lines(Audit *audit, GHashTable *names, GError **error) {
+    g_autoptr(Operations) operations = operations_new(audit->rules);
+    g_autoptr(Source) source =
+        source_open(audit->corpus_path, audit->rules, SOURCE_SANITISED, error);
+    if (!source || !source_visit(&(SourceVisit){.source = source}, "finding endpoints", learn, NULL,
+                                 operations, error))
+        return false;
     g_autoptr(CorpusReader) reader = corpus_reader_open(audit->corpus_path, error);
     g_autoptr(GString) endpoint = g_string_new(NULL);
     g_autoptr(GString) action = g_string_new(NULL);
-    for (guint left = g_hash_table_size(names); reader && left;) {
-        g_autoptr(Transaction) transaction = corpus_reader_next(reader, error);
+    for (guint left = g_hash_table_size(names);
+         reader && left && corpus_reader_next_capture(reader, error).ptr;) {
         gpointer line = GSIZE_TO_POINTER(corpus_reader_line_number(reader));
-        if (!transaction)
-            break;
         if (!g_hash_table_contains(names, line))
             continue;
+        g_autoptr(Transaction) transaction = corpus_reader_parse(reader, error);
+        if (!transaction)
+            break;
         operations_name(operations, transaction, g_string_truncate(endpoint, 0),
                         g_string_truncate(action, 0));
         if (action->len)
@@ -48,8 +61,7 @@ static GString *operations_of(Audit *audit, const RandomPlace *place, GHashTable
     return text;
 }
 
-bool report_random_places(Audit *audit, const GPtrArray *places, Operations *operations,
-                          GError **error) {
+bool report_random_places(Audit *audit, const GPtrArray *places, GError **error) {
     guint count = audit->strict ? places->len : MIN(places->len, PLACES_ADVISED);
     g_autoptr(GHashTable) names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (guint i = 0; i < count; i++) {
@@ -57,7 +69,7 @@ bool report_random_places(Audit *audit, const GPtrArray *places, Operations *ope
         for (guint k = 0; k < lines->len; k++)
             g_hash_table_insert(names, GSIZE_TO_POINTER(g_array_index(lines, uint64_t, k)), NULL);
     }
-    if (count && !name_lines(audit, names, operations, error))
+    if (count && !name_lines(audit, names, error))
         return false;
     for (guint i = 0; i < count; i++) {
         const RandomPlace *place = places->pdata[i];

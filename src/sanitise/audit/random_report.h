@@ -1,10 +1,8 @@
 // Tells the user of the random places, each with the operations that have it; private to audit/.
 #pragma once
 
-#include "model/operation/operations.h"
 #include "sanitise/audit/audit.h"
 
-// `places` are RandomPlace, and `operations` has learnt the whole corpus, which is read once more.
+// `places` are RandomPlace. If there are any, the corpus is read again for their operations.
 // They are findings under --strict, and otherwise advice.
-bool report_random_places(Audit *audit, const GPtrArray *places, Operations *operations,
-                          GError **error);
+bool report_random_places(Audit *audit, const GPtrArray *places, GError **error);

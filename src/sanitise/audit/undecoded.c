@@ -15,6 +15,10 @@ static bool knows_streams(Span line) {
     return json_member(json_parse(&arena, line, NULL), SPAN("stream")) != NULL;
 }
 
+bool undecoded_may_concern(const Undecoded *undecoded, Span line) {
+    return undecoded->connections || span_find(line, SPAN(",\"stream\":")) == SPAN_NOT_FOUND;
+}
+
 bool undecoded_see_stored(Undecoded *undecoded, const Transaction *stored, Span line) {
     bool is_count = !stored->request && transaction_has_anomaly(stored, SPAN(ANOMALY_HTTP2));
     bool is_upgrade = stored->response && stored->response->status == 101 &&

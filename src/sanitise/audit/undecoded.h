@@ -9,7 +9,10 @@ typedef struct {
     GHashTable *connections;
 } Undecoded;
 
-// Give it each line of the corpus. True for one that only counts bytes, and so has no fresh one.
+// Whether the two below need this line of the corpus parsed.
+bool undecoded_may_concern(const Undecoded *undecoded, Span line);
+
+// Give it each such line. True for one that only counts bytes, and so has no fresh one.
 bool undecoded_see_stored(Undecoded *undecoded, const Transaction *stored, Span line);
 
 // True for a transaction of the capture that the corpus is not expected to hold. One that was
@@ -18,4 +21,3 @@ bool undecoded_see_captured(const Undecoded *undecoded, Transaction *captured,
                             const Transaction *stored);
 
 void undecoded_clear(Undecoded *undecoded);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Undecoded, undecoded_clear)

@@ -3,7 +3,8 @@
 #include <pthread.h>
 
 enum {
-    BATCH_BYTES = 768 * 1024
+    BATCH_BYTES = 256 * 1024, // with its text, well within a core's cache
+    LOOK_US = 80
 };
 
 typedef struct {
@@ -14,17 +15,20 @@ typedef struct {
 
     pthread_mutex_t lock; // guards the rest
     pthread_cond_t changed;
-    uint64_t batches;                        // begun so far
-    uint64_t turns[PIPELINE_MAX_STAGES + 1]; // the batch that is next at each step; 0 produces
+    _Atomic uint64_t batches; // begun so far
+    _Atomic uint64_t
+        turns[PIPELINE_MAX_STAGES + 1]; // the batch that is next at each step; 0 produces
     bool stopped[PIPELINE_MAX_STAGES + 1];
 } Pipeline;
 
 // Returns whether the step is still to be done.
-static bool await_turn(Pipeline *pipeline, size_t step, uint64_t *number) {
+static bool await_turn(Pipeline *pipeline, size_t step, uint64_t number) {
+    // The turn usually comes sooner than a sleeping core would wake.
+    for (int64_t until_us = g_get_monotonic_time() + LOOK_US;
+         pipeline->turns[step] != number && g_get_monotonic_time() < until_us;) {
+    }
     pthread_mutex_lock(&pipeline->lock);
-    if (step == 0)
-        *number = pipeline->batches++;
-    while (pipeline->turns[step] != *number)
+    while (pipeline->turns[step] != number)
         pthread_cond_wait(&pipeline->changed, &pipeline->lock);
     bool running = !pipeline->stopped[step];
     pthread_mutex_unlock(&pipeline->lock);
@@ -41,12 +45,15 @@ static void pass_turn(Pipeline *pipeline, size_t step, bool running) {
     pthread_mutex_unlock(&pipeline->lock);
 }
 
-static bool fill(const Pipeline *pipeline, GPtrArray *batch) {
+static bool fill(const Pipeline *pipeline, Batch *batch) {
     for (size_t bytes = 0; bytes < BATCH_BYTES;) {
-        Transaction *transaction = pipeline->produce(pipeline->context);
+        void *note = NULL;
+        Transaction *transaction = pipeline->produce(pipeline->context, &note);
         if (!transaction)
             return false;
-        g_ptr_array_add(batch, transaction);
+        g_ptr_array_add(batch->transactions, transaction);
+        if (note)
+            g_ptr_array_add(batch->notes, note);
         bytes += sizeof *transaction + transaction->arena.size;
     }
     return true;
@@ -54,6 +61,7 @@ static bool fill(const Pipeline *pipeline, GPtrArray *batch) {
 
 static void empty(Batch *batch) {
     g_ptr_array_set_size(batch->transactions, 0);
+    g_ptr_array_set_size(batch->notes, 0);
     g_string_truncate(batch->text, 0);
     batch->covered = 0;
 }
@@ -63,15 +71,15 @@ static void *work(void *data) {
     g_autoptr(GPtrArray) transactions =
         g_ptr_array_new_with_free_func((GDestroyNotify)transaction_free);
     g_autoptr(GString) text = g_string_new(NULL);
-    Batch batch = {.transactions = transactions, .text = text};
+    g_autoptr(GPtrArray) notes = g_ptr_array_new();
+    Batch batch = {.transactions = transactions, .notes = notes, .text = text};
     for (bool more = true; more;) {
-        uint64_t number = 0;
-        more = await_turn(pipeline, 0, &number) && fill(pipeline, transactions);
+        uint64_t number = pipeline->batches++;
+        more = await_turn(pipeline, 0, number) && fill(pipeline, &batch);
         pass_turn(pipeline, 0, more);
         for (size_t step = 1; step <= pipeline->count; step++) {
             const Stage *stage = &pipeline->stages[step - 1];
-            bool running =
-                await_turn(pipeline, step, &number) && stage->run(&batch, stage->context);
+            bool running = await_turn(pipeline, step, number) && stage->run(&batch, stage->context);
             pass_turn(pipeline, step, running);
             // What a stage has not finished with must not reach the next.
             if (!running)

@@ -11,6 +11,7 @@ enum {
 
 typedef struct {
     GPtrArray *transactions; // the pipeline owns them
+    GPtrArray *notes;        // one for each, if the producer gives any
     // For one stage to leave to a later one: text, and how many transactions it covers.
     GString *text;
     guint covered;
@@ -24,8 +25,8 @@ typedef struct {
     void *context;
 } Stage;
 
-// Gives a transaction for the pipeline to own, or NULL at the end.
-typedef Transaction *(*Producer)(void *context);
+// Gives a transaction for the pipeline to own, or NULL at the end. It may set `note`.
+typedef Transaction *(*Producer)(void *context, void **note);
 
 // Uses a thread for the producer and for each stage, up to the number of cores or OFCAP_THREADS.
 void pipeline_run(Producer produce, void *context, const Stage *stages, size_t count);

@@ -75,7 +75,7 @@ static Transaction *next_wanted(const Source *source, SourceCapture *capture, GE
     return NULL;
 }
 
-static Transaction *read_next(void *context) {
+static Transaction *read_next(void *context, void **note G_GNUC_UNUSED) {
     Source *source = context;
     __auto_type reading = &source->reading;
     for (; reading->current < source->chosen->len; reading->current++) {
@@ -253,7 +253,7 @@ Transaction *source_next(Source *source, GError **error) {
             renumbering_apply(source->renumbering, transaction, corpus_reader_file(source->corpus));
         return transaction;
     }
-    Transaction *transaction = read_next(source);
+    Transaction *transaction = read_next(source, NULL);
     source->index += transaction != NULL;
     pass_on_error(source, error);
     if (transaction && source->mode == SOURCE_LIVE)

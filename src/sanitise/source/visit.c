@@ -1,0 +1,68 @@
+#include "sanitise/source/visit.h"
+
+#include "core/base/terminal.h"
+
+typedef struct {
+    SourceVisit *visit;
+    const char *doing;
+    uint64_t read;
+    uint64_t chosen;
+    GError *error;
+} VisitReader;
+
+typedef struct {
+    SourceVisitor visitor;
+    void *context;
+} VisitStage;
+
+static Transaction *read_chosen(void *context, void **note) {
+    VisitReader *reader = context;
+    const SourceVisit *visit = reader->visit;
+    while (!visit->has_read || reader->read < visit->read) {
+        g_autoptr(Transaction) transaction = source_next(visit->source, &reader->error);
+        if (!transaction)
+            break;
+        if (visit->has_read)
+            terminal_progress(reader->doing, reader->read, visit->read);
+        reader->read++;
+        uint64_t index = source_index(visit->source);
+        if (visit->chooses && !visit->chooses(visit->filter, transaction, index))
+            continue;
+        reader->chosen++;
+        SourceItem *item = *note = arena_new(&transaction->arena, SourceItem, 1);
+        *item = (SourceItem){transaction, index, NULL};
+        return g_steal_pointer(&transaction);
+    }
+    return NULL;
+}
+
+static bool visit_batch(Batch *batch, void *context) {
+    const VisitStage *stage = context;
+    for (guint i = 0; i < batch->notes->len; i++) {
+        if (!stage->visitor(batch->notes->pdata[i], stage->context))
+            return false;
+    }
+    return true;
+}
+
+bool source_visit(SourceVisit *visit, const char *doing, SourceVisitor first, SourceVisitor second,
+                  void *context, GError **error) {
+    if (visit->has_read && !source_rewind(visit->source, error))
+        return false;
+    if (!visit->has_read)
+        source_show_progress(visit->source, doing);
+    VisitReader reader = {.visit = visit, .doing = doing};
+    const Stage stages[] = {{visit_batch, &(VisitStage){first, context}},
+                            {visit_batch, &(VisitStage){second, context}}};
+    pipeline_run(read_chosen, &reader, stages, second ? 2 : 1);
+    terminal_clear_status();
+    if (!visit->has_read) {
+        visit->read = reader.read;
+        visit->chosen = reader.chosen;
+    }
+    visit->has_read = true;
+    // A visitor that failed did so on an earlier transaction.
+    if (reader.error)
+        g_propagate_error(*error ? NULL : error, reader.error);
+    return !reader.error;
+}

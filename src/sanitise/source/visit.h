@@ -1,0 +1,29 @@
+// Reads a source on several threads: while one batch is read, earlier ones are with the visitors.
+#pragma once
+
+#include "sanitise/source/source.h"
+
+typedef struct {
+    Transaction *transaction; // freed after the last visitor
+    uint64_t index;
+    void *note; // for the first visitor to leave to the second, in the transaction's arena
+} SourceItem;
+
+// Each sees the items in order. Two run at once, so they must share nothing that either changes.
+// Returning false stops the visit.
+typedef bool (*SourceVisitor)(SourceItem *item, void *context);
+
+// Set `source`, and perhaps a filter, and leave the rest zeroed.
+typedef struct {
+    Source *source;
+    bool (*chooses)(const void *filter, const Transaction *transaction, uint64_t index);
+    const void *filter;
+    bool has_read;
+    uint64_t read; // by the first visit
+    uint64_t chosen;
+} SourceVisit;
+
+// `second` may be NULL. A later visit rewinds the source, and stops where the first did, even if
+// the source has grown. Progress is shown under the literal `doing`. False if reading failed.
+bool source_visit(SourceVisit *visit, const char *doing, SourceVisitor first, SourceVisitor second,
+                  void *context, GError **error);
