@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Iterator
 
-from bench.process import Usage, free_port, serving
+from bench.process import Command, Usage, free_port, serving
 from bench.settings import LOAD_CORES, OFCAP, PROXY_CORE
 from bench.traffic import items_json, token
 
@@ -28,13 +28,11 @@ def certificate(folder: Path) -> Path:
     return path
 
 
-@contextmanager
-def nginx(folder: Path, tls: bool = False) -> Iterator[int]:
-    """Gives the port. Anything under SMALL is 1 KB of JSON, and LARGE is 1 MiB.
+def nginx_command(folder: Path, port: int, workers: int, tls: bool = False) -> Command:
+    """Anything under SMALL is 1 KB of JSON, and LARGE is 1 MiB.
 
     Nine digits under SESSIONS give JSON with a session id, which is the same for ten numbers.
     """
-    port = free_port()
     secure = (f" ssl http2; ssl_protocols TLSv1.3; ssl_certificate {certificate(folder)}; "
               f"ssl_certificate_key {certificate(folder)}" if tls else "")
     (folder / "large").write_bytes(b"Sixteen of text\n" * 65536)
@@ -43,7 +41,7 @@ def nginx(folder: Path, tls: bool = False) -> Iterator[int]:
     (folder / "nginx.conf").write_text(f"""
         daemon off;
         {"user root;" if os.geteuid() == 0 else ""}
-        worker_processes {len(LOAD_CORES) // 2 or 1};
+        worker_processes {workers};
         pid nginx.pid;
         events {{ worker_connections 1024; }}
         http {{
@@ -61,7 +59,14 @@ def nginx(folder: Path, tls: bool = False) -> Iterator[int]:
                 location {LARGE} {{ root .; }}
             }}
         }}""")
-    with serving(["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"], port, LOAD_CORES):
+    return ["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+
+
+@contextmanager
+def nginx(folder: Path, tls: bool = False) -> Iterator[int]:
+    """Gives the port."""
+    port = free_port()
+    with serving(nginx_command(folder, port, len(LOAD_CORES) // 2 or 1, tls), port, LOAD_CORES):
         yield port
 
 

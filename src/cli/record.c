@@ -44,12 +44,7 @@ static bool has_https(char *const *addresses) {
 static bool check_tls_flags(const GString *protocols, GError **error) {
     if (alpn && !protocols)
         return fail_with(error, "--alpn takes protocols such as h2 or h2,http/1.1, not '%s'", alpn);
-    if (key && !cert)
-        return fail_with(error, "--key needs its certificate: add --cert FILE");
-    if (cert && !has_https(listens))
-        return fail_with(error,
-                         "--cert is for a listener that speaks TLS; begin --listen with https://");
-    return tls_flags_check(error);
+    return listener_flags_check(cert, key, has_https(listens), error) && tls_flags_check(error);
 }
 
 // K, KB and KiB all mean 1024, in either letter case; likewise M, G and T.

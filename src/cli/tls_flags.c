@@ -20,3 +20,11 @@ void tls_flags_append(GString *command) {
             terminal_append_argument(g_string_append_c(command, ' '), span_of_string(value));
     }
 }
+
+bool listener_flags_check(const char *cert, const char *key, bool is_tls, GError **error) {
+    if (key && !cert)
+        return fail_with(error, "--key needs its certificate: add --cert FILE");
+    return !cert || is_tls ||
+           fail_with(error,
+                     "--cert is for a listener that speaks TLS; begin --listen with https://");
+}

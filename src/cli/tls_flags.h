@@ -25,5 +25,8 @@ extern TlsOptions tls_flags;
 
 bool tls_flags_check(GError **error);
 
+// Of --cert and --key, which may be NULL.
+bool listener_flags_check(const char *cert, const char *key, bool is_tls, GError **error);
+
 // Appends those that were given, each after a space, for a command that the user is to run.
 void tls_flags_append(GString *command);

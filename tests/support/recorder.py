@@ -52,16 +52,19 @@ class Recorder:
         self._reader = threading.Thread(target=self._read_messages, daemon=True)
         self._reader.start()
         try:
-            self.path = Path(self.wait_for(r"Recording to (.*)\n")[1])
+            self._await_announcement()
             # GCC 12's ThreadSanitizer drops a signal that meets a thread's first blocking call.
             if SANITISED:
                 wait_until(self._is_asleep_or_ended, "the recorder's loop")
         except BaseException:
             self.kill()
             raise
+        return self
+
+    def _await_announcement(self):
+        self.path = Path(self.wait_for(r"Recording to (.*)\n")[1])
         self.ports = [int(port) for port in re.findall(r"Listening on \S+:(\d+),", self.messages)]
         self.port = self.ports[0]
-        return self
 
     def __exit__(self, failure, *_):
         if failure:

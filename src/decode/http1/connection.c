@@ -234,6 +234,11 @@ bool http_connection_awaits_close(const HttpConnection *connection) {
     return connection->server.current && connection->server.framer.state == FRAMER_BODY_TO_CLOSE;
 }
 
+bool http_connection_client_strayed(const HttpConnection *connection) {
+    return connection->client.state == STREAM_RESYNCING ||
+           connection->client.state == STREAM_OPAQUE;
+}
+
 bool http_connection_is_tunnel(const HttpConnection *connection) {
     return connection->is_tunnel;
 }

@@ -56,6 +56,9 @@ Span http_connection_body_so_far(const HttpConnection *connection);
 // Whether the response in progress ends only when the server closes.
 bool http_connection_awaits_close(const HttpConnection *connection);
 
+// Whether the client's latest bytes belong to no request.
+bool http_connection_client_strayed(const HttpConnection *connection);
+
 // Whether a 101 or an accepted CONNECT has ended HTTP on this connection.
 bool http_connection_is_tunnel(const HttpConnection *connection);
 

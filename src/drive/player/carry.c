@@ -4,18 +4,11 @@
 #include "core/base/words.h"
 #include "core/message/placeholder.h"
 #include "decode/document/words.h"
-#include "decode/values/splice.h"
 #include "drive/player/basic.h"
 #include "drive/player/client_time.h"
+#include "drive/player/swaps.h"
 #include "drive/player/write_value.h"
 #include "model/flow/scheme.h"
-
-typedef struct {
-    Edit edit;
-    uint64_t from_index; // 0 for what no answer gave
-    Span at;
-    guint order;
-} Swap;
 
 typedef struct {
     const Carrier *carrier;
@@ -32,11 +25,6 @@ typedef struct {
 static Message *edited_request(CarriedRequest *request) {
     request->edited = request->edited ?: transaction_borrow(request->recorded);
     return request->edited->request;
-}
-
-static void add_swap(CarriedRequest *request, Edit edit, uint64_t from_index, Span at) {
-    Swap swap = {edit, from_index, at, request->swaps->len};
-    g_array_append_val(request->swaps, swap);
 }
 
 // The host's value, if an earlier answer gave one.
@@ -74,15 +62,16 @@ static Span with_issued_tokens(CarriedRequest *request, Span text) {
 
 static void swap_use(CarriedRequest *request, const Use *use, Span text, bool is_original,
                      uint64_t from_index) {
-    Spot spot = use_spot(use);
+    WritingPlace place = writing_place(use);
+    Spot spot = place.spot;
     // A value that stays as it is still keeps other swaps out of its bytes.
     Span written = span_equal(text, use->text)
                        ? span_slice(*use->field->bytes, spot.offset, spot.offset + spot.length)
-                       : write_value(&request->arena, use, &spot, text, is_original);
+                       : write_value(&request->arena, &place, text, is_original);
     GString *at = g_string_new(NULL);
     use_append_at(at, use);
-    add_swap(request, (Edit){spot.offset, spot.length, written}, from_index,
-             arena_adopt(&request->arena, at));
+    swaps_add(request->swaps, (Edit){spot.offset, spot.length, written}, from_index,
+              arena_adopt(&request->arena, at));
 }
 
 static void on_use(const Use *use, void *context) {
@@ -116,17 +105,6 @@ static void swap_time(CarriedRequest *request, Use use, Span text) {
     if (use.field->part != PART_HEADER && !bindings_mention(carrier->bindings, text))
         bindings_bind(carrier->bindings, bindings_enter(carrier->bindings, text, &(Meaning){0}),
                       span_of_buffer(moved));
-}
-
-// The time of a machine's clock that `text` begins with; empty if there is none.
-static Span leading_time(Span text) {
-    Time time = time_at_start(text);
-    if (!time.notation) {
-        size_t end = span_skip(text, 0, "0123456789.");
-        end -= text.ptr[end - 1] == '.';
-        time = is_word_byte(span_at(text, end)) ? time : time_of(span_slice(text, 0, end));
-    }
-    return span_slice(text, 0, time.resolution_us <= G_TIME_SPAN_SECOND ? time.len : 0);
 }
 
 static void on_text(const Use *use, void *context) {
@@ -168,22 +146,11 @@ static void swap_cookies(CarriedRequest *request, const Field *field) {
         if (own.index && !own.pair.len)
             trimmed = span_between(pair.ptr, rest.ptr ?: span_end(pair));
         if (own.index)
-            add_swap(request,
-                     (Edit){(size_t)(trimmed.ptr - header.ptr), trimmed.len,
-                            arena_copy(&request->arena, own.pair)},
-                     own.index, field->name);
+            swaps_add(request->swaps,
+                      (Edit){(size_t)(trimmed.ptr - header.ptr), trimmed.len,
+                             arena_copy(&request->arena, own.pair)},
+                      own.index, field->name);
     }
-}
-
-// Of swaps that begin together the widest wins, and then the one that knows its place best.
-static int by_precedence(const void *a, const void *b) {
-    const Swap *left = a;
-    const Swap *right = b;
-    if (left->edit.offset != right->edit.offset)
-        return left->edit.offset < right->edit.offset ? -1 : 1;
-    if (left->edit.length != right->edit.length)
-        return left->edit.length > right->edit.length ? -1 : 1;
-    return left->order > right->order ? -1 : 1;
 }
 
 static void note_substitution(const CarriedRequest *request, Part part, uint64_t from_index,
@@ -206,23 +173,15 @@ static void note_substitution(const CarriedRequest *request, Part part, uint64_t
 }
 
 static void make_swaps(CarriedRequest *request, const Field *field) {
-    g_array_sort(request->swaps, by_precedence);
-    Edit *edits = arena_new(&request->arena, Edit, request->swaps->len);
-    size_t count = 0;
-    for (size_t i = 0, end = 0; i < request->swaps->len; i++) {
+    Span bytes = swaps_make(request->swaps, &request->arena, field);
+    for (guint i = 0; i < request->swaps->len; i++) {
         const Swap *swap = &g_array_index(request->swaps, Swap, i);
-        if (swap->edit.offset < end)
-            continue;
-        end = swap->edit.offset + swap->edit.length;
-        if (span_equal(swap->edit.replacement, span_slice(*field->bytes, swap->edit.offset, end)))
-            continue;
-        edits[count++] = swap->edit;
         note_substitution(request, field->part, swap->from_index, swap->at);
     }
-    if (count)
+    if (request->swaps->len)
         *(request->message ? &request->body
                            : message_field(edited_request(request), field->part, field->item)) =
-            field_splice(&request->arena, field, edits, count);
+            bytes;
     g_array_set_size(request->swaps, 0);
 }
 

@@ -1,6 +1,7 @@
 #include "drive/player/client_time.h"
 
 #include "core/base/words.h"
+#include "decode/document/words.h"
 #include "model/flow/uses.h"
 
 #define NEAR_US (3 * G_TIME_SPAN_SECOND)
@@ -20,8 +21,18 @@ bool request_is_signed(const Transaction *transaction) {
     return found;
 }
 
+Span leading_time(Span text) {
+    Time time = time_at_start(text);
+    if (!time.notation) {
+        size_t end = span_skip(text, 0, "0123456789.");
+        end -= text.ptr[end - 1] == '.';
+        time = is_word_byte(span_at(text, end)) ? time : time_of(span_slice(text, 0, end));
+    }
+    return span_slice(text, 0, time.resolution_us <= G_TIME_SPAN_SECOND ? time.len : 0);
+}
+
 // A time on the minute was typed by someone, and is near a round distance only by chance.
-static bool is_round_distance(Period time, int64_t sent_us) {
+bool time_is_round_distance(Period time, int64_t sent_us) {
     int64_t distance_us = ABS(time.from_us - sent_us);
     int64_t unit_us =
         distance_us > G_TIME_SPAN_HOUR + NEAR_US ? G_TIME_SPAN_HOUR : G_TIME_SPAN_MINUTE;
@@ -61,7 +72,7 @@ bool client_time_append(GString *out, Span text, const Recording *recording, con
             period.to_us > recorded[0].time.from_us - NEAR_US)
             return time_append_moved(out, text,
                                      run->results[step].time.from_us - recorded[step].time.from_us);
-        if (is_round_distance(period, sent_us))
+        if (time_is_round_distance(period, sent_us))
             return time_append_moved(out, text, now_us - sent_us);
     }
     return false;

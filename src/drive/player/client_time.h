@@ -6,6 +6,13 @@
 // Whether a request holds a signature, which a new time would spoil.
 bool request_is_signed(const Transaction *transaction);
 
+// The time of a machine's clock that `text`, which is not empty, begins with; empty if there is
+// none.
+Span leading_time(Span text);
+
+// Whether it is whole minutes or hours from that moment, as an expiry is.
+bool time_is_round_distance(Period time, int64_t sent_us);
+
 // `text` is all of a time in the request at `position`, or in one of its messages, that was
 // recorded at `sent_us`. Appends it as the client would write it in `run`, at `now_us`. False
 // unless it was "now", an earlier step's time, or a round distance from now.

@@ -260,7 +260,7 @@ static void add_step(ScriptReader *reader, Transaction *original, Transaction *s
         sanitised->response->wire = response->wire;
     if (sanitised != original)
         transaction_keep(reader->originals, reader->stored, original);
-    if (sanitised->redaction_count) {
+    if (sanitised->redaction_count && !reader->options->is_served) {
         fields_of_transaction(sanitised, mark_secret_numbers, sanitised);
         conversation_prepare(sanitised);
     }
@@ -285,7 +285,7 @@ static void read_transaction(ScriptReader *reader, Transaction *original) {
     if (options->wanted && !options->wanted(sanitised, reader->index, options->context))
         return;
     tally(&reader->requestless, !original->request, reader->index);
-    if (original->request && rules_skip(options->rules, sanitised->request))
+    if (original->request && !options->is_served && rules_skip(options->rules, sanitised->request))
         script->skipped++;
     else if (original->request)
         add_step(reader, original, sanitised);
@@ -401,6 +401,7 @@ Script *script_of_run(const Recording *played, const Run *run, size_t count, uin
 Script *script_read(Source *source, const ScriptOptions *options, GError **error) {
     g_autoptr(Script) script = script_new(source_redactor(source));
     script->exact = source_is_capture(source);
+    script->is_served = options->is_served;
     script->from_corpus = !script->exact;
     g_autoptr(Operations) operations = operations_new(options->rules);
     ScriptReader reader = reader_open(script, source, options, operations);

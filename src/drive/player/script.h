@@ -13,6 +13,7 @@ typedef struct {
     uint64_t source_count; // of transactions, selected or not
     uint64_t skipped;      // as [replay] says
     bool from_corpus;
+    bool is_served; // and so lacks no secret
     bool has_messages;
     bool exact; // every request's wire bytes are known
 } Script;
@@ -24,8 +25,9 @@ typedef struct {
     const Rules *rules;
     StepFilter wanted; // may be NULL
     void *context;
-    bool splits;   // into a recording for each capture
-    bool is_quiet; // about what cannot be sent
+    bool splits;    // into a recording for each capture
+    bool is_quiet;  // about what cannot be sent
+    bool is_served; // so it keeps what [replay] skips, and its answers stay as the corpus has them
 } ScriptOptions;
 
 // `source` was opened SOURCE_UNSANITISED, and outlives the script. From a capture, the secrets

@@ -313,10 +313,10 @@ static void supply_secret(const Supply *supply, const SecretNames *place) {
             secret->value.ptr != value.ptr ? memchr(value.ptr, ':', value.len) : NULL;
         if (colon)
             redactor_add_secret(script->redactor, span_between(colon + 1, span_end(value)));
-    } else if (secret->is_chosen) {
-        warn_of_missing(supply, place);
-    } else {
+    } else if (!secret->is_chosen) {
         secret->claims = take_claims(supply->queues, secret);
+    } else if (!script->is_served) {
+        warn_of_missing(supply, place);
     }
 }
 
@@ -354,7 +354,7 @@ void secrets_supply(Script *script, const GArray *given, bool *used) {
             supply_secret(&supply, scope.places[i]);
         first += scope.count;
     }
-    if (signed_at && !secrets_aws_key(given).ptr)
+    if (signed_at && !script->is_served && !secrets_aws_key(given).ptr)
         terminal_warn(
             "transaction %" PRIu64 " is signed with AWS SigV4, and cannot be signed again; "
             "give --secret aws-secret-key=VALUE or set " SECRET_VARIABLE_PREFIX AWS_SECRET_VARIABLE,

@@ -26,34 +26,40 @@ static bool needs_no_escape(const Spot *spot, Span text) {
     return true;
 }
 
-static Span escape_for(Arena *arena, const Use *use, const Spot *spot, Span text,
-                       bool is_original) {
+WritingPlace writing_place(const Use *use) {
     Span spelling = use->record ? use->record->spelling : SPAN("plain");
+    return (WritingPlace){use_spot(use), spelling,
+                          .is_number = use->value ? use->value->kind == VALUE_NUMBER && !use->is_key
+                                                  : span_starts_with(spelling, SPAN("json-number")),
+                          .is_cookie = use->value && use->value->kind == VALUE_COOKIE,
+                          .in_head = use->field->part != PART_BODY};
+}
+
+static Span escape_for(Arena *arena, const WritingPlace *place, Span text, bool is_original) {
+    const Spot *spot = &place->spot;
     // A secret's zero does not show what kind of number it was, but its record does.
-    if (recoding_is_numeric(recoding_named(spelling)))
-        return spelling_write(arena, spelling, text);
-    bool is_number = use->value ? use->value->kind == VALUE_NUMBER && !use->is_key
-                                : span_starts_with(spelling, SPAN("json-number"));
-    bool was_escaped = !is_number && !span_equal(spelling, SPAN("plain"));
+    if (recoding_is_numeric(recoding_named(place->spelling)))
+        return spelling_write(arena, place->spelling, text);
+    bool was_escaped = !place->is_number && !span_equal(place->spelling, SPAN("plain"));
     if (was_escaped && (is_original || !spot->escapings.count))
-        return spelling_write(arena, spelling, text);
-    if (is_number && !spot_recoding(spot) && !json_is_number(text)) {
+        return spelling_write(arena, place->spelling, text);
+    if (place->is_number && !spot_recoding(spot) && !json_is_number(text)) {
         GString *string = g_string_new("\"");
         escape_append(string, ESCAPING_JSON, 0, text);
         text = arena_adopt(arena, g_string_append_c(string, '"'));
     }
     // Most servers read a cookie as it stands.
-    bool is_cookie = use->value && use->value->kind == VALUE_COOKIE && !was_escaped;
-    if ((is_cookie && is_inert(text, ";")) || (is_original && needs_no_escape(spot, text)))
+    if ((place->is_cookie && !was_escaped && is_inert(text, ";")) ||
+        (is_original && needs_no_escape(spot, text)))
         return arena_copy(arena, text);
     GString *out = g_string_new(NULL);
     escapings_write(out, &spot->escapings, text);
     return arena_adopt(arena, out);
 }
 
-Span write_value(Arena *arena, const Use *use, const Spot *spot, Span text, bool is_original) {
-    text = escape_for(arena, use, spot, text, is_original);
-    // What a host answered must not be able to end a line of the next request's head.
-    bool breaks_head = use->field->part != PART_BODY && span_until(text, 0, "\r\n") < text.len;
+Span write_value(Arena *arena, const WritingPlace *place, Span text, bool is_original) {
+    text = escape_for(arena, place, text, is_original);
+    // What a peer sent must not be able to end a line of the next head.
+    bool breaks_head = place->in_head && span_until(text, 0, "\r\n") < text.len;
     return breaks_head ? spelling_write(arena, SPAN("percent"), text) : text;
 }

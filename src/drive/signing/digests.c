@@ -144,6 +144,10 @@ static const DigestHeader *standard_header(Span name) {
     return NULL;
 }
 
+bool digest_header_is_standard(Span name) {
+    return standard_header(name) != NULL;
+}
+
 // One member of a list, such as sha-512=:__REDACTED_1__:. An unknown algorithm stays as it is.
 static void append_member(GString *out, Span member, const DigestHeader *header,
                           DigestedBody *body) {

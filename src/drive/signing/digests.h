@@ -11,3 +11,6 @@
 //
 // Only values that change are assigned, with bytes in `arena`. The caller owns the list of headers.
 void digests_update(Arena *arena, Message *edited, Span recorded_content, Span content);
+
+// Whether a placeholder in that header is filled so.
+bool digest_header_is_standard(Span name);

@@ -84,6 +84,16 @@ void bindings_bind(Bindings *bindings, Variable *variable, Span own) {
         span_equal(own, variable->value) ? variable->value : arena_copy(&bindings->arena, own);
 }
 
+void bindings_visit(const Bindings *bindings,
+                    void (*visit)(const Variable *variable, void *context), void *context) {
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, bindings->variables);
+    for (const Variable *variable; g_hash_table_iter_next(&all, NULL, (void **)&variable);) {
+        for (; variable; variable = variable->next)
+            visit(variable, context);
+    }
+}
+
 // Whether a value may begin or end before the byte at `at`. Neither 14 in fifa14 nor 5 in 2.5 does.
 static bool is_edge(Span text, size_t at) {
     if (at == 0 || at == text.len)

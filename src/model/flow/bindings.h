@@ -36,6 +36,10 @@ Variable *bindings_enter(Bindings *bindings, Span value, const Meaning *meaning)
 // Keeps a copy.
 void bindings_bind(Bindings *bindings, Variable *variable, Span own);
 
+// In no order.
+void bindings_visit(const Bindings *bindings,
+                    void (*visit)(const Variable *variable, void *context), void *context);
+
 // Whether the visitor took the part, so that nothing inside it is offered.
 typedef bool (*PartVisitor)(Span part, void *context);
 

@@ -26,19 +26,24 @@ CaptureWriter *capture_writer_create(const CaptureOptions *options, GError **err
     CaptureFile *file = capture_file_create(options, error);
     if (!file)
         return NULL;
-    CaptureWriter *writer = g_new0(CaptureWriter, 1);
+    CaptureWriter *writer = capture_writer_discarding();
     writer->file = file;
+    return writer;
+}
+
+CaptureWriter *capture_writer_discarding(void) {
+    CaptureWriter *writer = g_new0(CaptureWriter, 1);
     writer->block = capture_block_new(BLOCK_CAPACITY);
     writer->connections = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     return writer;
 }
 
 const char *capture_writer_path(const CaptureWriter *writer) {
-    return capture_file_path(writer->file);
+    return writer->file ? capture_file_path(writer->file) : NULL;
 }
 
 static void flush(CaptureWriter *writer) {
-    if (!writer->failure)
+    if (writer->file && !writer->failure)
         capture_file_append(writer->file, writer->block, APPEND_CACHED, &writer->failure);
     capture_block_reset(writer->block, capture_block_next_event(writer->block));
 }
@@ -156,6 +161,11 @@ void capture_write_close(CaptureWriter *writer, uint64_t connection, int64_t tim
     g_hash_table_remove(writer->connections, &connection);
 }
 
+void capture_writer_flush(CaptureWriter *writer) {
+    if (writer->block->event_count)
+        flush(writer);
+}
+
 bool capture_writer_failed(const CaptureWriter *writer) {
     return writer->failure != NULL;
 }
@@ -172,9 +182,9 @@ bool capture_writer_finish(CaptureWriter *writer, GError **error) {
 }
 
 void capture_writer_free(CaptureWriter *writer) {
-    if (!writer->finished)
+    if (writer->file && !writer->finished)
         capture_file_remove(writer->file);
-    capture_file_free(writer->file);
+    g_clear_pointer(&writer->file, capture_file_free);
     g_hash_table_unref(writer->connections);
     g_clear_error(&writer->failure);
     capture_block_free(writer->block);

@@ -9,7 +9,10 @@ typedef struct CaptureWriter CaptureWriter;
 
 CaptureWriter *capture_writer_create(const CaptureOptions *options, GError **error);
 
-// The writer owns it.
+// One that writes nowhere.
+CaptureWriter *capture_writer_discarding(void);
+
+// The writer owns it. NULL for one that discards.
 const char *capture_writer_path(const CaptureWriter *writer);
 
 // Times are microseconds since the options' `start_us`; one before it is stored as 0.
@@ -37,6 +40,9 @@ void capture_write_note(CaptureWriter *writer, uint64_t connection, CaptureDirec
                         int64_t time_us, const char *kind, const char *detail);
 // Lets readers forget the connection. One that is never closed was open at the capture's end.
 void capture_write_close(CaptureWriter *writer, uint64_t connection, int64_t time_us);
+
+// Lets readers see all that has been written.
+void capture_writer_flush(CaptureWriter *writer);
 
 // Whether a write has failed, for a caller that would rather stop early.
 bool capture_writer_failed(const CaptureWriter *writer);

@@ -18,7 +18,7 @@ void monitor_announce(const GArray *routes, const char *path) {
         terminal_say("Listening on %s%s, forwarding to %s", route->tls ? "https://" : "",
                      route->bound, route->upstream->shown);
     }
-    tls_announce_trust(routes);
+    tls_announce_trust(routes_local_ca(routes));
     terminal_say("Recording to %s", path);
 }
 

@@ -14,9 +14,8 @@ static char *quoted(const char *word) {
     return g_string_free(out, FALSE);
 }
 
-void tls_announce_trust(const GArray *routes) {
-    const TlsServer *server = routes_local_ca(routes);
-    if (!server)
+void tls_announce_trust(const TlsServer *server) {
+    if (!server || !tls_server_ca_path(server))
         return;
     g_autofree char *ca = quoted(tls_server_ca_path(server));
     g_autofree char *hash = tls_server_ca_key_hash(server);

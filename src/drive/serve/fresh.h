@@ -1,0 +1,8 @@
+// Makes up the value that a placeholder stands for.
+#pragma once
+
+#include "model/flow/recording.h"
+
+// A new one of the secret's format, and of its very shape if its value is known. A token's times
+// move by `shift_us`. A known value that is not random, such as a cookie's "admin", stays.
+Span fresh_value(Arena *arena, const RecordedSecret *secret, bool is_number, int64_t shift_us);

@@ -1,0 +1,184 @@
+#include "drive/serve/serve.h"
+
+#include "core/base/error.h"
+#include "core/base/terminal.h"
+#include "drive/serve/connection.h"
+#include "wire/net/socket.h"
+#include "wire/net/tls_name.h"
+#include "wire/tee/descriptors.h"
+#include "wire/tee/tls_notices.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+enum {
+    ACCEPTS_AT_ONCE = 32,
+    RETRY_MS = 100
+};
+
+static const int STOP_SIGNALS[] = {SIGINT, SIGTERM};
+
+typedef struct {
+    MockServer server;
+    uv_loop_t loop;
+    GArray *fds;
+    uv_poll_t *polls; // one for each
+    uv_timer_t retry;
+    uv_signal_t signals[G_N_ELEMENTS(STOP_SIGNALS)];
+} Serving;
+
+static void on_client_waiting(uv_poll_t *poll, int status, int events);
+
+static void begin_accepting(uv_timer_t *retry) {
+    const Serving *serving = retry->data;
+    for (guint i = 0; i < serving->fds->len; i++)
+        uv_poll_start(&serving->polls[i], UV_READABLE, on_client_waiting);
+}
+
+static void on_client_waiting(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED) {
+    Serving *serving = poll->data;
+    int listener = g_array_index(serving->fds, int, poll - serving->polls);
+    for (int i = 0; i < ACCEPTS_AT_ONCE; i++) {
+        SocketAddress client = {.v6 = {0}};
+        int fd = accept4(listener, &client.any, &(socklen_t){sizeof client},
+                         SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (fd >= 0) {
+            connection_open(&serving->server, fd, &client);
+            continue;
+        }
+        if (errno == EMFILE || errno == ENFILE) {
+            uv_poll_stop(poll);
+            uv_timer_start(&serving->retry, begin_accepting, RETRY_MS, 0);
+        }
+        return;
+    }
+}
+
+static void on_signal(uv_signal_t *handle, int number G_GNUC_UNUSED) {
+    uv_stop(handle->loop);
+}
+
+static bool check_no_loop(const ServeOptions *options, const SocketAddress *listener,
+                          GError **error) {
+    for (size_t i = 0; options->upstream && i < options->upstream->resolved_count; i++) {
+        if (socket_address_reaches(&options->upstream->resolved[i], listener))
+            return fail_with(error, "--upstream %s is the --listen address, so requests would loop",
+                             options->upstream->text);
+    }
+    return true;
+}
+
+static void warn_of_secrets(const Script *script, const ServeOptions *options) {
+    bool is_loopback = true;
+    for (size_t i = 0; i < options->listen->resolved_count; i++)
+        is_loopback &= socket_address_is_loopback(&options->listen->resolved[i]);
+    bool knows_secrets = !script->from_corpus;
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, script->secrets);
+    for (RecordedSecret *secret; g_hash_table_iter_next(&all, NULL, (void **)&secret);)
+        knows_secrets |= secret->value.ptr != NULL;
+    if (!is_loopback && knows_secrets)
+        terminal_warn("whoever can reach %s can read %s; to prevent that, serve the corpus %s",
+                      options->listen->text,
+                      script->from_corpus ? "the secrets that you gave" : "this capture's secrets",
+                      script->from_corpus ? "without them" : "or listen on loopback");
+}
+
+static bool open_listener(Serving *serving, GError **error) {
+    MockServer *server = &serving->server;
+    const ServeOptions *options = server->options;
+    if (!check_no_loop(options, &options->listen->resolved[0], error) ||
+        !(serving->fds = socket_listen(options->listen, error)))
+        return false;
+    SocketAddress bound = socket_address_of(g_array_index(serving->fds, int, 0));
+    socket_address_format(&bound, server->bound);
+    const char *hosts[] = {"localhost", "127.0.0.1", "::1", options->listen->host, NULL};
+    if (!is_remote_name(span_of_string(hosts[3])) && socket_address_is_loopback(&bound))
+        hosts[3] = NULL;
+    return !options->listen->is_tls ||
+           (server->tls = tls_server_new(&options->tls, hosts, error)) != NULL;
+}
+
+static void close_handle(uv_handle_t *handle, void *unused G_GNUC_UNUSED) {
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
+}
+
+static void run_loop(Serving *serving) {
+    MockServer *server = &serving->server;
+    for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++) {
+        uv_signal_init(&serving->loop, &serving->signals[i]);
+        uv_signal_start(&serving->signals[i], on_signal, STOP_SIGNALS[i]);
+    }
+    g_autofree uv_poll_t *polls = serving->polls = g_new(uv_poll_t, serving->fds->len);
+    for (guint i = 0; i < serving->fds->len; i++) {
+        uv_poll_init(&serving->loop, &polls[i], g_array_index(serving->fds, int, i));
+        polls[i].data = serving;
+    }
+    uv_timer_init(&serving->loop, &serving->retry);
+    serving->retry.data = serving;
+    begin_accepting(&serving->retry);
+    const ServeOptions *options = server->options;
+    size_t count = server->served->recording->count;
+    terminal_say("Serving %zu request%s of %s on %s://%s%s%s%s", count, plural(count),
+                 options->source, address_scheme(options->listen).ptr, server->bound,
+                 options->upstream ? " where " : "", options->upstream_name ?: "",
+                 options->upstream ? " declines" : "");
+    tls_announce_trust(server->tls);
+    uv_run(&serving->loop, UV_RUN_DEFAULT);
+    // timeout(1) signals twice, and the second must not cut the summary short.
+    sigset_t late;
+    sigemptyset(&late);
+    for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++)
+        sigaddset(&late, STOP_SIGNALS[i]);
+    pthread_sigmask(SIG_BLOCK, &late, NULL);
+    connections_close_all(server);
+    uv_walk(&serving->loop, close_handle, NULL);
+    uv_run(&serving->loop, UV_RUN_DEFAULT);
+}
+
+static void sum_up(const MockServer *server) {
+    uint64_t count = server->from_recording;
+    if (server->options->upstream)
+        terminal_say("%s answered %" PRIu64 ", and the recording %" PRIu64 ".",
+                     server->options->upstream_name, server->from_upstream, count);
+    else
+        terminal_say("Answered %" PRIu64 " request%s.", count, plural(count));
+    misses_sum_up(server->misses);
+}
+
+static void serving_clear(Serving *serving) {
+    MockServer *server = &serving->server;
+    for (guint i = 0; serving->fds && i < serving->fds->len; i++)
+        close(g_array_index(serving->fds, int, i));
+    g_clear_pointer(&serving->fds, g_array_unref);
+    g_clear_pointer(&server->tls, tls_server_free);
+    capture_writer_free(server->wires.capture);
+    g_free(server->wires.tls_failure);
+    misses_free(server->misses);
+    clients_free(server->clients);
+    served_free(server->served);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Serving, serving_clear)
+
+bool serve_run(Script *script, const ServeOptions *options, bool *had_miss, GError **error) {
+    g_auto(Serving) serving = {
+        .server = {
+            options, &serving.loop, served_new(script, options->max_decompressed, options->ignored),
+            clients_new(),
+            .wires = {&serving.loop, options->upstream, .capture = capture_writer_discarding()}}};
+    MockServer *server = &serving.server;
+    server->misses = misses_new(server->served, server->clients);
+    warn_of_secrets(script, options);
+    descriptors_raise_limit();
+    if (!open_listener(&serving, error))
+        return false;
+    int status = uv_loop_init(&serving.loop);
+    if (status != 0)
+        return fail_with(error, "cannot start the event loop: %s", uv_strerror(status));
+    run_loop(&serving);
+    uv_loop_close(&serving.loop);
+    sum_up(server);
+    *had_miss = misses_count(server->misses) > 0;
+    return true;
+}
