@@ -1,7 +1,7 @@
 import pytest
 
 from support import game
-from support.browser import chromium
+from support.browser import THRIFTY_FLAGS, chromium
 from support.firefox import firefox
 from support.program import SANITISED, corpus_path, extract, ofcap
 from support.recorder import Recorder
@@ -9,7 +9,7 @@ from support.recorder import Recorder
 
 @pytest.fixture(scope="session")
 def one_chromium():
-    with chromium() as browser:
+    with chromium(*THRIFTY_FLAGS) as browser:
         yield browser
 
 

@@ -14,7 +14,17 @@ FLAGS = [
     "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
     "--disable-smooth-scrolling",
 ]
+# These nearly halve what it costs to load a page.
+THRIFTY_FLAGS = [
+    "--in-process-gpu", "--disable-site-isolation-trials", "--disable-extensions", "--kiosk",
+    "--disable-features=BackForwardCache,RenderDocument,SpareRendererForSitePerProcess,Translate,"
+    "OptimizationHints,PaintHolding,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+]
 PATIENCE_S = 60
+# Shift, Control and Alt, as WebDriver spells them.
+MODIFIERS = "\ue008\ue009\ue00a"
+FIND = """const node = [...document.querySelectorAll(arguments[0])].find(
+    (node) => node.checkVisibility() && node.textContent.includes(arguments[1]));"""
 
 
 @contextmanager
@@ -70,14 +80,27 @@ class Browser:
 
     def find(self, selector, text=""):
         """The first displayed match that holds `text`."""
-        element = self.run("""return [...document.querySelectorAll(arguments[0])].find(
-            (node) => node.checkVisibility() && node.textContent.includes(arguments[1]))""",
-                           selector, text)
+        element = self.run(FIND + "return node", selector, text)
         assert element, f"no {selector} holds {text!r}"
         return element
 
+    def act(self, source):
+        """Real input. In Chromium it costs a third less than Selenium's clicks and keys."""
+        self.driver.execute("actions", {"actions": [{"id": source["type"], **source}]})
+
     def click(self, selector, text=""):
-        self.find(selector, text).click()
+        point = self.run(FIND + """
+            function reachablePoint() {
+                const box = node.getClientRects()[0];
+                const point = [box.x + box.width / 2, box.y + box.height / 2].map(Math.floor);
+                return node.contains(document.elementFromPoint(...point)) && point;
+            }
+            if (node && !reachablePoint()) node.scrollIntoView({block: "center"});
+            return node && reachablePoint();""", selector, text)
+        assert point, f"no {selector} that holds {text!r} can be clicked"
+        self.act({"type": "pointer", "actions": [
+            {"type": "pointerMove", "x": point[0], "y": point[1], "duration": 0},
+            {"type": "pointerDown", "button": 0}, {"type": "pointerUp", "button": 0}]})
 
     def drag(self, selector, pixels):
         from selenium.webdriver import ActionChains
@@ -86,7 +109,12 @@ class Browser:
         actions.move_by_offset(pixels, 0).release().perform()
 
     def press(self, *keys):
-        self.driver.switch_to.active_element.send_keys(*keys)
+        """A modifier is held to the end."""
+        strokes, releases = [], []
+        for key in "".join(keys):
+            strokes.append({"type": "keyDown", "value": key})
+            (releases if key in MODIFIERS else strokes).append({"type": "keyUp", "value": key})
+        self.act({"type": "key", "actions": strokes + releases})
 
     def search(self, query):
         """Only the last character is typed, since each key costs a drawing."""
