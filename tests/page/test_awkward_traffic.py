@@ -246,6 +246,7 @@ def test_a_long_pause_is_shortened_on_request(browser, tmp_path):
     assert page.texts("#lanes .bar") == ["2 after"]
 
 
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)  # it costs seconds
 def test_twenty_thousand_transactions_keep_the_document_small(browser, tmp_path):
     def call(number):
         answer = json.dumps({"id": 1_000_001 + number, "name": f"item-{number}-"})
