@@ -155,7 +155,7 @@ static GArray *plan_batch(const GPtrArray *variations) {
     return plan;
 }
 
-static bool has_strayed(const PlannedStep *planned, int status) {
+static bool has_stopped_working(const PlannedStep *planned, int status) {
     return planned->purpose == PURPOSE_RECORDED && status_is_success(planned->step->status) &&
            status != planned->step->status && !planned->step->is_unsteady;
 }
@@ -187,8 +187,9 @@ static void note_answer(BatchGate *gate, const PlannedStep *planned, const StepR
         gate->was_accepted = status_is_success(result->status);
     gate->has_changed |= has_changed_state(planned, result->status);
     if (planned->purpose == PURPOSE_RECORDED && status_is_success(planned->step->status))
-        gate->strays =
-            gate->has_changed && has_strayed(planned, result->status) ? gate->strays + 1 : 0;
+        gate->strays = gate->has_changed && has_stopped_working(planned, result->status)
+                           ? gate->strays + 1
+                           : 0;
     gate->has_ended |= ending_shows_failure(result->ending) || gate->strays >= MOST_STRAYS;
 }
 
@@ -250,7 +251,7 @@ static void settle(const Sequence *sequence) {
             first_change = MIN(first_change, i);
             last_change = planned;
         }
-        bool has_failed = has_strayed(planned, status);
+        bool has_failed = has_stopped_working(planned, status);
         if (has_failed && !last_change) {
             own_step(planned)->is_unsteady = true;
         } else if (has_failed) {

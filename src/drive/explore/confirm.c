@@ -146,15 +146,13 @@ static void confirm(Confirmation *confirmation, Suspect *suspect, GError **error
 
 static bool sends_secret_of(const PlannedStep *planned, const SurveyStep *giver) {
     const Variation *variation = planned->purpose == PURPOSE_VARIED ? planned->variation : NULL;
-    const SurveyStep *senders[] = {planned->step, variation ? variation->lender : NULL};
     g_autoptr(GPtrArray) needs = g_ptr_array_new();
     if (variation)
         variation_add_needs(needs, variation);
-    for (size_t k = 0; k < G_N_ELEMENTS(senders); k++) {
-        for (guint i = 0; senders[k] && i < senders[k]->sent->len; i++) {
-            if (survey_sent(senders[k], i)->is_secret && survey_sent(senders[k], i)->giver == giver)
-                return !variation || g_ptr_array_find(needs, giver, NULL);
-        }
+    const NeededValue *sent;
+    for (guint i = 0; (sent = variation_sent(planned->step, variation, i)); i++) {
+        if (sent->is_secret && sent->giver == giver)
+            return !variation || g_ptr_array_find(needs, giver, NULL);
     }
     return false;
 }

@@ -5,7 +5,9 @@
 #include "drive/check/check.h"
 #include "drive/explore/batch.h"
 #include "drive/explore/confirm.h"
+#include "drive/explore/coverage.h"
 #include "drive/explore/follow_up.h"
+#include "drive/explore/ranking.h"
 #include "drive/explore/save.h"
 #include "drive/explore/summary.h"
 #include "drive/explore/surveying.h"
@@ -267,7 +269,7 @@ static bool explore(Explorer *explorer, CheckSession *session, GError **error) {
     g_ptr_array_sort(explorer->drifts, by_first_index);
     while (explorer->drifts->len)
         verdict_add(verdict, g_ptr_array_steal_index(explorer->drifts, 0));
-    g_autoptr(GPtrArray) ordered = summary_order(&explorer->suspects);
+    g_autoptr(GPtrArray) ordered = ranking_order(&explorer->suspects);
     summary_finish(verdict, options->scripts, &explorer->catalogue, &explorer->suspects, ordered);
     verdict->exploration->unreached = explorer->unsurveyed.length;
     pthread_mutex_lock(&shared->lock);

@@ -6,30 +6,7 @@
 #include "decode/values/value_format.h"
 #include "drive/check/hide.h"
 #include "drive/explore/confirm.h"
-
-Coverage *coverage_enter(Exploration *exploration, const char *operation) {
-    GArray *rows = exploration->coverage;
-    guint at = 0;
-    while (at < rows->len && g_array_index(rows, Coverage, at).operation != operation)
-        at++;
-    if (at == rows->len)
-        g_array_append_val(rows, ((Coverage){operation, g_array_new(FALSE, FALSE, sizeof(int)),
-                                             .found = g_array_new(FALSE, FALSE, sizeof(int))}));
-    return &g_array_index(rows, Coverage, at);
-}
-
-void statuses_add(GArray *statuses, int status) {
-    guint at = 0;
-    while (at < statuses->len && g_array_index(statuses, int, at) < status)
-        at++;
-    if (at == statuses->len || g_array_index(statuses, int, at) != status)
-        g_array_insert_val(statuses, at, status);
-}
-
-static void note_agreement(Verdict *verdict, const char *operation, Agreement agreement) {
-    Coverage *row = coverage_enter(verdict->exploration, operation);
-    row->agreement = MAX(row->agreement, agreement);
-}
+#include "drive/explore/coverage.h"
 
 static bool has_cause(const GArray *differences, size_t count, const Difference *wanted) {
     for (size_t i = 0; i < count; i++) {
@@ -42,9 +19,10 @@ static bool has_cause(const GArray *differences, size_t count, const Difference 
 void summary_add_batch(Verdict *verdict, Verdict *batch, const GArray *steps) {
     for (guint i = 0; i < steps->len; i++) {
         if (plan_step(steps, i)->purpose == PURPOSE_VARIED && verdict_outcome(batch, i)->status)
-            note_agreement(verdict, plan_step(steps, i)->step->step->operation,
-                           verdict_outcome(batch, i)->kind == OUTCOME_ACCEPTED ? AGREEMENT_ACCEPTED
-                                                                               : AGREEMENT_SAME);
+            coverage_note_agreement(
+                verdict->exploration, plan_step(steps, i)->step->step->operation,
+                verdict_outcome(batch, i)->kind == OUTCOME_ACCEPTED ? AGREEMENT_ACCEPTED
+                                                                    : AGREEMENT_SAME);
     }
     guint kept = 0;
     for (guint i = 0; i < batch->accepted->len; i++) {
@@ -70,108 +48,6 @@ void summary_add_failure(Verdict *verdict, const Sequence *sequence) {
                           describe(verdict, sequence, variation),
                           arena_copy(&verdict->arena, span_of_string(sequence->failure))};
     g_array_append_val(verdict->exploration->old_failures, failure);
-}
-
-static int worst_first(const void *a, const void *b) {
-    const Suspect *left = *(Suspect *const *)a;
-    const Suspect *right = *(Suspect *const *)b;
-    return (left->state == SUSPECT_UNSTABLE) - (right->state == SUSPECT_UNSTABLE) ?: (int)left->cause->severity - (int)right->cause->severity
-           ?: (left->cause->number > right->cause->number) - (left->cause->number < right->cause->number)
-           ?: (int)left->severity - (int)right->severity ?: right->leads - left->leads ?: (int)left->sequence->steps->len - (int)right->sequence->steps->len;
-}
-
-// NULL if no request of its sequence is varied.
-static const Variation *variation_of(const Suspect *suspect) {
-    const GArray *steps = suspect->sequence->steps;
-    for (guint i = steps->len; i-- > 0;) {
-        if (plan_step(steps, i)->purpose == PURPOSE_VARIED)
-            return plan_step(steps, i)->variation;
-    }
-    return NULL;
-}
-
-static const SurveyStep *step_of(const Suspect *suspect, guint from_end) {
-    return plan_step(suspect->sequence->steps, suspect->sequence->steps->len - 1 - from_end)->step;
-}
-
-static bool is_of_whole_body(const Variation *variation) {
-    return variation->edit_count == 1 && variation->edits->part == PART_BODY &&
-           (!variation->place || !variation->place->member.end) && !variation->edits->is_typed;
-}
-
-static bool is_unedited(const Variation *variation) {
-    return !variation || !variation->edit_count;
-}
-
-static bool needs_logout(const Suspect *suspect) {
-    for (guint i = 1; suspect->state == SUSPECT_SHRUNK && i < suspect->sequence->steps->len; i++) {
-        if (step_of(suspect, i)->is_logout)
-            return true;
-    }
-    return false;
-}
-
-// Shrinking may show that two suspects were one. And if a field is not asked for, nor is the body.
-static bool have_one_cause(const Suspect *a, const Suspect *b) {
-    const Variation *left = variation_of(a);
-    const Variation *right = variation_of(b);
-    bool end_alike = a->statuses[0] == b->statuses[0] && a->statuses[0] != a->statuses[1] &&
-                     step_of(a, 0)->step->operation == step_of(b, 0)->step->operation;
-    if ((a->state == SUSPECT_UNSTABLE) != (b->state == SUSPECT_UNSTABLE))
-        return false;
-    if ((left && left == right) || (needs_logout(a) && needs_logout(b)))
-        return true;
-    if (is_unedited(left) || is_unedited(right))
-        return end_alike && a->statuses[1] == b->statuses[1] &&
-               is_unedited(left) == is_unedited(right) && (!left || !right);
-    return end_alike && a->severity == SEVERITY_ALLOWS && right->edits->part == PART_BODY &&
-           is_of_whole_body(left);
-}
-
-static bool have_same_steps(const Suspect *a, const Suspect *b) {
-    bool are_same = a->sequence->steps->len == b->sequence->steps->len &&
-                    variation_of(a) == variation_of(b) && a->severity == b->severity &&
-                    a->statuses[0] != a->statuses[1];
-    for (guint i = 0; are_same && i < a->sequence->steps->len; i++)
-        are_same = step_of(a, i) == step_of(b, i);
-    return are_same;
-}
-
-static void join_cause(const GPtrArray *suspects, SuspectedCause *from, SuspectedCause *to) {
-    to->sightings += from->sightings;
-    for (guint i = 0; i < from->operations->len; i++) {
-        if (!g_ptr_array_find(to->operations, from->operations->pdata[i], NULL))
-            g_ptr_array_add(to->operations, from->operations->pdata[i]);
-    }
-    for (guint i = 0; i < suspects->len; i++) {
-        Suspect *suspect = suspects->pdata[i];
-        suspect->leads &= suspect->cause != from;
-        suspect->cause = suspect->cause == from ? to : suspect->cause;
-    }
-}
-
-GPtrArray *summary_order(const Suspects *suspects) {
-    GPtrArray *ordered = g_ptr_array_new();
-    for (guint i = 0; i < suspects->all->len; i++) {
-        Suspect *suspect = suspects->all->pdata[i];
-        bool is_repeat = false;
-        for (guint k = 0; suspect->verdict && k < ordered->len; k++) {
-            Suspect *earlier = ordered->pdata[k];
-            is_repeat |= have_same_steps(suspect, earlier);
-            if (earlier->cause != suspect->cause && have_one_cause(suspect, earlier))
-                join_cause(suspects->all, suspect->cause, earlier->cause);
-            else if (earlier->cause != suspect->cause && have_one_cause(earlier, suspect))
-                join_cause(suspects->all, earlier->cause, suspect->cause);
-        }
-        if (suspect->verdict && !is_repeat)
-            g_ptr_array_add(ordered, suspect);
-    }
-    for (guint i = 0; i < ordered->len; i++) {
-        const Suspect *suspect = ordered->pdata[i];
-        suspect->cause->severity = MIN(suspect->cause->severity, suspect->severity);
-    }
-    g_ptr_array_sort(ordered, worst_first);
-    return ordered;
 }
 
 static bool is_beside_the_point(Difference *difference, void *context) {
@@ -293,37 +169,23 @@ static void count_unconfirmed(Verdict *verdict, const Suspects *suspects,
         if (!suspect_is_open(suspect))
             continue;
         verdict->exploration->unconfirmed += (bool)g_hash_table_add(counted, suspect->cause);
-        note_agreement(verdict, suspect->operation, AGREEMENT_UNCONFIRMED);
-    }
-}
-
-static void count_variations(Exploration *exploration, const Catalogue *catalogue) {
-    for (guint i = 0; i < catalogue->variations->len; i++) {
-        const Variation *variation = catalogue->variations->pdata[i];
-        Coverage *row = coverage_enter(exploration, variation->step->step->operation);
-        exploration->waiting += !variation->was_asked && !variation->is_done;
-        if (variation->was_asked) {
-            exploration->variations++;
-            row->variations++;
-            row->elapsed_us += variation->elapsed_us;
-            row->obstacle = NULL;
-            statuses_add(row->found, variation->status);
-        }
+        coverage_note_agreement(verdict->exploration, suspect->operation, AGREEMENT_UNCONFIRMED);
     }
 }
 
 void summary_finish(Verdict *verdict, const GPtrArray *scripts, const Catalogue *catalogue,
                     const Suspects *suspects, const GPtrArray *ordered) {
     Exploration *exploration = verdict->exploration;
-    count_variations(exploration, catalogue);
+    coverage_count_variations(exploration, catalogue);
     count_unconfirmed(verdict, suspects, ordered);
     for (guint i = 0; i < ordered->len; i++) {
         Discovery discovery = discovery_of(verdict, suspects, ordered->pdata[i]);
         discovery.secrets =
             match_secrets(&verdict->arena, ((Suspect *)ordered->pdata[i])->sequence, scripts);
         for (guint k = 0; k < discovery.operations->len; k++)
-            note_agreement(verdict, discovery.operations->pdata[k],
-                           discovery.is_unstable ? AGREEMENT_UNCONFIRMED : AGREEMENT_DIFFERENT);
+            coverage_note_agreement(verdict->exploration, discovery.operations->pdata[k],
+                                    discovery.is_unstable ? AGREEMENT_UNCONFIRMED
+                                                          : AGREEMENT_DIFFERENT);
         g_array_append_val(exploration->discoveries, discovery);
     }
     for (guint i = 0; i < ordered->len; i++) {

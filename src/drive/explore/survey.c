@@ -45,7 +45,7 @@ static const char *obstacle_of(const Recording *recording, size_t position) {
     return has_waited ? "its answer waits for other requests" : NULL;
 }
 
-static bool holds_secret(Redactor *redactor, const RequestPlace *place) {
+static bool is_known_secret(Redactor *redactor, const RequestPlace *place) {
     return place->text.len &&
            !(place->is_json && place->kind != NODE_STRING && place->kind != NODE_NUMBER) &&
            (redactor_knows(redactor, place->text) ||
@@ -92,7 +92,7 @@ static void read_step(Survey *survey, size_t position) {
     for (guint i = 0; i < step->places->len; i++) {
         RequestPlace *place = &g_array_index(step->places, RequestPlace, i);
         place->is_secret =
-            holds_secret(survey->script->redactor, place) && has_record(sanitised, place);
+            is_known_secret(survey->script->redactor, place) && has_record(sanitised, place);
     }
 }
 

@@ -20,15 +20,15 @@ static Run *play(SharedCheck *shared, ChosenRecording chosen, const int64_t *pau
     return run && check_is_in_time(shared, error) ? g_steal_pointer(&run) : NULL;
 }
 
-static bool has_strayed(const Recording *recording, const Run *run, size_t position) {
+static bool has_other_status(const Recording *recording, const Run *run, size_t position) {
     const Step *step = &recording->steps[position];
     return step->is_sendable && step->was_answered &&
            run->results[position].status != recording->answers->results[position].status;
 }
 
-static bool has_any_strayed(const Recording *recording, const Run *run) {
+static bool has_any_other_status(const Recording *recording, const Run *run) {
     for (size_t i = 0; i < run->count; i++) {
-        if (has_strayed(recording, run, i))
+        if (has_other_status(recording, run, i))
             return true;
     }
     return false;
@@ -60,8 +60,8 @@ Survey *survey_recording(SharedCheck *shared, ChosenRecording chosen, uint64_t f
         if (!(run = play(shared, chosen, runs->len ? pauses_us : NULL, error)))
             return NULL;
         g_ptr_array_add(runs, run);
-    } while (runs->len < 2 && has_any_strayed(recording, run));
-    if (has_any_strayed(recording, run) && (*drift = find_drift(session, chosen, runs)))
+    } while (runs->len < 2 && has_any_other_status(recording, run));
+    if (has_any_other_status(recording, run) && (*drift = find_drift(session, chosen, runs)))
         return NULL;
     g_autoptr(GPtrArray) scripts = g_ptr_array_new();
     g_ptr_array_add(scripts, (void *)chosen.script);
@@ -72,7 +72,7 @@ Survey *survey_recording(SharedCheck *shared, ChosenRecording chosen, uint64_t f
     for (size_t i = 0, sent = 0; i < run->count; i++) {
         g_autoptr(Transaction) transaction = run_transaction(run, i);
         pause_us = pauses_us[i] ?: pause_us;
-        if (transaction && has_strayed(recording, runs->pdata[0], i)) {
+        if (transaction && has_other_status(recording, runs->pdata[0], i)) {
             survey->steps[sent].pause_us = pause_us;
             pause_us = 0;
         }

@@ -168,6 +168,14 @@ static bool holds_word(Span text, Span word) {
     return false;
 }
 
+const NeededValue *variation_sent(const SurveyStep *step, const Variation *variation, guint at) {
+    if (at < step->sent->len)
+        return survey_sent(step, at);
+    const SurveyStep *lender = variation ? variation->lender : NULL;
+    at -= step->sent->len;
+    return lender && at < lender->sent->len ? survey_sent(lender, at) : NULL;
+}
+
 void variation_add_needs(GPtrArray *steps, const Variation *variation) {
     const SurveyStep *step = variation->step;
     const SurveyStep *without = variation->without;
@@ -175,14 +183,10 @@ void variation_add_needs(GPtrArray *steps, const Variation *variation) {
     g_autoptr(GString) texts = g_string_new(NULL);
     texts_of_message(edited, ROLE_REQUEST, note_text, texts);
     texts_of_stream(edited, SENDER_CLIENT, note_text, texts);
-    const SurveyStep *senders[] = {step, variation->lender};
-    for (size_t k = 0; k < G_N_ELEMENTS(senders); k++) {
-        for (guint i = 0; senders[k] && i < senders[k]->sent->len; i++) {
-            const NeededValue *sent = survey_sent(senders[k], i);
-            if ((!without || sent->giver < without) &&
-                holds_word(span_of_buffer(texts), sent->text))
-                steps_add_with_needs(steps, sent->giver);
-        }
+    const NeededValue *sent;
+    for (guint i = 0; (sent = variation_sent(step, variation, i)); i++) {
+        if ((!without || sent->giver < without) && holds_word(span_of_buffer(texts), sent->text))
+            steps_add_with_needs(steps, sent->giver);
     }
     if (!without || (step->maker && step->maker < without))
         steps_add_with_needs(steps, step->maker);

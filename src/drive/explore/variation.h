@@ -67,6 +67,10 @@ Transaction *variation_apply(const SurveyStep *step, const Variation *variation)
 // Whether it is what the step calls the thing that it makes.
 bool place_is_name(const SurveyStep *step, const RequestPlace *place);
 
+// The issued values that a request may send: the step's own, and then those of the variation's
+// lender. NULL past the last. `variation` may be NULL.
+const NeededValue *variation_sent(const SurveyStep *step, const Variation *variation, guint at);
+
 // Adds to that set what the varied request still needs, and all that those steps need.
 void variation_add_needs(GPtrArray *steps, const Variation *variation);
 

@@ -133,7 +133,7 @@ static void vary_number(const ValueVarier *varier) {
         add_written(varier, ROUND_VALUES, "is empty", "");
 }
 
-static bool holds_secret(const SurveyStep *step, Span text) {
+static bool text_holds_secret(const SurveyStep *step, Span text) {
     Redactor *redactor = step->survey->script->redactor;
     g_autoptr(GString) scrubbed = g_string_new(NULL);
     redactor_scrub(redactor, scrubbed, text);
@@ -166,7 +166,7 @@ static void vary_string(const ValueVarier *varier) {
     bool is_plain = place->text.len &&
                     span_skip(place->text, 0, G_CSET_a_2_z G_CSET_A_2_Z " -_") == place->text.len &&
                     !survey_find_sent(varier->step, place->text);
-    if (!is_plain || place->part == PART_HEADER || holds_secret(varier->step, place->text))
+    if (!is_plain || place->part == PART_HEADER || text_holds_secret(varier->step, place->text))
         return;
     g_autofree char *capitals = g_ascii_strup(place->text.ptr, -1);
     add_text(varier, ROUND_RARE, "is in capitals", span_of_string(capitals));
