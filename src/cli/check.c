@@ -73,9 +73,7 @@ static void append_flag(GString *command, const char *flag, const char *value) {
 // What another check needs, to use the same hosts and the same kept runs. A secret is left out.
 static const char *same_command(Arena *arena, const Invocation *invocation) {
     GString *command = g_string_new("ofcap check");
-    append_flag(command, " --dir ",
-                strcmp(invocation->dir, LAYOUT_DEFAULT_DIR) != 0 ? invocation->dir : NULL);
-    append_flag(command, " --rules ", invocation->rules);
+    invocation_append_flags(command, invocation);
     append_flag(command, " --runs ", runs);
     append_flag(command, " --timeout ", verdict_flags.timeout);
     tls_flags_append(command);

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/layout.h"
+#include "core/base/terminal.h"
 
 #include <string.h>
 
@@ -102,4 +103,12 @@ bool command_parse(const Command *command, char **words, Invocation *invocation,
     invocation->arguments = g_strdupv((char **)arguments->pdata);
     invocation->child = command->runs_child ? literal : NULL;
     return true;
+}
+
+void invocation_append_flags(GString *line, const Invocation *invocation) {
+    if (strcmp(invocation->dir, LAYOUT_DEFAULT_DIR) != 0)
+        terminal_append_argument(g_string_append(line, " --dir "), span_of_string(invocation->dir));
+    if (invocation->rules)
+        terminal_append_argument(g_string_append(line, " --rules "),
+                                 span_of_string(invocation->rules));
 }

@@ -73,3 +73,7 @@ GArray *command_options(const Command *command);
 // Reads the words after the command's name into all of `invocation` but its `commands`. The caller
 // frees its `arguments` with g_strfreev, and keeps `words` for its `child`.
 bool command_parse(const Command *command, char **words, Invocation *invocation, GError **error);
+
+// Appends --dir and --rules, as far as they were given, to a command line that is shown for
+// pasting.
+void invocation_append_flags(GString *line, const Invocation *invocation);

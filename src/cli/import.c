@@ -1,7 +1,6 @@
 #include "formats/import/import.h"
 #include "cli/command.h"
 #include "core/base/error.h"
-#include "core/base/layout.h"
 #include "core/base/terminal.h"
 
 static char *name;
@@ -18,10 +17,10 @@ static int run(const Invocation *invocation, GError **error) {
     g_autofree char *path = import_file(&options, &lost, error);
     if (!path)
         return EXIT_TROUBLE;
-    g_autofree char *dir = g_shell_quote(invocation->dir);
-    bool usual = strcmp(invocation->dir, LAYOUT_DEFAULT_DIR) == 0;
+    g_autoptr(GString) next = g_string_new("ofcap extract");
+    invocation_append_flags(next, invocation);
     terminal_say("Wrote %s", path);
-    terminal_say("Next: ofcap extract%s%s", usual ? "" : " --dir ", usual ? "" : dir);
+    terminal_say("Next: %s", next->str);
     return lost ? EXIT_FINDING : EXIT_FINE;
 }
 

@@ -1,7 +1,6 @@
 #include "cli/command.h"
 #include "core/base/layout.h"
 #include "core/base/output.h"
-#include "core/base/terminal.h"
 #include "model/rules/starter.h"
 
 static int run(const Invocation *invocation, GError **error) {
@@ -9,8 +8,7 @@ static int run(const Invocation *invocation, GError **error) {
         return EXIT_TROUBLE;
     g_autofree char *path = layout_rules(invocation->dir);
     g_autoptr(GString) flag = g_string_new(NULL);
-    if (strcmp(invocation->dir, LAYOUT_DEFAULT_DIR) != 0)
-        terminal_append_argument(g_string_append(flag, " --dir "), span_of_string(invocation->dir));
+    invocation_append_flags(flag, invocation);
     g_autofree char *text =
         g_strdup_printf("Wrote %s. Edit its two 'start' lines, and then:\n\n"
                         "  # Point the client at port 8080, use it, and end with Ctrl-C.\n"

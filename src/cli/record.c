@@ -79,11 +79,7 @@ static char **watcher_arguments(const Invocation *invocation) {
 
 static char *next_command(const Invocation *invocation) {
     GString *line = g_string_new("ofcap extract");
-    if (strcmp(invocation->dir, LAYOUT_DEFAULT_DIR) != 0)
-        terminal_append_argument(g_string_append(line, " --dir "), span_of_string(invocation->dir));
-    if (invocation->rules)
-        terminal_append_argument(g_string_append(line, " --rules "),
-                                 span_of_string(invocation->rules));
+    invocation_append_flags(line, invocation);
     return g_string_free(line, FALSE);
 }
 

@@ -4,6 +4,7 @@
 #include "core/base/words.h"
 #include "core/message/placeholder.h"
 #include "decode/document/head.h"
+#include "decode/values/mime.h"
 #include "model/rules/learnt.h"
 
 #include <errno.h>
@@ -199,12 +200,6 @@ static Span show(Comparison *comparison, const Location *location, const Mismatc
     return is_shown ? text : hide(&comparison->step.arena, text, part);
 }
 
-static Span without_line_break(Span text) {
-    text.len -= span_ends_with(text, SPAN("\n"));
-    text.len -= span_ends_with(text, SPAN("\r"));
-    return text;
-}
-
 // `at` is just "Set-Cookie", so the note says which cookie.
 static Span name_cookie(Arena *arena, const Location *location, Span note) {
     GString *out = g_string_new(NULL);
@@ -225,7 +220,7 @@ void comparison_report(Comparison *comparison, const Location *location, Mismatc
     Difference difference = {.kind = mismatch.kind, .note = mismatch.note};
     difference.expected = show(comparison, location, &mismatch, false, &difference.focus[0]);
     difference.actual = show(comparison, location, &mismatch, true, &difference.focus[1]);
-    Span lines[] = {without_line_break(difference.expected), without_line_break(difference.actual)};
+    Span lines[] = {without_line_end(difference.expected), without_line_end(difference.actual)};
     if (location->line && (!lines[0].ptr || !lines[1].ptr || !span_equal(lines[0], lines[1]) ||
                            span_equal(difference.expected, difference.actual))) {
         difference.expected = lines[0];

@@ -33,6 +33,10 @@ int span_compare(Span a, Span b) {
     return order ? order : (a.len > b.len) - (a.len < b.len);
 }
 
+int span_compare_items(const void *a, const void *b) {
+    return span_compare(*(const Span *)a, *(const Span *)b);
+}
+
 bool span_is_digits(Span span) {
     for (size_t i = 0; i < span.len; i++) {
         if (!g_ascii_isdigit(span.ptr[i]))

@@ -167,6 +167,8 @@ bool span_split(Span *rest, char separator, Span *piece);
 
 // Byte order, as memcmp; a prefix sorts first.
 int span_compare(Span a, Span b);
+// The same, for sorting an array of Span.
+int span_compare_items(const void *a, const void *b);
 
 // One or more decimal digits and nothing else.
 bool span_is_digits(Span span);
@@ -189,6 +191,16 @@ static inline bool span_read_hex(Span span, size_t start, size_t digits, uint32_
 // The offset of the first byte from `start` on that is not ASCII; else the span's length.
 size_t span_skip_ascii(Span span, size_t start);
 bool span_is_ascii(Span span);
+
+// Reads the UTF-8 character at `index`, and its length. False, with a length of 1, if it is none.
+static inline bool span_read_character(Span span, size_t index, gunichar *point, size_t *len) {
+    unsigned char byte = (unsigned char)span.ptr[index];
+    *point = byte < 0x80 ? byte
+                         : g_utf8_get_char_validated(span.ptr + index, (gssize)(span.len - index));
+    bool valid = g_unichar_validate(*point);
+    *len = valid ? (size_t)g_unichar_to_utf8(*point, NULL) : 1;
+    return valid;
+}
 
 // Well-formed UTF-8, in which NUL is allowed.
 bool span_is_utf8(Span span);

@@ -22,10 +22,9 @@ static bool is_bidi_or_control(gunichar point) {
 void terminal_escape(GString *out, Span text) {
     for (size_t at = 0; at < text.len;) {
         unsigned char byte = (unsigned char)text.ptr[at];
-        gunichar point =
-            byte < 0x80 ? byte : g_utf8_get_char_validated(text.ptr + at, (gssize)(text.len - at));
-        bool valid = g_unichar_validate(point);
-        size_t len = valid ? (size_t)g_unichar_to_utf8(point, NULL) : 1;
+        gunichar point;
+        size_t len;
+        bool valid = span_read_character(text, at, &point, &len);
         if (valid && !is_bidi_or_control(point))
             span_append(out, span_slice(text, at, at + len));
         else if (byte_in((char)byte, "\n\r\t"))

@@ -47,12 +47,14 @@ uint64_t placeholder_number(Span text) {
     return read ? number : 0;
 }
 
+bool placeholder_copy_until(GString *out, Span *rest, Span *found) {
+    *found = rest->len ? placeholder_find(*rest) : SPAN_ABSENT;
+    span_append(out, found->ptr ? span_between(rest->ptr, found->ptr) : *rest);
+    *rest = found->ptr ? span_between(span_end(*found), span_end(*rest)) : SPAN_ABSENT;
+    return found->ptr != NULL;
+}
+
 void placeholders_replace(GString *out, Span text, Span replacement) {
-    for (Span found; text.len && (found = placeholder_find(text)).ptr;) {
-        size_t start = (size_t)(found.ptr - text.ptr);
-        span_append(out, span_slice(text, 0, start));
+    for (Span found; placeholder_copy_until(out, &text, &found);)
         span_append(out, replacement);
-        text = span_from(text, start + found.len);
-    }
-    span_append(out, text);
 }

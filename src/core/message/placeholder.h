@@ -22,5 +22,9 @@ static inline bool holds_placeholder(Span text) {
 // How a secret stands outside a corpus, where a number would mean nothing.
 #define HIDDEN "__REDACTED__"
 
+// For a loop that rewrites placeholders: moves `rest` past the next one, which is `found`, and
+// appends what came before it. When there is none, it appends all that is left and returns false.
+bool placeholder_copy_until(GString *out, Span *rest, Span *found);
+
 // Appends `text` with `replacement` for each placeholder.
 void placeholders_replace(GString *out, Span text, Span replacement);

@@ -133,3 +133,8 @@ bool transaction_may_be_left(const Transaction *transaction);
 static inline Span transaction_server_scheme(const Transaction *transaction) {
     return transaction->upstream_scheme.len ? transaction->upstream_scheme : transaction->scheme;
 }
+
+// As it was sent: letter case counts, and an override does not.
+static inline bool transaction_has_method(const Transaction *transaction, Span method) {
+    return transaction->request && span_equal(transaction->request->method, method);
+}

@@ -23,10 +23,6 @@ static Span unquoted(Span text) {
     return quoted ? span_slice(text, 1, text.len - 1) : text;
 }
 
-static int by_bytes(const void *a, const void *b) {
-    return span_compare(*(const Span *)a, *(const Span *)b);
-}
-
 // "HEAD,GET" is "GET, HEAD".
 static Span sorted_list(Arena *arena, Span list) {
     g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Span));
@@ -34,7 +30,7 @@ static Span sorted_list(Arena *arena, Span list) {
         if ((item = span_trim(item)).len)
             g_array_append_val(items, item);
     }
-    g_array_sort(items, by_bytes);
+    g_array_sort(items, span_compare_items);
     GString *out = g_string_new(NULL);
     for (guint i = 0; i < items->len; i++)
         span_append(g_string_append(out, i ? ", " : ""), g_array_index(items, Span, i));

@@ -28,18 +28,14 @@ static bool is_interim(int status) {
     return status >= 100 && status < 200 && status != SWITCHING_PROTOCOLS;
 }
 
-static bool has_method(const Transaction *transaction, Span method) {
-    return transaction->request && span_equal(transaction->request->method, method);
-}
-
 static bool opens_tunnel(const Transaction *transaction, int status) {
     return status == SWITCHING_PROTOCOLS ||
-           (status / 100 == 2 && has_method(transaction, SPAN("CONNECT")));
+           (status / 100 == 2 && transaction_has_method(transaction, SPAN("CONNECT")));
 }
 
 static bool is_bodiless(const Transaction *transaction, int status) {
     return status / 100 == 1 || status == 204 || status == 304 ||
-           has_method(transaction, SPAN("HEAD")) || opens_tunnel(transaction, status);
+           transaction_has_method(transaction, SPAN("HEAD")) || opens_tunnel(transaction, status);
 }
 
 // A gap may have taken whole responses. A client that waits for each is being answered on its

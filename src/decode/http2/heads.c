@@ -52,13 +52,10 @@ static Http2Stream *open_unasked(Http2Connection *connection, const Http2Block *
     return stream;
 }
 
-static bool has_method(const Transaction *transaction, Span method) {
-    return transaction->request && span_equal(transaction->request->method, method);
-}
-
 static Framing framing_of(const Transaction *transaction, const Message *message, HttpSide sender) {
-    if (sender == HTTP_SERVER && (message->status / 100 == 1 || message->status == 204 ||
-                                  message->status == 304 || has_method(transaction, SPAN("HEAD"))))
+    if (sender == HTTP_SERVER &&
+        (message->status / 100 == 1 || message->status == 204 || message->status == 304 ||
+         transaction_has_method(transaction, SPAN("HEAD"))))
         return FRAMING_NONE;
     return headers_find(&message->headers, SPAN("content-length")).ptr ? FRAMING_LENGTH
                                                                        : FRAMING_CHUNKED;
@@ -100,7 +97,7 @@ static void add_head(Http2Stream *stream, const Http2Block *block, HttpEvent eve
         return;
     }
     *http2_message_of(stream, block->sender) = message;
-    if (message->status / 100 == 2 && has_method(transaction, SPAN("CONNECT")))
+    if (message->status / 100 == 2 && transaction_has_method(transaction, SPAN("CONNECT")))
         enter_tunnel(stream, event);
 }
 

@@ -54,8 +54,7 @@ static void compare_with_corpus(Recordings *recordings, const ListedRecording *l
                       " transactions that %s has of '%s'; move it to raw/replaced to check those",
                       listed->capture, count, listed->corpus_lines, listed->file, listed->name);
         recordings->was_damaged = true;
-    } else if (!is_same && start_us > listed->corpus_start_us && reader &&
-               capture_reader_replaces(reader)) {
+    } else if (!is_same && capture_succeeds(listed->capture, listed->corpus_start_us)) {
         terminal_warn(
             "%s has not been extracted yet; until it is, indexes are not those of 'ofcap ls'",
             listed->capture);

@@ -49,14 +49,11 @@ static Span with_issued_tokens(CarriedRequest *request, Span text) {
     if (!holds_placeholder(text))
         return text;
     GString *out = g_string_new(NULL);
-    for (Span found; text.len && (found = placeholder_find(text)).ptr;
-         text = span_between(span_end(found), span_end(text))) {
+    for (Span found; placeholder_copy_until(out, &text, &found);) {
         const Variable *token =
             issued(request, bindings_find(request->carrier->bindings, found, NULL));
-        span_append(out, span_between(text.ptr, found.ptr));
         span_append(out, token ? token->own : found);
     }
-    span_append(out, text);
     return arena_adopt(&request->arena, out);
 }
 

@@ -259,17 +259,14 @@ static Span with_source_numbers(const Supply *supply, Span text) {
     if (!holds_placeholder(text))
         return text;
     GString *out = g_string_new(NULL);
-    for (Span found; text.len && (found = placeholder_find(text)).ptr;
-         text = span_between(span_end(found), span_end(text))) {
+    for (Span found; placeholder_copy_until(out, &text, &found);) {
         Span placeholder = found;
         for (guint i = 0; i < supply->scope.count; i++) {
             const RecordedSecret *token = supply->scope.places[i]->secret;
             placeholder = span_equal(token->written, found) ? token->placeholder : placeholder;
         }
-        span_append(out, span_between(text.ptr, found.ptr));
         span_append(out, placeholder);
     }
-    span_append(out, text);
     return arena_adopt(&supply->script->arena, out);
 }
 

@@ -51,10 +51,6 @@ static Span name_in_object(Arena *arena, const Node *object) {
     return SPAN_ABSENT;
 }
 
-static int by_bytes(const void *a, const void *b) {
-    return span_compare(*(const Span *)a, *(const Span *)b);
-}
-
 static Span keys_of(Arena *arena, const Node *object) {
     Span keys[MOST_KEYS];
     size_t count = 0;
@@ -62,7 +58,7 @@ static Span keys_of(Arena *arena, const Node *object) {
         if (is_name(member->name) && !key_looks_like_id(member->name))
             keys[count++] = member->name;
     }
-    qsort(keys, count, sizeof *keys, by_bytes);
+    qsort(keys, count, sizeof *keys, span_compare_items);
     GString *out = g_string_new(NULL);
     for (size_t i = 0; i < MIN(count, KEYS_IN_A_KIND); i++)
         span_append(g_string_append(out, i ? "+" : ""), keys[i]);

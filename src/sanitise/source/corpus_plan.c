@@ -188,11 +188,7 @@ static bool move_lines(CorpusPlan *plan, const CorpusOrigin *origin, GError **er
 
 // A clone has no earlier capture to move, so the new one says that it was recorded with --replace.
 static bool is_recorded_again(const CorpusOrigin *origin, const char *capture) {
-    if (origin->is_replaced)
-        return true;
-    g_autoptr(CaptureReader) reader = capture_reader_open(capture, NULL);
-    return reader && capture_reader_replaces(reader) &&
-           capture_reader_start_us(reader) > origin->start_us;
+    return origin->is_replaced || capture_succeeds(capture, origin->start_us);
 }
 
 // `capture` is the one of that name that is being extracted, or NULL.

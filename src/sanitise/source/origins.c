@@ -130,3 +130,8 @@ void origins_locate(GPtrArray *origins, const GPtrArray *given, const char *dir)
         origin->is_replaced = !origin->path && is_among_replaced(origin, replaced_by_name);
     }
 }
+
+bool capture_succeeds(const char *capture, int64_t start_us) {
+    g_autoptr(CaptureReader) reader = capture_reader_open(capture, NULL);
+    return reader && capture_reader_replaces(reader) && capture_reader_start_us(reader) > start_us;
+}

@@ -31,3 +31,7 @@ void origins_locate(GPtrArray *origins, const GPtrArray *given, const char *dir)
 
 // Whether these are the start of one recording, as a capture or a line tells it.
 bool is_same_start(int64_t first_us, int64_t second_us);
+
+// Whether the capture was recorded with --replace after that start, and so is meant to take the
+// place of a recording that began then.
+bool capture_succeeds(const char *capture, int64_t start_us);

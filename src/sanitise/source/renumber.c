@@ -55,14 +55,11 @@ static Span renumbered(Renumbering *renumbering, Arena *arena, Span text, uint64
     if (!holds_placeholder(text))
         return text;
     GString *out = g_string_sized_new(text.len);
-    for (Span found; text.len && (found = placeholder_find(text)).ptr;
-         text = span_between(span_end(found), span_end(text))) {
+    for (Span found; placeholder_copy_until(out, &text, &found);) {
         uint64_t number =
             new_number(renumbering, (EarlierNumber){group, placeholder_number(found)});
-        span_append(out, span_between(text.ptr, found.ptr));
         span_append(out, placeholder_text(arena, number));
     }
-    span_append(out, text);
     return arena_adopt(arena, out);
 }
 
