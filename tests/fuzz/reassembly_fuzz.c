@@ -9,19 +9,19 @@
 typedef struct {
     GByteArray *is_open; // by connection, from 1
     size_t unspent_bytes;
-} Ledger;
+} EventCheck;
 
 static void check_event(const CaptureEvent *event, void *context) {
-    Ledger *ledger = context;
+    EventCheck *check = context;
     if (event->type == CAPTURE_OPEN)
-        g_byte_array_append(ledger->is_open, &(guint8){true}, 1);
-    g_assert(event->connection >= 1 && event->connection <= ledger->is_open->len);
-    g_assert(ledger->is_open->data[event->connection - 1]);
+        g_byte_array_append(check->is_open, &(guint8){true}, 1);
+    g_assert(event->connection >= 1 && event->connection <= check->is_open->len);
+    g_assert(check->is_open->data[event->connection - 1]);
     if (event->type == CAPTURE_CLOSE)
-        ledger->is_open->data[event->connection - 1] = false;
+        check->is_open->data[event->connection - 1] = false;
     if (event->type == CAPTURE_DATA) {
-        g_assert(event->data.len <= ledger->unspent_bytes);
-        ledger->unspent_bytes -= event->data.len;
+        g_assert(event->data.len <= check->unspent_bytes);
+        check->unspent_bytes -= event->data.len;
         g_free(exact_copy(event->data));
     }
 }
@@ -32,8 +32,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!packet_link_is_known(link))
         return 0;
     g_autoptr(GByteArray) is_open = g_byte_array_new();
-    Ledger ledger = {.is_open = is_open};
-    g_autoptr(Reassembly) reassembly = reassembly_new((size_t)data[1] * 32, check_event, &ledger);
+    EventCheck check = {.is_open = is_open};
+    g_autoptr(Reassembly) reassembly = reassembly_new((size_t)data[1] * 32, check_event, &check);
     g_autoptr(Fragments) fragments = fragments_new();
     for (size_t at = 2; at + 2 + (at < size ? data[at] : 0) <= size; at += 2U + data[at]) {
         g_autofree char *bytes = exact_copy((Span){(const char *)data + at + 2, data[at]});
@@ -44,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (packet_decode(link, frame.bytes, frame.wire_length, &segment) != PACKET_TCP)
             continue;
         segment.time_us = (int64_t)at;
-        ledger.unspent_bytes += segment.payload.len;
+        check.unspent_bytes += segment.payload.len;
         reassembly_add(reassembly, &segment);
     }
     g_assert(reassembly_finish(reassembly).connections == is_open->len);

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from mutation.mutant import ProofError
 from mutation.verdict import KILLED, KILLER_PREFIX
-from mutation.workshop import Workshop
+from mutation.builder import MutantBuilder
 
 # The tests mostly wait, so there are more of them at once than cores.
 TESTERS = 2 * os.cpu_count()
@@ -33,9 +33,9 @@ def require_pass(root, program, selection, complaint, *options):
         raise ProofError(f"{complaint}:\n{result.stdout}")
 
 
-def judge(root, mutant, workshop):
+def try_mutant(root, mutant, builder):
     """Says how the mutant died, or raises ProofError."""
-    program = workshop.build_mutant(mutant)
+    program = builder.build_mutant(mutant)
     result = run_tests(root, program, mutant.killers(), "-p", "mutation.verdict")
     if result.returncode == 0:
         raise ProofError(f"survived {mutant.killed_by}")
@@ -64,12 +64,12 @@ def check_unchanged(root, program, mutants):
 
 def prove(root, mutants):
     """Prints a line for each mutant, and returns how many of them failed the proof."""
-    workshop = Workshop(root)
-    check_unchanged(root, workshop.unchanged, mutants)
+    builder = MutantBuilder(root)
+    check_unchanged(root, builder.unchanged, mutants)
     print("ok      the unchanged source passes", flush=True)
     failures = 0
     with ThreadPoolExecutor(TESTERS) as testers:
-        verdicts = [testers.submit(judge, root, mutant, workshop) for mutant in mutants]
+        verdicts = [testers.submit(try_mutant, root, mutant, builder) for mutant in mutants]
         for mutant, verdict in zip(mutants, verdicts):
             try:
                 print(f"ok      {mutant.name}: {verdict.result()}", flush=True)

@@ -53,7 +53,8 @@ static Span place_of(Links *links, const Candidate *candidate, bool general) {
     if (!place)
         return candidate->parameter ? candidate->parameter->name : SPAN("");
     if (where < WHERE_BODY)
-        return where == WHERE_HEADERS ? header_names_spell(links->names, place->name) : place->name;
+        return where == WHERE_HEADERS ? header_names_first_form(links->names, place->name)
+                                      : place->name;
     g_string_truncate(links->at, 0);
     if (general && value_is_in_json(place))
         append_general_pointer(links->at, place);

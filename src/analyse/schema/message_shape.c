@@ -30,7 +30,7 @@ static Span lower_case(char *buffer, Span text) {
     return (Span){buffer, text.len};
 }
 
-Span header_names_spell(HeaderNames *names, Span name) {
+Span header_names_first_form(HeaderNames *names, Span name) {
     char buffer[128];
     if (name.len > sizeof buffer)
         return name;
@@ -180,7 +180,8 @@ void message_shape_add(MessageShape *shape, Transaction *transaction, Role role,
     for (size_t i = 0; i < message->headers.count; i++) {
         Header header = message->headers.items[i];
         schema_add_named(&shape->lists[WHERE_HEADERS],
-                         header_names_spell(names, span_trim(header.name)), header.value, true);
+                         header_names_first_form(names, span_trim(header.name)), header.value,
+                         true);
     }
     fields_of_message(message, role, add_field, &(Sampler){shape, transaction});
 }

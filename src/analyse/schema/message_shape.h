@@ -46,7 +46,7 @@ typedef struct {
 // Gives all spellings of a header's name as the first that was seen.
 typedef GHashTable HeaderNames;
 HeaderNames *header_names_new(void);
-Span header_names_spell(HeaderNames *names, Span name);
+Span header_names_first_form(HeaderNames *names, Span name);
 
 // XML that holds data: not a page or a picture.
 bool media_type_is_xml(Span media_type);

@@ -226,7 +226,7 @@ ShapeSample *shapes_add_messages(Shapes *shapes, Transaction *transaction, uint6
 // A link spells a header as its endpoint's shape does.
 static void note_header_names(HeaderNames *names, const Message *message) {
     for (size_t i = 0; message && i < message->headers.count; i++)
-        header_names_spell(names, span_trim(message->headers.items[i].name));
+        header_names_first_form(names, span_trim(message->headers.items[i].name));
 }
 
 void shapes_add_state(Shapes *shapes, const ShapeSample *sample) {

@@ -84,7 +84,7 @@ typedef struct {
     Span text;
     Span (*take)(Span *text);
     Span edge; // stands for the end of the text, or of a line
-} Way;
+} WordCursor;
 
 static Span gap_between(Span a, Span b) {
     return a.ptr < b.ptr ? (Span){a.ptr + a.len, (size_t)(b.ptr - a.ptr) - a.len}
@@ -92,14 +92,14 @@ static Span gap_between(Span a, Span b) {
 }
 
 // Data that is joined by a token's punctuation is one word, as its placeholder would be.
-static size_t gather(Way way, Span part, Span *words, size_t wanted) {
+static size_t gather(WordCursor cursor, Span part, Span *words, size_t wanted) {
     size_t count = 0;
     bool after_data = false;
     for (size_t taken = 0; count < wanted && taken < MOST_TAKEN; taken++) {
-        Span word = way.take(&way.text);
+        Span word = cursor.take(&cursor.text);
         Span gap = word.len && part.len ? gap_between(part, word) : SPAN("");
         if (!word.len || span_find_byte(gap, '\n') != SPAN_NOT_FOUND)
-            words[count++] = way.edge;
+            words[count++] = cursor.edge;
         if (!word.len || count == wanted)
             break;
         bool is_data = may_be_data(word);
@@ -113,13 +113,13 @@ static size_t gather(Way way, Span part, Span *words, size_t wanted) {
 
 void words_append_context(GString *out, Span text, Span part, unsigned width) {
     Span words[MOST_WORDS];
-    Way back = {text_before(text, part), take_last, SPAN("^")};
+    WordCursor back = {text_before(text, part), take_last, SPAN("^")};
     for (size_t i = gather(back, part, words, 2U << width); i-- > 0;) {
         span_append(out, words[i]);
         g_string_append_c(out, ' ');
     }
     g_string_append(out, "{}");
-    Way on = {text_after(text, part), take_first, SPAN("$")};
+    WordCursor on = {text_after(text, part), take_first, SPAN("$")};
     size_t count = gather(on, part, words, 1U << width);
     for (size_t i = 0; i < count; i++)
         span_append(g_string_append_c(out, ' '), words[i]);

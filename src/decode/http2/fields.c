@@ -11,7 +11,7 @@ static bool is_regular(Header field) {
 
 // Two peers that both have gRPC's C library agree to send binary metadata as a NUL and its bytes.
 // Any other peer needs the base64 that this stands for.
-static void spell_binary_metadata(Arena *arena, Header *field) {
+static void encode_binary_metadata(Arena *arena, Header *field) {
     if (!field->value.len || field->value.ptr[0] || !span_ends_with(field->name, SPAN("-bin")))
         return;
     g_autofree char *base64 =
@@ -22,7 +22,7 @@ static void spell_binary_metadata(Arena *arena, Header *field) {
 static void check_and_trim(Transaction *transaction, Headers *fields, HttpSide sender) {
     bool are_regular = true;
     for (size_t i = 0; i < fields->count; i++) {
-        spell_binary_metadata(&transaction->arena, &fields->items[i]);
+        encode_binary_metadata(&transaction->arena, &fields->items[i]);
         are_regular &= is_regular(fields->items[i]);
         fields->items[i].value = span_trim(fields->items[i].value);
     }

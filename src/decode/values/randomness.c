@@ -17,31 +17,31 @@ typedef struct {
     size_t rare_letters; // a quarter of random ones, and a twentieth of those in words
     size_t switches; // between digits, lower case and upper case, leaving aside Capitalised words
     size_t separators;
-} Census;
+} CharacterCounts;
 
-static Census take_census(Span text) {
-    Census census = {0};
+static CharacterCounts count_characters(Span text) {
+    CharacterCounts counts = {0};
     char previous = '-';
     for (size_t i = 0; i < text.len; previous = text.ptr[i++]) {
         char byte = text.ptr[i];
         if (g_ascii_isdigit(byte)) {
-            census.digits++;
-            census.switches += g_ascii_isalpha(previous) ? 1 : 0;
+            counts.digits++;
+            counts.switches += g_ascii_isalpha(previous) ? 1 : 0;
         } else if (g_ascii_isalpha(byte)) {
             char lower = (char)(byte | 0x20);
             bool is_capital = byte != lower;
-            census.letters++;
-            census.hex_letters += lower <= 'f';
-            census.vowels += byte_in(lower, "aeiou");
-            census.capitals += is_capital;
-            census.rare_letters += byte_in(byte, "jkqvwxz");
-            census.switches +=
+            counts.letters++;
+            counts.hex_letters += lower <= 'f';
+            counts.vowels += byte_in(lower, "aeiou");
+            counts.capitals += is_capital;
+            counts.rare_letters += byte_in(byte, "jkqvwxz");
+            counts.switches +=
                 g_ascii_isdigit(previous) || (is_capital && g_ascii_islower(previous));
         } else {
-            census.separators++;
+            counts.separators++;
         }
     }
-    return census;
+    return counts;
 }
 
 static bool starts_with_date(Span text) {
@@ -50,33 +50,33 @@ static bool starts_with_date(Span text) {
 }
 
 // One long word in lower case, with more digits or rare letters in it than a name would have.
-static bool is_scrambled(Census census) {
-    size_t count = census.digits + census.letters;
-    return count >= 16 && !census.capitals && !census.separators &&
-           (census.switches >= 5 || (census.rare_letters >= 4 && census.rare_letters * 6 >= count));
+static bool is_scrambled(CharacterCounts counts) {
+    size_t count = counts.digits + counts.letters;
+    return count >= 16 && !counts.capitals && !counts.separators &&
+           (counts.switches >= 5 || (counts.rare_letters >= 4 && counts.rare_letters * 6 >= count));
 }
 
 bool looks_random(Span text) {
     if (text.len < 8 || starts_with_date(text) || span_until(text, 0, " \t\r\n[(") < text.len)
         return false;
-    Census census = take_census(text);
-    size_t count = census.digits + census.letters;
+    CharacterCounts counts = count_characters(text);
+    size_t count = counts.digits + counts.letters;
     // Microseconds since the epoch have 16 digits.
-    if (!census.letters)
-        return count >= 18 && !census.separators;
-    if (count >= 16 && census.digits && census.hex_letters == census.letters)
+    if (!counts.letters)
+        return count >= 18 && !counts.separators;
+    if (count >= 16 && counts.digits && counts.hex_letters == counts.letters)
         return true;
-    if (is_scrambled(census))
+    if (is_scrambled(counts))
         return true;
     // Random text switches at about every second character; words and versions at few.
     // Base32 has few digits, but few vowels too.
-    if (census.digits)
-        return (census.switches >= 3 && census.switches * 7 >= count) ||
-               (count >= 16 && !census.separators && census.digits <= 4 &&
-                census.vowels * 4 < census.letters);
-    return count >= 16 && !census.separators &&
-           (census.switches * 4 >= count || census.vowels * 4 < count ||
-            (census.switches >= 3 && census.capitals * 3 >= count));
+    if (counts.digits)
+        return (counts.switches >= 3 && counts.switches * 7 >= count) ||
+               (count >= 16 && !counts.separators && counts.digits <= 4 &&
+                counts.vowels * 4 < counts.letters);
+    return count >= 16 && !counts.separators &&
+           (counts.switches * 4 >= count || counts.vowels * 4 < count ||
+            (counts.switches >= 3 && counts.capitals * 3 >= count));
 }
 
 // It has a vowel to every four letters, and no five consonants in a row.
@@ -116,15 +116,15 @@ bool looks_generated(Span text) {
         return false;
     if (span_skip(text, 0, "0123456789abcdefABCDEF-") == text.len)
         return true;
-    Census census = take_census(text);
-    if (is_scrambled(census) || (!census.separators && count_oddities(text) >= FEWEST_ODDITIES))
+    CharacterCounts counts = count_characters(text);
+    if (is_scrambled(counts) || (!counts.separators && count_oddities(text) >= FEWEST_ODDITIES))
         return true;
     size_t in_words = 0;
     Span rest = text;
     for (Span word; name_take_word(&rest, &word);)
         in_words +=
             word.len >= 4 && g_ascii_islower(word.ptr[1]) && can_be_said(word) ? word.len : 0;
-    return in_words * 5 < (census.digits + census.letters) * 3;
+    return in_words * 5 < (counts.digits + counts.letters) * 3;
 }
 
 bool looks_like_words(Span text) {
@@ -164,8 +164,8 @@ bool looks_like_credential(Span text) {
 bool bytes_look_random(Span bytes) {
     bool is_there[UINT8_MAX + 1] = {false};
     const size_t shortest = 12;
-    const size_t judged = 32;
-    size_t count = MIN(bytes.len, judged);
+    const size_t sample_bytes = 32;
+    size_t count = MIN(bytes.len, sample_bytes);
     size_t distinct = 0;
     size_t high = 0;
     for (size_t i = bytes.len - count; i < bytes.len; i++) {

@@ -73,7 +73,7 @@ static size_t signal_members(const Session *session, int signal_number) {
     return count;
 }
 
-// Once it is empty, its number may go to a stranger, so it is never looked for again.
+// Once it is empty, its number may go to another process, so it is never looked for again.
 bool session_is_empty(Session *session) {
     if (!session->is_empty)
         session->is_empty = session_reap(session) && !signal_members(session, 0);

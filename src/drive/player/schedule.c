@@ -21,28 +21,28 @@ typedef struct {
     Milestone milestone;
     Move move;
     uint64_t kind; // of a message that is sent, as a hash
-} Happening;
+} ScheduleEvent;
 
 static int by_event(const void *a, const void *b) {
-    uint64_t left = ((const Happening *)a)->when.event;
-    uint64_t right = ((const Happening *)b)->when.event;
+    uint64_t left = ((const ScheduleEvent *)a)->when.event;
+    uint64_t right = ((const ScheduleEvent *)b)->when.event;
     return (left > right) - (left < right);
 }
 
-static size_t step_of(const Happening *happening) {
-    return happening->is_move ? happening->move.step : happening->milestone.step;
+static size_t step_of(const ScheduleEvent *event) {
+    return event->is_move ? event->move.step : event->milestone.step;
 }
 
-static void add_milestone(GArray *happenings, Moment when, Milestone milestone) {
-    g_array_append_vals(happenings, &(Happening){when, .milestone = milestone}, 1);
+static void add_milestone(GArray *events, Moment when, Milestone milestone) {
+    g_array_append_vals(events, &(ScheduleEvent){when, .milestone = milestone}, 1);
 }
 
-static void add_message(GArray *happenings, const Transaction *recorded, size_t position, size_t i,
+static void add_message(GArray *events, const Transaction *recorded, size_t position, size_t i,
                         Moment when) {
     const StreamMessage *message = &recorded->messages[i];
     bool is_heartbeat = message->rhythm == RHYTHM_HEARTBEAT;
     if (message->from == SENDER_SERVER && !is_heartbeat)
-        add_milestone(happenings, when, (Milestone){position, MILESTONE_HEARD, i, 0});
+        add_milestone(events, when, (Milestone){position, MILESTONE_HEARD, i, 0});
     // An answer to a heartbeat is sent when the host's own comes.
     if (message->from == SENDER_SERVER || (is_heartbeat && message->type != MESSAGE_PING))
         return;
@@ -52,12 +52,12 @@ static void add_message(GArray *happenings, const Transaction *recorded, size_t 
     move.kind = message->type == MESSAGE_CLOSE                  ? MOVE_CLOSE
                 : looks_like_heartbeat(recorded, message, kind) ? MOVE_HEARTBEAT
                                                                 : MOVE_MESSAGE;
-    g_array_append_vals(happenings, &(Happening){when, true, .move = move, .kind = span_hash(kind)},
+    g_array_append_vals(events, &(ScheduleEvent){when, true, .move = move, .kind = span_hash(kind)},
                         1);
 }
 
 // A gRPC client speaks before the server's head has come. Returns when the call began.
-static Moment add_call(GArray *happenings, const Transaction *recorded, size_t position,
+static Moment add_call(GArray *events, const Transaction *recorded, size_t position,
                        bool is_streamed) {
     Moment began = {recorded->t_us, recorded->request->first_event};
     Moment head = {recorded->t_us, MAX(began.event, recorded->response->first_event)};
@@ -68,16 +68,16 @@ static Moment add_call(GArray *happenings, const Transaction *recorded, size_t p
             first_heard = MIN(first_heard, recorded->messages[i].event);
     }
     if (is_streamed)
-        add_milestone(happenings, began, (Milestone){position, .kind = MILESTONE_OPENED});
+        add_milestone(events, began, (Milestone){position, .kind = MILESTONE_OPENED});
     // A head that came by itself may be all that shows a watch to be in place.
     if (!is_streamed && head.event < first_heard)
-        add_milestone(happenings, head, (Milestone){position, .kind = MILESTONE_BEGUN});
+        add_milestone(events, head, (Milestone){position, .kind = MILESTONE_BEGUN});
     return began;
 }
 
 // Its time is not recorded, so it has that of the message before it. A request that was never ended
 // is done with at its last message.
-static void add_request_end(GArray *happenings, const Transaction *recorded, size_t position,
+static void add_request_end(GArray *events, const Transaction *recorded, size_t position,
                             Moment when) {
     uint64_t event = recorded->request->complete ? recorded->request->last_event : 0;
     for (size_t i = 0; i < recorded->message_count; i++) {
@@ -87,13 +87,13 @@ static void add_request_end(GArray *happenings, const Transaction *recorded, siz
     }
     when.event = MAX(when.event, event);
     Move move = {position, .kind = MOVE_END};
-    g_array_append_vals(happenings,
-                        &(Happening){when, true, .move = move, .kind = span_hash(SPAN("grpc"))}, 1);
+    g_array_append_vals(
+        events, &(ScheduleEvent){when, true, .move = move, .kind = span_hash(SPAN("grpc"))}, 1);
 }
 
 // Returns the event of its last message. An edited corpus may have any numbers, so they are made to
 // rise.
-static uint64_t add_conversation(GArray *happenings, const Recording *recording, size_t position) {
+static uint64_t add_conversation(GArray *events, const Recording *recording, size_t position) {
     const Step *step = &recording->steps[position];
     g_autoptr(Transaction) recorded = run_transaction(recording->answers, position);
     bool is_socket = transaction_is_websocket(recorded);
@@ -103,10 +103,10 @@ static uint64_t add_conversation(GArray *happenings, const Recording *recording,
     bool is_streamed = grpc_request_is_streamed(recorded);
     if (recorded->message_count)
         when.event = MIN(when.event, recorded->messages[0].event);
-    Moment began = when = is_call ? add_call(happenings, recorded, position, is_streamed) : when;
+    Moment began = when = is_call ? add_call(events, recorded, position, is_streamed) : when;
     if (!is_call)
         add_milestone(
-            happenings, when,
+            events, when,
             (Milestone){position, .kind = is_socket ? MILESTONE_OPENED : MILESTONE_BEGUN});
     bool has_closed = false;
     for (size_t i = 0; i < recorded->message_count; i++) {
@@ -118,26 +118,25 @@ static uint64_t add_conversation(GArray *happenings, const Recording *recording,
         bool answers_close = is_close && has_closed;
         bool goes_with_request = is_call && !is_streamed;
         if (!is_clients || !(answers_close || goes_with_request))
-            add_message(happenings, recorded, position, i, when);
+            add_message(events, recorded, position, i, when);
         has_closed |= is_close;
     }
     if (is_streamed && (recorded->request->complete || !step->is_left)) {
-        add_request_end(happenings, recorded, position, began);
+        add_request_end(events, recorded, position, began);
         when.event =
-            MAX(when.event, g_array_index(happenings, Happening, happenings->len - 1).when.event);
+            MAX(when.event, g_array_index(events, ScheduleEvent, events->len - 1).when.event);
     }
     Moment left = has_closed                  ? when
                   : recorded->closed_at.event ? recorded->closed_at
                                               : (Moment){0, LAST_TO_LEAVE};
     left.event = MAX(left.event, when.event);
     if (step->is_left)
-        g_array_append_vals(happenings,
-                            &(Happening){left, true, .move = {position, .kind = MOVE_LEAVE}}, 1);
+        g_array_append_vals(
+            events, &(ScheduleEvent){left, true, .move = {position, .kind = MOVE_LEAVE}}, 1);
     return when.event;
 }
 
-static void add_happenings(GArray *happenings, const Recording *recording, size_t position,
-                           size_t end) {
+static void add_events(GArray *events, const Recording *recording, size_t position, size_t end) {
     const Step *step = &recording->steps[position];
     const uint64_t *response = step->response_events;
     Period time = recording->answers->results[position].time;
@@ -146,31 +145,31 @@ static void add_happenings(GArray *happenings, const Recording *recording, size_
                                                                 ? step->request_events[1]
                                                                 : END_OF_CAPTURE};
     uint64_t last_message =
-        step->is_conversation ? add_conversation(happenings, recording, position) : 0;
+        step->is_conversation ? add_conversation(events, recording, position) : 0;
     ended.event = MAX(ended.event, last_message);
     if (!step->is_conversation && step->was_answered && position + 1 < end &&
         response[0] < response[1] && step[1].request_events[0] < response[1])
-        add_milestone(happenings, (Moment){step->t_us, response[0]},
+        add_milestone(events, (Moment){step->t_us, response[0]},
                       (Milestone){position, .kind = MILESTONE_BEGUN});
     if (!step->is_left)
-        add_milestone(happenings, ended, (Milestone){position, .kind = MILESTONE_ENDED});
+        add_milestone(events, ended, (Milestone){position, .kind = MILESTONE_ENDED});
 }
 
-// One capture's happenings, on their way into the schedule.
+// One capture's events, on their way into the schedule.
 typedef struct {
     Schedule *schedule;
     GArray *milestones;
     const Step *steps;
     int64_t base_us;
     int64_t latest_us; // of anything but a heartbeat
-    const Happening
+    const ScheduleEvent
         *unanswered;   // what a client did last, if nothing shows that the host is done with it
     bool has_messages; // since the last step
 } Planning;
 
 // `move` is NULL for a request.
-static Timing timing_of(const Planning *planning, int64_t t_us, const Happening *move) {
-    const Happening *before = planning->unanswered;
+static Timing timing_of(const Planning *planning, int64_t t_us, const ScheduleEvent *move) {
+    const ScheduleEvent *before = planning->unanswered;
     int64_t quiet_us = MAX(t_us - planning->latest_us, 0);
     int64_t most_us = !before                                         ? 0
                       : !move || step_of(move) != step_of(before)     ? SETTLE_US
@@ -180,27 +179,27 @@ static Timing timing_of(const Planning *planning, int64_t t_us, const Happening 
                     MIN(quiet_us, most_us)};
 }
 
-static void plan_happening(Planning *planning, const Happening *happening, size_t next_step) {
-    int64_t t_us = happening->when.t_us;
+static void plan_event(Planning *planning, const ScheduleEvent *event, size_t next_step) {
+    int64_t t_us = event->when.t_us;
     bool was_left = planning->unanswered && planning->unanswered->when.event == LAST_TO_LEAVE;
-    if (happening->when.event == LAST_TO_LEAVE)
+    if (event->when.event == LAST_TO_LEAVE)
         t_us = planning->latest_us + (was_left ? 0 : LAST_LINGER_US);
-    bool is_conversation = planning->steps[step_of(happening)].is_conversation;
+    bool is_conversation = planning->steps[step_of(event)].is_conversation;
     planning->has_messages |= is_conversation;
-    if (happening->is_move) {
-        Move move = happening->move;
-        move.event = happening->when.event;
+    if (event->is_move) {
+        Move move = event->move;
+        move.event = event->when.event;
         move.before = next_step;
-        move.timing = timing_of(planning, t_us, happening);
+        move.timing = timing_of(planning, t_us, event);
         g_array_append_val(planning->schedule->moves, move);
     } else {
-        Milestone milestone = happening->milestone;
+        Milestone milestone = event->milestone;
         milestone.took_us = MAX(t_us - planning->latest_us, 0);
         g_array_append_val(planning->milestones, milestone);
     }
-    MilestoneKind kind = happening->milestone.kind;
+    MilestoneKind kind = event->milestone.kind;
     bool is_opening = is_conversation && (kind == MILESTONE_OPENED || kind == MILESTONE_BEGUN);
-    planning->unanswered = happening->is_move || is_opening ? happening : NULL;
+    planning->unanswered = event->is_move || is_opening ? event : NULL;
     planning->latest_us = MAX(planning->latest_us, t_us);
 }
 
@@ -223,19 +222,19 @@ static void plan_step(Planning *planning, GHashTable *latest, size_t position) {
 static void schedule_capture(Schedule *schedule, GArray *milestones, const Recording *recording,
                              size_t start, size_t end) {
     const Step *steps = recording->steps;
-    g_autoptr(GArray) happenings = g_array_new(FALSE, FALSE, sizeof(Happening));
+    g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(ScheduleEvent));
     g_autoptr(GHashTable) latest = g_hash_table_new(g_int64_hash, g_int64_equal); // by connection
     for (size_t i = start; i < end; i++)
-        add_happenings(happenings, recording, i, end);
-    g_array_sort(happenings, by_event);
-    const Happening *items = (const Happening *)happenings->data;
+        add_events(events, recording, i, end);
+    g_array_sort(events, by_event);
+    const ScheduleEvent *items = (const ScheduleEvent *)events->data;
     int64_t base_us = (start ? schedule->plans[start - 1].timing.due_us : 0) - steps[start].t_us;
     Planning planning = {schedule, milestones, steps, base_us, .latest_us = steps[start].t_us};
     for (size_t i = start, passed = 0; i <= end; i++) {
         // An edited corpus may have any numbers: a request never waits for a later one's answer.
-        while (passed < happenings->len && step_of(&items[passed]) < i &&
+        while (passed < events->len && step_of(&items[passed]) < i &&
                (i == end || items[passed].when.event < steps[i].request_events[0]))
-            plan_happening(&planning, &items[passed++], i);
+            plan_event(&planning, &items[passed++], i);
         if (i < end)
             plan_step(&planning, latest, i);
     }

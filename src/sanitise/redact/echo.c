@@ -7,7 +7,7 @@ enum {
     SHORT_TEXT = 40
 };
 
-static bool could_spell_secret(const bool *alphabet, char byte) {
+static bool may_be_in_secret(const bool *alphabet, char byte) {
     return alphabet[(unsigned char)byte] || g_ascii_isalnum(byte) || byte_in(byte, "%\\&#;+/");
 }
 
@@ -16,7 +16,7 @@ static bool could_spell_secret(const bool *alphabet, char byte) {
 static bool worth_unescaping(const EchoSearch *search, Span text, const Escape *escape) {
     const bool *alphabet = secrets_alphabet(search->secrets);
     char next = span_at(text, escape->end);
-    return could_spell_secret(alphabet, escape->bytes[0]) || search->takes_short ||
+    return may_be_in_secret(alphabet, escape->bytes[0]) || search->takes_short ||
            (byte_in(escape->bytes[0], "\r\n") && escape->start > 0 &&
             alphabet[(unsigned char)text.ptr[escape->start - 1]]) ||
            (g_ascii_isdigit(text.ptr[escape->end - 1]) && g_ascii_isdigit(next));
@@ -45,9 +45,9 @@ static void search_escaped(const EchoSearch *search, Layer *layer, Escaping esca
         if (!worth_unescaping(search, text, &escape))
             continue;
         size_t start = escape.start;
-        while (start > searched && could_spell_secret(alphabet, text.ptr[start - 1]))
+        while (start > searched && may_be_in_secret(alphabet, text.ptr[start - 1]))
             start--;
-        while (end < text.len && could_spell_secret(alphabet, text.ptr[end]))
+        while (end < text.len && may_be_in_secret(alphabet, text.ptr[end]))
             end++;
         searched = end;
         if (end - start < shortest_echo(search))
@@ -84,17 +84,17 @@ static size_t past_break(Span text, size_t at) {
 typedef struct {
     size_t in_text;
     size_t in_joined;
-} Joint;
+} LineJoin;
 
 static void search_joined(const EchoSearch *search, Layer *layer, Span joined,
-                          const GArray *joints) {
-    const Joint *line = &g_array_index(joints, Joint, 0);
-    const Joint *last = line + joints->len - 1;
+                          const GArray *joins) {
+    const LineJoin *line = &g_array_index(joins, LineJoin, 0);
+    const LineJoin *last = line + joins->len - 1;
     size_t at = 0;
     for (Secret *secret; (secret = secrets_search(search->secrets, joined, &at));) {
         while (line < last && line[1].in_joined <= at)
             line++;
-        const Joint *first = line;
+        const LineJoin *first = line;
         size_t start = first->in_text + at - first->in_joined;
         at += secret->value.len;
         while (line < last && line[1].in_joined < at)
@@ -112,15 +112,15 @@ static size_t search_lines(const EchoSearch *search, Layer *layer, size_t search
     while (at > searched && alphabet[(unsigned char)text.ptr[at - 1]])
         at--;
     g_autoptr(GString) joined = g_string_new(NULL);
-    g_autoptr(GArray) joints = g_array_new(FALSE, FALSE, sizeof(Joint));
+    g_autoptr(GArray) joins = g_array_new(FALSE, FALSE, sizeof(LineJoin));
     for (size_t start = SPAN_NOT_FOUND; at != start; at = past_break(text, start)) {
-        g_array_append_val(joints, ((Joint){at, joined->len}));
+        g_array_append_val(joins, ((LineJoin){at, joined->len}));
         for (start = at; start < text.len && alphabet[(unsigned char)text.ptr[start]] &&
                          !(byte_in(text.ptr[start], "\r\n<=") && past_break(text, start) > start);)
             start++;
         span_append(joined, span_slice(text, at, start));
     }
-    search_joined(search, layer, span_of_buffer(joined), joints);
+    search_joined(search, layer, span_of_buffer(joined), joins);
     return at;
 }
 

@@ -108,7 +108,7 @@ static void report(Finder *finder, Find find) {
     finder->visit(&find, finder->context);
 }
 
-static void judge_cookie(Finder *finder, const Value *value) {
+static void examine_cookie(Finder *finder, const Value *value) {
     const Rule *named = name_value(&finder->namer, value).rule;
     if (finder_keeps(finder, value) || is_only_code(value, value->text))
         return;
@@ -121,7 +121,7 @@ static void judge_cookie(Finder *finder, const Value *value) {
 }
 
 // Some services take a token in the place of the user.
-static void judge_user_info(Finder *finder, const Value *value) {
+static void examine_user_info(Finder *finder, const Value *value) {
     bool is_password = value->kind == VALUE_URL_PASSWORD;
     if ((is_password || looks_random(value->text)) && !finder_keeps(finder, value) &&
         !is_only_code(value, value->text))
@@ -130,7 +130,7 @@ static void judge_user_info(Finder *finder, const Value *value) {
 }
 
 // As in /reset/token/f3A9k2Lm7Qx1Zp8R. After "tokens", or as a UUID, it is a token's id.
-static void judge_segment(Finder *finder, const Value *value) {
+static void examine_segment(Finder *finder, const Value *value) {
     Span text = value->text;
     if (finder->follows_token && value->index && text.len >= SHORTEST_IN_A_PATH &&
         looks_generated(text) && !text_is_uuid(text) && !finder_keeps(finder, value))
@@ -196,7 +196,7 @@ static bool may_echo(const Value *value, Span secret, Naming naming) {
 }
 
 // Returns whether the value holds a secret.
-static bool judge_named(Finder *finder, const Value *value, const Rule *rule, Naming naming) {
+static bool examine_named(Finder *finder, const Value *value, const Rule *rule, Naming naming) {
     Span secret = credential_in(value, rule);
     if (!secret.len)
         return false;
@@ -216,7 +216,7 @@ static bool judge_named(Finder *finder, const Value *value, const Rule *rule, Na
     return true;
 }
 
-static bool judge_by_topic(Finder *finder, const Value *value, Topic topic) {
+static bool examine_by_topic(Finder *finder, const Value *value, Topic topic) {
     if (finder->topic == TOPIC_SECRETS || (finder->topic > topic && value_is_near_top(value)))
         topic = finder->topic;
     if (!topic_takes(topic, value, finder->writes_one) || is_only_code(value, value->text) ||
@@ -229,7 +229,7 @@ static bool judge_by_topic(Finder *finder, const Value *value, Topic topic) {
 }
 
 // A page about tokens may show a new one in a sentence.
-static void judge_sentence(Finder *finder, const Value *value) {
+static void examine_sentence(Finder *finder, const Value *value) {
     Span rest = value->text;
     for (Span word; (word = random_word_find(rest)).ptr;) {
         rest = span_from(rest, (size_t)(word.ptr - rest.ptr) + word.len);
@@ -255,7 +255,7 @@ static bool is_one_time_code(const Finder *finder, const Value *value) {
            (path_redeems(path) && (span_is_digits(value->text) || looks_generated(value->text)));
 }
 
-static bool judge_by_neighbours(Finder *finder, const Value *value, Topic topic) {
+static bool examine_by_neighbours(Finder *finder, const Value *value, Topic topic) {
     Companion companion = names_match(finder->namer.set->names, value->name)->may_have_companion
                               ? companion_of(value)
                               : COMPANION_NONE;
@@ -271,7 +271,7 @@ static bool judge_by_neighbours(Finder *finder, const Value *value, Topic topic)
 }
 
 // `topic` is that of a label above it, as when a map's key is "password".
-static const void *judge_nameless(Finder *finder, const Value *value, Topic topic) {
+static const void *examine_nameless(Finder *finder, const Value *value, Topic topic) {
     bool is_labelled = topic == TOPIC_SECRETS && value->protobuf->kind == PROTOBUF_TEXT &&
                        !is_setting(value->text);
     if (finder_keeps(finder, value))
@@ -289,7 +289,7 @@ static const void *judge_nameless(Finder *finder, const Value *value, Topic topi
     return &CONTEXT_RULE;
 }
 
-static const void *judge_by_name(Finder *finder, const Value *value) {
+static const void *examine_by_name(Finder *finder, const Value *value) {
     const ProtobufMember *member = value->protobuf ? value->protobuf->member : NULL;
     const Rule *field_rule =
         is_declared(finder, value) || (member && member->is_secret) ? &DECLARED_RULE : NULL;
@@ -308,18 +308,18 @@ static const void *judge_by_name(Finder *finder, const Value *value) {
     if (value_is_container(value))
         return hand_down(value, naming, inherited, topic);
     const Rule *rule = stronger_rule(naming.rule, inherited);
-    if (rule && judge_named(finder, value, rule, naming))
+    if (rule && examine_named(finder, value, rule, naming))
         return rule;
     if (value->protobuf && !member)
-        return judge_nameless(finder, value, topic);
-    if (judge_by_neighbours(finder, value, topic) || judge_by_topic(finder, value, topic))
+        return examine_nameless(finder, value, topic);
+    if (examine_by_neighbours(finder, value, topic) || examine_by_topic(finder, value, topic))
         return &CONTEXT_RULE;
     if (finder->topic >= TOPIC_TOKENS && value->kind == VALUE_ELEMENT_TEXT)
-        judge_sentence(finder, value);
+        examine_sentence(finder, value);
     return NULL;
 }
 
-static const void *judge(const Value *value, void *context) {
+static const void *examine_value(const Value *value, void *context) {
     Finder *finder = context;
     const Rule *inherited = value->inherited;
     finder->visited += value->kind != VALUE_MENTION && (value->text.len != 0 || value->protobuf);
@@ -331,62 +331,63 @@ static const void *judge(const Value *value, void *context) {
         return NULL;
     case VALUE_URL_USER:
     case VALUE_URL_PASSWORD:
-        judge_user_info(finder, value);
+        examine_user_info(finder, value);
         return NULL;
     case VALUE_COOKIE:
-        judge_cookie(finder, value);
+        examine_cookie(finder, value);
         return NULL;
     case VALUE_SEGMENT:
         if (finder->request_topic && value->field->part == PART_PATH)
-            judge_segment(finder, value);
+            examine_segment(finder, value);
         return NULL;
     case VALUE_ELEMENT:
         note_element(finder, value);
-        return judge_by_name(finder, value);
+        return examine_by_name(finder, value);
     default:
-        return judge_by_name(finder, value);
+        return examine_by_name(finder, value);
     }
 }
 
-static void judge_format(const Value *value, Span found, Format format, void *context) {
+static void examine_format(const Value *value, Span found, Format format, void *context) {
     Finder *finder = context;
     if (!finder_keeps(finder, value))
         report(finder, (Find){value, found, finder->namer.set->formats[format], true, false});
 }
 
-static void judge_announced(const Value *value, Span found, int kind G_GNUC_UNUSED, void *context) {
+static void examine_announced(const Value *value, Span found, int kind G_GNUC_UNUSED,
+                              void *context) {
     Finder *finder = context;
     if (!finder_keeps(finder, value))
         report(finder, (Find){value, found, &CONTEXT_RULE, true, false});
 }
 
 // A body that is one value and has no structure, or a list of codes with one on each line.
-static void judge_bare_body(Finder *finder, const Field *field) {
+static void examine_bare_body(Finder *finder, const Field *field) {
     Layer layer = layer_plain(NULL, *field->bytes, ESCAPING_NONE);
     Value body = {
         .kind = VALUE_MENTION, .field = field, .text = span_trim(layer.text), .layer = &layer};
     if (body.text.len > LONGEST_BARE_BODY || byte_in(span_at(body.text, 0), "{[<\"") ||
-        !span_is_utf8(body.text) || judge_by_topic(finder, &body, TOPIC_NONE))
+        !span_is_utf8(body.text) || examine_by_topic(finder, &body, TOPIC_NONE))
         return;
     for (Span rest = body.text, line;
          finder->topic == TOPIC_SECRETS && span_split(&rest, '\n', &line);) {
         body.text = span_trim(line);
-        judge_by_topic(finder, &body, TOPIC_NONE);
+        examine_by_topic(finder, &body, TOPIC_NONE);
     }
 }
 
 // A message that is a command and its arguments.
-static void judge_command(Finder *finder, const Field *field) {
+static void examine_command(Finder *finder, const Field *field) {
     Layer layer = layer_plain(NULL, *field->bytes, ESCAPING_NONE);
     Value word = {.kind = VALUE_MENTION, .field = field, .layer = &layer};
     Span rest = span_trim(layer.text);
     for (; rest.len <= LONGEST_BARE_BODY && span_split(&rest, ' ', &word.text); word.index++) {
         if (word.index)
-            judge_by_topic(finder, &word, TOPIC_NONE);
+            examine_by_topic(finder, &word, TOPIC_NONE);
     }
 }
 
-static void judge_argument(const Value *value, void *context) {
+static void examine_argument(const Value *value, void *context) {
     if (!finder_keeps(context, value))
         report(context,
                (Find){value, value->text, &CONTEXT_RULE, true, !looks_generated(value->text)});
@@ -396,7 +397,7 @@ static Value header_as_value(const Field *field, Layer *layer) {
     return (Value){VALUE_HEADER, field, .name = field->name, .text = layer->text, .layer = layer};
 }
 
-static void judge_subprotocols(Finder *finder, const Field *field) {
+static void examine_subprotocols(Finder *finder, const Field *field) {
     Layer layer = layer_plain(NULL, *field->bytes, ESCAPING_NONE);
     Value header = header_as_value(field, &layer);
     for (Span rest = layer.text, token; (token = subprotocols_take_token(&rest)).ptr;) {
@@ -410,12 +411,12 @@ static Span lower_case(GString *scratch, Span name) {
     return span_of_buffer(g_string_ascii_down(scratch));
 }
 
-static void judge_credential_header(Finder *finder, const Field *field) {
+static void examine_credential_header(Finder *finder, const Field *field) {
     Span name = lower_case(finder->namer.scratch, field->name);
     Layer layer = layer_plain(NULL, *field->bytes, ESCAPING_NONE);
     Value header = header_as_value(field, &layer);
     if (g_hash_table_contains(finder->credential_headers, &name) && !finder_keeps(finder, &header))
-        judge_named(finder, &header, &SENT_BACK_RULE, (Naming){.rule = &SENT_BACK_RULE});
+        examine_named(finder, &header, &SENT_BACK_RULE, (Naming){.rule = &SENT_BACK_RULE});
 }
 
 // Returns whether every value must be visited, and not just those with a name that matters.
@@ -450,27 +451,29 @@ bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *
     RuleSet *set = finder->namer.set;
     finder->visit = visit;
     finder->context = context;
-    walk_field_sparsely(field, enter_field(finder, field) ? NULL : &set->filter, judge, finder);
+    walk_field_sparsely(field, enter_field(finder, field) ? NULL : &set->filter, examine_value,
+                        finder);
     if (finder->topic && !finder->visited)
-        (field_is_streamed(field) ? judge_command : judge_bare_body)(finder, field);
-    secret_arguments_search(set->names, finder->stream.transaction, field, judge_argument, finder);
+        (field_is_streamed(field) ? examine_command : examine_bare_body)(finder, field);
+    secret_arguments_search(set->names, finder->stream.transaction, field, examine_argument,
+                            finder);
     if (span_equal_nocase(field->name, SPAN("Sec-WebSocket-Protocol")))
-        judge_subprotocols(finder, field);
+        examine_subprotocols(finder, field);
     if (field->role == ROLE_REQUEST && field->part == PART_HEADER && !finder->all_taken &&
         g_hash_table_size(finder->credential_headers))
-        judge_credential_header(finder, field);
+        examine_credential_header(finder, field);
     return !finder->too_deep;
 }
 
 void finder_search_formats(Finder *finder, const Field *field, bool has_long_run) {
     unsigned wanted = finder->namer.set->wanted_formats & (has_long_run ? ~0U : 1U << FORMAT_EMAIL);
     if (wanted && !finder->all_taken)
-        formats_search(field, wanted, judge_format, finder);
+        formats_search(field, wanted, examine_format, finder);
     if (!has_long_run || finder->all_taken)
         return;
     if (finder->request)
         links_note_ids(finder->link_ids, finder->request, field);
-    announced_search(finder->namer.set->names, finder->link_ids, field, judge_announced, finder);
+    announced_search(finder->namer.set->names, finder->link_ids, field, examine_announced, finder);
 }
 
 bool finder_has_declarations(const Finder *finder) {

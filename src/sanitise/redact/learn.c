@@ -22,7 +22,7 @@ typedef struct {
     bool has_digest;
     bool sent_common; // a short secret that is also a common word
     size_t taken;     // bytes of the field
-} Lesson;
+} FieldLearner;
 
 static void learn_basic_credentials(Secrets *secrets, Secret *encoded) {
     g_autofree char *text = encoded->inner ? NULL : basic_credentials(encoded->value);
@@ -49,15 +49,15 @@ static Span meant_by(const Find *find) {
 }
 
 static void learn_find(const Find *find, void *context) {
-    Lesson *lesson = context;
-    Secrets *secrets = lesson->redactor->secrets;
+    FieldLearner *learner = context;
+    Secrets *secrets = learner->redactor->secrets;
     Span text = find->value->text;
     Secret *secret = secrets_add(secrets, meant_by(find), find->may_echo);
     secret->is_password |= find->is_password;
     if (recoding_of_escaping(find->value->layer->escaping) == RECODING_BYTES)
         secrets_add_bytes(secrets, secret);
-    if (lesson->field->role == ROLE_REQUEST && lesson->field->part == PART_HEADER)
-        logins_note_credential(&lesson->redactor->logins, secret);
+    if (learner->field->role == ROLE_REQUEST && learner->field->part == PART_HEADER)
+        logins_note_credential(&learner->redactor->logins, secret);
     bool is_plain_cookie = find->rule == &COOKIE_RULE && !find->may_echo;
     secret->is_plain_cookie |= is_plain_cookie;
     secret->has_evidence |= !is_plain_cookie;
@@ -66,74 +66,74 @@ static void learn_find(const Find *find, void *context) {
     Span before = span_trim(span_slice(text, 0, (size_t)(find->secret.ptr - text.ptr)));
     if (span_ends_with_nocase(before, SPAN("Basic")))
         learn_basic_credentials(secrets, secret);
-    if (!secret->echoes && find->may_echo && lesson->field->role == ROLE_REQUEST &&
-        !finder_knows_name(lesson->redactor->finder, find->secret)) {
+    if (!secret->echoes && find->may_echo && learner->field->role == ROLE_REQUEST &&
+        !finder_knows_name(learner->redactor->finder, find->secret)) {
         secrets_allow_short(secrets, secret);
-        lesson->sent_common |= short_secret_is_common(secret->value);
+        learner->sent_common |= short_secret_is_common(secret->value);
     }
     // No echo would lead to the base64 that holds it.
-    if (lesson->carrier && !secret->echoes)
-        secrets_add_searchable(secrets, lesson->carrier->written);
-    lesson->taken += find->secret.len;
-    lesson->body_holds_secret |= lesson->field->part == PART_BODY;
+    if (learner->carrier && !secret->echoes)
+        secrets_add_searchable(secrets, learner->carrier->written);
+    learner->taken += find->secret.len;
+    learner->body_holds_secret |= learner->field->part == PART_BODY;
 }
 
 static void learn_embedded_find(const Find *find, void *context) {
-    Lesson *lesson = context;
-    if (!kept_spots_hold(&lesson->kept, lesson->carrier))
-        learn_find(find, lesson);
+    FieldLearner *learner = context;
+    if (!kept_spots_hold(&learner->kept, learner->carrier))
+        learn_find(find, learner);
 }
 
 static void learn_embedded(const Embedded *embedded, void *context) {
-    Lesson *lesson = context;
-    Redactor *redactor = lesson->redactor;
-    lesson->carrier = embedded->carrier;
-    finder_search(redactor->finder, embedded->field, learn_embedded_find, lesson);
+    FieldLearner *learner = context;
+    Redactor *redactor = learner->redactor;
+    learner->carrier = embedded->carrier;
+    finder_search(redactor->finder, embedded->field, learn_embedded_find, learner);
     finder_search_formats(redactor->finder, embedded->field, true);
-    lesson->carrier = NULL;
+    learner->carrier = NULL;
 }
 
-static void learn_from_runs(Lesson *lesson, const Field *field) {
-    Redactor *redactor = lesson->redactor;
+static void learn_from_runs(FieldLearner *learner, const Field *field) {
+    Redactor *redactor = learner->redactor;
     bool has_long_run = holds_unknown_run(redactor->secrets, field);
     finder_search_formats(redactor->finder, field, has_long_run);
-    if (has_long_run && !redactor->passes && !lesson->taken)
+    if (has_long_run && !redactor->passes && !learner->taken)
         sent_back_suspect(redactor->sent_back, field);
-    lesson->kept = (KeptSpots){redactor->finder, field, NULL};
+    learner->kept = (KeptSpots){redactor->finder, field, NULL};
     if (has_long_run || field->part == PART_BODY)
         embedded_search(field, (EmbeddedOptions){redactor->rules->max_decompressed, has_long_run,
-                                                 true, learn_embedded, lesson});
-    kept_spots_clear(&lesson->kept);
+                                                 true, learn_embedded, learner});
+    kept_spots_clear(&learner->kept);
 }
 
 static void learn_field(const Field *field, void *context) {
-    Lesson *lesson = context;
-    Redactor *redactor = lesson->redactor;
+    FieldLearner *learner = context;
+    Redactor *redactor = learner->redactor;
     if (redactor->passes == 1)
         sent_back_follow(redactor->sent_back, field);
-    if (is_clean(redactor, &redactor->unnamed, field, lesson->rule_set))
+    if (is_clean(redactor, &redactor->unnamed, field, learner->rule_set))
         return;
-    lesson->field = field;
-    lesson->taken = 0;
-    finder_search(redactor->finder, field, learn_find, lesson);
-    if (field->part == PART_BODY || lesson->taken < text_after_scheme(*field->bytes).len)
-        learn_from_runs(lesson, field);
+    learner->field = field;
+    learner->taken = 0;
+    finder_search(redactor->finder, field, learn_find, learner);
+    if (field->part == PART_BODY || learner->taken < text_after_scheme(*field->bytes).len)
+        learn_from_runs(learner, field);
     if (field->part != PART_BODY) {
         if (digest_in(field).len || digest_sent_back(field).len)
-            lesson->has_digest = true;
-        else if (!lesson->taken)
-            clean_add(&redactor->unnamed, field, lesson->rule_set);
+            learner->has_digest = true;
+        else if (!learner->taken)
+            clean_add(&redactor->unnamed, field, learner->rule_set);
     } else if (redactor->passes) {
-        lesson->body_holds_secret |=
+        learner->body_holds_secret |=
             redactor->has_early_tag && redactor_finds_echo(redactor, field);
     }
 }
 
 static void learn_digest(const Field *field, void *context) {
-    const Lesson *lesson = context;
-    Redactor *redactor = lesson->redactor;
+    const FieldLearner *learner = context;
+    Redactor *redactor = learner->redactor;
     Span digest = field->message->body.len ? digest_in(field) : SPAN_ABSENT;
-    if (digest.len && lesson->body_holds_secret) {
+    if (digest.len && learner->body_holds_secret) {
         digest_learn(redactor->secrets, digest);
     } else if (digest.len) {
         redactor->has_early_tag |=
@@ -145,11 +145,11 @@ static void learn_digest(const Field *field, void *context) {
     }
 }
 
-static void learn_message(Lesson *lesson, Message *message, Role role) {
-    lesson->body_holds_secret = lesson->has_digest = false;
-    fields_of_message(message, role, learn_field, lesson);
-    if (lesson->has_digest)
-        fields_of_message(message, role, learn_digest, lesson);
+static void learn_message(FieldLearner *learner, Message *message, Role role) {
+    learner->body_holds_secret = learner->has_digest = false;
+    fields_of_message(message, role, learn_field, learner);
+    if (learner->has_digest)
+        fields_of_message(message, role, learn_digest, learner);
 }
 
 static bool is_quoted(const Secret *secret, Span text, size_t at, void *context G_GNUC_UNUSED) {
@@ -166,18 +166,19 @@ static void learn_quoted(const Field *field, void *secrets) {
 }
 
 void redactor_learn(Redactor *redactor, Transaction *transaction) {
-    Lesson lesson = {.redactor = redactor, .rule_set = finder_enter(redactor->finder, transaction)};
+    FieldLearner learner = {.redactor = redactor,
+                            .rule_set = finder_enter(redactor->finder, transaction)};
     if (logins_issues_credential(&redactor->logins, redactor->secrets, transaction))
         finder_add_login(redactor->finder, transaction->request->path);
-    learn_message(&lesson, transaction->request, ROLE_REQUEST);
-    learn_message(&lesson, transaction->response, ROLE_RESPONSE);
+    learn_message(&learner, transaction->request, ROLE_REQUEST);
+    learn_message(&learner, transaction->response, ROLE_RESPONSE);
 
     Transaction rest = *transaction;
     rest.request = rest.response = NULL;
     rest.message_count = 0;
-    fields_of_stream(transaction, learn_field, &lesson);
-    fields_of_transaction(&rest, learn_field, &lesson);
-    if (lesson.sent_common && transaction_is_error(transaction))
+    fields_of_stream(transaction, learn_field, &learner);
+    fields_of_transaction(&rest, learn_field, &learner);
+    if (learner.sent_common && transaction_is_error(transaction))
         fields_of_message(transaction->response, ROLE_RESPONSE, learn_quoted, redactor->secrets);
 }
 

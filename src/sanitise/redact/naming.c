@@ -15,9 +15,9 @@ enum {
 
 // An element's text has the element's name, which has been judged already.
 static Span own_name(const Value *value) {
-    bool judged = value->kind == VALUE_ELEMENT_TEXT && value->parent &&
-                  value->name.ptr == value->parent->name.ptr;
-    return judged ? SPAN_ABSENT : value->name;
+    bool is_parents = value->kind == VALUE_ELEMENT_TEXT && value->parent &&
+                      value->name.ptr == value->parent->name.ptr;
+    return is_parents ? SPAN_ABSENT : value->name;
 }
 
 // A rule that has a field's number still holds once a descriptor gives the field a name.

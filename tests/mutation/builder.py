@@ -21,7 +21,7 @@ def can_borrow(build):
             and "OFCAP_STRICT:BOOL=ON" in (build / "CMakeCache.txt").read_text())
 
 
-class Workshop:
+class MutantBuilder:
     def __init__(self, root):
         self.root = root = root.resolve()
         self.programs = root / "build/mutation/programs"
