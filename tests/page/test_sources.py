@@ -67,7 +67,8 @@ def test_text_in_another_charset_reads_as_text(browser, tmp_path):
         (meta, "shift_jis", "text/html"), ("plain", "utf-16-le", "text/plain; charset=utf-16le"),
     ]
     page = browser.open(write_page(tmp_path, [
-        *(exchange("/a", text.encode(codec), f"Content-Type: {kind}") for text, codec, kind in cases),
+        *(exchange("/a", text.encode(codec), f"Content-Type: {kind}")
+          for text, codec, kind in cases),
         exchange("/b", b"\xff\0\1", "Content-Type: text/plain; charset=latin1"),
     ]), "t=1")
     assert "ISO-8859-1" in page.texts(".response summary")[-1]
