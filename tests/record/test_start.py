@@ -1,10 +1,12 @@
 """A start that cannot work gets one line, exit 2, and leaves no capture."""
 
+import os
 import resource
 
 import pytest
 
 from support.program import ofcap
+from support.recorder import Recorder, wait_until
 
 
 def refusal(folder, *arguments, **options):
@@ -90,3 +92,13 @@ def test_a_name_is_never_overwritten(tmp_path, file):
 def test_a_limit_that_leaves_no_room(tmp_path, limit, value, cause):
     assert cause in refusal(tmp_path, "--listen", 0, "--upstream", 1,
                             preexec_fn=lambda: resource.setrlimit(limit, (value, value)))
+
+
+def test_only_the_writer_gives_way_to_the_traffic(tmp_path, upstream):
+    def policies():
+        threads = map(int, os.listdir(f"/proc/{recorder.process.pid}/task"))
+        return [os.sched_getscheduler(thread) for thread in threads]
+
+    with Recorder(tmp_path, upstream.port) as recorder:
+        wait_until(lambda: policies().count(os.SCHED_BATCH) == 1, "the writer")
+        assert os.sched_getscheduler(recorder.process.pid) == os.SCHED_OTHER

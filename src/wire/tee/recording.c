@@ -5,6 +5,7 @@
 #include "wire/tee/child.h"
 #include "wire/tee/descriptors.h"
 #include "wire/tee/monitor.h"
+#include "wire/tee/scheduling.h"
 
 #include <unistd.h>
 
@@ -271,6 +272,7 @@ bool recording_run(const RecordingOptions *options, RecordingOutcome *outcome, G
         return false;
     bool started = start(&recorder, error);
     if (started) {
+        scheduling_prefer_promptness(); // only now, or threads and children would inherit it
         uv_run(&recorder.loop, UV_RUN_DEFAULT);
         monitor_sum_up(&recorder.monitor, &recorder.disk, options->next_command);
     }

@@ -2,13 +2,16 @@
 
 #include "wire/capture/abandon.h"
 #include "wire/tee/background.h"
+#include "wire/tee/scheduling.h"
 
+#include <sys/mman.h>
 #include <uv.h>
 
 enum {
     POOL_BYTES = 24 * 1024 * 1024,
     POOL_BLOCKS_MAX = 1024,
-    DIRECT_SIZE_MIN = 512 * 1024,
+    HUGE_PAGE = 2 * 1024 * 1024,
+    DIRECT_SIZE_MIN = 64 * 1024,
     DIRECT_BACKLOG_MAX = 8
 };
 
@@ -22,7 +25,8 @@ static const gint64 DIRECT_REST_US = (gint64)5 * G_USEC_PER_SEC;
 struct Spool {
     CaptureFile *file;  // the writer thread's
     gint64 direct_from; // likewise
-    size_t block_capacity;
+    char *memory;       // of all blocks
+    CaptureBlock *blocks;
     pthread_t thread;
 
     uv_mutex_t lock; // guards all below
@@ -30,7 +34,6 @@ struct Spool {
     uv_cond_t written;
     GQueue queue;      // the head stays here while it is being written
     GQueue spare;      // the most recently used first, which is still in the processor's cache
-    size_t unmade;     // blocks that the pool may yet allocate
     gint64 busy_since; // when the current write began; 0 between writes
     bool stalled;      // the disk stalled, and is not waited for until it has caught up
     bool finishing;
@@ -82,6 +85,7 @@ static void write_head(Spool *spool) {
 
 static void *write_blocks(void *argument) {
     Spool *spool = argument;
+    scheduling_prefer_patience();
     uv_mutex_lock(&spool->lock);
     while (!spool->finishing || !g_queue_is_empty(&spool->queue)) {
         if (g_queue_is_empty(&spool->queue))
@@ -104,7 +108,9 @@ static void spool_free(Spool *spool) {
     uv_cond_destroy(&spool->written);
     uv_cond_destroy(&spool->queued);
     uv_mutex_destroy(&spool->lock);
-    g_queue_clear_full(&spool->spare, (GDestroyNotify)capture_block_free);
+    g_queue_clear(&spool->spare);
+    g_free(spool->blocks);
+    g_aligned_free(spool->memory);
     g_clear_pointer(&spool->file, capture_file_free);
     g_free(spool);
 }
@@ -114,6 +120,11 @@ Spool *spool_start(GError **error) {
     if (uv_mutex_init(&spool->lock) || uv_cond_init(&spool->queued) ||
         uv_cond_init(&spool->written))
         g_assert_not_reached();
+    // Only the pages that a lagging disk makes necessary are ever touched. Huge ones spare the loop
+    // hundreds of faults for each block, and make a block one piece for the disk.
+    spool->memory = g_aligned_alloc(1, POOL_BYTES, HUGE_PAGE);
+    (void)madvise(spool->memory, POOL_BYTES, MADV_HUGEPAGE);
+    memset(spool->memory, 0, HUGE_PAGE);
     if (thread_start(&spool->thread, write_blocks, spool, "writing the capture", error))
         return spool;
     spool_free(spool);
@@ -122,9 +133,18 @@ Spool *spool_start(GError **error) {
 
 CaptureBlock *spool_open(Spool *spool, CaptureFile *file) {
     spool->file = file;
-    spool->block_capacity = capture_file_block_capacity(file);
-    spool->unmade = MIN(POOL_BYTES / spool->block_capacity, POOL_BLOCKS_MAX) - 1;
-    return capture_block_new(spool->block_capacity);
+    size_t capacity = capture_file_block_capacity(file);
+    size_t stride = (capacity + CAPTURE_PADDING_MAX + CAPTURE_ALIGNMENT - 1) / CAPTURE_ALIGNMENT *
+                    CAPTURE_ALIGNMENT;
+    size_t count = MIN(POOL_BYTES / stride, POOL_BLOCKS_MAX);
+    spool->blocks = g_new(CaptureBlock, count);
+    for (size_t i = 0; i < count; i++) {
+        spool->blocks[i] =
+            (CaptureBlock){.bytes = spool->memory + i * stride, .capacity = capacity};
+        capture_block_reset(&spool->blocks[i], 1);
+        g_queue_push_tail(&spool->spare, &spool->blocks[i]);
+    }
+    return g_queue_pop_head(&spool->spare);
 }
 
 void spool_cancel(Spool *spool) {
@@ -142,10 +162,6 @@ static bool wait_for_disk(Spool *spool, gint64 timeout_us) {
 }
 
 static CaptureBlock *take_spare(Spool *spool) {
-    if (g_queue_is_empty(&spool->spare) && spool->unmade) {
-        spool->unmade--;
-        return capture_block_new(spool->block_capacity);
-    }
     while (g_queue_is_empty(&spool->spare) && !spool->stalled) {
         if (!wait_for_disk(spool, STALL_US))
             spool->stalled = g_queue_is_empty(&spool->spare);
