@@ -85,7 +85,7 @@ def test_a_body_that_was_left_out_keeps_its_size(tmp_path):
         tmp_path,
         entry(request={"method": "POST", "bodySize": 7}, response={"content": {"size": 5000}}),
         entry(response={"content": {"size": 0}, "headers": pairs(length(90))}),
-        entry(response={"content": {}, "bodySize": -1}),
+        entry(response={"content": {}, "headers": pairs(length(90), ("Content-Encoding", "br"))}),
     )
     assert [(line["request"]["body_len"], line["response"]["body_len"]) for line in lines] == [
         (7, 5000), (0, 90), (0, 0)

@@ -151,9 +151,10 @@ static uint64_t size_left_out(const HarEntry *entry, CaptureDirection sender,
     bool is_request = sender == CAPTURE_FROM_CLIENT;
     double size =
         is_request ? -1 : har_number(json_member(entry->response, SPAN("content")), "size");
-    if (size <= 0)
+    bool is_plain = !message_is_compressed(&(Message){.headers = *headers});
+    if (size <= 0 && is_plain)
         size = (double)har_declared_length(headers);
-    if (size <= 0 && is_request)
+    if (size <= 0 && is_plain && is_request)
         size = har_number(entry->request, "bodySize");
     return (uint64_t)CLAMP(size, 0, LARGEST_SIZE);
 }
