@@ -9,8 +9,6 @@
 #include "drive/check/pace.h"
 #include "drive/check/selection.h"
 
-#include <unistd.h>
-
 enum {
     CONFIRMING_RUNS = 2,
     MOST_WIDENINGS = 10,        // runs that are kept beyond those asked for
@@ -91,20 +89,19 @@ static bool play(RecordingCheck *check, const HostConfig *config, const StepRole
     bool is_trial = check->method.is_trial;
     bool is_first_of_new = runs == check->new_runs && !runs->len;
     bool warns = !is_trial && (config == check->old || is_first_of_new);
-    Playing playing = {
-        check->script,
-        check->recording,
-        .pauses_us = pauses,
-        .roles = roles,
-        .substitutions = is_first_of_new ? check->carried->substitutions : NULL,
-        .arena = &check->carried->arena,
-        .status = status,
-        .pace = pace,
-        .gate = {is_trial ? trial_goes_on : NULL, &(TrialRun){check->shared, false}}};
+    Playing playing = {check->script,
+                       check->recording,
+                       .pauses_us = pauses,
+                       .roles = roles,
+                       .substitutions = is_first_of_new ? check->carried->substitutions : NULL,
+                       .arena = &check->carried->arena,
+                       .status = status,
+                       .pace = pace,
+                       .gate = {is_trial ? trial_goes_on : NULL, &(TrialRun){check->shared, false}},
+                       .keeps_no_capture = is_trial};
     g_autofree char *ending = NULL;
     Run *run = play_to_fresh_host(check->shared, config, &playing, warns ? NULL : &ending, error);
-    if (is_trial && playing.kept)
-        unlink(playing.kept);
+
     if (is_first_of_new)
         check->ending = arena_copy(&check->carried->arena, span_of_string(ending));
     g_free(is_first_of_new ? check->traffic : playing.kept);

@@ -4,8 +4,6 @@
 #include "drive/check/host_output.h"
 #include "drive/explore/alone.h"
 
-#include <unistd.h>
-
 // What is sent to the old server. Its answers are those of the surveys, which say where the host's
 // own values stand.
 typedef struct {
@@ -168,15 +166,15 @@ Sequence *sequence_record(SharedCheck *shared, const GArray *plan, SequenceOptio
                        .pace.takes_any_answer = true,
                        .gate = options.gate,
                        .name = options.name,
-                       .repeats_steps = true};
+                       .repeats_steps = true,
+                       .keeps_no_capture = !options.name};
     g_autoptr(Run) run = play_to_fresh_host(shared, rules_host(shared->session->rules, "old"),
                                             &playing, &ending, error);
     if (!run) {
         host_output_hide_in_error(((Script *)draft.scripts->pdata[0])->redactor, error);
         return NULL;
     }
-    if (!options.name)
-        unlink(playing.kept);
+
     Sequence *sequence = g_new(Sequence, 1);
     *sequence = (Sequence){plan_new(), .capture = playing.kept};
     size_t count = note_sent(sequence, plan, run, ending);

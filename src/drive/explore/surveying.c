@@ -4,18 +4,17 @@
 #include "drive/check/pace.h"
 #include "drive/explore/sequence.h"
 
-#include <unistd.h>
-
 static Run *play(SharedCheck *shared, ChosenRecording chosen, const int64_t *pauses_us,
                  GError **error) {
-    Playing playing = {chosen.script, chosen.recording, .pauses_us = pauses_us,
+    Playing playing = {chosen.script,
+                       chosen.recording,
+                       .pauses_us = pauses_us,
                        .status = chosen.recording->name,
-                       .gate = {trial_goes_on, &(TrialRun){shared, false}}};
+                       .gate = {trial_goes_on, &(TrialRun){shared, false}},
+                       .keeps_no_capture = true};
     g_autoptr(Run) run = play_to_fresh_host(shared, rules_host(shared->session->rules, "old"),
                                             &playing, NULL, error);
-    g_autofree char *kept = playing.kept;
-    if (kept)
-        unlink(kept);
+
     host_output_hide_in_error(chosen.script->redactor, error);
     return run && check_is_in_time(shared, error) ? g_steal_pointer(&run) : NULL;
 }

@@ -21,6 +21,7 @@ enum {
     LOST_CORE_US = 1000,
     BUSY_US = 50 * 1000,
     STATUS_US = 100 * 1000,
+    STOPPING_US = 2000,
     START_WAIT_MS = 1000, // for a stream to begin, on a host that may hold it back until its end
     MOST_TIMEOUTS = 5     // one after another, before the host is given up
 };
@@ -31,15 +32,18 @@ typedef enum {
     PROGRESS_ENDED
 } Progress;
 
-typedef struct {
+struct Player {
     const PlayOptions *options;
-    const Playing *playing;
-    const Schedule *schedule;
+    Playing *playing;
+    Schedule *schedule;
+    uv_loop_t loop;
+    HostMemory *memory;
+    HostMemory own_memory;
     Channels all;
     Run *run;
     Carrier carrier;
     Binder binder;
-    int64_t wall_start_us;
+    PlayedCapture capture;
     PlayedConnection *connections;
     PlayedConnection *latest; // of the last request, until that has gone out
     bool latest_is_done;
@@ -57,8 +61,11 @@ typedef struct {
     bool was_understood; // it gave something other than 400
     int64_t last_timeout_us;
     int64_t next_status_us;
-    GError *error; // that ends the run
-} Player;
+    // Each of these ends the run.
+    GError *error;
+    int refusal;
+    bool is_stopped;
+};
 
 static void advance(void *context);
 
@@ -92,12 +99,14 @@ static void count_timeouts(Player *player, const PendingRequest *pending, bool t
 // Running out of descriptors or ports is no fault of the host's.
 static void note_unreachable(Player *player, int cause) {
     const char *address = player->playing->address->shown;
-    if (player->error)
+    if (player->error || player->is_stopped)
         return;
     if (cause == EMFILE || cause == ENFILE || cause == ENOBUFS || cause == ENOMEM ||
         (cause == EADDRNOTAVAIL && player->all.was_reached))
         (void)fail_with(&player->error, "ofcap cannot open another connection to %s: %s", address,
                         g_strerror(cause));
+    else if (!player->all.was_reached && player->playing->memory)
+        player->refusal = cause;
     else if (!player->all.was_reached)
         (void)fail_with(&player->error, "cannot connect to %s: %s; is the server running?", address,
                         g_strerror(cause));
@@ -106,7 +115,8 @@ static void note_unreachable(Player *player, int cause) {
 // Under TLS 1.3, a host refuses a client's certificate only after the first request has gone.
 static void note_tls_failure(Player *player) {
     const char *failure = player->all.wires.tls_failure;
-    if (failure && !player->was_answered && !player->error)
+    if (failure && !player->was_answered && !player->memory->was_answered && !player->error &&
+        !player->is_stopped)
         (void)fail_with(&player->error, "the TLS handshake with %s failed: %s",
                         player->playing->address->text, failure);
 }
@@ -115,7 +125,7 @@ static void read_answer(Player *player, const PendingRequest *pending, Transacti
                         Ending ending) {
     transaction->exact = true;
     transaction->conn = pending->recorded->conn;
-    transaction->time_us = player->wall_start_us + transaction->t_us;
+    transaction->time_us = player->capture.wall_start_us + transaction->t_us;
     transaction->closed_by =
         ending == ENDING_CLOSED || ending == ENDING_RESET ? CLOSED_BY_SERVER : CLOSED_BY_NOBODY;
     transaction_decompress(transaction, player->options->max_decompressed);
@@ -138,9 +148,9 @@ static void on_ended(void *context, const PendingRequest *pending, Transaction *
     uint64_t index = player->playing->recording->steps[pending->position].index;
     StepResult *result = &player->run->results[pending->position];
     bool answered = transaction && transaction->response;
-    result->ending = ending;
+    result->ending = player->is_stopped && ending != ENDING_ANSWERED ? ENDING_NOT_SENT : ending;
     result->cause = ending == ENDING_TIMED_OUT ? (int)MIN(player->all.timeout_ms, G_MAXINT) : cause;
-    result->time.to_us = player->wall_start_us + now_us(player);
+    result->time.to_us = player->capture.wall_start_us + now_us(player);
     if (transaction)
         read_answer(player, pending, transaction, ending);
     bool has_learnt_head =
@@ -160,7 +170,8 @@ static void on_ended(void *context, const PendingRequest *pending, Transaction *
     }
     player->silent_since = answered ? 0 : player->silent_since ?: index;
     count_timeouts(player, pending, ending == ENDING_TIMED_OUT || cause == ETIMEDOUT, answered);
-    if (!player->options->is_exact && !has_done_all(player)) {
+    if (!player->options->is_exact && (player->playing->memory || !has_done_all(player)) &&
+        !player->refusal) {
         binder_learn(&player->binder, index, pending->recorded, transaction);
         if (!has_learnt_head && !player->playing->recording->steps[pending->position].keeps_jar)
             jar_learn(player->carrier.jar, index, pending->recorded, transaction);
@@ -281,7 +292,7 @@ static Span finish_request(Player *player, PendingRequest *pending, int64_t wall
 static void send_next(Player *player, const StepPlan *plan) {
     const Step *step = &player->playing->recording->steps[player->next];
     StepGate gate = player->playing->gate;
-    int64_t wall_us = player->wall_start_us + now_us(player);
+    int64_t wall_us = player->capture.wall_start_us + now_us(player);
     player->latest = &player->connections[plan->channel];
     player->latest->all = &player->all;
     player->latest_is_done = plan->is_last;
@@ -323,10 +334,12 @@ static bool finish_latest(Player *player) {
 }
 
 static void give_up(Player *player) {
-    int64_t wall_us = player->wall_start_us + now_us(player);
+    int64_t wall_us = player->capture.wall_start_us + now_us(player);
     for (; player->next < player->run->count; player->next++)
-        player->run->results[player->next] = (StepResult){
-            {wall_us, wall_us}, .blocked_by = player->silent_since, .ending = ENDING_GIVEN_UP};
+        player->run->results[player->next] =
+            (StepResult){{wall_us, wall_us},
+                         .blocked_by = player->silent_since,
+                         .ending = player->is_stopped ? ENDING_NOT_SENT : ENDING_GIVEN_UP};
     for (size_t i = 0; i < player->schedule->channel_count; i++)
         played_connection_release(&player->connections[i]);
     player->moved = player->schedule->moves->len;
@@ -334,6 +347,8 @@ static void give_up(Player *player) {
 }
 
 static void show_progress(Player *player) {
+    if (player->playing->memory)
+        return;
     if (!player->playing->status) {
         terminal_progress("replaying", player->next, player->run->count);
     } else if (now_us(player) >= player->next_status_us) {
@@ -365,10 +380,14 @@ static bool make_moves(Player *player) {
     return true;
 }
 
+static bool must_give_up(const Player *player) {
+    return player->error || player->refusal || player->is_stopped ||
+           (player->timeouts >= MOST_TIMEOUTS && !player->memory->is_patient);
+}
+
 static void advance(void *context) {
     Player *player = context;
-    for (; !player->error && player->timeouts < MOST_TIMEOUTS && make_moves(player) &&
-           player->next < player->run->count;
+    for (; !must_give_up(player) && make_moves(player) && player->next < player->run->count;
          player->next++) {
         const StepPlan *plan = &player->schedule->plans[player->next];
         // Pipelined requests go out in one write.
@@ -381,7 +400,7 @@ static void advance(void *context) {
         send_next(player, plan);
     }
     show_progress(player);
-    if (finish_latest(player) && (player->error || player->timeouts >= MOST_TIMEOUTS))
+    if (finish_latest(player) && must_give_up(player))
         give_up(player);
     if (has_done_all(player))
         uv_timer_stop(&player->timer);
@@ -406,29 +425,20 @@ static void run_loop(Player *player, uv_loop_t *loop) {
     }
 }
 
-static void play(Player *player) {
-    uv_loop_t *loop = player->all.wires.loop;
-    uv_timer_init(loop, &player->timer);
-    player->timer.data = player;
-    advance(player);
-    run_loop(player, loop);
-    uv_close((uv_handle_t *)&player->timer, NULL);
-    uv_run(loop, UV_RUN_DEFAULT);
-    uv_loop_close(loop);
-    terminal_clear_status();
-}
-
-static CaptureWriter *create_capture(const char *dir, const char *name, const char *host,
-                                     int64_t start_us, GError **error) {
-    g_autoptr(GDateTime) now = g_date_time_new_from_unix_utc(start_us / G_USEC_PER_SEC);
+bool played_capture_create(PlayedCapture *capture, const char *dir, const char *name,
+                           const char *host, GError **error) {
+    *capture = (PlayedCapture){NULL, g_get_real_time(), g_get_monotonic_time()};
+    g_autoptr(GDateTime) now =
+        g_date_time_new_from_unix_utc(capture->wall_start_us / G_USEC_PER_SEC);
     g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
     g_autofree char *suggestion = g_strdup_printf("%s-%s", time, host);
-    return capture_writer_create(&(CaptureOptions){.dir = dir,
-                                                   .replay = !name,
-                                                   .name = name,
-                                                   .suggestion = suggestion,
-                                                   .start_us = start_us},
-                                 error);
+    capture->writer = capture_writer_create(&(CaptureOptions){.dir = dir,
+                                                              .replay = !name,
+                                                              .name = name,
+                                                              .suggestion = suggestion,
+                                                              .start_us = capture->wall_start_us},
+                                            error);
+    return capture->writer != NULL;
 }
 
 static void warn_of_tls(const Player *player) {
@@ -461,64 +471,155 @@ static HostFacts facts_of(const Playing *playing) {
     return facts;
 }
 
-Run *player_play(const PlayOptions *options, Playing *playing, GError **error) {
+static bool open_capture(Player *player, GError **error) {
+    const Playing *playing = player->playing;
+    if (playing->capture) {
+        player->capture = *playing->capture;
+        return true;
+    }
+    if (!playing->keeps_no_capture)
+        return played_capture_create(
+            &player->capture, player->options->dir, playing->name,
+            playing->host ? playing->host->config->name : playing->address->text, error);
+    player->capture =
+        (PlayedCapture){capture_writer_discarding(), g_get_real_time(), g_get_monotonic_time()};
+    return true;
+}
+
+static void prepare(Player *player) {
+    const PlayOptions *options = player->options;
+    const Playing *playing = player->playing;
     const Recording *recording = playing->recording;
-    g_autoptr(Run) run = run_new(NULL, 0, recording->count);
+    HostMemory *memory = player->memory = playing->memory ?: &player->own_memory;
+    if (!playing->memory)
+        *memory = host_memory_new();
+    Run *run = player->run = run_new(NULL, 0, recording->count);
     run->host = facts_of(playing);
-    int64_t wall_start_us = g_get_real_time();
-    int64_t start_us = g_get_monotonic_time();
-    g_autoptr(CaptureWriter) capture = create_capture(
-        options->dir, playing->name, playing->host ? run->host.name : playing->address->text,
-        wall_start_us, error);
-    if (!capture)
-        return NULL;
-    uv_loop_t loop;
-    int status = uv_loop_init(&loop);
+    player->schedule = schedule_new(recording);
+    player->connections = g_new0(PlayedConnection, player->schedule->channel_count);
+    player->progress = g_new0(uint8_t, recording->count);
+    player->timeouts = MIN(memory->timeouts, MOST_TIMEOUTS - 1);
+    player->carrier = (Carrier){recording,
+                                run,
+                                memory->bindings,
+                                memory->jar,
+                                playing->substitutions,
+                                playing->arena,
+                                options->sends_own_address,
+                                playing->host && playing->host->config->sign};
+    player->binder =
+        (Binder){memory->bindings, playing->script,           recording->index_shift, NULL,
+                 run_state(run),   options->max_decompressed, playing->repeats_steps};
+    player->all = (Channels){.wires = {&player->loop, playing->address, player->capture.writer,
+                                       player->capture.start_us, 0, NULL},
+                             .timeout_ms = options->timeout_ms,
+                             .context = player,
+                             .begun = on_begun,
+                             .ended = on_ended,
+                             .overran = on_overran,
+                             .settled = advance,
+                             .http1 = memory->channels.http1,
+                             .http2 = memory->channels.http2,
+                             .reuses = memory->channels.reuses,
+                             .closes_after = memory->channels.closes_after};
+    player->turns = (Turns){{&player->carrier, &player->binder, .is_exact = options->is_exact},
+                            playing->pace,
+                            (int64_t)MIN(options->timeout_ms, G_MAXUINT32) * 1000,
+                            .move_count = player->schedule->moves->len};
+    player->turns.pace.keeps_pauses = playing->pauses_us != NULL;
+}
+
+Player *player_start(const PlayOptions *options, Playing *playing, GError **error) {
+    g_autofree Player *player = g_new(Player, 1);
+    *player = (Player){options, .playing = playing};
+    int status = uv_loop_init(&player->loop);
     if (status != 0) {
         (void)fail_with(error, "cannot start the event loop: %s", uv_strerror(status));
         return NULL;
     }
-    g_autoptr(Schedule) schedule = schedule_new(recording);
-    g_autoptr(Bindings) bindings = bindings_new();
-    g_autoptr(Jar) jar = jar_new();
-    g_autofree PlayedConnection *connections = g_new0(PlayedConnection, schedule->channel_count);
-    g_autofree uint8_t *progress = g_new0(uint8_t, recording->count);
-    Player player = {options,
-                     playing,
-                     schedule,
-                     .run = run,
-                     .carrier = {recording, run, bindings, jar, playing->substitutions,
-                                 playing->arena, options->sends_own_address,
-                                 playing->host && playing->host->config->sign},
-                     .binder = {bindings, playing->script, recording->index_shift, NULL,
-                                run_state(run), options->max_decompressed, playing->repeats_steps},
-                     .wall_start_us = wall_start_us,
-                     .connections = connections,
-                     .progress = progress};
-    player.all = (Channels){.wires = {&loop, playing->address, capture, start_us, 0, NULL},
-                            .timeout_ms = options->timeout_ms,
-                            .context = &player,
-                            .begun = on_begun,
-                            .ended = on_ended,
-                            .overran = on_overran,
-                            .settled = advance};
-    player.turns = (Turns){{&player.carrier, &player.binder, .is_exact = options->is_exact},
-                           playing->pace,
-                           (int64_t)MIN(options->timeout_ms, G_MAXUINT32) * 1000,
-                           .move_count = schedule->moves->len};
-    player.turns.pace.keeps_pauses = playing->pauses_us != NULL;
-    play(&player);
-    turns_clear(&player.turns);
-    recording_note_busy(recording, run);
-    if (!player.error)
-        warn_of_tls(&player);
-    g_free(player.all.wires.tls_failure);
-    if (player.error) {
-        g_propagate_error(error, player.error);
+    if (!open_capture(player, error)) {
+        uv_loop_close(&player->loop);
         return NULL;
     }
-    if (!capture_writer_finish(capture, error))
+    prepare(player);
+    uv_timer_init(&player->loop, &player->timer);
+    player->timer.data = player;
+    advance(player);
+    return g_steal_pointer(&player);
+}
+
+int player_descriptor(const Player *player) {
+    return uv_backend_fd(&player->loop);
+}
+
+int player_wait_ms(Player *player) {
+    uv_update_time(&player->loop);
+    return uv_backend_timeout(&player->loop);
+}
+
+bool player_go_on(Player *player) {
+    return uv_run(&player->loop, UV_RUN_NOWAIT);
+}
+
+static void expire(uv_handle_t *handle, void *unused G_GNUC_UNUSED) {
+    if (handle->type != UV_TIMER || !uv_is_active(handle))
+        return;
+    uv_timer_t *timer = (uv_timer_t *)handle;
+    uv_timer_set_repeat(timer, 1);
+    uv_timer_again(timer);
+    uv_timer_set_repeat(timer, 0);
+}
+
+// Whatever waits has a timer, and knows how to end when that runs out.
+void player_stop(Player *player) {
+    player->is_stopped = true;
+    player->all.timeout_ms = 1;
+    advance(player);
+    for (; uv_run(&player->loop, UV_RUN_NOWAIT); g_usleep(STOPPING_US))
+        uv_walk(&player->loop, expire, NULL);
+}
+
+static void remember(const Player *player) {
+    HostMemory *memory = player->memory;
+    memory->channels = player->all;
+    memory->timeouts = player->timeouts;
+    memory->was_reached |= player->all.was_reached;
+    memory->was_answered |= player->was_answered;
+}
+
+Run *player_finish(Player *player, GError **error) {
+    Playing *playing = player->playing;
+    g_autoptr(Run) run = player->run;
+    g_autoptr(CaptureWriter) writer = playing->capture ? NULL : player->capture.writer;
+    uv_close((uv_handle_t *)&player->timer, NULL);
+    uv_run(&player->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&player->loop);
+    turns_clear(&player->turns);
+    recording_note_busy(playing->recording, run);
+    if (!player->error && !player->is_stopped && !player->memory->was_reached)
+        warn_of_tls(player);
+    remember(player);
+    playing->refusal = player->refusal;
+    bool has_failed = player->error != NULL;
+    if (has_failed)
+        g_propagate_error(error, player->error);
+    g_free(player->all.wires.tls_failure);
+    host_memory_clear(&player->own_memory);
+    schedule_free(player->schedule);
+    g_free(player->connections);
+    g_free(player->progress);
+    g_free(player);
+    if (has_failed || (writer && !capture_writer_finish(writer, error)))
         return NULL;
-    playing->kept = g_strdup(capture_writer_path(capture));
+    playing->kept = writer ? g_strdup(capture_writer_path(writer)) : NULL;
     return g_steal_pointer(&run);
+}
+
+Run *player_play(const PlayOptions *options, Playing *playing, GError **error) {
+    Player *player = player_start(options, playing, error);
+    if (!player)
+        return NULL;
+    run_loop(player, &player->loop);
+    terminal_clear_status();
+    return player_finish(player, error);
 }

@@ -1,0 +1,24 @@
+// What a player has learnt of one host, kept for the next where traffic is played piece by piece.
+#pragma once
+
+#include "drive/player/channel.h"
+#include "drive/player/jar.h"
+
+typedef struct {
+    Bindings *bindings;
+    Jar *jar;
+    Channels channels; // only what it knows of the host's versions and closes
+    unsigned timeouts; // one after another
+    bool is_patient;   // so that no number of those gives the host up
+    bool was_reached;
+    bool was_answered;
+} HostMemory;
+
+static inline HostMemory host_memory_new(void) {
+    return (HostMemory){bindings_new(), .jar = jar_new()};
+}
+
+static inline void host_memory_clear(HostMemory *memory) {
+    g_clear_pointer(&memory->bindings, bindings_free);
+    g_clear_pointer(&memory->jar, jar_free);
+}
