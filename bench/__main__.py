@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
-from bench import check, explore, extract, extremes, memory, replay, scale, serve
+from bench import check, explore, extract, extremes, memory, replay, scale, serve, shadow
 from bench.record import RecordRow
 from bench.servers import LARGE, SMALL
 from bench.settings import ALL_CORES, ROOT, CheckFailed, Settings
@@ -24,6 +24,7 @@ ROWS: dict[str, tuple[str, Callable[[Settings], bool]]] = {
     "record-tls": ("Record 1 KB responses on 64 connections, with TLS on both sides",
                    RecordRow(SMALL, 64, Target(floor=0.9, goal=1.0), tls=True)),
     "serve": ("Serve 1 KB responses on 64 connections, beside nginx", serve.beside_nginx),
+    "shadow": ("Record with a hung shadow, beside recording without", shadow.beside_none),
     "extract": ("Extract each kind of traffic, beside tshark", extract.beside_tshark),
     "readers": ("The commands that read a corpus, beside extract", extract.beside_its_readers),
     "replay": ("Replay and compare on one connection", replay.beside_curl),

@@ -58,6 +58,7 @@ ofcap_library(drive/player ofcap_source ofcap_operation ofcap_compare ofcap_host
 ofcap_library(drive/check ofcap_player)
 ofcap_library(drive/explore ofcap_check)
 ofcap_library(drive/serve ofcap_player ofcap_tee)
+ofcap_library(drive/shadow ofcap_check)
 
 ofcap_library(formats/common ofcap_source)
 ofcap_library(formats/pcap ofcap_common PkgConfig::PCAP)
@@ -73,7 +74,7 @@ include(report/html/page/Embed.cmake)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(ofcap ${cli_sources})
 target_link_libraries(ofcap ofcap_tee ofcap_audit ofcap_explore ofcap_serve ofcap_report)
-target_link_libraries(ofcap ofcap_import ofcap_curl ofcap_openapi)
+target_link_libraries(ofcap ofcap_import ofcap_curl ofcap_openapi ofcap_shadow)
 target_link_libraries(ofcap ${CMAKE_DL_LIBS})
 target_compile_definitions(ofcap PRIVATE OFCAP_VERSION="${PROJECT_VERSION}"
                                          OFCAP_DATE="${OFCAP_DATE}")

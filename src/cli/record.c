@@ -1,4 +1,6 @@
 #include "cli/command.h"
+#include "cli/follow.h"
+#include "cli/size.h"
 #include "cli/tls_flags.h"
 #include "core/base/error.h"
 #include "core/base/layout.h"
@@ -12,6 +14,8 @@
 
 static char **listens;
 static char **upstreams;
+static char **shadows;
+static char **shadow_words;
 static char *name;
 static char *rotate;
 static char *cert;
@@ -47,33 +51,30 @@ static bool check_tls_flags(const GString *protocols, GError **error) {
     return listener_flags_check(cert, key, has_https(listens), error) && tls_flags_check(error);
 }
 
-// K, KB and KiB all mean 1024, in either letter case; likewise M, G and T.
-static bool parse_size(const char *text, uint64_t *size, GError **error) {
-    static const char *const endings[] = {"", "b", "ib", NULL};
-    static const char units[] = "kmgt";
-    static const double largest = 1e18;
-    char *end;
-    double number = g_ascii_strtod(text, &end);
-    g_autofree char *lowered = g_ascii_strdown(end, -1);
-    const char *unit = g_strchug(lowered);
-    if (byte_in(*unit, units)) {
-        number *= (double)(UINT64_C(1024) << 10 * (strchr(units, *unit) - units));
-        unit++;
-    }
-    if (!g_ascii_isdigit(*text) || !g_strv_contains(endings, unit) || number > largest ||
-        number < CAPTURE_ROTATE_MIN)
-        return fail_with(error, "bad size '%s' for --rotate: write 1K or more, such as 500M or 2G",
-                         text);
-    *size = (uint64_t)number;
-    return true;
+static GStrvBuilder *begin_arguments(const Invocation *invocation, const char *command) {
+    GStrvBuilder *builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "ofcap", command, "--dir", invocation->dir, NULL);
+    if (invocation->rules)
+        g_strv_builder_add_many(builder, "--rules", invocation->rules, NULL);
+    return builder;
 }
 
 static char **watcher_arguments(const Invocation *invocation) {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "ofcap", "tail", "--dir", invocation->dir, NULL);
-    if (invocation->rules)
-        g_strv_builder_add_many(builder, "--rules", invocation->rules, NULL);
-    g_strv_builder_add(builder, "--");
+    g_autoptr(GStrvBuilder) builder = begin_arguments(invocation, "tail");
+    return g_strv_builder_end(builder);
+}
+
+static char **shadow_arguments(const Invocation *invocation) {
+    g_autoptr(GStrvBuilder) builder = begin_arguments(invocation, "replay");
+    g_strv_builder_add(builder, "--follow");
+    for (char **address = shadows; *address; address++)
+        g_strv_builder_add_many(builder, "--to", *address, NULL);
+    if (shadow_flags.sample)
+        g_strv_builder_add_many(builder, "--sample", shadow_flags.sample, NULL);
+    if (shadow_flags.reads_only)
+        g_strv_builder_add(builder, "--reads-only");
+    if (shadow_words)
+        g_strv_builder_addv(builder, (const char **)shadow_words);
     return g_strv_builder_end(builder);
 }
 
@@ -100,10 +101,10 @@ static void upstreams_clear(Upstreams *servers) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Upstreams, upstreams_clear)
 
 // The rules are read only for what is no address, so that a mistake in them stops nothing else.
-static bool check_upstream(Upstreams *servers, const Invocation *invocation, const char *text,
-                           GError **error) {
+static bool check_server(Upstreams *servers, const Invocation *invocation, const char *flag,
+                         const char *text, GError **error) {
     g_autoptr(GError) fault = NULL;
-    g_autoptr(Address) address = address_parse("--upstream", text, ADDRESS_TO_CONNECT, &fault);
+    g_autoptr(Address) address = address_parse(flag, text, ADDRESS_TO_CONNECT, &fault);
     if (address)
         return true;
     if (!host_name_is_valid(text))
@@ -114,6 +115,19 @@ static bool check_upstream(Upstreams *servers, const Invocation *invocation, con
     return host_is_name(servers->rules, text) ||
            fail_with(error, "%s, or add [host %s] to %s", fault->message, text,
                      servers->rules->path);
+}
+
+static bool check_shadows(Upstreams *servers, const Invocation *invocation, GError **error) {
+    if (shadow_words && !shadows)
+        return fail_with(error, "--shadow-flag is for a shadow: add --shadow ADDR");
+    if (shadows && g_strv_length(shadows) > MAX_HOSTS)
+        return fail_with(error, "record takes --shadow once or twice, not %u times",
+                         g_strv_length(shadows));
+    for (char **text = shadows; text && *text; text++) {
+        if (!check_server(servers, invocation, "--shadow", *text, error))
+            return false;
+    }
+    return shadow_flags_read(&(ShadowOptions){0}, shadows != NULL, "--shadow ADDR", error);
 }
 
 static const Host *start_once(Upstreams *servers, const HostConfig *config, const char *dir,
@@ -131,7 +145,7 @@ static const Host *start_once(Upstreams *servers, const HostConfig *config, cons
 
 static bool start_upstreams(Upstreams *servers, const Invocation *invocation, GError **error) {
     for (char **text = upstreams; *text; text++) {
-        if (!check_upstream(servers, invocation, *text, error))
+        if (!check_server(servers, invocation, "--upstream", *text, error))
             return false;
     }
     descriptors_fill_standard();
@@ -175,6 +189,7 @@ static int run(const Invocation *invocation, GError **error) {
         return EXIT_TROUBLE;
     }
     g_auto(GStrv) watcher = watch ? watcher_arguments(invocation) : NULL;
+    g_auto(GStrv) shadow = shadows ? shadow_arguments(invocation) : NULL;
     g_autofree char *next = next_command(invocation);
     g_autoptr(GString) protocols = alpn ? alpn_parse(span_of_string(alpn)) : NULL;
     RecordingOptions options = {
@@ -183,13 +198,15 @@ static int run(const Invocation *invocation, GError **error) {
         .capture = {.dir = invocation->dir, .name = name, .replace = replace, .can_replace = true},
         .command = invocation->child,
         .watcher = watcher,
+        .shadow = shadow,
         .next_command = next,
-        .live_line = !watch && !no_live_line && isatty(STDERR_FILENO)};
+        .live_line = !watch && !shadows && !no_live_line && isatty(STDERR_FILENO)};
     g_auto(Upstreams) servers = {.hosts = g_ptr_array_new_with_free_func((GDestroyNotify)host_stop),
                                  .addresses = g_ptr_array_new(),
                                  .tls = g_array_new(FALSE, FALSE, sizeof(TlsOptions))};
     if (!check_pairs(error) || !check_tls_flags(protocols, error) ||
-        (rotate && !parse_size(rotate, &options.capture.rotate, error)) ||
+        (rotate && !read_rotate_size(rotate, &options.capture.rotate, error)) ||
+        !check_shadows(&servers, invocation, error) ||
         !start_upstreams(&servers, invocation, error))
         return EXIT_TROUBLE;
     options.routes.upstreams = (char **)servers.addresses->pdata;
@@ -215,6 +232,11 @@ static const GOptionEntry options[] = {
     {"rotate", 0, 0, G_OPTION_ARG_FILENAME, &rotate,
      "Split the capture into parts of at most this size, such as 500M", "SIZE"},
     {"watch", 0, 0, G_OPTION_ARG_NONE, &watch, "Show transactions as they happen, redacted", NULL},
+    {"shadow", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &shadows,
+     "Replay the traffic to this address or host too, and compare; once or twice", "ADDR"},
+    SHADOW_OPTIONS,
+    {"shadow-flag", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &shadow_words,
+     "Another flag of 'replay' for the shadow, as in --shadow-flag=--timeout=5", "FLAG"},
     {"no-status", 0, 0, G_OPTION_ARG_NONE, &no_live_line,
      "Leave out the live line, for a COMMAND that needs the terminal", NULL},
     {"cert", 0, 0, G_OPTION_ARG_FILENAME, &cert,
@@ -239,6 +261,8 @@ static const Example examples[] = {
      "ofcap record --listen 8080 --upstream 8000 --listen 9090 --upstream auth.test:80 --watch"},
     {"Stand in front of a server that speaks TLS",
      "ofcap record --listen https://127.0.0.1:8443 --upstream https://10.0.0.5:443 --ca ca.pem"},
+    {"Let real traffic test the rewrite on 8001",
+     "ofcap record --listen 8080 --upstream 8000 --shadow 8001"},
     {"Record for days, in parts", "ofcap record --listen 0.0.0.0:8080 --upstream 8000 --rotate 1G"},
     {0}};
 
@@ -262,6 +286,9 @@ const Command record_command = {
         "SIGINT or SIGTERM ends the recording. With a COMMAND, that is started once the recorder "
         "is listening, with the first address in OFCAP_LISTEN and that CA in OFCAP_CA, and its end "
         "ends the recording.\n\n"
+        "--shadow runs 'ofcap replay --follow' on the capture, as another process that no client "
+        "waits for. It repeats every side effect on that host. Its verdict comes last, and does "
+        "not change the exit status.\n\n"
         "The exit status is COMMAND's if that is not 0, else 1 if data was lost, else 0.",
     .options = options,
     .examples = examples,

@@ -1,6 +1,7 @@
 #include "drive/check/replay.h"
 
 #include "cli/filter.h"
+#include "cli/follow.h"
 #include "cli/input.h"
 #include "cli/verdict.h"
 #include "core/base/error.h"
@@ -10,7 +11,7 @@
 
 static char **addresses, **hosts;
 static char *speed;
-static gboolean exact, learn;
+static gboolean exact, learn, follow;
 
 static const GOptionEntry options[] = {
     {"to", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &addresses,
@@ -21,6 +22,13 @@ static const GOptionEntry options[] = {
      NULL},
     {"speed", 0, 0, G_OPTION_ARG_FILENAME, &speed,
      "Keep the waits: 1 is the recorded pace, 2 twice as fast", "FACTOR"},
+    {"follow", 0, 0, G_OPTION_ARG_NONE, &follow,
+     "Shadow: replay a capture while it is being recorded", NULL},
+    SHADOW_OPTIONS,
+    {"remember", 0, 0, G_OPTION_ARG_FILENAME, &shadow_flags.remember,
+     "How many tokens, ids and clients a shadow remembers (default 20000)", "COUNT"},
+    {"rotate", 0, 0, G_OPTION_ARG_FILENAME, &shadow_flags.rotate,
+     "The size at which a shadow begins a host's next capture (default 64M)", "SIZE"},
     VERDICT_OPTIONS,
     {"host", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &hosts,
      "Only what was recorded for this Host header or upstream", "HOST"},
@@ -63,6 +71,10 @@ static bool read_targets(ReplayTarget *targets, GPtrArray *owner, const Rules *r
 static bool read_flags(CheckSession *session, guint count, GError **error) {
     if (speed && !read_number(speed, &session->play.speed))
         return fail_with(error, "--speed takes a factor, such as 1 or 0.5, not '%s'", speed);
+    if (follow && (learn || speed))
+        return fail_with(error, "--follow does not go with %s",
+                         learn ? "--learn; learn from a recording that has ended"
+                               : "--speed: it keeps the traffic's own pace");
     if (count == 0)
         return fail_with(error, "replay needs a host: add --to ADDR, or --to OLD --to NEW");
     return count <= MAX_HOSTS ||
@@ -91,6 +103,23 @@ static bool can_replay(const Script *script, const Input *input, GError **error)
     return true;
 }
 
+static int run_shadow(const Invocation *invocation, CheckSession *session, ShadowOptions shadow,
+                      GError **error) {
+    ReplayTarget targets[MAX_HOSTS] = {0};
+    g_autoptr(GPtrArray) owner = g_ptr_array_new_with_free_func((GDestroyNotify)address_free);
+    const char *named = invocation->arguments[0];
+    g_autofree char *path = named ? input_resolve(invocation, named) : NULL;
+    g_auto(Input) input = {.rules = rules_load(invocation->dir, invocation->rules, error)};
+    if (!input.rules || !read_targets(targets, owner, input.rules, error) ||
+        !verdict_prepare(session, invocation, path ?: "", error))
+        return EXIT_TROUBLE;
+    session->rules = input.rules;
+    shadow.targets = targets;
+    shadow.target_count = g_strv_length(addresses);
+    shadow.wanted = is_selected;
+    return follow_run(invocation, session, shadow, error);
+}
+
 static int run(const Invocation *invocation, GError **error) {
     guint count = addresses ? g_strv_length(addresses) : 0;
     ReplayTarget targets[MAX_HOSTS] = {0};
@@ -98,8 +127,14 @@ static int run(const Invocation *invocation, GError **error) {
     g_autoptr(Filter) filter = filter_from_options(error);
     g_auto(Input) input = {0};
     g_auto(CheckSession) session = {.play.is_exact = exact};
+    ShadowOptions shadow;
     if (!filter || !read_flags(&session, count, error) ||
-        !input_open(&input, invocation, invocation->arguments[0], SOURCE_UNSANITISED, error) ||
+        !shadow_flags_read(&shadow, follow, "--follow", error))
+        return EXIT_TROUBLE;
+    shadow.context = filter;
+    if (follow)
+        return run_shadow(invocation, &session, shadow, error);
+    if (!input_open(&input, invocation, invocation->arguments[0], SOURCE_UNSANITISED, error) ||
         !read_targets(targets, owner, input.rules, error) ||
         !verdict_prepare(&session, invocation, input.path, error))
         return EXIT_TROUBLE;
@@ -119,6 +154,8 @@ static const Example examples[] = {
     {"Then judge the rewrite alone, as in CI",
      "ofcap replay --to 8001 --secret password=hunter2 --junit replay.xml"},
     {"Replay to a server that speaks TLS", "ofcap replay --to https://localhost:8443 --ca ca.pem"},
+    {"Shadow a tenth of the clients of the recording that is running",
+     "ofcap replay --follow --to 8001 --sample 10%"},
     {"Send a capture's first ten requests, byte for byte",
      "ofcap replay login --to 8001 --exact --index 1-10"},
     {0}};
@@ -141,6 +178,10 @@ const Command replay_command = {
         "OFCAP_SECRET_NAME in the environment or in DIR/secrets.env. Reports are redacted by the "
         "same rules as the "
         "corpus. What each host was sent and answered is kept, unredacted, in DIR/raw/replays.\n\n"
+        "--follow plays DIR's newest capture, or the one named, from its start and then as it "
+        "grows. It prints each new cause once, and gives its verdict when the capture ends, or on "
+        "SIGINT or SIGTERM. A lone host is also forgiven what DIR/baseline.json says may vary. A "
+        "shadow repeats every side effect, such as a mail or a payment.\n\n"
         "The exit status is 0 if nothing differs; 1 if something does, or the reference no longer "
         "follows the recording; 2 if a host cannot be reached or there is nothing to send.",
     .options = options,

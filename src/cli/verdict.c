@@ -95,7 +95,7 @@ static void say_what_matters(const Verdict *verdict) {
     const GArray *causes = verdict->drift->len  ? verdict->drift
                            : verdict_flags.json ? verdict->differences
                                                 : NULL;
-    if (!causes || !causes->len)
+    if (!causes || !causes->len || verdict->is_shadow)
         return;
     const Difference *first = difference_at(causes, 0);
     g_autoptr(GString) cause = g_string_new(NULL);

@@ -29,8 +29,7 @@ static bool is_telling(Span value) {
     return value.len >= SHORTEST_TELLING && !word_is_among(value, "true false null " HIDDEN);
 }
 
-// One mistake shows in many operations: a member that is gone, or the same wrong value.
-static Span key_across_operations(Arena *arena, const Difference *difference) {
+Span difference_key_across_operations(Arena *arena, const Difference *difference) {
     GString *key = g_string_new(difference->kind);
     bool is_value = strcmp(difference->kind, "value") == 0;
     if (!is_value || !is_telling(difference->expected) || !is_telling(difference->actual))
@@ -136,7 +135,7 @@ GPtrArray *verdict_causes(const Verdict *verdict, const GArray *differences) {
         }
         Span keys[] = {is_unwritten ? difference->operation : difference->cause,
                        is_unwritten ? difference->operation
-                                    : key_across_operations(&arena, difference)};
+                                    : difference_key_across_operations(&arena, difference)};
         if (!(cause =
                   g_hash_table_lookup(by_key, &keys[0]) ?: g_hash_table_lookup(by_key, &keys[1]))) {
             g_ptr_array_add(causes, cause = g_new(DifferenceCause, 1));
@@ -148,11 +147,12 @@ GPtrArray *verdict_causes(const Verdict *verdict, const GArray *differences) {
         }
         if (g_hash_table_insert(by_key, span_dup(keys[0]), cause) && !is_unwritten)
             note_place(cause, difference);
-        cause->count++;
+        cause->count += MAX(difference->count, 1);
         g_ptr_array_add(cause->all, difference);
         cause->capture =
             span_equal(cause->capture, difference->capture) ? cause->capture : SPAN_ABSENT;
         add_step(&cause->steps, difference->index);
+        cause->steps.count += cause->steps.count >= MOST_LISTED_STEPS ? difference->more_steps : 0;
         // What is missing blocks others, and a wrong value does not.
         if (!difference->actual.ptr || !g_hash_table_contains(by_index, &difference->index))
             g_hash_table_insert(by_index, &difference->index, cause);

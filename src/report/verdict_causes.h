@@ -28,3 +28,6 @@ typedef struct {
 // Of DifferenceCause, the first cause first, for the caller to free. `differences` is one of the
 // verdict's lists.
 GPtrArray *verdict_causes(const Verdict *verdict, const GArray *differences);
+
+// One mistake shows in many operations: a member that is gone, or the same wrong value.
+Span difference_key_across_operations(Arena *arena, const Difference *difference);

@@ -14,7 +14,8 @@ GArray *verdict_progress(const Verdict *verdict) {
             g_hash_table_insert(positions, &outcome->endpoint,
                                 GUINT_TO_POINTER(position = rows->len));
         }
-        g_array_index(rows, EndpointProgress, position - 1).counts[outcome->kind]++;
+        g_array_index(rows, EndpointProgress, position - 1).counts[outcome->kind] +=
+            1 + outcome->more;
     }
     return rows;
 }

@@ -7,6 +7,17 @@ void verdict_append_text(GString *out, const Verdict *verdict, bool colour, bool
 void verdict_append_json(GString *out, const Verdict *verdict);
 void verdict_append_junit(GString *out, const Verdict *verdict);
 
+// The causes that a shadow has printed.
+typedef struct ToldCauses ToldCauses;
+
+ToldCauses *told_causes_new(void);
+void told_causes_free(ToldCauses *told);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToldCauses, told_causes_free)
+
+// Appends those of one round's verdict that are not among them, and adds them.
+void verdict_append_new_causes(GString *out, const Verdict *round, ToldCauses *told, bool colour,
+                               bool is_verbose);
+
 // Appends "response.body /credits", not escaped.
 void verdict_append_place(GString *out, Span where, Span at);
 

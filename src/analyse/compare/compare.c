@@ -318,8 +318,10 @@ Verdict *compare_run(const CompareOptions *options, const Run *run) {
     g_autoptr(Findings) findings = findings_new(verdict, recording, options->keep_details);
     g_autoptr(GHashTable) origins = span_table_new(g_free, g_free);
     g_autoptr(GHashTable) counters = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Comparison comparison = {options,  samples,      run,     verdict,
-                             findings, id_map_new(), origins, .counters = counters};
+    Comparison comparison = {options,  samples,
+                             run,      verdict,
+                             findings, options->ids ? *options->ids : id_map_new(),
+                             origins,  .counters = counters};
     for (; comparison.position < recording->count; comparison.position++) {
         g_autoptr(Transaction) recorded = run_transaction(recording->answers, comparison.position);
         g_autoptr(Transaction) other =
@@ -332,7 +334,10 @@ Verdict *compare_run(const CompareOptions *options, const Run *run) {
         terminal_progress("comparing", comparison.position, recording->count);
         step_baseline_clear(&comparison.step);
     }
-    id_map_clear(&comparison.ids);
+    if (options->ids)
+        *options->ids = comparison.ids;
+    else
+        id_map_clear(&comparison.ids);
     unwritten_note_refusals(verdict);
     return verdict;
 }

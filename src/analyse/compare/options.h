@@ -1,6 +1,7 @@
 // What a comparison is given, and borrows.
 #pragma once
 
+#include "analyse/baseline/ids.h"
 #include "analyse/baseline/reference.h"
 #include "analyse/compare/verdict.h"
 
@@ -11,4 +12,8 @@ typedef struct {
     bool allows_other_stack; // Server and X-Powered-By are minor
     bool keep_details;
     const StepRole *roles; // may be NULL
+    IdMap *ids;            // those of the traffic before this run, to which it adds; may be NULL
+    // With those: how much later than on the expected side that traffic was played, at least and at
+    // most.
+    Period delays;
 } CompareOptions;

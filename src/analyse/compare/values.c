@@ -10,7 +10,8 @@
 #include "model/flow/scheme.h"
 
 enum {
-    CACHED_DATE_S = 2 // servers keep their Date header for a while
+    FURTHEST_DAYS = 400, // of an expiry
+    CACHED_DATE_S = 2    // servers keep their Date header for a while
 };
 
 static ValueCheck passes(const char *why) {
@@ -425,6 +426,27 @@ static ValueCheck check_unexplained(Comparison *comparison, ValuePair pair) {
                                                  : differs("value", SPAN_ABSENT);
 }
 
+// A time that was stored before this run is as much later as its step was played.
+static bool is_delayed_clock(const Comparison *comparison, ValuePair pair) {
+    const CompareOptions *options = comparison->options;
+    if (!options->ids)
+        return false;
+    Time times[] = {time_of(pair.expected), time_of(pair.actual)};
+    int64_t now_us = comparison->samples->runs[0]->results[comparison->position].time.to_us;
+    int64_t slack_us = options->reference->timeline->tolerance_s * G_TIME_SPAN_SECOND;
+    Period expected;
+    Period actual;
+    if (!times[0].notation || times[0].notation != times[1].notation ||
+        times[0].resolution_us > G_TIME_SPAN_MINUTE ||
+        !time_period(&times[0], READING_UTC, now_us, &expected) ||
+        !time_period(&times[1], READING_UTC, now_us, &actual))
+        return false;
+    int64_t delay_us = actual.from_us - expected.from_us;
+    return ABS(expected.from_us - now_us) < FURTHEST_DAYS * G_TIME_SPAN_DAY &&
+           delay_us >= options->delays.from_us - slack_us &&
+           delay_us <= options->delays.to_us + slack_us;
+}
+
 // The samples all had one value here.
 static ValueCheck check_constant(Comparison *comparison, ValuePair pair) {
     bool are_few = comparison_has_few_samples(comparison);
@@ -443,6 +465,8 @@ static ValueCheck check_constant(Comparison *comparison, ValuePair pair) {
             id_map_note(&comparison->ids, pair.expected, pair.actual);
         return passes("clock");
     }
+    if (is_delayed_clock(comparison, pair))
+        return passes("clock");
     if (is_own_address(comparison, pair))
         return passes("address");
     if (treatment & TREAT_VOLATILE)

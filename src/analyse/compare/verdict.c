@@ -278,6 +278,13 @@ void verdict_confirm(Verdict *verdict, Verdict **others, size_t count) {
     }
 }
 
+uint64_t verdict_count_transactions(const Verdict *verdict) {
+    uint64_t count = verdict->outcomes->len;
+    for (guint i = 0; i < verdict->outcomes->len; i++)
+        count += verdict_outcome(verdict, i)->more;
+    return count;
+}
+
 bool verdict_passes(const Verdict *verdict) {
     const Exploration *explored = verdict->exploration;
     bool has_doubts = verdict->minor->len || verdict->unstable->len ||

@@ -22,12 +22,14 @@ typedef struct {
     Span rule;       // the lines for the rules file that would forgive it; or absent
     Span sent;       // of a step that drifted: the request as it was sent, and the answer
     Span answered;
-    Span likely_cause; // of the first step that drifted
-    Span cause;        // equal for the differences that one mistake explains
-    uint64_t identity; // equal for the same difference in another run
-    uint64_t follows;  // as its Outcome's
-    uint64_t count;    // how often a minor difference was seen on its endpoint; else 1
-    Span general_rule; // `rule` for every position in a list
+    Span likely_cause;   // of the first step that drifted
+    Span cause;          // equal for the differences that one mistake explains
+    uint64_t identity;   // equal for the same difference in another run
+    uint64_t follows;    // as its Outcome's
+    uint64_t count;      // how often a minor difference was seen on its endpoint; else 1, and in a
+                         // shadow's verdict 1 more for each of its cause that is not listed
+    uint64_t more_steps; // that those are in
+    Span general_rule;   // `rule` for every position in a list
     // The rest is for accepting it.
     Span exact_place;     // `place` with its positions, if those are the same in every run
     Span whole_actual;    // what tells the new value from others, if `actual` only describes it
@@ -78,12 +80,22 @@ typedef struct {
     int64_t elapsed_us;   // how long the host took, or was waited for
     bool is_refused;      // see unwritten.h
     bool shows_unwritten; // it is refused, and the old server gave another status
+    uint64_t more;        // transactions of its operation and kind that a shadow has only counted
     // The rest is NULL unless the comparison was asked to keep details.
     Transaction *expected; // also NULL for what was never sent; `response` is NULL if none came
     Transaction *actual;
     GArray *minor; // of Difference: this transaction's, each with its own place
     GArray *masks; // of Mask, likewise
 } Outcome;
+
+// Of `replay --follow`.
+typedef struct {
+    int64_t lag_us; // at the end
+    int64_t most_lag_us;
+    uint64_t left_out;   // transactions, as the user asked
+    uint64_t not_played; // though they were read
+    bool is_cut_short;   // more was recorded than it read
+} ShadowCounts;
 
 typedef struct {
     Arena arena;
@@ -114,6 +126,8 @@ typedef struct {
     bool is_check;    // its hosts were started, and its differences confirmed
     bool is_idle;     // a shard with nothing to check
     bool was_damaged; // a capture lacks some of what was recorded
+    bool is_shadow;   // its causes were told as they appeared
+    ShadowCounts shadow;
 } Verdict;
 
 Verdict *verdict_new(const char *expected_name, const char *actual_name);
@@ -149,6 +163,9 @@ Span difference_place_name(const Difference *difference);
 void verdict_keep_chosen_outcomes(Verdict *verdict);
 
 bool verdict_passes(const Verdict *verdict);
+
+// With those that are only counted.
+uint64_t verdict_count_transactions(const Verdict *verdict);
 
 static inline Outcome *verdict_outcome(const Verdict *verdict, size_t position) {
     return &g_array_index(verdict->outcomes, Outcome, position);

@@ -95,8 +95,13 @@ void terminal_clear_status(void) {
         write_fully(STDERR_FILENO, SPAN(ERASE_LINE));
 }
 
+static _Atomic gint64 next_us; // of the progress line
+
+void terminal_end_progress(void) {
+    next_us = G_MAXINT64;
+}
+
 void terminal_progress(const char *doing, uint64_t done, uint64_t total) {
-    static _Atomic gint64 next_us;
     gint64 due = next_us;
     if (due == G_MAXINT64)
         return;

@@ -29,6 +29,9 @@ void terminal_clear_status(void);
 // then at intervals.
 void terminal_progress(const char *doing, uint64_t done, uint64_t total);
 
+// For a command with a live line of its own: terminal_progress does nothing any more.
+void terminal_end_progress(void);
+
 // Whether `fd` is a terminal that wants colour. Respects NO_COLOR.
 bool terminal_has_colour(int fd);
 

@@ -17,7 +17,8 @@ typedef struct {
 // How much must be known of a transaction before it is taken. What is learnt after that is noted
 // on the next one.
 typedef enum {
-    HTTP_SETTLED, // nothing that follows can change it
-    HTTP_WHOLE,   // both messages have ended; keep_alive and closed_by may not be known
-    HTTP_ANSWERED // the response has ended; a request that is still being sent is cut short
+    HTTP_SETTLED,    // nothing that follows can change it
+    HTTP_WHOLE,      // both messages have ended; keep_alive and closed_by may not be known
+    HTTP_TALKED_OUT, // the same, and a WebSocket has ended too
+    HTTP_ANSWERED    // the response has ended; a request that is still being sent is cut short
 } HttpReadiness;

@@ -18,6 +18,8 @@ static bool is_ready(const HttpConnection *connection, const Exchange *exchange,
         return false;
     if (!exchange->filled) // it is kept for the one line of a connection without HTTP
         return connection->has_line && !exchange->request_open;
+    if (readiness == HTTP_TALKED_OUT && connection->handshake == exchange && connection->websocket)
+        return false;
     if (readiness == HTTP_SETTLED)
         return is_settled(connection, exchange);
     return !exchange->request_open || readiness == HTTP_ANSWERED;

@@ -112,6 +112,10 @@ BaselineFile *baseline_file_read(const char *dir, GError **error) {
     return read_path(path, error);
 }
 
+bool baseline_file_has(const BaselineFile *file, const char *name) {
+    return find(file, span_of_string(name)) != NULL;
+}
+
 static int64_t began_ms(const Recording *recording) {
     return recording->answers->results[0].time.from_us / 1000;
 }

@@ -13,6 +13,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BaselineFile, baseline_file_free)
 
 const char *baseline_file_path(const BaselineFile *file);
 
+bool baseline_file_has(const BaselineFile *file, const char *name);
+
 // Sets `baseline`, for the caller to free; to NULL if the file has none of that name. It is an
 // error if it has one of another recording.
 bool baseline_file_get(const BaselineFile *file, const Recording *recording, Baseline **baseline,

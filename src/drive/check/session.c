@@ -103,7 +103,7 @@ void expected_clear(Expected *expected) {
 Verdict *expected_compare(const Expected *expected, const Run *run, const StepRole *roles) {
     const CheckSession *session = expected->session;
     return compare_run(&(CompareOptions){&expected->reference, expected->baseline, expected->drift,
-                                         session->is_check, session->keep_details, roles},
+                                         session->is_check, session->keep_details, .roles = roles},
                        run);
 }
 

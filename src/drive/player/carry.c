@@ -28,7 +28,7 @@ static Message *edited_request(CarriedRequest *request) {
 }
 
 // The host's value, if an earlier answer gave one.
-static const Variable *issued(CarriedRequest *request, const Variable *variable) {
+static const Variable *issued(CarriedRequest *request, Variable *variable) {
     const Carrier *carrier = request->carrier;
     // A message may follow answers to later requests than its own.
     if (!variable || (!request->message &&
@@ -39,6 +39,7 @@ static const Variable *issued(CarriedRequest *request, const Variable *variable)
         *cause = *cause ? MIN(*cause, variable->index) : variable->index;
         return NULL;
     }
+    variable->is_sent = true;
     if (variable->index)
         bindings_enter(carrier->recording->sent_back, variable->value, &variable->meaning);
     return variable;

@@ -5,6 +5,11 @@
 #include "model/endpoint/endpoint.h"
 #include "model/flow/location.h"
 
+enum {
+    USUAL_SIZE = 256, // of a client, in bytes
+    CONNECTION_SIZE = 32
+};
+
 // One recorded cookie, and what stands for it. It stays as it is once the recording sets that name
 // again, since a client may go on to send the old value on purpose.
 typedef struct Cookie {
@@ -20,12 +25,15 @@ typedef struct Cookie {
 
 typedef struct Client {
     Cookie *cookies; // the latest of each name
+    uint64_t index;  // of its latest answer
+    uint64_t conn;   // of that
 } Client;
 
 struct Jar {
     Arena arena;
     GHashTable *cookies; // by the recorded "name=value"
     GHashTable *clients; // by connection: the latest on it
+    size_t trimmed_size;
 };
 
 Jar *jar_new(void) {
@@ -137,6 +145,8 @@ void jar_learn(Jar *jar, uint64_t index, const Transaction *recorded, const Tran
     if (!client && !sides[0]->count && !sides[1]->count)
         return;
     client = client ?: arena_new(&jar->arena, Client, 1);
+    client->index = index;
+    client->conn = recorded->conn;
     g_hash_table_insert(jar->clients, GSIZE_TO_POINTER(recorded->conn), client);
     g_autoptr(GPtrArray) unpaired = g_ptr_array_new();
     bool *is_paired = arena_new(&arena, bool, sides[1]->count);
@@ -198,4 +208,55 @@ void jar_append_others(Jar *jar, const Transaction *recorded, GString *out) {
             span_starts_with(path, cookie->path))
             span_append(g_string_append(out, "; "), cookie->own.pair);
     }
+}
+
+static size_t size_of(const Jar *jar) {
+    return jar->arena.size + (size_t)g_hash_table_size(jar->clients) * CONNECTION_SIZE;
+}
+
+static int latest_first(const void *a, const void *b) {
+    uint64_t left = ((const Client *)a)->index;
+    uint64_t right = ((const Client *)b)->index;
+    return (left < right) - (left > right);
+}
+
+static void copy_client(Jar *to, const Client *old) {
+    Client *client = arena_new(&to->arena, Client, 1);
+    *client = (Client){NULL, old->index, old->conn};
+    if (!g_hash_table_contains(to->clients, GSIZE_TO_POINTER(old->conn)))
+        g_hash_table_insert(to->clients, GSIZE_TO_POINTER(old->conn), client);
+    Cookie **link = &client->cookies;
+    for (const Cookie *one = old->cookies; one; one = one->next, link = &(*link)->next) {
+        Cookie *cookie = *link = arena_new(&to->arena, Cookie, 1);
+        *cookie = *one;
+        cookie->client = client;
+        cookie->next = NULL;
+        Span *texts[] = {&cookie->recorded_name, &cookie->recorded, &cookie->own_name,
+                         &cookie->own.pair, &cookie->path};
+        for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+            *texts[i] = arena_copy(&to->arena, *texts[i]);
+        if (cookie->recorded.ptr && !g_hash_table_contains(to->cookies, &cookie->recorded))
+            g_hash_table_insert(to->cookies, &cookie->recorded, cookie);
+    }
+}
+
+void jar_trim(Jar *jar, size_t most) {
+    if (size_of(jar) <= jar->trimmed_size + MAX(jar->trimmed_size / 2, most * USUAL_SIZE))
+        return;
+    g_autoptr(GHashTable) clients = g_hash_table_new(NULL, NULL);
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, jar->clients);
+    for (void *client; g_hash_table_iter_next(&all, NULL, &client);)
+        g_hash_table_add(clients, client);
+    g_hash_table_iter_init(&all, jar->cookies);
+    for (void *cookie; g_hash_table_iter_next(&all, NULL, &cookie);)
+        g_hash_table_add(clients, ((Cookie *)cookie)->client);
+    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(clients), latest_first);
+    g_autoptr(Jar) kept = jar_new();
+    for (const GList *node = sorted; node && most; node = node->next, most--)
+        copy_client(kept, node->data);
+    Jar old = *jar;
+    *jar = *kept;
+    *kept = old;
+    jar->trimmed_size = size_of(jar);
 }

@@ -28,3 +28,7 @@ Span jar_rename_header(Jar *jar, const Transaction *recorded, Span name, Arena *
 
 // Appends the cookies that the host set and the recording did not, each after "; ".
 void jar_append_others(Jar *jar, const Transaction *recorded, GString *out);
+
+// For traffic that has no end. Once the jar has grown large, this keeps the present cookies of the
+// `most` latest clients, and nothing else.
+void jar_trim(Jar *jar, size_t most);

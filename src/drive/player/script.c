@@ -20,7 +20,8 @@
 
 enum {
     WORDS_OF_A_VALUE = 4, // that are looked up
-    STEPS_TO_A_RETRY = 8
+    STEPS_TO_A_RETRY = 8,
+    LONGEST_SENT_BACK = 8192 // where that must be guessed
 };
 
 typedef struct {
@@ -80,11 +81,15 @@ static void note_words(const Use *use, void *context) {
 
 void script_note_request(Script *script, const Transaction *original, uint64_t index) {
     script->has_messages |= original->message_count > 0;
+    if (script->goes_on)
+        return;
     texts_of_message(original, ROLE_REQUEST, note_words, &(WordUses){script, index});
     texts_of_stream(original, SENDER_CLIENT, note_words, &(WordUses){script, index});
 }
 
 bool script_sends_later(const Script *script, Span value, uint64_t index) {
+    if (script->goes_on)
+        return value.len <= LONGEST_SENT_BACK && take_word_hash(&value);
     size_t count = 0;
     for (void *hash; count < WORDS_OF_A_VALUE && (hash = take_word_hash(&value)); count++) {
         if (GPOINTER_TO_SIZE(g_hash_table_lookup(script->last_uses, hash)) <= index)
@@ -395,6 +400,25 @@ Script *script_of_run(const Recording *played, const Run *run, size_t count, uin
     reader_close(&reader);
     if (script->recordings->len)
         finish_conversations(script->recordings->pdata[0]);
+    return script;
+}
+
+Script *script_of_piece(const NumberedTransaction *items, size_t count,
+                        const ScriptOptions *options, Redactor *redactor, Operations *operations) {
+    Script *script = script_new(redactor);
+    script->exact = script->goes_on = true;
+    ScriptReader reader = reader_open(script, NULL, options, operations);
+    for (size_t i = 0; i < count; i++) {
+        reader.index = items[i].index;
+        read_transaction(&reader, items[i].transaction);
+    }
+    reader_close(&reader);
+    if (script->recordings->len)
+        finish_steps(operations, script->recordings->pdata[0]);
+    GHashTableIter secrets;
+    g_hash_table_iter_init(&secrets, script->secrets);
+    for (RecordedSecret *secret; g_hash_table_iter_next(&secrets, NULL, (void **)&secret);)
+        secret->value = arena_copy(&script->arena, secret->value);
     return script;
 }
 

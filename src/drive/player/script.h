@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/flow/recording.h"
+#include "model/operation/operations.h"
 #include "sanitise/source/source.h"
 
 typedef struct {
@@ -15,7 +16,8 @@ typedef struct {
     bool from_corpus;
     bool is_served; // and so lacks no secret
     bool has_messages;
-    bool exact; // every request's wire bytes are known
+    bool goes_on; // it is a piece of traffic whose later requests are not known
+    bool exact;   // every request's wire bytes are known
 } Script;
 
 // It is given the sanitised transaction.
@@ -39,6 +41,17 @@ Script *script_read(Source *source, const ScriptOptions *options, GError **error
 // has learnt the run's secrets, and outlives the script.
 Script *script_of_run(const Recording *played, const Run *run, size_t count, uint64_t first_index,
                       Redactor *redactor);
+
+typedef struct {
+    Transaction *transaction; // decompressed
+    uint64_t index;
+} NumberedTransaction;
+
+// The next piece of a capture that is still growing, in the order of the indexes. The redactor has
+// learnt its secrets, and `operations` learns its routes. The script needs neither the transactions
+// nor the values in the redactor afterwards.
+Script *script_of_piece(const NumberedTransaction *items, size_t count,
+                        const ScriptOptions *options, Redactor *redactor, Operations *operations);
 
 // One without recordings. The redactor may be NULL.
 Script *script_new(Redactor *redactor);

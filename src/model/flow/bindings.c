@@ -3,13 +3,16 @@
 #include "decode/document/words.h"
 
 enum {
-    MOST_NAMES = 64 // of one value
+    MOST_NAMES = 64, // of one value
+    USUAL_SIZE = 256 // of a value with its variables, in bytes
 };
 
 struct Bindings {
     Arena arena;
     GHashTable *variables;   // by value: the first of a list
     GArray *lengths[1 << 8]; // of the values that begin with each byte, longest first
+    uint32_t age;
+    size_t trimmed_size; // of the arena
 };
 
 Bindings *bindings_new(void) {
@@ -46,6 +49,8 @@ Variable *bindings_find(const Bindings *bindings, Span value, const Meaning *mea
             best_likeness = likeness;
         }
     }
+    if (first && bindings->age)
+        first->age = bindings->age;
     return best;
 }
 
@@ -61,6 +66,8 @@ static void note_length(Bindings *bindings, Span value) {
 
 Variable *bindings_enter(Bindings *bindings, Span value, const Meaning *meaning) {
     Variable *last = g_hash_table_lookup(bindings->variables, &value);
+    if (last)
+        last->age = bindings->age;
     for (size_t count = 1; last; last = last->next, count++) {
         if (meaning_equal(&last->meaning, meaning) || count == MOST_NAMES)
             return last;
@@ -69,6 +76,7 @@ Variable *bindings_enter(Bindings *bindings, Span value, const Meaning *meaning)
     }
     Variable *variable = arena_new(&bindings->arena, Variable, 1);
     variable->meaning = *meaning;
+    variable->age = bindings->age;
     variable->value = last ? last->value : arena_copy(&bindings->arena, value);
     if (last) {
         last->next = variable;
@@ -119,4 +127,60 @@ void bindings_search(const Bindings *bindings, Span text, PartVisitor visit, voi
             }
         }
     }
+}
+
+bool bindings_grow_older(Bindings *bindings, size_t most) {
+    bindings->age++;
+    return bindings->arena.size >
+           bindings->trimmed_size + MAX(bindings->trimmed_size / 2, most * USUAL_SIZE);
+}
+
+static int latest_first(const void *a, const void *b) {
+    uint32_t left = (*(Variable *const *)a)->age;
+    uint32_t right = (*(Variable *const *)b)->age;
+    return (left < right) - (left > right);
+}
+
+// Returns its size.
+static size_t copy_value(Bindings *to, const Variable *first) {
+    size_t size = first->value.len;
+    for (const Variable *old = first; old; old = old->next) {
+        Variable *copy = bindings_enter(to, old->value, &old->meaning);
+        Span value = copy->value;
+        *copy = *old;
+        copy->value = value;
+        copy->next = NULL;
+        if (old->own.ptr)
+            bindings_bind(to, copy, old->own);
+        size += sizeof *old + old->own.len;
+    }
+    return size;
+}
+
+void bindings_trim(Bindings *bindings, size_t most, VariableRanking rank_of, void *context) {
+    g_autoptr(GPtrArray) firsts = g_ptr_array_new();
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, bindings->variables);
+    for (void *first; g_hash_table_iter_next(&all, NULL, &first);)
+        g_ptr_array_add(firsts, first);
+    g_ptr_array_sort(firsts, latest_first);
+    g_autoptr(Bindings) kept = bindings_new();
+    size_t sizes[VARIABLE_RANKS] = {0};
+    for (guint i = 0; i < firsts->len; i++) {
+        Variable *first = firsts->pdata[i];
+g_assert(first);
+        for (const Variable *one = first; one; one = one->next) {
+            uint8_t rank = rank_of(one, context);
+            first->rank = MAX(first->rank, rank);
+        }
+        if (first->rank == RANK_FORGOTTEN || sizes[first->rank] >= most * USUAL_SIZE)
+            continue;
+        size_t size = copy_value(kept, first);
+        sizes[first->rank] += MAX(size, USUAL_SIZE);
+    }
+    Bindings old = *bindings;
+    *bindings = *kept;
+    *kept = old;
+    bindings->age = old.age;
+    bindings->trimmed_size = bindings->arena.size;
 }

@@ -12,6 +12,9 @@ typedef struct Variable {
     Span own;       // the run's value; absent until it is bound
     uint64_t index; // of the answer that gave it or failed to; 0 for one known from the start
     bool varies;    // it is expected to differ from run to run
+    bool is_sent;   // a request has carried it
+    uint8_t rank;   // the highest that bindings_trim was told
+    uint32_t age;   // of the bindings, when it was last entered or found
     struct Variable *next;
 } Variable;
 
@@ -46,3 +49,18 @@ typedef bool (*PartVisitor)(Span part, void *context);
 // Offers each part of `text` that stands between delimiters and is some variable's value: from the
 // left, and the longest first.
 void bindings_search(const Bindings *bindings, Span text, PartVisitor visit, void *context);
+
+// For traffic that has no end. Call this between its pieces; it returns whether they hold so much
+// more than `most` values that it is time to trim them.
+bool bindings_grow_older(Bindings *bindings, size_t most);
+
+enum {
+    RANK_FORGOTTEN,
+    VARIABLE_RANKS = 5
+};
+
+typedef uint8_t (*VariableRanking)(const Variable *variable, void *context);
+
+// Keeps the `most` latest values of each rank, so that a flood of one rank costs the others
+// nothing. A long value counts as several. Every Variable moves.
+void bindings_trim(Bindings *bindings, size_t most, VariableRanking rank_of, void *context);

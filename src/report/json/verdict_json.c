@@ -4,6 +4,10 @@
 #include "report/verdict_progress.h"
 #include "report/verdict_reports.h"
 
+static bool has_fields_of_check(const Verdict *verdict) {
+    return verdict->is_check || verdict->is_shadow;
+}
+
 static void write_difference(JsonWriter *json, const Difference *difference) {
     write_count(json, "index", difference->index);
     write_text(json, "where", difference->where);
@@ -30,7 +34,9 @@ static void write_differences(JsonWriter *json, const char *key, const Verdict *
             else
                 write_literal(json, "follows_index", SPAN("null"));
         }
-        if (verdict->is_check) {
+        if (verdict->is_shadow && differences != verdict->minor)
+            write_count(json, "count", difference->count);
+        if (has_fields_of_check(verdict)) {
             write_text(json, "capture", difference->capture);
             write_text(json, "operation", difference->operation);
             write_text(json, "rule",
@@ -96,9 +102,9 @@ static void write_endpoints(JsonWriter *json, const Verdict *verdict) {
         write_count(json, "same", row->counts[OUTCOME_SAME]);
         write_count(json, "different", row->counts[OUTCOME_DIFFERENT]);
         write_count(json, "not_reached", row->counts[OUTCOME_NOT_REACHED]);
-        if (verdict->is_check || row->counts[OUTCOME_UNCHECKED])
+        if (has_fields_of_check(verdict) || row->counts[OUTCOME_UNCHECKED])
             write_count(json, "unchecked", row->counts[OUTCOME_UNCHECKED]);
-        if (verdict->is_check)
+        if (has_fields_of_check(verdict))
             write_count(json, "accepted", row->counts[OUTCOME_ACCEPTED]);
         write_close(json, '}');
     }
@@ -126,18 +132,28 @@ static void write_what_check_adds(JsonWriter *json, const Verdict *verdict) {
     write_close(json, ']');
 }
 
+static void write_shadow(JsonWriter *json, const ShadowCounts *counts) {
+    write_integer(json, "lag_ms", counts->lag_us / 1000);
+    write_integer(json, "most_lag_ms", counts->most_lag_us / 1000);
+    write_count(json, "left_out", counts->left_out);
+    write_count(json, "not_played", counts->not_played);
+    write_bool(json, "caught_up", !counts->is_cut_short);
+}
+
 void verdict_append_json(GString *out, const Verdict *verdict) {
     JsonWriter json = {.out = out};
     write_open(&json, NULL, '{');
-    write_count(&json, "transactions", verdict->outcomes->len);
+    write_count(&json, "transactions", verdict_count_transactions(verdict));
     write_bool(&json, "passed", verdict_passes(verdict));
     write_count(&json, "values_checked", verdict->checked_values);
     write_count(&json, "values_unchecked", verdict->unchecked_values);
     write_count(&json, "skipped", verdict->skipped);
     write_differences(&json, "differences", verdict, verdict->differences);
     write_differences(&json, "minor", verdict, verdict->minor);
-    if (verdict->is_check)
+    if (has_fields_of_check(verdict))
         write_what_check_adds(&json, verdict);
+    if (verdict->is_shadow)
+        write_shadow(&json, &verdict->shadow);
     if (verdict->exploration)
         exploration_write_json(&json, verdict->exploration);
     write_masks(&json, "masked", verdict->masks);

@@ -99,7 +99,7 @@ static void say_blocked(const Page *page, const DifferenceCause *cause) {
 }
 
 // What else is wrong with an answer of another status mostly follows from that.
-static void say_entry(const Page *page, const DifferenceCause *cause, bool has_remedies) {
+void say_cause(const Page *page, const DifferenceCause *cause, bool has_remedies) {
     const Difference *first = cause->places->pdata[0];
     guint most = page->is_verbose ? G_MAXUINT : difference_is_about_status(first) ? 1 : MOST_PLACES;
     guint shown = MIN(cause->places->len, most);
@@ -161,7 +161,7 @@ void say_causes(const Page *page, const GArray *differences) {
         if (is_short)
             say_in_one_line(page, cause);
         else
-            say_entry(page, cause,
+            say_cause(page, cause,
                       differences == page->verdict->differences ||
                           differences == page->verdict->unstable);
         needs_blank_line = is_short;

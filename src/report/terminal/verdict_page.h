@@ -20,6 +20,11 @@ static inline void end_line(const Page *page) {
 // One entry for each cause among `differences`, which is one of the verdict's lists.
 void say_causes(const Page *page, const GArray *differences);
 
+void say_cause(const Page *page, const DifferenceCause *cause, bool has_remedies);
+
+// The lag, and what was not played.
+void say_shadow(const Page *page);
+
 // Its place and kind, and then both values.
 void say_difference(const Page *page, const Difference *difference);
 

@@ -66,13 +66,13 @@ static void say_operations(const Page *page) {
 static void say_result(const Page *page, const uint64_t *totals) {
     const Verdict *verdict = page->verdict;
     bool passes = verdict_passes(verdict);
+    uint64_t count = verdict_count_transactions(verdict);
     say(page, passes ? INK_GREEN : INK_RED, "%s", passes ? "Passed" : "Failed");
     say(page, INK_PLAIN,
-        ": %s against %s, %u transaction%s: %" PRIu64 " same, %" PRIu64 " different, %" PRIu64
-        " not reached",
-        verdict->actual_name, verdict->expected_name, verdict->outcomes->len,
-        plural(verdict->outcomes->len), totals[OUTCOME_SAME], totals[OUTCOME_DIFFERENT],
-        totals[OUTCOME_NOT_REACHED]);
+        ": %s against %s, %" PRIu64 " transaction%s: %" PRIu64 " same, %" PRIu64
+        " different, %" PRIu64 " not reached",
+        verdict->actual_name, verdict->expected_name, count, plural(count), totals[OUTCOME_SAME],
+        totals[OUTCOME_DIFFERENT], totals[OUTCOME_NOT_REACHED]);
     if (totals[OUTCOME_UNCHECKED])
         say(page, INK_PLAIN, ", %" PRIu64 " unchecked", totals[OUTCOME_UNCHECKED]);
     if (totals[OUTCOME_ACCEPTED])
@@ -99,13 +99,16 @@ void verdict_append_text(GString *out, const Verdict *verdict, bool colour, bool
     Page page = {out, colour, is_verbose, verdict};
     uint64_t totals[OUTCOME_KINDS] = {0};
     for (guint i = 0; i < verdict->outcomes->len; i++)
-        totals[verdict_outcome(verdict, i)->kind]++;
-    say_drift(&page);
+        totals[verdict_outcome(verdict, i)->kind] += 1 + verdict_outcome(verdict, i)->more;
+    bool has_causes = is_verbose || !verdict->is_shadow;
+    if (has_causes)
+        say_drift(&page);
     if (verdict->exploration) {
         say_exploration(&page);
         return;
     }
-    say_causes(&page, verdict->differences);
+    if (has_causes)
+        say_causes(&page, verdict->differences);
     if (is_verbose || verdict->strict) {
         say_heading(&page,
                     "Unstable: the new server did these in some of its runs, and not in all.",
@@ -125,6 +128,8 @@ void verdict_append_text(GString *out, const Verdict *verdict, bool colour, bool
             "To keep these changes, add --accept; to keep just one, add it to its rerun command.");
         end_line(&page);
     }
+    if (verdict->is_shadow)
+        say_shadow(&page);
     say_operations(&page);
     say_counts(&page);
     say_result(&page, totals);

@@ -42,6 +42,16 @@ void redactor_restart_numbers(Redactor *redactor) {
     secrets_forget_numbers(redactor->secrets);
 }
 
+bool redactor_trim(Redactor *redactor, size_t most) {
+    if (g_hash_table_size(redactor->early_tags) > most)
+        g_hash_table_remove_all(redactor->early_tags);
+    sent_back_trim(redactor->sent_back, most);
+    if (!secrets_trim(redactor->secrets, most))
+        return false;
+    memset(&redactor->clean, 0, sizeof redactor->clean);
+    return true;
+}
+
 static gint most_first(gconstpointer a, gconstpointer b) {
     const RuleCount *first = a;
     const RuleCount *second = b;

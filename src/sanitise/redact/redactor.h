@@ -21,6 +21,10 @@ void redactor_expect_subsets(Redactor *redactor);
 // Numbers placeholders from 1 again, for another file.
 void redactor_restart_numbers(Redactor *redactor);
 
+// For traffic that has no end: forgets all but about the `most` secrets that it met last. If it
+// returns true, placeholders are numbered from 1 again, and each redactor_value is gone.
+bool redactor_trim(Redactor *redactor, size_t most);
+
 // Notes the secrets of a decompressed transaction, and leaves it as it is.
 void redactor_learn(Redactor *redactor, Transaction *transaction);
 

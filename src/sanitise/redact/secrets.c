@@ -37,6 +37,7 @@ struct Secrets {
     unsigned filter_bits; // it has 2^filter_bits words
     GPtrArray *numbered;  // of Secret, from number 1
     uint64_t echo_count;
+    uint64_t sightings;
     bool alphabet[256];
     uint16_t short_lengths[256]; // by first byte: a bit for the length of each short secret
 };
@@ -208,9 +209,11 @@ static bool is_base32(Span value) {
 
 static Secret *add_with_twins(Secrets *secrets, Span value, bool echoes) {
     Secret *secret = secrets_lookup(secrets, value);
-    if (secret && !secret->twin_of && (secret->echoes || !echoes))
-        return secret;
+    bool is_known = secret && !secret->twin_of && (secret->echoes || !echoes);
     secret = secret ? secret : insert(secrets, value);
+    secret->seen = ++secrets->sightings;
+    if (is_known)
+        return secret;
     if (echoes && !secret->echoes) {
         make_searchable(secrets, secret);
         if (span_find_byte(value, '\n') != SPAN_NOT_FOUND)
@@ -255,6 +258,7 @@ void secrets_add_searchable(Secrets *secrets, Span value) {
 uint64_t secrets_number(Secrets *secrets, Secret *secret) {
     while (secret->twin_of)
         secret = secret->twin_of;
+    secret->seen = ++secrets->sightings;
     if (!secret->number) {
         g_ptr_array_add(secrets->numbered, secret);
         secret->number = secrets->numbered->len;
@@ -266,6 +270,47 @@ void secrets_forget_numbers(Secrets *secrets) {
     for (guint i = 0; i < secrets->numbered->len; i++)
         ((Secret *)secrets->numbered->pdata[i])->number = 0;
     g_ptr_array_set_size(secrets->numbered, 0);
+}
+
+static int latest_first(const void *a, const void *b) {
+    uint64_t left = ((const Secret *)a)->seen;
+    uint64_t right = ((const Secret *)b)->seen;
+    return (left < right) - (left > right);
+}
+
+static Secret *copy_secret(Secrets *to, const Secret *old) {
+    Secret *copy = add_with_twins(to, old->value, old->echoes);
+    if (old->is_short)
+        secrets_allow_short(to, copy);
+    Secret own = *copy;
+    *copy = *old;
+    copy->value = own.value;
+    copy->twin_of = own.twin_of;
+    copy->twin_recoding = own.twin_recoding;
+    copy->number = 0;
+    copy->inner = old->inner && !old->inner->inner ? copy_secret(to, old->inner) : NULL;
+    return copy;
+}
+
+bool secrets_trim(Secrets *secrets, size_t most) {
+    if (g_hash_table_size(secrets->all) <= 2 * most)
+        return false;
+    g_autoptr(GList) all = g_list_sort(g_hash_table_get_keys(secrets->all), latest_first);
+    Secrets *kept = secrets_new();
+    for (const GList *node = all; node && g_hash_table_size(kept->all) < most; node = node->next)
+        copy_secret(kept, node->data);
+    for (const GList *node = all; node; node = node->next) {
+        const Secret *twin = node->data;
+        Secret *first = twin->twin_of ? secrets_lookup(kept, twin->twin_of->value) : NULL;
+        if (first)
+            add_twin(kept, first, twin->twin_recoding);
+    }
+    Secrets old = *secrets;
+    *secrets = *kept;
+    *kept = old;
+    secrets->sightings = old.sightings;
+    secrets_free(kept);
+    return true;
 }
 
 const Secret *secrets_by_number(const Secrets *secrets, uint64_t number) {

@@ -20,6 +20,7 @@ typedef struct Secret {
     struct Secret *inner; // the password in Basic credentials, or NULL
     uint64_t sent_in;     // of a short one: the latest transaction whose request held it
     uint64_t number;      // of its placeholder; 0 until it is first used
+    uint64_t seen;        // when it was last learnt or replaced, by the count of those
     ValueFormat format;   // once it is needed
     bool has_format;
     bool echoes;
@@ -57,6 +58,10 @@ uint64_t secrets_number(Secrets *secrets, Secret *secret);
 
 // Takes every number back, so that the next is 1.
 void secrets_forget_numbers(Secrets *secrets);
+
+// Once there are twice as many, forgets all but the `most` that were seen last, and every number.
+// Returns whether it did: each Secret has then moved.
+bool secrets_trim(Secrets *secrets, size_t most);
 
 // NULL for a number that has not been given.
 const Secret *secrets_by_number(const Secrets *secrets, uint64_t number);

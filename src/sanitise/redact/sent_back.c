@@ -66,3 +66,10 @@ void sent_back_follow(SentBack *sent_back, const Field *field) {
     walk_field(field, follow_value, sent_back);
     issued_observe_words(sent_back->issued, field);
 }
+
+void sent_back_trim(SentBack *sent_back, size_t most) {
+    if (!secrets_trim(sent_back->suspects, most))
+        return;
+    issued_free(sent_back->issued);
+    sent_back->issued = issued_new();
+}

@@ -19,3 +19,6 @@ bool sent_back_has_suspects(const SentBack *sent_back);
 
 // The second: give it every field.
 void sent_back_follow(SentBack *sent_back, const Field *field);
+
+// As secrets_trim.
+void sent_back_trim(SentBack *sent_back, size_t most);

@@ -150,7 +150,9 @@ static void collect(Pass *pass, PassConnection *connection) {
     // A note may still follow the second FIN.
     if (decoder_ended(connection->decoder) && !connection->closed)
         return;
-    HttpReadiness readiness = pass->order == RECONSTRUCT_LIVE ? HTTP_WHOLE : HTTP_SETTLED;
+    HttpReadiness readiness = pass->order == RECONSTRUCT_LIVE ? HTTP_WHOLE
+                              : order_is_live(pass->order)    ? HTTP_TALKED_OUT
+                                                              : HTTP_SETTLED;
     Transaction *transaction;
     for (uint64_t number;
          (number = decoder_take_slot(connection->decoder, readiness, &transaction));) {

@@ -37,7 +37,7 @@ static bool read_event(Reconstruction *reconstruction, CaptureEvent *event, GErr
     CaptureReader *reader = reconstruction->reader;
     if (capture_reader_next(reader, event, error))
         return true;
-    return !*error && reconstruction->pass.order == RECONSTRUCT_LIVE &&
+    return !*error && order_is_live(reconstruction->pass.order) &&
            capture_reader_health(reader).growing && capture_reader_refresh(reader, error) &&
            capture_reader_next(reader, event, error);
 }
@@ -57,7 +57,7 @@ static bool step(Reconstruction *reconstruction, GError **error) {
         return true;
     }
     if (*error ||
-        (pass->order == RECONSTRUCT_LIVE && capture_reader_health(reconstruction->reader).growing))
+        (order_is_live(pass->order) && capture_reader_health(reconstruction->reader).growing))
         return false;
     pass_end(pass);
     g_clear_pointer(&reconstruction->lookahead, lookahead_free);
@@ -78,6 +78,18 @@ Transaction *reconstruct_next(Reconstruction *reconstruction, GError **error) {
 
 bool reconstruct_ended(const Reconstruction *reconstruction) {
     return reconstruction->pass.ended && !reconstruction->pass.slots.head;
+}
+
+int64_t reconstruct_open_stream_us(const Reconstruction *reconstruction, int64_t since_us) {
+    int64_t earliest_us = INT64_MAX;
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, reconstruction->pass.connections);
+    for (PassConnection *connection; g_hash_table_iter_next(&all, NULL, (void **)&connection);) {
+        const Transaction *open = http_connection_peek(decoder_http1(connection->decoder));
+        if (open && open->t_us >= since_us && transaction_is_open_ended(open))
+            earliest_us = MIN(earliest_us, open->t_us);
+    }
+    return earliest_us;
 }
 
 bool reconstruct_is_whole(const Reconstruction *reconstruction) {

@@ -18,6 +18,10 @@ void reconstruct_rewind(Reconstruction *reconstruction, ReconstructOrder order);
 Transaction *reconstruct_next(Reconstruction *reconstruction, GError **error);
 bool reconstruct_ended(const Reconstruction *reconstruction);
 
+// When the oldest WebSocket or event stream of HTTP/1 began that is still open, of those that began
+// since then; INT64_MAX for none. Both count from the capture's start.
+int64_t reconstruct_open_stream_us(const Reconstruction *reconstruction, int64_t since_us);
+
 // Call at the end. Whether the capture has its end, and lacks nothing before it.
 bool reconstruct_is_whole(const Reconstruction *reconstruction);
 

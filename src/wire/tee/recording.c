@@ -15,6 +15,9 @@ enum {
     CTRL_C_DELAY_MS = 1000,
     SAME_SIGNAL_MS = 250,
     WATCHER_TIMEOUT_MS = 5000,
+    // For a shadow to catch up, after a signal and after the command.
+    HURRIED_SHADOW_MS = 2000,
+    SHADOW_TIMEOUT_MS = 20000,
     // The loop's own, the capture, and a pipe for starting a child.
     DESCRIPTORS_TO_START = 10
 };
@@ -42,6 +45,7 @@ typedef struct {
     Monitor monitor;
     Child command;
     Child watcher;
+    Child shadow;
     uv_signal_t signals[G_N_ELEMENTS(STOP_SIGNALS)];
     int stop_signal; // the latest, or 0
     uint64_t stop_signal_ms;
@@ -60,6 +64,8 @@ static void end(Recorder *recorder) {
     // It ends by itself, once it has shown all of the capture.
     uv_update_time(&recorder->loop);
     child_stop(&recorder->watcher, SIGTERM, WATCHER_TIMEOUT_MS);
+    child_stop(&recorder->shadow, SIGTERM,
+               recorder->stop_signal ? HURRIED_SHADOW_MS : SHADOW_TIMEOUT_MS);
 }
 
 static void on_drain_check(uv_timer_t *timer) {
@@ -92,10 +98,15 @@ static void begin_stopping(Recorder *recorder, int signal_number) {
                    may_have_reached_command(signal_number) ? CTRL_C_DELAY_MS : 0);
     } else if (recorder->stage == RECORDING) {
         begin_draining(recorder);
+    } else if (recorder->stage == ENDED) {
+        child_stop(&recorder->shadow, SIGTERM, 0);
     }
 }
 
 static void skip_wait(Recorder *recorder) {
+    // It needs a moment for its verdict, and is killed if it takes longer.
+    if (recorder->stage == ENDED && recorder->shadow.next_signal == SIGTERM)
+        child_stop(&recorder->shadow, SIGTERM, 0);
     if (recorder->stage == DRAINING)
         end(recorder);
     else
@@ -134,6 +145,17 @@ static void on_watcher_exit(void *owner) {
         notices_warn(&recorder->notices, "the --watch view has ended; recording goes on");
 }
 
+static void on_shadow_exit(void *owner) {
+    Recorder *recorder = owner;
+    const Child *shadow = &recorder->shadow;
+    if (shadow->killed_by)
+        notices_warn(&recorder->notices, "the shadow has ended by signal %d, without a verdict%s",
+                     shadow->killed_by, recorder->stage < DRAINING ? "; recording goes on" : "");
+    else if (recorder->stage < DRAINING)
+        notices_warn(&recorder->notices, "the shadow has ended with status %d; recording goes on",
+                     shadow->status);
+}
+
 // A signal is only acted on once the loop runs, so one during the start still ends cleanly.
 static void catch_signals(Recorder *recorder) {
     for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++) {
@@ -163,20 +185,22 @@ static bool start_command(Recorder *recorder, GError **error) {
     return child_start(&recorder->command, &recorder->loop, &options, error);
 }
 
-static void start_watcher(Recorder *recorder) {
-    if (!recorder->options->watcher)
+// Another ofcap, which follows the capture.
+static void start_reader(Recorder *recorder, Child *child, char **words, const char *what) {
+    if (!words)
         return;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)recorder->options->watcher);
-    g_strv_builder_add(builder, recorder->path);
+    g_strv_builder_addv(builder, (const char **)words);
+    g_strv_builder_add_many(builder, "--", recorder->path, NULL);
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
     char program[PATH_MAX] = "ofcap";
     (void)uv_exepath(program, &(size_t){sizeof program});
-    recorder->watcher = (Child){.owner = recorder, .on_exit = on_watcher_exit};
-    ChildOptions options = {.file = program, .arguments = arguments, .apart = true};
+    g_autofree char *id = g_strdup_printf("%d", getpid());
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), RECORDER_VARIABLE, id, TRUE);
+    ChildOptions options = {program, arguments, environment, .apart = true};
     g_autoptr(GError) error = NULL;
-    if (!child_start(&recorder->watcher, &recorder->loop, &options, &error))
-        notices_warn(&recorder->notices, "no --watch view: %s", error->message);
+    if (!child_start(child, &recorder->loop, &options, &error))
+        notices_warn(&recorder->notices, "no %s: %s", what, error->message);
 }
 
 static void on_name_answer(void *relays, const Route *route) {
@@ -215,8 +239,10 @@ static bool start(Recorder *recorder, GError **error) {
         return false;
     }
     g_autofree char *replaced = g_strdup(capture_file_replaced(file));
-
-    start_watcher(recorder);
+    recorder->watcher = (Child){.owner = recorder, .on_exit = on_watcher_exit};
+    recorder->shadow = (Child){.owner = recorder, .on_exit = on_shadow_exit};
+    start_reader(recorder, &recorder->watcher, recorder->options->watcher, "--watch view");
+    start_reader(recorder, &recorder->shadow, recorder->options->shadow, "shadow");
     descriptors_raise_limit();
     event_buffer_start(&recorder->event_buffer, &recorder->loop, g_steal_pointer(&recorder->spool),
                        g_steal_pointer(&file), start_us);

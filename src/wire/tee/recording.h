@@ -4,11 +4,15 @@
 #include "wire/capture/file.h"
 #include "wire/tee/route.h"
 
+// A watcher and a shadow get the recorder's process id in this, so that they need not outlive it.
+#define RECORDER_VARIABLE "OFCAP_RECORDER"
+
 typedef struct {
     RouteOptions routes;
     CaptureOptions capture; // without its start
     char **command;         // the recording lasts as long as this; or NULL
     char **watcher;         // arguments for this program, which get the capture's path; or NULL
+    char **shadow;          // likewise
     const char *next_command;
     bool live_line;
 } RecordingOptions;

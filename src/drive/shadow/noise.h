@@ -1,0 +1,19 @@
+// What may vary in live traffic, by operation and place: as baseline.json says, or as the first of
+// two hosts has shown so far.
+#pragma once
+
+#include "drive/check/session.h"
+
+typedef struct Noise Noise;
+
+Noise *noise_new(void);
+void noise_free(Noise *noise);
+
+// Reads DIR's baseline, if there is one. `operations` learns the routes of its recordings.
+bool noise_read_baseline(Noise *noise, const CheckSession *session, Operations *operations,
+                         GError **error);
+
+// Adds what the baseline of one round says, which then has all that is known until it is given
+// back.
+void noise_lend(Noise *noise, const Recording *recording, Baseline *baseline);
+void noise_take_back(Noise *noise, Baseline *baseline);

@@ -1,0 +1,86 @@
+#include "drive/shadow/target.h"
+
+#include "core/base/terminal.h"
+
+#include <sys/stat.h>
+
+enum {
+    RANK_SAME = RANK_FORGOTTEN + 1,
+    RANK_OWN,
+    RANK_SECRET,
+    RANK_SENT
+};
+
+bool target_open(ShadowTarget *target, CheckSession *session, ReplayTarget given, uint64_t rotate,
+                 GError **error) {
+    *target = (ShadowTarget){session, .memory = host_memory_new(), .rotate = rotate};
+    if (given.config &&
+        !(target->host = host_start(given.config, session->play.dir, &session->play.tls, error)))
+        return false;
+    target->address = target->host ? target->host->address : given.address;
+    target->name = given.config ? given.config->name : given.address->shown;
+    return true;
+}
+
+// A full disk costs the host's capture, and the shadow goes on.
+static void end_capture(void *item) {
+    g_autoptr(CaptureWriter) writer = ((PlayedCapture *)item)->writer;
+    g_autoptr(GError) error = NULL;
+    if (!capture_writer_finish(writer, &error))
+        terminal_warn("a host's traffic is not kept: %s", error->message);
+}
+
+void target_return_capture(PlayedCapture *capture) {
+    capture_writer_flush(capture->writer);
+    g_rc_box_release_full(capture, end_capture);
+}
+
+void target_close(ShadowTarget *target) {
+    g_clear_pointer(&target->capture, target_return_capture);
+    g_clear_pointer(&target->host, host_stop);
+    host_memory_clear(&target->memory);
+}
+
+static bool is_full(const ShadowTarget *target) {
+    struct stat status;
+    return stat(capture_writer_path(target->capture->writer), &status) != 0 ||
+           (uint64_t)status.st_size >= target->rotate;
+}
+
+// The folder spares all that was written since it was opened, so it is opened anew.
+static bool prune(CheckSession *session, GError **error) {
+    g_clear_pointer(&session->replays, replays_folder_close);
+    session->replays = replays_folder_open(session->play.dir, error);
+    return session->replays != NULL;
+}
+
+PlayedCapture *target_borrow_capture(ShadowTarget *target, GError **error) {
+    bool is_first = !target->capture;
+    if (!is_first && !is_full(target))
+        return g_rc_box_acquire(target->capture);
+    g_clear_pointer(&target->capture, target_return_capture);
+    PlayedCapture capture;
+    if ((!is_first && !prune(target->session, error)) ||
+        !played_capture_create(&capture, target->session->play.dir, NULL,
+                               target->host ? target->name : target->address->text, error))
+        return NULL;
+    if (is_first)
+        terminal_say("The traffic with %s is kept in %s", target->name,
+                     capture_writer_path(capture.writer));
+    target->capture = g_rc_box_dup(sizeof capture, &capture);
+    return g_rc_box_acquire(target->capture);
+}
+
+static uint8_t rank_of(const Variable *variable, void *redactor) {
+    if (!variable->own.ptr || span_equal(variable->own, variable->value))
+        return RANK_SAME;
+    return variable->is_sent                           ? RANK_SENT
+           : redactor_knows(redactor, variable->value) ? RANK_SECRET
+                                                       : RANK_OWN;
+}
+
+void target_trim(ShadowTarget *target, const Redactor *redactor, size_t most) {
+    if (bindings_grow_older(target->memory.bindings, most))
+        bindings_trim(target->memory.bindings, most, rank_of, (void *)redactor);
+    jar_trim(target->memory.jar, most);
+}

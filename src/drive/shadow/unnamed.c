@@ -1,0 +1,119 @@
+#include "drive/shadow/unnamed.h"
+
+#include "core/message/placeholder.h"
+#include "decode/document/words.h"
+#include "decode/values/random_words.h"
+#include "drive/check/hide.h"
+
+// `focus` moves with the text.
+static void hide_random(Arena *arena, Span *text, const char *with, size_t *focus) {
+    Span rest = *text;
+    Span word = rest.len ? random_word_find(rest) : SPAN_ABSENT;
+    if (!word.ptr)
+        return;
+    GString *out = g_string_new(NULL);
+    size_t moved = *focus;
+    for (; word.ptr; word = random_word_find(rest)) {
+        span_append(out, span_between(rest.ptr, word.ptr));
+        size_t start = (size_t)(word.ptr - text->ptr);
+        if (*focus >= start)
+            moved = out->len +
+                    (*focus >= start + word.len ? *focus - start - word.len + strlen(with) : 0);
+        g_string_append(out, with);
+        rest = span_between(span_end(word), span_end(rest));
+    }
+    span_append(out, rest);
+    *text = arena_adopt(arena, out);
+    *focus = moved;
+}
+
+static void hide_in_differences(Arena *arena, GArray *differences) {
+    for (guint i = 0; differences && i < differences->len; i++) {
+        Difference *one = difference_at(differences, i);
+        hide_random(arena, &one->expected, HIDDEN, &one->focus[0]);
+        hide_random(arena, &one->actual, HIDDEN, &one->focus[1]);
+        Span *texts[] = {&one->at,   &one->place,    &one->exact_place, &one->note,
+                         &one->sent, &one->answered, &one->likely_cause};
+        for (size_t k = 0; k < G_N_ELEMENTS(texts); k++)
+            hide_random(arena, texts[k], HIDDEN, &(size_t){0});
+        hide_random(arena, &one->rule, "*", &(size_t){0});
+        hide_random(arena, &one->general_rule, "*", &(size_t){0});
+    }
+}
+
+static void hide_in_masks(Arena *arena, GArray *masks) {
+    for (guint i = 0; masks && i < masks->len; i++)
+        hide_random(arena, &g_array_index(masks, Mask, i).at, HIDDEN, &(size_t){0});
+}
+
+void unnamed_hide_in_texts(Verdict *verdict, Redactor *redactor) {
+    Arena *arena = &verdict->arena;
+    GArray *lists[] = {verdict->differences, verdict->accepted, verdict->minor, verdict->drift};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        hide_in_differences(arena, lists[i]);
+    hide_in_masks(arena, verdict->masks);
+    hide_in_masks(arena, verdict->unchecked);
+    for (guint i = 0; i < verdict->substitutions->len; i++)
+        hide_random(arena, &g_array_index(verdict->substitutions, Substitution, i).at, HIDDEN,
+                    &(size_t){0});
+    for (guint i = 0; i < verdict->outcomes->len; i++) {
+        Outcome *outcome = verdict_outcome(verdict, i);
+        outcome->request = hide_in_text(arena, redactor, outcome->request);
+        hide_random(arena, &outcome->request, HIDDEN, &(size_t){0});
+        hide_in_differences(arena, outcome->minor);
+        hide_in_masks(arena, outcome->masks);
+    }
+}
+
+typedef struct {
+    Arena *arena;
+    const Redactor *redactor;
+    Span bytes; // of the field at hand
+    char *copy; // made at its first change
+} Blanking;
+
+static void blank(Blanking *blanking, Span word) {
+    blanking->copy = blanking->copy ?: (char *)arena_copy(blanking->arena, blanking->bytes).ptr;
+    memset(blanking->copy + (word.ptr - blanking->bytes.ptr), '*', word.len);
+}
+
+static void blank_text(Blanking *blanking, Span text) {
+    for (Span rest = text, word; (word = random_word_find(rest)).ptr;
+         rest = span_between(span_end(word), span_end(rest)))
+        blank(blanking, word);
+    for (Span word; (word = words_take(&text)).len;) {
+        if (word.len >= SHORT_VALUE && !is_placeholder(word) &&
+            redactor_knows(blanking->redactor, word) &&
+            !redactor_knows_only_as_cookie(blanking->redactor, word))
+            blank(blanking, word);
+    }
+}
+
+static void blank_leaf(const ProtobufValue *value, void *blanking) {
+    if (value->kind == PROTOBUF_TEXT)
+        blank_text(blanking, value->wire.bytes);
+}
+
+static void blank_field(const Field *field, void *context) {
+    Blanking blanking = *(Blanking *)context;
+    blanking.bytes = *field->bytes;
+    ProtobufValue root;
+    if (field_open_protobuf(field, &root))
+        protobuf_visit_leaves(&root, blank_leaf, &blanking);
+    else
+        blank_text(&blanking, blanking.bytes);
+    if (blanking.copy)
+        field->bytes->ptr = blanking.copy;
+}
+
+void unnamed_hide_in_transactions(Verdict *verdict, Redactor *redactor) {
+    for (guint i = 0; i < verdict->outcomes->len; i++) {
+        Transaction *sides[] = {verdict_outcome(verdict, i)->expected,
+                                verdict_outcome(verdict, i)->actual};
+        for (size_t side = 0; side < G_N_ELEMENTS(sides); side++) {
+            if (sides[side])
+                fields_of_transaction(sides[side], blank_field,
+                                      &(Blanking){&sides[side]->arena, .redactor = redactor});
+        }
+    }
+}
