@@ -97,6 +97,12 @@ static void merge_items(GArray *to, GArray *from, Span (*key_of)(Arena *, const 
 void verdict_add(Verdict *verdict, Verdict *part) {
     for (guint i = 0; i < part->outcomes->len; i++)
         verdict_outcome(part, i)->first_difference += verdict->differences->len;
+    // There may be a million, so the first part's are not copied.
+    if (!verdict->outcomes->len) {
+        GArray *empty = verdict->outcomes;
+        verdict->outcomes = part->outcomes;
+        part->outcomes = empty;
+    }
     move_items(verdict->outcomes, part->outcomes);
     move_items(verdict->differences, part->differences);
     move_items(verdict->unstable, part->unstable);
@@ -234,14 +240,15 @@ void verdict_keep_chosen_outcomes(Verdict *verdict) {
         for (guint i = 0; i < lists[k]->len; i++)
             g_hash_table_add(reported, &difference_at(lists[k], i)->index);
     }
-    gsize count = 0;
-    g_autofree Outcome *all = g_array_steal(verdict->outcomes, &count);
-    for (Outcome *outcome = all; count--; outcome++) {
-        if (outcome->role == STEP_CHOSEN || g_hash_table_contains(reported, &outcome->index))
-            g_array_append_vals(verdict->outcomes, outcome, 1);
-        else
-            outcome_clear(outcome);
+    guint kept = 0;
+    for (guint i = 0; i < verdict->outcomes->len; i++) {
+        Outcome outcome = *verdict_outcome(verdict, i);
+        if (outcome.role != STEP_CHOSEN && !g_hash_table_contains(reported, &outcome.index))
+            continue;
+        *verdict_outcome(verdict, i) = *verdict_outcome(verdict, kept);
+        *verdict_outcome(verdict, kept++) = outcome;
     }
+    g_array_set_size(verdict->outcomes, kept);
 }
 
 typedef struct {

@@ -2,15 +2,17 @@
 
 #include "core/base/byte_vector.h"
 
-static bool is_letter(char byte) {
-    return g_ascii_isalpha(byte) || (unsigned char)byte >= 0x80;
+static inline bool is_letter(char byte) {
+    return (uint8_t)((byte | 0x20) - 'a') <= 'z' - 'a' || (uint8_t)byte >= 0x80;
 }
 
 // At the K of gameKey and of APIKey, but not at the D of IDs.
-static bool begins_word(Span name, size_t at) {
+static inline bool begins_word(Span name, size_t at) {
+    if (!g_ascii_isupper(name.ptr[at]))
+        return false;
     bool plural = span_at(name, at + 1) == 's' && !g_ascii_islower(span_at(name, at + 2));
-    return g_ascii_isupper(name.ptr[at]) && (!g_ascii_isupper(name.ptr[at - 1]) ||
-                                             (g_ascii_islower(span_at(name, at + 1)) && !plural));
+    return !g_ascii_isupper(name.ptr[at - 1]) ||
+           (g_ascii_islower(span_at(name, at + 1)) && !plural);
 }
 
 bool name_take_word(Span *name, Span *word) {

@@ -10,9 +10,9 @@ const uint8_t json_byte_classes[256] = {
     ['<'] = HOLDS_SYNTAX,         ['%'] = HOLDS_SYNTAX,
     ['&'] = HOLDS_SYNTAX,         ['\''] = HOLDS_SYNTAX};
 
-static bool skip_digits(Span text, size_t *at) {
+static inline bool skip_digits(Span text, size_t *at) {
     size_t start = *at;
-    while (g_ascii_isdigit(span_at(text, *at)))
+    while (*at < text.len && (uint8_t)(text.ptr[*at] - '0') <= 9)
         (*at)++;
     return *at > start;
 }
@@ -23,6 +23,8 @@ bool json_is_number(Span text) {
         at++;
     else if (!skip_digits(text, &at))
         return false;
+    if (at == text.len)
+        return true;
     if (span_at(text, at) == '.') {
         at++;
         if (!skip_digits(text, &at))

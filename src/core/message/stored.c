@@ -7,7 +7,9 @@ typedef struct {
     Arena *arena;
 } Transfer;
 
-static void transfer_bytes(Transfer *transfer, void *bytes, size_t len) {
+// Inlined, each field is one move.
+static inline __attribute__((always_inline)) void transfer_bytes(Transfer *transfer, void *bytes,
+                                                                 size_t len) {
     if (transfer->out) {
         span_append(transfer->out, (Span){bytes, len});
         return;

@@ -178,8 +178,10 @@ static Node *parse(DocumentBudget *budget, Span content_type, Span bytes, unsign
                 : span_starts_with(bytes, SPAN("\xfe\xff"))
                     ? to_utf8(arena, bytes, SPAN("UTF-16BE"))
                     : bytes;
-    if (text.ptr && spend_values(budget, text, "\n")) {
-        if (spend_values(budget, text, ",[<=&\r"))
+    // A body by itself cannot have more values than bytes, and most need no counting.
+    bool is_small = !nesting && text.len <= budget->values;
+    if (text.ptr && (is_small || spend_values(budget, text, "\n"))) {
+        if (is_small || spend_values(budget, text, ",[<=&\r"))
             root = read_structure(arena, content_type, type, text);
         if (root || !is_binary(text, type))
             return root ? root : document_parse_text(arena, text);

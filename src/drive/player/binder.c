@@ -230,6 +230,16 @@ void binder_learn_head(const Binder *binder, uint64_t index, const Transaction *
                answer_parse(&arena, answer, ANSWER_HEADERS, ALL_LINES, binder->limit));
 }
 
+// As offer_text would find, one header at a time.
+static bool offers_nothing(const Headers *headers) {
+    for (size_t i = 0; i < headers->count; i++) {
+        if (!header_is_protocol(headers->items[i].name) ||
+            holds_placeholder(headers->items[i].value))
+            return false;
+    }
+    return true;
+}
+
 bool binder_learn(const Binder *binder, uint64_t index, const Transaction *recorded,
                   const Transaction *answer) {
     if (!recorded->response)
@@ -242,7 +252,10 @@ bool binder_learn(const Binder *binder, uint64_t index, const Transaction *recor
         (!answer->response || answers_are_unrelated(recorded->response, answer->response)))
         answer = NULL;
     for (size_t part = 0; part < ANSWER_INTERIM + recorded->interim_count; part++) {
-        if (part == ANSWER_BODY && body_is_conversation(recorded))
+        if ((part == ANSWER_BODY && body_is_conversation(recorded)) ||
+            (part == ANSWER_HEADERS && offers_nothing(&recorded->response->headers)) ||
+            (part == ANSWER_TRAILERS && !recorded->response->trailers.count &&
+             !message_is_grpc(recorded->response)))
             continue;
         bool is_same = answer && answers_agree(recorded, answer, part);
         // What a page has in common with the recording says nothing; a JSON id that it has does.

@@ -233,20 +233,19 @@ Meaning location_meaning(const Location *location, Span path) {
 }
 
 bool key_looks_like_id(Span key) {
-    // Every key is asked about, and nearly all are short words.
+    // Every key is asked about, and nearly all are words.
     size_t plain = 0;
-    while (plain < key.len && (uint8_t)key.ptr[plain] > '9')
+    while (plain < key.len && (uint8_t)(key.ptr[plain] - '0') > 9)
         plain++;
-    if (plain == key.len && key.len < SHORTEST_HEX_ID)
-        return false;
+    if (plain == key.len)
+        return key.len >= SHORTEST_HEX_ID && span_skip(key, 0, "abcdefABCDEF") == key.len;
     size_t digits = 0;
     size_t hex = 0;
     for (size_t i = 0; i < key.len; i++) {
         digits += g_ascii_isdigit(key.ptr[i]);
         hex += g_ascii_isxdigit(key.ptr[i]);
     }
-    if (!digits)
-        return key.len >= SHORTEST_HEX_ID && hex == key.len;
+
     // sha256 and ipv4 are names.
     size_t letters = span_skip(key, 0, "abcdefghijklmnopqrstuvwxyz");
     if (letters && digits <= DIGITS_OF_AN_ID && span_is_digits(span_from(key, letters)) &&
