@@ -173,7 +173,7 @@ bool capture_writer_failed(const CaptureWriter *writer) {
 bool capture_writer_finish(CaptureWriter *writer, GError **error) {
     add(writer, &(CaptureEvent){.type = CAPTURE_END, .time_us = writer->latest_us});
     flush(writer);
-    if (writer->failure || !capture_file_sync(writer->file, &writer->failure)) {
+    if (writer->failure || (writer->file && !capture_file_sync(writer->file, &writer->failure))) {
         g_propagate_error(error, g_error_copy(writer->failure));
         return false;
     }
