@@ -1,6 +1,10 @@
 """`explore` finds what the example's visit does not show. `make bench` tries each fault alone."""
 
+import os
 import shlex
+import signal
+import socket
+from contextlib import suppress
 
 import pytest
 
@@ -25,7 +29,19 @@ def finds(tmp_path_factory):
     start = shlex.join(["node", str(game.FOLDER / "rewrite.mjs"),
                         *(f"--regression={name}" for name in game.UNRECORDED)])
     folder = tmp_path_factory.mktemp("faulty")
-    return explore(folder, f"start = exec {start} --port $PORT", 250, 1)["differences"]
+    pid = folder / "pid"
+    # The lock is free only after a crash, which spares hundreds of starts.
+    reset = shlex.join(["flock", "--nonblock", "--no-fork", str(folder / "lock"), "sh", "-c",
+                        f"echo $$ >{shlex.quote(str(pid))}; exec {start} --port $PORT"])
+    with socket.socket() as reserved:
+        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reserved.bind(("127.0.0.1", 0))
+        host = f"address = {reserved.getsockname()[1]}\nreset = {reset} &"
+        try:
+            return explore(folder, host, 250, 1)["differences"]
+        finally:
+            with suppress(FileNotFoundError, ProcessLookupError):
+                os.kill(int(pid.read_text()), signal.SIGKILL)
 
 
 @pytest.mark.parametrize("name", game.UNRECORDED)
