@@ -1,6 +1,7 @@
-"""scripts/structure.py on toy programs, each with one fault."""
+"""scripts/structure.py on toy programs, each with one fault, and the page that maps the folders."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -71,3 +72,9 @@ def test_a_fault_is_named(tmp_path, files, words):
     [line] = result.stdout.splitlines()
     assert result.returncode == 1
     assert [word for word in words if word not in line] == []
+
+
+def test_the_architecture_page_has_a_row_for_each_library():
+    rows = re.findall(r"(?m)^\| `([\w/]+)/` \|", (ROOT / "docs/architecture.md").read_text())
+    built = re.findall(r"ofcap_library\((\S+)", (ROOT / "src/CMakeLists.txt").read_text())
+    assert sorted(rows) == sorted([*built, "cli"])

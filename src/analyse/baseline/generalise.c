@@ -68,16 +68,6 @@ static void share_values(Learner *learner, const Location *location, Span text) 
     }
 }
 
-static void share_shape(Learner *learner, const Location *location, const Shape *shape) {
-    if (shape->is_optional || (shape->kinds & 1U << NODE_NULL && shape->kinds != 1U << NODE_NULL))
-        learn_shared(learner, location, TREAT_OPTIONAL);
-    for (const Shape *inner = shape->first; inner; inner = inner->next) {
-        Location child = location_in(location, inner->name.ptr ? LOCATION_MEMBER : LOCATION_ITEM,
-                                     inner->name, ANY_POSITION, NULL);
-        share_shape(learner, &child, inner);
-    }
-}
-
 // Other traffic has its lines elsewhere, so any of them may come and go.
 static void share_structure(Learner *learner, const Location *location) {
     Expectation *expectation = step_baseline_find(&learner->step, location);
@@ -98,7 +88,7 @@ static void share_structure(Learner *learner, const Location *location) {
         learn_shared(learner, location, treatment);
     Location item = location_in(location, LOCATION_ITEM, SPAN_ABSENT, ANY_POSITION, NULL);
     if (expectation->shape)
-        share_shape(learner, &item, expectation->shape);
+        learn_shared_shape(learner, &item, expectation->shape);
 }
 
 static void share_node(Learner *learner, const Location *location, const Node *node) {

@@ -35,18 +35,6 @@ static Shape *shape_of_list(Learner *learner, const Pair *pair) {
     return expectation ? expectation->shape : NULL;
 }
 
-static void share_shape(Learner *learner, const Location *location, const Shape *shape) {
-    if (shape->is_optional || (shape->kinds & 1U << NODE_NULL && shape->kinds != 1U << NODE_NULL))
-        learn_shared(learner, location, TREAT_OPTIONAL);
-    if (shape->was_uuid && !shape->is_uuid)
-        learn_shared(learner, location, TREAT_VOLATILE | TREAT_ANY_FORMAT);
-    for (const Shape *inner = shape->first; inner; inner = inner->next) {
-        Location child = location_in(location, inner->name.ptr ? LOCATION_MEMBER : LOCATION_ITEM,
-                                     inner->name, ANY_POSITION, NULL);
-        share_shape(learner, &child, inner);
-    }
-}
-
 static void learn_order(Learner *learner, const Containers *all, const Pair *moved) {
     Expectation *list = learn_treatment(learner, pair_list(moved), TREAT_UNORDERED);
     if (!samples_are_few(learner->samples) && !list->sorting.by.ptr &&
@@ -86,7 +74,7 @@ static void learn_lists(Learner *learner, const Containers *all, bool has_lines)
     Location item =
         location_in(pair_list(resized), resized->location.kind, SPAN_ABSENT, ANY_POSITION, NULL);
     if (samples_are_few(learner->samples))
-        share_shape(learner, &item, shape_of_list(learner, resized));
+        learn_shared_shape(learner, &item, shape_of_list(learner, resized));
 }
 
 static bool is_drawn(const Node *line) {

@@ -224,3 +224,15 @@ void learn_text(Learner *learner, const Location *location, Observed texts, bool
         link = &(*link)->next;
     }
 }
+
+void learn_shared_shape(Learner *learner, const Location *location, const Shape *shape) {
+    if (shape->is_optional || (shape->kinds & 1U << NODE_NULL && shape->kinds != 1U << NODE_NULL))
+        learn_shared(learner, location, TREAT_OPTIONAL);
+    if (shape->was_uuid && !shape->is_uuid)
+        learn_shared(learner, location, TREAT_VOLATILE | TREAT_ANY_FORMAT);
+    for (const Shape *inner = shape->first; inner; inner = inner->next) {
+        Location child = location_in(location, inner->name.ptr ? LOCATION_MEMBER : LOCATION_ITEM,
+                                     inner->name, ANY_POSITION, NULL);
+        learn_shared_shape(learner, &child, inner);
+    }
+}

@@ -34,4 +34,6 @@ Expectation *learn_treatment(Learner *learner, const Location *location, unsigne
 
 // For every step of this operation, at every position.
 void learn_shared(Learner *learner, const Location *location, unsigned treatment);
+// The same for what a shape lets be absent, or lose its format, at any depth.
+void learn_shared_shape(Learner *learner, const Location *location, const Shape *shape);
 void learn_shared_words(Learner *learner);

@@ -190,7 +190,7 @@ static bool start_next(Shadow *shadow, int *wait_ms, GError **error) {
     return has_started;
 }
 
-static void judge(Shadow *shadow, ShadowRound *round) {
+static void compare_round(Shadow *shadow, ShadowRound *round) {
     const Recording *recording = round->script->recordings->pdata[0];
     Verdict *verdict = round_compare(&shadow->comparison, round);
     shadow->lag.played += verdict->outcomes->len;
@@ -201,10 +201,10 @@ static void judge(Shadow *shadow, ShadowRound *round) {
     tally_add(shadow->comparison.tally, verdict);
 }
 
-static void judge_finished(Shadow *shadow) {
+static void compare_finished(Shadow *shadow) {
     ShadowRound *round = shadow->in_turn;
     if (round && round_is_over(round)) {
-        judge(shadow, round);
+        compare_round(shadow, round);
         shadow->is_over |= shadow->is_last_try && round_lost_a_host(round);
         g_clear_pointer(&shadow->in_turn, round_free);
         // The secrets of those that are ready have been learnt, and must not be forgotten yet.
@@ -213,7 +213,7 @@ static void judge_finished(Shadow *shadow) {
     }
     for (guint i = 0; i < shadow->aside->len; i++) {
         if (round_is_over(shadow->aside->pdata[i])) {
-            judge(shadow, shadow->aside->pdata[i]);
+            compare_round(shadow, shadow->aside->pdata[i]);
             remove_aside(shadow, i--);
         }
     }
@@ -260,7 +260,7 @@ static bool play_on(Shadow *shadow, int wait_ms, GError **error) {
         if (!round_go_on(rounds->pdata[i], &descriptors[i * MAX_HOSTS], shadow->is_last_try, error))
             return false;
     }
-    judge_finished(shadow);
+    compare_finished(shadow);
     return true;
 }
 
@@ -270,7 +270,7 @@ static bool stop_all(Shadow *shadow, GError **error) {
         if (!round_stop(rounds->pdata[i], error))
             return false;
     }
-    judge_finished(shadow);
+    compare_finished(shadow);
     for (; shadow->aside->len; shadow->counts.not_played++)
         remove_aside(shadow, 0);
     shadow->counts.not_played += shadow->ready.length + feed_held(shadow->feed);

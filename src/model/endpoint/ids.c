@@ -11,19 +11,19 @@ typedef struct {
     size_t upper;
     size_t lower;
     bool prose; // has a space or a control character
-} Makeup;
+} SegmentTraits;
 
-static Makeup makeup_of(Span text) {
-    Makeup makeup = {0};
+static SegmentTraits traits_of(Span text) {
+    SegmentTraits traits = {0};
     for (size_t i = 0, run = 0; i < text.len; i++) {
         run = g_ascii_isdigit(text.ptr[i]) ? run + 1 : 0;
-        makeup.runs += run == 1;
-        makeup.longest_run = MAX(makeup.longest_run, run);
-        makeup.upper += g_ascii_isupper(text.ptr[i]);
-        makeup.lower += g_ascii_islower(text.ptr[i]);
-        makeup.prose |= (unsigned char)text.ptr[i] <= ' ';
+        traits.runs += run == 1;
+        traits.longest_run = MAX(traits.longest_run, run);
+        traits.upper += g_ascii_isupper(text.ptr[i]);
+        traits.lower += g_ascii_islower(text.ptr[i]);
+        traits.prose |= (unsigned char)text.ptr[i] <= ' ';
     }
-    return makeup;
+    return traits;
 }
 
 bool text_is_version(Span text) {
@@ -48,19 +48,19 @@ bool text_is_numbered_name(Span text) {
 bool text_looks_generated(Span text) {
     if (text.len < SHORTEST_GENERATED)
         return false;
-    Makeup makeup = makeup_of(text);
-    if (makeup.prose || text_is_version(text) || text_is_numbered_name(text))
+    SegmentTraits traits = traits_of(text);
+    if (traits.prose || text_is_version(text) || text_is_numbered_name(text))
         return false;
     bool random_case =
-        text.len >= SHORTEST_WITHOUT_DIGITS && MIN(makeup.upper, makeup.lower) * 3 >= text.len;
-    return makeup.runs >= 2 || makeup.longest_run >= 4 || random_case;
+        text.len >= SHORTEST_WITHOUT_DIGITS && MIN(traits.upper, traits.lower) * 3 >= text.len;
+    return traits.runs >= 2 || traits.longest_run >= 4 || random_case;
 }
 
 bool text_could_be_id(Span text) {
     if (text.len <= 3 || span_until(text, 0, ". ") < text.len)
         return false;
-    Makeup makeup = makeup_of(text);
-    return makeup.runs ? !makeup.prose && !text_is_version(text) && !text_is_numbered_name(text)
+    SegmentTraits traits = traits_of(text);
+    return traits.runs ? !traits.prose && !text_is_version(text) && !text_is_numbered_name(text)
                        : text_looks_generated(text);
 }
 
