@@ -99,8 +99,10 @@ static int check_once(const Invocation *invocation, CheckOptions chosen, GError 
     chosen.scripts = recordings.scripts;
     chosen.chosen = recordings.chosen;
     g_autoptr(Verdict) verdict = check_run(&session, &chosen, error);
-    if (verdict && !learn)
+    if (verdict && !learn) {
         verdict->command = same_command(&verdict->arena, invocation);
+        verdict->needs_secrets = verdict_flags.secrets != NULL;
+    }
     return verdict_report(verdict, rules, recordings.was_damaged, error);
 }
 

@@ -87,7 +87,7 @@ static void say_what_matters(const Verdict *verdict) {
         say_some(verdict->unused_rules, 1, "ofcap: warning: ", " never fired");
     say_some(verdict->unused_entries, MOST_NAMED_ENTRIES,
              "ofcap: warning: accepted, and no longer fires: ", "");
-    if (verdict->differences->len && verdict->command && verdict_flags.secrets)
+    if (verdict->differences->len && verdict->needs_secrets)
         terminal_say(
             "Give a rerun command your --secret too; 'ofcap secrets' would spare you that");
     if (verdict->differences->len || verdict->unstable->len)

@@ -8,11 +8,20 @@ enum {
     SHORTEST_TELLING = 4
 };
 
-static void cause_free(void *item) {
-    g_ptr_array_unref(((DifferenceCause *)item)->all);
-    g_ptr_array_unref(((DifferenceCause *)item)->places);
-    g_ptr_array_unref(((DifferenceCause *)item)->elsewhere);
-    g_free(item);
+static DifferenceCause *cause_new(Difference *first) {
+    DifferenceCause *cause = g_new(DifferenceCause, 1);
+    *cause = (DifferenceCause){g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(),
+                               g_ptr_array_new(), .capture = first->capture};
+    g_ptr_array_add(cause->places, first);
+    return cause;
+}
+
+void cause_free(DifferenceCause *cause) {
+    g_ptr_array_unref(cause->all);
+    g_ptr_array_unref(cause->places);
+    g_ptr_array_unref(cause->elsewhere);
+    g_ptr_array_unref(cause->following);
+    g_free(cause);
 }
 
 static void add_step(StepList *steps, uint64_t index) {
@@ -77,6 +86,7 @@ static void join_neighbours(GPtrArray *causes) {
             g_ptr_array_add(earlier->places, cause->places->pdata[0]);
             g_ptr_array_extend(earlier->all, cause->all, NULL, NULL);
             g_ptr_array_extend(earlier->elsewhere, cause->elsewhere, NULL, NULL);
+            g_ptr_array_extend(earlier->following, cause->following, NULL, NULL);
             earlier->blocked = earlier->blocked.count ? earlier->blocked : cause->blocked;
             cause_free(cause);
         } else {
@@ -100,18 +110,12 @@ static void note_shared_steps(const GPtrArray *causes) {
     }
 }
 
-// What an answer says matters more than its headers. These take pointers to the items.
-static int headers_last(const void *a, const void *b) {
-    return span_ends_with((*(Difference *const *)a)->where, SPAN(".headers")) -
-           span_ends_with((*(Difference *const *)b)->where, SPAN(".headers"));
-}
-
 static int by_first_step(const void *a, const void *b) {
     const DifferenceCause *left = *(DifferenceCause *const *)a;
     const DifferenceCause *right = *(DifferenceCause *const *)b;
     return (left->steps.first[0] > right->steps.first[0]) -
                    (left->steps.first[0] < right->steps.first[0])
-               ?: headers_last(left->places->pdata, right->places->pdata);
+               ?: differences_headers_last(left->places->pdata, right->places->pdata);
 }
 
 GPtrArray *verdict_causes(const Verdict *verdict, const GArray *differences) {
@@ -127,10 +131,12 @@ GPtrArray *verdict_causes(const Verdict *verdict, const GArray *differences) {
         const UnwrittenOperation *operation =
             names_unwritten ? unwritten_find(unwritten, difference->operation) : NULL;
         bool is_unwritten = operation && !operation->may_be_blocked;
-        DifferenceCause *cause =
-            is_unwritten ? NULL : g_hash_table_lookup(by_index, &difference->follows);
+        DifferenceCause *cause = is_unwritten || !difference->follows
+                                     ? NULL
+                                     : g_hash_table_lookup(by_index, &difference->follows);
         if (cause) {
             add_step(&cause->blocked, difference->index);
+            g_ptr_array_add(cause->following, difference);
             continue;
         }
         Span keys[] = {is_unwritten ? difference->operation : difference->cause,
@@ -138,11 +144,8 @@ GPtrArray *verdict_causes(const Verdict *verdict, const GArray *differences) {
                                     : difference_key_across_operations(&arena, difference)};
         if (!(cause =
                   g_hash_table_lookup(by_key, &keys[0]) ?: g_hash_table_lookup(by_key, &keys[1]))) {
-            g_ptr_array_add(causes, cause = g_new(DifferenceCause, 1));
-            *cause =
-                (DifferenceCause){g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(),
-                                  .capture = difference->capture, .is_unwritten = is_unwritten};
-            g_ptr_array_add(cause->places, difference);
+            g_ptr_array_add(causes, cause = cause_new(difference));
+            cause->is_unwritten = is_unwritten;
             g_hash_table_insert(by_key, span_dup(keys[1]), cause);
         }
         if (g_hash_table_insert(by_key, span_dup(keys[0]), cause) && !is_unwritten)
@@ -160,10 +163,23 @@ GPtrArray *verdict_causes(const Verdict *verdict, const GArray *differences) {
     join_neighbours(causes);
     note_shared_steps(causes);
     for (guint i = 0; i < causes->len; i++) {
-        g_ptr_array_sort(((DifferenceCause *)causes->pdata[i])->places, headers_last);
-        g_ptr_array_sort(((DifferenceCause *)causes->pdata[i])->all, headers_last);
+        g_ptr_array_sort(((DifferenceCause *)causes->pdata[i])->places, differences_headers_last);
+        g_ptr_array_sort(((DifferenceCause *)causes->pdata[i])->all, differences_headers_last);
     }
     g_ptr_array_sort(causes, by_first_step);
-    g_ptr_array_set_free_func(causes, cause_free);
+    g_ptr_array_set_free_func(causes, (GDestroyNotify)cause_free);
     return causes;
+}
+
+DifferenceCause *cause_of_differences(Difference *first, size_t count) {
+    DifferenceCause *cause = cause_new(first);
+    for (size_t i = 0; i < count; i++) {
+        g_ptr_array_add(cause->all, &first[i]);
+        if (i)
+            g_ptr_array_add(cause->places, &first[i]);
+    }
+    g_ptr_array_sort(cause->places, differences_headers_last);
+    cause->count = 1;
+    add_step(&cause->steps, first->index);
+    return cause;
 }

@@ -17,6 +17,7 @@ typedef struct {
     GPtrArray *all;       // of Difference
     GPtrArray *places;    // of Difference: the first at each place, all in one step
     GPtrArray *elsewhere; // likewise: other places that have the same wrong value
+    GPtrArray *following; // likewise: those of the steps that it blocked
     uint64_t count;       // of the differences at the first place, and elsewhere
     StepList steps;
     StepList blocked;  // that failed for want of what these did not give
@@ -31,3 +32,9 @@ GPtrArray *verdict_causes(const Verdict *verdict, const GArray *differences);
 
 // One mistake shows in many operations: a member that is gone, or the same wrong value.
 Span difference_key_across_operations(Arena *arena, const Difference *difference);
+
+// The cause of just these neighbours in a list, all of one step.
+DifferenceCause *cause_of_differences(Difference *first, size_t count);
+
+void cause_free(DifferenceCause *cause);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DifferenceCause, cause_free)

@@ -21,5 +21,13 @@ typedef enum {
     OPERATION_STATES
 } OperationState;
 
+typedef struct {
+    Span name;
+    OperationState state;
+} OperationProgress;
+
+// An array of OperationProgress in order of first appearance, for the caller to free.
+GArray *verdict_operations(const Verdict *verdict);
+
 // Sets a count for each state, and returns their sum.
 uint64_t verdict_count_operations(const Verdict *verdict, uint64_t *counts);

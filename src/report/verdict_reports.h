@@ -24,6 +24,13 @@ void verdict_append_place(GString *out, Span where, Span at);
 // Appends the place and both values on one line, not escaped.
 void verdict_append_difference(GString *out, const Difference *difference);
 
+// Such as "is missing" for "removed".
+const char *difference_kind_phrase(const char *kind);
+
+// Says what differs, if that is hard to see: a no-break space, a Cyrillic a, an accent apart from
+// its letter, a space at the end, or a secret.
+bool difference_append_hint(GString *out, const Difference *difference);
+
 // One of the transaction's messages as text, with Protocol Buffers as JSON. Absent unless the
 // client sent it, and for a control frame.
 Span sent_message_text(Arena *arena, const Transaction *transaction, size_t position);

@@ -124,7 +124,8 @@ def test_a_replay_holds_both_sides_without_their_secrets(visit, tmp_path):
     with game.old_server() as old, game.rewrite("changed-status") as new:
         ofcap("replay", visit / "raw" / "visit.ofcap", "--dir", tmp_path, "--to", old, "--to", new,
               "--html", page, status=1)
-    [different] = [record for record in embedded(page) if record["replay"]["differences"]]
+    [different] = [record for record in embedded(page)
+                   if record["replay"]["verdict"] == "different"]
     assert [side["line"]["response"]["status"] for side in different["sides"]] == [478, 404]
     # Each server's tokens are 32 hex digits.
     assert not re.search("|".join([r"\b[0-9a-f]{32}\b", *game.SECRETS.values()]), page.read_text())

@@ -37,3 +37,9 @@ def embedded(page):
     pattern = r'<script type="application/json" class="transactions">(.*?)</script>'
     blocks = re.findall(pattern, page.read_text(), re.DOTALL)
     return [record for block in blocks for record in json.loads(block)]
+
+
+def embedded_verdict(page):
+    """What the page of a check or a replay holds of it as a whole."""
+    pattern = r'<script type="application/json" id="summary">(.*?)</script>'
+    return json.loads(re.search(pattern, page.read_text(), re.DOTALL)[1])["replay"]

@@ -58,7 +58,8 @@ Expectation *step_baseline_enter(StepBaseline *step, const Location *location) {
 
 Baseline *baseline_new(void) {
     Baseline *baseline = g_new(Baseline, 1);
-    *baseline = (Baseline){store_new(), shared_new(), span_table_new(g_free, NULL), 1};
+    *baseline = (Baseline){store_new(), shared_new(), span_table_new(g_free, NULL), 1,
+                           .samples = span_table_new(g_free, NULL)};
     return baseline;
 }
 
@@ -66,5 +67,22 @@ void baseline_free(Baseline *baseline) {
     store_unref(baseline->steps);
     shared_free(baseline->shared);
     g_hash_table_unref(baseline->origins);
+    g_hash_table_unref(baseline->samples);
+    arena_clear(&baseline->arena);
     g_free(baseline);
+}
+
+void baseline_keep_samples(Baseline *baseline, Span origin, Observed values, size_t recorded) {
+    Span *items = arena_new(&baseline->arena, Span, values.count);
+    for (size_t s = 0; s < values.count; s++)
+        items[s == recorded ? 0 : s + (s < recorded)] =
+            arena_copy(&baseline->arena, values.items[s]);
+    Observed *kept = arena_new(&baseline->arena, Observed, 1);
+    *kept = (Observed){items, values.count};
+    g_hash_table_insert(baseline->samples, span_dup(origin), kept);
+}
+
+Observed baseline_samples(const Baseline *baseline, Span origin) {
+    const Observed *kept = g_hash_table_lookup(baseline->samples, &origin);
+    return kept ? *kept : (Observed){0};
 }

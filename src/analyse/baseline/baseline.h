@@ -47,9 +47,16 @@ typedef struct {
     SharedPlaces *shared;
     GHashTable *origins; // a set of Span: what some same-as refers to
     size_t sample_count;
+    GHashTable *samples; // of Observed, by origin; empty unless the reference `keeps_samples`
+    Arena arena;         // of those
 } Baseline;
 
 // It says nothing yet, as is right for a recording that is the only sample.
 Baseline *baseline_new(void);
 void baseline_free(Baseline *baseline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Baseline, baseline_free)
+
+// The values that an invariant was learnt from, the recording's first. `origin` names it, as
+// invariant_append_origin does. They are not sanitised, and there are none if they were not kept.
+void baseline_keep_samples(Baseline *baseline, Span origin, Observed values, size_t recorded);
+Observed baseline_samples(const Baseline *baseline, Span origin);

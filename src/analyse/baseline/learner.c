@@ -196,6 +196,12 @@ static Invariant *learn_value(Learner *learner, const Location *location, Span k
         learn_shared(learner, location, treatment);
     if (learnt->kind == INVARIANT_NUMBER && !learnt->is_id && !samples_are_few(samples))
         share_range(learner, location, learnt->range, seen);
+    if (learner->reference->keeps_samples) {
+        g_autoptr(GString) origin = g_string_new(NULL);
+        invariant_append_origin(origin, learnt, learner->position, key);
+        baseline_keep_samples(learner->baseline, span_of_buffer(origin),
+                              (Observed){written, samples->count}, samples->recorded);
+    }
     return learnt;
 }
 

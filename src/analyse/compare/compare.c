@@ -217,6 +217,8 @@ static void compare_conversation(Comparison *comparison, Outcome *outcome,
 static void compare_answers(Comparison *comparison, Outcome *outcome, const Transaction *recorded) {
     const Message *expected = comparison->expected->response;
     const Message *actual = comparison->actual->response;
+    if (comparison->trace)
+        comparison->trace->has_compared = true;
     if (expected->status == actual->status && !span_equal(expected->reason, actual->reason) &&
         !holds_placeholder(expected->reason) && !comparison_crosses_versions(comparison))
         comparison_minor(comparison, &(Location){.name = SPAN("response.reason")}, "spelling",

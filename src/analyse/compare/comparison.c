@@ -23,8 +23,13 @@ unsigned comparison_treatment(Comparison *comparison, const Location *location, 
 }
 
 void comparison_excuse(Comparison *comparison, const Location *location, const char *why) {
+    bool is_own_mark = comparison->trace && !comparison->trace->value;
+    if (is_own_mark)
+        trace_begin_value(comparison->trace, location, NULL, NULL, SPAN_ABSENT);
     findings_mask(comparison->findings, location, why);
     findings_unchecked(comparison->findings, location, why);
+    if (is_own_mark)
+        trace_end_value(comparison->trace);
 }
 
 bool comparison_crosses_versions(const Comparison *comparison) {
@@ -201,7 +206,8 @@ static Span show(Comparison *comparison, const Location *location, const Mismatc
 }
 
 // `at` is just "Set-Cookie", so the note says which cookie.
-static Span name_cookie(Arena *arena, const Location *location, Span note) {
+static void name_cookie(Arena *arena, const Location *location, Difference *difference) {
+    Span note = difference->note;
     GString *out = g_string_new(NULL);
     bool is_inside = location->kind == LOCATION_MEMBER && location_is_in_cookie(location->parent);
     if (is_inside && location->name.ptr)
@@ -213,7 +219,9 @@ static Span name_cookie(Arena *arena, const Location *location, Span note) {
     const Location *cookie = is_inside ? location->parent : location;
     span_append(g_string_append(out, "the cookie "), cookie->node->name);
     span_append(g_string_append(out, note.len ? "; " : ""), note);
-    return arena_adopt(arena, out);
+    difference->note = arena_adopt(arena, out);
+    difference->cookie = cookie->node->name;
+    difference->attribute = is_inside ? location->name : SPAN_ABSENT;
 }
 
 void comparison_report(Comparison *comparison, const Location *location, Mismatch mismatch) {
@@ -229,7 +237,7 @@ void comparison_report(Comparison *comparison, const Location *location, Mismatc
     for (int side = 0; side < 2; side++)
         difference.focus[side] = MIN(difference.focus[side], lines[side].len);
     if (location_is_in_cookie(location))
-        difference.note = name_cookie(&comparison->step.arena, location, difference.note);
+        name_cookie(&comparison->step.arena, location, &difference);
     bool is_top = !location->in_head && location->parent && !location->parent->parent;
     comparison->has_new_top |= is_top && !mismatch.expected;
     comparison->has_lost_top |= is_top && !mismatch.actual;
@@ -246,9 +254,12 @@ Outcome *comparison_begin_step(Comparison *comparison, const Transaction *record
     comparison->has_new_top = comparison->has_lost_top = false;
     compare_rules_select(reference->rules, recorded->request, step_action(step),
                          comparison->expected ? comparison->expected->response : NULL);
-    return findings_begin(comparison->findings, step,
-                          step_role(comparison->options->roles, comparison->position),
-                          recorded->request);
+    Outcome *outcome = findings_begin(comparison->findings, step,
+                                      step_role(comparison->options->roles, comparison->position),
+                                      recorded->request);
+    if ((comparison->trace = outcome->trace))
+        outcome->trace->sample_count = comparison->options->baseline->sample_count;
+    return outcome;
 }
 
 static Span describe_status(Arena *arena, const Message *response, const char *without) {

@@ -21,6 +21,7 @@ typedef struct {
     Span path;
     const Transaction *expected;
     const Transaction *actual;
+    Trace *trace;      // NULL without details
     StepBaseline step; // whose arena serves for all scratch
     GArray *postponed; // checks that wait for a value further on in the step
     // At the top of the body. Both together mean that it is another answer altogether.
@@ -35,6 +36,12 @@ unsigned comparison_treatment(Comparison *comparison, const Location *location, 
 
 static inline bool comparison_has_few_samples(const Comparison *comparison) {
     return comparison->options->baseline->sample_count < ENOUGH_SAMPLES;
+}
+
+// `number` counts the recording's steps from 1.
+static inline uint64_t comparison_index_of_step(const Comparison *comparison, uint64_t number) {
+    const Recording *recording = comparison->options->reference->recording;
+    return recording->steps[CLAMP(number, 1, recording->count) - 1].index;
 }
 
 // How two nodes differ. Either may be NULL.

@@ -48,7 +48,7 @@ Outcome *findings_begin(Findings *findings, const Step *step, StepRole role,
                        .role = role};
     if (findings->keep_details) {
         outcome.minor = g_array_new(FALSE, FALSE, sizeof(Difference));
-        outcome.masks = g_array_new(FALSE, FALSE, sizeof(Mask));
+        outcome.trace = trace_new(&verdict->arena);
     }
     g_array_append_val(verdict->outcomes, outcome);
 
@@ -82,6 +82,8 @@ static Difference placed(Findings *findings, const Location *location, Differenc
     difference.actual = copy_around(arena, difference.actual, &difference.focus[1]);
     difference.note = arena_copy(arena, difference.note);
     difference.rule = arena_copy(arena, difference.rule);
+    difference.cookie = arena_copy(arena, difference.cookie);
+    difference.attribute = arena_copy(arena, difference.attribute);
     difference.count = 1;
     return difference;
 }
@@ -145,6 +147,8 @@ void findings_differ(Findings *findings, const Location *location, Difference di
     Verdict *verdict = findings->verdict;
     findings->outcome->kind = OUTCOME_DIFFERENT;
     findings->count++;
+    difference.mark =
+        trace_mark(findings->outcome->trace, location, MARK_DIFFERENT, difference.kind);
     if (findings->outcome->difference_count == MOST_DIFFERENCES) {
         difference_at(verdict->differences, verdict->differences->len - 1)->note =
             SPAN("this transaction has more differences, which are not listed");
@@ -176,6 +180,7 @@ void findings_minor(Findings *findings, const Location *location, Difference dif
     Verdict *verdict = findings->verdict;
     uint64_t index = findings->outcome->index;
     findings->count++;
+    difference.mark = trace_mark(findings->outcome->trace, location, MARK_MINOR, difference.kind);
     if (findings->outcome->role != STEP_CHOSEN)
         return;
     span_append(begin_key(findings, location, difference.kind), findings->outcome->endpoint);
@@ -200,8 +205,8 @@ void findings_minor(Findings *findings, const Location *location, Difference dif
     }
 }
 
-static Mask *count_mask(Findings *findings, GArray *masks, const Location *location,
-                        const char *why, Span operation) {
+static void count_mask(Findings *findings, GArray *masks, const Location *location, const char *why,
+                       Span operation, const Mark *mark) {
     span_append(begin_key(findings, location, why), operation);
     guint position = position_of(findings, operation.ptr ? 'u' : 'm', masks->len);
     if (position == masks->len) {
@@ -210,30 +215,26 @@ static Mask *count_mask(Findings *findings, GArray *masks, const Location *locat
                      why,
                      0,
                      operation,
-                     findings->outcome->index};
+                     findings->outcome->index,
+                     mark};
         g_array_append_val(masks, mask);
     }
-    Mask *mask = &g_array_index(masks, Mask, position);
-    mask->count++;
-    return mask;
+    g_array_index(masks, Mask, position).count++;
 }
 
 void findings_mask(Findings *findings, const Location *location, const char *why) {
+    const Mark *mark = trace_mark(findings->outcome->trace, location, MARK_MASKED, why);
     findings->count++;
-    if (findings->outcome->role != STEP_CHOSEN)
-        return;
-    count_mask(findings, findings->verdict->masks, location, why, SPAN_ABSENT);
-    if (findings->keep_details) {
-        Mask own = {arena_copy(&findings->verdict->arena, location_where(location)),
-                    at_of(findings, location, false), why, .count = 1};
-        g_array_append_val(findings->outcome->masks, own);
-    }
+    if (findings->outcome->role == STEP_CHOSEN)
+        count_mask(findings, findings->verdict->masks, location, why, SPAN_ABSENT, mark);
 }
 
 void findings_unchecked(Findings *findings, const Location *location, const char *why) {
+    const Mark *mark = trace_mark(findings->outcome->trace, location, MARK_UNCHECKED, why);
     if (findings->outcome->role != STEP_CHOSEN)
         return;
-    count_mask(findings, findings->verdict->unchecked, location, why, findings->outcome->operation);
+    count_mask(findings, findings->verdict->unchecked, location, why, findings->outcome->operation,
+               mark);
     findings->verdict->unchecked_values++;
 }
 

@@ -64,6 +64,8 @@ static void report_unpaired(const ComparedMessages *all, const Location *locatio
     Difference difference = {.kind = kind, .note = note};
     *(is_added ? &difference.actual : &difference.expected) = shown(view, position);
     all->comparison->verdict->checked_values++;
+    if (event && is_added)
+        trace_pair(all->comparison->trace, &view->body, NULL, event);
     if (event)
         comparison_report(all->comparison, message_view_locate(view, position, event),
                           (Mismatch){kind, is_added ? NULL : event, is_added ? event : NULL,
@@ -90,6 +92,8 @@ static void compare_pair(const ComparedMessages *all, size_t position, const Loc
         excuse(all, location, "withheld");
     if (!left.root || !right.root)
         return;
+    if (views[0]->events)
+        trace_pair(comparison->trace, &views[0]->body, left.root, right.root);
     const Node *prefix = prefix_node(all->arena, left.prefix);
     if (left.prefix.len || right.prefix.len)
         compare_nodes(comparison, location_of_prefix(all->arena, location, prefix), prefix,
@@ -166,6 +170,7 @@ static void compare_unasked(const ComparedMessages *all) {
             continue;
         const Location *location = location_of_message(all->arena, NO_MESSAGE, message);
         unsigned treatment = treatment_of(all, location, TREAT_ANY_LENGTH | TREAT_IGNORED);
+        trace_message(comparison->trace, i + 1);
         if (treatment & TREAT_IGNORED)
             comparison_excuse(comparison, location, "ignored");
         else if (treatment & TREAT_ANY_LENGTH || message->rhythm || forgives_all)
@@ -175,6 +180,7 @@ static void compare_unasked(const ComparedMessages *all) {
         else
             report_unpaired(all, location, all->actual, i, SPAN_ABSENT);
     }
+    trace_message(comparison->trace, 0);
 }
 
 // Whether it may pass any other, and not only those whose order varied too.
@@ -240,10 +246,12 @@ static void compare_order(const ComparedMessages *all) {
 static void count_heartbeats(const ComparedMessages *all) {
     for (size_t i = 0; i < all->comparison->actual->message_count; i++) {
         const StreamMessage *message = &all->comparison->actual->messages[i];
+        trace_message(all->comparison->trace, i + 1);
         if (message->from == SENDER_SERVER && message->rhythm == RHYTHM_HEARTBEAT)
             findings_mask(all->comparison->findings,
                           location_of_message(all->arena, NO_MESSAGE, message), "heartbeat");
     }
+    trace_message(all->comparison->trace, 0);
 }
 
 static void compare_ending(const ComparedMessages *all) {

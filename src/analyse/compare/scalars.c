@@ -1,11 +1,13 @@
 #include "analyse/compare/scalars.h"
 
 #include "analyse/baseline/gaps.h"
+#include "analyse/compare/explain.h"
 #include "analyse/compare/values.h"
 #include "analyse/diff/diff.h"
 #include "analyse/diff/query.h"
 #include "analyse/diff/text.h"
 #include "core/message/placeholder.h"
+#include "decode/document/head.h"
 #include "decode/document/words.h"
 
 // A scalar of both sides, and the value of it at hand.
@@ -22,6 +24,20 @@ typedef struct {
     ValueCheck check;
 } CheckedValue;
 
+// A constant that is equal gets no mark.
+static void begin_mark(Comparison *comparison, const ScalarPair *scalars, ValueCheck check) {
+    ValuePair pair = scalars->pair;
+    if (!comparison->trace || !(pair.invariant || check.kind || check.why || check.is_unchecked))
+        return;
+    Mark *mark = trace_begin_value(comparison->trace, scalars->location,
+                                   pair.location == scalars->location ? NULL : pair.location,
+                                   scalars->actual, pair.actual);
+    mark->label = check.why;
+    mark->is_secret = check.is_secret || (scalars->location->kind != LOCATION_KEY &&
+                                          node_is_cookie_value(scalars->expected));
+    explain_value(comparison, mark, scalars->location, pair);
+}
+
 static void note(Comparison *comparison, const ScalarPair *scalars, ValueCheck check) {
     ValuePair pair = scalars->pair;
     const Location *place = scalars->location->line ? pair.location : scalars->location;
@@ -31,6 +47,7 @@ static void note(Comparison *comparison, const ScalarPair *scalars, ValueCheck c
         g_array_append_vals(comparison->postponed, scalars, 1);
         return;
     }
+    begin_mark(comparison, scalars, check);
     if (check.why && !span_equal(pair.expected, pair.actual))
         findings_mask(comparison->findings, place, check.why);
     if (check.is_unchecked && !check.kind)
@@ -46,6 +63,7 @@ static void note(Comparison *comparison, const ScalarPair *scalars, ValueCheck c
                        strcmp(check.kind, "value") == 0 && value_keeps_form(comparison, pair) &&
                            !location_is_named_id(pair.location) && !scalars->has_other_failures,
                        .is_ruled_whole = scalars->has_other_failures && !scalars->location->line});
+    trace_end_value(comparison->trace);
 }
 
 void compare_postponed(Comparison *comparison) {
@@ -134,11 +152,18 @@ static bool compare_words(Comparison *comparison, ScalarPair whole,
     for (guint i = 0; i < checked->len; i++)
         failures += values[i].check.kind != NULL;
     bool has_failed = false;
+    const Mark *first = NULL;
     for (guint i = 0; i < checked->len; i++) {
         ScalarPair scalars = values[i].scalars;
         scalars.has_other_failures = failures > 1;
-        if (!has_failed || !values[i].check.kind)
+        if (has_failed && values[i].check.kind) {
+            begin_mark(comparison, &scalars, values[i].check);
+            trace_continue(comparison->trace, scalars.location, first);
+            trace_end_value(comparison->trace);
+        } else {
             note(comparison, &scalars, values[i].check);
+            first = values[i].check.kind ? trace_latest(comparison->trace) : first;
+        }
         has_failed |= values[i].check.kind != NULL;
     }
     comparison->verdict->checked_values++;

@@ -204,6 +204,9 @@ static uint32_t compare_unpaired(Comparison *comparison, const ListAtHand *list,
     comparison_report(comparison, &pair->location,
                       (Mismatch){pair->expected ? "removed" : "added", pair->expected, pair->actual,
                                  .last = last->location.node});
+    const Mark *first = trace_latest(comparison->trace);
+    for (const Pair *more = pair + 1; more <= last; more++)
+        trace_continue(comparison->trace, &more->location, first);
     return (uint32_t)(last - pair) + 1;
 }
 
@@ -267,6 +270,8 @@ static void compare_children(Comparison *comparison, const Location *location, c
     Pairs pairs = diff_children(&diff, location, expected, actual);
     if (pairs.keys_are_reordered)
         comparison_minor(comparison, location, "order", SPAN_ABSENT, SPAN_ABSENT);
+    for (uint32_t i = 0; comparison->trace && i < pairs.count; i++)
+        trace_pair(comparison->trace, location, pairs.items[i].expected, pairs.items[i].actual);
     ListAtHand list = {0};
     for (uint32_t i = 0; i < pairs.count; i++) {
         const Pair *pair = &pairs.items[i];

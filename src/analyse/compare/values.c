@@ -154,6 +154,16 @@ void value_remember(Comparison *comparison, const Invariant *invariant, Span key
                             span_dup(actual));
 }
 
+ValueOrigin value_origin(const Comparison *comparison, const Invariant *invariant) {
+    static const char *const parts[] = {"the same as", "the start of", "the end of"};
+    Span place = invariant->origin;
+    Span step;
+    uint64_t number = 0;
+    span_split(&place, ' ', &step);
+    span_to_uint64(step, &number);
+    return (ValueOrigin){parts[invariant->part], place, comparison_index_of_step(comparison, number)};
+}
+
 static ValueCheck check_origin(Comparison *comparison, ValuePair pair) {
     const Invariant *invariant = pair.invariant;
     const Span *origin = g_hash_table_lookup(comparison->origins, &invariant->origin);
@@ -169,18 +179,11 @@ static ValueCheck check_origin(Comparison *comparison, ValuePair pair) {
         return check_form(comparison, &invariant->form, pair.actual);
     if (holds)
         return passes(invariant->kind == INVARIANT_CLOCK ? "clock" : "volatile");
-    static const char *const parts[] = {"the same as", "the start of", "the end of"};
-    Span place = invariant->origin;
-    Span step;
-    uint64_t number = 0;
-    span_split(&place, ' ', &step);
-    span_to_uint64(step, &number);
-    const Recording *recording = comparison->options->reference->recording;
+    ValueOrigin source = value_origin(comparison, invariant);
     return differs(invariant->kind == INVARIANT_CLOCK ? "value" : "id",
                    arena_printf(scratch(comparison),
                                 "it was always %s %.*s in transaction %" G_GUINT64_FORMAT,
-                                parts[invariant->part], (int)place.len, place.ptr,
-                                recording->steps[CLAMP(number, 1, recording->count) - 1].index));
+                                source.relation, (int)source.place.len, source.place.ptr, source.index));
 }
 
 static bool took_that_long(const Comparison *comparison, ValuePair pair) {

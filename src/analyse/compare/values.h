@@ -28,3 +28,11 @@ bool value_keeps_form(Comparison *comparison, ValuePair pair);
 
 // Keeps the run's value, if a same-as refers to it. `key` is the location's.
 void value_remember(Comparison *comparison, const Invariant *invariant, Span key, Span actual);
+
+// The earlier value that a same-as refers to, for a person.
+typedef struct {
+    const char *relation; // such as "the start of"
+    Span place;           // as invariant_append_origin writes it, without the step
+    uint64_t index;
+} ValueOrigin;
+ValueOrigin value_origin(const Comparison *comparison, const Invariant *invariant);

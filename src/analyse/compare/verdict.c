@@ -7,7 +7,7 @@ static void outcome_clear(void *item) {
     g_clear_pointer(&outcome->expected, transaction_free);
     g_clear_pointer(&outcome->actual, transaction_free);
     g_clear_pointer(&outcome->minor, g_array_unref);
-    g_clear_pointer(&outcome->masks, g_array_unref);
+    g_clear_pointer(&outcome->trace, trace_free);
 }
 
 Verdict *verdict_new(const char *expected_name, const char *actual_name) {
@@ -142,6 +142,8 @@ static void map_indexes(Verdict *verdict, uint64_t factor, uint64_t shift) {
         map_index(&verdict_outcome(verdict, i)->follows, factor, shift);
         map_differences(verdict_outcome(verdict, i)->minor, factor, shift);
     }
+    for (guint i = 0; i < verdict->masks->len; i++)
+        map_index(&g_array_index(verdict->masks, Mask, i).index, factor, shift);
     for (guint i = 0; i < verdict->unchecked->len; i++)
         map_index(&g_array_index(verdict->unchecked, Mask, i).index, factor, shift);
     for (guint i = 0; i < verdict->substitutions->len; i++) {
@@ -292,12 +294,17 @@ uint64_t verdict_count_transactions(const Verdict *verdict) {
     return count;
 }
 
-bool verdict_passes(const Verdict *verdict) {
+unsigned verdict_failures(const Verdict *verdict) {
     const Exploration *explored = verdict->exploration;
-    bool has_doubts = verdict->minor->len || verdict->unstable->len ||
-                      (explored && (explored->unconfirmed || explored->old_failures->len));
-    return (verdict->compared || verdict->is_idle) && !verdict->was_damaged &&
-           !verdict->differences->len && !verdict->drift->len && !(verdict->strict && has_doubts);
+    unsigned doubts = (verdict->unstable->len ? FAILS_BY_UNSTABLE : 0U) |
+                      (verdict->minor->len ? FAILS_BY_MINOR : 0U) |
+                      (explored && explored->unconfirmed ? FAILS_BY_UNCONFIRMED : 0U) |
+                      (explored && explored->old_failures->len ? FAILS_BY_OLD_FAILURES : 0U);
+    return (verdict->drift->len ? FAILS_BY_DRIFT : 0U) |
+           (verdict->differences->len ? FAILS_BY_DIFFERENCES : 0U) |
+           (verdict->was_damaged ? FAILS_BY_DAMAGE : 0U) |
+           (verdict->compared || verdict->is_idle ? 0U : FAILS_BY_NO_ANSWER) |
+           (verdict->strict ? doubts : 0U);
 }
 
 static int by_index(const void *index, const void *outcome) {
@@ -306,9 +313,13 @@ static int by_index(const void *index, const void *outcome) {
     return (wanted > found) - (wanted < found);
 }
 
+Outcome *verdict_look_up(const Verdict *verdict, uint64_t index) {
+    const GArray *all = verdict->outcomes;
+    return all->len ? bsearch(&index, all->data, all->len, sizeof(Outcome), by_index) : NULL;
+}
+
 Outcome *verdict_find(const Verdict *verdict, uint64_t index) {
-    Outcome *outcome =
-        bsearch(&index, verdict->outcomes->data, verdict->outcomes->len, sizeof(Outcome), by_index);
+    Outcome *outcome = verdict_look_up(verdict, index);
     g_assert(outcome);
     return outcome;
 }
@@ -317,4 +328,9 @@ const char *outcome_kind_name(OutcomeKind kind) {
     static const char *const names[] = {"same", "different", "not reached", "unchecked",
                                         "accepted"};
     return names[kind];
+}
+
+int differences_headers_last(const void *a, const void *b) {
+    return span_ends_with((*(Difference *const *)a)->where, SPAN(".headers")) -
+           span_ends_with((*(Difference *const *)b)->where, SPAN(".headers"));
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyse/compare/exploration.h"
+#include "analyse/compare/trace.h"
 #include "model/flow/recording.h"
 
 typedef struct {
@@ -17,12 +18,16 @@ typedef struct {
     const char *kind; // "value", "type", "added", "removed", "order", ...; see docs/verdict.md
     Span expected;    // as written; absent where that side has nothing
     Span actual;
-    size_t focus[2]; // where in those two the difference is
-    Span note;       // more for a person to read; or absent
-    Span rule;       // the lines for the rules file that would forgive it; or absent
-    Span sent;       // of a step that drifted: the request as it was sent, and the answer
+    size_t focus[2];  // where in those two the difference is
+    Span note;        // more for a person to read; or absent
+    Span rule;        // the lines for the rules file that would forgive it; or absent
+    Span cookie;      // the name of the cookie that it is in; or absent
+    Span attribute;   // likewise, of that cookie
+    const Mark *mark; // NULL without details; of an unstable one, perhaps in another run's trace
+    // Of a step that drifted or lacked a secret: the request as it was sent, and the answer.
+    Span sent;
     Span answered;
-    Span likely_cause;   // of the first step that drifted
+    Span likely_cause;   // of the first such step
     Span cause;          // equal for the differences that one mistake explains
     uint64_t identity;   // equal for the same difference in another run
     uint64_t follows;    // as its Outcome's
@@ -35,7 +40,8 @@ typedef struct {
     Span whole_actual;    // what tells the new value from others, if `actual` only describes it
     Span varying_words;   // of `expected`, each followed by a line feed
     bool expected_varies; // elsewhere than in those
-    Span patterns[2];     // of the two values, once they are about to be accepted
+    Span patterns[2];     // of the two values, once they are about to be accepted or offered
+    Span entry;           // the lines for accepted.ini that would hold it; absent without details
 } Difference;
 
 // Something that differed and was forgiven, or a place where any value would pass.
@@ -44,8 +50,9 @@ typedef struct {
     Span at;
     const char *why; // "clock", "secret", "id", "volatile", "ignored", ...
     uint64_t count;
-    Span operation; // only of an unchecked place, as is the next
-    uint64_t index; // where it was first seen
+    Span operation;   // only of an unchecked place
+    uint64_t index;   // where it was first seen
+    const Mark *mark; // its mark there; NULL without details
 } Mask;
 
 // A host's own value, sent in place of the recorded one.
@@ -85,7 +92,7 @@ typedef struct {
     Transaction *expected; // also NULL for what was never sent; `response` is NULL if none came
     Transaction *actual;
     GArray *minor; // of Difference: this transaction's, each with its own place
-    GArray *masks; // of Mask, likewise
+    Trace *trace;
 } Outcome;
 
 // Of `replay --follow`.
@@ -118,6 +125,7 @@ typedef struct {
     GPtrArray *traffic;        // of char *: the host's capture of each recording that differs
     Exploration *exploration;  // only of `explore`
     const char *command;       // that checks again as this did, before what chooses steps; or NULL
+    bool needs_secrets;        // that command lacks the --secret that this one had
     uint64_t compared;         // transactions that had something to be compared with
     uint64_t skipped;          // transactions that [replay] says not to send
     uint64_t checked_values;
@@ -162,7 +170,24 @@ Span difference_place_name(const Difference *difference);
 // by position afterwards.
 void verdict_keep_chosen_outcomes(Verdict *verdict);
 
-bool verdict_passes(const Verdict *verdict);
+// Each reason for which a verdict fails.
+enum {
+    FAILS_BY_DRIFT = 1 << 0,
+    FAILS_BY_DIFFERENCES = 1 << 1,
+    FAILS_BY_DAMAGE = 1 << 2,
+    FAILS_BY_NO_ANSWER = 1 << 3, // nothing could be compared
+    // Only if it is strict:
+    FAILS_BY_UNSTABLE = 1 << 4,
+    FAILS_BY_MINOR = 1 << 5,
+    FAILS_BY_UNCONFIRMED = 1 << 6,
+    FAILS_BY_OLD_FAILURES = 1 << 7
+};
+
+unsigned verdict_failures(const Verdict *verdict);
+
+static inline bool verdict_passes(const Verdict *verdict) {
+    return !verdict_failures(verdict);
+}
 
 // With those that are only counted.
 uint64_t verdict_count_transactions(const Verdict *verdict);
@@ -183,5 +208,11 @@ static inline bool difference_is_about_status(const Difference *difference) {
 // The outcome of the transaction with this index, which must have been replayed.
 Outcome *verdict_find(const Verdict *verdict, uint64_t index);
 
+// The same for one that may have been dropped since; then it is NULL.
+Outcome *verdict_look_up(const Verdict *verdict, uint64_t index);
+
 // Such as "same" or "not reached".
 const char *outcome_kind_name(OutcomeKind kind);
+
+// Sorts pointers to differences: what an answer says matters more than its headers.
+int differences_headers_last(const void *a, const void *b);

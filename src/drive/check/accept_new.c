@@ -87,9 +87,10 @@ static AcceptedEntry entry_for(Arena *arena, const Difference *difference,
         .times = 1};
 }
 
-// An entry names a position if it has just one. Otherwise it has * and a count.
-static void add_difference(AcceptedFile *file, GHashTable *groups, const Difference *difference,
-                           AcceptedEntry entry) {
+// An entry names a position if it has just one. Otherwise it has * and a count. Returns its own
+// position in the file.
+static guint add_difference(AcceptedFile *file, GHashTable *groups, const Difference *difference,
+                            AcceptedEntry entry) {
     Arena *arena = &file->arena;
     Span key =
         arena_printf(arena, "%s\n%s\n%s\n%s\n%s", entry.operation.ptr, entry.kind.ptr,
@@ -108,12 +109,14 @@ static void add_difference(AcceptedFile *file, GHashTable *groups, const Differe
     group->count = group->index == difference->index ? group->count + 1 : 1;
     group->index = difference->index;
     if (!exact.ptr)
-        return;
+        return group->entry;
     kept->times = MAX(kept->times, group->count);
     kept->at = span_equal(kept->at, exact) ? exact : group->place;
+    return group->entry;
 }
 
-static void add_entries(AcceptedFile *file, const Verdict *verdict) {
+// Sets `positions`, unless that is NULL, to the entry of each difference that has one, from 1.
+static void add_entries(AcceptedFile *file, const Verdict *verdict, guint *positions) {
     g_autoptr(GArray) unwritten = unwritten_operations(verdict);
     g_autoptr(GHashTable) groups = span_table_new(g_free, NULL);
     for (guint i = 0; i < verdict->differences->len; i++) {
@@ -122,9 +125,27 @@ static void add_entries(AcceptedFile *file, const Verdict *verdict) {
         bool is_blocked =
             difference->follows &&
             is_unwritten(unwritten, verdict_find(verdict, difference->follows)->operation);
-        if (entry_is_unwritten(&entry) || !is_blocked)
-            add_difference(file, groups, difference, entry);
+        if (is_blocked && !entry_is_unwritten(&entry))
+            continue;
+        guint position = add_difference(file, groups, difference, entry);
+        if (positions)
+            positions[i] = position + 1;
     }
+}
+
+void accept_offer(Verdict *verdict) {
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(AcceptedEntry));
+    g_autofree guint *positions = g_new0(guint, verdict->differences->len + 1);
+    AcceptedFile file = {.entries = entries};
+    add_entries(&file, verdict, positions);
+    for (guint i = 0; i < verdict->differences->len; i++) {
+        if (!positions[i])
+            continue;
+        GString *text = g_string_new(NULL);
+        accepted_append_entry(text, accepted_entry(&file, positions[i] - 1));
+        difference_at(verdict->differences, i)->entry = arena_adopt(&verdict->arena, text);
+    }
+    arena_clear(&file.arena);
 }
 
 static guint count_judged_operations(const Verdict *verdict) {
@@ -207,7 +228,7 @@ static guint tell_of_entries(const AcceptedFile *file, guint first) {
 bool accept_all(AcceptedFile *file, Verdict *verdict, bool is_whole, GError **error) {
     guint first = file->entries->len;
     accept_note_unwritten(file, verdict);
-    add_entries(file, verdict);
+    add_entries(file, verdict, NULL);
     if (is_whole)
         merge_headers(file, first, count_judged_operations(verdict));
     guint dropped = is_whole ? drop_outdated(file, first) : 0;

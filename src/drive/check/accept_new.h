@@ -12,3 +12,6 @@ void accept_prepare(Verdict *verdict, Verdict *const *others, size_t count, Reda
 // Writes the whole check's differences to the file, and moves them to `accepted`. `is_whole` says
 // that every step was judged, so that an entry that did not fire is out of date.
 bool accept_all(AcceptedFile *file, Verdict *verdict, bool is_whole, GError **error);
+
+// Gives each difference of the whole check the entry that accept_all would write for it.
+void accept_offer(Verdict *verdict);

@@ -135,6 +135,8 @@ static bool finish(const SharedCheck *shared, const CheckOptions *options, Verdi
         terminal_say("Nothing is accepted, since the old server no longer follows the recording");
     else if (options->method.accept && !accept_all(shared->accepted, verdict, is_whole, error))
         return false;
+    if (shared->session->keep_details && !verdict->drift->len)
+        accept_offer(verdict);
     if (is_whole && !options->method.places && !verdict->drift->len)
         accept_list_unused(shared->accepted, verdict);
     return true;

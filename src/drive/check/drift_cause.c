@@ -119,12 +119,9 @@ static bool speaks_of_leftovers(const Message *response) {
            span_find_nocase(body, SPAN("duplicate")) != SPAN_NOT_FOUND;
 }
 
-static Span likeliest_cause(Arena *arena, const Recording *recording, const Run *run,
-                            size_t position, const Transaction *sent, Redactor *redactor,
-                            bool has_aws_key) {
-    g_autoptr(Transaction) recorded = run_transaction(recording->answers, position);
-    if (!sent->response)
-        return SPAN("a server that ended or hung. Its output is kept under raw/hosts");
+// Absent if the request lacks none.
+static Span describe_missing_secret(Arena *arena, const Recording *recording,
+                                    const Transaction *recorded, bool has_aws_key) {
     const RecordedSecret *secret = missing_secret(recording, recorded);
     if (secret)
         return arena_printf(
@@ -133,6 +130,25 @@ static Span likeliest_cause(Arena *arena, const Recording *recording, const Run 
             secret->name.ptr ?: secret->placeholder.ptr);
     if (!has_aws_key && sigv4_is_signed(recorded->request))
         return SPAN("a missing secret. The request is signed: give --secret aws-secret-key=VALUE");
+    return SPAN_ABSENT;
+}
+
+static void show_exchange(Arena *arena, Difference *difference, Redactor *redactor, const Run *run,
+                          size_t position) {
+    g_autoptr(Transaction) shown = hide_in_transaction(redactor, run, position, false);
+    difference->sent = describe_request(arena, shown);
+    difference->answered = shown->response ? describe_answer(arena, shown) : SPAN_ABSENT;
+}
+
+static Span likeliest_cause(Arena *arena, const Recording *recording, const Run *run,
+                            size_t position, const Transaction *sent, Redactor *redactor,
+                            bool has_aws_key) {
+    g_autoptr(Transaction) recorded = run_transaction(recording->answers, position);
+    if (!sent->response)
+        return SPAN("a server that ended or hung. Its output is kept under raw/hosts");
+    Span missing = describe_missing_secret(arena, recording, recorded, has_aws_key);
+    if (missing.ptr)
+        return missing;
     g_autoptr(Transaction) original = recording_original(recording, position);
     g_autoptr(GHashTable) texts = span_table_new(g_free, NULL);
     g_autoptr(GString) found = g_string_new(NULL);
@@ -160,12 +176,33 @@ void drift_explain(Verdict *drift, const Recording *recording, const Run *run, R
         if (!sent)
             continue;
         Difference *first = difference_at(drift->differences, outcome->first_difference);
-        g_autoptr(Transaction) shown = hide_in_transaction(redactor, run, i, false);
-        first->sent = describe_request(arena, shown);
-        first->answered = shown->response ? describe_answer(arena, shown) : SPAN_ABSENT;
+        show_exchange(arena, first, redactor, run, i);
         // Whatever comes after the first may well follow from it.
         if (!explained++)
             first->likely_cause =
                 likeliest_cause(arena, recording, run, i, sent, redactor, has_aws_key);
+    }
+}
+
+void drift_explain_missing_secrets(Verdict *verdict, const Recording *recording, const Run *run,
+                                   Redactor *redactor, bool has_aws_key) {
+    for (size_t i = 0, explained = 0; i < verdict->outcomes->len && explained < MOST_EXPLAINED;
+         i++) {
+        const Outcome *outcome = verdict_outcome(verdict, i);
+        int status = status_as_http(outcome->status);
+        // A host that refuses a login may also send the client back, or show its form again.
+        if (!outcome->difference_count || outcome->follows || !status || status >= 500 ||
+            outcome->is_refused)
+            continue;
+        Difference *first = difference_at(verdict->differences, outcome->first_difference);
+        if (!difference_is_about_status(first))
+            continue;
+        g_autoptr(Transaction) recorded = run_transaction(recording->answers, i);
+        first->likely_cause =
+            describe_missing_secret(&verdict->arena, recording, recorded, has_aws_key);
+        if (first->likely_cause.ptr) {
+            show_exchange(&verdict->arena, first, redactor, run, i);
+            explained++;
+        }
     }
 }

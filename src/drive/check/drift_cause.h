@@ -10,3 +10,8 @@
 // answer, and for the first of them the likeliest cause.
 void drift_explain(Verdict *drift, const Recording *recording, const Run *run, Redactor *redactor,
                    bool has_aws_key);
+
+// Without an old server nothing drifts, and a missing secret shows as another status of the new
+// one. Gives each such difference the same three texts. The outcomes must still be by position.
+void drift_explain_missing_secrets(Verdict *verdict, const Recording *recording, const Run *run,
+                                   Redactor *redactor, bool has_aws_key);

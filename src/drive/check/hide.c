@@ -234,6 +234,8 @@ static void hide_in_difference(Arena *arena, Redactor *redactor, Difference *dif
         *sides[side] = shortened(arena, *sides[side], &focus[side]);
     difference->at = hide_in_text(arena, redactor, difference->at);
     difference->place = hide_in_text(arena, redactor, difference->place);
+    difference->cookie = hide_in_text(arena, redactor, difference->cookie);
+    difference->attribute = hide_in_text(arena, redactor, difference->attribute);
     difference->note =
         shortened(arena, hide_in_value(arena, redactor, difference->note, is_in_cookie(difference)),
                   &(size_t){0});
@@ -278,9 +280,28 @@ void hide_in_verdict(Verdict *verdict, Redactor *redactor) {
         if (span_at(substitution->at, 0) == '/')
             substitution->at = hide_in_text(arena, redactor, substitution->at);
     }
-    for (guint i = 0; i < verdict->outcomes->len; i++) {
+    for (guint i = 0; i < verdict->outcomes->len; i++)
         hide_in_differences(arena, redactor, verdict_outcome(verdict, i)->minor);
-        hide_in_masks(arena, redactor, verdict_outcome(verdict, i)->masks);
+}
+
+static void hide_in_mark(Arena *arena, Redactor *redactor, Mark *mark) {
+    mark->invariant = hide_in_text(arena, redactor, mark->invariant);
+    for (Span *sample = mark->samples; sample < mark->samples + mark->sample_count; sample++) {
+        Span hidden = is_secret_by_name(redactor, mark->name, *sample, false)
+                          ? SPAN(HIDDEN)
+                          : hide_in_text(arena, redactor, *sample);
+        // The other samples of a secret are secrets too, whether or not they are known.
+        mark->is_secret |= !span_equal(hidden, *sample);
+        *sample = shortened(arena, hidden, &(size_t){0});
+    }
+    mark->sample_count = mark->is_secret ? 0 : mark->sample_count;
+}
+
+void hide_in_traces(Verdict *verdict, Redactor *redactor) {
+    for (guint i = 0; i < verdict->outcomes->len; i++) {
+        const Trace *trace = verdict_outcome(verdict, i)->trace;
+        for (guint k = 0; trace && k < trace->marks->len; k++)
+            hide_in_mark(&verdict->arena, redactor, trace->marks->pdata[k]);
     }
 }
 

@@ -21,6 +21,9 @@ void hide_in_values(Arena *arena, Redactor *redactor, Difference *difference);
 // Also cuts long values short.
 void hide_in_verdict(Verdict *verdict, Redactor *redactor);
 
+// Of the invariants and the samples. The redactor must have learnt the secrets of every sample.
+void hide_in_traces(Verdict *verdict, Redactor *redactor);
+
 // Gives each outcome both its transactions, sanitised.
 void hide_keep_transactions(Verdict *verdict, Redactor *redactor, const Run *expected,
                             bool is_sanitised, const Run *actual);

@@ -167,10 +167,23 @@ static Verdict *compare_new(RecordingCheck *check, guint run) {
     return verdict;
 }
 
+// For accepted.ini, or to offer them on the page.
+static bool makes_entries(const RecordingCheck *check) {
+    return check->method.accept || check->session->keep_details;
+}
+
+static void prepare_entries(RecordingCheck *check, Verdict *verdict, Verdict *const *others,
+                            size_t count) {
+    if (!makes_entries(check))
+        return;
+    expected_learn_secrets(&check->expected, check->new_runs);
+    accept_prepare(verdict, others, count, check->script->redactor);
+}
+
 // Plays twice more to the rewrite, and to the old server at the rewrite's pace.
 static bool play_again(RecordingCheck *check, GPtrArray *old_runs, GError **error) {
     for (size_t i = 0; i < CONFIRMING_RUNS; i++) {
-        if (check->method.accept && !i)
+        if (makes_entries(check) && !check->method.is_trial && !i)
             wait_unlocked(check, ANOTHER_SECOND_US);
         if (!play_new(check, error) ||
             (check->old && !play(check, check->old, check->roles,
@@ -189,10 +202,7 @@ static Verdict *keep_repeated(RecordingCheck *check, Verdict *verdict) {
     Verdict *others[CONFIRMING_RUNS];
     for (guint i = 0; i < CONFIRMING_RUNS; i++)
         others[i] = compare_new(check, i + 1);
-    if (check->method.accept) {
-        expected_learn_secrets(&check->expected, check->new_runs);
-        accept_prepare(verdict, others, CONFIRMING_RUNS, check->script->redactor);
-    }
+    prepare_entries(check, verdict, others, CONFIRMING_RUNS);
     verdict_confirm(verdict, others, CONFIRMING_RUNS);
     return verdict;
 }
@@ -202,6 +212,8 @@ static Verdict *judge(RecordingCheck *check, GError **error) {
     g_autoptr(Verdict) verdict = compare_new(check, 0);
     guint before = verdict->differences->len;
     guint known = check->old_runs->len;
+    if (before && check->method.only_suspects)
+        prepare_entries(check, verdict, NULL, 0);
     if (!before || check->method.only_suspects)
         return g_steal_pointer(&verdict);
     if (!play_again(check, check->old_runs, error))

@@ -87,7 +87,7 @@ void expected_learn(Expected *expected, const CheckSession *session, const Scrip
         samples->runs[samples->recorded = samples->count++] = recording->answers;
     expected->timeline = timeline_new(samples, session->is_check ? 0 : REPLAY_TOLERANCE_S);
     expected->reference = (Reference){recording, expected->timeline, session->compare_rules,
-                                      session->rules->max_decompressed};
+                                      session->rules->max_decompressed, session->keep_details};
     expected->baseline = baseline ?: baseline_learn(&expected->reference);
     // Learning rules from a lone host reports each of its differences, drift or not.
     if (expected->old && (session->is_check || !is_recording))
@@ -123,6 +123,18 @@ void expected_learn_secrets(const Expected *expected, const GPtrArray *runs) {
     }
 }
 
+// A trace holds values of every run. Their secrets are learnt last, so that the other reports are
+// the same with and without a page.
+static void hide_in_samples(const Expected *expected, Verdict *verdict) {
+    Redactor *redactor = expected->script->redactor;
+    for (size_t s = 0; s < expected->samples.count; s++) {
+        if (s != expected->samples.recorded && expected->samples.runs[s] != expected->old)
+            hide_learn_secrets(redactor, expected->reference.recording, expected->samples.runs[s],
+                               expected->reference.limit);
+    }
+    hide_in_traces(verdict, redactor);
+}
+
 void expected_finish(Expected *expected, Verdict *verdict, const GPtrArray *runs) {
     const Recording *recording = expected->reference.recording;
     Redactor *redactor = expected->script->redactor;
@@ -136,10 +148,15 @@ void expected_finish(Expected *expected, Verdict *verdict, const GPtrArray *runs
                 g_array_append_vals(verdict->drift, drift, 1);
         }
         g_ptr_array_add(verdict->parts, g_steal_pointer(&expected->drift));
+    } else {
+        drift_explain_missing_secrets(verdict, recording, runs->pdata[0], redactor,
+                                      expected->session->play.aws_key.ptr != NULL);
     }
     if (expected->session->keep_details)
         hide_keep_transactions(verdict, redactor, expected->samples.runs[0],
                                !expected->samples.recorded, runs->pdata[0]);
     verdict_keep_chosen_outcomes(verdict);
     hide_in_verdict(verdict, redactor);
+    if (expected->session->keep_details)
+        hide_in_samples(expected, verdict);
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/terminal.h"
+#include "drive/check/accept_new.h"
 #include "drive/check/check.h"
 #include "drive/explore/batch.h"
 #include "drive/explore/confirm.h"
@@ -304,6 +305,8 @@ Verdict *explore_run(CheckSession *session, const ExploreOptions *options, GErro
     explorer.follow_ups = follow_ups_new(&explorer.catalogue);
     bool is_done = explore(&explorer, session, error);
     session_end_verdict(session, options->scripts, verdict);
+    if (session->keep_details)
+        accept_offer(verdict);
     // Only a check of every recording can tell that a rule is of no use.
     g_ptr_array_set_size(verdict->unused_rules, 0);
     suspects_clear(&explorer.suspects);

@@ -193,12 +193,6 @@ static Suspect *add_suspect(Sighting *sighting, const Difference *difference, Su
     return suspect;
 }
 
-// What an answer says comes before its headers.
-static int headers_last(const void *a, const void *b) {
-    return span_ends_with((*(Difference *const *)a)->where, SPAN(".headers")) -
-           span_ends_with((*(Difference *const *)b)->where, SPAN(".headers"));
-}
-
 // Those that the recording itself does not have. Of an answer with another status, only that.
 static GPtrArray *own_differences(Sighting *sighting, const Verdict *verdict,
                                   const Outcome *outcome) {
@@ -213,7 +207,7 @@ static GPtrArray *own_differences(Sighting *sighting, const Verdict *verdict,
             !g_hash_table_contains(sighting->suspects->recorded, &key))
             g_ptr_array_add(own, difference);
     }
-    g_ptr_array_sort(own, headers_last);
+    g_ptr_array_sort(own, differences_headers_last);
     return own;
 }
 

@@ -175,6 +175,11 @@ static void append_shared_lines(GString *out, AcceptedEntry entry, const char *n
     }
 }
 
+void accepted_append_entry(GString *out, const AcceptedEntry *entry) {
+    g_string_append_printf(out, "[%s]\n", entry->operation.ptr);
+    append_shared_lines(out, *entry, "\n");
+}
+
 static void append_new_entries(GString *out, const AcceptedFile *file, const char *newline) {
     g_autofree bool *is_written = g_new0(bool, file->entries->len);
     for (guint i = 0; i < file->entries->len; i++) {

@@ -47,6 +47,9 @@ Span accepted_escape(Arena *arena, Span text);
 // Whether they differ at most in their operations.
 bool accepted_are_alike(const AcceptedEntry *a, const AcceptedEntry *b);
 
+// The entry's lines, as accepted_save would write it alone.
+void accepted_append_entry(GString *out, const AcceptedEntry *entry);
+
 // Takes out the entries that are dropped and appends the new ones. Every other line stays as it is,
 // also one that was written after the file was read.
 bool accepted_save(const AcceptedFile *changed, GError **error);

@@ -1,5 +1,6 @@
+#include "report/json/verdict_json.h"
+
 #include "analyse/compare/unwritten.h"
-#include "core/json/writer.h"
 #include "report/json/exploration_json.h"
 #include "report/verdict_progress.h"
 #include "report/verdict_reports.h"
@@ -60,25 +61,21 @@ static void write_differences(JsonWriter *json, const char *key, const Verdict *
     write_close(json, ']');
 }
 
+void verdict_write_mask(JsonWriter *json, const Mask *mask) {
+write_text(json, "where", mask->where); write_text(json, "at", mask->at); write_string(json, "why", mask->why); write_count(json, "count", mask->count); if (mask->operation.ptr) { write_text(json, "operation", mask->operation); write_count(json, "index", mask->index); } }
+
 static void write_masks(JsonWriter *json, const char *key, const GArray *masks) {
     write_open(json, key, '[');
     for (guint i = 0; i < masks->len; i++) {
         const Mask *mask = &g_array_index(masks, Mask, i);
-        write_open(json, NULL, '{');
-        write_text(json, "where", mask->where);
-        write_text(json, "at", mask->at);
-        write_string(json, "why", mask->why);
-        write_count(json, "count", mask->count);
-        if (mask->operation.ptr) {
-            write_text(json, "operation", mask->operation);
-            write_count(json, "index", mask->index);
-        }
+        write_open(json, NULL, '{'); verdict_write_mask(json, mask);
         write_close(json, '}');
     }
     write_close(json, ']');
 }
 
-static void write_substitutions(JsonWriter *json, const GArray *substitutions) {
+void verdict_write_substitutions(JsonWriter *json, const Verdict *verdict) {
+    const GArray *substitutions = verdict->substitutions;
     write_open(json, "substitutions", '[');
     for (guint i = 0; i < substitutions->len; i++) {
         const Substitution *substitution = &g_array_index(substitutions, Substitution, i);
@@ -111,7 +108,7 @@ static void write_endpoints(JsonWriter *json, const Verdict *verdict) {
     write_close(json, ']');
 }
 
-static void write_strings(JsonWriter *json, const char *key, const GPtrArray *strings) {
+void verdict_write_strings(JsonWriter *json, const char *key, const GPtrArray *strings) {
     write_open(json, key, '[');
     for (guint i = 0; i < strings->len; i++)
         write_string(json, NULL, strings->pdata[i]);
@@ -121,7 +118,7 @@ static void write_strings(JsonWriter *json, const char *key, const GPtrArray *st
 static void write_what_check_adds(JsonWriter *json, const Verdict *verdict) {
     write_differences(json, "unstable", verdict, verdict->unstable);
     write_differences(json, "accepted", verdict, verdict->accepted);
-    write_strings(json, "unused_accepted", verdict->unused_entries);
+    verdict_write_strings(json, "unused_accepted", verdict->unused_entries);
     g_autoptr(GArray) unwritten = unwritten_operations(verdict);
     write_open(json, "not_written", '[');
     for (guint i = 0; i < unwritten->len; i++) {
@@ -158,10 +155,10 @@ void verdict_append_json(GString *out, const Verdict *verdict) {
         exploration_write_json(&json, verdict->exploration);
     write_masks(&json, "masked", verdict->masks);
     write_masks(&json, "unchecked", verdict->unchecked);
-    write_substitutions(&json, verdict->substitutions);
+    verdict_write_substitutions(&json, verdict);
     write_differences(&json, "drift", verdict, verdict->drift);
     write_endpoints(&json, verdict);
-    write_strings(&json, "unused_rules", verdict->unused_rules);
+    verdict_write_strings(&json, "unused_rules", verdict->unused_rules);
     write_close(&json, '}');
     if (out->str[out->len - 1] != '\n')
         g_string_append_c(out, '\n');

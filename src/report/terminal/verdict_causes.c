@@ -2,6 +2,7 @@
 
 #include "core/base/terminal.h"
 #include "report/terminal/verdict_page.h"
+#include "report/verdict_remedies.h"
 #include "report/verdict_reports.h"
 
 #include <inttypes.h>
@@ -11,6 +12,7 @@ enum {
     MOST_ENTRIES = 50,
     MOST_PLACES = 3, // of one entry that are shown with their values
     MOST_NAMED = 5,  // of the others
+    MOST_RULE_LINES = 5,
     LONGEST_REQUEST = 100
 };
 
@@ -18,23 +20,6 @@ static void say_indexes(const Page *page, const StepList *steps) {
     for (size_t i = 0; i < MIN(steps->count, MOST_LISTED_STEPS); i++)
         say(page, INK_PLAIN, "%s%" PRIu64, i ? ", " : "", steps->first[i]);
     say(page, INK_PLAIN, "%s", steps->count > MOST_LISTED_STEPS ? ", ..." : "");
-}
-
-static const char *describe_kind(const char *kind) {
-    static const char *const phrases[][2] = {{"value", "differs"},
-                                             {"type", "is of another type"},
-                                             {"added", "was added"},
-                                             {"removed", "is missing"},
-                                             {"order", "is in another order"},
-                                             {"format", "is in another format"},
-                                             {"id", "names something else"},
-                                             {"missing", "did not come"},
-                                             {"cut", "ends differently"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++) {
-        if (strcmp(kind, phrases[i][0]) == 0)
-            return phrases[i][1];
-    }
-    return kind;
 }
 
 static void say_lines(const Page *page, const char *label, Span text) {
@@ -61,7 +46,7 @@ static void say_place(const Page *page, const Difference *difference) {
 void say_difference(const Page *page, const Difference *difference) {
     g_string_append(page->out, "  ");
     say_place(page, difference);
-    say(page, INK_PLAIN, " %s", describe_kind(difference->kind));
+    say(page, INK_PLAIN, " %s", difference_kind_phrase(difference->kind));
     if (difference->note.len)
         style_append(g_string_append(page->out, ": "), page->colour, INK_PLAIN, difference->note);
     end_line(page);
@@ -96,6 +81,18 @@ static void say_blocked(const Page *page, const DifferenceCause *cause) {
     say(page, INK_YELLOW, "%" PRIu64 " later failure%s from it: ", cause->blocked.count,
         cause->blocked.count == 1 ? " follows" : "s follow");
     say_indexes(page, &cause->blocked);
+}
+
+static void say_remedies(const Page *page, const DifferenceCause *cause) {
+    g_autoptr(GString) command = g_string_new(NULL);
+    if (cause_append_rerun(command, page->verdict, cause))
+        say_labelled(page, "rerun", INK_PLAIN, span_of_buffer(command));
+    g_autoptr(GArray) lines = cause_rule_lines(cause);
+    for (guint i = 0; i < lines->len && (page->is_verbose || i <= MOST_RULE_LINES); i++) {
+        bool is_cut = !page->is_verbose && i == MOST_RULE_LINES && i + 1 < lines->len;
+        say_labelled(page, i ? "" : "forgive", INK_FAINT,
+                     is_cut ? SPAN("; --verbose has the rest") : g_array_index(lines, Span, i));
+    }
 }
 
 // What else is wrong with an answer of another status mostly follows from that.
@@ -138,7 +135,7 @@ static void say_in_one_line(const Page *page, const DifferenceCause *cause) {
         say_request(page, first->index);
         g_string_append(page->out, ": ");
         say_place(page, first);
-        say(page, INK_PLAIN, " %s", describe_kind(first->kind));
+        say(page, INK_PLAIN, " %s", difference_kind_phrase(first->kind));
     }
     if (cause->steps.count > 1)
         say(page, INK_PLAIN, ", in %" PRIu64 " transactions", cause->steps.count);

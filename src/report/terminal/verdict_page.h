@@ -34,9 +34,6 @@ void say_counts(const Page *page);
 // All that follows the drift, in the verdict of `explore`.
 void say_exploration(const Page *page);
 
-// The command that shows just this cause, and the rules that would forgive it.
-void say_remedies(const Page *page, const DifferenceCause *cause);
-
 // Both values, cut around where they differ, and what differs if that is hard to see.
 void say_values(const Page *page, const Difference *difference);
 

@@ -3,8 +3,8 @@ import { headerValue } from "./cells.js";
 import { asUtf8 } from "./charset.js";
 import { Clock } from "./clock.js";
 import { byId } from "./dom.js";
-import { groupBy } from "./format.js";
 import { bodySize } from "./sizes.js";
+import { joinVerdict } from "./verdict.js";
 
 // An entry is one transaction. Its `lines` are corpus lines: one, or in a replay the old side's
 // and the new side's, which may be null. `line` is the first.
@@ -91,10 +91,7 @@ function sharedPrefix(paths) {
 export function loadReport() {
   const { source, shapes, replay, link_values } = JSON.parse(byId("summary").textContent);
   Object.assign(report, { source, shapes });
-  if (replay) {
-    const substitutionsAt = groupBy(replay.result.substitutions, ({ index }) => index);
-    report.replay = { ...replay.result, old: replay.old, new: replay.new, substitutionsAt };
-  }
+  if (replay) report.replay = joinVerdict(replay);
   link_values.forEach((cases, position) => Object.assign(shapes.links[position], { cases }));
   for (const response of shapes.endpoints.flatMap((endpoint) => endpoint.responses))
     response.status = response.grpc_status ?? response.status;

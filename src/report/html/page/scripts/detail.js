@@ -1,13 +1,14 @@
 // The detail pane: one transaction, the two sides of its replay, or two transactions side by side.
 import { report } from "./data.js";
-import { differenceTable, minorNote } from "./differences.js";
 import { byId, copyButton, el, fill, separated } from "./dom.js";
-import { formatDuration, grouped, methodLabel, statusBadge } from "./format.js";
+import { formatDuration, grouped, methodLabel } from "./format.js";
 import { pathLabel } from "./labels.js";
 import { Marks } from "./marks.js";
 import { messageSection } from "./message.js";
-import { link, linkToHere, route, transactionLink } from "./route.js";
+import { pairedExchange } from "./paired_exchange.js";
+import { link, linkToHere, route } from "./route.js";
 import { chosenEntry, selection } from "./selection.js";
+import { statusBadges } from "./steps.js";
 import { conversationSection } from "./stream_messages.js";
 import { followLink, richText } from "./tokens.js";
 
@@ -25,7 +26,7 @@ function detailHeader(entry, sideNames) {
   const title = el(
     "div.row.title",
     el("span.hint", `#${entry.index}`),
-    el("span", statusBadge(entry.status)),
+    statusBadges(entry),
     methodLabel(entry.method),
     pathLabel(entry.target.slice(0, LONGEST_TITLE)),
     copyButton("Copy link", linkToHere),
@@ -90,18 +91,6 @@ function anomalyNotes(lines, sideNames) {
   );
 }
 
-function outcomeNotes({ verdict, follows, differences, minor }) {
-  const cause = follows > 0 && [" It follows from ", transactionLink(follows), "."];
-  return [
-    verdict === "same" &&
-      el("p.note.good", "The same on both sides, leaving aside what is masked."),
-    verdict === "not reached" && el("p.note.warn", el("span", "Not reached.", cause)),
-    verdict === "unchecked" && el("p.note.warn", "Not all of this answer could be compared."),
-    differences.length > 0 && differenceTable(differences),
-    minor.length > 0 && minorNote(minor),
-  ];
-}
-
 function redactionSection({ redactions }) {
   const describe = ({ placeholder: value, where, at, rule }) =>
     el("div.cell", followLink({ value }), ` ${where} ${at ?? ""}`, el("span.tag", rule));
@@ -119,12 +108,9 @@ function redactionSection({ redactions }) {
 
 function sidesOf(entry) {
   if (entry.replay) {
-    const marks = new Marks(entry.replay, report.replay.substitutionsAt.get(entry.index));
-    return {
-      lines: entry.lines,
-      marks,
-      names: [`Old: ${report.replay.old}`, `New: ${report.replay.new}`],
-    };
+    const named = (side, name) => (name === side.toLowerCase() ? side : `${side}: ${name}`);
+    const names = [named("Old", report.replay.old), named("New", report.replay.new)];
+    return { lines: entry.lines, names };
   }
   const other = report.byIndex.get(Number(route.beside));
   if (!other) return { lines: entry.lines, marks: new Marks() };
@@ -138,14 +124,11 @@ function sidesOf(entry) {
 function describeEntry(entry, { lines, marks, names }) {
   // With two sides, the answers are what is being compared.
   const roles = names ? ["response", "request"] : ["request", "response"];
+  const about = el("div.about", circumstances(entry), anomalyNotes(lines, names));
+  if (entry.replay) return [detailHeader(entry, names), about, pairedExchange(entry)];
   return [
     detailHeader(entry, names),
-    el(
-      "div.about",
-      circumstances(entry),
-      anomalyNotes(lines, names),
-      entry.replay && outcomeNotes(entry.replay),
-    ),
+    about,
     conversationSection(lines, marks),
     el(
       "div.messages",

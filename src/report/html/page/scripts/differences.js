@@ -1,189 +1,191 @@
-// A replay's first page: what differs, how far the rewrite has come, and what was forgiven.
+// A verdict's first page: why it fails, what to mend, how far the rewrite has come, and what was
+// let through.
+import { causeCards } from "./causes.js";
 import { report } from "./data.js";
-import { byId, el, fill, separated, stackable, table } from "./dom.js";
-import { coverageSection, explorationSummary, isExploration, variationNote } from "./exploration.js";
+import { differencePlace, differenceValues } from "./difference.js";
+import { byId, el, fill } from "./dom.js";
+import { coveragePicture, oldFailure } from "./exploration.js";
 import { counted, groupBy, grouped } from "./format.js";
-import { endpointLink, placeLabel } from "./labels.js";
-import { link, NO_FILTERS, transactionLink } from "./route.js";
+import { headline } from "./headline.js";
+import { explainMark, maskMeaning } from "./invariants.js";
+import { placeLabel } from "./labels.js";
+import { showMark } from "./paired_exchange.js";
+import { progressPicture } from "./progress.js";
+import { replayRemediesNote } from "./remedies.js";
+import { route } from "./route.js";
+import { firstOf, operationLabel, stepLinks } from "./steps.js";
 
-const VERDICT_TONES = new Map([
-  ["same", "good"],
-  ["different", "bad"],
-  ["not reached", "warn"],
-  ["unchecked", "warn"],
-  ["accepted", "good"],
-]);
-const LONGEST_VALUE = 300;
-const MOST_INDEXES = 5;
+const FIRST_LISTED = 20;
 
-function sideValue(text, selector) {
-  if (text === null) return el(selector, el("i.hint", "nothing"));
-  return el(selector, text.slice(0, LONGEST_VALUE), text.length > LONGEST_VALUE && "…");
-}
-
-function differenceCells(difference, tag = el("span.tag.bad", difference.kind)) {
-  const { expected, actual, note } = difference;
-  const hasValues = expected !== null || actual !== null;
-  return [
-    [placeLabel(difference), tag, note && el("div.hint", note)],
-    hasValues && sideValue(expected, "code.old-value"),
-    hasValues && sideValue(actual, "code.new-value"),
-  ];
-}
-
-function minorCells(difference) {
-  return differenceCells(difference, el("span.tag.warn", `minor: ${difference.kind}`));
-}
-
-export function differenceTable(differences) {
-  return stackable(table(["Difference", "Old", "New"], differences, (one) => differenceCells(one)));
-}
-
-export function minorNote(minor) {
-  const kinds = new Set(minor.map(({ where, kind }) => `${where.split(".").at(-1)} ${kind}`));
+function verdictSection(name, title, hint, ...content) {
   return el(
-    "p.hint",
-    "Minor:",
-    [...kinds].map((kind) => [" ", el("span.tag.warn", kind)]),
+    `section.verdict-section.${name}`,
+    el("h2", title),
+    hint && el("p.hint", hint),
+    content,
   );
 }
 
-function whereSeen(differences) {
-  const indexes = [...new Set(differences.map(({ index }) => index))];
-  const names = new Set(indexes.map((index) => report.byIndex.get(index)?.endpoint?.name));
-  const [name = differences[0].endpoint ?? ""] = names;
-  const count = differences.reduce((sum, one) => sum + (one.count ?? 1), 0);
-  return [
+// It is open if it is a reason for failing.
+function foldedList(name, title, hint, items, draw) {
+  const open = report.replay.failures.includes(name) && "";
+  const summary = el(
+    "summary",
+    el("b", title),
+    el("span.tally", grouped(items.length)),
+    el("span.hint", hint),
+  );
+  return (
+    items.length > 0 &&
+    el(`details.folded-list.${name.replace(" ", "-")}-list`, { open }, summary, draw(items))
+  );
+}
+
+const eachOf = (draw) => (items) => firstOf(items, FIRST_LISTED, draw);
+
+function openable(summary, content) {
+  return el("details.list-item", el("summary", summary), el("div.item-detail", content));
+}
+
+function maskItem(mask) {
+  const { index, mark, why, count, operation } = mask;
+  const summary = [
+    el("span", placeLabel(mask), operation && [el("span.hint", " in "), operationLabel(operation)]),
+    el("span.why", why),
+    el("span.hint", counted(count, "time")),
+  ];
+  if (mark === undefined) return openable(summary, el("p", maskMeaning(why)));
+  return openable(summary, [
+    explainMark(report.byIndex.get(index), mark),
+    el("button", { onclick: () => showMark(index, mark) }, `Show it in #${index}`),
+  ]);
+}
+
+// Those of one kind at one place, in any operation.
+function minorItem(differences) {
+  const [first] = differences;
+  const count = differences.reduce((sum, one) => sum + one.count, 0);
+  const row = (one) =>
     el(
       "div",
-      endpointLink(name),
-      names.size > 1 && el("span.hint", ` and ${counted(names.size - 1, "other")}`),
-    ),
-    isExploration() && variationNote(indexes[0]),
-    separated(
-      indexes
-        .filter((index) => index > 0)
-        .slice(0, MOST_INDEXES)
-        .map((index) => transactionLink(index)),
-      " ",
-    ),
-    count > 1 && el("span.hint", ` · ${counted(count, "time")}`),
-  ];
-}
-
-function causeTable(differences, cellsOf = differenceCells) {
-  const causeOf = ({ cause, where, at, kind, expected, actual }) =>
-    cause ?? `${where} ${at} ${kind} ${at === null ? `${expected} ${actual}` : ""}`;
-  const causes = [...groupBy(differences, causeOf).values()];
-  const cells = (cause) => [whereSeen(cause), ...cellsOf(cause[0])];
-  return stackable(table(["Request", "Difference", "Old", "New"], causes, cells));
-}
-
-function tally(entries) {
-  const groups = groupBy(entries, (entry) => entry.replay.verdict);
-  return [...VERDICT_TONES].map(([verdict, tone]) => ({
-    verdict,
-    tone,
-    count: groups.get(verdict)?.length ?? 0,
-  }));
-}
-
-function progressBar(counts) {
-  const piece = ({ tone, count }) =>
-    count > 0 && el(`span.${tone}`, { style: { flexGrow: count } });
-  return el("div.progress", counts.map(piece));
-}
-
-function progressTable() {
-  const groups = [
-    ...groupBy(
-      report.entries.filter((entry) => entry.endpoint),
-      (entry) => entry.endpoint.name,
-    ),
-  ];
-  const heads = ["Endpoint", "Same", "Different", "Not reached", "Unchecked", "Accepted", ""];
-  return table(heads, groups, ([name, entries]) => {
-    const counts = tally(entries);
-    const listed = ({ verdict, count }) => {
-      const is = verdict === "not reached" ? "unreached" : verdict;
-      return count
-        ? link("a", { ...NO_FILTERS, view: "list", in: name, is }, grouped(count))
-        : el("span.hint", "–");
-    };
-    return [endpointLink(name), ...counts.map(listed), progressBar(counts)];
-  });
-}
-
-function headline() {
-  const counts = tally(report.entries);
-  const { passed, values_checked, values_unchecked, accepted = [] } = report.replay;
-  const good = `The new side answers as the old one does${accepted.length > 0 ? ", but for what is accepted" : ""}`;
-  const summary = counts
-    .filter(({ count }) => count)
-    .map(({ verdict, count }) => `${grouped(count)} ${verdict}`);
-  return [
-    el("h2.verdict", passed ? good : "The new side does not pass"),
-    el(
-      "p.hint",
-      isExploration()
-        ? explorationSummary()
-        : `${counted(report.entries.length, "transaction")}: ${summary.join(", ")}. Old is ${report.replay.old}; new is ${report.replay.new}.`,
-    ),
-    el("p.hint", `Values: ${grouped(values_checked)} checked, ${grouped(values_unchecked)} not.`),
-    !isExploration() && progressBar(counts),
-  ];
-}
-
-function blockedNotes() {
-  const blocked = groupBy(
-    report.entries.filter((entry) => entry.replay.follows),
-    (entry) => entry.replay.follows,
-  );
-  return [...blocked]
-    .slice(0, MOST_INDEXES)
-    .map(([index, entries]) =>
-      el(
-        "p.note.warn",
-        el(
-          "span",
-          `${counted(entries.length, "later request")} could not be judged because of `,
-          transactionLink(index),
-          ".",
-        ),
-      ),
+      el("p", operationLabel(one.operation), " ", one.index > 0 && stepLinks([one.index])),
+      differenceValues(one),
     );
+  return openable(
+    [differencePlace(first), el("span.why", first.kind), el("span.hint", counted(count, "time"))],
+    firstOf(differences, FIRST_LISTED, row),
+  );
 }
 
-function titledSection(title, items, draw) {
-  return items.length > 0 && [el("h2", title), draw(items)];
+function letThrough() {
+  const { unstable, accepted, minor, unchecked, masked, exploration } = report.replay;
+  const minorGroups = [
+    ...groupBy(minor.differences, (one) => `${one.where} ${one.at} ${one.kind}`).values(),
+  ];
+  const unused = [...report.replay.unused_rules, ...report.replay.unused_entries];
+  const lists = [
+    foldedList(
+      "unstable",
+      "Unstable",
+      "The new server did these in some runs only.",
+      unstable.causes,
+      () => causeCards("unstable"),
+    ),
+    foldedList(
+      "old failures",
+      "The old server failed",
+      "It was started again.",
+      exploration?.old_failures ?? [],
+      eachOf(oldFailure),
+    ),
+    foldedList("accepted", "Accepted", "accepted.ini holds these.", accepted.causes, () =>
+      causeCards("accepted"),
+    ),
+    foldedList(
+      "minor",
+      "Minor",
+      "How an answer is spelt or travels.",
+      minorGroups,
+      eachOf(minorItem),
+    ),
+    foldedList(
+      "unchecked",
+      "Unchecked",
+      "Another value would pass here too.",
+      unchecked,
+      eachOf(maskItem),
+    ),
+    foldedList(
+      "masked",
+      "Masked",
+      "These differ, within what was learnt.",
+      masked,
+      eachOf(maskItem),
+    ),
+    foldedList(
+      "unused",
+      "Never fired",
+      "Rules and entries that you can delete.",
+      unused,
+      eachOf((text) => el("p", el("code", text))),
+    ),
+  ].filter(Boolean);
+  return lists.length > 0 && verdictSection("the-rest", "What else was found", null, lists);
+}
+
+function toMend() {
+  const { drift, failing, exploration } = report.replay;
+  const hasDrifted = drift.causes.length > 0;
+  const order = exploration
+    ? "The worst comes first."
+    : "The earliest comes first, since later ones may follow from it.";
+  return [
+    hasDrifted &&
+      verdictSection(
+        "to-mend",
+        "First, mend the set-up",
+        "Until then, agreement between the two servers proves little.",
+        causeCards("drift"),
+      ),
+    failing.causes.length > 0 &&
+      verdictSection(
+        "to-mend",
+        hasDrifted ? "Then, where the new server differs" : "What to mend",
+        [
+          failing.causes.length > 1 && `${order} `,
+          "Press ",
+          el("kbd", "n"),
+          " to step through both answers side by side.",
+        ],
+        causeCards("failing"),
+        replayRemediesNote(),
+      ),
+  ];
+}
+
+function markChosenCauses(view) {
+  for (const card of view.querySelectorAll(".cause")) {
+    const isChosen = Boolean(route.t) && card.dataset.steps.split(" ").includes(route.t);
+    card.classList.toggle("chosen", isChosen);
+  }
+  // The pane has narrowed the view, and may have been reached by a key.
+  if (!view.querySelector(".cause.chosen:focus-within") && !view.querySelector(".square:focus"))
+    view.querySelector(".cause.chosen h3")?.scrollIntoView({ block: "nearest" });
 }
 
 export function showDifferences() {
   const view = byId("view-differences");
-  if (view.hasChildNodes()) return;
-  const { drift, unstable = [], unchecked, minor, masked, unused_rules } = report.replay;
-  const { accepted = [] } = report.replay;
-  const maskCells = (mask) => [placeLabel(mask), mask.why, grouped(mask.count)];
-  const maskTable = (masks) => table(["Place", "Why", "Times"], masks, maskCells);
-  const reached = report.entries.filter((entry) => !entry.replay.follows);
-  fill(
-    view,
-    headline(),
-    titledSection("The old server no longer follows the recording", drift, causeTable),
-    titledSection(
-      "Differences",
-      reached.flatMap((entry) => entry.replay.differences),
-      causeTable,
-    ),
-    blockedNotes(),
-    titledSection("Unstable: the new side did not repeat these", unstable, causeTable),
-    titledSection("Accepted", accepted, causeTable),
-    isExploration() ? coverageSection() : [el("h2", "By endpoint"), progressTable()],
-    titledSection("Minor differences", minor, () => causeTable(minor, minorCells)),
-    titledSection("Unchecked", unchecked, maskTable),
-    titledSection("Masked", masked, maskTable),
-    titledSection("Rules that never fired", unused_rules, () =>
-      unused_rules.map((rule) => el("p", el("code", rule))),
-    ),
-  );
+  if (!view.hasChildNodes()) {
+    const progress = report.replay.exploration
+      ? verdictSection(
+          "covered",
+          "Coverage",
+          "How many variations each operation was asked, and the old server's statuses.",
+          coveragePicture(),
+        )
+      : report.entries.length > 0 &&
+        verdictSection("progress-made", "Progress by operation", null, progressPicture());
+    fill(view, el("div.verdict-page", headline(), toMend(), progress, letThrough()));
+  }
+  markChosenCauses(view);
 }

@@ -1,46 +1,94 @@
 // What `explore` adds to the page of differences.
 import { report } from "./data.js";
-import { el, table } from "./dom.js";
-import { counted, grouped } from "./format.js";
+import { el } from "./dom.js";
+import { counted, groupBy, grouped, statusBadge } from "./format.js";
+import { firstOf, operationLabel } from "./steps.js";
 
+const FIRST_COVERED = 60;
+
+// The worst first. Each has its tone and its words.
 const AGREEMENTS = new Map([
-  ["same", ["good", "agree"]],
-  ["accepted", ["good", "differ, as accepted"]],
-  ["unconfirmed", ["warn", "may differ"]],
   ["different", ["bad", "differ"]],
+  ["unconfirmed", ["warn", "may differ"]],
+  ["unexplored", ["plain", "not explored"]],
+  ["accepted", ["accepted", "differ, as accepted"]],
+  ["unknown", ["doubt", "not compared"]],
+  ["same", ["good", "agree"]],
 ]);
 
-export const isExploration = () => "coverage" in report.replay;
+function coverageByAgreement() {
+  const { coverage } = report.replay.exploration;
+  return groupBy(coverage, ({ variations, hosts }) =>
+    variations || hosts === "different" ? hosts : "unexplored",
+  );
+}
+
+export function coverageShares() {
+  const groups = coverageByAgreement();
+  return [...AGREEMENTS]
+    .map(([name, [tone, words]]) => {
+      const count = groups.get(name)?.length ?? 0;
+      return { tone, count, words: count === 1 ? words.replace(/^(differ|agree)/, "$1s") : words };
+    })
+    .reverse();
+}
 
 export function explorationSummary() {
-  const { variations, seed, variations_waiting, unconfirmed } = report.replay;
-  const waiting = variations_waiting ? ` No time for ${grouped(variations_waiting)} more.` : "";
-  const doubts = unconfirmed ? ` ${counted(unconfirmed, "suspected cause")} unconfirmed.` : "";
-  return `${counted(variations, "variation")} asked, with seed ${seed}.${waiting}${doubts}`;
-}
-
-// What was wrong with the request, if the difference is an example's.
-export function variationNote(index) {
-  const { differences, unstable = [] } = report.replay;
-  const variation = [...differences, ...unstable].find((one) => one.index === index)?.variation;
-  return variation && el("div.variation", variation);
-}
-
-function agreementCell({ hosts, variations, obstacle }) {
-  if (!variations) return el("span.hint", `not explored${obstacle ? `: ${obstacle}` : ""}`);
-  const [tone, words] = AGREEMENTS.get(hosts) ?? [];
-  return words && el(`span.tag.${tone}`, words);
-}
-
-export function coverageSection() {
-  const statuses = (all) => all.map((status) => status || "none").join(" ");
-  const cells = (row) => [
-    el("code", row.operation),
-    grouped(row.variations),
-    statuses(row.recorded),
-    statuses(row.found),
-    agreementCell(row),
+  const { variations, seed, variations_waiting, recordings_waiting } = report.replay.exploration;
+  return [
+    `${counted(variations, "variation")} asked, with --seed ${seed}.`,
+    variations_waiting > 0 && ` More --seconds would reach ${grouped(variations_waiting)} more.`,
+    recordings_waiting > 0 && ` No time was left for ${counted(recordings_waiting, "recording")}.`,
   ];
-  const heads = ["Operation", "Asked", "Recorded", "Found now", "The hosts"];
-  return [el("h2", "Coverage"), el("div.coverage", table(heads, report.replay.coverage, cells))];
+}
+
+export function coveragePicture() {
+  const groups = coverageByAgreement();
+  const rows = [...AGREEMENTS].flatMap(([name, look]) =>
+    (groups.get(name) ?? []).map((row) => ({ ...row, look })),
+  );
+  const most = Math.max(1, ...rows.map((row) => row.variations));
+  const statuses = (name, all) =>
+    el(
+      `span.${name}`,
+      all.map((status) => [statusBadge(status || null), " "]),
+    );
+  const draw = ({ operation, variations, recorded, found, obstacle, look: [tone, words] }) =>
+    el(
+      "div.coverage-row",
+      operationLabel(operation),
+      el(`span.operation-state.${tone}`, words),
+      el(
+        "span.asked",
+        el(
+          "span.asked-bar",
+          el(`span.${tone}`, { style: { width: `${(100 * variations) / most}%` } }),
+        ),
+        grouped(variations),
+      ),
+      statuses("recorded", recorded),
+      obstacle && !variations
+        ? el("span.hint", obstacle)
+        : statuses(
+            "found",
+            found.filter((status) => !recorded.includes(status)),
+          ),
+    );
+  const headings = ["Operation", "The hosts", "Asked", "Recorded", "Newly found"];
+  return el(
+    "div.coverage",
+    el(
+      "div.coverage-row.headings",
+      headings.map((heading) => el("span", heading)),
+    ),
+    firstOf(rows, FIRST_COVERED, draw),
+  );
+}
+
+export function oldFailure({ operation, variation, failure }) {
+  return el(
+    "p",
+    operationLabel(operation),
+    `: ${variation ?? "as it was recorded"}; it ${failure}.`,
+  );
 }

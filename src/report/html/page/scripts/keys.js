@@ -6,6 +6,7 @@ import { clamp } from "./format.js";
 import { go, NO_FILTERS, route } from "./route.js";
 import { KINDS } from "./search.js";
 import { chosenEntry, selection } from "./selection.js";
+import { entriesToMend } from "./steps.js";
 import { switchTheme } from "./theme.js";
 import { fitTimeline, panTimeline, zoomTimeline } from "./timeline.js";
 import { currentView, goToView, viewNames } from "./views.js";
@@ -34,17 +35,25 @@ function chooseEntry(entry) {
   if (entry) go({ t: entry.index, beside: "" }, { replace: true });
 }
 
+// The filters count only in the views that show them.
+function entriesInView() {
+  return byId("filters").hidden ? report.entries : selection.entries;
+}
+
 function step(by) {
   if (currentView() !== "endpoints")
-    return chooseEntry(stepThrough(selection.entries, chosenEntry(), by));
+    return chooseEntry(stepThrough(entriesInView(), chosenEntry(), by));
   const endpoint = stepThrough(listedEndpoints(), chosenEndpoint(), by);
   if (endpoint) go({ endpoint: endpoint.name }, { replace: true });
 }
 
 function stepToFinding(direction) {
-  const entries = direction > 0 ? selection.entries : [...selection.entries].reverse();
+  const findings = report.replay && new Set(entriesToMend());
+  const goesByCause = currentView() === "differences";
+  const inOrder = goesByCause ? [...findings] : entriesInView();
+  const entries = direction > 0 ? inOrder : [...inOrder].reverse();
   const ahead = entries.slice(entries.indexOf(chosenEntry()) + 1);
-  chooseEntry(ahead.find(KINDS.get(report.replay ? "different" : "error")));
+  chooseEntry(ahead.find(findings ? (entry) => findings.has(entry) : KINDS.get("error")));
 }
 
 function focusList() {

@@ -2,12 +2,13 @@
 import { mediaType } from "./cells.js";
 import { report } from "./data.js";
 import { byId, el, fill } from "./dom.js";
-import { counted, formatDuration, formatSize, methodLabel, statusBadge, toneOf } from "./format.js";
+import { counted, formatDuration, formatSize, methodLabel, toneOf } from "./format.js";
 import { pathLabel } from "./labels.js";
 import { link, route } from "./route.js";
 import { asOption, Scroller } from "./scroller.js";
 import { chosenEntry, selection } from "./selection.js";
 import { describeSize } from "./sizes.js";
+import { statusBadges } from "./steps.js";
 
 const LIST_ROW_HEIGHT = 28;
 const LONGEST_TARGET = 400;
@@ -86,7 +87,7 @@ function transactionRow(entry, position) {
   const target = pathLabel(entry.target.slice(0, LONGEST_TARGET), entry.endpoint?.host);
   const row = link("a.row", { t: entry.index, beside: "" }, [
     el("span.column-index", entry.index),
-    el("span.column-status", statusBadge(entry.status)),
+    el("span.column-status", statusBadges(entry)),
     el("span.column-method", methodLabel(entry.method)),
     el("span.column-target", target, rowTags(entry)),
     el("span.column-type", mediaType(response).replace(/^.*\//, "")),

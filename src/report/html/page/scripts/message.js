@@ -99,14 +99,14 @@ function bodyFacts(line, message) {
     .join(" · ");
 }
 
-function save(message, name) {
+export function saveBody(message, name) {
   const content = message.bytes ? byteArray(message.bytes) : message.body;
   const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   el("a", { href, download: name }).click();
   URL.revokeObjectURL(href);
 }
 
-function preview(message) {
+export function bodyImage(message) {
   if (!message?.bytes || !IMAGE_TYPES.test(mediaType(message))) return false;
   return el("img", {
     src: `data:${mediaType(message)};base64,${btoa(message.bytes)}`,
@@ -139,10 +139,10 @@ function bodyPart(sent, role, marks, index) {
     lines.some((one, side) => one !== sent[side]) && el("label", asHex, " Hex"),
     lines.length === 1 && form !== "binary" && copyButton("Copy", () => messages[0].body),
     lines.length === 1 &&
-      el("button.quiet", { onclick: () => save(line[role], `${index}-${role}`) }, "Save"),
+      el("button.quiet", { onclick: () => saveBody(line[role], `${index}-${role}`) }, "Save"),
   );
   const summary = ["Body ", el("span.hint", bodyFacts(line, line[role]))];
-  return part(where, summary, true, tools, notices, messages.map(preview), shown);
+  return part(where, summary, true, tools, notices, messages.map(bodyImage), shown);
 }
 
 function interimParts(lines, marks) {

@@ -15,7 +15,7 @@ export const KINDS = new Map([
   ["unchecked", (entry) => entry.replay?.verdict === "unchecked"],
   ["accepted", (entry) => entry.replay?.verdict === "accepted"],
   ["minor", (entry) => entry.replay?.minor.length > 0],
-  ["masked", (entry) => entry.replay?.masked.length > 0],
+  ["masked", (entry) => entry.replay?.marks.some(({ kind }) => /masked|unchecked/.test(kind))],
   ["error", (entry) => ["bad", "warn"].includes(toneOf(entry.status))],
   ["unfinished", (entry) => entry.isUnfinished],
   ["conversation", (entry) => entry.line.messages.length > 0],

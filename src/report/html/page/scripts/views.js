@@ -8,7 +8,6 @@ import { showFilters } from "./filters.js";
 import { clamp, grouped } from "./format.js";
 import { showList } from "./list.js";
 import { go, route } from "./route.js";
-import { KINDS } from "./search.js";
 import { updateSelection } from "./selection.js";
 import { showState } from "./state.js";
 import { switchTheme } from "./theme.js";
@@ -23,7 +22,7 @@ const VIEWS = new Map([
     {
       label: "Differences",
       show: showDifferences,
-      count: () => report.entries.filter(KINDS.get("different")).length,
+      count: () => report.replay.drift.causes.length + report.replay.failing.causes.length,
     },
   ],
   [

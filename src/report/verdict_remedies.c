@@ -1,11 +1,10 @@
-// What the user can do about one cause.
+#include "report/verdict_remedies.h"
+
 #include "core/base/terminal.h"
-#include "report/terminal/verdict_page.h"
 #include "report/verdict_reports.h"
 
 enum {
-    MOST_SECTIONS = 2, // beyond which one rule is offered for all operations
-    MOST_RULE_LINES = 5
+    MOST_SECTIONS = 2 // beyond which one rule is offered for all operations
 };
 
 // Of Span, in order of first appearance.
@@ -18,22 +17,20 @@ static void add_once(GArray *texts, Span text) {
 }
 
 // Its steps choose it, unless they are too many to list or have other causes too.
-static void say_rerun(const Page *page, const DifferenceCause *cause) {
+bool cause_append_rerun(GString *out, const Verdict *verdict, const DifferenceCause *cause) {
     bool lists_steps = cause->steps.count <= MOST_LISTED_STEPS;
-    g_autoptr(GString) command = g_string_new(NULL);
     g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Span));
-    if (!verdict_append_rerun(command, page->verdict, cause->capture, cause->steps.first,
+    if (!verdict_append_rerun(out, verdict, cause->capture, cause->steps.first,
                               lists_steps ? cause->steps.count : 0))
-        return;
+        return false;
     const GPtrArray *lists[] = {cause->places, cause->elsewhere};
     for (size_t k = 0; (!lists_steps || cause->shares_steps) && k < G_N_ELEMENTS(lists); k++) {
         for (guint i = 0; i < lists[k]->len; i++)
             add_once(places, difference_place_name(lists[k]->pdata[i]));
     }
     for (guint i = 0; i < places->len; i++)
-        terminal_append_argument(g_string_append(command, " --at "),
-                                 g_array_index(places, Span, i));
-    say_labelled(page, "rerun", INK_PLAIN, span_of_buffer(command));
+        terminal_append_argument(g_string_append(out, " --at "), g_array_index(places, Span, i));
+    return true;
 }
 
 // A place that differs at several positions gets the rule for all of them.
@@ -60,10 +57,10 @@ static Span section_of(Span rule) {
     return span_slice(rule, 0, span_until(rule, 0, "\n"));
 }
 
-static void say_rules(const Page *page, const DifferenceCause *cause) {
+GArray *cause_rule_lines(const DifferenceCause *cause) {
     g_autoptr(GArray) rules = gather_rules(cause);
     g_autoptr(GArray) sections = g_array_new(FALSE, FALSE, sizeof(Span));
-    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Span));
+    GArray *lines = g_array_new(FALSE, FALSE, sizeof(Span));
     for (guint i = 0; i < rules->len && sections->len <= MOST_SECTIONS; i++)
         add_once(sections, section_of(g_array_index(rules, Span, i)));
     bool is_everywhere = sections->len > MOST_SECTIONS;
@@ -77,14 +74,29 @@ static void say_rules(const Page *page, const DifferenceCause *cause) {
         }
         g_array_append_vals(lines, own->data, own->len);
     }
-    for (guint i = 0; i < lines->len && (page->is_verbose || i <= MOST_RULE_LINES); i++) {
-        bool is_cut = !page->is_verbose && i == MOST_RULE_LINES && i + 1 < lines->len;
-        say_labelled(page, i ? "" : "forgive", INK_FAINT,
-                     is_cut ? SPAN("; --verbose has the rest") : g_array_index(lines, Span, i));
-    }
+    return lines;
 }
 
-void say_remedies(const Page *page, const DifferenceCause *cause) {
-    say_rerun(page, cause);
-    say_rules(page, cause);
+// Operations whose entries have all else in common stand above one of them.
+void cause_append_entries(GString *out, const DifferenceCause *cause) {
+    g_autoptr(GHashTable) known = span_table_new(NULL, NULL);
+    g_autoptr(GHashTable) sections = span_table_new(g_free, NULL); // of GString, by the other lines
+    g_autoptr(GArray) bodies = g_array_new(FALSE, FALSE, sizeof(Span));
+    for (guint i = 0; i < cause->all->len; i++) {
+        Span *entry = &((Difference *)cause->all->pdata[i])->entry;
+        if (!entry->ptr || !g_hash_table_add(known, entry))
+            continue;
+        Span body = span_from(*entry, section_of(*entry).len + 1);
+        GString *own = g_hash_table_lookup(sections, &body);
+        if (!own) {
+            g_hash_table_insert(sections, span_dup(body), own = g_string_new(NULL));
+            g_array_append_val(bodies, body);
+        }
+        span_append(own, span_between(entry->ptr, body.ptr));
+    }
+    for (guint i = 0; i < bodies->len; i++) {
+        g_autoptr(GString) own = g_hash_table_lookup(sections, &g_array_index(bodies, Span, i));
+        span_append(g_string_append(out, i ? "\n" : ""), span_of_buffer(own));
+        span_append(out, g_array_index(bodies, Span, i));
+    }
 }
