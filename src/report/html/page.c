@@ -159,15 +159,7 @@ static void decode_protobuf(Transaction *shown) {
         show_as_json(arena, &shown->messages[i].body, protobuf_parse_message(arena, shown, i));
 }
 
-static void write_counterparts(JsonWriter *json, const Transaction *shown) {
-    write_open(json, "counterparts", '[');
-    for (size_t i = 0; i < shown->message_count; i++)
-        write_count(json, NULL, shown->messages[i].counterpart);
-    write_close(json, ']');
-}
-
-static void write_side(HtmlPage *page, JsonWriter *json, const RoutedTransaction *routed,
-                       bool is_replay) {
+static void write_side(HtmlPage *page, JsonWriter *json, const RoutedTransaction *routed) {
     if (!routed->transaction) {
         write_literal(json, NULL, SPAN("null"));
         return;
@@ -181,8 +173,6 @@ static void write_side(HtmlPage *page, JsonWriter *json, const RoutedTransaction
     move_body_aside(page, json, "response", shown->response);
     if (shown->message_count)
         move_messages_aside(page, json, shown);
-    if (shown->message_count && is_replay)
-        write_counterparts(json, shown);
     g_autoptr(GString) line = g_string_new(NULL);
     corpus_append_line(line, shown);
     write_literal(json, "line", span_trim(span_of_buffer(line)));
@@ -207,12 +197,12 @@ bool page_add(HtmlPage *page, const PageEntry *entry, GError **error) {
     write_text(&json, "endpoint", entry->endpoint.ptr ? entry->endpoint : endpoint);
     json.escaping = JSON_TO_ONE_LINE; // as in the corpus
     write_open(&json, "sides", '[');
-    write_side(page, &json, &routed, entry->outcome.ptr != NULL);
+    write_side(page, &json, &routed);
     if (entry->outcome.ptr) {
         routed.transaction = NULL;
         if (entry->rewrite)
             routed = shapes_route(page->shapes, entry->rewrite, entry->index, &endpoint);
-        write_side(page, &json, &routed, true);
+        write_side(page, &json, &routed);
     }
     write_close(&json, ']');
     if (entry->outcome.ptr)

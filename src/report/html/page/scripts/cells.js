@@ -115,7 +115,7 @@ export function bytesOf(message) {
 }
 
 // The bodies of the request or the response of each line, in the form that reads best.
-export function bodyRows(lines, role, varies = () => false) {
+export function bodyRows(lines, role) {
   const messages = lines.map((line) => line?.[role]);
   if (messages.some((message) => message?.bytes)) {
     return { form: "binary", rows: hexRows(messages.map(bytesOf)) };
@@ -125,7 +125,6 @@ export function bodyRows(lines, role, varies = () => false) {
   const rows = jsonRows(
     texts,
     lines.map((line) => numberRecords(line, role)),
-    varies,
   );
   if (rows) return { form: "JSON", rows };
   const allAre = (pattern) =>

@@ -22,7 +22,7 @@ function lineOf(side) {
   if (side?.grpc_status) side.line.response.grpc_status = side.grpc_status;
   for (const [position, aside] of Object.entries(side?.messages ?? {}))
     Object.assign(side.line.messages[position], aside);
-  return side && Object.assign(side.line, { values: side.values, counterparts: side.counterparts });
+  return side && Object.assign(side.line, { values: side.values });
 }
 
 // Captures count time each from its own start, and the monotonic clock is the finer one.

@@ -3,7 +3,6 @@ import { report } from "./data.js";
 import { byId, copyButton, el, fill, separated } from "./dom.js";
 import { formatDuration, grouped, methodLabel } from "./format.js";
 import { pathLabel } from "./labels.js";
-import { Marks } from "./marks.js";
 import { messageSection } from "./message.js";
 import { pairedExchange } from "./paired_exchange.js";
 import { link, linkToHere, route } from "./route.js";
@@ -113,15 +112,14 @@ function sidesOf(entry) {
     return { lines: entry.lines, names };
   }
   const other = report.byIndex.get(Number(route.beside));
-  if (!other) return { lines: entry.lines, marks: new Marks() };
+  if (!other) return { lines: entry.lines };
   return {
     lines: [other.line, entry.line],
-    marks: new Marks(),
     names: [`#${other.index}`, `#${entry.index}`],
   };
 }
 
-function describeEntry(entry, { lines, marks, names }) {
+function describeEntry(entry, { lines, names }) {
   // With two sides, the answers are what is being compared.
   const roles = names ? ["response", "request"] : ["request", "response"];
   const about = el("div.about", circumstances(entry), anomalyNotes(lines, names));
@@ -129,10 +127,10 @@ function describeEntry(entry, { lines, marks, names }) {
   return [
     detailHeader(entry, names),
     about,
-    conversationSection(lines, marks),
+    conversationSection(lines),
     el(
       "div.messages",
-      roles.map((role) => messageSection(lines, role, marks, entry.index)),
+      roles.map((role) => messageSection(lines, role, entry.index)),
     ),
     !names && redactionSection(entry.line),
   ];
@@ -160,7 +158,7 @@ export function showDetail() {
   if (entry === detailEntry) return;
   detailEntry = entry;
   pane.scrollTop = 0;
-  const notable = pane.querySelector(".line.different") ?? pane.querySelector(".line.wanted");
+  const notable = pane.querySelector(".line.wanted");
   if (notable?.getBoundingClientRect().bottom > innerHeight)
     notable.scrollIntoView({ block: "center" });
 }

@@ -19,12 +19,10 @@ function redactedNumbers(text, records) {
   return placeholders;
 }
 
-// Tells the items of two arrays apart, leaving aside the values that may vary.
-function signature(node, at, varies) {
-  if (!node.children) return varies(at) ? "" : node.raw;
-  const parts = node.children.map(
-    (child) => `${child.key?.raw ?? ""}${signature(child, pointerTo(at, child.step), varies)}`,
-  );
+// Tells the items of two arrays apart.
+function signature(node) {
+  if (!node.children) return node.raw;
+  const parts = node.children.map((child) => `${child.key?.raw ?? ""}${signature(child)}`);
   return `(${node.kind === "object" ? parts.sort() : parts})`;
 }
 
@@ -36,7 +34,7 @@ function alignMembers(lists) {
 }
 
 // Each side is {node, at, name, tail, secrets}, or undefined where the value is absent.
-function childSides(sides, varies) {
+function childSides(sides) {
   const lists = sides.map((side) =>
     (side?.node.children ?? []).map((node) => ({
       node,
@@ -48,7 +46,7 @@ function childSides(sides, varies) {
   const pairs =
     sides.find(Boolean).node.kind === "object"
       ? alignMembers(lists)
-      : alignInOrder(lists, (side) => signature(side.node, side.at, varies));
+      : alignInOrder(lists, (side) => signature(side.node));
   sides.forEach((_, side) => {
     const present = pairs.map((pair) => pair[side]).filter(Boolean);
     for (const child of present.slice(0, -1)) child.tail = ",";
@@ -63,20 +61,20 @@ function jsonCell({ node, at, name, tail, secrets }, depth) {
   return { ...cell, text: node.raw, value: node.text, secret: secrets.get(node.start) };
 }
 
-function addJsonRows(rows, sides, depth, varies) {
+function addJsonRows(rows, sides, depth) {
   const nodes = sides.filter(Boolean).map((side) => side.node);
   const cells = sides.map((side) => side && jsonCell(side, depth));
   if (!nodes.some((node) => node.children?.length)) {
     rows.push({ cells });
   } else if (nodes.some((node) => node.kind !== nodes[0].kind)) {
-    addJsonRows(rows, [sides[0], undefined], depth, varies);
-    addJsonRows(rows, [undefined, sides[1]], depth, varies);
+    addJsonRows(rows, [sides[0], undefined], depth);
+    addJsonRows(rows, [undefined, sides[1]], depth);
   } else {
     const opening = {
       cells: cells.map((cell) => cell && { ...cell, text: cell.text[0], tail: "" }),
     };
     rows.push(opening);
-    for (const pair of childSides(sides, varies)) addJsonRows(rows, pair, depth + 1, varies);
+    for (const pair of childSides(sides)) addJsonRows(rows, pair, depth + 1);
     opening.end = rows.length;
     const closers = cells.map((cell) => cell && { ...cell, text: cell.text[1], label: "" });
     rows.push({ cells: closers, closes: true });
@@ -84,13 +82,13 @@ function addJsonRows(rows, sides, depth, varies) {
 }
 
 // Null unless each text that is not empty is JSON. `records` has each side's redacted numbers.
-export function jsonRows(texts, records, varies) {
+export function jsonRows(texts, records) {
   const sides = texts.map((text, side) => {
     const node = parseJson(text);
     return node ? { node, at: "", secrets: redactedNumbers(text, records[side]) } : undefined;
   });
   if (texts.some((text, side) => text && !sides[side])) return null;
   const rows = [];
-  addJsonRows(rows, sides, 0, varies);
+  addJsonRows(rows, sides, 0);
   return rows;
 }

@@ -68,8 +68,6 @@ class Listing {
     this.folded = new Set();
     this.shown = new Uint8Array(rows.length).fill(1, 0, FIRST_ROWS).fill(1, -1);
     this.element = el("div.listing");
-    // Differences come first, so that many matches cannot crowd one out.
-    this.showAround((row) => row.mark?.tone === "different");
     this.showAround((row) => (row.wanted = row.cells.some(holdsWanted)));
     this.draw();
   }
@@ -100,12 +98,12 @@ class Listing {
   }
 
   drawRow(position) {
-    const { cells, end, mark, wanted } = this.rows[position];
+    const { cells, end, isChanged, wanted } = this.rows[position];
     const summary = (side) => {
       const { text, tail } = this.rows[end].cells[side];
       return [el("span.hint", ` ${counted(end - position - 1, "line")} `), text, tail];
     };
-    const values = ["different", "changed"].includes(mark?.tone) ? contrasted(cells) : [];
+    const values = isChanged ? contrasted(cells) : [];
     const drawn = cells.map((cell, side) =>
       drawCell(
         cell,
@@ -114,9 +112,7 @@ class Listing {
         cell && this.folded.has(position) && summary(side),
       ),
     );
-    if (mark?.label)
-      (drawn.findLast((_, side) => cells[side]) ?? drawn[0]).append(el("span.tag", mark.label));
-    return el(`div.line.${mark?.tone ?? "equal"}${wanted ? ".wanted" : ""}`, drawn);
+    return el(`div.line.${isChanged ? "changed" : "equal"}${wanted ? ".wanted" : ""}`, drawn);
   }
 
   drawGap(start, end) {
@@ -145,7 +141,7 @@ class Listing {
   }
 }
 
-// A row may carry a `mark` from marks.js.
+// A row may carry `isChanged`, from marks.js.
 export function listing(rows) {
   return new Listing(rows).element;
 }

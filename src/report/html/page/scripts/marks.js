@@ -6,17 +6,7 @@ function areEqual({ cells }) {
   );
 }
 
-export class Marks {
-  varies() {
-    return false;
-  }
-
-  compare(rows) {
-    for (const row of rows) row.mark = areEqual(row) ? undefined : { tone: "changed" };
-    return rows;
-  }
-
-  apply(rows) {
-    return this.compare(rows);
-  }
+export function markChanges(rows) {
+  for (const row of rows) row.isChanged = !areEqual(row);
+  return rows;
 }

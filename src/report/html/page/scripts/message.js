@@ -14,6 +14,7 @@ import { report, targetOf } from "./data.js";
 import { copyButton, el, fill } from "./dom.js";
 import { counted, formatSize } from "./format.js";
 import { listing } from "./listing.js";
+import { markChanges } from "./marks.js";
 import { withPlaces } from "./places.js";
 import { describeSize } from "./sizes.js";
 
@@ -51,22 +52,19 @@ function startRows(messages, role, template) {
   return [{ cells: messages.map(cellOf) }];
 }
 
-function pairsPart(lines, messages, role, field, marks) {
+function pairsPart(lines, messages, role, field) {
   const where = `${role}.${field}`;
   const rows = headerRows(messages.map((message) => message?.[field] ?? []));
-  marks.apply(withPlaces(rows, lines, where), where);
-  const notable = rows.some((row) => row.mark?.tone === "different");
+  markChanges(withPlaces(rows, lines, where));
   const summary = counted(rows.length, field.slice(0, -1));
-  return rows.length > 0 && part(`${role}.${field}.${notable}`, summary, true, listing(rows));
+  return rows.length > 0 && part(where, summary, true, listing(rows));
 }
 
-function queryPart(lines, marks) {
+function queryPart(lines) {
   const rows = parameterRows(lines.map((line) => line?.request?.query ?? ""));
   withPlaces(rows, lines, "request.query");
   const summary = `${counted(rows.length, "parameter")}, decoded`;
-  return (
-    rows.length > 0 && part("query", summary, true, listing(marks.apply(rows, "request.query")))
-  );
+  return rows.length > 0 && part("query", summary, true, listing(markChanges(rows)));
 }
 
 function bodyNotice(line, role, index) {
@@ -114,23 +112,23 @@ export function bodyImage(message) {
   });
 }
 
-function bodyPart(sent, role, marks, index) {
+function bodyPart(sent, role, index) {
   // A replay's differences are placed by the bytes.
   const lines = report.replay ? sent : sent.map((line) => withDecodedBody(line, role));
   const messages = lines.map((line) => line?.[role]);
   const where = `${role}.body`;
   const notices = lines.map((line) => bodyNotice(line, role, lines.length === 1 ? index : null));
-  const { form, rows } = bodyRows(lines, role, (at) => marks.varies(where, at));
+  const { form, rows } = bodyRows(lines, role);
   if (!rows.length) return notices;
 
-  const shown = el("div", listing(marks.apply(withPlaces(rows, lines, where), where)));
+  const shown = el("div", listing(markChanges(withPlaces(rows, lines, where))));
   const [asWritten, asHex] = [0, 1].map(() => el("input", { type: "checkbox", onchange: redraw }));
   function redraw() {
     const written = () => textRows(messages.map((message) => message?.body ?? ""));
     const other = asHex.checked
       ? hexRows(sent.map((line) => bytesOf(line?.[role])))
       : asWritten.checked && withPlaces(written(), lines, where);
-    fill(shown, listing(other ? marks.compare(other) : rows));
+    fill(shown, listing(other ? markChanges(other) : rows));
   }
   const line = sent.findLast((one) => one?.[role]);
   const tools = el(
@@ -145,36 +143,35 @@ function bodyPart(sent, role, marks, index) {
   return part(where, summary, true, tools, notices, messages.map(bodyImage), shown);
 }
 
-function interimParts(lines, marks) {
+function interimParts(lines) {
   const length = Math.max(...lines.map((line) => line?.interim.length ?? 0));
   return Array.from({ length }, (_, position) => {
     const messages = lines.map((line) => line?.interim[position]);
     const role = `interim.${position}`;
     return [
-      listing(marks.apply(startRows(messages, "interim response"), `${role}.status`)),
-      pairsPart(lines, messages, role, "headers", marks),
+      listing(markChanges(startRows(messages, "interim response"))),
+      pairsPart(lines, messages, role, "headers"),
     ];
   });
 }
 
-// `marks` is a Marks, and `index` the transaction's INDEX.
-export function messageSection(lines, role, marks, index) {
+// `index` is the transaction's INDEX.
+export function messageSection(lines, role, index) {
   const messages = lines.map((line) => line?.[role]);
   const template = report.byIndex.get(index).endpoint?.path;
   const cut = messages.some((message) => message && !message.complete);
   return el(
     `section.message.${role}`,
     el("h3", role === "request" ? "Request" : "Response", cut && el("span.tag.warn", "cut short")),
-    role === "response" && interimParts(lines, marks),
+    role === "response" && interimParts(lines),
     listing(
-      marks.apply(
+      markChanges(
         withPlaces(startRows(messages, role, template), lines, `${role}.path`, `${role}.query`),
-        role === "request" ? "request.path" : "response.status",
       ),
     ),
-    role === "request" && queryPart(lines, marks),
-    pairsPart(lines, messages, role, "headers", marks),
-    bodyPart(lines, role, marks, index),
-    pairsPart(lines, messages, role, "trailers", marks),
+    role === "request" && queryPart(lines),
+    pairsPart(lines, messages, role, "headers"),
+    bodyPart(lines, role, index),
+    pairsPart(lines, messages, role, "trailers"),
   );
 }

@@ -1,5 +1,6 @@
 // The detail pane of a verdict: a step's differences, and then both sides as ofcap aligned them.
 import { blameNote } from "./causes.js";
+import { decodedBody } from "./charset.js";
 import { report } from "./data.js";
 import {
   differenceNote,
@@ -102,7 +103,7 @@ function stepFindings(entry) {
 
 function writtenBody(message) {
   const notice = message?.left_out && `This body of ${formatSize(message.left_out)} is left out.`;
-  return el("pre.half", notice || (message?.body ?? message?.bytes));
+  return el("pre.half", notice || (decodedBody(message)?.text ?? message?.body ?? message?.bytes));
 }
 
 function bodyTools(entry, role, shown) {

@@ -5,6 +5,7 @@ import { bodyRows } from "./cells.js";
 import { conversation } from "./conversation.js";
 import { formatDuration, formatSize } from "./format.js";
 import { listing } from "./listing.js";
+import { markChanges } from "./marks.js";
 import { withPlaces } from "./places.js";
 import { selection } from "./selection.js";
 import { percentDecoded } from "./spelling.js";
@@ -45,41 +46,19 @@ function splitMessage(message) {
   return prefix && isJson(rest) ? { remark: prefix, body: rest } : { body: message.body };
 }
 
-// A row is a message from each side. In a replay, each knows which recorded one it stands for.
+// A row is a message from each side.
 function pairMessages(lines) {
   const sides = lines.map((line) =>
     (line?.messages ?? []).map((message, position) => ({ ...message, position, line })),
   );
-  if (sides.length === 1) return sides[0].map((message) => [message]);
-  if (!lines.some((line) => line?.counterparts))
-    return alignInOrder(sides, ({ from, type }) => `${from} ${type}`);
-  const rows = new Map();
-  sides.forEach((messages, side) => {
-    let [latest, extra] = [0, 0];
-    for (const message of messages) {
-      const number = message.line.counterparts[message.position];
-      [latest, extra] = number ? [number, 0] : [latest, extra + 1];
-      message.where = number ? `messages.${number - 1}` : "messages";
-      const key = number || `${side} ${message.position}`;
-      if (!rows.has(key)) rows.set(key, { latest, extra, pair: [undefined, undefined] });
-      rows.get(key).pair[side] = message;
-    }
-  });
-  const inOrder = (a, b) => a.latest - b.latest || a.extra - b.extra;
-  return [...rows.values()].sort(inOrder).map(({ pair }) => pair);
-}
-
-function whereOf(pair) {
-  const { where, position } = pair.find(Boolean);
-  return where ?? `messages.${position}`;
+  return alignInOrder(sides, ({ from, type }) => `${from} ${type}`);
 }
 
 function headingCell(message, remark) {
   return message && { kind: "start", text: [message.type, remark].filter(Boolean).join(" ") };
 }
 
-function drawMessages(pair, parts, marks) {
-  const where = whereOf(pair);
+function drawMessages(pair, parts) {
   // Each as a line whose request it is, with its own secret numbers and its own values.
   const lines = pair.map((message, side) => {
     if (!message) return undefined;
@@ -95,15 +74,12 @@ function drawMessages(pair, parts, marks) {
     const values = { body: message.line.values[own] };
     return { request: { headers: [], ...parts[side] }, redactions, values };
   });
-  const { rows } = bodyRows(lines, "request", (at) => marks.varies(`${where}.body`, at));
+  const { rows } = bodyRows(lines, "request");
   const heading = { cells: pair.map((message, side) => headingCell(message, parts[side]?.remark)) };
-  marks.compare([heading]);
-  const fault = marks.outcome?.differences.find((difference) => difference.where === where);
-  if (fault && (where !== "messages" || !pair[0]))
-    heading.mark = { tone: "different", label: fault.kind };
+  markChanges([heading]);
   return [
-    pair.length > 1 && heading.mark && listing([heading]),
-    rows.length > 0 && listing(marks.apply(withPlaces(rows, lines, "body"), `${where}.body`)),
+    pair.length > 1 && heading.isChanged && listing([heading]),
+    rows.length > 0 && listing(markChanges(withPlaces(rows, lines, "body"))),
   ];
 }
 
@@ -117,29 +93,26 @@ function isWanted(message) {
   );
 }
 
-function turnOf(pair, marks, differing) {
-  const where = whereOf(pair);
+function turnOf(pair) {
   const first = pair.find(Boolean);
   const parts = () => pair.map((message) => message && splitMessage(message));
   return {
     from: first.from,
     type: first.type,
-    tone: differing.has(where) && (where !== "messages" || !pair[0]) ? "bad" : undefined,
-    isNotable: differing.has(where) || pair.some(isWanted),
+    isNotable: pair.some(isWanted),
     // These wait until the turn is drawn, since a conversation may have very many.
     get remark() {
       return splitMessage(first).remark;
     },
     get facts() {
-      const number = where.split(".")[1];
       const delay = formatDuration(first.t_ms - first.line.t_ms);
       return [
-        number && `message ${number}`,
+        `message ${first.position}`,
         first.bytes && formatSize(first.bytes.length),
         `+${delay}`,
       ];
     },
-    draw: () => drawMessages(pair, parts(), marks),
+    draw: () => drawMessages(pair, parts()),
   };
 }
 
@@ -153,11 +126,8 @@ function endingOf({ response, closed_by, closed_at, t_ms }) {
   return `Closed by the ${closed_by}${closed_at ? ` after ${formatDuration(closed_at.t_ms - t_ms)}` : ""}`;
 }
 
-export function conversationSection(lines, marks) {
-  const differing = new Set(
-    marks.outcome?.differences.map(({ where }) => where.replace(/\.body$/, "")),
-  );
-  const turns = pairMessages(lines).map((pair) => turnOf(pair, marks, differing));
+export function conversationSection(lines) {
+  const turns = pairMessages(lines).map((pair) => turnOf(pair));
   const isPaired = lines.length > 1;
   return (
     turns.length > 0 && conversation(turns, { isPaired, ending: !isPaired && endingOf(lines[0]) })
