@@ -16,7 +16,7 @@ from support.stage import NEW, reply
 
 ITEMS = [f"/items/{number}" for number in range(1, 16)]
 TARGETS = ["/session", "/fine", "/xml", "/lines", "/html", "/text", "/binary", "/names", "/broken",
-           "/sorted", "/news", "/things", "/things/", "/flaky", *ITEMS]
+           "/sorted", "/news", "/things", "/things/", "/flaky", "/typed", *ITEMS]
 ENTER = "\ue007"  # as WebDriver names the key
 RULES = "[compare]\nignore = /motto\n"
 STEP = {target: index for index, target in enumerate(TARGETS, 1)}
@@ -70,6 +70,7 @@ class Shop:
             "/sorted": {"all": sorted(["fig", "kiwi", "plum"], reverse=is_new)},
             "/news": reply({}, 404 if is_new else 200),
             "/things": {} if is_new else {"id": thing},
+            "/typed": {"trace": 5 if is_new else trace},
             "/flaky": {"n": 7 if is_first_of_new else 6},
         }[target]
 
@@ -210,6 +211,9 @@ def test_any_value_shows_its_invariant_and_its_samples(browser, checked):
     assert len(set(map(uuid.UUID, samples))) == 4
     assert samples[0] == str(uuid.UUID(made_up(0, "trace")[:32]))
     assert page.texts(".response .old .spot.masked")[0].strip('"') in samples[1:]
+    page = open_step(browser, checked, "/typed")
+    page.click(".finding button", "Show below")
+    assert page.text(".invariant").startswith("a UUID")
 
 
 def test_masks_and_unchecked_places_are_listed_in_full_and_lead_to_their_values(browser, checked):

@@ -30,8 +30,8 @@ static void append_clock(GString *out, const Comparison *comparison, const Clock
 }
 
 static void append_origin(GString *out, const Comparison *comparison, const Invariant *invariant) {
-ValueOrigin origin = value_origin(comparison, invariant);
-Span place = origin.place;
+    ValueOrigin origin = value_origin(comparison, invariant);
+    Span place = origin.place;
     size_t word = span_find(place, SPAN(" @"));
     g_string_append_printf(out, "%s ", origin.relation);
     g_string_append(out, word == SPAN_NOT_FOUND ? "" : "a word of ");
@@ -108,6 +108,7 @@ void explain_value(Comparison *comparison, Mark *mark, const Location *whole, Va
         comparison_ruled(comparison, pair.location, 0) & (TREAT_IGNORED | TREAT_VOLATILE);
     if (is_ruled)
         mark->invariant = SPAN("whatever a rule of yours allows");
+    mark->is_constant = !is_ruled && !pair.invariant;
     if (!pair.invariant)
         return;
     g_autoptr(GString) text = g_string_new(NULL);

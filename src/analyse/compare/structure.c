@@ -1,5 +1,6 @@
 #include "analyse/compare/structure.h"
 
+#include "analyse/compare/explain.h"
 #include "analyse/compare/scalars.h"
 #include "analyse/diff/diff.h"
 #include "core/base/terminal.h"
@@ -297,6 +298,20 @@ static void compare_children(Comparison *comparison, const Location *location, c
     g_clear_pointer(&list.reported, g_hash_table_unref);
 }
 
+// Only a whole scalar has one invariant to show.
+static void begin_unlike_mark(Comparison *comparison, const Location *location,
+                              const Node *expected) {
+    const Expectation *own =
+        comparison->trace ? step_baseline_find(&comparison->step, location) : NULL;
+    const Invariant *invariant = own ? own->invariants : NULL;
+    if (!comparison->trace || node_is_container(expected) || expected->first ||
+        (own && (!invariant || invariant->word.ptr)))
+        return;
+    explain_value(comparison,
+                  trace_begin_value(comparison->trace, location, NULL, NULL, SPAN_ABSENT), location,
+                  (ValuePair){location, invariant, .expected = expected->text});
+}
+
 static void compare_unlike(Comparison *comparison, const Location *location, const Node *expected,
                            const Node *actual, unsigned kinds) {
     if (kinds & 1U << actual->kind) {
@@ -304,6 +319,7 @@ static void compare_unlike(Comparison *comparison, const Location *location, con
         return;
     }
     comparison->verdict->checked_values++;
+    begin_unlike_mark(comparison, location, expected);
     if (expected->content == actual->content)
         comparison_report(
             comparison, location,
@@ -315,6 +331,7 @@ static void compare_unlike(Comparison *comparison, const Location *location, con
                          .expected = span_of_string(content_name(expected->content)),
                          .actual = span_of_string(content_name(actual->content)),
                          .whole_actual = actual->raw});
+    trace_end_value(comparison->trace);
 }
 
 void compare_nodes(Comparison *comparison, const Location *location, const Node *expected,

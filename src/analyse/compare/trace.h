@@ -32,6 +32,7 @@ typedef struct Mark {
     Span invariant;  // in words; absent if there is none
     Span *samples;   // the recording's first; each is absent where that sample has no value
     size_t sample_count;
+    bool is_constant; // every sample had the same
     bool is_secret;
     const struct Mark *continues; // the mark that this is more of; or NULL
     struct Mark *next;            // on the same node

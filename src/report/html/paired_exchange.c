@@ -17,7 +17,8 @@ typedef struct {
     const Transaction *sides[2]; // either may be NULL
     const Trace *trace;
     RowBudget *budget;
-    GHashTable *shown; GHashTable *hidden;
+    GHashTable *shown;
+    GHashTable *hidden;
     Arena arena;
 } ExchangeWriter;
 
@@ -38,7 +39,8 @@ static void add_document(const ExchangeWriter *writer, PairedRows *rows, Span wh
     for (int side = 0; side < 2; side++)
         rows->is_brief |= document.roots[side] && document.roots[side]->raw.len > most;
     document.traced = trace_part(writer->trace, where);
-    document.shown = writer->shown; document.hidden = writer->hidden;
+    document.shown = writer->shown;
+    document.hidden = writer->hidden;
     paired_document_add(rows, &document);
 }
 
@@ -255,6 +257,8 @@ static void write_mark(const ExchangeWriter *writer, const Mark *mark) {
     write_string(json, "label", mark->label);
     if (mark->continues)
         write_count(json, "continues", mark->continues->number);
+    if (mark->is_constant)
+        write_bool(json, "constant", true);
     if (mark->invariant.ptr)
         write_text(json, "invariant", mark->invariant);
     if (mark->is_secret || g_hash_table_contains(writer->hidden, mark)) {
@@ -275,9 +279,10 @@ void paired_exchange_write(JsonWriter *json, const Outcome *outcome, RowBudget *
     } sections[] = {
         {"response", write_response}, {"messages", write_messages}, {"request", write_request}};
     const Trace *trace = outcome->trace;
-    g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL); g_autoptr(GHashTable) hidden = g_hash_table_new(NULL, NULL);
-    ExchangeWriter writer = {json, {outcome->expected, outcome->actual}, trace, budget, shown, hidden,
-                             {0}};
+    g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) hidden = g_hash_table_new(NULL, NULL);
+    ExchangeWriter writer = {
+        json, {outcome->expected, outcome->actual}, trace, budget, shown, hidden, {0}};
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
         write_open(json, sections[i].key, '[');
         if (trace)

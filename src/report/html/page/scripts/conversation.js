@@ -3,7 +3,6 @@
 // A turn is {from, type, draw}, where `draw` gives its content when that is first needed. It may have:
 //   remark     what is said beside its type
 //   facts      texts for its corner, such as its number and time
-//   tone       "bad", "warn" or "good"
 //   isNotable  whether to show it however late it comes
 import { el, fill } from "./dom.js";
 import { counted, grouped } from "./format.js";
@@ -22,7 +21,7 @@ const TURN_FILTERS = new Map([
   ["Without pings", (turn) => !isPing(turn)],
 ]);
 
-function drawTurn({ from, type, remark, facts = [], tone, draw }) {
+function drawTurn({ from, type, remark, facts = [], draw }) {
   const heading = el(
     "header",
     el("b", from === "client" ? "→ client" : "← server"),
@@ -30,7 +29,7 @@ function drawTurn({ from, type, remark, facts = [], tone, draw }) {
     remark && [" ", el("code", marked(remark))],
     el("span.hint", facts.filter(Boolean).join(" · ")),
   );
-  return el(`div.said.${from}${tone ? `.${tone}` : ""}`, heading, draw?.());
+  return el(`div.said.${from}`, heading, draw?.());
 }
 
 function moreTurns(turns) {

@@ -84,7 +84,7 @@ function explanation(tone, words, invariant, samples) {
 export function explainMark(entry, number) {
   const mark = entry.replay.marks[number];
   const tone = toneOfMark(entry, number);
-  const isConstant = mark.kind === "different" && ["value", "type"].includes(mark.label);
+  const isConstant = mark.kind === "different" && mark.constant;
   return explanation(
     tone,
     [el("b", TONE_WORDS[tone][1]), " ", MASK_MEANINGS.get(mark.label)],

@@ -54,6 +54,8 @@ export class PairedListing {
       kind: where === "request.path" ? "start" : "text",
       at,
       name: at,
+      start: 0,
+      text: "",
     });
     const rows = this.rows.map((row) => ({ cells: [cellOf(row), cellOf(row)] }));
     return withPlaces(rows, this.entry.lines, where).map(({ cells }) =>
