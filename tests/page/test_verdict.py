@@ -213,7 +213,7 @@ def test_any_value_shows_its_invariant_and_its_samples(browser, checked):
     assert page.texts(".response .old .spot.masked")[0].strip('"') in samples[1:]
     page = open_step(browser, checked, "/typed")
     page.click(".finding button", "Show below")
-    assert page.text(".invariant").startswith("a UUID")
+    assert page.text(".invariant") == "the same as response.body /trace in transaction 2"
 
 
 def test_masks_and_unchecked_places_are_listed_in_full_and_lead_to_their_values(browser, checked):
