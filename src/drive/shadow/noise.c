@@ -59,7 +59,7 @@ static void read_recording(const BaselineReading *reading, const Recording *reco
         return;
     g_hash_table_add(reading->read, g_strdup(recording->name));
     Reference reference = {recording, NULL, reading->session->compare_rules,
-                           reading->session->rules->max_decompressed};
+                           reading->session->rules->max_decompressed, .keeps_samples = false};
     for (size_t i = 0; i < recording->count; i++) {
         g_autoptr(Transaction) recorded = run_transaction(recording->answers, i);
         operations_learn(reading->operations, recorded);

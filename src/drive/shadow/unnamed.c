@@ -32,8 +32,9 @@ static void hide_in_differences(Arena *arena, GArray *differences) {
         Difference *one = difference_at(differences, i);
         hide_random(arena, &one->expected, HIDDEN, &one->focus[0]);
         hide_random(arena, &one->actual, HIDDEN, &one->focus[1]);
-        Span *texts[] = {&one->at,   &one->place,    &one->exact_place, &one->note,
-                         &one->sent, &one->answered, &one->likely_cause};
+        Span *texts[] = {&one->at,           &one->place,  &one->exact_place,
+                         &one->note,         &one->sent,   &one->answered,
+                         &one->likely_cause, &one->cookie, &one->attribute};
         for (size_t k = 0; k < G_N_ELEMENTS(texts); k++)
             hide_random(arena, texts[k], HIDDEN, &(size_t){0});
         hide_random(arena, &one->rule, "*", &(size_t){0});
@@ -44,6 +45,15 @@ static void hide_in_differences(Arena *arena, GArray *differences) {
 static void hide_in_masks(Arena *arena, GArray *masks) {
     for (guint i = 0; masks && i < masks->len; i++)
         hide_random(arena, &g_array_index(masks, Mask, i).at, HIDDEN, &(size_t){0});
+}
+
+// Any sample may yet turn out to be a secret.
+static void hide_in_trace(Arena *arena, const Trace *trace) {
+    for (guint i = 0; trace && i < trace->marks->len; i++) {
+        Mark *mark = trace->marks->pdata[i];
+        mark->sample_count = 0;
+        hide_random(arena, &mark->invariant, HIDDEN, &(size_t){0});
+    }
 }
 
 void unnamed_hide_in_texts(Verdict *verdict, Redactor *redactor) {
@@ -61,7 +71,7 @@ void unnamed_hide_in_texts(Verdict *verdict, Redactor *redactor) {
         outcome->request = hide_in_text(arena, redactor, outcome->request);
         hide_random(arena, &outcome->request, HIDDEN, &(size_t){0});
         hide_in_differences(arena, outcome->minor);
-        hide_in_masks(arena, outcome->masks);
+        hide_in_trace(arena, outcome->trace);
     }
 }
 

@@ -130,7 +130,9 @@ static void write_masks(JsonWriter *json, const char *key, const Verdict *verdic
     for (guint i = 0; i < masks->len; i++) {
         const Mask *mask = &g_array_index(masks, Mask, i);
         write_open(json, NULL, '{');
-        verdict_write_mask(json, mask); if (!mask->operation.ptr) write_count(json, "index", mask->index);
+        verdict_write_mask(json, mask);
+        if (!mask->operation.ptr)
+            write_count(json, "index", mask->index);
         page_mark_write(json, verdict, mask->index, mask->mark);
         write_close(json, '}');
     }
@@ -161,6 +163,8 @@ void page_summary_append(GString *out, const Verdict *verdict) {
     write_bool(&json, "is_check", verdict->is_check);
     write_bool(&json, "is_idle", verdict->is_idle);
     write_bool(&json, "needs_secrets", verdict->needs_secrets);
+    write_bool(&json, "is_shadow", verdict->is_shadow);
+    write_count(&json, "transactions", verdict_count_transactions(verdict));
     write_failures(&json, verdict);
     write_count(&json, "values_checked", verdict->checked_values);
     write_count(&json, "values_unchecked", verdict->unchecked_values);

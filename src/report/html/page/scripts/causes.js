@@ -114,9 +114,12 @@ function causeFacts(cause) {
   const operations = discovery?.seen_in ?? [...groupBy(cause.all, (one) => one.operation).keys()];
   const some = (items, draw) =>
     firstOf(items, FIRST_NAMES, (item) => el("span.listed", draw(item)));
+  // A shadow lists only the first few, and counts the rest.
+  const total = cause.all.reduce((sum, one) => sum + one.count, 0);
+  const seen = discovery?.seen ?? (total > cause.all.length && total);
   const facts = [
     steps.length > 1 && [`In ${counted(steps.length, "step")}`, stepLinks(steps)],
-    discovery?.seen > 1 && ["Seen", counted(discovery.seen, "time")],
+    seen > 1 && ["Seen", counted(seen, "time")],
     (operations.length > 1 || !steps.length) && [
       `In ${counted(operations.length, "operation")}`,
       some(operations, operationLabel),

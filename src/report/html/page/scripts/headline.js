@@ -54,7 +54,10 @@ function doubts({ failures, unstable, exploration }) {
 }
 
 function extent({ exploration, values_checked, values_unchecked, skipped, operations }) {
-  const steps = `${counted(report.entries.length, "step")} of ${counted(operations.length, "operation")}.`;
+  const { transactions } = report.replay;
+  const kept =
+    transactions > report.entries.length ? `; this page has ${grouped(report.entries.length)}` : "";
+  const steps = `${counted(transactions, "step")} of ${counted(operations.length, "operation")}${kept}.`;
   return [
     exploration ? explorationSummary() : steps,
     ` ${counted(values_checked, "value was", "values were")} checked, and ${grouped(values_unchecked)} not.`,

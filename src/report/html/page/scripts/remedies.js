@@ -82,6 +82,7 @@ export function remedies(offer, mayOpen = false) {
 export function replayRemediesNote() {
   return (
     !report.replay.is_check &&
+    !report.replay.is_shadow &&
     el(
       "p.hint",
       "A replay cannot restart its hosts, so it reruns no single step and reads no ",
