@@ -208,7 +208,7 @@ static Verdict *keep_repeated(RecordingCheck *check, Verdict *verdict) {
 }
 
 // What the old server does too is no difference.
-static Verdict *judge(RecordingCheck *check, GError **error) {
+static Verdict *compare_and_confirm(RecordingCheck *check, GError **error) {
     g_autoptr(Verdict) verdict = compare_new(check, 0);
     guint before = verdict->differences->len;
     guint known = check->old_runs->len;
@@ -232,7 +232,7 @@ static Verdict *judge(RecordingCheck *check, GError **error) {
 
 // A read may change state too, as a counter of views does. So a difference stands only if the old
 // server has none without the reads. Otherwise `verdict` stays NULL.
-static bool judge_without_reads(RecordingCheck *check, Verdict **verdict, GError **error) {
+static bool compare_without_reads(RecordingCheck *check, Verdict **verdict, GError **error) {
     g_autoptr(Verdict) first = compare_new(check, 0);
     g_autoptr(GPtrArray) old_runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
     if (!first->differences->len)
@@ -252,20 +252,20 @@ static bool judge_without_reads(RecordingCheck *check, Verdict **verdict, GError
     return true;
 }
 
-static Verdict *judge_chosen(RecordingCheck *check, GError **error) {
+static Verdict *compare_chosen(RecordingCheck *check, GError **error) {
     const StepRole *all = check->roles;
     g_autofree StepRole *fewer = g_memdup2(all, check->recording->count * sizeof *all);
     Verdict *verdict = NULL;
     if (selection_leave_out_reads(fewer, check->recording, check->session->rules,
                                   check->expected.baseline)) {
         check->roles = fewer;
-        bool is_played = play_new(check, error) && judge_without_reads(check, &verdict, error);
+        bool is_played = play_new(check, error) && compare_without_reads(check, &verdict, error);
         check->roles = all;
         if (!is_played || verdict)
             return verdict;
         g_ptr_array_set_size(check->new_runs, 0);
     }
-    return play_new(check, error) ? judge(check, error) : NULL;
+    return play_new(check, error) ? compare_and_confirm(check, error) : NULL;
 }
 
 static bool find_baseline(RecordingCheck *check, Baseline **baseline, GError **error) {
@@ -296,7 +296,7 @@ static Verdict *check_new(RecordingCheck *check, GError **error) {
     learn(check, false, g_steal_pointer(&baseline));
     if (is_fresh && !has_drifted(check) && !keep_runs(check, 0, error))
         return NULL;
-    Verdict *verdict = (check->roles ? judge_chosen : judge)(check, error);
+    Verdict *verdict = (check->roles ? compare_chosen : compare_and_confirm)(check, error);
     if (!verdict)
         return NULL;
     verdict->host_ending = check->ending;
