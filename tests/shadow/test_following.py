@@ -30,6 +30,7 @@ def test_a_regression_is_told_once_while_the_recording_runs(tmp_path):
                 client("/balance", headers=key)
                 shadow.wait_for("/balance differs")
                 client("/balance", headers=key)
+                wait_until(lambda: len(new.requests) == 4)
                 result = shadow.stop()
                 client.close()
     assert result.places() == [(3, "/balance", "value"), (4, "/balance", "value")]
@@ -73,6 +74,7 @@ def test_a_host_that_is_down_is_waited_for_and_misses_nothing(tmp_path):
             place.listener.listen()
             with new:
                 shadow.wait_for("is up")
+                wait_until(lambda: len(new.requests) == 2)
                 result = shadow.stop(signal.SIGTERM)
     assert result["passed"] and targets(new) == ["/login", "/balance"]
 
@@ -91,13 +93,12 @@ def test_a_host_that_hangs_for_a_while_is_not_given_up(tmp_path):
 
 def test_a_signal_ends_it_though_the_host_hangs(tmp_path):
     with Server(Bank()) as old, Recorder(tmp_path, old.port) as recorder, Upstream() as hung:
+        log_in(client := Client(recorder.port))
+        client.close()
         with Follower(tmp_path, hung.port, flags=["--json", "--timeout", 600]) as shadow:
-            client = Client(recorder.port)
-            client("/balance", headers=log_in(client))
-            client.close()
             with hung.accept():
                 result = shadow.stop()
-    assert (result["passed"], result["not_played"], result["differences"]) == (False, 2, [])
+    assert (result["passed"], result["not_played"], result["differences"]) == (False, 1, [])
 
 
 def test_an_open_poll_or_socket_holds_up_nobody(tmp_path):

@@ -257,5 +257,5 @@ def shadow_a_long_day(folder, rounds):
 
 def test_an_old_token_is_still_carried_and_memory_stays_level(tmp_path):
     sizes = shadow_a_long_day(tmp_path, 5 if SANITISED else 75)
-    # A sanitizer keeps what is freed. Remembering the last 45 rounds would take over 14 MiB.
+    # A sanitizer keeps what is freed. With the default --remember, it grows by 5 MiB here.
     assert SANITISED or sizes[-1] - max(sizes[:33]) < 2 * 1024, sizes

@@ -335,7 +335,8 @@ void secrets_supply(Script *script, const GArray *given, bool *used) {
     g_autoptr(GHashTable) warned = span_table_new(NULL, NULL);
     for (guint i = 0; i < given->len; i++) {
         const GivenSecret *one = &g_array_index(given, GivenSecret, i);
-        used[i] |= signed_at && span_equal(one->variable, SPAN(AWS_SECRET_VARIABLE));
+        used[i] |=
+            (signed_at || script->goes_on) && span_equal(one->variable, SPAN(AWS_SECRET_VARIABLE));
         // The file also has constants of the server's, such as a cookie's "user".
         if (one->from != GIVEN_BY_FILE || is_long_enough_to_echo(one->value) ||
             name_has_word(one->variable, "password passwd pass secret"))

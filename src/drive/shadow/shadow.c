@@ -4,10 +4,13 @@
 #include "core/base/terminal.h"
 #include "drive/check/hide.h"
 #include "drive/check/host_output.h"
+#include "drive/player/supplied.h"
 #include "drive/shadow/lag.h"
 #include "drive/shadow/round_verdict.h"
 #include "drive/shadow/sample.h"
 #include "drive/shadow/unnamed.h"
+#include "drive/signing/sigv4.h"
+#include "sanitise/redact/variable.h"
 
 enum {
     IDLE_MS = 40,
@@ -37,6 +40,7 @@ typedef struct {
     bool is_last_try; // no host is waited for any more
     bool is_over;
     bool has_met_upstream;
+    bool has_met_signature;
 } Shadow;
 
 static bool is_wanted(const Transaction *sanitised, uint64_t index, void *context) {
@@ -139,6 +143,15 @@ static bool check_addresses(Shadow *shadow, const Transaction *recorded, GError 
     return true;
 }
 
+static void check_signature(Shadow *shadow, const Message *request) {
+    if (shadow->has_met_signature || !request || !sigv4_is_signed(request))
+        return;
+    shadow->has_met_signature = true;
+    if (!shadow->session->play.aws_key.ptr)
+        terminal_warn("requests are signed with AWS SigV4, and cannot be signed again; "
+                      "set " SECRET_VARIABLE_PREFIX AWS_SECRET_VARIABLE);
+}
+
 static bool read_more(Shadow *shadow, GError **error) {
     if (!feed_take(shadow->feed, &shadow->ready, error))
         return false;
@@ -148,6 +161,8 @@ static bool read_more(Shadow *shadow, GError **error) {
         for (const GList *node = shadow->ready.head; node; node = node->next)
             redactor_learn(redactor, ((Arrival *)node->data)->transaction);
     }
+    for (const GList *node = shadow->ready.head; node; node = node->next)
+        check_signature(shadow, ((Arrival *)node->data)->transaction->request);
     const Arrival *first = g_queue_peek_head(&shadow->ready);
     return !first || check_addresses(shadow, first->transaction, error);
 }
@@ -303,7 +318,11 @@ static bool shadow_open(Shadow *shadow, GError **error) {
     CheckSession *session = shadow->session;
     const ShadowOptions *options = shadow->options;
     ShadowComparison *comparison = &shadow->comparison;
+    // The secrets that the user gives are taught to a script's redactor.
+    g_autoptr(Script) empty = script_new(comparison->redactor);
     g_autoptr(GPtrArray) scripts = g_ptr_array_new();
+    empty->goes_on = true;
+    g_ptr_array_add(scripts, empty);
     if (!session_open(session, scripts, error) ||
         !(comparison->accepted = accepted_read(session->play.dir, error)) ||
         (options->target_count == 1 &&
