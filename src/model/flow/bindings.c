@@ -168,7 +168,7 @@ void bindings_trim(Bindings *bindings, size_t most, VariableRanking rank_of, voi
     size_t sizes[VARIABLE_RANKS] = {0};
     for (guint i = 0; i < firsts->len; i++) {
         Variable *first = firsts->pdata[i];
-g_assert(first);
+        g_assert(first);
         for (const Variable *one = first; one; one = one->next) {
             uint8_t rank = rank_of(one, context);
             first->rank = MAX(first->rank, rank);
