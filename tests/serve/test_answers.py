@@ -169,6 +169,47 @@ def test_clocks_move_to_now_and_stored_times_stay(tmp_path):
     assert (read["born"], read["party"]) == (stored["born"], stored["party"])
 
 
+def test_an_id_that_the_client_made_up_is_echoed_and_then_matters(tmp_path):
+    def visit(client, own="100001", short=1):
+        made = {"id": own, "clientRef": short}
+        assert client("/notes", made) == made
+        client(f"/notes/{own}/star", "")
+    record(tmp_path, lambda request: reply(json.loads(request.body or "{}"), 201), visit)
+    with Serving(tmp_path, status=1) as serving:
+        visit(client := Client(serving.port), "5f0c2a9e7b1d4c3e", 7)
+        assert "path segment 2" in client("/notes/0d6e4b2c1a7f4c3e/star", "")
+
+
+def test_a_redirect_goes_to_where_this_client_waits(tmp_path):
+    def visit(client, port=4001, state="a1b2c3"):
+        own = quote(f"http://127.0.0.1:{client.port}/api", "")
+        client(f"/authorize?resource={own}&redirect_uri=http://localhost:{port}/cb&state={state}")
+        assert client.header("Location") == f"http://localhost:{port}/cb?state={state}"
+    record(tmp_path, lambda request: reply(
+        "", 302, {"Location": "http://localhost:4001/cb?state=a1b2c3"}), visit)
+    with Serving(tmp_path) as serving:
+        visit(Client(serving.port), 4002, "zz_9-xx1")
+
+
+def test_a_time_is_echoed_though_the_server_had_the_same(tmp_path):
+    def answer(request):
+        return json.loads(request.body) or {"sent": int(time.time())}
+    record(tmp_path, answer, lambda client: client("/second", client("/first", {})))
+    with Serving(tmp_path) as serving:
+        later = {"sent": (client := Client(serving.port))("/first", {})["sent"] + YEAR}
+        assert client("/second", later) == later
+
+
+def test_a_jwt_that_has_expired_is_made_again(tmp_path):
+    expiry = int(time.time()) - 1
+    token = ".".join([web64(b'{"alg":"HS256"}'), web64(b'{"sub":"ann","exp":%d}' % expiry),
+                      secrets.token_urlsafe(32)])
+    record(tmp_path, lambda request: {"id_token": token}, lambda client: client("/"))
+    with Serving(tmp_path, "visit") as serving:
+        got = Client(serving.port)("/")["id_token"]
+    assert got != token and claims_of(got)["sub"] == "ann" and claims_of(got)["exp"] >= expiry
+
+
 def test_speed_keeps_the_delays(tmp_path):
     record(tmp_path, lambda request: time.sleep(0.2) or {}, lambda client: client("/slow"))
     with Serving(tmp_path, "--speed", 0.5) as serving:

@@ -50,6 +50,26 @@ def cases():
         "own id": (["/o", {"key": 1, "uid": CHOSEN}], ["/o", {"key": 1, "uid": OTHER}], None),
         "secret": (["/s", {"password": "hunter2", "pin": 4711}],
                    ["/s", {"password": 'a "long" one', "pin": 1234}], None),
+        "short hex": (["/x8", {"n": "abcd1234"}], ["/x8", {"n": "90217fee"}], None),
+        "prefix": (["/pre", {"n": "order_00af1234"}], ["/pre", {"n": "order_90217fee"}], None),
+        "clock in a word": (["/w", {"n": f"tmp-{now()}"}], ["/w", {"n": f"tmp-{now() + 9}"}], None),
+        "request id": (["/q?request_id=1"], ["/q?request_id=2"], None),
+        "buster": (["/cb?cb=4821033"], ["/cb?cb=9917250"], None),
+        "engine.io": (["/io?EIO=4&t=OpaTeba"], ["/io?EIO=4&t=OpaTeko"], None),
+        "graphql": (["/g", {"query": "query { a(b: 1, c: 2) }"}],
+                    ["/g", {"query": "query{\n  a(b:1 c:2)\n}"}], None),
+        "graphql text": (["/gt", {"query": '{ a(b: "c, d") }'}],
+                         ["/gt", {"query": '{ a(b: "c d") }'}], "body /query"),
+        "graphql id": (["/gi", {"query": "query ($id: ID) { a }", "variables": {"id": SEEDED}}],
+                       ["/gi", {"query": "query ($id: ID) { a }", "variables": {"id": OTHER}}],
+                       "body /variables/id"),
+        "state": (["/st?state=opened"], ["/st?state=closed"], "query state"),
+        "series": (["/sku", {"n": "AB12CD34"}], ["/sku", {"n": "AB12CD35"}], "body /n"),
+        "account": (["/pay", {"to": "DE89370400440532013000"}],
+                    ["/pay", {"to": "DE75512108001245126199"}], "body /to"),
+        "flag": (["/mix", {"random": True}], ["/mix", {"random": False}], "body /random"),
+        "other page": (["/go?to=http://localhost:1/a"], ["/go?to=http://localhost:2/b"],
+                       "query to"),
         "header": (["/h", None, {"X-Build": "7"}], ["/h", None, {"X-Build": "8"}], None),
         "ignored": (["/i", {"meta": {"fps": 60}}], ["/i", {"meta": {"fps": 31, "os": "x"}}], None),
         "amount": (["/a", {"to": "bob", "amount": 50}], ["/a", {"to": "bob", "amount": 51}],
@@ -129,6 +149,16 @@ def test_the_end_lists_the_misses_and_what_was_never_asked(folder, ending):
     assert after.endswith("2 of the 3 recorded requests were never asked:\n"
                           "     1  POST /k (transaction 2)\n     1  GET /p (transaction 3)\n")
     assert not any(text in serving.messages + shown[0] for text in (secret, "\x1b"))
+
+
+def test_a_secret_that_only_its_place_shows_is_hidden(tmp_path):
+    record(tmp_path, answer, lambda client: (client("/hook", {"secret": "old-horse-42"}),
+                                             client("/hook?k=old-horse-42&n=1")))
+    with Serving(tmp_path, status=1) as serving:
+        shown = (client := Client(serving.port))("/hook?k=new-horse&n=2")
+        client("/hook", {"secret": "red horse"})
+        shown += client("/elsewhere?x=red+horse")
+    assert shown.count("no match") == 2 and "horse" not in shown + serving.messages
 
 
 @pytest.mark.parametrize("sent, start", [

@@ -1,5 +1,6 @@
 """TLS, HTTP/2, WebSocket, event streams and gRPC, with other people's clients."""
 
+import base64
 import json
 import queue
 import secrets
@@ -83,6 +84,46 @@ def test_a_websocket_goes_to_the_upstream_if_that_takes_it(sockets):
     for answer, amounts in (socket_server(converse), [3]), (lambda request: reply("", 501), [7]):
         with Server(answer) as new, Serving(sockets, "--upstream", new.port) as serving:
             assert talk(serving.port, 1, *amounts) == amounts
+
+
+@pytest.mark.parametrize("target, ping, pong", [
+    ("/socket.io/?EIO=4&transport=websocket", "2", "3"),
+    ("/ws", {"type": "ping"}, {"type": "pong"})])
+def test_the_server_s_heartbeats_go_on(tmp_path, target, ping, pong):
+    def beat_once(peer):
+        peer.send('0{"pingInterval":20}')
+        peer.ask(ping), peer.receive(), peer.ask("bye")
+
+    def visit(client):
+        with open_socket(client.port, target) as peer:
+            assert peer.receive().startswith("0") and peer.receive() == ping
+            peer.send(pong), peer.send("done")
+            assert "bye" in iter(peer.receive, None)
+    with Serving(record(tmp_path, socket_server(beat_once), visit)) as serving:
+        visit(Client(serving.port))
+
+
+@pytest.mark.parametrize("kind", ["grpc-web+proto", "grpc-web-text"])
+def test_grpc_web(tmp_path, kind):
+    def body(*frames):
+        joined = b"".join(bytes([flag, 0, 0, 0, len(text)]) + text for flag, text in frames)
+        return base64.b64encode(joined) if "text" in kind else joined
+
+    def call(client, amount=5):
+        return client("/bank.Bank/Add", body((0, bytes([8, amount]))), headers)
+    headers = {"Content-Type": f"application/{kind}"}
+    whole = body((0, b"\x08\x69"), (128, b"grpc-status:0\r\n"))
+    with Serving(record(tmp_path, lambda request: reply(whole, headers=headers), call),
+                 status=1) as serving:
+        got = call(client := Client(serving.port))
+        if "text" in kind:  # each frame may be padded by itself
+            assert b"".join(base64.b64decode(got[at:at + 4])
+                            for at in range(0, len(got), 4)) == base64.b64decode(whole)
+        else:
+            assert got.encode("latin-1") == whole
+        call(client, 6)
+        assert client.header("grpc-status") == "12"
+        assert "is '6', and was '5'" in client.header("grpc-message")
 
 
 def test_an_event_waits_for_the_write_that_caused_it(tmp_path):

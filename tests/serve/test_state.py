@@ -182,3 +182,62 @@ def test_a_dropped_request_is_dropped_again(tmp_path):
         return reply()
     with Serving(record(tmp_path, answer, visit)) as serving:
         visit(Client(serving.port))
+
+
+def test_a_read_repeats_with_the_cookie_that_it_set(tmp_path):
+    count, sid = counter(), "sid=5f0c2a9e7b1d4c3e9a8f"
+
+    def visit(client, repeats=0):
+        counts = [client("/count")["count"]]
+        jar = {"Cookie": client.header("Set-Cookie")}
+        return counts + [client("/count", body, jar)["count"]
+                         for body in [None] * repeats + [{}, None]]
+    record(tmp_path, lambda request: reply(count(request), headers={"Set-Cookie": sid}), visit)
+    with Serving(tmp_path) as serving:
+        assert visit(Client(serving.port), 2) == [0, 0, 0, 1, 1]
+
+
+def test_a_counter_in_a_header_does_not_pick_the_answer(tmp_path):
+    def visit(client, *bodies):
+        return [client("/count", body, {"X-Seq": str(number)})["count"]
+                for number, body in enumerate(bodies or [None, {}, None])]
+    with Serving(record(tmp_path, counter(), visit)) as serving:
+        assert visit(Client(serving.port), None, None, None, {}, None) == [0, 0, 0, 1, 1]
+
+
+def test_not_modified_is_only_for_the_present_tag(tmp_path):
+    count = counter()
+
+    def answer(request):
+        tag = f'"v{count(request)["count"]}"'
+        is_held = request.headers["If-None-Match"] == tag
+        return reply("" if is_held else tag, 304 if is_held else 200, {"ETag": tag})
+
+    def visit(client, *tags):
+        return [client("/", *(["x"] if tag == "write" else [None, tag and {"If-None-Match": tag}]))
+                for tag in tags or [None, '"v0"', "write", None]]
+    with Serving(record(tmp_path, answer, visit)) as serving:
+        assert visit(Client(serving.port), None, '"old"', '"v0"', "write", '"v0"') == [
+            "v0", "v0", "", "v1", "v1"]
+
+
+def test_each_api_key_has_its_own_place(tmp_path):
+    def holder(port, key):
+        return lambda *asked: Client(port)(*asked, headers={"X-Api-Key": key * 24,
+                                                            "Connection": "close"})
+    record(tmp_path, counter(), lambda client: count_up(holder(client.port, "a1")))
+    with Serving(tmp_path) as serving:
+        ann, bob = holder(serving.port, "b2"), holder(serving.port, "c3")
+        assert count_up(ann) == [0, 1, 1]
+        assert [ask("/count")["count"] for ask in (bob, ann, bob)] == [0, 1, 0]
+
+
+def test_a_login_that_gives_no_token_starts_again(tmp_path):
+    count = counter()
+
+    def visit(client):
+        client("/login", {"user": "ann"})
+        return count_up(client)
+    record(tmp_path, lambda request: {} if request.target == "/login" else count(request), visit)
+    with Serving(tmp_path) as serving:
+        assert visit(client := Client(serving.port)) == visit(client) == [0, 1, 1]

@@ -3,14 +3,15 @@
 import itertools
 import re
 import sys
+from http.client import IncompleteRead
 
 import pytest
 
 from support import game
 from support.program import extract
 from support.recorder import Recorder, Upstream
-from support.serving import Bank, Customer, Serving, bank_visit, corpus_alone, record
-from support.stage import Client, Server, reply
+from support.serving import PASSWORD, Bank, Customer, Serving, bank_visit, corpus_alone, record
+from support.stage import Client, Closing, Server, reply
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +36,18 @@ def test_the_client_finishes_however_much_is_written(folder, written):
     log = who_answered(serving)
     assert len(log) == len(new.requests) == 16
     assert all(who == (str(new.port) if path in written else "recording") for who, path in log)
+
+
+def test_a_write_with_other_values_moves_the_client_if_the_upstream_takes_it(folder):
+    with Server(Bank(first_id=7, paths=["login", "deposits"])) as new:
+        with Serving(folder[0], "--upstream", new.port) as serving:
+            for _ in range(2):
+                customer = Customer(serving.port)
+                customer.use(customer("/login", {"user": "bob", "password": PASSWORD}))
+                assert customer.balance() == 100
+                number = customer.deposit(51)["id"]
+                assert customer.balance() == 150
+                assert customer(f"/receipts/{number}")["depositId"] == number
 
 
 def test_the_upstream_gets_the_recorded_token_for_one_that_the_recording_gave(folder):
@@ -64,6 +77,24 @@ def test_an_upstream_that_is_down_is_not_hidden(folder):
         with Serving(folder[0], "--upstream", down.port, "--fallback", 502) as serving:
             assert Customer(serving.port).log_in().balance() == 100
     assert "Connection refused" in serving.messages
+
+
+def test_the_upstream_s_links_to_itself_lead_back_here(folder):
+    def answer(request):
+        link = f"http://127.0.0.1:{new.port}/next"
+        return reply({"next": link}, 302, {"Location": link})
+    with Server(answer) as new, Serving(folder[0], "--upstream", new.port) as serving:
+        link = (client := Client(serving.port))("/balance")["next"]
+    assert link == client.header("Location") == f"http://127.0.0.1:{serving.port}/next"
+
+
+def test_an_upstream_that_breaks_off_does_not_pass_for_whole(folder):
+    answers = iter([b"HTTP/1.1 200 O", b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nabc"])
+    with Server(lambda request: Closing(next(answers))) as new:
+        with Serving(folder[0], "--upstream", new.port) as serving:
+            assert "without an answer" in (client := Client(serving.port))("/balance")
+            with pytest.raises(IncompleteRead):
+                client("/balance")
 
 
 def test_a_named_host_is_started_and_the_example_finishes(tmp_path):

@@ -27,7 +27,7 @@ static Span secret_for(const Filling *filling, const Hole *hole) {
         return own;
     const RecordedSecret *secret = recording_secret(answering->served->recording, hole->text);
     const IssuedCredential *credential = served_credential(answering->served, hole->text);
-    if (secret->value.ptr && !credential)
+    if (secret->value.ptr && !credential && !token_has_expired(secret->value, filling->now_us))
         return secret->value;
     bool is_number =
         hole->place.is_number || recoding_is_numeric(recoding_named(hole->place.spelling));
@@ -35,7 +35,7 @@ static Span secret_for(const Filling *filling, const Hole *hole) {
         client, hole->text, &(Meaning){0},
         fresh_value(filling->arena, secret, is_number,
                     clock_shift(SECOND_US, step_answered_us(answering->step), filling->now_us)));
-    if (credential && own.ptr && !span_equal(own, secret->value))
+    if (credential && own.ptr && !(secret->value.ptr && span_equal(own, secret->value)))
         clients_give(answering->clients, (GivenCredential){client, credential}, own);
     if (credential && answering->has_upstream)
         crossing_note_fresh(client, secret, own);
@@ -62,6 +62,13 @@ static Span time_for(const Filling *filling, Hole *hole) {
         return moved_time(filling, hole);
     Meaning meaning = {0};
     meaning_add(&meaning, hole->name);
+    // The server's own clock may have shown the same.
+    for (const Variable *sent = hole->is_echo ? bindings_find(client->bindings, hole->text, NULL)
+                                              : NULL;
+         sent; sent = sent->next) {
+        if (!sent->meaning.begun && meaning.begun)
+            return arena_copy(filling->arena, client_bind(client, hole->text, &meaning, sent->own));
+    }
     const Variable *known = bindings_find(client->bindings, hole->text, &meaning);
     bool is_known_so = known && meaning_likeness(&known->meaning, &meaning);
     bool is_from_client = known && !known->meaning.begun;

@@ -1,5 +1,8 @@
 #include "drive/serve/choice.h"
 
+#include "core/base/words.h"
+#include "model/endpoint/endpoint.h"
+
 enum {
     MOST_TRIED_FOR_A_MISS = 2000,
     FURTHEST_COUNTED = 256, // steps
@@ -15,6 +18,7 @@ static Matching matching_of(const Question *question, ServedClient *client,
         question->clients,
         client,
         step,
+        question->live,
         {{recorded->time_us, recorded->time_us}, transaction_capture_start_us(recorded)},
         .now_us = question->now_us};
 }
@@ -82,6 +86,7 @@ static int best_first(const void *left, const void *right) {
         {a->history, b->history},
         {a->missing, b->missing},
         {a->is_elsewhere, b->is_elsewhere},
+        {a->likeness.minor_doubts, b->likeness.minor_doubts},
         {a->is_played, b->is_played},
         {a->is_played ? 0 : a->likeness.hints, b->is_played ? 0 : b->likeness.hints},
         {a->is_played ? b->step->position : a->step->position,
@@ -155,6 +160,7 @@ void choices_play(const Question *question, ServedClient *client, const GArray *
     const Choice *best = &g_array_index(choices, Choice, 0);
     ServedStep *step = best->step;
     Matching matching = matching_of(question, client, step);
+    matching.counts_all = true;
     matching.arena = arena;
     matching.call_ids = call_ids;
     values_match(&matching, &step->values, &question->values);
@@ -175,14 +181,29 @@ static void keep_nearer(const Question *question, ServedClient *client, size_t p
         *nearest = choice;
 }
 
-Choice choice_nearest(const Question *question, ServedClient *client) {
-    const Served *served = question->served;
+static Choice nearest_on_route(const Question *question, ServedClient *client) {
     Choice nearest = {0};
     for (RouteKind kind = ROUTE_EXACT; kind <= ROUTE_ANY; kind++) {
-        const GArray *positions = served_route(served, question->live->request, kind);
+        const GArray *positions = served_route(question->served, question->live->request, kind);
         for (guint i = 0; positions && i < MIN(positions->len, MOST_TRIED_FOR_A_MISS); i++)
             keep_nearer(question, client, g_array_index(positions, uint32_t, i), &nearest);
     }
+    return nearest;
+}
+
+Choice choice_similar_write(const Question *question, ServedClient *client) {
+    if (word_is_among(endpoint_method(question->live->request), "GET HEAD OPTIONS"))
+        return (Choice){0};
+    Choice nearest = nearest_on_route(question, client);
+    return nearest.step && nearest.step->is_write && !nearest.step->has_failed &&
+                   nearest.likeness.distance < FAR_ID
+               ? nearest
+               : (Choice){0};
+}
+
+Choice choice_nearest(const Question *question, ServedClient *client) {
+    const Served *served = question->served;
+    Choice nearest = nearest_on_route(question, client);
     g_autoptr(GHashTable) operations = g_hash_table_new(NULL, NULL);
     for (size_t i = 0;
          i < served->recording->count && g_hash_table_size(operations) < MOST_TRIED_FOR_A_MISS;

@@ -36,3 +36,7 @@ void choices_play(const Question *question, ServedClient *client, const GArray *
 
 // For a request that matches none. Its step is NULL if there is none at all.
 Choice choice_nearest(const Question *question, ServedClient *client);
+
+// For one that matches none: a write of the same operation and path, with other values. Its step
+// is NULL if there is none.
+Choice choice_similar_write(const Question *question, ServedClient *client);

@@ -15,7 +15,8 @@ typedef struct {
     uint32_t write_count;             // less than that where a request stands in several captures
     const ServedStep *latest;
     bool has_logged_in;
-    uint64_t number; // the newest has the highest
+    bool has_successor; // a later client has taken its place
+    uint64_t number;    // the newest has the highest
     // Of the connection that it used last:
     uint64_t connection;
     bool keeps_connection; // that is still open, or has carried several requests

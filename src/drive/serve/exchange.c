@@ -10,6 +10,10 @@
 
 #include <inttypes.h>
 
+enum {
+    ABANDONED_MS = 60 * 1000
+};
+
 typedef enum {
     EXCHANGE_READS,
     EXCHANGE_FORWARDS,
@@ -30,6 +34,7 @@ struct ServedExchange {
     WebSocket *socket; // NULL unless one is asked for
     ServedClient *client;
     GArray *choices;
+    Choice similar; // what a write that matches nothing stands for, if the upstream takes it
     GArray *call_ids;
     Forwarding forwarding;
     Playback playback;
@@ -48,6 +53,7 @@ static void log_answer(ServedExchange *exchange, int status, bool is_from_upstre
     *(is_from_upstream ? &server->from_upstream : &server->from_recording) += 1;
     if (!server->options->logs_all)
         return;
+    misses_hide_secrets(server->misses, exchange->client, NULL, NULL);
     g_auto(Arena) arena = {0};
     const char *failure = exchange->forwarding.failure;
     const char *upstream = server->options->upstream_name;
@@ -84,12 +90,16 @@ static void on_timer(uv_timer_t *timer) {
     run_and_flush(timer->data);
 }
 
-static void begin_waiting(ServedExchange *exchange, PlaybackWait wait) {
+static void make_timer(ServedExchange *exchange) {
     if (!exchange->timer) {
         uv_timer_init(exchange->server->loop, exchange->timer = g_new(uv_timer_t, 1));
         exchange->timer->data = exchange;
     }
     uv_update_time(exchange->server->loop);
+}
+
+static void begin_waiting(ServedExchange *exchange, PlaybackWait wait) {
+    make_timer(exchange);
     if (wait.until_us)
         uv_timer_start(exchange->timer, on_timer,
                        (uint64_t)MAX(wait.until_us - g_get_monotonic_time(), 0) / 1000 + 1, 0);
@@ -104,6 +114,7 @@ static void refuse(ServedExchange *exchange) {
     Transaction *live = exchange->live;
     const ServedStep *step = chosen_step(exchange);
     Choice nearest = step ? (Choice){0} : choice_nearest(&exchange->question, exchange->client);
+    misses_hide_secrets(misses, exchange->client, &exchange->question.values, step ?: nearest.step);
     link_send_text(exchange->link, live->request, 501, GRPC_STATUS_UNIMPLEMENTED,
                    step ? misses_add_withheld(misses, &live->arena, live->request, step)
                         : misses_add(misses, &live->arena, live->request, "", &nearest));
@@ -131,6 +142,23 @@ static void begin_playing(ServedExchange *exchange) {
                    .takes_turns = exchange->takes_turns};
 }
 
+static void play(ServedExchange *exchange) {
+    choices_play(&exchange->question, exchange->client, exchange->choices, &exchange->live->arena,
+                 exchange->call_ids);
+    for (GList *link = exchange->server->waiting.head; link && chosen_step(exchange)->is_write;
+         link = link->next)
+        uv_timer_start(link->data, on_timer, 0, 0);
+}
+
+static void find_similar(ServedExchange *exchange) {
+    exchange->similar = choice_similar_write(&exchange->question, exchange->client);
+    if (!exchange->similar.is_played || !exchange->similar.step->is_login)
+        return;
+    client_unref(exchange->client);
+    exchange->client = client_ref(identify_afresh(&exchange->question, exchange->peer));
+    exchange->similar = choice_similar_write(&exchange->question, exchange->client);
+}
+
 static void run_forwarding(ServedExchange *exchange) {
     Forwarding *forwarding = &exchange->forwarding;
     bool had_answer = forwarding->has_sent_head;
@@ -141,8 +169,12 @@ static void run_forwarding(ServedExchange *exchange) {
         return;
     forwarding_stop(forwarding);
     exchange->stage = EXCHANGE_IS_OVER;
-    if (state == FORWARDING_DECLINED)
+    if (state == FORWARDING_DECLINED) {
         begin_playing(exchange);
+    } else if (exchange->similar.step && forwarding_has_succeeded(forwarding)) {
+        g_array_append_val(exchange->choices, exchange->similar);
+        play(exchange);
+    }
 }
 
 static void run(ServedExchange *exchange) {
@@ -174,15 +206,18 @@ static void choose(ServedExchange *exchange) {
         client_ref(identify_client(&exchange->question, exchange->peer, exchange->choices));
     const ServedStep *step = chosen_step(exchange);
     if (step)
-        choices_play(&exchange->question, exchange->client, exchange->choices, &live->arena,
-                     exchange->call_ids);
-    for (GList *link = server->waiting.head; link && step && step->is_write; link = link->next)
-        uv_timer_start(link->data, on_timer, 0, 0);
+        play(exchange);
+    else if (server->options->upstream && !exchange->takes_turns)
+        find_similar(exchange);
     if (server->options->upstream) {
         exchange->stage = EXCHANGE_FORWARDS;
-        exchange->forwarding =
-            (Forwarding){server,           exchange->link, live,
-                         exchange->client, step,           .takes_turns = exchange->takes_turns};
+        exchange->forwarding = (Forwarding){server,
+                                            exchange->link,
+                                            live,
+                                            exchange->client,
+                                            step ?: exchange->similar.step,
+                                            .is_only_similar = !step,
+                                            .takes_turns = exchange->takes_turns};
         forwarding_start(&exchange->forwarding, run_and_flush, exchange);
     } else {
         begin_playing(exchange);
@@ -267,9 +302,25 @@ void exchange_end_request(ServedExchange *exchange) {
     choose(exchange);
 }
 
-bool exchange_is_under_way(const ServedExchange *exchange) {
-    if (exchange->stage == EXCHANGE_FORWARDS)
+static void give_up(uv_timer_t *timer) {
+    ServedExchange *exchange = timer->data;
+    forwarding_stop(&exchange->forwarding);
+    exchange->forwarding.failure = "no answer, and the client has left";
+    exchange->stage = EXCHANGE_IS_OVER;
+    log_answer(exchange, 0, true);
+    link_abort(exchange->link);
+    exchange->link.methods->flush(exchange->link.stream);
+}
+
+bool exchange_outlasts_client(ServedExchange *exchange) {
+    if (exchange->stage == EXCHANGE_FORWARDS) {
+        // The client may be gone altogether, and an upstream that hangs would keep its socket.
+        if (!exchange->timer) {
+            make_timer(exchange);
+            uv_timer_start(exchange->timer, give_up, ABANDONED_MS, 0);
+        }
         return !exchange->forwarding.has_sent_head;
+    }
     return exchange->timer && uv_is_active((uv_handle_t *)exchange->timer) && !exchange->socket;
 }
 

@@ -20,8 +20,8 @@ ServedExchange *exchange_begin(MockServer *server, ClientPeer *peer, ClientLink 
 void exchange_receive(ServedExchange *exchange, Span bytes);
 void exchange_end_request(ServedExchange *exchange);
 
-// Whether an answer will come without the client saying any more.
-bool exchange_is_under_way(const ServedExchange *exchange);
+// The client has closed its side. Gives whether an answer will come all the same.
+bool exchange_outlasts_client(ServedExchange *exchange);
 
 // At any time, but not from within a call of its link other than `flush`.
 void exchange_free(ServedExchange *exchange);

@@ -6,8 +6,10 @@
 #include "decode/values/coding.h"
 #include "decode/websocket/frame.h"
 #include "drive/player/request.h"
+#include "drive/serve/addresses.h"
 #include "drive/serve/answer.h"
 #include "drive/serve/crossing.h"
+#include "drive/serve/own_headers.h"
 #include "drive/signing/digests.h"
 
 enum {
@@ -108,7 +110,7 @@ static ForwardingState fail(Forwarding *forwarding, const char *failure) {
 
 static void learn(const Forwarding *forwarding, const Transaction *answer) {
     const MockServer *server = forwarding->server;
-    if (!forwarding->step)
+    if (!forwarding->step || (forwarding->is_only_similar && !forwarding_has_succeeded(forwarding)))
         return;
     g_autoptr(Transaction) plain = transaction_borrow(answer);
     transaction_decompress(plain, server->served->limit);
@@ -123,13 +125,38 @@ static bool is_ready(const UpstreamAnswer *answer) {
            (answer->content.len && !headers_find(&response->headers, SPAN("Content-Length")).ptr);
 }
 
-static void pass_head(Forwarding *forwarding, const UpstreamAnswer *answer) {
+// A link to the upstream itself would lead the client past the recording.
+static Span with_own_address(const Forwarding *forwarding, Span text) {
+    const Address *upstream = forwarding->server->options->upstream;
+    Transaction *live = forwarding->live;
+    char address[SOCKET_ADDRESS_TEXT_SIZE];
+    socket_address_format(&upstream->resolved[0], address);
+    Span given = span_of_string(upstream->text);
+    text = addresses_replace(&live->arena, text,
+                             url_split(given).authority.len ? url_split(given).authority : given,
+                             own_address(live));
+    return addresses_replace(&live->arena, text, span_of_string(address), own_address(live));
+}
+
+static void pass_head(Forwarding *forwarding, UpstreamAnswer *answer) {
     Message head = *answer->transaction->response;
     bool is_bodiless = head.status == 101 || head.status == 204 || head.status == 304 ||
                        span_equal(forwarding->live->request->method, SPAN("HEAD")) ||
                        (answer->has_ended && message_is_trailers_only(&head));
     bool is_whole = answer->has_ended && head.complete && !head.trailers.count;
     head.framing = is_bodiless ? FRAMING_NONE : is_whole ? FRAMING_LENGTH : FRAMING_CHUNKED;
+    Arena *arena = &forwarding->live->arena;
+    const Header *headers = head.headers.items;
+    head.headers.items = arena_new(arena, Header, head.headers.count);
+    for (size_t i = 0; i < head.headers.count; i++)
+        head.headers.items[i] =
+            (Header){headers[i].name, with_own_address(forwarding, headers[i].value)};
+    Span content = answer->content;
+    if (head.framing == FRAMING_LENGTH && !message_is_grpc(&head) && span_is_utf8(content) &&
+        !name_has_word(message_media_type(&head), "protobuf octet"))
+        answer->content = with_own_address(forwarding, content);
+    if (answer->content.ptr != content.ptr)
+        digests_update(arena, &head, content, answer->content);
     head.body_len = answer->content.len;
     link_send_head(forwarding->link, &head);
     forwarding->has_sent_head = true;

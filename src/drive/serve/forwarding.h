@@ -1,6 +1,7 @@
 // Asks --upstream first, and passes its answer on unless it declines.
 #pragma once
 
+#include "core/message/status.h"
 #include "drive/serve/link.h"
 #include "drive/serve/server.h"
 #include "drive/serve/upstream_call.h"
@@ -12,6 +13,7 @@ typedef struct {
     Transaction *live; // whose messages grow as they come, and whose arena it may use
     ServedClient *client;
     const ServedStep *step; // that the request matches; may be NULL
+    bool is_only_similar;
     bool takes_turns;
 
     UpstreamCall *call;
@@ -33,3 +35,7 @@ typedef enum {
 void forwarding_start(Forwarding *forwarding, void (*changed)(void *context), void *context);
 ForwardingState forwarding_run(Forwarding *forwarding);
 void forwarding_stop(Forwarding *forwarding);
+
+static inline bool forwarding_has_succeeded(const Forwarding *forwarding) {
+    return status_as_http(forwarding->status) < 400;
+}

@@ -125,3 +125,15 @@ Span fresh_value(Arena *arena, const RecordedSecret *secret, bool is_number, int
         append_of_format(out, format);
     return arena_adopt(arena, out);
 }
+
+bool token_has_expired(Span token, int64_t now_us) {
+    Span encoded;
+    if (!jwt_length(token) || !span_split(&token, '.', &encoded) ||
+        !span_split(&token, '.', &encoded))
+        return false;
+    g_autoptr(GString) claims = g_string_new(NULL);
+    base64_decode_append(claims, encoded);
+    const char *expiry = strstr(claims->str, "\"exp\":");
+    return expiry &&
+           g_ascii_strtoll(expiry + strlen("\"exp\":"), NULL, 10) <= now_us / G_USEC_PER_SEC;
+}

@@ -36,6 +36,15 @@ static void add_secret(const Use *use, void *context) {
         add_hole(search, (Hole){HOLE_SECRET, writing_place(use), .text = secret->placeholder});
 }
 
+static bool request_has(const ServedStep *step, Span name, Span text) {
+    for (size_t i = 0; i < step->values.count; i++) {
+        const RequestValue *value = &step->values.items[i];
+        if (span_equal_nocase(value->name, name) && span_find(value->text, text) != SPAN_NOT_FOUND)
+            return true;
+    }
+    return false;
+}
+
 static void add_time(const HoleSearch *search, WritingPlace place, Span text, Span name) {
     ClockKind clock = clock_kind(text, search->occasion);
     g_autoptr(GString) moved = clock ? g_string_new(NULL) : NULL;
@@ -43,6 +52,7 @@ static void add_time(const HoleSearch *search, WritingPlace place, Span text, Sp
         add_hole(search, (Hole){HOLE_TIME, place, arena_copy(search->arena, text),
                                 arena_copy(search->arena, name), clock, time_of(text).resolution_us,
                                 search->occasion.own.to_us,
+                                .is_echo = request_has(search->step, name, text),
                                 .is_stored = name_has_word(name, STORED_WORDS)});
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     ClockKind clock;
     int64_t resolution_us;
     int64_t written_us;
+    bool is_echo;   // the request has it under that name
     bool is_stored; // by its name, as created_at is
     // The latest that was made, since most answers within a second need the same:
     int64_t shift_us;

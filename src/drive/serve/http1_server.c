@@ -58,6 +58,11 @@ static void append_framing(Http1Server *http, const Message *head) {
     http->is_last |= head->framing == FRAMING_CHUNKED && is_old;
     if (http->is_chunked)
         append_header(out, SPAN("Transfer-Encoding"), SPAN("chunked"));
+    // As in a gRPC-Web call that fails at once. Without a length, the client would wait for a body.
+    if (head->framing == FRAMING_NONE && head->status == 200 &&
+        !span_equal(http->request->method, SPAN("HEAD")) &&
+        !headers_find(&head->headers, SPAN("Content-Length")).ptr)
+        append_header(out, SPAN("Content-Length"), SPAN("0"));
     if (head->framing == FRAMING_LENGTH) {
         span_append(out, SPAN("Content-Length: "));
         append_number(out, head->body_len);
@@ -201,7 +206,7 @@ static void run(void *protocol, bool client_ended) {
             break;
     }
     // A client may close its side and still wait for its answer.
-    host->closes |= client_ended && !(http->exchange && exchange_is_under_way(http->exchange));
+    host->closes |= client_ended && !(http->exchange && exchange_outlasts_client(http->exchange));
 }
 
 static void free_http1(void *protocol) {

@@ -1,5 +1,7 @@
 #include "drive/serve/identify.h"
 
+#include "drive/serve/nonces.h"
+
 // Of several, the newest: a browser keeps some cookies over a new login. Headers and cookies come
 // last in the list and count first, since a body may speak of someone else's token.
 static ServedClient *find_by_credential(const Question *question) {
@@ -13,6 +15,21 @@ static ServedClient *find_by_credential(const Question *question) {
             found = given->client;
     }
     return found;
+}
+
+static Span name_of(Span given, const ClientPeer *peer, Arena *arena) {
+    return given.ptr ? arena_printf(arena, "named %.*s", (int)given.len, given.ptr)
+                     : span_of_string(peer->address);
+}
+
+// What a client with an API key is known by; absent if it has none.
+static Span name_by_key(const Question *question, Arena *arena) {
+    for (size_t i = 0; i < question->values.count; i++) {
+        const RequestValue *value = &question->values.items[i];
+        if (value_is_api_key(question->served, value))
+            return arena_printf(arena, "key %.*s", (int)value->text.len, value->text.ptr);
+    }
+    return SPAN_ABSENT;
 }
 
 static bool is_last_of_capture(const Served *served, const ServedStep *step) {
@@ -52,9 +69,10 @@ static bool starts_again(const Question *question, const ClientPeer *peer,
            !goes_on(question, peer, client, choice, g_array_index(afresh, Choice, 0).step);
 }
 
-static void hold_client(ClientPeer *peer, ServedClient *client) {
+static void hold_client(ClientPeer *peer, ServedClient *client, const Message *request) {
     client->connection = peer->number;
-    client->keeps_connection = true;
+    client->keeps_connection =
+        peer->requests || !headers_list_has(&request->headers, SPAN("Connection"), SPAN("close"));
     peer->requests++;
     if (peer->client == client)
         return;
@@ -66,22 +84,42 @@ ServedClient *identify_client(const Question *question, ClientPeer *peer, GArray
     Clients *clients = question->clients;
     g_auto(Arena) arena = {0};
     Span given = headers_find(&question->live->request->headers, SPAN(CLIENT_HEADER));
-    Span name = given.ptr ? arena_printf(&arena, "named %.*s", (int)given.len, given.ptr)
-                          : span_of_string(peer->address);
+    Span name = name_of(given, peer, &arena);
     ServedClient *client = given.ptr ? clients_named(clients, name) : find_by_credential(question);
     bool is_certain = client || given.ptr;
-    if (!is_certain)
+    Span key = is_certain ? SPAN_ABSENT : name_by_key(question, &arena);
+    ServedClient *holder = key.ptr ? clients_named(clients, key) : NULL;
+    if (holder && !holder->has_successor)
+        client = holder;
+    else if (!is_certain)
         client = peer->client ?: clients_named(clients, name);
     if (client)
         choices_find(question, client, choices);
-    if (!client || starts_again(question, peer, client, is_certain, choices)) {
+    bool is_another = !client || (key.ptr && client != holder && choices->len &&
+                                  g_array_index(choices, Choice, 0).likeness.has_other_key);
+    if (is_another || starts_again(question, peer, client, is_certain, choices)) {
+        if (!is_another)
+            client->has_successor = true;
         client = clients_add(clients);
         choices_find(question, client, choices);
     }
+    if (key.ptr && client != holder)
+        clients_name(clients, client, key);
     if (peer->client != client || given.ptr)
         clients_name(clients, client, name);
     clients_touch(clients, client);
-    hold_client(peer, client);
+    hold_client(peer, client, question->live->request);
+    return client;
+}
+
+ServedClient *identify_afresh(const Question *question, ClientPeer *peer) {
+    g_auto(Arena) arena = {0};
+    const Message *request = question->live->request;
+    ServedClient *client = clients_add(question->clients);
+    clients_name(question->clients, client,
+                 name_of(headers_find(&request->headers, SPAN(CLIENT_HEADER)), peer, &arena));
+    peer->client->has_successor = true;
+    hold_client(peer, client, request);
     return client;
 }
 

@@ -18,4 +18,7 @@ typedef struct {
 // The client, which the peer then holds, with its choices as choices_find gives them.
 ServedClient *identify_client(const Question *question, ClientPeer *peer, GArray *choices);
 
+// A new client in place of the one that identify_client gave.
+ServedClient *identify_afresh(const Question *question, ClientPeer *peer);
+
 void peer_close(ClientPeer *peer);

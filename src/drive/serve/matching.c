@@ -6,23 +6,20 @@
 #include "core/message/placeholder.h"
 #include "decode/values/randomness.h"
 #include "decode/values/value_format.h"
+#include "drive/serve/addresses.h"
 #include "drive/serve/nonces.h"
 
 enum {
-    LONGEST_ALIGNED = 16 * 1024, // a longer text is matched only as a whole
-    // What a difference adds to the distance. Any number of values count for less than one
-    // operation.
-    FAR_VALUE = 1,
-    FAR_ID = 16,
-    FAR_METHOD = 1024,
-    FAR_OPERATION = 2048
+    LONGEST_ALIGNED = 16 * 1024 // a longer text is matched only as a whole
 };
 
 // From the best to the worst.
 typedef enum {
     AGREES,
     AGREES_WITH_HINT,
+    AGREES_WITH_MINOR_DOUBT,
     AGREES_WITH_DOUBT,
+    AGREES_BUT_FOR_KEY,
     DISAGREES
 } ValueMatch;
 
@@ -95,12 +92,14 @@ static ValueMatch agree_on_secret(const MatchedPlace *place, Span placeholder, S
         return agree_on_credential(place, credential, own, live);
     if (!secret || secret->is_computed)
         return AGREES;
-    // A header's may be a signature, which is another each time.
-    Span expected = secret->value.ptr || place->recorded->part >= IN_HEADER ? secret->value : own;
+    bool is_key = own.ptr && value_is_api_key(served, place->recorded);
+    Span expected = is_key                                                    ? own
+                    : secret->value.ptr || place->recorded->part >= IN_HEADER ? secret->value
+                                                                              : own;
     bool differs = expected.ptr && !span_equal(expected, live) &&
                    !value_is_named_nonce(served, place->recorded);
     bind_value(place, placeholder, live);
-    return differs ? AGREES_WITH_DOUBT : AGREES;
+    return !differs ? AGREES : is_key ? AGREES_BUT_FOR_KEY : AGREES_WITH_DOUBT;
 }
 
 // Its name does not say that it is that id, but the client has it in place of just that one.
@@ -116,22 +115,50 @@ static bool is_id_of_another_name(const MatchedPlace *place, Span recorded, Span
     return false;
 }
 
+// Also inside a word, as in tmp-1703670000.
+static bool are_clocks(const Matching *matching, Span recorded, Span live) {
+    if (clock_agrees(recorded, matching->occasion, live, matching->now_us))
+        return true;
+    size_t len = recorded.len;
+    if (time_of(recorded).notation)
+        return false;
+    words_trim_common(&recorded, &live);
+    return recorded.len < len && recorded.len >= SHORT_VALUE &&
+           clock_agrees(recorded, matching->occasion, live, matching->now_us);
+}
+
+// An id that the client has made up for one request is no longer free in another.
+static ValueMatch agree_on_nonce(const MatchedPlace *place, Span recorded, Span live) {
+    const Matching *matching = place->matching;
+    const Bindings *bindings = matching->client ? matching->client->bindings : NULL;
+    uint64_t index = matching->step->step->index;
+    Variable *variable = bindings ? bindings_find(bindings, recorded, NULL) : NULL;
+    if ((variable && variable->index && variable->index != index &&
+         value_is_id_of_thing(place->recorded)) ||
+        !words_are_nonces(matching->served, matching->step, place->recorded, recorded, live))
+        return DISAGREES;
+    bind_value(place, recorded, live);
+    if (matching->call_ids && !variable && recorded.len >= SHORT_VALUE)
+        bindings_find(bindings, recorded, NULL)->index = index;
+    return AGREES_WITH_DOUBT;
+}
+
 static ValueMatch agree_on_word(const MatchedPlace *place, Span recorded, Span live) {
     const Matching *matching = place->matching;
     if (is_placeholder(recorded))
         return agree_on_secret(place, recorded, live);
     Span own = own_value(place, recorded);
-    if (own.ptr && span_equal(own, live))
+    if (own.ptr && span_equal(own, live)) {
+        // It is the client's time now, and is echoed as that.
+        if (matching->call_ids && time_of(recorded).notation)
+            bind_value(place, recorded, live);
         return AGREES;
-    ValueMatch agreement = DISAGREES;
-    if (clock_agrees(recorded, matching->occasion, live, matching->now_us) ||
-        (!own.ptr && is_id_of_another_name(place, recorded, live)))
-        agreement = AGREES_WITH_HINT;
-    else if (words_are_nonces(matching->served, matching->step, place->recorded, recorded, live))
-        agreement = AGREES_WITH_DOUBT;
-    if (agreement != DISAGREES)
-        bind_value(place, recorded, live);
-    return agreement;
+    }
+    if (!are_clocks(matching, recorded, live) &&
+        (own.ptr || !is_id_of_another_name(place, recorded, live)))
+        return agree_on_nonce(place, recorded, live);
+    bind_value(place, recorded, live);
+    return AGREES_WITH_HINT;
 }
 
 static ValueMatch agree_word_by_word(const MatchedPlace *place, Span recorded, Span live) {
@@ -149,6 +176,29 @@ static ValueMatch agree_word_by_word(const MatchedPlace *place, Span recorded, S
         Change change = g_array_index(changes, Change, i);
         ValueMatch one = agree_on_word(place, change.expected, change.actual);
         worst = MAX(worst, one);
+    }
+    return worst;
+}
+
+// The server has another address now, and so may the client.
+static ValueMatch agree_on_text(const MatchedPlace *place, Span recorded, Span live) {
+    const Matching *matching = place->matching;
+    ValueMatch worst = AGREES;
+    for (bool has_url = true; has_url && worst != DISAGREES;) {
+        SplitUrl then = url_split(recorded);
+        SplitUrl now = url_split(live);
+        bool is_server = address_is_of_server(matching->step->recorded, then.authority) &&
+                         address_is_of_server(matching->live, now.authority);
+        has_url =
+            is_server || (address_is_local(then.authority) && address_is_local(now.authority));
+        if (has_url && !is_server)
+            bind_value(place, then.authority, now.authority);
+        Span sides[] = {has_url ? then.before : recorded, has_url ? now.before : live};
+        ValueMatch one =
+            span_equal(sides[0], sides[1]) ? AGREES : agree_word_by_word(place, sides[0], sides[1]);
+        worst = MAX(worst, one);
+        recorded = then.after;
+        live = now.after;
     }
     return worst;
 }
@@ -188,14 +238,18 @@ static ValueMatch agree_on_value(const MatchedPlace *place) {
     }
     if (are_equal)
         return agree_on_equal(place);
-    ValueMatch agreement = agree_on_word(place, recorded->text, live->text);
+    // A URL is no nonce, however odd it looks.
+    bool is_url = url_split(recorded->text).authority.len && !own_value(place, recorded->text).ptr;
+    ValueMatch agreement = is_url ? DISAGREES : agree_on_word(place, recorded->text, live->text);
     if (agreement == DISAGREES && !are_numbers && recorded->part != IN_METHOD)
-        agreement = agree_word_by_word(place, recorded->text, live->text);
-    if (agreement != DISAGREES || !value_is_named_nonce(place->matching->served, recorded))
+        agreement = agree_on_text(place, recorded->text, live->text);
+    if (agreement <= AGREES_WITH_HINT || !value_is_named_nonce(place->matching->served, recorded))
         return agreement;
-    if (!holds_placeholder(recorded->text))
-        bind_value(place, recorded->text, live->text);
-    return AGREES_WITH_HINT;
+    if (holds_placeholder(recorded->text))
+        return agreement == DISAGREES ? AGREES_WITH_HINT : agreement;
+    bind_value(place, recorded->text, live->text);
+    // The same key again is a retry, and another is not.
+    return name_has_word(recorded->name, "idempotency") ? AGREES_WITH_DOUBT : AGREES_WITH_HINT;
 }
 
 // Of a value that only one of the two has.
@@ -232,6 +286,24 @@ static bool header_is_needed(const MatchedPlace *place) {
            (response->status == 304 && !place->live && header_is_validator(name));
 }
 
+// Whether a header or cookie that differs says little about whose request it is, or of what kind.
+static bool is_incidental(const MatchedPlace *place) {
+    const Matching *matching = place->matching;
+    const RequestValue *value = place->either;
+    const Message *response = matching->step->recorded->response;
+    // A client has more cookies once it has read a page, and may then read it again.
+    if (value->part == IN_COOKIE) {
+        const GivenCredential *given = clients_find_credential(matching->clients, value);
+        return !place->recorded && !matching->step->has_failed &&
+               !(given && given->credential->is_from_write);
+    }
+    if (header_is_validator(value->name))
+        return response && response->status != 412 && response->status != 304;
+    return !holds_placeholder(value->text) && place->recorded && place->live &&
+           header_use(matching->served->header_uses, value->name) == HEADER_VARYING &&
+           !value_is_named_nonce(matching->served, value);
+}
+
 static unsigned distance_of(const MatchedPlace *place) {
     const RequestValue *value = place->either;
     if (value->part == IN_METHOD)
@@ -252,8 +324,12 @@ static void count_place(const MatchedPlace *place, Likeness *likeness, unsigned 
         place->recorded && place->live ? agree_on_value(place) : agree_on_lone(place);
     if (agreement == DISAGREES && value->part >= IN_HEADER && !header_is_needed(place))
         agreement = AGREES_WITH_DOUBT;
+    if (agreement == AGREES_WITH_DOUBT && value->part >= IN_HEADER && is_incidental(place))
+        agreement = AGREES_WITH_MINOR_DOUBT;
     likeness->hints += agreement == AGREES_WITH_HINT;
-    likeness->doubts += agreement == AGREES_WITH_DOUBT;
+    likeness->minor_doubts += agreement == AGREES_WITH_MINOR_DOUBT;
+    likeness->doubts += agreement == AGREES_WITH_DOUBT || agreement == AGREES_BUT_FOR_KEY;
+    likeness->has_other_key |= agreement == AGREES_BUT_FOR_KEY;
     if (agreement != DISAGREES)
         return;
     unsigned distance = distance_of(place);

@@ -5,6 +5,15 @@
 #include "drive/serve/clients.h"
 #include "drive/serve/clocks.h"
 
+enum {
+    // What a difference adds to the distance. Any number of values count for less than one
+    // operation.
+    FAR_VALUE = 1,
+    FAR_ID = 16,
+    FAR_METHOD = 1024,
+    FAR_OPERATION = 2048
+};
+
 // The number that a client gave its call, and expects back at the same place in the answer.
 typedef struct {
     Span name;
@@ -17,6 +26,7 @@ typedef struct {
     const Clients *clients;
     ServedClient *client; // may be NULL, unless it binds
     const ServedStep *step;
+    const Transaction *live;
     Occasion occasion;
     int64_t now_us;
     bool counts_all; // differences, for a miss; otherwise the first is the end
@@ -26,9 +36,11 @@ typedef struct {
 } Matching;
 
 typedef struct {
-    unsigned distance; // 0 for a match
-    unsigned doubts;   // signs that it is another's request, or another kind of it
-    unsigned hints;    // weaker ones
+    unsigned distance;     // 0 for a match
+    unsigned doubts;       // signs that it is another's request, or another kind of it
+    unsigned minor_doubts; // those that count for less than the history does
+    unsigned hints;        // weaker still
+    bool has_other_key;    // than the client has used for the recorded API key
     // The difference that counts most. One of the two may be NULL.
     const RequestValue *recorded;
     const RequestValue *live;

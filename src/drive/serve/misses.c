@@ -10,7 +10,8 @@ enum {
     LONGEST_SHOWN = 120,
     SHOWN_BEFORE = 30, // the first byte that differs
     LONGEST_TARGET = 300,
-    MOST_KEPT = 200
+    MOST_KEPT = 200,
+    SHORTEST_HIDDEN = 4
 };
 
 typedef struct {
@@ -30,6 +31,7 @@ struct Misses {
     const Clients *clients;
     CountedLines kept;
     uint64_t count;
+    GPtrArray *secrets; // of the client at hand, as strings
 };
 
 static void line_free(void *item) {
@@ -62,19 +64,55 @@ static uint64_t lines_count(CountedLines *lines, const char *text, uint64_t inde
 
 Misses *misses_new(const Served *served, const Clients *clients) {
     Misses *misses = g_new(Misses, 1);
-    *misses = (Misses){served, clients, lines_new(), 0};
+    *misses = (Misses){served, clients, lines_new(), 0, g_ptr_array_new_with_free_func(g_free)};
     return misses;
 }
 
 void misses_free(Misses *misses) {
     lines_clear(&misses->kept);
+    g_ptr_array_unref(misses->secrets);
     g_free(misses);
+}
+
+static void add_secret(GPtrArray *secrets, Span secret) {
+    char *plain = secret.len >= SHORTEST_HIDDEN ? g_strndup(secret.ptr, secret.len) : NULL;
+    if (!plain || !*plain) {
+        g_free(plain);
+        return;
+    }
+    g_ptr_array_add(secrets, plain);
+    g_ptr_array_add(secrets, g_uri_escape_string(plain, NULL, FALSE));
+    g_ptr_array_add(secrets, g_strdelimit(g_uri_escape_string(plain, " ", FALSE), " ", '+'));
+}
+
+static void add_if_secret(const Variable *variable, void *secrets) {
+    if (is_placeholder(variable->value))
+        add_secret(secrets, variable->own);
+}
+
+void misses_hide_secrets(Misses *misses, const ServedClient *client, const RequestValues *live,
+                         const ServedStep *nearest) {
+    g_ptr_array_set_size(misses->secrets, 0);
+    bindings_visit(client->bindings, add_if_secret, misses->secrets);
+    for (size_t i = 0; nearest && i < nearest->values.count; i++) {
+        const RequestValue *recorded = &nearest->values.items[i];
+        for (size_t j = 0;
+             recorded->part <= IN_QUERY && holds_placeholder(recorded->text) && j < live->count;
+             j++) {
+            const RequestValue *value = &live->items[j];
+            if (!request_values_compare(recorded, value) &&
+                (value->part != IN_PATH || value->order == recorded->order))
+                add_secret(misses->secrets, value->text);
+        }
+    }
 }
 
 static Span without_secrets(const Misses *misses, Arena *arena, Span text) {
     g_autoptr(GString) hidden = g_string_new(NULL);
     g_autoptr(GString) scrubbed = g_string_new(NULL);
     clients_hide_credentials(misses->clients, hidden, text);
+    for (guint i = 0; i < misses->secrets->len; i++)
+        g_string_replace(hidden, misses->secrets->pdata[i], HIDDEN, 0);
     redactor_scrub(misses->served->script->redactor, scrubbed, span_of_buffer(hidden));
     GString *out = g_string_new(NULL);
     placeholders_replace(out, span_of_buffer(scrubbed), SPAN(HIDDEN));

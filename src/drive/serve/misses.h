@@ -8,6 +8,11 @@ typedef struct Misses Misses;
 Misses *misses_new(const Served *served, const Clients *clients);
 void misses_free(Misses *misses);
 
+// For what is shown next. A client's own secrets are known only by where they stand: in an earlier
+// request, or where `nearest`, which may be NULL, has one.
+void misses_hide_secrets(Misses *misses, const ServedClient *client, const RequestValues *live,
+                         const ServedStep *nearest);
+
 // The method and the target without their secrets, in `arena`.
 Span misses_show_request(const Misses *misses, Arena *arena, const Message *request);
 

@@ -167,6 +167,7 @@ static bool send_own_turn(Playback *playback, bool hurries, PlaybackWait *wait) 
 static void refuse(Playback *playback, const char *what, const Choice *nearest) {
     g_auto(Arena) arena = {0};
     const Message *request = playback->live->request;
+    misses_hide_secrets(playback->server->misses, playback->answering.client, NULL, NULL);
     Span text = misses_add(playback->server->misses, &arena, request, what, nearest);
     if (transaction_is_websocket(recorded_of(playback))) {
         // There is room for the last line alone, which names the field.
@@ -241,7 +242,8 @@ static void hear(Playback *playback, size_t position) {
         send_own_turn(playback, true, NULL);
         send_message(playback, message);
         end(playback, &(Headers){0});
-    } else if (message.type != MESSAGE_PONG && !playback->has_sent_close) {
+    } else if (message.type != MESSAGE_PONG && !playback->has_sent_close &&
+               !(playback->has_beaten && pulse_is_answered_by(playback->live, &message))) {
         // A heartbeat is no reason to hurry.
         g_auto(Arena) arena = {0};
         if (!looks_like_heartbeat(playback->live, &message, message_kind_of(&arena, &message)))
@@ -297,11 +299,38 @@ static PlaybackWait run_conversation(Playback *playback) {
     return (PlaybackWait){0};
 }
 
+// Sends a heartbeat if one is due, and ends the wait in time for the next.
+static PlaybackWait beat(Playback *playback, PlaybackWait wait) {
+    Pulse pulse = playback->pulse;
+    if (!pulse.period_us || playback->is_over || playback->has_sent_close)
+        return wait;
+    int64_t now_us = g_get_monotonic_time();
+    if (now_us >= playback->beat_us) {
+        g_auto(Arena) arena = {0};
+        Answering answering = playback->answering;
+        answering.step = playback->pulse_step;
+        send_message(
+            playback,
+            pulse.body.ptr
+                ? (StreamMessage){.type = MESSAGE_TEXT, .body = pulse.body}
+                : (StreamMessage){.type = answering.step->recorded->messages[pulse.position].type,
+                                  .body = answer_message(&answering, &arena, pulse.position)});
+        playback->has_beaten = true;
+        playback->beat_us = now_us + pulse.period_us;
+    }
+    wait.until_us = MIN(wait.until_us ?: INT64_MAX, playback->beat_us);
+    return wait;
+}
+
 PlaybackWait playback_run(Playback *playback) {
     if (!playback->live_us) {
         playback->live_us = g_get_monotonic_time();
         playback->recorded_us = recorded_of(playback)->t_us;
+        playback->pulse = pulse_of(recorded_of(playback));
+        playback->pulse_step = playback->answering.step;
+        playback->beat_us = playback->live_us + playback->pulse.period_us;
     }
-    return playback->answering.step->step->is_conversation ? run_conversation(playback)
-                                                           : run_whole(playback);
+    return playback->answering.step->step->is_conversation
+               ? beat(playback, run_conversation(playback))
+               : run_whole(playback);
 }

@@ -3,9 +3,11 @@
 #include "core/base/words.h"
 #include "decode/document/message.h"
 #include "decode/document/protobuf.h"
+#include "decode/document/words.h"
 #include "decode/values/escape.h"
 #include "model/endpoint/endpoint.h"
 #include "model/flow/candidates.h"
+#include "model/operation/graphql.h"
 
 typedef struct {
     Arena *arena;
@@ -17,7 +19,33 @@ typedef struct {
     Span bytes;
 } ValueReader;
 
+// Outside its strings, GraphQL needs a space only between two words.
+static Span without_spacing(Arena *arena, Span query) {
+    GString *out = g_string_new(NULL);
+    if (!graphql_append_name(out, query)) {
+        g_string_free(out, TRUE);
+        return query;
+    }
+    g_string_truncate(out, 0);
+    bool in_string = false;
+    for (size_t i = 0; i < query.len; i++) {
+        size_t next = in_string ? i : span_skip(query, i, " \t\r\n,");
+        if (next > i && out->len && is_word_byte(out->str[out->len - 1]) &&
+            is_word_byte(span_at(query, next)))
+            g_string_append_c(out, ' ');
+        if ((i = next) == query.len)
+            break;
+        in_string ^= query.ptr[i] == '"';
+        g_string_append_c(out, query.ptr[i]);
+        if (in_string && query.ptr[i] == '\\' && i + 1 < query.len)
+            g_string_append_c(out, query.ptr[++i]);
+    }
+    return arena_adopt(arena, out);
+}
+
 static void add_value(ValueReader *reader, RequestValue value) {
+    if (span_equal(value.name, SPAN("query")) && span_find_byte(value.text, '{') != SPAN_NOT_FOUND)
+        value.text = without_spacing(reader->arena, value.text);
     RequestValues *values = &reader->values;
     values->items = arena_grow(reader->arena, values->items, values->count, sizeof value);
     value.order = (uint32_t)values->count;

@@ -58,6 +58,18 @@ bool served_takes_turns(const Served *served, const Message *request) {
     return message_is_grpc(request) && g_hash_table_contains(served->taking_turns, &request->path);
 }
 
+static bool is_graphql(const Message *request, Span body) {
+    size_t at = span_find(body, SPAN("\"query\""));
+    if (at == SPAN_NOT_FOUND)
+        return false;
+    at = span_skip(body, at + strlen("\"query\""), ": \t\r\n");
+    Span query = span_trim(span_from(body, MIN(at + 1, body.len)));
+    return span_find_nocase(request->path, SPAN("graphql")) != SPAN_NOT_FOUND ||
+           (span_at(body, at) == '"' &&
+            (span_starts_with(query, SPAN("{")) || span_starts_with(query, SPAN("query")) ||
+             span_starts_with(query, SPAN("mutation"))));
+}
+
 // An RPC sends its reads as POST too.
 static bool is_reading_call(const Step *step, const Message *request) {
     Span name = step_action(step);
@@ -65,8 +77,7 @@ static bool is_reading_call(const Step *step, const Message *request) {
         name = span_from(request->path, span_until(request->path, 1, "/"));
     g_auto(Arena) arena = {0};
     Span body = name.len ? unescape(&arena, ESCAPING_JSON, request->body) : SPAN_ABSENT;
-    if (span_find(body, SPAN("\"query\"")) != SPAN_NOT_FOUND &&
-        span_find_nocase(request->path, SPAN("graphql")) != SPAN_NOT_FOUND)
+    if (is_graphql(request, body))
         return span_find(body, SPAN("mutation")) == SPAN_NOT_FOUND;
     return name_has_word(name, READING_WORDS) && !name_has_word(name, "set add update create");
 }
@@ -77,6 +88,7 @@ static void index_step(Served *served, ServedStep *step, const Transaction *reco
     step->is_write = step->step->is_write && !is_reading_call(step->step, request);
     step->has_failed = !recorded->response || transaction_is_error(recorded);
     step->opens_connection = g_hash_table_add(connections, GSIZE_TO_POINTER(recorded->conn));
+    header_uses_add(served->header_uses, &request->headers, step->step->begins_capture);
     if (step->step->is_failed_attempt)
         return;
     add_route(served, request, ROUTE_ANY, step->position);
@@ -94,7 +106,7 @@ static void note_credentials(Served *served, const ServedStep *step, const Trans
             served_credential(served, secret->placeholder))
             continue;
         IssuedCredential *credential = arena_new(&served->arena, IssuedCredential, 1);
-        *credential = (IssuedCredential){secret, step->capture, credential};
+        *credential = (IssuedCredential){secret, step->capture, .same_user = credential};
         g_hash_table_insert(served->credentials, (void *)&secret->placeholder, credential);
     }
 }
@@ -120,11 +132,16 @@ static void join_users(Served *served, ServedStep *step, const Transaction *reco
             continue;
         sends |= is_sent;
         issues |= !is_sent;
+        credential->is_from_write |= !is_sent && step->is_write;
         user = user ?: find_user(credential);
         find_user(credential)->same_user = user;
     }
     step->user = user;
-    step->is_login = issues && (!sends || step->has_password);
+    bool is_named =
+        step->is_write && !step->has_failed &&
+        name_ends_with_word(span_of_string(step->step->operation), "login logon signin");
+    step->has_password |= is_named;
+    step->is_login = is_named || (issues && (!sends || step->has_password));
 }
 
 static const void *anywhere(const Candidate *issued G_GNUC_UNUSED, void *served) {
@@ -212,6 +229,7 @@ Served *served_new(Script *script, size_t limit, char *const *ignored) {
                  .limit = limit,
                  .ignored = ignored,
                  .credentials = span_table_new(NULL, NULL),
+                 .header_uses = header_uses_new(),
                  .issued = span_table_new(g_free, NULL),
                  .routes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
                  .taking_turns = span_table_new(g_free, NULL)};
@@ -245,6 +263,7 @@ void served_free(Served *served) {
         g_clear_pointer(&served->steps[i].recorded, transaction_free);
     g_free(served->steps);
     g_hash_table_unref(served->credentials);
+    header_uses_free(served->header_uses);
     g_hash_table_unref(served->issued);
     g_hash_table_unref(served->routes);
     g_hash_table_unref(served->taking_turns);

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "drive/player/script.h"
+#include "drive/serve/header_use.h"
 #include "drive/serve/request_values.h"
 
 // A secret that the server issued and a client sent back.
 typedef struct IssuedCredential {
     const RecordedSecret *secret;
     uint32_t capture;
+    bool is_from_write;
     // Those that were issued together, or one in exchange for another, are one user's.
     struct IssuedCredential *same_user;
 } IssuedCredential;
@@ -21,8 +23,8 @@ typedef struct {
     uint32_t writes_before;       // that it follows in its capture: see step_follows_from
     bool is_write;
     bool has_failed;
-    bool is_login; // it issues a credential, and needs none or a password
-    bool has_password;
+    bool is_login;     // by its name, or it issues a credential and needs none or a password
+    bool has_password; // or is called a login
     bool opens_connection;
     bool was_asked;
     // From served_step:
@@ -39,6 +41,7 @@ typedef struct {
     size_t limit;            // of what a body may unpack to
     char *const *ignored;    // names and places that stop no match; may be NULL
     GHashTable *credentials; // by placeholder
+    HeaderUses *header_uses;
     // Private:
     GHashTable *issued;       // values that an answer gave and a request sent back
     GHashTable *routes;       // GArray of positions, by the hash of a method and a path

@@ -24,6 +24,7 @@ static Likeness match_message(const TurnSearch *search, const ServedStep *step, 
     matching.clients = question->clients;
     matching.client = question->client;
     matching.step = step;
+    matching.live = question->live;
     matching.occasion = (Occasion){{sent_us, sent_us}, start_us};
     matching.now_us = g_get_real_time();
     matching.counts_all = true;
