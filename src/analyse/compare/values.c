@@ -161,7 +161,8 @@ ValueOrigin value_origin(const Comparison *comparison, const Invariant *invarian
     uint64_t number = 0;
     span_split(&place, ' ', &step);
     span_to_uint64(step, &number);
-    return (ValueOrigin){parts[invariant->part], place, comparison_index_of_step(comparison, number)};
+    return (ValueOrigin){parts[invariant->part], place,
+                         comparison_index_of_step(comparison, number)};
 }
 
 static ValueCheck check_origin(Comparison *comparison, ValuePair pair) {
@@ -180,10 +181,10 @@ static ValueCheck check_origin(Comparison *comparison, ValuePair pair) {
     if (holds)
         return passes(invariant->kind == INVARIANT_CLOCK ? "clock" : "volatile");
     ValueOrigin source = value_origin(comparison, invariant);
-    return differs(invariant->kind == INVARIANT_CLOCK ? "value" : "id",
-                   arena_printf(scratch(comparison),
-                                "it was always %s %.*s in transaction %" G_GUINT64_FORMAT,
-                                source.relation, (int)source.place.len, source.place.ptr, source.index));
+    return differs(
+        invariant->kind == INVARIANT_CLOCK ? "value" : "id",
+        arena_printf(scratch(comparison), "it was always %s %.*s in transaction %" G_GUINT64_FORMAT,
+                     source.relation, (int)source.place.len, source.place.ptr, source.index));
 }
 
 static bool took_that_long(const Comparison *comparison, ValuePair pair) {

@@ -41,9 +41,13 @@ static void add_fixed(const RowMaker *maker, const PlacedPair *own, const char *
 static void add_marks(const RowMaker *maker, const PlacedPair *own) {
     for (int side = 0; side < 2; side++) {
         for (const Mark *mark = own->pair.traced[side] ? own->pair.traced[side]->marks : NULL; mark;
-             mark = mark->next) { row_add_mark(maker->rows, mark);
- const Node *node = own->pair.nodes[side];
- if (node && !(mark->is_on_name && holds_placeholder(node->name))) g_hash_table_add(maker->document->shown, (void *)mark); } }
+             mark = mark->next) {
+            row_add_mark(maker->rows, mark);
+            const Node *node = own->pair.nodes[side];
+            if (node && !(mark->is_on_name && holds_placeholder(node->name)))
+                g_hash_table_add(maker->document->shown, (void *)mark);
+        }
+    }
 }
 
 static void end_row(const RowMaker *maker, const PlacedPair *own, bool is_first) {

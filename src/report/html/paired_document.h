@@ -8,8 +8,8 @@ typedef struct {
     const TracedPart *traced;  // NULL if they were not compared
     const Headers *headers[2]; // that a head was parsed from
     const Mark *around;        // of what they stand in; or NULL
-    GHashTable *shown;  // takes the marks whose nodes are there, sanitised
- GHashTable *hidden; // takes those whose values turn out to be secrets
+    GHashTable *shown;         // takes the marks whose nodes are there, sanitised
+    GHashTable *hidden;        // takes those whose values turn out to be secrets
 } PairedDocument;
 
 void paired_document_add(PairedRows *rows, const PairedDocument *document);

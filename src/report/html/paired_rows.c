@@ -134,9 +134,9 @@ static void write_row(JsonWriter *json, const PairedRow *row) {
         write_close(json, '}');
         return;
     }
-    write_literal(json, "old", row->cells[0].ptr ? row->cells[0] : SPAN("null"));
+    write_literal(json, "old", row->cells[0].len ? row->cells[0] : SPAN("null"));
     if (!span_equal(row->cells[0], row->cells[1]))
-        write_literal(json, "new", row->cells[1].ptr ? row->cells[1] : SPAN("null"));
+        write_literal(json, "new", row->cells[1].len ? row->cells[1] : SPAN("null"));
     if (row->marks.ptr)
         write_marks(json, row->marks);
     if (row->around)

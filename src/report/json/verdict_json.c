@@ -62,13 +62,22 @@ static void write_differences(JsonWriter *json, const char *key, const Verdict *
 }
 
 void verdict_write_mask(JsonWriter *json, const Mask *mask) {
-write_text(json, "where", mask->where); write_text(json, "at", mask->at); write_string(json, "why", mask->why); write_count(json, "count", mask->count); if (mask->operation.ptr) { write_text(json, "operation", mask->operation); write_count(json, "index", mask->index); } }
+    write_text(json, "where", mask->where);
+    write_text(json, "at", mask->at);
+    write_string(json, "why", mask->why);
+    write_count(json, "count", mask->count);
+    if (mask->operation.ptr) {
+        write_text(json, "operation", mask->operation);
+        write_count(json, "index", mask->index);
+    }
+}
 
 static void write_masks(JsonWriter *json, const char *key, const GArray *masks) {
     write_open(json, key, '[');
     for (guint i = 0; i < masks->len; i++) {
         const Mask *mask = &g_array_index(masks, Mask, i);
-        write_open(json, NULL, '{'); verdict_write_mask(json, mask);
+        write_open(json, NULL, '{');
+        verdict_write_mask(json, mask);
         write_close(json, '}');
     }
     write_close(json, ']');
