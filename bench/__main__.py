@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Callable
 
@@ -44,7 +45,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="make bench BENCH=", description=__doc__)
     parser.add_argument("rows", nargs="*", help=f"of {', '.join(ROWS)} (default: all but "
                         f"{', '.join(SLOW_ROWS)})")
-    parser.add_argument("--rounds", type=int, default=5, help="for each median (default: 5)")
+    parser.add_argument("--rounds", type=int, default=3, help="for each median (default: 3)")
     parser.add_argument("--seconds", type=int, default=1, help="of wrk in a round (default: 1)")
     parser.add_argument("--factor", type=float, default=1,
                         help="multiplies every count of transactions (default: 1)")
@@ -67,8 +68,8 @@ def main() -> int:
     arguments = parse_arguments()
     # Debian keeps nginx and HAProxy off an ordinary user's PATH.
     os.environ["PATH"] += ":/usr/sbin"
-    print(f"{describe_machine()}. Medians of up to {arguments.rounds} interleaved rounds.")
-    status = 0
+    print(f"{describe_machine()}. Medians of {arguments.rounds} interleaved rounds.")
+    status, began = 0, time.perf_counter()
     for name in arguments.rows or [name for name in ROWS if name not in SLOW_ROWS]:
         title, measure = ROWS[name]
         print(f"\n## {title} ({name})\n", flush=True)
@@ -80,6 +81,7 @@ def main() -> int:
             except CheckFailed as failure:
                 print(f"CHECK FAILED: {failure}", file=sys.stderr)
                 status = 2
+    print(f"\nAll of it took {time.perf_counter() - began:.0f} s.")
     return status
 
 

@@ -1,5 +1,6 @@
 """extract beside tshark, beside the commands that read its corpus, and with many more secrets."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Callable
 
@@ -8,8 +9,6 @@ from bench.settings import OFCAP, Settings
 from bench.table import Target, both_times, print_table, print_timings, rates, ratios
 from bench.workloads import each_kind, imported
 
-# These rows have many contenders, and some take seconds.
-MOST_ROUNDS = 3
 LEAST_BY_WALL, LEAST_BY_CPU = 15, 10
 MOST_TIMES_EXTRACT = 2
 READERS: dict[str, Command] = {"audit": ["audit"], "shapes": ["shapes"],
@@ -25,8 +24,7 @@ def take_turns(rounds: int, *contenders: Callable[[], Usage]) -> list[list[Usage
 def beside_tshark(settings: Settings) -> bool:
     rows, below = [], []
     for name, workload in each_kind(settings):
-        ours, theirs = take_turns(min(settings.rounds, MOST_ROUNDS), workload.extract,
-                                  workload.tshark)
+        ours, theirs = take_turns(settings.rounds, workload.extract, workload.tshark)
         wall, cpu = ratios(theirs, ours)
         rows.append([name, f"{workload.transactions:,}", both_times(ours), both_times(theirs),
                      f"{wall:.1f}×", f"{cpu:.1f}×"])
@@ -42,10 +40,10 @@ def beside_tshark(settings: Settings) -> bool:
 
 def beside_its_readers(settings: Settings) -> bool:
     rows, above = [], []
-    for name, workload in each_kind(settings):
+    for name, workload in each_kind(replace(settings, factor=settings.factor / 2)):
         commands = [[OFCAP, *words, "--dir", workload.folder]
                     for words in (["extract"], *READERS.values())]
-        extract, *others = take_turns(min(settings.rounds, MOST_ROUNDS),
+        extract, *others = take_turns(settings.rounds,
                                       *(partial(run, command) for command in commands))
         found = [ratios(usages, extract) for usages in others]
         rows.append([name, both_times(extract),
