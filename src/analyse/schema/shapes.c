@@ -206,8 +206,8 @@ static void keep_route(ShapeSample *sample, RoutedTransaction routed) {
 }
 
 ShapeSample *shapes_add_messages(Shapes *shapes, Transaction *transaction, uint64_t index) {
-    const Message *request = transaction->request;
     ShapeSample *sample = arena_new(&transaction->arena, ShapeSample, 1);
+    const Message *request = transaction->request;
     sample->routed = (RoutedTransaction){transaction, .index = index};
     shapes->findings.transactions++;
     if (!request)
