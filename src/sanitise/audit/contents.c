@@ -5,11 +5,13 @@
 #include "decode/values/coding.h"
 #include "decode/values/randomness.h"
 
+#include "decode/values/long_runs.h"
 #include "sanitise/audit/nameless_places.h"
 #include "sanitise/audit/random_places.h"
 #include "sanitise/audit/random_report.h"
 #include "sanitise/audit/suspicions.h"
 #include "sanitise/redact/built_in.h"
+#include "sanitise/redact/clean.h"
 #include "sanitise/redact/embedded.h"
 #include "sanitise/redact/finder.h"
 #include "sanitise/redact/formats.h"
@@ -32,11 +34,15 @@ typedef struct {
     uint64_t line;
     uint64_t unread; // lines with bytes that were not read
     GString *where;
-    GHashTable *reported;     // the hashes of this field's finds, so that each has one cause
+    GHashTable *reported; // the hashes of this field's finds, so that each has one cause
+    CleanFields *clean;
+    unsigned rule_set;
+    uint64_t suspects;        // how often anything has been suspected
     uint64_t impersonal[256]; // the hashes of recent names that speak of no personal data
 } Scan;
 
 static void suspect(Scan *scan, const Value *value, Span found, Cause cause) {
+    scan->suspects++;
     bool accepted = !cause.rule && finder_keeps(scan->finder, value);
     if (!accepted && g_hash_table_add(scan->reported, GSIZE_TO_POINTER(span_hash(found))))
         suspicions_add(scan->suspicions, scan->line, value, found, cause);
@@ -143,18 +149,30 @@ static void scan_embedded(const Embedded *embedded, void *context) {
         search_secrets(scan, embedded->field);
 }
 
+// Whether it is judged by its own bytes and name alone, and not by the request around it.
+static bool stands_alone(const Field *field) {
+    return field->part == PART_HEADER_NAME ||
+           (field->part != PART_PATH && field->part != PART_QUERY && field->part != PART_BODY &&
+            !long_run_next(*field->bytes, &(size_t){0}).ptr);
+}
+
 static void scan_field(const Field *field, void *context) {
     Scan *scan = context;
     Audit *audit = scan->audit;
     GString *where = g_string_truncate(scan->where, 0);
     field_append_where(where, field);
+    given_search_field(scan->given, field, audit->corpus_path, scan->line, where->str);
+    if (clean_has(scan->clean, field, scan->rule_set))
+        return;
+    uint64_t suspects = scan->suspects;
     g_hash_table_remove_all(scan->reported);
     scan_text(scan, field);
-    given_search_field(scan->given, field, audit->corpus_path, scan->line, where->str);
     scan->kept = (KeptSpots){scan->finder, field, NULL};
     const char *fault = embedded_search(
         field, (EmbeddedOptions){audit->rules->max_decompressed, true, true, scan_embedded, scan});
     kept_spots_clear(&scan->kept);
+    if (scan->suspects == suspects && stands_alone(field))
+        clean_add(scan->clean, field, scan->rule_set);
     if (!fault || field->part != PART_BODY)
         return;
     audit_finding(audit,
@@ -205,7 +223,7 @@ static bool scan_line(SourceItem *item, void *context) {
     Scan *scan = context;
     Transaction *transaction = item->transaction;
     scan->line = item->index;
-    finder_enter(scan->finder, transaction);
+    scan->rule_set = finder_enter(scan->finder, transaction);
     fields_of_transaction(transaction, scan_field, scan);
     check_encoded_body(scan, transaction->request, "request");
     check_encoded_body(scan, transaction->response, "response");
@@ -230,7 +248,9 @@ bool check_contents(Audit *audit, GivenSearch *given, uint64_t *lines, GError **
     g_autoptr(RandomPlaces) random = random_places_new(audit->rules);
     g_autoptr(GString) where = g_string_new(NULL);
     g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
+    g_autofree CleanFields *clean = g_new0(CleanFields, 1);
     Scan scan = {.audit = audit,
+                 .clean = clean,
                  .finder = finder,
                  .issued = issued,
                  .suspicions = suspicions,
