@@ -100,6 +100,7 @@ def test_extract_sees_the_lines_that_came_meanwhile(tmp_path):
     extract(theirs)
     result = overtaken(mine, lambda: ofcap("extract", "--dir", mine, status=2),
                        lambda: (theirs / "sanitized").rename(mine / "sanitized"))
+    assert result.stderr.startswith(f"Waiting for another program that has locked {mine}\n")
     assert "'theirs', which is not here" in result.stderr
     assert b'"theirs"' in corpus_path(mine).read_bytes()
 

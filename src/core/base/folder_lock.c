@@ -29,10 +29,9 @@ FolderLock folder_lock(const char *folder) {
     held = g_slist_prepend(held, GINT_TO_POINTER(fd));
     if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
         return fd;
-    terminal_status("waiting for another ofcap that writes in %s", folder);
+    terminal_say("Waiting for another program that has locked %s", folder);
     while (flock(fd, LOCK_EX) != 0 && errno == EINTR)
         continue;
-    terminal_clear_status();
     return fd;
 }
 

@@ -8,8 +8,8 @@
 // A descriptor, so the lock ends with the process and leaves no file behind.
 typedef int FolderLock G_GNUC_UNUSED;
 
-// Waits for its turn. There is no lock where the folder is
-// absent, or its file system has none.
+// Waits for its turn, and says so. There is no lock where the folder is absent, or its file system
+// has none.
 FolderLock folder_lock(const char *folder);
 
 // Of the folder that `path` is in, or that it is a symbolic link into.
