@@ -1,12 +1,14 @@
 """HAR import, where one writer or another departs from what the format suggests."""
 
 import gzip
+import json
 
 import pytest
 
 from support.corpus import body_bytes
-from support.har import entry, lines_of, pairs
-from support.interop import kinds
+from support.har import entry, har, lines_of, pairs
+from support.interop import import_bytes, kinds
+from support.program import ofcap
 
 
 def post(headers=(), **data):
@@ -91,6 +93,19 @@ def test_a_body_that_was_left_out_keeps_its_size(tmp_path):
         (7, 5000), (0, 90), (0, 0)
     ]
     assert [line["response"]["body"] for line in lines] == [None] * 3
+
+
+def test_ls_and_export_give_a_size_only_where_it_is_known(tmp_path):
+    zipped, text = ("Content-Encoding", "gzip"), {"size": 900, "text": "x" * 900}
+    cases = [(text, [zipped, length(70)]), (text, [zipped]), ({}, [zipped, length(90)]), ({}, []),
+             ({"size": 0, "text": ""}, [])]
+    capture = import_bytes(tmp_path, har(*(
+        entry(response={"content": content, "headers": pairs(*headers), "bodySize": -1})
+        for content, headers in cases))).path
+    rows = ofcap("ls", capture).stdout.splitlines()
+    assert [row.split()[4] for row in rows] == ["70B", "900B", "90B", "?", "0B"]
+    entries = json.loads(ofcap("export", capture, "--format=har").stdout)["log"]["entries"]
+    assert [one["response"]["bodySize"] for one in entries] == [70, -1, 90, -1, 0]
 
 
 def test_bytes_that_were_written_as_text_come_back(tmp_path):

@@ -46,6 +46,19 @@ bool message_is_compressed(const Message *message) {
     return codings.count || codings.unknown;
 }
 
+int64_t message_wire_size(const Message *message, bool exact) {
+    uint64_t size = message->body_len;
+    bool is_known =
+        exact || (message->body.ptr && !size) ||
+        (message->framing == FRAMING_LENGTH &&
+         span_to_uint64(headers_find(&message->headers, SPAN("Content-Length")), &size));
+    if (is_known)
+        return (int64_t)MIN(size, INT64_MAX);
+    return message->body_len && !message_is_compressed(message)
+               ? (int64_t)MIN(message->body_len, INT64_MAX)
+               : -1;
+}
+
 static const char *fault_of(Decoded result) {
     return result == DECODED_CUT            ? "is cut short"
            : result == DECODED_WITH_SURPLUS ? "is followed by other bytes"

@@ -20,6 +20,10 @@ Span message_decompress_start(Arena *arena, const Message *message, Span encoded
 // Whether the message's headers name any coding other than chunked and identity.
 bool message_is_compressed(const Message *message);
 
+// Of the body as it was sent, or -1 if that is not known. Unless the transaction is `exact`,
+// body_len is the size of the content, and 0 also where the imported file gave none.
+int64_t message_wire_size(const Message *message, bool exact);
+
 // `content` compressed as the message's headers say, in `arena`. Absent for an unknown coding.
 Span message_compress(Arena *arena, const Message *message, Span content);
 

@@ -70,20 +70,16 @@ static int64_t body_size(const Message *message) {
                                                   : NOT_KNOWN;
 }
 
-// Of a rebuilt message, body_len is the size of the content, and only a header knows better.
-static int64_t sent_size(const Message *message, bool exact) {
-    return exact || !message->body_len || !message_is_compressed(message)
-               ? body_size(message)
-               : har_declared_length(&message->headers);
-}
-
 // The members that requests and responses have in common.
 static void write_shared_members(JsonWriter *json, const Message *message, bool exact) {
     write_latin1(json, "httpVersion", message->version);
     write_cookies(json, &message->headers);
     write_headers(json, "headers", &message->headers);
     write_integer(json, "headersSize", NOT_KNOWN);
-    write_integer(json, "bodySize", sent_size(message, exact));
+    write_integer(json, "bodySize",
+                  message->body.ptr || message->body_len || !exact
+                      ? message_wire_size(message, exact)
+                      : NOT_KNOWN);
     if (message->trailers.count)
         write_headers(json, "_trailers", &message->trailers);
 }

@@ -1,6 +1,7 @@
 #include "report/terminal/listing.h"
 
 #include "core/base/terminal.h"
+#include "decode/values/coding.h"
 #include "model/endpoint/endpoint.h"
 
 #include <inttypes.h>
@@ -65,10 +66,13 @@ static void add_answer(Table *table, const Transaction *transaction) {
         table_add(table, style_of_status(status), SPAN("-"));
     else
         table_printf(table, style_of_status(status), "%s", status_name(status).text);
-    if (response)
+    int64_t size = response ? message_wire_size(response, transaction->exact) : -1;
+    if (size >= 0)
+        add_size(table, (uint64_t)size);
+    else if (response && response->body_len)
         add_size(table, response->body_len);
     else
-        table_add(table, INK_PLAIN, SPAN("-"));
+        table_add(table, INK_PLAIN, response ? SPAN("?") : SPAN("-"));
     int64_t elapsed = transaction->elapsed_us;
     if (elapsed < 0)
         table_add(table, INK_PLAIN, SPAN("-"));
