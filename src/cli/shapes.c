@@ -12,6 +12,7 @@
 
 static gboolean json;
 static gboolean openapi;
+static gboolean by_host;
 static gboolean verbose;
 static char *output_path;
 
@@ -46,6 +47,9 @@ static bool open_input(Input *input, const Invocation *invocation, GError **erro
     const char *named = invocation->arguments[0];
     if (json && openapi)
         return fail_with(error, "give --json or --openapi, not both");
+    if (by_host && openapi)
+        return fail_with(error, "OpenAPI has one entry for each path, so --by-host cannot go with "
+                                "--openapi");
     if (named && g_file_test(named, G_FILE_TEST_EXISTS) &&
         !g_file_test(named, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
         return fail_with(error, "shapes reads its source twice, so %s must be a file", named);
@@ -58,8 +62,9 @@ static int run(const Invocation *invocation, GError **error) {
     g_auto(Input) input = {0};
     if (!filter || !open_input(&input, invocation, error))
         return EXIT_TROUBLE;
-    g_autoptr(Shapes) shapes =
-        shapes_new(input.rules, openapi ? SHAPES_BY_ENDPOINT : SHAPES_BY_OPERATION);
+    g_autoptr(Shapes) shapes = shapes_new(input.rules, openapi   ? SHAPES_BY_ENDPOINT
+                                                       : by_host ? SHAPES_BY_HOST
+                                                                 : SHAPES_BY_OPERATION);
     ShapeReading reading;
     int status = reading_preview_shapes(&reading, &input, filter, shapes, error);
     if (*error)
@@ -91,6 +96,8 @@ const Command shapes_command = {
         (const GOptionEntry[]){
             {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Give all of it as JSON", NULL},
             {"openapi", 0, 0, G_OPTION_ARG_NONE, &openapi, "Give an OpenAPI 3.1 document", NULL},
+            {"by-host", 0, 0, G_OPTION_ARG_NONE, &by_host,
+             "Keep each host's endpoints apart, as the report page does", NULL},
             {"verbose", 0, 0, G_OPTION_ARG_NONE, &verbose,
              "Give the details on a terminal too, however many endpoints there are", NULL},
             {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_path,

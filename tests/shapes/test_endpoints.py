@@ -141,3 +141,13 @@ def test_among_slugs_a_known_or_missing_one_is_a_parameter_too(tmp_path):
     assert {e["path"]: e["samples"] for e in shapes["endpoints"]} == {
         "/posts": 1, "/posts/older-post": 1, "/posts/{id}": 3, "/posts/feed": 1,
         "/items": 1, "/items/{id}": 1, "/items/old": 1}
+
+
+def test_hosts_are_merged_unless_asked_apart(tmp_path):
+    calls = [call("GET /users/1", {"name": "a"}, "Host: api.test"),
+             call("GET /users/2", {"size": 5}, "Host: cdn.test")]
+    assert names(shapes_of(tmp_path, *calls)) == {"GET /users/{id}"}
+    apart = json.loads(shapes_output(tmp_path, calls, "--json", "--by-host"))["endpoints"]
+    assert [(endpoint["name"], endpoint["host"], endpoint["path"]) for endpoint in apart] == [
+        (f"GET {host}/users/{{id}}", host, "/users/{id}") for host in ("api.test", "cdn.test")]
+    assert "--by-host" in ofcap("shapes", "--by-host", "--openapi", status=2).stderr
