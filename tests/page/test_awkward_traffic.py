@@ -59,9 +59,9 @@ def test_json_is_shown_as_written(browser, tmp_path):
 
 
 def test_unseen_characters_are_spelt_out(browser, tmp_path):
-    answer = "a\u2028b\u202ec\0\x1b[2J\r\né"
+    answer = "a\u2028b\u202ec\0\x1b[2J\r\né\uf0ff\U000f0000"
     page = browser.open(write_page(tmp_path, [exchange("/a", answer)]), "t=1")
-    assert body_of(page) == ["a\\u2028b\\u202ec\\u0000\\u001b[2J\\r", "é"]
+    assert body_of(page) == ["a\\u2028b\\u202ec\\u0000\\u001b[2J\\r", "é\\uf0ff\\udb80\\udc00"]
 
 
 def test_a_secret_number_is_followed_by_its_placeholder(browser, tmp_path):

@@ -1,12 +1,13 @@
 // Every element is made here, and every string becomes a text node: captured text stays text.
 
 // Control characters, and those that reorder or hide their neighbours.
-const UNSEEN = /(?![\t\n])[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}\u200b\ufeff]/gu;
+const UNSEEN = /(?![\t\n])[\p{Cc}\p{Cs}\p{Co}\p{Zl}\p{Zp}\p{Bidi_Control}\u200b\ufeff]/gu;
 
 export function visible(text) {
   return text.replace(UNSEEN, (character) => {
     if (character === "\r") return "\\r";
-    return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    const escape = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    return character.split("").map(escape).join("");
   });
 }
 
