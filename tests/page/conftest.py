@@ -9,7 +9,7 @@ from support.recorder import Recorder
 
 @pytest.fixture(scope="session")
 def one_chromium():
-    with chromium(*THRIFTY_FLAGS) as browser:
+    with chromium(*THRIFTY_FLAGS, shell=True) as browser:
         yield browser
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from support.capture_file import CLIENT, CaptureWriter
 from support.pages import exchange, write_page
-from support.program import ofcap
+from support.program import SANITISED, ofcap
 
 Keys = pytest.importorskip("selenium.webdriver").Keys
 
@@ -246,18 +246,25 @@ def test_a_long_pause_is_shortened_on_request(browser, tmp_path):
     assert page.texts("#lanes .bar") == ["2 after"]
 
 
-@pytest.mark.parametrize("browser", ["chromium"], indirect=True)  # it costs seconds
-def test_twenty_thousand_transactions_keep_the_document_small(browser, tmp_path):
+@pytest.fixture(scope="module")
+def large_page(tmp_path_factory):
+    if SANITISED:
+        pytest.skip("the page is the same from every build")
+
     def call(number):
         answer = json.dumps({"id": 1_000_001 + number, "name": f"item-{number}-"})
         return exchange(f"/item/{1_000_000 + number}", answer, sent=["X-UT-SID: tok-AAAA1111"])
 
+    long_connection = [call(number) for number in range(1, 15_001)]
+    short_connections = [[call(number)] for number in range(15_001, 20_001)]
+    return write_page(tmp_path_factory.mktemp("large"), long_connection, *short_connections)
+
+
+def test_twenty_thousand_transactions_keep_the_document_small(browser, large_page):
     def elements():
         return page.run("return document.querySelectorAll('*').length")
 
-    long_connection = [call(number) for number in range(1, 15_001)]
-    short_connections = [[call(number)] for number in range(15_001, 20_001)]
-    page = browser.open(write_page(tmp_path, long_connection, *short_connections))
+    page = browser.open(large_page)
     assert page.text("#count") == "20,000 transactions"
     page.press(Keys.END)
     assert page.listed()[-1] == page.chosen() == 20_000

@@ -28,12 +28,16 @@ FIND = """const node = [...document.querySelectorAll(arguments[0])].find(
 
 
 @contextmanager
-def chromium(*flags):
-    """Gives a Browser, or skips the test if Chromium, its driver or Selenium is absent."""
+def chromium(*flags, shell=False):
+    """Gives a Browser, or skips the test if Chromium, its driver or Selenium is absent.
+
+    `shell` prefers the build that has the same engine and no window of its own to keep up to date.
+    """
     webdriver = pytest.importorskip("selenium.webdriver")
     from selenium.webdriver.chrome.service import Service
 
-    program, driver_program = shutil.which("chromium"), shutil.which("chromedriver")
+    program = shell and shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    driver_program = shutil.which("chromedriver")
     if not program or not driver_program:
         pytest.skip("needs chromium and chromedriver")
     options = webdriver.ChromeOptions()

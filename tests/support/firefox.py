@@ -50,6 +50,14 @@ PREFERENCES = {
     "browser.sessionhistory.max_total_viewers": 0,
     "browser.sessionstore.interval": 3_600_000,
     "reader.parse-on-load.enabled": False,
+    "accessibility.force_disabled": 1,
+    "browser.sessionstore.debug.no_auto_updates": True,
+    "telemetry.fog.test.localhost_port": -1,
+    # Each page is soon gone, so it pays neither to optimise its scripts nor to collect after each.
+    "javascript.options.ion": False,
+    "javascript.options.gc_delay": 60_000,
+    "javascript.options.gc_delay.first": 60_000,
+    "javascript.options.compact_on_user_inactive": False,
     "remote.events.async.enabled": False,
     "marionette.navigate-after-click.enabled": False,
     "general.smoothScroll": False,
@@ -104,6 +112,8 @@ class Firefox(Browser):
     def emulate(self, size, scheme):
         self.driver.command_executor.run_in_window("""
             const [width, height, scheme] = arguments;
+            // The toolbars would be drawn again at each change of address.
+            gNavToolbox.style.display = "none";
             const browser = gBrowser.selectedBrowser;
             Object.assign(browser.style, {width: `${width}px`, height: `${height}px`});
             Services.prefs.setIntPref("layout.css.prefers-color-scheme.content-override",

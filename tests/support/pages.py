@@ -34,9 +34,8 @@ def write_page(folder, *connections):
 
 def embedded(page):
     """The page's records of transactions."""
-    pattern = r'<script type="application/json" class="transactions">(.*?)</script>'
-    blocks = re.findall(pattern, page.read_text(), re.DOTALL)
-    return [record for block in blocks for record in json.loads(block)]
+    blocks = page.read_text().split('<script type="application/json" class="transactions">')[1:]
+    return [record for block in blocks for record in json.loads(block.partition("</script>")[0])]
 
 
 def embedded_verdict(page):
