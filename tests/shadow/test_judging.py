@@ -259,3 +259,66 @@ def test_an_old_token_is_still_carried_and_memory_stays_level(tmp_path):
     sizes = shadow_a_long_day(tmp_path, 5 if SANITISED else 75)
     # A sanitizer keeps what is freed. With the default --remember, it grows by 5 MiB here.
     assert SANITISED or sizes[-1] - max(sizes[:33]) < 2 * 1024, sizes
+
+
+def test_writes_that_overlapped_or_are_sampled_may_draw_other_numbers(tmp_path):
+    def order(item):
+        return request("/orders", JSON, body=json.dumps({"item": item}))
+
+    def made(number):
+        return answer({"id": number}, f"Location: /orders/{number}")
+
+    def record(folder, overlaps):
+        with CaptureWriter(folder / "raw" / "live.ofcap") as capture:
+            ann, bob = capture.open(), capture.open()
+            events = [(ann, CLIENT, order("tea")), (bob, CLIENT, order("jam")),
+                      (ann, SERVER, made(2)), (bob, SERVER, made(1))]
+            for event in events if overlaps else sorted(events, key=lambda event: event[0]):
+                capture.data(*event)
+            capture.time_us += 5_000_000
+            capture.conversation((get("/orders/2"), answer({"id": 2, "item": "tea"})))
+        return folder
+
+    def shop(**numbers):
+        def serve(asked):
+            if asked.method == "GET":
+                return {"id": 1, "item": "tea"} if asked.target == "/orders/1" else reply({}, 404)
+            number = numbers[json.loads(asked.body)["item"]]
+            return reply({"id": number}, headers={"Location": f"/orders/{number}"})
+        return Server(serve)
+
+    together, in_turn = record(tmp_path / "a", True), record(tmp_path / "b", False)
+    with shop(tea=1, jam=2) as right, shop(tea=7, jam=7) as wrong:
+        assert follow(together, right)["passed"]
+        assert (2, "/id", "id") in follow(together, wrong).places()
+        assert not follow(in_turn, right)["passed"]
+        assert follow(in_turn, right, flags=["--sample", "50%"])["passed"]
+
+
+def test_an_operation_that_hangs_costs_the_whole_timeout_once(tmp_path):
+    write_rounds(tmp_path, *[[(get("/hang"), answer({}))]] * 2)
+    with Upstream() as hung:
+        result = follow(tmp_path, hung.port, flags=["--timeout", 1])
+    first, second = (item["note"] for item in result["differences"])
+    assert "after 1 s" in first and "after 0.25 s" in second
+    assert result.errors.count("timed out") == 1
+
+
+def test_random_values_that_are_hidden_are_described(tmp_path):
+    recorded, own = "6f1c2a9e-53b7-4d08-9c41-e7a2b5d83f60", "9f86d081884c7d659a2feaa0"
+    write_rounds(tmp_path, [(get("/"), answer({"ref": recorded}))])
+    with Server(lambda _: {"ref": own}) as new:
+        result = follow(tmp_path, new)
+    assert "hidden here are a UUID and a word of 24 hex digits" in result.errors
+    assert result["differences"][0]["note"].count("hidden here") == 1
+    assert own not in result.errors + result.text and "which has ended" in result.errors
+
+
+def test_paths_without_end_make_few_operations(tmp_path):
+    words = "red green blue pink grey brown".split()
+    paths = [f"/{first}/{second}" for first in words for second in words]
+    write_rounds(tmp_path, [(get(path), answer({})) for path in [*paths, paths[0]]])
+    with Server(lambda _: {}) as new:
+        result = follow(tmp_path, new, flags=["--remember", 7])
+    counts = {row["endpoint"]: row["same"] for row in result["endpoints"]}
+    assert len(counts) == 7 and counts["GET /red/red"] == 2 and sum(counts.values()) == 37

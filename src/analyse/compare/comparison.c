@@ -281,7 +281,7 @@ static Span describe_silence(Arena *arena, const StepResult *result) {
         [ENDING_FLOODED] = "the host sent far more than was recorded, and no answer",
         [ENDING_GIVEN_UP] = "not sent: the host has stopped answering"};
     if (result->ending == ENDING_TIMED_OUT)
-        return arena_printf(arena, "timed out after %g s", result->cause / 1000.0);
+        return arena_printf(arena, TIMED_OUT_NOTE " after %g s", result->cause / 1000.0);
     if (result->ending == ENDING_UNREACHABLE && result->cause == EPROTO)
         return SPAN("cannot connect: the TLS handshake failed");
     if (result->ending == ENDING_UNREACHABLE)

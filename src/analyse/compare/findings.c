@@ -119,7 +119,10 @@ static Span cause_of(Findings *findings, const Location *location, const Differe
     } else {
         span_append(key, difference->expected);
         span_append(key, difference->actual);
-        span_append(key, difference->note);
+        // How long an answer was waited for is no part of why it did not come.
+        Span note = difference->note;
+        bool is_timeout = note.len && span_starts_with(note, SPAN(TIMED_OUT_NOTE));
+        span_append(key, is_timeout ? SPAN(TIMED_OUT_NOTE) : note);
     }
     return cause_of_key(findings, key);
 }

@@ -5,6 +5,8 @@
 #include "model/flow/location.h"
 #include "model/flow/recording.h"
 
+#define TIMED_OUT_NOTE "timed out"
+
 typedef struct Findings Findings;
 
 // It fills `verdict`, which stays the caller's.

@@ -16,4 +16,5 @@ typedef struct {
     // With those: how much later than on the expected side that traffic was played, at least and at
     // most.
     Period delays;
+    const bool *may_renumber; // for each step: a counter may give it another number; may be NULL
 } CompareOptions;

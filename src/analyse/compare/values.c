@@ -413,6 +413,12 @@ static bool continues_counter(Comparison *comparison, ValuePair pair) {
     return first && (numbers[0] > first[0]) == (numbers[1] > first[1]);
 }
 
+static bool may_be_renumbered(const Comparison *comparison, ValuePair pair) {
+    const bool *steps = comparison->options->may_renumber;
+    return steps && steps[comparison->position] && span_is_digits(pair.expected) &&
+           span_is_digits(pair.actual);
+}
+
 // An id that the old server repeats and this host does not is one difference, where it is first
 // seen.
 static ValueCheck check_unexplained(Comparison *comparison, ValuePair pair) {
@@ -425,9 +431,11 @@ static ValueCheck check_unexplained(Comparison *comparison, ValuePair pair) {
     if (pair.is_tentative || !pair.actual.len || !is_id(comparison, pair))
         return differs("value", SPAN_ABSENT);
     ValueCheck check = check_id(comparison, pair, false);
-    return check.kind                            ? check
-           : continues_counter(comparison, pair) ? passes("renumbered")
-                                                 : differs("value", SPAN_ABSENT);
+    if (check.kind)
+        return check;
+    return may_be_renumbered(comparison, pair) || continues_counter(comparison, pair)
+               ? passes("renumbered")
+               : differs("value", SPAN_ABSENT);
 }
 
 // A time that was stored before this run is as much later as its step was played.

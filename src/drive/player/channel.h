@@ -20,7 +20,12 @@ typedef struct {
                       // turns
     GString *said;    // those so far, in their frames; NULL until it has been sent
     bool has_said_all;
+    uint64_t shorter_ms; // a timeout of its own, for the answer; or 0
 } PendingRequest;
+
+static inline uint64_t pending_timeout_ms(const PendingRequest *pending, uint64_t usual_ms) {
+    return MIN(pending->shorter_ms ?: usual_ms, usual_ms);
+}
 
 static inline void pending_free(PendingRequest *pending) {
     arena_clear(&pending->arena);

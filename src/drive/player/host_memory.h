@@ -7,18 +7,20 @@
 typedef struct {
     Bindings *bindings;
     Jar *jar;
-    Channels channels; // only what it knows of the host's versions and closes
-    unsigned timeouts; // one after another
-    bool is_patient;   // so that no number of those gives the host up
+    GHashTable *hanging; // by operation: the second at which it last used up the whole timeout
+    Channels channels;   // only what it knows of the host's versions and closes
+    unsigned timeouts;   // one after another
+    bool is_patient;     // so that no number of those gives the host up
     bool was_reached;
     bool was_answered;
 } HostMemory;
 
 static inline HostMemory host_memory_new(void) {
-    return (HostMemory){bindings_new(), .jar = jar_new()};
+    return (HostMemory){bindings_new(), .jar = jar_new(), .hanging = g_hash_table_new(NULL, NULL)};
 }
 
 static inline void host_memory_clear(HostMemory *memory) {
     g_clear_pointer(&memory->bindings, bindings_free);
     g_clear_pointer(&memory->jar, jar_free);
+    g_clear_pointer(&memory->hanging, g_hash_table_unref);
 }

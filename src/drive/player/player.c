@@ -22,8 +22,10 @@ enum {
     BUSY_US = 50 * 1000,
     STATUS_US = 100 * 1000,
     STOPPING_US = 2000,
-    START_WAIT_MS = 1000, // for a stream to begin, on a host that may hold it back until its end
-    MOST_TIMEOUTS = 5     // one after another, before the host is given up
+    START_WAIT_MS = 1000,  // for a stream to begin, on a host that may hold it back until its end
+    HANGING_WAIT_MS = 250, // beyond twice the recorded time, for an operation that hangs
+    HANGING_TIMEOUTS = 20, // after as long as this many, it gets a whole one again
+    MOST_TIMEOUTS = 5      // one after another, before the host is given up
 };
 
 typedef enum {
@@ -89,11 +91,40 @@ static void count_timeouts(Player *player, const PendingRequest *pending, bool t
                            bool answered) {
     if (answered)
         player->timeouts = 0;
-    // Requests that waited side by side count once.
-    if (timed_out && !answered && pending->added_us >= player->last_timeout_us) {
+    // Requests that waited side by side count once. A short wait alone says nothing of the host.
+    if (timed_out && !answered && pending->added_us >= player->last_timeout_us &&
+        (!pending->shorter_ms || player->timeouts)) {
         player->timeouts++;
         player->last_timeout_us = now_us(player);
     }
+}
+
+static size_t now_s(void) {
+    return (size_t)(g_get_monotonic_time() / G_USEC_PER_SEC) + 1;
+}
+
+static void note_hanging(const Player *player, const PendingRequest *pending, Ending ending) {
+    void *operation = (void *)player->playing->recording->steps[pending->position].operation;
+    if (ending == ENDING_ANSWERED)
+        g_hash_table_remove(player->memory->hanging, operation);
+    else if (ending == ENDING_TIMED_OUT && !pending->shorter_ms && pending->recorded->response &&
+             !pending->conversation && !player->playing->pace.takes_any_answer)
+        g_hash_table_insert(player->memory->hanging, operation, GSIZE_TO_POINTER(now_s()));
+}
+
+// Traffic that goes on would fall ever further behind if each request to an operation that hangs
+// cost the whole timeout. While all of the host hangs, writes still wait, so that few are lost.
+static uint64_t shorter_timeout_ms(const Player *player, const Step *step,
+                                   const Transaction *recorded) {
+    size_t since_s =
+        GPOINTER_TO_SIZE(g_hash_table_lookup(player->memory->hanging, step->operation));
+    uint64_t whole_ms = player->options->timeout_ms;
+    if (!player->playing->memory || !since_s || step->is_conversation ||
+        (step->is_write && player->timeouts) ||
+        (now_s() - since_s) * 1000 / HANGING_TIMEOUTS > whole_ms)
+        return 0;
+    uint64_t own_ms = HANGING_WAIT_MS + 2 * (uint64_t)MAX(recorded->elapsed_us, 0) / 1000;
+    return own_ms < whole_ms ? own_ms : 0;
 }
 
 // Running out of descriptors or ports is no fault of the host's.
@@ -149,7 +180,9 @@ static void on_ended(void *context, const PendingRequest *pending, Transaction *
     StepResult *result = &player->run->results[pending->position];
     bool answered = transaction && transaction->response;
     result->ending = player->is_stopped && ending != ENDING_ANSWERED ? ENDING_NOT_SENT : ending;
-    result->cause = ending == ENDING_TIMED_OUT ? (int)MIN(player->all.timeout_ms, G_MAXINT) : cause;
+    result->cause = ending == ENDING_TIMED_OUT
+                        ? (int)MIN(pending_timeout_ms(pending, player->all.timeout_ms), G_MAXINT)
+                        : cause;
     result->time.to_us = player->capture.wall_start_us + now_us(player);
     if (transaction)
         read_answer(player, pending, transaction, ending);
@@ -169,6 +202,7 @@ static void on_ended(void *context, const PendingRequest *pending, Transaction *
         note_unreachable(player, cause);
     }
     player->silent_since = answered ? 0 : player->silent_since ?: index;
+    note_hanging(player, pending, ending);
     count_timeouts(player, pending, ending == ENDING_TIMED_OUT || cause == ETIMEDOUT, answered);
     if (!player->options->is_exact && (player->playing->memory || !has_done_all(player)) &&
         !player->refusal) {
@@ -309,6 +343,7 @@ static void send_next(Player *player, const StepPlan *plan) {
         (PendingRequest){.position = player->next,
                          .recorded = recording_original(player->playing->recording, player->next),
                          .added_us = now_us(player)};
+    pending->shorter_ms = shorter_timeout_ms(player, step, pending->recorded);
     if (step->is_conversation)
         pending->conversation = turns_open(&player->turns, player->next);
     pending->bytes = player->options->is_exact

@@ -32,6 +32,7 @@ struct Feed {
     uint64_t count;
     uint64_t latest_event; // at which one that has been given began
     uint64_t latest_write; // likewise
+    uint64_t writes_end;   // the event by which all of those writes had been answered
     int64_t hurried_us;    // 0 unless it is in a hurry
     bool has_ended;
 };
@@ -68,9 +69,11 @@ static bool try_to_open(Feed *feed, GError **error) {
         return true;
     if (!(feed->capture = reconstruct_open(path, RECONSTRUCT_LIVE_MESSAGES, error)))
         return false;
-    terminal_say("Shadowing %s", path);
     feed->path = g_steal_pointer(&path);
     feed->opened_us = feed_is_recorded(feed) ? 0 : g_get_real_time();
+    terminal_say("Shadowing %s%s", feed->path,
+                 feed->opened_us ? ", which has ended; to wait for a new recording, give its name"
+                                 : "");
     return true;
 }
 
@@ -134,6 +137,12 @@ static bool is_crossed(const Feed *feed, const Arrival *arrival) {
     return found;
 }
 
+static void note_write(Feed *feed, Arrival *write) {
+    write->is_racing = feed->writes_end > first_event(write) || is_crossed(feed, write);
+    feed->latest_write = MAX(feed->latest_write, first_event(write));
+    feed->writes_end = MAX(feed->writes_end, write->last_event);
+}
+
 // A conversation brings the requests that were sent during it, so that they keep their turns.
 static void give(Feed *feed, GQueue *out, int64_t until_us) {
     for (Arrival *next;
@@ -146,7 +155,7 @@ static void give(Feed *feed, GQueue *out, int64_t until_us) {
         next->is_crossed = next->took_us >= HOLD_US && is_crossed(feed, next);
         feed->latest_event = MAX(feed->latest_event, first_event(next));
         if (transaction_is_write(next->transaction))
-            feed->latest_write = MAX(feed->latest_write, first_event(next));
+            note_write(feed, next);
         if (!next->is_overtaken && transaction_is_open_ended(next->transaction))
             until_us = MAX(until_us, end_us(next));
     }

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t last_event;
     bool is_overtaken; // one that began later came before it
     bool is_crossed;   // a write began while it was under way
+    bool is_racing;    // it is a write, and was under way together with another
 } Arrival;
 
 void arrival_free(void *arrival);

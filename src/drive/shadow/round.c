@@ -150,5 +150,6 @@ void round_free(ShadowRound *round) {
     g_clear_pointer(&round->script, script_free);
     g_clear_pointer(&round->carried, verdict_free);
     g_clear_pointer(&round->leader, arrival_free);
+    g_free(round->may_renumber);
     g_free(round);
 }

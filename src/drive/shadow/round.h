@@ -22,8 +22,9 @@ typedef struct {
     uint64_t numbering; // which of the redactor's its placeholders have
     RoundPart parts[MAX_HOSTS];
     size_t count;
-    Verdict *carried; // the last host's substitutions
-    int64_t ended_us; // when its first transaction could have been played, on the wall clock
+    Verdict *carried;   // the last host's substitutions
+    int64_t ended_us;   // when its first transaction could have been played, on the wall clock
+    bool *may_renumber; // see CompareOptions
     bool was_stopped;
     // Of a round aside:
     Arrival *leader;

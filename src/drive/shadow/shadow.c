@@ -54,6 +54,18 @@ static bool is_wanted(const Transaction *sanitised, uint64_t index, void *contex
     return is_taken;
 }
 
+// Writes that overlap may draw their numbers in either order, and a sample draws fewer.
+static bool *steps_to_renumber(const Shadow *shadow, const Recording *recording,
+                               Arrival *const *arrivals) {
+    bool *steps = g_new(bool, recording->count);
+    for (size_t i = 0; i < recording->count; i++) {
+        while ((*arrivals)->index != recording->steps[i].index)
+            arrivals++;
+        steps[i] = (*arrivals)->is_racing || (shadow->sampler && recording->steps[i].is_write);
+    }
+    return steps;
+}
+
 // Leaves the round without a script if none of them is to be sent.
 static bool start_round(Shadow *shadow, ShadowRound *round, Arrival *const *arrivals, size_t count,
                         GError **error) {
@@ -69,6 +81,7 @@ static bool start_round(Shadow *shadow, ShadowRound *round, Arrival *const *arri
         return true;
     script_recall_secrets(script, &shadow->comparison,
                           shadow->targets[shadow->options->target_count - 1].memory.bindings);
+    round->may_renumber = steps_to_renumber(shadow, script->recordings->pdata[0], arrivals);
     round->numbering = shadow->comparison.numbering;
     round->ended_us = arrivals[0]->known_us;
     return round_start(round, g_steal_pointer(&script), shadow->targets,
@@ -328,6 +341,7 @@ static bool shadow_open(Shadow *shadow, GError **error) {
         (options->target_count == 1 &&
          !noise_read_baseline(comparison->noise, session, shadow->operations, error)))
         return false;
+    operations_limit(shadow->operations, options->remembered);
     for (size_t i = 0; i < options->target_count; i++) {
         if (!target_open(&shadow->targets[i], session, options->targets[i], options->rotate, error))
             return false;

@@ -3,6 +3,7 @@
 #include "core/message/placeholder.h"
 #include "decode/document/words.h"
 #include "decode/values/random_words.h"
+#include "decode/values/value_format.h"
 #include "drive/check/hide.h"
 
 // `focus` moves with the text.
@@ -27,9 +28,37 @@ static void hide_random(Arena *arena, Span *text, const char *with, size_t *focu
     *focus = moved;
 }
 
+// Such as "a UUID"; absent unless a random word stands at `focus`, or is all that `text` says.
+static Span describe_random(Arena *arena, Span text, size_t focus) {
+    for (Span rest = text, word; rest.len && (word = random_word_find(rest)).ptr;
+         rest = span_between(span_end(word), span_end(rest))) {
+        size_t start = (size_t)(word.ptr - text.ptr);
+        if (word.len + strlen("\"\"") < text.len && (focus < start || focus > start + word.len))
+            continue;
+        ValueFormat format = value_format_of(word);
+        return format == VALUE_FORMAT_UUID
+                   ? SPAN("a UUID")
+                   : arena_printf(arena, "a word of %zu %s", word.len,
+                                  format == VALUE_FORMAT_HEX ? "hex digits" : "characters");
+    }
+    return SPAN_ABSENT;
+}
+
+// Two values that are both hidden would show nothing of how they differ.
+static void note_what_is_hidden(Arena *arena, Difference *one) {
+    Span was = describe_random(arena, one->expected, one->focus[0]);
+    Span is = describe_random(arena, one->actual, one->focus[1]);
+    if (!was.ptr || !is.ptr)
+        return;
+    one->note = arena_printf(arena, "%.*s%shidden here are %s and %s", (int)one->note.len,
+                             one->note.ptr ?: "", one->note.len ? "; " : "", was.ptr,
+                             span_equal(was, is) ? "another like it" : is.ptr);
+}
+
 static void hide_in_differences(Arena *arena, GArray *differences) {
     for (guint i = 0; differences && i < differences->len; i++) {
         Difference *one = difference_at(differences, i);
+        note_what_is_hidden(arena, one);
         hide_random(arena, &one->expected, HIDDEN, &one->focus[0]);
         hide_random(arena, &one->actual, HIDDEN, &one->focus[1]);
         Span *texts[] = {&one->at,           &one->place,  &one->exact_place,

@@ -15,6 +15,10 @@ Operations *operations_new(const Rules *rules) {
     return operations;
 }
 
+void operations_limit(Operations *operations, size_t most) {
+    routes_limit(operations->routes, most);
+}
+
 void operations_learn(Operations *operations, Transaction *transaction) {
     if (!transaction->request)
         return;

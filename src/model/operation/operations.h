@@ -12,6 +12,9 @@ typedef struct Operations Operations;
 // `rules` may be NULL, and must outlive it.
 Operations *operations_new(const Rules *rules);
 
+// For traffic without an end; see routes_limit.
+void operations_limit(Operations *operations, size_t most);
+
 void operations_learn(Operations *operations, Transaction *transaction);
 
 // Appends the endpoint, and the action, such as "balance" or "?tagging", if there is one. Both are

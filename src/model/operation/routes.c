@@ -42,6 +42,7 @@ struct Routes {
     // By the hash of the path before a segment, and the segment: the time from which it is a
     // parameter. Not by place, since a template may change as more is learnt.
     GHashTable *parameters_since;
+    size_t most; // entries in each of those two
 
     // The request in hand:
     const Transaction *transaction;
@@ -61,12 +62,17 @@ Routes *routes_new(const Rules *rules, KnownValues *known) {
     Routes *routes = g_new(Routes, 1);
     *routes = (Routes){.known = known,
                        .path_rules = path_rules_new(rules),
+                       .most = SIZE_MAX,
                        .places = g_hash_table_new(NULL, NULL),
                        .segments = g_hash_table_new(NULL, NULL),
                        .parameters_since = g_hash_table_new(NULL, NULL),
                        .name = g_string_new(NULL),
                        .parameters = g_array_new(FALSE, FALSE, sizeof(PathParameter))};
     return routes;
+}
+
+void routes_limit(Routes *routes, size_t most) {
+    routes->most = most;
 }
 
 static gpointer combined(uint64_t hash, Span piece) {
@@ -129,7 +135,10 @@ static bool is_last(const Routes *routes, Span segment) {
 
 // A date that has routes below it may be the version of an API.
 static bool place_takes(const Routes *routes, const PathPosition *place, Span segment) {
-    return place->segments >= MANY_WORDS || (is_last(routes, segment) && text_is_date(segment)) ||
+    bool has_no_room =
+        g_hash_table_size(routes->segments) >= routes->most && !flags_of(routes, place, segment);
+    return has_no_room || place->segments >= MANY_WORDS ||
+           (is_last(routes, segment) && text_is_date(segment)) ||
            ((place->context.takes_ids || place->id_like >= MANY_IDS) && text_could_be_id(segment));
 }
 
@@ -230,7 +239,8 @@ static bool learn_in_place(Routes *routes, PathPosition *place, Span segment) {
     }
     // What the client asked for before it was issued, it knew by itself.
     gpointer key = path_key(routes, segment);
-    if (!g_hash_table_contains(routes->parameters_since, key)) {
+    if (g_hash_table_size(routes->parameters_since) < routes->most &&
+        !g_hash_table_contains(routes->parameters_since, key)) {
         int64_t *since = arena_new(&routes->lasting, int64_t, 1);
         *since = !chosen && !is_new ? routes->transaction->time_us : INT64_MIN;
         g_hash_table_insert(routes->parameters_since, key, since);

@@ -10,6 +10,9 @@ typedef struct Routes Routes;
 // `rules` may be NULL. Both must outlive it.
 Routes *routes_new(const Rules *rules, KnownValues *known);
 
+// Bounds its memory: once it knows `most` segments, any other is a parameter.
+void routes_limit(Routes *routes, size_t most);
+
 // Each returns a name such as "GET /trade/{id}", which is valid until the next call: by what is
 // known so far, or by all that was learnt. The transaction must have a request.
 Span routes_learn(Routes *routes, const Transaction *transaction);
