@@ -79,6 +79,21 @@ def test_what_the_first_host_once_varied_stays_noise(tmp_path):
         assert follow(tmp_path, old, new)["passed"]
 
 
+def test_noise_that_the_first_host_shows_only_later_does_not_fail(tmp_path):
+    def serve(*loads):
+        loads = iter(loads)
+        return Server(lambda _: {"load": next(loads)})
+
+    write_rounds(tmp_path, *[[(get("/status"), answer({"load": 7}))]] * 3)
+    with serve(7, 7, 8) as old, serve(9, 7, 7) as new:
+        result = follow(tmp_path, old, new, flags=["--html", tmp_path / "r.html", "--junit",
+                                                   tmp_path / "r.xml"])
+    assert result["passed"] and [item["index"] for item in result["unstable"]] == [1]
+    assert result["endpoints"][0]["same"] == 3
+    with serve(7, 7, 8) as old, serve(9, 9, 9) as new:
+        assert follow(tmp_path, old, new).places() == [(1, "/load", "value"), (3, "/load", "value")]
+
+
 def test_an_earlier_rounds_token_may_be_echoed_and_its_loss_is_one_cause(tmp_path):
     token = secrets.token_hex(16)
     write_rounds(tmp_path, [login(token)], [(get("/me", token), answer({"token": token}))])

@@ -17,3 +17,7 @@ bool noise_read_baseline(Noise *noise, const CheckSession *session, Operations *
 // back.
 void noise_lend(Noise *noise, const Recording *recording, Baseline *baseline);
 void noise_take_back(Noise *noise, Baseline *baseline);
+
+// Noise with few values may not show on the first host until later. So a difference becomes
+// unstable if that host has varied in its place as often as it was seen there.
+void noise_excuse_earlier(const Noise *noise, Verdict *verdict);

@@ -371,6 +371,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Shadow, shadow_clear)
 static Verdict *sum_up(Shadow *shadow) {
     Redactor *redactor = shadow->comparison.redactor;
     Verdict *verdict = tally_finish(shadow->comparison.tally);
+    noise_excuse_earlier(shadow->comparison.noise, verdict);
     hide_in_verdict(verdict, redactor);
     unnamed_hide_in_texts(verdict, redactor);
     unnamed_hide_in_transactions(verdict, redactor);

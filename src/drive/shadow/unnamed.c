@@ -87,7 +87,8 @@ static void hide_in_trace(Arena *arena, const Trace *trace) {
 
 void unnamed_hide_in_texts(Verdict *verdict, Redactor *redactor) {
     Arena *arena = &verdict->arena;
-    GArray *lists[] = {verdict->differences, verdict->accepted, verdict->minor, verdict->drift};
+    GArray *lists[] = {verdict->differences, verdict->unstable, verdict->accepted, verdict->minor,
+                       verdict->drift};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         hide_in_differences(arena, lists[i]);
     hide_in_masks(arena, verdict->masks);
