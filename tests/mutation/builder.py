@@ -43,7 +43,7 @@ class MutantBuilder:
         folder.mkdir(parents=True)
         source, output, program = folder / original.name, folder / "mutant.o", folder / "ofcap"
         source.write_text(mutant.apply(original.read_text()))
-        self._repeat(compiling, ["-w", "-iquote", original.parent], {
+        self._repeat(compiling, ["-w"], {
             compiling["file"]: source, compiling["output"]: output,
             compiling["output"] + ".d": folder / "mutant.d"})
         # The linker takes from a library only what is still undefined, so it leaves the original.

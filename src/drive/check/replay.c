@@ -120,9 +120,9 @@ Verdict *replay_run(CheckSession *session, Script *script, const ReplayTarget *t
         g_ptr_array_insert(runs, 0, run);
     }
     // Only playing needs it, and the verdict of a long recording needs the room.
-g_hash_table_remove_all(script->last_uses);
-g_autoptr(GPtrArray) old = g_ptr_array_new();
-if (count > 1 || learn)
+    g_hash_table_remove_all(script->last_uses);
+    g_autoptr(GPtrArray) old = g_ptr_array_new();
+    if (count > 1 || learn)
         g_ptr_array_add(old, runs->pdata[count - 1]);
     g_auto(Expected) expected = {0};
     expected_learn(&expected, session, script, recording, old, count == 1, NULL);
