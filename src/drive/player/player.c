@@ -4,17 +4,11 @@
 #include "core/base/terminal.h"
 #include "decode/grpc/frames.h"
 #include "decode/values/coding.h"
-#include "drive/player/binder.h"
-#include "drive/player/carry.h"
-#include "drive/player/kept.h"
 #include "drive/player/pause.h"
-#include "drive/player/played_connection.h"
 #include "drive/player/request.h"
-#include "drive/player/schedule.h"
+#include "drive/player/step_ending.h"
 #include "drive/signing/digests.h"
 #include "drive/signing/sigv4.h"
-
-#include <errno.h>
 
 enum {
     LOOK_US = 200,
@@ -22,62 +16,11 @@ enum {
     BUSY_US = 50 * 1000,
     STATUS_US = 100 * 1000,
     STOPPING_US = 2000,
-    START_WAIT_MS = 1000,  // for a stream to begin, on a host that may hold it back until its end
-    HANGING_WAIT_MS = 250, // beyond twice the recorded time, for an operation that hangs
-    HANGING_TIMEOUTS = 20, // after as long as this many, it gets a whole one again
-    MOST_TIMEOUTS = 5      // one after another, before the host is given up
-};
-
-typedef enum {
-    PROGRESS_NONE,
-    PROGRESS_BEGUN,
-    PROGRESS_ENDED
-} Progress;
-
-struct Player {
-    const PlayOptions *options;
-    Playing *playing;
-    Schedule *schedule;
-    uv_loop_t loop;
-    HostMemory *memory;
-    HostMemory own_memory;
-    Channels all;
-    Run *run;
-    Carrier carrier;
-    Binder binder;
-    PlayedCapture capture;
-    PlayedConnection *connections;
-    PlayedConnection *latest; // of the last request, until that has gone out
-    bool latest_is_done;
-    uint8_t *progress; // of each step
-    size_t next;       // step
-    size_t passed;     // milestones
-    guint moved;
-    Turns turns;
-    uv_timer_t timer;
-    bool awaits_start;
-    int64_t pause_end_us;  // before the next step; 0 until its pause has begun
-    uint64_t silent_since; // the index of the first of the latest steps that got no answer
-    unsigned timeouts;
-    bool was_answered;   // at all
-    bool was_understood; // it gave something other than 400
-    int64_t last_timeout_us;
-    int64_t next_status_us;
-    // Each of these ends the run.
-    GError *error;
-    int refusal;
-    bool is_stopped;
+    START_WAIT_MS = 1000, // for a stream to begin, on a host that may hold it back until its end
+    MOST_TIMEOUTS = 5     // one after another, before the host is given up
 };
 
 static void advance(void *context);
-
-static int64_t now_us(const Player *player) {
-    return wires_now_us(&player->all.wires);
-}
-
-static bool has_done_all(const Player *player) {
-    return player->next == player->run->count && player->moved == player->schedule->moves->len;
-}
 
 static void on_begun(void *context, const PendingRequest *pending) {
     ((Player *)context)->progress[pending->position] = PROGRESS_BEGUN;
@@ -85,133 +28,6 @@ static void on_begun(void *context, const PendingRequest *pending) {
 
 static void on_overran(void *context, size_t position, uint64_t surplus) {
     ((Player *)context)->run->results[position].surplus += surplus;
-}
-
-static void count_timeouts(Player *player, const PendingRequest *pending, bool timed_out,
-                           bool answered) {
-    if (answered)
-        player->timeouts = 0;
-    // Requests that waited side by side count once. A short wait alone says nothing of the host.
-    if (timed_out && !answered && pending->added_us >= player->last_timeout_us &&
-        (!pending->shorter_ms || player->timeouts)) {
-        player->timeouts++;
-        player->last_timeout_us = now_us(player);
-    }
-}
-
-static size_t now_s(void) {
-    return (size_t)(g_get_monotonic_time() / G_USEC_PER_SEC) + 1;
-}
-
-static void note_hanging(const Player *player, const PendingRequest *pending, Ending ending) {
-    void *operation = (void *)player->playing->recording->steps[pending->position].operation;
-    if (ending == ENDING_ANSWERED)
-        g_hash_table_remove(player->memory->hanging, operation);
-    else if (ending == ENDING_TIMED_OUT && !pending->shorter_ms && pending->recorded->response &&
-             !pending->conversation && !player->playing->pace.takes_any_answer)
-        g_hash_table_insert(player->memory->hanging, operation, GSIZE_TO_POINTER(now_s()));
-}
-
-// Traffic that goes on would fall ever further behind if each request to an operation that hangs
-// cost the whole timeout. While all of the host hangs, writes still wait, so that few are lost.
-static uint64_t shorter_timeout_ms(const Player *player, const Step *step,
-                                   const Transaction *recorded) {
-    size_t since_s =
-        GPOINTER_TO_SIZE(g_hash_table_lookup(player->memory->hanging, step->operation));
-    uint64_t whole_ms = player->options->timeout_ms;
-    if (!player->playing->memory || !since_s || step->is_conversation ||
-        (step->is_write && player->timeouts) ||
-        (now_s() - since_s) * 1000 / HANGING_TIMEOUTS > whole_ms)
-        return 0;
-    uint64_t own_ms = HANGING_WAIT_MS + 2 * (uint64_t)MAX(recorded->elapsed_us, 0) / 1000;
-    return own_ms < whole_ms ? own_ms : 0;
-}
-
-// Running out of descriptors or ports is no fault of the host's.
-static void note_unreachable(Player *player, int cause) {
-    const char *address = player->playing->address->shown;
-    if (player->error || player->is_stopped)
-        return;
-    if (cause == EMFILE || cause == ENFILE || cause == ENOBUFS || cause == ENOMEM ||
-        (cause == EADDRNOTAVAIL && player->all.was_reached))
-        (void)fail_with(&player->error, "ofcap cannot open another connection to %s: %s", address,
-                        g_strerror(cause));
-    else if (!player->all.was_reached && player->playing->memory)
-        player->refusal = cause;
-    else if (!player->all.was_reached)
-        (void)fail_with(&player->error, "cannot connect to %s: %s; is the server running?", address,
-                        g_strerror(cause));
-}
-
-// Under TLS 1.3, a host refuses a client's certificate only after the first request has gone.
-static void note_tls_failure(Player *player) {
-    const char *failure = player->all.wires.tls_failure;
-    if (failure && !player->was_answered && !player->memory->was_answered && !player->error &&
-        !player->is_stopped)
-        (void)fail_with(&player->error, "the TLS handshake with %s failed: %s",
-                        player->playing->address->text, failure);
-}
-
-static void read_answer(Player *player, const PendingRequest *pending, Transaction *transaction,
-                        Ending ending) {
-    transaction->exact = true;
-    transaction->conn = pending->recorded->conn;
-    transaction->time_us = player->capture.wall_start_us + transaction->t_us;
-    transaction->closed_by =
-        ending == ENDING_CLOSED || ending == ENDING_RESET ? CLOSED_BY_SERVER : CLOSED_BY_NOBODY;
-    transaction_decompress(transaction, player->options->max_decompressed);
-    transaction_read_cut_body(transaction, player->options->max_decompressed);
-    transaction->request->wire = SPAN_ABSENT;
-}
-
-static void keep(Player *player, const PendingRequest *pending, Transaction *transaction) {
-    StepResult *result = &player->run->results[pending->position];
-    result->time.from_us = transaction->time_us;
-    result->status = transaction->response ? message_status(transaction->response) : 0;
-    if (transaction->response && !pending->conversation)
-        result->time.to_us = transaction->time_us + transaction->elapsed_us;
-    transaction_keep(player->run->store, pending->position, transaction);
-}
-
-static void on_ended(void *context, const PendingRequest *pending, Transaction *transaction,
-                     Ending ending, int cause) {
-    Player *player = context;
-    uint64_t index = player->playing->recording->steps[pending->position].index;
-    StepResult *result = &player->run->results[pending->position];
-    bool answered = transaction && transaction->response;
-    result->ending = player->is_stopped && ending != ENDING_ANSWERED ? ENDING_NOT_SENT : ending;
-    result->cause = ending == ENDING_TIMED_OUT
-                        ? (int)MIN(pending_timeout_ms(pending, player->all.timeout_ms), G_MAXINT)
-                        : cause;
-    result->time.to_us = player->capture.wall_start_us + now_us(player);
-    if (transaction)
-        read_answer(player, pending, transaction, ending);
-    bool has_learnt_head =
-        pending->conversation && conversation_end(pending->conversation, transaction);
-    if (pending->conversation && conversation_was_broken_off(pending->conversation))
-        player->run->host.was_kept_waiting |= player->playing->pace.wait_us > 0;
-    if (transaction && pending->conversation)
-        transaction->closed_at = (Moment){now_us(player), player->all.wires.events};
-    if (transaction)
-        keep(player, pending, transaction);
-    player->was_answered |= answered;
-    player->was_understood |= result->status >= 100 && result->status != 400;
-    note_tls_failure(player);
-    if (ending == ENDING_UNREACHABLE) {
-        result->blocked_by = player->silent_since;
-        note_unreachable(player, cause);
-    }
-    player->silent_since = answered ? 0 : player->silent_since ?: index;
-    note_hanging(player, pending, ending);
-    count_timeouts(player, pending, ending == ENDING_TIMED_OUT || cause == ETIMEDOUT, answered);
-    if (!player->options->is_exact && (player->playing->memory || !has_done_all(player)) &&
-        !player->refusal) {
-        binder_learn(&player->binder, index, pending->recorded, transaction);
-        if (!has_learnt_head && !player->playing->recording->steps[pending->position].keeps_jar)
-            jar_learn(player->carrier.jar, index, pending->recorded, transaction);
-    }
-    transaction_free(transaction);
-    player->progress[pending->position] = PROGRESS_ENDED;
 }
 
 static void on_timer(uv_timer_t *timer) {
@@ -343,7 +159,7 @@ static void send_next(Player *player, const StepPlan *plan) {
         (PendingRequest){.position = player->next,
                          .recorded = recording_original(player->playing->recording, player->next),
                          .added_us = now_us(player)};
-    pending->shorter_ms = shorter_timeout_ms(player, step, pending->recorded);
+    pending->shorter_ms = step_shorter_timeout_ms(player, step, pending->recorded);
     if (step->is_conversation)
         pending->conversation = turns_open(&player->turns, player->next);
     pending->bytes = player->options->is_exact
@@ -460,22 +276,6 @@ static void run_loop(Player *player, uv_loop_t *loop) {
     }
 }
 
-bool played_capture_create(PlayedCapture *capture, const char *dir, const char *name,
-                           const char *host, GError **error) {
-    *capture = (PlayedCapture){NULL, g_get_real_time(), g_get_monotonic_time()};
-    g_autoptr(GDateTime) now =
-        g_date_time_new_from_unix_utc(capture->wall_start_us / G_USEC_PER_SEC);
-    g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
-    g_autofree char *suggestion = g_strdup_printf("%s-%s", time, host);
-    capture->writer = capture_writer_create(&(CaptureOptions){.dir = dir,
-                                                              .replay = !name,
-                                                              .name = name,
-                                                              .suggestion = suggestion,
-                                                              .start_us = capture->wall_start_us},
-                                            error);
-    return capture->writer != NULL;
-}
-
 static void warn_of_tls(const Player *player) {
     const Playing *playing = player->playing;
     const char *name = player->run->host.name;
@@ -550,7 +350,7 @@ static void prepare(Player *player) {
                              .timeout_ms = options->timeout_ms,
                              .context = player,
                              .begun = on_begun,
-                             .ended = on_ended,
+                             .ended = step_ended,
                              .overran = on_overran,
                              .settled = advance,
                              .http1 = memory->channels.http1,
