@@ -65,18 +65,12 @@ static bool read_flags(CheckOptions *chosen, Filter *filter, GError **error) {
            read_count("--jobs", jobs, MOST_JOBS, &chosen->jobs, error) && read_shard(chosen, error);
 }
 
-static void append_flag(GString *command, const char *flag, const char *value) {
-    if (value)
-        terminal_append_argument(g_string_append(command, flag), span_of_string(value));
-}
-
-// What another check needs, to use the same hosts and the same kept runs. A secret is left out.
+// What another check needs, to use the same hosts and the same kept runs.
 static const char *same_command(Arena *arena, const Invocation *invocation) {
     GString *command = g_string_new("ofcap check");
     invocation_append_flags(command, invocation);
-    append_flag(command, " --runs ", runs);
-    append_flag(command, " --timeout ", verdict_flags.timeout);
-    tls_flags_append(command);
+    command_append_flag(command, " --runs ", runs);
+    verdict_flags_append(command);
     return arena_adopt(arena, command).ptr;
 }
 

@@ -105,10 +105,13 @@ bool command_parse(const Command *command, char **words, Invocation *invocation,
     return true;
 }
 
+void command_append_flag(GString *line, const char *flag, const char *value) {
+    if (value)
+        terminal_append_argument(g_string_append(line, flag), span_of_string(value));
+}
+
 void invocation_append_flags(GString *line, const Invocation *invocation) {
     if (strcmp(invocation->dir, LAYOUT_DEFAULT_DIR) != 0)
-        terminal_append_argument(g_string_append(line, " --dir "), span_of_string(invocation->dir));
-    if (invocation->rules)
-        terminal_append_argument(g_string_append(line, " --rules "),
-                                 span_of_string(invocation->rules));
+        command_append_flag(line, " --dir ", invocation->dir);
+    command_append_flag(line, " --rules ", invocation->rules);
 }

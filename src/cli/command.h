@@ -74,6 +74,9 @@ GArray *command_options(const Command *command);
 // frees its `arguments` with g_strfreev, and keeps `words` for its `child`.
 bool command_parse(const Command *command, char **words, Invocation *invocation, GError **error);
 
+// Appends `flag` and the quoted `value`, unless that is NULL.
+void command_append_flag(GString *line, const char *flag, const char *value);
+
 // Appends --dir and --rules, as far as they were given, to a command line that is shown for
 // pasting.
 void invocation_append_flags(GString *line, const Invocation *invocation);

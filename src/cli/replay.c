@@ -120,6 +120,22 @@ static int run_shadow(const Invocation *invocation, CheckSession *session, Shado
     return follow_run(invocation, session, shadow, error);
 }
 
+// The filters are left out, since the page adds the indexes that they chose.
+static const char *same_replay(Arena *arena, const Invocation *invocation) {
+    const char *source = invocation->arguments[0];
+    if (source && source[0] == '-')
+        return NULL;
+    GString *command = g_string_new("ofcap replay");
+    invocation_append_flags(command, invocation);
+    command_append_flag(command, " ", source);
+    for (char **address = addresses; *address; address++)
+        command_append_flag(command, " --to ", *address);
+    g_string_append(command, exact ? " --exact" : "");
+    command_append_flag(command, " --speed ", speed);
+    verdict_flags_append(command);
+    return arena_adopt(arena, command).ptr;
+}
+
 static int run(const Invocation *invocation, GError **error) {
     guint count = addresses ? g_strv_length(addresses) : 0;
     ReplayTarget targets[MAX_HOSTS] = {0};
@@ -145,6 +161,10 @@ static int run(const Invocation *invocation, GError **error) {
     if (!script || !can_replay(script, &input, error))
         return EXIT_TROUBLE;
     g_autoptr(Verdict) verdict = replay_run(&session, script, targets, count, learn, error);
+    if (verdict && !learn) {
+        verdict->replay_command = same_replay(&verdict->arena, invocation);
+        verdict->needs_secrets = verdict_flags.secrets != NULL;
+    }
     return verdict_report(verdict, input.rules, was_damaged, error);
 }
 

@@ -19,6 +19,11 @@ enum {
 
 VerdictFlags verdict_flags;
 
+void verdict_flags_append(GString *command) {
+    command_append_flag(command, " --timeout ", verdict_flags.timeout);
+    tls_flags_append(command);
+}
+
 bool read_number(const char *text, double *number) {
     char *end = NULL;
     *number = g_ascii_strtod(text, &end);
@@ -87,7 +92,7 @@ static void say_what_matters(const Verdict *verdict) {
         say_some(verdict->unused_rules, 1, "ofcap: warning: ", " never fired");
     say_some(verdict->unused_entries, MOST_NAMED_ENTRIES,
              "ofcap: warning: accepted, and no longer fires: ", "");
-    if (verdict->differences->len && verdict->needs_secrets)
+    if (verdict->differences->len && verdict->command && verdict->needs_secrets)
         terminal_say(
             "Give a rerun command your --secret too; 'ofcap secrets' would spare you that");
     if (verdict->differences->len || verdict->unstable->len)

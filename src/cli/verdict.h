@@ -36,6 +36,9 @@ extern VerdictFlags verdict_flags;
     TLS_OPTIONS
 // clang-format on
 
+// Appends those that a rerun command needs to reach the same hosts. A secret is left out.
+void verdict_flags_append(GString *command);
+
 // Finite, and not negative.
 bool read_number(const char *text, double *number);
 

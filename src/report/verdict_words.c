@@ -96,7 +96,8 @@ bool difference_append_hint(GString *out, const Difference *difference) {
         points[side] =
             character_at(values[side], span_character_start(values[side], difference->focus[side]));
     bool is_alike = values[0].len < values[1].len + 8 && values[1].len < values[0].len + 8;
-    if (points[0] == points[1] || !is_alike ||
+    bool is_spelt_out = points[0] == '\\' || points[1] == '\\';
+    if (points[0] == points[1] || !is_alike || is_spelt_out ||
         !(is_hard_to_see(points[0]) || is_hard_to_see(points[1])))
         return false;
     append_character(g_string_append(out, "first at "), points[0]);

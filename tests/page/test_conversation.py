@@ -60,3 +60,5 @@ def test_a_grpc_call_ends_with_its_status(browser, tmp_path):
     assert page.texts(".said header b") == ["→ client", "← server", "← server"]
     assert '"1": "old hats!"' in page.texts(".said.client .cell")
     assert page.text(".ending") == "Ended with NOT_FOUND: no more"
+    assert page.run("""const cell = document.querySelector("#rows .column-status");
+        return [cell.textContent, cell.scrollWidth > cell.clientWidth]""") == ["NOT_FOUND", False]

@@ -1,5 +1,7 @@
 """The pages of replays and explorations, and of verdicts that fail without a rewrite's fault."""
 
+import shlex
+
 import pytest
 
 from support import game
@@ -102,6 +104,51 @@ def test_a_missing_secret_is_not_blamed_on_the_rewrite(browser, visit, page_of):
     assert "__REDACTED__" in page.text(".cause:first-child .sent")
     page.click(".cause:first-child .facts a")
     assert page.text(".findings .note").startswith("Not reached. It follows from #")
+
+
+def calls(folder, path):
+    def make(host):
+        ref = ["5e8d2c1a-77b8-4c58-9a8e-0f8b6d3e8a18", "b8f04a6e-1d82-4e8f-8b73-c85a92e8d470",
+               "28c7e9d3-a8f5-48b0-b18d-6e48f0c7a98b"][host]
+        price, space = (9, "\u00a0") if host == NEW else (8, " ")
+        answers = {"/xml": reply(f"<a><p>{ref} costs {price}</p></a>", content_type="text/xml"),
+                   "/rpc": {"all": [{"weight": f"1{space}kg"}, {"weight": f"2{space}kg"}]},
+                   "/order": sorted("abc", reverse=host == NEW)}
+        return lambda request: answers.get(request.target, {})
+
+    def visit(client):
+        for target in "/first", "/second", "/left-out", "/xml", "/order":
+            client(target)
+        for method in "weigh", "list":
+            client("/rpc", {"jsonrpc": "2.0", "method": method, "id": 1})
+
+    stage = Stage(folder, make, visit)
+    stage.run("--not-path", "/left-out", "--html", path, status=1)
+    # As the page's test then finds it on the first card.
+    with Server(make(OLD)) as old, Server(make(NEW)) as new:
+        command = embedded_verdict(path)["replay_command"]
+        for before, now in zip(stage.servers, (old, new)):
+            command = command.replace(f"--to {before.port}", f"--to {now.port}", 1)
+        ofcap(*shlex.split(command)[1:], "--index", "1-2,4", status=1)
+    assert [request.target for request in new.requests] == ["/first", "/second", "/xml"]
+
+
+def test_a_replay_is_rerun_up_to_the_step_and_cards_stress_only_what_differs(browser, page_of):
+    page = browser.open(page_of(calls))
+    command = embedded_verdict(page_of(calls))["replay_command"]
+    assert page.texts(".snippet.rerun pre") == [
+        f"{command} --index 1-2,{rest}" for rest in ("4", "4-5", "4-6")]
+    assert page.texts(".cause:nth-child(-n+2) .changed-part") == ["8", "9"]
+    assert page.texts(".cause .call") == ["weigh"]
+    assert "Seen4 times" in page.text(".cause:nth-child(3) .facts")
+    assert not page.texts(".unseen")  # an escape is plain to see
+
+
+def test_a_narrow_window_shows_the_chosen_card_and_every_tab(browser, page_of):
+    page = browser.open(page_of(calls), "t=5", size=(390, 800))
+    assert abs(page.find(".cause.chosen").rect["y"] - page.find("#view-differences").rect["y"]) < 20
+    assert page.run("return arguments[0].scrollWidth <= arguments[0].clientWidth",
+                    page.find("#tabs"))
 
 
 def conversation(folder, path):

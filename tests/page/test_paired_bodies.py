@@ -41,6 +41,7 @@ CASES = {
     "formats": (None, {"a": 1}, "<html><p>Oops", "", ""),
     "emptied": (None, {"a": 1}, "", "", ""),
     "latin1": ("text/plain; charset=latin1", b"caf\xe9 red\n", b"caf\xe9 blue\n", "red", "blue"),
+    "untyped": (None, b"K\xf6ln\nis caf\xe9 too\n", b"K\xf6ln\nis caf\xe8s too\n", "é", "ès"),
     "deep": (None, "[" * 900 + "1" + "]" * 900, "[" * 900 + "2" + "]" * 900, "1", "2"),
 }
 

@@ -149,6 +149,18 @@ static Span lines_around(Span text, Span part) {
     return span_between(start ? start + 1 : text.ptr, text.ptr + end);
 }
 
+// Where it first stands by itself, since an 8 may also be in an id before it; or else anywhere.
+static size_t find_whole_word(Span text, Span word) {
+    for (size_t from = 0, at; (at = span_find(span_from(text, from), word)) != SPAN_NOT_FOUND;) {
+        at += from;
+        if (!(at && g_ascii_isalnum(text.ptr[at - 1])) &&
+            !g_ascii_isalnum(span_at(text, at + word.len)))
+            return at;
+        from = at + word.len;
+    }
+    return span_find(text, word);
+}
+
 // One side of a mismatch as it is written, and in `part` the bytes of that which differ.
 static Span written(const Location *location, const Node *node, const Node *last, Span word,
                     Span *part) {
@@ -160,7 +172,7 @@ static Span written(const Location *location, const Node *node, const Node *last
         own.line = content_has_lines(outer->content) ? outer : NULL;
     if (!location->line || !own.line) {
         Span text = location->kind == LOCATION_KEY ? node->name : node->raw;
-        size_t at = word.len ? span_find(text, word) : SPAN_NOT_FOUND;
+        size_t at = word.len ? find_whole_word(text, word) : SPAN_NOT_FOUND;
         *part = span_holds(text, word) ? word
                 : at == SPAN_NOT_FOUND ? text
                                        : span_slice(text, at, at + word.len);

@@ -120,14 +120,15 @@ typedef struct {
     GArray *unchecked;     // of Mask, likewise, for each operation
     GArray *substitutions; // of Substitution, for the last host
     GArray *drift;         // of Difference: where the old server no longer follows the recording
-    GPtrArray *unused_rules;   // of char *: the user's [compare] rules that never fired
-    GPtrArray *unused_entries; // of char *: likewise, of accepted.ini
-    GPtrArray *traffic;        // of char *: the host's capture of each recording that differs
-    Exploration *exploration;  // only of `explore`
-    const char *command;       // that checks again as this did, before what chooses steps; or NULL
-    bool needs_secrets;        // that command lacks the --secret that this one had
-    uint64_t compared;         // transactions that had something to be compared with
-    uint64_t skipped;          // transactions that [replay] says not to send
+    GPtrArray *unused_rules;    // of char *: the user's [compare] rules that never fired
+    GPtrArray *unused_entries;  // of char *: likewise, of accepted.ini
+    GPtrArray *traffic;         // of char *: the host's capture of each recording that differs
+    Exploration *exploration;   // only of `explore`
+    const char *command;        // that checks again as this did, before what chooses steps; or NULL
+    const char *replay_command; // likewise of `replay`, whose steps need all those before them
+    bool needs_secrets;         // that command lacks the --secret that this one had
+    uint64_t compared;          // transactions that had something to be compared with
+    uint64_t skipped;           // transactions that [replay] says not to send
     uint64_t checked_values;
     uint64_t unchecked_values;
     bool strict;      // minor and unstable differences fail

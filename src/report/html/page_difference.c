@@ -20,7 +20,9 @@ static bool is_listed(Span words, Span word) {
 
 // Of Change. A line is shown whole, with words before the difference and after it that may vary.
 static GArray *find_changes(const Difference *difference, const Span values[2]) {
-    if (!values[0].ptr || !values[1].ptr || !values[0].len || !values[1].len)
+    // Those of an order are our own words.
+    if (!values[0].ptr || !values[1].ptr || !values[0].len || !values[1].len ||
+        strcmp(difference->kind, "order") == 0)
         return g_array_new(FALSE, FALSE, sizeof(Change));
     GArray *changes =
         text_changes((TextSide){.text = values[0]}, (TextSide){.text = values[1]}, false);

@@ -163,6 +163,8 @@ void page_summary_append(GString *out, const Verdict *verdict) {
     write_bool(&json, "is_check", verdict->is_check);
     write_bool(&json, "is_idle", verdict->is_idle);
     write_bool(&json, "needs_secrets", verdict->needs_secrets);
+    if (verdict->replay_command)
+        write_string(&json, "replay_command", verdict->replay_command);
     write_bool(&json, "is_shadow", verdict->is_shadow);
     write_count(&json, "transactions", verdict_count_transactions(verdict));
     write_failures(&json, verdict);

@@ -1,4 +1,4 @@
-// Two runs of bytes as rows of hex.
+// Two runs of bytes as rows of hex, or of Latin-1 if they read as text.
 #pragma once
 
 #include "report/html/paired_rows.h"

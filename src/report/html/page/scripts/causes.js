@@ -116,7 +116,8 @@ function causeFacts(cause) {
     firstOf(items, FIRST_NAMES, (item) => el("span.listed", draw(item)));
   // A shadow lists only the first few, and counts the rest.
   const total = cause.all.reduce((sum, one) => sum + one.count, 0);
-  const seen = discovery?.seen ?? (total > cause.all.length && total);
+  const shown = Math.min(cause.all.length, cause.places.length * steps.length);
+  const seen = discovery?.seen ?? (total > shown && total);
   const facts = [
     steps.length > 1 && [`In ${counted(steps.length, "step")}`, stepLinks(steps)],
     seen > 1 && ["Seen", counted(seen, "time")],
@@ -143,6 +144,7 @@ function causeFacts(cause) {
 
 function causeCard(cause) {
   const tone = cause.unwritten || lacksSecret(cause) ? "warn" : LIST_TONES[cause.list];
+  const offer = lacksSecret(cause) ? { rerun: cause.rerun, steps: cause.steps } : cause;
   const severity = SEVERITY_WORDS[cause.discovery?.severity];
   return el(
     `article.cause.${tone}`,
@@ -158,7 +160,7 @@ function causeCard(cause) {
       driftedTooNote(cause),
       causeFacts(cause),
     ),
-    remedies(lacksSecret(cause) ? { rerun: cause.rerun } : cause, cause.number === 1),
+    remedies(offer, cause.number === 1),
   );
 }
 

@@ -169,8 +169,10 @@ function markChosenCauses(view) {
     card.classList.toggle("chosen", isChosen);
   }
   // The pane has narrowed the view, and may have been reached by a key.
-  if (!view.querySelector(".cause.chosen:focus-within") && !view.querySelector(".square:focus"))
-    view.querySelector(".cause.chosen h3")?.scrollIntoView({ block: "nearest" });
+  if (view.querySelector(".cause.chosen:focus-within, .square:focus")) return;
+  // As much of the card as fits, from its title on.
+  for (const part of [".cause.chosen", ".cause.chosen h3"])
+    view.querySelector(part)?.scrollIntoView({ block: "nearest" });
 }
 
 export function showDifferences() {

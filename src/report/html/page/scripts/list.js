@@ -8,11 +8,15 @@ import { link, route } from "./route.js";
 import { asOption, Scroller } from "./scroller.js";
 import { chosenEntry, selection } from "./selection.js";
 import { describeSize } from "./sizes.js";
-import { statusBadges } from "./steps.js";
+import { statusBadges, statusesOf } from "./steps.js";
 
 const LIST_ROW_HEIGHT = 28;
 const LONGEST_TARGET = 400;
 const MOST_PLACES = 4;
+// In pixels, of a status badge.
+const STATUS_LETTER = 7.4;
+const STATUS_PADDING = 12;
+const STATUS_ARROW = 20;
 const COLUMNS = [
   ["index", "#"],
   ["status", "Status"],
@@ -102,7 +106,19 @@ function transactionRow(entry, position) {
   return asOption(row, byId("rows"), `row-${entry.index}`, entry === chosenEntry());
 }
 
+// gRPC's statuses are long names. Rows come and go, so they cannot set the width.
+function fitStatusColumn() {
+  const widthOf = (entry) =>
+    statusesOf(entry).reduce(
+      (sum, status) => sum + `${status}`.length * STATUS_LETTER + STATUS_PADDING + STATUS_ARROW,
+      -STATUS_ARROW,
+    );
+  const widest = report.entries.reduce((most, entry) => Math.max(most, widthOf(entry)), 0);
+  byId("view-list").style.setProperty("--status-width", `min(${Math.ceil(widest)}px, 40cqw)`);
+}
+
 export function showList() {
+  if (!transactionRows) fitStatusColumn();
   transactionRows ??= new Scroller(byId("rows"), LIST_ROW_HEIGHT, transactionRow);
   const isNewList = transactionRows.items !== selection.entries;
   byId("view-list").classList.toggle("following", Boolean(selection.followed));

@@ -3,6 +3,7 @@ import { report } from "./data.js";
 import { copyButton, el } from "./dom.js";
 
 const MOST_OPEN_LINES = 10;
+const MOST_INDEX_RANGES = 200;
 
 function snippet(kind, text) {
   return el(
@@ -17,11 +18,28 @@ function remedy(title, hint, open, ...content) {
   return el("details.remedy", { open: open && "" }, summary, content);
 }
 
-function rerunRemedy({ rerun, discovery }) {
-  const hint = report.replay.needs_secrets
-    ? "just this; add your --secret"
-    : "just this, as you mend it";
-  if (rerun) return remedy("Rerun", hint, true, snippet("rerun", rerun));
+// A replay does not know which steps this one needs, so it sends all that it sent before it.
+function replayUpTo(last) {
+  const ranges = [];
+  const sent = [...report.byIndex.keys()].filter((index) => index <= last);
+  for (const index of sent.sort((a, b) => a - b)) {
+    if (ranges.at(-1)?.to === index - 1) ranges.at(-1).to = index;
+    else ranges.push({ from: index, to: index });
+  }
+  const words = ranges.map(({ from, to }) => (from === to ? from : `${from}-${to}`));
+  return (
+    words.length > 0 &&
+    words.length <= MOST_INDEX_RANGES &&
+    `${report.replay.replay_command} --index ${words.join(",")}`
+  );
+}
+
+function rerunRemedy({ rerun, discovery, index, steps }) {
+  const { replay_command, needs_secrets } = report.replay;
+  const command = replay_command ? replayUpTo(index ?? steps[0]) : rerun;
+  const extent = replay_command ? "up to this step, once you have reset the servers" : "just this";
+  const advice = needs_secrets ? "; add your --secret" : rerun ? ", as you mend it" : "";
+  if (command) return remedy("Rerun", extent + advice, true, snippet("rerun", command));
   if (!discovery?.command) return false;
   return remedy(
     "Rerun",
@@ -85,7 +103,7 @@ export function replayRemediesNote() {
     !report.replay.is_shadow &&
     el(
       "p.hint",
-      "A replay cannot restart its hosts, so it reruns no single step and reads no ",
+      "A replay cannot restart its hosts, so it reruns no step by itself and reads no ",
       el("code", "accepted.ini"),
       ". ",
       el("code", "ofcap check"),

@@ -31,10 +31,14 @@ function statusOfLine(line) {
   return line?.response?.grpc_status ?? line?.response?.status ?? null;
 }
 
-// One badge, or in a verdict both if they differ.
+// One, or in a verdict both if they differ.
+export function statusesOf(entry) {
+  return [...new Set(entry.replay ? entry.lines.map(statusOfLine) : [entry.status])];
+}
+
 export function statusBadges(entry) {
-  const statuses = [...new Set(entry.replay ? entry.lines.map(statusOfLine) : [entry.status])];
-  const title = statuses.length > 1 && "Old, then new";
+  const statuses = statusesOf(entry);
+  const title = statuses.map((status) => status ?? "none").join(", and in the new server ");
   return el("span.statuses", { title }, separated(statuses.map(statusBadge), el("span.hint", "→")));
 }
 
@@ -47,9 +51,12 @@ export function requestLink(index) {
   const entry = report.byIndex.get(index);
   if (!entry) return false;
   const target = entry.target.slice(0, LONGEST_STEP_TARGET);
+  // Where one target serves many calls, the operation's name ends with which this is.
+  const call = entry.replay.operation?.split(" ").slice(2).join(" ");
   const anchor = transactionLink(index, [
     el("span.hint", `#${index} `),
     operationLabel(`${entry.method} ${target}${target === entry.target ? "" : "…"}`),
+    call && !target.includes(call) && [" ", el("code.call", call)],
   ]);
   anchor.classList.add("request-link");
   return [anchor, entry.replay.response.length > 0 && [" ", statusBadges(entry)]];
