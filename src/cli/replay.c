@@ -58,12 +58,9 @@ static bool read_targets(ReplayTarget *targets, GPtrArray *owner, const Rules *r
             targets[i].config = rules_host(rules, addresses[i]);
             continue;
         }
-        if (!(targets[i].address = address_parse("--to", addresses[i], ADDRESS_TO_CONNECT, error)))
+        if (!(targets[i].address = tls_flags_address("--to", addresses[i], error)))
             return false;
         g_ptr_array_add(owner, targets[i].address);
-        if (!address_resolve(targets[i].address, error) ||
-            !address_prepare_tls(targets[i].address, &tls_flags, error))
-            return false;
     }
     return true;
 }

@@ -70,9 +70,7 @@ static bool read_flags(ServeOptions *serving, GArray *statuses, GError **error) 
 static bool prepare_upstream(Address **address, const Rules *rules, GError **error) {
     if (!upstream || host_is_name(rules, upstream))
         return true;
-    *address = address_parse("--upstream", upstream, ADDRESS_TO_CONNECT, error);
-    return *address && address_resolve(*address, error) &&
-           address_prepare_tls(*address, &tls_flags, error);
+    return (*address = tls_flags_address("--upstream", upstream, error)) != NULL;
 }
 
 static bool supply_secrets(Script *script, const char *dir, GError **error) {

@@ -28,3 +28,11 @@ bool listener_flags_check(const char *cert, const char *key, bool is_tls, GError
            fail_with(error,
                      "--cert is for a listener that speaks TLS; begin --listen with https://");
 }
+
+Address *tls_flags_address(const char *flag, const char *text, GError **error) {
+    g_autoptr(Address) address = address_parse(flag, text, ADDRESS_TO_CONNECT, error);
+    return address && address_resolve(address, error) &&
+                   address_prepare_tls(address, &tls_flags, error)
+               ? g_steal_pointer(&address)
+               : NULL;
+}

@@ -1,7 +1,7 @@
 // The flags for TLS towards a server, which every command that connects to one takes.
 #pragma once
 
-#include "wire/net/tls_options.h"
+#include "wire/net/address.h"
 
 #include <stdbool.h>
 
@@ -24,6 +24,9 @@ extern TlsOptions tls_flags;
 // clang-format on
 
 bool tls_flags_check(GError **error);
+
+// An address to connect to with these flags, resolved. `flag` is for the error message.
+Address *tls_flags_address(const char *flag, const char *text, GError **error);
 
 // Of --cert and --key, which may be NULL.
 bool listener_flags_check(const char *cert, const char *key, bool is_tls, GError **error);

@@ -57,6 +57,14 @@ Span headers_find(const Headers *headers, Span name);
 // Whether a comma-separated header with this name lists `token`, in any letter case.
 bool headers_list_has(const Headers *headers, Span name, Span token);
 
+// Appends a header as HTTP/1 writes it, with its line end.
+static inline void header_append_line(GString *out, Span name, Span value) {
+    span_append(out, name);
+    span_append(out, SPAN(": "));
+    span_append(out, value);
+    span_append(out, SPAN("\r\n"));
+}
+
 // Appends the path and, if there is one, `?` and the query.
 void message_append_target(GString *out, const Message *request);
 

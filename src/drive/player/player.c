@@ -9,6 +9,7 @@
 #include "drive/player/step_ending.h"
 #include "drive/signing/digests.h"
 #include "drive/signing/sigv4.h"
+#include "wire/net/loop.h"
 
 enum {
     LOOK_US = 200,
@@ -367,11 +368,8 @@ static void prepare(Player *player) {
 Player *player_start(const PlayOptions *options, Playing *playing, GError **error) {
     g_autofree Player *player = g_new(Player, 1);
     *player = (Player){options, .playing = playing};
-    int status = uv_loop_init(&player->loop);
-    if (status != 0) {
-        (void)fail_with(error, "cannot start the event loop: %s", uv_strerror(status));
+    if (!loop_open(&player->loop, error))
         return NULL;
-    }
     if (!open_capture(player, error)) {
         uv_loop_close(&player->loop);
         return NULL;

@@ -59,12 +59,6 @@ void request_set_length(Arena *arena, Message *edited, Span content) {
             arena_copy(arena, value_to_send(&edited->headers.items[i], &payload));
 }
 
-static void append_header(GString *out, Span name, Span value) {
-    span_append(out, name);
-    span_append(g_string_append(out, ": "), value);
-    g_string_append(out, "\r\n");
-}
-
 static void append_payload(GString *out, const Message *request, Span content) {
     if (request->framing != FRAMING_CHUNKED) {
         span_append(out, content);
@@ -79,7 +73,7 @@ static void append_payload(GString *out, const Message *request, Span content) {
         return;
     g_string_append(out, "0\r\n");
     for (size_t i = 0; i < request->trailers.count; i++)
-        append_header(out, request->trailers.items[i].name, request->trailers.items[i].value);
+        header_append_line(out, request->trailers.items[i].name, request->trailers.items[i].value);
     g_string_append(out, "\r\n");
 }
 
@@ -101,11 +95,11 @@ static void append_rebuilt_head(GString *out, const Transaction *transaction,
         span_append(g_string_append_c(out, ' '), is_foreign ? SPAN("HTTP/1.1") : request->version);
     g_string_append(out, "\r\n");
     if (!exact && transaction->upstream.len && !headers_find(headers, SPAN("Host")).ptr)
-        append_header(out, SPAN("Host"), without_usual_port(transaction));
+        header_append_line(out, SPAN("Host"), without_usual_port(transaction));
     for (size_t i = 0; i < headers->count; i++)
-        append_header(out, headers->items[i].name, value_to_send(&headers->items[i], payload));
+        header_append_line(out, headers->items[i].name, value_to_send(&headers->items[i], payload));
     if (payload->length[0] && !headers_find(headers, SPAN("Content-Length")).ptr)
-        append_header(out, SPAN("Content-Length"), span_of_string(payload->length));
+        header_append_line(out, SPAN("Content-Length"), span_of_string(payload->length));
     g_string_append(out, "\r\n");
 }
 

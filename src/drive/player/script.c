@@ -213,6 +213,12 @@ static void tally(IndexCount *tally, bool counts, uint64_t index) {
         tally->first = index;
 }
 
+bool transaction_is_write(const Transaction *transaction) {
+    return transaction->request &&
+           (!word_is_among(endpoint_method(transaction->request), "GET HEAD OPTIONS") ||
+            transaction_is_websocket(transaction));
+}
+
 static void add_step(ScriptReader *reader, Transaction *original, Transaction *sanitised) {
     const Message *request = original->request;
     const Message *response = original->response;
@@ -229,8 +235,7 @@ static void add_step(ScriptReader *reader, Transaction *original, Transaction *s
                                      response ? response->last_event : 0},
                  .begins_capture =
                      !last || is_new_capture || last->request_events[0] > request->first_event,
-                 .is_write = !word_is_among(endpoint_method(request), "GET HEAD OPTIONS") ||
-                             transaction_is_websocket(original),
+                 .is_write = transaction_is_write(original),
                  .is_conversation = is_conversation(sanitised),
                  .is_left = is_conversation(sanitised) && conversation_is_endless(sanitised),
                  .was_answered = response != NULL,

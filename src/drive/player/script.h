@@ -53,6 +53,9 @@ typedef struct {
 Script *script_of_piece(const NumberedTransaction *items, size_t count,
                         const ScriptOptions *options, Redactor *redactor, Operations *operations);
 
+// By its method, or as a WebSocket.
+bool transaction_is_write(const Transaction *transaction);
+
 // One without recordings. The redactor may be NULL.
 Script *script_new(Redactor *redactor);
 void script_free(Script *script);

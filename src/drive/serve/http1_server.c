@@ -25,13 +25,6 @@ typedef struct {
     bool is_answered;
 } Http1Server;
 
-static void append_header(GString *out, Span name, Span value) {
-    span_append(out, name);
-    span_append(out, SPAN(": "));
-    span_append(out, value);
-    span_append(out, SPAN("\r\n"));
-}
-
 static void append_number(GString *out, uint64_t number) {
     if (number >= 10)
         append_number(out, number / 10);
@@ -46,9 +39,9 @@ static void append_upgrade(GString *out, const Message *request) {
     guint8 digest[SHA1_SIZE];
     g_checksum_get_digest(sum, digest, &(gsize){sizeof digest});
     g_autofree char *accept = g_base64_encode(digest, sizeof digest);
-    append_header(out, SPAN("Upgrade"), headers_find(&request->headers, SPAN("Upgrade")));
-    append_header(out, SPAN("Connection"), SPAN("Upgrade"));
-    append_header(out, SPAN("Sec-WebSocket-Accept"), span_of_string(accept));
+    header_append_line(out, SPAN("Upgrade"), headers_find(&request->headers, SPAN("Upgrade")));
+    header_append_line(out, SPAN("Connection"), SPAN("Upgrade"));
+    header_append_line(out, SPAN("Sec-WebSocket-Accept"), span_of_string(accept));
 }
 
 static void append_framing(Http1Server *http, const Message *head) {
@@ -57,19 +50,20 @@ static void append_framing(Http1Server *http, const Message *head) {
     http->is_chunked = head->framing == FRAMING_CHUNKED && !is_old;
     http->is_last |= head->framing == FRAMING_CHUNKED && is_old;
     if (http->is_chunked)
-        append_header(out, SPAN("Transfer-Encoding"), SPAN("chunked"));
+        header_append_line(out, SPAN("Transfer-Encoding"), SPAN("chunked"));
     // As in a gRPC-Web call that fails at once. Without a length, the client would wait for a body.
     if (head->framing == FRAMING_NONE && head->status == 200 &&
         !span_equal(http->request->method, SPAN("HEAD")) &&
         !headers_find(&head->headers, SPAN("Content-Length")).ptr)
-        append_header(out, SPAN("Content-Length"), SPAN("0"));
+        header_append_line(out, SPAN("Content-Length"), SPAN("0"));
     if (head->framing == FRAMING_LENGTH) {
         span_append(out, SPAN("Content-Length: "));
         append_number(out, head->body_len);
         span_append(out, SPAN("\r\n"));
     }
     if (http->is_last || is_old)
-        append_header(out, SPAN("Connection"), http->is_last ? SPAN("close") : SPAN("keep-alive"));
+        header_append_line(out, SPAN("Connection"),
+                           http->is_last ? SPAN("close") : SPAN("keep-alive"));
 }
 
 static void send_head(void *stream, const Message *head) {
@@ -83,7 +77,7 @@ static void send_head(void *stream, const Message *head) {
     for (size_t i = 0; i < head->headers.count; i++) {
         Header header = head->headers.items[i];
         if (header_is_passed_on(head, header))
-            append_header(out, header.name, header.value);
+            header_append_line(out, header.name, header.value);
     }
     if (http->is_tunnel)
         append_upgrade(out, http->request);
@@ -112,7 +106,7 @@ static void finish(void *stream, const Headers *trailers) {
     span_append(out, SPAN("0\r\n"));
     for (size_t i = 0; i < trailers->count; i++) {
         if (header_is_sound(trailers->items[i]))
-            append_header(out, trailers->items[i].name, trailers->items[i].value);
+            header_append_line(out, trailers->items[i].name, trailers->items[i].value);
     }
     span_append(out, SPAN("\r\n"));
 }

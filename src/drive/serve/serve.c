@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/terminal.h"
 #include "drive/serve/connection.h"
+#include "wire/net/loop.h"
 #include "wire/net/socket.h"
 #include "wire/net/tls_name.h"
 #include "wire/tee/descriptors.h"
@@ -99,11 +100,6 @@ static bool open_listener(Serving *serving, GError **error) {
            (server->tls = tls_server_new(&options->tls, hosts, error)) != NULL;
 }
 
-static void close_handle(uv_handle_t *handle, void *unused G_GNUC_UNUSED) {
-    if (!uv_is_closing(handle))
-        uv_close(handle, NULL);
-}
-
 static void run_loop(Serving *serving) {
     MockServer *server = &serving->server;
     for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++) {
@@ -126,15 +122,8 @@ static void run_loop(Serving *serving) {
                  options->upstream ? " declines" : "");
     tls_announce_trust(server->tls);
     uv_run(&serving->loop, UV_RUN_DEFAULT);
-    // timeout(1) signals twice, and the second must not cut the summary short.
-    sigset_t late;
-    sigemptyset(&late);
-    for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++)
-        sigaddset(&late, STOP_SIGNALS[i]);
-    pthread_sigmask(SIG_BLOCK, &late, NULL);
     connections_close_all(server);
-    uv_walk(&serving->loop, close_handle, NULL);
-    uv_run(&serving->loop, UV_RUN_DEFAULT);
+    loop_close_at_exit(&serving->loop, STOP_SIGNALS, G_N_ELEMENTS(STOP_SIGNALS));
 }
 
 static void sum_up(const MockServer *server) {
@@ -171,13 +160,9 @@ bool serve_run(Script *script, const ServeOptions *options, bool *had_miss, GErr
     server->misses = misses_new(server->served, server->clients);
     warn_of_secrets(script, options);
     descriptors_raise_limit();
-    if (!open_listener(&serving, error))
+    if (!open_listener(&serving, error) || !loop_open(&serving.loop, error))
         return false;
-    int status = uv_loop_init(&serving.loop);
-    if (status != 0)
-        return fail_with(error, "cannot start the event loop: %s", uv_strerror(status));
     run_loop(&serving);
-    uv_loop_close(&serving.loop);
     sum_up(server);
     *had_miss = misses_count(server->misses) > 0;
     return true;

@@ -2,6 +2,7 @@
 
 #include "decode/document/words.h"
 #include "decode/values/randomness.h"
+#include "drive/player/script.h"
 #include "model/flow/uses.h"
 
 enum {

@@ -1,9 +1,8 @@
 #include "drive/shadow/feed.h"
 
 #include "core/base/terminal.h"
-#include "core/base/words.h"
 #include "decode/values/coding.h"
-#include "model/endpoint/endpoint.h"
+#include "drive/player/script.h"
 #include "sanitise/source/reconstruct.h"
 #include "wire/capture/reader.h"
 
@@ -40,12 +39,6 @@ struct Feed {
 void arrival_free(void *arrival) {
     transaction_free(((Arrival *)arrival)->transaction);
     g_free(arrival);
-}
-
-bool transaction_is_write(const Transaction *transaction) {
-    return transaction->request &&
-           (!word_is_among(endpoint_method(transaction->request), "GET HEAD OPTIONS") ||
-            transaction_is_websocket(transaction));
 }
 
 Feed *feed_new(const Rules *rules, CaptureSearch search, void *context) {

@@ -22,9 +22,6 @@ typedef struct {
 
 void arrival_free(void *arrival);
 
-// By its method, or as a WebSocket.
-bool transaction_is_write(const Transaction *transaction);
-
 // The capture's path, for g_free; NULL while there is none.
 typedef char *(*CaptureSearch)(void *context);
 

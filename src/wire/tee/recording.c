@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/terminal.h"
+#include "wire/net/loop.h"
 #include "wire/tee/child.h"
 #include "wire/tee/descriptors.h"
 #include "wire/tee/monitor.h"
@@ -266,28 +267,7 @@ static bool open_loop(uv_loop_t *loop, GError **error) {
     if (!descriptors_connection_limit(descriptors_in_use() + DESCRIPTORS_TO_START))
         return fail_with(error, "the limit on open files leaves no file descriptors for a "
                                 "connection; raise it with 'ulimit -n'");
-    int status = uv_loop_init(loop);
-    return status == 0 || fail_with(error, "cannot start the event loop: %s", uv_strerror(status));
-}
-
-static void close_handle(uv_handle_t *handle, void *unused G_GNUC_UNUSED) {
-    if (!uv_is_closing(handle))
-        uv_close(handle, NULL);
-}
-
-static void close_loop(uv_loop_t *loop) {
-    // Closing the signal handles brings back the default action, and a late signal would then
-    // replace the exit status.
-    sigset_t late;
-    sigemptyset(&late);
-    for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++)
-        sigaddset(&late, STOP_SIGNALS[i]);
-    pthread_sigmask(SIG_BLOCK, &late, NULL);
-    uv_walk(loop, close_handle, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++)
-        (void)signal(STOP_SIGNALS[i], SIG_IGN);
-    uv_run(loop, UV_RUN_DEFAULT);
-    uv_loop_close(loop);
+    return loop_open(loop, error);
 }
 
 bool recording_run(const RecordingOptions *options, RecordingOutcome *outcome, GError **error) {
@@ -303,7 +283,7 @@ bool recording_run(const RecordingOptions *options, RecordingOutcome *outcome, G
         monitor_sum_up(&recorder.monitor, &recorder.disk, options->next_command);
     }
     stop_threads(&recorder);
-    close_loop(&recorder.loop);
+    loop_close_at_exit(&recorder.loop, STOP_SIGNALS, G_N_ELEMENTS(STOP_SIGNALS));
     *outcome =
         (RecordingOutcome){.command_status = command_status(&recorder),
                            .lost_data = recorder.disk.lost_blocks || recorder.disk.sync_failure[0]};
