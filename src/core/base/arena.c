@@ -1,10 +1,9 @@
 #include "core/base/arena.h"
 
 enum {
-    ALIGNMENT = 8,
     SMALLEST_BLOCK = 2000,
     LARGEST_BLOCK = 256 * 1024,
-    FIRST_CAPACITY = 2
+    FIRST_CAPACITY = 4
 };
 
 typedef struct ArenaBlock {
@@ -20,29 +19,24 @@ static char *add_block(Arena *arena, size_t size, void *adopted) {
     return (char *)(block + 1);
 }
 
-static char *take(Arena *arena, size_t size) {
-    size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-    if (size > arena->room || !arena->next) {
-        size_t block_size = CLAMP(arena->size / 2, SMALLEST_BLOCK, LARGEST_BLOCK);
-        if (size > block_size / 2)
-            return add_block(arena, size, NULL);
-        arena->next = add_block(arena, block_size, NULL);
-        arena->room = block_size;
-    }
-    char *taken = arena->next;
-    arena->next += size;
-    arena->room -= size;
+void *arena_take_from_new_block(Arena *arena, size_t size) {
+    size_t block_size = CLAMP(arena->size / 2, SMALLEST_BLOCK, LARGEST_BLOCK);
+    if (size > block_size / 2)
+        return add_block(arena, size, NULL);
+    char *taken = add_block(arena, block_size, NULL);
+    arena->next = taken + size;
+    arena->room = block_size - size;
     return taken;
 }
 
 void *arena_alloc(Arena *arena, size_t size) {
-    return memset(take(arena, size), 0, size);
+    return memset(arena_take(arena, size), 0, size);
 }
 
 Span arena_copy(Arena *arena, Span span) {
     if (!span.ptr)
         return SPAN_ABSENT;
-    char *copy = memcpy(take(arena, span.len + 1), span.ptr, span.len);
+    char *copy = memcpy(arena_take(arena, span.len + 1), span.ptr, span.len);
     copy[span.len] = '\0';
     return (Span){copy, span.len};
 }
@@ -78,7 +72,7 @@ void *arena_grow(Arena *arena, void *items, size_t count, size_t item_size) {
     bool full = count == 0 || (count >= FIRST_CAPACITY && (count & (count - 1)) == 0);
     if (!full)
         return items;
-    char *larger = take(arena, MAX(count * 2, FIRST_CAPACITY) * item_size);
+    char *larger = arena_take(arena, MAX(count * 2, FIRST_CAPACITY) * item_size);
     return count ? memcpy(larger, items, count * item_size) : larger;
 }
 

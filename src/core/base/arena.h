@@ -10,7 +10,24 @@ typedef struct {
     size_t size; // bytes held, for memory budgets
 } Arena;
 
-// Zeroed, aligned for pointers and 64-bit numbers, and valid until arena_clear.
+enum {
+    ARENA_ALIGNMENT = 8 // for pointers and 64-bit numbers
+};
+
+// The slow part of arena_take.
+void *arena_take_from_new_block(Arena *arena, size_t size);
+
+// Aligned, valid until arena_clear, and not zeroed.
+static inline void *arena_take(Arena *arena, size_t size) {
+    size = (size + ARENA_ALIGNMENT - 1) & ~(size_t)(ARENA_ALIGNMENT - 1);
+    if (G_UNLIKELY(size >= arena->room))
+        return arena_take_from_new_block(arena, size);
+    arena->next += size;
+    arena->room -= size;
+    return arena->next - size;
+}
+
+// The same, but zeroed.
 void *arena_alloc(Arena *arena, size_t size);
 #define arena_new(arena, Type, count) ((Type *)arena_alloc(arena, sizeof(Type) * (count)))
 

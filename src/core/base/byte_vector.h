@@ -13,13 +13,6 @@ static inline ByteVector byte_vector_load(const char *bytes) {
     return vector;
 }
 
-// Whether any bit is set.
-static inline bool byte_vector_any(ByteVector vector) {
-    uint64_t halves[2];
-    memcpy(halves, &vector, sizeof halves);
-    return halves[0] | halves[1];
-}
-
 // A bit for each byte that is all ones, with the first in the lowest.
 #ifdef __SSE2__
 static inline uint64_t byte_vector_bits(ByteVector vector) {
@@ -34,3 +27,44 @@ static inline uint64_t byte_vector_bits(ByteVector vector) {
     return bits;
 }
 #endif
+
+// The first and last `size` bytes, which are 4 or 8, repeated to fill a vector.
+static inline ByteVector byte_vector_of_ends(const char *bytes, size_t len, size_t size) {
+    typedef uint64_t Halves __attribute__((vector_size(sizeof(ByteVector))));
+    typedef uint32_t Quarters __attribute__((vector_size(sizeof(ByteVector))));
+    if (size == sizeof(uint32_t)) {
+        uint32_t first;
+        uint32_t last;
+        memcpy(&first, bytes, size);
+        memcpy(&last, bytes + len - size, size);
+        return (ByteVector)(Quarters){first, last, first, last};
+    }
+    uint64_t first;
+    uint64_t last;
+    memcpy(&first, bytes, size);
+    memcpy(&last, bytes + len - size, size);
+    return (ByteVector)(Halves){first, last};
+}
+
+// Whether any byte passes the test. The loads overlap, so that a short text needs no loop.
+static inline __attribute__((always_inline)) bool bytes_hold(const char *bytes, size_t len,
+                                                             ByteVector (*test)(ByteVector)) {
+    ByteVector last;
+    if (len >= sizeof last) {
+        for (size_t at = 0; at + sizeof last < len; at += sizeof last) {
+            if (byte_vector_bits(test(byte_vector_load(bytes + at))))
+                return true;
+        }
+        last = byte_vector_load(bytes + len - sizeof last);
+    } else if (len >= 8) {
+        last = byte_vector_of_ends(bytes, len, 8);
+    } else if (len >= 4) {
+        last = byte_vector_of_ends(bytes, len, 4);
+    } else if (len) {
+        const char each[] = {bytes[0], bytes[len / 2], bytes[len - 1], bytes[0]};
+        last = byte_vector_of_ends(each, sizeof each, sizeof each);
+    } else {
+        return false;
+    }
+    return byte_vector_bits(test(last)) != 0;
+}

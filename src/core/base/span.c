@@ -5,6 +5,10 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+enum {
+    LONGEST_SHORT_KEY = 32
+};
+
 size_t span_find(Span span, Span needle) {
     const char *found = span.len ? memmem(span.ptr, span.len, needle.ptr, needle.len) : NULL;
     return found ? (size_t)(found - span.ptr) : SPAN_NOT_FOUND;
@@ -100,7 +104,10 @@ static guint hash_key(gconstpointer key) {
 }
 
 static gboolean keys_equal(gconstpointer a, gconstpointer b) {
-    return span_equal(*(const Span *)a, *(const Span *)b);
+    Span first = *(const Span *)a;
+    Span second = *(const Span *)b;
+    return first.len <= LONGEST_SHORT_KEY ? span_equal_short(first, second)
+                                          : span_equal(first, second);
 }
 
 GHashTable *span_table_new(GDestroyNotify free_key, GDestroyNotify free_value) {

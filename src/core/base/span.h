@@ -66,6 +66,23 @@ static inline bool span_equal(Span a, Span b) {
     return a.len == b.len && (a.len == 0 || memcmp(a.ptr, b.ptr, a.len) == 0);
 }
 
+// The same, for where most are a few bytes, and a call to memcmp would cost more than comparing.
+static inline bool span_equal_short(Span a, Span b) {
+    size_t len = a.len;
+    if (len != b.len)
+        return false;
+    if (len < 4)
+        return !len || (a.ptr[0] == b.ptr[0] && a.ptr[len / 2] == b.ptr[len / 2] &&
+                        a.ptr[len - 1] == b.ptr[len - 1]);
+    if (len < 8)
+        return memcmp(a.ptr, b.ptr, 4) == 0 && memcmp(a.ptr + len - 4, b.ptr + len - 4, 4) == 0;
+    for (size_t at = 0; at + 8 < len; at += 8) {
+        if (span_word(a, at) != span_word(b, at))
+            return false;
+    }
+    return span_word(a, len - 8) == span_word(b, len - 8);
+}
+
 static inline bool span_starts_with(Span span, Span prefix) {
     return span.len >= prefix.len && span_equal(span_slice(span, 0, prefix.len), prefix);
 }

@@ -69,13 +69,24 @@ __attribute__((target("ssse3"))) static inline char *widen(char *to, __m128i hal
 __attribute__((target("ssse3"))) static char *shuffle_blocks(char *to, Span blocks,
                                                              const EscapedByte *table) {
     const __m128i backslashes = _mm_set1_epi8('\\');
+    const ByteVector letters = {0, 0, 0, 0, 0, 0, 0, 0, 0, 't', 'n', 0, 0, 'r'}; // by the byte
+    bool copies_high_bytes = table[0x80].len == 1;
     for (size_t at = 0; at < blocks.len; at += sizeof(ByteVector)) {
         ByteVector block = byte_vector_load(blocks.ptr + at);
-        if (_mm_movemask_epi8((__m128i)json_unprintable(block))) {
-            to = escape_each(to, blocks.ptr + at, sizeof block, table);
-            continue;
-        }
         unsigned places = (unsigned)_mm_movemask_epi8((__m128i)((block == '"') | (block == '\\')));
+        unsigned others = (unsigned)_mm_movemask_epi8((__m128i)json_unprintable(block));
+        if (others) {
+            ByteVector spaces = (ByteVector)((block == '\t') | (block == '\n') | (block == '\r'));
+            unsigned lettered = (unsigned)_mm_movemask_epi8((__m128i)spaces);
+            unsigned copied = copies_high_bytes ? (unsigned)_mm_movemask_epi8((__m128i)block) : 0;
+            if (others != (lettered | copied)) {
+                to = escape_each(to, blocks.ptr + at, sizeof block, table);
+                continue;
+            }
+            block = (block & ~spaces) |
+                    ((ByteVector)_mm_shuffle_epi8((__m128i)letters, (__m128i)block) & spaces);
+            places |= lettered;
+        }
         to = widen(to, _mm_unpacklo_epi64((__m128i)block, backslashes), places & 0xff);
         to = widen(to, _mm_unpackhi_epi64((__m128i)block, backslashes), places >> 8);
     }

@@ -31,14 +31,10 @@ static void append_escaped(GString *out, Span bytes, Charset charset, JsonEscapi
 // The two ends of `size` bytes cover the text, so there is no loop whose length must be predicted.
 // Returns whether they need no escape.
 static inline bool copy_ends(char *to, Span bytes, size_t size) {
-    typedef uint64_t Words __attribute__((vector_size(sizeof(ByteVector))));
-    const uint64_t spaces = 0x2020202020202020U;
-    uint64_t first = spaces;
-    uint64_t last = spaces;
-    memcpy(to, memcpy(&first, bytes.ptr, size), size);
-    memcpy(to + bytes.len - size, memcpy(&last, bytes.ptr + bytes.len - size, size), size);
-    ByteVector ends = (ByteVector)(Words){first, last};
-    return !byte_vector_any(json_unprintable(ends) | (ByteVector)((ends == '"') | (ends == '\\')));
+    ByteVector ends = byte_vector_of_ends(bytes.ptr, bytes.len, size);
+    memcpy(to, bytes.ptr, size);
+    memcpy(to + bytes.len - size, bytes.ptr + bytes.len - size, size);
+    return !byte_vector_bits(json_unprintable(ends) | (ByteVector)((ends == '"') | (ends == '\\')));
 }
 
 // Copies 4 to LONGEST_PLAIN bytes of ASCII that need no escape, as most names and values in a head

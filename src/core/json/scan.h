@@ -45,16 +45,26 @@ static inline size_t json_skip_plain(Span text, size_t at) {
     return at;
 }
 
-static inline bool holds_syntax(Span text) {
-    size_t at = 0;
-    for (; (at = json_skip_plain(text, at)) + sizeof(ByteVector) <= text.len; at++) {
-        if (json_byte_classes[(unsigned char)text.ptr[at]] & HOLDS_SYNTAX)
-            return true;
+// All ones for each byte of the class HOLDS_SYNTAX.
+static inline ByteVector json_syntax_bytes(ByteVector bytes) {
+    return (ByteVector)(((ByteVector)(bytes - '%') <= '\'' - '%') | (bytes == ':') |
+                        ((bytes | 1) == '=') | ((bytes | 0x20) == '{') | (bytes == '\\'));
+}
+
+// The first such byte from `at` on; else the text's length.
+static inline size_t json_find_syntax(Span text, size_t at) {
+    for (; at + sizeof(ByteVector) <= text.len; at += sizeof(ByteVector)) {
+        uint64_t bits = byte_vector_bits(json_syntax_bytes(byte_vector_load(text.ptr + at)));
+        if (bits)
+            return at + (size_t)__builtin_ctzll(bits);
     }
-    unsigned holds = 0;
-    for (; at < text.len; at++)
-        holds |= json_byte_classes[(unsigned char)text.ptr[at]];
-    return holds & HOLDS_SYNTAX;
+    while (at < text.len && !(json_byte_classes[(unsigned char)text.ptr[at]] & HOLDS_SYNTAX))
+        at++;
+    return at;
+}
+
+static inline bool holds_syntax(Span text) {
+    return bytes_hold(text.ptr, text.len, json_syntax_bytes);
 }
 
 // Scans the string whose opening quote, of either kind, is at `start`.

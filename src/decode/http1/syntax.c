@@ -1,5 +1,6 @@
 #include "decode/http1/syntax.h"
 
+#include "core/base/byte_vector.h"
 #include "core/base/terminal.h"
 #include "core/message/anomaly.h"
 
@@ -132,20 +133,12 @@ bool begins_like_tls(Span bytes) {
     return byte_in(span_at(bytes, 0), "\x15\x16") && span_at(bytes, 1) == 3;
 }
 
-// Passes over the words that have no byte as low as a CR, which is nearly all of them.
+static ByteVector unsafe_bytes(ByteVector bytes) {
+    return (ByteVector)((bytes == '\0') | (bytes == '\r'));
+}
+
 bool has_unsafe_byte(Span text) {
-    const uint64_t ones = 0x0101010101010101U;
-    size_t at = 0;
-    for (; text.len >= sizeof ones && at < text.len; at += sizeof ones) {
-        uint64_t word = span_word(text, MIN(at, text.len - sizeof word));
-        if ((word - ones * ('\r' + 1)) & ~word & ones * 0x80)
-            break;
-    }
-    for (; at < text.len; at++) {
-        if (text.ptr[at] == '\0' || text.ptr[at] == '\r')
-            return true;
-    }
-    return false;
+    return bytes_hold(text.ptr, text.len, unsafe_bytes);
 }
 
 bool field_line_is_regular(Span line) {
@@ -174,7 +167,24 @@ typedef struct {
     bool bare_lf;
 } Irregularities;
 
-static Span take_field_line(Span *lines, Irregularities *seen) {
+// The length of the first line, if it ends in CRLF and has no other byte as low as those; else 0.
+static inline size_t plain_line_length(Span lines) {
+    size_t at = 0;
+    uint64_t low = 0;
+    for (; !low && at + sizeof(ByteVector) <= lines.len; at += low ? 0 : sizeof(ByteVector))
+        low = byte_vector_bits((ByteVector)(byte_vector_load(lines.ptr + at) <= '\r'));
+    at += low ? (size_t)__builtin_ctzll(low) : 0;
+    while (at < lines.len && (uint8_t)lines.ptr[at] > '\r')
+        at++;
+    return span_starts_with(span_from(lines, at), SPAN("\r\n")) ? at + strlen("\r\n") : 0;
+}
+
+static inline Span take_field_line(Span *lines, Irregularities *seen) {
+    Span plain = span_slice(*lines, 0, plain_line_length(*lines));
+    if (plain.len) {
+        *lines = span_from(*lines, plain.len);
+        return plain;
+    }
     Span line = take_line(lines);
     Span text = line_text(line);
     seen->bare_lf |= line_is_whole(line) && text.len + 1 == line.len;

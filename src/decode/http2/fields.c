@@ -1,12 +1,16 @@
 #include "decode/http2/fields.h"
 
+#include "core/base/byte_vector.h"
 #include "core/message/anomaly.h"
 #include "decode/http2/state.h"
 
+static ByteVector forbidden_bytes(ByteVector bytes) {
+    return (ByteVector)((bytes == '\0') | (bytes == '\r') | (bytes == '\n'));
+}
+
 static bool is_regular(Header field) {
     return nghttp2_check_header_name((const uint8_t *)field.name.ptr, field.name.len) &&
-           span_until(field.value, 0, "\r\n") == field.value.len &&
-           span_find_byte(field.value, '\0') == SPAN_NOT_FOUND;
+           !bytes_hold(field.value.ptr, field.value.len, forbidden_bytes);
 }
 
 // Two peers that both have gRPC's C library agree to send binary metadata as a NUL and its bytes.

@@ -11,11 +11,26 @@ enum {
 // These scans are compiled once more for processors with AVX2, where they take far fewer
 // instructions.
 #ifdef __x86_64__
-#define FOR_WIDE_CPU __attribute__((target("avx2,bmi,bmi2")))
+#define FOR_WIDE_CPU __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt")))
 #define cpu_is_wide() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+
+typedef uint8_t WideVector __attribute__((vector_size(32)));
+
+FOR_WIDE_CPU static inline WideVector wide_vector_load(const char *bytes) {
+    typedef WideVector Unaligned __attribute__((aligned(1), may_alias));
+    return *(const Unaligned *)bytes;
+}
+
+FOR_WIDE_CPU static inline uint64_t wide_vector_bits(WideVector vector) {
+    typedef char WideBytes __attribute__((vector_size(32)));
+    return (uint32_t)__builtin_ia32_pmovmskb256((WideBytes)vector);
+}
 #else
 #define FOR_WIDE_CPU
 #define cpu_is_wide() false
+#define WideVector ByteVector
+#define wide_vector_load byte_vector_load
+#define wide_vector_bits byte_vector_bits
 #endif
 
 // The stretch that `text` starts with: its own bytes, or a copy in `padded` that ends in spaces.

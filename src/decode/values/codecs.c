@@ -64,6 +64,14 @@ static Decoded inflate_with(int window, Span input, size_t limit, GString *out) 
     return result;
 }
 
+// Setting one up takes a third as long as a small body does, so each thread keeps its own.
+static struct libdeflate_decompressor *own_decompressor(void) {
+    static GPrivate own = G_PRIVATE_INIT((GDestroyNotify)libdeflate_free_decompressor);
+    if (!g_private_get(&own))
+        g_private_set(&own, libdeflate_alloc_decompressor());
+    return g_private_get(&own);
+}
+
 // libdeflate is faster, but must be told the size. One whole gzip member, as nearly every body is,
 // ends with that. zlib reads the rest, and says what is wrong with them.
 static bool decode_one_member(Span input, size_t limit, GString *out) {
@@ -72,14 +80,14 @@ static bool decode_one_member(Span input, size_t limit, GString *out) {
     size_t size = span_word(input, input.len - sizeof(uint64_t)) >> 32;
     if (size > limit || size / MOST_COMPRESSION > input.len)
         return false;
-    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    struct libdeflate_decompressor *decompressor = own_decompressor();
     size_t used = 0;
     bool is_whole = decompressor &&
                     libdeflate_gzip_decompress_ex(decompressor, input.ptr, input.len,
                                                   g_string_set_size(out, size)->str, size, &used,
                                                   NULL) == LIBDEFLATE_SUCCESS &&
                     used == input.len;
-    libdeflate_free_decompressor(decompressor);
+
     g_string_truncate(out, is_whole ? size : 0);
     return is_whole;
 }

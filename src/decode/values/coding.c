@@ -17,7 +17,8 @@ typedef struct {
 
 static void add_codings(Codings *codings, const Headers *headers, Span header) {
     for (size_t i = 0; i < headers->count; i++) {
-        if (!span_equal_nocase(span_trim(headers->items[i].name), header))
+        Span own = headers->items[i].name;
+        if (own.len < header.len || !span_equal_nocase(span_trim(own), header))
             continue;
         Span rest = headers->items[i].value;
         for (Span name; span_split(&rest, ',', &name);) {

@@ -92,10 +92,10 @@ void field_append_where(GString *out, const Field *field) {
     if (field_is_streamed(field))
         g_string_append_printf(out, "messages.%zu", field->index - 1);
     else
-        g_string_append(out, roles[field->role]);
+        span_append(out, span_of_string(roles[field->role]));
     if (field->role == ROLE_INTERIM || field->role == ROLE_ANOMALY)
         g_string_append_printf(out, ".%zu", field->index);
-    g_string_append(g_string_append_c(out, '.'), parts[field->part]);
+    span_append(g_string_append_c(out, '.'), span_of_string(parts[field->part]));
 }
 
 size_t where_message(Span where) {
@@ -143,7 +143,7 @@ Span splice_edits(Arena *arena, Span bytes, const Edit *edits, size_t count) {
     size_t len = bytes.len;
     for (size_t i = 0; i < count; i++)
         len = len - edits[i].length + edits[i].replacement.len;
-    char *spliced = arena_alloc(arena, len + 1);
+    char *spliced = arena_take(arena, len + 1);
     char *out = spliced;
     size_t at = 0;
     for (size_t i = 0; i < count; i++) {
@@ -152,7 +152,8 @@ Span splice_edits(Arena *arena, Span bytes, const Edit *edits, size_t count) {
         out = mempcpy(out, edits[i].replacement.ptr, edits[i].replacement.len);
         at = edits[i].offset + edits[i].length;
     }
-    memcpy(out, bytes.ptr + at, bytes.len - at);
+    out = mempcpy(out, bytes.ptr + at, bytes.len - at);
+    *out = '\0';
     return (Span){spliced, len};
 }
 

@@ -13,7 +13,9 @@ enum {
 };
 
 bool name_is_emphasis(Span name) {
-    return word_is_among(name, "b strong code kbd samp tt");
+    return span_equal_nocase(name, SPAN("b")) || span_equal_nocase(name, SPAN("strong")) ||
+           span_equal_nocase(name, SPAN("code")) || span_equal_nocase(name, SPAN("kbd")) ||
+           span_equal_nocase(name, SPAN("samp")) || span_equal_nocase(name, SPAN("tt"));
 }
 
 bool name_needs_label(Span name) {
@@ -75,17 +77,19 @@ static Span text_before(const Layer *layer, const char *end) {
 }
 
 // <name>label</name><value>
-static Span label_before_element(const Value *element) {
-    Span before = span_trim(text_before(element->layer, element->text.ptr));
+static Span label_before_element(Span before) {
+    if (!span_ends_with(before, SPAN(">")))
+        return SPAN_ABSENT;
     Span end_tag = take_last(&before, '<');
-    bool names = span_starts_with(end_tag, SPAN("/")) && span_ends_with(end_tag, SPAN(">")) &&
-                 name_ends_with_word(end_tag, LABEL_WORDS " th td dt");
+    // The cells of a table are many.
+    bool names = span_equal(end_tag, SPAN("/td>")) ||
+                 (span_starts_with(end_tag, SPAN("/")) &&
+                  name_ends_with_word(end_tag, LABEL_WORDS " th td dt"));
     return names ? span_trim(take_last(&before, '>')) : SPAN_ABSENT;
 }
 
 // "Your password is <b>", or "Password: <b>"
-static Span label_in_sentence(const Value *element) {
-    Span before = span_trim(text_before(element->layer, element->text.ptr));
+static Span label_in_sentence(Span before) {
     bool has_colon = span_ends_with(before, SPAN(":"));
     before.len -= has_colon;
     bool has_verb = span_ends_with(before, SPAN(" is"));
@@ -94,6 +98,11 @@ static Span label_in_sentence(const Value *element) {
     while (start > 0 && !byte_in(before.ptr[start - 1], " \t\r\n>"))
         start--;
     return has_colon || has_verb ? span_from(before, start) : SPAN_ABSENT;
+}
+
+Span element_label(const Layer *layer, Span name, const char *start) {
+    Span before = span_trim(text_before(layer, start));
+    return name_is_emphasis(name) ? label_in_sentence(before) : label_before_element(before);
 }
 
 Span mention_context(const Value *mention, Span *written) {
@@ -154,12 +163,13 @@ size_t value_labels(const Value *value, Span labels[MAX_LABELS]) {
     labels[0] = SPAN_ABSENT;
     if (value->protobuf)
         return (labels[0] = label_in_protobuf(value)).len > 0;
+    if (value->kind == VALUE_ELEMENT)
+        return (labels[0] = element_label(value->layer, value->name, value->text.ptr)).len > 0;
     if (name_is_emphasis(value->name))
-        return value->kind == VALUE_ELEMENT && (labels[0] = label_in_sentence(value)).len;
+        return 0;
     if (value_is_json(value) && value->parent && value->parent->kind == VALUE_OBJECT)
         return value->index < MAX_MEMBERS ? labels_in_object(value->parent, labels) : 0;
-    if (value->kind == VALUE_ELEMENT)
-        labels[0] = label_before_element(value);
+
     if (value->kind == VALUE_MENTION && span_equal_nocase(value->name, SPAN("value")))
         labels[0] = label_on_line_before(value);
     if (value->kind == VALUE_PARAMETER) {

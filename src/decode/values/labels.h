@@ -18,6 +18,9 @@ bool name_needs_label(Span name);
 // the parameter, word or line before it call it. Returns how many labels it found.
 size_t value_labels(const Value *value, Span labels[MAX_LABELS]);
 
+// The same for an element whose tag is at `start`, which has one at most; else absent.
+Span element_label(const Layer *layer, Span name, const char *start);
+
 // The free text that a VALUE_MENTION stands in. `written` is set to its part of that.
 Span mention_context(const Value *mention, Span *written);
 

@@ -2,10 +2,6 @@
 
 #include "decode/values/blocks.h"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 // These take vectors of any width, and give all ones for each byte that passes.
@@ -79,21 +75,14 @@ ALWAYS_INLINE Span next_run(Span text, size_t *at, RunBits (*classify)(const cha
     return SPAN_ABSENT;
 }
 
-#ifdef __x86_64__
-typedef uint8_t WideBlock __attribute__((vector_size(32)));
-
-FOR_WIDE_CPU ALWAYS_INLINE uint64_t wide_bits(WideBlock block) {
-    return (uint32_t)_mm256_movemask_epi8((__m256i)block);
-}
-
 FOR_WIDE_CPU static inline RunBits classify_by_wide_blocks(const char *bytes) {
     RunBits bits = {0};
-#pragma GCC unroll 2
-    for (unsigned shift = 0; shift < STRETCH; shift += sizeof(WideBlock)) {
-        WideBlock block = (WideBlock)_mm256_loadu_si256((const __m256i *)(bytes + shift));
-        bits.runs |= wide_bits(RUN_BYTES(WideBlock, block)) << shift;
-        bits.capitals |= wide_bits(BYTES_FROM(WideBlock, block, 'A', 'Z')) << shift;
-        bits.slashes |= wide_bits((WideBlock)(block == '/')) << shift;
+#pragma GCC unroll 4
+    for (unsigned shift = 0; shift < STRETCH; shift += sizeof(WideVector)) {
+        WideVector block = wide_vector_load(bytes + shift);
+        bits.runs |= wide_vector_bits(RUN_BYTES(WideVector, block)) << shift;
+        bits.capitals |= wide_vector_bits(BYTES_FROM(WideVector, block, 'A', 'Z')) << shift;
+        bits.slashes |= wide_vector_bits((WideVector)(block == '/')) << shift;
     }
     return bits;
 }
@@ -105,8 +94,3 @@ FOR_WIDE_CPU static Span next_run_widely(Span text, size_t *at) {
 Span long_run_next(Span text, size_t *at) {
     return cpu_is_wide() ? next_run_widely(text, at) : next_run(text, at, classify_by_blocks);
 }
-#else
-Span long_run_next(Span text, size_t *at) {
-    return next_run(text, at, classify_by_blocks);
-}
-#endif

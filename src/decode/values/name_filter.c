@@ -8,60 +8,50 @@ bool name_filter_wants(const NameFilter *filter, Span name) {
 }
 
 static inline NameFilterKey *slot_for(NameFilter *filter, NameFilterKey key) {
-    return &filter->unwanted[(key.last + key.before) * 0x9e3779b97f4a7c15U >>
-                             (64 - NAME_FILTER_SLOT_BITS)];
+    return &filter->unwanted[name_filter_slot(key.last + key.before)];
 }
 
-// The bytes of `word` from its last quote on, reversed, or 0 if it has none. Finding the highest
-// bit is slow on some processors, and the lowest needs only a subtraction.
-static inline uint64_t from_last_quote(uint64_t word) {
-    const uint64_t ones = 0x0101010101010101U;
-    uint64_t reversed = __builtin_bswap64(word);
-    uint64_t others = reversed ^ ones * '"';
-    uint64_t quotes = (others - ones) & ~others & ones * 0x80;
-    return quotes ? reversed & (quotes ^ (quotes - 1)) : 0;
+// The sixteen bytes before `end` from their last quote on, or zeroes if they have none.
+static inline NameFilterKey key_before(const char *end) {
+    static const uint8_t masks[2 * sizeof(ByteVector)] = {
+        [sizeof(ByteVector)... 2 * sizeof(ByteVector) - 1] = 0xff};
+    ByteVector bytes = byte_vector_load(end - sizeof bytes);
+    uint32_t quotes = (uint32_t)byte_vector_bits((ByteVector)(bytes == '"'));
+    size_t kept = quotes ? (size_t)__builtin_clz(quotes << sizeof bytes) + 1 : 0;
+    bytes &= byte_vector_load((const char *)masks + kept);
+    NameFilterKey key;
+    memcpy(&key, &bytes, sizeof key);
+    return key;
 }
 
-// Whether the quoted name at the end of `text`, which has sixteen bytes or more, is known to be
-// unwanted. If not, `key` is what to remember it by, or zeroed if it is too long.
-static inline bool is_remembered(NameFilter *filter, Span text, NameFilterKey *key) {
-    uint64_t last = span_word(text, text.len - 8);
-    *key = (NameFilterKey){from_last_quote(last), 0};
-    if (!key->last) {
-        key->before = from_last_quote(span_word(text, text.len - 16));
-        key->last = key->before ? last : 0;
-    }
-    const NameFilterKey *slot = slot_for(filter, *key);
-    return key->last && slot->last == key->last && slot->before == key->before;
-}
-
+// A bit for each byte of a stretch.
 typedef struct {
     uint64_t colons;
-    bool risky;  // a byte may start a pair, a tag, an escape, a quotation or user info
-    int nesting; // opening brackets less closing ones
+    uint64_t risky; // it may start a pair, a tag, an escape, a quotation or user info
+    uint64_t opening;
+    uint64_t closing;
 } Stretch;
 
+#define CLASSIFY(Vector, load, bits_of, bytes)                                                     \
+    Stretch stretch = {0};                                                                         \
+    Vector risky = {0};                                                                            \
+    _Pragma("GCC unroll 4") for (unsigned shift = 0; shift < STRETCH; shift += sizeof(Vector)) {   \
+        Vector block = load((bytes) + shift);                                                      \
+        stretch.colons |= bits_of((Vector)(block == ':')) << shift;                                \
+        risky |= (Vector)(((Vector)(block - '%') <= 2) | ((block | 1) == '=') | (block == '@') |   \
+                          (block == '\\'));                                                        \
+        stretch.opening |= bits_of((Vector)((block | 0x20) == '{')) << shift;                      \
+        stretch.closing |= bits_of((Vector)((block | 0x20) == '}')) << shift;                      \
+    }                                                                                              \
+    stretch.risky = bits_of(risky);                                                                \
+    return stretch
+
 static inline Stretch classify(const char *bytes) {
-    Stretch stretch = {0};
-    ByteVector risky = {0};
-    ByteVector brackets = {0};
-#pragma GCC unroll 4
-    for (unsigned shift = 0; shift < STRETCH; shift += sizeof(ByteVector)) {
-        ByteVector block;
-        memcpy(&block, bytes + shift, sizeof block);
-        stretch.colons |= byte_vector_bits((ByteVector)(block == ':')) << shift;
-        risky |= (ByteVector)(((ByteVector)(block - '%') <= 2) | ((block | 1) == '=') |
-                              (block == '@') | (block == '\\'));
-        brackets += (ByteVector)((block | 0x20) == '}') - (ByteVector)((block | 0x20) == '{');
-    }
-    stretch.risky = byte_vector_bits(risky) != 0;
-    uint64_t halves[2];
-    // Each lane is from -4 to 4; the bias keeps the sum from borrowing.
-    const uint64_t ones = 0x0101010101010101U;
-    brackets += 4;
-    memcpy(halves, &brackets, sizeof halves);
-    stretch.nesting = (int)((halves[0] + halves[1]) * ones >> 56) - 4 * (int)sizeof(ByteVector);
-    return stretch;
+    CLASSIFY(ByteVector, byte_vector_load, byte_vector_bits, bytes);
+}
+
+FOR_WIDE_CPU static inline Stretch classify_widely(const char *bytes) {
+    CLASSIFY(WideVector, wide_vector_load, wide_vector_bits, bytes);
 }
 
 // As in 12:30 and http://.
@@ -84,20 +74,21 @@ __attribute__((noinline)) static bool ask_about_key(NameFilter *filter, Span bef
 static inline bool follows_wanted_name(NameFilter *filter, Span text, size_t colon) {
     if (G_UNLIKELY(colon == 0 || text.ptr[colon - 1] != '"'))
         return !is_idle_colon(text, colon);
-    NameFilterKey key = {0};
-    Span before = span_slice(text, 0, colon - 1);
-    if (G_LIKELY(colon > 2 * sizeof key.last && is_remembered(filter, before, &key)))
+    NameFilterKey key = colon > sizeof key ? key_before(text.ptr + colon - 1) : (NameFilterKey){0};
+    const NameFilterKey *slot = slot_for(filter, key);
+    if (G_LIKELY(key.last && slot->last == key.last && slot->before == key.before))
         return false;
-    return ask_about_key(filter, before, key);
+    return ask_about_key(filter, span_slice(text, 0, colon - 1), key);
 }
 
-static inline size_t find_horizon(NameFilter *filter, Span text) {
+static inline __attribute__((always_inline)) size_t
+find_horizon(NameFilter *filter, Span text, Stretch (*classify_stretch)(const char *bytes)) {
     int nesting = 0;
     for (size_t end = text.len; end > 0;) {
         size_t start = end - MIN(end, STRETCH);
         char padded[STRETCH];
-        Stretch stretch = classify(stretch_of(span_slice(text, start, end), padded));
-        nesting += stretch.nesting;
+        Stretch stretch = classify_stretch(stretch_of(span_slice(text, start, end), padded));
+        nesting += __builtin_popcountll(stretch.opening) - __builtin_popcountll(stretch.closing);
         // Deep nesting must be walked, to be reported.
         if (ABS(nesting) > JSON_MAX_DEPTH / 2)
             return text.len;
@@ -118,9 +109,9 @@ static inline size_t find_horizon(NameFilter *filter, Span text) {
 
 FOR_WIDE_CPU __attribute__((flatten)) static size_t find_horizon_widely(NameFilter *filter,
                                                                         Span text) {
-    return find_horizon(filter, text);
+    return find_horizon(filter, text, classify_widely);
 }
 
 size_t name_filter_horizon(NameFilter *filter, Span text) {
-    return cpu_is_wide() ? find_horizon_widely(filter, text) : find_horizon(filter, text);
+    return cpu_is_wide() ? find_horizon_widely(filter, text) : find_horizon(filter, text, classify);
 }

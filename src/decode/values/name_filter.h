@@ -9,20 +9,43 @@ enum {
 
 // A key's bytes from its opening quote on, if they fit.
 typedef struct {
-    uint64_t last;
     uint64_t before;
+    uint64_t last;
 } NameFilterKey;
 
-// Set `wants` and `context`, and leave the rest zeroed. `wants` must always answer the same.
+typedef enum {
+    ELEMENT_UNWANTED,
+    ELEMENT_WANTED_BY_LABEL, // only where wants_label takes what labels.h gives for it
+    ELEMENT_WANTED
+} ElementUse;
+
+// A start tag in which nothing is wanted, as markup_skim.c remembers it.
+typedef struct {
+    uint8_t len; // 0 while the slot is empty
+    uint8_t name_len;
+    uint8_t nesting; // of the walk that read it
+    bool may_have_label;
+    bool closes_itself;
+    char bytes[123];
+} PlainTag;
+
+// Set the functions and `context`, and leave the rest zeroed. Each must always answer the same.
 typedef struct {
     bool (*wants)(Span name, void *context);
+    ElementUse (*wants_element)(Span name, void *context);
+    bool (*wants_label)(Span label, void *context);
     void *context;
     NameFilterKey unwanted[1 << NAME_FILTER_SLOT_BITS];
+    PlainTag plain_tags[1 << NAME_FILTER_SLOT_BITS];
 } NameFilter;
 
 static inline bool names_cookies(Span name) {
     return span_equal_nocase(name, SPAN("Cookie")) || span_equal_nocase(name, SPAN("Set-Cookie")) ||
            span_equal_nocase(name, SPAN("Set-Cookie2")) || span_equal(name, SPAN("HTTP_COOKIE"));
+}
+
+static inline size_t name_filter_slot(uint64_t key) {
+    return key * 0x9e3779b97f4a7c15U >> (64 - NAME_FILTER_SLOT_BITS);
 }
 
 // Cookie headers are always wanted, for what is inside them.

@@ -9,7 +9,7 @@ enum {
     SHORTEST_TEXT_IN_BINARY = 12
 };
 
-static bool is_wanted(const NameFilter *filter, const Value *value) {
+bool value_is_wanted(const NameFilter *filter, const Value *value) {
     return !filter || value->inherited || value->protobuf || value->kind == VALUE_COOKIE ||
            value->kind == VALUE_URL_USER || value->kind == VALUE_URL_PASSWORD ||
            (value->name.len && name_filter_wants(filter, value->name));
@@ -18,7 +18,7 @@ static bool is_wanted(const NameFilter *filter, const Value *value) {
 void walk_scalar(const Scope *scope, Value value, Span raw, Escaping escaping) {
     // Most values hold no escape, and nothing further to walk.
     bool is_plain = escaping <= ESCAPING_HTML && !holds_syntax(raw);
-    if (is_plain && !is_wanted(scope->walker->filter, &value))
+    if (is_plain && !value_is_wanted(scope->walker->filter, &value))
         return;
     g_auto(Layer) layer = is_plain && escaping != ESCAPING_FORM
                               ? layer_plain(scope->layer, raw, escaping)
@@ -40,13 +40,12 @@ void walk_escaped(const Scope *scope, Span raw, Escaping escaping) {
     walk_text(&(Scope){scope->walker, &layer, scope->parent, layer.text});
 }
 
+static ByteVector word_breaks(ByteVector bytes) {
+    return (ByteVector)((bytes <= ' ') | (bytes == '"') | ((bytes | 2) == '>') | (bytes == '\\'));
+}
+
 static bool is_one_word(Span text) {
-    for (size_t i = 0; i < text.len; i++) {
-        unsigned char byte = (unsigned char)text.ptr[i];
-        if (byte <= ' ' || byte == '"' || byte == '<' || byte == '>' || byte == '\\')
-            return false;
-    }
-    return true;
+    return !bytes_hold(text.ptr, text.len, word_breaks);
 }
 
 static bool is_url(Span text) {

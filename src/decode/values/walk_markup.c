@@ -2,7 +2,7 @@
 #include "decode/values/walker.h"
 
 #include "core/base/words.h"
-#include "decode/values/tag.h"
+#include "decode/values/markup_skim.h"
 
 enum {
     MAX_ELEMENT_DEPTH = 200,
@@ -16,6 +16,7 @@ typedef struct {
     size_t at;
     unsigned depth;
     unsigned fruitless_searches;
+    MarkupSkim *skim;
 } MarkupReader;
 
 static void read_attribute(const Scope *inside, const Tag *tag, const void *inherited,
@@ -36,9 +37,8 @@ static void read_attributes(const Scope *inside, const Tag *tag, const void *inh
     for (; index < tag->kept_count; index++)
         read_attribute(inside, tag, inherited, tag->kept[index], index);
     TagAttribute next;
-    for (size_t at = tag->kept_len; at < tag->attributes.len &&
-                                    tag_take_attribute(tag->attributes, &at, &next.name, &next.raw);
-         index++)
+    for (size_t at = tag->kept_len;
+         at < tag->attributes.len && tag_take_attribute(tag->attributes, &at, &next); index++)
         read_attribute(inside, tag, inherited, next, index);
     if (tag->odd)
         walk_escaped(inside, tag->attributes, ESCAPING_NONE);
@@ -88,19 +88,6 @@ static bool read_section(MarkupReader *reader, const Scope *inside, Value text) 
     return false;
 }
 
-// A page may quote JSON without escaping it. If the < at `at` is in a member's string, which began
-// after `start`, this is where that ends; else `at`.
-static size_t past_json_string(Span text, size_t start, size_t at) {
-    const char *quote = at > start ? memrchr(text.ptr + start, '"', at - start) : NULL;
-    if (!quote)
-        return at;
-    Span before = span_trim(span_between(text.ptr + start, quote));
-    if (!span_ends_with(before, SPAN("\":")))
-        return at;
-    size_t end = span_until(text, at, "\"\r\n");
-    return span_at(text, end) == '"' && byte_in(span_at(text, end + 1), ",}") ? end : at;
-}
-
 static size_t next_markup(Span text, size_t at, Tag *tag) {
     for (size_t found; (found = span_find_byte(span_from(text, at), '<')) != SPAN_NOT_FOUND;) {
         size_t string_end = past_json_string(text, at, at + found);
@@ -134,8 +121,12 @@ static bool read_end_tag(MarkupReader *reader, const Value *element) {
 static void read_element(MarkupReader *reader, const Value *parent, const Tag *tag, Value sibling);
 
 // `text` is the pattern for the element's runs of text.
-static void read_children(MarkupReader *reader, const Scope *inside, Value text, bool closed) {
+static void read_children(MarkupReader *reader, const Scope *inside, Value text, bool closed,
+                          bool skims) {
     for (; reader->at < reader->text.len; text.index++) {
+        if (skims)
+            reader->at =
+                markup_skim(reader->skim, inside, reader->at, MAX_ELEMENT_DEPTH - reader->depth);
         Tag tag;
         size_t start = reader->at;
         reader->at = next_markup(reader->text, start, &tag);
@@ -187,8 +178,7 @@ static void read_element(MarkupReader *reader, const Value *parent, const Tag *t
     reader->at = tag->end;
     if (tag->empty)
         return;
-    if (span_equal_nocase(tag->name, SPAN("script")) ||
-        span_equal_nocase(tag->name, SPAN("style"))) {
+    if (tag->content == CONTENT_CODE) {
         reader->at = find_end_tag(reader->text, tag->end, tag->name);
         walk_escaped(&inside, span_slice(reader->text, tag->end, reader->at), ESCAPING_NONE);
     }
@@ -199,19 +189,20 @@ static void read_element(MarkupReader *reader, const Value *parent, const Tag *t
     bool closed = !inherited || inherited == element.inherited || is_closed(reader, tag->name);
     // Past the limit an element holds only its first text, unless the visitor has just marked it.
     unsigned limit = MAX_ELEMENT_DEPTH * (inherited && !element.inherited ? 2 : 1);
-    bool raw =
-        closed && span_equal_nocase(tag->name, SPAN("textarea")) && is_closed(reader, tag->name);
+    bool raw = closed && tag->content == CONTENT_TEXT && is_closed(reader, tag->name);
     if (raw || reader->depth >= limit) {
         read_only_text(reader, &inside, text, raw);
         return;
     }
     reader->depth++;
-    read_children(reader, &inside, text, closed);
+    read_children(reader, &inside, text, closed, !inherited && markup_may_skim(&inside, tag));
     reader->depth--;
 }
 
 size_t walk_markup(const Scope *scope, size_t start) {
-    MarkupReader reader = {scope, scope->text, start, 0, 0};
+    MarkupSkim skim;
+    skim.count = skim.taken = 0;
+    MarkupReader reader = {scope, scope->text, start, 0, 0, &skim};
     Value text = scope_value(scope, VALUE_ELEMENT_TEXT, SPAN_ABSENT, 0);
     Tag tag;
     if (tag_scan(scope->text, start, &tag))
@@ -225,9 +216,9 @@ size_t walk_markup(const Scope *scope, size_t start) {
 Span element_attribute(const Value *element, const char *name) {
     Span text = element->layer->text;
     size_t at = tag_name_end(text, (size_t)(element->text.ptr - text.ptr) + 1);
-    for (Span found, raw; tag_take_attribute(text, &at, &found, &raw);) {
-        if (span_equal_nocase(found, span_of_string(name)))
-            return raw;
+    for (TagAttribute found; tag_take_attribute(text, &at, &found);) {
+        if (span_equal_nocase(found.name, span_of_string(name)))
+            return found.raw;
     }
     return SPAN_ABSENT;
 }

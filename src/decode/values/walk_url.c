@@ -1,6 +1,8 @@
 // URLs, and the lists of parameters that queries, fragments and forms share.
 #include "decode/values/walker.h"
 
+#include "core/json/scan.h"
+
 static void walk_parameter(const Scope *scope, Span pair, size_t index) {
     size_t equals = span_find_byte(pair, '=');
     // A bare word, or JSON in the place of a parameter.
@@ -82,6 +84,9 @@ void walk_url(const Scope *scope) {
     size_t end = span_until(text, start, "?#");
     Span path = span_slice(text, start + (span_at(text, start) == '/'), end);
     size_t index = 0;
+    // Segments have no names.
+    if (scope->walker->filter && !holds_syntax(path))
+        path = SPAN_ABSENT;
     for (Span segment; span_split(&path, '/', &segment); index++) {
         if (segment.len)
             walk_scalar(scope, scope_value(scope, VALUE_SEGMENT, SPAN_ABSENT, index), segment,

@@ -44,6 +44,9 @@ static inline const void *scope_visit(const Scope *scope, const Value *value) {
     return scope->walker->visit(value, scope->walker->context);
 }
 
+// Whether a walk must visit it. `filter` may be NULL.
+bool value_is_wanted(const NameFilter *filter, const Value *value);
+
 // Visits `value` with `raw` as its text, and then whatever is inside that text.
 void walk_scalar(const Scope *scope, Value value, Span raw, Escaping escaping);
 

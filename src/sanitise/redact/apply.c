@@ -155,7 +155,7 @@ static Span scrubbed(Job *job, Span text) {
 }
 
 // The body is planned before the head, because a digest in the head follows its fate.
-static void plan_body(Job *job, const Field *any) {
+__attribute__((noinline)) static void plan_body(Job *job, const Field *any) {
     Message *message = any->message;
     job->message = message;
     job->body_changes = false;
@@ -188,18 +188,16 @@ static Span secret_digest_in(const Job *job, const Field *field) {
     return known && known->is_digest ? digest : SPAN_ABSENT;
 }
 
-static void plan_head_field(Job *job, const Field *field) {
-    Redactor *redactor = job->redactor;
-    uint64_t stamp = secrets_echo_count(redactor->secrets) | (uint64_t)job->rule_set << 40;
-    if (!job->planner.sent_short && is_clean(redactor, &redactor->clean, field, stamp))
-        return;
+__attribute__((noinline)) static void apply_to_head(Job *job, const Field *field, uint64_t stamp) {
     guint first = job->planner.changes->len;
     plan_field(&job->planner, field, secret_digest_in(job, field));
-    if (job->planner.changes->len == first && !digest_in(field).len && !digest_sent_back(field).len)
-        clean_add(&redactor->clean, field, stamp);
+    if (job->planner.changes->len > first)
+        splice_changes(job, first, true);
+    else if (!digest_in(field).len && !digest_sent_back(field).len)
+        clean_add(&job->redactor->clean, field, stamp);
 }
 
-static void apply_to_streamed(Job *job, const Field *field) {
+__attribute__((noinline)) static void apply_to_streamed(Job *job, const Field *field) {
     const char *fault = plan_field(&job->planner, field, SPAN_ABSENT);
     if (!fault) {
         splice_changes(job, 0, true);
@@ -211,6 +209,7 @@ static void apply_to_streamed(Job *job, const Field *field) {
     job->streamed_fault = job->streamed_fault ?: fault;
 }
 
+// Most fields are clean. The work on others is not inlined, so those need no large stack frame.
 static void apply_to_field(const Field *field, void *context) {
     Job *job = context;
     if (field_is_streamed(field)) {
@@ -219,11 +218,12 @@ static void apply_to_field(const Field *field, void *context) {
     }
     if (field->message != job->message)
         plan_body(job, field);
-    guint first = field->part == PART_BODY ? 0 : job->planner.changes->len;
-    if (field->part != PART_BODY)
-        plan_head_field(job, field);
-    if (job->planner.changes->len > first)
-        splice_changes(job, first, true);
+    Redactor *redactor = job->redactor;
+    uint64_t stamp = secrets_echo_count(redactor->secrets) | (uint64_t)job->rule_set << 40;
+    if (field->part == PART_BODY)
+        splice_changes(job, 0, true);
+    else if (job->planner.sent_short || !is_clean(redactor, &redactor->clean, field, stamp))
+        apply_to_head(job, field, stamp);
 }
 
 void redactor_apply(Redactor *redactor, Transaction *transaction) {

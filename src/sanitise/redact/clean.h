@@ -30,8 +30,8 @@ static inline CleanField *clean_slot(CleanFields *clean, const Field *field) {
 static inline bool clean_has(CleanFields *clean, const Field *field, uint64_t stamp) {
     const CleanField *slot = clean_slot(clean, field);
     return slot && slot->stamp == stamp &&
-           span_equal(*field->bytes, (Span){slot->bytes + slot->name_len, slot->len}) &&
-           span_equal(field->name, (Span){slot->bytes, slot->name_len});
+           span_equal_short(*field->bytes, (Span){slot->bytes + slot->name_len, slot->len}) &&
+           span_equal_short(field->name, (Span){slot->bytes, slot->name_len});
 }
 
 static inline void clean_add(CleanFields *clean, const Field *field, uint64_t stamp) {

@@ -1,10 +1,11 @@
 #include "sanitise/redact/echo.h"
 
+#include "core/base/byte_vector.h"
 #include "decode/values/long_runs.h"
 
 enum {
     MAX_ESCAPINGS = 3,
-    SHORT_TEXT = 40
+    SHORT_TEXT = 256
 };
 
 static bool may_be_in_secret(const bool *alphabet, char byte) {
@@ -22,9 +23,14 @@ static bool worth_unescaping(const EchoSearch *search, Span text, const Escape *
            (g_ascii_isdigit(text.ptr[escape->end - 1]) && g_ascii_isdigit(next));
 }
 
+static ByteVector escapes_and_breaks(ByteVector bytes) {
+    return (ByteVector)((bytes == '%') | (bytes == '&') | (bytes == '\\') | (bytes == '\n') |
+                        (bytes == '<'));
+}
+
 // Most fields are short, and for them one loop is cheaper than a search for each escaping.
 static bool may_hold_escape_or_break(Span text) {
-    return text.len > SHORT_TEXT || span_until(text, 0, "%&\\\n<") < text.len;
+    return text.len > SHORT_TEXT || bytes_hold(text.ptr, text.len, escapes_and_breaks);
 }
 
 static size_t shortest_echo(const EchoSearch *search) {
@@ -124,24 +130,41 @@ static size_t search_lines(const EchoSearch *search, Layer *layer, size_t search
     return at;
 }
 
-static void search_over_breaks(const EchoSearch *search, Layer *layer, char mark) {
+// The next line end, or tag that starts with a b; else the text's length. Where a tag ends, no
+// secret is broken.
+static size_t find_break(Span text, size_t at, char mark) {
+    const size_t width = sizeof(ByteVector);
+    at = MAX(at, 1);
+    for (; at + width < text.len; at += width) {
+        const char *here = text.ptr + at;
+        ByteVector breaks = (ByteVector)((byte_vector_load(here) == (uint8_t)mark) &
+                                         (byte_vector_load(here - 1) != '>'));
+        if (mark == '<')
+            breaks &= (ByteVector)((byte_vector_load(here + 1) | 0x20) == 'b');
+        if (byte_vector_bits(breaks))
+            return at + (size_t)__builtin_ctzll(byte_vector_bits(breaks));
+    }
+    while (at < text.len && text.ptr[at] != mark)
+        at++;
+    return MIN(at, text.len);
+}
+
+static inline void search_over_breaks(const EchoSearch *search, Layer *layer, char mark) {
     const bool *alphabet = secrets_alphabet(search->secrets);
     Span text = layer->text;
     size_t searched = 0;
-    for (size_t at = 0, found;
-         (found = span_find_byte(span_from(text, at), mark)) != SPAN_NOT_FOUND;) {
-        size_t start = at + found;
-        if (mark == '<' && !byte_in(span_at(text, start + 1), "bB")) {
-            at = start + 1;
-            continue;
-        }
+    // JSON has neither mark as a rule, and memchr says so soonest.
+    size_t at = span_find_byte(text, mark) == SPAN_NOT_FOUND ? text.len : 0;
+    for (size_t found; (found = find_break(text, at, mark)) < text.len;) {
+        size_t start = found;
         for (const char *byte = "\r="; mark == '\n' && *byte; byte++)
             start -= start > at && text.ptr[start - 1] == *byte;
+        at = found + 1;
+        if (!start || !alphabet[(unsigned char)text.ptr[start - 1]] || text.ptr[start - 1] == '>')
+            continue;
         size_t end = past_break(text, start);
-        at = MAX(end, at + found + 1);
-        if (end > start && start > 0 && alphabet[(unsigned char)text.ptr[start - 1]] &&
-            text.ptr[start - 1] != '>' && end < text.len &&
-            alphabet[(unsigned char)text.ptr[end]]) {
+        at = MAX(end, at);
+        if (end > start && end < text.len && alphabet[(unsigned char)text.ptr[end]]) {
             searched = search_lines(search, layer, searched, start);
             at = MAX(at, searched);
         }

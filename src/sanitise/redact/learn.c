@@ -106,13 +106,9 @@ static void learn_from_runs(FieldLearner *learner, const Field *field) {
     kept_spots_clear(&learner->kept);
 }
 
-static void learn_field(const Field *field, void *context) {
-    FieldLearner *learner = context;
+// Apart, so that a clean field does not pay for its stack frame.
+__attribute__((noinline)) static void search_field(FieldLearner *learner, const Field *field) {
     Redactor *redactor = learner->redactor;
-    if (redactor->passes == 1)
-        sent_back_follow(redactor->sent_back, field);
-    if (is_clean(redactor, &redactor->unnamed, field, learner->rule_set))
-        return;
     learner->field = field;
     learner->taken = 0;
     finder_search(redactor->finder, field, learn_find, learner);
@@ -127,6 +123,15 @@ static void learn_field(const Field *field, void *context) {
         learner->body_holds_secret |=
             redactor->has_early_tag && redactor_finds_echo(redactor, field);
     }
+}
+
+static void learn_field(const Field *field, void *context) {
+    FieldLearner *learner = context;
+    Redactor *redactor = learner->redactor;
+    if (redactor->passes == 1)
+        sent_back_follow(redactor->sent_back, field);
+    if (!is_clean(redactor, &redactor->unnamed, field, learner->rule_set))
+        search_field(learner, field);
 }
 
 static void learn_digest(const Field *field, void *context) {

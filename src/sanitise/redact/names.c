@@ -2,6 +2,7 @@
 
 #include "core/base/words.h"
 #include "decode/values/labels.h"
+#include "decode/values/value_format.h"
 #include "model/rules/pattern.h"
 #include "sanitise/redact/companions.h"
 #include "sanitise/redact/credential.h"
@@ -39,6 +40,7 @@ struct Names {
     GHashTable *folded;       // default names without separators, to NameMatch
     Wildcard *wildcards[256]; // the defaults that start with *, by their last two letters
     GHashTable *weakened;     // Rule to its weaker copy
+    GString *decoded;         // scratch
     NameMatch latest;
     Remembered remembered[1 << REMEMBERED_BITS];
 };
@@ -112,6 +114,7 @@ Names *names_new(void) {
     names->patterns = g_ptr_array_new();
     names->pointers = g_ptr_array_new();
     names->weakened = g_hash_table_new(NULL, NULL);
+    names->decoded = g_string_new(NULL);
     return names;
 }
 
@@ -121,6 +124,7 @@ void names_free(Names *names) {
     g_ptr_array_unref(names->patterns);
     g_ptr_array_unref(names->pointers);
     g_hash_table_unref(names->weakened);
+    g_string_free(names->decoded, TRUE);
     arena_clear(&names->arena);
     g_free(names);
 }
@@ -249,23 +253,12 @@ __attribute__((noinline)) static NameMatch match_afresh(Names *names, Span name)
         match.topic =
             !key ? topic : MAX(topic, key->takes == TAKE_RANDOM ? TOPIC_LOGIN : TOPIC_TOKENS);
     }
-    match.matters =
-        match.ends_pointer || match.needs_label || match.may_have_companion || match.topic;
+    match.names_something = match.ends_pointer || match.topic;
     for (size_t kind = 0; kind <= RULE_KEEP; kind++)
-        match.matters |= match.rule[kind] != NULL;
+        match.names_something |= match.rule[kind] != NULL;
+    match.matters = match.names_something || match.needs_label || match.may_have_companion;
     match.is_password = match.matters && names_password(name);
     return match;
-}
-
-// Names are short, and a call to memcmp would cost more than the comparison.
-static inline bool same_name(const char *a, const char *b, size_t len) {
-    if (len < 4)
-        return a[0] == b[0] && a[len / 2] == b[len / 2] && a[len - 1] == b[len - 1];
-    for (size_t at = 0; at + 4 < len; at += 4) {
-        if (memcmp(a + at, b + at, 4) != 0)
-            return false;
-    }
-    return memcmp(a + len - 4, b + len - 4, 4) == 0;
 }
 
 const NameMatch *names_match(Names *names, Span name) {
@@ -279,12 +272,24 @@ const NameMatch *names_match(Names *names, Span name) {
                       (uint32_t)bytes[name.len - 1] << 16 |
                       (uint32_t)(name.len + bytes[name.len * 3 / 4] * 7U) << 24;
     Remembered *slot = &names->remembered[sample * 0x9e3779b1U >> (32 - REMEMBERED_BITS)];
-    if (slot->len != name.len || !same_name(slot->name, name.ptr, name.len)) {
+    if (!span_equal_short((Span){slot->name, slot->len}, name)) {
         slot->len = name.len;
         memcpy(slot->name, name.ptr, name.len);
         slot->match = match_afresh(names, name);
     }
     return &slot->match;
+}
+
+// Some stores give a key in base64, as they do its value.
+const NameMatch *names_match_label(Names *names, Span label) {
+    bool is_sentence = span_until(label, span_until(label, 0, " ") + 1, " ") < label.len;
+    const NameMatch *match = names_match(names, is_sentence ? SPAN_ABSENT : label);
+    if (match->matters || label.len % 4 || !value_fits_format(label, VALUE_FORMAT_BASE64))
+        return match;
+    base64_decode_append(g_string_truncate(names->decoded, 0), label);
+    Span decoded = span_of_buffer(names->decoded);
+    return span_skip_alnum(decoded, 0, "/_-.:") == decoded.len ? names_match(names, decoded)
+                                                               : match;
 }
 
 bool names_have_pointers(const Names *names) {

@@ -16,6 +16,7 @@ typedef struct {
     bool needs_label;        // see labels.h
     bool may_have_companion; // see companions.h
     bool ends_pointer;       // some JSON Pointer rule could end with this name
+    bool names_something;    // it has a rule or a topic, or ends a pointer
     bool matters;            // any of the above
 } NameMatch;
 
@@ -27,6 +28,9 @@ void names_add(Names *names, const Rule *rule);
 
 // Valid until the next call.
 const NameMatch *names_match(Names *names, Span name);
+
+// The same for a name that stands beside a value, which a sentence is not.
+const NameMatch *names_match_label(Names *names, Span label);
 
 // A default that takes all, made to take only text: for a name that is not quite the rule's own.
 // Any other rule is returned as it is. `names` owns the copy.

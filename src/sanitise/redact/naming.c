@@ -3,8 +3,6 @@
 #include "core/base/words.h"
 #include "decode/values/labels.h"
 #include "decode/values/randomness.h"
-#include "decode/values/recoding.h"
-#include "decode/values/value_format.h"
 #include "model/endpoint/endpoint.h"
 #include "model/rules/pattern.h"
 #include "sanitise/redact/built_in.h"
@@ -88,26 +86,10 @@ static const Rule *rule_by_name(const NameMatch *match, Span name, const Value *
     return stronger_rule(rule, quoted_header_rule(match, name, value));
 }
 
-static bool is_sentence(Span label) {
-    return span_until(label, span_until(label, 0, " ") + 1, " ") < label.len;
-}
-
-// Some stores give a key in base64, as they do its value.
-static NameMatch match_label(Namer *namer, Span label) {
-    NameMatch match = *names_match(namer->set->names, label);
-    if (match.matters || label.len % 4 || !value_fits_format(label, VALUE_FORMAT_BASE64))
-        return match;
-    base64_decode_append(g_string_truncate(namer->scratch, 0), label);
-    Span decoded = span_of_buffer(namer->scratch);
-    return span_skip_alnum(decoded, 0, "/_-.:") == decoded.len
-               ? *names_match(namer->set->names, decoded)
-               : match;
-}
-
 static void add_labels(Namer *namer, const Value *value, Naming *naming) {
     Span labels[MAX_LABELS];
     for (size_t i = 0, count = value_labels(value, labels); i < count; i++) {
-        NameMatch match = is_sentence(labels[i]) ? (NameMatch){0} : match_label(namer, labels[i]);
+        NameMatch match = *names_match_label(namer->set->names, labels[i]);
         if (!match.matters)
             continue;
         const Rule *rule = rule_by_name(&match, labels[i], value);

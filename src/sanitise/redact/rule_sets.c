@@ -12,6 +12,19 @@ static bool name_matters(Span name, void *names) {
     return names_match(names, name)->matters;
 }
 
+// A form and its inputs declare passwords.
+static ElementUse element_matters(Span name, void *names) {
+    const NameMatch *match = names_match(names, name);
+    if (match->names_something || span_equal_nocase(name, SPAN("form")) ||
+        span_equal_nocase(name, SPAN("input")))
+        return ELEMENT_WANTED;
+    return match->needs_label ? ELEMENT_WANTED_BY_LABEL : ELEMENT_UNWANTED;
+}
+
+static bool label_matters(Span label, void *names) {
+    return names_match_label(names, label)->matters;
+}
+
 static void add_format(RuleSet *set, const Rule *rule) {
     for (Format format = 0; format < FORMAT_COUNT; format++) {
         if (!set->formats[format] &&
@@ -26,7 +39,7 @@ static RuleSet *add_set(RuleSets *sets) {
     RuleSet *set = g_new0(RuleSet, 1);
     set->number = g_hash_table_size(sets->by_applying);
     set->names = names_new();
-    set->filter = (NameFilter){.wants = name_matters, .context = set->names};
+    set->filter = (NameFilter){name_matters, element_matters, label_matters, .context = set->names};
     set->keeps = g_ptr_array_new();
     for (size_t i = 0, scoped = 0; i < sets->rules->rules->len; i++) {
         const Rule *rule = rules_at(sets->rules, i);

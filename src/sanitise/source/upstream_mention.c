@@ -37,8 +37,8 @@ static inline ByteVector bytes_equal(const char *bytes, char wanted) {
 // behind it.
 static inline bool block_may_name(const char *bytes, Span port) {
     size_t last = port.len - 1;
-    return byte_vector_any(bytes_equal(bytes, ':') & bytes_equal(bytes + 1, port.ptr[1]) &
-                           bytes_equal(bytes + last, port.ptr[last]));
+    return byte_vector_bits(bytes_equal(bytes, ':') & bytes_equal(bytes + 1, port.ptr[1]) &
+                            bytes_equal(bytes + last, port.ptr[last]));
 }
 
 static bool is_named_between(Span text, size_t start, size_t end, const Upstream *upstream) {

@@ -2,6 +2,11 @@
 
 #include <xxhash.h>
 
+// Where the library has them, this picks its versions for wider vectors.
+#if defined __x86_64__ && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>
+#endif
+
 #define MAGIC SPAN("\x89OFCAP\r\n")
 
 // Where each field begins.
