@@ -75,7 +75,7 @@ static unsigned field_words(Fields *fields, const char *name, unsigned value, co
     Span word;
     Span rest = span_of_string(words);
     for (unsigned i = 0; given.ptr && span_split(&rest, ' ', &word); i++) {
-        if (word_is_among(word, listed))
+        if (word_is_in_list(word, span_of_string(listed)))
             value = are_bits ? value | 1U << i : i;
     }
     rest = span_of_string(words);

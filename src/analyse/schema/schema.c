@@ -57,6 +57,7 @@ static Property *property_named(Schema *schema, Span name) {
     }
     property = g_new0(Property, 1);
     property->name = span_dup(name);
+    property->position = schema->properties->len;
     // The same few come again when a list is polled, which does not make them all that there are.
     property->schema.scalars.open_ended = name_ends_with_word(name, "id slug name username title");
     g_ptr_array_add(schema->properties, property);
@@ -65,9 +66,15 @@ static Property *property_named(Schema *schema, Span name) {
 }
 
 static Property *see_property(Schema *schema, Span name) {
-    Property *property = property_named(schema, name);
+    Property *property = schema->expected < schema_property_count(schema)
+                             ? schema->properties->pdata[schema->expected]
+                             : NULL;
+    if (!property || !span_equal_short(*property->name, name))
+        property = property_named(schema, name);
     if (!property)
         return NULL;
+    schema->expected =
+        property->position + 1 < schema->properties->len ? property->position + 1 : 0;
     bool again = property->last_object == schema->type_samples[TYPE_OBJECT];
     property->repeated |= again;
     property->seen += !again;

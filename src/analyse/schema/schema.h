@@ -17,6 +17,7 @@ typedef struct Schema {
     Scalars scalars;
     GPtrArray *properties; // of Property, in order of first appearance; or NULL
     GHashTable *by_name;
+    guint expected;       // the position of the property that is likely to come next
     struct Schema *items; // of arrays; or NULL
     struct Schema *map;   // of the members whose keys are ids; or NULL
     bool only_map;        // every key is taken for an id
@@ -26,6 +27,7 @@ typedef struct Schema {
 typedef struct {
     Span *name;
     Schema schema;
+    guint position;       // among the parent's
     uint64_t seen;        // in how many of the parent's objects
     uint64_t last_object; // the latest of them
     bool repeated;        // one of them had it twice

@@ -4,7 +4,7 @@ void seen_values_add(SeenValues *values, Span text, bool is_cut, uint64_t times)
     if (values->has_more)
         return;
     for (size_t i = 0; i < values->count; i++) {
-        if (values->items[i].is_cut == is_cut && span_equal(*values->items[i].text, text)) {
+        if (values->items[i].is_cut == is_cut && span_equal_short(*values->items[i].text, text)) {
             values->items[i].count += times;
             return;
         }

@@ -29,10 +29,6 @@ void *arena_take_from_new_block(Arena *arena, size_t size) {
     return taken;
 }
 
-void *arena_alloc(Arena *arena, size_t size) {
-    return memset(arena_take(arena, size), 0, size);
-}
-
 Span arena_copy(Arena *arena, Span span) {
     if (!span.ptr)
         return SPAN_ABSENT;

@@ -28,7 +28,9 @@ static inline void *arena_take(Arena *arena, size_t size) {
 }
 
 // The same, but zeroed.
-void *arena_alloc(Arena *arena, size_t size);
+static inline void *arena_alloc(Arena *arena, size_t size) {
+    return memset(arena_take(arena, size), 0, size);
+}
 #define arena_new(arena, Type, count) ((Type *)arena_alloc(arena, sizeof(Type) * (count)))
 
 // The copy is followed by a NUL. An absent span stays absent.

@@ -68,3 +68,7 @@ static inline __attribute__((always_inline)) bool bytes_hold(const char *bytes, 
     }
     return byte_vector_bits(test(last)) != 0;
 }
+
+static inline ByteVector byte_vector_digits(ByteVector bytes) {
+    return (ByteVector)((ByteVector)(bytes - '0') <= 9);
+}

@@ -63,17 +63,24 @@ bool word_is_in_list(Span word, Span list) {
 
 bool name_has_word(Span name, const char *words) {
     for (Span word; name_take_word(&name, &word);) {
-        if (word_is_among(word, words))
+        if (word_is_in_list(word, span_of_string(words)))
             return true;
     }
     return false;
 }
 
-bool name_ends_with_word(Span name, const char *words) {
+uint64_t word_list_bits(Span list) {
+    uint64_t bits = 0;
+    for (Span word; span_split(&list, ' ', &word);)
+        bits |= word.len ? word_bit(word) : 0;
+    return bits;
+}
+
+Span name_last_word(Span name) {
     while (name.len && !is_letter(name.ptr[name.len - 1]))
         name.len--;
     size_t start = name.len - (name.len > 0);
     while (start > 0 && is_letter(name.ptr[start - 1]) && !begins_word(name, start))
         start--;
-    return word_is_among(span_from(name, start), words);
+    return span_from(name, start);
 }

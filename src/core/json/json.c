@@ -10,6 +10,10 @@ const uint8_t json_byte_classes[256] = {
     ['<'] = HOLDS_SYNTAX,         ['%'] = HOLDS_SYNTAX,
     ['&'] = HOLDS_SYNTAX,         ['\''] = HOLDS_SYNTAX};
 
+const bool json_word_bytes[256] = {
+    ['+'] = true,         ['-' ... '.'] = true, ['0' ... '9'] = true,
+    ['A' ... 'Z'] = true, ['_'] = true,         ['a' ... 'z'] = true};
+
 static inline bool skip_digits(Span text, size_t *at) {
     size_t start = *at;
     while (*at < text.len && (uint8_t)(text.ptr[*at] - '0') <= 9)
@@ -38,8 +42,10 @@ bool json_is_number(Span text) {
     return at == text.len;
 }
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 // The next quote, backslash or control character, or the text's length.
-static inline size_t next_mark(Span text, size_t at) {
+ALWAYS_INLINE size_t next_mark(Span text, size_t at) {
     for (; at + sizeof(ByteVector) <= text.len; at += sizeof(ByteVector)) {
         ByteVector block = byte_vector_load(text.ptr + at);
         uint64_t marks =
@@ -52,57 +58,93 @@ static inline size_t next_mark(Span text, size_t at) {
     return at;
 }
 
-// Absent if an escape is not one of JSON's. No escape is shorter than what it stands for.
-static Span unescape_string(Arena *arena, Span raw) {
-    char *text = arena_alloc(arena, raw.len + 1);
-    size_t len = 0;
-    for (size_t at = 0; at < raw.len;) {
-        size_t plain = next_mark(raw, at) - at;
-        // Escapes are often a few bytes apart, and a copy of a fixed size needs no call.
-        if (plain <= sizeof(ByteVector) && at + sizeof(ByteVector) <= raw.len)
-            memcpy(text + len, raw.ptr + at, sizeof(ByteVector));
-        else
-            memcpy(text + len, raw.ptr + at, plain);
-        len += plain;
-        at += plain;
-        if (span_at(raw, at + 1) == '"') {
-            text[len++] = '"';
-            at += 2;
-        } else if (at < raw.len) {
-            gunichar point = 0;
-            size_t escape_len = json_read_escape(span_from(raw, at), &point);
-            if (!escape_len)
-                return SPAN_ABSENT;
-            at += escape_len;
-            len += (size_t)g_unichar_to_utf8(point, text + len);
-        }
-    }
-    text[len] = '\0';
-    return (Span){text, len};
+// A bit for each byte of the block that is so.
+typedef struct {
+    uint32_t backslashes;
+    uint32_t quotes;
+    uint32_t controls;
+} BlockMarks;
+
+ALWAYS_INLINE BlockMarks marks_of(ByteVector block) {
+    return (BlockMarks){(uint32_t)byte_vector_bits((ByteVector)(block == '\\')),
+                        (uint32_t)byte_vector_bits((ByteVector)(block == '"')),
+                        (uint32_t)byte_vector_bits((ByteVector)(block < ' '))};
 }
 
-static bool parse_string(Arena *arena, JsonCursor *cursor, Span *raw, Span *text) {
-    if (json_peek(cursor) != '"')
-        return false;
+// The next quote or control character that is not escaped, from a backslash on.
+static size_t end_of_escaped(Span text, size_t at) {
+    const size_t width = sizeof(ByteVector);
+    while (at + 1 < text.len && text.ptr[at] == '\\') {
+        // JSON in a string has an escape every few bytes, so whole blocks of those are passed over.
+        size_t start = at;
+        for (; at + width < text.len;) {
+            BlockMarks marks = marks_of(byte_vector_load(text.ptr + at));
+            uint32_t escaped = marks.backslashes << 1;
+            if (marks.controls | (marks.backslashes & escaped) | (marks.quotes & ~escaped))
+                break;
+            at += width + (escaped >> width);
+        }
+        at = next_mark(text, at == start ? at + 2 : at);
+    }
+    return at;
+}
+
+// Absent if an escape is not one of JSON's. No escape is shorter than what it stands for.
+static Span unescape_string(Arena *arena, Span raw) {
+    const size_t width = sizeof(ByteVector);
+    char *text = arena_take(arena, raw.len + width + 1);
+    char *to = text;
+    for (size_t at = 0; at < raw.len;) {
+        size_t plain = 0;
+        if (at + width <= raw.len) {
+            ByteVector block = byte_vector_load(raw.ptr + at);
+            memcpy(to, &block, width);
+            plain = (size_t)__builtin_ctz(marks_of(block).backslashes | 1U << width);
+        } else {
+            plain = span_until(raw, at, "\\") - at;
+            memcpy(to, raw.ptr + at, plain);
+        }
+        to += plain;
+        at += plain;
+        if (span_at(raw, at) != '\\')
+            continue;
+        char letter = span_at(raw, at + 1);
+        if (letter == '"' || letter == 'n') {
+            *to++ = (char)(letter == 'n' ? '\n' : '"');
+            at += 2;
+            continue;
+        }
+        gunichar point = 0;
+        size_t escape_len = json_read_escape(span_from(raw, at), &point);
+        if (!escape_len)
+            return SPAN_ABSENT;
+        at += escape_len;
+        to += g_unichar_to_utf8(point, to);
+    }
+    *to = '\0';
+    return span_between(text, to);
+}
+
+// The cursor is at the opening quote.
+ALWAYS_INLINE bool parse_string(Arena *arena, JsonCursor *cursor, Span *text) {
     Span all = cursor->text;
-    size_t first_mark = next_mark(all, cursor->at + 1);
-    size_t end = first_mark;
-    while (end + 1 < all.len && all.ptr[end] == '\\')
-        end = next_mark(all, end + 2);
+    size_t end = next_mark(all, cursor->at + 1);
+    bool has_escape = span_at(all, end) == '\\';
+    if (has_escape)
+        end = end_of_escaped(all, end);
     if (span_at(all, end) != '"')
         return false;
     Span written = span_slice(all, cursor->at + 1, end);
-    *text = end > first_mark ? unescape_string(arena, written) : written;
-    if (!text->ptr)
-        return false;
-    cursor->at = end + 1;
-    *raw = written;
-    return true;
+    *text = has_escape ? unescape_string(arena, written) : written;
+    cursor->at = text->ptr ? end + 1 : cursor->at;
+    return text->ptr != NULL;
 }
 
-static bool parse_word(JsonCursor *cursor, JsonNode *node) {
-    Span word = span_slice(cursor->text, cursor->at, json_scan_word(cursor->text, cursor->at));
-    if (json_is_number(word))
+ALWAYS_INLINE bool parse_word(JsonCursor *cursor, JsonNode *node) {
+    bool is_number = false;
+    Span word = span_slice(cursor->text, cursor->at,
+                           json_scan_number(cursor->text, cursor->at, &is_number));
+    if (is_number)
         node->kind = JSON_KIND_NUMBER;
     else if (span_equal(word, SPAN("true")) || span_equal(word, SPAN("false")))
         node->kind = JSON_KIND_BOOLEAN;
@@ -112,48 +154,75 @@ static bool parse_word(JsonCursor *cursor, JsonNode *node) {
     return true;
 }
 
-static bool parse_value(Arena *arena, JsonCursor *cursor, JsonNode *node, unsigned depth);
-
-static bool parse_children(Arena *arena, JsonCursor *cursor, JsonNode *node, unsigned depth) {
-    bool object = node->kind == JSON_KIND_OBJECT;
-    char closer = object ? '}' : ']';
-    if (depth >= JSON_MAX_DEPTH)
+ALWAYS_INLINE bool parse_key(Arena *arena, JsonCursor *cursor, JsonNode *member) {
+    if (json_peek(cursor) != '"')
         return false;
-    cursor->at++;
-    if (json_take(cursor, closer))
-        return true;
-    JsonNode **link = &node->first;
-    do {
-        JsonNode *child = arena_new(arena, JsonNode, 1);
-        if (object &&
-            !(parse_string(arena, cursor, &child->raw_key, &child->key) && json_take(cursor, ':')))
-            return false;
-        if (!parse_value(arena, cursor, child, depth + 1))
-            return false;
-        *link = child;
-        link = &child->next;
-        node->count++;
-    } while (json_take(cursor, ','));
-    return json_take(cursor, closer);
+    size_t start = cursor->at + 1;
+    if (!parse_string(arena, cursor, &member->key))
+        return false;
+    member->raw_key = span_slice(cursor->text, start, cursor->at - 1);
+    return json_take(cursor, ':');
 }
 
-static bool parse_value(Arena *arena, JsonCursor *cursor, JsonNode *node, unsigned depth) {
+// A memset of this size would be a string instruction, which is slow to start.
+ALWAYS_INLINE JsonNode *new_node(Arena *arena) {
+    JsonNode *node = arena_take(arena, sizeof *node);
+    node->kind = JSON_KIND_NULL;
+    node->key = node->raw_key = SPAN_ABSENT;
+    node->first = node->next = NULL;
+    node->count = 0;
+    return node;
+}
+
+// The cursor goes in and comes out by value, so that it can stay in registers.
+typedef struct {
+    size_t at;
+    bool is_parsed;
+} ParseEnd;
+
+static ParseEnd parse_children(Arena *arena, Span text, size_t at, JsonNode *node, unsigned depth);
+
+ALWAYS_INLINE bool parse_value(Arena *arena, JsonCursor *cursor, JsonNode *node, unsigned depth) {
     char first = json_peek(cursor);
     size_t start = cursor->at;
     bool parsed = false;
     if (first == '"') {
         node->kind = JSON_KIND_STRING;
-        parsed = parse_string(arena, cursor, &node->raw, &node->text);
+        parsed = parse_string(arena, cursor, &node->text);
     } else if (first == '{' || first == '[') {
         node->kind = first == '{' ? JSON_KIND_OBJECT : JSON_KIND_ARRAY;
-        parsed = parse_children(arena, cursor, node, depth);
+        ParseEnd end = parse_children(arena, cursor->text, start, node, depth);
+        cursor->at = end.at;
+        parsed = end.is_parsed;
     } else {
         parsed = parse_word(cursor, node);
     }
     node->raw = span_slice(cursor->text, start, cursor->at);
-    if (node->kind != JSON_KIND_STRING)
-        node->text = node->raw;
+    if (first != '"')
+        node->text = span_slice(cursor->text, start, cursor->at);
     return parsed;
+}
+
+static ParseEnd parse_children(Arena *arena, Span text, size_t at, JsonNode *node, unsigned depth) {
+    bool object = node->kind == JSON_KIND_OBJECT;
+    char closer = object ? '}' : ']';
+    if (depth >= JSON_MAX_DEPTH)
+        return (ParseEnd){at, false};
+    JsonCursor cursor = {text, at + 1};
+    if (json_take(&cursor, closer))
+        return (ParseEnd){cursor.at, true};
+    JsonNode **link = &node->first;
+    do {
+        JsonNode *child = new_node(arena);
+        if ((object && !parse_key(arena, &cursor, child)) ||
+            !parse_value(arena, &cursor, child, depth + 1))
+            return (ParseEnd){cursor.at, false};
+        *link = child;
+        link = &child->next;
+        node->count++;
+    } while (json_take(&cursor, ','));
+    bool is_closed = json_take(&cursor, closer);
+    return (ParseEnd){cursor.at, is_closed};
 }
 
 JsonNode *json_parse(Arena *arena, Span text, size_t *fault) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/byte_vector.h"
-#include "core/base/span.h"
+#include "core/json/json.h"
 
 // What a string holds, so that plain ones need no second look.
 enum {
@@ -21,7 +21,7 @@ typedef struct {
     bool closed;
 } JsonString;
 
-static inline size_t json_skip_space(Span text, size_t at) {
+static inline __attribute__((always_inline)) size_t json_skip_space(Span text, size_t at) {
     while (at < text.len && (unsigned char)text.ptr[at] <= ' ' &&
            (text.ptr[at] == ' ' || text.ptr[at] == '\n' || text.ptr[at] == '\r' ||
             text.ptr[at] == '\t'))
@@ -30,7 +30,7 @@ static inline size_t json_skip_space(Span text, size_t at) {
 }
 
 // Skips, sixteen at a time, bytes that are surely neither a quote nor of any class.
-static inline size_t json_skip_plain(Span text, size_t at) {
+static inline __attribute__((always_inline)) size_t json_skip_plain(Span text, size_t at) {
     for (; at + sizeof(ByteVector) <= text.len; at += sizeof(ByteVector)) {
         ByteVector block = byte_vector_load(text.ptr + at);
         // Controls; quotes, % and &; : to =; and [ \ { |.
@@ -81,14 +81,27 @@ static inline __attribute__((always_inline)) JsonString json_scan_string(Span te
     return (JsonString){span_slice(text, start + 1, at), at + closed, holds, closed};
 }
 
+extern const bool json_word_bytes[256];
+
 // The end of the number or bare word at `start`.
 static inline size_t json_scan_word(Span text, size_t start) {
-    for (; start < text.len; start++) {
-        char byte = text.ptr[start];
-        if (!g_ascii_isalnum(byte) && byte != '.' && byte != '-' && byte != '+' && byte != '_')
-            break;
-    }
+    while (start < text.len && json_word_bytes[(unsigned char)text.ptr[start]])
+        start++;
     return start;
+}
+
+// The same, and whether it is a number. Most are whole ones, which need no second look.
+static inline __attribute__((always_inline)) size_t json_scan_number(Span text, size_t start,
+                                                                     bool *is_number) {
+    size_t digits_end = start;
+    while (digits_end < text.len && (uint8_t)(text.ptr[digits_end] - '0') <= 9)
+        digits_end++;
+    size_t end = json_scan_word(text, digits_end);
+    if (end > digits_end)
+        *is_number = text.ptr[start] <= '9' && json_is_number(span_slice(text, start, end));
+    else
+        *is_number = end == start + 1 || (end > start && text.ptr[start] != '0');
+    return end;
 }
 
 static inline Span json_without_bom(Span text) {

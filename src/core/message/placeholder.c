@@ -29,7 +29,7 @@ static size_t find_prefix(Span text) {
     return SPAN_NOT_FOUND;
 }
 
-Span placeholder_find(Span text) {
+Span placeholder_search(Span text) {
     for (size_t start; (start = find_prefix(text)) != SPAN_NOT_FOUND;) {
         size_t digits = start + strlen(PREFIX);
         size_t end = span_skip(text, digits, "0123456789");

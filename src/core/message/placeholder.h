@@ -5,8 +5,13 @@
 
 Span placeholder_text(Arena *arena, uint64_t number);
 
+// The slow part of placeholder_find.
+Span placeholder_search(Span text);
+
 // The first placeholder in `text`, as a part of it; or absent.
-Span placeholder_find(Span text);
+static inline Span placeholder_find(Span text) {
+    return text.len < strlen("__REDACTED_1__") ? SPAN_ABSENT : placeholder_search(text);
+}
 
 // 0 unless `text` is one placeholder and nothing else.
 uint64_t placeholder_number(Span text);
@@ -16,7 +21,7 @@ static inline bool is_placeholder(Span text) {
 }
 
 static inline bool holds_placeholder(Span text) {
-    return text.len && placeholder_find(text).ptr;
+    return placeholder_find(text).ptr != NULL;
 }
 
 // How a secret stands outside a corpus, where a number would mean nothing.

@@ -13,9 +13,7 @@ enum {
 };
 
 bool name_is_emphasis(Span name) {
-    return span_equal_nocase(name, SPAN("b")) || span_equal_nocase(name, SPAN("strong")) ||
-           span_equal_nocase(name, SPAN("code")) || span_equal_nocase(name, SPAN("kbd")) ||
-           span_equal_nocase(name, SPAN("samp")) || span_equal_nocase(name, SPAN("tt"));
+    return word_is_among(name, "b strong code kbd samp tt");
 }
 
 bool name_needs_label(Span name) {

@@ -1,5 +1,6 @@
 #include "decode/values/randomness.h"
 
+#include "core/base/byte_vector.h"
 #include "core/base/words.h"
 
 #define SHORT_WORDS "a as at by db id if in io ip is no of on or to ui up v x y"
@@ -149,11 +150,7 @@ bool looks_like_version_or_date(Span text) {
 }
 
 bool has_digit(Span text) {
-    for (size_t i = 0; i < text.len; i++) {
-        if (g_ascii_isdigit(text.ptr[i]))
-            return true;
-    }
-    return false;
+    return bytes_hold(text.ptr, text.len, byte_vector_digits);
 }
 
 bool looks_like_credential(Span text) {

@@ -1,7 +1,7 @@
 // One start tag of XML or HTML, read as a browser reads it; private to values/.
 #pragma once
 
-#include "core/base/span.h"
+#include "core/base/words.h"
 
 enum {
     KEPT_ATTRIBUTES = 12
@@ -44,9 +44,7 @@ bool tag_scan(Span text, size_t start, Tag *tag);
 // HTML never closes <br> and its like, but XML may use the same names for elements with text.
 // `after` is what follows the tag.
 static inline bool tag_is_void(Span name, Span after) {
-    bool may_be = span_equal_nocase(name, SPAN("br")) || span_equal_nocase(name, SPAN("hr")) ||
-                  span_equal_nocase(name, SPAN("img")) || span_equal_nocase(name, SPAN("input")) ||
-                  span_equal_nocase(name, SPAN("meta")) || span_equal_nocase(name, SPAN("link"));
+    bool may_be = word_is_among(name, "br hr img input meta link");
     size_t next = may_be ? span_find_byte(after, '<') : SPAN_NOT_FOUND;
     return may_be && (next == SPAN_NOT_FOUND || span_at(after, next + 1) != '/');
 }

@@ -70,11 +70,15 @@ static inline bool read_string(Reader *reader, Value *value) {
 }
 
 static bool is_literal(Span word) {
-    static const char *const literals[] = {"null",      "true", "false",    "None",      "True",
-                                           "undefined", "NaN",  "Infinity", "-Infinity", "False"};
+    static const Span literals[] = {SPAN_CONSTANT("null"),      SPAN_CONSTANT("true"),
+                                    SPAN_CONSTANT("false"),     SPAN_CONSTANT("None"),
+                                    SPAN_CONSTANT("True"),      SPAN_CONSTANT("undefined"),
+                                    SPAN_CONSTANT("NaN"),       SPAN_CONSTANT("Infinity"),
+                                    SPAN_CONSTANT("-Infinity"), SPAN_CONSTANT("False")};
     for (size_t i = 0; i < G_N_ELEMENTS(literals); i++) {
         // A prefix is a literal that was cut short.
-        if (word.ptr[0] == literals[i][0] && span_starts_with(span_of_string(literals[i]), word))
+        if (word.ptr[0] == literals[i].ptr[0] && word.len <= literals[i].len &&
+            span_equal_short(span_slice(literals[i], 0, word.len), word))
             return true;
     }
     return false;
@@ -143,38 +147,56 @@ static bool read_member(Reader *reader, Value *value) {
     return read_value(reader, value);
 }
 
-// Passes over one scalar with nothing inside it. Returns its end, or 0 for anything else.
-static inline size_t skim_scalar(Span text, size_t at) {
-    at = json_skip_space(text, at);
+// Reads a scalar that has nothing inside it, and gives it its kind and text. Returns its end, or 0
+// for anything else.
+static inline size_t read_plain_scalar(Span text, size_t at, Value *value) {
     if (span_at(text, at) == '"') {
         JsonString string = json_scan_string(text, at);
+        value->kind = VALUE_STRING;
+        value->text = string.raw;
         return string.holds ? 0 : string.end;
     }
-    size_t end = json_scan_word(text, at);
-    return end > at ? end : 0;
+    bool is_number = false;
+    size_t end = json_scan_number(text, at, &is_number);
+    value->kind = is_number ? VALUE_NUMBER : VALUE_LITERAL;
+    value->text = span_slice(text, at, end);
+    return is_number || (end > at && is_literal(value->text)) ? end : 0;
 }
 
-// Passes over the children that a sparse walk has no use for. Returns true at the container's end.
-static bool skim_children(Reader *reader, char closer, size_t *index) {
-    const Walker *walker = reader->scope->walker;
+// Most children are such scalars, under plain keys, and need none of the care above. With `skims`
+// they are passed over, up to a wanted name. Returns true at the container's end.
+static bool read_plain_children(Reader *reader, char closer, Value *child, bool skims) {
+    const Scope *scope = reader->scope;
     Span text = reader->text;
-    for (size_t at = reader->at;; reader->at = ++at, (*index)++) {
+    Layer layer = layer_plain(scope->layer, text, ESCAPING_JSON);
+    child->doubtful = child->bare_key = false;
+    for (size_t at = reader->at;; reader->at = ++at, child->index++) {
         if (closer == '}') {
             at = json_skip_space(text, at);
             if (span_at(text, at) != '"')
                 return false;
             JsonString key = json_scan_string(text, at);
             if (key.holds || span_at(text, key.end) != ':' ||
-                name_filter_wants(walker->filter, key.raw))
+                (skims && name_filter_wants(scope->walker->filter, key.raw)))
                 return false;
+            child->name = key.raw;
             at = key.end + 1;
         }
-        at = skim_scalar(text, at);
+        at = read_plain_scalar(text, json_skip_space(text, at), child);
         char next = at ? span_at(text, at) : '\0';
-        if (next == closer)
+        if ((next != ',' && next != closer) || (!skims && span_at(child->text, 0) == '/'))
+            return false;
+        if (child->kind == VALUE_STRING) {
+            layer.raw = layer.text = child->text;
+            child->layer = &layer;
+        }
+        if (!skims)
+            scope_visit(scope, child);
+        child->layer = scope->layer;
+        if (next == closer) {
             reader->at = at + 1;
-        if (next != ',')
-            return next == closer;
+            return true;
+        }
     }
 }
 
@@ -188,9 +210,8 @@ static bool read_children(Reader *reader, const Value *container, const void *in
     for (;; child.index++) {
         if (!reader->marked && scope_is_past_horizon(reader->scope, reader->at))
             return false;
-        if ((skims && skim_children(reader, closer, &child.index)) || take(reader, closer))
+        if (read_plain_children(reader, closer, &child, skims) || take(reader, closer))
             return true;
-        child.doubtful = false;
         if (!(object ? read_member(reader, &child) : read_value(reader, &child)))
             return false;
         if (!take(reader, ','))

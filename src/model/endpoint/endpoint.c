@@ -26,7 +26,10 @@ Span endpoint_method(const Message *request) {
 }
 
 Span endpoint_path(const Message *request) {
-    Span path = span_slice(request->path, 0, span_until(request->path, 0, "#"));
+    Span path = request->path;
+    path.len = MIN(span_find_byte(path, '#'), path.len);
+    if (span_at(path, 0) == '/')
+        return path;
     size_t scheme = span_skip(path, 0, LETTERS);
     if (!scheme || !span_starts_with(span_from(path, scheme), SPAN("://")))
         return path;
@@ -46,9 +49,11 @@ static bool is_one_id(Span text) {
 }
 
 bool segment_looks_like_id(Span segment) {
-    if (span_find_byte(segment, '_') != SPAN_NOT_FOUND &&
+    if (segment.len >= strlen("__REDACTED_") && span_find_byte(segment, '_') != SPAN_NOT_FOUND &&
         span_find(segment, SPAN("__REDACTED_")) != SPAN_NOT_FOUND)
         return true;
+    if (!g_ascii_isxdigit(span_at(segment, 0)) && span_at(segment, 0) != '-')
+        return false;
     for (;;) {
         size_t end = span_until(segment, 0, ",%");
         if (!is_one_id(span_slice(segment, 0, end)))

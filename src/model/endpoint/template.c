@@ -8,12 +8,15 @@ enum {
 };
 
 static void append_literal(GString *out, Span text) {
+    size_t start = 0;
     for (size_t i = 0; i < text.len; i++) {
-        if (endpoint_encodes(text.ptr[i]))
-            g_string_append_printf(out, "%%%02X", (unsigned char)text.ptr[i]);
-        else
-            g_string_append_c(out, text.ptr[i]);
+        if (!endpoint_encodes(text.ptr[i]))
+            continue;
+        span_append(out, span_slice(text, start, i));
+        g_string_append_printf(out, "%%%02X", (unsigned char)text.ptr[i]);
+        start = i + 1;
     }
+    span_append(out, span_from(text, start));
 }
 
 static bool is_parameter(Span text, const TemplateHooks *hooks) {

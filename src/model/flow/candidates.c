@@ -23,12 +23,11 @@ bool value_is_out_of_reach(const Value *value) {
     return value || length > LONGEST_PLACE;
 }
 
-static void offer(const CandidateSearch *search, Candidate candidate, Span text,
-                  CandidateExtent extent) {
-    candidate.text = text;
-    candidate.extent = extent;
+static inline void offer(const CandidateSearch *search, const Candidate *whole, Span text,
+                         CandidateExtent extent) {
     if (text.len && text.len <= LONGEST_CANDIDATE)
-        search->visit(&candidate, search->context);
+        search->visit(&(Candidate){text, extent, whole->use, whole->parameter, whole->routed},
+                      search->context);
 }
 
 static bool is_long_id(Span word) {
@@ -45,7 +44,7 @@ static void offer_pieces(const CandidateSearch *search, const Candidate *whole, 
             span_at(word, start - 1) == '.' && g_ascii_isdigit(span_at(word, start - 2));
         Span piece = span_slice(word, start, end);
         if (piece.len < word.len && !is_fraction && is_long_id(piece))
-            offer(search, *whole, piece, EXTENT_WORD);
+            offer(search, whole, piece, EXTENT_WORD);
     }
 }
 
@@ -65,36 +64,42 @@ static Span take_numbered_word(Span *text) {
 // A short word counts only in a request, as in "id eq 5": an answer's prose is full of numbers.
 static void offer_words(const CandidateSearch *search, const Candidate *whole) {
     bool takes_short = whole->use->field->role == ROLE_REQUEST && whole->use->value;
+    if (whole->text.len < SHORT_VALUE && !takes_short)
+        return;
     for (Span rest = whole->text, word; (word = take_numbered_word(&rest)).len;) {
         bool is_short = word.len < SHORT_VALUE;
         if (is_short && !takes_short)
             continue;
         if (word.len < whole->text.len &&
             (is_short ? stands_apart(whole->text, word) : is_long_id(word)))
-            offer(search, *whole, word, EXTENT_WORD);
+            offer(search, whole, word, EXTENT_WORD);
         if (!is_short && !segment_looks_like_id(word))
             offer_pieces(search, whole, word);
     }
 }
 
-static void offer_all(const CandidateSearch *search, const Candidate *whole) {
+__attribute__((noinline)) static void offer_parts(const CandidateSearch *search,
+                                                  const Candidate *whole) {
     Span text = whole->text;
-    offer(search, *whole, text, EXTENT_WHOLE);
-    if (!search->splits || (whole->use->value && whole->use->value->kind == VALUE_NUMBER))
-        return;
     if (span_find_byte(text, ',') != SPAN_NOT_FOUND && span_until(text, 0, " \"") == text.len) {
         for (Span item; span_split(&text, ',', &item);)
-            offer(search, *whole, item, EXTENT_ITEM);
+            offer(search, whole, item, EXTENT_ITEM);
     } else {
         offer_words(search, whole);
     }
 }
 
+static inline void offer_all(const CandidateSearch *search, const Candidate *whole) {
+    offer(search, whole, whole->text, EXTENT_WHOLE);
+    if (search->splits && !(whole->use->value && whole->use->value->kind == VALUE_NUMBER))
+        offer_parts(search, whole);
+}
+
 // The walk gives the values of markup and of forms, each with its name.
-static void offer_body(const CandidateSearch *search, Candidate *body) {
+__attribute__((noinline)) static void offer_body(const CandidateSearch *search, Candidate *body) {
     Span text = body->text = span_trim(body->text);
     if (span_until(text, 0, "{[<\" \t\r\n&") == text.len)
-        offer(search, *body, text, EXTENT_WHOLE);
+        offer(search, body, text, EXTENT_WHOLE);
     bool is_prose =
         span_find_byte(text, '=') == SPAN_NOT_FOUND ||
         span_starts_with_nocase(message_media_type(body->use->field->message), SPAN("text/plain"));
@@ -115,7 +120,7 @@ static void visit_use(const Use *use, void *context) {
         return;
     if (use->is_placeholder) {
         bool is_whole = value && (value->kind == VALUE_NUMBER || value->text.len == use->text.len);
-        offer(search, candidate, use->text, is_whole ? EXTENT_WHOLE : EXTENT_WORD);
+        offer(search, &candidate, use->text, is_whole ? EXTENT_WHOLE : EXTENT_WORD);
     } else if (!value) {
         offer_body(search, &candidate);
     } else {

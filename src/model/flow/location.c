@@ -1,5 +1,6 @@
 #include "model/flow/location.h"
 
+#include "core/base/byte_vector.h"
 #include "core/json/json.h"
 #include "core/message/placeholder.h"
 #include "decode/document/protobuf.h"
@@ -234,10 +235,7 @@ Meaning location_meaning(const Location *location, Span path) {
 
 bool key_looks_like_id(Span key) {
     // Every key is asked about, and nearly all are words.
-    size_t plain = 0;
-    while (plain < key.len && (uint8_t)(key.ptr[plain] - '0') > 9)
-        plain++;
-    if (plain == key.len)
+    if (!bytes_hold(key.ptr, key.len, byte_vector_digits))
         return key.len >= SHORTEST_HEX_ID && span_skip(key, 0, "abcdefABCDEF") == key.len;
     size_t digits = 0;
     size_t hex = 0;

@@ -19,7 +19,7 @@ typedef struct {
     UseVisitor visit;
     void *context;
     GHashTable *records; // of the field, by offset
-    Use whole;           // the text at hand
+    const Use *whole;    // the text at hand
     bool in_protocol;    // the field is such a header
     bool wants_both;     // texts and placeholders
 } UseSearch;
@@ -56,7 +56,8 @@ static Variable *find_variable(const UseSearch *search, const Use *use) {
     if (!search->bindings || !bindings_mention(search->bindings, use->text))
         return NULL;
     bool is_short = use->text.len < SHORT_VALUE;
-    if (is_short && (!use->value || !stands_apart(search->whole.text, use->text)))
+    if (is_short &&
+        (!use->value || !stands_apart(search->whole ? search->whole->text : use->text, use->text)))
         return NULL;
     const Message *request = search->transaction->request;
     Meaning meaning = use_meaning(use, request ? endpoint_path(request) : SPAN(""));
@@ -67,7 +68,7 @@ static Variable *find_variable(const UseSearch *search, const Use *use) {
 
 static bool visit_part(Span part, void *context) {
     UseSearch *search = context;
-    Use use = search->whole;
+    Use use = *search->whole;
     use.text = part;
     bool is_inseparable =
         use.value && value_is_recoded(use.value) && part.len < use.value->text.len;
@@ -90,21 +91,26 @@ static const Redaction *record_at(const UseSearch *search, Layer *layer, Span pa
                            : NULL;
 }
 
-static void search_text(UseSearch *search, Use use, bool has_variables) {
-    search->whole = use;
-    if (search->wants_texts && has_variables)
-        search->visit(&use, search->context);
-    if (search->bindings && has_variables)
-        bindings_search(search->bindings, use.text, visit_part, search);
-    for (Span found, rest = use.text;
-         search->records && use.value && (found = placeholder_find(rest)).ptr;) {
+static void visit_placeholders(const UseSearch *search, Use use) {
+    for (Span found, rest = use.text; (found = placeholder_find(rest)).ptr;) {
         use.record = record_at(search, use.layer, found);
         visit_placeholder(search, use, found);
         rest = span_between(span_end(found), span_end(rest));
     }
 }
 
-static void search_key(UseSearch *search, const Value *value) {
+static inline void search_text(UseSearch *search, const Use *use, bool has_variables) {
+    search->whole = use;
+    if (search->wants_texts && has_variables)
+        search->visit(use, search->context);
+    if (search->bindings && has_variables)
+        bindings_search(search->bindings, use->text, visit_part, search);
+    if (search->records && use->value && holds_placeholder(use->text))
+        visit_placeholders(search, *use);
+    search->whole = NULL;
+}
+
+__attribute__((noinline)) static void search_key(UseSearch *search, const Value *value) {
     Layer *outer = value->layer;
     while (outer && !span_holds(outer->text, value->name))
         outer = outer->outer;
@@ -112,7 +118,7 @@ static void search_key(UseSearch *search, const Value *value) {
         return;
     Layer layer =
         layer_plain(outer, value->name, value_is_json(value) ? ESCAPING_JSON : ESCAPING_NONE);
-    search_text(search, (Use){value->field, value, value->name, &layer, .is_key = true}, true);
+    search_text(search, &(Use){value->field, value, value->name, &layer, .is_key = true}, true);
 }
 
 static const void *search_value(const Value *value, void *context) {
@@ -129,7 +135,7 @@ static const void *search_value(const Value *value, void *context) {
         (use.record = record_at(search, use.layer, use.text)))
         visit_placeholder(search, use, use.record->placeholder);
     else
-        search_text(search, use, !value->doubtful && !search->in_protocol);
+        search_text(search, &use, !value->doubtful && !search->in_protocol);
     return NULL;
 }
 
@@ -169,7 +175,7 @@ static void search_field(const Field *field, void *context) {
     if (has_values && is_content && field->bytes->len <= LONGEST_FREE_TEXT &&
         !byte_in(span_at(span_trim(*field->bytes), 0), "{[") && !field_is_protobuf(field)) {
         g_auto(Layer) layer = field_open_layer(field);
-        search_text(&search, (Use){.field = field, .text = layer.text, .layer = &layer}, true);
+        search_text(&search, &(Use){.field = field, .text = layer.text, .layer = &layer}, true);
     }
     if (has_values || records)
         walk_field(field, search_value, &search);

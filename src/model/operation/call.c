@@ -124,7 +124,8 @@ static void read_field(CallReader *reader, const Value *value) {
     } else if (word_is_among(name, "jsonrpc " ARGUMENT_FIELDS)) {
         fields->has_arguments = true;
     } else if (is_text && !fields->value.len && is_procedure_name(value->text) &&
-               word_is_among(name, is_parameter ? ACTION_FIELDS " do" : ACTION_FIELDS)) {
+               (word_is_among(name, ACTION_FIELDS) ||
+                (is_parameter && word_is_among(name, "do")))) {
         fields->field = arena_copy(reader->arena, name);
         fields->value = arena_copy(reader->arena, value->text);
         fields->is_parameter = is_parameter;

@@ -62,64 +62,64 @@ static Message *read_shared_fields(Transaction *transaction, const Members *memb
     return message;
 }
 
-static Message *read_request(Transaction *transaction, Members members) {
-    Message *request = read_shared_fields(transaction, &members);
-    request->method = head_text(&members, "method", REQUIRED);
-    request->path = head_text(&members, "path", REQUIRED);
-    request->query = head_text(&members, "query", NULLABLE);
+static Message *read_request(Transaction *transaction, const Members *members) {
+    Message *request = read_shared_fields(transaction, members);
+    request->method = head_text(members, "method", REQUIRED);
+    request->path = head_text(members, "path", REQUIRED);
+    request->query = head_text(members, "query", NULLABLE);
     return request;
 }
 
-static Message *read_response(Transaction *transaction, Members members) {
-    Message *response = read_shared_fields(transaction, &members);
-    response->status = (int)member_count_or_null(&members, "status");
-    response->reason = head_text(&members, "reason", NULLABLE);
+static Message *read_response(Transaction *transaction, const Members *members) {
+    Message *response = read_shared_fields(transaction, members);
+    response->status = (int)member_count_or_null(members, "status");
+    response->reason = head_text(members, "reason", NULLABLE);
     return response;
 }
 
 // Earlier releases wrote fewer fields.
 static bool has_member(const Members *members, const char *key) {
-    return json_member(members->object, span_of_string(key)) != NULL;
+    return members_find(members, key) != NULL;
 }
 
-static StreamMessage read_stream_message(Members members) {
-    int from = member_choice(&members, "from", SENDER_NAMES, REQUIRED);
-    int type = member_choice(&members, "type", MESSAGE_TYPE_NAMES, REQUIRED);
+static StreamMessage read_stream_message(const Members *members) {
+    int from = member_choice(members, "from", SENDER_NAMES, REQUIRED);
+    int type = member_choice(members, "type", MESSAGE_TYPE_NAMES, REQUIRED);
     if (type == MESSAGE_EVENT)
-        members_refuse(&members, "type", "that of a WebSocket's or a gRPC call's message");
+        members_refuse(members, "type", "that of a WebSocket's or a gRPC call's message");
     StreamMessage message = {.from = (Sender)MAX(from, 0), .type = (MessageType)MAX(type, 0)};
-    message.t_us = member_microseconds(&members, "t_ms", REQUIRED);
-    message.event = member_count(&members, "event");
-    message.body = read_body(&members);
+    message.t_us = member_microseconds(members, "t_ms", REQUIRED);
+    message.event = member_count(members, "event");
+    message.body = read_body(members);
     return message;
 }
 
-static Moment read_moment(Members members) {
-    int64_t t_us = member_microseconds(&members, "t_ms", REQUIRED);
-    Moment moment = {t_us, member_count(&members, "event")};
+static Moment read_moment(const Members *members) {
+    int64_t t_us = member_microseconds(members, "t_ms", REQUIRED);
+    Moment moment = {t_us, member_count(members, "event")};
     if (!moment.event)
-        members_refuse(&members, "event", "a whole number, from 1");
+        members_refuse(members, "event", "a whole number, from 1");
     return moment;
 }
 
-static Redaction read_redaction(Members members) {
+static Redaction read_redaction(const Members *members) {
     Redaction redaction;
-    redaction.where = member_text(&members, "where", REQUIRED);
-    redaction.at = member_text(&members, "at", NULLABLE);
-    redaction.item = member_count_or_null(&members, "item");
-    redaction.offset = member_count(&members, "offset");
-    redaction.length = member_count(&members, "length");
-    redaction.spelling = member_text(&members, "spelling", REQUIRED);
-    redaction.rule = member_text(&members, "rule", REQUIRED);
-    redaction.placeholder = member_text(&members, "placeholder", NULLABLE);
+    redaction.where = member_text(members, "where", REQUIRED);
+    redaction.at = member_text(members, "at", NULLABLE);
+    redaction.item = member_count_or_null(members, "item");
+    redaction.offset = member_count(members, "offset");
+    redaction.length = member_count(members, "length");
+    redaction.spelling = member_text(members, "spelling", REQUIRED);
+    redaction.rule = member_text(members, "rule", REQUIRED);
+    redaction.placeholder = member_text(members, "placeholder", NULLABLE);
     redaction.format =
-        has_member(&members, "format") ? member_text(&members, "format", NULLABLE) : SPAN_ABSENT;
+        has_member(members, "format") ? member_text(members, "format", NULLABLE) : SPAN_ABSENT;
     return redaction;
 }
 
-static Anomaly read_anomaly(Members members) {
-    Span kind = member_text(&members, "kind", REQUIRED);
-    return (Anomaly){kind, member_text(&members, "detail", REQUIRED)};
+static Anomaly read_anomaly(const Members *members) {
+    Span kind = member_text(members, "kind", REQUIRED);
+    return (Anomaly){kind, member_text(members, "detail", REQUIRED)};
 }
 
 static void read_context(Transaction *transaction, const Members *line) {
@@ -144,34 +144,39 @@ static void read_context(Transaction *transaction, const Members *line) {
 }
 
 static void read_contents(Transaction *transaction, const Members *line) {
+    Members inner;
     const JsonNode *request = member(line, "request", JSON_KIND_OBJECT, NULLABLE);
     if (request)
-        transaction->request = read_request(transaction, members_of(line, request, "request."));
+        transaction->request =
+            read_request(transaction, members_of(&inner, line, request, "request."));
     const JsonNode *response = member(line, "response", JSON_KIND_OBJECT, NULLABLE);
     if (response)
-        transaction->response = read_response(transaction, members_of(line, response, "response."));
+        transaction->response =
+            read_response(transaction, members_of(&inner, line, response, "response."));
     if (request && response)
         transaction->response->call = transaction->request->path;
     for (const JsonNode *item = member_items(line, "interim"); item; item = item->next)
-        transaction_add_interim(transaction,
-                                read_response(transaction, members_of(line, item, "interim[].")));
+        transaction_add_interim(
+            transaction, read_response(transaction, members_of(&inner, line, item, "interim[].")));
     const JsonNode *messages = has_member(line, "messages") ? member_items(line, "messages") : NULL;
     for (const JsonNode *item = messages; item; item = item->next)
         transaction_add_message(transaction,
-                                read_stream_message(members_of(line, item, "messages[].")));
+                                read_stream_message(members_of(&inner, line, item, "messages[].")));
     const JsonNode *events = has_member(line, "events") ? member_items(line, "events") : NULL;
     for (const JsonNode *item = events; item; item = item->next)
-        transaction_add_event(transaction, read_moment(members_of(line, item, "events[].")));
+        transaction_add_event(transaction,
+                              read_moment(members_of(&inner, line, item, "events[].")));
     const JsonNode *closed = has_member(line, "closed_at")
                                  ? member(line, "closed_at", JSON_KIND_OBJECT, NULLABLE)
                                  : NULL;
     if (closed)
-        transaction->closed_at = read_moment(members_of(line, closed, "closed_at."));
+        transaction->closed_at = read_moment(members_of(&inner, line, closed, "closed_at."));
     for (const JsonNode *item = member_items(line, "redactions"); item; item = item->next)
         transaction_add_redaction(transaction,
-                                  read_redaction(members_of(line, item, "redactions[].")));
+                                  read_redaction(members_of(&inner, line, item, "redactions[].")));
     for (const JsonNode *item = member_items(line, "anomalies"); item; item = item->next)
-        transaction_add_anomaly(transaction, read_anomaly(members_of(line, item, "anomalies[].")));
+        transaction_add_anomaly(transaction,
+                                read_anomaly(members_of(&inner, line, item, "anomalies[].")));
 }
 
 static bool refuse_text(Span line, size_t offset, GError **error) {
@@ -210,7 +215,8 @@ Transaction *corpus_parse_line(Span line, GError **error) {
     }
     g_autoptr(Transaction) transaction = transaction_new();
     GError *fault = NULL;
-    Members members = {root, "", &transaction->arena, &fault};
+    Members members;
+    members_open(&members, root, &transaction->arena, &fault);
     if (check_version(&members)) {
         read_context(transaction, &members);
         read_contents(transaction, &members);

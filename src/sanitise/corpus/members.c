@@ -13,13 +13,34 @@ void members_refuse(const Members *members, const char *key, const char *expecte
                     members->prefix, key, expected);
 }
 
-Members members_of(const Members *parent, const JsonNode *node, const char *prefix) {
+static inline size_t slot_of(Span key) {
+    size_t first = (uint8_t)span_at(key, 0);
+    return (first * 7 + (uint8_t)span_at(key, key.len - 1) * 3U + key.len * 13) % MEMBER_SLOTS;
+}
+
+void members_open(Members *members, const JsonNode *object, Arena *arena, GError **fault) {
+    *members = (Members){object, "", arena, .fault = fault};
+    for (const JsonNode *node = object ? object->first : NULL; node; node = node->next)
+        members->slots[slot_of(node->key)] = node;
+}
+
+const JsonNode *members_find(const Members *members, const char *key) {
+    Span wanted = span_of_string(key);
+    const JsonNode *node = members->slots[slot_of(wanted)];
+    return !node || span_equal_short(node->key, wanted) ? node
+                                                        : json_member(members->object, wanted);
+}
+
+const Members *members_of(Members *inner, const Members *parent, const JsonNode *node,
+                          const char *prefix) {
     bool is_object = node->kind == JSON_KIND_OBJECT;
     if (!is_object) {
         g_autofree char *key = g_strndup(prefix, strlen(prefix) - 1);
         members_refuse(parent, key, "an object");
     }
-    return (Members){is_object ? node : NULL, prefix, parent->arena, parent->fault};
+    members_open(inner, is_object ? node : NULL, parent->arena, parent->fault);
+    inner->prefix = prefix;
+    return inner;
 }
 
 const JsonNode *member(const Members *members, const char *key, JsonKind kind, Presence presence) {
@@ -28,7 +49,7 @@ const JsonNode *member(const Members *members, const char *key, JsonKind kind, P
         [JSON_KIND_STRING] = "a string",       [JSON_KIND_ARRAY] = "an array",
         [JSON_KIND_OBJECT] = "an object",
     };
-    const JsonNode *node = json_member(members->object, span_of_string(key));
+    const JsonNode *node = members_find(members, key);
     if (node && node->kind == kind)
         return node;
     if (!node && !*members->fault)

@@ -4,11 +4,17 @@
 
 #include "core/json/json.h"
 
+enum {
+    MEMBER_SLOTS = 64
+};
+
 typedef struct {
     const JsonNode *object; // NULL after a fault
     const char *prefix;     // names the object in a message, as in "request."
     Arena *arena;           // gets the text that is read
     GError **fault;
+    // The last member whose key has each hash, since a line is searched for dozens.
+    const JsonNode *slots[MEMBER_SLOTS];
 } Members;
 
 typedef enum {
@@ -19,8 +25,14 @@ typedef enum {
 // Records that the member `key` should have been `expected`.
 void members_refuse(const Members *members, const char *key, const char *expected);
 
-// The members of `node`, which must be an object.
-Members members_of(const Members *parent, const JsonNode *node, const char *prefix);
+void members_open(Members *members, const JsonNode *object, Arena *arena, GError **fault);
+
+// Makes `inner` the members of `node`, which must be an object, and returns it.
+const Members *members_of(Members *inner, const Members *parent, const JsonNode *node,
+                          const char *prefix);
+
+// NULL if there is none.
+const JsonNode *members_find(const Members *members, const char *key);
 
 const JsonNode *member(const Members *members, const char *key, JsonKind kind, Presence presence);
 

@@ -29,7 +29,8 @@ enum {
 // As in SignIn, where SignUp is the other.
 static bool has_phrase(Span name, const char *firsts, const char *seconds) {
     for (Span word, last = SPAN_ABSENT; name_take_word(&name, &word); last = word) {
-        if (word_is_among(last, firsts) && word_is_among(word, seconds))
+        if (word_is_in_list(last, span_of_string(firsts)) &&
+            word_is_in_list(word, span_of_string(seconds)))
             return true;
     }
     return false;
@@ -37,7 +38,7 @@ static bool has_phrase(Span name, const char *firsts, const char *seconds) {
 
 static bool is_only_words(Span name, const char *words) {
     for (Span word; name_take_word(&name, &word);) {
-        if (!word_is_among(word, words))
+        if (!word_is_in_list(word, span_of_string(words)))
             return false;
     }
     return true;
