@@ -3,19 +3,14 @@
 #include "core/base/error.h"
 #include "core/base/terminal.h"
 #include "drive/serve/connection.h"
+#include "wire/net/acceptor.h"
 #include "wire/net/loop.h"
 #include "wire/net/socket.h"
 #include "wire/net/tls_name.h"
 #include "wire/tee/descriptors.h"
 #include "wire/tee/tls_notices.h"
 
-#include <errno.h>
 #include <inttypes.h>
-
-enum {
-    ACCEPTS_AT_ONCE = 32,
-    RETRY_MS = 100
-};
 
 static const int STOP_SIGNALS[] = {SIGINT, SIGTERM};
 
@@ -23,50 +18,17 @@ typedef struct {
     MockServer server;
     uv_loop_t loop;
     GArray *fds;
-    uv_poll_t *polls; // one for each
-    uv_timer_t retry;
+    Acceptor acceptor;
     uv_signal_t signals[G_N_ELEMENTS(STOP_SIGNALS)];
 } Serving;
 
-static void on_client_waiting(uv_poll_t *poll, int status, int events);
-
-static void begin_accepting(uv_timer_t *retry) {
-    const Serving *serving = retry->data;
-    for (guint i = 0; i < serving->fds->len; i++)
-        uv_poll_start(&serving->polls[i], UV_READABLE, on_client_waiting);
-}
-
-static void on_client_waiting(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED) {
-    Serving *serving = poll->data;
-    int listener = g_array_index(serving->fds, int, poll - serving->polls);
-    for (int i = 0; i < ACCEPTS_AT_ONCE; i++) {
-        SocketAddress client = {.v6 = {0}};
-        int fd = accept4(listener, &client.any, &(socklen_t){sizeof client},
-                         SOCK_NONBLOCK | SOCK_CLOEXEC);
-        if (fd >= 0) {
-            connection_open(&serving->server, fd, &client);
-            continue;
-        }
-        if (errno == EMFILE || errno == ENFILE) {
-            uv_poll_stop(poll);
-            uv_timer_start(&serving->retry, begin_accepting, RETRY_MS, 0);
-        }
-        return;
-    }
+static void on_client(void *server, const void *tag G_GNUC_UNUSED, int fd,
+                      const SocketAddress *client, const SocketAddress *local G_GNUC_UNUSED) {
+    connection_open(server, fd, client);
 }
 
 static void on_signal(uv_signal_t *handle, int number G_GNUC_UNUSED) {
     uv_stop(handle->loop);
-}
-
-static bool check_no_loop(const ServeOptions *options, const SocketAddress *listener,
-                          GError **error) {
-    for (size_t i = 0; options->upstream && i < options->upstream->resolved_count; i++) {
-        if (socket_address_reaches(&options->upstream->resolved[i], listener))
-            return fail_with(error, "--upstream %s is the --listen address, so requests would loop",
-                             options->upstream->text);
-    }
-    return true;
 }
 
 static void warn_of_secrets(const Script *script, const ServeOptions *options) {
@@ -88,8 +50,10 @@ static void warn_of_secrets(const Script *script, const ServeOptions *options) {
 static bool open_listener(Serving *serving, GError **error) {
     MockServer *server = &serving->server;
     const ServeOptions *options = server->options;
-    if (!check_no_loop(options, &options->listen->resolved[0], error) ||
-        !(serving->fds = socket_listen(options->listen, error)))
+    if (options->upstream && address_leads_to(options->upstream, &options->listen->resolved[0]))
+        return fail_with(error, "--upstream %s is the --listen address, so requests would loop",
+                         options->upstream->text);
+    if (!(serving->fds = socket_listen(options->listen, error)))
         return false;
     SocketAddress bound = socket_address_of(g_array_index(serving->fds, int, 0));
     socket_address_format(&bound, server->bound);
@@ -106,14 +70,9 @@ static void run_loop(Serving *serving) {
         uv_signal_init(&serving->loop, &serving->signals[i]);
         uv_signal_start(&serving->signals[i], on_signal, STOP_SIGNALS[i]);
     }
-    g_autofree uv_poll_t *polls = serving->polls = g_new(uv_poll_t, serving->fds->len);
-    for (guint i = 0; i < serving->fds->len; i++) {
-        uv_poll_init(&serving->loop, &polls[i], g_array_index(serving->fds, int, i));
-        polls[i].data = serving;
-    }
-    uv_timer_init(&serving->loop, &serving->retry);
-    serving->retry.data = serving;
-    begin_accepting(&serving->retry);
+    acceptor_init(&serving->acceptor, &serving->loop,
+                  (AcceptorHooks){server, .on_client = on_client});
+    acceptor_add(&serving->acceptor, serving->fds, NULL);
     const ServeOptions *options = server->options;
     size_t count = server->served->recording->count;
     terminal_say("Serving %zu request%s of %s on %s://%s%s%s%s", count, plural(count),
@@ -141,6 +100,7 @@ static void serving_clear(Serving *serving) {
     for (guint i = 0; serving->fds && i < serving->fds->len; i++)
         close(g_array_index(serving->fds, int, i));
     g_clear_pointer(&serving->fds, g_array_unref);
+    acceptor_clear(&serving->acceptor);
     g_clear_pointer(&server->tls, tls_server_free);
     capture_writer_free(server->wires.capture);
     g_free(server->wires.tls_failure);

@@ -108,3 +108,11 @@ void address_free(Address *address) {
     g_free(address->host);
     g_free(address);
 }
+
+bool address_leads_to(const Address *address, const SocketAddress *listener) {
+    for (size_t i = 0; i < address->resolved_count; i++) {
+        if (socket_address_reaches(&address->resolved[i], listener))
+            return true;
+    }
+    return false;
+}

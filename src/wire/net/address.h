@@ -41,3 +41,6 @@ static inline Span address_scheme(const Address *address) {
 
 void address_free(Address *address);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Address, address_free)
+
+// Whether a connection to it, as it was resolved, may come to a socket that listens there.
+bool address_leads_to(const Address *address, const SocketAddress *listener);

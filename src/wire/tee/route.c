@@ -53,20 +53,12 @@ static bool prepare_listener(Route *route, const RouteOptions *options, size_t i
     return (route->tls = tls_server_new(&options->listener_tls, hosts, error)) != NULL;
 }
 
-static bool leads_to(const Address *address, const SocketAddress *listener) {
-    for (size_t i = 0; i < address->resolved_count; i++) {
-        if (socket_address_reaches(&address->resolved[i], listener))
-            return true;
-    }
-    return false;
-}
-
 bool routes_listen_at(const GArray *routes, const Address *address) {
     for (guint i = 0; i < routes->len; i++) {
         const GArray *fds = g_array_index(routes, Route, i).fds;
         for (guint k = 0; fds && k < fds->len; k++) {
             SocketAddress bound = socket_address_of(g_array_index(fds, int, k));
-            if (leads_to(address, &bound))
+            if (address_leads_to(address, &bound))
                 return true;
         }
     }
@@ -76,7 +68,7 @@ bool routes_listen_at(const GArray *routes, const Address *address) {
 static bool check_no_loop(const GArray *routes, const SocketAddress *listener, GError **error) {
     for (guint i = 0; i < routes->len; i++) {
         const Address *upstream = g_array_index(routes, Route, i).upstream;
-        if (leads_to(upstream, listener))
+        if (address_leads_to(upstream, listener))
             return fail_with(error,
                              "--upstream %s is the recorder's own --listen address, so traffic "
                              "would loop; give the server's address%s",

@@ -3,84 +3,28 @@
 #include "wire/tee/descriptors.h"
 #include "wire/tee/tls_notices.h"
 
-#include <errno.h>
-
-enum {
-    // So that a burst of clients does not hold up the connections that are open.
-    ACCEPTS_AT_ONCE = 32,
-    RETRY_MS = 100
-};
-
-typedef struct {
-    Tee *tee;
-    int fd;
-    uv_poll_t poll;
-    SocketAddress local;
-    const Route *route;
-} Listener;
-
-static void on_client_waiting(uv_poll_t *poll, int status, int events);
-
-static void set_paused(Tee *tee, bool paused) {
-    tee->paused = paused;
-    uv_timer_stop(&tee->retry);
-    for (guint i = 0; i < tee->listeners->len; i++) {
-        uv_poll_t *poll = &g_array_index(tee->listeners, Listener, i).poll;
-        uv_poll_start(poll, paused ? 0 : UV_READABLE, on_client_waiting);
-    }
+static void on_client(void *owner, const void *route, int fd, const SocketAddress *client,
+                      const SocketAddress *local) {
+    relay_start(&((Tee *)owner)->relays, fd, client, local, route);
 }
 
-static void on_retry(uv_timer_t *timer) {
-    set_paused(timer->data, false);
+static bool has_room(const void *owner) {
+    const Tee *tee = owner;
+    return tee->relays.open.length < descriptors_connection_limit(tee->descriptors);
 }
 
-static void pause_accepting(Tee *tee) {
+static void on_pause(void *owner) {
+    Tee *tee = owner;
     if (!tee->told_of_pause)
         notices_warn(tee->notices,
                      "no file descriptors are left, with %u connections open: new clients wait "
                      "until one closes. Raise the limit with 'ulimit -n'",
                      tee->relays.open.length);
     tee->told_of_pause = true;
-    set_paused(tee, true);
-    // The shortage may be the whole machine's, and end without any connection closing.
-    uv_timer_start(&tee->retry, on_retry, RETRY_MS, 0);
-}
-
-static bool has_room(const Tee *tee) {
-    return tee->relays.open.length < descriptors_connection_limit(tee->descriptors);
-}
-
-// False with errno set.
-static bool accept_client(Listener *listener) {
-    SocketAddress client = {.v6 = {0}};
-    socklen_t size = sizeof client;
-    int fd = accept4(listener->fd, &client.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (fd < 0)
-        return false;
-    SocketAddress local =
-        socket_address_is_wildcard(&listener->local) ? socket_address_of(fd) : listener->local;
-    relay_start(&listener->tee->relays, fd, &client, &local, listener->route);
-    return true;
-}
-
-static void on_client_waiting(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED) {
-    Listener *listener = poll->data;
-    if (!has_room(listener->tee)) {
-        pause_accepting(listener->tee);
-        return;
-    }
-    for (int i = 1; accept_client(listener); i++) {
-        if (i == ACCEPTS_AT_ONCE || !has_room(listener->tee))
-            return;
-    }
-    if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM)
-        pause_accepting(listener->tee);
 }
 
 static void on_closed(void *owner) {
-    Tee *tee = owner;
-    if (tee->paused)
-        set_paused(tee, false);
+    acceptor_resume(&((Tee *)owner)->acceptor);
 }
 
 static void on_dialled(void *owner, const Address *upstream, int cause) {
@@ -101,14 +45,6 @@ static void on_tls_trouble(void *owner, const Route *route, TlsTrouble trouble) 
     tls_tell_trouble(tee->notices, tee->told_of_tls, route, trouble);
 }
 
-static void add_listeners(Tee *tee, const Route *route) {
-    for (guint i = 0; i < route->fds->len; i++) {
-        int fd = g_array_index(route->fds, int, i);
-        Listener listener = {.tee = tee, .fd = fd, .local = socket_address_of(fd), .route = route};
-        g_array_append_val(tee->listeners, listener);
-    }
-}
-
 void tee_start(Tee *tee, uv_loop_t *loop, GArray *routes, EventBuffer *event_buffer,
                Notices *notices, Resolver *resolver) {
     *tee = (Tee){.relays = {.loop = loop,
@@ -120,40 +56,25 @@ void tee_start(Tee *tee, uv_loop_t *loop, GArray *routes, EventBuffer *event_buf
                             .on_closed = on_closed},
                  .notices = notices,
                  .routes = routes,
-                 .listeners = g_array_new(FALSE, FALSE, sizeof(Listener)),
+
                  .unreachable = g_hash_table_new(NULL, NULL),
                  .told_of_tls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                  .descriptors = descriptors_in_use()};
-    uv_timer_init(loop, &tee->retry);
-    tee->retry.data = tee;
-    for (guint i = 0; i < routes->len; i++)
-        add_listeners(tee, &g_array_index(routes, Route, i));
-    // Only now that the array has stopped moving may libuv point into it.
-    for (guint i = 0; i < tee->listeners->len; i++) {
-        Listener *listener = &g_array_index(tee->listeners, Listener, i);
-        int status = uv_poll_init(loop, &listener->poll, listener->fd);
-        if (status != 0)
-            g_error("cannot poll a listening socket: %s", uv_strerror(status));
-        listener->poll.data = listener;
+    acceptor_init(&tee->acceptor, loop, (AcceptorHooks){tee, on_client, has_room, on_pause});
+    for (guint i = 0; i < routes->len; i++) {
+        const Route *route = &g_array_index(routes, Route, i);
+        acceptor_add(&tee->acceptor, route->fds, route);
     }
-    set_paused(tee, false);
 }
 
 void tee_stop_listening(Tee *tee) {
-    tee->paused = false;
-    uv_close((uv_handle_t *)&tee->retry, NULL);
-    for (guint i = 0; i < tee->listeners->len; i++) {
-        Listener *listener = &g_array_index(tee->listeners, Listener, i);
-        while (has_room(tee) && accept_client(listener)) {
-        }
-        uv_close((uv_handle_t *)&listener->poll, NULL);
-    }
+    acceptor_stop(&tee->acceptor);
     for (guint i = 0; i < tee->routes->len; i++)
         route_stop_listening(&g_array_index(tee->routes, Route, i));
 }
 
 void tee_clear(Tee *tee) {
-    g_clear_pointer(&tee->listeners, g_array_unref);
+    acceptor_clear(&tee->acceptor);
     g_clear_pointer(&tee->told_of_tls, g_hash_table_unref);
     g_clear_pointer(&tee->unreachable, g_hash_table_unref);
 }

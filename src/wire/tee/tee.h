@@ -2,6 +2,7 @@
 // others wait in the kernel's queue. It tells the user when an upstream goes and comes back.
 #pragma once
 
+#include "wire/net/acceptor.h"
 #include "wire/tee/notices.h"
 #include "wire/tee/relay.h"
 #include "wire/tee/route.h"
@@ -13,12 +14,10 @@ typedef struct {
 
     Notices *notices;
     GArray *routes;
-    GArray *listeners;       // one for each listening socket
+    Acceptor acceptor;
     GHashTable *unreachable; // the upstreams whose latest connection failed
     GHashTable *told_of_tls;
     size_t descriptors; // in use without any connection
-    uv_timer_t retry;
-    bool paused;
     bool told_of_pause;
 } Tee;
 
