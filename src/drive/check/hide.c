@@ -10,6 +10,7 @@
 #include "decode/values/randomness.h"
 #include "decode/values/splice.h"
 #include "decode/values/walk.h"
+#include "drive/check/verdict_texts.h"
 #include "drive/player/binder.h"
 #include "sanitise/redact/embedded.h"
 
@@ -221,31 +222,34 @@ static Span hide_in_offer(Arena *arena, Redactor *redactor, Span rule) {
     return span_ends_with(hidden, SPAN("= /*")) && !span_equal(hidden, rule) ? SPAN_ABSENT : hidden;
 }
 
-static void hide_in_difference(Arena *arena, Redactor *redactor, Difference *difference) {
+typedef struct {
+    Redactor *redactor;
+    Arena *arena;
+} Hider;
+
+static void hide_and_shorten_values(Difference *difference, void *context) {
+    const Hider *hider = context;
     Span *sides[] = {&difference->expected, &difference->actual};
     size_t *focus = difference->focus;
-    hide_in_values(arena, redactor, difference);
+    hide_in_values(hider->arena, hider->redactor, difference);
     while (focus[0] < sides[0]->len && focus[1] < sides[1]->len &&
            sides[0]->ptr[focus[0]] == sides[1]->ptr[focus[1]]) {
         focus[0]++;
         focus[1]++;
     }
     for (int side = 0; side < 2; side++)
-        *sides[side] = shortened(arena, *sides[side], &focus[side]);
-    difference->at = hide_in_text(arena, redactor, difference->at);
-    difference->place = hide_in_text(arena, redactor, difference->place);
-    difference->cookie = hide_in_text(arena, redactor, difference->cookie);
-    difference->attribute = hide_in_text(arena, redactor, difference->attribute);
-    difference->note =
-        shortened(arena, hide_in_value(arena, redactor, difference->note, is_in_cookie(difference)),
-                  &(size_t){0});
-    difference->sent = hide_in_text(arena, redactor, difference->sent);
-    difference->answered =
-        shortened(arena, hide_in_text(arena, redactor, difference->answered), &(size_t){0});
+        *sides[side] = shortened(hider->arena, *sides[side], &focus[side]);
+}
 
-    difference->exact_place = hide_in_text(arena, redactor, difference->exact_place);
-    difference->rule = hide_in_offer(arena, redactor, difference->rule);
-    difference->general_rule = hide_in_offer(arena, redactor, difference->general_rule);
+static Span hide_by_kind(Span text, VerdictText kind, const Difference *difference, void *context) {
+    const Hider *hider = context;
+    if (kind == VERDICT_TEXT_NAME)
+        return text;
+    if (kind == VERDICT_TEXT_RULE)
+        return hide_in_offer(hider->arena, hider->redactor, text);
+    Span hidden = hide_in_value(hider->arena, hider->redactor, text,
+                                kind == VERDICT_TEXT_NOTE && is_in_cookie(difference));
+    return kind == VERDICT_TEXT_PLAIN ? hidden : shortened(hider->arena, hidden, &(size_t){0});
 }
 
 Span hide_in_rule(Arena *arena, Redactor *redactor, Span text) {
@@ -255,33 +259,9 @@ Span hide_in_rule(Arena *arena, Redactor *redactor, Span text) {
     return arena_adopt(arena, out);
 }
 
-static void hide_in_differences(Arena *arena, Redactor *redactor, GArray *differences) {
-    for (guint i = 0; differences && i < differences->len; i++)
-        hide_in_difference(arena, redactor, difference_at(differences, i));
-}
-
-static void hide_in_masks(Arena *arena, Redactor *redactor, GArray *masks) {
-    for (guint i = 0; masks && i < masks->len; i++)
-        g_array_index(masks, Mask, i).at =
-            hide_in_text(arena, redactor, g_array_index(masks, Mask, i).at);
-}
-
 void hide_in_verdict(Verdict *verdict, Redactor *redactor) {
-    Arena *arena = &verdict->arena;
-    hide_in_differences(arena, redactor, verdict->differences);
-    hide_in_differences(arena, redactor, verdict->unstable);
-    hide_in_differences(arena, redactor, verdict->accepted);
-    hide_in_differences(arena, redactor, verdict->minor);
-    hide_in_differences(arena, redactor, verdict->drift);
-    hide_in_masks(arena, redactor, verdict->masks);
-    hide_in_masks(arena, redactor, verdict->unchecked);
-    for (guint i = 0; i < verdict->substitutions->len; i++) {
-        Substitution *substitution = &g_array_index(verdict->substitutions, Substitution, i);
-        if (span_at(substitution->at, 0) == '/')
-            substitution->at = hide_in_text(arena, redactor, substitution->at);
-    }
-    for (guint i = 0; i < verdict->outcomes->len; i++)
-        hide_in_differences(arena, redactor, verdict_outcome(verdict, i)->minor);
+    verdict_edit_texts(verdict, &(VerdictEditor){hide_and_shorten_values, hide_by_kind,
+                                                 &(Hider){redactor, &verdict->arena}});
 }
 
 static void hide_in_mark(Arena *arena, Redactor *redactor, Mark *mark) {
@@ -306,12 +286,7 @@ void hide_in_traces(Verdict *verdict, Redactor *redactor) {
 }
 
 typedef struct {
-    Redactor *redactor;
-    Arena *arena;
-} FieldHider;
-
-typedef struct {
-    const FieldHider *hider;
+    const Hider *hider;
     Span bytes;
     GArray *edits;
 } TextHider;
@@ -357,8 +332,8 @@ Transaction *hide_in_transaction(Redactor *redactor, const Run *run, size_t posi
     if (copy->response) {
         copy->response->wire = SPAN_ABSENT;
         fields_of_message(copy->response, ROLE_RESPONSE, hide_in_field,
-                          &(FieldHider){redactor, &copy->arena});
-        fields_of_stream(copy, hide_in_field, &(FieldHider){redactor, &copy->arena});
+                          &(Hider){redactor, &copy->arena});
+        fields_of_stream(copy, hide_in_field, &(Hider){redactor, &copy->arena});
     }
     return copy;
 }

@@ -5,6 +5,7 @@
 #include "decode/values/random_words.h"
 #include "decode/values/value_format.h"
 #include "drive/check/hide.h"
+#include "drive/check/verdict_texts.h"
 
 // `focus` moves with the text.
 static void hide_random(Arena *arena, Span *text, const char *with, size_t *focus) {
@@ -55,25 +56,16 @@ static void note_what_is_hidden(Arena *arena, Difference *one) {
                              span_equal(was, is) ? "another like it" : is.ptr);
 }
 
-static void hide_in_differences(Arena *arena, GArray *differences) {
-    for (guint i = 0; differences && i < differences->len; i++) {
-        Difference *one = difference_at(differences, i);
-        note_what_is_hidden(arena, one);
-        hide_random(arena, &one->expected, HIDDEN, &one->focus[0]);
-        hide_random(arena, &one->actual, HIDDEN, &one->focus[1]);
-        Span *texts[] = {&one->at,           &one->place,  &one->exact_place,
-                         &one->note,         &one->sent,   &one->answered,
-                         &one->likely_cause, &one->cookie, &one->attribute};
-        for (size_t k = 0; k < G_N_ELEMENTS(texts); k++)
-            hide_random(arena, texts[k], HIDDEN, &(size_t){0});
-        hide_random(arena, &one->rule, "*", &(size_t){0});
-        hide_random(arena, &one->general_rule, "*", &(size_t){0});
-    }
+static void hide_in_both_values(Difference *one, void *arena) {
+    note_what_is_hidden(arena, one);
+    hide_random(arena, &one->expected, HIDDEN, &one->focus[0]);
+    hide_random(arena, &one->actual, HIDDEN, &one->focus[1]);
 }
 
-static void hide_in_masks(Arena *arena, GArray *masks) {
-    for (guint i = 0; masks && i < masks->len; i++)
-        hide_random(arena, &g_array_index(masks, Mask, i).at, HIDDEN, &(size_t){0});
+static Span hide_in_other_text(Span text, VerdictText kind,
+                               const Difference *difference G_GNUC_UNUSED, void *arena) {
+    hide_random(arena, &text, kind == VERDICT_TEXT_RULE ? "*" : HIDDEN, &(size_t){0});
+    return text;
 }
 
 // Any sample may yet turn out to be a secret.
@@ -87,20 +79,11 @@ static void hide_in_trace(Arena *arena, const Trace *trace) {
 
 void unnamed_hide_in_texts(Verdict *verdict, Redactor *redactor) {
     Arena *arena = &verdict->arena;
-    GArray *lists[] = {verdict->differences, verdict->unstable, verdict->accepted, verdict->minor,
-                       verdict->drift};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        hide_in_differences(arena, lists[i]);
-    hide_in_masks(arena, verdict->masks);
-    hide_in_masks(arena, verdict->unchecked);
-    for (guint i = 0; i < verdict->substitutions->len; i++)
-        hide_random(arena, &g_array_index(verdict->substitutions, Substitution, i).at, HIDDEN,
-                    &(size_t){0});
+    verdict_edit_texts(verdict, &(VerdictEditor){hide_in_both_values, hide_in_other_text, arena});
     for (guint i = 0; i < verdict->outcomes->len; i++) {
         Outcome *outcome = verdict_outcome(verdict, i);
         outcome->request = hide_in_text(arena, redactor, outcome->request);
         hide_random(arena, &outcome->request, HIDDEN, &(size_t){0});
-        hide_in_differences(arena, outcome->minor);
         hide_in_trace(arena, outcome->trace);
     }
 }
