@@ -66,8 +66,8 @@ static bool read_targets(ReplayTarget *targets, GPtrArray *owner, const Rules *r
 }
 
 static bool read_flags(CheckSession *session, guint count, GError **error) {
-    if (speed && !read_number(speed, &session->play.speed))
-        return fail_with(error, "--speed takes a factor, such as 1 or 0.5, not '%s'", speed);
+    if (!read_speed(speed, &session->play.speed, error))
+        return false;
     if (follow && (learn || speed))
         return fail_with(error, "--follow does not go with %s",
                          learn ? "--learn; learn from a recording that has ended"

@@ -60,8 +60,8 @@ static bool read_fallbacks(GArray *statuses, GError **error) {
 static bool read_flags(ServeOptions *serving, GArray *statuses, GError **error) {
     if (!listen_text)
         return fail_with(error, "serve needs --listen, as in 'ofcap serve --listen 8080'");
-    if (speed && !read_number(speed, &serving->speed))
-        return fail_with(error, "--speed takes a factor, such as 1 or 0.5, not '%s'", speed);
+    if (!read_speed(speed, &serving->speed, error))
+        return false;
     if (fallbacks && !upstream)
         return fail_with(error, "--fallback is for the answers of an --upstream; add one");
     return read_fallbacks(statuses, error) && tls_flags_check(error);
@@ -75,17 +75,9 @@ static bool prepare_upstream(Address **address, const Rules *rules, GError **err
 
 static bool supply_secrets(Script *script, const char *dir, GError **error) {
     g_autoptr(GArray) given = given_secrets_read(&script->arena, dir, secrets, error);
-    if (!given)
-        return false;
-    bool *used = arena_new(&script->arena, bool, given->len);
-    secrets_supply(script, given, used);
-    for (guint i = 0; i < given->len; i++) {
-        const GivenSecret *one = &g_array_index(given, GivenSecret, i);
-        if (one->from == GIVEN_BY_FLAG && !used[i])
-            terminal_warn("--secret %s is not used: the source lacks no secret of that name",
-                          one->name.ptr);
-    }
-    return true;
+    if (given)
+        secrets_supply(&script, 1, given);
+    return given != NULL;
 }
 
 static bool is_selected(const Transaction *transaction, uint64_t index, void *filter) {

@@ -30,6 +30,11 @@ bool read_number(const char *text, double *number) {
     return end != text && !*end && isfinite(*number) && *number >= 0;
 }
 
+bool read_speed(const char *text, double *speed, GError **error) {
+    return !text || read_number(text, speed) ||
+           fail_with(error, "--speed takes a factor, such as 1 or 0.5, not '%s'", text);
+}
+
 bool is_count(Span text, size_t most, size_t *count) {
     uint64_t number = 0;
     bool fits = span_to_uint64(text, &number) && number >= 1 && number <= most;

@@ -42,6 +42,9 @@ void verdict_flags_append(GString *command);
 // Finite, and not negative.
 bool read_number(const char *text, double *number);
 
+// Of --speed. `text` may be NULL, which leaves `speed` as it is.
+bool read_speed(const char *text, double *speed, GError **error);
+
 // From 1 to `most`. `text` may be NULL, which leaves `count` as it is.
 bool is_count(Span text, size_t most, size_t *count);
 bool read_count(const char *flag, const char *text, size_t most, size_t *count, GError **error);

@@ -23,6 +23,11 @@ static inline bool status_is_grpc(int status) {
     return status >= GRPC_STATUS_OK;
 }
 
+// Whether HTTP gives no body to an answer of this status, or to any for this method.
+static inline bool status_rules_out_body(int status, Span method) {
+    return status / 100 == 1 || status == 204 || status == 304 || span_equal(method, SPAN("HEAD"));
+}
+
 // The HTTP status that means the same, as 404 does for NOT_FOUND.
 int status_as_http(int status);
 

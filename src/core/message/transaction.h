@@ -138,3 +138,9 @@ static inline Span transaction_server_scheme(const Transaction *transaction) {
 static inline bool transaction_has_method(const Transaction *transaction, Span method) {
     return transaction->request && span_equal(transaction->request->method, method);
 }
+
+// Of an answer to it that has this status.
+static inline bool transaction_rules_out_body(const Transaction *transaction, int status) {
+    return status_rules_out_body(status,
+                                 transaction->request ? transaction->request->method : SPAN_ABSENT);
+}

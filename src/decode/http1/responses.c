@@ -34,8 +34,7 @@ static bool opens_tunnel(const Transaction *transaction, int status) {
 }
 
 static bool is_bodiless(const Transaction *transaction, int status) {
-    return status / 100 == 1 || status == 204 || status == 304 ||
-           transaction_has_method(transaction, SPAN("HEAD")) || opens_tunnel(transaction, status);
+    return transaction_rules_out_body(transaction, status) || opens_tunnel(transaction, status);
 }
 
 // A gap may have taken whole responses. A client that waits for each is being answered on its

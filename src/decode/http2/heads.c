@@ -53,9 +53,7 @@ static Http2Stream *open_unasked(Http2Connection *connection, const Http2Block *
 }
 
 static Framing framing_of(const Transaction *transaction, const Message *message, HttpSide sender) {
-    if (sender == HTTP_SERVER &&
-        (message->status / 100 == 1 || message->status == 204 || message->status == 304 ||
-         transaction_has_method(transaction, SPAN("HEAD"))))
+    if (sender == HTTP_SERVER && transaction_rules_out_body(transaction, message->status))
         return FRAMING_NONE;
     return headers_find(&message->headers, SPAN("content-length")).ptr ? FRAMING_LENGTH
                                                                        : FRAMING_CHUNKED;

@@ -21,19 +21,7 @@ bool session_open(CheckSession *session, const GPtrArray *scripts, GError **erro
     session->play.aws_key = secrets_aws_key(session->given);
     session->play.max_decompressed = session->rules->max_decompressed;
     session->play.sends_own_address = session->is_check;
-    bool *used = arena_new(&session->arena, bool, session->given->len);
-    bool has_corpus = false;
-    for (guint i = 0; i < scripts->len; i++) {
-        secrets_supply(scripts->pdata[i], session->given, used);
-        has_corpus |= ((const Script *)scripts->pdata[i])->from_corpus;
-    }
-    for (guint i = 0; i < session->given->len; i++) {
-        const GivenSecret *given = &g_array_index(session->given, GivenSecret, i);
-        if (given->from == GIVEN_BY_FLAG && !used[i])
-            terminal_warn("--secret %s is not used: %s", given->name.ptr,
-                          has_corpus ? "no request lacks a secret of that name"
-                                     : "a capture holds its own secrets");
-    }
+    secrets_supply((Script **)scripts->pdata, scripts->len, session->given);
     session->replays = replays_folder_open(session->play.dir, error);
     return session->replays != NULL;
 }

@@ -329,7 +329,8 @@ static void warn_if_from_before_split(const GivenSecret *one, const SecretNames 
                       one->variable.ptr);
 }
 
-void secrets_supply(Script *script, const GArray *given, bool *used) {
+// Sets `used` for each that is needed.
+static void supply_to_script(Script *script, const GArray *given, bool *used) {
     uint64_t signed_at = 0;
     g_autoptr(GPtrArray) places = find_places(script, &signed_at);
     g_autoptr(GHashTable) warned = span_table_new(NULL, NULL);
@@ -365,4 +366,20 @@ Span secrets_aws_key(const GArray *given) {
             return g_array_index(given, GivenSecret, i).value;
     }
     return SPAN_ABSENT;
+}
+
+void secrets_supply(Script *const *scripts, size_t count, const GArray *given) {
+    g_autofree bool *used = g_new0(bool, given->len);
+    bool has_corpus = false;
+    for (size_t i = 0; i < count; i++) {
+        supply_to_script(scripts[i], given, used);
+        has_corpus |= scripts[i]->from_corpus;
+    }
+    for (guint i = 0; i < given->len; i++) {
+        const GivenSecret *one = &g_array_index(given, GivenSecret, i);
+        if (one->from == GIVEN_BY_FLAG && !used[i])
+            terminal_warn("--secret %s is not used: %s", one->name.ptr,
+                          has_corpus ? "no request lacks a secret of that name"
+                                     : "a capture holds its own secrets");
+    }
 }

@@ -12,9 +12,9 @@
 // itself, and its name goes in front. Returns them in that order, for the caller to free.
 GPtrArray *secrets_name(Script *script, GError **error);
 
-// `given` is of GivenSecret, and outlives the script. Teaches the redactor every value, and warns
-// of what is missing. Sets `used` for each that is needed.
-void secrets_supply(Script *script, const GArray *given, bool *used);
+// `given` is of GivenSecret, and outlives the scripts. Teaches their redactors every value, and
+// warns of what is missing, and of each --secret that none of them needs.
+void secrets_supply(Script *const *scripts, size_t count, const GArray *given);
 
 // The key for AWS SigV4; absent if none is given.
 Span secrets_aws_key(const GArray *given);

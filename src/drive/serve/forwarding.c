@@ -140,8 +140,7 @@ static Span with_own_address(const Forwarding *forwarding, Span text) {
 
 static void pass_head(Forwarding *forwarding, UpstreamAnswer *answer) {
     Message head = *answer->transaction->response;
-    bool is_bodiless = head.status == 101 || head.status == 204 || head.status == 304 ||
-                       span_equal(forwarding->live->request->method, SPAN("HEAD")) ||
+    bool is_bodiless = status_rules_out_body(head.status, forwarding->live->request->method) ||
                        (answer->has_ended && message_is_trailers_only(&head));
     bool is_whole = answer->has_ended && head.complete && !head.trailers.count;
     head.framing = is_bodiless ? FRAMING_NONE : is_whole ? FRAMING_LENGTH : FRAMING_CHUNKED;

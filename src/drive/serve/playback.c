@@ -71,8 +71,9 @@ static bool is_due(Playback *playback, Moment moment, bool may_have_cause, Playb
 }
 
 static Framing framing_of(const Playback *playback, const Message *head) {
-    if (head->status < 200 || head->status == 204 || head->status == 304 ||
-        span_equal(playback->live->request->method, SPAN("HEAD")) || message_is_trailers_only(head))
+    if (head->status < 100 ||
+        status_rules_out_body(head->status, playback->live->request->method) ||
+        message_is_trailers_only(head))
         return FRAMING_NONE;
     return playback->answering.step->step->is_conversation || head->trailers.count ||
                    !head->complete || head->framing == FRAMING_CHUNKED

@@ -105,8 +105,7 @@ static void read_request_body(HarEntry *entry, Headers *headers, HarMessage *mes
 }
 
 static bool response_has_no_body(const HarEntry *entry) {
-    return entry->status < 200 || entry->status == 204 || entry->status == 304 ||
-           span_equal(entry->method, SPAN("HEAD")) ||
+    return entry->status < 100 || status_rules_out_body(entry->status, entry->method) ||
            (span_equal(entry->method, SPAN("CONNECT")) && entry->status < 300);
 }
 
