@@ -13,17 +13,13 @@ from bench import check, explore, extract, extremes, memory, replay, scale, serv
 from bench.record import RecordRow
 from bench.servers import LARGE, SMALL
 from bench.settings import ALL_CORES, ROOT, CheckFailed, Settings
-from bench.table import Target
 
 ROWS: dict[str, tuple[str, Callable[[Settings], bool]]] = {
-    "record-64": ("Record 1 KB responses on 64 connections",
-                  RecordRow(SMALL, 64, Target(floor=0.9, goal=1.1))),
-    "record-1": ("Record 1 KB responses on one connection",
-                 RecordRow(SMALL, 1, Target(floor=0.9, goal=1.0))),
-    "record-large": ("Record 1 MiB responses on 4 connections",
-                     RecordRow(LARGE, 4, Target(floor=0.7, goal=1.0))),
+    "record-64": ("Record 1 KB responses on 64 connections", RecordRow(SMALL, 64)),
+    "record-1": ("Record 1 KB responses on one connection", RecordRow(SMALL, 1)),
+    "record-large": ("Record 1 MiB responses on 4 connections", RecordRow(LARGE, 4)),
     "record-tls": ("Record 1 KB responses on 64 connections, with TLS on both sides",
-                   RecordRow(SMALL, 64, Target(floor=0.9, goal=1.0), tls=True)),
+                   RecordRow(SMALL, 64, tls=True)),
     "serve": ("Serve 1 KB responses on 64 connections, beside nginx", serve.beside_nginx),
     "shadow": ("Record with a hung shadow, beside recording without", shadow.beside_none),
     "extract": ("Extract each kind of traffic, beside tshark", extract.beside_tshark),

@@ -13,6 +13,8 @@ from bench.settings import LOAD_CORES, Settings, check
 from bench.table import MEMORY_HEADINGS, Target, memory_cells, print_table
 
 DIRECT, OURS, PEER = "no proxy", "ofcap record", "HAProxy"
+RATE = Target(floor=0.9, goal=1.1)
+MOST_TIMES_P99 = 1.5
 Proxies = dict[str, Callable[[Path, int, int], servers.Proxy]]
 PROXIES: Proxies = {
     OURS: servers.recorder,
@@ -43,7 +45,6 @@ class Load:
 class RecordRow:
     path: str
     connections: int
-    target: Target
     tls: bool = False  # on both sides of the proxy
 
     @property
@@ -61,7 +62,8 @@ class RecordRow:
         print_loads(loads)
         print("Each capture held every byte that wrk read, and its corpus every request.")
         rates = {name: [load.rate for load in loads[name]] for name in loads}
-        return self.target.judge(f"{OURS} against {PEER}", rates[OURS], rates[PEER])
+        return all([RATE.judge(f"{OURS} against {PEER}", rates[OURS], rates[PEER]),
+                    judge_latency(loads)])
 
     def measure(self, settings: Settings, name: str, origin: int) -> Load:
         if name == DIRECT:
@@ -99,6 +101,22 @@ class RecordRow:
               f"wrk made {load.requests} requests, and the corpus holds {answered}")
 
 
+def added_p99_us(loads: dict[str, list[Load]], name: str) -> float:
+    return median(load.p99_us - direct.p99_us for load, direct in zip(loads[name], loads[DIRECT]))
+
+
+def judge_latency(loads: dict[str, list[Load]]) -> bool:
+    """Where the peer adds nothing, as when it smooths a queue, the whole p99s are compared."""
+    what, ours, theirs = "added p99", added_p99_us(loads, OURS), added_p99_us(loads, PEER)
+    if theirs <= 0:
+        what = "p99"
+        ours, theirs = (median(load.p99_us for load in loads[name]) for name in (OURS, PEER))
+    is_met = ours <= MOST_TIMES_P99 * theirs
+    print(f"{what}, against {PEER}'s: {ours / theirs:.2f}x; at most {MOST_TIMES_P99:g}x:",
+          "met" if is_met else "NOT MET", flush=True)
+    return is_met
+
+
 def print_loads(loads: dict[str, list[Load]]) -> None:
     rows = []
     for name, rounds in loads.items():
@@ -107,8 +125,7 @@ def print_loads(loads: dict[str, list[Load]]) -> None:
         ratio = median(load.rate / peer.rate for load, peer in zip(rounds, loads[PEER]))
         cpu = median(load.proxy.cpu_seconds / load.requests for load in rounds)
         p50 = median(load.p50_us - direct.p50_us for load, direct in pairs)
-        p99 = median(load.p99_us - direct.p99_us for load, direct in pairs)
-        costs = [f"{cpu * 1e6:.1f}", f"{p50:+,.0f}", f"{p99:+,.0f}"]
+        costs = [f"{cpu * 1e6:.1f}", f"{p50:+,.0f}", f"{added_p99_us(loads, name):+,.0f}"]
         if name == DIRECT:
             costs = [""] * len(costs)
         rows.append([name, f"{rate:,.0f}", f"{ratio:.2f}", *costs,

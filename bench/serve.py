@@ -12,7 +12,7 @@ from bench.table import MEMORY_HEADINGS, Target, memory_cells, print_table
 
 OURS, PEER = "ofcap serve", "nginx"
 TARGET = Target(floor=0.5, goal=1.0)
-ROW = RecordRow(servers.SMALL, 64, TARGET)
+ROW = RecordRow(servers.SMALL, 64)
 
 
 def fetch(port: int) -> bytes:

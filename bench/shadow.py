@@ -11,7 +11,8 @@ from bench.settings import OFCAP, PROXY_CORE, Settings, check
 from bench.table import MEMORY_HEADINGS, Target, memory_cells, print_table
 
 ALONE, SHADOWED = "ofcap record", "with a hung shadow"
-ROW = RecordRow(servers.SMALL, 64, Target(floor=0.95, goal=1.0))
+TARGET = Target(floor=0.95, goal=1.0)
+ROW = RecordRow(servers.SMALL, 64)
 # The shadow reads more than a second of traffic before it sends any, so a round must be longer.
 SHORTEST_SECONDS = 3
 
@@ -54,4 +55,4 @@ def beside_none(settings: Settings) -> bool:
          f"{median(load.p99_us for load in rounds):,.0f}",
          *memory_cells([load.proxy for load in rounds])] for name, rounds in loads.items()])
     rates = {name: [load.rate for load in loads[name]] for name in loads}
-    return ROW.target.judge(f"{SHADOWED} against none", rates[SHADOWED], rates[ALONE])
+    return TARGET.judge(f"{SHADOWED} against none", rates[SHADOWED], rates[ALONE])
