@@ -29,6 +29,12 @@ else()
   include(cmake/Hardening.cmake)
   include(cmake/Ccache.cmake)
 endif()
+# Tuned for no processor in particular, GCC zeroes a small struct with a string instruction, which is
+# slow to start on all of them. This chooses no instruction that an older one lacks.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64
+   AND NOT CMAKE_C_FLAGS MATCHES "-m(tune|arch)=")
+  add_compile_options(-mtune=skylake)
+endif()
 # The descriptions are megabytes of globals, which each process registers and then scans for leaks.
 if(OFCAP_TRAP)
   add_compile_options(-fsanitize-undefined-trap-on-error)

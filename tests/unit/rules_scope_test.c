@@ -2,19 +2,10 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
-#include <unistd.h>
 
 #include <cmocka.h>
 
-static Rules *rules_of(const char *text) {
-    g_autofree char *path = NULL;
-    close(g_file_open_tmp(NULL, &path, NULL));
-    assert_true(g_file_set_contents(path, text, -1, NULL));
-    Rules *rules = rules_load(NULL, path, NULL);
-    unlink(path);
-    assert_non_null(rules);
-    return rules;
-}
+#include "rules_text.h"
 
 #define REQUEST(verb, target) (&(Message){.method = SPAN(verb), .path = SPAN(target)})
 

@@ -9,7 +9,7 @@
 #include "analyse/diff/answer.h"
 #include "analyse/diff/message_view.h"
 #include "core/base/terminal.h"
-#include "core/json/scan.h"
+#include "core/json/cursor.h"
 #include "core/message/anomaly.h"
 #include "core/message/placeholder.h"
 
@@ -41,12 +41,11 @@ static Span spacing_of(Span text) {
 static uint64_t count_values(Span body) {
     uint64_t count = body.len > 0;
     bool is_json = byte_in(span_at(span_trim(body), 0), "{[");
-    for (size_t at = 0; at + 1 < body.len; at++) {
-        if (is_json && body.ptr[at] == '"')
-            at = json_scan_string(body, at).end - 1;
-        else
-            count += body.ptr[at] == (is_json ? ',' : '\n');
-    }
+    Span rest = span_slice(body, 0, body.len - count);
+    if (is_json)
+        return count + json_count_commas(rest);
+    for (Span line; span_split(&rest, '\n', &line);)
+        count += rest.ptr != NULL;
     return count;
 }
 

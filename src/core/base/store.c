@@ -7,7 +7,8 @@
 #include <xxhash.h>
 
 enum {
-    LARGEST_BUFFER = 1 << 20
+    LARGEST_BUFFER = 1 << 20,
+    WINDOW = 32 * 1024
 };
 
 typedef struct {
@@ -15,12 +16,20 @@ typedef struct {
     uint64_t len;
 } Extent;
 
+// A part of the file that has been read. Strings are mostly wanted in the order of their putting.
+typedef struct {
+    uint64_t offset;
+    size_t len;
+    char bytes[WINDOW];
+} ReadAhead;
+
 struct Store {
     GArray *extents;
     GString *buffer; // what follows the file's bytes
     uint64_t file_size;
     int fd;
-    bool is_stuck; // the disk took no more, so the rest stays in memory
+    bool is_stuck;    // the disk took no more, so the rest stays in memory
+    ReadAhead *ahead; // NULL without a file
 };
 
 // Before each string of a saved store.
@@ -32,7 +41,7 @@ typedef struct {
 
 Store *store_new(void) {
     Store *store = g_rc_box_new(Store);
-    *store = (Store){g_array_new(FALSE, TRUE, sizeof(Extent)), g_string_new(NULL), 0, -1, false};
+    *store = (Store){g_array_new(FALSE, TRUE, sizeof(Extent)), g_string_new(NULL), .fd = -1};
     return store;
 }
 
@@ -44,6 +53,7 @@ static void store_clear(void *item) {
     Store *store = item;
     g_array_unref(store->extents);
     g_string_free(store->buffer, TRUE);
+    g_free(store->ahead);
     if (store->fd >= 0)
         close(store->fd);
 }
@@ -57,13 +67,17 @@ static void move_to_file(Store *store) {
     if (store->fd < 0 && (store->fd = g_file_open_tmp("ofcap-XXXXXX", &path, NULL)) >= 0) {
         unlink(path);
         fcntl(store->fd, F_SETFD, FD_CLOEXEC);
+        store->ahead = g_new0(ReadAhead, 1);
     }
     store->is_stuck = store->fd < 0 || !write_fully(store->fd, span_of_buffer(store->buffer));
     if (store->is_stuck)
         return;
     store->file_size += store->buffer->len;
-    g_string_free(store->buffer, TRUE);
-    store->buffer = g_string_sized_new(LARGEST_BUFFER);
+    if (store->buffer->allocated_len > 2 * (size_t)LARGEST_BUFFER) {
+        g_string_free(store->buffer, TRUE);
+        store->buffer = g_string_new(NULL);
+    }
+    g_string_truncate(store->buffer, 0);
 }
 
 void store_put(Store *store, size_t number, Span bytes) {
@@ -76,6 +90,24 @@ void store_put(Store *store, size_t number, Span bytes) {
         move_to_file(store);
 }
 
+static void read_file(const Store *store, uint64_t offset, char *bytes, size_t len) {
+    for (size_t done = 0; done < len;) {
+        ssize_t got = pread(store->fd, bytes + done, len - done, (off_t)(offset + done));
+        g_assert(got > 0);
+        done += (size_t)got;
+    }
+}
+
+static Span read_ahead(const Store *store, Extent extent) {
+    ReadAhead *ahead = store->ahead;
+    if (extent.offset < ahead->offset || extent.offset + extent.len > ahead->offset + ahead->len) {
+        ahead->offset = extent.offset;
+        ahead->len = MIN(WINDOW, store->file_size - extent.offset);
+        read_file(store, ahead->offset, ahead->bytes, ahead->len);
+    }
+    return (Span){ahead->bytes + (extent.offset - ahead->offset), extent.len};
+}
+
 Span store_get(const Store *store, size_t number, Arena *arena) {
     Extent extent =
         number < store->extents->len ? g_array_index(store->extents, Extent, number) : (Extent){0};
@@ -84,13 +116,11 @@ Span store_get(const Store *store, size_t number, Arena *arena) {
     if (extent.offset >= store->file_size)
         return arena_copy(
             arena, (Span){store->buffer->str + (extent.offset - store->file_size), extent.len});
-    char *bytes = arena_alloc(arena, extent.len + 1);
-    for (size_t done = 0; done < extent.len;) {
-        ssize_t got =
-            pread(store->fd, bytes + done, extent.len - done, (off_t)(extent.offset + done));
-        g_assert(got > 0);
-        done += (size_t)got;
-    }
+    if (extent.len <= WINDOW / 4)
+        return arena_copy(arena, read_ahead(store, extent));
+    char *bytes = arena_take(arena, extent.len + 1);
+    read_file(store, extent.offset, bytes, extent.len);
+    bytes[extent.len] = '\0';
     return (Span){bytes, extent.len};
 }
 

@@ -46,3 +46,29 @@ bool json_leave_object(JsonCursor *cursor) {
     }
     return json_take(cursor, '}');
 }
+
+size_t json_count_commas(Span text) {
+    size_t count = 0;
+    bool in_string = false;
+    for (size_t at = 0; at < text.len;) {
+        bool has_block = at + sizeof(ByteVector) <= text.len;
+        ByteVector block = has_block ? byte_vector_load(text.ptr + at) : (ByteVector){'\\'};
+        if (byte_vector_bits((ByteVector)(block == '\\'))) {
+            char byte = text.ptr[at];
+            count += !in_string && byte == ',';
+            in_string ^= byte == '"';
+            at += in_string && byte == '\\' ? 2 : 1;
+            continue;
+        }
+        // Each bit becomes the parity of the quotes up to it.
+        uint64_t inside = byte_vector_bits((ByteVector)(block == '"')) ^ in_string;
+        for (unsigned shift = 1; shift < sizeof block; shift *= 2)
+            inside ^= inside << shift;
+        for (uint64_t commas = byte_vector_bits((ByteVector)(block == ',')) & ~inside; commas;
+             commas &= commas - 1)
+            count++;
+        in_string = inside >> (sizeof block - 1) & 1;
+        at += sizeof block;
+    }
+    return count;
+}

@@ -34,3 +34,6 @@ bool json_enter_member(JsonCursor *cursor, Span wanted);
 
 // From the end of a member to the end of its object.
 bool json_leave_object(JsonCursor *cursor);
+
+// Those outside strings.
+size_t json_count_commas(Span text);

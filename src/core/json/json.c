@@ -164,16 +164,6 @@ ALWAYS_INLINE bool parse_key(Arena *arena, JsonCursor *cursor, JsonNode *member)
     return json_take(cursor, ':');
 }
 
-// A memset of this size would be a string instruction, which is slow to start.
-ALWAYS_INLINE JsonNode *new_node(Arena *arena) {
-    JsonNode *node = arena_take(arena, sizeof *node);
-    node->kind = JSON_KIND_NULL;
-    node->key = node->raw_key = SPAN_ABSENT;
-    node->first = node->next = NULL;
-    node->count = 0;
-    return node;
-}
-
 // The cursor goes in and comes out by value, so that it can stay in registers.
 typedef struct {
     size_t at;
@@ -213,7 +203,7 @@ static ParseEnd parse_children(Arena *arena, Span text, size_t at, JsonNode *nod
         return (ParseEnd){cursor.at, true};
     JsonNode **link = &node->first;
     do {
-        JsonNode *child = new_node(arena);
+        JsonNode *child = arena_new(arena, JsonNode, 1);
         if ((object && !parse_key(arena, &cursor, child)) ||
             !parse_value(arena, &cursor, child, depth + 1))
             return (ParseEnd){cursor.at, false};

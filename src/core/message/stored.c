@@ -25,7 +25,7 @@ static inline __attribute__((always_inline)) void transfer_bytes(Transfer *trans
                           ? (items)                                                                \
                           : ((items) = arena_alloc(transfer->arena, sizeof *(items) * (count))))
 
-static void transfer_span(Transfer *transfer, Span *span) {
+static inline __attribute__((always_inline)) void transfer_span(Transfer *transfer, Span *span) {
     size_t len = span->ptr ? span->len : SIZE_MAX;
     TRANSFER(len);
     if (transfer->out) {
@@ -37,9 +37,15 @@ static void transfer_span(Transfer *transfer, Span *span) {
     }
 }
 
-#define TRANSFER_SPANS(...)                                                                        \
-    for (Span **span = (Span *[]){__VA_ARGS__, NULL}; *span; span++)                               \
-    transfer_span(transfer, *span)
+// On a copy, which the compiler can keep in registers.
+static void transfer_spans(Transfer *transfer, Span **spans) {
+    Transfer own = *transfer;
+    for (; *spans; spans++)
+        transfer_span(&own, *spans);
+    transfer->in = own.in;
+}
+
+#define TRANSFER_SPANS(...) transfer_spans(transfer, (Span *[]){__VA_ARGS__, NULL})
 
 static void transfer_headers(Transfer *transfer, Headers *headers) {
     TRANSFER_LIST(headers->items, headers->count);

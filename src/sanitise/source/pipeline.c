@@ -21,12 +21,19 @@ typedef struct {
     bool stopped[PIPELINE_MAX_STAGES + 1];
 } Pipeline;
 
+// The other thread may share this core, and needs it more.
+static inline void rest_briefly(void) {
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+}
+
 // Returns whether the step is still to be done.
 static bool await_turn(Pipeline *pipeline, size_t step, uint64_t number) {
     // The turn usually comes sooner than a sleeping core would wake.
     for (int64_t until_us = g_get_monotonic_time() + LOOK_US;
-         pipeline->turns[step] != number && g_get_monotonic_time() < until_us;) {
-    }
+         pipeline->turns[step] != number && g_get_monotonic_time() < until_us;)
+        rest_briefly();
     pthread_mutex_lock(&pipeline->lock);
     while (pipeline->turns[step] != number)
         pthread_cond_wait(&pipeline->changed, &pipeline->lock);

@@ -1,0 +1,141 @@
+// A skim of markup or JSON finds what a visit to every value does, and gives it the same place.
+#include "sanitise/redact/finder.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+#include "rules_text.h"
+
+enum {
+    TEXTS = 6000,
+    MOST_PIECES = 40
+};
+
+// Well formed or not, in any order.
+static const char *const MARKUP[] = {
+    "<div class=\"row\">",
+    "</div>",
+    "<DIV>",
+    "<p>",
+    "</p>",
+    "<tr>",
+    "</tr>",
+    "<td>",
+    "</td>",
+    "<td>Password</td> <td>",
+    "<th>cGFzc3dvcmQ=</th><td>",
+    "<br>",
+    "<img src=\"/a.png\" alt=x>",
+    "<hr/>",
+    "Your password is <b>",
+    "</b>",
+    "<a href=\"/items/7?tab=form\">",
+    "<a href=\"/items/7?tab=form&amp;token=Zx81kQw02Lm7\">",
+    "<a href='//ann:Zx81kQw02Lm7@host/'>",
+    "<a title=\"a>b\" data-token=Zx81kQw02Lm7>",
+    "<a title=\"a>b\">",
+    "<a a=1 b=2 c=3 d=4 e=5 f=6 g=7 h=8 i=9 j=1 k=2 l=3 secret=Zx81kQw02Lm7>",
+    "</a>",
+    "<i data-x=\"{&quot;password&quot;:&quot;hunter22&quot;}\">",
+    "<i title=\"&lt;token&gt;Zx81kQw02Lm7&lt;/token&gt;\">",
+    "<span name=\"api_key\">",
+    "<span name=\"colour\">",
+    "</span>",
+    "<input type=\"hidden\" name=\"csrf_token\" value=\"Zx81kQw02Lm7\">",
+    "<meta name=\"viewport\" content=\"width=device-width\">",
+    "<password>",
+    "</password>",
+    "<tokens>",
+    "</tokens>",
+    "<cookie>sid=Zx81kQw02Lm7",
+    "<script>var a = '<p>'; token = \"Zx81kQw02Lm7\";</script>",
+    "<textarea>",
+    "</textarea>",
+    "<!-- <p> secret=Zx81kQw02Lm7 -->",
+    "<![CDATA[Zx81kQw02Lm7]]>",
+    "{\"password\":\"hun<b>ter22\"}",
+    "Zx81kQw02Lm7",
+    "password: hunter22 ",
+    "1 < 2",
+    "<b \"token\":\"Zx81kQw02Lm7\">",
+    "\n    ",
+    NULL};
+
+static const char *const JSON[] = {"{\"item\":",
+                                   "{\"id\":7,\"name\":\"Ann\",",
+                                   "\"password\":\"hunter22\",",
+                                   "\"a_long_name_with_a_secret\":\"Zx81kQw02Lm7\",",
+                                   "\"secrets\":[\"Zx81kQw02Lm7\",123456,true],",
+                                   "\"tokens\":{\"a\":\"Zx81kQw02Lm7\",\"b\":null},",
+                                   "\"link\":\"/a?token=Zx81kQw02Lm7\",",
+                                   "\"stats\":[1,-2.5,0,\"x\"],",
+                                   "\"more\":[{",
+                                   "\"live\":false}],",
+                                   "\"pin\": 1234, ",
+                                   "\"last\":0},",
+                                   NULL};
+
+static void list_find(const Find *find, void *list) {
+    Spot spot = value_spot(find->value, find->secret);
+    g_string_append_printf(list, "%zu+%zu %s ", spot.offset, spot.length, find->rule->label.ptr);
+    value_append_at(list, find->value);
+    g_string_append_c(list, '\n');
+}
+
+static char *finds_in(Finder *finder, const GString *text) {
+    Message message = {.status = 200, .body = span_of_buffer(text)};
+    Field body = {ROLE_RESPONSE, 0, PART_BODY, NO_ITEM, SPAN_ABSENT, &message, &message.body};
+    GString *list = g_string_new(NULL);
+    g_string_printf(list, "%s\n", text->str);
+    finder_enter(finder, NULL);
+    finder_search(finder, &body, list_find, list);
+    return g_string_free(list, FALSE);
+}
+
+// A JSON Pointer among the rules makes the walk visit every value.
+static void assert_skims_alike(const char *start, const char *const *pieces) {
+    g_autoptr(Rules) defaults = rules_of("");
+    g_autoptr(Rules) with_pointer = rules_of("[redact]\nkeys = /nowhere/at_all");
+    g_autoptr(Finder) skimming = finder_new(defaults);
+    g_autoptr(Finder) thorough = finder_new(with_pointer);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    int count = (int)g_strv_length((char **)pieces);
+    size_t with_finds = 0;
+    for (int i = 0; i < TEXTS; i++) {
+        g_autoptr(GString) text = g_string_new(start);
+        for (int left = g_rand_int_range(random, 1, MOST_PIECES); left > 0; left--)
+            g_string_append(text, pieces[g_rand_int_range(random, 0, count)]);
+        g_string_truncate(text, text->len - (size_t)g_rand_int_range(random, 0, 3));
+        g_autofree char *skimmed = finds_in(skimming, text);
+        g_autofree char *visited = finds_in(thorough, text);
+        assert_string_equal(skimmed, visited);
+        with_finds += strlen(visited) > text->len + 1;
+    }
+    assert_true(with_finds > TEXTS / 2);
+}
+
+static void test_markup_is_skimmed_without_loss(void **state G_GNUC_UNUSED) {
+    assert_skims_alike("<html>", MARKUP);
+}
+
+static void test_deep_markup_is_skimmed_without_loss(void **state G_GNUC_UNUSED) {
+    g_autoptr(GString) start = g_string_new(NULL);
+    for (int depth = 0; depth < 195; depth++)
+        g_string_append(start, "<u>");
+    assert_skims_alike(start->str, MARKUP);
+}
+
+static void test_json_is_skimmed_without_loss(void **state G_GNUC_UNUSED) {
+    assert_skims_alike("{", JSON);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_markup_is_skimmed_without_loss),
+        cmocka_unit_test(test_deep_markup_is_skimmed_without_loss),
+        cmocka_unit_test(test_json_is_skimmed_without_loss),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
