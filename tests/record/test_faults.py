@@ -25,12 +25,17 @@ STALLING_DISK = """
 #define _GNU_SOURCE
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
-ssize_t pwrite64(int fd, const void *bytes, size_t size, off64_t offset) {
+ssize_t pwritev64(int fd, const struct iovec *pieces, int count, off64_t offset) {
     while (access(getenv("STALL_WHILE"), F_OK) == 0)
         usleep(1000);
-    return syscall(SYS_pwrite64, fd, bytes, size, offset);
+    return syscall(SYS_pwritev, fd, pieces, count, offset, 0);
+}
+
+ssize_t pwrite64(int fd, const void *bytes, size_t size, off64_t offset) {
+    return pwritev64(fd, &(struct iovec){(void *)bytes, size}, 1, offset);
 }
 """
 # Says which file is synced, and at what size; or fails, if $SYNC_FAILS is set.

@@ -51,23 +51,28 @@ static char *data_of(uint64_t number) {
     return g_strdup_printf("%0*" PRIu64, DATA_SIZE, number);
 }
 
-static void append_blocks(CaptureFile *file, uint64_t first, uint64_t count, AppendMode mode) {
+static CaptureBlock *block_numbered(uint64_t index) {
     CaptureBlock *block = capture_block_new(BLOCK_SIZE);
-    for (uint64_t index = first; index < first + count; index++) {
-        capture_block_reset(block, index * EVENTS_PER_BLOCK + 1);
-        for (int i = 0; i < EVENTS_PER_BLOCK; i++) {
-            g_autofree char *data = data_of(capture_block_next_event(block));
-            CaptureEvent event = {.type = CAPTURE_DATA, .connection = 1, .data = {data, DATA_SIZE}};
-            assert_true(capture_block_add(block, &event));
-        }
-        assert_true(capture_file_append(file, block, mode, NULL));
+    capture_block_reset(block, index * EVENTS_PER_BLOCK + 1);
+    for (int i = 0; i < EVENTS_PER_BLOCK; i++) {
+        g_autofree char *data = data_of(capture_block_next_event(block));
+        CaptureEvent event = {.type = CAPTURE_DATA, .connection = 1, .data = {data, DATA_SIZE}};
+        assert_true(capture_block_add(block, &event));
     }
-    capture_block_free(block);
+    return block;
+}
+
+static void append_blocks(CaptureFile *file, uint64_t first, uint64_t count, AppendMode mode) {
+    for (uint64_t index = first; index < first + count; index++) {
+        CaptureBlock *block = block_numbered(index);
+        assert_true(capture_file_append(file, block, mode, NULL));
+        capture_block_free(block);
+    }
 }
 
 static char *write_blocks(const char *folder, const char *name, uint64_t count) {
     g_autoptr(CaptureFile) file = create(folder, name, 1);
-    append_blocks(file, 0, count, APPEND_CACHED);
+    append_blocks(file, 0, count, APPEND_UNPADDED);
     return g_strdup(capture_file_path(file));
 }
 
@@ -161,11 +166,39 @@ static void a_recorded_capture_is_not_taken_for_the_damaged_one_around_it(void *
 
 static void padded_blocks_read_like_others(void **state) {
     g_autoptr(CaptureFile) file = capture_file_create(&(CaptureOptions){.dir = *state}, NULL);
-    append_blocks(file, 0, 3, APPEND_DIRECT);
-    append_blocks(file, 3, 1, APPEND_CACHED);
+    append_blocks(file, 0, 3, APPEND_PADDED);
+    append_blocks(file, 3, 1, APPEND_UNPADDED);
     g_autoptr(CaptureReader) reader = capture_reader_open(capture_file_path(file), NULL);
     assert_int_equal(capture_reader_size(reader), 3 * CAPTURE_ALIGNMENT + BLOCK_SIZE);
     assert_int_equal(read_events(reader, NULL), events_of(0, 4));
+}
+
+// As the recorder does. Where the file system has no direct writes, none is made.
+static void direct_writes_stay_within_their_part(void **state) {
+    enum {
+        COUNT = 12,
+        PART_BYTES = 5 * CAPTURE_ALIGNMENT + 100
+    };
+    g_autoptr(CaptureFile) file =
+        capture_file_create(&(CaptureOptions){.dir = *state, .rotate = PART_BYTES}, NULL);
+    CaptureBlock *blocks[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        blocks[i] = block_numbered(i);
+    assert_int_equal(capture_file_append_directly(file, blocks, COUNT), 0);
+    for (size_t done = 0; done < COUNT;) {
+        size_t direct = capture_file_append_directly(file, blocks + done, COUNT - done);
+        assert_true(direct || capture_file_append(file, blocks[done], APPEND_PADDED, NULL));
+        for (size_t end = done + MAX(direct, 1); done < end; done++)
+            capture_block_free(blocks[done]);
+    }
+    g_autoptr(GPtrArray) files = capture_files(capture_file_path(file));
+    for (guint i = 0; i < files->len; i++) {
+        GStatBuf status;
+        assert_int_equal(g_stat(files->pdata[i], &status), 0);
+        assert_true(status.st_size <= PART_BYTES);
+    }
+    g_autoptr(CaptureReader) reader = capture_reader_open(capture_file_path(file), NULL);
+    assert_int_equal(read_events(reader, NULL), events_of(0, COUNT));
 }
 
 static void a_missing_part_costs_only_itself(void **state) {
@@ -185,12 +218,12 @@ static void a_missing_part_costs_only_itself(void **state) {
 
 static void growth_is_seen_only_after_a_refresh(void **state) {
     CaptureFile *file = create(*state, "live", 1);
-    append_blocks(file, 0, 1, APPEND_CACHED);
+    append_blocks(file, 0, 1, APPEND_UNPADDED);
     g_autoptr(CaptureReader) reader = capture_reader_open(capture_file_path(file), NULL);
     CaptureEvent event;
     assert_true(capture_reader_next(reader, &event, NULL));
     g_autoptr(CaptureReader) fork = capture_reader_fork(reader);
-    append_blocks(file, 1, (uint64_t)2 * BLOCKS_PER_PART, APPEND_CACHED);
+    append_blocks(file, 1, (uint64_t)2 * BLOCKS_PER_PART, APPEND_UNPADDED);
 
     assert_int_equal(read_events(reader, NULL), events_of(0, 1) - 1);
     assert_true(capture_reader_refresh(reader, NULL));
@@ -276,6 +309,7 @@ int main(void) {
         IN_FOLDER(any_flipped_bit_is_noticed_and_costs_at_most_its_block),
         IN_FOLDER(a_recorded_capture_is_not_taken_for_the_damaged_one_around_it),
         IN_FOLDER(padded_blocks_read_like_others),
+        IN_FOLDER(direct_writes_stay_within_their_part),
         IN_FOLDER(a_missing_part_costs_only_itself),
         IN_FOLDER(growth_is_seen_only_after_a_refresh),
         IN_FOLDER(captures_are_listed_once_and_oldest_first),

@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
@@ -207,25 +208,44 @@ static bool begin_next_part(CaptureFile *file, GError **error) {
     return true;
 }
 
-// After a failure, for whatever reason, an ordinary write may still succeed or say why not.
-static bool write_direct(int fd, Span bytes, uint64_t offset) {
-    if ((offset | bytes.len) % CAPTURE_ALIGNMENT || fcntl(fd, F_SETFL, O_DIRECT) != 0)
-        return false;
-    bool written = write_at(fd, bytes, offset);
-    (void)fcntl(fd, F_SETFL, 0);
-    return written;
+static bool has_room_for_padded(const CaptureFile *file, const CaptureBlock *block,
+                                uint64_t offset) {
+    return offset + block->size + CAPTURE_PADDING_MAX <= file->part_max;
+}
+
+// A block that is written in part is overwritten by the next try.
+size_t capture_file_append_directly(CaptureFile *file, CaptureBlock *const *blocks, size_t count) {
+    g_assert(count <= CAPTURE_DIRECT_BLOCKS_MAX);
+    if (file->size % CAPTURE_ALIGNMENT || fcntl(file->fd, F_SETFL, O_DIRECT) != 0)
+        return 0;
+    struct iovec pieces[CAPTURE_DIRECT_BLOCKS_MAX];
+    size_t fitting = 0;
+    for (uint64_t offset = file->size;
+         fitting < count && has_room_for_padded(file, blocks[fitting], offset); fitting++) {
+        // The block itself keeps its size, in case it must be written again.
+        CaptureBlock padded = *blocks[fitting];
+        capture_block_pad(&padded, offset);
+        capture_block_seal(padded.bytes, padded.size, padded.first_event, file->header.id);
+        pieces[fitting] = (struct iovec){padded.bytes, padded.size};
+        offset += padded.size;
+    }
+    ssize_t written = pwritev(file->fd, pieces, (int)fitting, (off_t)file->size);
+    (void)fcntl(file->fd, F_SETFL, 0);
+    size_t whole = 0;
+    for (; whole < fitting && written >= (ssize_t)pieces[whole].iov_len; whole++) {
+        written -= (ssize_t)pieces[whole].iov_len;
+        file->size += pieces[whole].iov_len;
+    }
+    return whole;
 }
 
 bool capture_file_append(CaptureFile *file, CaptureBlock *block, AppendMode mode, GError **error) {
     if (file->size + block->size > file->part_max && !begin_next_part(file, error))
         return false;
-    // A block that begins out of line goes through the cache, and brings the next one into line.
-    if (mode == APPEND_DIRECT && file->size + block->size + CAPTURE_PADDING_MAX <= file->part_max)
+    if (mode == APPEND_PADDED && has_room_for_padded(file, block, file->size))
         capture_block_pad(block, file->size);
     capture_block_seal(block->bytes, block->size, block->first_event, file->header.id);
-    Span bytes = {block->bytes, block->size};
-    if ((mode == APPEND_DIRECT && write_direct(file->fd, bytes, file->size)) ||
-        write_at(file->fd, bytes, file->size)) {
+    if (write_at(file->fd, (Span){block->bytes, block->size}, file->size)) {
         file->size += block->size;
         return true;
     }

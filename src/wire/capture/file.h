@@ -35,13 +35,22 @@ const char *capture_file_replaced(const CaptureFile *file);
 // The size of the largest block that a part can hold.
 size_t capture_file_block_capacity(const CaptureFile *file);
 
+enum {
+    CAPTURE_DIRECT_BLOCKS_MAX = 16
+};
+
 typedef enum {
-    APPEND_CACHED,
-    APPEND_DIRECT // past the page cache where that is possible: far less work, at the disk's pace
+    APPEND_UNPADDED,
+    APPEND_PADDED // so that the next block can be written directly
 } AppendMode;
 
 // Seals and writes the block. After a failure the file is as it was, and takes further blocks.
 bool capture_file_append(CaptureFile *file, CaptureBlock *block, AppendMode mode, GError **error);
+
+// Pads, seals and writes the first few in one call, past the page cache: far less work, at the
+// disk's pace. Returns how many. If that is none, capture_file_append may still succeed, or say why
+// not.
+size_t capture_file_append_directly(CaptureFile *file, CaptureBlock *const *blocks, size_t count);
 
 // Waits until every part, and its name, is on the disk. A replay's capture is not worth the wait.
 bool capture_file_sync(CaptureFile *file, GError **error);

@@ -44,7 +44,7 @@ const char *capture_writer_path(const CaptureWriter *writer) {
 
 static void flush(CaptureWriter *writer) {
     if (writer->file && !writer->failure)
-        capture_file_append(writer->file, writer->block, APPEND_CACHED, &writer->failure);
+        capture_file_append(writer->file, writer->block, APPEND_UNPADDED, &writer->failure);
     capture_block_reset(writer->block, capture_block_next_event(writer->block));
 }
 

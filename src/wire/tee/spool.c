@@ -3,6 +3,7 @@
 #include "wire/capture/abandon.h"
 #include "wire/tee/background.h"
 #include "wire/tee/scheduling.h"
+#include "wire/tee/write_choice.h"
 
 #include <sys/mman.h>
 #include <uv.h>
@@ -11,20 +12,17 @@ enum {
     POOL_BYTES = 24 * 1024 * 1024,
     POOL_BLOCKS_MAX = 1024,
     HUGE_PAGE = 2 * 1024 * 1024,
-    DIRECT_SIZE_MIN = 64 * 1024,
-    DIRECT_BACKLOG_MAX = 8
+    DIRECT_BLOCKS = 8 // in one write
 };
 
 // The kernel holds a writer back for up to 200 ms at a time when a healthy disk is merely busy.
 static const gint64 STALL_US = (gint64)2 * G_USEC_PER_SEC;
 static const gint64 LAST_WAIT_US = (gint64)8 * G_USEC_PER_SEC;
 static const gint64 SYNC_WAIT_US = (gint64)60 * G_USEC_PER_SEC;
-static const gint64 SLOW_DIRECT_US = G_USEC_PER_SEC / 25;
-static const gint64 DIRECT_REST_US = (gint64)5 * G_USEC_PER_SEC;
 
 struct Spool {
     CaptureFile *file;  // the writer thread's
-    gint64 direct_from; // likewise
+    WriteChoice choice; // likewise
     char *memory;       // of all blocks
     CaptureBlock *blocks;
     pthread_t thread;
@@ -32,7 +30,7 @@ struct Spool {
     uv_mutex_t lock; // guards all below
     uv_cond_t queued;
     uv_cond_t written;
-    GQueue queue;      // the head stays here while it is being written
+    GQueue queue;      // blocks stay here while they are being written
     GQueue spare;      // the most recently used first, which is still in the processor's cache
     gint64 busy_since; // when the current write began; 0 between writes
     bool stalled;      // the disk stalled, and is not waited for until it has caught up
@@ -48,32 +46,41 @@ static void count_loss(Spool *spool, const CaptureBlock *block, const char *caus
     g_strlcpy(spool->status.cause, cause, sizeof spool->status.cause);
 }
 
-// Filling the page cache costs more than all the rest of the recorder's work on a heavy stream, so
-// that goes straight to a disk that keeps up. For one that does not, the cache takes the strain.
-static AppendMode choose_mode(const Spool *spool, const CaptureBlock *block) {
-    bool keeping_up =
-        spool->queue.length <= DIRECT_BACKLOG_MAX && spool->busy_since >= spool->direct_from;
-    return keeping_up && block->size >= DIRECT_SIZE_MIN ? APPEND_DIRECT : APPEND_CACHED;
+// Waking takes a while on a core that the loop keeps busy, so a direct write takes all that waits.
+static size_t gather(const Spool *spool, CaptureBlock *blocks[DIRECT_BLOCKS]) {
+    size_t count = 0;
+    for (const GList *link = spool->queue.head; link && count < DIRECT_BLOCKS; link = link->next)
+        blocks[count++] = link->data;
+    return count;
 }
 
 // Called with the lock, which it lets go while it writes.
 static void write_head(Spool *spool) {
+    CaptureBlock *blocks[DIRECT_BLOCKS];
+    size_t count = gather(spool, blocks);
     CaptureBlock *block = g_queue_peek_head(&spool->queue);
     bool lost_before = spool->status.lost_blocks > 0;
     spool->busy_since = g_get_monotonic_time();
-    AppendMode mode = choose_mode(spool, block);
+    bool is_direct =
+        write_choice_is_direct(&spool->choice, block->size, spool->queue.length, spool->busy_since);
     uv_mutex_unlock(&spool->lock);
 
     g_autoptr(GError) error = NULL;
-    if (!capture_file_append(spool->file, block, mode, &error) || lost_before)
+    size_t direct = is_direct ? capture_file_append_directly(spool->file, blocks, count) : 0;
+    bool is_written =
+        direct || capture_file_append(spool->file, block,
+                                      is_direct ? APPEND_PADDED : APPEND_UNPADDED, &error);
+    if (!is_written || lost_before)
         capture_file_mark_loss(spool->file);
 
     uv_mutex_lock(&spool->lock);
-    gint64 now = g_get_monotonic_time();
-    if (mode == APPEND_DIRECT && now - spool->busy_since > SLOW_DIRECT_US)
-        spool->direct_from = now + DIRECT_REST_US;
+    DiskWrite done = {direct > 0, 0, MAX(direct, 1), spool->busy_since, g_get_monotonic_time()};
+    for (size_t i = 0; i < done.blocks; i++) {
+        done.bytes += ((CaptureBlock *)g_queue_peek_head(&spool->queue))->size;
+        g_queue_push_head_link(&spool->spare, g_queue_pop_head_link(&spool->queue));
+    }
+    write_choice_note(&spool->choice, done);
     spool->busy_since = 0;
-    g_queue_push_head_link(&spool->spare, g_queue_pop_head_link(&spool->queue));
     if (error) {
         count_loss(spool, block, error->message);
     } else if (g_queue_is_empty(&spool->queue)) {
