@@ -20,7 +20,7 @@ bool name_has_word(Span name, const char *words);
 static inline uint64_t word_bit(Span word) {
     size_t first = (uint8_t)word.ptr[0] | 0x20U;
     size_t last = (uint8_t)word.ptr[word.len - 1] | 0x20U;
-    return UINT64_C(1) << (first * 5 + last * 3 + word.len * 9) % 64;
+    return UINT64_C(1) << ((first << 16 | last << 8 | word.len) * 0x9e3779b97f4a7c15U >> 58);
 }
 
 // The bits of all its words.

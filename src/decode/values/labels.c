@@ -62,7 +62,7 @@ static size_t labels_in_object(const Value *object, Span labels[MAX_LABELS]) {
 }
 
 // Takes the text after the last `separator` off the end of `text`. Absent if there is none.
-static Span take_last(Span *text, char separator) {
+static inline Span take_last(Span *text, char separator) {
     const char *found = text->len ? memrchr(text->ptr, separator, text->len) : NULL;
     Span last = found ? span_from(*text, (size_t)(found - text->ptr) + 1) : SPAN_ABSENT;
     text->len -= found ? last.len + 1 : 0;

@@ -54,7 +54,7 @@ typedef struct {
     Span name; // absent if the skim must stop there
     size_t len;
     bool may_have_label;
-    bool closes_itself;
+    TagClosing closing;
 } SkimmedTag;
 
 __attribute__((noinline)) static SkimmedTag read_tag(TrialWalk *trial, size_t start) {
@@ -64,8 +64,7 @@ __attribute__((noinline)) static SkimmedTag read_tag(TrialWalk *trial, size_t st
     ElementUse use = use_of(trial->walker.filter, &tag);
     if (use == ELEMENT_WANTED || has_wanted_attribute(trial, &tag))
         return (SkimmedTag){0};
-    return (SkimmedTag){tag.name, tag.end - start, use == ELEMENT_WANTED_BY_LABEL,
-                        tag.closes_itself};
+    return (SkimmedTag){tag.name, tag.end - start, use == ELEMENT_WANTED_BY_LABEL, tag.closing};
 }
 
 static inline PlainTag *slot_of(NameFilter *filter, Span tag) {
@@ -89,7 +88,7 @@ static inline SkimmedTag recall_or_read_tag(TrialWalk *trial, size_t start) {
     if (span_equal_short((Span){slot->bytes, slot->len}, bytes) &&
         slot->nesting <= trial->walker.nesting)
         return (SkimmedTag){
-            {bytes.ptr + 1, slot->name_len}, bytes.len, slot->may_have_label, slot->closes_itself};
+            {bytes.ptr + 1, slot->name_len}, bytes.len, slot->may_have_label, slot->closing};
     SkimmedTag tag = read_tag(trial, start);
     // At the text's end, a tag may have been cut inside a value.
     if (tag.len == bytes.len && start + tag.len < trial->scope.text.len) {
@@ -97,7 +96,7 @@ static inline SkimmedTag recall_or_read_tag(TrialWalk *trial, size_t start) {
         slot->name_len = (uint8_t)tag.name.len;
         slot->nesting = (uint8_t)trial->walker.nesting;
         slot->may_have_label = tag.may_have_label;
-        slot->closes_itself = tag.closes_itself;
+        slot->closing = (uint8_t)tag.closing;
         memcpy(slot->bytes, bytes.ptr, bytes.len);
     }
     return tag;
@@ -150,7 +149,7 @@ static void find_leaps(MarkupSkim *skim, TrialWalk *trial, size_t at, size_t lev
             (tag.may_have_label && has_wanted_label(&trial->scope, tag.name, start)))
             break;
         at = start + tag.len;
-        if (!tag.closes_itself && !tag_is_void(tag.name, span_from(text, at))) {
+        if (!tag_is_empty(tag.closing, span_from(text, at))) {
             skim->leaps[depth].to = start;
             open[depth++] = tag.name;
             skim->leaps[depth].from = at;

@@ -25,7 +25,7 @@ typedef struct {
     uint8_t name_len;
     uint8_t nesting; // of the walk that read it
     bool may_have_label;
-    bool closes_itself;
+    uint8_t closing; // a TagClosing
     char bytes[123];
 } PlainTag;
 

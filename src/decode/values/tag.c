@@ -1,5 +1,6 @@
 #include "decode/values/tag.h"
 
+#include "core/base/words.h"
 #include "core/json/scan.h"
 
 enum {
@@ -145,8 +146,10 @@ bool tag_scan(Span text, size_t start, Tag *tag) {
     tag->attributes = span_slice(text, attributes, at);
     size_t end = skip_class(text, at, IS_SPACE | IS_SLASH);
     tag->end = MIN(end + 1, text.len);
-    tag->closes_itself = end > at && text.ptr[end - 1] == '/';
-    tag->empty = tag->closes_itself || tag_is_void(name, span_from(text, tag->end));
+    tag->closing = end > at && text.ptr[end - 1] == '/'               ? CLOSING_OWN
+                   : word_is_among(name, "br hr img input meta link") ? CLOSING_UNSURE
+                                                                      : CLOSING_LATER;
+    tag->empty = tag_is_empty(tag->closing, span_from(text, tag->end));
     tag->content = content_of(name);
     return span_at(text, end) == '>' || (end == text.len && at > attributes);
 }

@@ -1,7 +1,7 @@
 // One start tag of XML or HTML, read as a browser reads it; private to values/.
 #pragma once
 
-#include "core/base/words.h"
+#include "core/base/span.h"
 
 enum {
     KEPT_ATTRIBUTES = 12
@@ -20,6 +20,12 @@ typedef enum {
     CONTENT_TEXT  // of a textarea
 } TagContent;
 
+typedef enum {
+    CLOSING_LATER,
+    CLOSING_OWN,   // as in <a/>
+    CLOSING_UNSURE // HTML never closes <br> and its like, but XML may use the same names
+} TagClosing;
+
 typedef struct {
     Span name;
     Span attributes;
@@ -27,9 +33,9 @@ typedef struct {
     size_t start;
     size_t end;
     TagContent content;
-    bool closes_itself;
-    bool empty; // it does, or tag_is_void says so
-    bool odd;   // an attribute is, so this may be JSON after a stray <
+    TagClosing closing;
+    bool empty;
+    bool odd; // an attribute is, so this may be JSON after a stray <
     // The first few attributes, so that they need not be read again, and their length in all.
     TagAttribute kept[KEPT_ATTRIBUTES];
     size_t kept_count;
@@ -41,12 +47,12 @@ size_t tag_name_end(Span text, size_t at);
 // False if no tag is at `start`. Even then `tag->end` may be set, to how far the text was read.
 bool tag_scan(Span text, size_t start, Tag *tag);
 
-// HTML never closes <br> and its like, but XML may use the same names for elements with text.
 // `after` is what follows the tag.
-static inline bool tag_is_void(Span name, Span after) {
-    bool may_be = word_is_among(name, "br hr img input meta link");
-    size_t next = may_be ? span_find_byte(after, '<') : SPAN_NOT_FOUND;
-    return may_be && (next == SPAN_NOT_FOUND || span_at(after, next + 1) != '/');
+static inline bool tag_is_empty(TagClosing closing, Span after) {
+    if (closing != CLOSING_UNSURE)
+        return closing == CLOSING_OWN;
+    size_t next = span_find_byte(after, '<');
+    return next == SPAN_NOT_FOUND || span_at(after, next + 1) != '/';
 }
 
 // Reads one attribute at `*at`.
