@@ -29,6 +29,33 @@ const char *format_description(Format format) {
     return descriptions[format];
 }
 
+enum {
+    STARTS_JWT = 1 << FORMAT_JWT,
+    STARTS_PRIVATE_KEY = 1 << FORMAT_PRIVATE_KEY,
+    STARTS_API_KEY = 1 << FORMAT_API_KEY,
+    STARTS_BASIC = 1 << FORMAT_BASIC,
+    STARTS_HASH = 1 << FORMAT_PASSWORD_HASH
+};
+
+// The formats that a byte may begin, but for an address, which any letter or digit may.
+static const uint8_t FIRST_BYTES[256] = {['e'] = STARTS_JWT,
+                                         ['-'] = STARTS_PRIVATE_KEY,
+                                         ['B'] = STARTS_BASIC,
+                                         ['b'] = STARTS_BASIC | STARTS_HASH,
+                                         ['$'] = STARTS_HASH,
+                                         ['{'] = STARTS_HASH,
+                                         ['a'] = STARTS_HASH,
+                                         ['p'] = STARTS_HASH | STARTS_API_KEY,
+                                         ['s'] = STARTS_HASH | STARTS_API_KEY,
+                                         ['S'] = STARTS_HASH | STARTS_API_KEY,
+                                         ['A'] = STARTS_API_KEY,
+                                         ['G'] = STARTS_API_KEY,
+                                         ['d'] = STARTS_API_KEY,
+                                         ['g' ... 'h'] = STARTS_API_KEY,
+                                         ['n'] = STARTS_API_KEY,
+                                         ['r'] = STARTS_API_KEY,
+                                         ['w' ... 'y'] = STARTS_API_KEY};
+
 // Each matcher is given the text from a word's start, and returns the part that matches, or absent.
 
 static Span match_jwt(Span text) {
@@ -67,7 +94,7 @@ static Span match_private_key(Span text) {
 }
 
 static bool may_start_api_key(char byte) {
-    return byte_in(byte, "AGSdghnprswxy");
+    return FIRST_BYTES[(uint8_t)byte] & STARTS_API_KEY;
 }
 
 // Each prefix below has a mark among its first bytes, or starts with two capitals. Few words do.
@@ -168,7 +195,7 @@ static Span match_email(Span text) {
     return address ? span_slice(text, 0, end) : SPAN_ABSENT;
 }
 
-static bool starts_word(Span text, size_t at) {
+static inline __attribute__((always_inline)) bool starts_word(Span text, size_t at) {
     if (at == 0 || !g_ascii_isalnum(text.ptr[at - 1]) || byte_in(text.ptr[at], "-${"))
         return true;
     // After an escape such as \n or %20, or a length byte in binary data.
@@ -182,17 +209,18 @@ Span formats_find(Span text, unsigned wanted, Format *format) {
     static Span (*const matchers[FORMAT_RANDOM])(Span) = {
         match_jwt, match_private_key, match_api_key, match_basic, match_password_hash, match_email};
     for (size_t at = 0; at < text.len; at++) {
-        bool may_start = byte_in(text.ptr[at], "eBba-${") || may_start_api_key(text.ptr[at]) ||
-                         (wanted & 1U << FORMAT_EMAIL && g_ascii_isalnum(text.ptr[at]));
-        if (!may_start || !starts_word(text, at))
+        unsigned possible = FIRST_BYTES[(uint8_t)text.ptr[at]] & wanted;
+        if (wanted & 1U << FORMAT_EMAIL && g_ascii_isalnum(text.ptr[at]))
+            possible |= 1U << FORMAT_EMAIL;
+        if (!possible || !starts_word(text, at))
             continue;
         // Inside a JWT-like run that failed, a - or _ starts no word.
         bool inside =
             at >= 2 && byte_in(text.ptr[at - 1], "-_") && text.ptr[at] == 'e' &&
             span_find(span_slice(text, at - MIN(at, 64), at), SPAN("eyJ")) != SPAN_NOT_FOUND;
-        for (*format = 0; *format < FORMAT_RANDOM && !inside; (*format)++) {
-            Span found =
-                wanted & 1U << *format ? matchers[*format](span_from(text, at)) : SPAN_ABSENT;
+        for (; possible && !inside; possible &= possible - 1) {
+            *format = (Format)__builtin_ctz(possible);
+            Span found = matchers[*format](span_from(text, at));
             if (found.len && !placeholder_find(found).ptr)
                 return found;
         }
