@@ -66,7 +66,7 @@ static Property *property_named(Schema *schema, Span name) {
 }
 
 static Property *see_property(Schema *schema, Span name) {
-    Property *property = schema->expected < schema_property_count(schema)
+    Property *property = schema->properties && schema->expected < schema->properties->len
                              ? schema->properties->pdata[schema->expected]
                              : NULL;
     if (!property || !span_equal_short(*property->name, name))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/arena.h"
+#include "core/json/scan.h"
 
 enum {
     JSON_MAX_DEPTH = 512
@@ -39,5 +40,3 @@ const char *json_kind_name(JsonKind kind);
 
 // Appends "/" and the key, with ~ and / escaped as in RFC 6901.
 void json_pointer_append(GString *pointer, Span key);
-
-bool json_is_number(Span text);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/byte_vector.h"
-#include "core/json/json.h"
+#include "core/base/span.h"
 
 // What a string holds, so that plain ones need no second look.
 enum {
@@ -82,6 +82,8 @@ static inline __attribute__((always_inline)) JsonString json_scan_string(Span te
 }
 
 extern const bool json_word_bytes[256];
+
+bool json_is_number(Span text);
 
 // The end of the number or bare word at `start`.
 static inline size_t json_scan_word(Span text, size_t start) {

@@ -3,18 +3,11 @@
 #include "core/base/words.h"
 #include "core/json/scan.h"
 
-#define LABEL_WORDS "name key field property variable option setting header id type path method"
-
 enum {
     // An object that is a name and a value is small, and each search must be.
     MAX_MEMBERS = 16,
-    MAX_NESTED_BYTES = 1024,
-    LONGEST_LABEL = 128
+    MAX_NESTED_BYTES = 1024
 };
-
-bool name_is_emphasis(Span name) {
-    return word_is_among(name, "b strong code kbd samp tt");
-}
 
 bool name_needs_label(Span name) {
     return span_ends_with_nocase(name, SPAN("value")) ||
@@ -59,48 +52,6 @@ static size_t labels_in_object(const Value *object, Span labels[MAX_LABELS]) {
         at = skip_json(text, at);
     }
     return count;
-}
-
-// Takes the text after the last `separator` off the end of `text`. Absent if there is none.
-static inline Span take_last(Span *text, char separator) {
-    const char *found = text->len ? memrchr(text->ptr, separator, text->len) : NULL;
-    Span last = found ? span_from(*text, (size_t)(found - text->ptr) + 1) : SPAN_ABSENT;
-    text->len -= found ? last.len + 1 : 0;
-    return last;
-}
-
-static Span text_before(const Layer *layer, const char *end) {
-    size_t len = (size_t)(end - layer->text.ptr);
-    return span_slice(layer->text, len - MIN(len, 2 * (size_t)LONGEST_LABEL), len);
-}
-
-// <name>label</name><value>
-static Span label_before_element(Span before) {
-    if (!span_ends_with(before, SPAN(">")))
-        return SPAN_ABSENT;
-    Span end_tag = take_last(&before, '<');
-    // The cells of a table are many.
-    bool names = span_equal(end_tag, SPAN("/td>")) ||
-                 (span_starts_with(end_tag, SPAN("/")) &&
-                  name_ends_with_word(end_tag, LABEL_WORDS " th td dt"));
-    return names ? span_trim(take_last(&before, '>')) : SPAN_ABSENT;
-}
-
-// "Your password is <b>", or "Password: <b>"
-static Span label_in_sentence(Span before) {
-    bool has_colon = span_ends_with(before, SPAN(":"));
-    before.len -= has_colon;
-    bool has_verb = span_ends_with(before, SPAN(" is"));
-    before.len -= has_verb ? strlen(" is") : 0;
-    size_t start = before.len;
-    while (start > 0 && !byte_in(before.ptr[start - 1], " \t\r\n>"))
-        start--;
-    return has_colon || has_verb ? span_from(before, start) : SPAN_ABSENT;
-}
-
-Span element_label(const Layer *layer, Span name, const char *start) {
-    Span before = span_trim(text_before(layer, start));
-    return name_is_emphasis(name) ? label_in_sentence(before) : label_before_element(before);
 }
 
 Span mention_context(const Value *mention, Span *written) {

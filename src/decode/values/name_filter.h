@@ -15,11 +15,11 @@ typedef struct {
 
 typedef enum {
     ELEMENT_UNWANTED,
-    ELEMENT_WANTED_BY_LABEL, // only where wants_label takes what labels.h gives for it
+    ELEMENT_WANTED_BY_LABEL, // only where wants_label takes what element_label gives for it
     ELEMENT_WANTED
 } ElementUse;
 
-// A start tag in which nothing is wanted, as markup_skim.c remembers it.
+// A start tag in which nothing is wanted, as walk_markup_skim.c remembers it.
 typedef struct {
     uint8_t len; // 0 while the slot is empty
     uint8_t name_len;

@@ -2,7 +2,7 @@
 #include "decode/values/walker.h"
 
 #include "core/base/words.h"
-#include "decode/values/markup_skim.h"
+#include "decode/values/walk_markup_skim.h"
 
 enum {
     MAX_ELEMENT_DEPTH = 200,

@@ -1,7 +1,7 @@
-#include "decode/values/markup_skim.h"
+#include "decode/values/walk_markup_skim.h"
 
 #include "core/json/scan.h"
-#include "decode/values/labels.h"
+#include "decode/values/label_before.h"
 
 // A walk of one text that only notes whether it would give the visitor anything.
 typedef struct {
@@ -132,7 +132,7 @@ static void find_leaps(MarkupSkim *skim, TrialWalk *trial, size_t at, size_t lev
     Span text = trial->scope.text;
     Span open[MAX_SKIMMED_DEPTH];
     size_t depth = 0;
-    skim->leaps[0].from = at;
+    skim->ranges[0].from = at;
     for (size_t start; (start = pass_text(trial, text, at)) < text.len;) {
         if (span_at(text, start + 1) == '/') {
             size_t ended = depth;
@@ -150,23 +150,23 @@ static void find_leaps(MarkupSkim *skim, TrialWalk *trial, size_t at, size_t lev
             break;
         at = start + tag.len;
         if (!tag_is_empty(tag.closing, span_from(text, at))) {
-            skim->leaps[depth].to = start;
+            skim->ranges[depth].to = start;
             open[depth++] = tag.name;
-            skim->leaps[depth].from = at;
+            skim->ranges[depth].from = at;
         }
     }
-    skim->leaps[depth].to = at;
+    skim->ranges[depth].to = at;
     skim->count = depth + 1;
     skim->taken = 0;
 }
 
 size_t markup_skim(MarkupSkim *skim, const Scope *scope, size_t at, size_t levels) {
-    if (skim->taken == skim->count || skim->leaps[skim->taken].from != at) {
+    if (skim->taken == skim->count || skim->ranges[skim->taken].from != at) {
         TrialWalk trial = {*scope->walker, *scope, false};
         trial.walker.visit = note_if_wanted;
         trial.walker.context = &trial;
         trial.scope.walker = &trial.walker;
         find_leaps(skim, &trial, at, MIN(levels, MAX_SKIMMED_DEPTH));
     }
-    return skim->leaps[skim->taken++].to;
+    return skim->ranges[skim->taken++].to;
 }

@@ -14,11 +14,11 @@ enum {
 typedef struct {
     size_t from; // where an element's content starts
     size_t to;   // where the walk is to go on within it
-} SkimLeap;
+} SkippedRange;
 
 // Set `count` and `taken` to 0.
 typedef struct {
-    SkimLeap leaps[MAX_SKIMMED_DEPTH + 1]; // outermost first
+    SkippedRange ranges[MAX_SKIMMED_DEPTH + 1]; // outermost first
     size_t count;
     size_t taken;
 } MarkupSkim;
