@@ -5,59 +5,24 @@ import socket
 import pytest
 
 from support.capture_file import CONNECT_FAILED, read_capture
-from support.preload import build_library, preloading
+from support.names import MovingName
 from support.recorder import PATIENCE, Recorder, receive_rest, transfer, wait_until
 
 pytestmark = pytest.mark.threads
-
-# app.test has the address in the file $NAMES. While that says "wait", there is no answer.
-NAME_SERVER = """
-#define _GNU_SOURCE
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <netdb.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-int getaddrinfo(const char *name, const char *port, const struct addrinfo *hints,
-                struct addrinfo **found) {
-    char address[64] = "wait";
-    while (strcmp(name, "app.test") == 0 || (name == address && strcmp(name, "wait") == 0)) {
-        int fd = open(getenv("NAMES"), O_RDONLY);
-        address[read(fd, address, sizeof address - 1)] = 0;
-        close(fd);
-        name = address;
-        usleep(1000);
-    }
-    if (!*name)
-        return EAI_NONAME;
-    return ((typeof(getaddrinfo) *)dlsym(RTLD_NEXT, "getaddrinfo"))(name, port, hints, found);
-}
-"""
-
-
-@pytest.fixture(scope="module")
-def name_server(tmp_path_factory):
-    return build_library(tmp_path_factory.mktemp("preload"), NAME_SERVER)
 
 
 class Site:
     """A port that is free on any address of loopback, and a recorder for app.test there."""
 
-    def __init__(self, folder, library):
-        self.names = folder / "names"
-        self.point_at("127.0.0.2")
+    def __init__(self, folder):
+        name = MovingName(folder, "127.0.0.2")
+        self.point_at = name.point_at
         self.reserved = socket.socket()
         self.reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         self.reserved.bind(("127.0.0.1", 0))
         self.port = self.reserved.getsockname()[1]
         self.recorder = Recorder(folder, f"app.test:{self.port}", listen=self.port,
-                                 env=preloading(library, NAMES=self.names))
-
-    def point_at(self, address):
-        self.names.with_suffix(".new").write_text(address)
-        self.names.with_suffix(".new").replace(self.names)
+                                 env=name.environment)
 
     def server(self, address, backlog=16):
         server = socket.create_server((address, self.port), backlog=backlog)
@@ -77,8 +42,8 @@ class Site:
 
 
 @pytest.fixture
-def site(tmp_path, name_server):
-    site = Site(tmp_path, name_server)
+def site(tmp_path):
+    site = Site(tmp_path)
     with site.reserved:
         yield site
 

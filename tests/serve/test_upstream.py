@@ -3,13 +3,15 @@
 import itertools
 import re
 import sys
-from http.client import IncompleteRead
+from contextlib import closing
+from http.client import HTTPConnection, IncompleteRead
 
 import pytest
 
 from support import game
+from support.names import MovingName
 from support.program import extract
-from support.recorder import Recorder, Upstream
+from support.recorder import PATIENCE, Recorder, Upstream, wait_until
 from support.serving import PASSWORD, Bank, Customer, Serving, bank_visit, corpus_alone, record
 from support.stage import Client, Closing, Server, reply
 
@@ -77,6 +79,24 @@ def test_an_upstream_that_is_down_is_not_hidden(folder):
         with Serving(folder[0], "--upstream", down.port, "--fallback", 502) as serving:
             assert Customer(serving.port).log_in().balance() == 100
     assert "Connection refused" in serving.messages
+
+
+def test_an_upstream_that_has_moved_is_found_but_never_at_this_address(folder, tmp_path):
+    name = MovingName(tmp_path, "127.0.0.2")
+    with Server(lambda _: {"from": "new"}, ("127.0.0.3", 0)) as new:
+        with Serving(folder[0], "--upstream", f"app.test:{new.port}",
+                     listen=f"127.0.0.4:{new.port}", env=name.environment) as serving:
+            def ask():
+                with closing(HTTPConnection("127.0.0.4", new.port, timeout=PATIENCE)) as client:
+                    client.request("GET", "/balance")
+                    return client.getresponse().status
+            name.point_at("127.0.0.4")
+            assert ask() == 502
+            serving.wait_for("traffic might loop")
+            assert ask() == 502
+            name.point_at("127.0.0.3")
+            wait_until(lambda: ask() == 200)
+    assert len(new.requests) == 1
 
 
 def test_the_upstream_s_links_to_itself_lead_back_here(folder):

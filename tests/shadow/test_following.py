@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from support.names import MovingName
 from support.program import ofcap
 from support.recorder import PATIENCE, Recorder, Upstream, wait_until
 from support.shadow import PASSWORD, Bank, Follower, log_in
@@ -77,6 +78,20 @@ def test_a_host_that_is_down_is_waited_for_and_misses_nothing(tmp_path):
                 wait_until(lambda: len(new.requests) == 2)
                 result = shadow.stop(signal.SIGTERM)
     assert result["passed"] and targets(new) == ["/login", "/balance"]
+
+
+def test_a_host_that_comes_back_at_another_address_is_found(tmp_path):
+    name = MovingName(tmp_path, "127.0.0.2")
+    with Server(Bank()) as old, Recorder(tmp_path, old.port) as recorder:
+        with Server(Bank(), ("127.0.0.3", 0)) as new:
+            with Follower(tmp_path, f"app.test:{new.port}", env=name.environment) as shadow:
+                log_in(client := Client(recorder.port))
+                client.close()
+                shadow.wait_for("the shadow waits for it")
+                name.point_at("127.0.0.3")
+                shadow.wait_for("is up")
+                result = shadow.stop(signal.SIGTERM)
+    assert result["passed"] and targets(new) == ["/login"]
 
 
 def test_a_host_that_hangs_for_a_while_is_not_given_up(tmp_path):

@@ -29,13 +29,14 @@ def follow(folder, *hosts, flags=()):
 class Follower:
     """Runs once entered. Its streams go to files, which `output` and `errors` read."""
 
-    def __init__(self, folder, *hosts, flags=("--json",)):
+    def __init__(self, folder, *hosts, flags=("--json",), env=None):
+        self._environment = env
         self._command = [OFCAP, "replay", "--follow", "--dir", folder, *to_flags(hosts), *flags]
 
     def __enter__(self):
         self._files = [tempfile.NamedTemporaryFile() for _ in range(2)]
         self.process = subprocess.Popen(list(map(str, self._command)), stdout=self._files[0],
-                                        stderr=self._files[1])
+                                        stderr=self._files[1], env=self._environment)
         return self
 
     def __exit__(self, failure, *_):

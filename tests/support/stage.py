@@ -64,11 +64,11 @@ def _read_body(tap, headers):
 class Server:
     """Keeps each Request in `requests`. An answer is bytes, a Closing, or JSON for a plain 200."""
 
-    def __init__(self, answer):
+    def __init__(self, answer, address=("127.0.0.1", 0)):
         self.answer = answer
         self.requests = []
         self.connections = []
-        self._listener = socket.create_server(("127.0.0.1", 0), backlog=512)
+        self._listener = socket.create_server(address, backlog=512)
         self.port = self._listener.getsockname()[1]
 
     def __enter__(self):

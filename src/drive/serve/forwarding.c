@@ -63,6 +63,9 @@ static Span frames_of_new_messages(Forwarding *forwarding) {
 
 void forwarding_start(Forwarding *forwarding, void (*changed)(void *context), void *context) {
     Transaction *live = forwarding->live;
+    MockServer *server = forwarding->server;
+    if (address_is_stale(server->wires.address))
+        resolver_ask(&server->resolver, server->wires.address);
     g_autoptr(Transaction) edited = transaction_borrow(live);
     Message *request = edited->request;
     fields_of_message(request, ROLE_REQUEST, translate_field,
@@ -77,7 +80,7 @@ void forwarding_start(Forwarding *forwarding, void (*changed)(void *context), vo
         digests_update(&live->arena, request,
                        request_content(&live->arena, live->request, live->request), content);
     forwarding->call = upstream_call_start(
-        &forwarding->server->wires, live, request_bytes(&live->arena, live, request, content),
+        &server->wires, live, request_bytes(&live->arena, live, request, content),
         forwarding->takes_turns && message_is_grpc(request), changed, context);
 }
 
@@ -97,6 +100,9 @@ static bool is_fallback(const Forwarding *forwarding, int status) {
 
 static ForwardingState fail(Forwarding *forwarding, const char *failure) {
     Arena *arena = &forwarding->live->arena;
+    MockServer *server = forwarding->server;
+    if (server->wires.address->has_name)
+        resolver_ask(&server->resolver, server->wires.address);
     forwarding->failure = arena_copy(arena, span_of_string(failure)).ptr;
     forwarding->status = BAD_GATEWAY;
     if (is_fallback(forwarding, BAD_GATEWAY))
@@ -104,7 +110,7 @@ static ForwardingState fail(Forwarding *forwarding, const char *failure) {
     link_send_text(forwarding->link, forwarding->live->request, BAD_GATEWAY,
                    GRPC_STATUS_UNAVAILABLE,
                    arena_printf(arena, "ofcap: no answer from %s: %s\n",
-                                forwarding->server->options->upstream_name, failure));
+                                server->options->upstream_name, failure));
     return FORWARDING_ENDED;
 }
 

@@ -64,6 +64,24 @@ static bool open_listener(Serving *serving, GError **error) {
            (server->tls = tls_server_new(&options->tls, hosts, error)) != NULL;
 }
 
+static void on_name_answer(void *owner, Address *upstream, Address *found) {
+    const Serving *serving = owner;
+    g_autofree char *warning =
+        address_move(upstream, found, socket_listens_at(serving->fds, found));
+    if (warning)
+        terminal_warn("%s", warning);
+}
+
+static bool start_resolver(Serving *serving, GError **error) {
+    MockServer *server = &serving->server;
+    const Address *upstream = server->options->upstream;
+    server->resolver = (Resolver){serving, .on_answer = on_name_answer};
+    if (!upstream || !upstream->has_name || resolver_start(&server->resolver, server->loop, error))
+        return true;
+    loop_close_at_exit(server->loop, NULL, 0);
+    return false;
+}
+
 static void run_loop(Serving *serving) {
     MockServer *server = &serving->server;
     for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++) {
@@ -82,6 +100,7 @@ static void run_loop(Serving *serving) {
     tls_announce_trust(server->tls);
     uv_run(&serving->loop, UV_RUN_DEFAULT);
     connections_close_all(server);
+    resolver_stop(&server->resolver);
     loop_close_at_exit(&serving->loop, STOP_SIGNALS, G_N_ELEMENTS(STOP_SIGNALS));
 }
 
@@ -120,7 +139,8 @@ bool serve_run(Script *script, const ServeOptions *options, bool *had_miss, GErr
     server->misses = misses_new(server->served, server->clients);
     warn_of_secrets(script, options);
     descriptors_raise_limit();
-    if (!open_listener(&serving, error) || !loop_open(&serving.loop, error))
+    if (!open_listener(&serving, error) || !loop_open(&serving.loop, error) ||
+        !start_resolver(&serving, error))
         return false;
     run_loop(&serving);
     sum_up(server);

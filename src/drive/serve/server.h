@@ -5,6 +5,7 @@
 #include "drive/serve/clients.h"
 #include "drive/serve/misses.h"
 #include "drive/serve/options.h"
+#include "wire/tee/resolver.h"
 
 typedef struct {
     const ServeOptions *options;
@@ -12,8 +13,9 @@ typedef struct {
     Served *served;
     Clients *clients;
     Misses *misses;
-    TlsServer *tls; // NULL for a plain listener
-    Wires wires;    // to --upstream
+    TlsServer *tls;    // NULL for a plain listener
+    Wires wires;       // to --upstream
+    Resolver resolver; // of its name
     char bound[SOCKET_ADDRESS_TEXT_SIZE];
     GQueue connections;
     GQueue waiting; // the timers of answers that await some client's write

@@ -73,6 +73,7 @@ static bool end_part(RoundPart *part, bool is_last_try, GError **error) {
             terminal_warn("cannot connect to %s: %s; the shadow waits for it",
                           target->address->shown, g_strerror(refusal));
         target->is_down = true;
+        target_look_up_again(target);
         g_clear_pointer(&part->run, run_free);
         part->retry_us = g_get_monotonic_time() + RETRY_US;
     } else if (target->is_down && part->playing.memory->channels.was_reached) {

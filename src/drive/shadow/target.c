@@ -1,6 +1,7 @@
 #include "drive/shadow/target.h"
 
 #include "core/base/terminal.h"
+#include "wire/net/moving.h"
 
 #include <sys/stat.h>
 
@@ -20,6 +21,17 @@ bool target_open(ShadowTarget *target, CheckSession *session, ReplayTarget given
     target->address = target->host ? target->host->address : given.address;
     target->name = given.config ? given.config->name : given.address->shown;
     return true;
+}
+
+// Nothing can be played meanwhile, so the lookup may block.
+void target_look_up_again(ShadowTarget *target) {
+    if (!target->address->has_name)
+        return;
+    g_autoptr(Address) found = address_copy_unresolved(target->address);
+    (void)address_resolve(found, NULL);
+    g_autofree char *warning = address_move(target->address, found, false);
+    if (warning)
+        terminal_warn("%s", warning);
 }
 
 // A full disk costs the host's capture, and the shadow goes on.

@@ -19,6 +19,9 @@ bool target_open(ShadowTarget *target, CheckSession *session, ReplayTarget given
                  GError **error);
 void target_close(ShadowTarget *target);
 
+// For a host that is down, since it may come back at another address.
+void target_look_up_again(ShadowTarget *target);
+
 // The capture to play into. One that is full ends once all that have borrowed it have returned it,
 // and the oldest in the folder are then deleted.
 PlayedCapture *target_borrow_capture(ShadowTarget *target, GError **error);

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/span.h"
+#include "wire/net/tls_name.h"
 
 #include <netdb.h>
 
@@ -62,6 +63,7 @@ Address *address_parse(const char *flag, const char *text, AddressUse use, GErro
     }
     Address *address = g_new0(Address, 1);
     address->host = g_strndup(host.ptr, host.len);
+    address->has_name = !is_ip_address(host);
     address->port = (uint16_t)number;
     address->text = g_strdup_printf(strchr(address->host, ':') ? "[%s]:%u" : "%s:%u", address->host,
                                     address->port);
@@ -93,6 +95,7 @@ bool address_resolve(Address *address, GError **error) {
     for (const struct addrinfo *found = list; found; found = found->ai_next)
         add_resolved(address, found);
     freeaddrinfo(list);
+    address->resolved_us = g_get_monotonic_time();
     return true;
 }
 

@@ -10,14 +10,19 @@
 typedef struct {
     char *host; // without brackets
     uint16_t port;
-    char *text;  // HOST:PORT or [HOST]:PORT, for captures
-    char *shown; // the same, after https:// if it is that, for messages
+    char *text;    // HOST:PORT or [HOST]:PORT, for captures
+    char *shown;   // the same, after https:// if it is that, for messages
+    bool has_name; // the host is not given by number
     bool is_tls;
     TlsClient *tls; // from address_prepare_tls
     // From address_resolve: all that the host stands for, in the resolver's order.
     SocketAddress *resolved;
     size_t resolved_count;
-    size_t preferred; // the one that last took a connection
+    size_t preferred;    // the one that last took a connection
+    int64_t resolved_us; // on the monotonic clock
+    // From address_move:
+    uint64_t moves;
+    bool told_of_loop;
 } Address;
 
 typedef enum {

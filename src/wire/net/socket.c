@@ -101,3 +101,12 @@ void socket_reset_on_close(int fd) {
     struct linger at_once = {.l_onoff = 1, .l_linger = 0};
     (void)setsockopt(fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
 }
+
+bool socket_listens_at(const GArray *fds, const Address *address) {
+    for (guint i = 0; fds && i < fds->len; i++) {
+        SocketAddress bound = socket_address_of(g_array_index(fds, int, i));
+        if (address_leads_to(address, &bound))
+            return true;
+    }
+    return false;
+}

@@ -10,6 +10,9 @@ int socket_new(const SocketAddress *address);
 // descriptors, as an array of int; the caller closes them.
 GArray *socket_listen(const Address *address, GError **error);
 
+// Whether a connection to the address may come to one of those sockets. `fds` may be NULL.
+bool socket_listens_at(const GArray *fds, const Address *address);
+
 // The pending errno value, or 0. Taking it clears it.
 int socket_take_error(int fd);
 

@@ -204,16 +204,21 @@ static void start_reader(Recorder *recorder, Child *child, char **words, const c
         notices_warn(&recorder->notices, "no %s: %s", what, error->message);
 }
 
-static void on_name_answer(void *relays, const Route *route) {
-    relays_take_answer(relays, route);
+static void on_name_answer(void *owner, Address *upstream, Address *found) {
+    Recorder *recorder = owner;
+    g_autofree char *warning =
+        address_move(upstream, found, routes_listen_at(recorder->routes, found));
+    if (warning)
+        notices_warn(&recorder->notices, "%s", warning);
+    relays_take_answer(&recorder->tee.relays, upstream);
 }
 
 // Before there is a capture or a command that a failure would have to undo.
 static bool start_threads(Recorder *recorder, GError **error) {
-    recorder->resolver = (Resolver){recorder->routes, &recorder->notices, &recorder->tee.relays,
-                                    .on_answer = on_name_answer};
+    recorder->resolver = (Resolver){recorder, .on_answer = on_name_answer};
     return notices_start(&recorder->notices, &recorder->loop, error) &&
-           resolver_start(&recorder->resolver, &recorder->loop, error) &&
+           (!routes_have_named_upstream(recorder->routes) ||
+            resolver_start(&recorder->resolver, &recorder->loop, error)) &&
            (recorder->spool = spool_start(error));
 }
 

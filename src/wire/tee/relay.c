@@ -17,9 +17,8 @@ enum {
     RESET_CHECK_MS = 5,
     // How long a reset waits behind bytes that the other side does not read.
     RESET_TIMEOUT_MS = 10000,
-    // An upstream's name is looked up again when its answer is this old, when a connection has
-    // taken this long, and when one fails. That one then waits this long for the answer.
-    NAME_LIFETIME_MS = 5000,
+    // An upstream's name is looked up again when a connection has taken this long, and when one
+    // fails. That one then waits this long for the answer.
     SLOW_DIAL_MS = 2000,
     NAME_WAIT_MS = 1000
 };
@@ -386,7 +385,7 @@ static void give_up_dialling(Relay *relay) {
 
 static void on_slow_dial(Relay *relay) {
     relay->is_dial_slow = true;
-    resolver_ask(relay->relays->resolver, relay->route);
+    resolver_ask(relay->relays->resolver, relay->route->upstream);
 }
 
 static void on_name_wait(uv_timer_t *timer) {
@@ -400,12 +399,12 @@ static void on_name_wait(uv_timer_t *timer) {
 // One second try is enough: some names have other addresses at every lookup.
 static void on_dial_failed(Relay *relay, int cause) {
     relay->dial_failure = cause;
-    if (!relay->route->has_name || relay->has_redialled) {
+    if (!relay->route->upstream->has_name || relay->has_redialled) {
         give_up_dialling(relay);
         return;
     }
     uv_timer_start(&relay->timer, on_name_wait, NAME_WAIT_MS, 0);
-    resolver_ask(relay->relays->resolver, relay->route);
+    resolver_ask(relay->relays->resolver, relay->route->upstream);
 }
 
 static void on_dialled(void *context, int fd, int cause) {
@@ -431,19 +430,19 @@ static void on_dialled(void *context, int fd, int cause) {
 }
 
 // A dial that is merely under way is left alone, since the server may have seen it.
-void relays_take_answer(Relays *relays, const Route *route) {
+void relays_take_answer(Relays *relays, Address *upstream) {
     for (GList *link = relays->open.head, *next; link; link = next) {
         Relay *relay = link->data;
         next = link->next;
-        if (relay->route != route || relay->has_redialled ||
+        if (relay->route->upstream != upstream || relay->has_redialled ||
             !(relay->dial_failure || (relay->dial && relay->is_dial_slow)))
             continue;
-        if (relay->moves != route->moves) {
+        if (relay->moves != upstream->moves) {
             g_clear_pointer(&relay->dial, dial_cancel);
             uv_timer_stop(&relay->timer);
             relay->dial_failure = 0;
             relay->has_redialled = true;
-            relay->dial = dial_start(relays->loop, route->upstream, on_dialled, relay);
+            relay->dial = dial_start(relays->loop, upstream, on_dialled, relay);
         } else if (relay->dial_failure) {
             give_up_dialling(relay);
         }
@@ -459,7 +458,7 @@ void relay_start(Relays *relays, int fd, const SocketAddress *client, const Sock
                 .link = {.data = relay},
                 .number = ++relays->count,
                 .route = route,
-                .moves = route->moves,
+                .moves = upstream->moves,
                 .sides = {{.relay = relay, .direction = CAPTURE_FROM_CLIENT, .transport.fd = fd},
                           {.relay = relay, .direction = CAPTURE_FROM_SERVER, .transport.fd = -1}},
                 .handles = 1};
@@ -482,11 +481,11 @@ void relay_start(Relays *relays, int fd, const SocketAddress *client, const Sock
                                                                : address_scheme(upstream),
                                         .exact = true}});
     relay->dial = dial_start(relays->loop, upstream, on_dialled, relay);
-    if (!route->has_name)
+    if (!upstream->has_name)
         return;
     uv_timer_start(&relay->timer, on_name_wait, SLOW_DIAL_MS, SLOW_DIAL_MS);
-    if (uv_now(relays->loop) - route->resolved_ms >= NAME_LIFETIME_MS)
-        resolver_ask(relays->resolver, route);
+    if (address_is_stale(upstream))
+        resolver_ask(relays->resolver, upstream);
 }
 
 static bool is_owed_bytes(RelaySide *side) {

@@ -18,7 +18,9 @@
 #pragma once
 
 #include "wire/tee/event_buffer.h"
+#include "wire/tee/notices.h"
 #include "wire/tee/resolver.h"
+#include "wire/tee/route.h"
 
 typedef struct {
     enum {
@@ -53,7 +55,7 @@ void relay_start(Relays *relays, int fd, const SocketAddress *client, const Sock
 
 // The upstream's name has been looked up. If it has moved, those that have no connection yet try
 // the new place.
-void relays_take_answer(Relays *relays, const Route *route);
+void relays_take_answer(Relays *relays, Address *upstream);
 
 // Whether no connection is visibly in the middle of something.
 bool relays_at_rest(const Relays *relays);

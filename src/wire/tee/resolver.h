@@ -1,26 +1,23 @@
-// Looks the upstreams' names up again, so that a server may move while it is recorded, as a
-// container does when it restarts. Another thread asks. Until it has an answer, the known addresses
-// are used.
+// Looks upstreams' names up again on another thread, so that no traffic waits for a name server.
 #pragma once
 
+#include "wire/net/moving.h"
 #include "wire/tee/background.h"
-#include "wire/tee/notices.h"
-#include "wire/tee/route.h"
 
 // The owner sets the first group and zeroes the rest.
 typedef struct {
-    GArray *routes;
-    Notices *notices;
     void *owner;
-    void (*on_answer)(void *owner, const Route *route); // also if it is the same, or none
+    // `found` is for address_move. It may have the same addresses, or none.
+    void (*on_answer)(void *owner, Address *upstream, Address *found);
 
-    Background background; // started only if an upstream has a name
-    GQueue waiting;        // of Route
+    Background background;
+    GQueue waiting; // of Address
 } Resolver;
 
+// Needed only if an upstream has a name.
 bool resolver_start(Resolver *resolver, uv_loop_t *loop, GError **error);
 
-// The route's upstream has a name.
-void resolver_ask(Resolver *resolver, const Route *route);
+// The upstream has a name, and outlives the resolver.
+void resolver_ask(Resolver *resolver, Address *upstream);
 
 void resolver_stop(Resolver *resolver);

@@ -26,7 +26,6 @@ static bool prepare(Route *route, const RouteOptions *options, size_t index, GEr
     if (route->listen)
         route->upstream =
             address_parse("--upstream", options->upstreams[index], ADDRESS_TO_CONNECT, error);
-    route->has_name = route->upstream && !is_ip_address(span_of_string(route->upstream->host));
     return route->upstream && address_resolve(route->listen, error) &&
            address_resolve(route->upstream, error) &&
            address_prepare_tls(route->upstream, &options->upstream_tls[index], error);
@@ -55,12 +54,16 @@ static bool prepare_listener(Route *route, const RouteOptions *options, size_t i
 
 bool routes_listen_at(const GArray *routes, const Address *address) {
     for (guint i = 0; i < routes->len; i++) {
-        const GArray *fds = g_array_index(routes, Route, i).fds;
-        for (guint k = 0; fds && k < fds->len; k++) {
-            SocketAddress bound = socket_address_of(g_array_index(fds, int, k));
-            if (address_leads_to(address, &bound))
-                return true;
-        }
+        if (socket_listens_at(g_array_index(routes, Route, i).fds, address))
+            return true;
+    }
+    return false;
+}
+
+bool routes_have_named_upstream(const GArray *routes) {
+    for (guint i = 0; i < routes->len; i++) {
+        if (g_array_index(routes, Route, i).upstream->has_name)
+            return true;
     }
     return false;
 }

@@ -12,12 +12,6 @@ typedef struct {
         bound[SOCKET_ADDRESS_TEXT_SIZE]; // where the first listens, with the port that it was given
     TlsServer *tls;                      // NULL for a plain listener
     Span protocols;                      // the ALPN list that the user allows; absent for any
-    bool has_name;                       // the upstream is not given by number
-
-    // The resolver's:
-    uint64_t resolved_ms; // the loop's time of the latest answer
-    uint64_t moves;       // how often that has changed
-    bool told_of_loop;
 } Route;
 
 // What it points to outlives the routes.
@@ -35,6 +29,8 @@ GArray *routes_open(const RouteOptions *options, GError **error);
 
 // Whether a connection to any of its addresses would come to one of the listeners.
 bool routes_listen_at(const GArray *routes, const Address *address);
+
+bool routes_have_named_upstream(const GArray *routes);
 
 // Closes the route's sockets now.
 void route_stop_listening(Route *route);
