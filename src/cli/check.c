@@ -93,6 +93,9 @@ static int check_once(const Invocation *invocation, CheckOptions chosen, GError 
     chosen.scripts = recordings.scripts;
     chosen.chosen = recordings.chosen;
     g_autoptr(Verdict) verdict = check_run(&session, &chosen, error);
+    if (verdict && learn && recordings.has_unextracted)
+        terminal_warn("the corpus lacks a recording that was learnt, so a clone could not check "
+                      "it; run 'ofcap extract'");
     if (verdict && !learn) {
         verdict->command = same_command(&verdict->arena, invocation);
         verdict->needs_secrets = verdict_flags.secrets != NULL;

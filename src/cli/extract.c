@@ -32,7 +32,9 @@ static void report_survey(const CorpusSurvey *survey) {
     g_autoptr(GPtrArray) places = random_places_list(survey->places);
     g_autofree char *within = g_strdup_printf(" in the first %" G_GUINT64_FORMAT " line%s",
                                               survey->lines, plural(survey->lines));
-    if (places->len || survey->is_partial)
+    if (!places->len && survey->is_partial)
+        terminal_say("No random-looking value is left%s; 'ofcap audit' checks the rest", within);
+    if (places->len)
         terminal_say(
             "%u place%s with a random-looking value %s left to look at%s; 'ofcap audit' lists %s",
             places->len, plural(places->len), places->len == 1 ? "is" : "are",

@@ -61,7 +61,7 @@ typedef struct {
     void *filter;
     pid_t recorder; // or 0
     bool has_said_waiting;
-    ToldCauses *told;
+    PrintedCauses *told;
 } Following;
 
 static char *find_capture(void *context) {
@@ -122,7 +122,7 @@ static void catch_signals(void) {
 
 int follow_run(const Invocation *invocation, CheckSession *session, ShadowOptions options,
                GError **error) {
-    g_autoptr(ToldCauses) told = told_causes_new();
+    g_autoptr(PrintedCauses) told = printed_causes_new();
     Following following = {invocation, options.wanted, options.context,
                            (pid_t)g_ascii_strtoll(g_getenv(RECORDER_VARIABLE) ?: "0", NULL, 10),
                            .told = told};

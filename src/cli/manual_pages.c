@@ -19,12 +19,14 @@ static const char introduction[] =
     "ofcap sits in front of an HTTP server and records the exact bytes, turns them into a "
     "sanitised corpus that can be committed, and replays that against the server and its rewrite "
     "to show where they differ.\n\n"
+    "The manual is installed in share/doc/ofcap/docs; begin with rewriting.md.\n\n"
     "Results go to standard output; warnings go to standard error, and so does a progress line if "
     "that is a terminal. Whatever is made "
     "from a capture is redacted, except by 'show --raw' and the pcapng export.";
 
 static const Definition arguments[] = {
-    {"ADDR", "PORT (meaning 127.0.0.1), HOST:PORT, [::1]:PORT or http://HOST:PORT"},
+    {"ADDR", "PORT (meaning 127.0.0.1), HOST:PORT, [::1]:PORT, http://HOST:PORT or "
+             "https://HOST:PORT. A server may also be the NAME of a [host NAME]"},
     {"DIR", "The folder that --dir names; by default, captures"},
     {"SOURCE", "A capture, by path or name, or a corpus; by default, DIR's corpus"},
     {"INDEX", "A transaction's number, from 1: its line in the corpus"},
@@ -36,9 +38,16 @@ static const Definition files[] = {
     {"DIR/raw/replays/*.ofcap",
      "What the latest replays sent and received; extracted only when named"},
     {"DIR/raw/replaced/", "Captures whose names were recorded again"},
+    {"DIR/raw/baseline/", "The old server's runs, which 'ofcap check' keeps"},
+    {"DIR/raw/hosts/", "What the hosts printed"},
+    {"DIR/raw/explore/", "Scripts that show the differences that 'ofcap explore' found"},
+    {"DIR/raw/tls/", "The local certificate authority"},
     {"DIR/sanitized/transactions.jsonl", "The corpus: the file to commit"},
     {"DIR/sanitized/NAME.jsonl", "In its place, one for each recording, if the corpus is split"},
     {"DIR/ofcap.ini", "The hosts, and rules for redaction and comparison; 'ofcap init' writes one"},
+    {"DIR/baseline.json", "What 'ofcap check --learn' saw of the old server; to commit"},
+    {"DIR/accepted.ini", "The differences that pass; to commit"},
+    {"DIR/secrets.env", "The secrets that the corpus lacks. Mode 0600, ignored by git"},
     {0}};
 
 static const Definition statuses[] = {
@@ -49,7 +58,8 @@ static const Definition statuses[] = {
 
 static const Definition environment[] = {
     {"NO_COLOR", "Turns colour off"},
-    {"OFCAP_SECRET_NAME", "Gives replay the secret called NAME, as --secret does"},
+    {"OFCAP_SECRET_NAME", "Gives the secret called NAME, as --secret does"},
+    {"OFCAP_HOST_TIMEOUT", "How many seconds a host may take to be ready, or a hook to run"},
     {"OFCAP_THREADS", "The most threads that read a capture; the output is the same with any"},
     {0}};
 

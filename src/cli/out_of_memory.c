@@ -3,15 +3,12 @@
 // Left to themselves, GLib would abort, Gumbo would crash, and a decompressor would call sound data
 // broken. So the program defines the allocator's functions, for every library, and passes each call
 // on. A sanitizer has its own, and its own report.
-#include "cli/command.h"
-#include "core/base/output.h"
-#include "core/base/terminal.h"
 #include "core/base/unfinished.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdbool.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #ifndef OFCAP_SANITISED
 
@@ -24,16 +21,9 @@ static struct {
     int (*posix_memalign)(void **, size_t, size_t);
 } next;
 
-// It allocates nothing. Of several threads, the first one speaks.
 G_GNUC_NORETURN static void run_out(void) {
-    static gint has_run_out;
-    while (!g_atomic_int_compare_and_exchange(&has_run_out, FALSE, TRUE))
-        pause();
-    unfinished_clean_up();
-    terminal_clear_status();
-    write_fully(STDERR_FILENO, SPAN("ofcap: out of memory; raise the limit ('ulimit -v'), or give "
-                                    "it fewer recordings at a time\n"));
-    _exit(EXIT_TROUBLE);
+    unfinished_exit(
+        "out of memory; raise the limit ('ulimit -v'), or give it fewer recordings at a time");
 }
 
 // The first call comes before main, and so before any thread. An older dlsym calls calloc, and

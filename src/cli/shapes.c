@@ -24,7 +24,7 @@ static void write_text(Printer *printer, const Shapes *shapes) {
         shapes_print_details(printer, shapes);
         return;
     }
-    print_text(printer, INK_FAINT,
+    print_text(printer, TEXT_FAINT,
                "For the details, choose with --path, add --verbose, or pipe this to less.");
     print_end(printer);
 }
@@ -50,9 +50,6 @@ static bool open_input(Input *input, const Invocation *invocation, GError **erro
     if (by_host && openapi)
         return fail_with(error, "OpenAPI has one entry for each path, so --by-host cannot go with "
                                 "--openapi");
-    if (named && g_file_test(named, G_FILE_TEST_EXISTS) &&
-        !g_file_test(named, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
-        return fail_with(error, "shapes reads its source twice, so %s must be a file", named);
     return input_open(input, invocation, named, SOURCE_SANITISED, error) &&
            output_spares_evidence(output_path, input->path, error);
 }

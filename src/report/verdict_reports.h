@@ -8,14 +8,14 @@ void verdict_append_json(GString *out, const Verdict *verdict);
 void verdict_append_junit(GString *out, const Verdict *verdict);
 
 // The causes that a shadow has printed.
-typedef struct ToldCauses ToldCauses;
+typedef struct PrintedCauses PrintedCauses;
 
-ToldCauses *told_causes_new(void);
-void told_causes_free(ToldCauses *told);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToldCauses, told_causes_free)
+PrintedCauses *printed_causes_new(void);
+void printed_causes_free(PrintedCauses *told);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PrintedCauses, printed_causes_free)
 
 // Appends those of one round's verdict that are not among them, and adds them.
-void verdict_append_new_causes(GString *out, const Verdict *round, ToldCauses *told, bool colour,
+void verdict_append_new_causes(GString *out, const Verdict *round, PrintedCauses *told, bool colour,
                                bool is_verbose);
 
 // Appends "response.body /credits", not escaped.

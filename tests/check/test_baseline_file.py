@@ -67,6 +67,25 @@ def test_learning_again_from_the_corpus_changes_nothing(learnt, clone):
     assert (clone / "baseline.json").read_text() == (learnt / "baseline.json").read_text()
 
 
+def test_a_missing_secret_cannot_be_accepted(clone):
+    (clone / "secrets.env").unlink()
+    (clone / "ofcap.ini").write_text(f"[host new]\nstart = {APP}\n")
+    result = ofcap("check", "--dir", clone, "--accept", status=1)
+    assert "a missing secret" in result.stdout and "--accept" not in result.stdout
+    assert "Nothing is accepted, since a request lacked a secret" in result.stderr
+    assert not (clone / "accepted.ini").exists()
+
+
+def test_a_recording_that_was_learnt_but_not_extracted_is_named(learnt, tmp_path):
+    shutil.copytree(learnt, mine := tmp_path / "mine")
+    ofcap("record", "--dir", mine, "--listen", 0, "--upstream", "old", "--name", "later", "--",
+          sys.executable, "-c", VISIT)
+    assert "run 'ofcap extract'" in ofcap("check", "--dir", mine, "--learn", "later").stderr
+    assert "not here" not in check(mine).stderr
+    shutil.rmtree(mine / "raw")
+    assert "has the recording 'later', which is not here" in check(mine).stderr
+
+
 def test_it_has_a_statement_on_each_line_and_no_secret(learnt):
     text = (learnt / "baseline.json").read_text()
     assert '{"at": "response.body /port", "is": "address"}\n' in text

@@ -171,6 +171,23 @@ def issues_a_token(host):
                       refuse_unless(r.headers["Authorization"] == basic(token)))
 
 
+def takes_unpadded_credentials(host):
+    token = secrets.token_hex(20)
+    return lambda r: ({"token": token} if r.target == "/" else
+                      refuse_unless(r.headers["Authorization"] in (basic(token),
+                                                                   basic(token).rstrip("="))))
+
+
+def digest_of_a_slow_clock():
+    starts = itertools.count()
+
+    def make(host):
+        minute = 2 if host == NEW else int(next(starts) >= 3)
+        return lambda request: {"version": hashlib.sha1(b"%d" % minute).hexdigest()}
+
+    return Case(make)
+
+
 def checks_the_digest(host):
     ref = secrets.token_hex(8)
     return lambda r: {"ref": ref} if r.target == "/" else refuse_unless(
@@ -258,6 +275,10 @@ CASES = {
     "an id in parentheses": id_inside("/Orders({})"),
     "an id before a colon": id_inside("/jobs/{}:cancel"),
     "an id in an expression": id_inside("/orders?filter=id%20eq%20{}"),
+    "Basic credentials without their padding": Case(
+        takes_unpadded_credentials, lambda client: client(
+            "/me", headers={"Authorization": basic(client("/")["token"]).rstrip("=")})),
+    "a digest of a clock that ticked once while it was learnt": digest_of_a_slow_clock(),
     "Basic credentials with a token": Case(
         issues_a_token,
         lambda client: client("/me", headers={"Authorization": basic(client("/")["token"])})),

@@ -1,8 +1,10 @@
 """Too little memory, or no more threads: a message and exit status 2, or the job is done."""
 
+import io
 import os
 import resource
 import subprocess
+import zipfile
 
 import pytest
 import zstandard
@@ -54,6 +56,22 @@ def test_running_out_of_memory_is_said_and_changes_no_file(large, least, command
     result = ofcap(*command, "--dir", ".", cwd=large, status=2, **within(least + 4 * MIB))
     assert result.stderr.startswith("ofcap: out of memory") and result.stderr.count("\n") == 1
     assert (sorted(large.rglob("*")), corpus_path(large).stat().st_mtime_ns) == before
+
+
+@pytest.mark.parametrize("command", [["shapes"], ["report", "-o", "-"]], ids=["shapes", "report"])
+def test_40_mib_are_enough_to_say_so(large, command):
+    assert "out of memory" in ofcap(*command, "--dir", large, status=2, **within(40 * MIB)).stderr
+
+
+def test_an_archive_is_not_called_broken_if_its_library_does_not_load(tmp_path):
+    (tmp_path / "libarchive.so.13").write_text("no library")
+    with zipfile.ZipFile(archive := io.BytesIO(), "w") as members:
+        members.writestr("a.txt", "nothing secret")
+    write_capture(tmp_path, [(request(), response(archive.getvalue()))])
+    result = ofcap("extract", "--dir", tmp_path, status=2,
+                   env={**os.environ, "LD_LIBRARY_PATH": str(tmp_path)})
+    assert "cannot load libarchive" in result.stderr and not corpus_path(tmp_path).exists()
+    assert extract(tmp_path)[0]["response"]["body_encoding"] == "base64"
 
 
 @pytest.fixture(scope="module")

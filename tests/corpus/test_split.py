@@ -47,6 +47,35 @@ def set_split(folder, word):
     write_rules(folder, f"[corpus]\nsplit = {word}\n[redact]\nkeys = pin\n")
 
 
+def test_a_file_that_would_not_change_is_left_alone(split):
+    shop, admin = split / "sanitized/shop.jsonl", split / "sanitized/admin.jsonl"
+    inode, whole = shop.stat().st_ino, files(split)
+    for spoilt in (whole[admin.name] + b"\n", whole[admin.name][:-1],
+                   whole[admin.name].replace(b"/admin", b"/nimda")):
+        admin.write_bytes(spoilt)
+        run(split, "extract")
+        assert files(split) == whole and shop.stat().st_ino == inode
+
+
+def test_a_large_file_that_changes_late_is_written_whole(tmp_path):
+    exchanges = [(request(f"/{number}"), response("x" * 5000)) for number in range(300)]
+    write_capture(tmp_path, exchanges, name="long")
+    run(tmp_path, "extract")
+    whole = corpus_path(tmp_path).read_bytes()
+    corpus_path(tmp_path).write_bytes(whole.replace(b"/290", b"/999"))
+    run(tmp_path, "extract")
+    assert corpus_path(tmp_path).read_bytes() == whole
+
+
+@pytest.mark.parametrize("command", [["audit"], ["shapes"], ["report", "-o", "-"],
+                                     ["export", "--format", "curl", "--carry"]],
+                         ids=lambda command: command[0])
+def test_a_command_that_reads_twice_refuses_a_pipe(split, command):
+    lines = files(split)["shop.jsonl"].decode()
+    result = run(split, *command, "/dev/stdin", input=lines, status=2)
+    assert "reads it twice" in result.stderr and not result.stdout
+
+
 def test_each_file_is_what_its_capture_gives_alone(split):
     assert files(split) == {
         f"{name}.jsonl": run(split, "extract", name, "-o", "-", text=False).stdout

@@ -126,7 +126,7 @@ def test_the_package_works_and_declares_its_libraries(package, root, tmp_path, u
     declared = {dependency.split()[0] for dependency in depends.split(",")}
     libraries = re.findall(r"NEEDED +(\S+)", run("objdump", "-p", program, cwd=tmp_path))
     assert libraries
-    for library in libraries:
+    for library in [*libraries, "libarchive.so.13"]:  # which is loaded on first use
         owners = run("dpkg-query", "--search", f"*/{library}", cwd=tmp_path)
         assert declared & set(re.findall(r"^[^:\n]+", owners, re.MULTILINE)), library
     use_elsewhere(program)

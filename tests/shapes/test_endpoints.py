@@ -107,7 +107,6 @@ def test_filters_choose_the_transactions_and_keep_their_indexes(tmp_path):
 
 def test_mistaken_arguments(tmp_path):
     assert "not both" in ofcap("shapes", "--json", "--openapi", status=2).stderr
-    assert "must be a file" in ofcap("shapes", "/dev/stdin", input="", status=2).stderr
 
 
 def test_the_name_of_a_service_leaves_its_routes_alone(tmp_path):

@@ -11,3 +11,6 @@ foreach(source ${sources})
   target_link_libraries(${name} ofcap_${folder} PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# It writes archives to read.
+target_link_libraries(document_tree_test PkgConfig::ARCHIVE)

@@ -1,5 +1,6 @@
 // The scans of JSON that take sixteen bytes at a step agree with ones that take a byte.
 #include "core/json/cursor.h"
+#include "core/json/json.h"
 #include "core/json/quote.h"
 
 #include <setjmp.h>

@@ -42,11 +42,21 @@ static void a_very_slow_disk_is_left_to_the_cache_for_a_while(void **state) {
     assert_true(write_choice_is_direct(&choice, BLOCK, 1, 6000 * MS));
 }
 
+static void blocks_go_together_only_to_a_disk_that_has_proved_quick(void **state) {
+    (void)state;
+    WriteChoice quick = after_writes(MS, MS);
+    WriteChoice slow = after_writes(700 * MS, MS);
+    assert_true(write_choice_is_brief(&quick, 8 * (size_t)BLOCK));
+    assert_false(write_choice_is_brief(&slow, 2 * (size_t)BLOCK));
+    assert_false(write_choice_is_brief(&(WriteChoice){0}, 2 * (size_t)BLOCK));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_quick_cache_takes_only_a_backlog),
         cmocka_unit_test(a_slow_cache_takes_no_backlog_for_a_while),
         cmocka_unit_test(a_very_slow_disk_is_left_to_the_cache_for_a_while),
+        cmocka_unit_test(blocks_go_together_only_to_a_disk_that_has_proved_quick),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,14 +1,10 @@
 #include "analyse/baseline/claims.h"
 
+#include "core/base/base64.h"
+
 static bool add_members(Arena *arena, Node *claims, Span encoded) {
-    g_autoptr(GString) text = g_string_new_len(encoded.ptr, (gssize)encoded.len);
-    g_strdelimit(g_strdelimit(text->str, "-", '+'), "_", '/');
-    while (text->len % 4)
-        g_string_append_c(text, '=');
-    gsize len = 0;
-    g_autofree char *decoded = (char *)g_base64_decode(text->str, &len);
     const Node *object =
-        document_parse(arena, SPAN_ABSENT, arena_copy(arena, (Span){decoded, len}), 0);
+        document_parse(arena, SPAN_ABSENT, arena_adopt(arena, base64_decode(encoded)), 0);
     if (object->kind != NODE_OBJECT || object->content != CONTENT_JSON)
         return false;
     for (const Node *member = object->first; member; member = member->next)

@@ -3,6 +3,7 @@
 #include "analyse/baseline/claims.h"
 #include "analyse/diff/align.h"
 #include "core/message/placeholder.h"
+#include "decode/values/randomness.h"
 #include "model/flow/scheme.h"
 
 enum {
@@ -208,7 +209,9 @@ static bool infer_choices(const Observation *observation, Invariant *invariant) 
     FOR_EACH_OBSERVED(value, observation->values) {
         if (observed_times((Observed){choices, count}, *value))
             continue;
-        if (count == MOST_CHOICES || observed_times(observation->values, *value) < 2)
+        // Two digests are no closed set: they may follow the clock, which ticked between two runs.
+        if (count == MOST_CHOICES || observed_times(observation->values, *value) < 2 ||
+            looks_generated(*value))
             return false;
         size_t at = count++;
         for (; at && span_compare(choices[at - 1], *value) > 0; at--)

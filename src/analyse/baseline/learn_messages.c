@@ -31,13 +31,13 @@ static void learn_unasked(const SampledMessages *all, const MessageView *view) {
     for (size_t i = 0; i < view->transaction->message_count; i++) {
         const StreamMessage *message = &view->transaction->messages[i];
         bool is_in_tail = i >= view->tail;
-        if (message->counterpart || !message_is_compared(message) || (are_few && message->rhythm) ||
-            (is_in_tail && forgives_tail))
+        if (message->counterpart || !message_is_compared(message) ||
+            (are_few && message->recurrence) || (is_in_tail && forgives_tail))
             continue;
         // Its kind comes from a run, and must be searched for secrets as all that is unchecked is.
         learn_treatment(learner, location_of_message(&learner->step.arena, NO_MESSAGE, message),
-                        is_in_tail && !are_few && !message->rhythm ? TREAT_MORE_AFTER
-                                                                   : TREAT_ANY_LENGTH)
+                        is_in_tail && !are_few && !message->recurrence ? TREAT_MORE_AFTER
+                                                                       : TREAT_ANY_LENGTH)
             ->treatment |= TREAT_UNCHECKED;
         learn_length(all, message);
     }
@@ -53,7 +53,7 @@ static void learn_order(const SampledMessages *all, const MessageView *view) {
         for (size_t i = 0; i < count; i++) {
             const StreamMessage *message = &messages[backwards ? count - 1 - i : i];
             uint32_t own = message->counterpart;
-            if (!own || !message_is_compared(message) || (are_few && message->rhythm))
+            if (!own || !message_is_compared(message) || (are_few && message->recurrence))
                 continue;
             if (backwards ? own > furthest : own < furthest)
                 learn_treatment(all->learner, locate(all, own - 1), TREAT_UNORDERED);

@@ -24,7 +24,7 @@ typedef struct {
     // curl_append_sequence takes them.
     GHashTable *secrets;
     uint64_t last_index;
-    uint64_t sightings;    // of its cause, during the search
+    uint64_t occurrences;  // of its cause, during the search
     GPtrArray *operations; // interned: all in which its cause was seen
     Span host_ending;      // absent unless the new host ended
     Span saved_as;         // the recording that holds it; absent without --save

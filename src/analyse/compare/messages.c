@@ -173,7 +173,7 @@ static void compare_unasked(const ComparedMessages *all) {
         trace_message(comparison->trace, i + 1);
         if (treatment & TREAT_IGNORED)
             comparison_excuse(comparison, location, "ignored");
-        else if (treatment & TREAT_ANY_LENGTH || message->rhythm || forgives_all)
+        else if (treatment & TREAT_ANY_LENGTH || message->recurrence || forgives_all)
             comparison_excuse(comparison, location, "length varies");
         else if (i >= all->actual->tail && (forgives_tail || treatment & TREAT_MORE_AFTER))
             excuse(all, location, "not recorded");
@@ -187,7 +187,7 @@ static void compare_unasked(const ComparedMessages *all) {
 static bool has_no_order(const ComparedMessages *all, const StreamMessage *message,
                          const Location *location, unsigned firing) {
     const Location *unasked = location_of_message(all->arena, NO_MESSAGE, message);
-    return message->rhythm ||
+    return message->recurrence ||
            comparison_ruled(all->comparison, location, firing) &
                (TREAT_UNORDERED | TREAT_IGNORED) ||
            treatment_of(all, unasked, firing) & (TREAT_UNORDERED | TREAT_ANY_LENGTH);
@@ -247,7 +247,7 @@ static void count_heartbeats(const ComparedMessages *all) {
     for (size_t i = 0; i < all->comparison->actual->message_count; i++) {
         const StreamMessage *message = &all->comparison->actual->messages[i];
         trace_message(all->comparison->trace, i + 1);
-        if (message->from == SENDER_SERVER && message->rhythm == RHYTHM_HEARTBEAT)
+        if (message->from == SENDER_SERVER && message->recurrence == RECURRENCE_HEARTBEAT)
             findings_mask(all->comparison->findings,
                           location_of_message(all->arena, NO_MESSAGE, message), "heartbeat");
     }

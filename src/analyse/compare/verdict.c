@@ -256,10 +256,10 @@ void verdict_keep_chosen_outcomes(Verdict *verdict) {
 typedef struct {
     GHashTable *bits; // for each identity, a bit for each verdict that has it
     size_t verdicts;
-} Sightings;
+} Occurrences;
 
 static bool is_not_in_all(Difference *difference, void *context) {
-    const Sightings *seen = context;
+    const Occurrences *seen = context;
     void *bits = g_hash_table_lookup(seen->bits, GSIZE_TO_POINTER(difference->identity));
     return GPOINTER_TO_SIZE(bits) + 1 != (size_t)1 << seen->verdicts;
 }
@@ -279,7 +279,7 @@ void verdict_confirm(Verdict *verdict, Verdict **others, size_t count) {
             g_ptr_array_add(verdict->parts, others[v - 1]);
     }
     verdict_take_differences(verdict, verdict->unstable, is_not_in_all,
-                             &(Sightings){seen, count + 1});
+                             &(Occurrences){seen, count + 1});
     g_array_sort(verdict->unstable, by_difference_index);
     for (guint i = 0; i < verdict->unstable->len; i++) {
         Outcome *outcome = verdict_find(verdict, difference_at(verdict->unstable, i)->index);
@@ -333,4 +333,12 @@ const char *outcome_kind_name(OutcomeKind kind) {
 int differences_headers_last(const void *a, const void *b) {
     return span_ends_with((*(Difference *const *)a)->where, SPAN(".headers")) -
            span_ends_with((*(Difference *const *)b)->where, SPAN(".headers"));
+}
+
+bool verdict_can_be_accepted(const Verdict *verdict) {
+    for (guint i = 0; i < verdict->differences->len; i++) {
+        if (difference_at(verdict->differences, i)->likely_cause.ptr)
+            return false;
+    }
+    return !verdict->drift->len;
 }

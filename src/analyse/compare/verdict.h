@@ -190,6 +190,10 @@ static inline bool verdict_passes(const Verdict *verdict) {
     return !verdict_failures(verdict);
 }
 
+// Whether the old server follows the recording, and no request lacked a secret. Otherwise the
+// differences say nothing of the rewrite, and none may be accepted.
+bool verdict_can_be_accepted(const Verdict *verdict);
+
 // With those that are only counted.
 uint64_t verdict_count_transactions(const Verdict *verdict);
 

@@ -47,9 +47,9 @@ struct MessageMatcher {
     const Transaction *recorded;
     const Bindings *bindings;
     RecordedMessage *messages;
-    GHashTable *kinds;   // KindQueues by name
-    GHashTable *rhythms; // by series, where they have one
-    GHashTable *calls;   // a set of their ids
+    GHashTable *kinds;       // KindQueues by name
+    GHashTable *recurrences; // by series, where they have one
+    GHashTable *calls;       // a set of their ids
 };
 
 static void add_value(MessageValues *values, uint64_t column, Span text) {
@@ -117,10 +117,10 @@ static void add_recorded(MessageMatcher *matcher, size_t position) {
             g_hash_table_add(matcher->calls, span_dup(values.call));
         return;
     }
-    if (message->rhythm && !message_type_is_control(message->type))
-        g_hash_table_insert(matcher->rhythms, span_dup(message_series(&scratch, message, kind)),
-                            GUINT_TO_POINTER(message->rhythm));
-    if (message->rhythm == RHYTHM_HEARTBEAT)
+    if (message->recurrence && !message_type_is_control(message->type))
+        g_hash_table_insert(matcher->recurrences, span_dup(message_series(&scratch, message, kind)),
+                            GUINT_TO_POINTER(message->recurrence));
+    if (message->recurrence == RECURRENCE_HEARTBEAT)
         return;
     RecordedMessage *own = &matcher->messages[position];
     *own = (RecordedMessage){{.data = own},
@@ -144,7 +144,7 @@ MessageMatcher *message_matcher_new(const Transaction *recorded, const Bindings 
     *matcher = (MessageMatcher){.recorded = recorded,
                                 .bindings = bindings,
                                 .kinds = span_table_new(g_free, NULL),
-                                .rhythms = span_table_new(g_free, NULL),
+                                .recurrences = span_table_new(g_free, NULL),
                                 .calls = span_table_new(g_free, NULL)};
     matcher->messages = arena_new(&matcher->arena, RecordedMessage, recorded->message_count);
     for (size_t i = 0; i < recorded->message_count; i++)
@@ -154,7 +154,7 @@ MessageMatcher *message_matcher_new(const Transaction *recorded, const Bindings 
 
 void message_matcher_free(MessageMatcher *matcher) {
     g_hash_table_unref(matcher->kinds);
-    g_hash_table_unref(matcher->rhythms);
+    g_hash_table_unref(matcher->recurrences);
     g_hash_table_unref(matcher->calls);
     arena_clear(&matcher->arena);
     g_free(matcher);
@@ -232,13 +232,13 @@ void message_matcher_place(MessageMatcher *matcher, StreamMessage *message, uint
     Span name = describe(&arena, message, &values);
     Span series = message_series(&arena, message, name);
     const KindQueues *kind = g_hash_table_lookup(matcher->kinds, &name);
-    message->rhythm = GPOINTER_TO_UINT(g_hash_table_lookup(matcher->rhythms, &series));
+    message->recurrence = GPOINTER_TO_UINT(g_hash_table_lookup(matcher->recurrences, &series));
     // An echo of a client's "ping" is an answer like any other.
     if (looks_like_heartbeat(matcher->recorded, message, name) &&
         (!kind || !kind->free.length || message_type_is_control(message->type) ||
          heartbeat_answer(matcher->recorded, message).body.ptr))
-        message->rhythm = RHYTHM_HEARTBEAT;
-    if (!kind || message->rhythm == RHYTHM_HEARTBEAT)
+        message->recurrence = RECURRENCE_HEARTBEAT;
+    if (!kind || message->recurrence == RECURRENCE_HEARTBEAT)
         return;
     MatchAttempt attempt = {matcher, .count = values.count, .call = values.call};
     for (size_t i = 0; i < values.count; i++)

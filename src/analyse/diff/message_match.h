@@ -8,12 +8,12 @@
 
 typedef struct MessageMatcher MessageMatcher;
 
-// It borrows both. The recorded messages have their rhythm.
+// It borrows both. The recorded messages have their recurrence.
 MessageMatcher *message_matcher_new(const Transaction *recorded, const Bindings *bindings);
 void message_matcher_free(MessageMatcher *matcher);
 
-// Sets the `counterpart` and the `rhythm` of a message from the host. Recorded messages are due if
-// their event is before `horizon`: the client has done all that came before them.
+// Sets the `counterpart` and the `recurrence` of a message from the host. Recorded messages are due
+// if their event is before `horizon`: the client has done all that came before them.
 void message_matcher_place(MessageMatcher *matcher, StreamMessage *message, uint64_t horizon);
 
 bool message_matcher_has(const MessageMatcher *matcher, size_t position);

@@ -114,7 +114,7 @@ bool was_left_in_mid_flow(const Transaction *recorded) {
             return false;
         if (message->type == MESSAGE_CLOSE)
             return message->t_us - heard_us < SILENCE_US;
-        heard_us = message->rhythm == RHYTHM_HEARTBEAT ? heard_us : message->t_us;
+        heard_us = message->recurrence == RECURRENCE_HEARTBEAT ? heard_us : message->t_us;
     }
     return left_us - heard_us < SILENCE_US;
 }

@@ -35,7 +35,7 @@ MessageView *message_view_new(Arena *arena, const Transaction *transaction,
 
 // Whether it is a server's, and no heartbeat.
 static inline bool message_is_compared(const StreamMessage *message) {
-    return message->from == SENDER_SERVER && message->rhythm != RHYTHM_HEARTBEAT;
+    return message->from == SENDER_SERVER && message->recurrence != RECURRENCE_HEARTBEAT;
 }
 
 // The root is NULL if it is withheld, or if `position` is NO_MESSAGE.

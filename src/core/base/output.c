@@ -7,11 +7,13 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    DRAIN_AT = 256 * 1024
+    DRAIN_AT = 256 * 1024,
+    COMPARED_AT_ONCE = 32 * 1024
 };
 
 struct Output {
@@ -19,6 +21,7 @@ struct Output {
     char *name;      // for messages
     char *target;    // NULL when written directly
     char *temporary; // its name until the commit; NULL while it has none
+    int unchanged;   // the old file, while all that was written is what it holds; else -1
     GString *buffer;
     off_t written;
 };
@@ -82,17 +85,63 @@ static bool open_path(Output *output, const char *path, mode_t mode) {
     return output->fd >= 0;
 }
 
+static Output *output_new(const char *name) {
+    Output *output = g_new(Output, 1);
+    *output =
+        (Output){STDOUT_FILENO, g_strdup(name), .unchanged = -1, .buffer = g_string_new(NULL)};
+    return output;
+}
+
+static bool is_standard(const char *path) {
+    return !path || strcmp(path, "-") == 0;
+}
+
 Output *output_open(const char *path, mode_t mode, GError **error) {
-    bool standard = !path || strcmp(path, "-") == 0;
-    g_autoptr(Output) output = g_new0(Output, 1);
-    output->fd = STDOUT_FILENO;
-    output->name = g_strdup(standard ? "standard output" : path);
-    output->buffer = g_string_new(NULL);
-    if (!standard && !open_path(output, path, mode)) {
+    g_autoptr(Output) output = output_new(is_standard(path) ? "standard output" : path);
+    if (!is_standard(path) && !open_path(output, path, mode)) {
         error_set_errno(error, "cannot write %s", path);
         return NULL;
     }
     return g_steal_pointer(&output);
+}
+
+Output *output_open_for_update(const char *path, GError **error) {
+    bool is_there = !is_standard(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    int old = is_there ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (old < 0)
+        return output_open(path, OUTPUT_ORDINARY, error);
+    Output *output = output_new(path);
+    output->fd = -1;
+    output->unchanged = old;
+    return output;
+}
+
+static bool old_file_goes_on_with(const Output *output, Span bytes) {
+    char old[COMPARED_AT_ONCE];
+    for (size_t at = 0; at < bytes.len;) {
+        ssize_t count = pread(output->unchanged, old, MIN(bytes.len - at, sizeof old),
+                              output->written + (off_t)at);
+        if (count <= 0 || memcmp(old, bytes.ptr + at, (size_t)count) != 0)
+            return false;
+        at += (size_t)count;
+    }
+    return true;
+}
+
+// The new file begins with the bytes in which the two agreed. False with errno set.
+static bool begin_new_file(Output *output) {
+    if (!open_path(output, output->name, OUTPUT_ORDINARY))
+        return false;
+    for (off_t copied = 0; copied < output->written;) {
+        errno = EIO; // if the old one has shrunk
+        if (sendfile(output->fd, output->unchanged, &copied, (size_t)(output->written - copied)) <=
+                0 &&
+            errno != EINTR)
+            return false;
+    }
+    close(output->unchanged);
+    output->unchanged = -1;
+    return true;
 }
 
 GString *output_buffer(Output *output) {
@@ -104,7 +153,11 @@ bool output_drain(Output *output, GError **error) {
 }
 
 static bool write_through(Output *output, Span bytes, GError **error) {
-    if (!write_fully(output->fd, bytes))
+    if (output->unchanged >= 0 && old_file_goes_on_with(output, bytes)) {
+        output->written += (off_t)bytes.len;
+        return true;
+    }
+    if ((output->unchanged >= 0 && !begin_new_file(output)) || !write_fully(output->fd, bytes))
         return fail_errno(error, "cannot write %s", output->name);
     // Starts the disk early, so that the commit has little left to wait for.
     if (output->target && bytes.len)
@@ -143,6 +196,10 @@ static bool put_in_place(Output *output) {
 bool output_commit(Output *output, GError **error) {
     if (!output_flush(output, error))
         return false;
+    bool has_shrunk =
+        output->unchanged >= 0 && lseek(output->unchanged, 0, SEEK_END) != output->written;
+    if (has_shrunk && !begin_new_file(output))
+        return fail_errno(error, "cannot write %s", output->name);
     if (!output->target)
         return true;
     if (fsync(output->fd) != 0 || !put_in_place(output))
@@ -157,6 +214,8 @@ void output_free(Output *output) {
     forget_temporary(output);
     if (output->fd >= 0 && output->fd != STDOUT_FILENO)
         close(output->fd);
+    if (output->unchanged >= 0)
+        close(output->unchanged);
     g_string_free(output->buffer, TRUE);
     g_free(output->target);
     g_free(output->name);

@@ -15,6 +15,9 @@ enum {
 // `path` NULL or "-" is standard output. A device or a pipe is written directly.
 Output *output_open(const char *path, mode_t mode, GError **error);
 
+// The same with OUTPUT_ORDINARY, but a file that would not change is left alone.
+Output *output_open_for_update(const char *path, GError **error);
+
 // Append to this, and call output_drain now and then. The Output owns it.
 GString *output_buffer(Output *output);
 

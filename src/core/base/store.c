@@ -3,6 +3,7 @@
 #include "core/base/output.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -18,6 +19,7 @@ typedef struct {
 
 // A part of the file that has been read. Strings are mostly wanted in the order of their putting.
 typedef struct {
+    pthread_mutex_t lock; // guards the rest
     uint64_t offset;
     size_t len;
     char bytes[WINDOW];
@@ -68,6 +70,7 @@ static void move_to_file(Store *store) {
         unlink(path);
         fcntl(store->fd, F_SETFD, FD_CLOEXEC);
         store->ahead = g_new0(ReadAhead, 1);
+        pthread_mutex_init(&store->ahead->lock, NULL);
     }
     store->is_stuck = store->fd < 0 || !write_fully(store->fd, span_of_buffer(store->buffer));
     if (store->is_stuck)
@@ -98,14 +101,18 @@ static void read_file(const Store *store, uint64_t offset, char *bytes, size_t l
     }
 }
 
-static Span read_ahead(const Store *store, Extent extent) {
+static Span read_ahead(const Store *store, Extent extent, Arena *arena) {
     ReadAhead *ahead = store->ahead;
+    pthread_mutex_lock(&ahead->lock);
     if (extent.offset < ahead->offset || extent.offset + extent.len > ahead->offset + ahead->len) {
         ahead->offset = extent.offset;
         ahead->len = MIN(WINDOW, store->file_size - extent.offset);
         read_file(store, ahead->offset, ahead->bytes, ahead->len);
     }
-    return (Span){ahead->bytes + (extent.offset - ahead->offset), extent.len};
+    Span copy =
+        arena_copy(arena, (Span){ahead->bytes + (extent.offset - ahead->offset), extent.len});
+    pthread_mutex_unlock(&ahead->lock);
+    return copy;
 }
 
 Span store_get(const Store *store, size_t number, Arena *arena) {
@@ -117,7 +124,7 @@ Span store_get(const Store *store, size_t number, Arena *arena) {
         return arena_copy(
             arena, (Span){store->buffer->str + (extent.offset - store->file_size), extent.len});
     if (extent.len <= WINDOW / 4)
-        return arena_copy(arena, read_ahead(store, extent));
+        return read_ahead(store, extent, arena);
     char *bytes = arena_take(arena, extent.len + 1);
     read_file(store, extent.offset, bytes, extent.len);
     bytes[extent.len] = '\0';

@@ -15,8 +15,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_unref)
 // Keeps a copy. Numbers may come in any order.
 void store_put(Store *store, size_t number, Span bytes);
 
-// A copy in `arena`; absent if nothing was put under that number. Even this is for one thread at a
-// time.
+// A copy in `arena`; absent if nothing was put under that number. Several threads may get
+// at once, while none puts.
 Span store_get(const Store *store, size_t number, Arena *arena);
 
 // The same, but the store forgets it, and gives its room on the disk back.

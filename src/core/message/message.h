@@ -51,6 +51,10 @@ typedef struct {
 
 #define HTTP2_VERSION SPAN("HTTP/2")
 
+// Those that speak of one connection, and are never passed on: RFC 9113, section 8.2.2.
+#define CONNECTION_HEADERS                                                                         \
+    "Connection Keep-Alive Proxy-Connection Transfer-Encoding Upgrade HTTP2-Settings"
+
 // The value of the first header with this name in any letter case, or absent.
 Span headers_find(const Headers *headers, Span name);
 

@@ -102,7 +102,7 @@ static void transfer_transaction(Transfer *transfer, Transaction *line) {
         TRANSFER(message->t_us);
         TRANSFER(message->event);
         TRANSFER(message->counterpart);
-        TRANSFER(message->rhythm);
+        TRANSFER(message->recurrence);
         transfer_span(transfer, &message->body);
     }
     TRANSFER_LIST(line->anomalies, line->anomaly_count);

@@ -21,10 +21,10 @@ typedef enum {
 
 // Whether a message comes with time, and not because of what a client did.
 typedef enum {
-    RHYTHM_NONE,
-    RHYTHM_TIMED,    // but it says something, as a ticker's does
-    RHYTHM_HEARTBEAT // or it answers one
-} Rhythm;
+    RECURRENCE_NONE,
+    RECURRENCE_TIMED,    // but it says something, as a ticker's does
+    RECURRENCE_HEARTBEAT // or it answers one
+} Recurrence;
 
 typedef struct {
     Sender from;
@@ -35,7 +35,7 @@ typedef struct {
     bool is_compressed;   // of gRPC: the body still is, until transaction_decompress
                           // These two are for a replay, and are in no corpus.
     uint32_t counterpart; // the recorded message that it is or stands for, from 1; else 0
-    Rhythm rhythm;
+    Recurrence recurrence;
 } StreamMessage;
 
 // As the corpus spells them, by value. Each list ends with NULL.

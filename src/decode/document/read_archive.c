@@ -1,10 +1,9 @@
 // zip, tar and compressed files, by libarchive.
 #include "decode/document/archive.h"
 
+#include "decode/document/archive_library.h"
 #include "decode/document/node.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <locale.h>
 
 enum {
@@ -45,22 +44,22 @@ static bool spend(size_t *room, size_t bytes) {
 
 static bool add_member(Arena *arena, Node *members, struct archive *archive,
                        struct archive_entry *entry, size_t *room) {
-    Span path = arena_copy(arena, span_of_string(archive_entry_pathname(entry)));
-    const char *symlink = archive_entry_symlink(entry);
+    Span path = arena_copy(arena, span_of_string(libarchive()->entry_pathname(entry)));
+    const char *symlink = libarchive()->entry_symlink(entry);
     Span link =
-        arena_copy(arena, span_of_string(symlink ? symlink : archive_entry_hardlink(entry)));
+        arena_copy(arena, span_of_string(symlink ? symlink : libarchive()->entry_hardlink(entry)));
     if (!path.ptr || !spend(room, MEMBER_COST + path.len + link.len))
         return false;
     g_autoptr(GString) content = g_string_new(NULL);
     char block[16 * 1024];
-    for (la_ssize_t len; (len = archive_read_data(archive, block, sizeof block));) {
+    for (la_ssize_t len; (len = libarchive()->read_data(archive, block, sizeof block));) {
         if (len < 0 || !spend(room, (size_t)len))
             return false;
         g_string_append_len(content, block, len);
     }
-    NodeKind kind = link.len                                    ? NODE_STRING
-                    : archive_entry_filetype(entry) == AE_IFDIR ? NODE_NULL
-                                                                : NODE_BYTES;
+    NodeKind kind = link.len                                          ? NODE_STRING
+                    : libarchive()->entry_filetype(entry) == AE_IFDIR ? NODE_NULL
+                                                                      : NODE_BYTES;
     Node *member = node_add(arena, members, kind, CONTENT_ARCHIVE, path);
     member->text = link;
     member->raw = kind == NODE_BYTES ? arena_adopt(arena, g_steal_pointer(&content))
@@ -73,15 +72,15 @@ static Node *read_members(Arena *arena, struct archive *archive, Span bytes, siz
     struct archive_entry *entry = NULL;
     size_t limit = MAX(*room, bytes.len);
     int status;
-    while ((status = archive_read_next_header(archive, &entry)) == ARCHIVE_OK ||
+    while ((status = libarchive()->read_next_header(archive, &entry)) == ARCHIVE_OK ||
            status == ARCHIVE_WARN) {
-        bool is_packed = archive_filter_code(archive, 0) != ARCHIVE_FILTER_NONE;
-        if ((is_packed && (size_t)archive_filter_bytes(archive, 0) > limit) ||
+        bool is_packed = libarchive()->filter_code(archive, 0) != ARCHIVE_FILTER_NONE;
+        if ((is_packed && (size_t)libarchive()->filter_bytes(archive, 0) > limit) ||
             !add_member(arena, members, archive, entry, room))
             return NULL;
     }
     // Whatever starts with a block of zeros passes for an empty tar.
-    bool is_real = members->count || archive_format(archive) == ARCHIVE_FORMAT_ZIP;
+    bool is_real = members->count || libarchive()->format(archive) == ARCHIVE_FORMAT_ZIP;
     return status == ARCHIVE_EOF && is_real ? members : NULL;
 }
 
@@ -92,19 +91,19 @@ Node *read_archive(Arena *arena, Span bytes, size_t *room) {
     // libarchive gives paths in the locale's charset, and none where that lacks a letter.
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     locale_t before = uselocale(utf8);
-    struct archive *archive = archive_read_new();
-    archive_read_support_format_tar(archive);
+    struct archive *archive = libarchive()->read_new();
+    libarchive()->read_support_format_tar(archive);
     if (filter == ARCHIVE_FILTER_NONE)
-        archive_read_support_format_zip(archive);
+        libarchive()->read_support_format_zip(archive);
     else
-        archive_read_support_format_raw(archive);
+        libarchive()->read_support_format_raw(archive);
     // One named filter, since libarchive would unpack any number with no limit on those between.
     // It answers with a warning where it would run another program.
     bool opened = (filter == ARCHIVE_FILTER_NONE ||
-                   archive_read_append_filter(archive, filter) == ARCHIVE_OK) &&
-                  archive_read_open_memory(archive, bytes.ptr, bytes.len) == ARCHIVE_OK;
+                   libarchive()->read_append_filter(archive, filter) == ARCHIVE_OK) &&
+                  libarchive()->read_open_memory(archive, bytes.ptr, bytes.len) == ARCHIVE_OK;
     Node *members = opened ? read_members(arena, archive, bytes, room) : NULL;
-    archive_read_free(archive);
+    libarchive()->read_free(archive);
     uselocale(before);
     if (utf8)
         freelocale(utf8);

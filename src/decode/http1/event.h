@@ -1,12 +1,18 @@
 // Who sent some bytes, and when; and when what they make is ready.
 #pragma once
 
+#include "core/message/stream_message.h"
+
 #include <stdint.h>
 
 typedef enum {
     HTTP_CLIENT,
     HTTP_SERVER
 } HttpSide;
+
+static inline Sender sender_of(HttpSide side) {
+    return side == HTTP_CLIENT ? SENDER_CLIENT : SENDER_SERVER;
+}
 
 // One read from a socket. Numbers rise over both sides of a connection, and give causal order.
 typedef struct {

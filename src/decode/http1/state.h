@@ -82,7 +82,3 @@ typedef struct HttpConnection {
     bool was_reset;
     bool ended;
 } HttpConnection;
-
-static inline Sender sender_of(HttpSide side) {
-    return side == HTTP_CLIENT ? SENDER_CLIENT : SENDER_SERVER;
-}

@@ -16,10 +16,6 @@ static ClosedBy closer_of(HttpSide side) {
     return side == HTTP_CLIENT ? CLOSED_BY_CLIENT : CLOSED_BY_SERVER;
 }
 
-static Sender sender_of(HttpSide side) {
-    return side == HTTP_CLIENT ? SENDER_CLIENT : SENDER_SERVER;
-}
-
 Http2Stream *streams_find(const Http2Connection *connection, uint32_t id) {
     return g_hash_table_lookup(connection->streams, GUINT_TO_POINTER(id));
 }

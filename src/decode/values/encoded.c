@@ -1,5 +1,6 @@
 #include "decode/values/encoded.h"
 
+#include "core/base/base64.h"
 #include "decode/values/long_runs.h"
 #include "decode/values/recoding.h"
 

@@ -1,5 +1,7 @@
 #include "decode/values/recoding.h"
 
+#include "core/base/base64.h"
+
 static const char *const NAMES[RECODING_COUNT] = {
     "plain",          "latin1", "widened",  "crlf",    "lf",          "bytes",
     "timestamp",      "varint", "zigzag",   "fixed64", "double",      "fixed32",
@@ -63,9 +65,9 @@ static void append_hex(GString *out, Span text, const char *digits) {
 }
 
 static void append_base64(GString *out, Span text, Recoding recoding) {
-    g_autofree char *encoded = g_base64_encode((const guchar *)text.ptr, text.len);
-    if (recoding == RECODING_BASE64_WEB || recoding == RECODING_BASE64_WEB_BARE)
-        g_strdelimit(g_strdelimit(encoded, "+", '-'), "/", '_');
+    bool is_web = recoding == RECODING_BASE64_WEB || recoding == RECODING_BASE64_WEB_BARE;
+    g_autofree char *encoded =
+        is_web ? base64url_encode(text) : g_base64_encode((const guchar *)text.ptr, text.len);
     bool bare = recoding == RECODING_BASE64_BARE || recoding == RECODING_BASE64_WEB_BARE;
     span_append(out, (Span){encoded, strcspn(encoded, bare ? "=" : "")});
 }
@@ -107,36 +109,6 @@ Recoding recoding_between(Span text, Span written) {
             return recoding;
     }
     return RECODING_NONE;
-}
-
-// One more than a digit's value, or 0. GLib's decoder knows one alphabet, and needs the padding.
-static inline unsigned base64_digit(char byte) {
-    if (byte >= 'a')
-        return byte <= 'z' ? (unsigned)(byte - 'a') + 27 : 0;
-    if (byte >= 'A' && byte <= 'Z')
-        return (unsigned)(byte - 'A') + 1;
-    if (byte >= '0' && byte <= '9')
-        return (unsigned)(byte - '0') + 53;
-    return byte_in(byte, "+-") ? 63 : byte_in(byte, "/_") ? 64 : 0;
-}
-
-void base64_decode_append(GString *out, Span text) {
-    size_t len = out->len;
-    char *bytes = g_string_set_size(out, len + text.len)->str;
-    unsigned bits = 0;
-    unsigned held = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        unsigned digit = base64_digit(text.ptr[i]);
-        if (!digit)
-            continue;
-        bits = bits << 6 | (digit - 1);
-        held += 6;
-        if (held >= 8) {
-            held -= 8;
-            bytes[len++] = (char)(bits >> held);
-        }
-    }
-    g_string_truncate(out, len);
 }
 
 void hex_decode_append(GString *out, Span text) {

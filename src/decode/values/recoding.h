@@ -48,9 +48,7 @@ bool recoding_append(GString *out, Recoding recoding, Span text);
 // The hex or base64 in which `text` is written as `written`, or RECODING_NONE.
 Recoding recoding_between(Span text, Span written);
 
-// These append the bytes that `text` stands for. Base64 may be of either alphabet and need not be
-// padded. Bytes outside the alphabet, such as line breaks, are passed over.
-void base64_decode_append(GString *out, Span text);
+// Bytes that are no digits, such as line breaks, are passed over.
 void hex_decode_append(GString *out, Span text);
 
 // Appends the bytes of gRPC's binary metadata, which is a header such as trace-bin in base64, and

@@ -128,7 +128,7 @@ static inline bool is_end_tag(Span text, size_t at, Span name) {
            span_same_letters(text.ptr + at + strlen("</"), name.ptr, name.len);
 }
 
-static void find_leaps(MarkupSkim *skim, TrialWalk *trial, size_t at, size_t levels) {
+static void find_ranges(MarkupSkim *skim, TrialWalk *trial, size_t at, size_t levels) {
     Span text = trial->scope.text;
     Span open[MAX_SKIMMED_DEPTH];
     size_t depth = 0;
@@ -166,7 +166,7 @@ size_t markup_skim(MarkupSkim *skim, const Scope *scope, size_t at, size_t level
         trial.walker.visit = note_if_wanted;
         trial.walker.context = &trial;
         trial.scope.walker = &trial.walker;
-        find_leaps(skim, &trial, at, MIN(levels, MAX_SKIMMED_DEPTH));
+        find_ranges(skim, &trial, at, MIN(levels, MAX_SKIMMED_DEPTH));
     }
     return skim->ranges[skim->taken++].to;
 }

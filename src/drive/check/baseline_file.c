@@ -116,6 +116,12 @@ bool baseline_file_has(const BaselineFile *file, const char *name) {
     return find(file, span_of_string(name)) != NULL;
 }
 
+const char *baseline_file_name_at(const BaselineFile *file, guint position) {
+    return position < file->entries->len
+               ? g_array_index(file->entries, BaselineEntry, position).name.ptr
+               : NULL;
+}
+
 static int64_t began_ms(const Recording *recording) {
     return recording->answers->results[0].time.from_us / 1000;
 }

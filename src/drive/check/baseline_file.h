@@ -15,6 +15,9 @@ const char *baseline_file_path(const BaselineFile *file);
 
 bool baseline_file_has(const BaselineFile *file, const char *name);
 
+// Of its recordings, from 0; NULL past the last.
+const char *baseline_file_name_at(const BaselineFile *file, guint position);
+
 // Sets `baseline`, for the caller to free; to NULL if the file has none of that name. It is an
 // error if it has one of another recording.
 bool baseline_file_get(const BaselineFile *file, const Recording *recording, Baseline **baseline,

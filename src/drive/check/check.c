@@ -131,11 +131,13 @@ static bool finish(const SharedCheck *shared, const CheckOptions *options, Verdi
         g_ptr_array_set_size(verdict->unused_rules, 0);
     if (options->method.learn)
         return write_baseline(shared->file, is_whole, verdict, error);
-    if (options->method.accept && verdict->drift->len)
-        terminal_say("Nothing is accepted, since the old server no longer follows the recording");
+    if (options->method.accept && !verdict_can_be_accepted(verdict))
+        terminal_say("Nothing is accepted, since %s",
+                     verdict->drift->len ? "the old server no longer follows the recording"
+                                         : "a request lacked a secret");
     else if (options->method.accept && !accept_all(shared->accepted, verdict, is_whole, error))
         return false;
-    if (shared->session->keep_details && !verdict->drift->len)
+    if (shared->session->keep_details && verdict_can_be_accepted(verdict))
         accept_offer(verdict);
     if (is_whole && !options->method.places && !verdict->drift->len)
         accept_list_unused(shared->accepted, verdict);
@@ -152,6 +154,20 @@ static bool refuse_filters(const GArray *chosen, GError **error) {
                      first->steps[0].index, last->steps[last->count - 1].index);
 }
 
+// A clone would otherwise pass on a part of what was learnt.
+static void warn_of_absent_recordings(const BaselineFile *file, const GArray *chosen) {
+    g_autoptr(GHashTable) present = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < chosen->len; i++)
+        g_hash_table_add(present, g_array_index(chosen, ChosenRecording, i).recording->name);
+    const char *name;
+    for (guint i = 0; (name = baseline_file_name_at(file, i)); i++) {
+        if (!g_hash_table_contains(present, name))
+            terminal_warn("%s has the recording '%s', which is not here to be checked; run 'ofcap "
+                          "extract' where its capture is, and commit the corpus",
+                          baseline_file_path(file), name);
+    }
+}
+
 Verdict *check_run(CheckSession *session, const CheckOptions *options, GError **error) {
     bool learns = options->method.learn;
     g_autoptr(GPtrArray) jobs = make_jobs(options);
@@ -163,6 +179,8 @@ Verdict *check_run(CheckSession *session, const CheckOptions *options, GError **
         ((!rules_host(session->rules, "old") || learns) &&
          !(file = baseline_file_read(session->play.dir, error))))
         return NULL;
+    if (file && !learns && options->are_all)
+        warn_of_absent_recordings(file, options->chosen);
     CheckQueue queue = {
         {session, file, accepted, .lock = PTHREAD_MUTEX_INITIALIZER}, options, G_QUEUE_INIT, NULL};
 
@@ -182,6 +200,10 @@ bool check_has_hosts(const Rules *rules, bool learn, GError **error) {
     const HostConfig *old = rules_host(rules, "old");
     if (old && !host_config_is_filled_in(old, error))
         return false;
+    if (!g_file_test(rules->path, G_FILE_TEST_EXISTS))
+        return fail_with(error,
+                         "there is no %s, to give [host %s]; 'ofcap init' writes one to fill in",
+                         rules->path, name);
     return rules_host(rules, name)
                ? host_config_is_filled_in(rules_host(rules, name), error)
                : fail_with(error,

@@ -186,6 +186,7 @@ bool recordings_open(Recordings *recordings, const char *dir, const Rules *rules
         const ListedRecording *listed = list->pdata[i];
         needs[listed->capture != NULL] |= listed->is_chosen;
         recordings->leaves_some_out |= !listed->is_chosen;
+        recordings->has_unextracted |= listed->is_chosen && !listed->file;
     }
     // A capture's secrets are learnt from all of them, as `extract` does.
     if ((needs[true] &&

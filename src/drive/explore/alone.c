@@ -9,7 +9,7 @@ enum {
 
 static bool is_said(const StreamMessage *message, Sender from) {
     return message->from == from && !message_type_is_control(message->type) &&
-           message->rhythm != RHYTHM_HEARTBEAT;
+           message->recurrence != RECURRENCE_HEARTBEAT;
 }
 
 // The client's last message that the variation is about; else its first. 0 if it sends none.

@@ -51,7 +51,7 @@ static uint64_t shape_of(const Transaction *answer) {
     // A message has no status, so any may be an error.
     for (size_t i = 0; i < answer->message_count; i++) {
         const StreamMessage *message = &answer->messages[i];
-        const Node *root = message->from == SENDER_SERVER && !message->rhythm
+        const Node *root = message->from == SENDER_SERVER && !message->recurrence
                                ? message_parse_in(&arena, answer, message, 0).root
                                : NULL;
         if (root)

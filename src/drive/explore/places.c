@@ -213,7 +213,7 @@ GArray *places_of_request(Arena *arena, const Transaction *transaction) {
          i++) {
         const StreamMessage *message = &transaction->messages[i];
         if (message->from != SENDER_CLIENT || message_type_is_control(message->type) ||
-            message->rhythm == RHYTHM_HEARTBEAT)
+            message->recurrence == RECURRENCE_HEARTBEAT)
             continue;
         g_auto(Arena) scratch = {0};
         Span kind = message_kind_of(&scratch, message);

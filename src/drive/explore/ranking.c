@@ -66,7 +66,7 @@ static bool have_same_steps(const Suspect *a, const Suspect *b) {
 }
 
 static void join_cause(const GPtrArray *suspects, SuspectedCause *from, SuspectedCause *to) {
-    to->sightings += from->sightings;
+    to->occurrences += from->occurrences;
     for (guint i = 0; i < from->operations->len; i++) {
         if (!g_ptr_array_find(to->operations, from->operations->pdata[i], NULL))
             g_ptr_array_add(to->operations, from->operations->pdata[i]);

@@ -138,7 +138,7 @@ static Discovery discovery_of(Verdict *verdict, const Suspects *suspects, const 
                            suspect->cause->number,
                            .requests =
                                g_ptr_array_new_with_free_func((GDestroyNotify)transaction_free),
-                           .sightings = suspect->cause->sightings,
+                           .occurrences = suspect->cause->occurrences,
                            .operations = operations_of(suspects, suspect->cause),
                            .host_ending = suspect->verdict->host_ending,
                            .is_unstable = suspect->state == SUSPECT_UNSTABLE};

@@ -60,20 +60,21 @@ typedef struct {
     bool is_survey;
     bool has_parted; // the hosts' states, before this step
     Arena arena;
-} Sighting;
+} Occurrence;
 
-static const char *varied_operation(const Sighting *sighting) {
-    return (sighting->blamed ? sighting->blamed->step : sighting->planned->step)->step->operation;
+static const char *varied_operation(const Occurrence *occurrence) {
+    return (occurrence->blamed ? occurrence->blamed->step : occurrence->planned->step)
+        ->step->operation;
 }
 
 // A form is refused by showing it again, and a stranger by sending them to the login page. So any
 // other class of status than the recorded one is a refusal too.
-static Severity severity_of(const Sighting *sighting, const Difference *difference) {
-    int old = status_as_http(sighting->statuses[0]);
-    int new = status_as_http(sighting->statuses[1]);
+static Severity severity_of(const Occurrence *occurrence, const Difference *difference) {
+    int old = status_as_http(occurrence->statuses[0]);
+    int new = status_as_http(occurrence->statuses[1]);
     bool is_refusal =
         !status_is_success(old) ||
-        (sighting->statuses[1] == sighting->planned->step->status && old / 100 != new / 100);
+        (occurrence->statuses[1] == occurrence->planned->step->status && old / 100 != new / 100);
     bool is_redirect = old / 100 == 3 && span_equal_nocase(difference->at, SPAN("Location"));
     if (!difference_is_about_status(difference))
         return is_redirect                                           ? SEVERITY_STATUS
@@ -113,23 +114,23 @@ typedef struct {
     Span example; // each is confirmed by itself
 } CauseKeys;
 
-static CauseKeys keys_of(Sighting *sighting, const Difference *difference) {
-    Arena *arena = &sighting->arena;
-    const char *operation = varied_operation(sighting);
-    const int *statuses = sighting->statuses;
-    Severity severity = severity_of(sighting, difference);
+static CauseKeys keys_of(Occurrence *occurrence, const Difference *difference) {
+    Arena *arena = &occurrence->arena;
+    const char *operation = varied_operation(occurrence);
+    const int *statuses = occurrence->statuses;
+    Severity severity = severity_of(occurrence, difference);
     Span cause;
     if (difference_is_about_status(difference)) {
         bool is_other_word = severity == SEVERITY_STATUS &&
                              status_as_http(statuses[0]) / 100 == status_as_http(statuses[1]) / 100;
         // Nothing says that a variation is to blame for what a later step gets, until it is
         // confirmed.
-        bool is_varied = sighting->planned->purpose == PURPOSE_VARIED;
+        bool is_varied = occurrence->planned->purpose == PURPOSE_VARIED;
         cause = arena_printf(arena, "%d %d %s", statuses[0],
                              severity == SEVERITY_ALLOWS ? 1 : statuses[1],
-                             !is_varied      ? sighting->planned->step->step->operation
+                             !is_varied      ? occurrence->planned->step->step->operation
                              : is_other_word ? ""
-                                             : topic_of(arena, sighting->blamed));
+                                             : topic_of(arena, occurrence->blamed));
         return (CauseKeys){cause, arena_printf(arena, "%s in %s", cause.ptr, operation)};
     }
     if (severity == SEVERITY_BODY && !status_is_success(statuses[0])) {
@@ -141,21 +142,21 @@ static CauseKeys keys_of(Sighting *sighting, const Difference *difference) {
                          difference_mark(difference));
     // All that is said on a socket is one operation.
     bool is_message =
-        sighting->blamed && sighting->blamed->place && sighting->blamed->place->message;
+        occurrence->blamed && occurrence->blamed->place && occurrence->blamed->place->message;
     return (CauseKeys){cause, is_message ? arena_printf(arena, "%s %s", cause.ptr,
-                                                        topic_of(arena, sighting->blamed))
+                                                        topic_of(arena, occurrence->blamed))
                                          : cause};
 }
 
-static Span recorded_key(Sighting *sighting, const Difference *difference) {
-    bool is_header = severity_of(sighting, difference) == SEVERITY_HEADERS;
-    return arena_printf(&sighting->arena, "%s %p",
-                        is_header ? "" : sighting->planned->step->step->operation,
+static Span recorded_key(Occurrence *occurrence, const Difference *difference) {
+    bool is_header = severity_of(occurrence, difference) == SEVERITY_HEADERS;
+    return arena_printf(&occurrence->arena, "%s %p",
+                        is_header ? "" : occurrence->planned->step->step->operation,
                         difference_mark(difference));
 }
 
-static SuspectedCause *note_cause(Sighting *sighting, Span key) {
-    GHashTable *causes = sighting->suspects->causes;
+static SuspectedCause *note_cause(Occurrence *occurrence, Span key) {
+    GHashTable *causes = occurrence->suspects->causes;
     SuspectedCause *cause = g_hash_table_lookup(causes, &key);
     if (!cause) {
         cause =
@@ -167,76 +168,78 @@ static SuspectedCause *note_cause(Sighting *sighting, Span key) {
     return cause;
 }
 
-static void count_sighting(const Sighting *sighting, SuspectedCause *cause) {
-    cause->sightings++;
-    if (!g_ptr_array_find(cause->operations, varied_operation(sighting), NULL))
-        g_ptr_array_add(cause->operations, (void *)varied_operation(sighting));
+static void count_occurrence(const Occurrence *occurrence, SuspectedCause *cause) {
+    cause->occurrences++;
+    if (!g_ptr_array_find(cause->operations, varied_operation(occurrence), NULL))
+        g_ptr_array_add(cause->operations, (void *)varied_operation(occurrence));
 }
 
-static Suspect *add_suspect(Sighting *sighting, const Difference *difference, SuspectedCause *cause,
-                            const Suspect *twin) {
+static Suspect *add_suspect(Occurrence *occurrence, const Difference *difference,
+                            SuspectedCause *cause, const Suspect *twin) {
     Suspect *suspect = g_new(Suspect, 1);
     *suspect = (Suspect){
         cause,
-        severity_of(sighting, difference),
-        varied_operation(sighting),
-        {sighting->statuses[0], sighting->statuses[1]},
+        severity_of(occurrence, difference),
+        varied_operation(occurrence),
+        {occurrence->statuses[0], occurrence->statuses[1]},
         g_hash_table_new(NULL, NULL),
-        g_array_append_vals(plan_new(), sighting->steps->data, (guint)sighting->position + 1),
-        sighting->first,
-        .is_recorded = sighting->is_survey,
+        g_array_append_vals(plan_new(), occurrence->steps->data, (guint)occurrence->position + 1),
+        occurrence->first,
+        .is_recorded = occurrence->is_survey,
         .leads = !cause->suspects,
-        sighting->has_parted,
+        occurrence->has_parted,
         twin};
     cause->suspects += !twin;
-    g_ptr_array_add(sighting->suspects->all, suspect);
+    g_ptr_array_add(occurrence->suspects->all, suspect);
     return suspect;
 }
 
 // Those that the recording itself does not have. Of an answer with another status, only that.
-static GPtrArray *own_differences(Sighting *sighting, const Verdict *verdict,
+static GPtrArray *own_differences(Occurrence *occurrence, const Verdict *verdict,
                                   const Outcome *outcome) {
     GPtrArray *own = g_ptr_array_new();
     bool is_status = outcome_differs_in_status(verdict, outcome);
     for (size_t i = 0; i < (is_status ? 1 : outcome->difference_count); i++) {
         Difference *difference = difference_at(verdict->differences, outcome->first_difference + i);
-        Span key = recorded_key(sighting, difference);
-        if (sighting->is_survey)
-            g_hash_table_add(sighting->suspects->recorded, span_dup(key));
-        if (sighting->is_survey || (is_status && sighting->planned->purpose == PURPOSE_VARIED) ||
-            !g_hash_table_contains(sighting->suspects->recorded, &key))
+        Span key = recorded_key(occurrence, difference);
+        if (occurrence->is_survey)
+            g_hash_table_add(occurrence->suspects->recorded, span_dup(key));
+        if (occurrence->is_survey ||
+            (is_status && occurrence->planned->purpose == PURPOSE_VARIED) ||
+            !g_hash_table_contains(occurrence->suspects->recorded, &key))
             g_ptr_array_add(own, difference);
     }
     g_ptr_array_sort(own, differences_headers_last);
     return own;
 }
 
-static void suspect_differences(Sighting *sighting, const GPtrArray *differences) {
-    GHashTable *examples = sighting->suspects->examples;
+static void suspect_differences(Occurrence *occurrence, const GPtrArray *differences) {
+    GHashTable *examples = occurrence->suspects->examples;
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
     KnownExample *known = NULL;
     for (guint i = 0; i < differences->len; i++) {
-        Span key = keys_of(sighting, differences->pdata[i]).example;
+        Span key = keys_of(occurrence, differences->pdata[i]).example;
         KnownExample *example = g_hash_table_lookup(examples, &key);
         known = known ?: example;
         if (!example)
             g_ptr_array_add(fresh, differences->pdata[i]);
     }
     // One of these may only follow from the parting, and is better asked again.
-    Variation *variation = sighting->planned->variation;
-    if (fresh->len && sighting->has_parted &&
-        severity_of(sighting, fresh->pdata[0]) > SEVERITY_FAILS &&
+    Variation *variation = occurrence->planned->variation;
+    if (fresh->len && occurrence->has_parted &&
+        severity_of(occurrence, fresh->pdata[0]) > SEVERITY_FAILS &&
         (!variation || variation_retry(variation, MOST_RETRIES)))
         return;
     const GPtrArray *shown = fresh->len ? fresh : differences;
-    SuspectedCause *cause = !fresh->len && known->suspect
-                                ? known->suspect->cause
-                                : note_cause(sighting, keys_of(sighting, shown->pdata[0]).cause);
-    count_sighting(sighting, cause);
-    bool is_twin = !fresh->len && known->suspect && !known->has_twin && !sighting->has_parted;
+    SuspectedCause *cause =
+        !fresh->len && known->suspect
+            ? known->suspect->cause
+            : note_cause(occurrence, keys_of(occurrence, shown->pdata[0]).cause);
+    count_occurrence(occurrence, cause);
+    bool is_twin = !fresh->len && known->suspect && !known->has_twin && !occurrence->has_parted;
     Suspect *suspect =
         is_twin || (fresh->len && cause->suspects < MOST_OF_A_CAUSE)
-            ? add_suspect(sighting, shown->pdata[0], cause, is_twin ? known->suspect : NULL)
+            ? add_suspect(occurrence, shown->pdata[0], cause, is_twin ? known->suspect : NULL)
             : NULL;
     if (is_twin)
         known->has_twin = true;
@@ -244,7 +247,7 @@ static void suspect_differences(Sighting *sighting, const GPtrArray *differences
         if (suspect)
             g_hash_table_add(suspect->marks, difference_mark(shown->pdata[i]));
         if (fresh->len)
-            g_hash_table_insert(examples, span_dup(keys_of(sighting, shown->pdata[i]).example),
+            g_hash_table_insert(examples, span_dup(keys_of(occurrence, shown->pdata[i]).example),
                                 g_memdup2(&(KnownExample){suspect, false}, sizeof(KnownExample)));
     }
 }
@@ -295,21 +298,21 @@ void suspects_gather(Suspects *suspects, const GArray *steps, const Recording *r
         Variation *blamed = plan_step(steps, first)->purpose == PURPOSE_VARIED
                                 ? plan_step(steps, first)->variation
                                 : NULL;
-        Sighting sighting = {suspects,
-                             steps,
-                             i,
-                             first,
-                             planned,
-                             blamed,
-                             {status, outcome->status},
-                             is_survey,
-                             .has_parted = has_parted};
-        g_autoptr(GPtrArray) own = own_differences(&sighting, verdict, outcome);
+        Occurrence occurrence = {suspects,
+                                 steps,
+                                 i,
+                                 first,
+                                 planned,
+                                 blamed,
+                                 {status, outcome->status},
+                                 is_survey,
+                                 .has_parted = has_parted};
+        g_autoptr(GPtrArray) own = own_differences(&occurrence, verdict, outcome);
         bool is_explained = (planned->variation && planned->variation == differing && !is_fatal) ||
                             (is_survey && outcome->follows);
         if (own->len && !is_explained)
-            suspect_differences(&sighting, own);
-        arena_clear(&sighting.arena);
+            suspect_differences(&occurrence, own);
+        arena_clear(&occurrence.arena);
         if (own->len && blamed && !has_parted)
             blamed->has_differed = true;
         if (is_fatal) {

@@ -6,7 +6,7 @@
 
 typedef struct {
     size_t number; // in order of appearance
-    uint64_t sightings;
+    uint64_t occurrences;
     GPtrArray *operations; // interned
     size_t suspects;
     Severity severity; // the worst that is confirmed, once they are ordered

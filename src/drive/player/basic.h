@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/arena.h"
+#include "core/base/base64.h"
 #include "core/base/words.h"
 
 // "user:password", for the caller to free; NULL unless that header has such credentials.
@@ -9,12 +10,7 @@ static inline GString *basic_decode(Span header, Span value) {
     if (!span_starts_with_nocase(value, SPAN("Basic ")) ||
         !word_is_among(header, "Authorization Proxy-Authorization"))
         return NULL;
-    value = span_trim(span_from(value, strlen("Basic ")));
-    GString *text = g_string_new_len(value.ptr, (gssize)value.len);
-    gsize len = 0;
-    if (text->len > 1 && strlen(text->str) > 1)
-        g_base64_decode_inplace(text->str, &len);
-    return g_string_truncate(text, len);
+    return base64_decode(span_from(value, strlen("Basic ")));
 }
 
 // Without the scheme.

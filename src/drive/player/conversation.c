@@ -22,7 +22,7 @@ typedef struct {
 // What is decided of a message, until the answer that will hold it has ended.
 typedef struct {
     uint32_t counterpart;
-    Rhythm rhythm;
+    Recurrence recurrence;
 } MessageStamp;
 
 struct Conversation {
@@ -50,7 +50,7 @@ struct Conversation {
 
 static void stamp(Conversation *conversation, const StreamMessage *message) {
     g_array_append_val(conversation->stamps[message->from],
-                       ((MessageStamp){message->counterpart, message->rhythm}));
+                       ((MessageStamp){message->counterpart, message->recurrence}));
 }
 
 Conversation *conversation_new(ConversationContext *context, size_t position) {
@@ -121,7 +121,7 @@ static void learn_values(const Conversation *conversation, size_t position,
 }
 
 static bool is_heartbeat_of(const StreamMessage *message, Sender from) {
-    return message->from == from && message->rhythm == RHYTHM_HEARTBEAT &&
+    return message->from == from && message->recurrence == RECURRENCE_HEARTBEAT &&
            !message_type_is_control(message->type);
 }
 
@@ -163,11 +163,11 @@ static void hear_message(Conversation *conversation, StreamMessage message) {
         context->heard_us = g_get_real_time();
         context->late_count += conversation->is_given_up[message.counterpart - 1];
         learn_values(conversation, message.counterpart - 1, &message);
-    } else if (!message.rhythm) {
+    } else if (!message.recurrence) {
         keep_spare(conversation, message);
     }
     stamp(conversation, &message);
-    if (message.rhythm == RHYTHM_HEARTBEAT)
+    if (message.recurrence == RECURRENCE_HEARTBEAT)
         answer_heartbeat(conversation, &message);
     if (message.type == MESSAGE_CLOSE)
         send_message(
@@ -352,7 +352,7 @@ bool conversation_end(Conversation *conversation, Transaction *answer) {
             continue;
         MessageStamp own = g_array_index(stamps, MessageStamp, used[message->from]++);
         message->counterpart = own.counterpart;
-        message->rhythm = own.rhythm;
+        message->recurrence = own.recurrence;
     }
     return conversation->has_begun;
 }

@@ -1,5 +1,7 @@
 #include "drive/player/http2_session.h"
 
+#include "core/base/base64.h"
+
 #include <nghttp2/nghttp2.h>
 
 enum {
@@ -68,13 +70,11 @@ static int on_closed(nghttp2_session *nghttp2, int32_t id, uint32_t code,
 
 // HTTP2-Settings is the payload of a SETTINGS frame, in base64url.
 static void continue_upgrade(Http2Session *session, const Message *request) {
-    Span offered = headers_find(&request->headers, SPAN("HTTP2-Settings"));
-    g_autofree char *text = g_strdup_printf("%.*s==", (int)offered.len, offered.ptr ?: "");
-    gsize size = 0;
-    guchar *payload =
-        g_base64_decode_inplace(g_strdelimit(g_strdelimit(text, "-", '+'), "_", '/'), &size);
+    g_autoptr(GString) offered =
+        base64_decode(headers_find(&request->headers, SPAN("HTTP2-Settings")));
+    const uint8_t *payload = (const uint8_t *)offered->str;
     bool is_head = span_equal(request->method, SPAN("HEAD"));
-    if (nghttp2_session_upgrade2(session->nghttp2, payload, size, is_head, NULL) != 0)
+    if (nghttp2_session_upgrade2(session->nghttp2, payload, offered->len, is_head, NULL) != 0)
         session->has_failed = nghttp2_session_upgrade2(session->nghttp2, payload, 0, is_head, NULL);
 }
 

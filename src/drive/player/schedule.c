@@ -40,7 +40,7 @@ static void add_milestone(GArray *events, Moment when, Milestone milestone) {
 static void add_message(GArray *events, const Transaction *recorded, size_t position, size_t i,
                         Moment when) {
     const StreamMessage *message = &recorded->messages[i];
-    bool is_heartbeat = message->rhythm == RHYTHM_HEARTBEAT;
+    bool is_heartbeat = message->recurrence == RECURRENCE_HEARTBEAT;
     if (message->from == SENDER_SERVER && !is_heartbeat)
         add_milestone(events, when, (Milestone){position, MILESTONE_HEARD, i, 0});
     // An answer to a heartbeat is sent when the host's own comes.

@@ -214,9 +214,8 @@ static void tally(IndexCount *tally, bool counts, uint64_t index) {
 }
 
 bool transaction_is_write(const Transaction *transaction) {
-    return transaction->request &&
-           (!word_is_among(endpoint_method(transaction->request), "GET HEAD OPTIONS") ||
-            transaction_is_websocket(transaction));
+    return transaction->request && (!endpoint_method_only_reads(transaction->request) ||
+                                    transaction_is_websocket(transaction));
 }
 
 static void add_step(ScriptReader *reader, Transaction *original, Transaction *sanitised) {

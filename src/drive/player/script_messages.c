@@ -63,7 +63,7 @@ static void mark_step(const Recording *recording, size_t position, const GArray 
     heartbeats_mark(sanitised, actions_us);
     transaction_store(recording->answers->store, number, sanitised);
     for (size_t i = 0; original && i < MIN(original->message_count, sanitised->message_count); i++)
-        original->messages[i].rhythm = sanitised->messages[i].rhythm;
+        original->messages[i].recurrence = sanitised->messages[i].recurrence;
     if (original)
         transaction_store(recording->originals, number, original);
 }

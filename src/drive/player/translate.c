@@ -3,10 +3,6 @@
 #include "core/base/words.h"
 #include "decode/http1/connection.h"
 
-// RFC 9113, section 8.2.2.
-#define CONNECTION_HEADERS                                                                         \
-    "Connection Keep-Alive Proxy-Connection Transfer-Encoding Upgrade HTTP2-Settings"
-
 // HTTP/2 can carry bytes that would end a line, or a word of one, in HTTP/1.
 static Span without(Arena *arena, Span text, const char *unsafe, const char *stand_in) {
     if (span_until(text, 0, unsafe) == text.len)

@@ -192,7 +192,7 @@ static Choice nearest_on_route(const Question *question, ServedClient *client) {
 }
 
 Choice choice_similar_write(const Question *question, ServedClient *client) {
-    if (word_is_among(endpoint_method(question->live->request), "GET HEAD OPTIONS"))
+    if (endpoint_method_only_reads(question->live->request))
         return (Choice){0};
     Choice nearest = nearest_on_route(question, client);
     return nearest.step && nearest.step->is_write && !nearest.step->has_failed &&

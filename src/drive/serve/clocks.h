@@ -7,7 +7,7 @@
 typedef struct {
     Period own;         // from its request's first byte to its own last
     int64_t capture_us; // when its capture began
-} Occasion;
+} MessageTime;
 
 typedef enum {
     CLOCK_NONE,    // it was typed or stored long before, as a birthday is
@@ -17,10 +17,10 @@ typedef enum {
 } ClockKind;
 
 // `text` is all of a time, or else has no kind.
-ClockKind clock_kind(Span text, Occasion occasion);
+ClockKind clock_kind(Span text, MessageTime message_time);
 
 // Whether `live`, which was sent at `now_us`, was made as the recorded time was.
-bool clock_agrees(Span recorded, Occasion occasion, Span live, int64_t now_us);
+bool clock_agrees(Span recorded, MessageTime message_time, Span live, int64_t now_us);
 
 // By how much a time of that resolution moves. It is whole steps of that, so that times keep their
 // distances.

@@ -1,5 +1,6 @@
 #include "drive/serve/fresh.h"
 
+#include "core/base/base64.h"
 #include "decode/document/words.h"
 #include "decode/time/notation.h"
 #include "decode/values/randomness.h"

@@ -18,7 +18,7 @@ typedef struct {
     Arena *arena;
     AnswerHoles *answer;
     Holes *holes; // of the field at hand
-    Occasion occasion;
+    MessageTime message_time;
 } HoleSearch;
 
 static void add_hole(const HoleSearch *search, Hole hole) {
@@ -46,12 +46,12 @@ static bool request_has(const ServedStep *step, Span name, Span text) {
 }
 
 static void add_time(const HoleSearch *search, WritingPlace place, Span text, Span name) {
-    ClockKind clock = clock_kind(text, search->occasion);
+    ClockKind clock = clock_kind(text, search->message_time);
     g_autoptr(GString) moved = clock ? g_string_new(NULL) : NULL;
     if (clock && time_append_moved(moved, text, 0))
         add_hole(search, (Hole){HOLE_TIME, place, arena_copy(search->arena, text),
                                 arena_copy(search->arena, name), clock, time_of(text).resolution_us,
-                                search->occasion.own.to_us,
+                                search->message_time.own.to_us,
                                 .is_echo = request_has(search->step, name, text),
                                 .is_stored = name_has_word(name, STORED_WORDS)});
 }
@@ -157,8 +157,8 @@ static void search_field(const Field *field, void *context) {
     if (!search.holes || field->role != ROLE_RESPONSE)
         return;
     if (field_is_streamed(field))
-        search.occasion.own.to_us =
-            search.occasion.capture_us + recorded->messages[field->index - 1].t_us;
+        search.message_time.own.to_us =
+            search.message_time.capture_us + recorded->messages[field->index - 1].t_us;
     if (field_is_protobuf(field)) {
         texts_of_field(recorded, field, add_decoded_time, &search);
     } else if (span_is_utf8(*field->bytes) || field->part != PART_BODY) {
@@ -194,7 +194,7 @@ static void divide_events(HoleSearch search) {
         }
         const StreamMessage *message = &recorded->messages[low];
         hole.place.spot.offset = (size_t)(at - message->body.ptr);
-        hole.written_us = search.occasion.capture_us + message->t_us;
+        hole.written_us = search.message_time.capture_us + message->t_us;
         search.holes = &search.answer->messages[low];
         if (span_holds(message->body, (Span){at, hole.place.spot.length}))
             add_hole(&search, hole);
@@ -230,7 +230,7 @@ AnswerHoles *step_holes(const Served *served, ServedStep *step) {
     int64_t end_us = recorded->time_us + MAX(recorded->elapsed_us, 0);
     HoleSearch search = {
         served, step, arena, answer,
-        .occasion = {{recorded->time_us, end_us}, transaction_capture_start_us(recorded)}};
+        .message_time = {{recorded->time_us, end_us}, transaction_capture_start_us(recorded)}};
     fields_of_message(response, ROLE_RESPONSE, search_field, &search);
     for (size_t i = 0; step->step->is_conversation && i < response->headers.count; i++) {
         for (size_t j = 0; j < answer->headers[i].count; j++)

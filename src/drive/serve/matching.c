@@ -117,14 +117,14 @@ static bool is_id_of_another_name(const MatchedPlace *place, Span recorded, Span
 
 // Also inside a word, as in tmp-1703670000.
 static bool are_clocks(const Matching *matching, Span recorded, Span live) {
-    if (clock_agrees(recorded, matching->occasion, live, matching->now_us))
+    if (clock_agrees(recorded, matching->message_time, live, matching->now_us))
         return true;
     size_t len = recorded.len;
     if (time_of(recorded).notation)
         return false;
     words_trim_common(&recorded, &live);
     return recorded.len < len && recorded.len >= SHORT_VALUE &&
-           clock_agrees(recorded, matching->occasion, live, matching->now_us);
+           clock_agrees(recorded, matching->message_time, live, matching->now_us);
 }
 
 // An id that the client has made up for one request is no longer free in another.

@@ -27,7 +27,7 @@ typedef struct {
     ServedClient *client; // may be NULL, unless it binds
     const ServedStep *step;
     const Transaction *live;
-    Occasion occasion;
+    MessageTime message_time;
     int64_t now_us;
     bool counts_all; // differences, for a miss; otherwise the first is the end
     // With these, the client's values are bound to the recorded ones:

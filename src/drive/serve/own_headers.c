@@ -16,8 +16,7 @@ bool header_is_sound(Header header) {
 
 bool header_is_passed_on(const Message *head, Header header) {
     return header_is_sound(header) &&
-           !word_is_among(header.name, "Connection Keep-Alive Proxy-Connection Transfer-Encoding "
-                                       "Upgrade Sec-WebSocket-Accept") &&
+           !word_is_among(header.name, CONNECTION_HEADERS " Sec-WebSocket-Accept") &&
            (!span_equal_nocase(header.name, SPAN("Content-Length")) ||
             (head->framing == FRAMING_NONE && head->status != 101));
 }

@@ -143,7 +143,7 @@ static void send_recorded(Playback *playback, size_t position) {
 
 static bool is_heartbeat(const StreamMessage *message) {
     return message->type == MESSAGE_PING || message->type == MESSAGE_PONG ||
-           (message->rhythm == RHYTHM_HEARTBEAT && message->type != MESSAGE_EVENT &&
+           (message->recurrence == RECURRENCE_HEARTBEAT && message->type != MESSAGE_EVENT &&
             message->type != MESSAGE_GRPC);
 }
 
@@ -157,7 +157,7 @@ static bool send_own_turn(Playback *playback, bool hurries, PlaybackWait *wait) 
         if (message->from == SENDER_CLIENT || is_heartbeat(message))
             continue;
         if (!hurries && !is_due(playback, (Moment){message->t_us, message->event},
-                                message->rhythm == RHYTHM_NONE, wait))
+                                message->recurrence == RECURRENCE_NONE, wait))
             return false;
         send_recorded(playback, playback->next);
     }
@@ -244,7 +244,8 @@ static void hear(Playback *playback, size_t position) {
         send_message(playback, message);
         end(playback, &(Headers){0});
     } else if (message.type != MESSAGE_PONG && !playback->has_sent_close &&
-               !(playback->has_beaten && pulse_is_answered_by(playback->live, &message))) {
+               !(playback->has_beaten &&
+                 server_heartbeat_is_answered_by(playback->live, &message))) {
         // A heartbeat is no reason to hurry.
         g_auto(Arena) arena = {0};
         if (!looks_like_heartbeat(playback->live, &message, message_kind_of(&arena, &message)))
@@ -302,22 +303,22 @@ static PlaybackWait run_conversation(Playback *playback) {
 
 // Sends a heartbeat if one is due, and ends the wait in time for the next.
 static PlaybackWait beat(Playback *playback, PlaybackWait wait) {
-    Pulse pulse = playback->pulse;
-    if (!pulse.period_us || playback->is_over || playback->has_sent_close)
+    ServerHeartbeat heartbeat = playback->heartbeat;
+    if (!heartbeat.period_us || playback->is_over || playback->has_sent_close)
         return wait;
     int64_t now_us = g_get_monotonic_time();
     if (now_us >= playback->beat_us) {
         g_auto(Arena) arena = {0};
         Answering answering = playback->answering;
-        answering.step = playback->pulse_step;
-        send_message(
-            playback,
-            pulse.body.ptr
-                ? (StreamMessage){.type = MESSAGE_TEXT, .body = pulse.body}
-                : (StreamMessage){.type = answering.step->recorded->messages[pulse.position].type,
-                                  .body = answer_message(&answering, &arena, pulse.position)});
+        answering.step = playback->heartbeat_step;
+        send_message(playback,
+                     heartbeat.body.ptr
+                         ? (StreamMessage){.type = MESSAGE_TEXT, .body = heartbeat.body}
+                         : (StreamMessage){
+                               .type = answering.step->recorded->messages[heartbeat.position].type,
+                               .body = answer_message(&answering, &arena, heartbeat.position)});
         playback->has_beaten = true;
-        playback->beat_us = now_us + pulse.period_us;
+        playback->beat_us = now_us + heartbeat.period_us;
     }
     wait.until_us = MIN(wait.until_us ?: INT64_MAX, playback->beat_us);
     return wait;
@@ -327,9 +328,9 @@ PlaybackWait playback_run(Playback *playback) {
     if (!playback->live_us) {
         playback->live_us = g_get_monotonic_time();
         playback->recorded_us = recorded_of(playback)->t_us;
-        playback->pulse = pulse_of(recorded_of(playback));
-        playback->pulse_step = playback->answering.step;
-        playback->beat_us = playback->live_us + playback->pulse.period_us;
+        playback->heartbeat = server_heartbeat_of(recorded_of(playback));
+        playback->heartbeat_step = playback->answering.step;
+        playback->beat_us = playback->live_us + playback->heartbeat.period_us;
     }
     return playback->answering.step->step->is_conversation
                ? beat(playback, run_conversation(playback))

@@ -4,8 +4,8 @@
 #include "drive/serve/answer.h"
 #include "drive/serve/choice.h"
 #include "drive/serve/link.h"
-#include "drive/serve/pulse.h"
 #include "drive/serve/server.h"
+#include "drive/serve/server_heartbeat.h"
 
 // The owner sets the first group, and zeroes the rest.
 typedef struct {
@@ -28,9 +28,9 @@ typedef struct {
     // The latest thing that happened: when in the recording, and when now by the monotonic clock.
     int64_t recorded_us;
     int64_t live_us;
-    Pulse pulse;
-    ServedStep *pulse_step; // that it is of
-    int64_t beat_us;        // when the next is due
+    ServerHeartbeat heartbeat;
+    ServedStep *heartbeat_step; // that it is of
+    int64_t beat_us;            // when the next is due
     bool has_beaten;
 } Playback;
 

@@ -10,7 +10,7 @@ typedef struct {
 } TurnSearch;
 
 bool message_is_awaited(const StreamMessage *message) {
-    return message->from == SENDER_CLIENT && message->rhythm != RHYTHM_HEARTBEAT &&
+    return message->from == SENDER_CLIENT && message->recurrence != RECURRENCE_HEARTBEAT &&
            message->type != MESSAGE_PING && message->type != MESSAGE_PONG;
 }
 
@@ -25,7 +25,7 @@ static Likeness match_message(const TurnSearch *search, const ServedStep *step, 
     matching.client = question->client;
     matching.step = step;
     matching.live = question->live;
-    matching.occasion = (Occasion){{sent_us, sent_us}, start_us};
+    matching.message_time = (MessageTime){{sent_us, sent_us}, start_us};
     matching.now_us = g_get_real_time();
     matching.counts_all = true;
     RequestValues values =

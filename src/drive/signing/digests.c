@@ -1,5 +1,6 @@
 #include "drive/signing/digests.h"
 
+#include "core/base/base64.h"
 #include "core/message/placeholder.h"
 
 #include <zlib.h>
@@ -82,7 +83,7 @@ static char *encode(DigestedBody *body, DigestAlgorithm algorithm, DigestEncodin
     if (encoding == DIGEST_BASE64)
         return g_base64_encode(digest, size);
     if (encoding == DIGEST_BASE64_URL)
-        return g_strdelimit(g_strdelimit(g_base64_encode(digest, size), "+", '-'), "/", '_');
+        return base64url_encode((Span){(const char *)digest, size});
     GString *hex = g_string_new(NULL);
     for (size_t i = 0; i < size; i++)
         g_string_append_printf(hex, encoding == DIGEST_HEX ? "%02x" : "%02X", digest[i]);

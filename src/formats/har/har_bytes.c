@@ -1,23 +1,18 @@
 #include "formats/har/har_bytes.h"
 
+#include "core/base/base64.h"
+
 Span har_bytes_of_base64(Arena *arena, Span text) {
-    GString *digits = g_string_sized_new(text.len + 2);
     size_t end = span_until(text, 0, "=");
     bool sound = span_skip(text, end, "= \r\n") == text.len;
+    size_t digits = 0;
     for (size_t at = 0; at < end; at++) {
         if (g_ascii_isalnum(text.ptr[at]) || byte_in(text.ptr[at], "+/"))
-            g_string_append_c(digits, text.ptr[at]);
+            digits++;
         else
             sound &= g_ascii_isspace(text.ptr[at]);
     }
-    sound &= digits->len % 4 != 1;
-    while (digits->len % 4)
-        g_string_append_c(digits, '=');
-    gsize len = 0;
-    if (digits->len)
-        g_base64_decode_inplace(digits->str, &len);
-    Span bytes = arena_adopt(arena, g_string_truncate(digits, len));
-    return sound ? bytes : SPAN_ABSENT;
+    return sound && digits % 4 != 1 ? arena_adopt(arena, base64_decode(text)) : SPAN_ABSENT;
 }
 
 Span har_bytes_of_latin1(Arena *arena, Span text) {

@@ -326,8 +326,10 @@ static bool write_capture(HarImport *import, GError **error) {
 
 bool import_har(Importer *importer, GError **error) {
     g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(importer->fd, FALSE, error);
-    if (!file)
+    if (!file) {
+        g_prefix_error(error, "cannot read %s: ", importer->label);
         return false;
+    }
     g_autoptr(GArray) exchanges = g_array_new(FALSE, FALSE, sizeof(HarExchange));
     HarImport import = {.importer = importer,
                         .text = {g_mapped_file_get_contents(file), g_mapped_file_get_length(file)},

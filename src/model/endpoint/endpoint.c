@@ -1,5 +1,7 @@
 #include "model/endpoint/endpoint.h"
 
+#include "core/base/words.h"
+
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
@@ -121,6 +123,10 @@ static bool take_matching(Span template, Span *path) {
 bool endpoint_path_matches(Span template, const Message *request) {
     Span path = endpoint_path(request);
     return take_matching(template, &path) && !path.ptr;
+}
+
+bool endpoint_method_only_reads(const Message *request) {
+    return word_is_among(endpoint_method(request), "GET HEAD OPTIONS");
 }
 
 bool endpoint_method_matches(Span method, const Message *request) {

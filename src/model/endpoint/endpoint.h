@@ -7,6 +7,9 @@
 // X-HTTP-Method-Override if it holds a method; otherwise the request's own.
 Span endpoint_method(const Message *request);
 
+// Whether that is GET, HEAD or OPTIONS.
+bool endpoint_method_only_reads(const Message *request);
+
 // The path without the scheme and host of an absolute-form target, and without a fragment.
 Span endpoint_path(const Message *request);
 

@@ -34,7 +34,7 @@ bool looks_like_heartbeat(const Transaction *transaction, const StreamMessage *m
 }
 
 StreamMessage heartbeat_answer(const Transaction *transaction, const StreamMessage *heartbeat) {
-    StreamMessage answer = {SENDER_CLIENT, .rhythm = RHYTHM_HEARTBEAT};
+    StreamMessage answer = {SENDER_CLIENT, .recurrence = RECURRENCE_HEARTBEAT};
     if (heartbeat->type == MESSAGE_PING) {
         answer.type = MESSAGE_PONG;
         answer.body = heartbeat->body;
@@ -114,7 +114,7 @@ static void mark_series(const Transaction *transaction, const GPtrArray *series,
     for (guint i = 1; says_nothing && i < series->len; i++)
         says_nothing = differ_only_in_times(beats[0]->body, beats[i]->body);
     for (guint i = 0; i < series->len; i++)
-        beats[i]->rhythm = says_nothing ? RHYTHM_HEARTBEAT : RHYTHM_TIMED;
+        beats[i]->recurrence = says_nothing ? RECURRENCE_HEARTBEAT : RECURRENCE_TIMED;
 }
 
 // The kinds of each side's latest message that is no ping or pong.
@@ -134,7 +134,7 @@ static bool is_heartbeat(const Transaction *transaction, const StreamMessage *me
         return !latest->has_closed &&
                (close_code(message->body) == GOING_AWAY || close_code(message->body) == RESTARTING);
     if (message->from == SENDER_CLIENT)
-        return previous && previous->from == SENDER_SERVER && previous->rhythm &&
+        return previous && previous->from == SENDER_SERVER && previous->recurrence &&
                (name_ends_with_word(kind, "pong") || is_engine_io(transaction, message, SPAN("3")));
     bool is_echo = previous && previous->from == SENDER_CLIENT &&
                    span_equal(latest->kinds[SENDER_CLIENT], kind) &&
@@ -149,14 +149,15 @@ void heartbeats_mark(Transaction *transaction, const GArray *actions_us) {
     for (size_t i = 0; i < transaction->message_count; i++) {
         StreamMessage *message = &transaction->messages[i];
         Span kind = message_kind_of(&arena, message);
-        message->rhythm =
-            is_heartbeat(transaction, message, kind, &latest) ? RHYTHM_HEARTBEAT : RHYTHM_NONE;
+        message->recurrence = is_heartbeat(transaction, message, kind, &latest)
+                                  ? RECURRENCE_HEARTBEAT
+                                  : RECURRENCE_NONE;
         latest.has_closed |= message->type == MESSAGE_CLOSE && message->from == SENDER_CLIENT;
         if (message_type_is_control(message->type))
             continue;
         latest.previous = message;
         latest.kinds[message->from] = kind;
-        if (message->rhythm || message->from == SENDER_CLIENT || !message->body.ptr)
+        if (message->recurrence || message->from == SENDER_CLIENT || !message->body.ptr)
             continue;
         Span name = message_series(&arena, message, kind);
         GPtrArray *series = g_hash_table_lookup(by_series, &name);

@@ -16,6 +16,6 @@ StreamMessage heartbeat_answer(const Transaction *transaction, const StreamMessa
 // Equal for the messages of one series: the kind, and the wording if that is only a type.
 Span message_series(Arena *arena, const StreamMessage *message, Span kind);
 
-// Sets the `rhythm` of each recorded message. `actions_us` is sorted, and holds the time since the
-// epoch of each request and each client's message in the recording.
+// Sets the `recurrence` of each recorded message. `actions_us` is sorted, and holds the time since
+// the epoch of each request and each client's message in the recording.
 void heartbeats_mark(Transaction *transaction, const GArray *actions_us);

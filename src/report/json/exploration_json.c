@@ -39,7 +39,7 @@ void discovery_write_json(JsonWriter *json, const Discovery *discovery) {
     for (guint i = 0; i < discovery->requests->len; i++)
         write_request(json, discovery->requests->pdata[i]);
     write_close(json, ']');
-    write_count(json, "seen", discovery->sightings);
+    write_count(json, "seen", discovery->occurrences);
     write_open(json, "seen_in", '[');
     for (guint i = 0; i < discovery->operations->len; i++)
         write_string(json, NULL, discovery->operations->pdata[i]);

@@ -19,7 +19,7 @@ typedef struct {
 
 static void indent(Printer *printer, unsigned depth) {
     for (unsigned i = 0; i <= MIN(depth, DEEPEST_INDENT); i++)
-        print_span(printer, INK_PLAIN, SPAN("  "));
+        print_span(printer, TEXT_PLAIN, SPAN("  "));
 }
 
 // Keys, strings and numbers are shown as they were written.
@@ -27,26 +27,26 @@ static void print_node(JsonPrinter *json, const JsonNode *node, unsigned depth) 
     Printer *printer = json->printer;
     indent(printer, depth);
     if (node->key.ptr) {
-        print_span(printer, INK_CYAN, (Span){node->raw_key.ptr - 1, node->raw_key.len + 2});
-        print_span(printer, INK_PLAIN, SPAN(": "));
+        print_span(printer, TEXT_CYAN, (Span){node->raw_key.ptr - 1, node->raw_key.len + 2});
+        print_span(printer, TEXT_PLAIN, SPAN(": "));
     }
     if (node->kind < JSON_KIND_ARRAY) {
-        print_span(printer, node->kind == JSON_KIND_STRING ? INK_GREEN : INK_PLAIN, node->raw);
+        print_span(printer, node->kind == JSON_KIND_STRING ? TEXT_GREEN : TEXT_PLAIN, node->raw);
     } else {
-        print_span(printer, INK_PLAIN, span_slice(node->raw, 0, 1));
+        print_span(printer, TEXT_PLAIN, span_slice(node->raw, 0, 1));
         if (node->first) {
             print_end(printer);
             for (const JsonNode *child = node->first; child; child = child->next)
                 print_node(json, child, depth + 1);
             indent(printer, depth);
         }
-        print_span(printer, INK_PLAIN, span_from(node->raw, node->raw.len - 1));
+        print_span(printer, TEXT_PLAIN, span_from(node->raw, node->raw.len - 1));
     }
     if (node->next)
-        print_span(printer, INK_PLAIN, SPAN(","));
+        print_span(printer, TEXT_PLAIN, SPAN(","));
     Span hidden = hidden_number_at(&json->hidden, (size_t)(node->raw.ptr - json->body.ptr));
     if (hidden.ptr)
-        print_text(printer, INK_FAINT, "  // %.*s", (int)hidden.len, hidden.ptr);
+        print_text(printer, TEXT_FAINT, "  // %.*s", (int)hidden.len, hidden.ptr);
     print_end(printer);
 }
 
@@ -55,7 +55,7 @@ static void print_lines(Printer *printer, Span text) {
     for (Span line; span_split(&text, '\n', &line);) {
         if (line.len)
             indent(printer, 0);
-        print_span(printer, INK_PLAIN, line);
+        print_span(printer, TEXT_PLAIN, line);
         print_end(printer);
     }
 }
@@ -73,8 +73,8 @@ static void print_hex(Printer *printer, Span bytes) {
             hex[i * 3 + 1] = digits[byte & 0xf];
             letters[i] = g_ascii_isprint(byte) ? row.ptr[i] : '.';
         }
-        print_text(printer, INK_FAINT, "  %08zx  ", start);
-        print_text(printer, INK_PLAIN, "%.*s|%.*s|", (int)sizeof hex, hex, (int)row.len, letters);
+        print_text(printer, TEXT_FAINT, "  %08zx  ", start);
+        print_text(printer, TEXT_PLAIN, "%.*s|%.*s|", (int)sizeof hex, hex, (int)row.len, letters);
         print_end(printer);
     }
 }
@@ -83,21 +83,21 @@ static void print_hex(Printer *printer, Span bytes) {
 static void print_fields(Printer *printer, const Node *message, unsigned depth) {
     for (const Node *field = message->first; field && !*printer->error; field = field->next) {
         indent(printer, depth);
-        print_span(printer, INK_CYAN, field->name);
+        print_span(printer, TEXT_CYAN, field->name);
         ProtobufKind kind = node_protobuf(field)->kind;
-        print_span(printer, INK_PLAIN, kind == PROTOBUF_MESSAGE ? SPAN(" {") : SPAN(": "));
+        print_span(printer, TEXT_PLAIN, kind == PROTOBUF_MESSAGE ? SPAN(" {") : SPAN(": "));
         if (kind == PROTOBUF_MESSAGE) {
             print_end(printer);
             print_fields(printer, field, depth + 1);
             indent(printer, depth);
-            print_span(printer, INK_PLAIN, SPAN("}"));
+            print_span(printer, TEXT_PLAIN, SPAN("}"));
         } else if (field->kind == NODE_BYTES) {
-            print_text(printer, INK_FAINT, "(%zu bytes)", field->text.len);
+            print_text(printer, TEXT_FAINT, "(%zu bytes)", field->text.len);
         } else {
-            print_span(printer, INK_FAINT,
+            print_span(printer, TEXT_FAINT,
                        kind == PROTOBUF_BYTES && !is_placeholder(field->text) ? SPAN("0x")
                                                                               : SPAN(""));
-            print_span(printer, kind == PROTOBUF_TEXT ? INK_GREEN : INK_PLAIN,
+            print_span(printer, kind == PROTOBUF_TEXT ? TEXT_GREEN : TEXT_PLAIN,
                        kind == PROTOBUF_TEXT ? field->raw : field->text);
         }
         print_end(printer);

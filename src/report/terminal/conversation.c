@@ -20,22 +20,22 @@ static void print_stream_message(Printer *printer, const Transaction *transactio
     const StreamMessage *message = &transaction->messages[position];
     bool is_sent = message->from == SENDER_CLIENT;
     int64_t after_ms = MAX(message->t_us - transaction->t_us, 0) / 1000;
-    print_text(printer, INK_FAINT, "%4zu %4" PRId64 ".%03ds %c ", position, after_ms / 1000,
+    print_text(printer, TEXT_FAINT, "%4zu %4" PRId64 ".%03ds %c ", position, after_ms / 1000,
                (int)(after_ms % 1000), is_sent ? '>' : '<');
-    print_text(printer, is_sent ? INK_BOLD : INK_CYAN, "%s", MESSAGE_TYPE_NAMES[message->type]);
+    print_text(printer, is_sent ? TEXT_BOLD : TEXT_CYAN, "%s", MESSAGE_TYPE_NAMES[message->type]);
     Span body = message->body;
     if (message->type == MESSAGE_CLOSE && body.len) {
-        print_text(printer, INK_PLAIN, " %u", close_code(body));
+        print_text(printer, TEXT_PLAIN, " %u", close_code(body));
         body = close_reason(body);
     }
     bool is_inline = message->type != MESSAGE_GRPC && fits_one_line(body);
     if (!body.ptr)
-        print_span(printer, INK_RED, SPAN(" (withheld)"));
+        print_span(printer, TEXT_RED, SPAN(" (withheld)"));
     else if (!is_inline)
-        print_text(printer, INK_FAINT, " (%zu byte%s)", body.len, plural(body.len));
+        print_text(printer, TEXT_FAINT, " (%zu byte%s)", body.len, plural(body.len));
     if (is_inline && body.len) {
-        print_span(printer, INK_PLAIN, SPAN(" "));
-        print_span(printer, INK_PLAIN, body);
+        print_span(printer, TEXT_PLAIN, SPAN(" "));
+        print_span(printer, TEXT_PLAIN, body);
     }
     print_end(printer);
     if (!is_inline && body.len)
@@ -46,7 +46,7 @@ void print_conversation(Printer *printer, const Transaction *transaction) {
     if (!transaction->message_count)
         return;
     print_end(printer);
-    print_span(printer, INK_BOLD, SPAN("Messages:"));
+    print_span(printer, TEXT_BOLD, SPAN("Messages:"));
     print_end(printer);
     for (size_t i = 0; i < transaction->message_count && !*printer->error; i++)
         print_stream_message(printer, transaction, i);

@@ -17,9 +17,9 @@ enum {
     LONGEST_PART = 110 // of a target or a body
 };
 
-static void say_short(const Page *page, Ink ink, Span text) {
+static void say_short(const Page *page, TextStyle style, Span text) {
     g_auto(Arena) arena = {0};
-    style_append(page->out, page->colour, ink,
+    style_append(page->out, page->colour, style,
                  page->is_verbose ? text
                                   : span_shorten(&arena, text, &(size_t){0}, 0, LONGEST_PART));
 }
@@ -59,7 +59,7 @@ static void say_credentials(const Page *page, const Discovery *discovery,
         }
     }
     if (said->len)
-        say_short(page, INK_FAINT, span_of_buffer(g_string_prepend(said, "  ")));
+        say_short(page, TEXT_FAINT, span_of_buffer(g_string_prepend(said, "  ")));
 }
 
 static bool has_several_sessions(const Page *page, const Discovery *discovery) {
@@ -80,11 +80,11 @@ static void say_request(const Page *page, const Discovery *discovery, guint posi
     g_autoptr(GString) line = g_string_new(NULL);
     span_append(line, transaction->request->method);
     message_append_target(g_string_append_c(line, ' '), transaction->request);
-    say(page, INK_YELLOW, "%s", is_varied ? "  > " : "    ");
-    say_short(page, is_varied ? INK_BOLD : INK_PLAIN, span_of_buffer(line));
+    say(page, TEXT_YELLOW, "%s", is_varied ? "  > " : "    ");
+    say_short(page, is_varied ? TEXT_BOLD : TEXT_PLAIN, span_of_buffer(line));
     if (transaction->request->body.len) {
         g_string_append(page->out, "  ");
-        say_short(page, is_varied ? INK_PLAIN : INK_FAINT, transaction->request->body);
+        say_short(page, is_varied ? TEXT_PLAIN : TEXT_FAINT, transaction->request->body);
     }
     if (has_several_sessions(page, discovery))
         say_credentials(page, discovery, transaction);
@@ -94,7 +94,7 @@ static void say_request(const Page *page, const Discovery *discovery, guint posi
         Span message = sent_message_text(&arena, transaction, i);
         if (message.ptr) {
             g_string_append(page->out, "      ");
-            say_short(page, is_varied ? INK_PLAIN : INK_FAINT,
+            say_short(page, is_varied ? TEXT_PLAIN : TEXT_FAINT,
                       message.len ? message : SPAN("(an empty message)"));
             end_line(page);
         }
@@ -103,13 +103,13 @@ static void say_request(const Page *page, const Discovery *discovery, guint posi
 
 static void say_title(const Page *page, const Discovery *discovery, size_t number) {
     size_t before = discovery->variation.ptr ? discovery->requests->len - 1 - discovery->varied : 0;
-    say(page, INK_BOLD, "%zu  ", number);
-    say_short(page, INK_BOLD,
+    say(page, TEXT_BOLD, "%zu  ", number);
+    say_short(page, TEXT_BOLD,
               verdict_find(page->verdict, discovery->last_index - before)->operation);
     g_string_append(page->out, ": ");
-    say_short(page, INK_CYAN,
+    say_short(page, TEXT_CYAN,
               discovery->variation.ptr ? discovery->variation : SPAN("as it was recorded"));
-    say(page, INK_PLAIN, "%s", before ? "; a later answer shows it" : "");
+    say(page, TEXT_PLAIN, "%s", before ? "; a later answer shows it" : "");
     end_line(page);
 }
 
@@ -126,7 +126,7 @@ static void say_differences(const Page *page, const Discovery *discovery) {
         g_string_append_printf(page->out, "  and %u more place%s\n", count - MOST_PLACES,
                                plural(count - MOST_PLACES));
     if (discovery->host_ending.ptr) {
-        say(page, INK_RED, "  The rewrite %s.", discovery->host_ending.ptr);
+        say(page, TEXT_RED, "  The rewrite %s.", discovery->host_ending.ptr);
         end_line(page);
     }
 }
@@ -134,15 +134,15 @@ static void say_differences(const Page *page, const Discovery *discovery) {
 static void say_reach(const Page *page, const Discovery *discovery) {
     const GPtrArray *operations = discovery->operations;
     guint shown = page->is_verbose ? operations->len : MIN(operations->len, MOST_OPERATIONS);
-    if (discovery->sightings < 2)
+    if (discovery->occurrences < 2)
         return;
-    say(page, INK_YELLOW, "  Seen %" PRIu64 " times", discovery->sightings);
+    say(page, TEXT_YELLOW, "  Seen %" PRIu64 " times", discovery->occurrences);
     for (guint i = 0; operations->len > 1 && i < shown; i++) {
         g_string_append(page->out, i ? ", " : ", in ");
-        style_append(page->out, page->colour, INK_PLAIN, span_of_string(operations->pdata[i]));
+        style_append(page->out, page->colour, TEXT_PLAIN, span_of_string(operations->pdata[i]));
     }
     if (shown < operations->len)
-        say(page, INK_PLAIN, " and %u more", operations->len - shown);
+        say(page, TEXT_PLAIN, " and %u more", operations->len - shown);
     end_line(page);
 }
 
@@ -150,7 +150,7 @@ static void say_entry(const Page *page, const Discovery *discovery) {
     guint count = discovery->requests->len;
     guint first = page->is_verbose ? 0 : count - MIN(count, MOST_REQUESTS);
     if (first) {
-        say(page, INK_FAINT, "    (after %u other request%s)", first, plural(first));
+        say(page, TEXT_FAINT, "    (after %u other request%s)", first, plural(first));
         end_line(page);
     }
     for (guint i = first; i < count; i++)
@@ -158,9 +158,9 @@ static void say_entry(const Page *page, const Discovery *discovery) {
     say_differences(page, discovery);
     say_reach(page, discovery);
     if (discovery->script.ptr)
-        say_labelled(page, "script", INK_PLAIN, discovery->script);
+        say_labelled(page, "script", TEXT_PLAIN, discovery->script);
     if (discovery->saved_as.ptr)
-        say_labelled(page, "saved as", INK_PLAIN, discovery->saved_as);
+        say_labelled(page, "saved as", TEXT_PLAIN, discovery->saved_as);
     end_line(page);
 }
 
@@ -188,7 +188,7 @@ static size_t say_discoveries(const Page *page) {
         if (is_heading && number > MOST_FULL_ENTRIES && is_short)
             end_line(page);
         if (is_heading) {
-            say(page, discovery->is_unstable ? INK_YELLOW : INK_RED, "%s", heading_of(discovery));
+            say(page, discovery->is_unstable ? TEXT_YELLOW : TEXT_RED, "%s", heading_of(discovery));
             g_string_append(page->out, "\n\n");
         }
         confirmed += !discovery->is_unstable && (is_heading || last->cause != discovery->cause);
@@ -198,7 +198,7 @@ static size_t say_discoveries(const Page *page) {
         last = discovery;
     }
     if (number > MOST_FULL_ENTRIES && !page->is_verbose) {
-        say(page, INK_FAINT, "--verbose and --json have each of these in full.");
+        say(page, TEXT_FAINT, "--verbose and --json have each of these in full.");
         g_string_append(page->out, "\n\n");
     }
     return confirmed;
@@ -209,16 +209,16 @@ static void say_old_failures(const Page *page) {
     guint shown = page->is_verbose ? failures->len : MIN(failures->len, MOST_FAILURES);
     if (!failures->len)
         return;
-    say(page, INK_YELLOW, "The old server itself failed, and was started again.");
+    say(page, TEXT_YELLOW, "The old server itself failed, and was started again.");
     g_string_append(page->out, "\n\n");
     for (guint i = 0; i < shown; i++) {
         const OldFailure *failure = &g_array_index(failures, OldFailure, i);
         g_string_append(page->out, "  ");
-        say_short(page, INK_BOLD, span_of_string(failure->operation));
+        say_short(page, TEXT_BOLD, span_of_string(failure->operation));
         g_string_append(page->out, ": ");
-        say_short(page, INK_CYAN,
+        say_short(page, TEXT_CYAN,
                   failure->variation.ptr ? failure->variation : SPAN("as it was recorded"));
-        say(page, INK_PLAIN, "; it %s", failure->failure.ptr);
+        say(page, TEXT_PLAIN, "; it %s", failure->failure.ptr);
         end_line(page);
     }
     if (shown < failures->len)
@@ -236,35 +236,35 @@ static void add_statuses(Table *table, const GArray *statuses) {
         else
             g_string_append(text, "none");
     }
-    table_add(table, INK_PLAIN, span_of_buffer(text));
+    table_add(table, TEXT_PLAIN, span_of_buffer(text));
 }
 
 static void say_coverage(const Page *page) {
     static const struct {
-        Ink ink;
+        TextStyle style;
         const char *word;
-    } agreements[] = {{INK_FAINT, ""},
-                      {INK_GREEN, "agree"},
-                      {INK_CYAN, "differ, as accepted"},
-                      {INK_YELLOW, "may differ"},
-                      {INK_RED, "differ"}};
+    } agreements[] = {{TEXT_FAINT, ""},
+                      {TEXT_GREEN, "agree"},
+                      {TEXT_CYAN, "differ, as accepted"},
+                      {TEXT_YELLOW, "may differ"},
+                      {TEXT_RED, "differ"}};
     const Exploration *exploration = page->verdict->exploration;
     g_auto(Table) table = {.columns[1].right = true, .column_count = 5, .colour = page->colour};
     const char *headings[] = {"operation", "asked", "recorded", "found now",
                               exploration->has_new ? "the hosts" : ""};
     for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
-        table_add(&table, INK_BOLD, span_of_string(headings[i]));
+        table_add(&table, TEXT_BOLD, span_of_string(headings[i]));
     for (guint i = 0; i < exploration->coverage->len; i++) {
         const Coverage *row = &g_array_index(exploration->coverage, Coverage, i);
-        table_add(&table, INK_PLAIN, span_of_string(row->operation));
-        table_printf(&table, INK_PLAIN, "%" PRIu64, row->variations);
+        table_add(&table, TEXT_PLAIN, span_of_string(row->operation));
+        table_printf(&table, TEXT_PLAIN, "%" PRIu64, row->variations);
         add_statuses(&table, row->recorded);
         add_statuses(&table, row->found);
         if (row->variations)
-            table_printf(&table, agreements[row->agreement].ink, "%s",
+            table_printf(&table, agreements[row->agreement].style, "%s",
                          agreements[row->agreement].word);
         else
-            table_printf(&table, INK_YELLOW, "not explored%s%s", row->obstacle ? ": " : "",
+            table_printf(&table, TEXT_YELLOW, "not explored%s%s", row->obstacle ? ": " : "",
                          row->obstacle ?: "");
     }
     table_flush(&table, page->out, "  ");
@@ -273,13 +273,14 @@ static void say_coverage(const Page *page) {
 
 static void say_extent(const Page *page) {
     const Exploration *exploration = page->verdict->exploration;
-    say(page, INK_PLAIN, "Asked %" PRIu64 " variation%s in %.1f s, with --seed %" PRIu32,
+    say(page, TEXT_PLAIN, "Asked %" PRIu64 " variation%s in %.1f s, with --seed %" PRIu32,
         exploration->variations, plural(exploration->variations), exploration->search_seconds,
         exploration->seed);
     if (exploration->waiting || exploration->unreached)
-        say(page, INK_PLAIN, "; more --seconds would reach %" PRIu64 " more", exploration->waiting);
+        say(page, TEXT_PLAIN, "; more --seconds would reach %" PRIu64 " more",
+            exploration->waiting);
     if (exploration->unreached)
-        say(page, INK_PLAIN, ", and %" PRIu64 " more recording%s", exploration->unreached,
+        say(page, TEXT_PLAIN, ", and %" PRIu64 " more recording%s", exploration->unreached,
             plural(exploration->unreached));
     g_string_append(page->out, ".\n");
     if (exploration->has_new)
@@ -287,14 +288,14 @@ static void say_extent(const Page *page) {
     const GPtrArray *saved = exploration->saved;
     if (saved->len) {
         g_string_append(page->out, "Saved ");
-        style_append(page->out, page->colour, INK_BOLD, span_of_string(saved->pdata[0]));
+        style_append(page->out, page->colour, TEXT_BOLD, span_of_string(saved->pdata[0]));
         if (saved->len > 1)
             style_append(g_string_append(page->out, saved->len > 2 ? " to " : " and "),
-                         page->colour, INK_BOLD, span_of_string(saved->pdata[saved->len - 1]));
+                         page->colour, TEXT_BOLD, span_of_string(saved->pdata[saved->len - 1]));
         g_string_append_printf(page->out, "; 'ofcap extract' puts %s in the corpus.\n",
                                saved->len > 1 ? "them" : "it");
     } else if (page->verdict->differences->len || !exploration->has_new) {
-        say(page, INK_FAINT,
+        say(page, TEXT_FAINT,
             "With --save NAME these become recordings, which 'ofcap check' guards and can accept.");
         end_line(page);
     }
@@ -304,33 +305,33 @@ static void say_result(const Page *page, size_t causes) {
     const Verdict *verdict = page->verdict;
     const Exploration *exploration = verdict->exploration;
     bool passes = verdict_passes(verdict);
-    say(page, passes ? INK_GREEN : INK_RED, "%s",
+    say(page, passes ? TEXT_GREEN : TEXT_RED, "%s",
         !passes                ? "Failed"
         : exploration->has_new ? "Passed"
                                : "Done");
     if (!exploration->has_new)
-        say(page, INK_PLAIN, ": old alone, since there is no [host new]");
+        say(page, TEXT_PLAIN, ": old alone, since there is no [host new]");
     else if (causes)
-        say(page, INK_PLAIN, ": new against old, %zu cause%s of difference", causes,
+        say(page, TEXT_PLAIN, ": new against old, %zu cause%s of difference", causes,
             plural(causes));
     else
-        say(page, INK_PLAIN, ": new against old, no difference was confirmed");
+        say(page, TEXT_PLAIN, ": new against old, no difference was confirmed");
     guint unexplored = 0;
     for (guint i = 0; i < exploration->coverage->len; i++)
         unexplored += !g_array_index(exploration->coverage, Coverage, i).variations;
     if (unexplored)
-        say(page, INK_YELLOW, "; %u of %u operations not explored", unexplored,
+        say(page, TEXT_YELLOW, "; %u of %u operations not explored", unexplored,
             exploration->coverage->len);
     if (exploration->unconfirmed)
-        say(page, INK_YELLOW, "; %" PRIu64 " suspected cause%s left unconfirmed for lack of time",
+        say(page, TEXT_YELLOW, "; %" PRIu64 " suspected cause%s left unconfirmed for lack of time",
             exploration->unconfirmed, plural(exploration->unconfirmed));
     if (verdict->drift->len)
-        say(page, INK_PLAIN,
+        say(page, TEXT_PLAIN,
             "; the old server no longer follows a recording, which was not explored");
     else if (verdict->was_damaged)
-        say(page, INK_PLAIN, "; a capture is damaged");
+        say(page, TEXT_PLAIN, "; a capture is damaged");
     else if (!passes && !causes)
-        say(page, INK_PLAIN,
+        say(page, TEXT_PLAIN,
             "; --strict fails on what is minor, unstable or unconfirmed, and where the old server "
             "failed");
     g_string_append(page->out, ".\n");

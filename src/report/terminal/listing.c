@@ -42,20 +42,20 @@ static void add_headings(Table *table) {
     static const char *const headings[COLUMN_COUNT] = {
         "INDEX", "TIME (UTC)", "CAPTURE", "CONN", "STATUS", "SIZE", "TOOK", "METHOD", "TARGET", ""};
     for (size_t i = 0; i < COLUMN_COUNT; i++)
-        table_add(table, INK_BOLD, span_of_string(headings[i]));
+        table_add(table, TEXT_BOLD, span_of_string(headings[i]));
 }
 
 static void add_size(Table *table, uint64_t bytes) {
     static const char *const units[] = {"kB", "MB", "GB", "TB", "PB", "EB"};
     if (bytes < 1000) {
-        table_printf(table, INK_PLAIN, "%" PRIu64 "B", bytes);
+        table_printf(table, TEXT_PLAIN, "%" PRIu64 "B", bytes);
         return;
     }
     size_t unit = 0;
     uint64_t tenths = bytes / 100;
     for (; tenths >= 10000; tenths /= 1000)
         unit++;
-    table_printf(table, INK_PLAIN, "%" PRIu64 ".%" PRIu64 "%s", tenths / 10, tenths % 10,
+    table_printf(table, TEXT_PLAIN, "%" PRIu64 ".%" PRIu64 "%s", tenths / 10, tenths % 10,
                  units[unit]);
 }
 
@@ -72,15 +72,15 @@ static void add_answer(Table *table, const Transaction *transaction) {
     else if (response && response->body_len)
         add_size(table, response->body_len);
     else
-        table_add(table, INK_PLAIN, response ? SPAN("?") : SPAN("-"));
+        table_add(table, TEXT_PLAIN, response ? SPAN("?") : SPAN("-"));
     int64_t elapsed = transaction->elapsed_us;
     if (elapsed < 0)
-        table_add(table, INK_PLAIN, SPAN("-"));
+        table_add(table, TEXT_PLAIN, SPAN("-"));
     else if (elapsed < G_USEC_PER_SEC)
-        table_printf(table, INK_PLAIN, "%" PRId64 ".%" PRId64 "ms", elapsed / 1000,
+        table_printf(table, TEXT_PLAIN, "%" PRId64 ".%" PRId64 "ms", elapsed / 1000,
                      elapsed / 100 % 10);
     else
-        table_printf(table, INK_PLAIN, "%" PRId64 ".%" PRId64 "s", elapsed / G_USEC_PER_SEC,
+        table_printf(table, TEXT_PLAIN, "%" PRId64 ".%" PRId64 "s", elapsed / G_USEC_PER_SEC,
                      elapsed / (G_USEC_PER_SEC / 10) % 10);
 }
 
@@ -88,8 +88,8 @@ static void add_request(Table *table, const Message *request) {
     g_autoptr(GString) target = g_string_new(NULL);
     if (request)
         message_append_target(target, request);
-    table_add(table, INK_BOLD, request ? request->method : SPAN("-"));
-    table_add(table, INK_PLAIN, request ? span_of_buffer(target) : SPAN("-"));
+    table_add(table, TEXT_BOLD, request ? request->method : SPAN("-"));
+    table_add(table, TEXT_PLAIN, request ? span_of_buffer(target) : SPAN("-"));
 }
 
 static void add_notes(Table *table, const Transaction *transaction) {
@@ -105,7 +105,7 @@ static void add_notes(Table *table, const Transaction *transaction) {
         if (!i || !span_equal(kind, transaction->anomalies[i - 1].kind))
             span_append(g_string_append(notes, " !"), kind);
     }
-    table_add(table, transaction->anomaly_count ? INK_RED : INK_FAINT,
+    table_add(table, transaction->anomaly_count ? TEXT_RED : TEXT_FAINT,
               span_trim(span_of_buffer(notes)));
 }
 
@@ -122,11 +122,11 @@ void listing_add(Listing *listing, GString *out, const Transaction *transaction,
     }
     table->columns[COLUMN_CAPTURE].hidden &= span_equal(*listing->capture, transaction->capture);
     int ms = (int)(MAX(transaction->time_us, 0) / 1000 % MS_PER_DAY);
-    table_printf(table, INK_PLAIN, "%" PRIu64, index);
-    table_printf(table, INK_FAINT, "%02d:%02d:%02d.%03d", ms / 3600000, ms / 60000 % 60,
+    table_printf(table, TEXT_PLAIN, "%" PRIu64, index);
+    table_printf(table, TEXT_FAINT, "%02d:%02d:%02d.%03d", ms / 3600000, ms / 60000 % 60,
                  ms / 1000 % 60, ms % 1000);
-    table_add(table, INK_FAINT, transaction->capture);
-    table_printf(table, INK_FAINT, "c%" PRIu64, transaction->conn);
+    table_add(table, TEXT_FAINT, transaction->capture);
+    table_printf(table, TEXT_FAINT, "c%" PRIu64, transaction->conn);
     add_answer(table, transaction);
     add_request(table, transaction->request);
     add_notes(table, transaction);

@@ -11,12 +11,12 @@ typedef struct {
     GError **error; // not NULL
 } Printer;
 
-static inline void print_span(Printer *printer, Ink ink, Span text) {
-    style_append(output_buffer(printer->output), printer->colour, ink, text);
+static inline void print_span(Printer *printer, TextStyle style, Span text) {
+    style_append(output_buffer(printer->output), printer->colour, style, text);
 }
 
-#define print_text(printer, ink, ...)                                                              \
-    style_printf(output_buffer((printer)->output), (printer)->colour, ink, __VA_ARGS__)
+#define print_text(printer, style, ...)                                                            \
+    style_printf(output_buffer((printer)->output), (printer)->colour, style, __VA_ARGS__)
 
 static inline void print_drain(Printer *printer) {
     output_drain_or_discard(printer->output, printer->error);

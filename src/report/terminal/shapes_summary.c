@@ -125,7 +125,7 @@ static void add_statuses(Table *table, const GPtrArray *group) {
         else
             g_string_append(cell, status_name(statuses[i]).text);
     }
-    table_add(table, INK_PLAIN, span_of_buffer(cell));
+    table_add(table, TEXT_PLAIN, span_of_buffer(cell));
 }
 
 static void add_row(Table *table, const GPtrArray *group, bool is_the_rest) {
@@ -139,8 +139,8 @@ static void add_row(Table *table, const GPtrArray *group, bool is_the_rest) {
     else if (group->len > 1)
         g_string_append_printf(name, "%s  (%u endpoints)", has_one_path(group) ? "" : "*",
                                group->len);
-    table_printf(table, INK_FAINT, "%" PRIu64, samples_of(group));
-    table_add(table, INK_CYAN, span_of_buffer(name));
+    table_printf(table, TEXT_FAINT, "%" PRIu64, samples_of(group));
+    table_add(table, TEXT_CYAN, span_of_buffer(name));
     add_statuses(table, group);
 }
 
@@ -158,9 +158,9 @@ static void append_table(GString *out, GPtrArray *endpoints, bool colour) {
     g_ptr_array_sort(groups, by_path);
 
     Table table = {.columns = {{.right = true}}, .column_count = 3, .colour = colour};
-    table_add(&table, INK_BOLD, SPAN("SAMPLES"));
-    table_add(&table, INK_BOLD, SPAN("ENDPOINT"));
-    table_add(&table, INK_BOLD, SPAN("STATUSES"));
+    table_add(&table, TEXT_BOLD, SPAN("SAMPLES"));
+    table_add(&table, TEXT_BOLD, SPAN("ENDPOINT"));
+    table_add(&table, TEXT_BOLD, SPAN("STATUSES"));
     for (guint i = 0; i < groups->len; i++)
         add_row(&table, groups->pdata[i], false);
     if (rest->len)

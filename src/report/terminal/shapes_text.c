@@ -16,10 +16,10 @@ typedef struct {
     GString *place;
 } Text;
 
-#define say(text, ink, ...) style_printf((text)->out, (text)->colour, ink, __VA_ARGS__)
+#define say(text, style, ...) style_printf((text)->out, (text)->colour, style, __VA_ARGS__)
 
-static void say_span(Text *text, Ink ink, Span span) {
-    style_append(text->out, text->colour, ink, span);
+static void say_span(Text *text, TextStyle style, Span span) {
+    style_append(text->out, text->colour, style, span);
 }
 
 static void say_plain(Text *text, const char *literal) {
@@ -73,18 +73,18 @@ static void append_values(GString *out, const Schema *schema) {
 static void add_row(Text *text, const Schema *schema, const Property *property,
                     const Schema *parent) {
     g_autoptr(GString) cell = g_string_new(NULL);
-    table_add(&text->table, INK_CYAN, span_of_buffer(text->place));
+    table_add(&text->table, TEXT_CYAN, span_of_buffer(text->place));
     append_types(cell, schema);
     bool optional = property && property_is_optional(property, parent);
-    table_printf(&text->table, INK_PLAIN, "%s%s%s", cell->str,
+    table_printf(&text->table, TEXT_PLAIN, "%s%s%s", cell->str,
                  property && property->repeated ? ", repeated" : "", optional ? ", optional" : "");
     if (property)
-        table_printf(&text->table, INK_FAINT, "%" PRIu64 " of %" PRIu64, property->seen,
+        table_printf(&text->table, TEXT_FAINT, "%" PRIu64 " of %" PRIu64, property->seen,
                      parent->type_samples[TYPE_OBJECT]);
     else
-        table_printf(&text->table, INK_FAINT, "%" PRIu64 " seen", schema->samples);
+        table_printf(&text->table, TEXT_FAINT, "%" PRIu64 " seen", schema->samples);
     append_values(g_string_truncate(cell, 0), schema);
-    table_add(&text->table, INK_PLAIN, span_of_buffer(cell));
+    table_add(&text->table, TEXT_PLAIN, span_of_buffer(cell));
 }
 
 static void add_children(Text *text, const Schema *schema) {
@@ -131,17 +131,17 @@ static void add_body(Text *text, const BodyShape *body, uint64_t messages) {
     const Schema *schema = &body->schema;
     g_autoptr(GString) cell = g_string_new(NULL);
     span_append(g_string_assign(text->place, "body "), *body->media_type);
-    table_add(&text->table, INK_CYAN, span_of_buffer(text->place));
+    table_add(&text->table, TEXT_CYAN, span_of_buffer(text->place));
     if (body->format == BODY_JSON)
         append_types(cell, schema);
     else
         g_string_append(cell, body_format_name(body->format));
-    table_add(&text->table, INK_PLAIN, span_of_buffer(cell));
-    table_printf(&text->table, INK_FAINT, "%" PRIu64 " of %" PRIu64, schema->samples, messages);
+    table_add(&text->table, TEXT_PLAIN, span_of_buffer(cell));
+    table_printf(&text->table, TEXT_FAINT, "%" PRIu64 " of %" PRIu64, schema->samples, messages);
     g_string_truncate(cell, 0);
     if (body->format != BODY_BINARY)
         append_values(cell, schema);
-    table_add(&text->table, INK_PLAIN, span_of_buffer(cell));
+    table_add(&text->table, TEXT_PLAIN, span_of_buffer(cell));
     g_string_assign(text->place, "  ");
     add_children(text, schema);
 }
@@ -152,9 +152,9 @@ static void say_routine_headers(Text *text, const Schema *headers) {
         const Property *header = schema_property(headers, i);
         if (!is_only_named(*header->name))
             continue;
-        say(text, INK_FAINT, "%s%s", said++ ? ", " : "    routine headers: ", header->name->ptr);
+        say(text, TEXT_FAINT, "%s%s", said++ ? ", " : "    routine headers: ", header->name->ptr);
         if (property_is_optional(header, headers))
-            say(text, INK_FAINT, " (%" PRIu64 " of %" PRIu64 ")", header->seen, headers->samples);
+            say(text, TEXT_FAINT, " (%" PRIu64 " of %" PRIu64 ")", header->seen, headers->samples);
     }
     if (said)
         end_line(text);
@@ -169,41 +169,41 @@ static void say_message(Text *text, const MessageShape *shape) {
     table_flush(&text->table, text->out, "    ");
     say_routine_headers(text, &shape->lists[WHERE_HEADERS]);
     if (shape->unread_bodies) {
-        say(text, INK_FAINT, "    bodies that were cut short or withheld: %" PRIu64,
+        say(text, TEXT_FAINT, "    bodies that were cut short or withheld: %" PRIu64,
             shape->unread_bodies);
         end_line(text);
     }
 }
 
 static void say_evidence(Text *text, uint64_t samples, uint64_t first_index) {
-    say(text, INK_FAINT, "  (%" PRIu64 " sample%s, first at %" PRIu64 ")", samples, plural(samples),
-        first_index);
+    say(text, TEXT_FAINT, "  (%" PRIu64 " sample%s, first at %" PRIu64 ")", samples,
+        plural(samples), first_index);
     end_line(text);
 }
 
 static void say_endpoint(Text *text, const Endpoint *endpoint) {
     end_line(text);
-    say_span(text, INK_BOLD, endpoint->name);
+    say_span(text, TEXT_BOLD, endpoint->name);
     say_evidence(text, endpoint->request.samples, endpoint->first_index);
     say_plain(text, "  request");
     if (endpoint->sent_as.ptr)
-        say(text, INK_PLAIN, ", sent as %s", endpoint->sent_as.ptr);
+        say(text, TEXT_PLAIN, ", sent as %s", endpoint->sent_as.ptr);
     end_line(text);
     say_message(text, &endpoint->request);
     for (guint i = 0; i < endpoint->outcomes->len; i++) {
         const StatusShape *outcome = endpoint->outcomes->pdata[i];
-        Ink ink = style_of_status(outcome->status);
+        TextStyle style = style_of_status(outcome->status);
         if (outcome->status >= 0)
-            say(text, ink, "  response %s", status_name(outcome->status).text);
+            say(text, style, "  response %s", status_name(outcome->status).text);
         else
-            say(text, ink, "  no %s", outcome->status == NO_STATUS ? "status line" : "response");
+            say(text, style, "  no %s", outcome->status == NO_STATUS ? "status line" : "response");
         say_evidence(text, outcome->request.samples, outcome->first_index);
         say_message(text, &outcome->response);
     }
     for (guint i = 0; i < endpoint->kinds->len; i++) {
         const KindShape *kind = endpoint->kinds->pdata[i];
-        say(text, INK_PLAIN, "  message from the %s: ", SENDER_NAMES[kind->from]);
-        say_span(text, INK_CYAN, *kind->name);
+        say(text, TEXT_PLAIN, "  message from the %s: ", SENDER_NAMES[kind->from]);
+        say_span(text, TEXT_CYAN, *kind->name);
         say_evidence(text, kind->shape.samples, kind->first_index);
         say_message(text, &kind->shape);
     }
@@ -212,8 +212,8 @@ static void say_endpoint(Text *text, const Endpoint *endpoint) {
 static void say_link(Text *text, const Link *link) {
     g_autoptr(GString) sentence = g_string_new("  ");
     link_append_sentence(sentence, link, NULL);
-    say_span(text, INK_PLAIN, span_of_buffer(sentence));
-    say(text, INK_FAINT, "  (%" PRIu64 " sample%s, first from %" PRIu64 " to %" PRIu64 ")",
+    say_span(text, TEXT_PLAIN, span_of_buffer(sentence));
+    say(text, TEXT_FAINT, "  (%" PRIu64 " sample%s, first from %" PRIu64 " to %" PRIu64 ")",
         link->samples, plural(link->samples), link->from_index, link->index);
     end_line(text);
 }
@@ -222,50 +222,51 @@ static void say_between(Text *text, const ChangeExample *example) {
     uint64_t listed = 0;
     for (size_t i = 0; i < example->between_endpoints; i++) {
         const Between *between = &example->between[i];
-        say(text, INK_PLAIN, "    %s %s", i ? "        " : "between:", between->endpoint->name.ptr);
-        say(text, INK_FAINT, "  (at %" PRIu64, between->indexes[0]);
+        say(text, TEXT_PLAIN, "    %s %s",
+            i ? "        " : "between:", between->endpoint->name.ptr);
+        say(text, TEXT_FAINT, "  (at %" PRIu64, between->indexes[0]);
         if (between->count > 1)
-            say(text, INK_FAINT, ", and %" PRIu64 " more", between->count - 1);
-        say(text, INK_FAINT, ")");
+            say(text, TEXT_FAINT, ", and %" PRIu64 " more", between->count - 1);
+        say(text, TEXT_FAINT, ")");
         end_line(text);
         listed += between->count;
     }
     if (!example->between_count) {
         say_plain(text, "    nothing came between\n");
     } else if (listed < example->between_count) {
-        say(text, INK_FAINT, "             and %" PRIu64 " more", example->between_count - listed);
+        say(text, TEXT_FAINT, "             and %" PRIu64 " more", example->between_count - listed);
         end_line(text);
     }
 }
 
 static void say_change(Text *text, const AnswerChange *change) {
     const ChangeExample *example = &g_array_index(change->examples, ChangeExample, 0);
-    say(text, INK_PLAIN, "  %s gave another answer to the same request",
+    say(text, TEXT_PLAIN, "  %s gave another answer to the same request",
         change->endpoint->name.ptr);
-    say(text, INK_FAINT, "  (%" PRIu64 " time%s, first from %" PRIu64 " to %" PRIu64 ")",
+    say(text, TEXT_FAINT, "  (%" PRIu64 " time%s, first from %" PRIu64 " to %" PRIu64 ")",
         change->samples, plural(change->samples), example->from_index, example->index);
     end_line(text);
     for (size_t i = 0; i < example->field_count; i++) {
         FieldChange field = example->fields[i];
         say_plain(text, "    ");
-        say_span(text, INK_CYAN, field.at);
+        say_span(text, TEXT_CYAN, field.at);
         say_plain(text, ": ");
-        say_span(text, INK_PLAIN, field.before.ptr ? field.before : SPAN("(absent)"));
+        say_span(text, TEXT_PLAIN, field.before.ptr ? field.before : SPAN("(absent)"));
         say_plain(text, " -> ");
-        say_span(text, INK_PLAIN, field.after.ptr ? field.after : SPAN("(absent)"));
+        say_span(text, TEXT_PLAIN, field.after.ptr ? field.after : SPAN("(absent)"));
         end_line(text);
     }
     say_between(text, example);
     for (guint i = 0; change->samples > 1 && i < change->always_between->len; i++) {
         const Endpoint *suspect = change->always_between->pdata[i];
-        say(text, INK_PLAIN, "    between every time: %s", suspect->name.ptr);
+        say(text, TEXT_PLAIN, "    between every time: %s", suspect->name.ptr);
         end_line(text);
     }
 }
 
 static void say_heading(Text *text, const char *heading, guint count) {
     end_line(text);
-    say(text, INK_BOLD, "%s", heading);
+    say(text, TEXT_BOLD, "%s", heading);
     say_plain(text, count ? "\n" : ": none seen\n");
 }
 

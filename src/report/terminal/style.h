@@ -4,18 +4,19 @@
 #include "core/base/span.h"
 
 typedef enum {
-    INK_PLAIN,
-    INK_BOLD,
-    INK_FAINT,
-    INK_RED,
-    INK_GREEN,
-    INK_YELLOW,
-    INK_CYAN,
-    INK_SECRET
-} Ink;
+    TEXT_PLAIN,
+    TEXT_BOLD,
+    TEXT_FAINT,
+    TEXT_RED,
+    TEXT_GREEN,
+    TEXT_YELLOW,
+    TEXT_CYAN,
+    TEXT_SECRET
+} TextStyle;
 
 // With `colour`, placeholders in the text stand out too.
-void style_append(GString *out, bool colour, Ink ink, Span text);
-void style_printf(GString *out, bool colour, Ink ink, const char *format, ...) G_GNUC_PRINTF(4, 5);
+void style_append(GString *out, bool colour, TextStyle style, Span text);
+void style_printf(GString *out, bool colour, TextStyle style, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
 
-Ink style_of_status(int status);
+TextStyle style_of_status(int status);

@@ -10,7 +10,7 @@ enum {
 typedef struct {
     Span text;
     size_t width;
-    Ink ink;
+    TextStyle style;
 } Cell;
 
 static size_t width_of(const char *text) {
@@ -25,24 +25,24 @@ static size_t width_of(const char *text) {
     return width;
 }
 
-void table_add(Table *table, Ink ink, Span text) {
+void table_add(Table *table, TextStyle style, Span text) {
     if (!table->cells)
         table->cells = g_array_new(FALSE, FALSE, sizeof(Cell));
     g_autoptr(GString) escaped = g_string_new(NULL);
     terminal_escape(escaped, text);
-    Cell cell = {arena_copy(&table->arena, span_of_buffer(escaped)), width_of(escaped->str), ink};
+    Cell cell = {arena_copy(&table->arena, span_of_buffer(escaped)), width_of(escaped->str), style};
     Column *column = &table->columns[table->cells->len % table->column_count];
     if (cell.width <= WIDEST_COLUMN)
         column->width = MAX(column->width, cell.width);
     g_array_append_val(table->cells, cell);
 }
 
-void table_printf(Table *table, Ink ink, const char *format, ...) {
+void table_printf(Table *table, TextStyle style, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    table_add(table, ink, span_of_string(text));
+    table_add(table, style, span_of_string(text));
 }
 
 size_t table_row_count(const Table *table) {
@@ -60,7 +60,7 @@ static void append_row(const Table *table, const Cell *cells, GString *out) {
         for (; owed && cells[i].text.len; owed--)
             g_string_append_c(out, ' ');
         if (table->colour)
-            style_append(out, true, cells[i].ink, cells[i].text);
+            style_append(out, true, cells[i].style, cells[i].text);
         else
             span_append(out, cells[i].text);
         owed += GUTTER + (column.right ? 0 : padding);

@@ -25,8 +25,8 @@ typedef struct {
 } Table;
 
 // Adds the next cell, escaped. A row is over when it has one for each column.
-void table_add(Table *table, Ink ink, Span text);
-void table_printf(Table *table, Ink ink, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void table_add(Table *table, TextStyle style, Span text);
+void table_printf(Table *table, TextStyle style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 size_t table_row_count(const Table *table);
 

@@ -18,44 +18,44 @@ enum {
 
 static void say_indexes(const Page *page, const StepList *steps) {
     for (size_t i = 0; i < MIN(steps->count, MOST_LISTED_STEPS); i++)
-        say(page, INK_PLAIN, "%s%" PRIu64, i ? ", " : "", steps->first[i]);
-    say(page, INK_PLAIN, "%s", steps->count > MOST_LISTED_STEPS ? ", ..." : "");
+        say(page, TEXT_PLAIN, "%s%" PRIu64, i ? ", " : "", steps->first[i]);
+    say(page, TEXT_PLAIN, "%s", steps->count > MOST_LISTED_STEPS ? ", ..." : "");
 }
 
 static void say_lines(const Page *page, const char *label, Span text) {
     for (Span line; span_split(&text, '\n', &line); label = "") {
         if (span_trim(line).len)
-            say_labelled(page, label, INK_PLAIN, span_trim(line));
+            say_labelled(page, label, TEXT_PLAIN, span_trim(line));
     }
 }
 
 static void say_request(const Page *page, uint64_t index) {
     Span request = verdict_find(page->verdict, index)->request;
-    say(page, INK_BOLD, "%" PRIu64 "  ", index);
-    style_append(page->out, page->colour, INK_BOLD,
+    say(page, TEXT_BOLD, "%" PRIu64 "  ", index);
+    style_append(page->out, page->colour, TEXT_BOLD,
                  span_slice(request, 0, MIN(request.len, LONGEST_REQUEST)));
-    say(page, INK_BOLD, "%s", request.len > LONGEST_REQUEST ? "..." : "");
+    say(page, TEXT_BOLD, "%s", request.len > LONGEST_REQUEST ? "..." : "");
 }
 
 static void say_place(const Page *page, const Difference *difference) {
     g_autoptr(GString) place = g_string_new(NULL);
     verdict_append_place(place, difference->where, difference->at);
-    style_append(page->out, page->colour, INK_CYAN, span_of_buffer(place));
+    style_append(page->out, page->colour, TEXT_CYAN, span_of_buffer(place));
 }
 
 void say_difference(const Page *page, const Difference *difference) {
     g_string_append(page->out, "  ");
     say_place(page, difference);
-    say(page, INK_PLAIN, " %s", difference_kind_phrase(difference->kind));
+    say(page, TEXT_PLAIN, " %s", difference_kind_phrase(difference->kind));
     if (difference->note.len)
-        style_append(g_string_append(page->out, ": "), page->colour, INK_PLAIN, difference->note);
+        style_append(g_string_append(page->out, ": "), page->colour, TEXT_PLAIN, difference->note);
     end_line(page);
     say_values(page, difference);
     say_lines(page, "sent", difference->sent);
     say_lines(page, "answered", difference->answered);
     if (difference->likely_cause.ptr) {
-        say(page, INK_YELLOW, "  The likeliest cause is ");
-        style_append(page->out, page->colour, INK_YELLOW, difference->likely_cause);
+        say(page, TEXT_YELLOW, "  The likeliest cause is ");
+        style_append(page->out, page->colour, TEXT_YELLOW, difference->likely_cause);
         g_string_append(page->out, ".\n");
     }
 }
@@ -64,21 +64,21 @@ static void say_other_places(const Page *page, const char *label, const GPtrArra
                              guint shown) {
     for (guint i = shown; i < MIN(places->len, shown + MOST_NAMED); i++) {
         if (i == shown)
-            say(page, INK_PLAIN, "  %s ", label);
+            say(page, TEXT_PLAIN, "  %s ", label);
         else
             g_string_append(page->out, ", ");
         const Difference *difference = places->pdata[i];
-        style_append(page->out, page->colour, INK_CYAN,
+        style_append(page->out, page->colour, TEXT_CYAN,
                      difference->at.len ? difference->at : difference->where);
     }
     if (places->len > shown + MOST_NAMED)
-        say(page, INK_PLAIN, ", and %u more", places->len - shown - MOST_NAMED);
+        say(page, TEXT_PLAIN, ", and %u more", places->len - shown - MOST_NAMED);
     if (places->len > shown)
         end_line(page);
 }
 
 static void say_blocked(const Page *page, const DifferenceCause *cause) {
-    say(page, INK_YELLOW, "%" PRIu64 " later failure%s from it: ", cause->blocked.count,
+    say(page, TEXT_YELLOW, "%" PRIu64 " later failure%s from it: ", cause->blocked.count,
         cause->blocked.count == 1 ? " follows" : "s follow");
     say_indexes(page, &cause->blocked);
 }
@@ -86,11 +86,11 @@ static void say_blocked(const Page *page, const DifferenceCause *cause) {
 static void say_remedies(const Page *page, const DifferenceCause *cause) {
     g_autoptr(GString) command = g_string_new(NULL);
     if (cause_append_rerun(command, page->verdict, cause))
-        say_labelled(page, "rerun", INK_PLAIN, span_of_buffer(command));
+        say_labelled(page, "rerun", TEXT_PLAIN, span_of_buffer(command));
     g_autoptr(GArray) lines = cause_rule_lines(cause);
     for (guint i = 0; i < lines->len && (page->is_verbose || i <= MOST_RULE_LINES); i++) {
         bool is_cut = !page->is_verbose && i == MOST_RULE_LINES && i + 1 < lines->len;
-        say_labelled(page, i ? "" : "forgive", INK_FAINT,
+        say_labelled(page, i ? "" : "forgive", TEXT_FAINT,
                      is_cut ? SPAN("; --verbose has the rest") : g_array_index(lines, Span, i));
     }
 }
@@ -107,8 +107,8 @@ void say_cause(const Page *page, const DifferenceCause *cause, bool has_remedies
     say_other_places(page, "also", cause->places, shown);
     say_other_places(page, "the same at", cause->elsewhere, 0);
     if (cause->count > 1) {
-        say(page, INK_YELLOW, "  %" PRIu64 " times", cause->count);
-        say(page, INK_PLAIN, ", in %" PRIu64 " transaction%s: ", cause->steps.count,
+        say(page, TEXT_YELLOW, "  %" PRIu64 " times", cause->count);
+        say(page, TEXT_PLAIN, ", in %" PRIu64 " transaction%s: ", cause->steps.count,
             plural(cause->steps.count));
         say_indexes(page, &cause->steps);
         end_line(page);
@@ -126,19 +126,19 @@ void say_cause(const Page *page, const DifferenceCause *cause, bool has_remedies
 static void say_in_one_line(const Page *page, const DifferenceCause *cause) {
     const Difference *first = cause->places->pdata[0];
     if (cause->is_unwritten) {
-        say(page, INK_BOLD, "%" PRIu64 "  ", first->index);
-        style_append(page->out, page->colour, INK_BOLD, first->operation);
-        say(page, INK_YELLOW, " is not written yet");
-        say(page, INK_PLAIN, " (%s)",
+        say(page, TEXT_BOLD, "%" PRIu64 "  ", first->index);
+        style_append(page->out, page->colour, TEXT_BOLD, first->operation);
+        say(page, TEXT_YELLOW, " is not written yet");
+        say(page, TEXT_PLAIN, " (%s)",
             status_name(verdict_find(page->verdict, first->index)->status).text);
     } else {
         say_request(page, first->index);
         g_string_append(page->out, ": ");
         say_place(page, first);
-        say(page, INK_PLAIN, " %s", difference_kind_phrase(first->kind));
+        say(page, TEXT_PLAIN, " %s", difference_kind_phrase(first->kind));
     }
     if (cause->steps.count > 1)
-        say(page, INK_PLAIN, ", in %" PRIu64 " transactions", cause->steps.count);
+        say(page, TEXT_PLAIN, ", in %" PRIu64 " transactions", cause->steps.count);
     if (cause->blocked.count) {
         g_string_append(page->out, "; ");
         say_blocked(page, cause);
@@ -164,7 +164,7 @@ void say_causes(const Page *page, const GArray *differences) {
         needs_blank_line = is_short;
     }
     if (count < causes->len) {
-        say(page, INK_PLAIN, "... and %u more, which --verbose and --json list.",
+        say(page, TEXT_PLAIN, "... and %u more, which --verbose and --json list.",
             causes->len - count);
         end_line(page);
     }

@@ -10,7 +10,7 @@
 static void add_place(Table *table, Span where, Span at) {
     g_autoptr(GString) place = g_string_new(NULL);
     verdict_append_place(place, where, at);
-    table_add(table, INK_PLAIN, span_of_buffer(place));
+    table_add(table, TEXT_PLAIN, span_of_buffer(place));
 }
 
 static void flush_table(const Page *page, Table *table) {
@@ -46,10 +46,10 @@ void say_minor(const Page *page) {
     if (!rows->len)
         return;
     g_auto(Table) table = {.column_count = 4, .colour = page->colour};
-    table_add(&table, INK_BOLD, SPAN("minor"));
-    table_add(&table, INK_BOLD, SPAN("kind"));
-    table_add(&table, INK_BOLD, SPAN("on"));
-    table_add(&table, INK_BOLD, SPAN(""));
+    table_add(&table, TEXT_BOLD, SPAN("minor"));
+    table_add(&table, TEXT_BOLD, SPAN("kind"));
+    table_add(&table, TEXT_BOLD, SPAN("on"));
+    table_add(&table, TEXT_BOLD, SPAN(""));
     for (guint i = 0; i < rows->len; i++) {
         const MinorRow *row = rows->pdata[i];
         const Difference *difference = row->first;
@@ -61,18 +61,18 @@ void say_minor(const Page *page) {
                         difference->actual.len ? difference->actual : SPAN("(nothing)"));
         }
         add_place(&table, difference->where, difference->at);
-        table_printf(&table, INK_YELLOW, "%s", difference->kind);
+        table_printf(&table, TEXT_YELLOW, "%s", difference->kind);
         if (row->endpoints > 1)
-            table_printf(&table, INK_PLAIN, "%" PRIu64 " endpoints", row->endpoints);
+            table_printf(&table, TEXT_PLAIN, "%" PRIu64 " endpoints", row->endpoints);
         else
-            table_add(&table, INK_PLAIN, difference->endpoint);
-        table_add(&table, INK_FAINT, span_of_buffer(values));
+            table_add(&table, TEXT_PLAIN, difference->endpoint);
+        table_add(&table, TEXT_FAINT, span_of_buffer(values));
     }
     flush_table(page, &table);
 }
 
 void say_endpoints(const Page *page, const uint64_t *totals) {
-    static const Ink inks[] = {INK_GREEN, INK_RED, INK_YELLOW, INK_YELLOW, INK_CYAN};
+    static const TextStyle styles[] = {TEXT_GREEN, TEXT_RED, TEXT_YELLOW, TEXT_YELLOW, TEXT_CYAN};
     OutcomeKind last = totals[OUTCOME_ACCEPTED]    ? OUTCOME_ACCEPTED
                        : totals[OUTCOME_UNCHECKED] ? OUTCOME_UNCHECKED
                                                    : OUTCOME_NOT_REACHED;
@@ -80,14 +80,14 @@ void say_endpoints(const Page *page, const uint64_t *totals) {
     g_auto(Table) table = {.columns[1 ... OUTCOME_KINDS].right = true,
                            .column_count = 2 + last,
                            .colour = page->colour};
-    table_add(&table, INK_BOLD, SPAN("endpoint"));
+    table_add(&table, TEXT_BOLD, SPAN("endpoint"));
     for (OutcomeKind kind = OUTCOME_SAME; kind <= last; kind++)
-        table_printf(&table, INK_BOLD, "%s", outcome_kind_name(kind));
+        table_printf(&table, TEXT_BOLD, "%s", outcome_kind_name(kind));
     for (guint i = 0; i < rows->len; i++) {
         const EndpointProgress *row = &g_array_index(rows, EndpointProgress, i);
-        table_add(&table, INK_PLAIN, row->endpoint);
+        table_add(&table, TEXT_PLAIN, row->endpoint);
         for (OutcomeKind kind = OUTCOME_SAME; kind <= last; kind++) {
-            table_printf(&table, row->counts[kind] ? inks[kind] : INK_FAINT, "%" PRIu64,
+            table_printf(&table, row->counts[kind] ? styles[kind] : TEXT_FAINT, "%" PRIu64,
                          row->counts[kind]);
         }
     }
@@ -100,29 +100,29 @@ void say_masks(const Page *page, const char *title, const GArray *masks) {
         return;
     g_auto(Table) table = {
         .columns[2].right = true, .column_count = 3 + has_operations, .colour = page->colour};
-    table_add(&table, INK_BOLD, span_of_string(title));
-    table_add(&table, INK_BOLD, SPAN("why"));
-    table_add(&table, INK_BOLD, SPAN("count"));
+    table_add(&table, TEXT_BOLD, span_of_string(title));
+    table_add(&table, TEXT_BOLD, SPAN("why"));
+    table_add(&table, TEXT_BOLD, SPAN("count"));
     if (has_operations)
-        table_add(&table, INK_BOLD, SPAN("on"));
+        table_add(&table, TEXT_BOLD, SPAN("on"));
     for (guint i = 0; i < masks->len; i++) {
         const Mask *mask = &g_array_index(masks, Mask, i);
         add_place(&table, mask->where, mask->at);
-        table_printf(&table, INK_PLAIN, "%s", mask->why);
-        table_printf(&table, INK_PLAIN, "%" PRIu64, mask->count);
+        table_printf(&table, TEXT_PLAIN, "%s", mask->why);
+        table_printf(&table, TEXT_PLAIN, "%" PRIu64, mask->count);
         if (has_operations)
-            table_add(&table, INK_PLAIN, mask->operation);
+            table_add(&table, TEXT_PLAIN, mask->operation);
     }
     flush_table(page, &table);
 }
 
 void say_counts(const Page *page) {
     const Verdict *verdict = page->verdict;
-    say(page, INK_PLAIN, "%" PRIu64 " value%s checked, and %" PRIu64 " not",
+    say(page, TEXT_PLAIN, "%" PRIu64 " value%s checked, and %" PRIu64 " not",
         verdict->checked_values, verdict->checked_values == 1 ? " was" : "s were",
         verdict->unchecked_values);
     if (verdict->skipped)
-        say(page, INK_PLAIN, "; [replay] skipped %" PRIu64 " transaction%s", verdict->skipped,
+        say(page, TEXT_PLAIN, "; [replay] skipped %" PRIu64 " transaction%s", verdict->skipped,
             plural(verdict->skipped));
     const struct {
         guint count;
@@ -134,11 +134,11 @@ void say_counts(const Page *page) {
     bool has_list = false;
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         if (lists[i].count)
-            say(page, INK_PLAIN, "%s%u %s%s", has_list ? ", " : "; ", lists[i].count, lists[i].noun,
-                plural(lists[i].count));
+            say(page, TEXT_PLAIN, "%s%u %s%s", has_list ? ", " : "; ", lists[i].count,
+                lists[i].noun, plural(lists[i].count));
         has_list |= lists[i].count > 0;
     }
     if ((has_list || verdict->unchecked->len) && !page->is_verbose)
-        say(page, INK_FAINT, " (see --verbose)");
+        say(page, TEXT_FAINT, " (see --verbose)");
     g_string_append(page->out, ".\n");
 }

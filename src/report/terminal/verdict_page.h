@@ -11,7 +11,7 @@ typedef struct {
     const Verdict *verdict;
 } Page;
 
-#define say(page, ink, ...) style_printf((page)->out, (page)->colour, ink, __VA_ARGS__)
+#define say(page, style, ...) style_printf((page)->out, (page)->colour, style, __VA_ARGS__)
 
 static inline void end_line(const Page *page) {
     g_string_append_c(page->out, '\n');
@@ -38,7 +38,7 @@ void say_exploration(const Page *page);
 void say_values(const Page *page, const Difference *difference);
 
 // A line of an entry, such as "    expected  9700". `value` may be absent.
-void say_labelled(const Page *page, const char *label, Ink ink, Span value);
+void say_labelled(const Page *page, const char *label, TextStyle style, Span value);
 
 // Tables.
 void say_minor(const Page *page);

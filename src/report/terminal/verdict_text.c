@@ -10,14 +10,14 @@ static void say_drift(const Page *page) {
     if (!page->verdict->drift->len)
         return;
     if (page->verdict->is_check)
-        say(page, INK_RED, "The old server no longer follows the recording.");
+        say(page, TEXT_RED, "The old server no longer follows the recording.");
     else
-        say(page, INK_RED, "The reference, %s, no longer follows the recording.",
+        say(page, TEXT_RED, "The reference, %s, no longer follows the recording.",
             page->verdict->expected_name);
     g_string_append(page->out, "\n\n");
     say_causes(page, page->verdict->drift);
     if (page->verdict->differences->len) {
-        say(page, INK_BOLD, "Against that reference:");
+        say(page, TEXT_BOLD, "Against that reference:");
         g_string_append(page->out, "\n\n");
     }
 }
@@ -25,7 +25,7 @@ static void say_drift(const Page *page) {
 static void say_heading(const Page *page, const char *heading, const GArray *differences) {
     if (!differences->len)
         return;
-    say(page, INK_YELLOW, "%s", heading);
+    say(page, TEXT_YELLOW, "%s", heading);
     g_string_append(page->out, "\n\n");
     say_causes(page, differences);
 }
@@ -36,9 +36,9 @@ static void say_first_unstable(const Page *page) {
     const Difference *first = difference_at(page->verdict->unstable, 0);
     g_autoptr(GString) place = g_string_new(NULL);
     verdict_append_place(place, first->where, first->at);
-    say(page, INK_YELLOW, "Unstable: in some runs only, transaction %" PRIu64 " differs at ",
+    say(page, TEXT_YELLOW, "Unstable: in some runs only, transaction %" PRIu64 " differs at ",
         first->index);
-    style_append(page->out, page->colour, INK_YELLOW, span_of_buffer(place));
+    style_append(page->out, page->colour, TEXT_YELLOW, span_of_buffer(place));
     g_string_append(page->out, ".\n");
 }
 
@@ -50,13 +50,13 @@ static void say_operations(const Page *page) {
         [OPERATION_UNCHECKED] = {"is unchecked", "are unchecked"}};
     uint64_t counts[OPERATION_STATES];
     uint64_t total = verdict_count_operations(page->verdict, counts);
-    say(page, INK_BOLD, "%" PRIu64 " of %" PRIu64 " operation%s agree%s", counts[OPERATION_AGREES],
+    say(page, TEXT_BOLD, "%" PRIu64 " of %" PRIu64 " operation%s agree%s", counts[OPERATION_AGREES],
         total, plural(total), total == 1 ? "s" : "");
     const char *separator = "; ";
     for (OperationState state = OPERATION_STATES; state-- > 0;) {
         if (!counts[state] || state == OPERATION_AGREES)
             continue;
-        say(page, INK_PLAIN, "%s%" PRIu64 " %s", separator, counts[state],
+        say(page, TEXT_PLAIN, "%s%" PRIu64 " %s", separator, counts[state],
             phrases[state][counts[state] > 1]);
         separator = ", ";
     }
@@ -67,30 +67,30 @@ static void say_result(const Page *page, const uint64_t *totals) {
     const Verdict *verdict = page->verdict;
     bool passes = verdict_passes(verdict);
     uint64_t count = verdict_count_transactions(verdict);
-    say(page, passes ? INK_GREEN : INK_RED, "%s", passes ? "Passed" : "Failed");
-    say(page, INK_PLAIN,
+    say(page, passes ? TEXT_GREEN : TEXT_RED, "%s", passes ? "Passed" : "Failed");
+    say(page, TEXT_PLAIN,
         ": %s against %s, %" PRIu64 " transaction%s: %" PRIu64 " same, %" PRIu64
         " different, %" PRIu64 " not reached",
         verdict->actual_name, verdict->expected_name, count, plural(count), totals[OUTCOME_SAME],
         totals[OUTCOME_DIFFERENT], totals[OUTCOME_NOT_REACHED]);
     if (totals[OUTCOME_UNCHECKED])
-        say(page, INK_PLAIN, ", %" PRIu64 " unchecked", totals[OUTCOME_UNCHECKED]);
+        say(page, TEXT_PLAIN, ", %" PRIu64 " unchecked", totals[OUTCOME_UNCHECKED]);
     if (totals[OUTCOME_ACCEPTED])
-        say(page, INK_PLAIN, ", %" PRIu64 " accepted", totals[OUTCOME_ACCEPTED]);
+        say(page, TEXT_PLAIN, ", %" PRIu64 " accepted", totals[OUTCOME_ACCEPTED]);
     if (verdict->is_idle)
-        say(page, INK_PLAIN, "; this shard has nothing to check");
+        say(page, TEXT_PLAIN, "; this shard has nothing to check");
     else if (verdict->drift->len)
-        say(page, INK_PLAIN, "; the %s no longer follows the recording",
+        say(page, TEXT_PLAIN, "; the %s no longer follows the recording",
             verdict->is_check ? "old server" : "reference");
     else if (verdict->was_damaged)
-        say(page, INK_PLAIN, "; a capture is damaged, so not all of it was checked");
+        say(page, TEXT_PLAIN, "; a capture is damaged, so not all of it was checked");
     else if (!verdict->compared)
-        say(page, INK_PLAIN, "; the recording holds no answer to compare with");
+        say(page, TEXT_PLAIN, "; the recording holds no answer to compare with");
     else if (!passes && !verdict->differences->len)
-        say(page, INK_PLAIN, "; %s differences fail with --strict",
+        say(page, TEXT_PLAIN, "; %s differences fail with --strict",
             verdict->unstable->len ? "unstable" : "minor");
     else if (verdict->unstable->len)
-        say(page, INK_PLAIN, "; %u unstable difference%s, which --strict would fail",
+        say(page, TEXT_PLAIN, "; %u unstable difference%s, which --strict would fail",
             verdict->unstable->len, plural(verdict->unstable->len));
     g_string_append(page->out, ".\n");
 }
@@ -123,8 +123,8 @@ void verdict_append_text(GString *out, const Verdict *verdict, bool colour, bool
         say_masks(&page, "masked", verdict->masks);
         say_masks(&page, "unchecked", verdict->unchecked);
     }
-    if (verdict->command && verdict->differences->len && !verdict->drift->len) {
-        say(&page, INK_FAINT,
+    if (verdict->command && verdict->differences->len && verdict_can_be_accepted(verdict)) {
+        say(&page, TEXT_FAINT,
             "To keep these changes, add --accept; to keep just one, add it to its rerun command.");
         end_line(&page);
     }

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/terminal.h"
 #include "sanitise/audit/checks.h"
+#include "sanitise/corpus/files.h"
 #include "wire/capture/catalog.h"
 
 static bool check_corpus(Audit *audit, GivenSearch *given, BaselineTexts *baseline,
@@ -13,10 +14,7 @@ static bool check_corpus(Audit *audit, GivenSearch *given, BaselineTexts *baseli
                          "%s is a capture, which is never safe to commit; audit the corpus "
                          "that 'ofcap extract' makes from it",
                          path);
-    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return fail_with(error, "%s is not a regular file; audit reads a corpus more than once",
-                         path);
-    return check_contents(audit, given, lines, error) &&
+    return corpus_can_be_read_again(path, error) && check_contents(audit, given, lines, error) &&
            check_against_captures(audit, provenance, baseline, error);
 }
 

@@ -1,5 +1,6 @@
 #include "sanitise/corpus/files.h"
 
+#include "core/base/error.h"
 #include "core/base/folder.h"
 #include "core/base/layout.h"
 #include "sanitise/corpus/reader.h"
@@ -80,4 +81,12 @@ GPtrArray *corpus_files(const char *path) {
     for (guint i = 0; i < paths->len; i++)
         paths->pdata[i] = files[i].path;
     return paths;
+}
+
+bool corpus_can_be_read_again(const char *file, GError **error) {
+    return !g_file_test(file, G_FILE_TEST_EXISTS) || g_file_test(file, G_FILE_TEST_IS_REGULAR) ||
+           fail_with(
+               error,
+               "%s is not a regular file, and this command reads it twice; save it to one first",
+               file);
 }

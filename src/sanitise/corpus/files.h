@@ -13,3 +13,6 @@ GPtrArray *corpus_files(const char *path);
 
 // Whether the file is NAME.jsonl.
 bool corpus_file_is_named(const char *path, Span name);
+
+// Fails for a pipe, which would seem empty the second time.
+bool corpus_can_be_read_again(const char *file, GError **error);

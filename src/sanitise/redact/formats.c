@@ -1,5 +1,6 @@
 #include "sanitise/redact/formats.h"
 
+#include "core/base/base64.h"
 #include "core/message/placeholder.h"
 #include "decode/values/long_runs.h"
 #include "decode/values/random_words.h"
@@ -148,14 +149,9 @@ static Span match_api_key(Span text) {
 char *basic_credentials(Span encoded) {
     if (encoded.len < 4)
         return NULL;
-    // Some clients leave the padding out, and GLib would then drop the last bytes.
-    g_autofree char *text = g_strdup_printf("%.*s%.*s", (int)MIN(encoded.len, INT_MAX), encoded.ptr,
-                                            (int)(-encoded.len % 4), "===");
-    size_t len = 0;
-    if (strlen(text) > 1)
-        g_base64_decode_inplace(text, &len);
-    text[len] = '\0';
-    return strlen(text) == len && strchr(text, ':') ? g_steal_pointer(&text) : NULL;
+    GString *text = base64_decode(encoded);
+    bool is_pair = strlen(text->str) == text->len && strchr(text->str, ':');
+    return g_string_free(text, !is_pair);
 }
 
 static Span match_basic(Span text) {

@@ -18,7 +18,7 @@ typedef enum {
     FROM_CLIENT,
     FROM_SERVER,
     FROM_SERVER_AS_ID
-} FirstSight;
+} FirstSeen;
 
 struct Issued {
     GHashTable *first_side; // by the value's hash, which spares keeping a copy of every id
@@ -58,18 +58,18 @@ bool header_may_carry_credential(Span header) {
            (name_has_word(header, CREDENTIAL_WORDS) || !names_id_or_digest(header));
 }
 
-static bool is_credential(FirstSight first, Span header, Span text) {
+static bool is_credential(FirstSeen first, Span header, Span text) {
     return first != FROM_CLIENT && header_may_carry_credential(header) && !span_is_digits(text) &&
            (first == FROM_SERVER || name_has_word(header, CREDENTIAL_WORDS));
 }
 
 // How the value was first seen, which may be now; UNSEEN if it is no candidate.
-static FirstSight observe(Issued *issued, Span text, Role role, Span name) {
+static FirstSeen observe(Issued *issued, Span text, Role role, Span name) {
     if (text.len < SHORTEST || !looks_random(text) || placeholder_find(text).ptr ||
         span_find(text, SPAN("://")) != SPAN_NOT_FOUND)
         return UNSEEN;
     gpointer key = GSIZE_TO_POINTER(span_hash(text));
-    FirstSight first = GPOINTER_TO_UINT(g_hash_table_lookup(issued->first_side, key));
+    FirstSeen first = GPOINTER_TO_UINT(g_hash_table_lookup(issued->first_side, key));
     if (first != UNSEEN)
         return first;
     first = role == ROLE_REQUEST                       ? FROM_CLIENT
@@ -88,7 +88,7 @@ Span issued_observe(Issued *issued, const Value *value) {
     Span text = span_from(value->text, space ? (size_t)(space - value->text.ptr) + 1 : 0);
     if (text.len >= 2 && text.ptr[0] == '"' && text.ptr[text.len - 1] == '"')
         text = span_slice(text, 1, text.len - 1);
-    FirstSight first = observe(issued, text, field->role, value->name);
+    FirstSeen first = observe(issued, text, field->role, value->name);
     bool sent_back = first != UNSEEN && field->role == ROLE_REQUEST && field->part == PART_HEADER;
     return sent_back && is_credential(first, field->name, text) ? text : SPAN_ABSENT;
 }

@@ -1,5 +1,6 @@
 #include "sanitise/redact/names.h"
 
+#include "core/base/base64.h"
 #include "core/base/words.h"
 #include "decode/values/labels.h"
 #include "decode/values/value_format.h"

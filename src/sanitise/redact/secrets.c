@@ -37,7 +37,7 @@ struct Secrets {
     unsigned filter_bits; // it has 2^filter_bits words
     GPtrArray *numbered;  // of Secret, from number 1
     uint64_t echo_count;
-    uint64_t sightings;
+    uint64_t occurrences;
     bool alphabet[256];
     uint16_t short_lengths[256]; // by first byte: a bit for the length of each short secret
 };
@@ -211,7 +211,7 @@ static Secret *add_with_twins(Secrets *secrets, Span value, bool echoes) {
     Secret *secret = secrets_lookup(secrets, value);
     bool is_known = secret && !secret->twin_of && (secret->echoes || !echoes);
     secret = secret ? secret : insert(secrets, value);
-    secret->seen = ++secrets->sightings;
+    secret->seen = ++secrets->occurrences;
     if (is_known)
         return secret;
     if (echoes && !secret->echoes) {
@@ -258,7 +258,7 @@ void secrets_add_searchable(Secrets *secrets, Span value) {
 uint64_t secrets_number(Secrets *secrets, Secret *secret) {
     while (secret->twin_of)
         secret = secret->twin_of;
-    secret->seen = ++secrets->sightings;
+    secret->seen = ++secrets->occurrences;
     if (!secret->number) {
         g_ptr_array_add(secrets->numbered, secret);
         secret->number = secrets->numbered->len;
@@ -308,7 +308,7 @@ bool secrets_trim(Secrets *secrets, size_t most) {
     Secrets old = *secrets;
     *secrets = *kept;
     *kept = old;
-    secrets->sightings = old.sightings;
+    secrets->occurrences = old.occurrences;
     secrets_free(kept);
     return true;
 }

@@ -95,7 +95,7 @@ static bool write_moved(Writing *writing, const CorpusOrigin *origin, uint64_t g
 
 static bool write_file(Writing *writing, const PlannedRecording *recordings, guint count,
                        GError **error) {
-    g_autoptr(Output) output = output_open(recordings[0].path, OUTPUT_ORDINARY, error);
+    g_autoptr(Output) output = output_open_for_update(recordings[0].path, error);
     if (!output)
         return false;
     g_autoptr(Renumbering) renumbering = NULL;

@@ -215,7 +215,7 @@ static bool open_corpus(Source *source, const char *path, GError **error) {
     source->renumbering = source->files->len > 1 ? renumbering_new() : NULL;
     if (!source->files->len)
         return fail_with(error, "%s is a directory with no .jsonl file in it", path);
-    return source_rewind(source, error);
+    return (source->corpus = corpus_reader_open_all(source->files, error)) != NULL;
 }
 
 Source *source_open(const char *path, const Rules *rules, SourceMode mode, GError **error) {
@@ -286,6 +286,8 @@ bool source_rewind(Source *source, GError **error) {
     rewind_captures(source, RECONSTRUCT_BY_START);
     if (!source->files)
         return true;
+    if (!corpus_can_be_read_again(source->files->pdata[0], error))
+        return false;
     g_clear_pointer(&source->corpus, corpus_reader_free);
     source->corpus = corpus_reader_open_all(source->files, error);
     return source->corpus != NULL;

@@ -46,11 +46,16 @@ static void count_loss(Spool *spool, const CaptureBlock *block, const char *caus
     g_strlcpy(spool->status.cause, cause, sizeof spool->status.cause);
 }
 
-// Waking takes a while on a core that the loop keeps busy, so a direct write takes all that waits.
+// Waking takes a while on a core that the loop keeps busy, so a direct write takes what waits.
 static size_t gather(const Spool *spool, CaptureBlock *blocks[DIRECT_BLOCKS]) {
     size_t count = 0;
-    for (const GList *link = spool->queue.head; link && count < DIRECT_BLOCKS; link = link->next)
+    size_t bytes = 0;
+    for (const GList *link = spool->queue.head; link && count < DIRECT_BLOCKS; link = link->next) {
+        bytes += ((CaptureBlock *)link->data)->size;
+        if (count && !write_choice_is_brief(&spool->choice, bytes))
+            break;
         blocks[count++] = link->data;
+    }
     return count;
 }
 

@@ -14,6 +14,11 @@ bool write_choice_is_direct(const WriteChoice *choice, size_t bytes, size_t back
            (backlog <= DIRECT_BACKLOG_MAX || now_us < choice->cached_from_us);
 }
 
+bool write_choice_is_brief(const WriteChoice *choice, size_t bytes) {
+    return choice->direct_us_per_byte > 0 &&
+           choice->direct_us_per_byte * (double)bytes <= SLOW_BLOCK_US;
+}
+
 void write_choice_note(WriteChoice *choice, DiskWrite write) {
     int64_t took_us = write.to_us - write.from_us;
     double us_per_byte = (double)took_us / (double)write.bytes;

@@ -21,6 +21,10 @@ typedef struct {
 bool write_choice_is_direct(const WriteChoice *choice, size_t bytes, size_t backlog,
                             int64_t now_us);
 
+// Whether the disk has shown that it would write so many directly in a moment. No block is free
+// again before its whole write has ended, and a long wait for one is taken for a stall.
+bool write_choice_is_brief(const WriteChoice *choice, size_t bytes);
+
 typedef struct {
     bool was_direct;
     size_t bytes;

@@ -10,18 +10,18 @@ enum {
     MOST_KEYS = 100 * 1000
 };
 
-struct ToldCauses {
+struct PrintedCauses {
     GHashTable *keys[2]; // hashes: of the differences, and of the drift
     unsigned count;
 };
 
-ToldCauses *told_causes_new(void) {
-    ToldCauses *told = g_new(ToldCauses, 1);
-    *told = (ToldCauses){{g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)}, 0};
+PrintedCauses *printed_causes_new(void) {
+    PrintedCauses *told = g_new(PrintedCauses, 1);
+    *told = (PrintedCauses){{g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)}, 0};
     return told;
 }
 
-void told_causes_free(ToldCauses *told) {
+void printed_causes_free(PrintedCauses *told) {
     g_hash_table_unref(told->keys[0]);
     g_hash_table_unref(told->keys[1]);
     g_free(told);
@@ -48,14 +48,14 @@ static bool note_cause(GHashTable *keys, const DifferenceCause *cause) {
     return is_new;
 }
 
-static void say_new_causes(const Page *page, const GArray *differences, ToldCauses *told) {
+static void say_new_causes(const Page *page, const GArray *differences, PrintedCauses *told) {
     bool is_drift = differences == page->verdict->drift;
     g_autoptr(GPtrArray) causes = verdict_causes(page->verdict, differences);
     for (guint i = 0; i < causes->len && told->count < MOST_TOLD; i++) {
         if (!note_cause(told->keys[is_drift], causes->pdata[i]))
             continue;
         if (is_drift)
-            say(page, INK_RED, "The reference, %s, no longer follows the recording: ",
+            say(page, TEXT_RED, "The reference, %s, no longer follows the recording: ",
                 page->verdict->expected_name);
         say_cause(page, causes->pdata[i], !is_drift);
         if (++told->count == MOST_TOLD)
@@ -63,7 +63,7 @@ static void say_new_causes(const Page *page, const GArray *differences, ToldCaus
     }
 }
 
-void verdict_append_new_causes(GString *out, const Verdict *round, ToldCauses *told, bool colour,
+void verdict_append_new_causes(GString *out, const Verdict *round, PrintedCauses *told, bool colour,
                                bool is_verbose) {
     Page page = {out, colour, is_verbose, round};
     say_new_causes(&page, round->drift, told);
@@ -72,15 +72,15 @@ void verdict_append_new_causes(GString *out, const Verdict *round, ToldCauses *t
 
 void say_shadow(const Page *page) {
     const ShadowCounts *counts = &page->verdict->shadow;
-    say(page, INK_PLAIN, "The shadow's lag was %.1f s at the end, and %.1f s at most",
+    say(page, TEXT_PLAIN, "The shadow's lag was %.1f s at the end, and %.1f s at most",
         (double)counts->lag_us / G_USEC_PER_SEC, (double)counts->most_lag_us / G_USEC_PER_SEC);
     if (counts->left_out)
-        say(page, INK_PLAIN, "; it left out %" PRIu64 " transaction%s, as asked", counts->left_out,
+        say(page, TEXT_PLAIN, "; it left out %" PRIu64 " transaction%s, as asked", counts->left_out,
             plural(counts->left_out));
     if (counts->not_played)
-        say(page, INK_YELLOW, "; %" PRIu64 " transaction%s read and not played", counts->not_played,
-            counts->not_played == 1 ? " was" : "s were");
+        say(page, TEXT_YELLOW, "; %" PRIu64 " transaction%s read and not played",
+            counts->not_played, counts->not_played == 1 ? " was" : "s were");
     if (counts->is_cut_short)
-        say(page, INK_YELLOW, "; it ended before it had caught up");
+        say(page, TEXT_YELLOW, "; it ended before it had caught up");
     g_string_append(page->out, ".\n");
 }

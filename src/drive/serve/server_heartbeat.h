@@ -7,9 +7,9 @@ typedef struct {
     int64_t period_us; // 0 if it sends none
     size_t position;   // of a recorded one, unless it has a `body`
     Span body;         // that the protocol prescribes; else absent
-} Pulse;
+} ServerHeartbeat;
 
-Pulse pulse_of(const Transaction *recorded);
+ServerHeartbeat server_heartbeat_of(const Transaction *recorded);
 
 // Whether a client's message is the answer to one.
-bool pulse_is_answered_by(const Transaction *live, const StreamMessage *message);
+bool server_heartbeat_is_answered_by(const Transaction *live, const StreamMessage *message);

@@ -1,4 +1,4 @@
-#include "drive/serve/pulse.h"
+#include "drive/serve/server_heartbeat.h"
 
 #include "core/base/words.h"
 #include "decode/time/notation.h"
@@ -27,34 +27,34 @@ static int64_t engine_io_period(const Transaction *recorded) {
 // One that follows the client's own is its answer.
 static bool is_own_beat(const Transaction *recorded, size_t position) {
     const StreamMessage *message = &recorded->messages[position];
-    return message->from == SENDER_SERVER && message->rhythm == RHYTHM_HEARTBEAT &&
+    return message->from == SENDER_SERVER && message->recurrence == RECURRENCE_HEARTBEAT &&
            message->type != MESSAGE_PONG && message->type != MESSAGE_CLOSE &&
            (!position || message[-1].from == SENDER_SERVER ||
-            message[-1].rhythm != RHYTHM_HEARTBEAT);
+            message[-1].recurrence != RECURRENCE_HEARTBEAT);
 }
 
-Pulse pulse_of(const Transaction *recorded) {
+ServerHeartbeat server_heartbeat_of(const Transaction *recorded) {
     if (!transaction_is_websocket(recorded))
-        return (Pulse){0};
+        return (ServerHeartbeat){0};
     if (span_find(recorded->request->query, SPAN("EIO=4")) != SPAN_NOT_FOUND)
-        return (Pulse){engine_io_period(recorded), .body = SPAN("2")};
+        return (ServerHeartbeat){engine_io_period(recorded), .body = SPAN("2")};
     size_t first = 0;
     while (first < recorded->message_count && !is_own_beat(recorded, first))
         first++;
     if (first == recorded->message_count)
-        return (Pulse){0};
+        return (ServerHeartbeat){0};
     const StreamMessage *beat = &recorded->messages[first];
     int64_t period_us = beat->t_us - recorded->t_us;
     for (size_t i = recorded->message_count; --i > first;) {
         const StreamMessage *later = &recorded->messages[i];
-        if (later->from == SENDER_SERVER && later->rhythm == RHYTHM_HEARTBEAT &&
+        if (later->from == SENDER_SERVER && later->recurrence == RECURRENCE_HEARTBEAT &&
             later->type == beat->type)
             period_us = later->t_us - beat->t_us;
     }
-    return (Pulse){MAX(period_us, SECOND_US), .position = first};
+    return (ServerHeartbeat){MAX(period_us, SECOND_US), .position = first};
 }
 
-bool pulse_is_answered_by(const Transaction *live, const StreamMessage *message) {
+bool server_heartbeat_is_answered_by(const Transaction *live, const StreamMessage *message) {
     g_auto(Arena) arena = {0};
     return request_is_engine_io(live->request)
                ? span_equal(message->body, SPAN("3"))
