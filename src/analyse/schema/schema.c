@@ -74,7 +74,7 @@ static Property *see_property(Schema *schema, Span name) {
     if (!property)
         return NULL;
     schema->expected =
-        property->position + 1 < schema->properties->len ? property->position + 1 : 0;
+        property->position + 1 < schema_property_count(schema) ? property->position + 1 : 0;
     bool again = property->last_object == schema->type_samples[TYPE_OBJECT];
     property->repeated |= again;
     property->seen += !again;

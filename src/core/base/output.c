@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/unfinished.h"
+#include "core/base/write_fully.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,16 +26,6 @@ struct Output {
     GString *buffer;
     off_t written;
 };
-
-bool write_fully(int fd, Span bytes) {
-    while (bytes.len) {
-        ssize_t written = write(fd, bytes.ptr, bytes.len);
-        if (written < 0 && errno != EINTR)
-            return false;
-        bytes = span_from(bytes, (size_t)MAX(written, 0));
-    }
-    return true;
-}
 
 // For g_free. A file that has no name can be given one only through this.
 static char *path_of_descriptor(int fd) {

@@ -45,6 +45,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
 
 // Open, write and commit in one step.
 bool output_write_whole(const char *path, mode_t mode, Span bytes, GError **error);
-
-// False with errno set.
-bool write_fully(int fd, Span bytes);

@@ -1,6 +1,7 @@
 #include "core/base/store.h"
 
 #include "core/base/output.h"
+#include "core/base/write_fully.h"
 
 #include <fcntl.h>
 #include <pthread.h>

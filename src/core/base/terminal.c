@@ -1,7 +1,7 @@
 #include "core/base/terminal.h"
 
 #include "core/base/error.h"
-#include "core/base/output.h"
+#include "core/base/write_fully.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

@@ -1,10 +1,11 @@
 // The `sign` command. Its streams are files in memory, so that neither side waits for the other.
 #include "core/base/error.h"
-#include "core/base/output.h"
 #include "drive/hosts/deadline.h"
 #include "drive/hosts/environment.h"
 #include "drive/hosts/host.h"
 #include "drive/hosts/log.h"
+
+#include "core/base/write_fully.h"
 
 #include <sys/mman.h>
 #include <sys/stat.h>

@@ -1,8 +1,8 @@
 #include "formats/import/import.h"
 
 #include "core/base/error.h"
-#include "core/base/output.h"
 #include "core/base/unfinished.h"
+#include "core/base/write_fully.h"
 #include "formats/har/har_import.h"
 #include "formats/pcap/packet_file.h"
 #include "formats/pcap/pcap_import.h"

@@ -4,7 +4,7 @@
 #include "core/base/folder.h"
 #include "core/base/folder_lock.h"
 #include "core/base/layout.h"
-#include "core/base/output.h"
+#include "core/base/write_fully.h"
 
 #include <errno.h>
 #include <fcntl.h>
