@@ -41,6 +41,8 @@ typedef struct Value {
     const void *inherited; // what the visitor returned for the container
     bool doubtful;         // may well be prose or code, as in "password: required"
     bool bare_key;         // a member whose key has no quotes, as in a script
+    uint16_t depth;        // how many values it is inside
+    uint32_t place_len;    // of its name and all of theirs, together
     // In Protocol Buffers, whose values have the kinds of JSON's, and no name without a descriptor.
     const ProtobufValue *protobuf;
 } Value;

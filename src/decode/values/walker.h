@@ -40,7 +40,11 @@ static inline Value scope_value(const Scope *scope, ValueKind kind, Span name, s
                    .layer = scope->layer};
 }
 
-static inline const void *scope_visit(const Scope *scope, const Value *value) {
+static inline const void *scope_visit(const Scope *scope, Value *value) {
+    const Value *parent = value->parent;
+    value->depth = parent ? (uint16_t)(parent->depth + 1) : 0;
+    value->place_len =
+        (uint32_t)MIN(value->name.len + (parent ? parent->place_len : 0), UINT32_MAX);
     return scope->walker->visit(value, scope->walker->context);
 }
 

@@ -14,13 +14,8 @@ enum {
 };
 
 bool value_is_out_of_reach(const Value *value) {
-    size_t length = 0;
-    for (unsigned depth = 0; value && depth <= DEEPEST_PLACE; value = value->parent, depth++) {
-        if (value->kind == VALUE_SEGMENT && value->index >= MOST_SEGMENTS)
-            return true;
-        length += value->name.len;
-    }
-    return value || length > LONGEST_PLACE;
+    return value->depth > DEEPEST_PLACE || value->place_len > LONGEST_PLACE ||
+           (value->kind == VALUE_SEGMENT && value->index >= MOST_SEGMENTS);
 }
 
 static inline void offer(const CandidateSearch *search, const Candidate *whole, Span text,

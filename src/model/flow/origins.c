@@ -8,24 +8,27 @@ enum {
     FILTER_WORDS = 1 << 21 // of 64 bits
 };
 
-// What is known of one of a value's keys.
+#define CLIENTS_OWN GSIZE_TO_POINTER(UINT32_MAX)
+
+// What is known of one of a value's keys, once an answer has issued it.
 typedef struct {
-    const void *place;  // NULL until an answer issues it
+    const void *place;
     const void *cookie; // where that same answer also set it as a cookie; or NULL
-    uint64_t index;     // of that answer, or of the request that sent it unasked
+    uint64_t index;     // of that answer
     uint64_t arrival;   // that answer's first event
     uint8_t rank;       // of `place`, among those in that answer
-    bool clients_own;   // a request had it first,
-    bool refused;       // but only ones that failed
     bool was_sent_back;
 } ValueHistory;
 
 struct Origins {
     OriginHooks hooks;
-    // A Bloom filter for each Role. A false answer costs a history that nothing asks for, so
-    // results do not depend on it.
-    uint64_t *filters[2];
+    // A Bloom filter of the requests' values. A false answer costs a history that nothing asks for,
+    // so results do not depend on it.
+    uint64_t *sent;
     GHashTable *histories; // by key
+    // The keys that a request had before any answer: CLIENTS_OWN, or the index of the latest such
+    // request while all of them have failed.
+    GHashTable *unasked;
     Arena arena;
     // Event numbers can be compared from this index on.
     uint64_t comparable_from;
@@ -35,15 +38,15 @@ struct Origins {
 
 Origins *origins_new(OriginHooks hooks) {
     Origins *origins = g_new(Origins, 1);
-    *origins = (Origins){hooks,
-                         {g_new0(uint64_t, FILTER_WORDS), g_new0(uint64_t, FILTER_WORDS)},
-                         .histories = g_hash_table_new(NULL, NULL)};
+    *origins =
+        (Origins){hooks, g_new0(uint64_t, FILTER_WORDS), .histories = g_hash_table_new(NULL, NULL),
+                  .unasked = g_hash_table_new(NULL, NULL)};
     return origins;
 }
 
 void origins_free(Origins *origins) {
-    g_free(origins->filters[ROLE_REQUEST]);
-    g_free(origins->filters[ROLE_RESPONSE]);
+    g_free(origins->sent);
+    g_hash_table_unref(origins->unasked);
     g_hash_table_unref(origins->histories);
     arena_clear(&origins->arena);
     g_free(origins);
@@ -55,21 +58,12 @@ static uint64_t bits_of(uint64_t hash) {
            UINT64_C(1) << ((hash >> 46) % 64);
 }
 
-static bool may_stand_in(const Origins *origins, Role role, uint64_t hash) {
-    return (origins->filters[role][hash % FILTER_WORDS] & bits_of(hash)) == bits_of(hash);
+static bool may_be_sent(const Origins *origins, uint64_t hash) {
+    return (origins->sent[hash % FILTER_WORDS] & bits_of(hash)) == bits_of(hash);
 }
 
 static ValueHistory *find_history(const Origins *origins, uint64_t key) {
     return g_hash_table_lookup(origins->histories, GSIZE_TO_POINTER(key));
-}
-
-static ValueHistory *enter_history(Origins *origins, uint64_t key) {
-    ValueHistory *history = find_history(origins, key);
-    if (!history) {
-        history = arena_new(&origins->arena, ValueHistory, 1);
-        g_hash_table_insert(origins->histories, GSIZE_TO_POINTER(key), history);
-    }
-    return history;
 }
 
 // Unrelated files share their Last-Modified by chance.
@@ -82,17 +76,14 @@ static void search_field(const Field *field, void *search) {
         candidates_of_field(field, search);
 }
 
-static void search_transaction(CandidateSearch search) {
-    Transaction *transaction = search.routed->transaction;
-    fields_of_message(transaction->request, ROLE_REQUEST, search_field, &search);
-    fields_of_message(transaction->response, ROLE_RESPONSE, search_field, &search);
-    fields_of_stream(transaction, search_field, &search);
+static void search_sent_field(const Field *field, void *search) {
+    if (field->role == ROLE_REQUEST)
+        search_field(field, search);
 }
 
 static void preview_candidate(const Candidate *candidate, void *context) {
     uint64_t hash = span_hash(candidate->text);
-    ((Origins *)context)->filters[candidate->use->field->role][hash % FILTER_WORDS] |=
-        bits_of(hash);
+    ((Origins *)context)->sent[hash % FILTER_WORDS] |= bits_of(hash);
 }
 
 // The template is not known yet, so any segment may turn out to be a parameter.
@@ -124,8 +115,10 @@ void origins_preview(Origins *origins, Transaction *transaction) {
         template, transaction->request,
         &(TemplateHooks){preview_segment, preview_parameter,
                          .context = &(PathPreview){origins, transaction, parameters}});
-    search_transaction((CandidateSearch){&(RoutedTransaction){.transaction = transaction}, true,
-                                         preview_candidate, origins});
+    CandidateSearch search = {&(RoutedTransaction){.transaction = transaction}, true,
+                              preview_candidate, origins};
+    fields_of_message(transaction->request, ROLE_REQUEST, search_field, &search);
+    fields_of_stream(transaction, search_sent_field, &search);
 }
 
 static bool is_in_cookie(const Candidate *candidate) {
@@ -138,7 +131,7 @@ static void add_sent(Origins *origins, const Candidate *sent, uint64_t hash) {
     ValueKeys keys = value_keys_of_sent(sent->text, hash, candidate_meaning(sent));
     for (size_t i = 0; i < keys.count; i++) {
         ValueHistory *history = find_history(origins, keys.keys[i]);
-        if (!history || !history->place)
+        if (!history)
             continue;
         if (history->index >= origins->comparable_from &&
             history->arrival > sent->use->field->message->last_event)
@@ -151,10 +144,10 @@ static void add_sent(Origins *origins, const Candidate *sent, uint64_t hash) {
     }
     bool failed = transaction_is_error(transaction);
     for (size_t i = 0; i < keys.count; i++) {
-        ValueHistory *history = enter_history(origins, keys.keys[i]);
-        history->refused = failed && (history->refused || !history->clients_own);
-        history->clients_own = true;
-        history->index = sent->routed->index;
+        void *key = GSIZE_TO_POINTER(keys.keys[i]);
+        bool is_refused = failed && g_hash_table_lookup(origins->unasked, key) != CLIENTS_OWN;
+        g_hash_table_insert(origins->unasked, key,
+                            is_refused ? GSIZE_TO_POINTER(sent->routed->index) : CLIENTS_OWN);
     }
 }
 
@@ -167,12 +160,22 @@ static uint8_t rank_of(const Candidate *given) {
     return candidate_is_named_id(given) ? 5 : 4;
 }
 
-static void issue(Origins *origins, ValueHistory *history, const Candidate *given) {
+static bool is_echo(const Origins *origins, uint64_t key, uint64_t index) {
+    void *sent = NULL;
+    return g_hash_table_lookup_extended(origins->unasked, GSIZE_TO_POINTER(key), NULL, &sent) &&
+           (sent == CLIENTS_OWN || GPOINTER_TO_SIZE(sent) == index);
+}
+
+static void issue(Origins *origins, uint64_t key, const Candidate *given) {
     const OriginHooks *hooks = &origins->hooks;
-    bool is_same_step = history->index == given->routed->index;
-    bool is_echo = history->clients_own && (!history->refused || is_same_step);
-    if (history->place ? !is_same_step : is_echo)
+    ValueHistory *history = find_history(origins, key);
+    if (history ? history->index != given->routed->index
+                : is_echo(origins, key, given->routed->index))
         return;
+    if (!history) {
+        history = arena_new(&origins->arena, ValueHistory, 1);
+        g_hash_table_insert(origins->histories, GSIZE_TO_POINTER(key), history);
+    }
     history->index = given->routed->index;
     history->arrival = given->use->field->message->first_event;
     if (!history->cookie && is_in_cookie(given))
@@ -193,7 +196,7 @@ static void add_given(Origins *origins, const Candidate *given, uint64_t hash) {
     if (!keys.count)
         value_keys_add_named(&keys, hash, candidate_meaning(given));
     for (size_t i = 0; i < keys.count; i++)
-        issue(origins, enter_history(origins, keys.keys[i]), given);
+        issue(origins, keys.keys[i], given);
 }
 
 static void add_candidate(const Candidate *candidate, void *context) {
@@ -202,26 +205,28 @@ static void add_candidate(const Candidate *candidate, void *context) {
     if (use->is_placeholder && !use->value)
         return;
     uint64_t hash = span_hash(candidate->text);
-    if (use->field->role == ROLE_REQUEST && may_stand_in(context, ROLE_RESPONSE, hash))
+    if (use->field->role == ROLE_REQUEST)
         add_sent(context, candidate, hash);
-    else if (use->field->role == ROLE_RESPONSE && may_stand_in(context, ROLE_REQUEST, hash))
+    else if (use->field->role == ROLE_RESPONSE && may_be_sent(context, hash))
         add_given(context, candidate, hash);
 }
 
 void origins_add(Origins *origins, const RoutedTransaction *routed) {
-    const Transaction *transaction = routed->transaction;
+    Transaction *transaction = routed->transaction;
     uint64_t capture = span_hash(transaction->capture);
     if (capture != origins->last_capture ||
         transaction->request->first_event <= origins->last_event)
         origins->comparable_from = routed->index;
     origins->last_capture = capture;
     origins->last_event = transaction->request->first_event;
-    search_transaction((CandidateSearch){routed, true, add_candidate, origins});
+    CandidateSearch search = {routed, true, add_candidate, origins};
+    fields_of_message(transaction->request, ROLE_REQUEST, search_field, &search);
+    fields_of_message(transaction->response, ROLE_RESPONSE, search_field, &search);
+    fields_of_stream(transaction, search_field, &search);
 }
 
 bool origins_issued(const Origins *origins, Span placeholder) {
-    const ValueHistory *history = find_history(origins, span_hash(placeholder));
-    return history && history->place;
+    return find_history(origins, span_hash(placeholder)) != NULL;
 }
 
 static bool is_where_issued(const ValueHistory *history, const Candidate *given) {
@@ -232,7 +237,7 @@ static bool is_where_issued(const ValueHistory *history, const Candidate *given)
 VariableMatch origins_match(const Origins *origins, const Candidate *candidate) {
     uint64_t hash = span_hash(candidate->text);
     VariableMatch match = {0};
-    if (!may_stand_in(origins, ROLE_REQUEST, hash))
+    if (!may_be_sent(origins, hash))
         return match;
     bool is_sent = candidate->use->field->role == ROLE_REQUEST;
     Meaning meaning = candidate_meaning(candidate);

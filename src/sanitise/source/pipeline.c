@@ -19,6 +19,10 @@ typedef struct {
     _Atomic uint64_t
         turns[PIPELINE_MAX_STAGES + 1]; // the batch that is next at each step; 0 produces
     bool stopped[PIPELINE_MAX_STAGES + 1];
+
+    // The first thread's:
+    pthread_t helpers[PIPELINE_MAX_STAGES];
+    size_t helper_count;
 } Pipeline;
 
 // The other thread may share this core, and needs it more.
@@ -73,6 +77,16 @@ static void empty(Batch *batch) {
     batch->covered = 0;
 }
 
+static void *work(void *data);
+
+static void start_helpers(Pipeline *pipeline) {
+    uint64_t allowed = g_get_num_processors();
+    span_to_uint64(span_of_string(g_getenv("OFCAP_THREADS")), &allowed);
+    while (pipeline->helper_count < pipeline->count && pipeline->helper_count + 1 < allowed &&
+           pthread_create(&pipeline->helpers[pipeline->helper_count], NULL, work, pipeline) == 0)
+        pipeline->helper_count++;
+}
+
 static void *work(void *data) {
     Pipeline *pipeline = data;
     g_autoptr(GPtrArray) transactions =
@@ -84,6 +98,9 @@ static void *work(void *data) {
         uint64_t number = pipeline->batches++;
         more = await_turn(pipeline, 0, number) && fill(pipeline, &batch);
         pass_turn(pipeline, 0, more);
+        // Each of many small files is one batch, which takes less time than a thread's start.
+        if (number == 0 && more)
+            start_helpers(pipeline);
         for (size_t step = 1; step <= pipeline->count; step++) {
             const Stage *stage = &pipeline->stages[step - 1];
             bool running = await_turn(pipeline, step, number) && stage->run(&batch, stage->context);
@@ -105,14 +122,7 @@ void pipeline_run(Producer produce, void *context, const Stage *stages, size_t c
                          .count = count,
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .changed = PTHREAD_COND_INITIALIZER};
-    uint64_t allowed = g_get_num_processors();
-    span_to_uint64(span_of_string(g_getenv("OFCAP_THREADS")), &allowed);
-    pthread_t helpers[PIPELINE_MAX_STAGES];
-    size_t started = 0;
-    while (started < count && started + 1 < allowed &&
-           pthread_create(&helpers[started], NULL, work, &pipeline) == 0)
-        started++;
     work(&pipeline);
-    while (started > 0)
-        pthread_join(helpers[--started], NULL);
+    for (size_t i = 0; i < pipeline.helper_count; i++)
+        pthread_join(pipeline.helpers[i], NULL);
 }
