@@ -1,6 +1,7 @@
 // The scans that take several bytes at a step miss nothing at a step's edge.
 #include "decode/values/long_runs.h"
 #include "decode/values/name_filter.h"
+#include "sanitise/redact/formats.h"
 #include "sanitise/redact/secrets.h"
 
 #include <setjmp.h>
@@ -68,10 +69,37 @@ static void test_a_long_run_is_found_whole_at_every_offset(void **state) {
     }
 }
 
+static void test_the_shortest_of_each_format_is_found_at_every_offset(void **state) {
+    (void)state;
+    static const struct {
+        const char *lead;
+        const char *found;
+        Format format;
+    } cases[] = {{"", "eyJhbGciOi.a.bc", FORMAT_JWT},
+                 {"", "xoxb-1234567890", FORMAT_API_KEY},
+                 {"basic ", "YTpi", FORMAT_BASIC},
+                 {"", "{SHA}Zq81x7TkLm40Rw9vBc2NhY6s=", FORMAT_PASSWORD_HASH},
+                 {"", "$1$a$Zq81x7TkLm40Rw9vBc2NhY", FORMAT_PASSWORD_HASH},
+                 {"", "-----BEGIN PRIVATE KEY-----\nZq81x7TkLm40Rw9v\n-----END PRIVATE KEY-----",
+                  FORMAT_PRIVATE_KEY},
+                 {"@media ", "a@b.de", FORMAT_EMAIL}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        for (int before = 0; before < 140; before++) {
+            g_autofree char *text = g_strdup_printf("%*s%s%s%*s", before, "", cases[i].lead,
+                                                    cases[i].found, before % 3 * 20, "");
+            Format format = FORMAT_COUNT;
+            Span found = formats_find(span_of_string(text), ~0U, &format);
+            assert_true(span_equal(found, span_of_string(cases[i].found)));
+            assert_int_equal(format, cases[i].format);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_an_echo_is_found_at_every_offset),
         cmocka_unit_test(test_a_long_run_is_found_whole_at_every_offset),
+        cmocka_unit_test(test_the_shortest_of_each_format_is_found_at_every_offset),
         cmocka_unit_test(test_the_last_wanted_key_is_found_among_keys_that_end_like_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,9 @@
 
 #include "core/base/utf16.h"
 
+const char JSON_ESCAPED_BYTES[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+                                      ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
+
 static const char letters[] = "\"\\/bfnrt";
 static const char meanings[] = "\"\\/\b\f\n\r\t";
 
@@ -10,13 +13,8 @@ static bool read_unit(Span raw, gunichar *unit) {
 }
 
 size_t json_read_escape(Span raw, gunichar *point) {
-    char letter = span_at(raw, 1);
-    for (size_t i = 0; letters[i]; i++) {
-        if (letters[i] == letter) {
-            *point = (gunichar)meanings[i];
-            return 2;
-        }
-    }
+    if ((*point = (gunichar)JSON_ESCAPED_BYTES[(uint8_t)span_at(raw, 1)]) != 0)
+        return 2;
     if (!read_unit(raw, point))
         return 0;
     gunichar low = 0;

@@ -34,3 +34,6 @@ size_t json_read_escape(Span raw, gunichar *point);
 
 // Returns the number of bytes written. No NUL follows them.
 size_t json_write_escape(char to[JSON_LONGEST_ESCAPE], gunichar point, unsigned flags);
+
+// What a backslash and this letter stand for; else 0.
+extern const char JSON_ESCAPED_BYTES[256];

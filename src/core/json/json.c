@@ -70,8 +70,8 @@ static Span unescape_string(Arena *arena, Span raw) {
         if (span_at(raw, at) != '\\')
             continue;
         char letter = span_at(raw, at + 1);
-        if (letter == '"' || letter == 'n') {
-            *to++ = (char)(letter == 'n' ? '\n' : '"');
+        if (JSON_ESCAPED_BYTES[(uint8_t)letter]) {
+            *to++ = JSON_ESCAPED_BYTES[(uint8_t)letter];
             at += 2;
             continue;
         }

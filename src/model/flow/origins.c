@@ -2,6 +2,7 @@
 
 #include "model/endpoint/endpoint.h"
 #include "model/endpoint/ids.h"
+#include "model/flow/seen_answers.h"
 #include "model/flow/value_keys.h"
 
 enum {
@@ -29,6 +30,8 @@ struct Origins {
     // The keys that a request had before any answer: CLIENTS_OWN, or the index of the latest such
     // request while all of them have failed.
     GHashTable *unasked;
+    SeenAnswers unused; // that hold no value of any request
+    uint64_t given;     // how many values of answers may be one
     Arena arena;
     // Event numbers can be compared from this index on.
     uint64_t comparable_from;
@@ -188,6 +191,7 @@ static void issue(Origins *origins, uint64_t key, const Candidate *given) {
 }
 
 static void add_given(Origins *origins, const Candidate *given, uint64_t hash) {
+    origins->given++;
     // The words of a URL are its server's routes, not state.
     bool in_url = given->use->value && given->use->value->kind == VALUE_SEGMENT;
     if (in_url && !segment_looks_like_id(given->text) && !text_could_be_id(given->text))
@@ -211,6 +215,17 @@ static void add_candidate(const Candidate *candidate, void *context) {
         add_given(context, candidate, hash);
 }
 
+static void search_answer_field(const Field *field, void *context) {
+    CandidateSearch *search = context;
+    Origins *origins = search->context;
+    uint64_t key = answer_key(search->routed->transaction, field, 0);
+    uint64_t given = origins->given;
+    if (!seen_answers_has(&origins->unused, key))
+        search_field(field, search);
+    if (origins->given == given)
+        seen_answers_add(&origins->unused, key);
+}
+
 void origins_add(Origins *origins, const RoutedTransaction *routed) {
     Transaction *transaction = routed->transaction;
     uint64_t capture = span_hash(transaction->capture);
@@ -221,7 +236,7 @@ void origins_add(Origins *origins, const RoutedTransaction *routed) {
     origins->last_event = transaction->request->first_event;
     CandidateSearch search = {routed, true, add_candidate, origins};
     fields_of_message(transaction->request, ROLE_REQUEST, search_field, &search);
-    fields_of_message(transaction->response, ROLE_RESPONSE, search_field, &search);
+    fields_of_message(transaction->response, ROLE_RESPONSE, search_answer_field, &search);
     fields_of_stream(transaction, search_field, &search);
 }
 

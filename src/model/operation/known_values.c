@@ -3,6 +3,7 @@
 #include "core/base/words.h"
 #include "model/endpoint/endpoint.h"
 #include "model/endpoint/ids.h"
+#include "model/flow/seen_answers.h"
 #include "model/flow/value_keys.h"
 
 enum {
@@ -16,13 +17,15 @@ enum {
 struct KnownValues {
     GHashTable *recent;
     GHashTable *older;
+    uint64_t generation;
+    SeenAnswers learnt;
     bool creates; // the request in hand
 };
 
 KnownValues *known_values_new(void) {
-    KnownValues *known = g_new(KnownValues, 1);
-    *known = (KnownValues){.recent = g_hash_table_new(NULL, NULL),
-                           .older = g_hash_table_new(NULL, NULL)};
+    KnownValues *known = g_new0(KnownValues, 1);
+    known->recent = g_hash_table_new(NULL, NULL);
+    known->older = g_hash_table_new(NULL, NULL);
     return known;
 }
 
@@ -36,6 +39,7 @@ static void add(KnownValues *known, KnownAs kind, uint64_t key) {
     if (g_hash_table_size(known->recent) == GENERATION_SIZE) {
         g_hash_table_unref(known->older);
         known->older = known->recent;
+        known->generation++;
         known->recent = g_hash_table_new(NULL, NULL);
     }
     g_hash_table_add(known->recent, GSIZE_TO_POINTER(key * KIND_COUNT + kind));
@@ -157,9 +161,19 @@ static void add_sent(const Candidate *sent, void *context) {
     }
 }
 
-static void search_field(const Field *field, void *search) {
-    if (field->part == PART_BODY || (field->role == ROLE_RESPONSE && field->name.ptr))
+static void search_field(const Field *field, void *context) {
+    CandidateSearch *search = context;
+    KnownValues *known = search->context;
+    if (field->part != PART_BODY && !(field->role == ROLE_RESPONSE && field->name.ptr))
+        return;
+    const RoutedTransaction *routed = search->routed;
+    uint64_t key = field->part == PART_BODY
+                       ? answer_key(routed->transaction, field,
+                                    span_hash(routed->template) + known->generation)
+                       : 0;
+    if (!seen_answers_has(&known->learnt, key))
         candidates_of_field(field, search);
+    seen_answers_add(&known->learnt, key);
 }
 
 void known_values_learn(KnownValues *known, Transaction *transaction, Span path) {

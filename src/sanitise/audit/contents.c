@@ -4,6 +4,7 @@
 #include "core/message/placeholder.h"
 #include "decode/values/coding.h"
 #include "decode/values/randomness.h"
+#include "model/flow/seen_answers.h"
 
 #include "decode/values/long_runs.h"
 #include "sanitise/audit/nameless_places.h"
@@ -36,6 +37,8 @@ typedef struct {
     GString *where;
     GHashTable *reported; // the hashes of this field's finds, so that each has one cause
     CleanFields *clean;
+    SeenAnswers clean_bodies;
+    const Transaction *transaction;
     unsigned rule_set;
     uint64_t suspects;        // how often anything has been suspected
     uint64_t impersonal[256]; // the hashes of recent names that speak of no personal data
@@ -164,6 +167,9 @@ static void scan_field(const Field *field, void *context) {
     given_search_field(scan->given, field, audit->corpus_path, scan->line, where->str);
     if (clean_has(scan->clean, field, scan->rule_set))
         return;
+    uint64_t key = answer_key(scan->transaction, field, scan->rule_set);
+    if (seen_answers_has(&scan->clean_bodies, key))
+        return;
     uint64_t suspects = scan->suspects;
     g_hash_table_remove_all(scan->reported);
     scan_text(scan, field);
@@ -173,6 +179,8 @@ static void scan_field(const Field *field, void *context) {
     kept_spots_clear(&scan->kept);
     if (scan->suspects == suspects && stands_alone(field))
         clean_add(scan->clean, field, scan->rule_set);
+    if (scan->suspects == suspects && !fault)
+        seen_answers_add(&scan->clean_bodies, key);
     if (!fault || field->part != PART_BODY)
         return;
     audit_finding(audit,
@@ -222,6 +230,7 @@ static bool report(Scan *scan, GError **error) {
 static bool scan_line(SourceItem *item, void *context) {
     Scan *scan = context;
     Transaction *transaction = item->transaction;
+    scan->transaction = transaction;
     scan->line = item->index;
     scan->rule_set = finder_enter(scan->finder, transaction);
     fields_of_transaction(transaction, scan_field, scan);

@@ -154,6 +154,22 @@ static Span scrubbed(Job *job, Span text) {
     return text;
 }
 
+// What a field was searched for, if nothing was found.
+static uint64_t stamp_of(const Job *job) {
+    return secrets_echo_count(job->redactor->secrets) | (uint64_t)job->rule_set << 40;
+}
+
+static const char *plan_unless_clean(Job *job, const Field *body) {
+    Planner *planner = &job->planner;
+    uint64_t key = planner->sent_short ? 0 : answer_key(job->transaction, body, stamp_of(job));
+    if (seen_answers_has(&job->redactor->clean_bodies, key))
+        return NULL;
+    const char *fault = plan_field(planner, body, SPAN_ABSENT);
+    if (!fault && !planner->changes->len && !planner->too_deep)
+        seen_answers_add(&job->redactor->clean_bodies, key);
+    return fault;
+}
+
 // The body is planned before the head, because a digest in the head follows its fate.
 __attribute__((noinline)) static void plan_body(Job *job, const Field *any) {
     Message *message = any->message;
@@ -162,7 +178,7 @@ __attribute__((noinline)) static void plan_body(Job *job, const Field *any) {
     if (!message || !message->body.len)
         return;
     Field body = {any->role, any->index, PART_BODY, NO_ITEM, SPAN_ABSENT, message, &message->body};
-    const char *fault = plan_field(&job->planner, &body, SPAN_ABSENT);
+    const char *fault = plan_unless_clean(job, &body);
     if (fault && any->role != ROLE_INTERIM) {
         job->withheld[any->role] = fault;
         message->body = SPAN_ABSENT;
@@ -219,7 +235,7 @@ static void apply_to_field(const Field *field, void *context) {
     if (field->message != job->message)
         plan_body(job, field);
     Redactor *redactor = job->redactor;
-    uint64_t stamp = secrets_echo_count(redactor->secrets) | (uint64_t)job->rule_set << 40;
+    uint64_t stamp = stamp_of(job);
     if (field->part == PART_BODY)
         splice_changes(job, 0, true);
     else if (job->planner.sent_short || !is_clean(redactor, &redactor->clean, field, stamp))

@@ -1,6 +1,7 @@
 #include "sanitise/redact/formats.h"
 
 #include "core/base/base64.h"
+#include "core/base/byte_vector.h"
 #include "core/message/placeholder.h"
 #include "decode/values/long_runs.h"
 #include "decode/values/random_words.h"
@@ -15,6 +16,7 @@ enum {
     SHORTEST_PEM_LINE = 16,
     JUDGED_BYTES = 256,
     SHORTEST_API_KEY = 15,
+    SHORTEST_TOKEN = 15, // of all JWTs, API keys and hashes
     SHORT_VALUE_BYTES = 4096,
     HASH_SETTINGS = 64 // bytes from a $ to a long run of the digest
 };
@@ -201,10 +203,49 @@ static inline __attribute__((always_inline)) bool starts_word(Span text, size_t 
            (at >= 6 && text.ptr[at - 6] == '\\' && text.ptr[at - 5] == 'u');
 }
 
+// All ones for each byte that a token, a key or a hash may hold.
+static ByteVector token_bytes(ByteVector bytes) {
+    return (ByteVector)(((ByteVector)((bytes | 0x20) - 'a') <= 'z' - 'a') |
+                        ((ByteVector)(bytes - '+') <= ':' - '+') | (bytes == '_') | (bytes == '=') |
+                        (bytes == '$') | (bytes == '{') | (bytes == '}'));
+}
+
+// The next place at which a format other than an address may start, or one shortly before the end.
+// It has many such bytes in a row, unless it starts with "Bas" or "--".
+static size_t next_possible_start(Span text, size_t at) {
+    const size_t width = sizeof(ByteVector);
+    for (; at + 2 * width <= text.len; at += width) {
+        const char *here = text.ptr + at;
+        ByteVector first = byte_vector_load(here);
+        ByteVector second = byte_vector_load(here + 1);
+        uint64_t starts = byte_vector_bits(token_bytes(first)) |
+                          byte_vector_bits(token_bytes(byte_vector_load(here + width))) << width;
+        for (unsigned run = 1; run < SHORTEST_TOKEN; run += MIN(run, SHORTEST_TOKEN - run))
+            starts &= starts >> MIN(run, SHORTEST_TOKEN - run);
+        starts |=
+            byte_vector_bits((ByteVector)((((first | 0x20) == 'b') & ((second | 0x20) == 'a') &
+                                           ((byte_vector_load(here + 2) | 0x20) == 's')) |
+                                          ((first == '-') & (second == '-'))));
+        if ((uint16_t)starts)
+            return at + (size_t)__builtin_ctzll(starts);
+    }
+    return at;
+}
+
+// The next place at which an address may start; else the text's length.
+static size_t next_possible_address(Span text, size_t at) {
+    size_t at_sign = span_find_byte(span_from(text, at), '@');
+    return at_sign == SPAN_NOT_FOUND ? text.len : at + at_sign - MIN(at_sign, LONGEST_EMAIL_USER);
+}
+
 Span formats_find(Span text, unsigned wanted, Format *format) {
     static Span (*const matchers[FORMAT_RANDOM])(Span) = {
         match_jwt, match_private_key, match_api_key, match_basic, match_password_hash, match_email};
-    for (size_t at = 0; at < text.len; at++) {
+    size_t start = next_possible_start(text, 0);
+    size_t address = wanted & 1U << FORMAT_EMAIL ? next_possible_address(text, 0) : text.len;
+    for (size_t at; (at = MIN(start, address)) < text.len;) {
+        start = at == start ? next_possible_start(text, at + 1) : start;
+        address = at == address ? next_possible_address(text, at + 1) : address;
         unsigned possible = FIRST_BYTES[(uint8_t)text.ptr[at]] & wanted;
         if (wanted & 1U << FORMAT_EMAIL && g_ascii_isalnum(text.ptr[at]))
             possible |= 1U << FORMAT_EMAIL;

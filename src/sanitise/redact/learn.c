@@ -14,6 +14,7 @@
 
 typedef struct {
     Redactor *redactor;
+    const Transaction *transaction;
     unsigned rule_set;
     const Field *field;
     const Decoding *carrier; // of the embedded content that is being searched
@@ -114,15 +115,29 @@ __attribute__((noinline)) static void search_field(FieldLearner *learner, const 
     finder_search(redactor->finder, field, learn_find, learner);
     if (field->part == PART_BODY || learner->taken < text_after_scheme(*field->bytes).len)
         learn_from_runs(learner, field);
-    if (field->part != PART_BODY) {
-        if (digest_in(field).len || digest_sent_back(field).len)
-            learner->has_digest = true;
-        else if (!learner->taken)
-            clean_add(&redactor->unnamed, field, learner->rule_set);
-    } else if (redactor->passes) {
-        learner->body_holds_secret |=
-            redactor->has_early_tag && redactor_finds_echo(redactor, field);
+}
+
+static void learn_from_head(FieldLearner *learner, const Field *field) {
+    Redactor *redactor = learner->redactor;
+    if (is_clean(redactor, &redactor->unnamed, field, learner->rule_set))
+        return;
+    search_field(learner, field);
+    if (digest_in(field).len || digest_sent_back(field).len)
+        learner->has_digest = true;
+    else if (!learner->taken)
+        clean_add(&redactor->unnamed, field, learner->rule_set);
+}
+
+static void learn_from_body(FieldLearner *learner, const Field *field) {
+    Redactor *redactor = learner->redactor;
+    uint64_t key = answer_key(learner->transaction, field, learner->rule_set);
+    if (!seen_answers_has(&redactor->unnamed_bodies, key)) {
+        search_field(learner, field);
+        if (!learner->taken)
+            seen_answers_add(&redactor->unnamed_bodies, key);
     }
+    learner->body_holds_secret |=
+        redactor->passes && redactor->has_early_tag && redactor_finds_echo(redactor, field);
 }
 
 static void learn_field(const Field *field, void *context) {
@@ -130,8 +145,10 @@ static void learn_field(const Field *field, void *context) {
     Redactor *redactor = learner->redactor;
     if (redactor->passes == 1)
         sent_back_follow(redactor->sent_back, field);
-    if (!is_clean(redactor, &redactor->unnamed, field, learner->rule_set))
-        search_field(learner, field);
+    if (field->part == PART_BODY)
+        learn_from_body(learner, field);
+    else
+        learn_from_head(learner, field);
 }
 
 static void learn_digest(const Field *field, void *context) {
@@ -172,6 +189,7 @@ static void learn_quoted(const Field *field, void *secrets) {
 
 void redactor_learn(Redactor *redactor, Transaction *transaction) {
     FieldLearner learner = {.redactor = redactor,
+                            .transaction = transaction,
                             .rule_set = finder_enter(redactor->finder, transaction)};
     if (logins_issues_credential(&redactor->logins, redactor->secrets, transaction))
         finder_add_login(redactor->finder, transaction->request->path);

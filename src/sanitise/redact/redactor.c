@@ -49,6 +49,8 @@ bool redactor_trim(Redactor *redactor, size_t most) {
     if (!secrets_trim(redactor->secrets, most))
         return false;
     memset(&redactor->clean, 0, sizeof redactor->clean);
+    memset(&redactor->unnamed_bodies, 0, sizeof redactor->unnamed_bodies);
+    memset(&redactor->clean_bodies, 0, sizeof redactor->clean_bodies);
     return true;
 }
 

@@ -1,6 +1,7 @@
 // The redactor's insides; private to redact/.
 #pragma once
 
+#include "model/flow/seen_answers.h"
 #include "sanitise/redact/clean.h"
 #include "sanitise/redact/logins.h"
 #include "sanitise/redact/plan.h"
@@ -24,6 +25,9 @@ struct Redactor {
     uint64_t withheld;
     CleanFields unnamed; // where no secret stands by its name
     CleanFields clean;   // where there was no echo either
+    // The same two for bodies.
+    SeenAnswers unnamed_bodies;
+    SeenAnswers clean_bodies;
 };
 
 // Once a page has declared a password, the same query may hold one at one path and not at another.

@@ -1,0 +1,29 @@
+#include "model/flow/seen_answers.h"
+
+#include "model/endpoint/endpoint.h"
+
+static bool has_records(const Transaction *transaction) {
+    for (size_t i = 0; i < transaction->redaction_count; i++) {
+        if (span_equal(transaction->redactions[i].where, SPAN("response.body")))
+            return true;
+    }
+    return false;
+}
+
+uint64_t answer_key(const Transaction *transaction, const Field *field, uint64_t stamp) {
+    const Message *request = transaction->request;
+    const Message *response = transaction->response;
+    if (field->bytes->len < SHORTEST_SEEN_ANSWER || !response || field->bytes != &response->body ||
+        !request || !request->body.ptr || request->body.len || transaction->message_count ||
+        has_records(transaction) || field_is_protobuf(field))
+        return 0;
+    uint64_t parts[] = {span_hash(response->body),
+                        span_hash(headers_find(&response->headers, SPAN("Content-Type"))),
+                        (uint64_t)message_status(response),
+                        span_hash(request->method),
+                        span_hash(endpoint_method(request)),
+                        span_hash(request->path),
+                        span_hash(request->query),
+                        stamp};
+    return span_hash((Span){(const char *)parts, sizeof parts});
+}

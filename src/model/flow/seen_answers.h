@@ -1,0 +1,32 @@
+// A day of traffic has the same scripts, styles and pages again and again. This remembers the large
+// bodies that a search has been through, so that it can pass over a repeat.
+//
+// A body is the same only with all that may change how it is read: its type and status, and the
+// request's method and target. Only seeded hashes are kept, of some thousands.
+#pragma once
+
+#include "decode/values/field.h"
+
+enum {
+    SEEN_ANSWER_SLOTS = 4096,
+    SHORTEST_SEEN_ANSWER = 2048 // a shorter body is searched about as soon as it is hashed
+};
+
+// Zeroed, it is empty.
+typedef struct {
+    uint64_t keys[SEEN_ANSWER_SLOTS];
+} SeenAnswers;
+
+// `stamp` stands for whatever else the search depends on. Returns 0, which is never remembered,
+// unless the field is such a body. Nor may it depend on more than its own bytes: on a request's
+// body, on redaction records, or on what is known of Protocol Buffers.
+uint64_t answer_key(const Transaction *transaction, const Field *field, uint64_t stamp);
+
+static inline bool seen_answers_has(const SeenAnswers *seen, uint64_t key) {
+    return key && seen->keys[key % SEEN_ANSWER_SLOTS] == key;
+}
+
+static inline void seen_answers_add(SeenAnswers *seen, uint64_t key) {
+    if (key)
+        seen->keys[key % SEEN_ANSWER_SLOTS] = key;
+}

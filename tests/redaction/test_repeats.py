@@ -1,0 +1,67 @@
+"""A large answer that held nothing is passed over when it comes again, but only if all that could
+make it hold a secret is the same."""
+
+import json
+
+import pytest
+from support.exchanges import corpus_of, request, response
+from support.program import corpus_path, ofcap
+
+FILLER = ["some words to make it long"] * 100
+KEY = "Zq81x7TkLm40Rw9vBc2NhY6s"
+JSON = "Content-Type: application/json"
+
+
+def get(target, *headers):
+    return request(target, *headers, method="GET")
+
+
+def answer(status="200 OK", **members):
+    return response(json.dumps({**members, "filler": FILLER}), JSON, status=status)
+
+
+def bodies(lines):
+    return [json.loads(line["response"]["body"]) for line in lines]
+
+
+def test_a_secret_goes_from_every_repeat(tmp_path):
+    lines = corpus_of(tmp_path, *[(get("/me"), answer(token=KEY))] * 3)
+    assert [body["token"] for body in bodies(lines)] == ["__REDACTED_1__"] * 3
+
+
+def test_so_does_the_echo_of_one_that_is_named_later(tmp_path):
+    lines = corpus_of(tmp_path, *[(get("/me"), answer(note=KEY))] * 3,
+                      (get("/login"), answer(token=KEY)))
+    assert [body["note"] for body in bodies(lines[:3])] == ["__REDACTED_1__"] * 3
+
+
+@pytest.mark.parametrize("earlier, target", [
+    ((get("/notes"), answer(value=KEY)), "/tokens"),
+    ((get("/?page=notes"), answer(value=KEY)), "/?page=tokens"),
+    ((get("/tokens"), answer("404 Not Found", value=KEY)), "/tokens"),
+], ids=["path", "query", "status"])
+def test_the_same_bytes_are_read_again_in_another_place(tmp_path, earlier, target):
+    assert KEY in corpus_of(tmp_path / "alone", earlier)[0]["response"]["body"]
+    lines = corpus_of(tmp_path, earlier, (get(target), answer(value=KEY)))
+    assert [body["value"] for body in bodies(lines)] == ["__REDACTED_1__"] * 2
+
+
+def test_a_short_password_goes_from_the_repeat_that_answers_it(tmp_path):
+    page = answer(note="you gave ab12cd3")
+    lines = corpus_of(tmp_path, (get("/me"), page), (get("/me", "X-Password: ab12cd3"), page))
+    assert [body["note"] for body in bodies(lines)] == ["you gave ab12cd3",
+                                                        "you gave __REDACTED_1__"]
+
+
+def test_audit_counts_every_repeat_of_a_finding(tmp_path):
+    corpus_of(tmp_path, *[(get("/me"), answer(label=KEY))] * 3)
+    path = corpus_path(tmp_path)
+    path.write_text(path.read_text().replace("label", "token"))
+    assert "/token (and on 2 later lines)" in ofcap("audit", "--dir", tmp_path, status=1).stdout
+
+
+def test_equal_answers_may_hide_different_numbers(tmp_path):
+    corpus_of(tmp_path, (get("/pin"), answer(pin=48213577)), (get("/pin"), answer(pin=90517342)),
+              (get("/use?pin=90517342"), response()), rules="[redact]\nkeys = pin\nparams = pin\n")
+    links = json.loads(ofcap("shapes", "--dir", tmp_path, "--json").stdout)["links"]
+    assert [link["from_index"] for link in links] == [2]
