@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Callable
 
 from bench.process import Command, Usage, run
@@ -38,12 +39,17 @@ def beside_tshark(settings: Settings) -> bool:
     return not below
 
 
+def extract_afresh(folder: Path) -> Usage:
+    """A corpus that is there already would be compared, and not written."""
+    (folder / "sanitized" / "transactions.jsonl").unlink(missing_ok=True)
+    return run([OFCAP, "extract", "--dir", folder])
+
+
 def beside_its_readers(settings: Settings) -> bool:
     rows, above = [], []
     for name, workload in each_kind(replace(settings, factor=settings.factor / 2)):
-        commands = [[OFCAP, *words, "--dir", workload.folder]
-                    for words in (["extract"], *READERS.values())]
-        extract, *others = take_turns(settings.rounds,
+        commands = [[OFCAP, *words, "--dir", workload.folder] for words in READERS.values()]
+        extract, *others = take_turns(settings.rounds, partial(extract_afresh, workload.folder),
                                       *(partial(run, command) for command in commands))
         found = [ratios(usages, extract) for usages in others]
         rows.append([name, both_times(extract),

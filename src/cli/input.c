@@ -34,6 +34,21 @@ char *input_corpus(const Invocation *invocation, const Rules *rules, GError **er
     return NULL;
 }
 
+// A word that is no file was likely meant for a capture's name.
+static bool names_something(const char *dir, const char *path, GError **error) {
+    if (strpbrk(path, "/.") || g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    g_autoptr(GPtrArray) captures = capture_list(dir, NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; captures && i < captures->len; i++)
+        g_ptr_array_add(names, capture_name(captures->pdata[i]));
+    g_ptr_array_add(names, NULL);
+    return !names->pdata[0] ||
+           fail_with(error,
+                     "cannot open %s: it is no file, and no capture in %s; did you mean '%s'?",
+                     path, dir, nearest_word(path, (const char *const *)names->pdata));
+}
+
 bool input_open(Input *input, const Invocation *invocation, const char *named, SourceMode mode,
                 GError **error) {
     *input = (Input){.rules = rules_load(invocation->dir, invocation->rules, error)};
@@ -41,7 +56,7 @@ bool input_open(Input *input, const Invocation *invocation, const char *named, S
         return false;
     input->path =
         named ? resolve_source(invocation, named) : input_corpus(invocation, input->rules, error);
-    if (input->path)
+    if (input->path && (!named || names_something(invocation->dir, input->path, error)))
         input->source = source_open(input->path, input->rules, mode, error);
     return input->source != NULL;
 }

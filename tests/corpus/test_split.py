@@ -76,6 +76,10 @@ def test_a_command_that_reads_twice_refuses_a_pipe(split, command):
     assert "reads it twice" in result.stderr and not result.stdout
 
 
+def test_a_mistyped_name_is_told_the_nearest(split):
+    assert "did you mean 'admin'?" in run(split, "ls", "admn", status=2).stderr
+
+
 def test_each_file_is_what_its_capture_gives_alone(split):
     assert files(split) == {
         f"{name}.jsonl": run(split, "extract", name, "-o", "-", text=False).stdout

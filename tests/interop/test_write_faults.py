@@ -23,6 +23,9 @@ ENTRIES = [
 ] * 3
 CALLS = ["write", "pwrite64", "fsync", "linkat", "rename,renameat,renameat2"]
 LIBUV_LOCK = ', "*", 1)'  # a byte in an empty pipe of its own, which no disk can refuse
+# LeakSanitizer cannot work under a tracer.
+UNDER_STRACE = {**os.environ,
+                "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
 
 
 def files_in(folder):
@@ -33,12 +36,10 @@ def run_failing(tmp_path, calls, nth, *arguments):
     """Returns the result, and the call that failed; that is None if there was no Nth."""
     log = tmp_path / "strace.log"
     calls = ",".join("?" + call for call in calls.split(","))
-    # LeakSanitizer cannot work under a tracer.
-    options = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
     result = subprocess.run(
         ["strace", "-o", log, "-e", f"trace={calls}",
          "-e", f"inject={calls}:error=ENOSPC:when={nth}", OFCAP, *arguments],
-        capture_output=True, text=True, env={**os.environ, "ASAN_OPTIONS": options},
+        capture_output=True, text=True, env=UNDER_STRACE,
     )
     failed = [line for line in log.read_text().splitlines() if "(INJECTED)" in line]
     return result, failed[0] if failed else None
@@ -82,17 +83,39 @@ def test_import_leaves_no_capture(tmp_path, content):
     assert read_capture(folder / "raw" / "traffic.ofcap").ended
 
 
+@pytest.mark.parametrize("faults", [[], ["-e", "inject=access:error=ENOENT"]],
+                         ids=["unnamed", "named"])
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
-def test_an_interrupted_import_leaves_no_capture(tmp_path, name):
+def test_an_interrupted_import_leaves_no_capture(tmp_path, name, faults):
     (tmp_path / "traffic").write_bytes(pcap(Flow().conversation(*EXCHANGES)))
     number = signal.Signals[name]
     result = subprocess.run(
         ["strace", "-o", tmp_path / "strace.log", "-e", f"inject=pwrite64:signal={name}:when=3",
-         OFCAP, "import", tmp_path / "traffic", "--dir", tmp_path],
+         *faults, OFCAP, "import", tmp_path / "traffic", "--dir", tmp_path],
         preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     )
     assert result.returncode == -number
     assert [path.name for path in (tmp_path / "raw").iterdir()] == [".gitignore"]
+
+
+def test_a_killed_import_leaves_no_capture(tmp_path):
+    (tmp_path / "traffic").write_bytes(pcap(Flow().conversation(*EXCHANGES)))
+    result = subprocess.run(["strace", "-o", tmp_path / "strace.log", "-e",
+                             "inject=pwrite64:signal=KILL:when=3", OFCAP, "import",
+                             tmp_path / "traffic", "--dir", tmp_path])
+    assert result.returncode == -signal.SIGKILL
+    assert os.listdir(tmp_path / "raw") == [".gitignore"]
+
+
+def test_imports_that_end_together_take_a_name_each(tmp_path):
+    (tmp_path / "traffic").write_bytes(pcap(Flow().conversation(*EXCHANGES)))
+    command = ["strace", "-o", os.devnull, "-e", "inject=linkat:delay_enter=200ms",
+               OFCAP, "import", tmp_path / "traffic", "--dir", tmp_path]
+    imports = [subprocess.Popen(command, env=UNDER_STRACE) for _ in range(3)]
+    assert [process.wait() for process in imports] == [0] * 3
+    captures = sorted(tmp_path.glob("raw/*.ofcap"))
+    assert [path.stem for path in captures] == ["traffic-2", "traffic-3", "traffic"]
+    assert all(read_capture(path).ended for path in captures)
 
 
 def test_a_killed_extract_leaves_no_file(tmp_path):
@@ -105,10 +128,9 @@ def test_a_killed_extract_leaves_no_file(tmp_path):
 
 def test_without_unnamed_files_a_named_one_stands_in(tmp_path):
     write_capture(tmp_path, EXCHANGES)
-    options = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
     subprocess.run(["strace", "-o", tmp_path / "strace.log", "-P", tmp_path / "sanitized", "-e",
                     "inject=openat:error=EOPNOTSUPP", OFCAP, "extract", "--dir", tmp_path],
-                   env={**os.environ, "ASAN_OPTIONS": options}, check=True)
+                   env=UNDER_STRACE, check=True)
     assert re.search(r"O_TMPFILE.*INJECTED", (tmp_path / "strace.log").read_text())
     assert os.listdir(tmp_path / "sanitized") == ["transactions.jsonl"]
     assert len(read_corpus(tmp_path)) == len(EXCHANGES)

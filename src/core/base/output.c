@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/unfinished.h"
+#include "core/base/unnamed_file.h"
 #include "core/base/write_fully.h"
 
 #include <errno.h>
@@ -27,22 +28,6 @@ struct Output {
     off_t written;
 };
 
-// For g_free. A file that has no name can be given one only through this.
-static char *path_of_descriptor(int fd) {
-    return g_strdup_printf("/proc/self/fd/%d", fd);
-}
-
-// Such a file goes with the process, however that ends. Not every file system has them.
-static bool open_unnamed(Output *output, const char *folder, mode_t mode) {
-    output->fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
-    g_autofree char *path = path_of_descriptor(output->fd);
-    if (output->fd >= 0 && access(path, F_OK) != 0) {
-        close(output->fd);
-        output->fd = -1;
-    }
-    return output->fd >= 0;
-}
-
 static char *temporary_name(const Output *output) {
     g_autofree char *folder = g_path_get_dirname(output->target);
     return g_strdup_printf("%s/.ofcap-%08x%08x", folder, g_random_int(), g_random_int());
@@ -62,7 +47,8 @@ static bool open_temporary(Output *output, const char *path, mode_t mode) {
     if (!output->target)
         output->target = g_strdup(path);
     g_autofree char *folder = g_path_get_dirname(output->target);
-    return (open_unnamed(output, folder, mode ?: 0666) || open_named(output, mode ?: 0666)) &&
+    output->fd = unnamed_file_open(folder, mode ?: 0666);
+    return (output->fd >= 0 || open_named(output, mode ?: 0666)) &&
            (!mode || fchmod(output->fd, mode) == 0);
 }
 
@@ -176,9 +162,8 @@ static void forget_temporary(Output *output) {
 // A link cannot replace a file, so one that was unnamed has a name of its own for a moment.
 static bool put_in_place(Output *output) {
     if (!output->temporary) {
-        g_autofree char *unnamed = path_of_descriptor(output->fd);
         unfinished_mark(output->temporary = temporary_name(output));
-        if (linkat(AT_FDCWD, unnamed, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW) != 0)
+        if (!unnamed_file_link(output->fd, output->temporary))
             return false;
     }
     return rename(output->temporary, output->target) == 0;

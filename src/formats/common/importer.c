@@ -1,7 +1,6 @@
 #include "formats/common/importer.h"
 
 #include "core/base/error.h"
-#include "core/base/unfinished.h"
 
 bool importer_begin(Importer *importer, int64_t start_us, GError **error) {
     const ImportOptions *options = importer->options;
@@ -9,14 +8,13 @@ bool importer_begin(Importer *importer, int64_t start_us, GError **error) {
     char *dot = strrchr(stem, '.');
     if (dot)
         *dot = '\0';
+    // Half an import would be extracted beside the next try, and give its traffic twice.
     CaptureOptions capture = {.dir = options->dir,
                               .name = options->name,
                               .suggestion = import_reads_standard_input(options) ? NULL : stem,
-                              .start_us = start_us};
+                              .start_us = start_us,
+                              .appears_whole = true};
     importer->writer = capture_writer_create(&capture, error);
-    // Half an import would be extracted beside the next try, and give its traffic twice.
-    if (importer->writer)
-        unfinished_mark(capture_writer_path(importer->writer));
     return importer->writer != NULL;
 }
 

@@ -1,7 +1,6 @@
 #include "formats/import/import.h"
 
 #include "core/base/error.h"
-#include "core/base/unfinished.h"
 #include "core/base/write_fully.h"
 #include "formats/har/har_import.h"
 #include "formats/pcap/packet_file.h"
@@ -60,10 +59,7 @@ char *import_file(const ImportOptions *options, bool *lost, GError **error) {
     if (importer.fd >= 0)
         close(importer.fd);
     g_autoptr(CaptureWriter) writer = importer.writer;
-    bool finished = read && capture_writer_finish(writer, error);
-    if (writer)
-        unfinished_forget(capture_writer_path(writer));
-    if (!finished)
+    if (!read || !capture_writer_finish(writer, error))
         return NULL;
     *lost = importer.lost;
     return g_strdup(capture_writer_path(writer));

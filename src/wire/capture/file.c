@@ -5,6 +5,8 @@
 #include "core/base/folder_lock.h"
 #include "core/base/layout.h"
 #include "core/base/output.h"
+#include "core/base/unfinished.h"
+#include "core/base/unnamed_file.h"
 #include "wire/capture/catalog.h"
 #include "wire/capture/parts.h"
 #include "wire/capture/replaced.h"
@@ -24,6 +26,10 @@ enum {
 struct CaptureFile {
     char *path;
     char *stem;
+    char *wanted;   // the stem, before any number that makes it unique
+    bool is_chosen; // by the user, so that it takes no number
+    bool can_replace;
+    bool is_unnamed; // so far; `path` is only what it is likely to be
     uint64_t part_max;
     bool is_replay;
     ReplacedCapture *replaced; // or NULL
@@ -57,15 +63,18 @@ static void abandon_part(int fd, const char *path) {
     errno = cause;
 }
 
-// The descriptor, or -1 with errno set.
-static int create_part(const char *path, const CaptureHeader *header) {
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, CAPTURE_MODE);
-    if (fd < 0)
-        return -1;
+// False with errno set.
+static bool begin_part(int fd, const CaptureHeader *header) {
     // The umask can only have taken bits away. A file system without modes refuses this.
     (void)fchmod(fd, CAPTURE_MODE);
     capture_part_lock(fd);
-    if (write_header(fd, header))
+    return write_header(fd, header);
+}
+
+// The descriptor, or -1 with errno set.
+static int create_part(const char *path, const CaptureHeader *header) {
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, CAPTURE_MODE);
+    if (fd < 0 || begin_part(fd, header))
         return fd;
     abandon_part(fd, path);
     return -1;
@@ -101,40 +110,58 @@ static char *default_name(const char *suggestion) {
     return g_date_time_format(now, "%Y%m%d-%H%M%S");
 }
 
-// False with errno set.
-static bool claim_name(CaptureFile *file, const char *folder, const char *name) {
-    g_free(file->stem);
-    g_free(file->path);
-    file->stem = g_build_filename(folder, name, NULL);
-    file->path = capture_part_path(file->stem, 1);
-    // Later parts that outlived their first one still hold the name.
-    g_autofree char *holder = capture_any_part(file->path);
-    if (holder) {
-        errno = EEXIST;
-        return false;
-    }
-    file->fd = create_part(file->path, &file->header);
-    return file->fd >= 0;
+// These take `path` for the first part. False with errno set.
+typedef bool (*PathTaker)(CaptureFile *file);
+
+static bool create_at_path(CaptureFile *file) {
+    return (file->fd = create_part(file->path, &file->header)) >= 0;
 }
 
-static bool create_first_part(CaptureFile *file, const char *folder, const CaptureOptions *options,
-                              GError **error) {
-    g_autofree char *wanted =
-        options->name ? g_strdup(options->name) : default_name(options->suggestion);
+static bool begin_unnamed(CaptureFile *file) {
+    return begin_part(file->fd, &file->header);
+}
+
+static bool link_at_path(CaptureFile *file) {
+    file->is_unnamed = !unnamed_file_link(file->fd, file->path);
+    return !file->is_unnamed;
+}
+
+static bool claim_name(CaptureFile *file, PathTaker take, GError **error) {
     for (unsigned attempt = 1;; attempt++) {
-        g_autofree char *name =
-            attempt == 1 ? g_strdup(wanted) : g_strdup_printf("%s-%u", wanted, attempt);
-        if (claim_name(file, folder, name))
+        g_free(file->stem);
+        g_free(file->path);
+        file->stem =
+            attempt == 1 ? g_strdup(file->wanted) : g_strdup_printf("%s-%u", file->wanted, attempt);
+        file->path = capture_part_path(file->stem, 1);
+        // Later parts that outlived their first one still hold the name.
+        g_autofree char *holder = capture_any_part(file->path);
+        if (!holder && take(file))
             return true;
-        if (errno != EEXIST)
+        if (!holder && errno != EEXIST)
             return fail_errno(error, "cannot create %s", file->path);
-        if (options->name)
+        if (file->is_chosen)
             return fail_with(error,
                              "%s already exists, and a capture is never overwritten; choose "
                              "another --name%s",
                              file->path,
-                             options->can_replace ? ", or move it aside with --replace" : "");
+                             file->can_replace ? ", or move it aside with --replace" : "");
     }
+}
+
+static bool create_first_part(CaptureFile *file, const char *folder, const CaptureOptions *options,
+                              GError **error) {
+    g_autofree char *name =
+        options->name ? g_strdup(options->name) : default_name(options->suggestion);
+    file->wanted = g_build_filename(folder, name, NULL);
+    file->is_chosen = options->name != NULL;
+    file->can_replace = options->can_replace;
+    file->is_unnamed =
+        options->appears_whole && (file->fd = unnamed_file_open(folder, CAPTURE_MODE)) >= 0;
+    if (!claim_name(file, file->is_unnamed ? begin_unnamed : create_at_path, error))
+        return false;
+    if (options->appears_whole && !file->is_unnamed)
+        unfinished_mark(file->path);
+    return true;
 }
 
 static bool move_earlier(CaptureFile *file, const char *folder, const CaptureOptions *options,
@@ -149,6 +176,7 @@ static bool move_earlier(CaptureFile *file, const char *folder, const CaptureOpt
 CaptureFile *capture_file_create(const CaptureOptions *options, GError **error) {
     g_assert(!options->rotate || options->rotate >= CAPTURE_ROTATE_MIN);
     g_assert(options->name || !options->replace);
+    g_assert(!options->appears_whole || !options->rotate);
     if (options->name && !capture_name_is_fit(options->name, error))
         return NULL;
     g_autofree char *folder = prepare_folder(options, error);
@@ -281,6 +309,9 @@ bool capture_file_sync(CaptureFile *file, GError **error) {
                                         : sync_path(path, error)))
             return false;
     }
+    if (file->is_unnamed && !claim_name(file, link_at_path, error))
+        return false;
+    unfinished_forget(file->path);
     g_autofree char *folder = g_path_get_dirname(file->path);
     return sync_path(folder, error);
 }
@@ -293,7 +324,7 @@ void capture_file_mark_loss(CaptureFile *file) {
 }
 
 void capture_file_remove(CaptureFile *file) {
-    for (uint32_t part = 1; part <= file->header.part; part++) {
+    for (uint32_t part = 1; !file->is_unnamed && part <= file->header.part; part++) {
         g_autofree char *path = capture_part_path(file->stem, part);
         unlink(path);
     }
@@ -304,8 +335,10 @@ void capture_file_remove(CaptureFile *file) {
 void capture_file_free(CaptureFile *file) {
     if (file->fd >= 0)
         close(file->fd);
+    unfinished_forget(file->path);
     g_free(file->path);
     g_free(file->stem);
+    g_free(file->wanted);
     g_clear_pointer(&file->replaced, replaced_capture_free);
     g_free(file);
 }

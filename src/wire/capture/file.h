@@ -19,6 +19,7 @@ typedef struct {
     uint64_t rotate;        // the largest size of a part, from CAPTURE_ROTATE_MIN; 0 for one file
     bool replace;           // a capture that has `name` moves to DIR/raw/replaced
     bool can_replace;       // the command has a flag for that, which a refusal then offers
+    bool appears_whole; // only once it is synced, where the file system allows; without `rotate`
 } CaptureOptions;
 
 // Whether a user may give a capture this name.
@@ -26,7 +27,7 @@ bool capture_name_is_fit(const char *name, GError **error);
 
 CaptureFile *capture_file_create(const CaptureOptions *options, GError **error);
 
-// Of the first part. The file owns it, and never changes it.
+// Of the first part. The file owns it. It may change until one that appears whole is synced.
 const char *capture_file_path(const CaptureFile *file);
 
 // Where the earlier capture of its name has gone, or NULL. The file owns it.
