@@ -46,6 +46,12 @@ def test_the_same_bytes_are_read_again_in_another_place(tmp_path, earlier, targe
     assert [body["value"] for body in bodies(lines)] == ["__REDACTED_1__"] * 2
 
 
+def test_a_header_may_show_that_the_repeat_answers_a_login(tmp_path):
+    login = get("/rpc", 'X-Call: {"method":"login","params":["bob"]}')
+    lines = corpus_of(tmp_path, (get("/rpc"), answer(result=KEY)), (login, answer(result=KEY)))
+    assert [body["result"] for body in bodies(lines)] == ["__REDACTED_1__"] * 2
+
+
 def test_a_short_password_goes_from_the_repeat_that_answers_it(tmp_path):
     page = answer(note="you gave ab12cd3")
     lines = corpus_of(tmp_path, (get("/me"), page), (get("/me", "X-Password: ab12cd3"), page))

@@ -94,6 +94,20 @@ def test_a_host_that_comes_back_at_another_address_is_found(tmp_path):
     assert result["passed"] and targets(new) == ["/login"]
 
 
+@pytest.mark.parametrize("taken", ["server", "recorder"])
+def test_a_name_is_not_followed_to_what_is_recorded(tmp_path, taken):
+    name = MovingName(tmp_path, "127.0.0.2")
+    with Server(Bank()) as old, Recorder(tmp_path, old.port) as recorder:
+        port = old.port if taken == "server" else recorder.port
+        with Follower(tmp_path, f"app.test:{port}", env=name.environment) as shadow:
+            log_in(client := Client(recorder.port))
+            client.close()
+            shadow.wait_for("the shadow waits for it")
+            name.point_at("127.0.0.1")
+            shadow.wait_for("its earlier address stays in use")
+    assert targets(old) == ["/login"]
+
+
 def test_a_host_that_hangs_for_a_while_is_not_given_up(tmp_path):
     with Server(lambda _: {}) as old, Recorder(tmp_path, old.port) as recorder:
         client = Client(recorder.port)

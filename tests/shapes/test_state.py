@@ -205,3 +205,17 @@ def test_a_cache_buster_does_not_make_another_request(tmp_path):
     (change,) = shapes_of(tmp_path, call("GET /credits?a=1&_=1700000001", {"n": 1}),
                           call("GET /credits?a=1&_=1700000002", {"n": 2}))["changes"]
     assert change["fields"] == ["/n"]
+
+
+def test_links_are_the_same_after_very_many_values_of_requests(tmp_path):
+    """From there on, a request's value is remembered only if some answer holds it."""
+    uploads = [call("POST /events", {}, body=list(range(start, start + 30_000)))
+               for start in range(10**7, 10**7 + 270_000, 30_000)]
+    shapes = shapes_of(
+        tmp_path,
+        call("GET /early", {"early": "a7f3k29x"}),
+        *uploads,
+        call("POST /own", {"echo": "c5d8p41z"}, body={"own": "c5d8p41z"}),
+        call("GET /late", {"late": "b2e9m63y"}),
+        call("POST /use", {}, body={"a": "a7f3k29x", "b": "b2e9m63y", "c": "c5d8p41z"}))
+    assert links_of(shapes) == {("/early", "request.body", "/a"), ("/late", "request.body", "/b")}

@@ -124,28 +124,18 @@ static bool put_aside(Shadow *shadow, Arrival *arrival) {
     return true;
 }
 
-static bool is_at(const ShadowTarget *target, Span recorded) {
-    g_autofree char *text = recorded.len ? g_strndup(recorded.ptr, recorded.len) : NULL;
-    g_autoptr(Address) address = text ? address_parse("", text, ADDRESS_TO_LISTEN, NULL) : NULL;
-    bool is_same = false;
-    if (!address || address->port != target->address->port || !address_resolve(address, NULL))
-        return false;
-    for (size_t i = 0; i < target->address->resolved_count; i++)
-        is_same |= socket_address_reaches(&target->address->resolved[i], address->resolved);
-    return is_same;
-}
-
 static bool check_addresses(Shadow *shadow, const Transaction *recorded, GError **error) {
     for (size_t i = 0; i < shadow->options->target_count; i++) {
-        const ShadowTarget *target = &shadow->targets[i];
-        if (is_at(target, recorded->listen) && !is_at(target, recorded->upstream) &&
-            feed_is_recorded(shadow->feed))
+        ShadowTarget *target = &shadow->targets[i];
+        target_note_recorded(target, recorded);
+        if (address_is_at(target->address, recorded->listen) &&
+            !address_is_at(target->address, recorded->upstream) && feed_is_recorded(shadow->feed))
             return fail_with(
                 error,
                 "%s is the recorder itself, so the shadow would replay its own requests for ever",
                 target->name);
         if (shadow->options->only_reads || shadow->has_met_upstream ||
-            !is_at(target, recorded->upstream))
+            !address_is_at(target->address, recorded->upstream))
             continue;
         shadow->has_met_upstream = true;
         if (feed_is_recorded(shadow->feed))

@@ -23,13 +23,29 @@ bool target_open(ShadowTarget *target, CheckSession *session, ReplayTarget given
     return true;
 }
 
+bool address_is_at(const Address *address, Span recorded) {
+    g_autofree char *text = recorded.len ? g_strndup(recorded.ptr, recorded.len) : NULL;
+    g_autoptr(Address) other = text ? address_parse("", text, ADDRESS_TO_LISTEN, NULL) : NULL;
+    return other && other->port == address->port && address_resolve(other, NULL) &&
+           address_leads_to(address, other->resolved);
+}
+
+void target_note_recorded(ShadowTarget *target, const Transaction *recorded) {
+    g_free(target->recorder);
+    g_free(target->recorded_server);
+    target->recorder = span_dup(recorded->listen);
+    target->recorded_server = span_dup(recorded->upstream);
+}
+
 // Nothing can be played meanwhile, so the lookup may block.
 void target_look_up_again(ShadowTarget *target) {
     if (!target->address->has_name)
         return;
     g_autoptr(Address) found = address_copy_unresolved(target->address);
     (void)address_resolve(found, NULL);
-    g_autofree char *warning = address_move(target->address, found, false);
+    bool is_recorded = target->recorder && (address_is_at(found, *target->recorder) ||
+                                            address_is_at(found, *target->recorded_server));
+    g_autofree char *warning = address_move(target->address, found, is_recorded);
     if (warning)
         terminal_warn("%s", warning);
 }
@@ -51,6 +67,8 @@ void target_close(ShadowTarget *target) {
     g_clear_pointer(&target->capture, target_return_capture);
     g_clear_pointer(&target->host, host_stop);
     host_memory_clear(&target->memory);
+    g_clear_pointer(&target->recorder, g_free);
+    g_clear_pointer(&target->recorded_server, g_free);
 }
 
 static bool is_full(const ShadowTarget *target) {

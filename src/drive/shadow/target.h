@@ -12,12 +12,20 @@ typedef struct {
     uint64_t rotate;        // the size at which a capture is full
     PlayedCapture *capture; // the present one; NULL until there is something to write
     bool is_down;
+    // Where the latest traffic was recorded, to which it must never move. NULL before any.
+    Span *recorder;
+    Span *recorded_server;
 } ShadowTarget;
 
 // Starts it, if it is a named host.
 bool target_open(ShadowTarget *target, CheckSession *session, ReplayTarget given, uint64_t rotate,
                  GError **error);
 void target_close(ShadowTarget *target);
+
+// `recorded` is a transaction's `listen` or `upstream`.
+bool address_is_at(const Address *address, Span recorded);
+
+void target_note_recorded(ShadowTarget *target, const Transaction *recorded);
 
 // For a host that is down, since it may come back at another address.
 void target_look_up_again(ShadowTarget *target);

@@ -6,7 +6,8 @@
 #include "model/flow/value_keys.h"
 
 enum {
-    FILTER_WORDS = 1 << 21 // of 64 bits
+    FILTER_WORDS = 1 << 21, // of 64 bits
+    FEW_SENT = 1 << 18      // distinct values of requests
 };
 
 #define CLIENTS_OWN GSIZE_TO_POINTER(UINT32_MAX)
@@ -23,15 +24,19 @@ typedef struct {
 
 struct Origins {
     OriginHooks hooks;
-    // A Bloom filter of the requests' values. A false answer costs a history that nothing asks for,
-    // so results do not depend on it.
+    // Bloom filters. A false answer costs an entry that nothing asks for, so results do not depend
+    // on it. That of the answers costs a walk of each, and only saves entries in `unasked`. So it
+    // is begun when the requests have held many values, and is used from that transaction on.
     uint64_t *sent;
+    uint64_t *given; // NULL until then
+    uint64_t sent_count;
+    uint64_t unfiltered;   // transactions before then, less those that have been added
     GHashTable *histories; // by key
     // The keys that a request had before any answer: CLIENTS_OWN, or the index of the latest such
     // request while all of them have failed.
     GHashTable *unasked;
     SeenAnswers unused; // that hold no value of any request
-    uint64_t given;     // how many values of answers may be one
+    uint64_t hits;      // how many values of answers may be one
     Arena arena;
     // Event numbers can be compared from this index on.
     uint64_t comparable_from;
@@ -49,6 +54,7 @@ Origins *origins_new(OriginHooks hooks) {
 
 void origins_free(Origins *origins) {
     g_free(origins->sent);
+    g_free(origins->given);
     g_hash_table_unref(origins->unasked);
     g_hash_table_unref(origins->histories);
     arena_clear(&origins->arena);
@@ -61,8 +67,12 @@ static uint64_t bits_of(uint64_t hash) {
            UINT64_C(1) << ((hash >> 46) % 64);
 }
 
-static bool may_be_sent(const Origins *origins, uint64_t hash) {
-    return (origins->sent[hash % FILTER_WORDS] & bits_of(hash)) == bits_of(hash);
+static bool filter_may_hold(const uint64_t *filter, uint64_t hash) {
+    return (filter[hash % FILTER_WORDS] & bits_of(hash)) == bits_of(hash);
+}
+
+static void filter_add(uint64_t *filter, uint64_t hash) {
+    filter[hash % FILTER_WORDS] |= bits_of(hash);
 }
 
 static ValueHistory *find_history(const Origins *origins, uint64_t key) {
@@ -86,7 +96,10 @@ static void search_sent_field(const Field *field, void *search) {
 
 static void preview_candidate(const Candidate *candidate, void *context) {
     uint64_t hash = span_hash(candidate->text);
-    ((Origins *)context)->sent[hash % FILTER_WORDS] |= bits_of(hash);
+    Origins *origins = context;
+    bool is_sent = candidate->use->field->role == ROLE_REQUEST;
+    origins->sent_count += is_sent && !filter_may_hold(origins->sent, hash);
+    filter_add(is_sent ? origins->sent : origins->given, hash);
 }
 
 // The template is not known yet, so any segment may turn out to be a parameter.
@@ -121,7 +134,12 @@ void origins_preview(Origins *origins, Transaction *transaction) {
     CandidateSearch search = {&(RoutedTransaction){.transaction = transaction}, true,
                               preview_candidate, origins};
     fields_of_message(transaction->request, ROLE_REQUEST, search_field, &search);
-    fields_of_stream(transaction, search_sent_field, &search);
+    if (!origins->given && origins->sent_count > FEW_SENT)
+        origins->given = g_new0(uint64_t, FILTER_WORDS);
+    origins->unfiltered += !origins->given;
+    fields_of_message(origins->given ? transaction->response : NULL, ROLE_RESPONSE, search_field,
+                      &search);
+    fields_of_stream(transaction, origins->given ? search_field : search_sent_field, &search);
 }
 
 static bool is_in_cookie(const Candidate *candidate) {
@@ -191,7 +209,9 @@ static void issue(Origins *origins, uint64_t key, const Candidate *given) {
 }
 
 static void add_given(Origins *origins, const Candidate *given, uint64_t hash) {
-    origins->given++;
+    origins->hits++;
+    if (origins->given)
+        filter_add(origins->given, hash);
     // The words of a URL are its server's routes, not state.
     bool in_url = given->use->value && given->use->value->kind == VALUE_SEGMENT;
     if (in_url && !segment_looks_like_id(given->text) && !text_could_be_id(given->text))
@@ -209,20 +229,22 @@ static void add_candidate(const Candidate *candidate, void *context) {
     if (use->is_placeholder && !use->value)
         return;
     uint64_t hash = span_hash(candidate->text);
-    if (use->field->role == ROLE_REQUEST)
-        add_sent(context, candidate, hash);
-    else if (use->field->role == ROLE_RESPONSE && may_be_sent(context, hash))
-        add_given(context, candidate, hash);
+    Origins *origins = context;
+    if (use->field->role == ROLE_REQUEST &&
+        (origins->unfiltered || !origins->given || filter_may_hold(origins->given, hash)))
+        add_sent(origins, candidate, hash);
+    else if (use->field->role == ROLE_RESPONSE && filter_may_hold(origins->sent, hash))
+        add_given(origins, candidate, hash);
 }
 
 static void search_answer_field(const Field *field, void *context) {
     CandidateSearch *search = context;
     Origins *origins = search->context;
     uint64_t key = answer_key(search->routed->transaction, field, 0);
-    uint64_t given = origins->given;
+    uint64_t hits = origins->hits;
     if (!seen_answers_has(&origins->unused, key))
         search_field(field, search);
-    if (origins->given == given)
+    if (origins->hits == hits)
         seen_answers_add(&origins->unused, key);
 }
 
@@ -238,6 +260,7 @@ void origins_add(Origins *origins, const RoutedTransaction *routed) {
     fields_of_message(transaction->request, ROLE_REQUEST, search_field, &search);
     fields_of_message(transaction->response, ROLE_RESPONSE, search_answer_field, &search);
     fields_of_stream(transaction, search_field, &search);
+    origins->unfiltered -= origins->unfiltered > 0;
 }
 
 bool origins_issued(const Origins *origins, Span placeholder) {
@@ -252,7 +275,7 @@ static bool is_where_issued(const ValueHistory *history, const Candidate *given)
 VariableMatch origins_match(const Origins *origins, const Candidate *candidate) {
     uint64_t hash = span_hash(candidate->text);
     VariableMatch match = {0};
-    if (!may_be_sent(origins, hash))
+    if (!filter_may_hold(origins->sent, hash))
         return match;
     bool is_sent = candidate->use->field->role == ROLE_REQUEST;
     Meaning meaning = candidate_meaning(candidate);

@@ -1,8 +1,8 @@
 // Finds a source's variables without playing it: each value that an answer issued and a later
 // request sent back.
 //
-// It reads sanitised transactions twice. The first reading finds which values the requests hold,
-// so that the answers' others, which are nearly all of them, cost no memory. Only hashes are kept.
+// It reads sanitised transactions twice. The first reading finds which values stand on both sides,
+// so that the others, which are nearly all of them, cost no memory. Only hashes are kept.
 #pragma once
 
 #include "model/flow/candidates.h"

@@ -167,7 +167,7 @@ static void scan_field(const Field *field, void *context) {
     given_search_field(scan->given, field, audit->corpus_path, scan->line, where->str);
     if (clean_has(scan->clean, field, scan->rule_set))
         return;
-    uint64_t key = answer_key(scan->transaction, field, scan->rule_set);
+    uint64_t key = answer_key(scan->transaction, field, finder_context(scan->finder));
     if (seen_answers_has(&scan->clean_bodies, key))
         return;
     uint64_t suspects = scan->suspects;

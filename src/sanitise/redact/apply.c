@@ -155,13 +155,14 @@ static Span scrubbed(Job *job, Span text) {
 }
 
 // What a field was searched for, if nothing was found.
-static uint64_t stamp_of(const Job *job) {
-    return secrets_echo_count(job->redactor->secrets) | (uint64_t)job->rule_set << 40;
+static uint64_t stamp_of(const Job *job, uint64_t context) {
+    return secrets_echo_count(job->redactor->secrets) | context << 40;
 }
 
 static const char *plan_unless_clean(Job *job, const Field *body) {
     Planner *planner = &job->planner;
-    uint64_t key = planner->sent_short ? 0 : answer_key(job->transaction, body, stamp_of(job));
+    uint64_t stamp = stamp_of(job, finder_context(planner->finder));
+    uint64_t key = planner->sent_short ? 0 : answer_key(job->transaction, body, stamp);
     if (seen_answers_has(&job->redactor->clean_bodies, key))
         return NULL;
     const char *fault = plan_field(planner, body, SPAN_ABSENT);
@@ -235,7 +236,7 @@ static void apply_to_field(const Field *field, void *context) {
     if (field->message != job->message)
         plan_body(job, field);
     Redactor *redactor = job->redactor;
-    uint64_t stamp = stamp_of(job);
+    uint64_t stamp = stamp_of(job, job->rule_set);
     if (field->part == PART_BODY)
         splice_changes(job, 0, true);
     else if (job->planner.sent_short || !is_clean(redactor, &redactor->clean, field, stamp))

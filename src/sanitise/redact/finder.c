@@ -39,7 +39,7 @@ struct Finder {
     const Message *request;
     const Message *success; // an error holds no new token, but often a random id of its own
     Topic request_topic;
-    bool calls_login; // as its request's body shows
+    bool calls_login; // as a field of its request shows
     StreamTopics stream;
     NamelessCall call;
     // Of the field.
@@ -94,6 +94,11 @@ unsigned finder_enter(Finder *finder, const Transaction *transaction) {
     finder->stream = (StreamTopics){transaction, .names = finder->namer.set->names};
     password_fields_leave_form(finder->password_fields);
     return finder->namer.set->number;
+}
+
+uint64_t finder_context(const Finder *finder) {
+    return ((uint64_t)finder->namer.set->number * TOPIC_COUNT + finder->request_topic) * 2 +
+           finder->calls_login;
 }
 
 static void report(Finder *finder, Find find) {

@@ -26,6 +26,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finder, finder_free)
 // call. NULL is for text that belongs to none. Returns a number for the rules that now apply.
 unsigned finder_enter(Finder *finder, const Transaction *transaction);
 
+// A number for all that the request has shown so far, and that bears on the search of its answer.
+uint64_t finder_context(const Finder *finder);
+
 // One find may lie inside another. Returns false if the field holds JSON that is nested past the
 // limit.
 bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *context);

@@ -130,7 +130,7 @@ static void learn_from_head(FieldLearner *learner, const Field *field) {
 
 static void learn_from_body(FieldLearner *learner, const Field *field) {
     Redactor *redactor = learner->redactor;
-    uint64_t key = answer_key(learner->transaction, field, learner->rule_set);
+    uint64_t key = answer_key(learner->transaction, field, finder_context(redactor->finder));
     if (!seen_answers_has(&redactor->unnamed_bodies, key)) {
         search_field(learner, field);
         if (!learner->taken)

@@ -34,7 +34,8 @@ static char *warn_of_loop(Address *address) {
     if (address->told_of_loop)
         return NULL;
     address->told_of_loop = true;
-    return g_strdup_printf("the name of %s now leads to this machine, so traffic might loop; its "
+    return g_strdup_printf("the name of %s now leads to this machine or to what is recorded, so "
+                           "traffic might loop; its "
                            "earlier address stays in use",
                            address->text);
 }
