@@ -46,6 +46,14 @@ def test_the_same_bytes_are_read_again_in_another_place(tmp_path, earlier, targe
     assert [body["value"] for body in bodies(lines)] == ["__REDACTED_1__"] * 2
 
 
+def test_a_form_declares_its_password_at_each_path(tmp_path):
+    page = response(f"<form method=post><input type=password name=word></form>{FILLER}",
+                    "Content-Type: text/html")
+    sent = request("/b", "Content-Type: application/x-www-form-urlencoded", body="word=tulip-rain")
+    lines = corpus_of(tmp_path, (get("/a"), page), (get("/b"), page), (sent, response()))
+    assert lines[2]["request"]["body"] == "word=__REDACTED_1__"
+
+
 def test_a_header_may_show_that_the_repeat_answers_a_login(tmp_path):
     login = get("/rpc", 'X-Call: {"method":"login","params":["bob"]}')
     lines = corpus_of(tmp_path, (get("/rpc"), answer(result=KEY)), (login, answer(result=KEY)))
