@@ -25,7 +25,7 @@ extern VerdictFlags verdict_flags;
     {"strict", 0, 0, G_OPTION_ARG_NONE, &verdict_flags.strict, \
      "Fail on minor differences too, and on unstable ones", NULL}, \
     {"timeout", 0, 0, G_OPTION_ARG_FILENAME, &verdict_flags.timeout, \
-     "How long to wait for a connection or an answer (30 at most by default)", "SECONDS"}, \
+     "How long to wait for a connection or an answer (default 30; less in explore)", "SECONDS"}, \
     {"verbose", 'v', 0, G_OPTION_ARG_NONE, &verdict_flags.verbose, \
      "List every cause, mask, minor difference, unchecked place and unused rule", NULL}, \
     {"json", 0, 0, G_OPTION_ARG_NONE, &verdict_flags.json, "Print the result as JSON", NULL}, \
