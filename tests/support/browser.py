@@ -36,7 +36,9 @@ def chromium(*flags, shell=False):
     webdriver = pytest.importorskip("selenium.webdriver")
     from selenium.webdriver.chrome.service import Service
 
-    program = shell and shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    # Not Debian's script on PATH, which does not exec: the driver would end only the script.
+    headless = shutil.which("chromium-headless-shell", path="/usr/lib/chromium")
+    program = shell and headless or shutil.which("chromium")
     driver_program = shutil.which("chromedriver")
     if not program or not driver_program:
         pytest.skip("needs chromium and chromedriver")
