@@ -219,3 +219,11 @@ def test_links_are_the_same_after_very_many_values_of_requests(tmp_path):
         call("GET /late", {"late": "b2e9m63y"}),
         call("POST /use", {}, body={"a": "a7f3k29x", "b": "b2e9m63y", "c": "c5d8p41z"}))
     assert links_of(shapes) == {("/early", "request.body", "/a"), ("/late", "request.body", "/b")}
+
+
+@pytest.mark.parametrize("before, is_followed", [(31, True), (32, False)])
+def test_what_is_inside_a_late_segment_is_not_followed(tmp_path, before, is_followed):
+    url = "/a" * before + "/%7B%22ref%22%3A%22q.k29x7f3%22%7D"
+    shapes = shapes_of(tmp_path, call("GET /link", {"url": url}),
+                       call("POST /use", {}, body={"ref": "q.k29x7f3"}))
+    assert bool(shapes["links"]) == is_followed

@@ -42,7 +42,9 @@ typedef struct Value {
     bool doubtful;         // may well be prose or code, as in "password: required"
     bool bare_key;         // a member whose key has no quotes, as in a script
     uint16_t depth;        // how many values it is inside
-    uint32_t place_len;    // of its name and all of theirs, together
+    // These two stop at UINT16_MAX.
+    uint16_t place_len; // of its name and all of theirs, together
+    uint16_t segment;   // the highest index of a VALUE_SEGMENT among it and them
     // In Protocol Buffers, whose values have the kinds of JSON's, and no name without a descriptor.
     const ProtobufValue *protobuf;
 } Value;

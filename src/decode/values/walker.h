@@ -44,7 +44,10 @@ static inline const void *scope_visit(const Scope *scope, Value *value) {
     const Value *parent = value->parent;
     value->depth = parent ? (uint16_t)(parent->depth + 1) : 0;
     value->place_len =
-        (uint32_t)MIN(value->name.len + (parent ? parent->place_len : 0), UINT32_MAX);
+        (uint16_t)MIN(value->name.len + (parent ? parent->place_len : 0), UINT16_MAX);
+    value->segment = parent ? parent->segment : 0;
+    if (value->kind == VALUE_SEGMENT)
+        value->segment = (uint16_t)MIN(MAX(value->index, value->segment), UINT16_MAX);
     return scope->walker->visit(value, scope->walker->context);
 }
 

@@ -15,7 +15,7 @@ enum {
 
 bool value_is_out_of_reach(const Value *value) {
     return value->depth > DEEPEST_PLACE || value->place_len > LONGEST_PLACE ||
-           (value->kind == VALUE_SEGMENT && value->index >= MOST_SEGMENTS);
+           value->segment >= MOST_SEGMENTS;
 }
 
 static inline void offer(const CandidateSearch *search, const Candidate *whole, Span text,
