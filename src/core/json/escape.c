@@ -5,9 +5,6 @@
 const char JSON_ESCAPED_BYTES[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
                                       ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
 
-static const char letters[] = "\"\\/bfnrt";
-static const char meanings[] = "\"\\/\b\f\n\r\t";
-
 static bool read_unit(Span raw, gunichar *unit) {
     return span_starts_with(raw, SPAN("\\u")) && span_read_hex(raw, 2, 4, unit);
 }
@@ -23,10 +20,12 @@ size_t json_read_escape(Span raw, gunichar *point) {
 
 size_t json_write_escape(char to[JSON_LONGEST_ESCAPE], gunichar point, unsigned flags) {
     size_t len = 0;
-    if (!(flags & JSON_ESCAPE_BY_NUMBER) && point < 0x80 && byte_in((char)point, meanings)) {
-        to[len++] = '\\';
-        to[len++] = letters[strchr(meanings, (int)point) - meanings];
-        return len;
+    for (const char *letter = "\"\\/bfnrt"; !(flags & JSON_ESCAPE_BY_NUMBER) && *letter; letter++) {
+        if ((gunichar)JSON_ESCAPED_BYTES[(uint8_t)*letter] == point) {
+            to[len++] = '\\';
+            to[len++] = *letter;
+            return len;
+        }
     }
     const char *digits = flags & JSON_ESCAPE_UPPER_CASE ? "0123456789ABCDEF" : "0123456789abcdef";
     gunichar units[2];

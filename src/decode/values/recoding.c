@@ -131,8 +131,7 @@ void hex_decode_append(GString *out, Span text) {
 GString *base64_decode_text(Span text) {
     if (span_skip_alnum(text, 0, "+/-_=") < text.len)
         return NULL;
-    g_autoptr(GString) bytes = g_string_new(NULL);
-    base64_decode_append(bytes, text);
+    g_autoptr(GString) bytes = base64_decode(text);
     for (size_t i = 0; i < bytes->len; i++) {
         if (!g_ascii_isprint(bytes->str[i]) && !g_ascii_isspace(bytes->str[i]))
             return NULL;

@@ -37,9 +37,8 @@ static void append_random(GString *out, const char *alphabet, size_t count) {
 }
 
 static void append_moved_claims(GString *out, Span encoded, int64_t shift_us) {
-    g_autoptr(GString) claims = g_string_new(NULL);
+    g_autoptr(GString) claims = base64_decode(encoded);
     g_autoptr(GString) moved = g_string_new(NULL);
-    base64_decode_append(claims, encoded);
     for (Span rest = span_of_buffer(claims); rest.len;) {
         const char *start = rest.ptr;
         Span word = words_take(&rest);
@@ -132,8 +131,7 @@ bool token_has_expired(Span token, int64_t now_us) {
     if (!jwt_length(token) || !span_split(&token, '.', &encoded) ||
         !span_split(&token, '.', &encoded))
         return false;
-    g_autoptr(GString) claims = g_string_new(NULL);
-    base64_decode_append(claims, encoded);
+    g_autoptr(GString) claims = base64_decode(encoded);
     const char *expiry = strstr(claims->str, "\"exp\":");
     return expiry &&
            g_ascii_strtoll(expiry + strlen("\"exp\":"), NULL, 10) <= now_us / G_USEC_PER_SEC;

@@ -35,8 +35,7 @@ static char *warn_of_loop(Address *address) {
         return NULL;
     address->told_of_loop = true;
     return g_strdup_printf("the name of %s now leads to this machine or to what is recorded, so "
-                           "traffic might loop; its "
-                           "earlier address stays in use",
+                           "traffic might loop; its earlier address stays in use",
                            address->text);
 }
 
