@@ -10,12 +10,11 @@ static bool has_records(const Transaction *transaction) {
     return false;
 }
 
-uint64_t answer_key(const Transaction *transaction, const Field *field, uint64_t stamp) {
+uint64_t answer_hash(const Transaction *transaction, const Field *field, uint64_t stamp) {
     const Message *request = transaction->request;
     const Message *response = transaction->response;
-    if (field->bytes->len < SHORTEST_SEEN_ANSWER || !response || field->bytes != &response->body ||
-        !request || !request->body.ptr || request->body.len || transaction->message_count ||
-        has_records(transaction) || field_is_protobuf(field))
+    if (!response || field->bytes != &response->body || !request || transaction->message_count ||
+        field_is_protobuf(field))
         return 0;
     uint64_t parts[] = {span_hash(response->body),
                         span_hash(headers_find(&response->headers, SPAN("Content-Type"))),
@@ -26,4 +25,12 @@ uint64_t answer_key(const Transaction *transaction, const Field *field, uint64_t
                         span_hash(request->query),
                         stamp};
     return span_hash((Span){(const char *)parts, sizeof parts});
+}
+
+uint64_t answer_key(const Transaction *transaction, const Field *field, uint64_t stamp) {
+    const Message *request = transaction->request;
+    if (field->bytes->len < SHORTEST_SEEN_ANSWER || !request || !request->body.ptr ||
+        request->body.len || has_records(transaction))
+        return 0;
+    return answer_hash(transaction, field, stamp);
 }

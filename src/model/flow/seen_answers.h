@@ -18,8 +18,11 @@ typedef struct {
 } SeenAnswers;
 
 // `stamp` stands for whatever else the search depends on. Returns 0, which is never remembered,
-// unless the field is such a body. Nor may it depend on more than its own bytes: on a request's
-// body, on redaction records, or on what is known of Protocol Buffers.
+// unless the field is an answer's body whose reading needs no knowledge of Protocol Buffers.
+uint64_t answer_hash(const Transaction *transaction, const Field *field, uint64_t stamp);
+
+// The same, but 0 also for a short body, and where a request's body or redaction records may bear
+// on the search.
 uint64_t answer_key(const Transaction *transaction, const Field *field, uint64_t stamp);
 
 static inline bool seen_answers_has(const SeenAnswers *seen, uint64_t key) {

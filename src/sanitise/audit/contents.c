@@ -134,7 +134,7 @@ static const void *on_value(const Value *value, void *context) {
 
 static void search_secrets(Scan *scan, const Field *field) {
     finder_search(scan->finder, field, on_named_secret, scan);
-    finder_search_formats(scan->finder, field, true);
+    finder_search_formats(scan->finder, field, true, on_named_secret, scan);
 }
 
 static void scan_text(Scan *scan, const Field *field) {

@@ -27,6 +27,7 @@ static Job job_start(Redactor *redactor, Transaction *transaction, Arena *arena)
                  .rule_set = finder_enter(redactor->finder, transaction),
                  .planner = {.secrets = redactor->secrets,
                              .finder = redactor->finder,
+                             .cache = redactor->cache,
                              .arena = arena,
                              .changes = redactor->changes,
                              .text = redactor->text,
@@ -149,25 +150,20 @@ static Span scrubbed(Job *job, Span text) {
     Field field = {.role = ROLE_ANOMALY, .part = PART_DETAIL, .item = NO_ITEM, .bytes = &text};
     guint first = job->planner.changes->len;
     if (text.len)
-        plan_field(&job->planner, &field, SPAN_ABSENT);
+        plan_field(&job->planner, &field, SPAN_ABSENT, 0);
     splice_changes(job, first, false);
     return text;
 }
 
-// What a field was searched for, if nothing was found.
-static uint64_t stamp_of(const Job *job, uint64_t context) {
-    return secrets_echo_count(job->redactor->secrets) | context << 40;
-}
-
 static const char *plan_unless_clean(Job *job, const Field *body) {
     Planner *planner = &job->planner;
-    uint64_t stamp = stamp_of(job, finder_context(planner->finder));
-    uint64_t key = planner->sent_short ? 0 : answer_key(job->transaction, body, stamp);
-    if (seen_answers_has(&job->redactor->clean_bodies, key))
+    uint64_t key = find_cache_key(planner->finder, job->transaction, body);
+    uint64_t clean = key && !planner->sent_short ? key + secrets_echo_count(planner->secrets) : 0;
+    if (seen_answers_has(&job->redactor->clean_bodies, clean))
         return NULL;
-    const char *fault = plan_field(planner, body, SPAN_ABSENT);
+    const char *fault = plan_field(planner, body, SPAN_ABSENT, key);
     if (!fault && !planner->changes->len && !planner->too_deep)
-        seen_answers_add(&job->redactor->clean_bodies, key);
+        seen_answers_add(&job->redactor->clean_bodies, clean);
     return fault;
 }
 
@@ -207,7 +203,7 @@ static Span secret_digest_in(const Job *job, const Field *field) {
 
 __attribute__((noinline)) static void apply_to_head(Job *job, const Field *field, uint64_t stamp) {
     guint first = job->planner.changes->len;
-    plan_field(&job->planner, field, secret_digest_in(job, field));
+    plan_field(&job->planner, field, secret_digest_in(job, field), 0);
     if (job->planner.changes->len > first)
         splice_changes(job, first, true);
     else if (!digest_in(field).len && !digest_sent_back(field).len)
@@ -215,7 +211,7 @@ __attribute__((noinline)) static void apply_to_head(Job *job, const Field *field
 }
 
 __attribute__((noinline)) static void apply_to_streamed(Job *job, const Field *field) {
-    const char *fault = plan_field(&job->planner, field, SPAN_ABSENT);
+    const char *fault = plan_field(&job->planner, field, SPAN_ABSENT, 0);
     if (!fault) {
         splice_changes(job, 0, true);
         return;
@@ -236,7 +232,7 @@ static void apply_to_field(const Field *field, void *context) {
     if (field->message != job->message)
         plan_body(job, field);
     Redactor *redactor = job->redactor;
-    uint64_t stamp = stamp_of(job, job->rule_set);
+    uint64_t stamp = secrets_echo_count(redactor->secrets) | (uint64_t)job->rule_set << 40;
     if (field->part == PART_BODY)
         splice_changes(job, 0, true);
     else if (job->planner.sent_short || !is_clean(redactor, &redactor->clean, field, stamp))

@@ -470,11 +470,16 @@ bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *
     return !finder->too_deep;
 }
 
-void finder_search_formats(Finder *finder, const Field *field, bool has_long_run) {
+void finder_search_formats(Finder *finder, const Field *field, bool has_long_run, FindVisitor visit,
+                           void *context) {
+    if (finder->all_taken && field->part != PART_BODY)
+        return;
+    finder->visit = visit;
+    finder->context = context;
     unsigned wanted = finder->namer.set->wanted_formats & (has_long_run ? ~0U : 1U << FORMAT_EMAIL);
-    if (wanted && !finder->all_taken)
+    if (wanted)
         formats_search(field, wanted, examine_format, finder);
-    if (!has_long_run || finder->all_taken)
+    if (!has_long_run)
         return;
     if (finder->request)
         links_note_ids(finder->link_ids, finder->request, field);

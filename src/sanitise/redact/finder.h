@@ -33,9 +33,11 @@ uint64_t finder_context(const Finder *finder);
 // limit.
 bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *context);
 
-// Call after finder_search. It gives the same visitor the values that their format gives away.
-// `has_long_run` may be false if the field has none but known secrets; see long_runs.h.
-void finder_search_formats(Finder *finder, const Field *field, bool has_long_run);
+// Finds the values that their format gives away. For a field of a head, call it after
+// finder_search. `has_long_run` may be false if the field has none but known secrets; see
+// long_runs.h.
+void finder_search_formats(Finder *finder, const Field *field, bool has_long_run, FindVisitor visit,
+                           void *context);
 
 // Whether any page so far has declared a password under a name that is not secret by itself.
 bool finder_has_declarations(const Finder *finder);

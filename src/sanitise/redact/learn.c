@@ -90,14 +90,15 @@ static void learn_embedded(const Embedded *embedded, void *context) {
     Redactor *redactor = learner->redactor;
     learner->carrier = embedded->carrier;
     finder_search(redactor->finder, embedded->field, learn_embedded_find, learner);
-    finder_search_formats(redactor->finder, embedded->field, true);
+    finder_search_formats(redactor->finder, embedded->field, true, learn_embedded_find, learner);
     learner->carrier = NULL;
 }
 
-static void learn_from_runs(FieldLearner *learner, const Field *field) {
+static BodyRuns learn_from_runs(FieldLearner *learner, const Field *field) {
     Redactor *redactor = learner->redactor;
+    size_t named = learner->taken;
     bool has_long_run = holds_unknown_run(redactor->secrets, field);
-    finder_search_formats(redactor->finder, field, has_long_run);
+    finder_search_formats(redactor->finder, field, has_long_run, learn_find, learner);
     if (has_long_run && !redactor->passes && !learner->taken)
         sent_back_suspect(redactor->sent_back, field);
     learner->kept = (KeptSpots){redactor->finder, field, NULL};
@@ -105,15 +106,15 @@ static void learn_from_runs(FieldLearner *learner, const Field *field) {
         embedded_search(field, (EmbeddedOptions){redactor->rules->max_decompressed, has_long_run,
                                                  true, learn_embedded, learner});
     kept_spots_clear(&learner->kept);
+    return learner->taken > named ? RUNS_UNCHECKED : has_long_run ? RUNS_HARMLESS : RUNS_NONE;
 }
 
 // Apart, so that a clean field does not pay for its stack frame.
-__attribute__((noinline)) static void search_field(FieldLearner *learner, const Field *field) {
-    Redactor *redactor = learner->redactor;
+__attribute__((noinline)) static void search_head(FieldLearner *learner, const Field *field) {
     learner->field = field;
     learner->taken = 0;
-    finder_search(redactor->finder, field, learn_find, learner);
-    if (field->part == PART_BODY || learner->taken < text_after_scheme(*field->bytes).len)
+    finder_search(learner->redactor->finder, field, learn_find, learner);
+    if (learner->taken < text_after_scheme(*field->bytes).len)
         learn_from_runs(learner, field);
 }
 
@@ -121,7 +122,7 @@ static void learn_from_head(FieldLearner *learner, const Field *field) {
     Redactor *redactor = learner->redactor;
     if (is_clean(redactor, &redactor->unnamed, field, learner->rule_set))
         return;
-    search_field(learner, field);
+    search_head(learner, field);
     if (digest_in(field).len || digest_sent_back(field).len)
         learner->has_digest = true;
     else if (!learner->taken)
@@ -130,12 +131,11 @@ static void learn_from_head(FieldLearner *learner, const Field *field) {
 
 static void learn_from_body(FieldLearner *learner, const Field *field) {
     Redactor *redactor = learner->redactor;
-    uint64_t key = answer_key(learner->transaction, field, finder_context(redactor->finder));
-    if (!seen_answers_has(&redactor->unnamed_bodies, key)) {
-        search_field(learner, field);
-        if (!learner->taken)
-            seen_answers_add(&redactor->unnamed_bodies, key);
-    }
+    uint64_t key = find_cache_key(redactor->finder, learner->transaction, field);
+    learner->field = field;
+    find_cache_search(redactor->cache, key, redactor->finder, field, learn_find, learner);
+    if (find_cache_runs(redactor->cache, key) == RUNS_UNCHECKED)
+        find_cache_set_runs(redactor->cache, key, learn_from_runs(learner, field));
     learner->body_holds_secret |=
         redactor->passes && redactor->has_early_tag && redactor_finds_echo(redactor, field);
 }

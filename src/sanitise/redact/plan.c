@@ -152,7 +152,8 @@ static void plan_embedded(const Embedded *embedded, void *context) {
     draft->embedded = embedded;
     if (!embedded->carrier && embedded->is_readable) {
         finder_search(draft->planner->finder, embedded->field, note_unreachable, draft);
-        finder_search_formats(draft->planner->finder, embedded->field, true);
+        finder_search_formats(draft->planner->finder, embedded->field, true, note_unreachable,
+                              draft);
     }
     g_auto(Layer) layer = embedded->is_readable
                               ? field_open_layer(embedded->field)
@@ -331,10 +332,11 @@ static bool is_all_taken(const Draft *draft) {
 }
 
 // Returns why the field cannot be checked, or NULL.
-static const char *plan_unnamed(Draft *draft, Layer *layer) {
+static const char *plan_unnamed(Draft *draft, Layer *layer, BodyRuns runs) {
     const Planner *planner = draft->planner;
-    bool has_long_run = holds_unknown_run(planner->secrets, draft->field);
-    finder_search_formats(planner->finder, draft->field, has_long_run);
+    bool has_long_run = runs != RUNS_NONE && holds_unknown_run(planner->secrets, draft->field);
+    if (runs == RUNS_UNCHECKED)
+        finder_search_formats(planner->finder, draft->field, has_long_run, add_find, draft);
     bool shorts = planner->sent_short || !planner->serial;
     echo_search(&(EchoSearch){planner->secrets, shorts ? takes_short : NULL, add_echo, draft},
                 layer);
@@ -354,16 +356,19 @@ void plan_ahead(const Field *field, void *context) {
     g_array_set_size(planner->changes, draft.first);
 }
 
-const char *plan_field(Planner *planner, const Field *field, Span digest) {
+const char *plan_field(Planner *planner, const Field *field, Span digest, uint64_t key) {
     Draft draft = {.planner = planner, .field = field, .first = planner->changes->len};
-    planner->too_deep |= !finder_search(planner->finder, field, add_find, &draft);
+    planner->too_deep |=
+        !find_cache_search(planner->cache, key, planner->finder, field, add_find, &draft);
     g_auto(Layer) layer = field_open_layer(field);
     if (digest.len)
         add_change(&draft, (Replacement){.spot = layer_spot(&layer, digest),
                                          .secret = digest,
                                          .rule = &DIGEST_RULE,
                                          .at = field->name});
-    const char *fault = is_all_taken(&draft) ? NULL : plan_unnamed(&draft, &layer);
+    const char *fault = is_all_taken(&draft)
+                            ? NULL
+                            : plan_unnamed(&draft, &layer, find_cache_runs(planner->cache, key));
     if (planner->changes->len > draft.first)
         settle(&draft);
     if (has_echo(&draft)) {

@@ -15,6 +15,7 @@ Redactor *redactor_new(const Rules *rules) {
     redactor->rules = rules;
     redactor->secrets = secrets_new();
     redactor->finder = finder_new(rules);
+    redactor->cache = find_cache_new();
     redactor->sent_back = sent_back_new(redactor->finder, redactor->secrets, &redactor->logins);
     redactor->changes = g_array_new(FALSE, FALSE, sizeof(Replacement));
     redactor->text = g_string_new(NULL);
@@ -27,6 +28,7 @@ void redactor_free(Redactor *redactor) {
     sent_back_free(redactor->sent_back);
     secrets_free(redactor->secrets);
     finder_free(redactor->finder);
+    find_cache_free(redactor->cache);
     g_array_unref(redactor->changes);
     g_string_free(redactor->text, TRUE);
     g_hash_table_unref(redactor->counts);
@@ -46,10 +48,11 @@ bool redactor_trim(Redactor *redactor, size_t most) {
     if (g_hash_table_size(redactor->early_tags) > most)
         g_hash_table_remove_all(redactor->early_tags);
     sent_back_trim(redactor->sent_back, most);
+    find_cache_free(redactor->cache);
+    redactor->cache = find_cache_new();
     if (!secrets_trim(redactor->secrets, most))
         return false;
     memset(&redactor->clean, 0, sizeof redactor->clean);
-    memset(&redactor->unnamed_bodies, 0, sizeof redactor->unnamed_bodies);
     memset(&redactor->clean_bodies, 0, sizeof redactor->clean_bodies);
     return true;
 }

@@ -11,6 +11,7 @@ struct Redactor {
     const Rules *rules;
     Secrets *secrets;
     Finder *finder;
+    FindCache *cache;
     SentBack *sent_back;
     Logins logins;
     GArray *changes;        // scratch, of Replacement
@@ -23,11 +24,9 @@ struct Redactor {
     uint64_t known_before_pass;
     uint64_t applied; // transactions
     uint64_t withheld;
-    CleanFields unnamed; // where no secret stands by its name
-    CleanFields clean;   // where there was no echo either
-    // The same two for bodies.
-    SeenAnswers unnamed_bodies;
-    SeenAnswers clean_bodies;
+    CleanFields unnamed;      // where no secret stands by its name
+    CleanFields clean;        // where there was no echo either
+    SeenAnswers clean_bodies; // likewise
 };
 
 // Once a page has declared a password, the same query may hold one at one path and not at another.
