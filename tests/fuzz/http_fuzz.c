@@ -16,7 +16,7 @@ static void describe_message(GString *out, const Message *message) {
         return;
     }
     g_string_append_printf(out, "%d %s %d %zu %zu ", message->status,
-                           framing_name(message->framing), message->complete,
+                           FRAMING_NAMES[message->framing], message->complete,
                            message->headers.count, message->trailers.count);
     span_append(out, message->method);
     span_append(out, message->path);

@@ -22,8 +22,8 @@ static GString *random_text(GRand *random, const char *const *pieces) {
 }
 
 static void test_a_string_full_of_escapes_is_read_back(void **state G_GNUC_UNUSED) {
-    static const char *const pieces[] = {"\"",   "\"", "\\", "\n",         "\t",
-                                         "\x01", "é",  "n",  "plain text", NULL};
+    static const char *const pieces[] = {"\"", "\"",         "\\", "\n", "\t", "\x01", "é",
+                                         "n",  "plain text", "\r", "r",  "t",  NULL};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < TEXTS; i++) {
         g_autoptr(GString) text = random_text(random, pieces);

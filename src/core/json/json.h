@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/arena.h"
-#include "core/json/scan.h"
+#include "core/json/cursor.h"
 
 enum {
     JSON_MAX_DEPTH = 512
@@ -32,6 +32,9 @@ typedef struct JsonNode {
 // Parses one strict JSON text, after an optional BOM. The nodes live in `arena` and point into
 // `text`. Returns NULL for anything else, with the offset of the fault in `fault`, if given.
 JsonNode *json_parse(Arena *arena, Span text, size_t *fault);
+
+// The same for the one value at the cursor, which it leaves after that or at the fault.
+JsonNode *json_parse_next(Arena *arena, JsonCursor *cursor);
 
 // The last member with this key, as most parsers take it; or NULL. `object` may be NULL.
 const JsonNode *json_member(const JsonNode *object, Span key);

@@ -32,7 +32,4 @@ Span message_media_type(const Message *message) {
     return span_trim(span_slice(value, 0, span_until(value, 0, ";")));
 }
 
-const char *framing_name(Framing framing) {
-    static const char *const names[] = {"none", "length", "chunked", "close"};
-    return names[framing];
-}
+const char *const FRAMING_NAMES[] = {"none", "length", "chunked", "close", NULL};

@@ -80,4 +80,5 @@ static inline Span message_call(const Message *message) {
 // Content-Type without its parameters, or absent.
 Span message_media_type(const Message *message);
 
-const char *framing_name(Framing framing);
+// As the corpus spells them, by value, and then NULL.
+extern const char *const FRAMING_NAMES[];

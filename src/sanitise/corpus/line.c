@@ -6,178 +6,215 @@
 
 #include <inttypes.h>
 
-static Span head_text(const Members *members, const char *key, Presence presence) {
-    return members_latin1(members, key, member(members, key, JSON_KIND_STRING, presence));
+// A body as the line has it.
+typedef struct {
+    Span text;
+    int encoding;
+} WrittenBody;
+
+enum {
+    AS_UTF8,
+    AS_BASE64,
+    WITHHELD
+};
+
+static const char *const ENCODINGS[] = {"utf8", "base64", "withheld", NULL};
+static const char *const CLOSERS[] = {"client", "server", NULL};
+
+// Each of these is what an object is read into. It has a field of its own for a member that is
+// converted afterwards.
+
+typedef struct {
+    Message message;
+    WrittenBody body;
+    int64_t status;
+    int framing;
+} MessageFields;
+
+typedef struct {
+    StreamMessage message;
+    WrittenBody body;
+    int from;
+    int type;
+} StreamFields;
+
+typedef struct {
+    Transaction transaction;
+    uint64_t version;
+    int64_t stream;
+    int closed_by;
+} LineFields;
+
+static bool read_header(MemberReader *reader, const Member *member, void *outer) {
+    Headers *headers = (void *)((char *)outer + member->offset);
+    JsonCursor *cursor = &reader->cursor;
+    Header header;
+    if (!json_take(cursor, '[') || json_peek(cursor) != '"' ||
+        !members_read_latin1(reader, member, &header.name) || !json_take(cursor, ',') ||
+        json_peek(cursor) != '"' || !members_read_latin1(reader, member, &header.value) ||
+        !json_take(cursor, ']'))
+        return !*reader->fault &&
+               members_refuse(reader, member_key(member), "a list of [name, value] pairs");
+    headers->items = arena_grow(reader->arena, headers->items, headers->count, sizeof header);
+    headers->items[headers->count++] = header;
+    return true;
 }
 
-static void read_headers(Transaction *transaction, const Members *members, const char *key,
-                         Headers *headers) {
-    for (const JsonNode *pair = member_items(members, key); pair; pair = pair->next) {
-        if (pair->kind != JSON_KIND_ARRAY || pair->count != 2 ||
-            pair->first->kind != JSON_KIND_STRING || pair->first->next->kind != JSON_KIND_STRING) {
-            members_refuse(members, key, "a list of [name, value] pairs");
-            return;
-        }
-        Span name = members_latin1(members, key, pair->first);
-        Span value = members_latin1(members, key, pair->first->next);
-        transaction_add_header(transaction, headers, (Header){name, value});
-    }
+static bool decode_body(MemberReader *reader, const char *prefix, WrittenBody written, Span *body) {
+    MemberReader inner = {.prefix = prefix, .fault = reader->fault};
+    *body = written.text;
+    if (written.encoding == WITHHELD)
+        return !body->ptr || members_refuse(&inner, SPAN("body"), "null, since it is withheld");
+    if (!body->ptr)
+        return members_refuse(&inner, SPAN("body"), "a string");
+    return written.encoding == AS_UTF8 || members_decode_base64(&inner, SPAN("body"), body);
 }
 
-static Span read_body(const Members *members) {
-    enum {
-        UTF8,
-        BASE64
-    };
-    static const char *const encodings[] = {"utf8", "base64", "withheld", NULL};
-    switch (member_choice(members, "body_encoding", encodings, REQUIRED)) {
-    case UTF8:
-        return member_text(members, "body", REQUIRED);
-    case BASE64:
-        return members_base64(members, "body", member(members, "body", JSON_KIND_STRING, REQUIRED));
-    default:
-        if (member(members, "body", JSON_KIND_STRING, NULLABLE))
-            members_refuse(members, "body", "null, since it is withheld");
-        return SPAN_ABSENT;
-    }
+#define BODY_MEMBERS(Struct)                                                                       \
+    MEMBER("body", Struct, body.text, MEMBER_TEXT, NULLABLE),                                      \
+        MEMBER("body_encoding", Struct, body.encoding, MEMBER_CHOICE, .words = ENCODINGS)
+
+#define OF_MESSAGE(field, ...) MEMBER(#field, MessageFields, message.field, __VA_ARGS__)
+
+#define SHARED_MEMBERS                                                                             \
+    OF_MESSAGE(version, MEMBER_LATIN1, NULLABLE),                                                  \
+        OF_MESSAGE(headers, MEMBER_LIST, .read = read_header),                                     \
+        OF_MESSAGE(trailers, MEMBER_LIST, .read = read_header),                                    \
+        MEMBER("framing", MessageFields, framing, MEMBER_CHOICE, .words = FRAMING_NAMES),          \
+        BODY_MEMBERS(MessageFields), OF_MESSAGE(body_len, MEMBER_COUNT),                           \
+        OF_MESSAGE(encoded_body, MEMBER_BASE64, NULLABLE), OF_MESSAGE(complete, MEMBER_BOOL),      \
+        OF_MESSAGE(first_event, MEMBER_COUNT), OF_MESSAGE(last_event, MEMBER_COUNT)
+
+static const Member REQUEST[] = {OF_MESSAGE(method, MEMBER_LATIN1), OF_MESSAGE(path, MEMBER_LATIN1),
+                                 OF_MESSAGE(query, MEMBER_LATIN1, NULLABLE), SHARED_MEMBERS};
+
+static const Member RESPONSE[] = {
+    MEMBER("status", MessageFields, status, MEMBER_SMALL_COUNT, NULLABLE),
+    OF_MESSAGE(reason, MEMBER_LATIN1, NULLABLE), SHARED_MEMBERS};
+
+// NULL after a fault.
+static Message *read_message(MemberReader *reader, const char *prefix, MemberTable table) {
+    MessageFields *fields = arena_new(reader->arena, MessageFields, 1);
+    fields->status = NO_STATUS;
+    if (!members_read(reader, prefix, table, fields) ||
+        !decode_body(reader, prefix, fields->body, &fields->message.body))
+        return NULL;
+    fields->message.status = (int)fields->status;
+    fields->message.framing = (Framing)fields->framing;
+    return &fields->message;
 }
 
-static Message *read_shared_fields(Transaction *transaction, const Members *members) {
-    const char *const framings[] = {framing_name(FRAMING_NONE), framing_name(FRAMING_LENGTH),
-                                    framing_name(FRAMING_CHUNKED), framing_name(FRAMING_CLOSE),
-                                    NULL};
-    Message *message = transaction_new_message(transaction);
-    message->version = head_text(members, "version", NULLABLE);
-    read_headers(transaction, members, "headers", &message->headers);
-    read_headers(transaction, members, "trailers", &message->trailers);
-    int framing = member_choice(members, "framing", framings, REQUIRED);
-    message->framing = (Framing)MAX(framing, 0);
-    message->body = read_body(members);
-    message->body_len = member_count(members, "body_len");
-    message->encoded_body = members_base64(
-        members, "encoded_body", member(members, "encoded_body", JSON_KIND_STRING, NULLABLE));
-    message->complete = member_bool(members, "complete");
-    message->first_event = member_count(members, "first_event");
-    message->last_event = member_count(members, "last_event");
-    return message;
+static bool read_request(MemberReader *reader, const Member *member G_GNUC_UNUSED, void *line) {
+    Transaction *transaction = line;
+    transaction->request = read_message(reader, "request.", MEMBER_TABLE(REQUEST));
+    return transaction->request != NULL;
 }
 
-static Message *read_request(Transaction *transaction, const Members *members) {
-    Message *request = read_shared_fields(transaction, members);
-    request->method = head_text(members, "method", REQUIRED);
-    request->path = head_text(members, "path", REQUIRED);
-    request->query = head_text(members, "query", NULLABLE);
-    return request;
+static bool read_response(MemberReader *reader, const Member *member G_GNUC_UNUSED, void *line) {
+    Transaction *transaction = line;
+    transaction->response = read_message(reader, "response.", MEMBER_TABLE(RESPONSE));
+    return transaction->response != NULL;
 }
 
-static Message *read_response(Transaction *transaction, const Members *members) {
-    Message *response = read_shared_fields(transaction, members);
-    response->status = (int)member_count_or_null(members, "status");
-    response->reason = head_text(members, "reason", NULLABLE);
-    return response;
+static bool read_interim(MemberReader *reader, const Member *member G_GNUC_UNUSED, void *line) {
+    const Message *interim = read_message(reader, "interim[].", MEMBER_TABLE(RESPONSE));
+    if (interim)
+        transaction_add_interim(line, interim);
+    return interim != NULL;
 }
 
-// Earlier releases wrote fewer fields.
-static bool has_member(const Members *members, const char *key) {
-    return members_find(members, key) != NULL;
+static bool read_stream_message(MemberReader *reader, const Member *member G_GNUC_UNUSED,
+                                void *line) {
+    static const Member members[] = {
+        MEMBER("from", StreamFields, from, MEMBER_CHOICE, .words = SENDER_NAMES),
+        MEMBER("type", StreamFields, type, MEMBER_CHOICE, .words = MESSAGE_TYPE_NAMES),
+        MEMBER("t_ms", StreamFields, message.t_us, MEMBER_MICROSECONDS),
+        MEMBER("event", StreamFields, message.event, MEMBER_COUNT), BODY_MEMBERS(StreamFields)};
+    StreamFields fields = {0};
+    if (!members_read(reader, "messages[].", MEMBER_TABLE(members), &fields) ||
+        !decode_body(reader, "messages[].", fields.body, &fields.message.body))
+        return false;
+    if (fields.type == MESSAGE_EVENT)
+        return members_refuse(reader, SPAN("messages[].type"),
+                              "that of a WebSocket's or a gRPC call's message");
+    fields.message.from = (Sender)fields.from;
+    fields.message.type = (MessageType)fields.type;
+    transaction_add_message(line, fields.message);
+    return true;
 }
 
-static StreamMessage read_stream_message(const Members *members) {
-    int from = member_choice(members, "from", SENDER_NAMES, REQUIRED);
-    int type = member_choice(members, "type", MESSAGE_TYPE_NAMES, REQUIRED);
-    if (type == MESSAGE_EVENT)
-        members_refuse(members, "type", "that of a WebSocket's or a gRPC call's message");
-    StreamMessage message = {.from = (Sender)MAX(from, 0), .type = (MessageType)MAX(type, 0)};
-    message.t_us = member_microseconds(members, "t_ms", REQUIRED);
-    message.event = member_count(members, "event");
-    message.body = read_body(members);
-    return message;
+static bool read_moment(MemberReader *reader, const char *prefix, Moment *moment) {
+    static const Member members[] = {MEMBER("t_ms", Moment, t_us, MEMBER_MICROSECONDS),
+                                     MEMBER("event", Moment, event, MEMBER_COUNT)};
+    MemberReader inner = {.prefix = prefix, .fault = reader->fault};
+    return members_read(reader, prefix, MEMBER_TABLE(members), moment) &&
+           (moment->event || members_refuse(&inner, SPAN("event"), "a whole number, from 1"));
 }
 
-static Moment read_moment(const Members *members) {
-    int64_t t_us = member_microseconds(members, "t_ms", REQUIRED);
-    Moment moment = {t_us, member_count(members, "event")};
-    if (!moment.event)
-        members_refuse(members, "event", "a whole number, from 1");
-    return moment;
+static bool read_close(MemberReader *reader, const Member *member G_GNUC_UNUSED, void *line) {
+    return read_moment(reader, "closed_at.", &((Transaction *)line)->closed_at);
 }
 
-static Redaction read_redaction(const Members *members) {
-    Redaction redaction;
-    redaction.where = member_text(members, "where", REQUIRED);
-    redaction.at = member_text(members, "at", NULLABLE);
-    redaction.item = member_count_or_null(members, "item");
-    redaction.offset = member_count(members, "offset");
-    redaction.length = member_count(members, "length");
-    redaction.spelling = member_text(members, "spelling", REQUIRED);
-    redaction.rule = member_text(members, "rule", REQUIRED);
-    redaction.placeholder = member_text(members, "placeholder", NULLABLE);
-    redaction.format =
-        has_member(members, "format") ? member_text(members, "format", NULLABLE) : SPAN_ABSENT;
-    return redaction;
+static bool read_event(MemberReader *reader, const Member *member G_GNUC_UNUSED, void *line) {
+    Moment end = {0};
+    bool is_read = read_moment(reader, "events[].", &end);
+    transaction_add_event(line, end);
+    return is_read;
 }
 
-static Anomaly read_anomaly(const Members *members) {
-    Span kind = member_text(members, "kind", REQUIRED);
-    return (Anomaly){kind, member_text(members, "detail", REQUIRED)};
+#define OF_REDACTION(field, ...) MEMBER(#field, Redaction, field, __VA_ARGS__)
+
+static bool read_redaction(MemberReader *reader, const Member *member G_GNUC_UNUSED, void *line) {
+    static const Member members[] = {OF_REDACTION(where, MEMBER_TEXT),
+                                     OF_REDACTION(at, MEMBER_TEXT, NULLABLE),
+                                     OF_REDACTION(item, MEMBER_SMALL_COUNT, NULLABLE),
+                                     OF_REDACTION(offset, MEMBER_COUNT),
+                                     OF_REDACTION(length, MEMBER_COUNT),
+                                     OF_REDACTION(spelling, MEMBER_TEXT),
+                                     OF_REDACTION(rule, MEMBER_TEXT),
+                                     OF_REDACTION(placeholder, MEMBER_TEXT, NULLABLE),
+                                     OF_REDACTION(format, MEMBER_TEXT, NULLABLE | OPTIONAL)};
+    Redaction redaction = {0};
+    bool is_read = members_read(reader, "redactions[].", MEMBER_TABLE(members), &redaction);
+    transaction_add_redaction(line, redaction);
+    return is_read;
 }
 
-static void read_context(Transaction *transaction, const Members *line) {
-    static const char *const closers[] = {"client", "server", NULL};
-    transaction->capture = member_text(line, "capture", REQUIRED);
-    transaction->conn = member_count(line, "conn");
-    transaction->seq = member_count(line, "seq");
-    int64_t stream = has_member(line, "stream") ? member_count_or_null(line, "stream") : 0;
-    transaction->stream = (uint32_t)MAX(stream, 0);
-    transaction->listen = member_text(line, "listen", NULLABLE);
-    transaction->upstream = member_text(line, "upstream", NULLABLE);
-    transaction->scheme = member_text(line, "scheme", NULLABLE);
-    if (has_member(line, "upstream_scheme"))
-        transaction->upstream_scheme = member_text(line, "upstream_scheme", NULLABLE);
-    transaction->exact = member_bool(line, "exact");
-    transaction->t_us = member_microseconds(line, "t_ms", REQUIRED);
-    transaction->time_us = member_time(line, "time");
-    transaction->elapsed_us = member_microseconds(line, "elapsed_ms", NULLABLE);
-    transaction->keep_alive = member_bool(line, "keep_alive");
-    transaction->closed_by =
-        (ClosedBy)(CLOSED_BY_CLIENT + member_choice(line, "closed_by", closers, NULLABLE));
+static bool read_anomaly(MemberReader *reader, const Member *member G_GNUC_UNUSED, void *line) {
+    static const Member members[] = {MEMBER("kind", Anomaly, kind, MEMBER_TEXT),
+                                     MEMBER("detail", Anomaly, detail, MEMBER_TEXT)};
+    Anomaly anomaly = {0};
+    bool is_read = members_read(reader, "anomalies[].", MEMBER_TABLE(members), &anomaly);
+    transaction_add_anomaly(line, anomaly);
+    return is_read;
 }
 
-static void read_contents(Transaction *transaction, const Members *line) {
-    Members inner;
-    const JsonNode *request = member(line, "request", JSON_KIND_OBJECT, NULLABLE);
-    if (request)
-        transaction->request =
-            read_request(transaction, members_of(&inner, line, request, "request."));
-    const JsonNode *response = member(line, "response", JSON_KIND_OBJECT, NULLABLE);
-    if (response)
-        transaction->response =
-            read_response(transaction, members_of(&inner, line, response, "response."));
-    if (request && response)
-        transaction->response->call = transaction->request->path;
-    for (const JsonNode *item = member_items(line, "interim"); item; item = item->next)
-        transaction_add_interim(
-            transaction, read_response(transaction, members_of(&inner, line, item, "interim[].")));
-    const JsonNode *messages = has_member(line, "messages") ? member_items(line, "messages") : NULL;
-    for (const JsonNode *item = messages; item; item = item->next)
-        transaction_add_message(transaction,
-                                read_stream_message(members_of(&inner, line, item, "messages[].")));
-    const JsonNode *events = has_member(line, "events") ? member_items(line, "events") : NULL;
-    for (const JsonNode *item = events; item; item = item->next)
-        transaction_add_event(transaction,
-                              read_moment(members_of(&inner, line, item, "events[].")));
-    const JsonNode *closed = has_member(line, "closed_at")
-                                 ? member(line, "closed_at", JSON_KIND_OBJECT, NULLABLE)
-                                 : NULL;
-    if (closed)
-        transaction->closed_at = read_moment(members_of(&inner, line, closed, "closed_at."));
-    for (const JsonNode *item = member_items(line, "redactions"); item; item = item->next)
-        transaction_add_redaction(transaction,
-                                  read_redaction(members_of(&inner, line, item, "redactions[].")));
-    for (const JsonNode *item = member_items(line, "anomalies"); item; item = item->next)
-        transaction_add_anomaly(transaction,
-                                read_anomaly(members_of(&inner, line, item, "anomalies[].")));
-}
+#define OF_LINE(key, field, ...) MEMBER(key, LineFields, transaction.field, __VA_ARGS__)
+
+static const Member LINE[] = {
+    MEMBER("v", LineFields, version, MEMBER_COUNT),
+    OF_LINE("capture", capture, MEMBER_TEXT),
+    OF_LINE("conn", conn, MEMBER_COUNT),
+    OF_LINE("seq", seq, MEMBER_COUNT),
+    MEMBER("stream", LineFields, stream, MEMBER_SMALL_COUNT, NULLABLE | OPTIONAL),
+    OF_LINE("listen", listen, MEMBER_TEXT, NULLABLE),
+    OF_LINE("upstream", upstream, MEMBER_TEXT, NULLABLE),
+    OF_LINE("scheme", scheme, MEMBER_TEXT, NULLABLE),
+    OF_LINE("upstream_scheme", upstream_scheme, MEMBER_TEXT, NULLABLE | OPTIONAL),
+    OF_LINE("exact", exact, MEMBER_BOOL),
+    OF_LINE("t_ms", t_us, MEMBER_MICROSECONDS),
+    OF_LINE("time", time_us, MEMBER_TIME),
+    OF_LINE("elapsed_ms", elapsed_us, MEMBER_MICROSECONDS, NULLABLE),
+    OF_LINE("keep_alive", keep_alive, MEMBER_BOOL),
+    MEMBER("closed_by", LineFields, closed_by, MEMBER_CHOICE, NULLABLE, .words = CLOSERS),
+    OF_LINE("closed_at", closed_at, MEMBER_OBJECT, NULLABLE | OPTIONAL, .read = read_close),
+    OF_LINE("request", request, MEMBER_OBJECT, NULLABLE, .read = read_request),
+    OF_LINE("response", response, MEMBER_OBJECT, NULLABLE, .read = read_response),
+    OF_LINE("interim", interim_count, MEMBER_LIST, .read = read_interim),
+    OF_LINE("messages", message_count, MEMBER_LIST, OPTIONAL, .read = read_stream_message),
+    OF_LINE("events", event_count, MEMBER_LIST, OPTIONAL, .read = read_event),
+    OF_LINE("redactions", redaction_count, MEMBER_LIST, .read = read_redaction),
+    OF_LINE("anomalies", anomaly_count, MEMBER_LIST, .read = read_anomaly)};
 
 static bool refuse_text(Span line, size_t offset, GError **error) {
     if (span_starts_with(line, SPAN("<<<<<<<")) || span_starts_with(line, SPAN("=======")) ||
@@ -193,36 +230,44 @@ static bool refuse_text(Span line, size_t offset, GError **error) {
     return fail_with(error, "broken JSON at byte %zu", offset + 1);
 }
 
-static bool check_version(const Members *line) {
-    uint64_t version = member_count(line, "v");
-    if (version > CORPUS_VERSION)
-        return fail_with(line->fault,
-                         "corpus format version %" PRIu64 " is newer than this ofcap reads (%d); "
-                         "upgrade ofcap",
-                         version, CORPUS_VERSION);
-    if (!version)
-        members_refuse(line, "v", "a format version, from 1");
-    return version;
-}
-
-Transaction *corpus_parse_line(Span line, GError **error) {
+// Broken JSON or another version is the cause of whatever else is wrong with a line. False, with
+// `error` set, if it is either.
+static bool check_text(Span line, GError **error) {
     g_auto(Arena) tree = {0};
     size_t offset = 0;
     const JsonNode *root = json_parse(&tree, line, &offset);
-    if (!root || root->kind != JSON_KIND_OBJECT) {
-        refuse_text(line, offset, error);
+    if (!root || root->kind != JSON_KIND_OBJECT)
+        return refuse_text(line, offset, error);
+    const JsonNode *written = json_member(root, SPAN("v"));
+    uint64_t version = 0;
+    if (!written || !span_to_uint64(written->raw, &version))
+        return true;
+    if (version > CORPUS_VERSION)
+        return fail_with(error,
+                         "corpus format version %" PRIu64 " is newer than this ofcap reads (%d); "
+                         "upgrade ofcap",
+                         version, CORPUS_VERSION);
+    return version || fail_with(error, "`v` should be a format version, from 1");
+}
+
+Transaction *corpus_parse_line(Span line, GError **error) {
+    LineFields fields = {0};
+    Transaction *parsed = &fields.transaction;
+    g_autoptr(GError) fault = NULL;
+    MemberReader reader = {json_cursor(line), &parsed->arena, "", &fault};
+    if (!members_read(&reader, "", MEMBER_TABLE(LINE), &fields) ||
+        json_skip_space(line, reader.cursor.at) < line.len || !fields.version ||
+        fields.version > CORPUS_VERSION) {
+        arena_clear(&parsed->arena);
+        if (check_text(line, error))
+            g_propagate_error(error, g_steal_pointer(&fault));
         return NULL;
     }
-    g_autoptr(Transaction) transaction = transaction_new();
-    GError *fault = NULL;
-    Members members;
-    members_open(&members, root, &transaction->arena, &fault);
-    if (check_version(&members)) {
-        read_context(transaction, &members);
-        read_contents(transaction, &members);
-    }
-    if (!fault)
-        return g_steal_pointer(&transaction);
-    g_propagate_error(error, fault);
-    return NULL;
+    parsed->stream = (uint32_t)MAX(fields.stream, 0);
+    parsed->closed_by = (ClosedBy)(CLOSED_BY_CLIENT + fields.closed_by);
+    if (parsed->request && parsed->response)
+        parsed->response->call = parsed->request->path;
+    Transaction *transaction = transaction_new();
+    *transaction = *parsed;
+    return transaction;
 }

@@ -1,168 +1,263 @@
 #include "sanitise/corpus/members.h"
 
 #include "core/base/error.h"
+#include "core/json/unquote.h"
 
 #include <math.h>
 
 // Far past any recording, and small enough that sums of times cannot overflow.
 static const uint64_t MOST_MILLISECONDS = 1000000000000000;
 
-void members_refuse(const Members *members, const char *key, const char *expected) {
-    if (!*members->fault)
-        g_set_error(members->fault, OFCAP_ERROR, OFCAP_ERROR_FAILED, "`%s%s` should be %s",
-                    members->prefix, key, expected);
+bool members_refuse(MemberReader *reader, Span key, const char *expected) {
+    return fail_with(reader->fault, "`%s%.*s` should be %s", reader->prefix, (int)key.len, key.ptr,
+                     expected);
 }
 
-static inline size_t slot_of(Span key) {
-    size_t first = (uint8_t)span_at(key, 0);
-    return (first * 7 + (uint8_t)span_at(key, key.len - 1) * 3U + key.len * 13) % MEMBER_SLOTS;
+static bool refuse(MemberReader *reader, const Member *member, const char *expected) {
+    return members_refuse(reader, member_key(member), expected);
 }
 
-void members_open(Members *members, const JsonNode *object, Arena *arena, GError **fault) {
-    *members = (Members){object, "", arena, .fault = fault};
-    for (const JsonNode *node = object ? object->first : NULL; node; node = node->next)
-        members->slots[slot_of(node->key)] = node;
+static inline bool take_word(JsonCursor *cursor, Span word) {
+    Span rest = span_from(cursor->text, cursor->at);
+    bool is_there = rest.len >= word.len && span_equal_short(span_slice(rest, 0, word.len), word);
+    cursor->at += is_there ? word.len : 0;
+    return is_there;
 }
 
-const JsonNode *members_find(const Members *members, const char *key) {
-    Span wanted = span_of_string(key);
-    const JsonNode *node = members->slots[slot_of(wanted)];
-    return !node || span_equal_short(node->key, wanted) ? node
-                                                        : json_member(members->object, wanted);
+// Most strings are a few bytes of ASCII without an escape, and one vector finds and copies those.
+static inline bool read_short_text(MemberReader *reader, Span *text) {
+    JsonCursor *cursor = &reader->cursor;
+    if (cursor->text.len - cursor->at <= sizeof(ByteVector))
+        return false;
+    const char *start = cursor->text.ptr + cursor->at + 1;
+    ByteVector block = byte_vector_load(start);
+    uint64_t marks = byte_vector_bits(
+        (ByteVector)(((ByteVector)(block - ' ') >= 0x80 - ' ') | (block == '"') | (block == '\\')));
+    size_t len = marks ? (size_t)__builtin_ctzll(marks) : 0;
+    if (!marks || start[len] != '"')
+        return false;
+    char *copy = memcpy(arena_take(reader->arena, sizeof block), &block, sizeof block);
+    copy[len] = '\0';
+    *text = (Span){copy, len};
+    cursor->at += len + strlen("\"\"");
+    return true;
 }
 
-const Members *members_of(Members *inner, const Members *parent, const JsonNode *node,
-                          const char *prefix) {
-    bool is_object = node->kind == JSON_KIND_OBJECT;
-    if (!is_object) {
-        g_autofree char *key = g_strndup(prefix, strlen(prefix) - 1);
-        members_refuse(parent, key, "an object");
-    }
-    members_open(inner, is_object ? node : NULL, parent->arena, parent->fault);
-    inner->prefix = prefix;
-    return inner;
+// The text is the arena's, and so may be changed.
+static bool read_any_text(MemberReader *reader, Span *text) {
+    if (!json_unquote(reader->arena, &reader->cursor, text))
+        return false;
+    if (span_holds(reader->cursor.text, *text))
+        *text = arena_copy(reader->arena, *text);
+    return true;
 }
 
-const JsonNode *member(const Members *members, const char *key, JsonKind kind, Presence presence) {
-    static const char *const kinds[] = {
-        [JSON_KIND_BOOLEAN] = "true or false", [JSON_KIND_NUMBER] = "a number",
-        [JSON_KIND_STRING] = "a string",       [JSON_KIND_ARRAY] = "an array",
-        [JSON_KIND_OBJECT] = "an object",
-    };
-    const JsonNode *node = members_find(members, key);
-    if (node && node->kind == kind)
-        return node;
-    if (!node && !*members->fault)
-        g_set_error(members->fault, OFCAP_ERROR, OFCAP_ERROR_FAILED, "the field `%s%s` is missing",
-                    members->prefix, key);
-    if (node && (node->kind != JSON_KIND_NULL || presence == REQUIRED))
-        members_refuse(members, key, kinds[kind]);
-    return NULL;
+static inline bool read_text(MemberReader *reader, Span *text) {
+    return read_short_text(reader, text) || read_any_text(reader, text);
 }
 
-const JsonNode *member_items(const Members *members, const char *key) {
-    const JsonNode *array = member(members, key, JSON_KIND_ARRAY, REQUIRED);
-    return array ? array->first : NULL;
-}
-
-bool member_bool(const Members *members, const char *key) {
-    const JsonNode *node = member(members, key, JSON_KIND_BOOLEAN, REQUIRED);
-    return node && span_equal(node->raw, SPAN("true"));
-}
-
-uint64_t member_count(const Members *members, const char *key) {
-    const JsonNode *node = member(members, key, JSON_KIND_NUMBER, REQUIRED);
-    uint64_t count = 0;
-    if (node && !span_to_uint64(node->raw, &count))
-        members_refuse(members, key, "a whole number");
-    return count;
-}
-
-int64_t member_count_or_null(const Members *members, const char *key) {
-    if (!member(members, key, JSON_KIND_NUMBER, NULLABLE))
-        return -1;
-    uint64_t count = member_count(members, key);
-    if (count > INT32_MAX)
-        members_refuse(members, key, "a smaller number");
-    return (int64_t)MIN(count, INT32_MAX);
-}
-
-int64_t member_microseconds(const Members *members, const char *key, Presence presence) {
-    const JsonNode *node = member(members, key, JSON_KIND_NUMBER, presence);
-    if (!node)
-        return -1;
-    // As written, the digits are exact where a double would round.
-    size_t point = node->raw.len - MIN(node->raw.len, sizeof ".000" - 1);
-    uint64_t whole = 0;
-    uint64_t fraction = 0;
-    if (node->raw.ptr[point] == '.' && span_to_uint64(span_slice(node->raw, 0, point), &whole) &&
-        span_to_uint64(span_from(node->raw, point + 1), &fraction) && whole <= MOST_MILLISECONDS)
-        return (int64_t)(whole * 1000 + fraction);
-    // A member's number is followed by a byte of its object, which ends the reading.
-    double milliseconds = g_ascii_strtod(node->raw.ptr, NULL);
-    if (milliseconds >= 0 && milliseconds <= (double)MOST_MILLISECONDS)
-        return llround(milliseconds * 1000);
-    members_refuse(members, key, "a number of milliseconds, from 0");
-    return -1;
-}
-
-int64_t member_time(const Members *members, const char *key) {
-    Span text = member_text(members, key, REQUIRED);
-    g_autoptr(GDateTime) time = text.ptr ? g_date_time_new_from_iso8601(text.ptr, NULL) : NULL;
-    if (time)
-        return g_date_time_to_unix(time) * G_USEC_PER_SEC + g_date_time_get_microsecond(time);
-    members_refuse(members, key, "an RFC 3339 time");
-    return 0;
-}
-
-Span member_text(const Members *members, const char *key, Presence presence) {
-    const JsonNode *node = member(members, key, JSON_KIND_STRING, presence);
-    return node ? arena_copy(members->arena, node->text) : SPAN_ABSENT;
-}
-
-int member_choice(const Members *members, const char *key, const char *const *words,
-                  Presence presence) {
-    const JsonNode *node = member(members, key, JSON_KIND_STRING, presence);
-    if (!node)
-        return -1;
-    for (int i = 0; words[i]; i++) {
-        if (span_equal(node->text, span_of_string(words[i])))
-            return i;
-    }
-    g_autofree char *list = g_strjoinv(", ", (char **)words);
-    g_autofree char *expected = g_strconcat("one of: ", list, NULL);
-    members_refuse(members, key, expected);
-    return -1;
-}
-
-Span members_latin1(const Members *members, const char *key, const JsonNode *node) {
-    if (!node)
-        return SPAN_ABSENT;
-    if (span_is_ascii(node->text))
-        return arena_copy(members->arena, node->text);
-    char *bytes = arena_alloc(members->arena, node->text.len + 1);
-    size_t len = 0;
-    for (size_t at = 0; at < node->text.len; at++) {
-        unsigned code = (uint8_t)node->text.ptr[at];
+bool members_read_latin1(MemberReader *reader, const Member *member, Span *bytes) {
+    if (read_short_text(reader, bytes))
+        return true;
+    Span text;
+    if (!read_any_text(reader, &text))
+        return false;
+    char *to = (char *)text.ptr + span_skip_ascii(text, 0);
+    for (size_t at = (size_t)(to - text.ptr); at < text.len; at++) {
+        unsigned code = (uint8_t)text.ptr[at];
         if (code == 0xc2 || code == 0xc3)
-            code = (code & 3) << 6 | ((uint8_t)span_at(node->text, ++at) & 0x3fU);
+            code = (code & 3) << 6 | ((uint8_t)span_at(text, ++at) & 0x3fU);
         else if (code >= 0x80)
-            members_refuse(members, key, "Latin-1 text, with no character past U+00FF");
-        bytes[len++] = (char)code;
+            return refuse(reader, member, "Latin-1 text, with no character past U+00FF");
+        *to++ = (char)code;
     }
-    return (Span){bytes, len};
+    *to = '\0';
+    *bytes = span_between(text.ptr, to);
+    return true;
 }
 
-Span members_base64(const Members *members, const char *key, const JsonNode *node) {
-    if (!node)
-        return SPAN_ABSENT;
-    Span text = node->text;
-    guchar *bytes = arena_alloc(members->arena, text.len / 4 * 3 + 3);
+bool members_decode_base64(MemberReader *reader, Span key, Span *text) {
+    char *bytes = (char *)text->ptr;
     int state = 0;
     unsigned save = 0;
-    size_t len = g_base64_decode_step(text.ptr, text.len, bytes, &state, &save);
+    size_t len = g_base64_decode_step(bytes, text->len, (guchar *)bytes, &state, &save);
     // GLib passes over what is not base64, which shows in the length.
-    if (state || (len + 2) / 3 * 4 != text.len)
-        members_refuse(members, key, "base64");
-    return (Span){(const char *)bytes, len};
+    if (state || (len + 2) / 3 * 4 != text->len)
+        return members_refuse(reader, key, "base64");
+    bytes[len] = '\0';
+    text->len = len;
+    return true;
+}
+
+static bool read_choice(MemberReader *reader, const Member *member, int *choice) {
+    Span text;
+    if (!json_unquote(reader->arena, &reader->cursor, &text))
+        return false;
+    for (*choice = 0; member->words[*choice]; ++*choice) {
+        if (span_equal_short(text, span_of_string(member->words[*choice])))
+            return true;
+    }
+    g_autofree char *list = g_strjoinv(", ", (char **)member->words);
+    g_autofree char *expected = g_strconcat("one of: ", list, NULL);
+    return refuse(reader, member, expected);
+}
+
+static bool read_time(MemberReader *reader, const Member *member, int64_t *time_us) {
+    Span text;
+    if (!read_text(reader, &text))
+        return false;
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text.ptr, NULL);
+    if (!time)
+        return refuse(reader, member, "an RFC 3339 time");
+    *time_us = g_date_time_to_unix(time) * G_USEC_PER_SEC + g_date_time_get_microsecond(time);
+    return true;
+}
+
+static bool read_microseconds(MemberReader *reader, const Member *member, Span number,
+                              int64_t *microseconds) {
+    // As written, the digits are exact where a double would round.
+    size_t point = number.len - MIN(number.len, sizeof ".000" - 1);
+    uint64_t whole = 0;
+    uint64_t fraction = 0;
+    if (number.ptr[point] == '.' && span_to_uint64(span_slice(number, 0, point), &whole) &&
+        span_to_uint64(span_from(number, point + 1), &fraction) && whole <= MOST_MILLISECONDS) {
+        *microseconds = (int64_t)(whole * 1000 + fraction);
+        return true;
+    }
+    double milliseconds = g_ascii_strtod(arena_copy(reader->arena, number).ptr, NULL);
+    if (milliseconds < 0 || milliseconds > (double)MOST_MILLISECONDS)
+        return refuse(reader, member, "a number of milliseconds, from 0");
+    *microseconds = llround(milliseconds * 1000);
+    return true;
+}
+
+static bool read_number(MemberReader *reader, const Member *member, void *into) {
+    JsonCursor *cursor = &reader->cursor;
+    bool is_number = false;
+    Span number = span_slice(cursor->text, cursor->at,
+                             json_scan_number(cursor->text, cursor->at, &is_number));
+    cursor->at += number.len;
+    if (!is_number)
+        return refuse(reader, member, "a number");
+    if (member->type == MEMBER_MICROSECONDS)
+        return read_microseconds(reader, member, number, into);
+    uint64_t *count = into;
+    if (!span_to_uint64(number, count))
+        return refuse(reader, member, "a whole number");
+    return member->type == MEMBER_COUNT || *count <= INT32_MAX ||
+           refuse(reader, member, "a smaller number");
+}
+
+static bool read_string(MemberReader *reader, const Member *member, void *into) {
+    switch (member->type) {
+    case MEMBER_LATIN1:
+        return members_read_latin1(reader, member, into);
+    case MEMBER_BASE64:
+        return read_text(reader, into) && members_decode_base64(reader, member_key(member), into);
+    case MEMBER_CHOICE:
+        return read_choice(reader, member, into);
+    case MEMBER_TIME:
+        return read_time(reader, member, into);
+    default:
+        return read_text(reader, into);
+    }
+}
+
+static bool read_list(MemberReader *reader, const Member *member, void *outer) {
+    JsonCursor *cursor = &reader->cursor;
+    if (!json_take(cursor, '['))
+        return refuse(reader, member, "an array");
+    if (json_take(cursor, ']'))
+        return true;
+    do {
+        if (!member->read(reader, member, outer))
+            return false;
+    } while (json_take(cursor, ','));
+    return json_take(cursor, ']');
+}
+
+static inline bool read_member(MemberReader *reader, const Member *member, void *outer) {
+    void *into = (char *)outer + member->offset;
+    JsonCursor *cursor = &reader->cursor;
+    char first = json_peek(cursor);
+    if (first == 'n' && member->flags & NULLABLE) {
+        bool is_index = member->type == MEMBER_CHOICE || member->type == MEMBER_SMALL_COUNT ||
+                        member->type == MEMBER_MICROSECONDS;
+        memset(into, is_index ? 0xff : 0, member->size);
+        return take_word(cursor, SPAN("null"));
+    }
+    switch (member->type) {
+    case MEMBER_BOOL:
+        *(bool *)into = take_word(cursor, SPAN("true"));
+        return *(bool *)into || take_word(cursor, SPAN("false")) ||
+               refuse(reader, member, "true or false");
+    case MEMBER_COUNT:
+    case MEMBER_SMALL_COUNT:
+    case MEMBER_MICROSECONDS:
+        return read_number(reader, member, into);
+    case MEMBER_OBJECT:
+        return member->read(reader, member, outer);
+    case MEMBER_LIST:
+        memset(into, 0, member->size);
+        return read_list(reader, member, outer);
+    default:
+        return first == '"' ? read_string(reader, member, into)
+                            : refuse(reader, member, "a string");
+    }
+}
+
+// Takes a key and its colon. `*position` is that of the member that is expected, and becomes that
+// of the key's own, or the table's length.
+static inline bool take_key(MemberReader *reader, MemberTable table, size_t *position) {
+    for (; *position < table.count; ++*position) {
+        if (take_word(&reader->cursor, table.members[*position].written))
+            return true;
+    }
+    Span key;
+    if (json_peek(&reader->cursor) != '"' || !json_unquote(reader->arena, &reader->cursor, &key))
+        return false;
+    for (*position = 0; *position < table.count; ++*position) {
+        if (span_equal_short(key, member_key(&table.members[*position])))
+            break;
+    }
+    return json_take(&reader->cursor, ':');
+}
+
+static bool pass_over_value(JsonCursor *cursor) {
+    g_auto(Arena) tree = {0};
+    return json_parse_next(&tree, cursor) != NULL;
+}
+
+static bool check_presence(MemberReader *reader, MemberTable table, uint32_t present) {
+    for (uint32_t absent = ~present & ((1U << table.count) - 1); absent; absent &= absent - 1) {
+        const Member *member = &table.members[__builtin_ctz(absent)];
+        Span key = member_key(member);
+        if (!(member->flags & OPTIONAL))
+            return fail_with(reader->fault, "the field `%s%.*s` is missing", reader->prefix,
+                             (int)key.len, key.ptr);
+    }
+    return true;
+}
+
+bool members_read(MemberReader *reader, const char *prefix, MemberTable table, void *into) {
+    JsonCursor *cursor = &reader->cursor;
+    if (!json_take(cursor, '{'))
+        return members_refuse(reader, (Span){prefix, strlen(prefix) - (*prefix != '\0')},
+                              "an object");
+    const char *outer = reader->prefix;
+    reader->prefix = prefix;
+    uint32_t present = 0;
+    bool has_more = json_peek(cursor) != '}';
+    for (size_t next = 0; has_more; next++) {
+        if (!take_key(reader, table, &next))
+            return false;
+        if (next < table.count ? !read_member(reader, &table.members[next], into)
+                               : !pass_over_value(cursor))
+            return false;
+        present |= 1U << next;
+        has_more = json_take(cursor, ',');
+    }
+    bool is_whole = json_take(cursor, '}') && check_presence(reader, table, present);
+    reader->prefix = outer;
+    return is_whole;
 }

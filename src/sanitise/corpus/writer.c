@@ -165,7 +165,7 @@ static void put_shared_fields(Sink *sink, const Message *message) {
     PUT(out, ",\"trailers\":");
     put_headers(out, &message->trailers);
     PUT(out, ",\"framing\":");
-    put_head_text(out, span_of_string(framing_name(message->framing)));
+    put_head_text(out, span_of_string(FRAMING_NAMES[message->framing]));
     put_body_fields(sink, message);
     PUT(out, ",\"complete\":");
     put_bool(out, message->complete);
