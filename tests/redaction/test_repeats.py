@@ -1,5 +1,5 @@
-"""A large answer that held nothing is passed over when it comes again, but only if all that could
-make it hold a secret is the same."""
+"""A large answer is not searched again in a later pass or when it comes again, but only if all that
+could make it hold a secret is the same."""
 
 import json
 
@@ -29,7 +29,20 @@ def test_a_secret_goes_from_every_repeat(tmp_path):
     assert [body["token"] for body in bodies(lines)] == ["__REDACTED_1__"] * 3
 
 
-def test_so_does_the_echo_of_one_that_is_named_later(tmp_path):
+@pytest.mark.parametrize("members, rule", [
+    ({"token": KEY}, "key:*token"),
+    ({"note": "ghp_" + KEY}, "format:api-key"),
+    ({"note": "Your token is " + KEY}, "context"),
+], ids=["name", "format", "sentence"])
+def test_a_long_answer_has_the_records_of_a_short_one(tmp_path, members, rule):
+    members = {**members, "id": "5f0c2a9e-77d1-4b3a-9c58-1e6f0d2b8a41"}
+    lines = corpus_of(tmp_path, (get("/me"), response(json.dumps(members), JSON)),
+                      *[(get("/me"), answer(**members))] * 2)
+    assert lines[0]["redactions"] == lines[1]["redactions"] == lines[2]["redactions"]
+    assert [record["rule"] for record in lines[0]["redactions"]] == [rule]
+
+
+def test_the_echo_of_a_secret_that_is_named_later_goes_from_every_repeat(tmp_path):
     lines = corpus_of(tmp_path, *[(get("/me"), answer(note=KEY))] * 3,
                       (get("/login"), answer(token=KEY)))
     assert [body["note"] for body in bodies(lines[:3])] == ["__REDACTED_1__"] * 3

@@ -1,5 +1,6 @@
-// A skim of markup or JSON finds what a visit to every value does, and gives it the same place.
-#include "sanitise/redact/finder.h"
+// A skim of markup or JSON finds what a visit to every value does, and gives it the same place. So
+// does a search that recalls an earlier one.
+#include "sanitise/redact/find_cache.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -59,6 +60,8 @@ static const char *const MARKUP[] = {
     "Zx81kQw02Lm7",
     "password: hunter22 ",
     "1 < 2",
+    "Authorization: Basic YW5uOmh1bnRlcjIy ",
+    "<a href=\"/in?password=hunter%2122\">",
     "<b \"token\":\"Zx81kQw02Lm7\">",
     "\n    ",
     NULL};
@@ -79,18 +82,24 @@ static const char *const JSON[] = {"{\"item\":",
 
 static void list_find(const Find *find, void *list) {
     Spot spot = value_spot(find->value, find->secret);
-    g_string_append_printf(list, "%zu+%zu %s ", spot.offset, spot.length, find->rule->label.ptr);
+    g_string_append_printf(list, "%zu+%zu %s %d %d %d %td ", spot.offset, spot.length,
+                           find->rule->label.ptr, find->may_echo, find->is_password,
+                           find->value->kind == VALUE_NUMBER,
+                           find->secret.ptr - find->value->text.ptr);
+    span_append(list, find->secret);
+    for (size_t i = 0; i < spot.escapings.count; i++)
+        g_string_append_printf(list, " %d ", spot.escapings.kinds[i]);
     value_append_at(list, find->value);
     g_string_append_c(list, '\n');
 }
 
-static char *finds_in(Finder *finder, const GString *text) {
+static char *finds_in(FindCache *cache, uint64_t key, Finder *finder, const GString *text) {
     Message message = {.status = 200, .body = span_of_buffer(text)};
     Field body = {ROLE_RESPONSE, 0, PART_BODY, NO_ITEM, SPAN_ABSENT, &message, &message.body};
     GString *list = g_string_new(NULL);
     g_string_printf(list, "%s\n", text->str);
     finder_enter(finder, NULL);
-    finder_search(finder, &body, list_find, list);
+    find_cache_search(cache, key, finder, &body, list_find, list);
     return g_string_free(list, FALSE);
 }
 
@@ -102,18 +111,28 @@ static void assert_skims_alike(const char *start, const char *const *pieces) {
     g_autoptr(Finder) thorough = finder_new(with_pointer);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     int count = (int)g_strv_length((char **)pieces);
+    FindCache *cache = find_cache_new();
     size_t with_finds = 0;
+    size_t kept = 0;
     for (int i = 0; i < TEXTS; i++) {
         g_autoptr(GString) text = g_string_new(start);
         for (int left = g_rand_int_range(random, 1, MOST_PIECES); left > 0; left--)
             g_string_append(text, pieces[g_rand_int_range(random, 0, count)]);
         g_string_truncate(text, text->len - (size_t)g_rand_int_range(random, 0, 3));
-        g_autofree char *skimmed = finds_in(skimming, text);
-        g_autofree char *visited = finds_in(thorough, text);
+        uint64_t key = span_hash(span_of_buffer(text));
+        g_autofree char *skimmed = finds_in(cache, key, skimming, text);
+        g_autofree char *recalled = finds_in(cache, key, skimming, text);
+        g_autofree char *visited = finds_in(cache, 0, thorough, text);
         assert_string_equal(skimmed, visited);
-        with_finds += strlen(visited) > text->len + 1;
+        assert_string_equal(recalled, visited);
+        bool has_finds = strlen(visited) > text->len + 1;
+        with_finds += has_finds;
+        find_cache_set_runs(cache, key, RUNS_NONE);
+        kept += has_finds && find_cache_runs(cache, key) == RUNS_NONE;
     }
+    find_cache_free(cache);
     assert_true(with_finds > TEXTS / 2);
+    assert_true(kept > TEXTS / 20);
 }
 
 static void test_markup_is_skimmed_without_loss(void **state G_GNUC_UNUSED) {
