@@ -21,40 +21,67 @@ static bool passes(const void *filter, const Transaction *transaction, uint64_t 
     return filter_matches(filter, transaction, index);
 }
 
-static bool preview_endpoint(SourceItem *item, void *shapes) {
-    shapes_preview_endpoint(shapes, item->transaction);
+static bool preview_sent(SourceItem *item, void *shapes) {
+    shapes_preview_sent(shapes, item->transaction);
     return true;
 }
 
-static bool preview_state(SourceItem *item, void *shapes) {
-    shapes_preview_state(shapes, item->transaction);
+static bool preview_repeats(SourceItem *item, void *shapes) {
+    shapes_preview_repeats(shapes, item->transaction);
     return true;
 }
 
 int reading_preview_shapes(ShapeReading *reading, const Input *input, const Filter *filter,
                            Shapes *shapes, GError **error) {
     *reading = (ShapeReading){{input->source, passes, .filter = filter}, .shapes = shapes};
-    source_visit(&reading->visit, "finding endpoints", preview_endpoint, preview_state, shapes,
-                 error);
+    source_visit(&reading->visit, "reading requests", preview_sent, preview_repeats, shapes, error);
     return reading_finish(input, reading->visit.read, error);
+}
+
+static bool list_answer(SourceItem *item, void *context) {
+    const ShapeReading *reading = context;
+    Span *list = item->note = arena_new(&item->transaction->arena, Span, 1);
+    *list = answer_lists_make(reading->lists, item->transaction);
+    return true;
+}
+
+static bool learn_endpoint(SourceItem *item, void *context) {
+    const ShapeReading *reading = context;
+    const Span *list = item->note;
+    shapes_learn(reading->shapes, item->transaction, *list);
+    answer_lists_save(reading->lists, *list);
+    return true;
 }
 
 static bool add_messages(SourceItem *item, void *context) {
     const ShapeReading *reading = context;
     item->note = shapes_add_messages(reading->shapes, item->transaction, item->index);
-    if (reading->observe)
-        reading->observe(reading->context, item->transaction);
     return true;
 }
 
-static bool add_state(SourceItem *item, void *reading) {
-    shapes_add_state(((ShapeReading *)reading)->shapes, item->note);
+static bool add_state(SourceItem *item, void *context) {
+    const ShapeReading *reading = context;
+    ShapeSample *sample = item->note;
+    sample->routed.answer_list = answer_lists_load(reading->lists, item->transaction);
+    shapes_add_state(reading->shapes, sample);
+    if (reading->observe)
+        reading->observe(reading->context, &sample->routed);
     return true;
 }
 
 bool reading_find_shapes(ShapeReading *reading, GError **error) {
+    reading->lists = answer_lists_new(
+        (CandidateChoice){origins_sent(shapes_origins(reading->shapes)), reading->also_listed});
+    if (!source_visit_prepared(&reading->visit, "finding endpoints", list_answer, learn_endpoint,
+                               reading, error))
+        return false;
+    answer_lists_rewind(reading->lists);
     if (!source_visit(&reading->visit, "finding shapes", add_messages, add_state, reading, error))
         return false;
     shapes_finish(reading->shapes);
     return true;
+}
+
+void reading_clear(ShapeReading *reading) {
+    g_clear_pointer(&reading->lists, answer_lists_free);
 }

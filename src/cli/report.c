@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/base/terminal.h"
 #include "report/html/page.h"
+#include "report/html/page_values.h"
 
 #include <inttypes.h>
 
@@ -11,17 +12,26 @@ static char *output;
 
 typedef struct {
     HtmlPage *page;
+    AnswerLists *lists;
     GError **error;
 } PageWriting;
 
-static void preview(void *page, Transaction *transaction) {
-    page_preview(page, transaction);
+static void preview(void *page, const RoutedTransaction *routed) {
+    page_preview(page, routed);
 }
 
-static bool add_to_page(SourceItem *item, void *context) {
+static bool prepare_row(SourceItem *item, void *context) {
     const PageWriting *writing = context;
-    PageEntry entry = {.index = item->index, .transaction = item->transaction};
-    return page_add(writing->page, &entry, writing->error);
+    PageEntry entry = {.index = item->index,
+                       .transaction = item->transaction,
+                       .answer_list = answer_lists_load(writing->lists, item->transaction)};
+    item->note = page_prepare_row(writing->page, &entry, &item->transaction->arena);
+    return true;
+}
+
+static bool write_row(SourceItem *item, void *context) {
+    const PageWriting *writing = context;
+    return page_write_row(writing->page, item->note, writing->error);
 }
 
 // A row lists the values that later ones send back, so the shapes are finished first.
@@ -29,15 +39,18 @@ static bool write_page(ShapeReading *reading, const char *title, GError **error)
     g_autoptr(HtmlPage) page = page_open(output, reading->shapes, error);
     reading->observe = preview;
     reading->context = page;
-    return page && reading_find_shapes(reading, error) &&
-           source_visit(&reading->visit, "writing the page", add_to_page, NULL,
-                        &(PageWriting){page, error}, error) &&
+    reading->also_listed = page_values_keeping;
+    if (!page || !reading_find_shapes(reading, error))
+        return false;
+    answer_lists_rewind(reading->lists);
+    return source_visit(&reading->visit, "writing the page", prepare_row, write_row,
+                        &(PageWriting){page, reading->lists, error}, error) &&
            !*error && page_finish(page, title, SPAN_ABSENT, error);
 }
 
 static int make_report(const Input *input, const Filter *filter, GError **error) {
     g_autoptr(Shapes) shapes = shapes_new(input->rules, SHAPES_BY_HOST);
-    ShapeReading reading;
+    g_auto(ShapeReading) reading = {0};
     int status = reading_preview_shapes(&reading, input, filter, shapes, error);
     g_autofree char *title = g_path_get_basename(input->path);
     if (*error || !write_page(&reading, title, error))

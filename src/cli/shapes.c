@@ -62,7 +62,7 @@ static int run(const Invocation *invocation, GError **error) {
     g_autoptr(Shapes) shapes = shapes_new(input.rules, openapi   ? SHAPES_BY_ENDPOINT
                                                        : by_host ? SHAPES_BY_HOST
                                                                  : SHAPES_BY_OPERATION);
-    ShapeReading reading;
+    g_auto(ShapeReading) reading = {0};
     int status = reading_preview_shapes(&reading, &input, filter, shapes, error);
     if (*error)
         return EXIT_TROUBLE;

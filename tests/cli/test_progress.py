@@ -23,7 +23,7 @@ ERASE = "\r\x1b[K"
 STAGES = {
     "extract": ["finding secrets", "writing the corpus"],
     "audit": ["reading the corpus", "comparing with the captures"],
-    "shapes": ["finding endpoints", "finding shapes"],
+    "shapes": ["reading requests", "finding endpoints", "finding shapes"],
     "report -o page.html": ["finding endpoints", "finding shapes", "writing the page"],
     "export --format har -o out.har": ["exporting"],
     "export --format curl -o out.sh": ["naming the secrets", "exporting"],

@@ -6,11 +6,7 @@ from support import game
 from support.capture_file import CLIENT, SERVER, CaptureWriter
 from support.program import extract, ofcap
 from support.recorder import Recorder
-from support.shapes import call, shapes_of
-
-
-def links_of(shapes):
-    return {(link["from"]["at"], link["to"]["where"], link["to"]["at"]) for link in shapes["links"]}
+from support.shapes import call, links_of, shapes_of
 
 
 def test_the_example_visit(tmp_path):

@@ -35,5 +35,9 @@ def names(shapes):
     return {endpoint["name"] for endpoint in shapes["endpoints"]}
 
 
+def links_of(shapes):
+    return {(link["from"]["at"], link["to"]["where"], link["to"]["at"]) for link in shapes["links"]}
+
+
 def by_name(fields):
     return {field["name"]: field for field in fields}

@@ -77,7 +77,7 @@ uint64_t credentials_of(const RoutedTransaction *routed, const Origins *origins,
                         Arena *arena) {
     CredentialSearch search = {origins, known, arena, 0};
     fields_of_message(routed->transaction->request, ROLE_REQUEST, search_field,
-                      &(CandidateSearch){routed, false, look_at, &search});
+                      &(CandidateSearch){routed, false, look_at, .context = &search});
     return search.found;
 }
 

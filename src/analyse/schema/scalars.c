@@ -107,6 +107,11 @@ static void add_choice(Scalars *scalars, Span text) {
 }
 
 static void replace(Span **kept, Span text) {
+    // Each id of a series is a new maximum.
+    if (*kept && text.len && (*kept)->len == text.len) {
+        memmove((char *)(*kept)->ptr, text.ptr, text.len);
+        return;
+    }
     g_free(*kept);
     *kept = span_dup(text);
 }
@@ -135,8 +140,14 @@ void scalars_add(Scalars *scalars, Type type, Span text) {
     size_t shown = MIN(text.len, LONGEST_EXAMPLE);
     while (shown && shown < text.len && (text.ptr[shown] & 0xc0) == 0x80)
         shown--;
-    offer_example(scalars, type, span_slice(text, 0, shown), shown < text.len);
-    seen_values_add(&scalars->seen, span_slice(text, 0, shown), shown < text.len, 1);
+    bool is_cut = shown < text.len;
+    SeenValue *seen = seen_values_add(&scalars->seen, span_slice(text, 0, shown), is_cut, 1);
+    // A value that came before changes nothing but its count.
+    if (seen && !is_cut && seen->types & 1U << type)
+        return;
+    if (seen)
+        seen->types |= 1U << type;
+    offer_example(scalars, type, span_slice(text, 0, shown), is_cut);
     if (type == TYPE_INTEGER)
         widen_range(scalars, text);
     if (type != TYPE_STRING)

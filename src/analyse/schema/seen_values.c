@@ -1,19 +1,20 @@
 #include "analyse/schema/seen_values.h"
 
-void seen_values_add(SeenValues *values, Span text, bool is_cut, uint64_t times) {
+SeenValue *seen_values_add(SeenValues *values, Span text, bool is_cut, uint64_t times) {
     if (values->has_more)
-        return;
+        return NULL;
     for (size_t i = 0; i < values->count; i++) {
         if (values->items[i].is_cut == is_cut && span_equal_short(*values->items[i].text, text)) {
             values->items[i].count += times;
-            return;
+            return &values->items[i];
         }
     }
     values->has_more = values->count == MOST_SEEN_VALUES;
     if (values->has_more)
-        return;
+        return NULL;
     values->items = g_renew(SeenValue, values->items, values->count + 1);
-    values->items[values->count++] = (SeenValue){span_dup(text), times, is_cut};
+    values->items[values->count] = (SeenValue){span_dup(text), times, .is_cut = is_cut};
+    return &values->items[values->count++];
 }
 
 void seen_values_merge(SeenValues *into, const SeenValues *from) {

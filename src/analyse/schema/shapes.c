@@ -30,12 +30,6 @@ struct Shapes {
     HeaderNames *state_names;
 };
 
-struct ShapeSample {
-    RoutedTransaction routed;
-    Endpoint *endpoint; // NULL without a request
-    GArray parameters;  // in the arena, so not for GLib's functions
-};
-
 static void outcome_free(void *data) {
     StatusShape *outcome = data;
     message_shape_clear(&outcome->request);
@@ -61,6 +55,7 @@ Shapes *shapes_new(const Rules *rules, ShapeGrouping grouping) {
     shapes->state_names = header_names_new();
     shapes->links = links_new(shapes->state_names);
     shapes->operations = operations_new(rules);
+    operations_expect(shapes->operations, origins_sent(shapes_origins(shapes)));
     shapes->hosts = host_names_new();
     shapes->grouping = grouping;
     shapes->host = g_string_new(NULL);
@@ -74,21 +69,26 @@ Shapes *shapes_new(const Rules *rules, ShapeGrouping grouping) {
     return shapes;
 }
 
-void shapes_preview_endpoint(Shapes *shapes, Transaction *transaction) {
-    if (shapes->grouping == SHAPES_BY_HOST)
-        host_names_learn(shapes->hosts, transaction);
-    operations_learn(shapes->operations, transaction);
+void shapes_preview_sent(Shapes *shapes, Transaction *transaction) {
+    if (transaction->request)
+        origins_preview_sent(links_origins(shapes->links), transaction);
 }
 
-void shapes_preview_state(Shapes *shapes, Transaction *transaction) {
+void shapes_preview_repeats(Shapes *shapes, Transaction *transaction) {
+    if (shapes->grouping == SHAPES_BY_HOST)
+        host_names_learn(shapes->hosts, transaction);
     changes_preview(shapes->changes, transaction);
-    if (transaction->request)
-        origins_preview(links_origins(shapes->links), transaction);
 }
 
 void shapes_preview(Shapes *shapes, Transaction *transaction) {
-    shapes_preview_endpoint(shapes, transaction);
-    shapes_preview_state(shapes, transaction);
+    shapes_preview_sent(shapes, transaction);
+    shapes_preview_repeats(shapes, transaction);
+}
+
+void shapes_learn(Shapes *shapes, Transaction *transaction, Span answer_list) {
+    operations_learn_listed(shapes->operations, transaction, answer_list);
+    if (transaction->request)
+        origins_preview_given(links_origins(shapes->links), transaction, answer_list);
 }
 
 static Endpoint *endpoint_named(Shapes *shapes, Span name, uint64_t index) {
@@ -132,7 +132,7 @@ RoutedTransaction shapes_route(Shapes *shapes, Transaction *transaction, uint64_
     *name = span_of_buffer(shapes->name);
     return (RoutedTransaction){transaction, index,
                                span_slice(*name, host_start + shapes->host->len, template_end),
-                               operations_parameters(shapes->operations)};
+                               .parameters = operations_parameters(shapes->operations)};
 }
 
 static void note_merged_action(Endpoint *endpoint, const GString *action) {

@@ -35,7 +35,7 @@ GArray *needs_find(Arena *arena, const Recording *recording, const Rules *rules)
         operations_name(operations, recorded, g_string_truncate(endpoint, 0), NULL);
         Span template = span_from(span_of_buffer(endpoint), strcspn(endpoint->str, " ") + 1);
         origins_add(origins, &(RoutedTransaction){recorded, i + 1, template,
-                                                  operations_parameters(operations)});
+                                                  .parameters = operations_parameters(operations)});
     }
     origins_free(origins);
     return search.needs;

@@ -165,7 +165,8 @@ static void find_issued(Origins *origins, const ServedStep *step, Transaction *r
         if (segment.len >= SHORT_VALUE)
             g_array_append_val(segments, parameter);
     }
-    origins_add(origins, &(RoutedTransaction){recorded, step->step->index, path, segments});
+    origins_add(origins,
+                &(RoutedTransaction){recorded, step->step->index, path, .parameters = segments});
 }
 
 // Gives each step its user for good, and counts what step_follows_from holds for.

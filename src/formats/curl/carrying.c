@@ -174,8 +174,9 @@ static GArray *find_insertions(CarryingScript *script, Transaction *transaction)
     g_autoptr(GString) endpoint = g_string_new(NULL);
     operations_name(script->operations, transaction, endpoint, NULL);
     Span template = span_from(span_of_buffer(endpoint), strcspn(endpoint->str, " ") + 1);
-    origins_add(script->origins, &(RoutedTransaction){transaction, script->steps->len + 1, template,
-                                                      operations_parameters(script->operations)});
+    origins_add(script->origins,
+                &(RoutedTransaction){transaction, script->steps->len + 1, template,
+                                     .parameters = operations_parameters(script->operations)});
     g_autoptr(GArray) places = secret_places_find(transaction);
     add_secrets(script, places);
     sent_values_add_addresses(script->sent, transaction);

@@ -51,6 +51,8 @@ static bool is_one_id(Span text) {
 }
 
 bool segment_looks_like_id(Span segment) {
+    if (span_is_digits(segment))
+        return true;
     if (segment.len >= strlen("__REDACTED_") && span_find_byte(segment, '_') != SPAN_NOT_FOUND &&
         span_find(segment, SPAN("__REDACTED_")) != SPAN_NOT_FOUND)
         return true;

@@ -1,5 +1,7 @@
 #include "model/endpoint/ids.h"
 
+#include "core/base/byte_vector.h"
+
 enum {
     SHORTEST_GENERATED = 6,
     SHORTEST_WITHOUT_DIGITS = 12
@@ -56,8 +58,28 @@ bool text_looks_generated(Span text) {
     return traits.runs >= 2 || traits.longest_run >= 4 || random_case;
 }
 
+// Two runs of digits, a run of four, or the four capitals that random letter case takes at least.
+bool text_may_hold_generated(Span text) {
+    char padded[64] = {0};
+    if (text.len < SHORTEST_GENERATED || text.len > sizeof padded)
+        return text.len >= SHORTEST_GENERATED;
+    memcpy(padded, text.ptr, text.len);
+    uint64_t digits = 0;
+    uint64_t capitals = 0;
+    for (size_t at = 0; at < text.len; at += sizeof(ByteVector)) {
+        ByteVector block = byte_vector_load(padded + at);
+        digits |= byte_vector_bits(byte_vector_digits(block)) << at;
+        capitals |= byte_vector_bits((ByteVector)((ByteVector)(block - 'A') <= 'Z' - 'A')) << at;
+    }
+    uint64_t run_starts = digits & ~(digits << 1);
+    for (int i = 1; i < SHORTEST_WITHOUT_DIGITS / 3; i++)
+        capitals &= capitals - 1;
+    return run_starts & (run_starts - 1) || digits & digits << 1 & digits << 2 & digits << 3 ||
+           capitals;
+}
+
 bool text_could_be_id(Span text) {
-    if (text.len <= 3 || span_until(text, 0, ". ") < text.len)
+    if (text.len < SHORTEST_POSSIBLE_ID || span_until(text, 0, ". ") < text.len)
         return false;
     SegmentTraits traits = traits_of(text);
     return traits.runs ? !traits.prose && !text_is_version(text) && !text_is_numbered_name(text)

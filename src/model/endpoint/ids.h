@@ -3,6 +3,10 @@
 
 #include "core/base/span.h"
 
+enum {
+    SHORTEST_POSSIBLE_ID = 4 // for text_could_be_id
+};
+
 // Made by a program, as ord_8f3k2a is; no programmer would call a field that.
 bool text_looks_generated(Span text);
 
@@ -18,3 +22,6 @@ bool text_is_numbered_name(Span text);
 
 // As in 2024-01-05.
 bool text_is_date(Span text);
+
+// False only if no part of the text looks generated. It is much quicker than looking at each.
+bool text_may_hold_generated(Span text);

@@ -1,16 +1,18 @@
 #include "model/flow/candidates.h"
 
+#include "core/base/byte_vector.h"
 #include "core/base/words.h"
 #include "core/message/placeholder.h"
 #include "decode/document/words.h"
 #include "model/endpoint/endpoint.h"
 #include "model/endpoint/ids.h"
+#include "model/flow/location.h"
 
 enum {
-    DEEPEST_PLACE = 32,
     LONGEST_PLACE = 1024,
     MOST_SEGMENTS = 32, // or parameters, of one path
-    LONGEST_CANDIDATE = 8192
+    LONGEST_CANDIDATE = 8192,
+    REMEMBERED_OWN_MEANINGS = 256
 };
 
 bool value_is_out_of_reach(const Value *value) {
@@ -21,7 +23,8 @@ bool value_is_out_of_reach(const Value *value) {
 static inline void offer(const CandidateSearch *search, const Candidate *whole, Span text,
                          CandidateExtent extent) {
     if (text.len && text.len <= LONGEST_CANDIDATE)
-        search->visit(&(Candidate){text, extent, whole->use, whole->parameter, whole->routed},
+        search->visit(&(Candidate){text, extent, whole->use, whole->parameter, whole->routed,
+                                   .hash = span_hash(text)},
                       search->context);
 }
 
@@ -59,7 +62,7 @@ static Span take_numbered_word(Span *text) {
 // A short word counts only in a request, as in "id eq 5": an answer's prose is full of numbers.
 static void offer_words(const CandidateSearch *search, const Candidate *whole) {
     bool takes_short = whole->use->field->role == ROLE_REQUEST && whole->use->value;
-    if (whole->text.len < SHORT_VALUE && !takes_short)
+    if (!takes_short && !text_may_hold_generated(whole->text) && !holds_placeholder(whole->text))
         return;
     for (Span rest = whole->text, word; (word = take_numbered_word(&rest)).len;) {
         bool is_short = word.len < SHORT_VALUE;
@@ -84,9 +87,14 @@ __attribute__((noinline)) static void offer_parts(const CandidateSearch *search,
     }
 }
 
+static inline ByteVector digits_and_commas(ByteVector bytes) {
+    return byte_vector_digits(bytes) | (ByteVector)(bytes == ',');
+}
+
 static inline void offer_all(const CandidateSearch *search, const Candidate *whole) {
     offer(search, whole, whole->text, EXTENT_WHOLE);
-    if (search->splits && !(whole->use->value && whole->use->value->kind == VALUE_NUMBER))
+    if (search->splits && !(whole->use->value && whole->use->value->kind == VALUE_NUMBER) &&
+        bytes_hold(whole->text.ptr, whole->text.len, digits_and_commas))
         offer_parts(search, whole);
 }
 
@@ -134,7 +142,7 @@ void candidates_of_field(const Field *field, void *context) {
     for (guint i = 0; parameters && i < MIN(parameters->len, MOST_SEGMENTS); i++) {
         const PathParameter *parameter = &g_array_index(parameters, PathParameter, i);
         offer_all(search, &(Candidate){parameter->value, EXTENT_WHOLE, &(Use){.field = field},
-                                       parameter, search->routed});
+                                       parameter, .routed = search->routed});
     }
 }
 
@@ -152,9 +160,44 @@ Meaning meaning_of_users(void) {
     return users;
 }
 
+// The meaning that this name gives a value wherever it stands; NULL if that depends on more.
+static const Meaning *own_meaning(const Value *named) {
+    static _Thread_local struct {
+        uint64_t hash;
+        Meaning meaning;
+        bool is_enough;
+    } remembered[REMEMBERED_OWN_MEANINGS];
+    uint64_t hash = span_hash(named->name);
+    __auto_type slot = &remembered[hash % REMEMBERED_OWN_MEANINGS];
+    if (slot->hash != hash) {
+        slot->hash = hash;
+        slot->meaning = (Meaning){0};
+        slot->is_enough = meaning_add(&slot->meaning, named->name) &&
+                          !key_looks_like_id(named->name) &&
+                          !name_stands_for_version(named->name) && !value_is_user_name(named) &&
+                          !value_is_called_name(named);
+    }
+    return slot->is_enough ? &slot->meaning : NULL;
+}
+
+// Most candidates are all of a value, and are what their nearest name says. NULL for any other.
+static const Meaning *meaning_by_nearest_name(const Candidate *candidate) {
+    const Use *use = candidate->use;
+    if (candidate->extent == EXTENT_WORD || use->field->name.ptr || use->is_key ||
+        !use_is_all_of_value(use) || use->value->kind == VALUE_SEGMENT)
+        return NULL;
+    const Value *named = use->value;
+    while (named && !named->name.len && !named->protobuf)
+        named = named->parent;
+    return named && named->name.len ? own_meaning(named) : NULL;
+}
+
 Meaning candidate_meaning(const Candidate *candidate) {
     if (candidate->parameter)
         return segment_meaning(candidate->parameter->before);
+    const Meaning *own = meaning_by_nearest_name(candidate);
+    if (own)
+        return *own;
     Span path = candidate->routed->template;
     path = span_from(path, path.len - MIN(path.len, LONGEST_PLACE));
     Use use = *candidate->use;
@@ -171,6 +214,24 @@ Meaning candidate_meaning(const Candidate *candidate) {
     return meaning;
 }
 
+Span candidate_written(const Candidate *candidate) {
+    const Use *use = candidate->use;
+    if (!use->layer || !span_holds(use->layer->text, candidate->text))
+        return candidate->written;
+    Spot spot = layer_spot(use->layer, candidate->text);
+    return span_slice(*use->field->bytes, spot.offset, spot.offset + spot.length);
+}
+
+// Every value's name is asked about, and most are settled by their last two letters.
+static bool name_identifies(Span name) {
+    char before = (char)(span_at(name, name.len - 2) | 0x20);
+    char last = (char)(span_at(name, name.len - 1) | 0x20);
+    if (name.len < 2 ||
+        (last >= 'a' && last <= 'z' && !(byte_in(last, "dkgus") && byte_in(before, "ipukd"))))
+        return false;
+    return name_is_id(name) || name_ends_with_word(name, "slug sku");
+}
+
 bool candidate_is_named_id(const Candidate *candidate) {
     if (candidate->extent == EXTENT_WORD)
         return false;
@@ -178,7 +239,7 @@ bool candidate_is_named_id(const Candidate *candidate) {
     while (value && value_is_in_json(value) && value->parent->kind == VALUE_ARRAY)
         value = value->parent;
     return candidate->parameter || candidate->use->is_key ||
-           (value && (name_is_id(value->name) || name_ends_with_word(value->name, "slug sku")));
+           (value && name_identifies(value->name));
 }
 
 const Value *candidate_place(const Candidate *candidate) {

@@ -4,6 +4,10 @@
 
 #include "model/flow/uses.h"
 
+enum {
+    DEEPEST_PLACE = 32 // no candidate is inside more values
+};
+
 typedef struct {
     Span name;
     Span value;  // unescaped
@@ -16,6 +20,7 @@ typedef struct {
     uint64_t index;
     Span template;
     const GArray *parameters; // of PathParameter; NULL to leave the path out
+    Span answer_list;         // see candidate_list.h; absent if it has none
 } RoutedTransaction;
 
 typedef enum {
@@ -31,6 +36,8 @@ typedef struct {
     const Use *use;                 // that it is all or a part of; in a path, only its field is set
     const PathParameter *parameter; // NULL outside the path
     const RoutedTransaction *routed;
+    uint64_t hash; // of `text`
+    Span written;  // for candidate_written, where it comes from a list
 } Candidate;
 
 typedef struct {
@@ -38,12 +45,18 @@ typedef struct {
     bool splits; // values into items and words as well
     void (*visit)(const Candidate *candidate, void *context);
     void *context;
+    // If set, it may be asked about a listed candidate first, which is much quicker than a visit.
+    // `was_chosen` is whether the list's own CandidateChoice.also kept it.
+    bool (*may_want)(Span text, bool was_chosen, void *context);
 } CandidateSearch;
 
 // A FieldVisitor, whose context is a CandidateSearch. The same bytes may come several times.
 void candidates_of_field(const Field *field, void *context);
 
 Meaning candidate_meaning(const Candidate *candidate);
+
+// The bytes of its field that spell it. Absent in a path, and for a record alone.
+Span candidate_written(const Candidate *candidate);
 
 // Whether it is a key or a path's parameter, or has a name such as id or slug.
 bool candidate_is_named_id(const Candidate *candidate);

@@ -6,8 +6,7 @@
 #include "model/flow/value_keys.h"
 
 enum {
-    FILTER_WORDS = 1 << 21, // of 64 bits
-    FEW_SENT = 1 << 18      // distinct values of requests
+    FEW_SENT = 1 << 18 // distinct values of requests
 };
 
 #define CLIENTS_OWN GSIZE_TO_POINTER(UINT32_MAX)
@@ -24,14 +23,15 @@ typedef struct {
 
 struct Origins {
     OriginHooks hooks;
-    // Bloom filters. A false answer costs an entry that nothing asks for, so results do not depend
+    // A filter's false answer costs an entry that nothing asks for, so results do not depend
     // on it. That of the answers costs a walk of each, and only saves entries in `unasked`. So it
     // is begun when the requests have held many values, and is used from that transaction on.
-    uint64_t *sent;
-    uint64_t *given; // NULL until then
+    HashFilter *sent;
+    HashFilter *given; // NULL until then
     uint64_t sent_count;
     uint64_t unfiltered;   // transactions before then, less those that have been added
     GHashTable *histories; // by key
+    GHashTable *sent_back; // the hashes of values
     // The keys that a request had before any answer: CLIENTS_OWN, or the index of the latest such
     // request while all of them have failed.
     GHashTable *unasked;
@@ -46,9 +46,9 @@ struct Origins {
 
 Origins *origins_new(OriginHooks hooks) {
     Origins *origins = g_new(Origins, 1);
-    *origins =
-        (Origins){hooks, g_new0(uint64_t, FILTER_WORDS), .histories = g_hash_table_new(NULL, NULL),
-                  .unasked = g_hash_table_new(NULL, NULL)};
+    *origins = (Origins){hooks, hash_filter_new(), .histories = g_hash_table_new(NULL, NULL),
+                         .sent_back = g_hash_table_new(NULL, NULL),
+                         .unasked = g_hash_table_new(NULL, NULL)};
     return origins;
 }
 
@@ -57,22 +57,9 @@ void origins_free(Origins *origins) {
     g_free(origins->given);
     g_hash_table_unref(origins->unasked);
     g_hash_table_unref(origins->histories);
+    g_hash_table_unref(origins->sent_back);
     arena_clear(&origins->arena);
     g_free(origins);
-}
-
-// A value's bits share one word, which makes it one cache miss.
-static uint64_t bits_of(uint64_t hash) {
-    return UINT64_C(1) << (hash >> 58) | UINT64_C(1) << ((hash >> 52) % 64) |
-           UINT64_C(1) << ((hash >> 46) % 64);
-}
-
-static bool filter_may_hold(const uint64_t *filter, uint64_t hash) {
-    return (filter[hash % FILTER_WORDS] & bits_of(hash)) == bits_of(hash);
-}
-
-static void filter_add(uint64_t *filter, uint64_t hash) {
-    filter[hash % FILTER_WORDS] |= bits_of(hash);
 }
 
 static ValueHistory *find_history(const Origins *origins, uint64_t key) {
@@ -86,7 +73,7 @@ static void search_field(const Field *field, void *search) {
                                     : field->part == PART_PATH || field->part == PART_QUERY ||
                                           field->part == PART_BODY;
     if (is_state)
-        candidates_of_field(field, search);
+        listed_candidates_of_field(field, search);
 }
 
 static void search_sent_field(const Field *field, void *search) {
@@ -94,12 +81,17 @@ static void search_sent_field(const Field *field, void *search) {
         search_field(field, search);
 }
 
+static void search_given_field(const Field *field, void *search) {
+    if (field->role == ROLE_RESPONSE)
+        search_field(field, search);
+}
+
 static void preview_candidate(const Candidate *candidate, void *context) {
-    uint64_t hash = span_hash(candidate->text);
+    uint64_t hash = candidate->hash;
     Origins *origins = context;
     bool is_sent = candidate->use->field->role == ROLE_REQUEST;
-    origins->sent_count += is_sent && !filter_may_hold(origins->sent, hash);
-    filter_add(is_sent ? origins->sent : origins->given, hash);
+    origins->sent_count += is_sent && !hash_filter_may_hold(origins->sent, hash);
+    hash_filter_add(is_sent ? origins->sent : origins->given, hash);
 }
 
 // The template is not known yet, so any segment may turn out to be a parameter.
@@ -115,8 +107,9 @@ static bool preview_segment(Span segment, void *context) {
     PathParameter parameter = {.value = unescape(&arena, ESCAPING_PERCENT, segment)};
     g_array_append_val(g_array_set_size(preview->parameters, 0), parameter);
     RoutedTransaction routed = {preview->transaction, .parameters = preview->parameters};
-    candidates_of_field(&(Field){ROLE_REQUEST, .part = PART_PATH},
-                        &(CandidateSearch){&routed, true, preview_candidate, preview->origins});
+    candidates_of_field(
+        &(Field){ROLE_REQUEST, .part = PART_PATH},
+        &(CandidateSearch){&routed, true, preview_candidate, .context = preview->origins});
     return false;
 }
 
@@ -124,7 +117,7 @@ static void preview_parameter(G_GNUC_UNUSED Span name, Span value, void *context
     preview_segment(value, context);
 }
 
-void origins_preview(Origins *origins, Transaction *transaction) {
+void origins_preview_sent(Origins *origins, Transaction *transaction) {
     g_autoptr(GString) template = g_string_new(NULL);
     g_autoptr(GArray) parameters = g_array_new(FALSE, FALSE, sizeof(PathParameter));
     endpoint_append_template(
@@ -132,14 +125,30 @@ void origins_preview(Origins *origins, Transaction *transaction) {
         &(TemplateHooks){preview_segment, preview_parameter,
                          .context = &(PathPreview){origins, transaction, parameters}});
     CandidateSearch search = {&(RoutedTransaction){.transaction = transaction}, true,
-                              preview_candidate, origins};
+                              preview_candidate, .context = origins};
     fields_of_message(transaction->request, ROLE_REQUEST, search_field, &search);
-    if (!origins->given && origins->sent_count > FEW_SENT)
-        origins->given = g_new0(uint64_t, FILTER_WORDS);
-    origins->unfiltered += !origins->given;
-    fields_of_message(origins->given ? transaction->response : NULL, ROLE_RESPONSE, search_field,
-                      &search);
-    fields_of_stream(transaction, origins->given ? search_field : search_sent_field, &search);
+    fields_of_stream(transaction, search_sent_field, &search);
+}
+
+void origins_preview_given(Origins *origins, Transaction *transaction, Span answer_list) {
+    if (origins->sent_count <= FEW_SENT) {
+        origins->unfiltered++;
+        return;
+    }
+    origins->given = origins->given ?: hash_filter_new();
+    CandidateSearch search = {&(RoutedTransaction){transaction, .answer_list = answer_list}, true,
+                              preview_candidate, .context = origins};
+    fields_of_message(transaction->response, ROLE_RESPONSE, search_field, &search);
+    fields_of_stream(transaction, search_given_field, &search);
+}
+
+void origins_preview(Origins *origins, Transaction *transaction) {
+    origins_preview_sent(origins, transaction);
+    origins_preview_given(origins, transaction, SPAN_ABSENT);
+}
+
+const HashFilter *origins_sent(const Origins *origins) {
+    return origins->sent;
 }
 
 static bool is_in_cookie(const Candidate *candidate) {
@@ -158,6 +167,7 @@ static void add_sent(Origins *origins, const Candidate *sent, uint64_t hash) {
             history->arrival > sent->use->field->message->last_event)
             return;
         history->was_sent_back = true;
+        g_hash_table_add(origins->sent_back, GSIZE_TO_POINTER(hash));
         const void *cookie = is_in_cookie(sent) ? history->cookie : NULL;
         origins->hooks.sent_back(sent, cookie ?: history->place, history->index,
                                  origins->hooks.context);
@@ -211,12 +221,14 @@ static void issue(Origins *origins, uint64_t key, const Candidate *given) {
 static void add_given(Origins *origins, const Candidate *given, uint64_t hash) {
     origins->hits++;
     if (origins->given)
-        filter_add(origins->given, hash);
+        hash_filter_add(origins->given, hash);
     // The words of a URL are its server's routes, not state.
     bool in_url = given->use->value && given->use->value->kind == VALUE_SEGMENT;
     if (in_url && !segment_looks_like_id(given->text) && !text_could_be_id(given->text))
         return;
-    ValueKeys keys = {{hash}, text_stands_alone(given->text, candidate_is_named_id(given))};
+    ValueKeys keys = {{hash},
+                      text_stands_alone(given->text, true) &&
+                          text_stands_alone(given->text, candidate_is_named_id(given))};
     if (!keys.count)
         value_keys_add_named(&keys, hash, candidate_meaning(given));
     for (size_t i = 0; i < keys.count; i++)
@@ -228,19 +240,20 @@ static void add_candidate(const Candidate *candidate, void *context) {
     // A record comes by itself first, and then again with its value.
     if (use->is_placeholder && !use->value)
         return;
-    uint64_t hash = span_hash(candidate->text);
+    uint64_t hash = candidate->hash;
     Origins *origins = context;
     if (use->field->role == ROLE_REQUEST &&
-        (origins->unfiltered || !origins->given || filter_may_hold(origins->given, hash)))
+        (origins->unfiltered || !origins->given || hash_filter_may_hold(origins->given, hash)))
         add_sent(origins, candidate, hash);
-    else if (use->field->role == ROLE_RESPONSE && filter_may_hold(origins->sent, hash))
+    else if (use->field->role == ROLE_RESPONSE && hash_filter_may_hold(origins->sent, hash))
         add_given(origins, candidate, hash);
 }
 
 static void search_answer_field(const Field *field, void *context) {
     CandidateSearch *search = context;
     Origins *origins = search->context;
-    uint64_t key = answer_key(search->routed->transaction, field, 0);
+    const RoutedTransaction *routed = search->routed;
+    uint64_t key = routed->answer_list.ptr ? 0 : answer_key(routed->transaction, field, 0);
     uint64_t hits = origins->hits;
     if (!seen_answers_has(&origins->unused, key))
         search_field(field, search);
@@ -256,7 +269,7 @@ void origins_add(Origins *origins, const RoutedTransaction *routed) {
         origins->comparable_from = routed->index;
     origins->last_capture = capture;
     origins->last_event = transaction->request->first_event;
-    CandidateSearch search = {routed, true, add_candidate, origins};
+    CandidateSearch search = {routed, true, add_candidate, .context = origins};
     fields_of_message(transaction->request, ROLE_REQUEST, search_field, &search);
     fields_of_message(transaction->response, ROLE_RESPONSE, search_answer_field, &search);
     fields_of_stream(transaction, search_field, &search);
@@ -267,15 +280,19 @@ bool origins_issued(const Origins *origins, Span placeholder) {
     return find_history(origins, span_hash(placeholder)) != NULL;
 }
 
+bool origins_was_sent_back(const Origins *origins, uint64_t hash) {
+    return g_hash_table_contains(origins->sent_back, GSIZE_TO_POINTER(hash));
+}
+
 static bool is_where_issued(const ValueHistory *history, const Candidate *given) {
     return history->index == given->routed->index &&
            (history->rank == rank_of(given) || is_in_cookie(given));
 }
 
 VariableMatch origins_match(const Origins *origins, const Candidate *candidate) {
-    uint64_t hash = span_hash(candidate->text);
+    uint64_t hash = candidate->hash;
     VariableMatch match = {0};
-    if (!filter_may_hold(origins->sent, hash))
+    if (!origins_was_sent_back(origins, hash))
         return match;
     bool is_sent = candidate->use->field->role == ROLE_REQUEST;
     Meaning meaning = candidate_meaning(candidate);

@@ -5,7 +5,7 @@
 // so that the others, which are nearly all of them, cost no memory. Only hashes are kept.
 #pragma once
 
-#include "model/flow/candidates.h"
+#include "model/flow/candidate_list.h"
 
 typedef struct Origins Origins;
 
@@ -23,8 +23,19 @@ Origins *origins_new(OriginHooks hooks);
 void origins_preview(Origins *origins, Transaction *transaction);
 void origins_add(Origins *origins, const RoutedTransaction *routed);
 
+// The halves of origins_preview, for a caller that reads all the requests first.
+void origins_preview_sent(Origins *origins, Transaction *transaction);
+void origins_preview_given(Origins *origins, Transaction *transaction, Span answer_list);
+
+// The hash of each value that a request has held, and of each piece of a path that may be a
+// parameter. An answer's list must hold the candidates that are among these. The Origins own it.
+const HashFilter *origins_sent(const Origins *origins);
+
 // Whether an answer so far has issued this placeholder.
 bool origins_issued(const Origins *origins, Span placeholder);
+
+// Whether a value with this hash has been sent back so far, under any name.
+bool origins_was_sent_back(const Origins *origins, uint64_t hash);
 
 typedef struct {
     uint64_t key;   // 0 unless the value has been sent back

@@ -139,10 +139,22 @@ static const void *search_value(const Value *value, void *context) {
     return NULL;
 }
 
+// Nearly every record is of one of these, and is then told without writing the field's place.
+static bool field_is_at(const Field *field, Span where) {
+    bool is_usual = field->role <= ROLE_RESPONSE && !field->index;
+    if (is_usual && field->part == PART_HEADER)
+        return span_equal_short(where, field->role == ROLE_REQUEST ? SPAN("request.headers")
+                                                                   : SPAN("response.headers"));
+    if (is_usual && span_equal_short(where, SPAN("response.body")))
+        return field->role == ROLE_RESPONSE && field->part == PART_BODY;
+    g_autoptr(GString) own = g_string_new(NULL);
+    field_append_where(own, field);
+    return span_equal(where, span_of_buffer(own));
+}
+
 static GHashTable *visit_records(const UseSearch *search, const Field *field) {
     const Transaction *transaction = search->transaction;
     GHashTable *records = NULL;
-    g_autoptr(GString) where = NULL;
     bool wanted = !search->wants_texts || search->wants_both;
     Redaction *first = NULL;
     size_t count = wanted ? field_records(transaction, field, &first) : 0;
@@ -150,10 +162,7 @@ static GHashTable *visit_records(const UseSearch *search, const Field *field) {
         const Redaction *record = &first[i];
         if (record->item != field->item || !record->placeholder.len)
             continue;
-        if (!where)
-            field_append_where(where = g_string_new(NULL), field);
-        if (!span_equal(record->where, span_of_buffer(where)) ||
-            record->offset > field->bytes->len ||
+        if (!field_is_at(field, record->where) || record->offset > field->bytes->len ||
             record->length > field->bytes->len - record->offset)
             continue;
         records = records ?: g_hash_table_new(NULL, NULL);
@@ -247,12 +256,6 @@ void use_append_at(GString *out, const Use *use) {
         value_append_at(out, use->is_key ? use->value->parent : use->value);
 }
 
-// The path of a segment's URL, up to that segment.
-static Span path_before(const Value *segment) {
-    const Layer *url = segment->layer->outer;
-    return span_slice(url->text, 0, (size_t)(segment->layer->raw.ptr - url->text.ptr));
-}
-
 // As in Orders(5) and "id eq 5". An authentication scheme names nothing.
 static bool add_words_before(Meaning *meaning, const Use *use) {
     Span text = use->is_key ? use->value->name : text_after_scheme(use->value->text);
@@ -266,6 +269,11 @@ static bool add_words_before(Meaning *meaning, const Use *use) {
     return false;
 }
 
+// What a client has seen last, or expects still to hold, is seldom named as the answer named it.
+bool name_stands_for_version(Span name) {
+    return word_is_among(name, "cas since rev");
+}
+
 Meaning use_meaning(const Use *use, Span path) {
     Meaning meaning = {0};
     const Value *value = use->value;
@@ -277,14 +285,12 @@ Meaning use_meaning(const Use *use, Span path) {
         meaning_add(&meaning, SPAN("id"));
     if (word_is_among(use->field->name, "Authorization Proxy-Authorization"))
         meaning_add(&meaning, SPAN("token"));
-    // What a client has seen last, or expects still to hold, is seldom named as the answer named
-    // it.
-    if (value && word_is_among(value->name, "cas since rev"))
+    if (value && name_stands_for_version(value->name))
         meaning_add(&meaning, SPAN("index version revision seq"));
     if (value && add_words_before(&meaning, use))
         return meaning;
     if (value && value->kind == VALUE_SEGMENT) {
-        meaning_add_path(&meaning, path_before(value));
+        meaning_add_path(&meaning, path_before_segment(value));
         return meaning;
     }
     for (value = value && use->is_key ? value->parent : value; value; value = value->parent) {

@@ -42,6 +42,11 @@ void texts_and_placeholders_of_field(const Transaction *transaction, const Field
 // Whether a short value stands by itself: not 12 in 2026-12-03, nor 5 in "5 apples".
 bool stands_apart(Span text, Span part);
 
+static inline bool use_is_all_of_value(const Use *use) {
+    return use->value && use->text.ptr == use->value->text.ptr &&
+           use->text.len == use->value->text.len;
+}
+
 // Whether it is all of a cookie's value, in a header.
 bool use_is_cookie(const Use *use);
 
@@ -50,8 +55,17 @@ Spot use_spot(const Use *use);
 // Appends the header's name, or the value's place in its field; perhaps nothing.
 void use_append_at(GString *out, const Use *use);
 
+// The path of a segment's URL, up to that segment.
+static inline Span path_before_segment(const Value *segment) {
+    const Layer *url = segment->layer->outer;
+    return span_slice(url->text, 0, (size_t)(segment->layer->raw.ptr - url->text.ptr));
+}
+
 // `path` is the request's or its template, for a value that nothing else names.
 Meaning use_meaning(const Use *use, Span path);
+
+// Whether a value of this name means more than the name's own words.
+bool name_stands_for_version(Span name);
 
 // Whether a header is HTTP's own business, and never carries an application's values.
 bool header_is_protocol(Span name);

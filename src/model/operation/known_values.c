@@ -18,6 +18,7 @@ struct KnownValues {
     GHashTable *recent;
     GHashTable *older;
     uint64_t generation;
+    const HashFilter *asked; // NULL if anything may be
     SeenAnswers learnt;
     bool creates; // the request in hand
 };
@@ -35,8 +36,12 @@ void known_values_free(KnownValues *known) {
     g_free(known);
 }
 
+void known_values_expect(KnownValues *known, const HashFilter *asked) {
+    known->asked = asked;
+}
+
 static void add(KnownValues *known, KnownAs kind, uint64_t key) {
-    if (g_hash_table_size(known->recent) == GENERATION_SIZE) {
+    if (!known->asked && g_hash_table_size(known->recent) == GENERATION_SIZE) {
         g_hash_table_unref(known->older);
         known->older = known->recent;
         known->generation++;
@@ -108,13 +113,13 @@ static void add_issued(const Candidate *issued, void *context) {
     KnownValues *known = context;
     const Value *value = issued->use->value;
     Span text = issued->text;
-    if (!is_worth_keeping(issued))
+    uint64_t hash = issued->hash;
+    if ((known->asked && !hash_filter_may_hold(known->asked, hash)) || !is_worth_keeping(issued))
         return;
     bool could_be_id = text_could_be_id(text);
     // The words of a URL are its server's routes, not state.
     if (value && value->kind == VALUE_SEGMENT && !could_be_id)
         return;
-    uint64_t hash = span_hash(text);
     if (names_a_user(value))
         add(known, KNOWN_USER, hash);
     bool called_id = candidate_is_named_id(issued);
@@ -128,6 +133,10 @@ static void add_issued(const Candidate *issued, void *context) {
     }
     if (identifies)
         add_all(known, KNOWN_ISSUED_ID, &keys);
+}
+
+static bool may_be_issued(Span text, bool was_chosen G_GNUC_UNUSED, void *known G_GNUC_UNUSED) {
+    return !segment_looks_like_id(text);
 }
 
 bool meaning_is_of_users(const Meaning *meaning) {
@@ -152,9 +161,9 @@ static void add_sent(const Candidate *sent, void *context) {
         !is_within(value, DEEPEST_CHOSEN_NAME))
         return;
     if (names_a_user(value)) {
-        add(known, KNOWN_USER, span_hash(sent->text));
+        add(known, KNOWN_USER, sent->hash);
         if (known->creates)
-            add(known, KNOWN_NEW_USER, span_hash(sent->text));
+            add(known, KNOWN_NEW_USER, sent->hash);
     } else if (name_ends_with_word(value->name, "name slug handle id")) {
         Meaning meaning = candidate_meaning(sent);
         known_values_add_chosen(known, sent->text, &meaning);
@@ -172,19 +181,20 @@ static void search_field(const Field *field, void *context) {
                                     span_hash(routed->template) + known->generation)
                        : 0;
     if (!seen_answers_has(&known->learnt, key))
-        candidates_of_field(field, search);
+        listed_candidates_of_field(field, search);
     seen_answers_add(&known->learnt, key);
 }
 
-void known_values_learn(KnownValues *known, Transaction *transaction, Span path) {
+void known_values_learn(KnownValues *known, const RoutedTransaction *routed) {
+    Transaction *transaction = routed->transaction;
+    Span path = routed->template;
     Message *response = transaction->response;
     if (!response || response->status >= 400)
         return;
     known->creates = response->status == 201 || span_ends_with(path, SPAN("s")) ||
                      span_ends_with(path, SPAN("s/"));
-    RoutedTransaction routed = {transaction, .template = path};
     fields_of_message(transaction->request, ROLE_REQUEST, search_field,
-                      &(CandidateSearch){&routed, false, add_sent, known});
+                      &(CandidateSearch){routed, false, add_sent, .context = known});
     fields_of_message(response, ROLE_RESPONSE, search_field,
-                      &(CandidateSearch){&routed, false, add_issued, known});
+                      &(CandidateSearch){routed, false, add_issued, known, may_be_issued});
 }

@@ -2,7 +2,7 @@
 // names that requests chose. Only hashes are kept, of the latest half million or more.
 #pragma once
 
-#include "model/flow/candidates.h"
+#include "model/flow/candidate_list.h"
 
 typedef struct KnownValues KnownValues;
 
@@ -25,8 +25,12 @@ typedef struct {
 
 KnownValues *known_values_new(void);
 
-// `path` is the template of the transaction's endpoint.
-void known_values_learn(KnownValues *known, Transaction *transaction, Span path);
+// Promises that only texts with these hashes will be asked about. No others are kept from answers
+// then, and so nothing needs to be forgotten. The filter must outlive it.
+void known_values_expect(KnownValues *known, const HashFilter *asked);
+
+// It needs no parameters.
+void known_values_learn(KnownValues *known, const RoutedTransaction *routed);
 
 // For a name that a request chose by its target.
 void known_values_add_chosen(KnownValues *known, Span name, const Meaning *meaning);

@@ -19,12 +19,21 @@ void operations_limit(Operations *operations, size_t most) {
     routes_limit(operations->routes, most);
 }
 
+void operations_expect(Operations *operations, const HashFilter *pieces) {
+    known_values_expect(operations->known, pieces);
+}
+
 void operations_learn(Operations *operations, Transaction *transaction) {
+    operations_learn_listed(operations, transaction, SPAN_ABSENT);
+}
+
+void operations_learn_listed(Operations *operations, Transaction *transaction, Span answer_list) {
     if (!transaction->request)
         return;
     Span endpoint = routes_learn(operations->routes, transaction);
-    known_values_learn(operations->known, transaction,
-                       span_from(endpoint, span_until(endpoint, 0, " ")));
+    Span template = span_from(endpoint, span_until(endpoint, 0, " "));
+    known_values_learn(operations->known, &(RoutedTransaction){transaction, .template = template,
+                                                               .answer_list = answer_list});
     actions_learn(operations->actions, transaction, endpoint);
 }
 

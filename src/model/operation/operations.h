@@ -15,7 +15,14 @@ Operations *operations_new(const Rules *rules);
 // For traffic without an end; see routes_limit.
 void operations_limit(Operations *operations, size_t most);
 
+// For a source whose requests have all been read: `pieces` has the hash of each piece of their
+// paths that may be a parameter, and outlives this. An answer's other values are then passed over.
+void operations_expect(Operations *operations, const HashFilter *pieces);
+
 void operations_learn(Operations *operations, Transaction *transaction);
+
+// The same, with a list that holds at least the expected candidates; or absent.
+void operations_learn_listed(Operations *operations, Transaction *transaction, Span answer_list);
 
 // Appends the endpoint, and the action, such as "balance" or "?tagging", if there is one. Both are
 // printable ASCII, with no space but the one after the method. `action` may be NULL. Nothing for a

@@ -22,13 +22,28 @@ enum {
 };
 
 struct HtmlPage {
-    Output *output;
+    // For preparing rows:
     Shapes *shapes;
     PageValues *values;
-    Span markup;    // what is still to be written
-    GString *block; // an open JSON array, or empty
+    GString *prepared; // scratch
     uint64_t body_bytes;
     uint64_t left_out;
+
+    // For writing them:
+    Output *output;
+    Span markup;      // what is still to be written
+    GString *row;     // scratch
+    size_t block_len; // of the open JSON array, before escaping; 0 if there is none
+};
+
+// A row's JSON lacks the corpus line of each side, which takes the longest to write.
+struct PageRow {
+    Span json;
+    size_t line_count;
+    struct {
+        size_t offset; // in `json`
+        const Transaction *shown;
+    } lines[2];
 };
 
 static void fill_slot(HtmlPage *page, Span slot, Span text) {
@@ -55,8 +70,8 @@ HtmlPage *page_open(const char *path, Shapes *shapes, GError **error) {
     if (!output)
         return NULL;
     HtmlPage *page = g_new(HtmlPage, 1);
-    *page = (HtmlPage){output, shapes, page_values_new(shapes), .markup = page_markup,
-                       .block = g_string_new(NULL)};
+    *page = (HtmlPage){shapes,           page_values_new(shapes), g_string_new(NULL),
+                       .output = output, .markup = page_markup,   .row = g_string_new(NULL)};
     fill_hash(page, SPAN("{{script-hash}}"), page_script);
     fill_hash(page, SPAN("{{style-hash}}"), page_style);
     fill_slot(page, SPAN("{{style}}"), page_style);
@@ -67,30 +82,26 @@ HtmlPage *page_open(const char *path, Shapes *shapes, GError **error) {
 void page_free(HtmlPage *page) {
     output_free(page->output);
     page_values_free(page->values);
-    g_string_free(page->block, TRUE);
+    g_string_free(page->prepared, TRUE);
+    g_string_free(page->row, TRUE);
     g_free(page);
 }
 
 // Only `<` can end a script element or change how it is read. Nothing else is escaped, so that
 // grep finds in the page what it would find in the corpus.
-static void write_data(HtmlPage *page, const char *attribute, Span json) {
-    GString *out = output_buffer(page->output);
-    g_string_append_printf(out, "<script type=\"application/json\" %s>", attribute);
-    Span piece;
-    for (bool first = true; span_split(&json, '<', &piece); first = false) {
-        if (!first)
-            g_string_append(out, "\\u003c");
-        span_append(out, piece);
+static void append_data(GString *out, Span json) {
+    for (size_t at; (at = span_find_byte(json, '<')) != SPAN_NOT_FOUND;
+         json = span_from(json, at + 1)) {
+        span_append(out, span_slice(json, 0, at));
+        span_append(out, SPAN("\\u003c"));
     }
-    g_string_append(out, "</script>\n");
+    span_append(out, json);
 }
 
 static void end_block(HtmlPage *page) {
-    if (!page->block->len)
-        return;
-    g_string_append(page->block, "\n]");
-    write_data(page, "class=\"transactions\"", span_of_buffer(page->block));
-    g_string_truncate(page->block, 0);
+    if (page->block_len)
+        g_string_append(output_buffer(page->output), "\n]</script>\n");
+    page->block_len = 0;
 }
 
 // For a value inside one that the caller has begun.
@@ -159,13 +170,23 @@ static void decode_protobuf(Transaction *shown) {
         show_as_json(arena, &shown->messages[i].body, protobuf_parse_message(arena, shown, i));
 }
 
-static void write_side(HtmlPage *page, JsonWriter *json, const RoutedTransaction *routed) {
+// A copy to edit, in `arena`, whose bytes are still the original's.
+static Transaction *shown_copy(Arena *arena, const Transaction *original) {
+    g_autoptr(Transaction) borrowed = transaction_borrow(original);
+    decode_protobuf(borrowed);
+    arena_take_over(arena, &borrowed->arena);
+    Transaction *shown = arena_new(arena, Transaction, 1);
+    *shown = *borrowed;
+    return shown;
+}
+
+static void prepare_side(HtmlPage *page, JsonWriter *json, const RoutedTransaction *routed,
+                         PageRow *row, Arena *arena) {
     if (!routed->transaction) {
         write_literal(json, NULL, SPAN("null"));
         return;
     }
-    g_autoptr(Transaction) shown = transaction_borrow(routed->transaction);
-    decode_protobuf(shown);
+    Transaction *shown = shown_copy(arena, routed->transaction);
     write_open(json, NULL, '{');
     if (shown->response && status_is_grpc(message_status(shown->response)))
         write_string(json, "grpc_status", status_name(message_status(shown->response)).text);
@@ -173,42 +194,61 @@ static void write_side(HtmlPage *page, JsonWriter *json, const RoutedTransaction
     move_body_aside(page, json, "response", shown->response);
     if (shown->message_count)
         move_messages_aside(page, json, shown);
-    g_autoptr(GString) line = g_string_new(NULL);
-    corpus_append_line(line, shown);
-    write_literal(json, "line", span_trim(span_of_buffer(line)));
+    write_literal(json, "line", SPAN(""));
+    row->lines[row->line_count].offset = json->out->len;
+    row->lines[row->line_count++].shown = shown;
     size_t start = json->out->len;
     page_values_write(page->values, json, routed, shown);
     page->body_bytes += json->out->len - start;
     write_close(json, '}');
 }
 
-void page_preview(HtmlPage *page, Transaction *transaction) {
-    page_values_learn(page->values, transaction);
+void page_preview(HtmlPage *page, const RoutedTransaction *routed) {
+    page_values_learn(page->values, routed);
 }
 
-bool page_add(HtmlPage *page, const PageEntry *entry, GError **error) {
-    g_string_append(page->block, page->block->len ? ",\n" : "[\n");
-    JsonWriter json = data_writer(page->block);
+PageRow *page_prepare_row(HtmlPage *page, const PageEntry *entry, Arena *arena) {
+    PageRow *row = arena_new(arena, PageRow, 1);
+    JsonWriter json = data_writer(g_string_truncate(page->prepared, 0));
     write_open(&json, NULL, '{');
     write_count(&json, "index", entry->index);
     Span endpoint;
     RoutedTransaction routed =
         shapes_route(page->shapes, entry->transaction, entry->index, &endpoint);
+    routed.answer_list = entry->answer_list;
     write_text(&json, "endpoint", entry->endpoint.ptr ? entry->endpoint : endpoint);
     json.escaping = JSON_TO_ONE_LINE; // as in the corpus
     write_open(&json, "sides", '[');
-    write_side(page, &json, &routed);
+    prepare_side(page, &json, &routed, row, arena);
     if (entry->outcome.ptr) {
         routed.transaction = NULL;
         if (entry->rewrite)
             routed = shapes_route(page->shapes, entry->rewrite, entry->index, &endpoint);
-        write_side(page, &json, &routed);
+        prepare_side(page, &json, &routed, row, arena);
     }
     write_close(&json, ']');
     if (entry->outcome.ptr)
         write_literal(&json, "replay", entry->outcome);
     write_close(&json, '}');
-    if (page->block->len >= BLOCK_SIZE)
+    row->json = arena_copy(arena, span_of_buffer(page->prepared));
+    return row;
+}
+
+bool page_write_row(HtmlPage *page, const PageRow *row, GError **error) {
+    GString *text = g_string_assign(page->row, page->block_len ? ",\n" : "[\n");
+    size_t start = 0;
+    for (size_t i = 0; i < row->line_count; start = row->lines[i++].offset) {
+        span_append(text, span_slice(row->json, start, row->lines[i].offset));
+        corpus_append_line(text, row->lines[i].shown);
+        g_string_truncate(text, text->len - strlen("\n"));
+    }
+    span_append(text, span_from(row->json, start));
+    GString *out = output_buffer(page->output);
+    if (!page->block_len)
+        g_string_append(out, "<script type=\"application/json\" class=\"transactions\">");
+    append_data(out, span_of_buffer(text));
+    page->block_len += text->len;
+    if (page->block_len >= BLOCK_SIZE)
         end_block(page);
     return output_drain(page->output, error);
 }
@@ -225,9 +265,12 @@ bool page_finish(HtmlPage *page, const char *title, Span verdict, GError **error
     write_literal(&json, "shapes", span_of_buffer(shapes_json));
     page_values_write_links(page->values, &json);
     write_close(&json, '}');
-    write_data(page, "id=\"summary\"", span_of_buffer(summary));
+    GString *out = output_buffer(page->output);
+    g_string_append(out, "<script type=\"application/json\" id=\"summary\">");
+    append_data(out, span_of_buffer(summary));
+    g_string_append(out, "</script>\n");
     fill_slot(page, SPAN("{{script}}"), page_script);
-    span_append(output_buffer(page->output), page->markup);
+    span_append(out, page->markup);
     if (!output_commit(page->output, error))
         return false;
     if (page->left_out)

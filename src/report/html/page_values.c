@@ -2,6 +2,7 @@
 
 #include "core/message/placeholder.h"
 #include "model/endpoint/endpoint.h"
+#include "model/endpoint/ids.h"
 #include "model/flow/value_keys.h"
 
 enum {
@@ -11,7 +12,13 @@ enum {
 struct PageValues {
     Shapes *shapes;
     GHashTable *ids;       // the hashes of those that only a name shows to be ids
+    GHashTable *short_ids; // the short_hash of each
     GHashTable *variables; // a number for each, since their hashes differ from run to run
+    // Scratch, for a PlaceWriter:
+    GString *at;
+    GString *where;
+    GPtrArray *places;
+    GHashTable *latest;
 };
 
 typedef struct {
@@ -41,13 +48,25 @@ typedef struct {
 
 PageValues *page_values_new(Shapes *shapes) {
     PageValues *values = g_new(PageValues, 1);
-    *values = (PageValues){shapes, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
+    *values = (PageValues){shapes,
+                           g_hash_table_new(NULL, NULL),
+                           g_hash_table_new(NULL, NULL),
+                           g_hash_table_new(NULL, NULL),
+                           g_string_new(NULL),
+                           g_string_new(NULL),
+                           g_ptr_array_new(),
+                           span_table_new(NULL, NULL)};
     return values;
 }
 
 void page_values_free(PageValues *values) {
     g_hash_table_unref(values->ids);
     g_hash_table_unref(values->variables);
+    g_hash_table_unref(values->short_ids);
+    g_string_free(values->at, TRUE);
+    g_string_free(values->where, TRUE);
+    g_ptr_array_unref(values->places);
+    g_hash_table_unref(values->latest);
     g_free(values);
 }
 
@@ -74,16 +93,30 @@ static bool is_id_by_name(const Candidate *candidate) {
            !is_word_of_html(candidate);
 }
 
-static void learn_id(const Candidate *candidate, void *context) {
+// Any other may be an id that some transaction names, which is not known until all are learnt.
+CandidateKeeping page_values_keeping(const Candidate *candidate) {
     Span text = candidate->text;
-    if (is_id_by_name(candidate) && !is_id_at_sight(text) && text_stands_alone(text, true))
-        g_hash_table_add(((PageValues *)context)->ids, GSIZE_TO_POINTER(span_hash(text)));
+    if (is_id_at_sight(text) || is_id_by_name(candidate))
+        return KEEP_CANDIDATE;
+    return text.len >= SHORTEST_POSSIBLE_ID && text.len <= LONGEST_ID ? KEEP_HASH : KEEP_NOTHING;
 }
 
-void page_values_learn(PageValues *values, Transaction *transaction) {
-    RoutedTransaction routed = shapes_route(values->shapes, transaction, 0, &(Span){0});
-    fields_of_transaction(transaction, candidates_of_field,
-                          &(CandidateSearch){&routed, false, learn_id, values});
+static bool may_be_learnt(Span text, bool was_chosen, void *values G_GNUC_UNUSED) {
+    return was_chosen && !is_id_at_sight(text);
+}
+
+static void learn_id(const Candidate *candidate, void *context) {
+    PageValues *values = context;
+    Span text = candidate->text;
+    if (!text_stands_alone(text, true) || is_id_at_sight(text) || !is_id_by_name(candidate))
+        return;
+    g_hash_table_add(values->ids, GSIZE_TO_POINTER(candidate->hash));
+    g_hash_table_add(values->short_ids, short_hash(candidate->hash));
+}
+
+void page_values_learn(PageValues *values, const RoutedTransaction *routed) {
+    fields_of_transaction(routed->transaction, listed_candidates_of_field,
+                          &(CandidateSearch){routed, false, learn_id, values, may_be_learnt});
 }
 
 static uint64_t number_of(PageValues *values, uint64_t variable) {
@@ -99,7 +132,7 @@ static uint64_t number_of(PageValues *values, uint64_t variable) {
 static bool identify(const PlaceWriter *writer, const Candidate *candidate, ValuePlace *place) {
     const Origins *origins = shapes_origins(writer->values->shapes);
     Span text = candidate->text;
-    uint64_t hash = span_hash(text);
+    uint64_t hash = candidate->hash;
     VariableMatch match = origins_match(origins, candidate);
     *place = (ValuePlace){text, .is_issued = match.is_issued};
     if (!match.key && writer->is_left_out)
@@ -118,6 +151,16 @@ static bool identify(const PlaceWriter *writer, const Candidate *candidate, Valu
     return true;
 }
 
+static bool may_be_followed(Span text, bool was_chosen, void *context) {
+    const PageValues *values = ((const PlaceWriter *)context)->values;
+    if (was_chosen)
+        return true;
+    uint64_t hash = span_hash(text);
+    return origins_was_sent_back(shapes_origins(values->shapes), hash) ||
+           (text.len >= SHORTEST_POSSIBLE_ID &&
+            g_hash_table_contains(values->ids, GSIZE_TO_POINTER(hash)));
+}
+
 // Offsets mostly grow, so the count goes on from the last.
 static size_t units_before(PlaceWriter *writer, Span text, size_t offset) {
     if (offset < writer->bytes_counted)
@@ -132,15 +175,14 @@ static size_t units_before(PlaceWriter *writer, Span text, size_t offset) {
 // A page shows HTML by lines, which have no names to tell one 3 from another.
 static void locate_in_markup(PlaceWriter *writer, const Candidate *candidate, ValuePlace *place) {
     const Use *use = candidate->use;
-    if (!place->variable || writer->is_left_out || use->field->part != PART_BODY || !use->layer ||
-        !span_holds(use->layer->text, candidate->text))
+    if (!place->variable || writer->is_left_out || use->field->part != PART_BODY)
         return;
     Span body = *use->field->bytes;
-    if (span_at(span_trim(body), 0) != '<')
+    Span written = span_at(span_trim(body), 0) == '<' ? candidate_written(candidate) : SPAN_ABSENT;
+    if (!written.ptr)
         return;
-    Spot spot = layer_spot(use->layer, candidate->text);
-    place->start = units_before(writer, body, spot.offset);
-    place->end = units_before(writer, body, spot.offset + spot.length);
+    place->start = units_before(writer, body, (size_t)(written.ptr - body.ptr));
+    place->end = units_before(writer, body, (size_t)(span_end(written) - body.ptr));
 }
 
 static Span at_of(PlaceWriter *writer, const Candidate *candidate) {
@@ -218,17 +260,23 @@ static void add_field(const Field *field, void *context) {
     writer->is_left_out = field_is_streamed(field)
                               ? !writer->shown->messages[field->index - 1].body.ptr
                               : field->part == PART_BODY && !(shown && shown->body.ptr);
-    candidates_of_field(field, &(CandidateSearch){writer->routed, true, add_place, writer});
+    listed_candidates_of_field(
+        field, &(CandidateSearch){writer->routed, true, add_place, writer, may_be_followed});
 }
 
 void page_values_write(PageValues *values, JsonWriter *json, const RoutedTransaction *routed,
                        const Transaction *shown) {
-    g_autoptr(GString) at = g_string_new(NULL);
-    g_autoptr(GString) where = g_string_new(NULL);
-    g_autoptr(GPtrArray) places = g_ptr_array_new();
-    g_autoptr(GHashTable) latest = span_table_new(NULL, NULL);
-    PlaceWriter writer = {values,   json,           routed,           shown,
-                          .at = at, .where = where, .places = places, .latest = latest};
+    RoutedTransaction own = *routed;
+    if (candidate_list_left_out(own.answer_list, values->short_ids))
+        own.answer_list = SPAN_ABSENT;
+    PlaceWriter writer = {values,
+                          json,
+                          &own,
+                          shown,
+                          .at = values->at,
+                          .where = g_string_truncate(values->where, 0),
+                          .places = values->places,
+                          .latest = values->latest};
     write_open(json, "values", '{');
     fields_of_transaction(routed->transaction, add_field, &writer);
     end_part(&writer);

@@ -10,9 +10,12 @@ typedef struct PageValues PageValues;
 // `shapes` must outlive it.
 PageValues *page_values_new(Shapes *shapes);
 
+// What an answer's list must hold for the next two, besides the values of origins_sent.
+CandidateKeeping page_values_keeping(const Candidate *candidate);
+
 // Give it every transaction before any is written, so that an id is also found where nothing calls
 // it one.
-void page_values_learn(PageValues *values, Transaction *transaction);
+void page_values_learn(PageValues *values, const RoutedTransaction *routed);
 
 // Writes "values": for each part such as "response.body", a list of {value, at}. A place may have:
 //   variable    a number, where the text alone does not say which thing it is

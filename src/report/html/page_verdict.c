@@ -59,19 +59,29 @@ static bool add_outcomes(HtmlPage *page, const Verdict *verdict, RowBudget budge
             entry.endpoint = outcome->endpoint;
             entry.transaction = unsent = unsent_transaction(outcome, before);
         }
-        if (!page_add(page, &entry, error))
+        g_auto(Arena) arena = {0};
+        if (!page_write_row(page, page_prepare_row(page, &entry, &arena), error))
             return false;
     }
     return true;
+}
+
+static void preview_side(HtmlPage *page, Shapes *shapes, Transaction *transaction) {
+    RoutedTransaction routed = shapes_route(shapes, transaction, 0, &(Span){0});
+    page_preview(page, &routed);
 }
 
 bool page_write_verdict(const char *path, const Verdict *verdict, const Rules *rules,
                         GError **error) {
     g_autoptr(Shapes) shapes = shapes_new(rules, SHAPES_BY_OPERATION);
     for (size_t i = 0; i < verdict->outcomes->len; i++) {
-        terminal_progress("finding endpoints", i, verdict->outcomes->len);
         if (verdict_outcome(verdict, i)->expected)
             shapes_preview(shapes, verdict_outcome(verdict, i)->expected);
+    }
+    for (size_t i = 0; i < verdict->outcomes->len; i++) {
+        terminal_progress("finding endpoints", i, verdict->outcomes->len);
+        if (verdict_outcome(verdict, i)->expected)
+            shapes_learn(shapes, verdict_outcome(verdict, i)->expected, SPAN_ABSENT);
     }
     g_autoptr(HtmlPage) page = page_open(path, shapes, error);
     if (!page)
@@ -81,10 +91,10 @@ bool page_write_verdict(const char *path, const Verdict *verdict, const Rules *r
         terminal_progress("finding shapes", i, verdict->outcomes->len);
         if (outcome->expected) {
             shapes_add(shapes, outcome->expected, outcome->index);
-            page_preview(page, outcome->expected);
+            preview_side(page, shapes, outcome->expected);
         }
         if (outcome->actual)
-            page_preview(page, outcome->actual);
+            preview_side(page, shapes, outcome->actual);
     }
     shapes_finish(shapes);
     if (!add_outcomes(page, verdict, (RowBudget){rules->max_decompressed, 0}, error))

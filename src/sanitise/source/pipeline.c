@@ -10,6 +10,7 @@ enum {
 typedef struct {
     Producer produce;
     void *context;
+    Stage prepare; // zeroed if there is none
     const Stage *stages;
     size_t count;
 
@@ -82,7 +83,8 @@ static void *work(void *data);
 static void start_helpers(Pipeline *pipeline) {
     uint64_t allowed = g_get_num_processors();
     span_to_uint64(span_of_string(g_getenv("OFCAP_THREADS")), &allowed);
-    while (pipeline->helper_count < pipeline->count && pipeline->helper_count + 1 < allowed &&
+    size_t useful = pipeline->prepare.run ? PIPELINE_MAX_STAGES : pipeline->count;
+    while (pipeline->helper_count < useful && pipeline->helper_count + 1 < allowed &&
            pthread_create(&pipeline->helpers[pipeline->helper_count], NULL, work, pipeline) == 0)
         pipeline->helper_count++;
 }
@@ -101,6 +103,8 @@ static void *work(void *data) {
         // Each of many small files is one batch, which takes less time than a thread's start.
         if (number == 0 && more)
             start_helpers(pipeline);
+        if (pipeline->prepare.run)
+            pipeline->prepare.run(&batch, pipeline->prepare.context);
         for (size_t step = 1; step <= pipeline->count; step++) {
             const Stage *stage = &pipeline->stages[step - 1];
             bool running = await_turn(pipeline, step, number) && stage->run(&batch, stage->context);
@@ -115,9 +119,15 @@ static void *work(void *data) {
 }
 
 void pipeline_run(Producer produce, void *context, const Stage *stages, size_t count) {
+    pipeline_run_prepared(produce, context, (Stage){0}, stages, count);
+}
+
+void pipeline_run_prepared(Producer produce, void *context, Stage prepare, const Stage *stages,
+                           size_t count) {
     g_assert(count <= PIPELINE_MAX_STAGES);
     Pipeline pipeline = {.produce = produce,
                          .context = context,
+                         .prepare = prepare,
                          .stages = stages,
                          .count = count,
                          .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -30,3 +30,8 @@ typedef Transaction *(*Producer)(void *context, void **note);
 
 // Uses a thread for the producer and for each stage, up to the number of cores or OFCAP_THREADS.
 void pipeline_run(Producer produce, void *context, const Stage *stages, size_t count);
+
+// The same, but each batch first goes through `prepare`, on any free thread and in no order. What
+// that returns is ignored.
+void pipeline_run_prepared(Producer produce, void *context, Stage prepare, const Stage *stages,
+                           size_t count);

@@ -45,16 +45,14 @@ static bool visit_batch(Batch *batch, void *context) {
     return true;
 }
 
-bool source_visit(SourceVisit *visit, const char *doing, SourceVisitor first, SourceVisitor second,
-                  void *context, GError **error) {
+static bool run_visit(SourceVisit *visit, const char *doing, Stage prepare, const Stage *stages,
+                      size_t count, GError **error) {
     if (visit->has_read && !source_rewind(visit->source, error))
         return false;
     if (!visit->has_read)
         source_show_progress(visit->source, doing);
     VisitReader reader = {.visit = visit, .doing = doing};
-    const Stage stages[] = {{visit_batch, &(VisitStage){first, context}},
-                            {visit_batch, &(VisitStage){second, context}}};
-    pipeline_run(read_chosen, &reader, stages, second ? 2 : 1);
+    pipeline_run_prepared(read_chosen, &reader, prepare, stages, count);
     terminal_clear_status();
     if (!visit->has_read) {
         visit->read = reader.read;
@@ -65,4 +63,17 @@ bool source_visit(SourceVisit *visit, const char *doing, SourceVisitor first, So
     if (reader.error)
         g_propagate_error(*error ? NULL : error, reader.error);
     return !reader.error;
+}
+
+bool source_visit(SourceVisit *visit, const char *doing, SourceVisitor first, SourceVisitor second,
+                  void *context, GError **error) {
+    const Stage stages[] = {{visit_batch, &(VisitStage){first, context}},
+                            {visit_batch, &(VisitStage){second, context}}};
+    return run_visit(visit, doing, (Stage){0}, stages, second ? 2 : 1, error);
+}
+
+bool source_visit_prepared(SourceVisit *visit, const char *doing, SourceVisitor prepare,
+                           SourceVisitor visitor, void *context, GError **error) {
+    return run_visit(visit, doing, (Stage){visit_batch, &(VisitStage){prepare, context}},
+                     &(Stage){visit_batch, &(VisitStage){visitor, context}}, 1, error);
 }

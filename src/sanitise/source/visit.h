@@ -27,3 +27,7 @@ typedef struct {
 // the source has grown. Progress is shown under the literal `doing`. False if reading failed.
 bool source_visit(SourceVisit *visit, const char *doing, SourceVisitor first, SourceVisitor second,
                   void *context, GError **error);
+
+// The same, but `prepare` sees many items at once, in no order, and cannot stop the visit.
+bool source_visit_prepared(SourceVisit *visit, const char *doing, SourceVisitor prepare,
+                           SourceVisitor visitor, void *context, GError **error);

@@ -1,0 +1,33 @@
+// A Bloom filter of span_hash values. It may claim a hash that it was never given, so no result may
+// depend on that. Only the pages that are written to take memory.
+#pragma once
+
+#include "core/base/span.h"
+
+enum {
+    HASH_FILTER_WORDS = 1 << 21
+};
+
+typedef struct {
+    uint64_t words[HASH_FILTER_WORDS];
+} HashFilter;
+
+// For g_free.
+static inline HashFilter *hash_filter_new(void) {
+    return g_new0(HashFilter, 1);
+}
+
+// A hash's bits share one word, which makes it one cache miss.
+static inline uint64_t hash_filter_bits(uint64_t hash) {
+    return UINT64_C(1) << (hash >> 58) | UINT64_C(1) << ((hash >> 52) % 64) |
+           UINT64_C(1) << ((hash >> 46) % 64);
+}
+
+static inline bool hash_filter_may_hold(const HashFilter *filter, uint64_t hash) {
+    uint64_t word = filter->words[hash % HASH_FILTER_WORDS];
+    return word && (word & hash_filter_bits(hash)) == hash_filter_bits(hash);
+}
+
+static inline void hash_filter_add(HashFilter *filter, uint64_t hash) {
+    filter->words[hash % HASH_FILTER_WORDS] |= hash_filter_bits(hash);
+}

@@ -1,0 +1,99 @@
+"""An answer is walked once, and later readings use a list of its values that matter. Without a
+temporary file they walk it again, which must give the same."""
+
+import html
+import json
+import os
+import random
+import resource
+from urllib.parse import quote
+
+import pytest
+
+from support.capture_file import write_capture
+from support.program import extract, ofcap
+from support.shapes import call, links_of, shapes_of
+
+NAMES = ["id", "item", "itemId", "order_id", "name", "slug", "count", "data", "since", "username",
+         "a/b", "é", "1001", "token", "key"]
+VALUES = ["3", "7", "12", "blue", "anna", "ab1c", "job_7f3a9c21", "7f3a9c21", "7781234", "café-19a",
+          "AbCdEfGhIjKl5", "0f8fad5b-d9cb-469f-a165-70867728950e"]
+
+
+def nested(chance, depth):
+    """A value inside formats that are inside one another."""
+    name, value = chance.choice(NAMES), chance.choice(VALUES)
+    if not depth:
+        return chance.choice([value, value, f"order {value} & é", f"{value},7", f"/items/{value}"])
+    first, second = nested(chance, chance.randrange(depth)), nested(chance, depth - 1)
+    return chance.choice([
+        json.dumps({name: first, "data": [{"id": value}, {chance.choice(NAMES): [3, second]}]}),
+        json.dumps({"item": {value: {name: 7}, "password": 42424242, name: second}}),
+        f'<p id="{value}"><a href="{html.escape(first)}">{html.escape(second)}</a>{value}</p>',
+        f"<order {value} data='{{\"id\":3}}' \"><id>{first}</id><id>{value}</id></order>",
+        f"/orders/{value}/{quote(first, safe='')}?{quote(name)}={quote(second, safe='')}"])
+
+
+def generated_calls(seed, count=150):
+    chance = random.Random(seed)
+    answers = []
+    for _ in range(count):
+        text = nested(chance, chance.randrange(4)) + " " * chance.choice([0, 0, 2100])
+        answers.append(text.encode(chance.choice(["utf-8"] * 9 + ["utf-16"])))
+        name, value = quote(chance.choice(NAMES)), quote(chance.choice(VALUES))
+        target = chance.choice(["/all"] * 8 + [f"/items/{value}", f"/users/{value}/orders",
+                                               f"/orders?{name}={value}"])
+        yield call(f"GET {target}", chance.choice(answers[-3:]),
+                   gives=["Content-Type: " + chance.choice(["text/html", "text/plain"])])
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lists")
+    write_capture(folder, [each for seed in range(4) for each in generated_calls(seed)])
+    extract(folder)
+    return folder
+
+
+def page_of(folder, preexec_fn=None, **variables):
+    return ofcap("report", "-o", "-", "--dir", folder, env=os.environ | variables,
+                 preexec_fn=preexec_fn).stdout
+
+
+def test_a_list_gives_what_a_walk_gives(folder):
+    page = page_of(folder)
+    assert '"issued":true' in page and '"start":' in page
+    assert page == page_of(folder, TMPDIR=str(folder / "absent"))
+
+
+def test_a_full_disk_loses_only_the_lists(folder):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+
+    assert page_of(folder, limit) == page_of(folder)
+
+
+def test_any_number_of_threads_gives_the_same(folder):
+    assert page_of(folder, OFCAP_THREADS="1") == page_of(folder, OFCAP_THREADS="4")
+
+
+def test_an_id_that_no_request_sends_is_shown_where_nothing_names_it(tmp_path):
+    write_capture(tmp_path, [call("GET /a", {"owner": "ab1c"}), call("GET /b", {"id": "ab1c"})])
+    extract(tmp_path)
+    assert '{"value":"ab1c","at":"/owner"}' in page_of(tmp_path)
+
+
+@pytest.mark.parametrize("answer, at", [
+    ({"ids": [7] * 2000 + [7781234]}, "/ids/*"),
+    ({"text": "é" * 9000 + " 7781234"}, "/text")], ids=["many", "long"])
+def test_an_answer_that_no_list_can_hold_is_walked(tmp_path, answer, at):
+    body = json.dumps(answer, separators=(",", ":")).encode()
+    shapes = shapes_of(tmp_path, call("GET /a", body), call("GET /b?n=7&q=7781234"))
+    assert (at, "request.query", "q") in links_of(shapes)
+
+
+@pytest.mark.parametrize("word", ["a1b2cd", "ab1234", "ABCD1efghijk", "x" * 70 + "1234"])
+def test_each_sort_of_generated_word_is_found_in_prose(tmp_path, word):
+    shapes = shapes_of(tmp_path, call("GET /a", {"note": f"see {word} now"}),
+                       call(f"GET /b?q={word}"))
+    assert links_of(shapes) == {("/note", "request.query", "q")}
