@@ -152,8 +152,9 @@ static int run(const Invocation *invocation, GError **error) {
         !verdict_prepare(&session, invocation, input.path, error))
         return EXIT_TROUBLE;
     session.rules = input.rules;
-    g_autoptr(Script) script = script_read(
-        input.source, &(ScriptOptions){input.rules, is_selected, filter, .splits = false}, error);
+    g_autoptr(Script) script =
+        script_read(input.source,
+                    &(ScriptOptions){input.rules, is_selected, filter, .names_later = true}, error);
     bool was_damaged = script && source_report(input.source);
     if (!script || !can_replay(script, &input, error))
         return EXIT_TROUBLE;

@@ -313,6 +313,11 @@ bool compare_rules_has_fired(const CompareRules *rules, size_t position) {
     return ((const Clause *)rules->clauses->pdata[position])->fired;
 }
 
+void compare_rules_forget_use(CompareRules *rules) {
+    for (guint i = 0; i < rules->clauses->len; i++)
+        ((Clause *)rules->clauses->pdata[i])->fired = false;
+}
+
 void compare_rules_list_unused(const CompareRules *rules, GPtrArray *lines) {
     for (guint i = 0; i < rules->clauses->len; i++) {
         const Clause *clause = rules->clauses->pdata[i];

@@ -51,5 +51,8 @@ bool compare_rules_has_fired(const CompareRules *rules, size_t position);
 // Adds a description of each rule that never fired to `lines`, which frees them.
 void compare_rules_list_unused(const CompareRules *rules, GPtrArray *lines);
 
+// As if none had fired.
+void compare_rules_forget_use(CompareRules *rules);
+
 // Appends the item for a general place. `qualifier` is one flag from TREAT_ANY_ID on, or 0.
 void compare_rules_append_item(GString *out, Span place, Span detail, unsigned qualifier);

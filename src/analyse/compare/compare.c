@@ -2,6 +2,7 @@
 #include "analyse/compare/compare.h"
 
 #include "analyse/baseline/step_json.h"
+#include "analyse/compare/headers.h"
 #include "analyse/compare/messages.h"
 #include "analyse/compare/scalars.h"
 #include "analyse/compare/structure.h"
@@ -81,9 +82,12 @@ static void compare_part(Comparison *comparison, size_t part, size_t lines) {
                                                                         : 0;
         return;
     }
+    if (part == ANSWER_HEADERS && !has_invariants && compare_headers_in_step(comparison))
+        return;
     size_t limit = comparison->options->reference->limit;
-    const Node *left = answer_parse(arena, comparison->expected, part, lines, limit);
-    const Node *right = answer_parse(arena, comparison->actual, part, lines, limit);
+    ParsedAnswers *parsed = comparison->parsed;
+    const Node *left = parsed_answers_get(parsed, arena, comparison->expected, part, lines, limit);
+    const Node *right = parsed_answers_get(parsed, arena, comparison->actual, part, lines, limit);
     if (!left || !right)
         return;
     Location *root = arena_new(arena, Location, 1);
@@ -310,35 +314,60 @@ static void compare_step(Comparison *comparison, const Transaction *recorded) {
         comparison->verdict->checked_values = checked;
 }
 
-Verdict *compare_run(const CompareOptions *options, const Run *run) {
-    const Recording *recording = options->reference->recording;
+Comparison *comparison_new(const CompareOptions *options, const Run *run) {
     const Samples *samples = options->reference->timeline->samples;
     Verdict *verdict = verdict_new(samples->runs[0]->host.name, run->host.name);
     verdict->hosts[0] = samples->runs[0]->host;
     verdict->hosts[1] = run->host;
-    g_autoptr(Findings) findings = findings_new(verdict, recording, options->keep_details);
-    g_autoptr(GHashTable) origins = span_table_new(g_free, g_free);
-    g_autoptr(GHashTable) counters = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Comparison comparison = {options,  samples,
-                             run,      verdict,
-                             findings, options->ids ? *options->ids : id_map_new(),
-                             origins,  .counters = counters};
-    for (; comparison.position < recording->count; comparison.position++) {
-        g_autoptr(Transaction) recorded = run_transaction(recording->answers, comparison.position);
-        g_autoptr(Transaction) other =
-            samples->recorded ? run_transaction(samples->runs[0], comparison.position) : NULL;
-        g_autoptr(Transaction) actual = run_transaction(run, comparison.position);
-        comparison.expected = samples->recorded ? other : recorded;
-        comparison.actual = actual;
-        baseline_get(options->baseline, comparison.position, &comparison.step);
-        compare_step(&comparison, recorded);
-        terminal_progress("comparing", comparison.position, recording->count);
-        step_baseline_clear(&comparison.step);
-    }
-    if (options->ids)
-        *options->ids = comparison.ids;
+    Comparison *comparison = g_new(Comparison, 1);
+    *comparison =
+        (Comparison){options,
+                     samples,
+                     run,
+                     verdict,
+                     findings_new(verdict, options->reference->recording, options->keep_details),
+                     options->ids ? *options->ids : id_map_new(),
+                     span_table_new(g_free, g_free),
+                     .counters = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    return comparison;
+}
+
+void comparison_add_step(Comparison *comparison, const Transaction *recorded,
+                         const Transaction *actual, ParsedAnswers *parsed) {
+    const Samples *samples = comparison->samples;
+    g_autoptr(Transaction) other =
+        samples->recorded ? run_transaction(samples->runs[0], comparison->position) : NULL;
+    comparison->expected = samples->recorded ? other : recorded;
+    comparison->actual = actual;
+    comparison->parsed = samples->recorded ? NULL : parsed;
+    baseline_get(comparison->options->baseline, comparison->position, &comparison->step);
+    compare_step(comparison, recorded);
+    step_baseline_clear(&comparison->step);
+    comparison->position++;
+}
+
+Verdict *comparison_end(Comparison *comparison) {
+    Verdict *verdict = comparison->verdict;
+    if (comparison->options->ids)
+        *comparison->options->ids = comparison->ids;
     else
-        id_map_clear(&comparison.ids);
+        id_map_clear(&comparison->ids);
+    findings_free(comparison->findings);
+    g_hash_table_unref(comparison->origins);
+    g_hash_table_unref(comparison->counters);
+    g_free(comparison);
     unwritten_note_refusals(verdict);
     return verdict;
+}
+
+Verdict *compare_run(const CompareOptions *options, const Run *run) {
+    const Recording *recording = options->reference->recording;
+    Comparison *comparison = comparison_new(options, run);
+    for (size_t i = 0; i < recording->count; i++) {
+        g_autoptr(Transaction) recorded = run_transaction(recording->answers, i);
+        g_autoptr(Transaction) actual = run_transaction(run, i);
+        comparison_add_step(comparison, recorded, actual, NULL);
+        terminal_progress("comparing", i, recording->count);
+    }
+    return comparison_end(comparison);
 }

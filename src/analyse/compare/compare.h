@@ -3,5 +3,14 @@
 #pragma once
 
 #include "analyse/compare/options.h"
+#include "analyse/diff/parsed_answers.h"
 
 Verdict *compare_run(const CompareOptions *options, const Run *run);
+
+// The same in parts, for a run that goes on. Add each step in order, once it has ended. `actual` is
+// NULL if it was not sent, and `parsed` may be NULL. Ending frees the comparison.
+typedef struct Comparison Comparison;
+Comparison *comparison_new(const CompareOptions *options, const Run *run);
+void comparison_add_step(Comparison *comparison, const Transaction *recorded,
+                         const Transaction *actual, ParsedAnswers *parsed);
+Verdict *comparison_end(Comparison *comparison);

@@ -4,8 +4,9 @@
 #include "analyse/baseline/ids.h"
 #include "analyse/compare/findings.h"
 #include "analyse/compare/options.h"
+#include "analyse/diff/parsed_answers.h"
 
-typedef struct {
+typedef struct Comparison {
     const CompareOptions *options;
     const Samples *samples;
     const Run *run;
@@ -21,9 +22,10 @@ typedef struct {
     Span path;
     const Transaction *expected;
     const Transaction *actual;
-    Trace *trace;      // NULL without details
-    StepBaseline step; // whose arena serves for all scratch
-    GArray *postponed; // checks that wait for a value further on in the step
+    ParsedAnswers *parsed; // may be NULL
+    Trace *trace;          // NULL without details
+    StepBaseline step;     // whose arena serves for all scratch
+    GArray *postponed;     // checks that wait for a value further on in the step
     // At the top of the body. Both together mean that it is another answer altogether.
     bool has_new_top;
     bool has_lost_top;

@@ -17,4 +17,7 @@ typedef struct {
     // most.
     Period delays;
     const bool *may_renumber; // for each step: a counter may give it another number; may be NULL
+    // Told of each value that is taken for no id, which a request that sends it back would make it.
+    void (*took_for_no_id)(Span value, void *context); // may be NULL
+    void *context;
 } CompareOptions;

@@ -31,9 +31,13 @@ static IdPair id_pair(const Comparison *comparison, ValuePair pair) {
 }
 
 static bool is_id(const Comparison *comparison, ValuePair pair) {
-    return pair.invariant
-               ? pair.invariant->is_id
-               : pair_is_id(comparison->options->reference->recording, id_pair(comparison, pair));
+    const CompareOptions *options = comparison->options;
+    if (pair.invariant)
+        return pair.invariant->is_id;
+    bool is_one = pair_is_id(options->reference->recording, id_pair(comparison, pair));
+    if (!is_one && options->took_for_no_id)
+        options->took_for_no_id(pair.expected, options->context);
+    return is_one;
 }
 
 static ValueCheck check_id(Comparison *comparison, ValuePair pair, bool varies) {

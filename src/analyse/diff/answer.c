@@ -106,7 +106,7 @@ Node *answer_parse(Arena *arena, const Transaction *transaction, size_t part, si
         bool is_grpc = part < ANSWER_INTERIM && message_is_grpc(response);
         if (is_grpc)
             headers = metadata_of(arena, response, part);
-        bool is_bodiless = response->framing == FRAMING_NONE && !response->body.len && !is_grpc;
+        bool is_bodiless = response_is_bodiless(response) && !is_grpc;
         return headers ? head_parse(arena, headers, is_bodiless && part == ANSWER_HEADERS) : NULL;
     }
     if (!response->body.ptr)

@@ -22,6 +22,11 @@ Span answer_where(Arena *arena, size_t part);
 Node *answer_parse(Arena *arena, const Transaction *transaction, size_t part, size_t lines,
                    size_t limit);
 
+// Its Content-Length, if it has one, is then a value like any other.
+static inline bool response_is_bodiless(const Message *response) {
+    return response->framing == FRAMING_NONE && !response->body.len;
+}
+
 // Gives each secret number of a recorded document its placeholder as its text.
 void answer_name_secret_numbers(Arena *arena, Node *node);
 

@@ -11,7 +11,6 @@
 #include "decode/values/splice.h"
 #include "decode/values/walk.h"
 #include "drive/check/verdict_texts.h"
-#include "drive/player/binder.h"
 #include "sanitise/redact/embedded.h"
 
 enum {
@@ -88,6 +87,24 @@ static void hide_what_replaced_withheld(Redactor *redactor, Message *response, s
         embedded_search(&body, (EmbeddedOptions){limit, false, true, hide_random_words, redactor});
 }
 
+void hide_learn_of_step(const Binder *binder, uint64_t index, Transaction *recorded,
+                        Transaction *answer) {
+    Redactor *redactor = binder->redactor;
+    bool has_secret = answer->response && has_secret_in_answer(recorded);
+    bool lost_secret = has_secret && binder_learn(binder, index, recorded, answer);
+    if (has_secret && recorded->message_count)
+        lost_secret |= binder_learn_messages(binder, index, recorded, answer);
+    if (lost_secret)
+        hide_what_came_instead(redactor, recorded, answer);
+    // The recorded body's secrets are known already.
+    if (answer->response && recorded->response &&
+        span_equal(answer->response->body, recorded->response->body))
+        answer->response->body = SPAN("");
+    redactor_learn(redactor, answer);
+    if (answer->response && recorded->response && !recorded->response->body.ptr)
+        hide_what_replaced_withheld(redactor, answer->response, binder->limit);
+}
+
 void hide_learn_secrets(Redactor *redactor, const Recording *recording, const Run *run,
                         size_t limit) {
     g_autoptr(Bindings) bindings = bindings_new();
@@ -96,23 +113,8 @@ void hide_learn_secrets(Redactor *redactor, const Recording *recording, const Ru
         g_autoptr(Transaction) recorded = run_transaction(recording->answers, i);
         g_autoptr(Transaction) answer = run_transaction(run, i);
         terminal_progress("finding secrets", i, run->count);
-        if (!answer)
-            continue;
-        bool has_secret = answer->response && has_secret_in_answer(recorded);
-        bool lost_secret =
-            has_secret && binder_learn(&binder, recording->steps[i].index, recorded, answer);
-        if (has_secret && recorded->message_count)
-            lost_secret |=
-                binder_learn_messages(&binder, recording->steps[i].index, recorded, answer);
-        if (lost_secret)
-            hide_what_came_instead(redactor, recorded, answer);
-        // The recorded body's secrets are known already.
-        if (answer->response && recorded->response &&
-            span_equal(answer->response->body, recorded->response->body))
-            answer->response->body = SPAN("");
-        redactor_learn(redactor, answer);
-        if (answer->response && recorded->response && !recorded->response->body.ptr)
-            hide_what_replaced_withheld(redactor, answer->response, limit);
+        if (answer)
+            hide_learn_of_step(&binder, recording->steps[i].index, recorded, answer);
     }
 }
 
@@ -329,6 +331,7 @@ Transaction *hide_in_transaction(Redactor *redactor, const Run *run, size_t posi
         copy->message_count = 0;
     if (!is_sanitised)
         redactor_apply(redactor, copy);
+    copy->request->wire = SPAN_ABSENT;
     if (copy->response) {
         copy->response->wire = SPAN_ABSENT;
         fields_of_message(copy->response, ROLE_RESPONSE, hide_in_field,

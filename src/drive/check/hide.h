@@ -2,12 +2,18 @@
 #pragma once
 
 #include "analyse/compare/verdict.h"
+#include "drive/player/binder.h"
 #include "model/flow/recording.h"
 #include "sanitise/redact/redactor.h"
 
 // Teaches the redactor a run's secrets: by their names, and by standing where recorded ones did.
 void hide_learn_secrets(Redactor *redactor, const Recording *recording, const Run *run,
                         size_t limit);
+
+// The same for one step after another, with a binder that has the redactor, bindings of its own and
+// no script. It may empty the answer's body.
+void hide_learn_of_step(const Binder *binder, uint64_t index, Transaction *recorded,
+                        Transaction *answer);
 
 // `text` with HIDDEN for each secret, in `arena` unless it is unchanged.
 Span hide_in_text(Arena *arena, Redactor *redactor, Span text);

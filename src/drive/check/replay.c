@@ -2,6 +2,7 @@
 
 #include "core/base/terminal.h"
 #include "drive/check/common_rules.h"
+#include "drive/check/early_comparison.h"
 #include "drive/check/hide.h"
 #include "drive/check/host_output.h"
 
@@ -108,10 +109,21 @@ Verdict *replay_run(CheckSession *session, Script *script, const ReplayTarget *t
     g_autoptr(Verdict) carried = verdict_new("", "");
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
     const Recording *recording = script->recordings->pdata[0];
+    g_autoptr(GPtrArray) old = g_ptr_array_new();
+    g_auto(Expected) expected = {0};
+    g_autoptr(EarlyComparison) early = NULL;
+    // Otherwise something is learnt from a whole run before any step can be compared.
+    if (count == 1 && !learn) {
+        expected_learn(&expected, session, script, recording, old, true, NULL);
+        early = early_comparison_new(&expected, script);
+    }
     for (size_t i = 0; i < count; i++) {
         Playing playing = {script, recording,
                            .substitutions = i + 1 == count ? carried->substitutions : NULL,
                            .arena = &carried->arena};
+        // The page shows how long each answer took, to which the work on the one before would add.
+        if (early && !session->keep_details)
+            playing.observer = early_comparison_observer(early);
         Run *run = play(session, playing, targets[i], error);
         if (!run) {
             host_output_hide_in_error(script->redactor, error);
@@ -120,13 +132,14 @@ Verdict *replay_run(CheckSession *session, Script *script, const ReplayTarget *t
         g_ptr_array_insert(runs, 0, run);
     }
     // Only playing needs it, and the verdict of a long recording needs the room.
-    g_hash_table_remove_all(script->last_uses);
-    g_autoptr(GPtrArray) old = g_ptr_array_new();
-    if (count > 1 || learn)
+    g_clear_pointer(&script->last_uses, last_uses_free);
+    if (!early) {
+        script_name_steps(script);
         g_ptr_array_add(old, runs->pdata[count - 1]);
-    g_auto(Expected) expected = {0};
-    expected_learn(&expected, session, script, recording, old, count == 1, NULL);
-    Verdict *found = expected_compare(&expected, runs->pdata[0], NULL);
+        expected_learn(&expected, session, script, recording, old, count == 1, NULL);
+    }
+    Verdict *found = early ? early_comparison_finish(early, runs->pdata[0])
+                           : expected_compare(&expected, runs->pdata[0], NULL);
     g_autoptr(Verdict) verdict = session_verdict(session, found->expected_name, found->actual_name);
     verdict_add(verdict, found);
     verdict_add(verdict, g_steal_pointer(&carried));

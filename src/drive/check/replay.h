@@ -14,7 +14,7 @@ typedef struct {
     const HostConfig *config;
 } ReplayTarget;
 
-// The first of two targets is the reference. With `learn`, what it does not repeat is saved as
-// rules.
+// The script was read with `names_later`. The first of two targets is the reference. With `learn`,
+// what it does not repeat is saved as rules.
 Verdict *replay_run(CheckSession *session, Script *script, const ReplayTarget *targets,
                     size_t count, bool learn, GError **error);

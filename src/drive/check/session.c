@@ -88,19 +88,25 @@ void expected_clear(Expected *expected) {
     g_clear_pointer(&expected->drift, verdict_free);
 }
 
-Verdict *expected_compare(const Expected *expected, const Run *run, const StepRole *roles) {
+CompareOptions expected_options(const Expected *expected, const StepRole *roles) {
     const CheckSession *session = expected->session;
-    return compare_run(&(CompareOptions){&expected->reference, expected->baseline, expected->drift,
-                                         session->is_check, session->keep_details, .roles = roles},
-                       run);
+    return (CompareOptions){&expected->reference, expected->baseline,    expected->drift,
+                            session->is_check,    session->keep_details, .roles = roles};
+}
+
+Verdict *expected_compare(const Expected *expected, const Run *run, const StepRole *roles) {
+    CompareOptions options = expected_options(expected, roles);
+    return compare_run(&options, run);
 }
 
 void expected_learn_secrets(const Expected *expected, const GPtrArray *runs) {
     const Recording *recording = expected->reference.recording;
     Redactor *redactor = expected->script->redactor;
     size_t limit = expected->reference.limit;
-    for (guint i = 0; i < runs->len; i++)
-        hide_learn_secrets(redactor, recording, runs->pdata[i], limit);
+    for (guint i = 0; i < runs->len; i++) {
+        if (runs->pdata[i] != expected->searched)
+            hide_learn_secrets(redactor, recording, runs->pdata[i], limit);
+    }
     for (size_t s = 0; s < expected->samples.count; s++) {
         const Run *run = expected->samples.runs[s];
         // A baseline that is written down holds values of every run, and a verdict those of one.

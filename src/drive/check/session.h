@@ -39,8 +39,9 @@ typedef struct {
     Timeline *timeline;
     Reference reference;
     Baseline *baseline;
-    const Run *old; // the run that keeps closest to the recording; NULL without any
-    Verdict *drift; // likewise
+    const Run *old;      // the run that keeps closest to the recording; NULL without any
+    Verdict *drift;      // likewise
+    const Run *searched; // a run whose secrets the redactor has learnt already; may be NULL
 } Expected;
 
 // The expected side is that run of `old`, unless `is_recording` or there is none. The runs are
@@ -52,6 +53,7 @@ void expected_clear(Expected *expected);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Expected, expected_clear)
 
 // `roles` may be NULL.
+CompareOptions expected_options(const Expected *expected, const StepRole *roles);
 Verdict *expected_compare(const Expected *expected, const Run *run, const StepRole *roles);
 
 // Teaches the redactor the secrets of these runs, and of the samples whose values may be shown.

@@ -14,7 +14,8 @@
 #include "model/flow/uses.h"
 
 enum {
-    LONGEST_PLAIN_WORD = 12
+    LONGEST_PLAIN_WORD = 12,
+    DEEPEST_LOOK_AHEAD = 6 // a value is looked at again for each level above it
 };
 
 #define IDENTIFYING_WORDS                                                                          \
@@ -25,7 +26,8 @@ typedef struct {
     uint64_t index;
     Diff diff;
     bool lost_secret;
-    GHashTable *bound; // the variables that this answer has given; NULL unless it rebinds
+    bool may_bind_again; // it met a time, or an entry that may stand for another by then
+    GHashTable *bound;   // the variables that this answer has given; NULL unless it rebinds
 } BinderStep;
 
 static bool is_wanted(const BinderStep *step, Span recorded) {
@@ -49,12 +51,11 @@ static bool is_plain_word(const Location *location, Span text) {
              name_has_word(words_name_before(around.text, around.word), IDENTIFYING_WORDS));
 }
 
-static bool is_time(const BinderStep *step, Span text) {
-    Time time = time_of(text);
+static bool is_time(const BinderStep *step, const Time *time) {
     Period period;
-    return time.notation &&
-           (!notation_is_number(time.notation) ||
-            (time.notation != NOTATION_YEAR && time_period(&time, READING_UTC, 0, &period) &&
+    return time->notation &&
+           (!notation_is_number(time->notation) ||
+            (time->notation != NOTATION_YEAR && time_period(time, READING_UTC, 0, &period) &&
              ABS(period.from_us - step->diff.time_us) < G_TIME_SPAN_DAY));
 }
 
@@ -82,7 +83,9 @@ static void offer(BinderStep *step, const Location *location, Span recorded, Spa
         return;
     }
     // Under a name that matches none, a long value is the first that was given; a time the latest.
-    bool is_clock = is_time(step, recorded);
+    Time time = time_of(recorded);
+    bool is_clock = is_time(step, &time);
+    step->may_bind_again |= time.notation && time.notation != NOTATION_YEAR;
     if (recorded.len >= SHORT_VALUE)
         bind_variable(step, bindings_enter(bindings, recorded, &(Meaning){0}), own, is_clock);
     bind_variable(step, bindings_enter(bindings, recorded, &meaning), own, is_clock);
@@ -146,6 +149,24 @@ static void offer_text(BinderStep *step, const Location *location, Span recorded
     }
 }
 
+// For a node that the host gave just as it was recorded. An entry may stand for another than
+// itself, once its key has been bound.
+static bool may_offer(const BinderStep *step, const Node *node) {
+    if (!node_is_container(node) && node->kind >= NODE_NUMBER && is_wanted(step, node->text))
+        return true;
+    for (const Node *child = node->first; child; child = child->next) {
+        if (may_offer(step, child) || (child->name.len && member_looks_like_id(child)))
+            return true;
+    }
+    return false;
+}
+
+static bool is_deep(const Location *location) {
+    for (size_t depth = 0; location && depth < DEEPEST_LOOK_AHEAD; depth++)
+        location = location->parent;
+    return location != NULL;
+}
+
 // `own` is NULL where the host gave nothing for it.
 static void bind_nodes(BinderStep *step, const Location *location, const Node *recorded,
                        const Node *own) {
@@ -156,6 +177,7 @@ static void bind_nodes(BinderStep *step, const Location *location, const Node *r
         own = NULL;
     if (location->kind == LOCATION_ENTRY && location->node == recorded) {
         Location key = location_of_key(location);
+        step->may_bind_again = true;
         offer_text(step, &key, recorded->name, own ? own->name : SPAN(""), true);
     }
     if (!node_is_container(recorded)) {
@@ -168,6 +190,8 @@ static void bind_nodes(BinderStep *step, const Location *location, const Node *r
             bind_nodes(step, location, recorded->first, own ? own->first : NULL);
         return;
     }
+    if (own && own == recorded && !is_deep(location) && !may_offer(step, recorded))
+        return;
     Pairs pairs =
         diff_children(&step->diff, location, recorded, own ?: &(Node){.kind = recorded->kind});
     for (uint32_t i = 0; i < recorded->count; i++)
@@ -240,6 +264,36 @@ static bool offers_nothing(const Headers *headers) {
     return true;
 }
 
+static const Node *bind_part(BinderStep *step, const Transaction *recorded,
+                             const Transaction *answer, size_t part) {
+    const Binder *binder = step->binder;
+    Arena *arena = step->diff.arena;
+    const Node *left =
+        parsed_answers_get(binder->parsed, arena, recorded, part, ALL_LINES, binder->limit);
+    const Node *right =
+        answer == recorded ? left
+        : answer ? parsed_answers_get(binder->parsed, arena, answer, part, ALL_LINES, binder->limit)
+                 : NULL;
+    Location root = location_of_part(answer_where(arena, part), left);
+    if (left)
+        bind_nodes(step, &root, left, right);
+    return left;
+}
+
+// What a page has in common with the recording says nothing; a JSON id that it has does.
+static void bind_same_body(BinderStep *step, const Transaction *recorded) {
+    BoundBodies *bodies = step->binder->bodies;
+    if (!byte_in(span_at(recorded->response->body, 0), "{["))
+        return;
+    uint64_t key = bodies ? bound_body_key(bodies, recorded, step->index) : 0;
+    if (key && bound_bodies_have(bodies, key))
+        return;
+    step->may_bind_again = false;
+    const Node *body = bind_part(step, recorded, recorded, ANSWER_BODY);
+    if (key && body->content == CONTENT_JSON && !step->may_bind_again)
+        bound_bodies_add(bodies, key, step->index);
+}
+
 bool binder_learn(const Binder *binder, uint64_t index, const Transaction *recorded,
                   const Transaction *answer) {
     if (!recorded->response)
@@ -258,16 +312,10 @@ bool binder_learn(const Binder *binder, uint64_t index, const Transaction *recor
              !message_is_grpc(recorded->response)))
             continue;
         bool is_same = answer && answers_agree(recorded, answer, part);
-        // What a page has in common with the recording says nothing; a JSON id that it has does.
-        if (part == ANSWER_BODY && is_same && !byte_in(span_at(recorded->response->body, 0), "{["))
-            continue;
-        const Node *left = answer_parse(&arena, recorded, part, ALL_LINES, binder->limit);
-        const Node *right = is_same  ? left
-                            : answer ? answer_parse(&arena, answer, part, ALL_LINES, binder->limit)
-                                     : NULL;
-        Location root = location_of_part(answer_where(&arena, part), left);
-        if (left)
-            bind_nodes(&step, &root, left, right);
+        if (is_same && part == ANSWER_BODY)
+            bind_same_body(&step, recorded);
+        else
+            bind_part(&step, recorded, is_same ? recorded : answer, part);
     }
     return step.lost_secret;
 }

@@ -1,17 +1,21 @@
 // Learns what a host issued in place of the recorded values, by walking down both answers.
 #pragma once
 
+#include "analyse/diff/parsed_answers.h"
+#include "drive/player/bound_bodies.h"
 #include "drive/player/script.h"
 
 // It borrows all of these.
 typedef struct {
     Bindings *bindings;
-    const Script *script; // whose later requests say what is worth binding; NULL for secrets alone
-    int64_t index_shift;  // the recording's
-    Redactor *redactor;   // learns whatever stands where a placeholder did; may be NULL
-    Span state;           // the host's STATE; may be absent
-    size_t limit;         // of what a body may unpack to
-    bool rebinds;         // a step may be played again, and then replaces what it gave
+    const Script *script;  // whose later requests say what is worth binding; NULL for secrets alone
+    int64_t index_shift;   // the recording's
+    Redactor *redactor;    // learns whatever stands where a placeholder did; may be NULL
+    Span state;            // the host's STATE; may be absent
+    size_t limit;          // of what a body may unpack to
+    bool rebinds;          // a step may be played again, and then replaces what it gave
+    BoundBodies *bodies;   // may be NULL, and is unless the variables stay as they were bound
+    ParsedAnswers *parsed; // of the step at hand; may be NULL
 } Binder;
 
 // `answer` is NULL, or has no response, if none came. What it fails to give is entered without a

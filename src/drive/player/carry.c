@@ -15,6 +15,7 @@ typedef struct {
     size_t position;
     const Transaction *recorded;
     int64_t now_us;
+    bool lacks_times;
     Arena arena;                  // which the edited transaction takes over
     GArray *swaps;                // of the field at hand
     Transaction *edited;          // made at the first swap
@@ -87,7 +88,9 @@ static void on_use(const Use *use, void *context) {
         swap_use(request, use, variable->own, false, variable->index);
 }
 
-static void swap_time(CarriedRequest *request, Use use, Span text) {
+static void swap_time(const Use *time, void *context) {
+    CarriedRequest *request = context;
+    Span text = time->text;
     const Carrier *carrier = request->carrier;
     g_autoptr(GString) moved = g_string_new(NULL);
     int64_t sent_us = request->message
@@ -97,31 +100,11 @@ static void swap_time(CarriedRequest *request, Use use, Span text) {
                             sent_us, request->now_us) ||
         (!request->message && !carrier->can_sign && request_is_signed(request->recorded)))
         return;
-    use.text = text;
-    swap_use(request, &use, arena_copy(&request->arena, span_of_buffer(moved)), true, 0);
+    swap_use(request, time, arena_copy(&request->arena, span_of_buffer(moved)), true, 0);
     // A later request that holds the same time means the same moment, unless it is a header's.
-    if (use.field->part != PART_HEADER && !bindings_mention(carrier->bindings, text))
+    if (time->field->part != PART_HEADER && !bindings_mention(carrier->bindings, text))
         bindings_bind(carrier->bindings, bindings_enter(carrier->bindings, text, &(Meaning){0}),
                       span_of_buffer(moved));
-}
-
-static void on_text(const Use *use, void *context) {
-    if (header_is_validator(use->field->name) || (!use->value && use->field->part != PART_BODY))
-        return;
-    if (time_of(use->text).notation) {
-        swap_time(context, *use, use->text);
-        return;
-    }
-    if (use->value && value_is_recoded(use->value))
-        return;
-    for (size_t at = span_until(use->text, 0, "12"); at < use->text.len;
-         at = span_until(use->text, at + 1, "12")) {
-        bool is_inside =
-            at && (is_word_byte(use->text.ptr[at - 1]) || use->text.ptr[at - 1] == '.');
-        Span time = is_inside ? SPAN_ABSENT : leading_time(span_from(use->text, at));
-        if (time.len)
-            swap_time(context, *use, time);
-    }
 }
 
 // A server checks Origin and Referer against the scheme that it speaks.
@@ -183,19 +166,18 @@ static void make_swaps(CarriedRequest *request, const Field *field) {
     g_array_set_size(request->swaps, 0);
 }
 
+static bool is_carried_into(const Field *field) {
+    return field->part == PART_PATH || field->part == PART_QUERY || field->part == PART_HEADER ||
+           field->part == PART_TRAILER || field->part == PART_BODY;
+}
+
 static void carry_into_field(const Field *field, void *context) {
     CarriedRequest *request = context;
     const Carrier *carrier = request->carrier;
-    if (field->part != PART_PATH && field->part != PART_QUERY && field->part != PART_HEADER &&
-        field->part != PART_TRAILER && field->part != PART_BODY)
+    if (!is_carried_into(field))
         return;
-    if (span_equal_nocase(field->name, SPAN("Date"))) {
-        Layer layer = layer_plain(NULL, *field->bytes, ESCAPING_NONE);
-        swap_time(request, (Use){.field = field, .layer = &layer}, layer.text);
-    }
-    if (span_find_byte(*field->bytes, '2') != SPAN_NOT_FOUND ||
-        span_find_byte(*field->bytes, '1') != SPAN_NOT_FOUND || field_is_protobuf(field))
-        texts_of_field(request->recorded, field, on_text, request);
+    if (!request->lacks_times)
+        times_of_field(request->recorded, field, swap_time, request);
     if (carrier->run->host.is_tls != carrier->recording->answers->host.is_tls)
         texts_of_field(request->recorded, field, swap_schemes, request);
     bool names_host = !carrier->sends_own_address && word_is_among(field->name, "Host Origin");
@@ -276,9 +258,9 @@ static void bind_address(const Carrier *carrier, Span address) {
 }
 
 Transaction *carry_into_request(const Carrier *carrier, size_t position,
-                                const Transaction *recorded, int64_t now_us) {
+                                const Transaction *recorded, int64_t now_us, bool lacks_times) {
     g_autoptr(GArray) swaps = g_array_new(FALSE, FALSE, sizeof(Swap));
-    CarriedRequest request = {carrier, position, recorded, now_us, .swaps = swaps};
+    CarriedRequest request = {carrier, position, recorded, now_us, lacks_times, .swaps = swaps};
     if (carrier->sends_own_address) {
         bind_address(carrier, headers_find(&recorded->request->headers, SPAN("Host")));
         bind_address(carrier, recorded->listen);

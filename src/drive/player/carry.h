@@ -19,7 +19,7 @@ typedef struct {
 // A transaction_borrow with the edits made, or NULL if there are none. An earlier answer that
 // failed to give a value is noted in the run.
 Transaction *carry_into_request(const Carrier *carrier, size_t position,
-                                const Transaction *recorded, int64_t now_us);
+                                const Transaction *recorded, int64_t now_us, bool lacks_times);
 
 // The same for one of the client's messages, which is sent now. Gives its body, which lives in
 // `arena` or in `recorded`.

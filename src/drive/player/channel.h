@@ -11,6 +11,7 @@ typedef struct {
     Arena arena; // for `bytes`
     size_t position;
     Transaction *recorded;
+    bool is_sanitised; // `recorded` is also what the answer is compared with
     Span bytes;
     uint64_t offset;            // on the wire
     int64_t added_us;           // the caller's
@@ -75,10 +76,11 @@ typedef struct {
     uint64_t timeout_ms;
     void *context;
     void (*begun)(void *context, const PendingRequest *pending);
-    // `transaction` is the callee's, and NULL if nothing was sent. `cause` is an errno value, with
+    // `transaction` is the callee's, and NULL if nothing was sent. It may take `recorded` too.
+    // `cause` is an errno value, with
     // ENDING_UNREACHABLE.
-    void (*ended)(void *context, const PendingRequest *pending, Transaction *transaction,
-                  Ending ending, int cause);
+    void (*ended)(void *context, PendingRequest *pending, Transaction *transaction, Ending ending,
+                  int cause);
     void (*overran)(void *context, size_t position, uint64_t surplus);
     void (*settled)(void *context); // last in each turn of the loop that did anything
     bool was_reached;

@@ -2,7 +2,6 @@
 
 #include "core/base/words.h"
 #include "decode/document/words.h"
-#include "model/flow/uses.h"
 
 #define NEAR_US (3 * G_TIME_SPAN_SECOND)
 #define FURTHEST_US (400 * G_TIME_SPAN_DAY)
@@ -29,6 +28,60 @@ Span leading_time(Span text) {
         time = is_word_byte(span_at(text, end)) ? time : time_of(span_slice(text, 0, end));
     }
     return span_slice(text, 0, time.resolution_us <= G_TIME_SPAN_SECOND ? time.len : 0);
+}
+
+typedef struct {
+    const Transaction *transaction;
+    UseVisitor visit;
+    void *context;
+} TimeSearch;
+
+static void search_text(const Use *use, void *context) {
+    const TimeSearch *search = context;
+    if (header_is_validator(use->field->name) || (!use->value && use->field->part != PART_BODY))
+        return;
+    if (time_of(use->text).notation) {
+        search->visit(use, search->context);
+        return;
+    }
+    if (use->value && value_is_recoded(use->value))
+        return;
+    Use time = *use;
+    for (size_t at = span_until(use->text, 0, "12"); at < use->text.len;
+         at = span_until(use->text, at + 1, "12")) {
+        bool is_inside =
+            at && (is_word_byte(use->text.ptr[at - 1]) || use->text.ptr[at - 1] == '.');
+        time.text = is_inside ? SPAN_ABSENT : leading_time(span_from(use->text, at));
+        if (time.text.len)
+            search->visit(&time, search->context);
+    }
+}
+
+static void search_field(const Field *field, void *context) {
+    TimeSearch *search = context;
+    if (span_equal_nocase(field->name, SPAN("Date"))) {
+        Layer layer = layer_plain(NULL, *field->bytes, ESCAPING_NONE);
+        search->visit(&(Use){.field = field, .text = layer.text, .layer = &layer}, search->context);
+    }
+    if (span_find_byte(*field->bytes, '2') != SPAN_NOT_FOUND ||
+        span_find_byte(*field->bytes, '1') != SPAN_NOT_FOUND || field_is_protobuf(field))
+        texts_of_field(search->transaction, field, search_text, search);
+}
+
+void times_of_field(const Transaction *transaction, const Field *field, UseVisitor visit,
+                    void *context) {
+    search_field(field, &(TimeSearch){transaction, visit, context});
+}
+
+static void note_time(const Use *time G_GNUC_UNUSED, void *found) {
+    *(bool *)found = true;
+}
+
+bool request_lacks_times(const Transaction *transaction) {
+    bool found = false;
+    fields_of_message(transaction->request, ROLE_REQUEST, search_field,
+                      &(TimeSearch){transaction, note_time, &found});
+    return !found;
 }
 
 // A time on the minute was typed by someone, and is near a round distance only by chance.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/flow/recording.h"
+#include "model/flow/uses.h"
 
 // Whether a request holds a signature, which a new time would spoil.
 bool request_is_signed(const Transaction *transaction);
@@ -9,6 +10,13 @@ bool request_is_signed(const Transaction *transaction);
 // The time of a machine's clock that `text`, which is not empty, begins with; empty if there is
 // none.
 Span leading_time(Span text);
+
+// Visits each text in a field of a request that may be such a time.
+void times_of_field(const Transaction *transaction, const Field *field, UseVisitor visit,
+                    void *context);
+
+// Whether no field of the request has one.
+bool request_lacks_times(const Transaction *transaction);
 
 // Whether it is whole minutes or hours from that moment, as an expiry is.
 bool time_is_round_distance(Period time, int64_t sent_us);

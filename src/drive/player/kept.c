@@ -33,9 +33,38 @@ static void forget_upgrade(Transaction *transaction) {
     transaction->interim_count = kept;
 }
 
-void transaction_keep(Store *store, size_t number, Transaction *transaction) {
+static bool is_same_span(Span a, Span b) {
+    return a.ptr == b.ptr && a.len == b.len;
+}
+
+static bool are_same_headers(const Headers *a, const Headers *b) {
+    return a->count == b->count &&
+           (!a->count || memcmp(a->items, b->items, a->count * sizeof *a->items) == 0);
+}
+
+static bool is_same_message(const Message *a, const Message *b) {
+    return is_same_span(a->method, b->method) && is_same_span(a->path, b->path) &&
+           is_same_span(a->query, b->query) && is_same_span(a->reason, b->reason) &&
+           is_same_span(a->version, b->version) && is_same_span(a->body, b->body) &&
+           is_same_span(a->encoded_body, b->encoded_body) &&
+           are_same_headers(&a->headers, &b->headers) &&
+           are_same_headers(&a->trailers, &b->trailers);
+}
+
+bool transaction_is_as_captured(const Transaction *sanitised, const Transaction *original) {
+    return !sanitised->redaction_count && !sanitised->anomaly_count && !sanitised->message_count &&
+           !sanitised->interim_count && original->response &&
+           is_same_message(sanitised->request, original->request) &&
+           is_same_message(sanitised->response, original->response);
+}
+
+void transaction_trim(Transaction *transaction) {
     forget_upgrade(transaction);
     if (transaction->response && !transaction_has_unread_bytes(transaction))
         transaction->response->wire = SPAN_ABSENT;
+}
+
+void transaction_keep(Store *store, size_t number, Transaction *transaction) {
+    transaction_trim(transaction);
     transaction_store(store, number, transaction);
 }

@@ -7,5 +7,12 @@
 // It needs the response's wire bytes.
 void transaction_read_cut_body(Transaction *transaction, size_t limit);
 
-// Stores it, without the response's wire bytes unless they hold something that was not read.
+// Whether sanitising a transaction_borrow of `original` took nothing from it but its wire bytes.
+bool transaction_is_as_captured(const Transaction *sanitised, const Transaction *original);
+
+// Drops what no comparison needs, such as the response's wire bytes unless they hold something that
+// was not read.
+void transaction_trim(Transaction *transaction);
+
+// Trims and stores it.
 void transaction_keep(Store *store, size_t number, Transaction *transaction);

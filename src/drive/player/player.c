@@ -110,14 +110,15 @@ static void add_messages(Player *player, PendingRequest *pending, Message *reque
 }
 
 // What the client computed is computed again, from the request as it now is.
-static Span finish_request(Player *player, PendingRequest *pending, int64_t wall_us) {
+static Span finish_request(Player *player, PendingRequest *pending, int64_t wall_us,
+                           bool lacks_times) {
     Arena *arena = &pending->arena;
     const Transaction *recorded = pending->recorded;
     const Host *host = player->playing->host;
     Span key = player->options->aws_key;
     bool is_sigv4 = key.ptr && sigv4_is_signed(recorded->request);
     g_autoptr(Transaction) edited =
-        carry_into_request(&player->carrier, pending->position, recorded, wall_us);
+        carry_into_request(&player->carrier, pending->position, recorded, wall_us, lacks_times);
     bool is_call = message_is_grpc(recorded->request) && !recorded->request->body.len;
     if (!edited && (is_sigv4 || is_call || recorded->redaction_count))
         edited = transaction_borrow(recorded);
@@ -155,17 +156,18 @@ static void send_next(Player *player, const StepPlan *plan) {
         player->progress[player->next] = PROGRESS_ENDED;
         return;
     }
+    LoadedStep loaded = spare_time_load(&player->spare, player->next);
     PendingRequest *pending = g_new(PendingRequest, 1);
-    *pending =
-        (PendingRequest){.position = player->next,
-                         .recorded = recording_original(player->playing->recording, player->next),
-                         .added_us = now_us(player)};
+    *pending = (PendingRequest){.position = player->next,
+                                .recorded = loaded.original,
+                                .is_sanitised = loaded.is_sanitised,
+                                .added_us = now_us(player)};
     pending->shorter_ms = step_shorter_timeout_ms(player, step, pending->recorded);
     if (step->is_conversation)
         pending->conversation = turns_open(&player->turns, player->next);
     pending->bytes = player->options->is_exact
                          ? request_unchanged(&pending->arena, pending->recorded)
-                         : finish_request(player, pending, wall_us);
+                         : finish_request(player, pending, wall_us, loaded.lacks_times);
     if (player->error)
         pending_free(pending);
     else
@@ -258,10 +260,26 @@ static void advance(void *context) {
         uv_timer_stop(&player->timer);
 }
 
+// Only a few steps at a time, since an answer may be waiting. Returns whether there may be more.
+static bool use_spare_time(Player *player) {
+    SpareTime *spare = &player->spare;
+    spare_time_read_ahead(spare, player->next);
+    for (size_t i = 0; i < HELD_STEPS; i++) {
+        if (spare->observed == player->run->count ||
+            player->progress[spare->observed] != PROGRESS_ENDED || !spare_time_observe(spare))
+            return false;
+    }
+    return true;
+}
+
 // A host on this machine may answer sooner than a sleeping core wakes, so look before sleeping. On
 // a busy machine that loses the core for a whole time slice, and a sleeper is woken sooner.
 static void run_loop(Player *player, uv_loop_t *loop) {
     for (int64_t busy_until_us = 0; uv_loop_alive(loop);) {
+        if (use_spare_time(player)) {
+            uv_run(loop, UV_RUN_NOWAIT);
+            continue;
+        }
         size_t next = player->next;
         int64_t until_us = g_get_monotonic_time() + LOOK_US;
         for (int64_t now_us = until_us - LOOK_US; now_us >= busy_until_us && now_us < until_us &&
@@ -331,6 +349,7 @@ static void prepare(Player *player) {
         *memory = host_memory_new();
     Run *run = player->run = run_new(NULL, 0, recording->count);
     run->host = facts_of(playing);
+    spare_time_init(&player->spare, options, playing, run);
     player->schedule = schedule_new(recording);
     player->connections = g_new0(PlayedConnection, player->schedule->channel_count);
     player->progress = g_new0(uint8_t, recording->count);
@@ -343,9 +362,14 @@ static void prepare(Player *player) {
                                 playing->arena,
                                 options->sends_own_address,
                                 playing->host && playing->host->config->sign};
-    player->binder =
-        (Binder){memory->bindings, playing->script,           recording->index_shift, NULL,
-                 run_state(run),   options->max_decompressed, playing->repeats_steps};
+    bool keeps_variables = !playing->memory && !playing->repeats_steps;
+    player->binder = (Binder){memory->bindings,
+                              playing->script,
+                              recording->index_shift,
+                              .state = run_state(run),
+                              .limit = options->max_decompressed,
+                              .rebinds = playing->repeats_steps,
+                              .bodies = keeps_variables ? &player->bound_bodies : NULL};
     player->all = (Channels){.wires = {&player->loop, playing->address, player->capture.writer,
                                        player->capture.start_us, 0, NULL},
                              .timeout_ms = options->timeout_ms,
@@ -427,6 +451,7 @@ Run *player_finish(Player *player, GError **error) {
     uv_close((uv_handle_t *)&player->timer, NULL);
     uv_run(&player->loop, UV_RUN_DEFAULT);
     uv_loop_close(&player->loop);
+    spare_time_finish(&player->spare);
     turns_clear(&player->turns);
     recording_note_busy(playing->recording, run);
     if (!player->error && !player->is_stopped && !player->memory->was_reached)

@@ -6,6 +6,7 @@
 #include "drive/player/played_connection.h"
 #include "drive/player/playing.h"
 #include "drive/player/schedule.h"
+#include "drive/player/spare_time.h"
 
 typedef enum {
     PROGRESS_NONE,
@@ -24,6 +25,8 @@ typedef struct Player {
     Run *run;
     Carrier carrier;
     Binder binder;
+    BoundBodies bound_bodies;
+    SpareTime spare;
     PlayedCapture capture;
     PlayedConnection *connections;
     PlayedConnection *latest; // of the last request, until that has gone out

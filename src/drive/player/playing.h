@@ -1,6 +1,7 @@
 // What a player is asked to play, to which host, and how.
 #pragma once
 
+#include "analyse/diff/parsed_answers.h"
 #include "drive/hosts/host.h"
 #include "drive/player/host_memory.h"
 #include "drive/player/played_capture.h"
@@ -25,6 +26,21 @@ typedef struct {
     void *context;
 } StepGate;
 
+// Valid during the call that it is given to, which may change the answer.
+typedef struct {
+    size_t position;
+    Transaction *recorded; // sanitised
+    Transaction *answer;   // NULL if the request was not sent
+    ParsedAnswers *parsed; // may be NULL
+} EndedStep;
+
+// Given steps that have ended, in order from the first, while the host is busy with later ones. It
+// may get any number of them, or none. A step's `surplus` may still grow afterwards.
+typedef struct {
+    void (*take)(const Run *run, const EndedStep *step, void *context);
+    void *context;
+} StepObserver;
+
 typedef struct {
     const Script *script;
     const Recording *recording;
@@ -38,6 +54,7 @@ typedef struct {
     char *kept;            // set to the path of the run's capture, for g_free
     MessagePace pace;      // but for `keeps_pauses`, which `pauses_us` says
     StepGate gate;         // may be zeroed
+    StepObserver observer; // likewise; only for player_play
     const char *name;      // makes that capture a recording, in DIR/raw; may be NULL
     bool repeats_steps;    // several steps may have one index
     bool keeps_no_capture; // `kept` is then NULL

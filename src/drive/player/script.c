@@ -5,23 +5,20 @@
 #include "core/base/words.h"
 #include "core/message/anomaly.h"
 #include "core/message/placeholder.h"
-#include "decode/document/words.h"
 #include "decode/grpc/frames.h"
 #include "decode/http2/opening.h"
-#include "drive/player/basic.h"
+#include "decode/values/field.h"
 #include "drive/player/kept.h"
 #include "drive/player/script_messages.h"
+#include "drive/player/step_names.h"
 #include "drive/player/translate.h"
 #include "model/endpoint/endpoint.h"
-#include "model/flow/uses.h"
 #include "model/operation/operations.h"
 
 #include <inttypes.h>
 
 enum {
-    WORDS_OF_A_VALUE = 4, // that are looked up
-    STEPS_TO_A_RETRY = 8,
-    LONGEST_SENT_BACK = 8192 // where that must be guessed
+    STEPS_TO_A_RETRY = 8
 };
 
 typedef struct {
@@ -48,54 +45,15 @@ typedef struct {
     IndexCount requestless, unsendable, tunnels;
 } ScriptReader;
 
-// Takes the next run of letters and digits off `text`, as its hash; NULL at the end.
-static void *take_word_hash(Span *text) {
-    size_t start = 0;
-    while (start < text->len && !is_word_byte(text->ptr[start]))
-        start++;
-    size_t end = start;
-    while (is_word_byte(span_at(*text, end)))
-        end++;
-    Span word = span_slice(*text, start, end);
-    *text = span_from(*text, end);
-    return word.len ? GSIZE_TO_POINTER(span_hash(word) | 1) : NULL;
-}
-
-typedef struct {
-    Script *script;
-    uint64_t index;
-} WordUses;
-
-static void note_words(const Use *use, void *context) {
-    const WordUses *uses = context;
-    g_autoptr(GString) basic = basic_decode(use->field->name, use->text);
-    Span text = basic ? span_of_buffer(basic) : use->text;
-    // A message may follow any answer.
-    size_t index = field_is_streamed(use->field) ? SIZE_MAX : uses->index;
-    for (void *hash; (hash = take_word_hash(&text));) {
-        if (!uses->script->has_messages ||
-            GPOINTER_TO_SIZE(g_hash_table_lookup(uses->script->last_uses, hash)) < index)
-            g_hash_table_insert(uses->script->last_uses, hash, GSIZE_TO_POINTER(index));
-    }
-}
-
 void script_note_request(Script *script, const Transaction *original, uint64_t index) {
     script->has_messages |= original->message_count > 0;
-    if (script->goes_on)
-        return;
-    texts_of_message(original, ROLE_REQUEST, note_words, &(WordUses){script, index});
-    texts_of_stream(original, SENDER_CLIENT, note_words, &(WordUses){script, index});
+    if (!script->goes_on)
+        last_uses_note(script->last_uses, original, index);
 }
 
 bool script_sends_later(const Script *script, Span value, uint64_t index) {
-    if (script->goes_on)
-        return value.len <= LONGEST_SENT_BACK && take_word_hash(&value);
-    size_t count = 0;
-    for (void *hash; count < WORDS_OF_A_VALUE && (hash = take_word_hash(&value)); count++) {
-        if (GPOINTER_TO_SIZE(g_hash_table_lookup(script->last_uses, hash)) <= index)
-            return false;
-    }
-    return count > 0;
+    return script->goes_on ? could_be_sent_back(value)
+                           : last_uses_follow(script->last_uses, value, index);
 }
 
 static void note_secrets(ScriptReader *reader, const Transaction *sanitised) {
@@ -256,6 +214,9 @@ static void add_step(ScriptReader *reader, Transaction *original, Transaction *s
                          .surplus = shows_surplus(original),
                          .status = response ? message_status(response) : 0,
                          .ending = response ? ENDING_ANSWERED : ENDING_NOT_SENT};
+    step.is_failed_attempt =
+        reader->operations && (transaction_met_other_version(sanitised) ||
+                               transaction_has_anomaly(sanitised, SPAN(ANOMALY_REFUSED)));
     g_array_append_val(reader->steps, step);
     g_array_append_val(reader->results, result);
     tally(&reader->unsendable, !step.is_sendable, step.index);
@@ -267,7 +228,9 @@ static void add_step(ScriptReader *reader, Transaction *original, Transaction *s
     script_note_request(reader->script, original, reader->index);
     if (sanitised != original && response)
         sanitised->response->wire = response->wire;
-    if (sanitised != original)
+    if (sanitised != original && transaction_is_as_captured(sanitised, original))
+        sanitised->request->wire = request->wire;
+    else if (sanitised != original)
         transaction_keep(reader->originals, reader->stored, original);
     if (sanitised->redaction_count && !reader->options->is_served) {
         fields_of_transaction(sanitised, mark_secret_numbers, sanitised);
@@ -322,24 +285,14 @@ static void finish_conversations(const Recording *recording) {
     recording_note_busy(recording, recording->answers);
 }
 
-// These need all of the source to have been read.
-static void finish_steps(Operations *operations, const Recording *recording) {
-    g_autoptr(GString) name = g_string_new(NULL);
-    g_autoptr(GString) action = g_string_new(NULL);
+// These need the steps that follow.
+static void finish_steps(const Recording *recording) {
     for (size_t i = 0; i < recording->count; i++) {
         Step *step = &recording->steps[i];
+        if (!step->was_dropped || step->is_failed_attempt)
+            continue;
         g_autoptr(Transaction) transaction = run_transaction(recording->answers, i);
-        operations_name(operations, transaction, g_string_truncate(name, 0),
-                        g_string_truncate(action, 0));
-        step->endpoint = g_intern_string(name->str);
-        if (action->len)
-            span_append(g_string_append_c(name, ' '), span_of_buffer(action));
-        step->operation = action->len ? g_intern_string(name->str) : step->endpoint;
-        terminal_progress("finding endpoints", i, recording->count);
-        step->is_failed_attempt =
-            transaction_met_other_version(transaction) ||
-            transaction_has_anomaly(transaction, SPAN(ANOMALY_REFUSED)) ||
-            (step->was_dropped && is_sent_again(recording, i, transaction->request));
+        step->is_failed_attempt = is_sent_again(recording, i, transaction->request);
     }
     finish_conversations(recording);
 }
@@ -354,7 +307,7 @@ Script *script_new(Redactor *redactor) {
     Script *script = g_new(Script, 1);
     *script = (Script){.recordings = g_ptr_array_new_with_free_func(recording_free),
                        .secrets = span_table_new(NULL, NULL),
-                       .last_uses = g_hash_table_new(NULL, NULL),
+                       .last_uses = last_uses_new(),
                        .redactor = redactor};
     return script;
 }
@@ -417,8 +370,10 @@ Script *script_of_piece(const NumberedTransaction *items, size_t count,
         read_transaction(&reader, items[i].transaction);
     }
     reader_close(&reader);
-    if (script->recordings->len)
-        finish_steps(operations, script->recordings->pdata[0]);
+    if (script->recordings->len) {
+        finish_steps(script->recordings->pdata[0]);
+        name_steps(operations, script->recordings->pdata[0]);
+    }
     GHashTableIter secrets;
     g_hash_table_iter_init(&secrets, script->secrets);
     for (RecordedSecret *secret; g_hash_table_iter_next(&secrets, NULL, (void **)&secret);)
@@ -431,8 +386,8 @@ Script *script_read(Source *source, const ScriptOptions *options, GError **error
     script->exact = source_is_capture(source);
     script->is_served = options->is_served;
     script->from_corpus = !script->exact;
-    g_autoptr(Operations) operations = operations_new(options->rules);
-    ScriptReader reader = reader_open(script, source, options, operations);
+    script->operations = operations_new(options->rules);
+    ScriptReader reader = reader_open(script, source, options, script->operations);
     g_autoptr(GError) failure = NULL;
     source_show_progress(source, "reading the recordings");
     for (Transaction *transaction; (transaction = source_next(source, &failure));) {
@@ -446,7 +401,9 @@ Script *script_read(Source *source, const ScriptOptions *options, GError **error
         return NULL;
     }
     for (guint i = 0; i < script->recordings->len; i++)
-        finish_steps(operations, script->recordings->pdata[i]);
+        finish_steps(script->recordings->pdata[i]);
+    if (!options->names_later)
+        script_name_steps(script);
     if (!options->is_quiet) {
         if (reader.excluded)
             terminal_say("Left out %" PRIu64 " transaction%s, as [corpus] exclude says",
@@ -459,15 +416,26 @@ Script *script_read(Source *source, const ScriptOptions *options, GError **error
     return g_steal_pointer(&script);
 }
 
+void script_name_steps(Script *script) {
+    for (guint i = 0; script->operations && i < script->recordings->len; i++)
+        name_steps(script->operations, script->recordings->pdata[i]);
+    g_clear_pointer(&script->operations, operations_free);
+}
+
 void script_free(Script *script) {
+    g_clear_pointer(&script->operations, operations_free);
     g_ptr_array_unref(script->recordings);
     g_hash_table_unref(script->secrets);
-    g_hash_table_unref(script->last_uses);
+    g_clear_pointer(&script->last_uses, last_uses_free);
     arena_clear(&script->arena);
     g_free(script);
 }
 
+Transaction *recording_own_original(const Recording *recording, size_t position) {
+    return transaction_load(recording->originals, recording->answers->first + position);
+}
+
 Transaction *recording_original(const Recording *recording, size_t position) {
-    return transaction_load(recording->originals, recording->answers->first + position)
+    return recording_own_original(recording, position)
                ?: run_transaction(recording->answers, position);
 }

@@ -1,18 +1,20 @@
 // The recordings of one source, ready to be played.
 #pragma once
 
+#include "drive/player/last_uses.h"
 #include "model/flow/recording.h"
 #include "model/operation/operations.h"
 #include "sanitise/source/source.h"
 
 typedef struct {
     Arena arena;
-    GPtrArray *recordings; // of Recording, none of them empty
-    GHashTable *secrets;   // RecordedSecret by placeholder
-    GHashTable *last_uses; // for each word of the requests, by its hash: the index of the last
-    Redactor *redactor;    // the source's
-    uint64_t source_count; // of transactions, selected or not
-    uint64_t skipped;      // as [replay] says
+    GPtrArray *recordings;  // of Recording, none of them empty
+    GHashTable *secrets;    // RecordedSecret by placeholder
+    LastUses *last_uses;    // empty if it goes on
+    Redactor *redactor;     // the source's
+    Operations *operations; // NULL once every step has its name
+    uint64_t source_count;  // of transactions, selected or not
+    uint64_t skipped;       // as [replay] says
     bool from_corpus;
     bool is_served; // and so lacks no secret
     bool has_messages;
@@ -30,6 +32,7 @@ typedef struct {
     bool splits;    // into a recording for each capture
     bool is_quiet;  // about what cannot be sent
     bool is_served; // so it keeps what [replay] skips, and its answers stay as the corpus has them
+    bool names_later; // its steps have no endpoints or operations until script_name_steps
 } ScriptOptions;
 
 // `source` was opened SOURCE_UNSANITISED, and outlives the script. From a capture, the secrets
@@ -53,6 +56,9 @@ typedef struct {
 Script *script_of_piece(const NumberedTransaction *items, size_t count,
                         const ScriptOptions *options, Redactor *redactor, Operations *operations);
 
+// Names the steps that have no name yet.
+void script_name_steps(Script *script);
+
 // By its method, or as a WebSocket.
 bool transaction_is_write(const Transaction *transaction);
 
@@ -66,6 +72,9 @@ void script_note_request(Script *script, const Transaction *original, uint64_t i
 
 // Whether a request after that index could hold the value.
 bool script_sends_later(const Script *script, Span value, uint64_t index);
+
+// The step as it was captured, if its answers do not have it so; else NULL. The caller owns it.
+Transaction *recording_own_original(const Recording *recording, size_t position);
 
 // The step as it was captured, if that is known; else as the corpus has it. The caller owns it.
 Transaction *recording_original(const Recording *recording, size_t position);

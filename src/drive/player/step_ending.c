@@ -88,17 +88,39 @@ static void read_answer(Player *player, const PendingRequest *pending, Transacti
     transaction->request->wire = SPAN_ABSENT;
 }
 
-static void keep(Player *player, const PendingRequest *pending, Transaction *transaction) {
+static void note_result(Player *player, const PendingRequest *pending, Transaction *transaction) {
     StepResult *result = &player->run->results[pending->position];
     result->time.from_us = transaction->time_us;
     result->status = transaction->response ? message_status(transaction->response) : 0;
     if (transaction->response && !pending->conversation)
         result->time.to_us = transaction->time_us + transaction->elapsed_us;
-    transaction_keep(player->run->store, pending->position, transaction);
+    transaction_trim(transaction);
 }
 
-void step_ended(void *context, const PendingRequest *pending, Transaction *transaction,
-                Ending ending, int cause) {
+// Takes over the transaction.
+static void learn_and_keep(Player *player, PendingRequest *pending, Transaction *transaction,
+                           bool has_learnt_head) {
+    const Step *step = &player->playing->recording->steps[pending->position];
+    const Transaction *recorded = pending->recorded;
+    LoadedStep loaded = {pending->recorded, pending->is_sanitised, false};
+    HeldStep *held = spare_time_hold(&player->spare, pending->position, &loaded, transaction);
+    pending->recorded = loaded.original;
+    if (!player->options->is_exact && (player->playing->memory || !has_done_all(player)) &&
+        !player->refusal) {
+        Binder binder = player->binder;
+        binder.parsed = held ? &held->parsed : NULL;
+        binder_learn(&binder, step->index, recorded, transaction);
+        if (!has_learnt_head && !step->keeps_jar)
+            jar_learn(player->carrier.jar, step->index, recorded, transaction);
+    }
+    if (transaction && !held) {
+        transaction_store(player->run->store, pending->position, transaction);
+        transaction_free(transaction);
+    }
+}
+
+void step_ended(void *context, PendingRequest *pending, Transaction *transaction, Ending ending,
+                int cause) {
     Player *player = context;
     uint64_t index = player->playing->recording->steps[pending->position].index;
     StepResult *result = &player->run->results[pending->position];
@@ -117,7 +139,7 @@ void step_ended(void *context, const PendingRequest *pending, Transaction *trans
     if (transaction && pending->conversation)
         transaction->closed_at = (Moment){now_us(player), player->all.wires.events};
     if (transaction)
-        keep(player, pending, transaction);
+        note_result(player, pending, transaction);
     player->was_answered |= answered;
     player->was_understood |= result->status >= 100 && result->status != 400;
     note_tls_failure(player);
@@ -128,12 +150,6 @@ void step_ended(void *context, const PendingRequest *pending, Transaction *trans
     player->silent_since = answered ? 0 : player->silent_since ?: index;
     note_hanging(player, pending, ending);
     count_timeouts(player, pending, ending == ENDING_TIMED_OUT || cause == ETIMEDOUT, answered);
-    if (!player->options->is_exact && (player->playing->memory || !has_done_all(player)) &&
-        !player->refusal) {
-        binder_learn(&player->binder, index, pending->recorded, transaction);
-        if (!has_learnt_head && !player->playing->recording->steps[pending->position].keeps_jar)
-            jar_learn(player->carrier.jar, index, pending->recorded, transaction);
-    }
-    transaction_free(transaction);
+    learn_and_keep(player, pending, transaction, has_learnt_head);
     player->progress[pending->position] = PROGRESS_ENDED;
 }

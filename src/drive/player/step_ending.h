@@ -5,8 +5,8 @@
 #include "drive/player/player_state.h"
 
 // The `ended` of the player's Channels, whose context is the Player.
-void step_ended(void *context, const PendingRequest *pending, Transaction *transaction,
-                Ending ending, int cause);
+void step_ended(void *context, PendingRequest *pending, Transaction *transaction, Ending ending,
+                int cause);
 
 // 0 unless the step's operation has been hanging.
 uint64_t step_shorter_timeout_ms(const Player *player, const Step *step,

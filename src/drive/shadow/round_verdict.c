@@ -112,7 +112,7 @@ static Verdict *compare(ShadowComparison *comparison, const ShadowRound *round,
         compare_run(&(CompareOptions){&expected->reference, expected->baseline, expected->drift,
                                       true, comparison->session->keep_details, roles,
                                       shares_ids ? &comparison->ids : NULL, comparison->delays,
-                                      round->may_renumber},
+                                      .may_renumber = round->may_renumber},
                     round->parts[round->count - 1].run);
     noise_take_back(comparison->noise, expected->baseline);
     return verdict;

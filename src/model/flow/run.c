@@ -15,6 +15,29 @@ void run_free(Run *run) {
     g_free(run);
 }
 
+Transaction *run_transaction(const Run *run, size_t position) {
+    Transaction *transaction = transaction_load(run->store, run->first + position);
+    if (transaction && run->recorded && run->results[position].has_recorded_body) {
+        g_autoptr(Transaction) recorded = run_transaction(run->recorded, position);
+        transaction->response->body = recorded->response->body;
+        arena_take_over(&transaction->arena, &recorded->arena);
+    }
+    return transaction;
+}
+
+void run_store_beside(Run *run, size_t position, Transaction *transaction,
+                      const Transaction *recorded) {
+    Message *response = transaction->response;
+    Span body = response ? response->body : SPAN_ABSENT;
+    bool is_same = body.len && recorded->response && span_equal(body, recorded->response->body);
+    run->results[position].has_recorded_body = is_same;
+    if (is_same)
+        response->body = SPAN_ABSENT;
+    transaction_store(run->store, run->first + position, transaction);
+    if (is_same)
+        response->body = body;
+}
+
 bool run_has_port(const Run *run, Span text) {
     const char *colon = text.len ? memrchr(text.ptr, ':', text.len) : NULL;
     uint64_t port = 0;

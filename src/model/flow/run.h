@@ -30,6 +30,7 @@ typedef struct {
     int status;            // 0 without a response
     Ending ending;
     int cause; // an errno value with ENDING_UNREACHABLE, and milliseconds with ENDING_TIMED_OUT
+    bool has_recorded_body; // which is then not stored again; see Run.recorded
 } StepResult;
 
 // How long the host took, or was waited for. 0 if the request was never sent.
@@ -47,12 +48,13 @@ typedef struct {
     bool was_kept_waiting; // on purpose, for so long that it may have given up on a client
 } HostFacts;
 
-typedef struct {
+typedef struct Run {
     HostFacts host;
     size_t count;
     StepResult *results;
-    Store *store; // of transactions, decompressed
-    size_t first; // the number there of step 0
+    Store *store;               // of transactions, decompressed
+    size_t first;               // the number there of step 0
+    const struct Run *recorded; // borrowed; NULL unless it lends bodies
 } Run;
 
 // It shares `store`, or has its own if that is NULL.
@@ -61,9 +63,12 @@ void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
 // The caller owns it. NULL if the request was not sent.
-static inline Transaction *run_transaction(const Run *run, size_t position) {
-    return transaction_load(run->store, run->first + position);
-}
+Transaction *run_transaction(const Run *run, size_t position);
+
+// Stores a step's transaction, without a response body that is the same in `recorded`: the step in
+// Run.recorded.
+void run_store_beside(Run *run, size_t position, Transaction *transaction,
+                      const Transaction *recorded);
 
 static inline Span run_state(const Run *run) {
     return run->host.state[0] ? span_of_string(run->host.state) : SPAN_ABSENT;
@@ -72,6 +77,7 @@ static inline Span run_state(const Run *run) {
 // Whether `text` is one of the host's ports, or ends with a colon and one.
 bool run_has_port(const Run *run, Span text);
 
-// For a run with a store of its own. Loading gives NULL unless the file holds `count` steps.
+// For a run with a store and bodies of its own. Loading gives NULL unless the file holds `count`
+// steps.
 bool run_save(Run *run, const char *path, GError **error);
 Run *run_load(const char *path, size_t count);
