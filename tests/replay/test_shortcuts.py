@@ -132,10 +132,26 @@ def test_headers_are_judged_as_if_all_were_parsed(tmp_path, recorded, new):
 
 def test_a_request_that_was_read_ahead_gets_the_time_again(tmp_path):
     def visit(client):
+        now = time.time_ns() // 1_000_000
         client("/a")
-        client(f"/b?t={time.time_ns() // 1_000_000}")
+        client("/b", headers={"X-Sent": "12"})
+        client("/b", headers={"X-Sent": now})
+        client("/b", headers={"X-Sent": now})
+        client(f"/c?t={now}")
 
     stage = Stage(tmp_path, by_target(lambda host: {}), visit)
-    began = time.time_ns() // 1_000_000
     stage.replay(hosts=[NEW], status=0)
-    assert int(stage.servers[0].requests[1].target.partition("=")[2]) >= began
+    recorded, played = stage.recorded.requests, stage.servers[0].requests
+    assert all(played[i].headers["X-Sent"] > recorded[i].headers["X-Sent"] for i in (2, 3))
+    assert played[4].target > recorded[4].target
+
+
+def test_an_unchanged_list_is_out_of_order_once_its_ids_have_changed_places(tmp_path):
+    def answers(host):
+        first, second = ("item2222", "item1111") if host == NEW else ("item1111", "item2222")
+        return {"/a": [{"id": first}], "/b": [{"id": second}],
+                "/list": [[{"id": "item1111"}, {"id": "item2222"}]]}
+
+    stage = Stage(tmp_path, by_target(answers), visiting("/a", "/b", "/list"),
+                  rules="[compare]\nvolatile = /id\n")
+    assert lone(stage).places() == [(3, "", "order")]

@@ -184,10 +184,13 @@ static void learn_children(Learner *learner, const Location *location, const Nod
     all->nodes = nodes;
     const Pair *own = NULL;
     for (size_t s = 1; s < samples->count; s++) {
-        Diff diff = {
-            &learner->step.arena, learner->ids[s].forward,
-            learner->path,        samples->runs[0]->results[learner->position].time.from_us,
-            INSERTIONS_IN_TEXT,   .keys_may_be_fresh = true};
+        Diff diff = {&learner->step.arena,
+                     learner->ids[s].forward,
+                     learner->path,
+                     samples->runs[0]->results[learner->position].time.from_us,
+                     INSERTIONS_IN_TEXT,
+                     .keys_may_be_fresh = true,
+                     .needs_sure = !samples_are_few(samples)};
         if (nodes[s])
             own = (all->pairs[s] = diff_children(&diff, location, nodes[0], nodes[s])).items;
     }

@@ -267,7 +267,7 @@ static void compare_children(Comparison *comparison, const Location *location, c
                  false,
                  on_varies,
                  on_is_unordered,
-                 comparison};
+                 .context = comparison};
     Pairs pairs = diff_children(&diff, location, expected, actual);
     if (pairs.keys_are_reordered)
         comparison_minor(comparison, location, "order", SPAN_ABSENT, SPAN_ABSENT);

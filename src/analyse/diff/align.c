@@ -325,6 +325,44 @@ static bool *find_sure(const Lists *lists, const uint32_t *partners) {
     return sure;
 }
 
+bool items_fit_in_place(Arena *arena, Items expected, Items actual) {
+    uint64_t *missed = NULL;
+    size_t count = 0;
+    for (uint32_t i = 0; i < expected.count; i++) {
+        Item left = expected.items[i];
+        Item right = actual.items[i];
+        for (uint32_t t = 0, next = 0; t < left.count; t++) {
+            uint32_t found = next;
+            while (found < right.count && right.traits[found] != left.traits[t])
+                found++;
+            if (found < right.count) {
+                next = found + 1;
+                continue;
+            }
+            missed = arena_grow(arena, missed, count, sizeof *missed);
+            missed[count++] = left.traits[t];
+        }
+    }
+    traits_sort(missed, count);
+    for (uint32_t i = 0; count && i < actual.count; i++) {
+        for (uint32_t t = 0; t < actual.items[i].count; t++) {
+            if (traits_hold(missed, count, actual.items[i].traits[t]))
+                return false;
+        }
+    }
+    return true;
+}
+
+Alignment align_in_place(Arena *arena, uint32_t count) {
+    Alignment alignment = {arena_new(arena, uint32_t, count), arena_new(arena, bool, count), NULL,
+                           false};
+    for (uint32_t i = 0; i < count; i++) {
+        alignment.partners[i] = i;
+        alignment.taken[i] = true;
+    }
+    return alignment;
+}
+
 // The plainest account wins a tie: changed in place, then inserted or removed, then moved.
 Alignment align(Arena *arena, Items expected, Items actual, unsigned options) {
     bool alike_only = options & ALIGN_ALIKE_ONLY;

@@ -34,6 +34,14 @@ typedef struct {
 // It rearranges the traits. The result lives in `arena`.
 Alignment align(Arena *arena, Items expected, Items actual, unsigned options);
 
+// For lists of one length: true only if no item shares a trait with the other list that it does not
+// share with the item in its place. No pairing is better then, and nothing needs sorting to show
+// it.
+bool items_fit_in_place(Arena *arena, Items expected, Items actual);
+
+// Each with the one in its place. It has no `sure`.
+Alignment align_in_place(Arena *arena, uint32_t count);
+
 static inline uint64_t trait_mix(uint64_t a, uint64_t b) {
     uint64_t mixed = (a ^ (b + (a << 7))) * UINT64_C(0x9e3779b97f4a7c15);
     return (mixed ^ (mixed >> 29)) + 1;

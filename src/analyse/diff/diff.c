@@ -57,23 +57,27 @@ static void part_unlike(Alignment *alignment, Nodes expected, Nodes actual) {
     }
 }
 
+// Equal bytes can still name other things, once an id has been renamed.
+static bool stays_in_place(const Diff *diff, const Node *expected, const Node *actual) {
+    return expected->content == CONTENT_HTML
+               ? expected->raw.len && span_equal(expected->raw, actual->raw)
+               : !diff->needs_sure && diff_is_unchanged(diff, expected, actual);
+}
+
 static Alignment align_nodes(const Diff *diff, const Location *list, LocationKind kind,
                              Nodes expected, Nodes actual) {
     bool in_place = expected.count == actual.count;
-    // Equal bytes can still name other things, once an id has been renamed.
     for (uint32_t i = 0; in_place && expected.count > 1 && i < expected.count; i++)
-        in_place = kind != LOCATION_ENTRY && expected.items[i]->content == CONTENT_HTML &&
-                   expected.items[i]->raw.len &&
-                   span_equal(expected.items[i]->raw, actual.items[i]->raw);
-    if (!in_place && expected.count && actual.count)
+        in_place =
+            kind != LOCATION_ENTRY && stays_in_place(diff, expected.items[i], actual.items[i]);
+    if (in_place)
+        return align_in_place(diff->arena, expected.count);
+    if (expected.count && actual.count)
         return traits_align(diff, list, kind, expected, actual);
     Alignment alignment = {arena_new(diff->arena, uint32_t, expected.count),
                            arena_new(diff->arena, bool, actual.count), NULL, false};
-    for (uint32_t i = 0; i < expected.count; i++) {
-        alignment.partners[i] = in_place ? i : UNPAIRED;
-        if (in_place)
-            alignment.taken[i] = true;
-    }
+    for (uint32_t i = 0; i < expected.count; i++)
+        alignment.partners[i] = UNPAIRED;
     return alignment;
 }
 

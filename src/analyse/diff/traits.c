@@ -148,6 +148,23 @@ static void drop_fresh_ids(Arena *arena, const GArray *ids, Items actual) {
     }
 }
 
+static bool holds_renamed(const Bindings *bindings, const Node *node) {
+    if (!node_is_container(node) && !node->first)
+        return bindings_rename(
+            bindings, node->kind == NODE_NUMBER ? without_trailing_zeros(node->text) : node->text);
+    for (const Node *child = node->first; child; child = child->next) {
+        if ((child->name.len && bindings_rename(bindings, child->key)) ||
+            holds_renamed(bindings, child))
+            return true;
+    }
+    return false;
+}
+
+bool diff_is_unchanged(const Diff *diff, const Node *expected, const Node *actual) {
+    return expected->content == CONTENT_JSON && actual->content == CONTENT_JSON &&
+           span_equal(expected->raw, actual->raw) && !holds_renamed(diff->bindings, expected);
+}
+
 Alignment traits_align(const Diff *diff, const Location *list, LocationKind kind, Nodes expected,
                        Nodes actual) {
     g_autoptr(GArray) new_ids = g_array_new(FALSE, FALSE, sizeof(NewId));
@@ -156,6 +173,8 @@ Alignment traits_align(const Diff *diff, const Location *list, LocationKind kind
     describer.is_expected = false;
     Items right = describe_all(&describer, list, kind, actual);
     bool same_length = left.count == right.count;
+    if (same_length && !diff->needs_sure && items_fit_in_place(diff->arena, left, right))
+        return align_in_place(diff->arena, left.count);
     if (new_ids->len && same_length)
         drop_fresh_ids(diff->arena, new_ids, right);
     const Node *first = expected.items[0];

@@ -24,10 +24,15 @@ typedef struct {
     bool (*varies)(const Location *value, void *context);
     bool (*is_unordered)(const Location *list, void *context);
     void *context;
+    bool needs_sure; // else the pairs of a list may be called sure when they are not
 } Diff;
 
 // The variable that an expected value is, if the actual side's value for it is known; else NULL.
 const Variable *diff_known(const Diff *diff, const Location *location, Span value);
+
+// Whether both are JSON with the same bytes, none of whose values is known to be another on the
+// actual side. Whatever is inside them then pairs in place.
+bool diff_is_unchanged(const Diff *diff, const Node *expected, const Node *actual);
 
 typedef struct {
     const Node **items;

@@ -190,8 +190,11 @@ static void bind_nodes(BinderStep *step, const Location *location, const Node *r
             bind_nodes(step, location, recorded->first, own ? own->first : NULL);
         return;
     }
-    if (own && own == recorded && !is_deep(location) && !may_offer(step, recorded))
-        return;
+    if (own && !is_deep(location)) {
+        own = own != recorded && diff_is_unchanged(&step->diff, recorded, own) ? recorded : own;
+        if (own == recorded && !may_offer(step, recorded))
+            return;
+    }
     Pairs pairs =
         diff_children(&step->diff, location, recorded, own ?: &(Node){.kind = recorded->kind});
     for (uint32_t i = 0; i < recorded->count; i++)

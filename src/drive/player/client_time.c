@@ -31,7 +31,6 @@ Span leading_time(Span text) {
 }
 
 typedef struct {
-    const Transaction *transaction;
     UseVisitor visit;
     void *context;
 } TimeSearch;
@@ -57,31 +56,43 @@ static void search_text(const Use *use, void *context) {
     }
 }
 
-static void search_field(const Field *field, void *context) {
-    TimeSearch *search = context;
+void times_of_field(const Transaction *transaction, const Field *field, UseVisitor visit,
+                    void *context) {
     if (span_equal_nocase(field->name, SPAN("Date"))) {
         Layer layer = layer_plain(NULL, *field->bytes, ESCAPING_NONE);
-        search->visit(&(Use){.field = field, .text = layer.text, .layer = &layer}, search->context);
+        visit(&(Use){.field = field, .text = layer.text, .layer = &layer}, context);
     }
     if (span_find_byte(*field->bytes, '2') != SPAN_NOT_FOUND ||
         span_find_byte(*field->bytes, '1') != SPAN_NOT_FOUND || field_is_protobuf(field))
-        texts_of_field(search->transaction, field, search_text, search);
+        texts_of_field(transaction, field, search_text, &(TimeSearch){visit, context});
 }
 
-void times_of_field(const Transaction *transaction, const Field *field, UseVisitor visit,
-                    void *context) {
-    search_field(field, &(TimeSearch){transaction, visit, context});
+typedef struct {
+    const Transaction *transaction;
+    SeenAnswers *timeless;
+    bool found;
+} RequestTimes;
+
+static void note_time(const Use *time G_GNUC_UNUSED, void *context) {
+    ((RequestTimes *)context)->found = true;
 }
 
-static void note_time(const Use *time G_GNUC_UNUSED, void *found) {
-    *(bool *)found = true;
+static void look_for_time(const Field *field, void *context) {
+    RequestTimes *times = context;
+    uint64_t key = field->part == PART_HEADER && !field_is_protobuf(field)
+                       ? span_hash(field->name) * 31 + span_hash(*field->bytes)
+                       : 0;
+    if (times->found || seen_answers_has(times->timeless, key))
+        return;
+    times_of_field(times->transaction, field, note_time, times);
+    if (!times->found)
+        seen_answers_add(times->timeless, key);
 }
 
-bool request_lacks_times(const Transaction *transaction) {
-    bool found = false;
-    fields_of_message(transaction->request, ROLE_REQUEST, search_field,
-                      &(TimeSearch){transaction, note_time, &found});
-    return !found;
+bool request_lacks_times(const Transaction *transaction, SeenAnswers *timeless) {
+    RequestTimes times = {transaction, timeless, false};
+    fields_of_message(transaction->request, ROLE_REQUEST, look_for_time, &times);
+    return !times.found;
 }
 
 // A time on the minute was typed by someone, and is near a round distance only by chance.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/flow/recording.h"
+#include "model/flow/seen_answers.h"
 #include "model/flow/uses.h"
 
 // Whether a request holds a signature, which a new time would spoil.
@@ -15,8 +16,9 @@ Span leading_time(Span text);
 void times_of_field(const Transaction *transaction, const Field *field, UseVisitor visit,
                     void *context);
 
-// Whether no field of the request has one.
-bool request_lacks_times(const Transaction *transaction);
+// Whether no field of the request has one. A client sends the same headers again and again, so
+// `timeless` remembers those that had none.
+bool request_lacks_times(const Transaction *transaction, SeenAnswers *timeless);
 
 // Whether it is whole minutes or hours from that moment, as an expiry is.
 bool time_is_round_distance(Period time, int64_t sent_us);

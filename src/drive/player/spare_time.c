@@ -46,8 +46,8 @@ void spare_time_read_ahead(SpareTime *spare, size_t position) {
         return;
     transaction_free(upcoming->original);
     *upcoming = load(spare->playing->recording, spare->upcoming_position = position);
-    upcoming->lacks_times =
-        upcoming->original->arena.size <= LARGEST_HELD && request_lacks_times(upcoming->original);
+    upcoming->lacks_times = upcoming->original->arena.size <= LARGEST_HELD &&
+                            request_lacks_times(upcoming->original, &spare->timeless);
 }
 
 static void store(const SpareTime *spare, const HeldStep *held) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "drive/player/playing.h"
+#include "model/flow/seen_answers.h"
 
 enum {
     HELD_STEPS = 4
@@ -30,6 +31,7 @@ typedef struct {
     size_t observable;   // the position of the first that must not be; 0 if there is no spare time
     LoadedStep upcoming; // may be zeroed
     size_t upcoming_position;
+    SeenAnswers timeless; // headers
     HeldStep held[HELD_STEPS];
 } SpareTime;
 

@@ -12,6 +12,7 @@ struct Bindings {
     GHashTable *variables;   // by value: the first of a list
     GArray *lengths[1 << 8]; // of the values that begin with each byte, longest first
     uint32_t age;
+    bool has_renamed;    // some value is bound to another, or was
     size_t trimmed_size; // of the arena
 };
 
@@ -54,6 +55,15 @@ Variable *bindings_find(const Bindings *bindings, Span value, const Meaning *mea
     return best;
 }
 
+bool bindings_rename(const Bindings *bindings, Span value) {
+    if (!bindings->has_renamed || !bindings->lengths[(unsigned char)span_at(value, 0)])
+        return false;
+    const Variable *variable = bindings_find(bindings, value, NULL);
+    while (variable && (!variable->own.ptr || variable->own.ptr == variable->value.ptr))
+        variable = variable->next;
+    return variable != NULL;
+}
+
 static void note_length(Bindings *bindings, Span value) {
     GArray **lengths = &bindings->lengths[(unsigned char)span_at(value, 0)];
     *lengths = *lengths ?: g_array_new(FALSE, FALSE, sizeof(size_t));
@@ -90,6 +100,7 @@ Variable *bindings_enter(Bindings *bindings, Span value, const Meaning *meaning)
 void bindings_bind(Bindings *bindings, Variable *variable, Span own) {
     variable->own =
         span_equal(own, variable->value) ? variable->value : arena_copy(&bindings->arena, own);
+    bindings->has_renamed |= variable->own.ptr != variable->value.ptr;
 }
 
 void bindings_visit(const Bindings *bindings,

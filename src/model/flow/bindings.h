@@ -29,6 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bindings, bindings_free)
 // Whether the value is there under any name, which saves working out a meaning.
 bool bindings_mention(const Bindings *bindings, Span value);
 
+// Whether bindings_bind has given some variable of that value another.
+bool bindings_rename(const Bindings *bindings, Span value);
+
 // The variable whose name is most like `meaning`, or NULL. A value of SHORT_VALUE bytes or more is
 // found whatever its name, as is any if `meaning` is NULL. Of equals, the first one wins.
 Variable *bindings_find(const Bindings *bindings, Span value, const Meaning *meaning);
