@@ -1,12 +1,14 @@
 #include "core/base/span.h"
 
 #include "core/base/byte_vector.h"
+#include "core/base/checksum.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum {
-    LONGEST_SHORT_KEY = 32
+    LONGEST_SHORT_KEY = 32,
+    LONGEST_HASHED_INLINE = 240 // XXH3 uses vectors past this
 };
 
 size_t span_find(Span span, Span needle) {
@@ -96,7 +98,8 @@ __attribute__((constructor)) static void choose_hash_seed(void) {
 }
 
 uint64_t span_hash(Span span) {
-    return XXH3_64bits_withSeed(span.ptr, span.len, hash_seed);
+    return span.len > LONGEST_HASHED_INLINE ? checksum_of(span.ptr, span.len, hash_seed)
+                                            : XXH3_64bits_withSeed(span.ptr, span.len, hash_seed);
 }
 
 static guint hash_key(gconstpointer key) {

@@ -1,12 +1,12 @@
 #include "core/base/store.h"
 
+#include "core/base/checksum.h"
 #include "core/base/output.h"
 #include "core/base/write_fully.h"
 
 #include <fcntl.h>
 #include <pthread.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 enum {
     LARGEST_BUFFER = 1 << 20,
@@ -151,7 +151,7 @@ bool store_save(const Store *store, const char *path, GError **error) {
         Span bytes = store_get(store, i, &arena);
         if (!bytes.ptr)
             continue;
-        StoreRecord record = {i, bytes.len, XXH3_64bits_withSeed(bytes.ptr, bytes.len, i)};
+        StoreRecord record = {i, bytes.len, checksum_of(bytes.ptr, bytes.len, i)};
         span_append(output_buffer(output), (Span){(const char *)&record, sizeof record});
         span_append(output_buffer(output), bytes);
         if (!output_drain(output, error))
@@ -172,7 +172,7 @@ Store *store_load(const char *path) {
         memcpy(&record, rest.ptr, sizeof record);
         rest = span_from(rest, sizeof record);
         if (record.len > rest.len ||
-            record.checksum != XXH3_64bits_withSeed(rest.ptr, record.len, record.number))
+            record.checksum != checksum_of(rest.ptr, record.len, record.number))
             return NULL;
         store_put(store, record.number, span_slice(rest, 0, record.len));
     }

@@ -9,8 +9,9 @@
     } while (0)
 
 Transaction *transaction_new(void) {
-    Transaction *transaction = g_new0(Transaction, 1);
-    transaction->elapsed_us = NO_ELAPSED;
+    // calloc would pass by the allocator's cache for this thread.
+    Transaction *transaction = g_new(Transaction, 1);
+    *transaction = (Transaction){.elapsed_us = NO_ELAPSED};
     return transaction;
 }
 

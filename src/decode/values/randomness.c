@@ -20,28 +20,62 @@ typedef struct {
     size_t separators;
 } CharacterCounts;
 
-static CharacterCounts count_characters(Span text) {
-    CharacterCounts counts = {0};
-    char previous = '-';
-    for (size_t i = 0; i < text.len; previous = text.ptr[i++]) {
-        char byte = text.ptr[i];
-        if (g_ascii_isdigit(byte)) {
-            counts.digits++;
-            counts.switches += g_ascii_isalpha(previous) ? 1 : 0;
-        } else if (g_ascii_isalpha(byte)) {
-            char lower = (char)(byte | 0x20);
-            bool is_capital = byte != lower;
-            counts.letters++;
-            counts.hex_letters += lower <= 'f';
-            counts.vowels += byte_in(lower, "aeiou");
-            counts.capitals += is_capital;
-            counts.rare_letters += byte_in(byte, "jkqvwxz");
-            counts.switches +=
-                g_ascii_isdigit(previous) || (is_capital && g_ascii_islower(previous));
-        } else {
-            counts.separators++;
-        }
+// Whether a byte is of each class, with one byte for each, so that one addition counts them all.
+typedef union {
+    struct {
+        uint8_t digits, letters, hex_letters, vowels, capitals, rare_letters;
+        uint8_t kind;    // a bit for a digit, one for lower case and one for a capital
+        uint8_t follows; // the kinds that it is a switch from
+    };
+    uint64_t all;
+} ByteClasses;
+
+static ByteClasses byte_classes[UINT8_MAX + 1];
+
+__attribute__((constructor)) static void fill_byte_classes(void) {
+    enum {
+        DIGIT = 1,
+        LOWER = 2,
+        CAPITAL = 4
+    };
+    for (char byte = '0'; byte <= '9'; byte++)
+        byte_classes[(uint8_t)byte] =
+            (ByteClasses){.digits = 1, .kind = DIGIT, .follows = LOWER | CAPITAL};
+    for (char byte = 'a'; byte <= 'z'; byte++) {
+        ByteClasses letter = {
+            .letters = 1, .hex_letters = byte <= 'f', .vowels = byte_in(byte, "aeiou")};
+        ByteClasses *lower = &byte_classes[(uint8_t)byte];
+        ByteClasses *capital = &byte_classes[(uint8_t)g_ascii_toupper(byte)];
+        *lower = *capital = letter;
+        lower->rare_letters = byte_in(byte, "jkqvwxz");
+        lower->kind = LOWER;
+        lower->follows = DIGIT;
+        capital->capitals = 1;
+        capital->kind = CAPITAL;
+        capital->follows = DIGIT | LOWER;
     }
+}
+
+static CharacterCounts count_characters(Span text) {
+    const size_t most_at_once = UINT8_MAX / 8; // so that no sum, even of kinds, passes a byte
+    CharacterCounts counts = {0};
+    uint8_t previous = 0;
+    for (size_t at = 0; at < text.len;) {
+        ByteClasses sums = {0};
+        for (size_t end = MIN(at + most_at_once, text.len); at < end; at++) {
+            const ByteClasses *classes = &byte_classes[(uint8_t)text.ptr[at]];
+            sums.all += classes->all;
+            counts.switches += (classes->follows & previous) != 0;
+            previous = classes->kind;
+        }
+        counts.digits += sums.digits;
+        counts.letters += sums.letters;
+        counts.hex_letters += sums.hex_letters;
+        counts.vowels += sums.vowels;
+        counts.capitals += sums.capitals;
+        counts.rare_letters += sums.rare_letters;
+    }
+    counts.separators = text.len - counts.digits - counts.letters;
     return counts;
 }
 
@@ -57,8 +91,14 @@ static bool is_scrambled(CharacterCounts counts) {
            (counts.switches >= 5 || (counts.rare_letters >= 4 && counts.rare_letters * 6 >= count));
 }
 
+static ByteVector spaces_and_openers(ByteVector bytes) {
+    return (ByteVector)((bytes == ' ') | ((ByteVector)(bytes - '\t') <= '\n' - '\t') |
+                        (bytes == '\r') | (bytes == '[') | (bytes == '('));
+}
+
 bool looks_random(Span text) {
-    if (text.len < 8 || starts_with_date(text) || span_until(text, 0, " \t\r\n[(") < text.len)
+    if (text.len < 8 || starts_with_date(text) ||
+        bytes_hold(text.ptr, text.len, spaces_and_openers))
         return false;
     CharacterCounts counts = count_characters(text);
     size_t count = counts.digits + counts.letters;

@@ -33,8 +33,7 @@ typedef struct {
     RandomPlaces *random; // the second visitor's
     KeptSpots kept;
     uint64_t line;
-    uint64_t unread; // lines with bytes that were not read
-    GString *where;
+    uint64_t unread;      // lines with bytes that were not read
     GHashTable *reported; // the hashes of this field's finds, so that each has one cause
     CleanFields *clean;
     SeenAnswers clean_bodies;
@@ -132,14 +131,15 @@ static const void *on_value(const Value *value, void *context) {
     return NULL;
 }
 
-static void search_secrets(Scan *scan, const Field *field) {
+static void search_secrets(Scan *scan, const Field *field, bool has_long_run) {
     finder_search(scan->finder, field, on_named_secret, scan);
-    finder_search_formats(scan->finder, field, true, on_named_secret, scan);
+    finder_search_formats(scan->finder, field, has_long_run, on_named_secret, scan);
 }
 
-static void scan_text(Scan *scan, const Field *field) {
-    search_secrets(scan, field);
-    formats_search(field, ~(1U << FORMAT_RANDOM), on_format, scan);
+static void scan_text(Scan *scan, const Field *field, bool has_long_run) {
+    search_secrets(scan, field, has_long_run);
+    formats_search(field, has_long_run ? ~(1U << FORMAT_RANDOM) : 1U << FORMAT_EMAIL, on_format,
+                   scan);
     walk_field(field, on_value, scan);
     issued_observe_words(scan->issued, field);
 }
@@ -147,9 +147,19 @@ static void scan_text(Scan *scan, const Field *field) {
 static void scan_embedded(const Embedded *embedded, void *context) {
     Scan *scan = context;
     if (!embedded->carrier)
-        scan_text(scan, embedded->field);
+        scan_text(scan, embedded->field, true);
     else if (!kept_spots_hold(&scan->kept, embedded->carrier))
-        search_secrets(scan, embedded->field);
+        search_secrets(scan, embedded->field, true);
+}
+
+// Other than a placeholder.
+static bool holds_long_run(const Field *field) {
+    g_auto(Layer) layer = field_open_layer(field);
+    size_t at = 0;
+    Span run = long_run_next(layer.text, &at);
+    while (is_placeholder(run))
+        run = long_run_next(layer.text, &at);
+    return run.ptr != NULL;
 }
 
 // Whether it is judged by its own bytes and name alone, and not by the request around it.
@@ -162,9 +172,7 @@ static bool stands_alone(const Field *field) {
 static void scan_field(const Field *field, void *context) {
     Scan *scan = context;
     Audit *audit = scan->audit;
-    GString *where = g_string_truncate(scan->where, 0);
-    field_append_where(where, field);
-    given_search_field(scan->given, field, audit->corpus_path, scan->line, where->str);
+    given_search_field(scan->given, field, audit->corpus_path, scan->line, NULL);
     if (clean_has(scan->clean, field, scan->rule_set))
         return;
     uint64_t key = answer_key(scan->transaction, field, finder_context(scan->finder));
@@ -172,10 +180,12 @@ static void scan_field(const Field *field, void *context) {
         return;
     uint64_t suspects = scan->suspects;
     g_hash_table_remove_all(scan->reported);
-    scan_text(scan, field);
+    bool has_long_run = holds_long_run(field);
+    scan_text(scan, field, has_long_run);
     scan->kept = (KeptSpots){scan->finder, field, NULL};
-    const char *fault = embedded_search(
-        field, (EmbeddedOptions){audit->rules->max_decompressed, true, true, scan_embedded, scan});
+    const char *fault =
+        embedded_search(field, (EmbeddedOptions){audit->rules->max_decompressed, has_long_run, true,
+                                                 scan_embedded, scan});
     kept_spots_clear(&scan->kept);
     if (scan->suspects == suspects && stands_alone(field))
         clean_add(scan->clean, field, scan->rule_set);
@@ -183,6 +193,8 @@ static void scan_field(const Field *field, void *context) {
         seen_answers_add(&scan->clean_bodies, key);
     if (!fault || field->part != PART_BODY)
         return;
+    g_autoptr(GString) where = g_string_new(NULL);
+    field_append_where(where, field);
     audit_finding(audit,
                   "%s, line %" G_GUINT64_FORMAT
                   ": %s is a compressed file %s, so it cannot be checked",
@@ -255,7 +267,6 @@ bool check_contents(Audit *audit, GivenSearch *given, uint64_t *lines, GError **
     g_autoptr(NamelessPlaces) nameless = nameless_places_new(finder);
     g_autoptr(Suspicions) suspicions = suspicions_new(audit);
     g_autoptr(RandomPlaces) random = random_places_new(audit->rules);
-    g_autoptr(GString) where = g_string_new(NULL);
     g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
     g_autofree CleanFields *clean = g_new0(CleanFields, 1);
     Scan scan = {.audit = audit,
@@ -266,7 +277,6 @@ bool check_contents(Audit *audit, GivenSearch *given, uint64_t *lines, GError **
                  .given = given,
                  .nameless = nameless,
                  .random = random,
-                 .where = where,
                  .reported = reported};
     SourceVisit visit = {.source = source};
     if (!source_visit(&visit, "reading the corpus", scan_line, find_random, &scan, error) ||

@@ -36,6 +36,7 @@ struct GivenSearch {
     GHashTable *names; // by variable
     bool has_short;
     uint64_t field; // counts them
+    const Field *outermost;
     const char *path;
     uint64_t line;
     const char *where;
@@ -124,10 +125,14 @@ static void note_echo(const Echo *echo, void *context) {
     if (!value || value->last_field == search->field)
         return;
     value->last_field = search->field;
-    if (!value->fields++)
-        value->first_place = arena_printf(
-            &search->arena, "%s, line %" G_GUINT64_FORMAT ": the given secret '%s' stands in %s",
-            search->path, search->line, value->given->name.ptr, search->where);
+    if (value->fields++)
+        return;
+    g_autoptr(GString) where = g_string_new(search->where);
+    if (!search->where)
+        field_append_where(where, search->outermost);
+    value->first_place = arena_printf(
+        &search->arena, "%s, line %" G_GUINT64_FORMAT ": the given secret '%s' stands in %s",
+        search->path, search->line, value->given->name.ptr, where->str);
 }
 
 static bool takes_any(const Secret *secret G_GNUC_UNUSED, Span text, size_t at,
@@ -151,6 +156,7 @@ void given_search_field(GivenSearch *search, const Field *field, const char *pat
     if (!search->list->len)
         return;
     search->field++;
+    search->outermost = field;
     search->path = path;
     search->line = line;
     search->where = where;

@@ -80,7 +80,7 @@ static FirstSeen observe(Issued *issued, Span text, Role role, Span name) {
 }
 
 Span issued_observe(Issued *issued, const Value *value) {
-    if (value->kind == VALUE_TOO_DEEP)
+    if (value->text.len < SHORTEST || value->kind == VALUE_TOO_DEEP)
         return SPAN_ABSENT;
     const Field *field = value->field;
     // After a scheme, well known or not.

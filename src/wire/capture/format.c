@@ -1,11 +1,6 @@
 #include "wire/capture/format.h"
 
-#include <xxhash.h>
-
-// Where the library has them, this picks its versions for wider vectors.
-#if defined __x86_64__ && __has_include(<xxh_x86dispatch.h>)
-#include <xxh_x86dispatch.h>
-#endif
+#include "core/base/checksum.h"
 
 #define MAGIC SPAN("\x89OFCAP\r\n")
 
@@ -69,13 +64,13 @@ void capture_header_encode(const CaptureHeader *header, char bytes[CAPTURE_HEADE
     put64(bytes + HEADER_ID, header->id);
     put64(bytes + HEADER_START, (uint64_t)header->start_us);
     put32(bytes + HEADER_PART, header->part);
-    put64(bytes + HEADER_CHECKSUM, XXH3_64bits(bytes, HEADER_CHECKSUM));
+    put64(bytes + HEADER_CHECKSUM, checksum_of(bytes, HEADER_CHECKSUM, 0));
     memcpy(bytes + CAPTURE_HEADER_COPY_SIZE, bytes, CAPTURE_HEADER_COPY_SIZE);
 }
 
 static bool decode_copy(Span copy, CaptureHeader *header) {
     if (copy.len < CAPTURE_HEADER_COPY_SIZE || !span_starts_with(copy, MAGIC) ||
-        get64(copy.ptr + HEADER_CHECKSUM) != XXH3_64bits(copy.ptr, HEADER_CHECKSUM) ||
+        get64(copy.ptr + HEADER_CHECKSUM) != checksum_of(copy.ptr, HEADER_CHECKSUM, 0) ||
         get32(copy.ptr + HEADER_VERSION) != CAPTURE_VERSION ||
         !in_range(get64(copy.ptr + HEADER_START)))
         return false;
@@ -112,22 +107,21 @@ void capture_block_seal(char *block, size_t size, uint64_t first_event, uint64_t
     memcpy(block, CAPTURE_SYNC.ptr, CAPTURE_SYNC.len);
     put32(block + BLOCK_LENGTH, (uint32_t)length);
     put64(block + BLOCK_FIRST_EVENT, first_event);
-    put64(block + BLOCK_RECORDS_CHECKSUM,
-          XXH3_64bits_withSeed(block + CAPTURE_BLOCK_HEAD_SIZE, length, id));
-    put64(block + BLOCK_CHECKSUM, XXH3_64bits_withSeed(block, BLOCK_CHECKSUM, id));
+    put64(block + BLOCK_RECORDS_CHECKSUM, checksum_of(block + CAPTURE_BLOCK_HEAD_SIZE, length, id));
+    put64(block + BLOCK_CHECKSUM, checksum_of(block, BLOCK_CHECKSUM, id));
 }
 
 bool capture_block_decode(const char *bytes, uint64_t id, BlockHead *head) {
     *head = (BlockHead){.length = get32(bytes + BLOCK_LENGTH),
                         .first_event = get64(bytes + BLOCK_FIRST_EVENT),
                         .records_checksum = get64(bytes + BLOCK_RECORDS_CHECKSUM)};
-    return get64(bytes + BLOCK_CHECKSUM) == XXH3_64bits_withSeed(bytes, BLOCK_CHECKSUM, id) &&
+    return get64(bytes + BLOCK_CHECKSUM) == checksum_of(bytes, BLOCK_CHECKSUM, id) &&
            head->length <= CAPTURE_BLOCK_MAX - CAPTURE_BLOCK_HEAD_SIZE &&
            in_range(head->first_event);
 }
 
 bool capture_block_matches(const BlockHead *head, const char *records, uint64_t id) {
-    return head->records_checksum == XXH3_64bits_withSeed(records, head->length, id);
+    return head->records_checksum == checksum_of(records, head->length, id);
 }
 
 static size_t text_size(Span text) {
