@@ -67,6 +67,28 @@ def test_a_form_declares_its_password_at_each_path(tmp_path):
     assert lines[2]["request"]["body"] == "word=__REDACTED_1__"
 
 
+@pytest.mark.parametrize("written", [KEY + "%2B", KEY + "+x", KEY + "\\/x"])
+def test_escapes_in_a_long_answer_are_read_as_in_a_short_one(tmp_path, written):
+    short = f'{{"link": "/in?a=1&token={written}"}}'
+    lines = corpus_of(tmp_path, (get("/me"), response(short, JSON)),
+                      (get("/me"), response(short + " " * 600, JSON)),
+                      (get("/in?token=" + written.replace("\\", "")), response()))
+    assert lines[0]["redactions"] == lines[1]["redactions"]
+    assert KEY not in json.dumps(lines) and "__REDACTED_2__" not in json.dumps(lines)
+
+
+def test_a_keep_fires_in_a_long_answer(tmp_path):
+    lines = corpus_of(tmp_path, (get("/me"), answer(token=KEY)), rules="[redact]\nkeep = token\n")
+    assert bodies(lines)[0]["token"] == KEY
+    assert "never fired" not in ofcap("extract", "--dir", tmp_path).stderr
+
+
+def test_an_id_in_a_long_answer_is_no_token_in_a_later_link(tmp_path):
+    link = (get("/mail"), answer(text=f"see https://shop.test/reset/{KEY}"))
+    assert KEY not in json.dumps(corpus_of(tmp_path / "alone", link))
+    assert KEY in corpus_of(tmp_path, (get("/reset"), answer(id=KEY)), link)[1]["response"]["body"]
+
+
 def test_a_header_may_show_that_the_repeat_answers_a_login(tmp_path):
     login = get("/rpc", 'X-Call: {"method":"login","params":["bob"]}')
     lines = corpus_of(tmp_path, (get("/rpc"), answer(result=KEY)), (login, answer(result=KEY)))

@@ -60,6 +60,7 @@ static const char *const MARKUP[] = {
     "Zx81kQw02Lm7",
     "password: hunter22 ",
     "1 < 2",
+    "<a href=\"/in?key=Zx81+kQw02Lm7&amp;token=Bearer%20Zx81kQw02Lm7\">",
     "Authorization: Basic YW5uOmh1bnRlcjIy ",
     "<a href=\"/in?password=hunter%2122\">",
     "<b \"token\":\"Zx81kQw02Lm7\">",
@@ -93,13 +94,25 @@ static void list_find(const Find *find, void *list) {
     g_string_append_c(list, '\n');
 }
 
-static char *finds_in(FindCache *cache, uint64_t key, Finder *finder, const GString *text) {
+// With a cache, they are searched for, kept and recalled. `kept` counts the bodies for which that
+// worked.
+static char *finds_in(Finder *finder, const GString *text, FindCache *cache, size_t *kept) {
+    Message request = {.method = SPAN("GET"), .path = SPAN("/")};
     Message message = {.status = 200, .body = span_of_buffer(text)};
+    Transaction transaction = {.request = &request, .response = &message};
     Field body = {ROLE_RESPONSE, 0, PART_BODY, NO_ITEM, SPAN_ABSENT, &message, &message.body};
     GString *list = g_string_new(NULL);
     g_string_printf(list, "%s\n", text->str);
-    finder_enter(finder, NULL);
-    find_cache_search(cache, key, finder, &body, list_find, list);
+    finder_enter(finder, &transaction);
+    BodyFinds finds = {0};
+    if (cache) {
+        g_auto(Arena) arena = {0};
+        uint64_t key = span_hash(message.body);
+        find_cache_add(cache, key, body_finds_search(&arena, finder, &transaction, &body, 1));
+        finds = find_cache_get(cache, key);
+        *kept += finds.count > 0;
+    }
+    body_finds_visit(finds, finder, &body, list_find, list);
     return g_string_free(list, FALSE);
 }
 
@@ -119,20 +132,16 @@ static void assert_skims_alike(const char *start, const char *const *pieces) {
         for (int left = g_rand_int_range(random, 1, MOST_PIECES); left > 0; left--)
             g_string_append(text, pieces[g_rand_int_range(random, 0, count)]);
         g_string_truncate(text, text->len - (size_t)g_rand_int_range(random, 0, 3));
-        uint64_t key = span_hash(span_of_buffer(text));
-        g_autofree char *skimmed = finds_in(cache, key, skimming, text);
-        g_autofree char *recalled = finds_in(cache, key, skimming, text);
-        g_autofree char *visited = finds_in(cache, 0, thorough, text);
+        g_autofree char *skimmed = finds_in(skimming, text, NULL, NULL);
+        g_autofree char *recalled = finds_in(skimming, text, cache, &kept);
+        g_autofree char *visited = finds_in(thorough, text, NULL, NULL);
         assert_string_equal(skimmed, visited);
         assert_string_equal(recalled, visited);
-        bool has_finds = strlen(visited) > text->len + 1;
-        with_finds += has_finds;
-        find_cache_set_runs(cache, key, RUNS_NONE);
-        kept += has_finds && find_cache_runs(cache, key) == RUNS_NONE;
+        with_finds += strlen(visited) > text->len + 1;
     }
     find_cache_free(cache);
     assert_true(with_finds > TEXTS / 2);
-    assert_true(kept > TEXTS / 20);
+    assert_true(kept > TEXTS / 5);
 }
 
 static void test_markup_is_skimmed_without_loss(void **state G_GNUC_UNUSED) {

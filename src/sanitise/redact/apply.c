@@ -27,7 +27,6 @@ static Job job_start(Redactor *redactor, Transaction *transaction, Arena *arena)
                  .rule_set = finder_enter(redactor->finder, transaction),
                  .planner = {.secrets = redactor->secrets,
                              .finder = redactor->finder,
-                             .cache = redactor->cache,
                              .arena = arena,
                              .changes = redactor->changes,
                              .text = redactor->text,
@@ -150,18 +149,19 @@ static Span scrubbed(Job *job, Span text) {
     Field field = {.role = ROLE_ANOMALY, .part = PART_DETAIL, .item = NO_ITEM, .bytes = &text};
     guint first = job->planner.changes->len;
     if (text.len)
-        plan_field(&job->planner, &field, SPAN_ABSENT, 0);
+        plan_field(&job->planner, &field, SPAN_ABSENT, (BodyFinds){0});
     splice_changes(job, first, false);
     return text;
 }
 
 static const char *plan_unless_clean(Job *job, const Field *body) {
     Planner *planner = &job->planner;
-    uint64_t key = find_cache_key(planner->finder, job->transaction, body);
+    uint64_t key = body_finds_key(planner->finder, job->transaction, body);
     uint64_t clean = key && !planner->sent_short ? key + secrets_echo_count(planner->secrets) : 0;
     if (seen_answers_has(&job->redactor->clean_bodies, clean))
         return NULL;
-    const char *fault = plan_field(planner, body, SPAN_ABSENT, key);
+    const char *fault =
+        plan_field(planner, body, SPAN_ABSENT, find_cache_get(job->redactor->cache, key));
     if (!fault && !planner->changes->len && !planner->too_deep)
         seen_answers_add(&job->redactor->clean_bodies, clean);
     return fault;
@@ -203,7 +203,7 @@ static Span secret_digest_in(const Job *job, const Field *field) {
 
 __attribute__((noinline)) static void apply_to_head(Job *job, const Field *field, uint64_t stamp) {
     guint first = job->planner.changes->len;
-    plan_field(&job->planner, field, secret_digest_in(job, field), 0);
+    plan_field(&job->planner, field, secret_digest_in(job, field), (BodyFinds){0});
     if (job->planner.changes->len > first)
         splice_changes(job, first, true);
     else if (!digest_in(field).len && !digest_sent_back(field).len)
@@ -211,7 +211,7 @@ __attribute__((noinline)) static void apply_to_head(Job *job, const Field *field
 }
 
 __attribute__((noinline)) static void apply_to_streamed(Job *job, const Field *field) {
-    const char *fault = plan_field(&job->planner, field, SPAN_ABSENT, 0);
+    const char *fault = plan_field(&job->planner, field, SPAN_ABSENT, (BodyFinds){0});
     if (!fault) {
         splice_changes(job, 0, true);
         return;

@@ -31,6 +31,7 @@ struct Finder {
     RuleSets *sets;
     Namer namer;
     PasswordFields *password_fields;
+    uint64_t declarations_met;
     GHashTable *credential_headers; // names, in lower case
     GHashTable *link_ids;
     bool has_left_nameless;
@@ -153,8 +154,10 @@ static void note_element(Finder *finder, const Value *element) {
         return;
     const Rule *rule = names_match(finder->namer.set->names, element_attribute(element, "name"))
                            ->rule[RULE_PARAMS];
-    if (!rule || rule->takes > TAKE_TEXT)
-        password_fields_note_input(finder->password_fields, finder->request, element);
+    if (rule && rule->takes <= TAKE_TEXT)
+        return;
+    finder->declarations_met++;
+    password_fields_note_input(finder->password_fields, finder->request, element);
 }
 
 static bool is_declared(const Finder *finder, const Value *value) {
@@ -488,6 +491,10 @@ void finder_search_formats(Finder *finder, const Field *field, bool has_long_run
 
 bool finder_has_declarations(const Finder *finder) {
     return !password_fields_is_empty(finder->password_fields);
+}
+
+uint64_t finder_declarations_met(const Finder *finder) {
+    return finder->declarations_met;
 }
 
 void finder_add_credential_header(Finder *finder, Span name) {

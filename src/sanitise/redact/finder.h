@@ -42,6 +42,9 @@ void finder_search_formats(Finder *finder, const Field *field, bool has_long_run
 // Whether any page so far has declared a password under a name that is not secret by itself.
 bool finder_has_declarations(const Finder *finder);
 
+// How often one has, counting repeats.
+uint64_t finder_declarations_met(const Finder *finder);
+
 // From now on, a random value of this request header is a secret.
 void finder_add_credential_header(Finder *finder, Span name);
 

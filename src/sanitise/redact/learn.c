@@ -15,6 +15,7 @@
 typedef struct {
     Redactor *redactor;
     const Transaction *transaction;
+    const SearchedAnswer *answer; // or NULL
     unsigned rule_set;
     const Field *field;
     const Decoding *carrier; // of the embedded content that is being searched
@@ -94,9 +95,8 @@ static void learn_embedded(const Embedded *embedded, void *context) {
     learner->carrier = NULL;
 }
 
-static BodyRuns learn_from_runs(FieldLearner *learner, const Field *field) {
+static void learn_from_runs(FieldLearner *learner, const Field *field) {
     Redactor *redactor = learner->redactor;
-    size_t named = learner->taken;
     bool has_long_run = holds_unknown_run(redactor->secrets, field);
     finder_search_formats(redactor->finder, field, has_long_run, learn_find, learner);
     if (has_long_run && !redactor->passes && !learner->taken)
@@ -106,7 +106,6 @@ static BodyRuns learn_from_runs(FieldLearner *learner, const Field *field) {
         embedded_search(field, (EmbeddedOptions){redactor->rules->max_decompressed, has_long_run,
                                                  true, learn_embedded, learner});
     kept_spots_clear(&learner->kept);
-    return learner->taken > named ? RUNS_UNCHECKED : has_long_run ? RUNS_HARMLESS : RUNS_NONE;
 }
 
 // Apart, so that a clean field does not pay for its stack frame.
@@ -129,13 +128,24 @@ static void learn_from_head(FieldLearner *learner, const Field *field) {
         clean_add(&redactor->unnamed, field, learner->rule_set);
 }
 
+static BodyFinds earlier_finds(const FieldLearner *learner, const Field *body) {
+    Redactor *redactor = learner->redactor;
+    const SearchedAnswer *answer = learner->answer;
+    if (!answer || body->message != learner->transaction->response ||
+        answer->context != finder_context(redactor->finder))
+        return find_cache_get(redactor->cache,
+                              body_finds_key(redactor->finder, learner->transaction, body));
+    find_cache_add(redactor->cache, answer->key, answer->finds);
+    return answer->finds.is_known ? answer->finds : find_cache_get(redactor->cache, answer->key);
+}
+
 static void learn_from_body(FieldLearner *learner, const Field *field) {
     Redactor *redactor = learner->redactor;
-    uint64_t key = find_cache_key(redactor->finder, learner->transaction, field);
+    BodyFinds finds = earlier_finds(learner, field);
     learner->field = field;
-    find_cache_search(redactor->cache, key, redactor->finder, field, learn_find, learner);
-    if (find_cache_runs(redactor->cache, key) == RUNS_UNCHECKED)
-        find_cache_set_runs(redactor->cache, key, learn_from_runs(learner, field));
+    body_finds_visit(finds, redactor->finder, field, learn_find, learner);
+    if (finds.runs == RUNS_UNCHECKED)
+        learn_from_runs(learner, field);
     learner->body_holds_secret |=
         redactor->passes && redactor->has_early_tag && redactor_finds_echo(redactor, field);
 }
@@ -187,9 +197,24 @@ static void learn_quoted(const Field *field, void *secrets) {
     echo_search(&(EchoSearch){secrets, is_quoted, note_quoted, NULL}, &layer);
 }
 
+void redactor_search_ahead(Redactor *redactor, GPtrArray *transactions, GPtrArray *answers) {
+    g_ptr_array_set_size(answers, (gint)transactions->len);
+    if (!redactor->passes)
+        search_ahead_run(redactor->ahead, (Transaction **)transactions->pdata, transactions->len,
+                         (const SearchedAnswer **)answers->pdata);
+}
+
 void redactor_learn(Redactor *redactor, Transaction *transaction) {
+    const SearchedAnswer *answer = NULL;
+    search_ahead_run(redactor->ahead, &transaction, 1, &answer);
+    redactor_learn_searched(redactor, transaction, answer);
+}
+
+void redactor_learn_searched(Redactor *redactor, Transaction *transaction,
+                             const SearchedAnswer *answer) {
     FieldLearner learner = {.redactor = redactor,
                             .transaction = transaction,
+                            .answer = answer,
                             .rule_set = finder_enter(redactor->finder, transaction)};
     if (logins_issues_credential(&redactor->logins, redactor->secrets, transaction))
         finder_add_login(redactor->finder, transaction->request->path);

@@ -356,19 +356,16 @@ void plan_ahead(const Field *field, void *context) {
     g_array_set_size(planner->changes, draft.first);
 }
 
-const char *plan_field(Planner *planner, const Field *field, Span digest, uint64_t key) {
+const char *plan_field(Planner *planner, const Field *field, Span digest, BodyFinds finds) {
     Draft draft = {.planner = planner, .field = field, .first = planner->changes->len};
-    planner->too_deep |=
-        !find_cache_search(planner->cache, key, planner->finder, field, add_find, &draft);
+    planner->too_deep |= !body_finds_visit(finds, planner->finder, field, add_find, &draft);
     g_auto(Layer) layer = field_open_layer(field);
     if (digest.len)
         add_change(&draft, (Replacement){.spot = layer_spot(&layer, digest),
                                          .secret = digest,
                                          .rule = &DIGEST_RULE,
                                          .at = field->name});
-    const char *fault = is_all_taken(&draft)
-                            ? NULL
-                            : plan_unnamed(&draft, &layer, find_cache_runs(planner->cache, key));
+    const char *fault = is_all_taken(&draft) ? NULL : plan_unnamed(&draft, &layer, finds.runs);
     if (planner->changes->len > draft.first)
         settle(&draft);
     if (has_echo(&draft)) {

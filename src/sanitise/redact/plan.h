@@ -1,7 +1,7 @@
 // What must be replaced in a transaction: named secrets and echoes, with overlaps settled.
 #pragma once
 
-#include "sanitise/redact/find_cache.h"
+#include "sanitise/redact/body_finds.h"
 #include "sanitise/redact/secrets.h"
 
 typedef struct {
@@ -18,7 +18,6 @@ typedef struct {
 typedef struct {
     const Secrets *secrets;
     Finder *finder;
-    FindCache *cache;
     Arena *arena;    // takes the spans of the changes
     GArray *changes; // of Replacement: field by field, and in order within each
     GString *text;   // scratch
@@ -34,6 +33,5 @@ typedef struct {
 void plan_ahead(const Field *field, void *context);
 
 // Adds the changes for one field. `digest` is a part of it that must go as well, or absent.
-// `key` is its find_cache_key, or 0.
 // Returns NULL; or for a body, what file in it no edit can make safe: one "with a secret in it".
-const char *plan_field(Planner *planner, const Field *field, Span digest, uint64_t key);
+const char *plan_field(Planner *planner, const Field *field, Span digest, BodyFinds finds);

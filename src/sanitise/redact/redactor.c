@@ -15,6 +15,7 @@ Redactor *redactor_new(const Rules *rules) {
     redactor->rules = rules;
     redactor->secrets = secrets_new();
     redactor->finder = finder_new(rules);
+    redactor->ahead = search_ahead_new(rules);
     redactor->cache = find_cache_new();
     redactor->sent_back = sent_back_new(redactor->finder, redactor->secrets, &redactor->logins);
     redactor->changes = g_array_new(FALSE, FALSE, sizeof(Replacement));
@@ -28,6 +29,7 @@ void redactor_free(Redactor *redactor) {
     sent_back_free(redactor->sent_back);
     secrets_free(redactor->secrets);
     finder_free(redactor->finder);
+    search_ahead_free(redactor->ahead);
     find_cache_free(redactor->cache);
     g_array_unref(redactor->changes);
     g_string_free(redactor->text, TRUE);
@@ -48,6 +50,7 @@ bool redactor_trim(Redactor *redactor, size_t most) {
     if (g_hash_table_size(redactor->early_tags) > most)
         g_hash_table_remove_all(redactor->early_tags);
     sent_back_trim(redactor->sent_back, most);
+    search_ahead_forget(redactor->ahead);
     find_cache_free(redactor->cache);
     redactor->cache = find_cache_new();
     if (!secrets_trim(redactor->secrets, most))
@@ -100,7 +103,7 @@ static bool has_fired(const Redactor *redactor, const Rule *rule) {
             span_equal_nocase(copy->pattern, rule->pattern) &&
             span_equal(copy->method, rule->method) && span_equal(copy->endpoint, rule->endpoint) &&
             (g_hash_table_contains(redactor->counts, copy) ||
-             finder_has_met(redactor->finder, copy)))
+             finder_has_met(redactor->finder, copy) || search_ahead_has_met(redactor->ahead, copy)))
             return true;
     }
     return false;

@@ -6,6 +6,7 @@
 #include "model/rules/rules.h"
 
 typedef struct Redactor Redactor;
+struct SearchedAnswer;
 
 #define UNREAD_BYTES_CAUTION                                                                       \
     "some traffic is lost or left out; a secret that only it names is not replaced elsewhere"
@@ -27,6 +28,12 @@ bool redactor_trim(Redactor *redactor, size_t most);
 
 // Notes the secrets of a decompressed transaction, and leaves it as it is.
 void redactor_learn(Redactor *redactor, Transaction *transaction);
+
+// The same in two steps, of which the first may run on several threads, and beside the second. It
+// fills the empty `answers` with what the second takes for each transaction.
+void redactor_search_ahead(Redactor *redactor, GPtrArray *transactions, GPtrArray *answers);
+void redactor_learn_searched(Redactor *redactor, Transaction *transaction,
+                             const struct SearchedAnswer *answer);
 
 // Call after learning from them all. If true, learn from them all again: some evidence may have
 // come after what it is about, as a form may after its post, or a body after its entity tag.

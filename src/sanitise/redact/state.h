@@ -3,14 +3,17 @@
 
 #include "model/flow/seen_answers.h"
 #include "sanitise/redact/clean.h"
+#include "sanitise/redact/find_cache.h"
 #include "sanitise/redact/logins.h"
 #include "sanitise/redact/plan.h"
+#include "sanitise/redact/search_ahead.h"
 #include "sanitise/redact/sent_back.h"
 
 struct Redactor {
     const Rules *rules;
     Secrets *secrets;
     Finder *finder;
+    SearchAhead *ahead;
     FindCache *cache;
     SentBack *sent_back;
     Logins logins;

@@ -115,9 +115,14 @@ static void rewind_captures(Source *source, ReconstructOrder order) {
     source->index = 0;
 }
 
+static bool search_ahead(Batch *batch, void *redactor) {
+    redactor_search_ahead(redactor, batch->transactions, batch->notes);
+    return true;
+}
+
 static bool learn(Batch *batch, void *redactor) {
     for (guint i = 0; i < batch->transactions->len; i++)
-        redactor_learn(redactor, batch->transactions->pdata[i]);
+        redactor_learn_searched(redactor, batch->transactions->pdata[i], batch->notes->pdata[i]);
     return true;
 }
 
@@ -133,7 +138,8 @@ static bool learn_secrets(Source *source, GError **error) {
         for (guint i = 0; i < source->captures->len; i++)
             ((SourceCapture *)source->captures->pdata[i])->summary = (CaptureSummary){0};
         source_show_progress(source, "finding secrets");
-        pipeline_run(read_next, source, &(Stage){learn, source->redactor}, 1);
+        pipeline_run_prepared(read_next, source, (Stage){search_ahead, source->redactor},
+                              &(Stage){learn, source->redactor}, 1);
         if (!pass_on_error(source, error))
             return false;
         again = redactor_wants_another_pass(source->redactor);

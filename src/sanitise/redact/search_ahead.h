@@ -1,0 +1,29 @@
+// Searches answers' bodies on any thread, ahead of the learning, which must take them in order.
+#pragma once
+
+#include "sanitise/redact/body_finds.h"
+
+typedef struct SearchAhead SearchAhead;
+
+// The request's own values are not read, so this holds only if they leave the context as it was.
+typedef struct SearchedAnswer {
+    uint64_t context; // as finder_context gave it
+    uint64_t key;
+    BodyFinds finds; // not known if this thread has searched the same body before
+} SearchedAnswer;
+
+// `rules` must outlive it, and it must outlive what it finds.
+SearchAhead *search_ahead_new(const Rules *rules);
+void search_ahead_free(SearchAhead *ahead);
+
+// Gives each transaction's answer in its own arena, or NULL.
+void search_ahead_run(SearchAhead *ahead, Transaction *const *transactions, size_t count,
+                      const SearchedAnswer **answers);
+
+// Call these when no thread searches.
+
+// From now on a body that has been searched before is searched again.
+void search_ahead_forget(SearchAhead *ahead);
+
+// As finder_has_met.
+bool search_ahead_has_met(const SearchAhead *ahead, const Rule *rule);
