@@ -38,10 +38,10 @@ __attribute__((constructor)) static void fill_byte_classes(void) {
         LOWER = 2,
         CAPITAL = 4
     };
-    for (char byte = '0'; byte <= '9'; byte++)
-        byte_classes[(uint8_t)byte] =
-            (ByteClasses){.digits = 1, .kind = DIGIT, .follows = LOWER | CAPITAL};
-    for (char byte = 'a'; byte <= 'z'; byte++) {
+    for (int byte = '0'; byte <= '9'; byte++)
+        byte_classes[byte] = (ByteClasses){.digits = 1, .kind = DIGIT, .follows = LOWER | CAPITAL};
+    for (const char *next = G_CSET_a_2_z; *next; next++) {
+        char byte = *next;
         ByteClasses letter = {
             .letters = 1, .hex_letters = byte <= 'f', .vowels = byte_in(byte, "aeiou")};
         ByteClasses *lower = &byte_classes[(uint8_t)byte];
