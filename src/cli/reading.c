@@ -33,7 +33,8 @@ static bool preview_repeats(SourceItem *item, void *shapes) {
 
 int reading_preview_shapes(ShapeReading *reading, const Input *input, const Filter *filter,
                            Shapes *shapes, GError **error) {
-    *reading = (ShapeReading){{input->source, passes, .filter = filter}, .shapes = shapes};
+    *reading = (ShapeReading){{input->source, passes, .filter = filter, .copy = store_new()},
+                              .shapes = shapes};
     source_visit(&reading->visit, "reading requests", preview_sent, preview_repeats, shapes, error);
     return reading_finish(input, reading->visit.read, error);
 }
@@ -41,15 +42,17 @@ int reading_preview_shapes(ShapeReading *reading, const Input *input, const Filt
 static bool list_answer(SourceItem *item, void *context) {
     const ShapeReading *reading = context;
     Span *list = item->note = arena_new(&item->transaction->arena, Span, 1);
-    *list = answer_lists_make(reading->lists, item->transaction);
+    *list = list_maker_make(reading->makers[item->thread], item->transaction);
     return true;
 }
 
 static bool learn_endpoint(SourceItem *item, void *context) {
-    const ShapeReading *reading = context;
+    ShapeReading *reading = context;
     const Span *list = item->note;
     shapes_learn(reading->shapes, item->transaction, *list);
-    answer_lists_save(reading->lists, *list);
+    // Without a copy, a later reading may find the source replaced, and the lists would not fit.
+    if (reading->visit.copy)
+        scratch_file_put(&reading->lists, *list);
     return true;
 }
 
@@ -59,10 +62,14 @@ static bool add_messages(SourceItem *item, void *context) {
     return true;
 }
 
+Span reading_next_list(ShapeReading *reading, Transaction *transaction) {
+    return scratch_file_next(&reading->lists, &transaction->arena);
+}
+
 static bool add_state(SourceItem *item, void *context) {
-    const ShapeReading *reading = context;
+    ShapeReading *reading = context;
     ShapeSample *sample = item->note;
-    sample->routed.answer_list = answer_lists_load(reading->lists, item->transaction);
+    sample->routed.answer_list = reading_next_list(reading, item->transaction);
     shapes_add_state(reading->shapes, sample);
     if (reading->observe)
         reading->observe(reading->context, &sample->routed);
@@ -70,18 +77,23 @@ static bool add_state(SourceItem *item, void *context) {
 }
 
 bool reading_find_shapes(ShapeReading *reading, GError **error) {
-    reading->lists = answer_lists_new(
-        (CandidateChoice){origins_sent(shapes_origins(reading->shapes)), reading->also_listed});
+    for (size_t i = 0; i < PIPELINE_MAX_THREADS; i++)
+        reading->makers[i] =
+            list_maker_new(origins_sent(shapes_origins(reading->shapes)), reading->also_listed);
     if (!source_visit_prepared(&reading->visit, "finding endpoints", list_answer, learn_endpoint,
                                reading, error))
         return false;
-    answer_lists_rewind(reading->lists);
+    scratch_file_rewind(&reading->lists);
     if (!source_visit(&reading->visit, "finding shapes", add_messages, add_state, reading, error))
         return false;
+    scratch_file_rewind(&reading->lists);
     shapes_finish(reading->shapes);
     return true;
 }
 
 void reading_clear(ShapeReading *reading) {
-    g_clear_pointer(&reading->lists, answer_lists_free);
+    for (size_t i = 0; i < PIPELINE_MAX_THREADS; i++)
+        g_clear_pointer(&reading->makers[i], list_maker_free);
+    scratch_file_clear(&reading->lists);
+    g_clear_pointer(&reading->visit.copy, store_unref);
 }

@@ -4,7 +4,8 @@
 #include "analyse/schema/shapes.h"
 #include "cli/filter.h"
 #include "cli/input.h"
-#include "model/flow/answer_lists.h"
+#include "core/base/scratch_file.h"
+#include "model/flow/list_maker.h"
 #include "sanitise/source/visit.h"
 
 // Call once it has been read. An empty corpus is an error; a capture may just have seen no traffic
@@ -15,10 +16,11 @@ int reading_finish(const Input *input, uint64_t transactions, GError **error);
 typedef struct {
     SourceVisit visit;
     Shapes *shapes;
-    AnswerLists *lists; // made in the second
+    ListMaker *makers[PIPELINE_MAX_THREADS];
+    ScratchFile lists; // of each answer, from the second
     // If set, it is shown each transaction of the third, and says what else the lists must hold.
     void (*observe)(void *context, const RoutedTransaction *routed);
-    CandidateKeeping (*also_listed)(const Candidate *candidate);
+    CandidateChooser also_listed;
     void *context;
 } ShapeReading;
 
@@ -26,8 +28,11 @@ typedef struct {
 int reading_preview_shapes(ShapeReading *reading, const Input *input, const Filter *filter,
                            Shapes *shapes, GError **error);
 
-// The other two.
+// The other two. One more visit may follow.
 bool reading_find_shapes(ShapeReading *reading, GError **error);
+
+// For each transaction of a later visit, in order: its answer's list, or absent.
+Span reading_next_list(ShapeReading *reading, Transaction *transaction);
 
 void reading_clear(ShapeReading *reading);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ShapeReading, reading_clear)

@@ -12,7 +12,7 @@ static char *output;
 
 typedef struct {
     HtmlPage *page;
-    AnswerLists *lists;
+    ShapeReading *reading;
     GError **error;
 } PageWriting;
 
@@ -24,7 +24,7 @@ static bool prepare_row(SourceItem *item, void *context) {
     const PageWriting *writing = context;
     PageEntry entry = {.index = item->index,
                        .transaction = item->transaction,
-                       .answer_list = answer_lists_load(writing->lists, item->transaction)};
+                       .answer_list = reading_next_list(writing->reading, item->transaction)};
     item->note = page_prepare_row(writing->page, &entry, &item->transaction->arena);
     return true;
 }
@@ -40,11 +40,9 @@ static bool write_page(ShapeReading *reading, const char *title, GError **error)
     reading->observe = preview;
     reading->context = page;
     reading->also_listed = page_values_keeping;
-    if (!page || !reading_find_shapes(reading, error))
-        return false;
-    answer_lists_rewind(reading->lists);
-    return source_visit(&reading->visit, "writing the page", prepare_row, write_row,
-                        &(PageWriting){page, reading->lists, error}, error) &&
+    return page && reading_find_shapes(reading, error) &&
+           source_visit(&reading->visit, "writing the page", prepare_row, write_row,
+                        &(PageWriting){page, reading, error}, error) &&
            !*error && page_finish(page, title, SPAN_ABSENT, error);
 }
 

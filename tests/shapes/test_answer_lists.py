@@ -44,6 +44,7 @@ def generated_calls(seed, count=150):
         target = chance.choice(["/all"] * 8 + [f"/items/{value}", f"/users/{value}/orders",
                                                f"/orders?{name}={value}"])
         yield call(f"GET {target}", chance.choice(answers[-3:]),
+                   status=chance.choice([200] * 5 + [404]),
                    gives=["Content-Type: " + chance.choice(["text/html", "text/plain"])])
 
 
@@ -66,7 +67,7 @@ def test_a_list_gives_what_a_walk_gives(folder):
     assert page == page_of(folder, TMPDIR=str(folder / "absent"))
 
 
-def test_a_full_disk_loses_only_the_lists(folder):
+def test_a_full_disk_loses_only_the_shortcuts(folder):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
 
@@ -81,6 +82,31 @@ def test_an_id_that_no_request_sends_is_shown_where_nothing_names_it(tmp_path):
     write_capture(tmp_path, [call("GET /a", {"owner": "ab1c"}), call("GET /b", {"id": "ab1c"})])
     extract(tmp_path)
     assert '{"value":"ab1c","at":"/owner"}' in page_of(tmp_path)
+
+
+@pytest.mark.parametrize("earlier, link", [
+    (call("GET /a", {"order": 3}), "GET /a"),
+    (call("GET /a?order=3", {"order": 3}, status=404), "GET /b"),
+    (call("GET /a", {"count": 3}), "GET /b"),
+    (call("GET /a", {"count": [3], "data": 3}), "GET /b"),
+    (call("GET /a", json.loads("[" * 40 + '{"order": 3}' + "]" * 40)), "GET /b"),
+], ids=["the same", "an echo", "another name", "a vague name", "out of reach"])
+@pytest.mark.parametrize("answer", [{"order": 3}, {"order": [3]}, {"order": {"data": 3}}])
+def test_a_short_value_is_left_out_only_after_its_like(tmp_path, earlier, link, answer):
+    shapes = shapes_of(tmp_path, earlier, call("GET /b", answer), call("GET /c?order=3"))
+    assert [each["from"]["endpoint"] for each in shapes["links"]] == [link]
+
+
+def test_a_later_place_in_one_answer_may_rank_higher(tmp_path):
+    shapes = shapes_of(tmp_path, call("GET /a", {"text": '{"order": 3}', "order": 3}),
+                       call("GET /c?order=3"))
+    assert links_of(shapes) == {("/order", "request.query", "order")}
+
+
+def test_a_variable_is_shown_in_each_answer_that_repeats_it(tmp_path):
+    write_capture(tmp_path, [call("GET /a", {"order": 3})] * 3 + [call("GET /c?order=3")])
+    extract(tmp_path)
+    assert page_of(tmp_path).count('{"value":"3","at":"/order","variable":1') == 3
 
 
 @pytest.mark.parametrize("answer, at", [

@@ -1,6 +1,8 @@
 #include "core/base/scratch_file.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum {
@@ -58,4 +60,12 @@ Span scratch_file_next(ScratchFile *scratch, Arena *arena) {
         return (Span){bytes, size - 1};
     give_up(scratch);
     return SPAN_ABSENT;
+}
+
+bool scratch_space_allows(uint64_t size) {
+    struct statvfs disk;
+    struct rlimit limit;
+    return access(g_get_tmp_dir(), W_OK) == 0 && statvfs(g_get_tmp_dir(), &disk) == 0 &&
+           (uint64_t)disk.f_bavail * disk.f_frsize >= 2 * size &&
+           getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= size;
 }

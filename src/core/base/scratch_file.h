@@ -23,3 +23,6 @@ void scratch_file_rewind(ScratchFile *scratch);
 Span scratch_file_next(ScratchFile *scratch, Arena *arena);
 
 void scratch_file_clear(ScratchFile *scratch);
+
+// Whether a temporary file may grow to this size, and then still leave as much room to others.
+bool scratch_space_allows(uint64_t size);

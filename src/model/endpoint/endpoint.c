@@ -1,5 +1,6 @@
 #include "model/endpoint/endpoint.h"
 
+#include "core/base/byte_vector.h"
 #include "core/base/words.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -50,11 +51,20 @@ static bool is_one_id(Span text) {
            is_ulid(text) || (text.len >= LONG_HEX && is_made_of(text, HEX_DIGITS));
 }
 
+static inline ByteVector all_but_digits(ByteVector bytes) {
+    return ~byte_vector_digits(bytes);
+}
+
+static inline ByteVector underscores(ByteVector bytes) {
+    return (ByteVector)(bytes == '_');
+}
+
 bool segment_looks_like_id(Span segment) {
-    if (span_is_digits(segment))
-        return true;
-    if (segment.len >= strlen("__REDACTED_") && span_find_byte(segment, '_') != SPAN_NOT_FOUND &&
-        span_find(segment, SPAN("__REDACTED_")) != SPAN_NOT_FOUND)
+    if (!bytes_hold(segment.ptr, segment.len, all_but_digits))
+        return segment.len > 0;
+    Span redacted = SPAN("__REDACTED_");
+    if (segment.len >= redacted.len && bytes_hold(segment.ptr, segment.len, underscores) &&
+        (span_starts_with(segment, redacted) || span_find(segment, redacted) != SPAN_NOT_FOUND))
         return true;
     if (!g_ascii_isxdigit(span_at(segment, 0)) && span_at(segment, 0) != '-')
         return false;

@@ -28,6 +28,7 @@ typedef struct {
     ParameterVisitor parameter; // may be NULL
     void *context;
     Span start; // a template without * that the path begins with, and which is kept; or absent
+    bool answers_alike; // asking `was_issued` once more about a segment would change nothing
 } TemplateHooks;
 
 // Whether a template writes this byte with a percent sign.

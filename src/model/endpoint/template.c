@@ -127,6 +127,17 @@ static void append_words(Template *template, Span piece) {
     }
 }
 
+// What append_piece comes to for letters and digits alone, as most pieces are.
+static void append_plain_piece(Template *template, Span piece) {
+    const TemplateHooks *hooks = template->hooks;
+    if (hooks->was_issued && !hooks->answers_alike && piece.len)
+        hooks->was_issued(piece, hooks->context);
+    if (is_parameter(piece, hooks))
+        append_parameter(template, piece);
+    else
+        span_append(template->out, piece);
+}
+
 static void append_piece(Template *template, Span piece) {
     // Notes('7f3a…') is long and has digits, as an id does; a title such as Java_(island) is
     // issued.
@@ -146,6 +157,10 @@ static void append_piece(Template *template, Span piece) {
 
 // The word and the value of "cart;jsessionid=7" are judged apart.
 static void append_segment(Template *template, Span segment) {
+    if (span_skip_alnum(segment, 0, "") == segment.len) {
+        append_plain_piece(template, segment);
+        return;
+    }
     size_t end = span_until(segment, 0, ";");
     append_piece(template, span_slice(segment, 0, end));
     while (end < segment.len) {

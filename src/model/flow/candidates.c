@@ -9,16 +9,9 @@
 #include "model/flow/location.h"
 
 enum {
-    LONGEST_PLACE = 1024,
-    MOST_SEGMENTS = 32, // or parameters, of one path
     LONGEST_CANDIDATE = 8192,
     REMEMBERED_OWN_MEANINGS = 256
 };
-
-bool value_is_out_of_reach(const Value *value) {
-    return value->depth > DEEPEST_PLACE || value->place_len > LONGEST_PLACE ||
-           value->segment >= MOST_SEGMENTS;
-}
 
 static inline void offer(const CandidateSearch *search, const Candidate *whole, Span text,
                          CandidateExtent extent) {
@@ -110,7 +103,7 @@ __attribute__((noinline)) static void offer_body(const CandidateSearch *search, 
         offer_words(search, body);
 }
 
-static void visit_use(const Use *use, void *context) {
+void candidates_of_use(const Use *use, void *context) {
     const CandidateSearch *search = context;
     const Value *value = use->value;
     Candidate candidate = {use->text, .use = use, .routed = search->routed};
@@ -132,18 +125,22 @@ static void visit_use(const Use *use, void *context) {
     }
 }
 
+void candidates_of_parameter(const Field *path, const PathParameter *parameter,
+                             const CandidateSearch *search) {
+    offer_all(search, &(Candidate){parameter->value, EXTENT_WHOLE, &(Use){.field = path}, parameter,
+                                   .routed = search->routed});
+}
+
 void candidates_of_field(const Field *field, void *context) {
     const CandidateSearch *search = context;
     const GArray *parameters = search->routed->parameters;
     if (field->part != PART_PATH) {
-        texts_and_placeholders_of_field(search->routed->transaction, field, visit_use, context);
+        texts_and_placeholders_of_field(search->routed->transaction, field, candidates_of_use,
+                                        context);
         return;
     }
-    for (guint i = 0; parameters && i < MIN(parameters->len, MOST_SEGMENTS); i++) {
-        const PathParameter *parameter = &g_array_index(parameters, PathParameter, i);
-        offer_all(search, &(Candidate){parameter->value, EXTENT_WHOLE, &(Use){.field = field},
-                                       parameter, .routed = search->routed});
-    }
+    for (guint i = 0; parameters && i < MIN(parameters->len, MOST_FOLLOWED_SEGMENTS); i++)
+        candidates_of_parameter(field, &g_array_index(parameters, PathParameter, i), search);
 }
 
 bool value_is_called_name(const Value *value) {
@@ -180,8 +177,7 @@ static const Meaning *own_meaning(const Value *named) {
     return slot->is_enough ? &slot->meaning : NULL;
 }
 
-// Most candidates are all of a value, and are what their nearest name says. NULL for any other.
-static const Meaning *meaning_by_nearest_name(const Candidate *candidate) {
+const Meaning *candidate_meaning_by_name(const Candidate *candidate) {
     const Use *use = candidate->use;
     if (candidate->extent == EXTENT_WORD || use->field->name.ptr || use->is_key ||
         !use_is_all_of_value(use) || use->value->kind == VALUE_SEGMENT)
@@ -195,11 +191,11 @@ static const Meaning *meaning_by_nearest_name(const Candidate *candidate) {
 Meaning candidate_meaning(const Candidate *candidate) {
     if (candidate->parameter)
         return segment_meaning(candidate->parameter->before);
-    const Meaning *own = meaning_by_nearest_name(candidate);
+    const Meaning *own = candidate_meaning_by_name(candidate);
     if (own)
         return *own;
     Span path = candidate->routed->template;
-    path = span_from(path, path.len - MIN(path.len, LONGEST_PLACE));
+    path = span_from(path, path.len - MIN(path.len, LONGEST_FOLLOWED_PLACE));
     Use use = *candidate->use;
     if (candidate->extent == EXTENT_WORD)
         use.text = candidate->text;

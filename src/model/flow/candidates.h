@@ -5,7 +5,9 @@
 #include "model/flow/uses.h"
 
 enum {
-    DEEPEST_PLACE = 32 // no candidate is inside more values
+    DEEPEST_FOLLOWED_PLACE = 32,
+    LONGEST_FOLLOWED_PLACE = 1024,
+    MOST_FOLLOWED_SEGMENTS = 32 // or parameters, of one path
 };
 
 typedef struct {
@@ -46,14 +48,25 @@ typedef struct {
     void (*visit)(const Candidate *candidate, void *context);
     void *context;
     // If set, it may be asked about a listed candidate first, which is much quicker than a visit.
-    // `was_chosen` is whether the list's own CandidateChoice.also kept it.
+    // `was_chosen` is whether the list's CandidateChooser kept it.
     bool (*may_want)(Span text, bool was_chosen, void *context);
 } CandidateSearch;
 
 // A FieldVisitor, whose context is a CandidateSearch. The same bytes may come several times.
 void candidates_of_field(const Field *field, void *context);
 
+// The same for one use that texts_and_placeholders_of_field gave; a UseVisitor.
+void candidates_of_use(const Use *use, void *context);
+
+// The same for one parameter of the field, which is a path.
+void candidates_of_parameter(const Field *path, const PathParameter *parameter,
+                             const CandidateSearch *search);
+
 Meaning candidate_meaning(const Candidate *candidate);
+
+// Most candidates are in a body, are all of a value or an item of one, and mean just what their
+// nearest name says. NULL for any other. Valid until this thread next asks for a meaning.
+const Meaning *candidate_meaning_by_name(const Candidate *candidate);
 
 // The bytes of its field that spell it. Absent in a path, and for a record alone.
 Span candidate_written(const Candidate *candidate);
@@ -70,7 +83,10 @@ const Value *candidate_place(const Candidate *candidate);
 
 // Whether to pass it over. A place is read for each value in it, so a huge one would cost its size
 // many times over.
-bool value_is_out_of_reach(const Value *value);
+static inline bool value_is_out_of_reach(const Value *value) {
+    return value->depth > DEEPEST_FOLLOWED_PLACE || value->place_len > LONGEST_FOLLOWED_PLACE ||
+           value->segment >= MOST_FOLLOWED_SEGMENTS;
+}
 
 static inline bool value_is_in_json(const Value *value) {
     return value->parent && value_is_json(value->parent) && value_is_container(value->parent);

@@ -31,13 +31,14 @@ struct Origins {
     uint64_t sent_count;
     uint64_t unfiltered;   // transactions before then, less those that have been added
     GHashTable *histories; // by key
-    GHashTable *sent_back; // the hashes of values
+    GHashTable *sent_back; // see origins_sent_back
     // The keys that a request had before any answer: CLIENTS_OWN, or the index of the latest such
     // request while all of them have failed.
     GHashTable *unasked;
     SeenAnswers unused; // that hold no value of any request
     uint64_t hits;      // how many values of answers may be one
     Arena arena;
+    GString *template; // scratch
     // Event numbers can be compared from this index on.
     uint64_t comparable_from;
     uint64_t last_capture;
@@ -46,7 +47,10 @@ struct Origins {
 
 Origins *origins_new(OriginHooks hooks) {
     Origins *origins = g_new(Origins, 1);
-    *origins = (Origins){hooks, hash_filter_new(), .histories = g_hash_table_new(NULL, NULL),
+    *origins = (Origins){hooks,
+                         hash_filter_new(),
+                         .histories = g_hash_table_new(NULL, NULL),
+                         .template = g_string_new(NULL),
                          .sent_back = g_hash_table_new(NULL, NULL),
                          .unasked = g_hash_table_new(NULL, NULL)};
     return origins;
@@ -58,6 +62,7 @@ void origins_free(Origins *origins) {
     g_hash_table_unref(origins->unasked);
     g_hash_table_unref(origins->histories);
     g_hash_table_unref(origins->sent_back);
+    g_string_free(origins->template, TRUE);
     arena_clear(&origins->arena);
     g_free(origins);
 }
@@ -95,21 +100,10 @@ static void preview_candidate(const Candidate *candidate, void *context) {
 }
 
 // The template is not known yet, so any segment may turn out to be a parameter.
-typedef struct {
-    Origins *origins;
-    Transaction *transaction;
-    GArray *parameters;
-} PathPreview;
-
 static bool preview_segment(Span segment, void *context) {
-    const PathPreview *preview = context;
     g_auto(Arena) arena = {0};
     PathParameter parameter = {.value = unescape(&arena, ESCAPING_PERCENT, segment)};
-    g_array_append_val(g_array_set_size(preview->parameters, 0), parameter);
-    RoutedTransaction routed = {preview->transaction, .parameters = preview->parameters};
-    candidates_of_field(
-        &(Field){ROLE_REQUEST, .part = PART_PATH},
-        &(CandidateSearch){&routed, true, preview_candidate, .context = preview->origins});
+    candidates_of_parameter(&(Field){ROLE_REQUEST, .part = PART_PATH}, &parameter, context);
     return false;
 }
 
@@ -118,14 +112,11 @@ static void preview_parameter(G_GNUC_UNUSED Span name, Span value, void *context
 }
 
 void origins_preview_sent(Origins *origins, Transaction *transaction) {
-    g_autoptr(GString) template = g_string_new(NULL);
-    g_autoptr(GArray) parameters = g_array_new(FALSE, FALSE, sizeof(PathParameter));
-    endpoint_append_template(
-        template, transaction->request,
-        &(TemplateHooks){preview_segment, preview_parameter,
-                         .context = &(PathPreview){origins, transaction, parameters}});
     CandidateSearch search = {&(RoutedTransaction){.transaction = transaction}, true,
                               preview_candidate, .context = origins};
+    endpoint_append_template(
+        g_string_truncate(origins->template, 0), transaction->request,
+        &(TemplateHooks){preview_segment, preview_parameter, &search, .answers_alike = true});
     fields_of_message(transaction->request, ROLE_REQUEST, search_field, &search);
     fields_of_stream(transaction, search_sent_field, &search);
 }
@@ -166,8 +157,11 @@ static void add_sent(Origins *origins, const Candidate *sent, uint64_t hash) {
         if (history->index >= origins->comparable_from &&
             history->arrival > sent->use->field->message->last_event)
             return;
+        if (!history->was_sent_back) {
+            g_hash_table_add(origins->sent_back, short_hash(hash));
+            g_hash_table_add(origins->sent_back, short_hash(keys.keys[i]));
+        }
         history->was_sent_back = true;
-        g_hash_table_add(origins->sent_back, GSIZE_TO_POINTER(hash));
         const void *cookie = is_in_cookie(sent) ? history->cookie : NULL;
         origins->hooks.sent_back(sent, cookie ?: history->place, history->index,
                                  origins->hooks.context);
@@ -280,8 +274,8 @@ bool origins_issued(const Origins *origins, Span placeholder) {
     return find_history(origins, span_hash(placeholder)) != NULL;
 }
 
-bool origins_was_sent_back(const Origins *origins, uint64_t hash) {
-    return g_hash_table_contains(origins->sent_back, GSIZE_TO_POINTER(hash));
+GHashTable *origins_sent_back(const Origins *origins) {
+    return origins->sent_back;
 }
 
 static bool is_where_issued(const ValueHistory *history, const Candidate *given) {
@@ -292,7 +286,7 @@ static bool is_where_issued(const ValueHistory *history, const Candidate *given)
 VariableMatch origins_match(const Origins *origins, const Candidate *candidate) {
     uint64_t hash = candidate->hash;
     VariableMatch match = {0};
-    if (!origins_was_sent_back(origins, hash))
+    if (!g_hash_table_contains(origins->sent_back, short_hash(hash)))
         return match;
     bool is_sent = candidate->use->field->role == ROLE_REQUEST;
     Meaning meaning = candidate_meaning(candidate);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "model/flow/candidate_list.h"
+#include "model/flow/hash_filter.h"
 
 typedef struct Origins Origins;
 
@@ -28,14 +29,14 @@ void origins_preview_sent(Origins *origins, Transaction *transaction);
 void origins_preview_given(Origins *origins, Transaction *transaction, Span answer_list);
 
 // The hash of each value that a request has held, and of each piece of a path that may be a
-// parameter. An answer's list must hold the candidates that are among these. The Origins own it.
+// parameter. An answer's list is made with it. The Origins own it.
 const HashFilter *origins_sent(const Origins *origins);
 
 // Whether an answer so far has issued this placeholder.
 bool origins_issued(const Origins *origins, Span placeholder);
 
-// Whether a value with this hash has been sent back so far, under any name.
-bool origins_was_sent_back(const Origins *origins, uint64_t hash);
+// The short_hash of each value that has been sent back so far, and of its key. The Origins own it.
+GHashTable *origins_sent_back(const Origins *origins);
 
 typedef struct {
     uint64_t key;   // 0 unless the value has been sent back

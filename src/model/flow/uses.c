@@ -9,8 +9,16 @@
 
 enum {
     LONGEST_FREE_TEXT = 64 * 1024, // whose words are looked at; a longer one is an upload
-    NAMING_WORDS = 3
+    NAMING_WORDS = 3,
+    FEW_RECORDS = 8
 };
+
+// Those of one field. Most have too few to be worth a table.
+typedef struct {
+    const Redaction *few[FEW_RECORDS]; // the first
+    size_t count;
+    GHashTable *others; // by offset; or NULL
+} FieldRecords;
 
 typedef struct {
     const Transaction *transaction;
@@ -18,10 +26,10 @@ typedef struct {
     bool wants_texts; // and not what is in them
     UseVisitor visit;
     void *context;
-    GHashTable *records; // of the field, by offset
-    const Use *whole;    // the text at hand
-    bool in_protocol;    // the field is such a header
-    bool wants_both;     // texts and placeholders
+    const FieldRecords *records; // NULL if the field has none
+    const Use *whole;            // the text at hand
+    bool in_protocol;            // the field is such a header
+    bool wants_both;             // texts and placeholders
 } UseSearch;
 
 bool header_is_protocol(Span name) {
@@ -86,9 +94,15 @@ static void visit_placeholder(const UseSearch *search, Use use, Span placeholder
 }
 
 static const Redaction *record_at(const UseSearch *search, Layer *layer, Span part) {
-    return search->records ? g_hash_table_lookup(search->records,
-                                                 GSIZE_TO_POINTER(layer_spot(layer, part).offset))
-                           : NULL;
+    const FieldRecords *records = search->records;
+    if (!records)
+        return NULL;
+    size_t offset = layer_spot(layer, part).offset;
+    const Redaction *found =
+        records->others ? g_hash_table_lookup(records->others, GSIZE_TO_POINTER(offset)) : NULL;
+    for (size_t i = MIN(records->count, FEW_RECORDS); !found && i-- > 0;)
+        found = records->few[i]->offset == offset ? records->few[i] : NULL;
+    return found;
 }
 
 static void visit_placeholders(const UseSearch *search, Use use) {
@@ -145,16 +159,30 @@ static bool field_is_at(const Field *field, Span where) {
     if (is_usual && field->part == PART_HEADER)
         return span_equal_short(where, field->role == ROLE_REQUEST ? SPAN("request.headers")
                                                                    : SPAN("response.headers"));
-    if (is_usual && span_equal_short(where, SPAN("response.body")))
-        return field->role == ROLE_RESPONSE && field->part == PART_BODY;
+    if (is_usual && field->part == PART_BODY)
+        return span_equal_short(where, field->role == ROLE_REQUEST ? SPAN("request.body")
+                                                                   : SPAN("response.body"));
+    if (is_usual &&
+        (span_ends_with(where, SPAN(".headers")) || span_ends_with(where, SPAN(".body"))))
+        return false;
     g_autoptr(GString) own = g_string_new(NULL);
     field_append_where(own, field);
     return span_equal(where, span_of_buffer(own));
 }
 
-static GHashTable *visit_records(const UseSearch *search, const Field *field) {
+static void add_field_record(FieldRecords *records, const Redaction *record) {
+    if (records->count++ < FEW_RECORDS) {
+        records->few[records->count - 1] = record;
+        return;
+    }
+    records->others = records->others ?: g_hash_table_new(NULL, NULL);
+    g_hash_table_insert(records->others, GSIZE_TO_POINTER(record->offset), (void *)record);
+}
+
+static void visit_records(const UseSearch *search, const Field *field, FieldRecords *records) {
     const Transaction *transaction = search->transaction;
-    GHashTable *records = NULL;
+    records->count = 0;
+    records->others = NULL;
     bool wanted = !search->wants_texts || search->wants_both;
     Redaction *first = NULL;
     size_t count = wanted ? field_records(transaction, field, &first) : 0;
@@ -165,16 +193,16 @@ static GHashTable *visit_records(const UseSearch *search, const Field *field) {
         if (!field_is_at(field, record->where) || record->offset > field->bytes->len ||
             record->length > field->bytes->len - record->offset)
             continue;
-        records = records ?: g_hash_table_new(NULL, NULL);
-        g_hash_table_insert(records, GSIZE_TO_POINTER(record->offset), (void *)record);
+        add_field_record(records, record);
         visit_placeholder(search, (Use){.field = field, .record = record}, record->placeholder);
     }
-    return records;
 }
 
 static void search_field(const Field *field, void *context) {
     UseSearch search = *(UseSearch *)context;
-    g_autoptr(GHashTable) records = search.records = visit_records(&search, field);
+    FieldRecords records;
+    visit_records(&search, field, &records);
+    search.records = records.count ? &records : NULL;
     bool is_header = field->part == PART_HEADER || field->part == PART_TRAILER;
     bool is_content = field->part == PART_PATH || field->part == PART_BODY;
     search.in_protocol = is_header && header_is_protocol(field->name);
@@ -186,8 +214,10 @@ static void search_field(const Field *field, void *context) {
         g_auto(Layer) layer = field_open_layer(field);
         search_text(&search, &(Use){.field = field, .text = layer.text, .layer = &layer}, true);
     }
-    if (has_values || records)
+    if (has_values || records.count)
         walk_field(field, search_value, &search);
+    if (records.others)
+        g_hash_table_unref(records.others);
 }
 
 void uses_of_field(const Transaction *transaction, const Field *field, const Bindings *bindings,

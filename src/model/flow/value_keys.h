@@ -3,12 +3,19 @@
 // 3 is not item 3.
 #pragma once
 
+#include "model/endpoint/ids.h"
 #include "model/flow/meaning.h"
 
 typedef struct {
     uint64_t keys[MEANING_WORDS + 1];
     size_t count;
 } ValueKeys;
+
+// A value that is not has keys only by its name.
+static inline bool text_is_long_enough(Span text) {
+    return text.len >= SHORT_VALUE ||
+           (text.len >= SHORTEST_POSSIBLE_ID && !span_is_digits(text) && text_could_be_id(text));
+}
 
 bool text_is_plain_words(Span text);
 

@@ -32,15 +32,20 @@ typedef struct {
 typedef struct {
     Arena *arena;
     Span by;
-    GString *actions; // with commas between
-    GString *scratch;
+    Span actions;     // with commas between
+    GString *scratch; // NULL until it is needed
     CallFields fields;
     bool is_batch;
     Call doubtful;
 } CallReader;
 
-static bool is_listed(const GString *list, Span item) {
-    for (Span rest = span_of_buffer(list), listed; span_split(&rest, ',', &listed);) {
+static GString *empty_scratch(CallReader *reader) {
+    return reader->scratch =
+               reader->scratch ? g_string_truncate(reader->scratch, 0) : g_string_new(NULL);
+}
+
+static bool is_listed(Span list, Span item) {
+    for (Span rest = list, listed; span_split(&rest, ',', &listed);) {
         if (span_equal(listed, item))
             return true;
     }
@@ -48,13 +53,14 @@ static bool is_listed(const GString *list, Span item) {
 }
 
 static void add_action(CallReader *reader, Span text) {
-    GString *actions = reader->actions;
-    if (!text.len || actions->len + text.len > LONGEST_ACTION)
+    Span actions = reader->actions;
+    if (!text.len || actions.len + text.len > LONGEST_ACTION)
         return;
     // Nothing that would end a section's name in the rules file, or be a pattern there.
     g_autofree char *escaped = g_uri_escape_bytes((const guint8 *)text.ptr, text.len, "/:$@?");
     if (!is_listed(actions, span_of_string(escaped)))
-        g_string_append_printf(actions, "%s%s", actions->len ? "," : "", escaped);
+        reader->actions =
+            arena_printf(reader->arena, "%s%s%s", actions.ptr, actions.len ? "," : "", escaped);
 }
 
 // As a programmer would name a procedure, and unlike text, an id or a secret.
@@ -81,7 +87,7 @@ static Span last_part(Span text, const char *separators) {
 }
 
 static bool add_graphql(CallReader *reader, Span document, Span chosen) {
-    if (!graphql_append_name(g_string_truncate(reader->scratch, 0), document))
+    if (!graphql_append_name(empty_scratch(reader), document))
         return false;
     for (Span rest = chosen.len ? chosen : span_of_buffer(reader->scratch), name;
          span_split(&rest, ',', &name);)
@@ -160,7 +166,7 @@ static const void *visit_any(const Value *value, void *context) {
     } else if (parent ? is_call_object(parent)
                       : value->kind == VALUE_PARAMETER || value->kind == VALUE_PART) {
         read_field(reader, value);
-    } else if (reader->actions->len || !parent) {
+    } else if (reader->actions.len || !parent) {
         return NULL;
     } else if (value->kind == VALUE_ELEMENT && is_element(parent, SPAN("Body")) &&
                is_element(parent->parent, SPAN("Envelope"))) {
@@ -179,7 +185,7 @@ static bool is_at(CallReader *reader, const Value *value) {
         if (!value_is_container(root->parent))
             return false;
     }
-    value_append_at(g_string_truncate(reader->scratch, 0), value);
+    value_append_at(empty_scratch(reader), value);
     Span at = span_of_buffer(reader->scratch);
     return pattern_matches_pointer(reader->by, at) ||
            (root->kind == VALUE_ARRAY &&
@@ -201,7 +207,7 @@ static const void *visit_chosen(const Value *value, void *context) {
 static void read_part(CallReader *reader, Message *request, Part part) {
     Field field = {ROLE_REQUEST, .part = part, .item = NO_ITEM, .message = request,
                    .bytes = part == PART_BODY ? &request->body : &request->query};
-    if (reader->actions->len || !field.bytes->len)
+    if (reader->actions.len || !field.bytes->len)
         return;
     reader->is_batch = false;
     walk_field(&field, reader->by.ptr ? visit_chosen : visit_any, reader);
@@ -214,7 +220,7 @@ static void read_flag(CallReader *reader, const Message *request) {
     bool is_s3 = headers_find(&request->headers, SPAN("X-Amz-Content-Sha256")).ptr != NULL;
     Span rest = request->query;
     rest.len -= is_s3 && span_until(rest, 0, "&=") + 1 == rest.len;
-    for (Span word; !reader->actions->len && span_split(&rest, '&', &word);) {
+    for (Span word; !reader->actions.len && span_split(&rest, '&', &word);) {
         if (is_procedure_name(word) && span_until(word, 0, G_CSET_DIGITS "/:$") == word.len &&
             !text_looks_generated(word))
             add_action(reader, arena_printf(reader->arena, "?%.*s", (int)word.len, word.ptr));
@@ -233,9 +239,7 @@ static void read_headers(CallReader *reader, const Message *request) {
 }
 
 Call call_read(Arena *arena, Message *request, Span by) {
-    g_autoptr(GString) actions = g_string_new(NULL);
-    g_autoptr(GString) scratch = g_string_new(NULL);
-    CallReader reader = {arena, by, actions, .scratch = scratch};
+    CallReader reader = {arena, by, .actions = SPAN("")};
     Span chosen_header = by.ptr ? headers_find(&request->headers, by) : SPAN_ABSENT;
     if (!by.ptr)
         read_headers(&reader, request);
@@ -245,6 +249,7 @@ Call call_read(Arena *arena, Message *request, Span by) {
     read_part(&reader, request, PART_QUERY);
     if (!by.ptr && !reader.doubtful.action.ptr)
         read_flag(&reader, request);
-    return actions->len ? (Call){.action = arena_copy(arena, span_of_buffer(actions))}
-                        : reader.doubtful;
+    if (reader.scratch)
+        g_string_free(reader.scratch, TRUE);
+    return reader.actions.len ? (Call){.action = reader.actions} : reader.doubtful;
 }

@@ -53,7 +53,7 @@ static void add(KnownValues *known, KnownAs kind, uint64_t key) {
 static bool has(const KnownValues *known, KnownAs kind, uint64_t key) {
     gpointer wanted = GSIZE_TO_POINTER(key * KIND_COUNT + kind);
     return g_hash_table_contains(known->recent, wanted) ||
-           g_hash_table_contains(known->older, wanted);
+           (known->generation && g_hash_table_contains(known->older, wanted));
 }
 
 static void add_all(KnownValues *known, KnownAs kind, const ValueKeys *keys) {

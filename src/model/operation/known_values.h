@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/flow/candidate_list.h"
+#include "model/flow/hash_filter.h"
 
 typedef struct KnownValues KnownValues;
 

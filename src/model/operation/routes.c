@@ -53,7 +53,8 @@ struct Routes {
     GArray *parameters;
     PrefixHash template_hash;
     PrefixHash path_hash;
-    size_t segment_end; // in `path`, of the segment that follows what is hashed
+    size_t segment_end;  // in `path`, of the segment that follows what is hashed
+    PathPosition *place; // what current_place gave last
     const PathPosition *place_before;
     const char *owned; // the segment after one that was taken for its owner
 };
@@ -118,6 +119,8 @@ static gpointer path_key(Routes *routes, Span segment) {
 // The place that the template has reached. Places are shared by all methods.
 static PathPosition *current_place(Routes *routes) {
     Span template = span_from(span_of_buffer(routes->name), routes->template_start);
+    if (routes->place && template.len == routes->template_hash.length)
+        return routes->place;
     gpointer key = GSIZE_TO_POINTER(hash_of(&routes->template_hash, template));
     PathPosition *place = g_hash_table_lookup(routes->places, key);
     if (!place) {
@@ -126,7 +129,7 @@ static PathPosition *current_place(Routes *routes) {
                                           .in_collection = span_ends_with(template, SPAN("s/"))};
         g_hash_table_insert(routes->places, key, place);
     }
-    return place;
+    return routes->place = place;
 }
 
 static bool is_last(const Routes *routes, Span segment) {
@@ -203,7 +206,7 @@ static bool is_spoken_of(const Routes *routes, const PathPosition *place, Span t
 }
 
 static bool is_chosen_name(Routes *routes, PathPosition *place, Span segment, Span text) {
-    if (text_is_version(text) || flags_of(routes, place, segment) & SEGMENT_ANSWERED)
+    if (text_is_version(text))
         return false;
     bool created = creates_target(routes, segment);
     bool is_name = segment.ptr == routes->owned || (created && place->context.in_collection) ||
@@ -214,8 +217,9 @@ static bool is_chosen_name(Routes *routes, PathPosition *place, Span segment, Sp
     return is_name;
 }
 
-static void note_segment(Routes *routes, PathPosition *place, Span segment, unsigned flags) {
-    unsigned earlier = flags_of(routes, place, segment);
+// `earlier` is what flags_of gives.
+static void note_segment(Routes *routes, PathPosition *place, Span segment, unsigned earlier,
+                         unsigned flags) {
     if ((earlier | flags) == earlier)
         return;
     g_hash_table_insert(routes->segments, segment_key(place, segment),
@@ -228,13 +232,13 @@ static bool learn_in_place(Routes *routes, PathPosition *place, Span segment) {
     Span text = unescape(&routes->arena, ESCAPING_PERCENT, segment);
     if (place_takes(routes, place, segment))
         return true;
-    bool is_new = !flags_of(routes, place, segment);
-    note_segment(routes, place, segment, SEGMENT_SEEN);
+    unsigned earlier = flags_of(routes, place, segment);
+    note_segment(routes, place, segment, earlier, SEGMENT_SEEN);
     bool issued = is_issued(routes, place, segment, text);
-    bool chosen = is_chosen_name(routes, place, segment, text);
+    bool chosen = !(earlier & SEGMENT_ANSWERED) && is_chosen_name(routes, place, segment, text);
     if (!issued && !chosen) {
         if (status_of(routes) >= 0 && status_of(routes) < 400)
-            note_segment(routes, place, segment, SEGMENT_ANSWERED);
+            note_segment(routes, place, segment, earlier | SEGMENT_SEEN, SEGMENT_ANSWERED);
         return false;
     }
     // What the client asked for before it was issued, it knew by itself.
@@ -242,7 +246,7 @@ static bool learn_in_place(Routes *routes, PathPosition *place, Span segment) {
     if (g_hash_table_size(routes->parameters_since) < routes->most &&
         !g_hash_table_contains(routes->parameters_since, key)) {
         int64_t *since = arena_new(&routes->lasting, int64_t, 1);
-        *since = !chosen && !is_new ? routes->transaction->time_us : INT64_MIN;
+        *since = !chosen && earlier ? routes->transaction->time_us : INT64_MIN;
         g_hash_table_insert(routes->parameters_since, key, since);
     }
     return true;
@@ -279,7 +283,7 @@ static Span name_with(Routes *routes, const Transaction *transaction, TemplateHo
     routes->path = endpoint_path(request);
     routes->template_hash = routes->path_hash = (PrefixHash){0};
     routes->segment_end = span_until(routes->path, 0, "/");
-    routes->place_before = NULL;
+    routes->place_before = routes->place = NULL;
     routes->owned = NULL;
     endpoint_append_method(g_string_truncate(routes->name, 0), request);
     routes->template_start = g_string_append_c(routes->name, ' ')->len;
@@ -295,7 +299,9 @@ Span routes_learn(Routes *routes, const Transaction *transaction) {
 
 Span routes_name(Routes *routes, const Transaction *transaction) {
     return name_with(routes, transaction,
-                     (TemplateHooks){.was_issued = was_learnt, .parameter = add_parameter});
+                     (TemplateHooks){.was_issued = was_learnt,
+                                     .parameter = add_parameter,
+                                     .answers_alike = true});
 }
 
 const GArray *routes_parameters(const Routes *routes) {

@@ -4,6 +4,7 @@
 #include "model/endpoint/endpoint.h"
 #include "model/endpoint/ids.h"
 #include "model/flow/value_keys.h"
+#include "report/html/page_places.h"
 
 enum {
     LONGEST_ID = 200
@@ -14,33 +15,16 @@ struct PageValues {
     GHashTable *ids;       // the hashes of those that only a name shows to be ids
     GHashTable *short_ids; // the short_hash of each
     GHashTable *variables; // a number for each, since their hashes differ from run to run
-    // Scratch, for a PlaceWriter:
+    PagePlaces *places;    // scratch
     GString *at;
-    GString *where;
-    GPtrArray *places;
-    GHashTable *latest;
 };
-
-typedef struct {
-    Span value;
-    Span at;
-    uint64_t variable; // 0 if the value is the same anywhere
-    bool is_issued;
-    size_t start; // in markup, of a value that is not the same anywhere; in UTF-16 units
-    size_t end;
-} ValuePlace;
 
 typedef struct {
     PageValues *values;
     JsonWriter *json;
     const RoutedTransaction *routed;
     const Transaction *shown;
-    Arena arena;
-    GString *at; // scratch
-    // Of the fields that make one part, such as the request's headers:
-    GString *where;
-    GPtrArray *places;
-    GHashTable *latest; // place by value
+    Field part; // one of the fields that make the part in hand, without its bytes
     bool is_left_out;
     size_t bytes_counted; // of the field,
     size_t units_counted; // and what they come to in UTF-16
@@ -52,10 +36,8 @@ PageValues *page_values_new(Shapes *shapes) {
                            g_hash_table_new(NULL, NULL),
                            g_hash_table_new(NULL, NULL),
                            g_hash_table_new(NULL, NULL),
-                           g_string_new(NULL),
-                           g_string_new(NULL),
-                           g_ptr_array_new(),
-                           span_table_new(NULL, NULL)};
+                           page_places_new(),
+                           g_string_new(NULL)};
     return values;
 }
 
@@ -64,9 +46,7 @@ void page_values_free(PageValues *values) {
     g_hash_table_unref(values->variables);
     g_hash_table_unref(values->short_ids);
     g_string_free(values->at, TRUE);
-    g_string_free(values->where, TRUE);
-    g_ptr_array_unref(values->places);
-    g_hash_table_unref(values->latest);
+    page_places_free(values->places);
     g_free(values);
 }
 
@@ -121,10 +101,12 @@ void page_values_learn(PageValues *values, const RoutedTransaction *routed) {
 
 static uint64_t number_of(PageValues *values, uint64_t variable) {
     void *key = GSIZE_TO_POINTER(variable);
-    if (!g_hash_table_contains(values->variables, key))
-        g_hash_table_insert(values->variables, key,
-                            GUINT_TO_POINTER(g_hash_table_size(values->variables) + 1));
-    return GPOINTER_TO_UINT(g_hash_table_lookup(values->variables, key));
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(values->variables, key));
+    if (!number) {
+        number = g_hash_table_size(values->variables) + 1;
+        g_hash_table_insert(values->variables, key, GUINT_TO_POINTER(number));
+    }
+    return number;
 }
 
 // False unless the candidate can be followed. An id that no request sends back is no variable of
@@ -134,7 +116,7 @@ static bool identify(const PlaceWriter *writer, const Candidate *candidate, Valu
     Span text = candidate->text;
     uint64_t hash = candidate->hash;
     VariableMatch match = origins_match(origins, candidate);
-    *place = (ValuePlace){text, .is_issued = match.is_issued};
+    *place = (ValuePlace){text, .hash = hash, .is_issued = match.is_issued};
     if (!match.key && writer->is_left_out)
         return false;
     if (is_id_at_sight(text) || g_hash_table_contains(writer->values->ids, GSIZE_TO_POINTER(hash)))
@@ -156,7 +138,8 @@ static bool may_be_followed(Span text, bool was_chosen, void *context) {
     if (was_chosen)
         return true;
     uint64_t hash = span_hash(text);
-    return origins_was_sent_back(shapes_origins(values->shapes), hash) ||
+    return g_hash_table_contains(origins_sent_back(shapes_origins(values->shapes)),
+                                 short_hash(hash)) ||
            (text.len >= SHORTEST_POSSIBLE_ID &&
             g_hash_table_contains(values->ids, GSIZE_TO_POINTER(hash)));
 }
@@ -190,8 +173,9 @@ static Span at_of(PlaceWriter *writer, const Candidate *candidate) {
     const Value *place = candidate_place(candidate);
     if (candidate->parameter || field->name.ptr)
         return candidate->parameter ? candidate->parameter->name : field->name;
-    value_append_at(g_string_truncate(writer->at, 0), place);
-    return span_of_buffer(writer->at);
+    GString *at = g_string_truncate(writer->values->at, 0);
+    value_append_at(at, place);
+    return span_of_buffer(at);
 }
 
 static void add_place(const Candidate *candidate, void *context) {
@@ -201,47 +185,17 @@ static void add_place(const Candidate *candidate, void *context) {
         return;
     place.at = at_of(writer, candidate);
     locate_in_markup(writer, candidate, &place);
-    // The same bytes come again from the inside, and a place with a name is the better one.
-    ValuePlace *kept = g_hash_table_lookup(writer->latest, &place.value);
-    bool is_same = kept && kept->variable == place.variable && kept->start == place.start;
-    if (is_same && (span_equal(kept->at, place.at) || writer->is_left_out)) {
-        kept->is_issued |= place.is_issued;
-        return;
-    }
-    if (!is_same || kept->at.len)
-        g_ptr_array_add(writer->places, kept = arena_new(&writer->arena, ValuePlace, 1));
-    place.is_issued |= kept->is_issued;
-    place.value = arena_copy(&writer->arena, place.value);
-    place.at = arena_copy(&writer->arena, place.at);
-    *kept = place;
-    g_hash_table_insert(writer->latest, &kept->value, kept);
+    if (place.variable)
+        place.variable = number_of(writer->values, place.variable);
+    page_places_add(writer->values->places, place, writer->is_left_out);
 }
 
-static void write_place(PageValues *values, JsonWriter *json, const ValuePlace *place) {
-    write_open(json, NULL, '{');
-    write_text(json, "value", place->value);
-    write_text(json, "at", place->at);
-    if (place->variable)
-        write_count(json, "variable", number_of(values, place->variable));
-    if (place->is_issued)
-        write_bool(json, "issued", true);
-    if (place->end) {
-        write_count(json, "start", place->start);
-        write_count(json, "end", place->end);
-    }
-    write_close(json, '}');
-}
-
-static void end_part(PlaceWriter *writer) {
-    JsonWriter *json = writer->json;
-    if (!writer->places->len)
+static void end_part(const PlaceWriter *writer) {
+    PageValues *values = writer->values;
+    if (page_places_are_empty(values->places))
         return;
-    write_open(json, writer->where->str, '[');
-    for (guint i = 0; i < writer->places->len; i++)
-        write_place(writer->values, json, writer->places->pdata[i]);
-    write_close(json, ']');
-    g_ptr_array_set_size(writer->places, 0);
-    g_hash_table_remove_all(writer->latest);
+    field_append_where(g_string_truncate(values->at, 0), &writer->part);
+    page_places_write(values->places, writer->json, values->at->str);
 }
 
 static void add_field(const Field *field, void *context) {
@@ -249,10 +203,10 @@ static void add_field(const Field *field, void *context) {
     // Names alternate with values, and would end their part.
     if (field->part == PART_HEADER_NAME || field->part == PART_TRAILER_NAME)
         return;
-    field_append_where(g_string_truncate(writer->at, 0), field);
-    if (!g_string_equal(writer->at, writer->where)) {
+    const Field *part = &writer->part;
+    if (field->part != part->part || field->role != part->role || field->index != part->index) {
         end_part(writer);
-        g_string_assign(writer->where, writer->at->str);
+        writer->part = (Field){field->role, field->index, .part = field->part};
     }
     writer->bytes_counted = writer->units_counted = 0;
     const Message *shown =
@@ -267,21 +221,14 @@ static void add_field(const Field *field, void *context) {
 void page_values_write(PageValues *values, JsonWriter *json, const RoutedTransaction *routed,
                        const Transaction *shown) {
     RoutedTransaction own = *routed;
-    if (candidate_list_left_out(own.answer_list, values->short_ids))
+    if (candidate_list_left_out(own.answer_list, values->short_ids) ||
+        candidate_list_left_out(own.answer_list, origins_sent_back(shapes_origins(values->shapes))))
         own.answer_list = SPAN_ABSENT;
-    PlaceWriter writer = {values,
-                          json,
-                          &own,
-                          shown,
-                          .at = values->at,
-                          .where = g_string_truncate(values->where, 0),
-                          .places = values->places,
-                          .latest = values->latest};
+    PlaceWriter writer = {values, json, &own, .shown = shown};
     write_open(json, "values", '{');
     fields_of_transaction(routed->transaction, add_field, &writer);
     end_part(&writer);
     write_close(json, '}');
-    arena_clear(&writer.arena);
 }
 
 static void write_case(PageValues *values, JsonWriter *json, const LinkCase *one) {

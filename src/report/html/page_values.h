@@ -4,6 +4,7 @@
 
 #include "analyse/schema/shapes.h"
 #include "core/json/writer.h"
+#include "model/flow/list_maker.h"
 
 typedef struct PageValues PageValues;
 

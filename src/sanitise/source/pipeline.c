@@ -19,6 +19,7 @@ typedef struct {
     _Atomic uint64_t batches; // begun so far
     _Atomic uint64_t
         turns[PIPELINE_MAX_STAGES + 1]; // the batch that is next at each step; 0 produces
+    _Atomic unsigned threads;           // begun so far
     bool stopped[PIPELINE_MAX_STAGES + 1];
 
     // The first thread's:
@@ -95,7 +96,8 @@ static void *work(void *data) {
         g_ptr_array_new_with_free_func((GDestroyNotify)transaction_free);
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GPtrArray) notes = g_ptr_array_new();
-    Batch batch = {.transactions = transactions, .notes = notes, .text = text};
+    Batch batch = {
+        .transactions = transactions, .notes = notes, .text = text, .thread = pipeline->threads++};
     for (bool more = true; more;) {
         uint64_t number = pipeline->batches++;
         more = await_turn(pipeline, 0, number) && fill(pipeline, &batch);

@@ -6,7 +6,8 @@
 #include "core/message/transaction.h"
 
 enum {
-    PIPELINE_MAX_STAGES = 3
+    PIPELINE_MAX_STAGES = 3,
+    PIPELINE_MAX_THREADS = PIPELINE_MAX_STAGES + 1
 };
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     // For one stage to leave to a later one: text, and how many transactions it covers.
     GString *text;
     guint covered;
+    unsigned thread; // from 0; each takes its batches in their order
 } Batch;
 
 // Returns false to stop the pipeline.

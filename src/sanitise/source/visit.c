@@ -1,6 +1,12 @@
 #include "sanitise/source/visit.h"
 
+#include "core/base/scratch_file.h"
 #include "core/base/terminal.h"
+#include "core/message/stored.h"
+
+enum {
+    COPY_STEP = 16 << 20 // bytes between two looks at the disk
+};
 
 typedef struct {
     SourceVisit *visit;
@@ -8,12 +14,45 @@ typedef struct {
     uint64_t read;
     uint64_t chosen;
     GError *error;
+    uint64_t index;  // of the latest that came from the copy
+    uint64_t copied; // bytes, at most
+    uint64_t allowed;
 } VisitReader;
 
 typedef struct {
     SourceVisitor visitor;
     void *context;
 } VisitStage;
+
+static Transaction *with_item(Transaction *transaction, uint64_t index, void **note) {
+    SourceItem *item = *note = arena_new(&transaction->arena, SourceItem, 1);
+    *item = (SourceItem){transaction, .index = index};
+    return transaction;
+}
+
+// A store that the disk refuses would grow in memory.
+static void add_to_copy(VisitReader *reader, const Transaction *transaction, uint64_t index) {
+    Store **copy = &reader->visit->copy;
+    reader->copied += sizeof *transaction + transaction->arena.size;
+    if (reader->copied > reader->allowed &&
+        !scratch_space_allows(reader->allowed = reader->copied + COPY_STEP))
+        g_clear_pointer(copy, store_unref);
+    else
+        transaction_store(*copy, index, transaction);
+}
+
+static Transaction *read_copy(void *context, void **note) {
+    VisitReader *reader = context;
+    const SourceVisit *visit = reader->visit;
+    while (reader->chosen < visit->chosen) {
+        Transaction *transaction = transaction_load(visit->copy, ++reader->index);
+        if (transaction) {
+            terminal_progress(reader->doing, reader->chosen++, visit->chosen);
+            return with_item(transaction, reader->index, note);
+        }
+    }
+    return NULL;
+}
 
 static Transaction *read_chosen(void *context, void **note) {
     VisitReader *reader = context;
@@ -29,9 +68,9 @@ static Transaction *read_chosen(void *context, void **note) {
         if (visit->chooses && !visit->chooses(visit->filter, transaction, index))
             continue;
         reader->chosen++;
-        SourceItem *item = *note = arena_new(&transaction->arena, SourceItem, 1);
-        *item = (SourceItem){transaction, index, NULL};
-        return g_steal_pointer(&transaction);
+        if (visit->copy)
+            add_to_copy(reader, transaction, index);
+        return with_item(g_steal_pointer(&transaction), index, note);
     }
     return NULL;
 }
@@ -39,7 +78,9 @@ static Transaction *read_chosen(void *context, void **note) {
 static bool visit_batch(Batch *batch, void *context) {
     const VisitStage *stage = context;
     for (guint i = 0; i < batch->notes->len; i++) {
-        if (!stage->visitor(batch->notes->pdata[i], stage->context))
+        SourceItem *item = batch->notes->pdata[i];
+        item->thread = batch->thread;
+        if (!stage->visitor(item, stage->context))
             return false;
     }
     return true;
@@ -52,7 +93,8 @@ static bool run_visit(SourceVisit *visit, const char *doing, Stage prepare, cons
     if (!visit->has_read)
         source_show_progress(visit->source, doing);
     VisitReader reader = {.visit = visit, .doing = doing};
-    pipeline_run_prepared(read_chosen, &reader, prepare, stages, count);
+    pipeline_run_prepared(visit->has_read && visit->copy ? read_copy : read_chosen, &reader,
+                          prepare, stages, count);
     terminal_clear_status();
     if (!visit->has_read) {
         visit->read = reader.read;

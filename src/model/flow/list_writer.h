@@ -1,0 +1,20 @@
+// Writes one candidate list after another.
+#pragma once
+
+#include "model/flow/candidates.h"
+
+typedef struct ListWriter ListWriter;
+
+ListWriter *list_writer_new(void);
+void list_writer_begin(ListWriter *writer, Span body);
+
+// In the order of a walk of that body. `was_chosen` is for CandidateSearch.may_want.
+void list_writer_add(ListWriter *writer, const Candidate *candidate, bool was_chosen);
+
+// For candidate_list_left_out.
+void list_writer_add_hash(ListWriter *writer, uint64_t hash);
+
+// Absent if it would be much larger than the body, or has an unescaped text of several kilobytes.
+Span list_writer_finish(ListWriter *writer, Arena *arena);
+
+void list_writer_free(ListWriter *writer);
