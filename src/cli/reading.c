@@ -56,9 +56,14 @@ static bool learn_endpoint(SourceItem *item, void *context) {
     return true;
 }
 
+static bool parse_answer(SourceItem *item, void *context G_GNUC_UNUSED) {
+    item->note = message_parse_json_ahead(&item->transaction->arena, item->transaction->response);
+    return true;
+}
+
 static bool add_messages(SourceItem *item, void *context) {
     const ShapeReading *reading = context;
-    item->note = shapes_add_messages(reading->shapes, item->transaction, item->index);
+    item->note = shapes_add_messages(reading->shapes, item->transaction, item->index, item->note);
     return true;
 }
 
@@ -80,11 +85,15 @@ bool reading_find_shapes(ShapeReading *reading, GError **error) {
     for (size_t i = 0; i < PIPELINE_MAX_THREADS; i++)
         reading->makers[i] =
             list_maker_new(origins_sent(shapes_origins(reading->shapes)), reading->also_listed);
-    if (!source_visit_prepared(&reading->visit, "finding endpoints", list_answer, learn_endpoint,
-                               reading, error))
+    if (!source_visit_with(&reading->visit, "finding endpoints",
+                           (SourceVisitors){.prepare = list_answer, .first = learn_endpoint},
+                           reading, error))
         return false;
     scratch_file_rewind(&reading->lists);
-    if (!source_visit(&reading->visit, "finding shapes", add_messages, add_state, reading, error))
+    if (!source_visit_with(
+            &reading->visit, "finding shapes",
+            (SourceVisitors){.prepare = parse_answer, .first = add_messages, .second = add_state},
+            reading, error))
         return false;
     scratch_file_rewind(&reading->lists);
     shapes_finish(reading->shapes);

@@ -4,7 +4,6 @@
 #include "core/base/error.h"
 #include "core/base/terminal.h"
 #include "report/html/page.h"
-#include "report/html/page_values.h"
 
 #include <inttypes.h>
 
@@ -20,18 +19,26 @@ static void preview(void *page, const RoutedTransaction *routed) {
     page_preview(page, routed);
 }
 
-static bool prepare_row(SourceItem *item, void *context) {
+static bool route_row(SourceItem *item, void *context) {
     const PageWriting *writing = context;
-    PageEntry entry = {.index = item->index,
-                       .transaction = item->transaction,
-                       .answer_list = reading_next_list(writing->reading, item->transaction)};
-    item->note = page_prepare_row(writing->page, &entry, &item->transaction->arena);
+    ShapeSample *route =
+        shapes_keep_route(writing->reading->shapes, item->transaction, item->index);
+    route->routed.answer_list = reading_next_list(writing->reading, item->transaction);
+    PageEntry *entry = item->note = arena_new(&item->transaction->arena, PageEntry, 1);
+    *entry = (PageEntry){&route->routed, .endpoint = route->name};
     return true;
 }
 
-static bool write_row(SourceItem *item, void *context) {
+static bool prepare_row(SourceItem *item, void *context) {
+    PageEntry *entry = item->note;
+    entry->thread = item->thread;
+    entry->side = page_make_side(((const PageWriting *)context)->page, entry->routed, item->thread);
+    return true;
+}
+
+static bool add_row(SourceItem *item, void *context) {
     const PageWriting *writing = context;
-    return page_write_row(writing->page, item->note, writing->error);
+    return page_add(writing->page, item->note, writing->error);
 }
 
 // A row lists the values that later ones send back, so the shapes are finished first.
@@ -41,8 +48,9 @@ static bool write_page(ShapeReading *reading, const char *title, GError **error)
     reading->context = page;
     reading->also_listed = page_values_keeping;
     return page && reading_find_shapes(reading, error) &&
-           source_visit(&reading->visit, "writing the page", prepare_row, write_row,
-                        &(PageWriting){page, reading, error}, error) &&
+           source_visit_with(&reading->visit, "writing the page",
+                             (SourceVisitors){route_row, prepare_row, .first = add_row},
+                             &(PageWriting){page, reading, error}, error) &&
            !*error && page_finish(page, title, SPAN_ABSENT, error);
 }
 

@@ -6,7 +6,8 @@
 enum {
     MAX_BODY_SHAPES = 32,
     MAX_KINDS = 500,
-    LONGEST_MEDIA_TYPE = 127
+    LONGEST_MEDIA_TYPE = 127,
+    LARGEST_PARSED_AHEAD = 1 << 20 // a tree is many times its text, and each thread may hold one
 };
 
 const char *where_name(Where where) {
@@ -103,8 +104,14 @@ static const void *add_body_field(const Value *value, void *context) {
     return NULL;
 }
 
-// `json` is the part of the body that may be JSON.
-static void add_body(MessageShape *shape, Transaction *transaction, const Field *field, Span json) {
+JsonNode *message_parse_json_ahead(Arena *arena, const Message *message) {
+    bool is_modest = message && message->body.len && message->body.len <= LARGEST_PARSED_AHEAD;
+    return is_modest ? json_parse(arena, message->body, NULL) : NULL;
+}
+
+// `json` is the part of the body that may be JSON, and `parsed` is that or NULL.
+static void add_body(MessageShape *shape, Transaction *transaction, const Field *field, Span json,
+                     const JsonNode *parsed) {
     static const char *const usual_types[] = {[BODY_JSON] = "application/json",
                                               [BODY_TEXT] = "text/plain",
                                               [BODY_BINARY] = "application/octet-stream"};
@@ -121,7 +128,7 @@ static void add_body(MessageShape *shape, Transaction *transaction, const Field 
                         json, &(HiddenNumbers){0});
         return;
     }
-    const JsonNode *root = json_parse(&arena, json, NULL);
+    const JsonNode *root = parsed ?: json_parse(&arena, json, NULL);
     // "42" as text/plain is text.
     if (root && root->kind < JSON_KIND_ARRAY && span_find(label, SPAN("json")) == SPAN_NOT_FOUND)
         root = NULL;
@@ -146,6 +153,7 @@ static void add_body(MessageShape *shape, Transaction *transaction, const Field 
 typedef struct {
     MessageShape *shape;
     Transaction *transaction;
+    const JsonNode *parsed;
 } Sampler;
 
 static const void *add_list_item(const Value *value, void *context) {
@@ -165,13 +173,13 @@ static void add_field(const Field *field, void *context) {
     const Sampler *sampler = context;
     bool cookies = field->part == PART_HEADER && span_ends_with_nocase(field->name, SPAN("Cookie"));
     if (field->part == PART_BODY)
-        add_body(sampler->shape, sampler->transaction, field, *field->bytes);
+        add_body(sampler->shape, sampler->transaction, field, *field->bytes, sampler->parsed);
     else if (field->part == PART_QUERY || cookies)
         walk_field(field, add_list_item, sampler->shape);
 }
 
-void message_shape_add(MessageShape *shape, Transaction *transaction, Role role,
-                       HeaderNames *names) {
+void message_shape_add(MessageShape *shape, Transaction *transaction, Role role, HeaderNames *names,
+                       const JsonNode *parsed) {
     Message *message = role == ROLE_REQUEST ? transaction->request : transaction->response;
     shape->samples++;
     shape->unread_bodies += !message->body.ptr;
@@ -183,7 +191,7 @@ void message_shape_add(MessageShape *shape, Transaction *transaction, Role role,
                          header_names_first_form(names, span_trim(header.name)), header.value,
                          true);
     }
-    fields_of_message(message, role, add_field, &(Sampler){shape, transaction});
+    fields_of_message(message, role, add_field, &(Sampler){shape, transaction, parsed});
 }
 
 static void kind_shape_free(void *data) {
@@ -221,7 +229,7 @@ typedef struct {
 static void add_streamed(const Field *field, void *context) {
     const StreamSampler *own = context;
     add_body(own->sampler.shape, own->sampler.transaction, field,
-             own->root->content == CONTENT_JSON ? own->root->raw : *field->bytes);
+             own->root->content == CONTENT_JSON ? own->root->raw : *field->bytes, NULL);
 }
 
 void kind_shapes_add(GPtrArray *kinds, Transaction *transaction, uint64_t index) {
@@ -235,7 +243,7 @@ void kind_shapes_add(GPtrArray *kinds, Transaction *transaction, uint64_t index)
         shape->unread_bodies += !document.root;
         if (!message_type_is_control(message->type))
             field_of_stream_message(transaction, i, add_streamed,
-                                    &(StreamSampler){{shape, transaction}, document.root});
+                                    &(StreamSampler){{shape, transaction, NULL}, document.root});
     }
 }
 

@@ -158,19 +158,21 @@ static StatusShape *outcome_for(Endpoint *endpoint, int status, uint64_t index) 
     return outcome;
 }
 
-static void add_messages(Shapes *shapes, Endpoint *endpoint, const RoutedTransaction *routed) {
+static void add_messages(Shapes *shapes, Endpoint *endpoint, const RoutedTransaction *routed,
+                         const JsonNode *answer) {
     Transaction *transaction = routed->transaction;
     const Message *response = transaction->response;
     StatusShape *outcome =
         outcome_for(endpoint, response ? message_status(response) : NO_RESPONSE, routed->index);
-    message_shape_add(&outcome->request, transaction, ROLE_REQUEST, shapes->header_names);
+    message_shape_add(&outcome->request, transaction, ROLE_REQUEST, shapes->header_names, NULL);
     for (guint i = 0; i < routed->parameters->len; i++) {
         PathParameter parameter = g_array_index(routed->parameters, PathParameter, i);
         schema_add_named(&outcome->request.lists[WHERE_PATH], parameter.name, parameter.value,
                          true);
     }
     if (response)
-        message_shape_add(&outcome->response, transaction, ROLE_RESPONSE, shapes->header_names);
+        message_shape_add(&outcome->response, transaction, ROLE_RESPONSE, shapes->header_names,
+                          answer);
 }
 
 static void add_credentials(Shapes *shapes, Endpoint *endpoint, const RoutedTransaction *routed) {
@@ -190,9 +192,13 @@ static void add_credentials(Shapes *shapes, Endpoint *endpoint, const RoutedTran
         g_array_append_val(sets, set);
 }
 
-// A route lasts only until the next is made.
-static void keep_route(ShapeSample *sample, RoutedTransaction routed) {
-    Arena *arena = &routed.transaction->arena;
+ShapeSample *shapes_keep_route(Shapes *shapes, Transaction *transaction, uint64_t index) {
+    Arena *arena = &transaction->arena;
+    ShapeSample *sample = arena_new(arena, ShapeSample, 1);
+    Span name;
+    RoutedTransaction routed = sample->routed = shapes_route(shapes, transaction, index, &name);
+    if (!transaction->request)
+        return sample;
     guint count = routed.parameters->len;
     PathParameter *parameters = arena_new(arena, PathParameter, count);
     for (guint i = 0; i < count; i++) {
@@ -202,23 +208,23 @@ static void keep_route(ShapeSample *sample, RoutedTransaction routed) {
     }
     sample->parameters = (GArray){(char *)parameters, count};
     sample->routed.parameters = &sample->parameters;
-    sample->routed.template = arena_copy(arena, routed.template);
+    sample->name = arena_copy(arena, name);
+    sample->routed.template.ptr = sample->name.ptr + (routed.template.ptr - name.ptr);
+    return sample;
 }
 
-ShapeSample *shapes_add_messages(Shapes *shapes, Transaction *transaction, uint64_t index) {
-    ShapeSample *sample = arena_new(&transaction->arena, ShapeSample, 1);
+ShapeSample *shapes_add_messages(Shapes *shapes, Transaction *transaction, uint64_t index,
+                                 const JsonNode *answer) {
+    ShapeSample *sample = shapes_keep_route(shapes, transaction, index);
     const Message *request = transaction->request;
-    sample->routed = (RoutedTransaction){transaction, .index = index};
     shapes->findings.transactions++;
     if (!request)
         return sample;
-    Span name;
-    keep_route(sample, shapes_route(shapes, transaction, index, &name));
-    Endpoint *endpoint = sample->endpoint = endpoint_named(shapes, name, index);
+    Endpoint *endpoint = sample->endpoint = endpoint_named(shapes, sample->name, index);
     note_merged_action(endpoint, shapes->action);
     if (!endpoint->sent_as.ptr && !span_equal(endpoint_method(request), request->method))
         endpoint->sent_as = arena_copy(&shapes->arena, request->method);
-    add_messages(shapes, endpoint, &sample->routed);
+    add_messages(shapes, endpoint, &sample->routed, answer);
     kind_shapes_add(endpoint->kinds, transaction, index);
     return sample;
 }
@@ -244,7 +250,7 @@ void shapes_add_state(Shapes *shapes, const ShapeSample *sample) {
 }
 
 void shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index) {
-    shapes_add_state(shapes, shapes_add_messages(shapes, transaction, index));
+    shapes_add_state(shapes, shapes_add_messages(shapes, transaction, index, NULL));
 }
 
 static int compare_endpoints(const void *a, const void *b) {

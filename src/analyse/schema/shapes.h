@@ -39,10 +39,14 @@ void shapes_preview_repeats(Shapes *shapes, Transaction *transaction);
 
 typedef struct {
     RoutedTransaction routed; // the caller may give it a list
+    Span name;                // of its endpoint; absent without a request
     Endpoint *endpoint;       // NULL without a request
     GArray parameters;        // in the arena, so not for GLib's functions
 } ShapeSample;
-ShapeSample *shapes_add_messages(Shapes *shapes, Transaction *transaction, uint64_t index);
+
+// `answer` is from message_parse_json_ahead, or NULL.
+ShapeSample *shapes_add_messages(Shapes *shapes, Transaction *transaction, uint64_t index,
+                                 const JsonNode *answer);
 void shapes_add_state(Shapes *shapes, const ShapeSample *sample);
 
 const ShapeModel *shapes_findings(const Shapes *shapes);
@@ -54,6 +58,9 @@ const Origins *shapes_origins(const Shapes *shapes);
 // "GET /trade/{id}", or absent if it has no request. Both are valid until the next call.
 RoutedTransaction shapes_route(Shapes *shapes, Transaction *transaction, uint64_t index,
                                Span *name);
+
+// The same, but it lasts as long as the transaction, in whose arena it is. It has no `endpoint`.
+ShapeSample *shapes_keep_route(Shapes *shapes, Transaction *transaction, uint64_t index);
 
 void shapes_free(Shapes *shapes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shapes, shapes_free)

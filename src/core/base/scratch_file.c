@@ -53,12 +53,13 @@ void scratch_file_rewind(ScratchFile *scratch) {
 
 Span scratch_file_next(ScratchFile *scratch, Arena *arena) {
     size_t size = 0;
-    if (!scratch->file || !fread_unlocked(&size, sizeof size, 1, scratch->file) || !size)
+    if (!scratch->file || (fread_unlocked(&size, sizeof size, 1, scratch->file) && !size))
         return SPAN_ABSENT;
     char *bytes = arena_take(arena, size);
-    if (fread_unlocked(bytes, 1, size - 1, scratch->file) == size - 1)
+    if (size && fread_unlocked(bytes, 1, size - 1, scratch->file) == size - 1)
         return (Span){bytes, size - 1};
-    give_up(scratch);
+    if (ferror(scratch->file))
+        give_up(scratch);
     return SPAN_ABSENT;
 }
 

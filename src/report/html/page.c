@@ -3,47 +3,28 @@
 #include "core/base/output.h"
 #include "core/base/terminal.h"
 #include "core/json/writer.h"
-#include "decode/document/protobuf_json.h"
 #include "report/html/page_assets.h"
-#include "report/html/page_values.h"
 #include "report/shapes.h"
-#include "sanitise/corpus/writer.h"
+#include "sanitise/source/pipeline.h"
 
 #include <inttypes.h>
 
 enum {
-    LARGEST_BODY = 1 << 20,
-    // Once the bodies add up to the budget, only small ones are kept: a browser must load it all.
-    BODY_BUDGET = 64 << 20,
-    SMALL_BODY = 4 << 10,
     // A browser limits the length of one string, so the transactions come in blocks.
     BLOCK_SIZE = 1 << 20,
     SHA256_SIZE = 32
 };
 
 struct HtmlPage {
-    // For preparing rows:
+    Output *output;
     Shapes *shapes;
     PageValues *values;
-    GString *prepared; // scratch
-    uint64_t body_bytes;
-    uint64_t left_out;
-
-    // For writing them:
-    Output *output;
+    SideMaker *makers[PIPELINE_MAX_THREADS];
     Span markup;      // what is still to be written
     GString *row;     // scratch
     size_t block_len; // of the open JSON array, before escaping; 0 if there is none
-};
-
-// A row's JSON lacks the corpus line of each side, which takes the longest to write.
-struct PageRow {
-    Span json;
-    size_t line_count;
-    struct {
-        size_t offset; // in `json`
-        const Transaction *shown;
-    } lines[2];
+    _Atomic uint64_t body_bytes;
+    uint64_t left_out;
 };
 
 static void fill_slot(HtmlPage *page, Span slot, Span text) {
@@ -70,8 +51,10 @@ HtmlPage *page_open(const char *path, Shapes *shapes, GError **error) {
     if (!output)
         return NULL;
     HtmlPage *page = g_new(HtmlPage, 1);
-    *page = (HtmlPage){shapes,           page_values_new(shapes), g_string_new(NULL),
-                       .output = output, .markup = page_markup,   .row = g_string_new(NULL)};
+    *page = (HtmlPage){output, shapes, page_values_new(shapes), .markup = page_markup,
+                       .row = g_string_new(NULL)};
+    for (size_t i = 0; i < PIPELINE_MAX_THREADS; i++)
+        page->makers[i] = side_maker_new(page->values);
     fill_hash(page, SPAN("{{script-hash}}"), page_script);
     fill_hash(page, SPAN("{{style-hash}}"), page_style);
     fill_slot(page, SPAN("{{style}}"), page_style);
@@ -82,7 +65,8 @@ HtmlPage *page_open(const char *path, Shapes *shapes, GError **error) {
 void page_free(HtmlPage *page) {
     output_free(page->output);
     page_values_free(page->values);
-    g_string_free(page->prepared, TRUE);
+    for (size_t i = 0; i < PIPELINE_MAX_THREADS; i++)
+        side_maker_free(page->makers[i]);
     g_string_free(page->row, TRUE);
     g_free(page);
 }
@@ -109,145 +93,62 @@ static JsonWriter data_writer(GString *out) {
     return (JsonWriter){.out = out, .compact = true, .spacing = JSON_NO_SPACE, .depth = 1};
 }
 
-// Takes out of the message what is too large, and what a corpus line would hide from grep in
-// base64, and writes a member that stands for it.
-static void move_body_aside(HtmlPage *page, JsonWriter *json, const char *role, Message *message) {
-    if (!message)
-        return;
-    message->encoded_body = SPAN_ABSENT;
-    Span body = message->body;
-    if (body.len > (page->body_bytes < BODY_BUDGET ? LARGEST_BODY : SMALL_BODY)) {
-        write_open(json, role, '{');
-        write_count(json, "left_out", body.len);
-        write_close(json, '}');
-        message->body = SPAN_ABSENT;
-        page->left_out++;
-        return;
-    }
-    page->body_bytes += body.len;
-    if (body.len && !span_is_utf8(body)) {
-        write_open(json, role, '{');
-        write_latin1(json, "bytes", body);
-        write_close(json, '}');
-        message->body = SPAN_ABSENT;
-    }
-}
-
-// The same for each message of its stream, by position.
-static void move_messages_aside(HtmlPage *page, JsonWriter *json, Transaction *shown) {
-    write_open(json, "messages", '{');
-    for (size_t i = 0; i < shown->message_count; i++) {
-        StreamMessage *streamed = &shown->messages[i];
-        g_autofree char *position = g_strdup_printf("%zu", i);
-        Message message = {.body = streamed->body};
-        if (streamed->type == MESSAGE_CLOSE && message.body.len) {
-            write_open(json, position, '{');
-            write_count(json, "code", close_code(message.body));
-            write_text(json, "reason", close_reason(message.body));
-            write_close(json, '}');
-        } else {
-            move_body_aside(page, json, position, &message);
-        }
-        streamed->body = message.body;
-    }
-    write_close(json, '}');
-}
-
-static void show_as_json(Arena *arena, Span *bytes, const Node *root) {
-    if (root)
-        *bytes = protobuf_to_json(arena, root, PROTOBUF_JSON_PLACES);
-}
-
-// The script reads no Protocol Buffers.
-static void decode_protobuf(Transaction *shown) {
-    Arena *arena = &shown->arena;
-    if (shown->request)
-        show_as_json(arena, &shown->request->body, protobuf_parse_body(arena, shown, ROLE_REQUEST));
-    if (shown->response)
-        show_as_json(arena, &shown->response->body,
-                     protobuf_parse_body(arena, shown, ROLE_RESPONSE));
-    for (size_t i = 0; i < shown->message_count; i++)
-        show_as_json(arena, &shown->messages[i].body, protobuf_parse_message(arena, shown, i));
-}
-
-// A copy to edit, in `arena`, whose bytes are still the original's.
-static Transaction *shown_copy(Arena *arena, const Transaction *original) {
-    g_autoptr(Transaction) borrowed = transaction_borrow(original);
-    decode_protobuf(borrowed);
-    arena_take_over(arena, &borrowed->arena);
-    Transaction *shown = arena_new(arena, Transaction, 1);
-    *shown = *borrowed;
-    return shown;
-}
-
-static void prepare_side(HtmlPage *page, JsonWriter *json, const RoutedTransaction *routed,
-                         PageRow *row, Arena *arena) {
-    if (!routed->transaction) {
-        write_literal(json, NULL, SPAN("null"));
-        return;
-    }
-    Transaction *shown = shown_copy(arena, routed->transaction);
-    write_open(json, NULL, '{');
-    if (shown->response && status_is_grpc(message_status(shown->response)))
-        write_string(json, "grpc_status", status_name(message_status(shown->response)).text);
-    move_body_aside(page, json, "request", shown->request);
-    move_body_aside(page, json, "response", shown->response);
-    if (shown->message_count)
-        move_messages_aside(page, json, shown);
-    write_literal(json, "line", SPAN(""));
-    row->lines[row->line_count].offset = json->out->len;
-    row->lines[row->line_count++].shown = shown;
-    size_t start = json->out->len;
-    page_values_write(page->values, json, routed, shown);
-    page->body_bytes += json->out->len - start;
-    write_close(json, '}');
-}
-
 void page_preview(HtmlPage *page, const RoutedTransaction *routed) {
     page_values_learn(page->values, routed);
 }
 
-PageRow *page_prepare_row(HtmlPage *page, const PageEntry *entry, Arena *arena) {
-    PageRow *row = arena_new(arena, PageRow, 1);
-    JsonWriter json = data_writer(g_string_truncate(page->prepared, 0));
+const PageSide *page_make_side(HtmlPage *page, const RoutedTransaction *routed, unsigned thread) {
+    return side_maker_make(page->makers[thread], routed, page->body_bytes,
+                           &routed->transaction->arena);
+}
+
+// `made` may be NULL.
+static void write_side(HtmlPage *page, JsonWriter *json, const RoutedTransaction *routed,
+                       const PageSide *made, unsigned thread) {
+    if (!routed) {
+        write_literal(json, NULL, SPAN("null"));
+        return;
+    }
+    g_auto(Arena) arena = {0};
+    uint64_t before = page->body_bytes;
+    const PageSide *side = made && page_side_fits(made, before)
+                               ? made
+                               : side_maker_make(page->makers[thread], routed, before, &arena);
+    write_literal(json, NULL, side->start);
+    size_t start = json->out->len;
+    page_values_append(page->values, json->out, side->values);
+    page->body_bytes = before + side->body_bytes + (json->out->len - start);
+    page->left_out += side->left_out_count;
+    g_string_append_c(json->out, '}');
+}
+
+static void write_row(HtmlPage *page, const PageEntry *entry) {
+    JsonWriter json = data_writer(page->row);
     write_open(&json, NULL, '{');
-    write_count(&json, "index", entry->index);
-    Span endpoint;
-    RoutedTransaction routed =
-        shapes_route(page->shapes, entry->transaction, entry->index, &endpoint);
-    routed.answer_list = entry->answer_list;
-    write_text(&json, "endpoint", entry->endpoint.ptr ? entry->endpoint : endpoint);
-    json.escaping = JSON_TO_ONE_LINE; // as in the corpus
+    write_count(&json, "index", entry->routed->index);
+    write_text(&json, "endpoint", entry->endpoint);
     write_open(&json, "sides", '[');
-    prepare_side(page, &json, &routed, row, arena);
+    write_side(page, &json, entry->routed, entry->side, entry->thread);
     if (entry->outcome.ptr) {
-        routed.transaction = NULL;
+        RoutedTransaction rewrite;
         if (entry->rewrite)
-            routed = shapes_route(page->shapes, entry->rewrite, entry->index, &endpoint);
-        prepare_side(page, &json, &routed, row, arena);
+            rewrite = shapes_route(page->shapes, entry->rewrite, entry->routed->index, &(Span){0});
+        write_side(page, &json, entry->rewrite ? &rewrite : NULL, NULL, entry->thread);
     }
     write_close(&json, ']');
     if (entry->outcome.ptr)
         write_literal(&json, "replay", entry->outcome);
     write_close(&json, '}');
-    row->json = arena_copy(arena, span_of_buffer(page->prepared));
-    return row;
 }
 
-bool page_write_row(HtmlPage *page, const PageRow *row, GError **error) {
-    GString *text = g_string_assign(page->row, page->block_len ? ",\n" : "[\n");
-    size_t start = 0;
-    for (size_t i = 0; i < row->line_count; start = row->lines[i++].offset) {
-        span_append(text, span_slice(row->json, start, row->lines[i].offset));
-        corpus_append_line(text, row->lines[i].shown);
-        g_string_truncate(text, text->len - strlen("\n"));
-    }
-    span_append(text, span_from(row->json, start));
+bool page_add(HtmlPage *page, const PageEntry *entry, GError **error) {
+    span_append(g_string_truncate(page->row, 0), page->block_len ? SPAN(",\n") : SPAN("[\n"));
+    write_row(page, entry);
     GString *out = output_buffer(page->output);
     if (!page->block_len)
         g_string_append(out, "<script type=\"application/json\" class=\"transactions\">");
-    append_data(out, span_of_buffer(text));
-    page->block_len += text->len;
+    append_data(out, span_of_buffer(page->row));
+    page->block_len += page->row->len;
     if (page->block_len >= BLOCK_SIZE)
         end_block(page);
     return output_drain(page->output, error);

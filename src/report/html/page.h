@@ -2,32 +2,32 @@
 // page/scripts/data.js reads. It streams, and keeps no transaction.
 #pragma once
 
-#include "analyse/schema/shapes.h"
+#include "report/html/page_side.h"
 
 typedef struct HtmlPage HtmlPage;
 
 // One row of the page. All of it must be sanitised.
 typedef struct {
-    uint64_t index;
-    Span endpoint;            // absent for the one that the shapes give it
-    Transaction *transaction; // in a replay, the old side's
-    Span answer_list;         // of that one, as page_values.h needs it; or absent
-    Span outcome;             // JSON, in a replay; else absent
-    Transaction *rewrite;     // the new side's, if there is one
+    const RoutedTransaction *routed; // in a replay, the old side's
+    Span endpoint;                   // absent without a request
+    const PageSide *side;            // of `routed`, if it was made ahead; else NULL
+    unsigned thread;                 // of a pipeline, that adds the row; else 0
+    Span outcome;                    // JSON, in a replay; else absent
+    Transaction *rewrite;            // the new side's, if there is one
 } PageEntry;
 
-// `path` is replaced by page_finish, and not before. "-" is standard output. `shapes` outlives
-// the page.
+// `path` is replaced by page_finish, and not before. "-" is standard output. `shapes` outlives the
+// page.
 HtmlPage *page_open(const char *path, Shapes *shapes, GError **error);
 
 // Give it every transaction, of both sides, and finish the shapes. Then add the rows.
 void page_preview(HtmlPage *page, const RoutedTransaction *routed);
 
-// A row takes two steps, for two threads; the first may be far ahead of the second. In between, the
-// row is in `arena`, and points into the entry's transactions.
-typedef struct PageRow PageRow;
-PageRow *page_prepare_row(HtmlPage *page, const PageEntry *entry, Arena *arena);
-bool page_write_row(HtmlPage *page, const PageRow *row, GError **error);
+// Most of a row's work, which a pipeline's threads may do at once, while earlier rows are added. It
+// is in the transaction's arena.
+const PageSide *page_make_side(HtmlPage *page, const RoutedTransaction *routed, unsigned thread);
+
+bool page_add(HtmlPage *page, const PageEntry *entry, GError **error);
 
 // `verdict` is JSON, in a replay; else absent. Warns of bodies left out.
 bool page_finish(HtmlPage *page, const char *title, Span verdict, GError **error);

@@ -17,6 +17,7 @@ struct PagePlaces {
     KeptPlace *kept;
     size_t count;
     GString *texts;
+    GString *scratch;
     // Open addressing by the value's hash: the position of its latest place, from 1. There are
     // twice as many slots as there is room in `kept`.
     size_t *latest;
@@ -33,6 +34,7 @@ static void make_slots(PagePlaces *places, size_t slot_count) {
 PagePlaces *page_places_new(void) {
     PagePlaces *places = g_new0(PagePlaces, 1);
     places->texts = g_string_new(NULL);
+    places->scratch = g_string_new(NULL);
     make_slots(places, FEWEST_LATEST);
     return places;
 }
@@ -41,7 +43,12 @@ void page_places_free(PagePlaces *places) {
     g_free(places->kept);
     g_free(places->latest);
     g_string_free(places->texts, TRUE);
+    g_string_free(places->scratch, TRUE);
     g_free(places);
+}
+
+GString *page_places_scratch(const PagePlaces *places) {
+    return places->scratch;
 }
 
 static size_t *latest_slot(const PagePlaces *places, uint64_t hash) {
@@ -94,8 +101,10 @@ static void write_place(const PagePlaces *places, JsonWriter *json, const KeptPl
     json_quote_text(json->out, kept_text(places, kept->value_start, place->value), json->escaping);
     span_append(json->out, SPAN(",\"at\":"));
     json_quote_text(json->out, kept_text(places, kept->at_start, place->at), json->escaping);
-    if (place->variable)
-        write_count(json, "variable", place->variable);
+    if (place->variable) {
+        write_literal(json, "variable", SPAN("\0"));
+        span_append(json->out, (Span){(const char *)&place->variable, sizeof place->variable});
+    }
     if (place->is_issued)
         write_bool(json, "issued", true);
     if (place->end) {

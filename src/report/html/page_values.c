@@ -4,7 +4,6 @@
 #include "model/endpoint/endpoint.h"
 #include "model/endpoint/ids.h"
 #include "model/flow/value_keys.h"
-#include "report/html/page_places.h"
 
 enum {
     LONGEST_ID = 200
@@ -15,12 +14,11 @@ struct PageValues {
     GHashTable *ids;       // the hashes of those that only a name shows to be ids
     GHashTable *short_ids; // the short_hash of each
     GHashTable *variables; // a number for each, since their hashes differ from run to run
-    PagePlaces *places;    // scratch
-    GString *at;
 };
 
 typedef struct {
-    PageValues *values;
+    const PageValues *values;
+    PagePlaces *places;
     JsonWriter *json;
     const RoutedTransaction *routed;
     const Transaction *shown;
@@ -32,12 +30,8 @@ typedef struct {
 
 PageValues *page_values_new(Shapes *shapes) {
     PageValues *values = g_new(PageValues, 1);
-    *values = (PageValues){shapes,
-                           g_hash_table_new(NULL, NULL),
-                           g_hash_table_new(NULL, NULL),
-                           g_hash_table_new(NULL, NULL),
-                           page_places_new(),
-                           g_string_new(NULL)};
+    *values = (PageValues){shapes, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
+                           g_hash_table_new(NULL, NULL)};
     return values;
 }
 
@@ -45,8 +39,6 @@ void page_values_free(PageValues *values) {
     g_hash_table_unref(values->ids);
     g_hash_table_unref(values->variables);
     g_hash_table_unref(values->short_ids);
-    g_string_free(values->at, TRUE);
-    page_places_free(values->places);
     g_free(values);
 }
 
@@ -173,7 +165,7 @@ static Span at_of(PlaceWriter *writer, const Candidate *candidate) {
     const Value *place = candidate_place(candidate);
     if (candidate->parameter || field->name.ptr)
         return candidate->parameter ? candidate->parameter->name : field->name;
-    GString *at = g_string_truncate(writer->values->at, 0);
+    GString *at = g_string_truncate(page_places_scratch(writer->places), 0);
     value_append_at(at, place);
     return span_of_buffer(at);
 }
@@ -185,17 +177,15 @@ static void add_place(const Candidate *candidate, void *context) {
         return;
     place.at = at_of(writer, candidate);
     locate_in_markup(writer, candidate, &place);
-    if (place.variable)
-        place.variable = number_of(writer->values, place.variable);
-    page_places_add(writer->values->places, place, writer->is_left_out);
+    page_places_add(writer->places, place, writer->is_left_out);
 }
 
 static void end_part(const PlaceWriter *writer) {
-    PageValues *values = writer->values;
-    if (page_places_are_empty(values->places))
+    if (page_places_are_empty(writer->places))
         return;
-    field_append_where(g_string_truncate(values->at, 0), &writer->part);
-    page_places_write(values->places, writer->json, values->at->str);
+    GString *where = g_string_truncate(page_places_scratch(writer->places), 0);
+    field_append_where(where, &writer->part);
+    page_places_write(writer->places, writer->json, where->str);
 }
 
 static void add_field(const Field *field, void *context) {
@@ -218,17 +208,28 @@ static void add_field(const Field *field, void *context) {
         field, &(CandidateSearch){writer->routed, true, add_place, writer, may_be_followed});
 }
 
-void page_values_write(PageValues *values, JsonWriter *json, const RoutedTransaction *routed,
-                       const Transaction *shown) {
+void page_values_write(const PageValues *values, PagePlaces *places, JsonWriter *json,
+                       const RoutedTransaction *routed, const Transaction *shown) {
     RoutedTransaction own = *routed;
     if (candidate_list_left_out(own.answer_list, values->short_ids) ||
         candidate_list_left_out(own.answer_list, origins_sent_back(shapes_origins(values->shapes))))
         own.answer_list = SPAN_ABSENT;
-    PlaceWriter writer = {values, json, &own, .shown = shown};
+    PlaceWriter writer = {values, places, json, &own, .shown = shown};
     write_open(json, "values", '{');
     fields_of_transaction(routed->transaction, add_field, &writer);
     end_part(&writer);
     write_close(json, '}');
+}
+
+void page_values_append(PageValues *values, GString *out, Span written) {
+    uint64_t variable;
+    for (size_t at; (at = span_find_byte(written, '\0')) != SPAN_NOT_FOUND;
+         written = span_from(written, at + 1 + sizeof variable)) {
+        span_append(out, span_slice(written, 0, at));
+        memcpy(&variable, written.ptr + at + 1, sizeof variable);
+        write_count(&(JsonWriter){.out = out}, NULL, number_of(values, variable));
+    }
+    span_append(out, written);
 }
 
 static void write_case(PageValues *values, JsonWriter *json, const LinkCase *one) {

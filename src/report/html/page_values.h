@@ -5,6 +5,7 @@
 #include "analyse/schema/shapes.h"
 #include "core/json/writer.h"
 #include "model/flow/list_maker.h"
+#include "report/html/page_places.h"
 
 typedef struct PageValues PageValues;
 
@@ -23,8 +24,12 @@ void page_values_learn(PageValues *values, const RoutedTransaction *routed);
 //   issued      true where an answer first gave a value that was sent back
 //   start, end  where such a value stands in a body of markup, in UTF-16 units
 // `shown` lacks the bodies that the page leaves out; of those, only the variables are written.
-void page_values_write(PageValues *values, JsonWriter *json, const RoutedTransaction *routed,
-                       const Transaction *shown);
+// Several threads may do it at once, each with its own `places`.
+void page_values_write(const PageValues *values, PagePlaces *places, JsonWriter *json,
+                       const RoutedTransaction *routed, const Transaction *shown);
+
+// Appends what that wrote, with numbers for its variables. Give it the transactions in order.
+void page_values_append(PageValues *values, GString *out, Span written);
 
 // Writes "link_values": for each of the shapes' links, its first few {value, variable, from_index,
 // index}.

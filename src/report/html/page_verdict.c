@@ -43,24 +43,23 @@ static Transaction *unsent_transaction(const Outcome *outcome, const Transaction
     return transaction;
 }
 
-static bool add_outcomes(HtmlPage *page, const Verdict *verdict, RowBudget budget, GError **error) {
+static bool add_outcomes(HtmlPage *page, Shapes *shapes, const Verdict *verdict, RowBudget budget,
+                         GError **error) {
     g_autoptr(GString) json = g_string_new(NULL);
     const Transaction *before = NULL;
     for (size_t i = 0; i < verdict->outcomes->len; i++) {
         const Outcome *outcome = verdict_outcome(verdict, i);
         terminal_progress("writing the page", i, verdict->outcomes->len);
         write_outcome(json, verdict, outcome, &budget);
-        PageEntry entry = {
-            .index = outcome->index, .outcome = span_of_buffer(json), .rewrite = outcome->actual};
-        g_autoptr(Transaction) unsent = NULL;
-        if (outcome->expected) {
-            before = entry.transaction = outcome->expected;
-        } else {
-            entry.endpoint = outcome->endpoint;
-            entry.transaction = unsent = unsent_transaction(outcome, before);
-        }
-        g_auto(Arena) arena = {0};
-        if (!page_write_row(page, page_prepare_row(page, &entry, &arena), error))
+        g_autoptr(Transaction) unsent =
+            outcome->expected ? NULL : unsent_transaction(outcome, before);
+        before = outcome->expected ?: before;
+        Span endpoint;
+        RoutedTransaction routed =
+            shapes_route(shapes, outcome->expected ?: unsent, outcome->index, &endpoint);
+        PageEntry entry = {&routed, unsent && outcome->endpoint.ptr ? outcome->endpoint : endpoint,
+                           .outcome = span_of_buffer(json), .rewrite = outcome->actual};
+        if (!page_add(page, &entry, error))
             return false;
     }
     return true;
@@ -97,7 +96,7 @@ bool page_write_verdict(const char *path, const Verdict *verdict, const Rules *r
             preview_side(page, shapes, outcome->actual);
     }
     shapes_finish(shapes);
-    if (!add_outcomes(page, verdict, (RowBudget){rules->max_decompressed, 0}, error))
+    if (!add_outcomes(page, shapes, verdict, (RowBudget){rules->max_decompressed, 0}, error))
         return false;
     g_autoptr(GString) json = g_string_new(NULL);
     page_summary_append(json, verdict);

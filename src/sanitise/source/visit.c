@@ -11,34 +11,44 @@ enum {
 typedef struct {
     SourceVisit *visit;
     const char *doing;
+    SourceVisitor as_read;
+    void *context;
     uint64_t read;
     uint64_t chosen;
     GError *error;
-    uint64_t index;  // of the latest that came from the copy
-    uint64_t copied; // bytes, at most
-    uint64_t allowed;
+    uint64_t index; // of the latest that came from the copy
 } VisitReader;
+
+typedef struct {
+    Store *copy;
+    uint64_t size; // in bytes, at most
+    uint64_t allowed;
+} CopyWriter;
 
 typedef struct {
     SourceVisitor visitor;
     void *context;
 } VisitStage;
 
-static Transaction *with_item(Transaction *transaction, uint64_t index, void **note) {
+static Transaction *with_item(const VisitReader *reader, Transaction *transaction, uint64_t index,
+                              void **note) {
     SourceItem *item = *note = arena_new(&transaction->arena, SourceItem, 1);
     *item = (SourceItem){transaction, .index = index};
+    if (reader->as_read)
+        reader->as_read(item, reader->context);
     return transaction;
 }
 
 // A store that the disk refuses would grow in memory.
-static void add_to_copy(VisitReader *reader, const Transaction *transaction, uint64_t index) {
-    Store **copy = &reader->visit->copy;
-    reader->copied += sizeof *transaction + transaction->arena.size;
-    if (reader->copied > reader->allowed &&
-        !scratch_space_allows(reader->allowed = reader->copied + COPY_STEP))
-        g_clear_pointer(copy, store_unref);
-    else
-        transaction_store(*copy, index, transaction);
+static bool add_to_copy(SourceItem *item, void *context) {
+    CopyWriter *writer = context;
+    writer->size += sizeof(Transaction) + item->transaction->arena.size;
+    if (writer->copy && writer->size > writer->allowed &&
+        !scratch_space_allows(writer->allowed = writer->size + COPY_STEP))
+        g_clear_pointer(&writer->copy, store_unref);
+    if (writer->copy)
+        transaction_store(writer->copy, item->index, item->transaction);
+    return true;
 }
 
 static Transaction *read_copy(void *context, void **note) {
@@ -48,7 +58,7 @@ static Transaction *read_copy(void *context, void **note) {
         Transaction *transaction = transaction_load(visit->copy, ++reader->index);
         if (transaction) {
             terminal_progress(reader->doing, reader->chosen++, visit->chosen);
-            return with_item(transaction, reader->index, note);
+            return with_item(reader, transaction, reader->index, note);
         }
     }
     return NULL;
@@ -68,9 +78,7 @@ static Transaction *read_chosen(void *context, void **note) {
         if (visit->chooses && !visit->chooses(visit->filter, transaction, index))
             continue;
         reader->chosen++;
-        if (visit->copy)
-            add_to_copy(reader, transaction, index);
-        return with_item(g_steal_pointer(&transaction), index, note);
+        return with_item(reader, g_steal_pointer(&transaction), index, note);
     }
     return NULL;
 }
@@ -86,15 +94,24 @@ static bool visit_batch(Batch *batch, void *context) {
     return true;
 }
 
-static bool run_visit(SourceVisit *visit, const char *doing, Stage prepare, const Stage *stages,
-                      size_t count, GError **error) {
+bool source_visit_with(SourceVisit *visit, const char *doing, SourceVisitors visitors,
+                       void *context, GError **error) {
     if (visit->has_read && !source_rewind(visit->source, error))
         return false;
     if (!visit->has_read)
         source_show_progress(visit->source, doing);
-    VisitReader reader = {.visit = visit, .doing = doing};
+    VisitReader reader = {visit, doing, visitors.as_read, .context = context};
+    CopyWriter writer = {.copy = visit->copy};
+    const Stage stages[] = {{visit_batch, &(VisitStage){add_to_copy, &writer}},
+                            {visit_batch, &(VisitStage){visitors.first, context}},
+                            {visit_batch, &(VisitStage){visitors.second, context}}};
+    const Stage *start = stages + (visit->has_read || !visit->copy);
+    const Stage *end = stages + G_N_ELEMENTS(stages) - !visitors.second;
+    Stage prepare = {visitors.prepare ? visit_batch : NULL,
+                     &(VisitStage){visitors.prepare, context}};
     pipeline_run_prepared(visit->has_read && visit->copy ? read_copy : read_chosen, &reader,
-                          prepare, stages, count);
+                          prepare, start, (size_t)(end - start));
+    visit->copy = writer.copy;
     terminal_clear_status();
     if (!visit->has_read) {
         visit->read = reader.read;
@@ -109,13 +126,6 @@ static bool run_visit(SourceVisit *visit, const char *doing, Stage prepare, cons
 
 bool source_visit(SourceVisit *visit, const char *doing, SourceVisitor first, SourceVisitor second,
                   void *context, GError **error) {
-    const Stage stages[] = {{visit_batch, &(VisitStage){first, context}},
-                            {visit_batch, &(VisitStage){second, context}}};
-    return run_visit(visit, doing, (Stage){0}, stages, second ? 2 : 1, error);
-}
-
-bool source_visit_prepared(SourceVisit *visit, const char *doing, SourceVisitor prepare,
-                           SourceVisitor visitor, void *context, GError **error) {
-    return run_visit(visit, doing, (Stage){visit_batch, &(VisitStage){prepare, context}},
-                     &(Stage){visit_batch, &(VisitStage){visitor, context}}, 1, error);
+    return source_visit_with(visit, doing, (SourceVisitors){.first = first, .second = second},
+                             context, error);
 }

@@ -7,7 +7,7 @@
 typedef struct {
     Transaction *transaction; // freed after the last visitor
     uint64_t index;
-    void *note;      // for the first visitor to leave to the second, in the transaction's arena
+    void *note;      // for one visitor to leave to the next, in the transaction's arena
     unsigned thread; // as in a Batch
 } SourceItem;
 
@@ -33,6 +33,14 @@ typedef struct {
 bool source_visit(SourceVisit *visit, const char *doing, SourceVisitor first, SourceVisitor second,
                   void *context, GError **error);
 
-// The same, but `prepare` sees many items at once, in no order, and cannot stop the visit.
-bool source_visit_prepared(SourceVisit *visit, const char *doing, SourceVisitor prepare,
-                           SourceVisitor visitor, void *context, GError **error);
+// In the order in which they get each item. Any but `first` may be NULL.
+typedef struct {
+    SourceVisitor as_read; // as a part of the reading, so it should be quick
+    SourceVisitor prepare; // sees many items at once, in no order
+    SourceVisitor first;
+    SourceVisitor second;
+} SourceVisitors;
+
+// The same with more visitors. Only `first` and `second` can stop the visit.
+bool source_visit_with(SourceVisit *visit, const char *doing, SourceVisitors visitors,
+                       void *context, GError **error);
