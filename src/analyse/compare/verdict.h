@@ -78,13 +78,13 @@ typedef struct {
     Span endpoint;
     Span request; // the recorded method and target
     OutcomeKind kind;
+    StepRole role;
     uint64_t follows;        // the index of the failure that blocked it; else 0
     size_t first_difference; // its run of Verdict.differences
     size_t difference_count;
     Span operation;
-    StepRole role;
-    int status;           // the host's; 0 without an answer
     int64_t elapsed_us;   // how long the host took, or was waited for
+    int status;           // the host's; 0 without an answer
     bool is_refused;      // see unwritten.h
     bool shows_unwritten; // it is refused, and the old server gave another status
     uint64_t more;        // transactions of its operation and kind that a shadow has only counted

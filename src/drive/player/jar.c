@@ -138,12 +138,17 @@ static const Node *cookies_set(Arena *arena, const Transaction *transaction) {
     return cookies;
 }
 
+static bool sets_cookie(const Transaction *transaction) {
+    return transaction && transaction->response &&
+           headers_find(&transaction->response->headers, SPAN("Set-Cookie")).ptr;
+}
+
 void jar_learn(Jar *jar, uint64_t index, const Transaction *recorded, const Transaction *answer) {
+    Client *client = client_of(jar, recorded);
+    if (!client && !sets_cookie(recorded) && !sets_cookie(answer))
+        return;
     g_auto(Arena) arena = {0};
     const Node *sides[] = {cookies_set(&arena, recorded), cookies_set(&arena, answer)};
-    Client *client = client_of(jar, recorded);
-    if (!client && !sides[0]->count && !sides[1]->count)
-        return;
     client = client ?: arena_new(&jar->arena, Client, 1);
     client->index = index;
     client->conn = recorded->conn;

@@ -13,6 +13,7 @@
 
 enum {
     LOOK_US = 200,
+    READS_TO_A_TURN = 16,
     LOST_CORE_US = 1000,
     BUSY_US = 50 * 1000,
     STATUS_US = 100 * 1000,
@@ -275,11 +276,15 @@ static bool use_spare_time(Player *player) {
 // A host on this machine may answer sooner than a sleeping core wakes, so look before sleeping. On
 // a busy machine that loses the core for a whole time slice, and a sleeper is woken sooner.
 static void run_loop(Player *player, uv_loop_t *loop) {
+    unsigned rounds = 0;
     for (int64_t busy_until_us = 0; uv_loop_alive(loop);) {
         if (use_spare_time(player)) {
             uv_run(loop, UV_RUN_NOWAIT);
             continue;
         }
+        // Timers and new connections are the loop's, so it must have its turns.
+        if (++rounds % READS_TO_A_TURN && wires_read_sole(&player->all.wires))
+            continue;
         size_t next = player->next;
         int64_t until_us = g_get_monotonic_time() + LOOK_US;
         for (int64_t now_us = until_us - LOOK_US; now_us >= busy_until_us && now_us < until_us &&
@@ -371,7 +376,7 @@ static void prepare(Player *player) {
                               .rebinds = playing->repeats_steps,
                               .bodies = keeps_variables ? &player->bound_bodies : NULL};
     player->all = (Channels){.wires = {&player->loop, playing->address, player->capture.writer,
-                                       player->capture.start_us, 0, NULL},
+                                       .start_us = player->capture.start_us},
                              .timeout_ms = options->timeout_ms,
                              .context = player,
                              .begun = on_begun,

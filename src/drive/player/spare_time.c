@@ -9,6 +9,11 @@ enum {
     SHORTEST_TIMEOUT_MS = 5000
 };
 
+// What an observer keeps of more steps should wait for the room that the schedule takes.
+enum {
+    MOST_OBSERVED = 250000
+};
+
 // A pace is kept to the millisecond, and a conversation is not over when its step is.
 static bool has_spare_time(const PlayOptions *options, const Playing *playing) {
     for (size_t i = 0; playing->observer.take && i < playing->recording->count; i++) {
@@ -21,8 +26,9 @@ static bool has_spare_time(const PlayOptions *options, const Playing *playing) {
 
 void spare_time_init(SpareTime *spare, const PlayOptions *options, const Playing *playing,
                      Run *run) {
-    *spare =
-        (SpareTime){playing, run, .observable = has_spare_time(options, playing) ? run->count : 0};
+    *spare = (SpareTime){playing, run,
+                         .observable =
+                             has_spare_time(options, playing) ? MIN(run->count, MOST_OBSERVED) : 0};
     run->recorded = spare->observable ? playing->recording->answers : NULL;
 }
 

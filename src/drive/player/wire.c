@@ -97,6 +97,15 @@ static void read_rest(Wire *wire) {
         note_end(wire);
 }
 
+bool wires_read_sole(Wires *wires) {
+    Wire *wire = wires->latest;
+    if (wires->open_count != 1 || !wire || wire->ended || wire->transport.tls ||
+        wire->awaits_room || (!read_some(wire) && !wire->ended))
+        return false;
+    wire->changed(wire->context);
+    return true;
+}
+
 static void on_poll(uv_poll_t *poll, int status, int events) {
     Wire *wire = poll->data;
     if (status < 0) {
@@ -129,6 +138,8 @@ Wire *wire_open(Wires *wires, Transport transport, void (*changed)(void *context
                .connection = capture_write_open(wires->capture, wires_now_us(wires), &endpoints),
                .changed = changed,
                .context = context};
+    wires->open_count++;
+    wires->latest = wire;
     uv_poll_init(wires->loop, &wire->poll, transport.fd);
     wire->poll.data = wire;
     uv_poll_start(&wire->poll, UV_READABLE, on_poll);
@@ -187,6 +198,8 @@ static void on_closed(uv_handle_t *poll) {
 
 void wire_close(Wire *wire) {
     Wires *wires = wire->wires;
+    wires->open_count--;
+    wires->latest = wires->latest == wire ? NULL : wires->latest;
     if (!wire->was_reset)
         capture_write_fin(wires->capture, wire->connection, CAPTURE_FROM_CLIENT,
                           wires_now_us(wires));

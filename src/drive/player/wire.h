@@ -17,6 +17,8 @@ typedef struct {
     int64_t start_us; // on the monotonic clock
     uint64_t events;
     char *tls_failure; // the first; the owner frees it
+    size_t open_count;
+    struct Wire *latest; // to have been opened; NULL once it is closed
 } Wires;
 
 typedef struct Wire {
@@ -63,6 +65,10 @@ static inline Span wire_first_bytes(const Wire *wire) {
 // The bytes are copied, and go out with the next flush.
 void wire_queue(Wire *wire, Span bytes);
 void wire_flush(Wire *wire);
+
+// If just one wire is open, and without TLS, reads it as the loop would, which saves asking whether
+// there is anything to read. Returns whether there was.
+bool wires_read_sole(Wires *wires);
 
 // The offset from which the host has certainly read nothing.
 uint64_t wire_unheard_from(const Wire *wire);
