@@ -1,6 +1,7 @@
 #include "analyse/compare/headers.h"
 
 #include "analyse/compare/structure.h"
+#include "analyse/diff/answer.h"
 #include "decode/document/head.h"
 
 enum {

@@ -2,15 +2,17 @@
 // each only once. A transaction is known by its address, so it must outlive this and stay as it is.
 #pragma once
 
-#include "analyse/diff/answer.h"
+#include "core/message/transaction.h"
+#include "decode/document/node.h"
 
 enum {
-    MOST_PARSED_ANSWERS = 3 // the recorded one as captured and as sanitised, and the host's
+    MOST_PARSED_ANSWERS = 3, // the recorded one as captured and as sanitised, and the host's
+    PARSED_PARTS = 2         // the first of AnswerPart: the headers and the body
 };
 
 typedef struct {
     const Transaction *transaction;
-    const Node *parts[ANSWER_TRAILERS]; // NULL until it is asked for
+    const Node *parts[PARSED_PARTS]; // NULL until it is asked for
 } ParsedAnswer;
 
 // Zeroed, it is empty.
