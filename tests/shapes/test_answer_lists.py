@@ -61,21 +61,27 @@ def page_of(folder, preexec_fn=None, **variables):
                  preexec_fn=preexec_fn).stdout
 
 
+def assert_same(page, other):
+    """By lines, since pytest would take minutes to show how two whole pages differ."""
+    for line, other_line in zip(page.split("\n"), other.split("\n"), strict=True):
+        assert line.split("},") == other_line.split("},")
+
+
 def test_a_list_gives_what_a_walk_gives(folder):
     page = page_of(folder)
     assert '"issued":true' in page and '"start":' in page
-    assert page == page_of(folder, TMPDIR=str(folder / "absent"))
+    assert_same(page, page_of(folder, TMPDIR=str(folder / "absent")))
 
 
 def test_a_full_disk_loses_only_the_shortcuts(folder):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
 
-    assert page_of(folder, limit) == page_of(folder)
+    assert_same(page_of(folder, limit), page_of(folder))
 
 
 def test_any_number_of_threads_gives_the_same(folder):
-    assert page_of(folder, OFCAP_THREADS="1") == page_of(folder, OFCAP_THREADS="4")
+    assert_same(page_of(folder, OFCAP_THREADS="1"), page_of(folder, OFCAP_THREADS="4"))
 
 
 def test_an_id_that_no_request_sends_is_shown_where_nothing_names_it(tmp_path):
@@ -123,3 +129,41 @@ def test_each_sort_of_generated_word_is_found_in_prose(tmp_path, word):
     shapes = shapes_of(tmp_path, call("GET /a", {"note": f"see {word} now"}),
                        call(f"GET /b?q={word}"))
     assert links_of(shapes) == {("/note", "request.query", "q")}
+
+
+PADDING = b" " * 2100
+
+
+@pytest.mark.parametrize("first, second, sent", [
+    (call("GET /a", b'{"password": 42424242}' + PADDING),
+     call("GET /b", b'{"password": 53535353}' + PADDING), {"password": 53535353}),
+    (call("GET /a", b"so a=b, and 7781234" + PADDING, gives=["Content-Type: text/html"]),
+     call("GET /b", b"so a=b, and 7781234" + PADDING, gives=["Content-Type: text/plain"]),
+     {"q": 7781234})], ids=["secret number", "type"])
+def test_the_same_bytes_may_hold_other_values(tmp_path, first, second, sent):
+    shapes = shapes_of(tmp_path, first, second, call("POST /c", body=sent))
+    assert [link["from"]["endpoint"] for link in shapes["links"]] == ["GET /b"]
+
+
+def test_a_word_that_is_no_id_in_a_page_is_one_in_xml(tmp_path):
+    write_capture(tmp_path, [call("GET /a", b'<p id="main"/>', gives=[f"Content-Type: text/{kind}"])
+                             for kind in ("html", "xml")])
+    extract(tmp_path)
+    assert '{"value":"main","at":"/p/@id"' in page_of(tmp_path)
+
+
+def test_unescaped_names_are_told_apart(tmp_path):
+    answer = rb'{"\u0061": {"id": 7781234}} {"\u0062": {"id": 7781235}}'
+    shapes = shapes_of(tmp_path, call("GET /a", answer), call("GET /b?a=7781234&b=7781235"))
+    assert links_of(shapes) == {("/a/id", "request.query", "a"), ("/b/id", "request.query", "b")}
+
+
+def test_a_name_may_mean_more_than_its_words(tmp_path):
+    shapes = shapes_of(tmp_path, call("GET /a", {"rev": 3}), call("GET /b?version=3"))
+    assert links_of(shapes) == {("/rev", "request.query", "version")}
+
+
+def test_the_last_of_many_secret_numbers_is_followed(tmp_path):
+    shapes = shapes_of(tmp_path, call("GET /a", [{"password": 42424200 + n} for n in range(20)]),
+                       call("POST /b", body={"password": 42424219}))
+    assert links_of(shapes) == {("/*/password", "request.body", "/password")}

@@ -102,3 +102,9 @@ def test_polling_makes_no_enum_of_names_and_ids(tmp_path):
     (endpoint,) = shapes_of(tmp_path, *[call("GET /users", users)] * 3)["endpoints"]
     fields = endpoint["responses"][0]["response"]["bodies"][0]["schema"]["items"]["fields"]
     assert [field["enum"] for field in fields] == [None, None, ["admin", "guest"]]
+
+
+@pytest.mark.parametrize("earlier, number", [("7", 7), (10**130, 10**130 + 1)],
+                         ids=["as a string", "with the same start"])
+def test_a_number_that_seems_to_have_come_before_still_counts(tmp_path, earlier, number):
+    assert schema_of(tmp_path, [earlier], [number])["items"]["maximum"] == str(number)
