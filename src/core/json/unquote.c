@@ -60,7 +60,7 @@ __attribute__((target("ssse3"))) static inline char *narrow(char *to, __m128i ha
 }
 
 // Takes blocks while they have no escapes but those of quotes and white space, as most have.
-__attribute__((target("ssse3"))) static Unescaping shuffle_blocks(Span raw, Unescaping done) {
+__attribute__((target("ssse3"))) static Unescaping narrow_blocks(Span raw, Unescaping done) {
     static const char by_letter[WIDTH] = {
         ['n' % WIDTH] = '\n', ['r' % WIDTH] = '\r', ['t' % WIDTH] = '\t'};
     ByteVector meant = byte_vector_load(by_letter);
@@ -89,7 +89,7 @@ __attribute__((target("ssse3"))) static Unescaping shuffle_blocks(Span raw, Unes
 }
 
 static Unescaping unescape_blocks(Span raw, Unescaping done) {
-    return __builtin_cpu_supports("ssse3") ? shuffle_blocks(raw, done) : done;
+    return __builtin_cpu_supports("ssse3") ? narrow_blocks(raw, done) : done;
 }
 #else
 static Unescaping unescape_blocks(Span raw G_GNUC_UNUSED, Unescaping done) {
