@@ -150,3 +150,12 @@ def test_hosts_are_merged_unless_asked_apart(tmp_path):
     assert [(endpoint["name"], endpoint["host"], endpoint["path"]) for endpoint in apart] == [
         (f"GET {host}/users/{{id}}", host, "/users/{id}") for host in ("api.test", "cdn.test")]
     assert "--by-host" in ofcap("shapes", "--by-host", "--openapi", status=2).stderr
+
+
+def test_the_same_answer_issues_its_names_again_at_another_endpoint(tmp_path):
+    listing = [{"name": "harbour"}]
+    fetch = call("GET /api/teams/harbour")
+    first = call("GET /api/colours", listing)
+    assert "GET /api/teams/harbour" in names(shapes_of(tmp_path / "alone", first, fetch))
+    both = shapes_of(tmp_path, first, call("GET /api/teams", listing), fetch)
+    assert "GET /api/teams/harbour" not in names(both)

@@ -254,12 +254,20 @@ static void each_notation_has_its_own_name(void **state G_GNUC_UNUSED) {
     assert_int_equal(notation_named(SPAN("sundial")), NOTATION_NONE);
 }
 
+static void every_century_has_its_leap_days(void **state G_GNUC_UNUSED) {
+    for (int year = 1; year <= 9999; year += 3) {
+        g_autofree char *text = g_strdup_printf("%04d-03-01T00:00:00Z", year);
+        assert_period(text, READING_UTC, text, SECOND_US);
+    }
+}
+
 int main(void) {
     g_setenv("TZ", "EST5EDT,M3.2.0,M11.1.0", TRUE);
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_time_is_read_alone_and_in_a_sentence),
                                        cmocka_unit_test(some_times_must_be_the_whole_text),
                                        cmocka_unit_test(a_time_takes_nothing_that_follows_it),
                                        cmocka_unit_test(ordinary_text_is_no_time),
+                                       cmocka_unit_test(every_century_has_its_leap_days),
                                        cmocka_unit_test(a_time_may_have_other_readings),
                                        cmocka_unit_test(a_moved_time_is_written_the_same_way),
                                        cmocka_unit_test(each_notation_has_its_own_name)};

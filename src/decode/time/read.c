@@ -20,7 +20,7 @@
     "[[,][ and][ ]" AMOUNT "[[,][ and][ ]" AMOUNT "]]"
 
 enum {
-    REMEMBERED_TEXTS = 64,
+    REMEMBERED_TEXTS = 256,
     LONGEST_REMEMBERED = 64
 };
 

@@ -27,6 +27,16 @@ uint64_t answer_hash(const Transaction *transaction, const Field *field, uint64_
     return span_hash((Span){(const char *)parts, sizeof parts});
 }
 
+uint64_t answer_body_key(const Transaction *transaction, const Field *field, uint64_t stamp) {
+    const Message *response = transaction->response;
+    if (!response || field->bytes != &response->body || transaction->message_count ||
+        has_records(transaction) || field_is_protobuf(field))
+        return 0;
+    uint64_t parts[] = {span_hash(response->body),
+                        span_hash(headers_find(&response->headers, SPAN("Content-Type"))), stamp};
+    return span_hash((Span){(const char *)parts, sizeof parts});
+}
+
 uint64_t answer_key(const Transaction *transaction, const Field *field, uint64_t stamp) {
     const Message *request = transaction->request;
     if (field->bytes->len < SHORTEST_SEEN_ANSWER || !request || !request->body.ptr ||

@@ -25,6 +25,9 @@ uint64_t answer_hash(const Transaction *transaction, const Field *field, uint64_
 // on the search.
 uint64_t answer_key(const Transaction *transaction, const Field *field, uint64_t stamp);
 
+// The same at any size, for a search that depends on nothing of the request but `stamp`.
+uint64_t answer_body_key(const Transaction *transaction, const Field *field, uint64_t stamp);
+
 static inline bool seen_answers_has(const SeenAnswers *seen, uint64_t key) {
     return key && seen->keys[key % SEEN_ANSWER_SLOTS] == key;
 }

@@ -177,8 +177,8 @@ static void search_field(const Field *field, void *context) {
         return;
     const RoutedTransaction *routed = search->routed;
     uint64_t key = field->part == PART_BODY
-                       ? answer_key(routed->transaction, field,
-                                    span_hash(routed->template) + known->generation)
+                       ? answer_body_key(routed->transaction, field,
+                                         span_hash(routed->template) + known->generation)
                        : 0;
     if (!seen_answers_has(&known->learnt, key))
         listed_candidates_of_field(field, search);

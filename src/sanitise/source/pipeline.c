@@ -1,6 +1,7 @@
 #include "sanitise/source/pipeline.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 enum {
     BATCH_BYTES = 256 * 1024, // with its text, well within a core's cache
@@ -81,8 +82,15 @@ static void empty(Batch *batch) {
 
 static void *work(void *data);
 
+// GLib counts the machine's cores, though a container or taskset may allow fewer.
+static uint64_t allowed_cores(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores)
+                                                           : g_get_num_processors();
+}
+
 static void start_helpers(Pipeline *pipeline) {
-    uint64_t allowed = g_get_num_processors();
+    uint64_t allowed = allowed_cores();
     span_to_uint64(span_of_string(g_getenv("OFCAP_THREADS")), &allowed);
     size_t useful = pipeline->prepare.run ? PIPELINE_MAX_STAGES : pipeline->count;
     while (pipeline->helper_count < useful && pipeline->helper_count + 1 < allowed &&
