@@ -140,9 +140,12 @@ static bool may_be_followed(Span text, bool was_chosen, void *context) {
 static size_t units_before(PlaceWriter *writer, Span text, size_t offset) {
     if (offset < writer->bytes_counted)
         writer->bytes_counted = writer->units_counted = 0;
-    for (; writer->bytes_counted < MIN(offset, text.len); writer->bytes_counted++) {
+    text.len = MIN(offset, text.len);
+    while (writer->bytes_counted < text.len) {
+        size_t ascii = span_skip_ascii(text, writer->bytes_counted) - writer->bytes_counted;
         unsigned char byte = (unsigned char)text.ptr[writer->bytes_counted];
-        writer->units_counted += (size_t)((byte & 0xc0) != 0x80) + (byte >= 0xf0);
+        writer->units_counted += ascii ?: (size_t)((byte & 0xc0) != 0x80) + (byte >= 0xf0);
+        writer->bytes_counted += ascii ?: 1;
     }
     return writer->units_counted;
 }
