@@ -29,6 +29,11 @@ void *arena_take_from_new_block(Arena *arena, size_t size) {
     return taken;
 }
 
+void arena_reserve(Arena *arena, size_t size) {
+    arena->room = MIN(size, LARGEST_BLOCK);
+    arena->next = add_block(arena, arena->room, NULL);
+}
+
 Span arena_copy(Arena *arena, Span span) {
     if (!span.ptr)
         return SPAN_ABSENT;

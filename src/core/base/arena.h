@@ -17,6 +17,9 @@ enum {
 // The slow part of arena_take.
 void *arena_take_from_new_block(Arena *arena, size_t size);
 
+// Gives an empty arena one block for about `size` bytes, where several would cost more.
+void arena_reserve(Arena *arena, size_t size);
+
 // Aligned, valid until arena_clear, and not zeroed.
 static inline void *arena_take(Arena *arena, size_t size) {
     size = (size + ARENA_ALIGNMENT - 1) & ~(size_t)(ARENA_ALIGNMENT - 1);

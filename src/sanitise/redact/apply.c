@@ -123,7 +123,7 @@ static void splice_changes(Job *job, guint first, bool recorded) {
     guint count = changes->len - first;
     if (!count)
         return;
-    g_autofree Edit *edits = g_new(Edit, count);
+    Edit *edits = arena_take(arena, count * sizeof *edits);
     for (guint i = 0; i < count; i++) {
         Replacement change = g_array_index(changes, Replacement, first + i);
         Secret *secret = change.known ?: secrets_add(secrets, change.secret, false);

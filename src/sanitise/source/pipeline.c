@@ -4,8 +4,7 @@
 #include <sched.h>
 
 enum {
-    BATCH_BYTES = 256 * 1024, // with its text, well within a core's cache
-    LOOK_US = 80
+    BATCH_BYTES = 512 * 1024 // with its text, about a core's cache
 };
 
 typedef struct {
@@ -17,10 +16,9 @@ typedef struct {
 
     pthread_mutex_t lock; // guards the rest
     pthread_cond_t changed;
-    _Atomic uint64_t batches; // begun so far
-    _Atomic uint64_t
-        turns[PIPELINE_MAX_STAGES + 1]; // the batch that is next at each step; 0 produces
-    _Atomic unsigned threads;           // begun so far
+    _Atomic uint64_t batches;                // begun so far
+    uint64_t turns[PIPELINE_MAX_STAGES + 1]; // the batch that is next at each step; 0 produces
+    _Atomic unsigned threads;                // begun so far
     bool stopped[PIPELINE_MAX_STAGES + 1];
 
     // The first thread's:
@@ -28,19 +26,8 @@ typedef struct {
     size_t helper_count;
 } Pipeline;
 
-// The other thread may share this core, and needs it more.
-static inline void rest_briefly(void) {
-#ifdef __x86_64__
-    __builtin_ia32_pause();
-#endif
-}
-
 // Returns whether the step is still to be done.
 static bool await_turn(Pipeline *pipeline, size_t step, uint64_t number) {
-    // The turn usually comes sooner than a sleeping core would wake.
-    for (int64_t until_us = g_get_monotonic_time() + LOOK_US;
-         pipeline->turns[step] != number && g_get_monotonic_time() < until_us;)
-        rest_briefly();
     pthread_mutex_lock(&pipeline->lock);
     while (pipeline->turns[step] != number)
         pthread_cond_wait(&pipeline->changed, &pipeline->lock);
