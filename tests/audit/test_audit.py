@@ -63,6 +63,15 @@ LEAKS = {
         [answered(json.dumps({"h": RANDOM})), (request("/", f"X-H: {RANDOM}"), response())],
         "request.headers X-H",
     ),
+    "issued long before, in prose": (
+        RANDOM,
+        [answered(f"<p>You are {RANDOM} now</p>"), *[answered("{}")] * 3,
+         (request("/", f"X-H: {RANDOM}"), response())],
+        "request.headers X-H",
+    ),
+    "GitHub, in a long answer": (
+        RANDOM, [answered(f"<r><k>ghp_{RANDOM}</k></r>" + " " * 600)], "/r/k",
+    ),
     "a UUID as a ticket": (
         UUID,
         [answered("", f"X-T: {UUID}"), (request("/", f"X-T: Bearer {UUID}"), response())],
@@ -190,6 +199,20 @@ def test_personal_data_is_advice(tmp_path):
         ("personal data", "/dob"),
     ]
     assert "ann@" not in said and "1990-02" not in said
+
+
+def test_personal_data_is_found_wherever_it_has_a_name(tmp_path):
+    corpus_of(tmp_path, answered('<html><p><b>Hi</b></p><div><phone>555 0101</phone></div><p>'
+                                 '<input name="first_name" value="Ann"></p>'
+                                 '<a href="/map?zoom=3&amp;postcode=N1">map</a></html>'),
+              answered(json.dumps({"a": [{"b": 1, "surname": "Lee"}], "c": [2] * 300})))
+    assert audit(tmp_path, 0).count("advice: personal data") == 4
+
+
+def test_what_a_client_sent_first_was_not_issued(tmp_path):
+    leaky_corpus(tmp_path, (request(f"/?mine={RANDOM}"), response(json.dumps({"h": RANDOM}))),
+                 (request("/", f"X-H: {RANDOM}"), response()))
+    assert "sent back" not in audit(tmp_path, 0)
 
 
 def test_a_secret_put_back_is_found_without_the_captures(tmp_path):

@@ -8,25 +8,27 @@
 
 #include "decode/values/long_runs.h"
 #include "sanitise/audit/nameless_places.h"
+#include "sanitise/audit/personal_names.h"
 #include "sanitise/audit/random_places.h"
 #include "sanitise/audit/random_report.h"
+#include "sanitise/audit/sent_credentials.h"
 #include "sanitise/audit/suspicions.h"
 #include "sanitise/redact/built_in.h"
 #include "sanitise/redact/clean.h"
 #include "sanitise/redact/embedded.h"
 #include "sanitise/redact/finder.h"
 #include "sanitise/redact/formats.h"
-#include "sanitise/redact/issued.h"
 #include "sanitise/redact/kept_spots.h"
-#include "sanitise/redact/names.h"
 #include "sanitise/redact/redactor.h"
+#include "sanitise/redact/search_ahead.h"
 #include "sanitise/redact/stream_topic.h"
 #include "sanitise/source/visit.h"
 
 typedef struct {
     Audit *audit;
     Finder *finder;
-    Issued *issued;
+    Issued *issued; // NULL until a request may send a credential
+    PersonalNames *personal;
     Suspicions *suspicions;
     GivenSearch *given;
     NamelessPlaces *nameless;
@@ -37,10 +39,12 @@ typedef struct {
     GHashTable *reported; // the hashes of this field's finds, so that each has one cause
     CleanFields *clean;
     SeenAnswers clean_bodies;
+    SearchAhead *ahead;
     const Transaction *transaction;
+    const SearchedAnswer *answer; // its, or NULL
     unsigned rule_set;
-    uint64_t suspects;        // how often anything has been suspected
-    uint64_t impersonal[256]; // the hashes of recent names that speak of no personal data
+    uint64_t suspects; // how often anything has been suspected
+    GError *error;
 } Scan;
 
 static void suspect(Scan *scan, const Value *value, Span found, Cause cause) {
@@ -87,45 +91,18 @@ static void on_format(const Value *value, Span found, Format format, void *conte
         g_hash_table_add(scan->audit->accepted, GSIZE_TO_POINTER(span_hash(found)));
 }
 
-static bool names_personal_data(Span name) {
-    static const char *const endings[] = {
-        "email",       "dob",        "birthdate",     "dateofbirth", "birthday",   "phone",
-        "phonenumber", "firstname",  "lastname",      "fullname",    "surname",    "givenname",
-        "familyname",  "street",     "streetaddress", "postcode",    "postalcode", "zipcode",
-        "ssn",         "passport",   "iban",          "cardnumber",  "deviceid",   "nucleusid",
-        "ipaddress",   "macaddress", "forwardedfor",  "xrealip",     "latitude",   "longitude"};
-    char folded[LONGEST_FOLDED];
-    Span letters = name_fold(name, folded);
-    for (size_t i = 0; letters.len && i < G_N_ELEMENTS(endings); i++) {
-        if (span_ends_with(letters, span_of_string(endings[i])))
-            return true;
-    }
-    return false;
-}
-
-static bool is_personal(Scan *scan, Span name) {
-    uint64_t hash = span_hash(name);
-    uint64_t *slot = &scan->impersonal[hash % G_N_ELEMENTS(scan->impersonal)];
-    if (*slot == hash)
-        return false;
-    if (names_personal_data(name))
-        return true;
-    *slot = hash;
-    return false;
-}
-
 static const void *on_value(const Value *value, void *context) {
     Scan *scan = context;
     given_search_observe(scan->given, value);
     nameless_places_observe(scan->nameless, value);
-    Span credential = issued_observe(scan->issued, value);
+    Span credential = scan->issued ? issued_observe(scan->issued, value) : SPAN_ABSENT;
     if (credential.ptr && !finder_keeps(scan->finder, value))
         suspect(scan, value, credential,
                 (Cause){.what = "a random value that the server issued, sent back",
                         .rule = &SENT_BACK_RULE});
     bool blank = !value->text.len || value->kind == VALUE_LITERAL || value->doubtful ||
                  span_equal(value->text, SPAN("0"));
-    if (!blank && value->name.len && is_personal(scan, value->name) &&
+    if (!blank && value->name.len && name_is_personal(scan->personal, value->name) &&
         !placeholder_find(value->text).ptr)
         suspect(scan, value, value->text, (Cause){.what = "personal data", .is_advice = true});
     return NULL;
@@ -136,12 +113,30 @@ static void search_secrets(Scan *scan, const Field *field, bool has_long_run) {
     finder_search_formats(scan->finder, field, has_long_run, on_named_secret, scan);
 }
 
+static void note_unredacted(const Find *find, void *is_clean) {
+    *(bool *)is_clean &= is_redacted(find);
+}
+
+// Whether search_secrets would report nothing.
+static bool was_searched_ahead(Scan *scan, const Field *field) {
+    const SearchedAnswer *answer = scan->answer;
+    bool is_clean = answer && field->bytes == &scan->transaction->response->body &&
+                    answer->context == finder_context(scan->finder) && answer->finds.is_known &&
+                    answer->finds.runs != RUNS_UNCHECKED;
+    if (is_clean)
+        body_finds_visit(answer->finds, scan->finder, field, note_unredacted, &is_clean);
+    return is_clean;
+}
+
 static void scan_text(Scan *scan, const Field *field, bool has_long_run) {
-    search_secrets(scan, field, has_long_run);
+    if (!was_searched_ahead(scan, field))
+        search_secrets(scan, field, has_long_run);
     formats_search(field, has_long_run ? ~(1U << FORMAT_RANDOM) : 1U << FORMAT_EMAIL, on_format,
                    scan);
-    walk_field(field, on_value, scan);
-    issued_observe_words(scan->issued, field);
+    bool wants_all = scan->issued || given_search_would_observe(scan->given, field);
+    walk_field_sparsely(field, wants_all ? NULL : &scan->personal->filter, on_value, scan);
+    if (scan->issued)
+        issued_observe_words(scan->issued, field);
 }
 
 static void scan_embedded(const Embedded *embedded, void *context) {
@@ -239,11 +234,21 @@ static bool report(Scan *scan, GError **error) {
     return true;
 }
 
+static bool search_answer(SourceItem *item, void *scan) {
+    search_ahead_run(((Scan *)scan)->ahead, &item->transaction, 1,
+                     (const SearchedAnswer **)&item->note);
+    return true;
+}
+
 static bool scan_line(SourceItem *item, void *context) {
     Scan *scan = context;
     Transaction *transaction = item->transaction;
     scan->transaction = transaction;
+    scan->answer = item->note;
     scan->line = item->index;
+    if (!scan->issued && may_send_credential(transaction) &&
+        !(scan->issued = issued_before(scan->audit, scan->line, &scan->error)))
+        return false;
     scan->rule_set = finder_enter(scan->finder, transaction);
     fields_of_transaction(transaction, scan_field, scan);
     check_encoded_body(scan, transaction->request, "request");
@@ -263,7 +268,8 @@ bool check_contents(Audit *audit, GivenSearch *given, uint64_t *lines, GError **
     if (!source)
         return false;
     g_autoptr(Finder) finder = finder_new(audit->rules);
-    g_autoptr(Issued) issued = issued_new();
+    g_autoptr(SearchAhead) ahead = search_ahead_new(audit->rules);
+    g_autofree PersonalNames *personal = personal_names_new();
     g_autoptr(NamelessPlaces) nameless = nameless_places_new(finder);
     g_autoptr(Suspicions) suspicions = suspicions_new(audit);
     g_autoptr(RandomPlaces) random = random_places_new(audit->rules);
@@ -272,15 +278,22 @@ bool check_contents(Audit *audit, GivenSearch *given, uint64_t *lines, GError **
     Scan scan = {.audit = audit,
                  .clean = clean,
                  .finder = finder,
-                 .issued = issued,
+                 .personal = personal,
+                 .ahead = ahead,
                  .suspicions = suspicions,
                  .given = given,
                  .nameless = nameless,
                  .random = random,
                  .reported = reported};
     SourceVisit visit = {.source = source};
-    if (!source_visit(&visit, "reading the corpus", scan_line, find_random, &scan, error) ||
-        !report(&scan, error))
+    bool is_read = source_visit_with(
+        &visit, "reading the corpus",
+        (SourceVisitors){.prepare = search_answer, .first = scan_line, .second = find_random},
+        &scan, error);
+    g_clear_pointer(&scan.issued, issued_free);
+    if (scan.error)
+        g_propagate_error(is_read ? error : NULL, scan.error);
+    if (!is_read || scan.error || !report(&scan, error))
         return false;
     *lines += visit.read;
     if (finder_has_met_unread_messages(finder))

@@ -95,6 +95,11 @@ void given_search_free(GivenSearch *search) {
     g_free(search);
 }
 
+bool given_search_would_observe(const GivenSearch *search, const Field *field) {
+    g_auto(Layer) layer = field_open_layer(field);
+    return search->list->len && holds_placeholder(layer.text);
+}
+
 void given_search_observe(GivenSearch *search, const Value *value) {
     if (!search->list->len || !is_placeholder(value->text))
         return;

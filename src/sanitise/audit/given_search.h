@@ -15,6 +15,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GivenSearch, given_search_free)
 // secret.
 void given_search_observe(GivenSearch *search, const Value *value);
 
+// False if no value of the field is of use to it.
+bool given_search_would_observe(const GivenSearch *search, const Field *field);
+
 // `path` and `where` say where the field is, and are copied. `where` is NULL for its place in a
 // line.
 void given_search_field(GivenSearch *search, const Field *field, const char *path, uint64_t line,

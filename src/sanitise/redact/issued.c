@@ -63,10 +63,14 @@ static bool is_credential(FirstSeen first, Span header, Span text) {
            (first == FROM_SERVER || name_has_word(header, CREDENTIAL_WORDS));
 }
 
+static bool is_candidate(Span text) {
+    return text.len >= SHORTEST && looks_random(text) && !placeholder_find(text).ptr &&
+           span_find(text, SPAN("://")) == SPAN_NOT_FOUND;
+}
+
 // How the value was first seen, which may be now; UNSEEN if it is no candidate.
 static FirstSeen observe(Issued *issued, Span text, Role role, Span name) {
-    if (text.len < SHORTEST || !looks_random(text) || placeholder_find(text).ptr ||
-        span_find(text, SPAN("://")) != SPAN_NOT_FOUND)
+    if (!is_candidate(text))
         return UNSEEN;
     gpointer key = GSIZE_TO_POINTER(span_hash(text));
     FirstSeen first = GPOINTER_TO_UINT(g_hash_table_lookup(issued->first_side, key));
@@ -79,15 +83,24 @@ static FirstSeen observe(Issued *issued, Span text, Role role, Span name) {
     return first;
 }
 
-Span issued_observe(Issued *issued, const Value *value) {
+// After a scheme, well known or not, and without quotes.
+static Span last_word_of(const Value *value) {
     if (value->text.len < SHORTEST || value->kind == VALUE_TOO_DEEP)
         return SPAN_ABSENT;
-    const Field *field = value->field;
-    // After a scheme, well known or not.
-    const char *space = value->text.len ? memrchr(value->text.ptr, ' ', value->text.len) : NULL;
+    const char *space = memrchr(value->text.ptr, ' ', value->text.len);
     Span text = span_from(value->text, space ? (size_t)(space - value->text.ptr) + 1 : 0);
-    if (text.len >= 2 && text.ptr[0] == '"' && text.ptr[text.len - 1] == '"')
-        text = span_slice(text, 1, text.len - 1);
+    bool is_quoted = text.len >= 2 && text.ptr[0] == '"' && text.ptr[text.len - 1] == '"';
+    return is_quoted ? span_slice(text, 1, text.len - 1) : text;
+}
+
+bool value_may_be_sent_credential(const Value *value) {
+    Span text = last_word_of(value);
+    return is_candidate(text) && is_credential(FROM_SERVER, value->field->name, text);
+}
+
+Span issued_observe(Issued *issued, const Value *value) {
+    const Field *field = value->field;
+    Span text = last_word_of(value);
     FirstSeen first = observe(issued, text, field->role, value->name);
     bool sent_back = first != UNSEEN && field->role == ROLE_REQUEST && field->part == PART_HEADER;
     return sent_back && is_credential(first, field->name, text) ? text : SPAN_ABSENT;

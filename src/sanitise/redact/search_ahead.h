@@ -15,6 +15,7 @@ typedef struct SearchedAnswer {
 // `rules` must outlive it, and it must outlive what it finds.
 SearchAhead *search_ahead_new(const Rules *rules);
 void search_ahead_free(SearchAhead *ahead);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SearchAhead, search_ahead_free)
 
 // Gives each transaction's answer in its own arena, or NULL.
 void search_ahead_run(SearchAhead *ahead, Transaction *const *transactions, size_t count,

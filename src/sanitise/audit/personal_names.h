@@ -1,0 +1,14 @@
+// Names that speak of personal data, such as first_name and X-Forwarded-For.
+#pragma once
+
+#include "decode/values/name_filter.h"
+
+typedef struct {
+    NameFilter filter;        // wants just those names
+    uint64_t impersonal[256]; // the hashes of recent others
+} PersonalNames;
+
+// For g_free. Each thread needs its own.
+PersonalNames *personal_names_new(void);
+
+bool name_is_personal(PersonalNames *names, Span name);
