@@ -1,5 +1,6 @@
 #include "core/json/writer.h"
 
+#include "core/base/decimal.h"
 #include "core/json/quote.h"
 
 static void new_line(JsonWriter *json) {
@@ -74,26 +75,16 @@ void write_latin1(JsonWriter *json, const char *key, Span bytes) {
     json_quote_latin1(json->out, bytes, json->escaping);
 }
 
-// Without printf, which would take longer than all else that a short number's writer does.
-static void append_digits(GString *out, uint64_t number) {
-    char digits[sizeof "18446744073709551615"];
-    size_t start = sizeof digits;
-    do {
-        digits[--start] = (char)('0' + number % 10);
-    } while (number /= 10);
-    span_append(out, (Span){digits + start, sizeof digits - start});
-}
-
 void write_count(JsonWriter *json, const char *key, uint64_t count) {
     begin_value(json, key);
-    append_digits(json->out, count);
+    decimal_append(json->out, count);
 }
 
 void write_integer(JsonWriter *json, const char *key, int64_t number) {
     begin_value(json, key);
     if (number < 0)
         g_string_append_c(json->out, '-');
-    append_digits(json->out, number < 0 ? -(uint64_t)number : (uint64_t)number);
+    decimal_append(json->out, number < 0 ? -(uint64_t)number : (uint64_t)number);
 }
 
 void write_bool(JsonWriter *json, const char *key, bool value) {

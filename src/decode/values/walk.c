@@ -1,5 +1,6 @@
 #include "decode/values/walker.h"
 
+#include "core/base/decimal.h"
 #include "core/json/json.h"
 #include "core/json/scan.h"
 
@@ -261,7 +262,7 @@ static void append_steps(GString *out, const Value *value) {
     else if (value->protobuf && parent)
         g_string_append_printf(out, "/%u", value->protobuf->wire.number);
     else if (contained && parent->kind == VALUE_ARRAY)
-        g_string_append_printf(out, "/%zu", value->index);
+        decimal_append(g_string_append_c(out, '/'), value->index);
 }
 
 void value_append_at(GString *out, const Value *value) {

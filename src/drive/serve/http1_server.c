@@ -1,3 +1,4 @@
+#include "core/base/decimal.h"
 #include "core/message/anomaly.h"
 #include "drive/serve/exchange.h"
 #include "drive/serve/own_headers.h"
@@ -24,12 +25,6 @@ typedef struct {
     bool is_tunnel;
     bool is_answered;
 } Http1Server;
-
-static void append_number(GString *out, uint64_t number) {
-    if (number >= 10)
-        append_number(out, number / 10);
-    g_string_append_c(out, (char)('0' + number % 10));
-}
 
 static void append_upgrade(GString *out, const Message *request) {
     Span key = headers_find(&request->headers, SPAN("Sec-WebSocket-Key"));
@@ -58,7 +53,7 @@ static void append_framing(Http1Server *http, const Message *head) {
         header_append_line(out, SPAN("Content-Length"), SPAN("0"));
     if (head->framing == FRAMING_LENGTH) {
         span_append(out, SPAN("Content-Length: "));
-        append_number(out, head->body_len);
+        decimal_append(out, head->body_len);
         span_append(out, SPAN("\r\n"));
     }
     if (http->is_last || is_old)
@@ -70,7 +65,7 @@ static void send_head(void *stream, const Message *head) {
     Http1Server *http = stream;
     GString *out = http->host->out;
     span_append(out, SPAN("HTTP/1.1 "));
-    append_number(out, (uint64_t)head->status);
+    decimal_append(out, (uint64_t)head->status);
     span_append(g_string_append_c(out, ' '), head->reason);
     span_append(out, SPAN("\r\n"));
     http->is_tunnel = head->status == 101;

@@ -2,6 +2,7 @@
 // and not passed through a JsonWriter.
 #include "sanitise/corpus/writer.h"
 
+#include "core/base/decimal.h"
 #include "core/json/quote.h"
 #include "sanitise/corpus/body.h"
 
@@ -23,25 +24,11 @@ typedef struct {
 // RFC 3339 spells the years up to 9999.
 static const int64_t LAST_TIME_US = 253402300799999999;
 
-static inline void put_padded(GString *out, uint64_t number, size_t width) {
-    char digits[20];
-    size_t start = sizeof digits;
-    do {
-        digits[--start] = (char)('0' + number % 10);
-        number /= 10;
-    } while (number || sizeof digits - start < width);
-    span_append(out, (Span){digits + start, sizeof digits - start});
-}
-
-static void put_number(GString *out, uint64_t number) {
-    put_padded(out, number, 1);
-}
-
 static void put_number_or_null(GString *out, int64_t number) {
     if (number < 0)
         PUT(out, "null");
     else
-        put_number(out, (uint64_t)number);
+        decimal_append(out, (uint64_t)number);
 }
 
 static void put_bool(GString *out, bool value) {
@@ -55,9 +42,9 @@ static void put_milliseconds(GString *out, int64_t microseconds) {
     uint64_t size = microseconds < 0 ? -(uint64_t)microseconds : (uint64_t)microseconds;
     if (microseconds < 0)
         PUT(out, "-");
-    put_number(out, size / 1000);
+    decimal_append(out, size / 1000);
     PUT(out, ".");
-    put_padded(out, size % 1000, 3);
+    decimal_append_padded(out, size % 1000, 3);
 }
 
 // gmtime_r takes a lock that all threads share, so each remembers its last day.
@@ -79,13 +66,13 @@ static void put_time(GString *out, int64_t time_us) {
     PUT(out, "\"");
     span_append(out, date_of_day(seconds / SECONDS_PER_DAY));
     PUT(out, "T");
-    put_padded(out, seconds / 3600 % 24, 2);
+    decimal_append_padded(out, seconds / 3600 % 24, 2);
     PUT(out, ":");
-    put_padded(out, seconds / 60 % 60, 2);
+    decimal_append_padded(out, seconds / 60 % 60, 2);
     PUT(out, ":");
-    put_padded(out, seconds % 60, 2);
+    decimal_append_padded(out, seconds % 60, 2);
     PUT(out, ".");
-    put_padded(out, microseconds % G_USEC_PER_SEC, 6);
+    decimal_append_padded(out, microseconds % G_USEC_PER_SEC, 6);
     PUT(out, "Z\"");
 }
 
@@ -148,7 +135,7 @@ static void put_body_fields(Sink *sink, const Message *message) {
     GString *out = sink->out;
     put_body(sink, message->body);
     PUT(out, ",\"body_len\":");
-    put_number(out, message->body_len);
+    decimal_append(out, message->body_len);
     PUT(out, ",\"encoded_body\":");
     if (message->encoded_body.ptr)
         put_content(sink, message->encoded_body, BODY_BASE64);
@@ -170,9 +157,9 @@ static void put_shared_fields(Sink *sink, const Message *message) {
     PUT(out, ",\"complete\":");
     put_bool(out, message->complete);
     PUT(out, ",\"first_event\":");
-    put_number(out, message->first_event);
+    decimal_append(out, message->first_event);
     PUT(out, ",\"last_event\":");
-    put_number(out, message->last_event);
+    decimal_append(out, message->last_event);
     PUT(out, "}");
 }
 
@@ -213,7 +200,7 @@ static void put_stream_message(Sink *sink, const StreamMessage *message) {
     PUT(out, ",\"t_ms\":");
     put_milliseconds(out, message->t_us);
     PUT(out, ",\"event\":");
-    put_number(out, message->event);
+    decimal_append(out, message->event);
     put_body(sink, message->body);
     PUT(out, "}");
 }
@@ -226,7 +213,7 @@ static void put_moment(GString *out, const Moment *moment) {
     PUT(out, "{\"t_ms\":");
     put_milliseconds(out, moment->t_us);
     PUT(out, ",\"event\":");
-    put_number(out, moment->event);
+    decimal_append(out, moment->event);
     PUT(out, "}");
 }
 
@@ -238,9 +225,9 @@ static void put_redaction(GString *out, const Redaction *redaction) {
     PUT(out, ",\"item\":");
     put_number_or_null(out, redaction->item);
     PUT(out, ",\"offset\":");
-    put_number(out, redaction->offset);
+    decimal_append(out, redaction->offset);
     PUT(out, ",\"length\":");
-    put_number(out, redaction->length);
+    decimal_append(out, redaction->length);
     PUT(out, ",\"spelling\":");
     put_text(out, redaction->spelling);
     PUT(out, ",\"rule\":");
@@ -265,9 +252,9 @@ static void put_context(GString *out, const Transaction *transaction) {
     PUT(out, ",\"capture\":");
     put_text(out, transaction->capture);
     PUT(out, ",\"conn\":");
-    put_number(out, transaction->conn);
+    decimal_append(out, transaction->conn);
     PUT(out, ",\"seq\":");
-    put_number(out, transaction->seq);
+    decimal_append(out, transaction->seq);
     PUT(out, ",\"stream\":");
     put_number_or_null(out, transaction->stream ? (int64_t)transaction->stream : -1);
     PUT(out, ",\"listen\":");
@@ -309,7 +296,7 @@ static void put_context(GString *out, const Transaction *transaction) {
 static void put_line(Sink *sink, const Transaction *transaction) {
     GString *out = sink->out;
     PUT(out, "{\"v\":");
-    put_number(out, CORPUS_VERSION);
+    decimal_append(out, CORPUS_VERSION);
     put_context(out, transaction);
     PUT(out, ",\"request\":");
     put_request(sink, transaction->request);
