@@ -33,8 +33,7 @@ static bool preview_repeats(SourceItem *item, void *shapes) {
 
 int reading_preview_shapes(ShapeReading *reading, const Input *input, const Filter *filter,
                            Shapes *shapes, GError **error) {
-    *reading = (ShapeReading){{input->source, passes, .filter = filter, .copy = store_new()},
-                              .shapes = shapes};
+    *reading = (ShapeReading){{input->source, passes, .filter = filter}, .shapes = shapes};
     source_visit(&reading->visit, "reading requests", preview_sent, preview_repeats, shapes, error);
     return reading_finish(input, reading->visit.read, error);
 }
@@ -46,13 +45,16 @@ static bool list_answer(SourceItem *item, void *context) {
     return true;
 }
 
+// A list points into its body, and a later reading may find that the source has been replaced.
+static uint64_t list_key(const Transaction *transaction) {
+    return transaction->response ? span_hash(transaction->response->body) : 0;
+}
+
 static bool learn_endpoint(SourceItem *item, void *context) {
     ShapeReading *reading = context;
     const Span *list = item->note;
     shapes_learn(reading->shapes, item->transaction, *list);
-    // Without a copy, a later reading may find the source replaced, and the lists would not fit.
-    if (reading->visit.copy)
-        scratch_file_put(&reading->lists, *list);
+    scratch_file_put(&reading->lists, list_key(item->transaction), *list);
     return true;
 }
 
@@ -68,7 +70,7 @@ static bool add_messages(SourceItem *item, void *context) {
 }
 
 Span reading_next_list(ShapeReading *reading, Transaction *transaction) {
-    return scratch_file_next(&reading->lists, &transaction->arena);
+    return scratch_file_next(&reading->lists, list_key(transaction), &transaction->arena);
 }
 
 static bool add_state(SourceItem *item, void *context) {
@@ -104,5 +106,4 @@ void reading_clear(ShapeReading *reading) {
     for (size_t i = 0; i < PIPELINE_MAX_THREADS; i++)
         g_clear_pointer(&reading->makers[i], list_maker_free);
     scratch_file_clear(&reading->lists);
-    g_clear_pointer(&reading->visit.copy, store_unref);
 }

@@ -17,10 +17,10 @@ typedef struct {
     SourceVisit visit;
     Shapes *shapes;
     ListMaker *makers[PIPELINE_MAX_THREADS];
-    ScratchFile lists; // of each answer, from the second
-    // If set, it is shown each transaction of the third, and says what else the lists must hold.
+    ScratchFile lists;            // one for each answer, made in the second reading
+    CandidateChooser also_listed; // what else they must hold; may be NULL
+    // If set, it is shown each transaction of the third reading.
     void (*observe)(void *context, const RoutedTransaction *routed);
-    CandidateChooser also_listed;
     void *context;
 } ShapeReading;
 

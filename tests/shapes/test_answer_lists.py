@@ -11,6 +11,7 @@ from urllib.parse import quote
 import pytest
 
 from support.capture_file import write_capture
+from support.preload import build_library, preloading
 from support.program import extract, ofcap
 from support.shapes import call, links_of, shapes_of
 
@@ -78,6 +79,69 @@ def test_a_full_disk_loses_only_the_shortcuts(folder):
         resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
 
     assert_same(page_of(folder, limit), page_of(folder))
+
+
+# Gives the temporary file's disk a type and a size, and says how large the file has become.
+SMALL_DISK = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+static int describe(int fd, struct statfs *disk) {
+    struct stat file;
+    fstat(fd, &file);
+    fprintf(stderr, "%ld\n", (long)file.st_size);
+    *disk = (struct statfs){.f_type = atol(getenv("DISK_TYPE")), .f_frsize = 1,
+                            .f_bavail = atol(getenv("DISK_SIZE")) - file.st_size};
+    return 0;
+}
+int fstatfs(int fd, struct statfs *disk) { return describe(fd, disk); }
+int fstatfs64(int fd, struct statfs *disk) { return describe(fd, disk); }
+"""
+EXT4, TMPFS = 0xEF53, 0x01021994
+MIB = 1 << 20
+
+
+@pytest.mark.parametrize("kind, size, count, most", [(EXT4, 8 * MIB, 80, 4 * MIB),
+                                                     (TMPFS, 1 << 40, 400, 32 * MIB)],
+                         ids=["half of a disk", "little of the memory"])
+def test_the_lists_take_little_room_and_later_answers_are_walked(tmp_path, kind, size, count, most):
+    ids = list(range(7000000, 7010000))
+    capture = write_capture(tmp_path, [call("GET /a", ids)] * count + [
+        call("GET /b", {"id": 7781234}), call("POST /c?q=7781234", body=ids)])
+    done = ofcap("shapes", "--json", capture, "--dir", tmp_path,
+                 env=preloading(build_library(tmp_path, SMALL_DISK), DISK_TYPE=kind,
+                                DISK_SIZE=size))
+    assert most - 2 * MIB < max(map(int, done.stderr.split())) <= most
+    assert ("/id", "request.query", "q") in links_of(json.loads(done.stdout))
+
+
+# The room is first looked at while the lists are made.
+REPLACING = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/vfs.h>
+
+static int replace(struct statfs *disk) {
+    rename(getenv("NEW_CORPUS"), getenv("CORPUS"));
+    *disk = (struct statfs){.f_frsize = 1 << 20, .f_bavail = 1 << 20};
+    return 0;
+}
+int fstatfs(int fd, struct statfs *disk) { return replace(disk); }
+int fstatfs64(int fd, struct statfs *disk) { return replace(disk); }
+"""
+
+
+def test_a_list_is_not_used_for_the_answer_that_has_replaced_its_own(tmp_path):
+    for name, answer in [("old", {"note": "x" * 900, "a": 7781234}), ("new", {"b": 7781234})]:
+        (tmp_path / name).mkdir()
+        write_capture(tmp_path / name, [call("GET /a", answer), call("GET /b?q=7781234")])
+        extract(tmp_path / name)
+    old, new = (tmp_path / name / "sanitized/transactions.jsonl" for name in ("old", "new"))
+    done = ofcap("shapes", "--json", old, "--dir", tmp_path,
+                 env=preloading(build_library(tmp_path, REPLACING), CORPUS=old, NEW_CORPUS=new))
+    assert links_of(json.loads(done.stdout)) == {("/b", "request.query", "q")}
 
 
 def test_any_number_of_threads_gives_the_same(folder):

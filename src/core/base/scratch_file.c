@@ -1,13 +1,21 @@
 #include "core/base/scratch_file.h"
 
 #include <fcntl.h>
-#include <sys/resource.h>
-#include <sys/statvfs.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum {
-    SCRATCH_BUFFER = 64 * 1024
+    SCRATCH_BUFFER = 64 * 1024,
+    SCRATCH_STEP = 1 << 20, // bytes between two looks at the free room
+    LARGEST_SCRATCH_IN_MEMORY = 32 << 20
 };
+
+// Before each string.
+typedef struct {
+    uint64_t key;
+    uint64_t size; // its length and one more; 0 if it is absent
+} ScratchHead;
 
 void scratch_file_clear(ScratchFile *scratch) {
     if (scratch->file)
@@ -19,7 +27,7 @@ void scratch_file_clear(ScratchFile *scratch) {
 // Closing gives the room back, which a full disk needs for the real output.
 static void give_up(ScratchFile *scratch) {
     scratch_file_clear(scratch);
-    scratch->has_failed = true;
+    scratch->is_full = true;
 }
 
 static bool open_scratch(ScratchFile *scratch) {
@@ -38,10 +46,29 @@ static bool open_scratch(ScratchFile *scratch) {
     return setvbuf(scratch->file, scratch->buffer, _IOFBF, SCRATCH_BUFFER) == 0;
 }
 
-void scratch_file_put(ScratchFile *scratch, Span bytes) {
-    size_t size = bytes.ptr ? bytes.len + 1 : 0;
-    if (scratch->has_failed || !(scratch->file || open_scratch(scratch)) ||
-        !fwrite_unlocked(&size, sizeof size, 1, scratch->file) ||
+static bool may_grow_to(ScratchFile *scratch, uint64_t size) {
+    if (size <= scratch->allowed)
+        return true;
+    scratch->allowed = size + SCRATCH_STEP;
+    struct statfs disk;
+    if (fstatfs(fileno(scratch->file), &disk) != 0)
+        return false;
+    bool is_memory = disk.f_type == TMPFS_MAGIC;
+    uint64_t room = scratch->size + (uint64_t)disk.f_bavail * (uint64_t)disk.f_frsize;
+    return scratch->allowed <= room / 2 &&
+           (!is_memory || scratch->allowed <= LARGEST_SCRATCH_IN_MEMORY);
+}
+
+void scratch_file_put(ScratchFile *scratch, uint64_t key, Span bytes) {
+    if (!scratch->is_full && !scratch->file && !open_scratch(scratch))
+        give_up(scratch);
+    ScratchHead head = {key, bytes.ptr ? bytes.len + 1 : 0};
+    uint64_t size = scratch->size + sizeof head + bytes.len;
+    scratch->is_full = scratch->is_full || !may_grow_to(scratch, size);
+    if (scratch->is_full)
+        return;
+    scratch->size = size;
+    if (!fwrite_unlocked(&head, sizeof head, 1, scratch->file) ||
         (bytes.len && !fwrite_unlocked(bytes.ptr, bytes.len, 1, scratch->file)))
         give_up(scratch);
 }
@@ -51,22 +78,17 @@ void scratch_file_rewind(ScratchFile *scratch) {
         give_up(scratch);
 }
 
-Span scratch_file_next(ScratchFile *scratch, Arena *arena) {
-    size_t size = 0;
-    if (!scratch->file || (fread_unlocked(&size, sizeof size, 1, scratch->file) && !size))
+Span scratch_file_next(ScratchFile *scratch, uint64_t key, Arena *arena) {
+    if (!scratch->file)
         return SPAN_ABSENT;
-    char *bytes = arena_take(arena, size);
-    if (size && fread_unlocked(bytes, 1, size - 1, scratch->file) == size - 1)
-        return (Span){bytes, size - 1};
+    ScratchHead head;
+    if (fread_unlocked(&head, sizeof head, 1, scratch->file) && head.size) {
+        char *bytes = arena_take(arena, head.size);
+        size_t len = head.size - 1;
+        if (fread_unlocked(bytes, 1, len, scratch->file) == len && head.key == key)
+            return (Span){bytes, len};
+    }
     if (ferror(scratch->file))
         give_up(scratch);
     return SPAN_ABSENT;
-}
-
-bool scratch_space_allows(uint64_t size) {
-    struct statvfs disk;
-    struct rlimit limit;
-    return access(g_get_tmp_dir(), W_OK) == 0 && statvfs(g_get_tmp_dir(), &disk) == 0 &&
-           (uint64_t)disk.f_bavail * disk.f_frsize >= 2 * size &&
-           getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= size;
 }

@@ -72,6 +72,7 @@ bool text_may_hold_generated(Span text) {
         capitals |= byte_vector_bits((ByteVector)((ByteVector)(block - 'A') <= 'Z' - 'A')) << at;
     }
     uint64_t run_starts = digits & ~(digits << 1);
+    // `bits & (bits - 1)` takes one bit away.
     for (int i = 1; i < SHORTEST_WITHOUT_DIGITS / 3; i++)
         capitals &= capitals - 1;
     return run_starts & (run_starts - 1) || digits & digits << 1 & digits << 2 & digits << 3 ||

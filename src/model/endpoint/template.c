@@ -127,7 +127,8 @@ static void append_words(Template *template, Span piece) {
     }
 }
 
-// What append_piece comes to for letters and digits alone, as most pieces are.
+// What append_piece comes to for letters and digits alone, as most pieces are. That asks twice, and
+// a hook that learns may give another answer the second time.
 static void append_plain_piece(Template *template, Span piece) {
     const TemplateHooks *hooks = template->hooks;
     if (hooks->was_issued && !hooks->answers_alike && piece.len)

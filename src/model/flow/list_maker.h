@@ -1,9 +1,9 @@
 // Chooses the candidates of each answer for its list (candidate_list.h). Each thread has a maker of
 // its own, and gives it any of a source's transactions, in their order.
 //
-// A list has every candidate that is among the values sent, except a short one where an
-// earlier answer had the same value under the same name: that can neither issue a variable nor show
-// a path's parameter.
+// A list has every candidate that is among the values sent, except a short one where an earlier
+// successful answer had the same value under the same name: that can neither issue a variable nor
+// show a path's parameter.
 #pragma once
 
 #include "model/flow/candidate_list.h"

@@ -23,9 +23,9 @@ typedef struct {
 
 struct Origins {
     OriginHooks hooks;
-    // A filter's false answer costs an entry that nothing asks for, so results do not depend
-    // on it. That of the answers costs a walk of each, and only saves entries in `unasked`. So it
-    // is begun when the requests have held many values, and is used from that transaction on.
+    // A filter's false answer costs an entry that nothing asks for, so results do not depend on it.
+    // That of the answers costs a walk of each, and only saves entries in `unasked`. So it is begun
+    // when the requests have held many values, and is used from that transaction on.
     HashFilter *sent;
     HashFilter *given; // NULL until then
     uint64_t sent_count;

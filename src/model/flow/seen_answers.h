@@ -25,7 +25,8 @@ uint64_t answer_hash(const Transaction *transaction, const Field *field, uint64_
 // on the search.
 uint64_t answer_key(const Transaction *transaction, const Field *field, uint64_t stamp);
 
-// The same at any size, for a search that depends on nothing of the request but `stamp`.
+// For a search that depends on nothing of the request but `stamp`. A body may be of any size, but
+// one with redaction records gives 0.
 uint64_t answer_body_key(const Transaction *transaction, const Field *field, uint64_t stamp);
 
 static inline bool seen_answers_has(const SeenAnswers *seen, uint64_t key) {

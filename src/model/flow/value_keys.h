@@ -11,7 +11,7 @@ typedef struct {
     size_t count;
 } ValueKeys;
 
-// A value that is not has keys only by its name.
+// Whether it can be followed under any name. A shorter value has keys only by its name.
 static inline bool text_is_long_enough(Span text) {
     return text.len >= SHORT_VALUE ||
            (text.len >= SHORTEST_POSSIBLE_ID && !span_is_digits(text) && text_could_be_id(text));

@@ -1,7 +1,6 @@
 // Reads a source on several threads: while one batch is read, earlier ones are with the visitors.
 #pragma once
 
-#include "core/base/store.h"
 #include "sanitise/source/source.h"
 
 typedef struct {
@@ -15,14 +14,11 @@ typedef struct {
 // Returning false stops the visit.
 typedef bool (*SourceVisitor)(SourceItem *item, void *context);
 
-// Set `source`, and perhaps a filter and `copy`, and leave the rest zeroed.
+// Set `source`, and perhaps a filter, and leave the rest zeroed.
 typedef struct {
     Source *source;
     bool (*chooses)(const void *filter, const Transaction *transaction, uint64_t index);
     const void *filter;
-    // An empty store, for the first visit to fill. Later ones read that, which is much quicker, but
-    // must not add to a transaction's lists. It becomes NULL if the disk has too little room.
-    Store *copy;
     bool has_read;
     uint64_t read; // by the first visit
     uint64_t chosen;
