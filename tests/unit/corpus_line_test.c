@@ -106,6 +106,7 @@ static void test_a_fault_is_named(void **state) {
         {"'body':'/wA='", "'body':null", "`request.body` should be a string"},
         {"'event':8", "'event':0", "`events[].event` should be a whole number, from 1"},
         {"'stream':5", "'stream':2147483648", "`stream` should be a smaller number"},
+        {"{'v':1,", "{'request':'GET /',", "`v` is missing"},
         {"'seq':3,", "", "`seq` is missing"},
         {"'method':'PUT',", "", "`request.method` is missing"},
         {"'seq':3", "'seq':-3", "`seq` should be a whole number"},

@@ -230,8 +230,8 @@ static bool refuse_text(Span line, size_t offset, GError **error) {
     return fail_with(error, "broken JSON at byte %zu", offset + 1);
 }
 
-// Broken JSON or another version is the cause of whatever else is wrong with a line. False, with
-// `error` set, if it is either.
+// Broken JSON, another version or none at all is the cause of whatever else is wrong with a line.
+// False, with `error` set, if it is one of those.
 static bool check_text(Span line, GError **error) {
     g_auto(Arena) tree = {0};
     size_t offset = 0;
@@ -239,8 +239,10 @@ static bool check_text(Span line, GError **error) {
     if (!root || root->kind != JSON_KIND_OBJECT)
         return refuse_text(line, offset, error);
     const JsonNode *written = json_member(root, SPAN("v"));
+    if (!written)
+        return fail_with(error, "the field `v` is missing");
     uint64_t version = 0;
-    if (!written || !span_to_uint64(written->raw, &version))
+    if (!span_to_uint64(written->raw, &version))
         return true;
     if (version > CORPUS_VERSION)
         return fail_with(error,

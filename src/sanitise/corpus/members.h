@@ -1,5 +1,6 @@
 // Reads the objects of a corpus line into structs, as a table of their members says. Members may
-// come in any order, the last of a name counts, and unknown ones are passed over.
+// come in any order, and unknown ones are passed over. Each of a repeated name must be valid, and
+// the last counts.
 #pragma once
 
 #include "core/json/json.h"
