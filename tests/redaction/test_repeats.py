@@ -1,6 +1,8 @@
 """A large answer is not searched again in a later pass or when it comes again, but only if all that
 could make it hold a secret is the same."""
 
+import base64
+import gzip
 import json
 
 import pytest
@@ -18,6 +20,10 @@ def get(target, *headers):
 
 def answer(status="200 OK", **members):
     return response(json.dumps({**members, "filler": FILLER}), JSON, status=status)
+
+
+def encoded(text):
+    return base64.b64encode(text.encode()).decode().rstrip("=")
 
 
 def bodies(lines):
@@ -87,6 +93,34 @@ def test_an_id_in_a_long_answer_is_no_token_in_a_later_link(tmp_path):
     link = (get("/mail"), answer(text=f"see https://shop.test/reset/{KEY}"))
     assert KEY not in json.dumps(corpus_of(tmp_path / "alone", link))
     assert KEY in corpus_of(tmp_path, (get("/reset"), answer(id=KEY)), link)[1]["response"]["body"]
+
+
+def test_an_id_in_a_packed_answer_is_no_token_in_a_later_link(tmp_path):
+    packed = gzip.compress(json.dumps({"id": KEY, "numbers": list(range(500))}).encode(), mtime=0)
+    link = (get("/mail"), response(f"see https://shop.test/reset/{KEY}"))
+    lines = corpus_of(tmp_path, (get("/reset"), response(packed)), link)
+    assert KEY in lines[1]["response"]["body"]
+
+
+@pytest.mark.parametrize("rules, unfired", [
+    ("keep = note", "keep = note"),
+    ("keys = /note\nkeys = note", "keys = note"),
+], ids=["keep", "pointer"])
+def test_no_rule_fires_inside_a_known_secret(tmp_path, rules, unfired):
+    token = encoded('{"note":"hello there 1","x":"abc"}')
+    corpus_of(tmp_path, (get("/a"), response(json.dumps({"token": token}), JSON)),
+              (get("/b"), answer(value=token)), rules=f"[redact]\n{rules}\n")
+    assert f"'{unfired}' never fired" in ofcap("extract", "--dir", tmp_path).stderr
+
+
+@pytest.mark.parametrize("path, more", [("/a", f"ghp_{KEY}"), ("/login", "")], ids=["key", "path"])
+def test_an_encoded_password_input_belongs_to_the_form_of_a_long_page(tmp_path, path, more):
+    part = encoded("<html><input type=password name=word>")
+    page = response(f'<form method=post action=/b><i data-a="{part}"></i></form> {more} {FILLER}',
+                    "Content-Type: text/html")
+    sent = request("/b", "Content-Type: application/x-www-form-urlencoded", body="word=tulip-rain")
+    lines = corpus_of(tmp_path, (get(path), page), (sent, response()))
+    assert lines[1]["request"]["body"] == f"word=__REDACTED_{2 if more else 1}__"
 
 
 def test_a_header_may_show_that_the_repeat_answers_a_login(tmp_path):

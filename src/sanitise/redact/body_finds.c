@@ -22,8 +22,9 @@ typedef struct {
     BodyFind *finds;
     size_t count;
     const Find *latest;
-    bool is_faithful; // each find so far is recalled as it was found
-    bool has_unnamed;
+    bool is_faithful;     // each find so far is recalled as it was found
+    bool leaves_embedded; // to the learner, since a search of it would change the finder
+    bool needs_learner;   // to check the runs and the embedded content
 } BodySearch;
 
 uint64_t body_finds_key(const Finder *finder, const Transaction *transaction, const Field *field) {
@@ -129,11 +130,14 @@ static bool holds_other_run(const BodySearch *search, const Field *body) {
 }
 
 static void note_unnamed(const Find *find G_GNUC_UNUSED, void *search) {
-    ((BodySearch *)search)->has_unnamed = true;
+    ((BodySearch *)search)->needs_learner = true;
 }
 
 static void search_embedded(const Embedded *embedded, void *context) {
     BodySearch *search = context;
+    search->needs_learner |= search->leaves_embedded;
+    if (search->needs_learner)
+        return;
     finder_search(search->finder, embedded->field, note_unnamed, search);
     finder_search_formats(search->finder, embedded->field, true, note_unnamed, search);
 }
@@ -142,13 +146,16 @@ static BodyRuns check_runs(BodySearch *search, const Message *request, const Fie
                            size_t unpacking_limit) {
     bool has_long_run = holds_other_run(search, body);
     // The ids in the answer at such a path bear on the links of later ones.
-    if (has_long_run && path_redeems(request->path))
+    bool notes_ids = path_redeems(request->path);
+    if (has_long_run && notes_ids)
         return RUNS_UNCHECKED;
+    // No rule is met inside a known secret, and only the learner knows those.
+    search->leaves_embedded = notes_ids || finder_notes_met_rules(search->finder);
     finder_search_formats(search->finder, body, has_long_run, note_unnamed, search);
-    if (!search->has_unnamed)
+    if (!search->needs_learner)
         embedded_search(
             body, (EmbeddedOptions){unpacking_limit, has_long_run, true, search_embedded, search});
-    return search->has_unnamed ? RUNS_UNCHECKED : has_long_run ? RUNS_HARMLESS : RUNS_NONE;
+    return search->needs_learner ? RUNS_UNCHECKED : has_long_run ? RUNS_HARMLESS : RUNS_NONE;
 }
 
 BodyFinds body_finds_search(Arena *arena, Finder *finder, const Transaction *transaction,
@@ -157,8 +164,10 @@ BodyFinds body_finds_search(Arena *arena, Finder *finder, const Transaction *tra
     BodySearch search = {arena, finder, .is_faithful = true};
     if (!finder_search(finder, body, note_find, &search) || !search.is_faithful)
         return (BodyFinds){0};
+    bool is_in_form = finder_is_in_form(finder);
     BodyRuns runs = check_runs(&search, transaction->request, body, unpacking_limit);
-    return finder_declarations_met(finder) == declared
-               ? (BodyFinds){true, runs, search.count, search.finds}
-               : (BodyFinds){0};
+    // Unchecked content may hold a password input, which belongs to the body's form.
+    if (finder_declarations_met(finder) != declared || (runs == RUNS_UNCHECKED && is_in_form))
+        return (BodyFinds){0};
+    return (BodyFinds){true, runs, search.count, search.finds};
 }

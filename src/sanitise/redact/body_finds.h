@@ -1,6 +1,6 @@
 // What a finder finds in an answer's body, as plain data. It depends on one transaction alone, so
-// any thread can search, and the result can be kept for a later pass. It holds places, and no
-// secret's bytes.
+// any thread can search, and the result can be kept for a later pass. It holds places and names,
+// and no values.
 #pragma once
 
 #include "sanitise/redact/finder.h"
@@ -34,8 +34,8 @@ typedef struct {
 // It is 0 unless the field is an answer's body, and long enough to be worth keeping.
 uint64_t body_finds_key(const Finder *finder, const Transaction *transaction, const Field *field);
 
-// In `arena`. They are not known if the body teaches the finder something, or if a find could not
-// be given back just as it was.
+// In `arena`. They are not known if the body may teach the finder something, or if a find could
+// not be given back just as it was.
 BodyFinds body_finds_search(Arena *arena, Finder *finder, const Transaction *transaction,
                             const Field *body, size_t unpacking_limit);
 

@@ -497,6 +497,10 @@ uint64_t finder_declarations_met(const Finder *finder) {
     return finder->declarations_met;
 }
 
+bool finder_is_in_form(const Finder *finder) {
+    return password_fields_is_in_form(finder->password_fields);
+}
+
 void finder_add_credential_header(Finder *finder, Span name) {
     g_hash_table_add(finder->credential_headers, span_dup(lower_case(finder->namer.scratch, name)));
 }
@@ -527,4 +531,8 @@ bool finder_knows_name(Finder *finder, Span name) {
 
 bool finder_has_met(const Finder *finder, const Rule *rule) {
     return g_hash_table_contains(finder->namer.met, rule);
+}
+
+bool finder_notes_met_rules(const Finder *finder) {
+    return finder_has_keeps(finder) || finder->namer.set->has_pointers;
 }

@@ -45,6 +45,9 @@ bool finder_has_declarations(const Finder *finder);
 // How often one has, counting repeats.
 uint64_t finder_declarations_met(const Finder *finder);
 
+// Whether a form of this transaction would now bear on a password input.
+bool finder_is_in_form(const Finder *finder);
+
 // From now on, a random value of this request header is a secret.
 void finder_add_credential_header(Finder *finder, Span name);
 
@@ -69,3 +72,6 @@ bool finder_knows_name(Finder *finder, Span name);
 // Whether this rule has met its name without replacing anything: it is a `keep`, or a JSON Pointer
 // took the value first.
 bool finder_has_met(const Finder *finder, const Rule *rule);
+
+// Whether a search of this transaction can change what finder_has_met says.
+bool finder_notes_met_rules(const Finder *finder);

@@ -49,6 +49,10 @@ void password_fields_note_form(PasswordFields *fields, const Value *form) {
     fields->gets = !span_equal_nocase(element_attribute(form, "method"), SPAN("post"));
 }
 
+bool password_fields_is_in_form(const PasswordFields *fields) {
+    return fields->action->len || fields->gets;
+}
+
 bool is_password_input(const Value *element) {
     Span autocomplete = element_attribute(element, "autocomplete");
     return span_equal_nocase(element_attribute(element, "type"), SPAN("password")) ||

@@ -15,6 +15,9 @@ void password_fields_note_input(PasswordFields *fields, const Message *request, 
 // Call between pages.
 void password_fields_leave_form(PasswordFields *fields);
 
+// False also in a form that posts to its own page, as an input without a form is taken to do.
+bool password_fields_is_in_form(const PasswordFields *fields);
+
 bool password_fields_is_empty(const PasswordFields *fields);
 
 // Adds to `names` the Span * of each password that this query or body of a request may hold. They

@@ -9,7 +9,7 @@ typedef struct SearchAhead SearchAhead;
 typedef struct SearchedAnswer {
     uint64_t context; // as finder_context gave it
     uint64_t key;
-    BodyFinds finds; // not known if this thread has searched the same body before
+    BodyFinds finds; // may not be known if the same body has been searched before
 } SearchedAnswer;
 
 // `rules` must outlive it, and it must outlive what it finds.
