@@ -1,8 +1,11 @@
 """A lone host is compared while it is played to, and work that cannot change the verdict is left
 out. Each test here fails if one of those shortcuts skips something that matters."""
 
+import io
+import socket
 import threading
 import time
+import zipfile
 
 import pytest
 
@@ -155,3 +158,60 @@ def test_an_unchanged_list_is_out_of_order_once_its_ids_have_changed_places(tmp_
     stage = Stage(tmp_path, by_target(answers), visiting("/a", "/b", "/list"),
                   rules="[compare]\nvolatile = /id\n")
     assert lone(stage).places() == [(3, "", "order")]
+
+
+def slow_to_compare(pages):
+    """Under a rule, even equal bodies are parsed. Each page takes a tenth of a second or so."""
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for number in range(pages):
+            archive.writestr(f"{number}.html", "<html>" + "<p class=a>b</p>" * 15_000)
+    return reply(packed.getvalue(), content_type="application/zip")
+
+
+def beside_an_idle_connection(folder, make, visit):
+    def visit_all(client):
+        (other := Client(client.port))("/first")
+        visit(client)
+        other("/last")
+        other.close()
+
+    return Stage(folder, make, visit_all, "capture", "[compare]\nignore = X-Noise\n")
+
+
+def test_a_close_is_seen_though_it_comes_while_a_step_could_be_compared(tmp_path):
+    slow = slow_to_compare(2)
+
+    def make(host):
+        def answer(request):
+            if request.target != "/slow":
+                return {}
+            request.connection.sendall(slow)
+            if host == NEW:  # it closes as nginx does, and reads on
+                time.sleep(0.005)
+                request.connection.shutdown(socket.SHUT_WR)
+                closed.append(time.monotonic())
+                while request.connection.recv(1 << 20):
+                    written.append(time.monotonic())
+            return b""
+        return answer
+
+    closed, written = [], []
+    stage = beside_an_idle_connection(
+        tmp_path, make, lambda client: (client("/slow"), client("/b", "x" * 200_000)))
+    result = stage.replay(hosts=[NEW])
+    # On a busy machine the close may come too late for any client.
+    assert result["passed"] or written[0] - closed[0] < 0.02
+
+
+def test_the_time_of_comparing_is_not_taken_from_a_wait(tmp_path):
+    def leave_a_stream(client):
+        visiting(*["/a"] * 13, "/slow")(client)  # by then, no request pauses before it is sent
+        client.connection.request("GET", "/stream")
+        with client.connection.getresponse() as response:
+            response.read(2)
+        client.close()
+
+    stream = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\na\n\r\n"
+    answers = {"/slow": [slow_to_compare(16)], "/stream": [stream]}
+    stage = beside_an_idle_connection(tmp_path, by_target(lambda host: answers), leave_a_stream)
+    assert stage.replay(hosts=[NEW]).places() == []

@@ -35,8 +35,7 @@ typedef struct {
 Alignment align(Arena *arena, Items expected, Items actual, unsigned options);
 
 // For lists of one length: true only if no item shares a trait with the other list that it does not
-// share with the item in its place. No pairing is better then, and nothing needs sorting to show
-// it.
+// share with the item in its place. No other pairing is better then.
 bool items_fit_in_place(Arena *arena, Items expected, Items actual);
 
 // Each with the one in its place. It has no `sure`.

@@ -26,7 +26,7 @@ typedef struct {
     uint64_t index;
     Diff diff;
     bool lost_secret;
-    bool may_bind_again; // it met a time, or an entry that may stand for another by then
+    bool may_bind_again; // a repeat of the body could: it has a time, or a map's entry
     GHashTable *bound;   // the variables that this answer has given; NULL unless it rebinds
 } BinderStep;
 

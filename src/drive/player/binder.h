@@ -14,7 +14,7 @@ typedef struct {
     Span state;            // the host's STATE; may be absent
     size_t limit;          // of what a body may unpack to
     bool rebinds;          // a step may be played again, and then replaces what it gave
-    BoundBodies *bodies;   // may be NULL, and is unless the variables stay as they were bound
+    BoundBodies *bodies;   // may be NULL; must be, if a variable can be rebound or trimmed
     ParsedAnswers *parsed; // of the step at hand; may be NULL
 } Binder;
 

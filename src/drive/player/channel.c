@@ -293,8 +293,8 @@ static void follow_stream(Channel *channel, const Transaction *recorded, uint64_
     uv_update_time(channel->timer.loop);
     channel->listening.has_begun = channel->waiting == WAITING_FOR_STREAM;
     wait_for(channel, WAITING_FOR_STREAM,
-             listening_follow(&channel->listening, recorded, received, uv_now(channel->timer.loop),
-                              channel->all->timeout_ms));
+             listening_follow(&channel->listening, recorded, received,
+                              wires_waited_ms(&channel->all->wires), channel->all->timeout_ms));
 }
 
 static void send_frame(void *context, const StreamMessage *message) {

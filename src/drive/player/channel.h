@@ -76,9 +76,8 @@ typedef struct {
     uint64_t timeout_ms;
     void *context;
     void (*begun)(void *context, const PendingRequest *pending);
-    // `transaction` is the callee's, and NULL if nothing was sent. It may take `recorded` too.
-    // `cause` is an errno value, with
-    // ENDING_UNREACHABLE.
+    // `transaction` is the callee's, and NULL if nothing was sent. It may take
+    // `pending->recorded` too. `cause` is an errno value, with ENDING_UNREACHABLE.
     void (*ended)(void *context, PendingRequest *pending, Transaction *transaction, Ending ending,
                   int cause);
     void (*overran)(void *context, size_t position, uint64_t surplus);

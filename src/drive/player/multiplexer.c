@@ -166,7 +166,7 @@ static void await_promise(Multiplexer *multiplexer, PlayedStream *waiting, bool 
         return;
     }
     if (may_send && (!count_streams(multiplexer, true) ||
-                     uv_now(multiplexer->timer.loop) >= waiting->deadline_ms))
+                     wires_waited_ms(&multiplexer->on.all->wires) >= waiting->deadline_ms))
         send_stream(multiplexer, waiting);
 }
 
@@ -191,7 +191,7 @@ static void send_unsent(Multiplexer *multiplexer, GQueue *crowded_out) {
             g_queue_push_tail(crowded_out, pending);
         else if (transaction_has_anomaly(pending->recorded, SPAN(ANOMALY_PUSH)))
             add_stream(multiplexer, pending, 0)->deadline_ms =
-                uv_now(multiplexer->timer.loop) + PROMISE_WAIT_MS;
+                wires_waited_ms(&multiplexer->on.all->wires) + PROMISE_WAIT_MS;
         else
             send_stream(multiplexer, add_stream(multiplexer, pending, 0));
     }
@@ -243,7 +243,7 @@ static void set_timer(Multiplexer *multiplexer) {
         const PlayedStream *stream = stream_at(multiplexer, i);
         end_ms = stream->pending ? MIN(end_ms, stream->deadline_ms) : end_ms;
     }
-    uint64_t now_ms = uv_now(multiplexer->timer.loop);
+    uint64_t now_ms = wires_waited_ms(&multiplexer->on.all->wires);
     if (end_ms == UINT64_MAX)
         uv_timer_stop(&multiplexer->timer);
     else
@@ -259,7 +259,7 @@ static void step(Multiplexer *multiplexer) {
         play(multiplexer, goes_on);
     } else if (!goes_on || !http2_settings_may_begin(wire_first_bytes(on->wire))) {
         refuse_opening(multiplexer, NULL, ECONNRESET);
-    } else if (uv_now(multiplexer->timer.loop) >= multiplexer->opening_end_ms) {
+    } else if (wires_waited_ms(&multiplexer->on.all->wires) >= multiplexer->opening_end_ms) {
         refuse_opening(multiplexer, NULL, ETIMEDOUT);
     }
 }
@@ -295,7 +295,7 @@ static void on_change(void *context) {
         const PendingRequest *first = g_queue_peek_head(&multiplexer->unsent);
         multiplexer->connector = wires_connect(
             &all->wires, first->recorded, SPAN(ALPN_HTTP2 ALPN_HTTP1), on_connected, multiplexer);
-        multiplexer->opening_end_ms = uv_now(all->wires.loop) + all->timeout_ms;
+        multiplexer->opening_end_ms = wires_waited_ms(&all->wires) + all->timeout_ms;
     }
     set_timer(multiplexer);
     free_if_done(multiplexer);
@@ -304,7 +304,8 @@ static void on_change(void *context) {
 
 static void on_timer(uv_timer_t *timer) {
     Multiplexer *multiplexer = timer->data;
-    if (multiplexer->connector && uv_now(timer->loop) >= multiplexer->opening_end_ms)
+    if (multiplexer->connector &&
+        wires_waited_ms(&multiplexer->on.all->wires) >= multiplexer->opening_end_ms)
         connector_time_out(multiplexer->connector);
     else
         on_change(multiplexer);
@@ -327,7 +328,7 @@ static void on_connected(void *context, Transport transport, int cause, const ch
         } else {
             all->http2 = transport.tls ? SUPPORT_YES : all->http2;
             multiplexer->on = (Http2Wire){all, wire, http2_session_new(wire, NULL)};
-            multiplexer->opening_end_ms = uv_now(all->wires.loop) + all->timeout_ms;
+            multiplexer->opening_end_ms = wires_waited_ms(&all->wires) + all->timeout_ms;
         }
     }
     on_change(multiplexer);

@@ -4,7 +4,7 @@
 #include "drive/player/translate.h"
 
 static uint64_t now_ms(const Http2Wire *on) {
-    return uv_now(on->all->wires.loop);
+    return wires_waited_ms(&on->all->wires);
 }
 
 void played_stream_free(PlayedStream *stream) {

@@ -7,6 +7,7 @@
 #include "drive/player/pause.h"
 #include "drive/player/request.h"
 #include "drive/player/step_ending.h"
+#include "drive/player/timers.h"
 #include "drive/signing/digests.h"
 #include "drive/signing/sigv4.h"
 #include "wire/net/loop.h"
@@ -55,7 +56,7 @@ static bool has_passed(Player *player, const Milestone *milestone) {
     bool has_come =
         player->progress[milestone->step] >= (is_start ? PROGRESS_BEGUN : PROGRESS_ENDED);
     if (is_start && !has_come && !player->awaits_start)
-        uv_timer_start(&player->timer, on_timer, START_WAIT_MS, 0);
+        wake_after(player, START_WAIT_MS * 1000.0);
     if (has_come && player->awaits_start)
         uv_timer_stop(&player->timer);
     player->awaits_start = is_start && !has_come;
@@ -261,16 +262,29 @@ static void advance(void *context) {
         uv_timer_stop(&player->timer);
 }
 
-// Only a few steps at a time, since an answer may be waiting. Returns whether there may be more.
-static bool use_spare_time(Player *player) {
+static bool observe_next(Player *player) {
     SpareTime *spare = &player->spare;
-    spare_time_read_ahead(spare, player->next);
-    for (size_t i = 0; i < HELD_STEPS; i++) {
-        if (spare->observed == player->run->count ||
-            player->progress[spare->observed] != PROGRESS_ENDED || !spare_time_observe(spare))
-            return false;
-    }
-    return true;
+    return spare->observed < player->run->count &&
+           player->progress[spare->observed] == PROGRESS_ENDED && spare_time_observe(spare);
+}
+
+// The host is busy only once the latest request has gone out. A few steps are taken at a time,
+// since an answer may be waiting. Returns whether there may be more.
+static bool use_spare_time(Player *player) {
+    if (!player->spare.observable || player->latest)
+        return false;
+    int64_t began_us = now_us(player);
+    spare_time_read_ahead(&player->spare, player->next);
+    size_t taken = 0;
+    while (taken < HELD_STEPS && observe_next(player))
+        taken++;
+    wires_note_time_away(&player->all.wires, (uint64_t)(now_us(player) - began_us) / 1000);
+    return taken == HELD_STEPS;
+}
+
+// Grows when a request is queued, and again when it has gone out.
+static size_t sending_progress(const Player *player) {
+    return 2 * player->next + !player->latest;
 }
 
 // A host on this machine may answer sooner than a sleeping core wakes, so look before sleeping. On
@@ -285,17 +299,17 @@ static void run_loop(Player *player, uv_loop_t *loop) {
         // Timers and new connections are the loop's, so it must have its turns.
         if (++rounds % READS_TO_A_TURN && wires_read_sole(&player->all.wires))
             continue;
-        size_t next = player->next;
+        size_t progress = sending_progress(player);
         int64_t until_us = g_get_monotonic_time() + LOOK_US;
         for (int64_t now_us = until_us - LOOK_US; now_us >= busy_until_us && now_us < until_us &&
                                                   uv_run(loop, UV_RUN_NOWAIT) &&
-                                                  player->next == next;) {
+                                                  sending_progress(player) == progress;) {
             int64_t yielded_us = g_get_monotonic_time();
             g_thread_yield();
             now_us = g_get_monotonic_time();
             busy_until_us = now_us - yielded_us > LOST_CORE_US ? now_us + BUSY_US : 0;
         }
-        if (player->next == next)
+        if (sending_progress(player) == progress)
             uv_run(loop, UV_RUN_ONCE);
     }
 }
@@ -423,22 +437,13 @@ bool player_go_on(Player *player) {
     return uv_run(&player->loop, UV_RUN_NOWAIT);
 }
 
-static void expire(uv_handle_t *handle, void *unused G_GNUC_UNUSED) {
-    if (handle->type != UV_TIMER || !uv_is_active(handle))
-        return;
-    uv_timer_t *timer = (uv_timer_t *)handle;
-    uv_timer_set_repeat(timer, 1);
-    uv_timer_again(timer);
-    uv_timer_set_repeat(timer, 0);
-}
-
 // Whatever waits has a timer, and knows how to end when that runs out.
 void player_stop(Player *player) {
     player->is_stopped = true;
     player->all.timeout_ms = 1;
     advance(player);
     for (; uv_run(&player->loop, UV_RUN_NOWAIT); g_usleep(STOPPING_US))
-        uv_walk(&player->loop, expire, NULL);
+        timers_expire(&player->loop);
 }
 
 static void remember(const Player *player) {

@@ -214,6 +214,7 @@ static void add_step(ScriptReader *reader, Transaction *original, Transaction *s
                          .surplus = shows_surplus(original),
                          .status = response ? message_status(response) : 0,
                          .ending = response ? ENDING_ANSWERED : ENDING_NOT_SENT};
+    // A run that is read as a recording has no `operations`, and no failed attempts.
     step.is_failed_attempt =
         reader->operations && (transaction_met_other_version(sanitised) ||
                                transaction_has_anomaly(sanitised, SPAN(ANOMALY_REFUSED)));

@@ -2,14 +2,15 @@
 
 #include "drive/player/client_time.h"
 
-// An answer that comes during the work waits for its end, so that must be far short of a timeout.
+// An answer that comes during the work is taken to be in time, and the next request waits. So the
+// work should be short, and the timeout far longer.
 enum {
     LARGEST_HELD = 512 * 1024, // of a step's two transactions
     LARGEST_OBSERVED = 4 * 1024 * 1024,
     SHORTEST_TIMEOUT_MS = 5000
 };
 
-// What an observer keeps of more steps should wait for the room that the schedule takes.
+// The verdict grows with each step. That of any more waits until the schedule has been freed.
 enum {
     MOST_OBSERVED = 250000
 };

@@ -1,5 +1,6 @@
 #include "drive/player/wire.h"
 
+#include "drive/player/timers.h"
 #include "wire/net/socket.h"
 #include "wire/net/tls_failure.h"
 #include "wire/net/tls_name.h"
@@ -14,6 +15,12 @@ enum {
 
 int64_t wires_now_us(const Wires *wires) {
     return g_get_monotonic_time() - wires->start_us;
+}
+
+void wires_note_time_away(Wires *wires, uint64_t ms) {
+    timers_postpone(wires->loop, ms);
+    wires->away_ms += ms;
+    uv_update_time(wires->loop);
 }
 
 // An address that names its server is asked for by that name, as any client would.

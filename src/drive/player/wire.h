@@ -16,6 +16,7 @@ typedef struct {
     CaptureWriter *capture;
     int64_t start_us; // on the monotonic clock
     uint64_t events;
+    uint64_t away_ms;  // see wires_note_time_away
     char *tls_failure; // the first; the owner frees it
     size_t open_count;
     struct Wire *latest; // to have been opened; NULL once it is closed
@@ -65,6 +66,15 @@ static inline Span wire_first_bytes(const Wire *wire) {
 // The bytes are copied, and go out with the next flush.
 void wire_queue(Wire *wire, Span bytes);
 void wire_flush(Wire *wire);
+
+// For time that was spent outside the loop, during which no host could be heard. Every wait that
+// has begun lasts that much longer.
+void wires_note_time_away(Wires *wires, uint64_t ms);
+
+// The clock of those waits' deadlines: the loop's, without the time away.
+static inline uint64_t wires_waited_ms(const Wires *wires) {
+    return uv_now(wires->loop) - wires->away_ms;
+}
 
 // If just one wire is open, and without TLS, reads it as the loop would, which saves asking whether
 // there is anything to read. Returns whether there was.
