@@ -3,6 +3,8 @@ include(CheckSymbolExists)
 
 # CMake's own switch would compile the libraries with -fPIC, which inlines less.
 add_compile_options(-fPIE -fstack-protector-strong -Wformat -Werror=format-security)
+# All symbols are bound at the start, so a call into a library needs no stub.
+add_compile_options(-fno-plt)
 add_link_options(-pie LINKER:-z,relro LINKER:-z,now)
 
 # Ubuntu's compiler sets a level of its own when it optimises, and so may CFLAGS.

@@ -70,6 +70,7 @@ bool verdict_prepare(CheckSession *session, const Invocation *invocation, const 
     session->secrets = verdict_flags.secrets;
     session->strict = verdict_flags.strict;
     session->keep_details = verdict_flags.html != NULL;
+    session->shows_times = verdict_flags.html || verdict_flags.junit;
     descriptors_fill_standard();
     descriptors_raise_limit();
     return tls_flags_check(error) && can_write(verdict_flags.junit, source, error) &&

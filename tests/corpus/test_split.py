@@ -73,7 +73,7 @@ def test_a_large_file_that_changes_late_is_written_whole(tmp_path):
 def test_a_command_that_reads_twice_refuses_a_pipe(split, command):
     lines = files(split)["shop.jsonl"].decode()
     result = run(split, *command, "/dev/stdin", input=lines, status=2)
-    assert "reads it twice" in result.stderr and not result.stdout
+    assert "reads it again" in result.stderr and not result.stdout
 
 
 def test_a_mistyped_name_is_told_the_nearest(split):

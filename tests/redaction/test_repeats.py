@@ -65,6 +65,13 @@ def test_the_same_bytes_are_read_again_in_another_place(tmp_path, earlier, targe
     assert [body["value"] for body in bodies(lines)] == ["__REDACTED_1__"] * 2
 
 
+def test_the_same_code_is_a_secret_only_at_a_path_that_redeems_it(tmp_path):
+    earlier = (get("/notes"), answer(code=KEY))
+    assert KEY in corpus_of(tmp_path / "alone", earlier)[0]["response"]["body"]
+    lines = corpus_of(tmp_path, earlier, (get("/confirm"), answer(code=KEY)))
+    assert [body["code"] for body in bodies(lines)] == ["__REDACTED_1__"] * 2
+
+
 def test_a_form_declares_its_password_at_each_path(tmp_path):
     page = response(f"<form method=post><input type=password name=word></form>{FILLER}",
                     "Content-Type: text/html")

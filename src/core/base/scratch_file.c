@@ -68,8 +68,8 @@ void scratch_file_put(ScratchFile *scratch, uint64_t key, Span bytes) {
     if (scratch->is_full)
         return;
     scratch->size = size;
-    if (!fwrite_unlocked(&head, sizeof head, 1, scratch->file) ||
-        (bytes.len && !fwrite_unlocked(bytes.ptr, bytes.len, 1, scratch->file)))
+    if (!fwrite(&head, sizeof head, 1, scratch->file) ||
+        (bytes.len && !fwrite(bytes.ptr, bytes.len, 1, scratch->file)))
         give_up(scratch);
 }
 
@@ -82,10 +82,10 @@ Span scratch_file_next(ScratchFile *scratch, uint64_t key, Arena *arena) {
     if (!scratch->file)
         return SPAN_ABSENT;
     ScratchHead head;
-    if (fread_unlocked(&head, sizeof head, 1, scratch->file) && head.size) {
+    if (fread(&head, sizeof head, 1, scratch->file) && head.size) {
         char *bytes = arena_take(arena, head.size);
         size_t len = head.size - 1;
-        if (fread_unlocked(bytes, 1, len, scratch->file) == len && head.key == key)
+        if (fread(bytes, 1, len, scratch->file) == len && head.key == key)
             return (Span){bytes, len};
     }
     if (ferror(scratch->file))

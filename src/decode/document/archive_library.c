@@ -3,6 +3,7 @@
 #include "core/base/unfinished.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 
 #define SONAME "libarchive.so.13"
 G_STATIC_ASSERT(ARCHIVE_VERSION_NUMBER / 1000000 == 3); // the releases that have that name
@@ -15,16 +16,17 @@ static void *required(void *found) {
     return found;
 }
 
-static void *load(void *data) {
-    ArchiveLibrary *library = data;
+static ArchiveLibrary library;
+
+static void load(void) {
     void *handle = required(dlopen(SONAME, RTLD_NOW));
-#define FIND(name) library->name = required(dlsym(handle, "archive_" #name));
+#define FIND(name) library.name = required(dlsym(handle, "archive_" #name));
     FOR_EACH_ARCHIVE_FUNCTION(FIND)
-    return library;
 }
 
 const ArchiveLibrary *libarchive(void) {
-    static ArchiveLibrary library;
-    static GOnce once = G_ONCE_INIT;
-    return g_once(&once, load, &library);
+    // ThreadSanitizer cannot see into g_once.
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    return &library;
 }

@@ -121,8 +121,8 @@ Verdict *replay_run(CheckSession *session, Script *script, const ReplayTarget *t
         Playing playing = {script, recording,
                            .substitutions = i + 1 == count ? carried->substitutions : NULL,
                            .arena = &carried->arena};
-        // The page shows how long each answer took, to which the work on the one before would add.
-        if (early && !session->keep_details)
+        // The work on one answer would add to the time that the next one took.
+        if (early && !session->shows_times)
             playing.observer = early_comparison_observer(early);
         Run *run = play(session, playing, targets[i], error);
         if (!run) {

@@ -14,6 +14,7 @@ typedef struct {
     bool is_check;
     bool strict;
     bool keep_details;
+    bool shows_times; // a report says how long answers took
     // Set by session_open:
     Arena arena;
     CompareRules *compare_rules;

@@ -87,6 +87,6 @@ bool corpus_can_be_read_again(const char *file, GError **error) {
     return !g_file_test(file, G_FILE_TEST_EXISTS) || g_file_test(file, G_FILE_TEST_IS_REGULAR) ||
            fail_with(
                error,
-               "%s is not a regular file, and this command reads it twice; save it to one first",
+               "%s is not a regular file, and this command reads it again; save it to one first",
                file);
 }
