@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sanitise/redact/redactor.h"
+#include "sanitise/redact/search_ahead.h"
 
 typedef struct {
     const char *dir;
@@ -12,6 +13,7 @@ typedef struct {
 
     const char *corpus_path; // the one that is being checked
     Redactor *unshowable;    // knows each value that was found, since a name may hold one
+    SearchAhead *ahead;      // for all the files, since it is slow to set up
     GHashTable *accepted;    // the hashes of the JWTs, keys and the like that `keep` accepts
     GHashTable *advised;     // the places of earlier files; NULL unless the corpus is split
     size_t repeated_advice;

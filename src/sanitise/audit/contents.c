@@ -20,7 +20,6 @@
 #include "sanitise/redact/formats.h"
 #include "sanitise/redact/kept_spots.h"
 #include "sanitise/redact/redactor.h"
-#include "sanitise/redact/search_ahead.h"
 #include "sanitise/redact/stream_topic.h"
 #include "sanitise/source/visit.h"
 
@@ -39,9 +38,8 @@ typedef struct {
     GHashTable *reported; // the hashes of this field's finds, so that each has one cause
     CleanFields *clean;
     SeenAnswers clean_bodies;
-    SearchAhead *ahead;
     const Transaction *transaction;
-    const SearchedAnswer *answer; // its, or NULL
+    const SearchedAnswer *answer; // of that, or NULL
     unsigned rule_set;
     uint64_t suspects; // how often anything has been suspected
     GError *error;
@@ -235,7 +233,7 @@ static bool report(Scan *scan, GError **error) {
 }
 
 static bool search_answer(SourceItem *item, void *scan) {
-    search_ahead_run(((Scan *)scan)->ahead, &item->transaction, 1,
+    search_ahead_run(((Scan *)scan)->audit->ahead, &item->transaction, 1,
                      (const SearchedAnswer **)&item->note);
     return true;
 }
@@ -268,7 +266,6 @@ bool check_contents(Audit *audit, GivenSearch *given, uint64_t *lines, GError **
     if (!source)
         return false;
     g_autoptr(Finder) finder = finder_new(audit->rules);
-    g_autoptr(SearchAhead) ahead = search_ahead_new(audit->rules);
     g_autofree PersonalNames *personal = personal_names_new();
     g_autoptr(NamelessPlaces) nameless = nameless_places_new(finder);
     g_autoptr(Suspicions) suspicions = suspicions_new(audit);
@@ -279,7 +276,6 @@ bool check_contents(Audit *audit, GivenSearch *given, uint64_t *lines, GError **
                  .clean = clean,
                  .finder = finder,
                  .personal = personal,
-                 .ahead = ahead,
                  .suspicions = suspicions,
                  .given = given,
                  .nameless = nameless,

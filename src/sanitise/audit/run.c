@@ -21,7 +21,9 @@ static bool check_corpus(Audit *audit, GivenSearch *given, BaselineTexts *baseli
 bool audit_run(Audit *audit, const GPtrArray *paths, GError **error) {
     g_autoptr(Redactor) unshowable = redactor_new(audit->rules);
     g_autoptr(GHashTable) accepted = g_hash_table_new(NULL, NULL);
+    g_autoptr(SearchAhead) ahead = search_ahead_new(audit->rules);
     audit->unshowable = unshowable;
+    audit->ahead = ahead;
     audit->accepted = accepted;
     g_autoptr(GivenSearch) given = given_search_new(audit);
     g_autoptr(BaselineTexts) baseline = baseline_texts_read(audit, error);
