@@ -21,6 +21,7 @@ from support.stage import NEW, RECORDED, reply
 DAY = 86400
 PASSWORD = "quiet-lantern-52"
 LENGTHS = itertools.cycle([1, 2, 3])
+TICKS = itertools.count(step=7)
 
 # `hidden` is text that no report may show.
 Case = namedtuple("Case", "make places visit hidden", defaults=[lambda client: client("/"), ()])
@@ -36,6 +37,11 @@ def written(pattern):
 
 def code(length):
     return "".join(random.choice(("ghjkmn", "PQRSTU", "234567")[i % 3]) for i in range(length))
+
+
+def ttl_below(limit):
+    """Random ones may all rise by chance, and would then be a counter's."""
+    return limit - 1 - next(TICKS) / 1000 - 0.0005
 
 
 def one_value(old, new, kind="value", key="v"):
@@ -203,10 +209,10 @@ CASES = {
         lambda c, name: c("/graphql", {"query": f"query {name} {{ {name} }}"})),
     "a bare parameter": two_operations(lambda c, name: c("/file" + "?dice" * (name == "dice"))),
     "a ttl in milliseconds": one_value(lambda: random.randint(3597, 3600), lambda: 3599000),
-    "a ttl that is doubled": one_value(lambda: random.uniform(3597, 3600), lambda: 7198.5),
+    "a ttl that is doubled": one_value(lambda: ttl_below(3600), lambda: 7198.5),
     "a ttl that never counts down": Case(
         lambda host: lambda r: {"max": 1200, "ttl": 1200 if host == NEW else
-                                random.uniform(1190, 1199)}, [(1, "/ttl", "value")]),
+                                ttl_below(1200)}, [(1, "/ttl", "value")]),
     "a sign": Case(lambda host: lambda r: {"v": [100, 90, -5][host]}, [(1, "/v", "value")]),
     "a time that never moves": Case(edited, [(2, "/updated_at", "value")], edit_after_a_pause),
     "an expiry a day early": one_value(lambda: iso(30 * DAY), lambda: iso(29 * DAY)),
@@ -233,7 +239,7 @@ CASES = {
     "rows that are sorted the other way": Case(sorted_rows, [(1, "/rows", "order")]),
     "a ttl in a string that never counts down": Case(
         lambda host: lambda r: {"max": "600", "ttl": "600" if host == NEW else
-                                f"{random.uniform(590, 599):.3f}"}, [(1, "/ttl", "value")]),
+                                f"{ttl_below(600):.3f}"}, [(1, "/ttl", "value")]),
     "a password as typed": one_value(bcrypt, lambda: PASSWORD, "format", "password")._replace(
         hidden=[PASSWORD, "$2b$"]),
     "an opaque token": one_value(jwt, lambda: "Zq7" * 9, "format", "token")._replace(
