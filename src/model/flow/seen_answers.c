@@ -10,31 +10,32 @@ static bool has_records(const Transaction *transaction) {
     return false;
 }
 
-uint64_t answer_hash(const Transaction *transaction, const Field *field, uint64_t stamp) {
-    const Message *request = transaction->request;
-    const Message *response = transaction->response;
-    if (!response || field->bytes != &response->body || !request || transaction->message_count ||
-        field_is_protobuf(field))
-        return 0;
-    uint64_t parts[] = {span_hash(response->body),
-                        span_hash(headers_find(&response->headers, SPAN("Content-Type"))),
-                        (uint64_t)message_status(response),
-                        span_hash(request->method),
-                        span_hash(endpoint_method(request)),
-                        span_hash(request->path),
-                        span_hash(request->query),
-                        stamp};
-    return span_hash((Span){(const char *)parts, sizeof parts});
-}
-
-uint64_t answer_body_key(const Transaction *transaction, const Field *field, uint64_t stamp) {
+static uint64_t body_hash(const Transaction *transaction, const Field *field, uint64_t stamp) {
     const Message *response = transaction->response;
     if (!response || field->bytes != &response->body || transaction->message_count ||
-        has_records(transaction) || field_is_protobuf(field))
+        field_is_protobuf(field))
         return 0;
     uint64_t parts[] = {span_hash(response->body),
                         span_hash(headers_find(&response->headers, SPAN("Content-Type"))), stamp};
     return span_hash((Span){(const char *)parts, sizeof parts});
+}
+
+uint64_t answer_hash(const Transaction *transaction, const Field *field, uint64_t stamp) {
+    const Message *request = transaction->request;
+    uint64_t body = request ? body_hash(transaction, field, stamp) : 0;
+    if (!body)
+        return 0;
+    uint64_t parts[] = {body,
+                        (uint64_t)message_status(transaction->response),
+                        span_hash(request->method),
+                        span_hash(endpoint_method(request)),
+                        span_hash(request->path),
+                        span_hash(request->query)};
+    return span_hash((Span){(const char *)parts, sizeof parts});
+}
+
+uint64_t answer_body_key(const Transaction *transaction, const Field *field, uint64_t stamp) {
+    return has_records(transaction) ? 0 : body_hash(transaction, field, stamp);
 }
 
 uint64_t answer_key(const Transaction *transaction, const Field *field, uint64_t stamp) {

@@ -1,5 +1,6 @@
 #include "report/html/page_values.h"
 
+#include "core/base/decimal.h"
 #include "core/message/placeholder.h"
 #include "model/endpoint/endpoint.h"
 #include "model/endpoint/ids.h"
@@ -230,7 +231,7 @@ void page_values_append(PageValues *values, GString *out, Span written) {
          written = span_from(written, at + 1 + sizeof variable)) {
         span_append(out, span_slice(written, 0, at));
         memcpy(&variable, written.ptr + at + 1, sizeof variable);
-        write_count(&(JsonWriter){.out = out}, NULL, number_of(values, variable));
+        decimal_append(out, number_of(values, variable));
     }
     span_append(out, written);
 }

@@ -96,8 +96,10 @@ void given_search_free(GivenSearch *search) {
 }
 
 bool given_search_would_observe(const GivenSearch *search, const Field *field) {
+    if (!search->list->len)
+        return false;
     g_auto(Layer) layer = field_open_layer(field);
-    return search->list->len && holds_placeholder(layer.text);
+    return holds_placeholder(layer.text);
 }
 
 void given_search_observe(GivenSearch *search, const Value *value) {

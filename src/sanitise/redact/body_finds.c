@@ -19,12 +19,12 @@ typedef struct {
 typedef struct {
     Arena *arena;
     Finder *finder;
+    Span path; // the request's
     BodyFind *finds;
     size_t count;
     const Find *latest;
-    bool is_faithful;     // each find so far is recalled as it was found
-    bool leaves_embedded; // to the learner, since a search of it would change the finder
-    bool needs_learner;   // to check the runs and the embedded content
+    bool is_faithful;   // each find so far is recalled as it was found
+    bool needs_learner; // to check the runs and the embedded content
 } BodySearch;
 
 uint64_t body_finds_key(const Finder *finder, const Transaction *transaction, const Field *field) {
@@ -135,22 +135,20 @@ static void note_unnamed(const Find *find G_GNUC_UNUSED, void *search) {
 
 static void search_embedded(const Embedded *embedded, void *context) {
     BodySearch *search = context;
-    search->needs_learner |= search->leaves_embedded;
+    // A search would change the finder: it notes ids at such a path, and no rule is met inside a
+    // known secret, which only the learner knows.
+    search->needs_learner |= path_redeems(search->path) || finder_notes_met_rules(search->finder);
     if (search->needs_learner)
         return;
     finder_search(search->finder, embedded->field, note_unnamed, search);
     finder_search_formats(search->finder, embedded->field, true, note_unnamed, search);
 }
 
-static BodyRuns check_runs(BodySearch *search, const Message *request, const Field *body,
-                           size_t unpacking_limit) {
+static BodyRuns check_runs(BodySearch *search, const Field *body, size_t unpacking_limit) {
     bool has_long_run = holds_other_run(search, body);
     // The ids in the answer at such a path bear on the links of later ones.
-    bool notes_ids = path_redeems(request->path);
-    if (has_long_run && notes_ids)
+    if (has_long_run && path_redeems(search->path))
         return RUNS_UNCHECKED;
-    // No rule is met inside a known secret, and only the learner knows those.
-    search->leaves_embedded = notes_ids || finder_notes_met_rules(search->finder);
     finder_search_formats(search->finder, body, has_long_run, note_unnamed, search);
     if (!search->needs_learner)
         embedded_search(
@@ -161,11 +159,11 @@ static BodyRuns check_runs(BodySearch *search, const Message *request, const Fie
 BodyFinds body_finds_search(Arena *arena, Finder *finder, const Transaction *transaction,
                             const Field *body, size_t unpacking_limit) {
     uint64_t declared = finder_declarations_met(finder);
-    BodySearch search = {arena, finder, .is_faithful = true};
+    BodySearch search = {arena, finder, transaction->request->path, .is_faithful = true};
     if (!finder_search(finder, body, note_find, &search) || !search.is_faithful)
         return (BodyFinds){0};
     bool is_in_form = finder_is_in_form(finder);
-    BodyRuns runs = check_runs(&search, transaction->request, body, unpacking_limit);
+    BodyRuns runs = check_runs(&search, body, unpacking_limit);
     // Unchecked content may hold a password input, which belongs to the body's form.
     if (finder_declarations_met(finder) != declared || (runs == RUNS_UNCHECKED && is_in_form))
         return (BodyFinds){0};
