@@ -1,5 +1,7 @@
 #include "core/base/arena.h"
 
+#include "core/base/block_cache.h"
+
 enum {
     SMALLEST_BLOCK = 2000,
     LARGEST_BLOCK = 256 * 1024,
@@ -9,11 +11,12 @@ enum {
 typedef struct ArenaBlock {
     struct ArenaBlock *previous;
     void *adopted;
+    size_t size; // with this header
 } ArenaBlock;
 
 static char *add_block(Arena *arena, size_t size, void *adopted) {
-    ArenaBlock *block = g_malloc(sizeof(ArenaBlock) + size);
-    *block = (ArenaBlock){arena->blocks, adopted};
+    ArenaBlock *block = block_take(sizeof(ArenaBlock) + size);
+    *block = (ArenaBlock){arena->blocks, adopted, sizeof(ArenaBlock) + size};
     arena->blocks = block;
     arena->size += size;
     return (char *)(block + 1);
@@ -77,6 +80,13 @@ void *arena_grow(Arena *arena, void *items, size_t count, size_t item_size) {
     return count ? memcpy(larger, items, count * item_size) : larger;
 }
 
+void *arena_take_growable(Arena *arena, size_t count, size_t item_size) {
+    size_t capacity = FIRST_CAPACITY;
+    while (capacity < count)
+        capacity *= 2;
+    return count ? arena_take(arena, capacity * item_size) : NULL;
+}
+
 void arena_take_over(Arena *arena, Arena *other) {
     ArenaBlock **end = &arena->blocks;
     while (*end)
@@ -89,8 +99,9 @@ void arena_take_over(Arena *arena, Arena *other) {
 void arena_clear(Arena *arena) {
     for (ArenaBlock *block = arena->blocks; block;) {
         ArenaBlock *previous = block->previous;
-        g_free(block->adopted);
-        g_free(block);
+        if (block->adopted)
+            g_free(block->adopted);
+        block_return(block, block->size);
         block = previous;
     }
     *arena = (Arena){0};

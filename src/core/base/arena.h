@@ -46,8 +46,11 @@ Span arena_adopt(Arena *arena, GString *buffer);
 // The reverse: gives the buffer that holds just these bytes, for g_free. NULL if none was adopted.
 char *arena_disown(Arena *arena, Span bytes);
 
-// Makes room for one more item in an array of `count` that only this function has grown.
+// Makes room for one more item in an array of `count` that only these two functions have made.
 void *arena_grow(Arena *arena, void *items, size_t count, size_t item_size);
+
+// Room for `count` items that arena_grow can add to; NULL for none. It is not zeroed.
+void *arena_take_growable(Arena *arena, size_t count, size_t item_size);
 
 // Moves all that `other` holds into `arena`, and leaves it empty.
 void arena_take_over(Arena *arena, Arena *other);

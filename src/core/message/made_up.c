@@ -4,12 +4,13 @@
 #define FILLER "0fca9"
 
 enum {
-
     LONGEST_PREFIX = 5 // such as ghp_ or hvs.
 };
 
 static size_t prefix_length(Span token) {
-    size_t letters = span_skip(token, 0, G_CSET_a_2_z);
+    size_t letters = 0;
+    while (letters <= LONGEST_PREFIX && g_ascii_islower(span_at(token, letters)))
+        letters++;
     return letters <= LONGEST_PREFIX && byte_in(span_at(token, letters), "_.") ? letters : 0;
 }
 

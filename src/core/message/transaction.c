@@ -1,5 +1,6 @@
 #include "core/message/transaction.h"
 
+#include "core/base/block_cache.h"
 #include "core/message/anomaly.h"
 
 #define APPEND(transaction, items, count, item)                                                    \
@@ -9,8 +10,7 @@
     } while (0)
 
 Transaction *transaction_new(void) {
-    // calloc would pass by the allocator's cache for this thread.
-    Transaction *transaction = g_new(Transaction, 1);
+    Transaction *transaction = block_take(sizeof *transaction);
     *transaction = (Transaction){.elapsed_us = NO_ELAPSED};
     return transaction;
 }
@@ -19,7 +19,7 @@ void transaction_free(Transaction *transaction) {
     if (!transaction)
         return;
     arena_clear(&transaction->arena);
-    g_free(transaction);
+    block_return(transaction, sizeof *transaction);
 }
 
 static Headers borrow_headers(Transaction *copy, const Headers *original) {

@@ -96,7 +96,7 @@ static void count_content(Framer *framer, uint64_t len) {
     if (!framer->remaining && framer->state == FRAMER_CHUNK_DATA)
         framer_begin_section(framer, FRAMER_CHUNK_END);
     else if (!framer->remaining)
-        framer_finish(framer);
+        framer_finish(framer, SPAN(""));
 }
 
 Span framer_body_so_far(const Framer *framer) {
@@ -112,6 +112,11 @@ static void feed_content(Framer *framer, Span *bytes) {
     if (framer->state != FRAMER_BODY_TO_CLOSE)
         piece.len = MIN(piece.len, framer->remaining);
     *bytes = span_from(*bytes, piece.len);
+    if (framer->state == FRAMER_COUNTED_BODY && piece.len == framer->remaining) {
+        framer->remaining = 0;
+        framer_finish(framer, piece);
+        return;
+    }
     if (framer->message)
         span_append(framer->wire, piece);
     if (framer->message && framer->state == FRAMER_CHUNK_DATA) {

@@ -2,6 +2,7 @@
 
 #include "core/message/anomaly.h"
 #include "core/message/event_stream.h"
+#include "decode/http1/plain_fields.h"
 
 // Past the limits, this is room for the few short lines that describe the body.
 enum {
@@ -9,15 +10,27 @@ enum {
     SPARE_LINES = 64
 };
 
+static Span part_of_copy(Span part, Span whole, const char *copy) {
+    return (Span){copy + (part.ptr - whole.ptr), part.len};
+}
+
+// No two parts of a start line touch, so each can end in a NUL, as from arena_copy.
+static Span word_of_copy(Span part, Span line, char *copy) {
+    if (!part.ptr)
+        return SPAN_ABSENT;
+    copy[span_end(part) - line.ptr] = '\0';
+    return part_of_copy(part, line, copy);
+}
+
 void framer_set_start_line(Framer *framer, const MessageStart *start) {
     const StartLine *parsed = &start->parsed;
     Message *message = framer->message;
-    Arena *arena = &framer->transaction->arena;
+    char *copy = (char *)arena_copy(&framer->transaction->arena, start->line).ptr;
     message->status = parsed->status;
-    message->reason = arena_copy(arena, parsed->reason);
-    message->version = arena_copy(arena, parsed->version);
-    message->method = arena_copy(arena, parsed->method);
-    message->path = arena_copy(arena, parsed->target);
+    message->reason = word_of_copy(parsed->reason, start->line, copy);
+    message->version = word_of_copy(parsed->version, start->line, copy);
+    message->method = word_of_copy(parsed->method, start->line, copy);
+    message->path = word_of_copy(parsed->target, start->line, copy);
     size_t question_mark = span_find_byte(message->path, '?');
     if (question_mark != SPAN_NOT_FOUND) {
         message->query = span_from(message->path, question_mark + 1);
@@ -99,7 +112,7 @@ static void end_field_line(Framer *framer, Span line, bool past_limits) {
         if (framer->state == FRAMER_HEAD)
             end_head(framer);
         else
-            framer_finish(framer);
+            framer_finish(framer, SPAN(""));
     } else if (!past_limits) {
         framer->lines++;
     } else {
@@ -112,28 +125,33 @@ static void end_field_line(Framer *framer, Span line, bool past_limits) {
     }
 }
 
-// Most heads come in one read, and far below the limits: all their lines are copied at once, up to
-// one that may be the empty line. At least one byte is left.
-static void take_plain_lines(Framer *framer, Span *bytes) {
-    if (framer->wire->len != framer->line_start || framer->in_start_line || framer->dropped ||
+// Most heads come in one read, and far below the limits.
+static bool take_plain_fields(Framer *framer, Span *bytes) {
+    if (framer->state != FRAMER_HEAD || framer->wire->len != framer->section_start ||
+        framer->in_start_line || framer->dropped || !framer->message ||
         framer->wire->len >= HTTP_HEAD_LIMIT)
-        return;
-    const char *next = bytes->ptr;
-    const char *end = next + MIN(bytes->len - 1, HTTP_HEAD_LIMIT - framer->wire->len);
-    for (; framer->lines < HTTP_FIELD_LIMIT && *next != '\r' && *next != '\n'; framer->lines++) {
-        const char *newline = memchr(next, '\n', (size_t)(end - next));
-        if (!newline)
-            break;
-        next = newline + 1;
-    }
-    size_t len = (size_t)(next - bytes->ptr);
-    span_append(framer->wire, span_slice(*bytes, 0, len));
-    *bytes = span_from(*bytes, len);
-    framer->line_start = framer->wire->len;
+        return false;
+    PlainFields fields;
+    Span lines = plain_fields_parse(
+        span_slice(*bytes, 0, MIN(bytes->len, HTTP_HEAD_LIMIT - framer->wire->len)), &fields);
+    if (!lines.ptr)
+        return false;
+    Arena *arena = &framer->transaction->arena;
+    const char *copy = arena_copy(arena, lines).ptr;
+    Header *items = arena_take_growable(arena, fields.count, sizeof *items);
+    for (size_t i = 0; i < fields.count; i++)
+        items[i] = (Header){part_of_copy(fields.items[i].name, lines, copy),
+                            part_of_copy(fields.items[i].value, lines, copy)};
+    framer->message->headers = (Headers){items, fields.count};
+    span_append(framer->wire, lines);
+    *bytes = span_from(*bytes, lines.len);
+    end_head(framer);
+    return true;
 }
 
 void framer_feed_fields(Framer *framer, Span *bytes) {
-    take_plain_lines(framer, bytes);
+    if (take_plain_fields(framer, bytes))
+        return;
     Span piece = take_line(bytes);
     if (framer->in_start_line) {
         framer->dropped += piece.len;

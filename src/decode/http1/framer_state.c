@@ -21,25 +21,34 @@ void framer_begin_section(Framer *framer, FramerState state) {
     framer->lines = 0;
 }
 
-static Span keep_buffer(Framer *framer, GString **buffer) {
+// The buffer's bytes and then `rest`, for the transaction to own.
+static Span keep_buffer(Framer *framer, GString **buffer, Span rest) {
     Arena *arena = &framer->transaction->arena;
-    if ((*buffer)->len <= LARGEST_REUSED)
-        return arena_copy(arena, span_of_buffer(*buffer));
-    g_autoptr(GString) full = *buffer;
-    *buffer = g_string_sized_new(FIRST_BUFFER);
-    return full->len <= LARGEST_COPY ? arena_copy(arena, span_of_buffer(full))
-                                     : arena_adopt(arena, g_steal_pointer(&full));
+    size_t len = (*buffer)->len;
+    if (len + rest.len > LARGEST_COPY) {
+        span_append(*buffer, rest);
+        Span adopted = arena_adopt(arena, *buffer);
+        *buffer = g_string_sized_new(FIRST_BUFFER);
+        return adopted;
+    }
+    char *copy = memcpy(arena_take(arena, len + rest.len + 1), (*buffer)->str, len);
+    *(char *)mempcpy(copy + len, rest.ptr, rest.len) = '\0';
+    if (len > LARGEST_REUSED) {
+        g_string_free(*buffer, TRUE);
+        *buffer = g_string_sized_new(FIRST_BUFFER);
+    }
+    return (Span){copy, len + rest.len};
 }
 
-void framer_end_message(Framer *framer, bool complete) {
+static void end_message_with(Framer *framer, Span last, bool complete) {
     Message *message = framer->message;
     if (!message)
         return;
-    Span wire = keep_buffer(framer, &framer->wire);
+    Span wire = keep_buffer(framer, &framer->wire, last);
     if (framer->state == FRAMER_COUNTED_BODY || framer->state == FRAMER_BODY_TO_CLOSE)
         message->body = span_from(wire, framer->section_start);
     else if (framer->chunks && framer->chunks->len)
-        message->body = keep_buffer(framer, &framer->chunks);
+        message->body = keep_buffer(framer, &framer->chunks, SPAN(""));
     if (framer->lacks_body)
         message->body = SPAN_ABSENT;
     else
@@ -60,8 +69,12 @@ void framer_end_message(Framer *framer, bool complete) {
     framer->section_start = framer->line_start = 0;
 }
 
-void framer_finish(Framer *framer) {
-    framer_end_message(framer, true);
+void framer_end_message(Framer *framer, bool complete) {
+    end_message_with(framer, SPAN(""), complete);
+}
+
+void framer_finish(Framer *framer, Span last) {
+    end_message_with(framer, last, true);
     framer->state = FRAMER_DONE;
 }
 
@@ -69,5 +82,5 @@ void framer_begin_counted_body(Framer *framer, uint64_t length) {
     framer->remaining = length;
     framer_begin_section(framer, FRAMER_COUNTED_BODY);
     if (!length)
-        framer_finish(framer);
+        framer_finish(framer, SPAN(""));
 }

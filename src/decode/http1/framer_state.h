@@ -71,5 +71,5 @@ void framer_begin_counted_body(Framer *framer, uint64_t length);
 // Gives the message its bytes, and lets go of it. The state stays.
 void framer_end_message(Framer *framer, bool complete);
 
-// Ends a complete message.
-void framer_finish(Framer *framer);
+// Ends a complete message, whose `last` bytes are not yet in `wire`.
+void framer_finish(Framer *framer, Span last);

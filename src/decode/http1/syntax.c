@@ -167,24 +167,7 @@ typedef struct {
     bool bare_lf;
 } Irregularities;
 
-// The length of the first line, if it ends in CRLF and has no other byte as low as those; else 0.
-static inline size_t plain_line_length(Span lines) {
-    size_t at = 0;
-    uint64_t low = 0;
-    for (; !low && at + sizeof(ByteVector) <= lines.len; at += low ? 0 : sizeof(ByteVector))
-        low = byte_vector_bits((ByteVector)(byte_vector_load(lines.ptr + at) <= '\r'));
-    at += low ? (size_t)__builtin_ctzll(low) : 0;
-    while (at < lines.len && (uint8_t)lines.ptr[at] > '\r')
-        at++;
-    return span_starts_with(span_from(lines, at), SPAN("\r\n")) ? at + strlen("\r\n") : 0;
-}
-
-static inline Span take_field_line(Span *lines, Irregularities *seen) {
-    Span plain = span_slice(*lines, 0, plain_line_length(*lines));
-    if (plain.len) {
-        *lines = span_from(*lines, plain.len);
-        return plain;
-    }
+static Span take_field_line(Span *lines, Irregularities *seen) {
     Span line = take_line(lines);
     Span text = line_text(line);
     seen->bare_lf |= line_is_whole(line) && text.len + 1 == line.len;

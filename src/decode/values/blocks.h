@@ -1,4 +1,4 @@
-// Sixteen bytes at a time, for the scans that read every body; private to values/.
+// Sixteen bytes at a time, for the scans that read every body.
 #pragma once
 
 #include "core/base/byte_vector.h"

@@ -4,6 +4,7 @@ typedef struct {
     Field field;
     FieldVisitor visit;
     void *context;
+    HeaderTest passes_over; // or NULL
 } FieldWalk;
 
 static void visit_part(FieldWalk *tour, Part part, Span *bytes) {
@@ -16,6 +17,9 @@ static void visit_part(FieldWalk *tour, Part part, Span *bytes) {
 static void visit_headers(FieldWalk *tour, Headers *headers, Part name_part, Part value_part) {
     for (size_t i = 0; i < headers->count; i++) {
         tour->field.item = (int64_t)i;
+        if (tour->passes_over && value_part == PART_HEADER &&
+            tour->passes_over(&tour->field, &headers->items[i], tour->context))
+            continue;
         visit_part(tour, name_part, &headers->items[i].name);
         tour->field.name = span_trim(headers->items[i].name);
         visit_part(tour, value_part, &headers->items[i].value);
@@ -38,8 +42,13 @@ static void visit_message(FieldWalk *tour, Message *message, Role role, size_t i
     visit_part(tour, PART_BODY, &message->body);
 }
 
+void fields_of_message_sparsely(Message *message, Role role, HeaderTest passes_over,
+                                FieldVisitor visit, void *context) {
+    visit_message(&(FieldWalk){.visit = visit, context, passes_over}, message, role, 0);
+}
+
 void fields_of_message(Message *message, Role role, FieldVisitor visit, void *context) {
-    visit_message(&(FieldWalk){.visit = visit, .context = context}, message, role, 0);
+    fields_of_message_sparsely(message, role, NULL, visit, context);
 }
 
 void field_of_stream_message(const Transaction *transaction, size_t position, FieldVisitor visit,
@@ -63,7 +72,7 @@ void field_of_stream_message(const Transaction *transaction, size_t position, Fi
                        .last_event = streamed->event};
     Field field = {streamed->from == SENDER_CLIENT ? ROLE_REQUEST : ROLE_RESPONSE, position + 1,
                    .item = NO_ITEM, .message = &message};
-    visit_part(&(FieldWalk){field, visit, context}, PART_BODY, &streamed->body);
+    visit_part(&(FieldWalk){field, visit, context, NULL}, PART_BODY, &streamed->body);
 }
 
 void fields_of_stream(const Transaction *transaction, FieldVisitor visit, void *context) {
@@ -71,8 +80,9 @@ void fields_of_stream(const Transaction *transaction, FieldVisitor visit, void *
         field_of_stream_message(transaction, i, visit, context);
 }
 
-void fields_of_transaction(Transaction *transaction, FieldVisitor visit, void *context) {
-    FieldWalk tour = {.visit = visit, .context = context};
+void fields_of_transaction_sparsely(Transaction *transaction, HeaderTest passes_over,
+                                    FieldVisitor visit, void *context) {
+    FieldWalk tour = {.visit = visit, context, passes_over};
     visit_message(&tour, transaction->request, ROLE_REQUEST, 0);
     visit_message(&tour, transaction->response, ROLE_RESPONSE, 0);
     for (size_t i = 0; i < transaction->interim_count; i++)
@@ -82,6 +92,10 @@ void fields_of_transaction(Transaction *transaction, FieldVisitor visit, void *c
         tour.field = (Field){.role = ROLE_ANOMALY, .index = i, .item = NO_ITEM};
         visit_part(&tour, PART_DETAIL, &transaction->anomalies[i].detail);
     }
+}
+
+void fields_of_transaction(Transaction *transaction, FieldVisitor visit, void *context) {
+    fields_of_transaction_sparsely(transaction, NULL, visit, context);
 }
 
 void field_append_where(GString *out, const Field *field) {

@@ -45,6 +45,15 @@ Span *message_field(Message *message, Part part, int64_t item);
 void fields_of_message(Message *message, Role role, FieldVisitor visit, void *context);
 void fields_of_transaction(Transaction *transaction, FieldVisitor visit, void *context);
 
+// Of `place`, only the role, index, item and message are set.
+typedef bool (*HeaderTest)(const Field *place, const Header *header, void *context);
+
+// The same, but for the name and the value of each header that `passes_over` takes.
+void fields_of_message_sparsely(Message *message, Role role, HeaderTest passes_over,
+                                FieldVisitor visit, void *context);
+void fields_of_transaction_sparsely(Transaction *transaction, HeaderTest passes_over,
+                                    FieldVisitor visit, void *context);
+
 // A message of a stream is visited as the body of a request or a response, by its sender. The
 // field's `message` is made for the visit.
 void field_of_stream_message(const Transaction *transaction, size_t position, FieldVisitor visit,

@@ -1,6 +1,6 @@
 #include "decode/values/long_runs.h"
 
-#include "decode/values/blocks.h"
+#include "decode/values/byte_set.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
@@ -75,15 +75,24 @@ ALWAYS_INLINE Span next_run(Span text, size_t *at, RunBits (*classify)(const cha
     return SPAN_ABSENT;
 }
 
-FOR_WIDE_CPU static inline RunBits classify_by_wide_blocks(const char *bytes) {
-    RunBits bits = {0};
-#pragma GCC unroll 4
-    for (unsigned shift = 0; shift < STRETCH; shift += sizeof(WideVector)) {
-        WideVector block = wide_vector_load(bytes + shift);
-        bits.runs |= wide_vector_bits(RUN_BYTES(WideVector, block)) << shift;
-        bits.capitals |= wide_vector_bits(BYTES_FROM(WideVector, block, 'A', 'Z')) << shift;
-        bits.slashes |= wide_vector_bits((WideVector)(block == '/')) << shift;
+static ByteSet run_bytes;
+static ByteSet capitals;
+
+__attribute__((constructor)) static void fill_sets(void) {
+    for (char byte = ' '; byte <= 'z'; byte++) {
+        if (is_run_byte(byte))
+            byte_set_add(&run_bytes, byte);
+        if (g_ascii_isupper(byte))
+            byte_set_add(&capitals, byte);
     }
+}
+
+FOR_WIDE_CPU static inline RunBits classify_by_wide_blocks(const char *bytes) {
+    RunBits bits = {byte_set_bits(&run_bytes, bytes), byte_set_bits(&capitals, bytes), 0};
+#pragma GCC unroll 4
+    for (unsigned shift = 0; shift < STRETCH; shift += sizeof(WideVector))
+        bits.slashes |= wide_vector_bits((WideVector)(wide_vector_load(bytes + shift) == '/'))
+                        << shift;
     return bits;
 }
 

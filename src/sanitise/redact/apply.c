@@ -17,6 +17,8 @@ typedef struct {
     Planner planner;
     const Message *message; // whose body's changes lie at the bottom of the planner's list
     bool body_changes;
+    uint64_t expected_key;     // of the answer's body, as it was before the request was searched
+    uint64_t expected_context; // the finder's, then
     const char *withheld[2];    // by role: why, or NULL
     const char *streamed_fault; // likewise, of the first message of its stream
 } Job;
@@ -154,9 +156,25 @@ static Span scrubbed(Job *job, Span text) {
     return text;
 }
 
+static Field body_of(Message *message, Role role, size_t index) {
+    return (Field){role, index, PART_BODY, NO_ITEM, SPAN_ABSENT, message, &message->body};
+}
+
+static void expect_answer(Job *job) {
+    if (!job->transaction->response)
+        return;
+    Field body = body_of(job->transaction->response, ROLE_RESPONSE, 0);
+    job->expected_key = body_finds_key(job->planner.finder, job->transaction, &body);
+    job->expected_context = finder_context(job->planner.finder);
+    find_cache_expect(job->redactor->cache, job->expected_key);
+}
+
 static const char *plan_unless_clean(Job *job, const Field *body) {
     Planner *planner = &job->planner;
-    uint64_t key = body_finds_key(planner->finder, job->transaction, body);
+    bool is_expected = body->message == job->transaction->response &&
+                       job->expected_context == finder_context(planner->finder);
+    uint64_t key =
+        is_expected ? job->expected_key : body_finds_key(planner->finder, job->transaction, body);
     uint64_t clean = key && !planner->sent_short ? key + secrets_echo_count(planner->secrets) : 0;
     if (seen_answers_has(&job->redactor->clean_bodies, clean))
         return NULL;
@@ -174,7 +192,7 @@ __attribute__((noinline)) static void plan_body(Job *job, const Field *any) {
     job->body_changes = false;
     if (!message || !message->body.len)
         return;
-    Field body = {any->role, any->index, PART_BODY, NO_ITEM, SPAN_ABSENT, message, &message->body};
+    Field body = body_of(message, any->role, any->index);
     const char *fault = plan_unless_clean(job, &body);
     if (fault && any->role != ROLE_INTERIM) {
         job->withheld[any->role] = fault;
@@ -222,6 +240,18 @@ __attribute__((noinline)) static void apply_to_streamed(Job *job, const Field *f
     job->streamed_fault = job->streamed_fault ?: fault;
 }
 
+// Stands for all that the search of a head's field depends on, short secrets aside.
+static uint64_t stamp_of(const Job *job) {
+    return secrets_echo_count(job->redactor->secrets) | (uint64_t)job->rule_set << 40;
+}
+
+// A message's first field is always visited, since that plans its body.
+static bool needs_no_change(const Field *place, const Header *header, void *context) {
+    const Job *job = context;
+    return place->message == job->message && !job->planner.sent_short &&
+           clean_has_header(&job->redactor->clean, place, header, stamp_of(job));
+}
+
 // Most fields are clean. The work on others is not inlined, so those need no large stack frame.
 static void apply_to_field(const Field *field, void *context) {
     Job *job = context;
@@ -232,7 +262,7 @@ static void apply_to_field(const Field *field, void *context) {
     if (field->message != job->message)
         plan_body(job, field);
     Redactor *redactor = job->redactor;
-    uint64_t stamp = secrets_echo_count(redactor->secrets) | (uint64_t)job->rule_set << 40;
+    uint64_t stamp = stamp_of(job);
     if (field->part == PART_BODY)
         splice_changes(job, 0, true);
     else if (job->planner.sent_short || !is_clean(redactor, &redactor->clean, field, stamp))
@@ -241,10 +271,11 @@ static void apply_to_field(const Field *field, void *context) {
 
 void redactor_apply(Redactor *redactor, Transaction *transaction) {
     Job job = job_start(redactor, transaction, &transaction->arena);
+    expect_answer(&job);
     if (transaction->message_count && transaction->messages[0].type == MESSAGE_GRPC &&
         transaction_is_error(transaction))
         fields_of_stream(transaction, plan_ahead, &job.planner);
-    fields_of_transaction(transaction, apply_to_field, &job);
+    fields_of_transaction_sparsely(transaction, needs_no_change, apply_to_field, &job);
     Message *messages[] = {transaction->request, transaction->response};
     for (size_t i = 0; i < G_N_ELEMENTS(messages); i++) {
         if (!messages[i])

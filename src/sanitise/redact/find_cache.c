@@ -44,6 +44,11 @@ static CachedBody *ways_of(const FindCache *cache, uint64_t key) {
     return &cache->slots[key & (cache->slot_count - WAYS)];
 }
 
+void find_cache_expect(const FindCache *cache, uint64_t key) {
+    __builtin_prefetch(ways_of(cache, key));
+    __builtin_prefetch(ways_of(cache, key) + WAYS - 1);
+}
+
 BodyFinds find_cache_get(const FindCache *cache, uint64_t key) {
     const CachedBody *ways = ways_of(cache, key);
     for (size_t way = 0; key && way < WAYS; way++) {

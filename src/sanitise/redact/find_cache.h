@@ -13,5 +13,8 @@ void find_cache_free(FindCache *cache);
 // Copies them, if they are known and there is room.
 void find_cache_add(FindCache *cache, uint64_t key, BodyFinds finds);
 
+// Starts to fetch its place from memory, which takes as long as the search of a head.
+void find_cache_expect(const FindCache *cache, uint64_t key);
+
 // Valid until the next addition. `key` may be 0.
 BodyFinds find_cache_get(const FindCache *cache, uint64_t key);

@@ -150,10 +150,14 @@ static void learn_from_body(FieldLearner *learner, const Field *field) {
         redactor->passes && redactor->has_early_tag && redactor_finds_echo(redactor, field);
 }
 
+static bool follows_sent_back(const Redactor *redactor) {
+    return redactor->passes == 1;
+}
+
 static void learn_field(const Field *field, void *context) {
     FieldLearner *learner = context;
     Redactor *redactor = learner->redactor;
-    if (redactor->passes == 1)
+    if (follows_sent_back(redactor))
         sent_back_follow(redactor->sent_back, field);
     if (field->part == PART_BODY)
         learn_from_body(learner, field);
@@ -177,9 +181,15 @@ static void learn_digest(const Field *field, void *context) {
     }
 }
 
+static bool teaches_nothing(const Field *place, const Header *header, void *context) {
+    const FieldLearner *learner = context;
+    return !follows_sent_back(learner->redactor) &&
+           clean_has_header(&learner->redactor->unnamed, place, header, learner->rule_set);
+}
+
 static void learn_message(FieldLearner *learner, Message *message, Role role) {
     learner->body_holds_secret = learner->has_digest = false;
-    fields_of_message(message, role, learn_field, learner);
+    fields_of_message_sparsely(message, role, teaches_nothing, learn_field, learner);
     if (learner->has_digest)
         fields_of_message(message, role, learn_digest, learner);
 }
@@ -212,6 +222,8 @@ void redactor_learn(Redactor *redactor, Transaction *transaction) {
 
 void redactor_learn_searched(Redactor *redactor, Transaction *transaction,
                              const SearchedAnswer *answer) {
+    if (answer)
+        find_cache_expect(redactor->cache, answer->key);
     FieldLearner learner = {.redactor = redactor,
                             .transaction = transaction,
                             .answer = answer,

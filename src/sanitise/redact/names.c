@@ -233,7 +233,7 @@ static bool ends_pointer(const Names *names, Span name) {
     return false;
 }
 
-__attribute__((noinline)) static NameMatch match_afresh(Names *names, Span name) {
+static NameMatch match_afresh(Names *names, Span name) {
     NameMatch match = {.ends_pointer = ends_pointer(names, name),
                        .may_have_companion = name_may_have_companion(name),
                        .needs_label = name_needs_label(name)};
@@ -262,23 +262,30 @@ __attribute__((noinline)) static NameMatch match_afresh(Names *names, Span name)
     return match;
 }
 
-const NameMatch *names_match(Names *names, Span name) {
-    if (!name.len || name.len > LONGEST_REMEMBERED) {
-        names->latest = name.len ? match_afresh(names, name) : (NameMatch){0};
-        return &names->latest;
+// Apart, so that a name that is remembered pays for no stack frame.
+__attribute__((noinline)) static const NameMatch *match_and_keep(Names *names, Span name,
+                                                                 Remembered *slot) {
+    NameMatch *kept = slot ? &slot->match : &names->latest;
+    *kept = name.len ? match_afresh(names, name) : (NameMatch){0};
+    if (slot) {
+        slot->len = name.len;
+        memcpy(slot->name, name.ptr, name.len);
     }
+    return kept;
+}
+
+const NameMatch *names_match(Names *names, Span name) {
+    if (!name.len || name.len > LONGEST_REMEMBERED)
+        return match_and_keep(names, name, NULL);
     // A collision only costs a fresh match, so a few bytes are hash enough.
     const unsigned char *bytes = (const unsigned char *)name.ptr;
     uint32_t sample = (uint32_t)bytes[0] | (uint32_t)bytes[name.len / 2] << 8 |
                       (uint32_t)bytes[name.len - 1] << 16 |
                       (uint32_t)(name.len + bytes[name.len * 3 / 4] * 7U) << 24;
     Remembered *slot = &names->remembered[sample * 0x9e3779b1U >> (32 - REMEMBERED_BITS)];
-    if (!span_equal_short((Span){slot->name, slot->len}, name)) {
-        slot->len = name.len;
-        memcpy(slot->name, name.ptr, name.len);
-        slot->match = match_afresh(names, name);
-    }
-    return &slot->match;
+    return span_equal_short((Span){slot->name, slot->len}, name)
+               ? &slot->match
+               : match_and_keep(names, name, slot);
 }
 
 // Some stores give a key in base64, as they do its value.

@@ -1,21 +1,19 @@
-// The search has three filters. Every fourth position is tried against the five-byte pieces near
-// the starts of secrets. The positions that pass ask a Bloom filter whether any secret starts with
-// their eight bytes. If one may, the text is looked up at each length that such secrets have.
+// Where start_filter.h says that a secret may start, the text is looked up at each length that the
+// secrets with that start have.
 #include "sanitise/redact/secrets.h"
 
 #include "core/base/arena.h"
+#include "core/base/hash_index.h"
 #include "decode/values/randomness.h"
+#include "sanitise/redact/start_filter.h"
 
 enum {
     ECHO_WITHOUT_DIGIT = 16,
     SHORT_IN_BASE64 = 24,
-    GROUP = 4,
-    SMALLEST_FILTER_BITS = 8,
-    STARTS_PER_WORD = 2,
-    PIECE = 5,
-    STRIDE = SHORTEST_ECHO - PIECE + 1,
-    PIECE_WORDS_BITS = 2 // the pieces' bitmap is four times the size of the filter
+    GROUP = 4
 };
+
+_Static_assert((int)SHORTEST_ECHO >= START_BYTES, "each echo has a whole start");
 
 typedef struct Length {
     struct Length *shorter;
@@ -24,17 +22,16 @@ typedef struct Length {
 } Length;
 
 typedef struct {
-    Span bytes;
+    uint64_t word;
     Length *longest;
 } Start;
 
 struct Secrets {
     Arena arena;
-    GHashTable *all;    // of Secret
-    GHashTable *starts; // of Start
-    uint64_t *pieces;
-    uint64_t *filter;
-    unsigned filter_bits; // it has 2^filter_bits words
+    HashIndex all;    // of Secret
+    HashIndex starts; // of Start
+    uint64_t seed;
+    StartFilter filter;
     GPtrArray *numbered;  // of Secret, from number 1
     uint64_t echo_count;
     uint64_t occurrences;
@@ -42,78 +39,56 @@ struct Secrets {
     uint16_t short_lengths[256]; // by first byte: a bit for the length of each short secret
 };
 
-static inline uint64_t mix(uint64_t word) {
-    return (word ^ word >> 29) * 0x9e3779b97f4a7c15U;
-}
-
-static inline uint64_t bit_at(uint64_t mixed, unsigned shift) {
-    return (uint64_t)1 << (mixed >> shift & 63);
-}
-
-static inline uint64_t filter_mask(uint64_t mixed) {
-    return bit_at(mixed, 34) | bit_at(mixed, 28) | bit_at(mixed, 22);
-}
-
-// Of the piece that is the last bytes of `word`.
-static inline uint64_t piece_bit(uint64_t word, unsigned filter_bits) {
-    uint64_t piece = word >> 8 * (sizeof word - PIECE);
-    return piece * 0x9e3779b97f4a7c15U >> (64 - 6 - PIECE_WORDS_BITS - filter_bits);
-}
-
 static uint64_t ending_bit(Span value) {
-    return bit_at(mix(span_word(value, value.len - SHORTEST_ECHO)), 58);
-}
-
-static void add_to_filter(gpointer key, gpointer value G_GNUC_UNUSED, gpointer context) {
-    Secrets *secrets = context;
-    uint64_t word = span_word(((const Start *)key)->bytes, 0);
-    for (size_t offset = 0; offset < STRIDE; offset++) {
-        uint64_t bit = piece_bit(word << 8 * offset, secrets->filter_bits);
-        secrets->pieces[bit / 64] |= bit_at(bit, 0);
-    }
-    uint64_t mixed = mix(word);
-    secrets->filter[mixed >> (64 - secrets->filter_bits)] |= filter_mask(mixed);
-}
-
-static void resize_filter(Secrets *secrets, unsigned bits) {
-    g_free(secrets->pieces);
-    g_free(secrets->filter);
-    secrets->filter_bits = bits;
-    secrets->pieces = g_new0(uint64_t, (size_t)1 << (bits + PIECE_WORDS_BITS));
-    secrets->filter = g_new0(uint64_t, (size_t)1 << bits);
-    g_hash_table_foreach(secrets->starts, add_to_filter, secrets);
+    return (uint64_t)1 << (start_mix(span_word(value, value.len - SHORTEST_ECHO)) >> 58);
 }
 
 Secrets *secrets_new(void) {
     Secrets *secrets = g_new0(Secrets, 1);
-    secrets->all = span_table_new(NULL, NULL);
-    secrets->starts = span_table_new(NULL, NULL);
+    secrets->seed = span_hash(SPAN(""));
     secrets->numbered = g_ptr_array_new();
-    resize_filter(secrets, SMALLEST_FILTER_BITS);
+    start_filter_reset(&secrets->filter, 0);
     return secrets;
 }
 
 void secrets_free(Secrets *secrets) {
-    g_hash_table_unref(secrets->all);
-    g_hash_table_unref(secrets->starts);
+    hash_index_clear(&secrets->all);
+    hash_index_clear(&secrets->starts);
     g_ptr_array_unref(secrets->numbered);
-    g_free(secrets->pieces);
-    g_free(secrets->filter);
+    start_filter_clear(&secrets->filter);
     arena_clear(&secrets->arena);
     g_free(secrets);
 }
 
+// No two words have the same.
+static uint64_t start_hash(const Secrets *secrets, uint64_t word) {
+    return start_mix(start_mix(word ^ secrets->seed));
+}
+
+static Start *find_start(const Secrets *secrets, uint64_t word) {
+    return hash_index_next(&secrets->starts, start_hash(secrets, word), &(size_t){0});
+}
+
+static void enlarge_filter(Secrets *secrets) {
+    start_filter_reset(&secrets->filter, secrets->starts.count);
+    for (size_t i = 0; i < secrets->starts.size; i++) {
+        const Start *start = secrets->starts.slots[i].item;
+        if (start)
+            start_filter_add(&secrets->filter, start->word);
+    }
+}
+
 static Start *start_of(Secrets *secrets, Span value) {
-    Span bytes = span_slice(value, 0, SHORTEST_ECHO);
-    Start *start = g_hash_table_lookup(secrets->starts, &bytes);
+    uint64_t word = span_word(value, 0);
+    Start *start = find_start(secrets, word);
     if (start)
         return start;
     start = arena_new(&secrets->arena, Start, 1);
-    start->bytes = bytes;
-    g_hash_table_add(secrets->starts, start);
-    if (g_hash_table_size(secrets->starts) > (size_t)STARTS_PER_WORD << secrets->filter_bits)
-        resize_filter(secrets, secrets->filter_bits + 1);
-    add_to_filter(start, NULL, secrets);
+    start->word = word;
+    hash_index_add(&secrets->starts, start_hash(secrets, word), start);
+    if (!start_filter_has_room(&secrets->filter, secrets->starts.count))
+        enlarge_filter(secrets);
+    start_filter_add(&secrets->filter, word);
     return start;
 }
 
@@ -139,13 +114,19 @@ static void make_searchable(Secrets *secrets, Secret *secret) {
 }
 
 Secret *secrets_lookup(const Secrets *secrets, Span value) {
-    return g_hash_table_lookup(secrets->all, &value);
+    uint64_t hash = span_hash(value);
+    size_t probes = 0;
+    Secret *secret;
+    do
+        secret = hash_index_next(&secrets->all, hash, &probes);
+    while (secret && !span_equal(secret->value, value));
+    return secret;
 }
 
 static Secret *insert(Secrets *secrets, Span value) {
     Secret *secret = arena_new(&secrets->arena, Secret, 1);
     secret->value = arena_copy(&secrets->arena, value);
-    g_hash_table_add(secrets->all, secret);
+    hash_index_add(&secrets->all, span_hash(value), secret);
     return secret;
 }
 
@@ -293,11 +274,16 @@ static Secret *copy_secret(Secrets *to, const Secret *old) {
 }
 
 bool secrets_trim(Secrets *secrets, size_t most) {
-    if (g_hash_table_size(secrets->all) <= 2 * most)
+    if (secrets->all.count <= 2 * most)
         return false;
-    g_autoptr(GList) all = g_list_sort(g_hash_table_get_keys(secrets->all), latest_first);
+    g_autoptr(GList) all = NULL;
+    for (size_t i = 0; i < secrets->all.size; i++) {
+        if (secrets->all.slots[i].item)
+            all = g_list_prepend(all, secrets->all.slots[i].item);
+    }
+    all = g_list_sort(all, latest_first);
     Secrets *kept = secrets_new();
-    for (const GList *node = all; node && g_hash_table_size(kept->all) < most; node = node->next)
+    for (const GList *node = all; node && kept->all.count < most; node = node->next)
         copy_secret(kept, node->data);
     for (const GList *node = all; node; node = node->next) {
         const Secret *twin = node->data;
@@ -329,15 +315,8 @@ static bool inside_longer_number(Span text, size_t start, size_t end) {
            g_ascii_isdigit(span_at(text, after));
 }
 
-static inline bool may_start_at(const Secrets *secrets, Span text, size_t at) {
-    uint64_t mixed = mix(span_word(text, at));
-    uint64_t mask = filter_mask(mixed);
-    return (secrets->filter[mixed >> (64 - secrets->filter_bits)] & mask) == mask;
-}
-
-__attribute__((noinline)) static Secret *secret_at(const Secrets *secrets, Span text, size_t at) {
-    const Start *start =
-        g_hash_table_lookup(secrets->starts, &(Span){text.ptr + at, SHORTEST_ECHO});
+static Secret *secret_at(const Secrets *secrets, Span text, size_t at) {
+    const Start *start = find_start(secrets, span_word(text, at));
     for (const Length *length = start ? start->longest : NULL; length; length = length->shorter) {
         Span candidate = {text.ptr + at, length->len};
         if (length->len > text.len - at || !(length->endings & ending_bit(candidate)))
@@ -349,42 +328,13 @@ __attribute__((noinline)) static Secret *secret_at(const Secrets *secrets, Span 
     return NULL;
 }
 
-// Whether a secret may start at `at`, or within the stride after it.
-static inline bool has_piece(const Secrets *secrets, Span text, size_t at) {
-    uint64_t bit = piece_bit(span_word(text, at), secrets->filter_bits);
-    return secrets->pieces[bit / 64] >> bit % 64 & 1;
-}
-
-// Several strides for each test of the text's end. The last few are left to the caller.
-static inline size_t skip_without_pieces(const Secrets *secrets, Span text, size_t at) {
-    enum {
-        STRIDES = 8
-    };
-    for (; at + (size_t)STRIDES * STRIDE + SHORTEST_ECHO <= text.len;
-         at += (size_t)STRIDES * STRIDE) {
-#pragma GCC unroll 8
-        for (size_t i = 0; i < STRIDES; i++) {
-            if (G_UNLIKELY(has_piece(secrets, text, at + i * STRIDE)))
-                return at + i * STRIDE;
-        }
-    }
-    return at;
-}
-
 Secret *secrets_search(const Secrets *secrets, Span text, size_t *at) {
-    if (text.len < SHORTEST_ECHO)
-        return NULL;
-    size_t last = text.len - SHORTEST_ECHO;
-    for (size_t first = *at; first <= last; first += STRIDE) {
-        first = skip_without_pieces(secrets, text, first);
-        if (first <= last && !has_piece(secrets, text, first))
-            continue;
-        for (size_t i = first; i < first + STRIDE && i <= last; i++) {
-            Secret *secret = may_start_at(secrets, text, i) ? secret_at(secrets, text, i) : NULL;
-            if (secret) {
-                *at = i;
-                return secret;
-            }
+    for (size_t start = *at;
+         (start = start_filter_next(&secrets->filter, text, start)) != SPAN_NOT_FOUND; start++) {
+        Secret *secret = secret_at(secrets, text, start);
+        if (secret) {
+            *at = start;
+            return secret;
         }
     }
     return NULL;

@@ -8,7 +8,9 @@
 
 enum {
     // Small enough to be still in the processor's cache when it is checked and parsed.
-    READ_AHEAD = 64 * 1024
+    READ_AHEAD = 64 * 1024,
+    // After a large block the next is likely large too, and what was read of it would be moved.
+    READ_AHEAD_OF_LARGE = 256
 };
 
 static void slide_to(Window *window, uint64_t offset) {
@@ -48,7 +50,8 @@ bool window_view(Window *window, const char *path, uint64_t offset, size_t wante
     }
     if (offset < window->start || MIN(offset + wanted, limit) > window->start + window->length) {
         slide_to(window, offset);
-        if (!fill(window, (size_t)MIN(wanted + READ_AHEAD, limit - offset)))
+        size_t ahead = wanted > READ_AHEAD ? READ_AHEAD_OF_LARGE : READ_AHEAD;
+        if (!fill(window, (size_t)MIN(wanted + ahead, limit - offset)))
             return fail_errno(error, "cannot read %s", path);
     }
     *bytes = span_from((Span){window->bytes, window->length}, (size_t)(offset - window->start));
