@@ -69,6 +69,43 @@ static inline __attribute__((always_inline)) bool bytes_hold(const char *bytes, 
     return byte_vector_bits(test(last)) != 0;
 }
 
+// The offset of the first byte from `at` on that passes the test; else `len`.
+static inline __attribute__((always_inline)) size_t
+bytes_find(const char *bytes, size_t len, size_t at, ByteVector (*test)(ByteVector)) {
+    const size_t width = sizeof(ByteVector);
+    for (; at + width <= len; at += width) {
+        uint64_t bits = byte_vector_bits(test(byte_vector_load(bytes + at)));
+        if (bits)
+            return at + (size_t)__builtin_ctzll(bits);
+    }
+    if (at < len && len >= width) {
+        uint64_t bits =
+            byte_vector_bits(test(byte_vector_load(bytes + len - width))) >> (at + width - len);
+        return bits ? at + (size_t)__builtin_ctzll(bits) : len;
+    }
+    while (at < len && !test((ByteVector){(uint8_t)bytes[at]})[0])
+        at++;
+    return at < len ? at : len;
+}
+
+// The offset past the last byte that passes the test; else 0.
+static inline __attribute__((always_inline)) size_t
+bytes_find_last(const char *bytes, size_t len, ByteVector (*test)(ByteVector)) {
+    const size_t width = sizeof(ByteVector);
+    for (; len >= width; len -= width) {
+        uint64_t bits = byte_vector_bits(test(byte_vector_load(bytes + len - width)));
+        if (bits)
+            return len - width + 64 - (size_t)__builtin_clzll(bits);
+    }
+    while (len && !test((ByteVector){(uint8_t)bytes[len - 1]})[0])
+        len--;
+    return len;
+}
+
+static inline ByteVector byte_vector_letters(ByteVector bytes) {
+    return (ByteVector)((ByteVector)((bytes | 0x20) - 'a') <= 'z' - 'a');
+}
+
 static inline ByteVector byte_vector_digits(ByteVector bytes) {
     return (ByteVector)((ByteVector)(bytes - '0') <= 9);
 }

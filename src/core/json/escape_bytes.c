@@ -1,5 +1,7 @@
 #include "core/json/escape_bytes.h"
 
+#include "core/base/wide_vector.h"
+
 // What one byte becomes. It is stored whole and the cursor moves by `len`, so that
 // escapes cost no mispredicted branches.
 typedef struct {
@@ -40,62 +42,71 @@ static inline char *escape_each(char *to, const char *from, size_t len, const Es
 }
 
 #ifdef __x86_64__
-#include <tmmintrin.h>
+#include <immintrin.h>
 
 // A JSON body has a quote every few bytes. For each set of places among eight bytes, this is the
 // shuffle that puts a backslash, found at index 8, before each.
-static struct {
-    char shuffles[256][16];
-    uint8_t lens[256];
-} widening;
+static char shuffles[256][16];
 
-__attribute__((constructor)) static void fill_widening(void) {
+__attribute__((constructor)) static void fill_shuffles(void) {
     for (unsigned places = 0; places < 256; places++) {
+        char *next = shuffles[places];
         for (char at = 0; at < 8; at++) {
             if (places >> at & 1)
-                widening.shuffles[places][widening.lens[places]++] = 8;
-            widening.shuffles[places][widening.lens[places]++] = at;
+                *next++ = 8;
+            *next++ = at;
         }
     }
 }
 
-__attribute__((target("ssse3"))) static inline char *widen(char *to, __m128i half,
-                                                           unsigned places) {
-    __m128i shuffle = _mm_loadu_si128((const __m128i *)widening.shuffles[places]);
-    _mm_storeu_si128((__m128i *)to, _mm_shuffle_epi8(half, shuffle));
-    return to + widening.lens[places];
+FOR_WIDE_CPU static inline __m128i shuffle_for(uint32_t places) {
+    return _mm_loadu_si128((const __m128i *)shuffles[places & 0xff]);
 }
 
-__attribute__((target("ssse3"))) static char *shuffle_blocks(char *to, Span blocks,
-                                                             const EscapedByte *table) {
-    const __m128i backslashes = _mm_set1_epi8('\\');
-    const ByteVector letters = {0, 0, 0, 0, 0, 0, 0, 0, 0, 't', 'n', 0, 0, 'r'}; // by the byte
-    bool copies_high_bytes = table[0x80].len == 1;
-    for (size_t at = 0; at < blocks.len; at += sizeof(ByteVector)) {
-        ByteVector block = byte_vector_load(blocks.ptr + at);
-        unsigned places = (unsigned)_mm_movemask_epi8((__m128i)((block == '"') | (block == '\\')));
-        unsigned others = (unsigned)_mm_movemask_epi8((__m128i)json_unprintable(block));
-        if (others) {
-            ByteVector spaces = (ByteVector)((block == '\t') | (block == '\n') | (block == '\r'));
-            unsigned lettered = (unsigned)_mm_movemask_epi8((__m128i)spaces);
-            unsigned copied = copies_high_bytes ? (unsigned)_mm_movemask_epi8((__m128i)block) : 0;
-            if (others != (lettered | copied)) {
-                to = escape_each(to, blocks.ptr + at, sizeof block, table);
-                continue;
-            }
-            block = (block & ~spaces) |
-                    ((ByteVector)_mm_shuffle_epi8((__m128i)letters, (__m128i)block) & spaces);
-            places |= lettered;
+// A wide shuffle takes each half apart, so this widens the eight bytes at `shift` of both.
+FOR_WIDE_CPU static inline __m256i widen(__m256i bytes, uint32_t places, unsigned shift) {
+    return _mm256_shuffle_epi8(
+        bytes, _mm256_set_m128i(shuffle_for(places >> (shift + 16)), shuffle_for(places >> shift)));
+}
+
+FOR_WIDE_CPU static inline char *store(char *to, __m128i widened, uint32_t places) {
+    _mm_storeu_si128((__m128i *)to, widened);
+    return to + 8 + __builtin_popcount(places & 0xff);
+}
+
+FOR_WIDE_CPU static char *shuffle_blocks(char *to, Span blocks, const EscapedByte *table) {
+    const __m256i backslashes = _mm256_set1_epi8('\\');
+    // By a byte's low four bits: the one of these five bytes that has them, and its escape's letter.
+    const __m256i escaped = _mm256_broadcastsi128_si256(
+        (__m128i)(ByteVector){1, 0, '"', 0, 0, 0, 0, 0, 0, '\t', '\n', 0, '\\', '\r'});
+    const __m256i letters = _mm256_broadcastsi128_si256(
+        (__m128i)(ByteVector){0, 0, '"', 0, 0, 0, 0, 0, 0, 't', 'n', 0, '\\', 'r'});
+    const uint32_t copied = table[0x80].len == 1 ? UINT32_MAX : 0; // past ASCII
+    for (size_t at = 0; at < blocks.len; at += sizeof(__m256i)) {
+        __m256i block = (__m256i)wide_vector_load(blocks.ptr + at);
+        __m256i is_escaped = _mm256_cmpeq_epi8(_mm256_shuffle_epi8(escaped, block), block);
+        uint32_t places = (uint32_t)_mm256_movemask_epi8(is_escaped);
+        // As json_unprintable.
+        uint32_t others = (uint32_t)_mm256_movemask_epi8(
+            _mm256_cmpgt_epi8(_mm256_set1_epi8(' ' + 1), (__m256i)((WideVector)block + 1)));
+        if (others & ~places & ~((uint32_t)_mm256_movemask_epi8(block) & copied)) {
+            to = escape_each(to, blocks.ptr + at, sizeof block, table);
+            continue;
         }
-        to = widen(to, _mm_unpacklo_epi64((__m128i)block, backslashes), places & 0xff);
-        to = widen(to, _mm_unpackhi_epi64((__m128i)block, backslashes), places >> 8);
+        block = _mm256_blendv_epi8(block, _mm256_shuffle_epi8(letters, block), is_escaped);
+        __m256i first = widen(_mm256_unpacklo_epi64(block, backslashes), places, 0);
+        __m256i second = widen(_mm256_unpackhi_epi64(block, backslashes), places, 8);
+        to = store(to, _mm256_castsi256_si128(first), places);
+        to = store(to, _mm256_castsi256_si128(second), places >> 8);
+        to = store(to, _mm256_extracti128_si256(first, 1), places >> 16);
+        to = store(to, _mm256_extracti128_si256(second, 1), places >> 24);
     }
     return to;
 }
 
 static char *escape_blocks(char *to, Span blocks, const EscapedByte *table) {
-    return __builtin_cpu_supports("ssse3") ? shuffle_blocks(to, blocks, table)
-                                           : escape_each(to, blocks.ptr, blocks.len, table);
+    return cpu_is_wide() ? shuffle_blocks(to, blocks, table)
+                         : escape_each(to, blocks.ptr, blocks.len, table);
 }
 #else
 static char *escape_blocks(char *to, Span blocks, const EscapedByte *table) {
@@ -105,7 +116,7 @@ static char *escape_blocks(char *to, Span blocks, const EscapedByte *table) {
 
 char *json_escape_bytes(char *to, Span bytes, Charset charset, JsonEscaping escaping) {
     const EscapedByte *table = tables[escaping][charset];
-    size_t in_blocks = bytes.len - bytes.len % sizeof(ByteVector);
+    size_t in_blocks = bytes.len - bytes.len % sizeof(WideVector);
     if (in_blocks)
         to = escape_blocks(to, span_slice(bytes, 0, in_blocks), table);
     return escape_each(to, bytes.ptr + in_blocks, bytes.len - in_blocks, table);

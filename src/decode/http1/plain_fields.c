@@ -2,30 +2,13 @@
 
 #include "core/base/byte_vector.h"
 
-static inline ByteVector name_bytes(ByteVector bytes) {
-    return (ByteVector)(((ByteVector)((bytes | 0x20) - 'a') <= 'z' - 'a') | (bytes == '-') |
-                        (bytes == '_')) |
-           byte_vector_digits(bytes);
+static inline ByteVector name_ends(ByteVector bytes) {
+    return ~(byte_vector_letters(bytes) | byte_vector_digits(bytes) |
+             (ByteVector)((bytes == '-') | (bytes == '_')));
 }
 
-static inline size_t name_end(Span text, size_t at) {
-    for (; at + sizeof(ByteVector) <= text.len; at += sizeof(ByteVector)) {
-        uint64_t others = byte_vector_bits(~name_bytes(byte_vector_load(text.ptr + at)));
-        if (others)
-            return at + (size_t)__builtin_ctzll(others);
-    }
-    return span_skip_alnum(text, at, "-_");
-}
-
-static inline size_t find_low_byte(Span text, size_t at) {
-    for (; at + sizeof(ByteVector) <= text.len; at += sizeof(ByteVector)) {
-        uint64_t low = byte_vector_bits((ByteVector)(byte_vector_load(text.ptr + at) <= '\r'));
-        if (low)
-            return at + (size_t)__builtin_ctzll(low);
-    }
-    while (at < text.len && (uint8_t)text.ptr[at] > '\r')
-        at++;
-    return at;
+static inline ByteVector low_bytes(ByteVector bytes) {
+    return (ByteVector)(bytes <= '\r');
 }
 
 static inline bool ends_line(Span text, size_t at) {
@@ -35,8 +18,8 @@ static inline bool ends_line(Span text, size_t at) {
 Span plain_fields_parse(Span bytes, PlainFields *fields) {
     size_t at = 0;
     for (fields->count = 0; !ends_line(bytes, at); fields->count++) {
-        size_t colon = name_end(bytes, at);
-        size_t line_end = find_low_byte(bytes, at);
+        size_t colon = bytes_find(bytes.ptr, bytes.len, at, name_ends);
+        size_t line_end = bytes_find(bytes.ptr, bytes.len, at, low_bytes);
         if (colon == at || !ends_line(bytes, line_end) || bytes.ptr[colon] != ':' ||
             fields->count == MOST_PLAIN_FIELDS)
             return SPAN_ABSENT;

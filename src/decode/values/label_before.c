@@ -1,21 +1,35 @@
 #include "decode/values/label_before.h"
 
+#include "core/base/byte_vector.h"
 #include "core/base/words.h"
 
 bool name_is_emphasis(Span name) {
     return word_is_among(name, "b strong code kbd samp tt");
 }
 
+static inline ByteVector tag_starts(ByteVector bytes) {
+    return (ByteVector)(bytes == '<');
+}
+
+static inline ByteVector tag_ends(ByteVector bytes) {
+    return (ByteVector)(bytes == '>');
+}
+
+static inline ByteVector not_blanks(ByteVector bytes) {
+    return (ByteVector)((bytes != ' ') & (bytes != '\t') & (bytes != '\r') & (bytes != '\n'));
+}
+
 // <name>label</name><value>
 static Span label_before_element(Span before) {
-    if (!span_ends_with(before, SPAN(">")))
-        return SPAN_ABSENT;
-    Span end_tag = take_last(&before, '<');
+    size_t name =
+        span_ends_with(before, SPAN(">")) ? bytes_find_last(before.ptr, before.len, tag_starts) : 0;
+    Span end_tag = span_from(before, name);
     // The cells of a table are many.
-    bool names = span_equal(end_tag, SPAN("/td>")) ||
-                 (span_starts_with(end_tag, SPAN("/")) &&
-                  name_ends_with_word(end_tag, LABEL_WORDS " th td dt"));
-    return names ? span_trim(take_last(&before, '>')) : SPAN_ABSENT;
+    if (!name || end_tag.ptr[0] != '/' ||
+        !(span_equal(end_tag, SPAN("/td>")) || name_ends_with_word(end_tag, LABEL_WORDS " th td dt")))
+        return SPAN_ABSENT;
+    size_t label = bytes_find_last(before.ptr, name - 1, tag_ends);
+    return label ? span_trim(span_slice(before, label, name - 1)) : SPAN_ABSENT;
 }
 
 // "Your password is <b>", or "Password: <b>"
@@ -31,6 +45,7 @@ static Span label_in_sentence(Span before) {
 }
 
 Span element_label(const Layer *layer, Span name, const char *start) {
-    Span before = span_trim(text_before(layer, start));
+    Span before = text_before(layer, start);
+    before.len = bytes_find_last(before.ptr, before.len, not_blanks);
     return name_is_emphasis(name) ? label_in_sentence(before) : label_before_element(before);
 }

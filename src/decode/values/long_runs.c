@@ -1,6 +1,6 @@
 #include "decode/values/long_runs.h"
 
-#include "decode/values/byte_set.h"
+#include "core/base/byte_set.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
@@ -88,12 +88,8 @@ __attribute__((constructor)) static void fill_sets(void) {
 }
 
 FOR_WIDE_CPU static inline RunBits classify_by_wide_blocks(const char *bytes) {
-    RunBits bits = {byte_set_bits(&run_bytes, bytes), byte_set_bits(&capitals, bytes), 0};
-#pragma GCC unroll 4
-    for (unsigned shift = 0; shift < STRETCH; shift += sizeof(WideVector))
-        bits.slashes |= wide_vector_bits((WideVector)(wide_vector_load(bytes + shift) == '/'))
-                        << shift;
-    return bits;
+    return (RunBits){byte_set_bits(&run_bytes, bytes), byte_set_bits(&capitals, bytes),
+                     stretch_bits_of(bytes, '/')};
 }
 
 FOR_WIDE_CPU static Span next_run_widely(Span text, size_t *at) {

@@ -1,14 +1,15 @@
 #include "decode/values/name_filter.h"
 
 #include "core/json/json.h"
-#include "decode/values/blocks.h"
+#include "core/base/wide_vector.h"
 
 bool name_filter_wants(const NameFilter *filter, Span name) {
     return names_cookies(name) || filter->wants(name, filter->context);
 }
 
 static inline NameFilterKey *slot_for(NameFilter *filter, NameFilterKey key) {
-    return &filter->unwanted[name_filter_slot(key.last + key.before)];
+    uint64_t mixed = (key.last + key.before) * 0x9e3779b97f4a7c15U;
+    return &filter->unwanted[mixed >> (64 - NAME_FILTER_SLOT_BITS)];
 }
 
 // The sixteen bytes before `end` from their last quote on, or zeroes if they have none.

@@ -4,7 +4,8 @@
 #include "core/base/span.h"
 
 enum {
-    NAME_FILTER_SLOT_BITS = 9
+    NAME_FILTER_SLOT_BITS = 9,
+    PLAIN_TAG_SLOTS = 4096
 };
 
 // A key's bytes from its opening quote on, if they fit.
@@ -21,12 +22,11 @@ typedef enum {
 
 // A start tag in which nothing is wanted, as walk_markup_skim.c remembers it.
 typedef struct {
-    uint8_t len; // 0 while the slot is empty
-    uint8_t name_len;
+    uint64_t key; // a seeded hash; 0 while the slot is empty
+    uint32_t name_len;
     uint8_t nesting; // of the walk that read it
     bool may_have_label;
     uint8_t closing; // a TagClosing
-    char bytes[123];
 } PlainTag;
 
 // Set the functions and `context`, and leave the rest zeroed. Each must always answer the same.
@@ -36,16 +36,12 @@ typedef struct {
     bool (*wants_label)(Span label, void *context);
     void *context;
     NameFilterKey unwanted[1 << NAME_FILTER_SLOT_BITS];
-    PlainTag plain_tags[1 << NAME_FILTER_SLOT_BITS];
+    PlainTag plain_tags[PLAIN_TAG_SLOTS];
 } NameFilter;
 
 static inline bool names_cookies(Span name) {
     return span_equal_nocase(name, SPAN("Cookie")) || span_equal_nocase(name, SPAN("Set-Cookie")) ||
            span_equal_nocase(name, SPAN("Set-Cookie2")) || span_equal(name, SPAN("HTTP_COOKIE"));
-}
-
-static inline size_t name_filter_slot(uint64_t key) {
-    return key * 0x9e3779b97f4a7c15U >> (64 - NAME_FILTER_SLOT_BITS);
 }
 
 // Cookie headers are always wanted, for what is inside them.

@@ -49,7 +49,7 @@ static bool is_one_word(Span text) {
     return !bytes_hold(text.ptr, text.len, word_breaks);
 }
 
-static bool is_url(Span text) {
+bool is_walked_as_url(Span text) {
     size_t scheme = 0;
     while (g_ascii_isalnum(span_at(text, scheme)))
         scheme++;
@@ -63,7 +63,7 @@ void walk_text(const Scope *scope) {
     if (scope->walker->nesting >= MAX_NESTING || !(path || holds_syntax(scope->text)))
         return;
     scope->walker->nesting++;
-    if (is_url(scope->text))
+    if (is_walked_as_url(scope->text))
         walk_url(scope);
     else
         walk_free_text(scope);

@@ -57,49 +57,94 @@ typedef struct {
     TagClosing closing;
 } SkimmedTag;
 
-__attribute__((noinline)) static SkimmedTag read_tag(TrialWalk *trial, size_t start) {
+static inline ByteVector slashes(ByteVector bytes) {
+    return (ByteVector)(bytes == '/');
+}
+
+static inline ByteVector brackets(ByteVector bytes) {
+    return (ByteVector)(bytes == '>');
+}
+
+// All but letters, digits and - . / _.
+static inline ByteVector path_ends(ByteVector bytes) {
+    return ~(byte_vector_letters(bytes) | (ByteVector)((ByteVector)(bytes - '-') <= '9' - '-') |
+             (ByteVector)(bytes == '_'));
+}
+
+// The plain path of the link in <a href="/players/7?tab=form">, if that has the tag's first slash;
+// else absent. `rest` starts with the tag.
+static Span link_path(Span rest, size_t tag_len) {
+    size_t slash = bytes_find(rest.ptr, tag_len, 0, slashes);
+    if (slash == tag_len || !span_ends_with(span_slice(rest, 0, slash), SPAN("=\"")) ||
+        span_at(rest, slash + 1) == '/')
+        return SPAN_ABSENT;
+    size_t end = bytes_find(rest.ptr, rest.len, slash, path_ends);
+    return byte_in(span_at(rest, end), "\"?#") ? span_slice(rest, slash, end) : SPAN_ABSENT;
+}
+
+// The segments of a URL have no names, so what holds for the tag then holds with any other path.
+static bool is_path_of_url(const Tag *tag, Span path) {
+    for (size_t i = 0; i < tag->kept_count; i++) {
+        if (tag->kept[i].raw.ptr != path.ptr)
+            continue;
+        g_auto(Layer) value = layer_open(NULL, tag->kept[i].raw, ESCAPING_HTML);
+        return path.ptr != tag->label.ptr && is_walked_as_url(value.text);
+    }
+    return false;
+}
+
+static uint64_t key_without(Span tag, Span path) {
+    return span_hash(span_between(tag.ptr, path.ptr)) * 3 +
+           span_hash(span_between(span_end(path), span_end(tag)));
+}
+
+static inline PlainTag *slot_of(const TrialWalk *trial, uint64_t key) {
+    return &trial->walker.filter->plain_tags[key % PLAIN_TAG_SLOTS];
+}
+
+// A walk that was nested more deeply gave up sooner.
+static inline bool is_remembered(const TrialWalk *trial, uint64_t key) {
+    const PlainTag *slot = slot_of(trial, key);
+    return slot->key == key && key && slot->nesting <= trial->walker.nesting;
+}
+
+static inline SkimmedTag recall_tag(const TrialWalk *trial, uint64_t key, Span bytes) {
+    const PlainTag *slot = slot_of(trial, key);
+    return (SkimmedTag){
+        {bytes.ptr + 1, slot->name_len}, bytes.len, slot->may_have_label, slot->closing};
+}
+
+// `bytes` run to the first >, and `key` is their hash.
+__attribute__((noinline)) static SkimmedTag read_tag(TrialWalk *trial, Span bytes, uint64_t key) {
+    Span text = trial->scope.text;
+    size_t start = (size_t)(bytes.ptr - text.ptr);
+    Span path = link_path(span_from(text, start), bytes.len);
+    uint64_t link_key = path.ptr ? key_without(bytes, path) : 0;
+    if (is_remembered(trial, link_key))
+        return recall_tag(trial, link_key, bytes);
     Tag tag;
-    if (!tag_scan(trial->scope.text, start, &tag) || tag.content != CONTENT_MARKUP)
+    if (!tag_scan(text, start, &tag) || tag.content != CONTENT_MARKUP)
         return (SkimmedTag){0};
     ElementUse use = use_of(trial->walker.filter, &tag);
     if (use == ELEMENT_WANTED || has_wanted_attribute(trial, &tag))
         return (SkimmedTag){0};
-    return (SkimmedTag){tag.name, tag.end - start, use == ELEMENT_WANTED_BY_LABEL, tag.closing};
-}
-
-static inline PlainTag *slot_of(NameFilter *filter, Span tag) {
-    uint64_t key = (uint64_t)(uint8_t)tag.ptr[1] << 8 | (uint8_t)tag.ptr[tag.len - 2];
-    for (size_t at = 0; at + sizeof key < tag.len; at += sizeof key)
-        key = key * 31 + span_word(tag, at);
-    if (tag.len >= sizeof key)
-        key = key * 31 + span_word(tag, tag.len - sizeof key);
-    return &filter->plain_tags[name_filter_slot(key + tag.len)];
+    SkimmedTag read = {tag.name, tag.end - start, use == ELEMENT_WANTED_BY_LABEL, tag.closing};
+    // At the text's end, a tag may have been cut inside a value.
+    if (read.len == bytes.len && tag.end < text.len && tag.name.len <= UINT32_MAX) {
+        key = path.ptr && is_path_of_url(&tag, path) ? link_key : key;
+        *slot_of(trial, key) =
+            (PlainTag){key, (uint32_t)tag.name.len, (uint8_t)trial->walker.nesting,
+                       read.may_have_label, (uint8_t)tag.closing};
+    }
+    return read;
 }
 
 // The pages of a site have the same few hundred tags again and again, so those are read once.
-static inline SkimmedTag recall_or_read_tag(TrialWalk *trial, size_t start) {
-    Span bytes = span_from(trial->scope.text, start);
-    size_t bracket = span_find_byte(bytes, '>');
-    if (bracket >= sizeof((PlainTag *)NULL)->bytes)
-        return read_tag(trial, start);
-    bytes.len = bracket + 1;
-    PlainTag *slot = slot_of(trial->walker.filter, bytes);
-    // A walk that was nested more deeply gave up sooner.
-    if (span_equal_short((Span){slot->bytes, slot->len}, bytes) &&
-        slot->nesting <= trial->walker.nesting)
-        return (SkimmedTag){
-            {bytes.ptr + 1, slot->name_len}, bytes.len, slot->may_have_label, slot->closing};
-    SkimmedTag tag = read_tag(trial, start);
-    // At the text's end, a tag may have been cut inside a value.
-    if (tag.len == bytes.len && start + tag.len < trial->scope.text.len) {
-        slot->len = (uint8_t)tag.len;
-        slot->name_len = (uint8_t)tag.name.len;
-        slot->nesting = (uint8_t)trial->walker.nesting;
-        slot->may_have_label = tag.may_have_label;
-        slot->closing = (uint8_t)tag.closing;
-        memcpy(slot->bytes, bytes.ptr, bytes.len);
-    }
-    return tag;
+static inline SkimmedTag recall_or_read_tag(TrialWalk *trial, Span text, size_t start) {
+    size_t bracket = bytes_find(text.ptr, text.len, start, brackets);
+    Span bytes = span_slice(text, start, MIN(bracket + 1, text.len));
+    uint64_t key = span_hash(bytes);
+    return is_remembered(trial, key) ? recall_tag(trial, key, bytes) : read_tag(trial, bytes, key);
 }
 
 static bool has_wanted_label(const Scope *scope, Span name, size_t start) {
@@ -110,7 +155,7 @@ static bool has_wanted_label(const Scope *scope, Span name, size_t start) {
 
 // The next <, if the text before it is of no use; else the text's length.
 static inline size_t pass_text(TrialWalk *trial, Span text, size_t at) {
-    size_t end = json_find_syntax(text, at);
+    size_t end = span_at(text, at) == '<' ? at : json_find_syntax(text, at);
     if (end == text.len || text.ptr[end] == '<')
         return end;
     size_t found = span_find_byte(span_from(text, end), '<');
@@ -124,8 +169,9 @@ static inline size_t pass_text(TrialWalk *trial, Span text, size_t at) {
 }
 
 static inline bool is_end_tag(Span text, size_t at, Span name) {
+    Span own = {text.ptr + at + strlen("</"), name.len};
     return span_at(text, at + strlen("</") + name.len) == '>' &&
-           span_same_letters(text.ptr + at + strlen("</"), name.ptr, name.len);
+           (span_equal_short(own, name) || span_equal_nocase(own, name));
 }
 
 static void find_ranges(MarkupSkim *skim, TrialWalk *trial, size_t at, size_t levels) {
@@ -144,7 +190,7 @@ static void find_ranges(MarkupSkim *skim, TrialWalk *trial, size_t at, size_t le
             at = start + strlen("</>") + open[depth].len;
             continue;
         }
-        SkimmedTag tag = depth < levels ? recall_or_read_tag(trial, start) : (SkimmedTag){0};
+        SkimmedTag tag = depth < levels ? recall_or_read_tag(trial, text, start) : (SkimmedTag){0};
         if (!tag.name.ptr ||
             (tag.may_have_label && has_wanted_label(&trial->scope, tag.name, start)))
             break;

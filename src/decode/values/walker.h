@@ -73,6 +73,8 @@ void walk_protobuf(const Scope *scope, const ProtobufValue *root);
 // Visits a header such as trace-bin with its bytes as its text. False for any other.
 bool walk_binary_metadata(const Scope *scope, Value header);
 
+bool is_walked_as_url(Span text);
+
 void walk_text(const Scope *scope);
 void walk_free_text(const Scope *scope);
 void walk_url(const Scope *scope);

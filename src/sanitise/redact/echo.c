@@ -1,6 +1,6 @@
 #include "sanitise/redact/echo.h"
 
-#include "core/base/byte_vector.h"
+#include "core/base/wide_vector.h"
 #include "decode/values/long_runs.h"
 
 enum {
@@ -130,19 +130,35 @@ static size_t search_lines(const EchoSearch *search, Layer *layer, size_t search
     return at;
 }
 
-// The next line end, or tag that starts with a b; else the text's length. Where a tag ends, no
-// secret is broken.
+// Line ends, or tags that start with a b. Where a tag ends, no secret is broken.
+#define BREAKS_AT(Vector, load, here, mark)                                                        \
+    (Vector)((load(here) == (uint8_t)(mark)) & (load((here)-1) != '>') &                           \
+             ((load((here) + 1) | (uint8_t)((mark) == '<' ? 0x20 : 0xff)) ==                       \
+              (uint8_t)((mark) == '<' ? 'b' : 0xff)))
+
+// Passes over the stretches that have none.
+FOR_WIDE_CPU static size_t skip_unbroken_widely(Span text, size_t at, char mark) {
+    for (; at + STRETCH < text.len; at += STRETCH) {
+        WideVector breaks = {0};
+#pragma GCC unroll 4
+        for (size_t i = 0; i < STRETCH; i += sizeof breaks)
+            breaks |= BREAKS_AT(WideVector, wide_vector_load, text.ptr + at + i, mark);
+        if (wide_vector_bits(breaks))
+            break;
+    }
+    return at;
+}
+
+// The next of them; else the text's length.
 static size_t find_break(Span text, size_t at, char mark) {
     const size_t width = sizeof(ByteVector);
     at = MAX(at, 1);
+    at = at + STRETCH < text.len && cpu_is_wide() ? skip_unbroken_widely(text, at, mark) : at;
     for (; at + width < text.len; at += width) {
-        const char *here = text.ptr + at;
-        ByteVector breaks = (ByteVector)((byte_vector_load(here) == (uint8_t)mark) &
-                                         (byte_vector_load(here - 1) != '>'));
-        if (mark == '<')
-            breaks &= (ByteVector)((byte_vector_load(here + 1) | 0x20) == 'b');
-        if (byte_vector_bits(breaks))
-            return at + (size_t)__builtin_ctzll(byte_vector_bits(breaks));
+        uint64_t breaks =
+            byte_vector_bits(BREAKS_AT(ByteVector, byte_vector_load, text.ptr + at, mark));
+        if (breaks)
+            return at + (size_t)__builtin_ctzll(breaks);
     }
     while (at < text.len && text.ptr[at] != mark)
         at++;

@@ -2,7 +2,7 @@
 // takes does not depend on how many secrets there are.
 #pragma once
 
-#include "decode/values/byte_set.h"
+#include "core/base/byte_set.h"
 
 enum {
     START_BYTES = 8

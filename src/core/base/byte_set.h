@@ -2,7 +2,7 @@
 // either all the others or none. Zeroed, it is empty.
 #pragma once
 
-#include "decode/values/blocks.h"
+#include "core/base/wide_vector.h"
 
 typedef struct {
     // By a byte's low four bits: a bit for the high four of each member. A wide shuffle needs the

@@ -1,4 +1,4 @@
-// Sixteen bytes at a time, for the scans that read every body.
+// Thirty-two bytes at a time where the processor can, for the scans that read every body.
 #pragma once
 
 #include "core/base/byte_vector.h"
@@ -32,6 +32,15 @@ FOR_WIDE_CPU static inline uint64_t wide_vector_bits(WideVector vector) {
 #define wide_vector_load byte_vector_load
 #define wide_vector_bits byte_vector_bits
 #endif
+
+// A bit for each place where the byte is in a stretch. Only where cpu_is_wide.
+FOR_WIDE_CPU static inline uint64_t stretch_bits_of(const char *stretch, uint8_t byte) {
+    uint64_t bits = 0;
+#pragma GCC unroll 4
+    for (unsigned shift = 0; shift < STRETCH; shift += sizeof(WideVector))
+        bits |= wide_vector_bits((WideVector)(wide_vector_load(stretch + shift) == byte)) << shift;
+    return bits;
+}
 
 // The stretch that `text` starts with: its own bytes, or a copy in `padded` that ends in spaces.
 static inline const char *stretch_of(Span text, char padded[STRETCH]) {
