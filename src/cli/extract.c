@@ -21,7 +21,7 @@ static void survey_line(Transaction *transaction, uint64_t line, void *context) 
     survey->is_partial = survey->bytes >= SURVEYED_BYTES;
     if (survey->is_partial)
         return;
-    random_places_observe(survey->places, transaction, line);
+    random_places_observe(survey->places, transaction, line, false);
     survey->lines = line;
     const size_t head = 512;
     survey->bytes += head + (transaction->request ? transaction->request->body.len : 0) +

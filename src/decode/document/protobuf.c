@@ -181,7 +181,7 @@ Node *protobuf_parse(Arena *arena, const Transaction *transaction, const Field *
 
 Node *protobuf_parse_body(Arena *arena, const Transaction *transaction, Role role) {
     Message *message = role == ROLE_REQUEST ? transaction->request : transaction->response;
-    Field body = {role, 0, PART_BODY, NO_ITEM, SPAN_ABSENT, message, &message->body};
+    Field body = field_of_body(message, role, 0);
     return message_is_grpc(message) ? NULL : protobuf_parse(arena, transaction, &body);
 }
 

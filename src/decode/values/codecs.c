@@ -16,7 +16,8 @@ enum {
     RAW_WINDOW = -MAX_WBITS,
     MEMORY_LEVEL = 8,
     MOST_COMPRESSION = 1032, // that deflate can reach
-    BROTLI_QUALITY = 5
+    BROTLI_QUALITY = 5,
+    LARGEST_KEPT_CONTEXT = 4 << 20
 };
 
 // Lengthens `out` and returns by how much. It goes one byte past the limit, to tell a body of
@@ -142,10 +143,20 @@ static Decoded decode_zstd_stream(ZSTD_DCtx *context, Span input, size_t limit, 
     }
 }
 
-static Decoded decode_zstd(Span input, size_t limit, GString *out) {
-    ZSTD_DCtx *context = ZSTD_createDCtx();
-    Decoded result = decode_zstd_stream(context, input, limit, out);
+static void free_zstd_context(void *context) {
     ZSTD_freeDCtx(context);
+}
+
+// As with libdeflate, each thread keeps one; but not with the window of a large body.
+static Decoded decode_zstd(Span input, size_t limit, GString *out) {
+    static GPrivate own = G_PRIVATE_INIT(free_zstd_context);
+    if (!g_private_get(&own))
+        g_private_set(&own, ZSTD_createDCtx());
+    ZSTD_DCtx *context = g_private_get(&own);
+    Decoded result = decode_zstd_stream(context, input, limit, out);
+    ZSTD_DCtx_reset(context, ZSTD_reset_session_only);
+    if (ZSTD_sizeof_DCtx(context) > LARGEST_KEPT_CONTEXT)
+        g_private_replace(&own, NULL);
     return result;
 }
 

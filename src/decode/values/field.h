@@ -38,6 +38,10 @@ typedef struct {
 
 typedef void (*FieldVisitor)(const Field *field, void *context);
 
+static inline Field field_of_body(Message *message, Role role, size_t index) {
+    return (Field){role, index, PART_BODY, NO_ITEM, SPAN_ABSENT, message, &message->body};
+}
+
 // The bytes of a request's method, path, query or body, or of a header's or a trailer's value.
 Span *message_field(Message *message, Part part, int64_t item);
 

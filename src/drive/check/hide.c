@@ -78,7 +78,7 @@ static void hide_random_words(const Embedded *embedded, void *redactor) {
 // An archive that was withheld for its secret has no placeholder to lose. If no secret is known in
 // what came in its place, any random word there could be it.
 static void hide_what_replaced_withheld(Redactor *redactor, Message *response, size_t limit) {
-    Field body = {ROLE_RESPONSE, 0, PART_BODY, NO_ITEM, SPAN_ABSENT, response, &response->body};
+    Field body = field_of_body(response, ROLE_RESPONSE, 0);
     if (!response->body.len || redactor_finds_echo(redactor, &body))
         return;
     if (span_is_utf8(response->body))

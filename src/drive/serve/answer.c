@@ -208,7 +208,7 @@ Message answer_response(const Answering *answering, Arena *arena) {
         answer.body = SPAN("");
         return answer;
     }
-    Field body = {ROLE_RESPONSE, 0, PART_BODY, NO_ITEM, SPAN_ABSENT, recorded, &recorded->body};
+    Field body = field_of_body(recorded, ROLE_RESPONSE, 0);
     answer.body = fill_field(&filling, &body, holes->body);
     answer.body = as_it_travels(arena, step, &answer);
     if (holes->has_digest && recorded->framing != FRAMING_NONE)

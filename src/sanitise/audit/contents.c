@@ -23,6 +23,13 @@
 #include "sanitise/redact/stream_topic.h"
 #include "sanitise/source/visit.h"
 
+// What the search ahead has made sure of in an answer's body.
+typedef struct {
+    const SearchedAnswer *answer;
+    bool is_redacted;           // search_secrets would report nothing
+    bool has_only_placeholders; // as its long runs
+} SearchedLine;
+
 typedef struct {
     Audit *audit;
     Finder *finder;
@@ -37,9 +44,10 @@ typedef struct {
     uint64_t unread;      // lines with bytes that were not read
     GHashTable *reported; // the hashes of this field's finds, so that each has one cause
     CleanFields *clean;
+    CleanFields *uncredentialed; // for may_send_credential
     SeenAnswers clean_bodies;
     const Transaction *transaction;
-    const SearchedAnswer *answer; // of that, or NULL
+    const SearchedLine *searched; // of that, or NULL
     unsigned rule_set;
     uint64_t suspects; // how often anything has been suspected
     GError *error;
@@ -111,28 +119,30 @@ static void search_secrets(Scan *scan, const Field *field, bool has_long_run) {
     finder_search_formats(scan->finder, field, has_long_run, on_named_secret, scan);
 }
 
-static void note_unredacted(const Find *find, void *is_clean) {
-    *(bool *)is_clean &= is_redacted(find);
+static void note_find(const Find *find, void *context) {
+    SearchedLine *line = context;
+    line->is_redacted &= is_redacted(find);
+    line->has_only_placeholders &= is_placeholder(find->secret);
 }
 
-// Whether search_secrets would report nothing.
-static bool was_searched_ahead(Scan *scan, const Field *field) {
-    const SearchedAnswer *answer = scan->answer;
-    bool is_clean = answer && field->bytes == &scan->transaction->response->body &&
-                    answer->context == finder_context(scan->finder) && answer->finds.is_known &&
-                    answer->finds.runs != RUNS_UNCHECKED;
-    if (is_clean)
-        body_finds_visit(answer->finds, scan->finder, field, note_unredacted, &is_clean);
-    return is_clean;
+// NULL unless the field is an answer's body, and the search ahead holds for it.
+static const SearchedLine *search_of(const Scan *scan, const Field *field) {
+    const SearchedLine *line = scan->searched;
+    return line && field->bytes == &scan->transaction->response->body &&
+                   line->answer->context == finder_context(scan->finder)
+               ? line
+               : NULL;
 }
 
 static void scan_text(Scan *scan, const Field *field, bool has_long_run) {
-    if (!was_searched_ahead(scan, field))
+    const SearchedLine *searched = search_of(scan, field);
+    if (!searched || !searched->is_redacted)
         search_secrets(scan, field, has_long_run);
     formats_search(field, has_long_run ? ~(1U << FORMAT_RANDOM) : 1U << FORMAT_EMAIL, on_format,
                    scan);
     bool wants_all = scan->issued || given_search_would_observe(scan->given, field);
-    walk_field_sparsely(field, wants_all ? NULL : &scan->personal->filter, on_value, scan);
+    if (wants_all || !searched || searched->answer->has_watched_name)
+        walk_field_sparsely(field, wants_all ? NULL : &scan->personal->filter, on_value, scan);
     if (scan->issued)
         issued_observe_words(scan->issued, field);
 }
@@ -156,10 +166,15 @@ static bool holds_long_run(const Field *field) {
 }
 
 // Whether it is judged by its own bytes and name alone, and not by the request around it.
-static bool stands_alone(const Field *field) {
-    return field->part == PART_HEADER_NAME ||
-           (field->part != PART_PATH && field->part != PART_QUERY && field->part != PART_BODY &&
-            !long_run_next(*field->bytes, &(size_t){0}).ptr);
+static bool stands_alone(const Field *field, bool has_long_run) {
+    return field->part == PART_HEADER_NAME || (field->part != PART_PATH && field->part != PART_QUERY &&
+                                               field->part != PART_BODY && !has_long_run);
+}
+
+static bool is_known_clean(const Field *place, const Header *header, void *context) {
+    const Scan *scan = context;
+    return given_search_is_empty(scan->given) &&
+           clean_has_header(scan->clean, place, header, scan->rule_set);
 }
 
 static void scan_field(const Field *field, void *context) {
@@ -173,14 +188,15 @@ static void scan_field(const Field *field, void *context) {
         return;
     uint64_t suspects = scan->suspects;
     g_hash_table_remove_all(scan->reported);
-    bool has_long_run = holds_long_run(field);
+    const SearchedLine *searched = search_of(scan, field);
+    bool has_long_run = !(searched && searched->has_only_placeholders) && holds_long_run(field);
     scan_text(scan, field, has_long_run);
     scan->kept = (KeptSpots){scan->finder, field, NULL};
     const char *fault =
         embedded_search(field, (EmbeddedOptions){audit->rules->max_decompressed, has_long_run, true,
                                                  scan_embedded, scan});
     kept_spots_clear(&scan->kept);
-    if (scan->suspects == suspects && stands_alone(field))
+    if (scan->suspects == suspects && stands_alone(field, has_long_run))
         clean_add(scan->clean, field, scan->rule_set);
     if (scan->suspects == suspects && !fault)
         seen_answers_add(&scan->clean_bodies, key);
@@ -233,8 +249,15 @@ static bool report(Scan *scan, GError **error) {
 }
 
 static bool search_answer(SourceItem *item, void *scan) {
-    search_ahead_run(((Scan *)scan)->audit->ahead, &item->transaction, 1,
-                     (const SearchedAnswer **)&item->note);
+    const SearchedAnswer *answer = NULL;
+    search_ahead_run(((Scan *)scan)->audit->ahead, &item->transaction, 1, &answer);
+    if (!answer || !answer->finds.is_known)
+        return true;
+    SearchedLine *line = item->note = arena_new(&item->transaction->arena, SearchedLine, 1);
+    *line = (SearchedLine){answer, answer->finds.runs != RUNS_UNCHECKED,
+                           answer->finds.runs == RUNS_NONE};
+    Field body = field_of_body(item->transaction->response, ROLE_RESPONSE, 0);
+    body_finds_visit(answer->finds, NULL, &body, note_find, line);
     return true;
 }
 
@@ -242,13 +265,13 @@ static bool scan_line(SourceItem *item, void *context) {
     Scan *scan = context;
     Transaction *transaction = item->transaction;
     scan->transaction = transaction;
-    scan->answer = item->note;
+    scan->searched = item->note;
     scan->line = item->index;
-    if (!scan->issued && may_send_credential(transaction) &&
+    if (!scan->issued && may_send_credential(scan->uncredentialed, transaction) &&
         !(scan->issued = issued_before(scan->audit, scan->line, &scan->error)))
         return false;
     scan->rule_set = finder_enter(scan->finder, transaction);
-    fields_of_transaction(transaction, scan_field, scan);
+    fields_of_transaction_sparsely(transaction, is_known_clean, scan_field, scan);
     check_encoded_body(scan, transaction->request, "request");
     check_encoded_body(scan, transaction->response, "response");
     scan->unread += transaction_has_unread_bytes(transaction);
@@ -256,7 +279,9 @@ static bool scan_line(SourceItem *item, void *context) {
 }
 
 static bool find_random(SourceItem *item, void *scan) {
-    random_places_observe(((Scan *)scan)->random, item->transaction, item->index);
+    const SearchedLine *searched = item->note;
+    random_places_observe(((Scan *)scan)->random, item->transaction, item->index,
+                          searched && searched->has_only_placeholders);
     return true;
 }
 
@@ -272,7 +297,9 @@ bool check_contents(Audit *audit, GivenSearch *given, uint64_t *lines, GError **
     g_autoptr(RandomPlaces) random = random_places_new(audit->rules);
     g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
     g_autofree CleanFields *clean = g_new0(CleanFields, 1);
+    g_autofree CleanFields *uncredentialed = g_new0(CleanFields, 1);
     Scan scan = {.audit = audit,
+                 .uncredentialed = uncredentialed,
                  .clean = clean,
                  .finder = finder,
                  .personal = personal,

@@ -95,6 +95,10 @@ void given_search_free(GivenSearch *search) {
     g_free(search);
 }
 
+bool given_search_is_empty(const GivenSearch *search) {
+    return !search->list->len;
+}
+
 bool given_search_would_observe(const GivenSearch *search, const Field *field) {
     if (!search->list->len)
         return false;

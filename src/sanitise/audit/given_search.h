@@ -11,6 +11,9 @@ GivenSearch *given_search_new(Audit *audit);
 void given_search_free(GivenSearch *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GivenSearch, given_search_free)
 
+// Whether the user gave none.
+bool given_search_is_empty(const GivenSearch *search);
+
 // Give it every value of the corpus. It notes the names under which a redacted value may be no
 // secret.
 void given_search_observe(GivenSearch *search, const Value *value);

@@ -2,7 +2,7 @@
 
 #include "sanitise/redact/names.h"
 
-static bool names_personal_data(Span name) {
+bool names_personal_data(Span name) {
     static const char *const endings[] = {
         "email",       "dob",        "birthdate",     "dateofbirth", "birthday",   "phone",
         "phonenumber", "firstname",  "lastname",      "fullname",    "surname",    "givenname",

@@ -11,4 +11,7 @@ typedef struct {
 // For g_free. Each thread needs its own.
 PersonalNames *personal_names_new(void);
 
+bool names_personal_data(Span name);
+
+// The same, but quick for a name that was asked about before.
 bool name_is_personal(PersonalNames *names, Span name);

@@ -3,6 +3,7 @@
 #include "core/base/words.h"
 #include "decode/values/value_format.h"
 #include "model/flow/meaning.h"
+#include "sanitise/redact/clean.h"
 #include "sanitise/redact/finder.h"
 #include "sanitise/redact/formats.h"
 
@@ -32,6 +33,9 @@ struct RandomPlaces {
     GHashTable *values; // by hash, which spares keeping a copy of every id
     GString *key;
     uint64_t line;
+    const Span *plain_body; // of that line, which need not be searched; or NULL
+    uint64_t found;         // values so far
+    CleanFields clean;
 };
 
 static void place_clear(void *data) {
@@ -41,12 +45,12 @@ static void place_clear(void *data) {
 }
 
 RandomPlaces *random_places_new(const Rules *rules) {
-    RandomPlaces *places = g_new(RandomPlaces, 1);
-    *places = (RandomPlaces){.finder = finder_new(rules),
-                             .list = g_ptr_array_new_with_free_func(place_clear),
-                             .by_key = span_table_new(NULL, NULL),
-                             .values = g_hash_table_new(NULL, NULL),
-                             .key = g_string_new(NULL)};
+    RandomPlaces *places = g_new0(RandomPlaces, 1);
+    places->finder = finder_new(rules);
+    places->list = g_ptr_array_new_with_free_func(place_clear);
+    places->by_key = span_table_new(NULL, NULL);
+    places->values = g_hash_table_new(NULL, NULL);
+    places->key = g_string_new(NULL);
     return places;
 }
 
@@ -87,6 +91,7 @@ static RandomPlace *place_for(RandomPlaces *places, const Value *value, Span fou
 
 static void note_value(const Value *value, Span found, Format format G_GNUC_UNUSED, void *context) {
     RandomPlaces *places = context;
+    places->found++;
     bool in_request = value->field->role == ROLE_REQUEST;
     bool alone = is_whole_value(value, found) &&
                  (value->name.len || (value->parent && value_is_container(value->parent)));
@@ -112,16 +117,28 @@ static void note_value(const Value *value, Span found, Format format G_GNUC_UNUS
 }
 
 // A handshake's nonce and its digest prove nothing of anyone.
-static void observe_field(const Field *field, void *places) {
-    if (!span_equal_nocase(field->name, SPAN("Sec-WebSocket-Key")) &&
-        !span_equal_nocase(field->name, SPAN("Sec-WebSocket-Accept")))
-        formats_search(field, 1U << FORMAT_RANDOM, note_value, places);
+static void observe_field(const Field *field, void *context) {
+    RandomPlaces *places = context;
+    if (field->bytes == places->plain_body || clean_has(&places->clean, field, 0) ||
+        span_equal_nocase(field->name, SPAN("Sec-WebSocket-Key")) ||
+        span_equal_nocase(field->name, SPAN("Sec-WebSocket-Accept")))
+        return;
+    uint64_t found = places->found;
+    formats_search(field, 1U << FORMAT_RANDOM, note_value, places);
+    if (places->found == found)
+        clean_add(&places->clean, field, 0);
 }
 
-void random_places_observe(RandomPlaces *places, Transaction *transaction, uint64_t line) {
+static bool holds_none(const Field *place, const Header *header, void *places) {
+    return clean_has_header(&((const RandomPlaces *)places)->clean, place, header, 0);
+}
+
+void random_places_observe(RandomPlaces *places, Transaction *transaction, uint64_t line,
+                           bool has_plain_answer) {
     places->line = line;
+    places->plain_body = has_plain_answer ? &transaction->response->body : NULL;
     finder_enter(places->finder, transaction);
-    fields_of_transaction(transaction, observe_field, places);
+    fields_of_transaction_sparsely(transaction, holds_none, observe_field, places);
 }
 
 static bool only_repeats(const RandomPlaces *places, const RandomPlace *place) {

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/terminal.h"
 #include "sanitise/audit/checks.h"
+#include "sanitise/audit/personal_names.h"
 #include "sanitise/corpus/files.h"
 #include "wire/capture/catalog.h"
 
@@ -21,7 +22,7 @@ static bool check_corpus(Audit *audit, GivenSearch *given, BaselineTexts *baseli
 bool audit_run(Audit *audit, const GPtrArray *paths, GError **error) {
     g_autoptr(Redactor) unshowable = redactor_new(audit->rules);
     g_autoptr(GHashTable) accepted = g_hash_table_new(NULL, NULL);
-    g_autoptr(SearchAhead) ahead = search_ahead_new(audit->rules);
+    g_autoptr(SearchAhead) ahead = search_ahead_new(audit->rules, names_personal_data);
     audit->unshowable = unshowable;
     audit->ahead = ahead;
     audit->accepted = accepted;

@@ -8,20 +8,29 @@ typedef struct {
     size_t unpacking_limit;
 } EarlierLines;
 
+typedef struct {
+    CleanFields *clean;
+    bool has_found;
+} CredentialSearch;
+
 static const void *note_candidate(const Value *value, void *found) {
     *(bool *)found |= value_may_be_sent_credential(value);
     return NULL;
 }
 
-static void search_header(const Field *field, void *found) {
-    if (field->part == PART_HEADER)
-        walk_field(field, note_candidate, found);
+static void search_header(const Field *field, void *context) {
+    CredentialSearch *search = context;
+    if (field->part != PART_HEADER || search->has_found || clean_has(search->clean, field, 0))
+        return;
+    walk_field(field, note_candidate, &search->has_found);
+    if (!search->has_found)
+        clean_add(search->clean, field, 0);
 }
 
-bool may_send_credential(Transaction *transaction) {
-    bool found = false;
-    fields_of_message(transaction->request, ROLE_REQUEST, search_header, &found);
-    return found;
+bool may_send_credential(CleanFields *clean, Transaction *transaction) {
+    CredentialSearch search = {clean, false};
+    fields_of_message(transaction->request, ROLE_REQUEST, search_header, &search);
+    return search.has_found;
 }
 
 static const void *observe_value(const Value *value, void *issued) {

@@ -4,10 +4,12 @@
 #pragma once
 
 #include "sanitise/audit/audit.h"
+#include "sanitise/redact/clean.h"
 #include "sanitise/redact/issued.h"
 
 // Whether a header of its request has a value that a server could have issued as a credential.
-bool may_send_credential(Transaction *transaction);
+// `clean` is for it alone, from call to call.
+bool may_send_credential(CleanFields *clean, Transaction *transaction);
 
 // What the corpus has issued before `line`. NULL with `error` set.
 Issued *issued_before(const Audit *audit, uint64_t line, GError **error);

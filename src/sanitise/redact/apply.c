@@ -156,14 +156,10 @@ static Span scrubbed(Job *job, Span text) {
     return text;
 }
 
-static Field body_of(Message *message, Role role, size_t index) {
-    return (Field){role, index, PART_BODY, NO_ITEM, SPAN_ABSENT, message, &message->body};
-}
-
 static void expect_answer(Job *job) {
     if (!job->transaction->response)
         return;
-    Field body = body_of(job->transaction->response, ROLE_RESPONSE, 0);
+    Field body = field_of_body(job->transaction->response, ROLE_RESPONSE, 0);
     job->expected_key = body_finds_key(job->planner.finder, job->transaction, &body);
     job->expected_context = finder_context(job->planner.finder);
     find_cache_expect(job->redactor->cache, job->expected_key);
@@ -192,7 +188,7 @@ __attribute__((noinline)) static void plan_body(Job *job, const Field *any) {
     job->body_changes = false;
     if (!message || !message->body.len)
         return;
-    Field body = body_of(message, any->role, any->index);
+    Field body = field_of_body(message, any->role, any->index);
     const char *fault = plan_unless_clean(job, &body);
     if (fault && any->role != ROLE_INTERIM) {
         job->withheld[any->role] = fault;

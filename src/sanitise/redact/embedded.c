@@ -33,13 +33,7 @@ static bool names_source_code(Span path) {
 static void visit_content(EmbeddedSearch *search, Span content, Span path, bool is_readable) {
     Header script = {SPAN("Content-Type"), SPAN("text/x-script")};
     Message message = {.headers = {&script, names_source_code(path)}, .body = content};
-    Field field = {search->outermost->role,
-                   search->outermost->index,
-                   PART_BODY,
-                   NO_ITEM,
-                   SPAN_ABSENT,
-                   &message,
-                   &message.body};
+    Field field = field_of_body(&message, search->outermost->role, search->outermost->index);
     if (!content.len)
         return;
     search->options.visit(&(Embedded){&field, search->carrier, is_readable},

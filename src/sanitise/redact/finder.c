@@ -34,6 +34,7 @@ struct Finder {
     uint64_t declarations_met;
     GHashTable *credential_headers; // names, in lower case
     GHashTable *link_ids;
+    bool watches;
     bool has_left_nameless;
     bool has_unread_messages;
     // Of the transaction.
@@ -41,6 +42,7 @@ struct Finder {
     const Message *success; // an error holds no new token, but often a random id of its own
     Topic request_topic;
     bool calls_login; // as a field of its request shows
+    bool has_met_watched;
     StreamTopics stream;
     NamelessCall call;
     // Of the field.
@@ -55,9 +57,10 @@ struct Finder {
     bool too_deep;
 };
 
-Finder *finder_new(const Rules *rules) {
+Finder *finder_new_watching(const Rules *rules, NameWatch watch) {
     Finder *finder = g_new0(Finder, 1);
-    finder->sets = rule_sets_new(rules);
+    finder->sets = rule_sets_new(rules, watch);
+    finder->watches = watch != NULL;
     finder->namer =
         (Namer){rule_set_for(finder->sets, NULL), g_hash_table_new(NULL, NULL), g_string_new(NULL)};
     finder->password_fields = password_fields_new();
@@ -66,6 +69,10 @@ Finder *finder_new(const Rules *rules) {
     finder->call.logins = span_table_new(g_free, NULL);
     finder->declared = g_ptr_array_new();
     return finder;
+}
+
+Finder *finder_new(const Rules *rules) {
+    return finder_new_watching(rules, NULL);
 }
 
 void finder_free(Finder *finder) {
@@ -88,7 +95,7 @@ unsigned finder_enter(Finder *finder, const Transaction *transaction) {
     finder->namer.set = rule_set_for(finder->sets, finder->request);
     finder->request_topic =
         finder->request ? request_topic(finder->namer.set->names, finder->request) : TOPIC_NONE;
-    finder->calls_login = false;
+    finder->calls_login = finder->has_met_watched = false;
     finder->has_unread_messages |= has_unread_messages(transaction);
     nameless_call_clear(&finder->call);
     finder->call = (NamelessCall){transaction, finder->call.logins, .is_read = false};
@@ -331,6 +338,8 @@ static const void *examine_value(const Value *value, void *context) {
     Finder *finder = context;
     const Rule *inherited = value->inherited;
     finder->visited += value->kind != VALUE_MENTION && (value->text.len != 0 || value->protobuf);
+    if (finder->watches && value->name.len)
+        finder->has_met_watched |= names_match(finder->namer.set->names, value->name)->is_watched;
     switch (value->kind) {
     case VALUE_TOO_DEEP:
         finder->too_deep = true;
@@ -487,6 +496,10 @@ void finder_search_formats(Finder *finder, const Field *field, bool has_long_run
     if (finder->request)
         links_note_ids(finder->link_ids, finder->request, field);
     announced_search(finder->namer.set->names, finder->link_ids, field, examine_announced, finder);
+}
+
+bool finder_has_met_watched(const Finder *finder) {
+    return finder->has_met_watched;
 }
 
 bool finder_has_declarations(const Finder *finder) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "decode/values/walk.h"
-#include "model/rules/rules.h"
+#include "sanitise/redact/names.h"
 
 typedef struct Finder Finder;
 
@@ -19,6 +19,7 @@ typedef void (*FindVisitor)(const Find *find, void *context);
 
 // `rules` must outlive it.
 Finder *finder_new(const Rules *rules);
+Finder *finder_new_watching(const Rules *rules, NameWatch watch);
 void finder_free(Finder *finder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finder, finder_free)
 
@@ -38,6 +39,9 @@ bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *
 // long_runs.h.
 void finder_search_formats(Finder *finder, const Field *field, bool has_long_run, FindVisitor visit,
                            void *context);
+
+// Whether a search of this transaction has met a value with a name that it watches.
+bool finder_has_met_watched(const Finder *finder);
 
 // Whether any page so far has declared a password under a name that is not secret by itself.
 bool finder_has_declarations(const Finder *finder);

@@ -35,6 +35,7 @@ typedef struct Wildcard {
 
 struct Names {
     Arena arena;
+    NameWatch watch;
     GHashTable *exact;   // the user's plain names, in lower case, to NameMatch
     GPtrArray *patterns; // the user's other rules, but for pointers
     GPtrArray *pointers;
@@ -108,8 +109,9 @@ void names_add(Names *names, const Rule *rule) {
     }
 }
 
-Names *names_new(void) {
+Names *names_new(NameWatch watch) {
     Names *names = g_new0(Names, 1);
+    names->watch = watch;
     names->exact = span_table_new(g_free, NULL);
     names->folded = span_table_new(g_free, NULL);
     names->patterns = g_ptr_array_new();
@@ -236,7 +238,8 @@ static bool ends_pointer(const Names *names, Span name) {
 static NameMatch match_afresh(Names *names, Span name) {
     NameMatch match = {.ends_pointer = ends_pointer(names, name),
                        .may_have_companion = name_may_have_companion(name),
-                       .needs_label = name_needs_label(name)};
+                       .needs_label = name_needs_label(name),
+                       .is_watched = names->watch && names->watch(name)};
     NameMatch defaults = {0};
     g_autoptr(GString) header = header_of_variable(name);
     Span component = header ? span_of_buffer(header) : last_component(name);

@@ -18,9 +18,14 @@ typedef struct {
     bool ends_pointer;       // some JSON Pointer rule could end with this name
     bool names_something;    // it has a rule or a topic, or ends a pointer
     bool matters;            // any of the above
+    bool is_watched;
 } NameMatch;
 
-Names *names_new(void);
+// Picks names that the caller wants to hear of, whatever the rules say.
+typedef bool (*NameWatch)(Span name);
+
+// `watch` may be NULL.
+Names *names_new(NameWatch watch);
 void names_free(Names *names);
 
 // Give it every rule before the first match. `rule` must outlive it.

@@ -15,7 +15,7 @@ Redactor *redactor_new(const Rules *rules) {
     redactor->rules = rules;
     redactor->secrets = secrets_new();
     redactor->finder = finder_new(rules);
-    redactor->ahead = search_ahead_new(rules);
+    redactor->ahead = search_ahead_new(rules, NULL);
     redactor->cache = find_cache_new();
     redactor->sent_back = sent_back_new(redactor->finder, redactor->secrets, &redactor->logins);
     redactor->changes = g_array_new(FALSE, FALSE, sizeof(Replacement));

@@ -2,6 +2,7 @@
 
 struct RuleSets {
     const Rules *rules;
+    NameWatch watch;
     GPtrArray *scoped;
     GString *applying; // a 1 or a 0 for each of those
     GHashTable *by_applying;
@@ -9,13 +10,14 @@ struct RuleSets {
 };
 
 static bool name_matters(Span name, void *names) {
-    return names_match(names, name)->matters;
+    const NameMatch *match = names_match(names, name);
+    return match->matters || match->is_watched;
 }
 
 // A form and its inputs declare passwords.
 static ElementUse element_matters(Span name, void *names) {
     const NameMatch *match = names_match(names, name);
-    if (match->names_something || span_equal_nocase(name, SPAN("form")) ||
+    if (match->names_something || match->is_watched || span_equal_nocase(name, SPAN("form")) ||
         span_equal_nocase(name, SPAN("input")))
         return ELEMENT_WANTED;
     return match->needs_label ? ELEMENT_WANTED_BY_LABEL : ELEMENT_UNWANTED;
@@ -38,7 +40,7 @@ static void add_format(RuleSet *set, const Rule *rule) {
 static RuleSet *add_set(RuleSets *sets) {
     RuleSet *set = g_new0(RuleSet, 1);
     set->number = g_hash_table_size(sets->by_applying);
-    set->names = names_new();
+    set->names = names_new(sets->watch);
     set->filter = (NameFilter){name_matters, element_matters, label_matters, .context = set->names};
     set->keeps = g_ptr_array_new();
     for (size_t i = 0, scoped = 0; i < sets->rules->rules->len; i++) {
@@ -64,9 +66,9 @@ static void set_free(void *data) {
     g_free(set);
 }
 
-RuleSets *rule_sets_new(const Rules *rules) {
+RuleSets *rule_sets_new(const Rules *rules, NameWatch watch) {
     RuleSets *sets = g_new(RuleSets, 1);
-    *sets = (RuleSets){rules, g_ptr_array_new(), g_string_new(NULL),
+    *sets = (RuleSets){rules, watch, g_ptr_array_new(), g_string_new(NULL),
                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, set_free), NULL};
     for (size_t i = 0; i < rules->rules->len; i++) {
         const Rule *rule = rules_at(rules, i);

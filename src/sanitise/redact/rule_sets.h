@@ -17,7 +17,7 @@ typedef struct {
 typedef struct RuleSets RuleSets;
 
 // `rules` must outlive it.
-RuleSets *rule_sets_new(const Rules *rules);
+RuleSets *rule_sets_new(const Rules *rules, NameWatch watch);
 void rule_sets_free(RuleSets *sets);
 
 // `sets` owns it. `request` may be NULL.

@@ -13,13 +13,14 @@ typedef struct Searcher {
 
 struct SearchAhead {
     const Rules *rules;
+    NameWatch watch;
     pthread_mutex_t lock; // guards the rest
     Searcher *idle;
 };
 
-SearchAhead *search_ahead_new(const Rules *rules) {
+SearchAhead *search_ahead_new(const Rules *rules, NameWatch watch) {
     SearchAhead *ahead = g_new(SearchAhead, 1);
-    *ahead = (SearchAhead){rules, PTHREAD_MUTEX_INITIALIZER, NULL};
+    *ahead = (SearchAhead){rules, watch, PTHREAD_MUTEX_INITIALIZER, NULL};
     return ahead;
 }
 
@@ -38,7 +39,7 @@ static Searcher *take_searcher(SearchAhead *ahead) {
     pthread_mutex_unlock(&ahead->lock);
     if (!searcher) {
         searcher = g_new0(Searcher, 1);
-        searcher->finder = finder_new(ahead->rules);
+        searcher->finder = finder_new_watching(ahead->rules, ahead->watch);
     }
     return searcher;
 }
@@ -55,7 +56,7 @@ static const SearchedAnswer *search_answer(Searcher *searcher, Transaction *tran
     Message *response = transaction->response;
     if (!response || response->body.len < SHORTEST_KEPT_BODY)
         return NULL;
-    Field body = {ROLE_RESPONSE, 0, PART_BODY, NO_ITEM, SPAN_ABSENT, response, &response->body};
+    Field body = field_of_body(response, ROLE_RESPONSE, 0);
     finder_enter(searcher->finder, transaction);
     SearchedAnswer *answer = arena_new(&transaction->arena, SearchedAnswer, 1);
     answer->context = finder_context(searcher->finder);
@@ -63,6 +64,7 @@ static const SearchedAnswer *search_answer(Searcher *searcher, Transaction *tran
     if (answer->key && !seen_answers_has(&searcher->seen, answer->key))
         answer->finds = body_finds_search(&transaction->arena, searcher->finder, transaction, &body,
                                           unpacking_limit);
+    answer->has_watched_name = finder_has_met_watched(searcher->finder);
     seen_answers_add(&searcher->seen, answer->key);
     return answer;
 }

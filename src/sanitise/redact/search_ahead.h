@@ -10,10 +10,11 @@ typedef struct SearchedAnswer {
     uint64_t context; // as finder_context gave it
     uint64_t key;
     BodyFinds finds; // may not be known if the same body has been searched before
+    bool has_watched_name; // where they are known
 } SearchedAnswer;
 
-// `rules` must outlive it, and it must outlive what it finds.
-SearchAhead *search_ahead_new(const Rules *rules);
+// `rules` must outlive it, and it must outlive what it finds. `watch` may be NULL.
+SearchAhead *search_ahead_new(const Rules *rules, NameWatch watch);
 void search_ahead_free(SearchAhead *ahead);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SearchAhead, search_ahead_free)
 
