@@ -215,12 +215,31 @@ static Span secret_digest_in(const Job *job, const Field *field) {
     return known && known->is_digest ? digest : SPAN_ABSENT;
 }
 
+// Returns whether an equal field would get the same changes in any transaction.
+static bool plan_head(Job *job, const Field *field) {
+    Planner *planner = &job->planner;
+    HeaderPlans *plans = &job->redactor->header_plans;
+    uint64_t key =
+        planner->sent_short ? 0 : header_key(planner->finder, field, secrets_version(planner->secrets));
+    if (header_plans_recall(plans, key, field, planner->changes))
+        return true;
+    guint first = planner->changes->len;
+    uint64_t request_uses = finder_request_uses(planner->finder);
+    plan_field(planner, field, secret_digest_in(job, field), (BodyFinds){0});
+    if (digest_in(field).len || digest_sent_back(field).len ||
+        finder_request_uses(planner->finder) != request_uses)
+        return false;
+    if (!planner->sent_short && !planner->too_deep)
+        header_plans_keep(plans, key, planner->changes, first);
+    return true;
+}
+
 __attribute__((noinline)) static void apply_to_head(Job *job, const Field *field, uint64_t stamp) {
     guint first = job->planner.changes->len;
-    plan_field(&job->planner, field, secret_digest_in(job, field), (BodyFinds){0});
+    bool stands_alone = plan_head(job, field);
     if (job->planner.changes->len > first)
         splice_changes(job, first, true);
-    else if (!digest_in(field).len && !digest_sent_back(field).len)
+    else if (stands_alone)
         clean_add(&job->redactor->clean, field, stamp);
 }
 

@@ -32,6 +32,7 @@ struct Finder {
     Namer namer;
     PasswordFields *password_fields;
     uint64_t declarations_met;
+    uint64_t request_uses;
     GHashTable *credential_headers; // names, in lower case
     GHashTable *link_ids;
     bool watches;
@@ -109,6 +110,19 @@ uint64_t finder_context(const Finder *finder) {
            finder->calls_login;
 }
 
+// A hook's address is likelier a secret where it is called, and an error's text is a complaint.
+uint64_t finder_header_context(const Finder *finder, const Field *header) {
+    uint64_t context = header->role;
+    context = context << 1 | span_equal(header->message->method, SPAN("POST"));
+    context = context << 1 | (header->message->status >= 400);
+    context = context << 24 | finder->namer.set->number;
+    return context << 32 | g_hash_table_size(finder->credential_headers);
+}
+
+uint64_t finder_request_uses(const Finder *finder) {
+    return finder->request_uses;
+}
+
 static void report(Finder *finder, Find find) {
     // A time is no secret, unless the user says so.
     bool is_time = find.value->protobuf && find.value->protobuf->kind == PROTOBUF_TIMESTAMP;
@@ -153,6 +167,7 @@ static void examine_segment(Finder *finder, const Value *value) {
 }
 
 static void note_element(Finder *finder, const Value *element) {
+    finder->request_uses++;
     if (!finder->request || element->field->role != ROLE_RESPONSE)
         return;
     if (span_equal_nocase(element->name, SPAN("form")))
@@ -258,9 +273,12 @@ static void examine_sentence(Finder *finder, const Value *value) {
 
 // Most codes are of errors, countries or products. One that is typed in to log in or to confirm is
 // short, and one that is issued for that is random.
-static bool is_one_time_code(const Finder *finder, const Value *value) {
-    if (!finder->request || !span_equal_nocase(value->name, SPAN("code")) ||
-        value->kind == VALUE_MENTION || value->kind == VALUE_ELEMENT_TEXT)
+static bool is_one_time_code(Finder *finder, const Value *value) {
+    if (!span_equal_nocase(value->name, SPAN("code")) || value->kind == VALUE_MENTION ||
+        value->kind == VALUE_ELEMENT_TEXT)
+        return false;
+    finder->request_uses++;
+    if (!finder->request)
         return false;
     Span path = finder->request->path;
     bool is_sent = value->field->role == ROLE_REQUEST;
@@ -318,6 +336,7 @@ static const void *examine_by_name(Finder *finder, const Value *value) {
     naming.rule = stronger_rule(naming.rule, field_rule);
     naming.is_password |= field_rule != NULL;
     finder->calls_login |= naming.calls_login;
+    finder->request_uses += naming.calls_login;
     Topic topic = topic_of_mark(value->inherited);
     const Rule *inherited = topic ? NULL : value->inherited;
     if (value_is_container(value))
@@ -493,6 +512,7 @@ void finder_search_formats(Finder *finder, const Field *field, bool has_long_run
         formats_search(field, wanted, examine_format, finder);
     if (!has_long_run)
         return;
+    finder->request_uses += field->role == ROLE_RESPONSE && field->part == PART_BODY;
     if (finder->request)
         links_note_ids(finder->link_ids, finder->request, field);
     announced_search(finder->namer.set->names, finder->link_ids, field, examine_announced, finder);

@@ -30,6 +30,13 @@ unsigned finder_enter(Finder *finder, const Transaction *transaction);
 // A number for all that the request has shown so far, and that bears on the search of its answer.
 uint64_t finder_context(const Finder *finder);
 
+// The same for the search of a header, but for what finder_request_uses counts.
+uint64_t finder_header_context(const Finder *finder, const Field *header);
+
+// How often a search has looked at the request around its field. If that of a head's field adds
+// none, it stands for the search of an equal one.
+uint64_t finder_request_uses(const Finder *finder);
+
 // One find may lie inside another. Returns false if the field holds JSON that is nested past the
 // limit.
 bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *context);

@@ -109,23 +109,25 @@ static void learn_from_runs(FieldLearner *learner, const Field *field) {
 }
 
 // Apart, so that a clean field does not pay for its stack frame.
-__attribute__((noinline)) static void search_head(FieldLearner *learner, const Field *field) {
+__attribute__((noinline)) static void learn_from_head(FieldLearner *learner, const Field *field) {
+    Redactor *redactor = learner->redactor;
+    uint64_t key = header_key(redactor->finder, field, redactor->passes);
+    if (seen_answers_has(&redactor->learnt_headers, key))
+        return;
+    uint64_t request_uses = finder_request_uses(redactor->finder);
     learner->field = field;
     learner->taken = 0;
-    finder_search(learner->redactor->finder, field, learn_find, learner);
+    finder_search(redactor->finder, field, learn_find, learner);
     if (learner->taken < text_after_scheme(*field->bytes).len)
         learn_from_runs(learner, field);
-}
-
-static void learn_from_head(FieldLearner *learner, const Field *field) {
-    Redactor *redactor = learner->redactor;
-    if (is_clean(redactor, &redactor->unnamed, field, learner->rule_set))
+    bool is_digest = digest_in(field).len || digest_sent_back(field).len;
+    learner->has_digest |= is_digest;
+    if (is_digest || finder_request_uses(redactor->finder) != request_uses)
         return;
-    search_head(learner, field);
-    if (digest_in(field).len || digest_sent_back(field).len)
-        learner->has_digest = true;
-    else if (!learner->taken)
+    if (!learner->taken)
         clean_add(&redactor->unnamed, field, learner->rule_set);
+    if (!learner->sent_common)
+        seen_answers_add(&redactor->learnt_headers, key);
 }
 
 static BodyFinds earlier_finds(const FieldLearner *learner, const Field *body) {
@@ -161,7 +163,7 @@ static void learn_field(const Field *field, void *context) {
         sent_back_follow(redactor->sent_back, field);
     if (field->part == PART_BODY)
         learn_from_body(learner, field);
-    else
+    else if (!is_clean(redactor, &redactor->unnamed, field, learner->rule_set))
         learn_from_head(learner, field);
 }
 

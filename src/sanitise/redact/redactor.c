@@ -27,6 +27,7 @@ Redactor *redactor_new(const Rules *rules) {
 
 void redactor_free(Redactor *redactor) {
     sent_back_free(redactor->sent_back);
+    header_plans_clear(&redactor->header_plans);
     secrets_free(redactor->secrets);
     finder_free(redactor->finder);
     search_ahead_free(redactor->ahead);
@@ -57,6 +58,8 @@ bool redactor_trim(Redactor *redactor, size_t most) {
         return false;
     memset(&redactor->clean, 0, sizeof redactor->clean);
     memset(&redactor->clean_bodies, 0, sizeof redactor->clean_bodies);
+    memset(&redactor->learnt_headers, 0, sizeof redactor->learnt_headers);
+    header_plans_clear(&redactor->header_plans);
     return true;
 }
 

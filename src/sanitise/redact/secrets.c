@@ -34,6 +34,7 @@ struct Secrets {
     StartFilter filter;
     GPtrArray *numbered;  // of Secret, from number 1
     uint64_t echo_count;
+    uint64_t short_count;
     uint64_t occurrences;
     bool alphabet[256];
     uint16_t short_lengths[256]; // by first byte: a bit for the length of each short secret
@@ -228,6 +229,7 @@ void secrets_allow_short(Secrets *secrets, Secret *secret) {
     if (secret->echoes || secret->is_short || !value.len || value.len >= ECHO_WITHOUT_DIGIT)
         return;
     secret->is_short = true;
+    secrets->short_count++;
     secrets->short_lengths[(unsigned char)value.ptr[0]] |= (uint16_t)(1U << value.len);
     add_to_alphabet(secrets, value);
 }
@@ -360,6 +362,10 @@ Secret *secrets_search_short(const Secrets *secrets, Span text, size_t *at) {
 
 const bool *secrets_alphabet(const Secrets *secrets) {
     return secrets->alphabet;
+}
+
+uint64_t secrets_version(const Secrets *secrets) {
+    return secrets->all.count + secrets->echo_count + secrets->short_count;
 }
 
 uint64_t secrets_echo_count(const Secrets *secrets) {

@@ -76,3 +76,6 @@ Secret *secrets_search_short(const Secrets *secrets, Span text, size_t *at);
 // Indexed by byte: whether a secret that can be found holds it.
 const bool *secrets_alphabet(const Secrets *secrets);
 uint64_t secrets_echo_count(const Secrets *secrets);
+
+// It changes whenever a lookup or a search may give something new, up to the next trim.
+uint64_t secrets_version(const Secrets *secrets);

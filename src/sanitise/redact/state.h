@@ -4,6 +4,7 @@
 #include "model/flow/seen_answers.h"
 #include "sanitise/redact/clean.h"
 #include "sanitise/redact/find_cache.h"
+#include "sanitise/redact/header_plans.h"
 #include "sanitise/redact/logins.h"
 #include "sanitise/redact/plan.h"
 #include "sanitise/redact/search_ahead.h"
@@ -30,6 +31,8 @@ struct Redactor {
     CleanFields unnamed;      // where no secret stands by its name
     CleanFields clean;        // where there was no echo either
     SeenAnswers clean_bodies; // likewise
+    SeenAnswers learnt_headers; // by header_key
+    HeaderPlans header_plans;
 };
 
 // Once a page has declared a password, the same query may hold one at one path and not at another.
