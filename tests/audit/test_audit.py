@@ -201,6 +201,22 @@ def test_personal_data_is_advice(tmp_path):
     assert "ann@" not in said and "1990-02" not in said
 
 
+@pytest.mark.parametrize("named", [
+    "<div><phone>555 0101</phone></div>", '<p><span name="first_name">Ann</span></p>',
+    '<p data-dob="1990-02-03">x</p>', '<a href="/map?zoom=3&amp;postcode=N1">map</a>',
+    '<script>user = {"surname": "Lee"};</script>'])
+def test_personal_data_is_found_in_a_long_page(tmp_path, named):
+    corpus_of(tmp_path, *(answered(f"<html>{'<p>Some words</p>' * 40}{part}</html>")
+                          for part in ('<a href="/map">map</a>', named)))
+    assert re.findall(r"line (\d): advice: personal data", audit(tmp_path, 0)) == ["2"]
+
+
+def test_a_random_value_beside_a_placeholder_is_listed_in_a_long_answer(tmp_path):
+    long = {"token": "Zq81x7TkLm40Rw9vBc2NhY6s", "filler": "some words " * 60}
+    corpus_of(tmp_path, answered(json.dumps(long)), answered(json.dumps({**long, "mark": RANDOM})))
+    assert "/mark" in audit(tmp_path, 0)
+
+
 def test_personal_data_is_found_wherever_it_has_a_name(tmp_path):
     corpus_of(tmp_path, answered('<html><p><b>Hi</b></p><div><phone>555 0101</phone></div><p>'
                                  '<input name="first_name" value="Ann"></p>'

@@ -150,3 +150,10 @@ def test_the_public_json_files_pass_through_unchanged(tmp_path):
     for line, text in zip(lines, texts):
         assert body_bytes(line["request"]) == body_bytes(line["response"]) == text
         assert line["redactions"] == line["anomalies"] == []
+
+
+def test_a_broken_zstd_body_does_not_spoil_the_next(tmp_path):
+    whole = zstandard.compress(b"some words " * 50)
+    lines = corpus_of(tmp_path, *((request("/"), response(body, "Content-Encoding: zstd"))
+                                  for body in (whole[:-4], whole, whole[:6] + b"\xff" * 20, whole)))
+    assert [line["response"]["body"] for line in lines] == [None, "some words " * 50] * 2

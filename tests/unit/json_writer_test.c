@@ -43,11 +43,14 @@ static void test_every_byte_is_escaped_at_every_place_and_length(void **state) {
 static void test_every_pattern_of_quotes_is_escaped(void **state) {
     (void)state;
     for (unsigned places = 0; places < 256; places++) {
-        char bytes[] = "abcdefghijklmnopq";
+        char bytes[] = "abcdefghijklmnopqrstuvwxyz0123456";
         for (unsigned at = 0; at < 8; at++) {
             if (places >> at & 1) {
                 bytes[at] = '"';
                 bytes[15 - at] = '\\';
+                bytes[24 + at] = '\t';
+            } else {
+                bytes[16 + at] = '\n';
             }
         }
         g_autoptr(GString) json = g_string_new(NULL);

@@ -1,6 +1,7 @@
 // The scans that take several bytes at a step miss nothing at a step's edge.
 #include "decode/values/long_runs.h"
 #include "decode/values/name_filter.h"
+#include "sanitise/redact/echo.h"
 #include "sanitise/redact/formats.h"
 #include "sanitise/redact/secrets.h"
 
@@ -9,19 +10,41 @@
 
 #include <cmocka.h>
 
-static void test_an_echo_is_found_at_every_offset(void **state) {
-    (void)state;
+static void assert_found_at_every_offset(const char *value, char filler) {
     Secrets *secrets = secrets_new();
-    const Secret *secret = secrets_add(secrets, SPAN("hunter22"), true);
-    for (int before = 0; before < 12; before++) {
-        for (int after = 0; after < 12; after++) {
-            g_autofree char *text = g_strdup_printf("%*shunter22%*s", before, "", after, "");
-            for (size_t from = 0; from <= (size_t)before + 1; from++) {
+    const Secret *secret = secrets_add(secrets, span_of_string(value), true);
+    for (size_t before = 0; before < 130; before++) {
+        for (size_t after = 0; after < 70; after += after < 12 ? 1 : 13) {
+            g_autofree char *text = g_strnfill(before + strlen(value) + after, filler);
+            memmove(text + before, value, strlen(value));
+            for (size_t from = 0; from <= before + 1; from++) {
                 size_t at = from;
                 const Secret *found = secrets_search(secrets, span_of_string(text), &at);
-                assert_ptr_equal(found, from <= (size_t)before ? secret : NULL);
-                assert_int_equal(at, MAX(from, (size_t)before));
+                assert_ptr_equal(found, from <= before ? secret : NULL);
+                assert_int_equal(at, MAX(from, before));
             }
+        }
+    }
+    secrets_free(secrets);
+}
+
+static void test_an_echo_is_found_at_every_offset(void **state) {
+    (void)state;
+    assert_found_at_every_offset("hunter22", ' ');
+    assert_found_at_every_offset("hunter22", 'u');
+    assert_found_at_every_offset("h\xc3\xbcn\ter 2", '.');
+}
+
+static void test_a_broken_echo_is_found_at_every_offset(void **state) {
+    (void)state;
+    Secrets *secrets = secrets_new();
+    secrets_add(secrets, SPAN("Zq81x7TkLm40"), true);
+    static const char *const breaks[] = {"\n", "<br>", "<BR />"};
+    for (size_t i = 0; i < G_N_ELEMENTS(breaks); i++) {
+        for (int before = 0; before < 200; before++) {
+            g_autofree char *text =
+                g_strdup_printf("%*sZq81x7%sTkLm40%*s", before, "", breaks[i], before % 3 * 40, "");
+            assert_true(holds_echo(secrets, span_of_string(text)));
         }
     }
     secrets_free(secrets);
@@ -98,6 +121,7 @@ static void test_the_shortest_of_each_format_is_found_at_every_offset(void **sta
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_an_echo_is_found_at_every_offset),
+        cmocka_unit_test(test_a_broken_echo_is_found_at_every_offset),
         cmocka_unit_test(test_a_long_run_is_found_whole_at_every_offset),
         cmocka_unit_test(test_the_shortest_of_each_format_is_found_at_every_offset),
         cmocka_unit_test(test_the_last_wanted_key_is_found_among_keys_that_end_like_it),

@@ -76,7 +76,8 @@ FOR_WIDE_CPU static inline char *store(char *to, __m128i widened, uint32_t place
 
 FOR_WIDE_CPU static char *shuffle_blocks(char *to, Span blocks, const EscapedByte *table) {
     const __m256i backslashes = _mm256_set1_epi8('\\');
-    // By a byte's low four bits: the one of these five bytes that has them, and its escape's letter.
+    // By a byte's low four bits: the one of these five bytes that has them, and its escape's
+    // letter.
     const __m256i escaped = _mm256_broadcastsi128_si256(
         (__m128i)(ByteVector){1, 0, '"', 0, 0, 0, 0, 0, 0, '\t', '\n', 0, '\\', '\r'});
     const __m256i letters = _mm256_broadcastsi128_si256(

@@ -26,7 +26,8 @@ static Span label_before_element(Span before) {
     Span end_tag = span_from(before, name);
     // The cells of a table are many.
     if (!name || end_tag.ptr[0] != '/' ||
-        !(span_equal(end_tag, SPAN("/td>")) || name_ends_with_word(end_tag, LABEL_WORDS " th td dt")))
+        !(span_equal(end_tag, SPAN("/td>")) ||
+          name_ends_with_word(end_tag, LABEL_WORDS " th td dt")))
         return SPAN_ABSENT;
     size_t label = bytes_find_last(before.ptr, name - 1, tag_ends);
     return label ? span_trim(span_slice(before, label, name - 1)) : SPAN_ABSENT;

@@ -1,7 +1,7 @@
 #include "decode/values/name_filter.h"
 
-#include "core/json/json.h"
 #include "core/base/wide_vector.h"
+#include "core/json/json.h"
 
 bool name_filter_wants(const NameFilter *filter, Span name) {
     return names_cookies(name) || filter->wants(name, filter->context);

@@ -167,8 +167,9 @@ static bool holds_long_run(const Field *field) {
 
 // Whether it is judged by its own bytes and name alone, and not by the request around it.
 static bool stands_alone(const Field *field, bool has_long_run) {
-    return field->part == PART_HEADER_NAME || (field->part != PART_PATH && field->part != PART_QUERY &&
-                                               field->part != PART_BODY && !has_long_run);
+    return field->part == PART_HEADER_NAME ||
+           (field->part != PART_PATH && field->part != PART_QUERY && field->part != PART_BODY &&
+            !has_long_run);
 }
 
 static bool is_known_clean(const Field *place, const Header *header, void *context) {

@@ -17,8 +17,8 @@ typedef struct {
     Planner planner;
     const Message *message; // whose body's changes lie at the bottom of the planner's list
     bool body_changes;
-    uint64_t expected_key;     // of the answer's body, as it was before the request was searched
-    uint64_t expected_context; // the finder's, then
+    uint64_t expected_key;      // of the answer's body, as it was before the request was searched
+    uint64_t expected_context;  // the finder's, then
     const char *withheld[2];    // by role: why, or NULL
     const char *streamed_fault; // likewise, of the first message of its stream
 } Job;
@@ -219,8 +219,9 @@ static Span secret_digest_in(const Job *job, const Field *field) {
 static bool plan_head(Job *job, const Field *field) {
     Planner *planner = &job->planner;
     HeaderPlans *plans = &job->redactor->header_plans;
-    uint64_t key =
-        planner->sent_short ? 0 : header_key(planner->finder, field, secrets_version(planner->secrets));
+    uint64_t key = planner->sent_short
+                       ? 0
+                       : header_key(planner->finder, field, secrets_version(planner->secrets));
     if (header_plans_recall(plans, key, field, planner->changes))
         return true;
     guint first = planner->changes->len;

@@ -68,8 +68,12 @@ static void set_free(void *data) {
 
 RuleSets *rule_sets_new(const Rules *rules, NameWatch watch) {
     RuleSets *sets = g_new(RuleSets, 1);
-    *sets = (RuleSets){rules, watch, g_ptr_array_new(), g_string_new(NULL),
-                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, set_free), NULL};
+    *sets = (RuleSets){rules,
+                       watch,
+                       g_ptr_array_new(),
+                       g_string_new(NULL),
+                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, set_free),
+                       NULL};
     for (size_t i = 0; i < rules->rules->len; i++) {
         const Rule *rule = rules_at(rules, i);
         if (rule->kind <= RULE_KEEP && rule->endpoint.ptr) {

@@ -9,7 +9,7 @@ typedef struct SearchAhead SearchAhead;
 typedef struct SearchedAnswer {
     uint64_t context; // as finder_context gave it
     uint64_t key;
-    BodyFinds finds; // may not be known if the same body has been searched before
+    BodyFinds finds;       // may not be known if the same body has been searched before
     bool has_watched_name; // where they are known
 } SearchedAnswer;
 

@@ -32,7 +32,7 @@ struct Secrets {
     HashIndex starts; // of Start
     uint64_t seed;
     StartFilter filter;
-    GPtrArray *numbered;  // of Secret, from number 1
+    GPtrArray *numbered; // of Secret, from number 1
     uint64_t echo_count;
     uint64_t short_count;
     uint64_t occurrences;

@@ -28,9 +28,9 @@ struct Redactor {
     uint64_t known_before_pass;
     uint64_t applied; // transactions
     uint64_t withheld;
-    CleanFields unnamed;      // where no secret stands by its name
-    CleanFields clean;        // where there was no echo either
-    SeenAnswers clean_bodies; // likewise
+    CleanFields unnamed;        // where no secret stands by its name
+    CleanFields clean;          // where there was no echo either
+    SeenAnswers clean_bodies;   // likewise
     SeenAnswers learnt_headers; // by header_key
     HeaderPlans header_plans;
 };
