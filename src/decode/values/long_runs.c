@@ -79,11 +79,11 @@ static ByteSet run_bytes;
 static ByteSet capitals;
 
 __attribute__((constructor)) static void fill_sets(void) {
-    for (char byte = ' '; byte <= 'z'; byte++) {
-        if (is_run_byte(byte))
-            byte_set_add(&run_bytes, byte);
+    for (unsigned byte = 0; byte < 0x80; byte++) {
+        if (is_run_byte((char)byte))
+            byte_set_add(&run_bytes, (char)byte);
         if (g_ascii_isupper(byte))
-            byte_set_add(&capitals, byte);
+            byte_set_add(&capitals, (char)byte);
     }
 }
 
