@@ -1,6 +1,7 @@
 #include "core/base/scratch_file.h"
 
-#include <fcntl.h>
+#include "core/base/unnamed_file.h"
+
 #include <linux/magic.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -31,12 +32,9 @@ static void give_up(ScratchFile *scratch) {
 }
 
 static bool open_scratch(ScratchFile *scratch) {
-    g_autofree char *path = NULL;
-    int fd = g_file_open_tmp("ofcap-XXXXXX", &path, NULL);
+    int fd = unnamed_file_open_temporary();
     if (fd < 0)
         return false;
-    unlink(path);
-    fcntl(fd, F_SETFD, FD_CLOEXEC);
     scratch->file = fdopen(fd, "w+b");
     if (!scratch->file) {
         close(fd);

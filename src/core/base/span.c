@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 enum {
+    ASCII_STEP = 64,
     LONGEST_SHORT_KEY = 32,
     LONGEST_HASHED_INLINE = 240 // XXH3 uses vectors past this
 };
@@ -64,7 +65,17 @@ bool span_to_uint64(Span span, uint64_t *number) {
     return true;
 }
 
+static inline bool has_high_byte(const char *bytes, size_t len) {
+    ByteVector all = {0};
+#pragma GCC unroll 8
+    for (size_t at = 0; at < len; at += sizeof all)
+        all |= byte_vector_load(bytes + at);
+    return byte_vector_bits((ByteVector)(all >= 0x80));
+}
+
 size_t span_skip_ascii(Span span, size_t start) {
+    while (start + ASCII_STEP <= span.len && !has_high_byte(span.ptr + start, ASCII_STEP))
+        start += ASCII_STEP;
     for (; start + sizeof(ByteVector) <= span.len; start += sizeof(ByteVector)) {
         uint64_t high = byte_vector_bits((ByteVector)(byte_vector_load(span.ptr + start) >= 0x80));
         if (high)

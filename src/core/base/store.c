@@ -2,6 +2,7 @@
 
 #include "core/base/checksum.h"
 #include "core/base/output.h"
+#include "core/base/unnamed_file.h"
 #include "core/base/write_fully.h"
 
 #include <fcntl.h>
@@ -66,10 +67,7 @@ void store_unref(Store *store) {
 }
 
 static void move_to_file(Store *store) {
-    g_autofree char *path = NULL;
-    if (store->fd < 0 && (store->fd = g_file_open_tmp("ofcap-XXXXXX", &path, NULL)) >= 0) {
-        unlink(path);
-        fcntl(store->fd, F_SETFD, FD_CLOEXEC);
+    if (store->fd < 0 && (store->fd = unnamed_file_open_temporary()) >= 0) {
         store->ahead = g_new0(ReadAhead, 1);
         pthread_mutex_init(&store->ahead->lock, NULL);
     }

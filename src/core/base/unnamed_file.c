@@ -18,6 +18,16 @@ int unnamed_file_open(const char *folder, mode_t mode) {
     return -1;
 }
 
+int unnamed_file_open_temporary(void) {
+    g_autofree char *path = NULL;
+    int fd = g_file_open_tmp("ofcap-XXXXXX", &path, NULL);
+    if (fd >= 0) {
+        unlink(path);
+        fcntl(fd, F_SETFD, FD_CLOEXEC);
+    }
+    return fd;
+}
+
 bool unnamed_file_link(int fd, const char *path) {
     g_autofree char *unnamed = path_of_descriptor(fd);
     return linkat(AT_FDCWD, unnamed, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;

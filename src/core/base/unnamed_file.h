@@ -8,5 +8,8 @@
 // Open for writing; -1 on failure, as on a file system that has no such files.
 int unnamed_file_open(const char *folder, mode_t mode);
 
+// One in TMPDIR that never gets a name, open for reading too; -1 on failure.
+int unnamed_file_open_temporary(void);
+
 // It never replaces a file. False with errno set.
 bool unnamed_file_link(int fd, const char *path);
