@@ -32,7 +32,8 @@ static bool route_row(SourceItem *item, void *context) {
 static bool prepare_row(SourceItem *item, void *context) {
     PageEntry *entry = item->note;
     entry->thread = item->thread;
-    entry->side = page_make_side(((const PageWriting *)context)->page, entry->routed, item->thread);
+    entry->side = page_make_side(((const PageWriting *)context)->page, entry->routed, item->line,
+                                 item->thread);
     return true;
 }
 
@@ -47,8 +48,10 @@ static bool write_page(ShapeReading *reading, const char *title, GError **error)
     reading->observe = preview;
     reading->context = page;
     reading->also_listed = page_values_keeping;
-    return page && reading_find_shapes(reading, error) &&
-           source_visit_with(&reading->visit, "writing the page",
+    if (!page || !reading_find_shapes(reading, error))
+        return false;
+    reading->visit.wants_lines = true;
+    return source_visit_with(&reading->visit, "writing the page",
                              (SourceVisitors){route_row, prepare_row, .first = add_row},
                              &(PageWriting){page, reading, error}, error) &&
            !*error && page_finish(page, title, SPAN_ABSENT, error);

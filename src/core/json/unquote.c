@@ -28,96 +28,134 @@ size_t json_end_of_escaped(Span text, size_t at) {
     return at;
 }
 
-// How far the reading and the writing have come.
-typedef struct {
-    size_t at;
-    char *to;
-} Unescaping;
-
 #ifdef __x86_64__
-#include <tmmintrin.h>
+#include <immintrin.h>
 
-// For each set of places among eight bytes, the shuffle that leaves those out.
-static struct {
-    char shuffles[256][8];
-    uint8_t lens[256];
-} narrowing;
+#define WITH_AVX2 __attribute__((target("avx2,popcnt")))
 
-__attribute__((constructor)) static void fill_narrowing(void) {
+// For each set of places among eight bytes, the shuffle that keeps just those.
+static char narrowings[256][8];
+
+__attribute__((constructor)) static void fill_narrowings(void) {
     for (unsigned places = 0; places < 256; places++) {
-        for (char at = 0; at < 8; at++) {
-            if (!(places >> at & 1))
-                narrowing.shuffles[places][narrowing.lens[places]++] = at;
+        for (char at = 0, *to = narrowings[places]; at < 8; at++) {
+            if (places >> at & 1)
+                *to++ = at;
         }
     }
 }
 
-__attribute__((target("ssse3"))) static inline char *narrow(char *to, __m128i half,
-                                                            unsigned places) {
-    __m128i shuffle = _mm_loadl_epi64((const __m128i *)narrowing.shuffles[places]);
-    _mm_storel_epi64((__m128i *)to, _mm_shuffle_epi8(half, shuffle));
-    return to + narrowing.lens[places];
+WITH_AVX2 static inline char *narrow(char *to, __m128i bytes, uint8_t kept) {
+    __m128i shuffle = _mm_loadl_epi64((const __m128i *)narrowings[kept]);
+    _mm_storel_epi64((__m128i *)to, _mm_shuffle_epi8(bytes, shuffle));
+    return to + __builtin_popcount(kept);
 }
 
-// Takes blocks while they have no escapes but those of quotes and white space, as most have.
-__attribute__((target("ssse3"))) static Unescaping narrow_blocks(Span raw, Unescaping done) {
-    static const char by_letter[WIDTH] = {
-        ['n' % WIDTH] = '\n', ['r' % WIDTH] = '\r', ['t' % WIDTH] = '\t'};
-    ByteVector meant = byte_vector_load(by_letter);
-    while (done.at + WIDTH <= raw.len) {
-        ByteVector block = byte_vector_load(raw.ptr + done.at);
-        __m128i backslashes = (__m128i)(block == '\\');
-        unsigned places = (unsigned)_mm_movemask_epi8(backslashes);
-        if (!places) {
-            done = (Unescaping){done.at + WIDTH, mempcpy(done.to, &block, WIDTH)};
-            continue;
-        }
-        ByteVector letters = (ByteVector)_mm_slli_si128(backslashes, 1);
-        ByteVector spaces =
-            letters & (ByteVector)((block == 'n') | (block == 'r') | (block == 't'));
-        if (byte_vector_bits(letters & ~spaces & (ByteVector)(block != '"')))
+WITH_AVX2 static inline char *narrow_block(char *to, __m256i block, uint32_t kept) {
+    __m128i low = _mm256_castsi256_si128(block);
+    __m128i high = _mm256_extracti128_si256(block, 1);
+    to = narrow(to, low, (uint8_t)kept);
+    to = narrow(to, _mm_srli_si128(low, 8), (uint8_t)(kept >> 8));
+    to = narrow(to, high, (uint8_t)(kept >> 16));
+    return narrow(to, _mm_srli_si128(high, 8), (uint8_t)(kept >> 24));
+}
+
+// Four bits that tell the letters of the commonest escapes apart.
+#define SLOT(letter) ((letter) >> 1 & 15)
+
+WITH_AVX2 static inline __m256i look_up(const char table[WIDTH], __m256i block) {
+    return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256((__m128i)byte_vector_load(table)),
+                               _mm256_srli_epi16(block, 1) & _mm256_set1_epi8(15));
+}
+
+// Goes on through the escapes of quotes and white space, which are nearly all that there are. A
+// byte is taken for escaped if a backslash is before it, so there must be none before the first.
+WITH_AVX2 static void unescape_blocks(Span text, JsonUnescaping *done) {
+    static const char letters[WIDTH] = {
+        [0] = '"', [SLOT('"')] = '"', [SLOT('n')] = 'n', [SLOT('r')] = 'r', [SLOT('t')] = 't'};
+    static const char meant[WIDTH] = {
+        [SLOT('"')] = '"', [SLOT('n')] = '\n', [SLOT('r')] = '\r', [SLOT('t')] = '\t'};
+    const __m256i backslash = _mm256_set1_epi8('\\');
+    const char *from = text.ptr + done->at;
+    char *to = done->to;
+    for (size_t left = (text.len - done->at) / sizeof(__m256i); left; left--) {
+        __m256i block = _mm256_loadu_si256((const __m256i *)from);
+        __m256i escaped =
+            _mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)(from - 1)), backslash);
+        __m256i ends = _mm256_cmpeq_epi8(block, _mm256_set1_epi8('"')) |
+                       _mm256_cmpeq_epi8(_mm256_min_epu8(block, _mm256_set1_epi8(' ' - 1)), block);
+        __m256i is_common = _mm256_cmpeq_epi8(look_up(letters, block), block);
+        uint32_t stops = (uint32_t)_mm256_movemask_epi8(_mm256_andnot_si256(escaped, ends) |
+                                                        _mm256_andnot_si256(is_common, escaped));
+        uint32_t kept = ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(block, backslash));
+        block = _mm256_blendv_epi8(block, look_up(meant, block), escaped);
+        if (stops) {
+            to = narrow_block(to, block, kept & ~stops & (stops - 1));
+            from += __builtin_ctz(stops);
             break;
-        __m128i text =
-            (__m128i)((block & ~spaces) |
-                      ((ByteVector)_mm_shuffle_epi8((__m128i)meant, (__m128i)block) & spaces));
-        done.to = narrow(done.to, text, places & 0xff);
-        done.to = narrow(done.to, _mm_srli_si128(text, WIDTH / 2), places >> 8);
-        // A backslash at the end is read again, with its letter.
-        done.at += WIDTH - (places >> (WIDTH - 1));
+        }
+        to = narrow_block(to, block, kept);
+        from += sizeof block;
     }
-    return done;
+    // A backslash at the end is read again, with its letter.
+    done->at = (size_t)(from - text.ptr) - (from[-1] == '\\');
+    done->to = to;
 }
 
-static Unescaping unescape_blocks(Span raw, Unescaping done) {
-    return __builtin_cpu_supports("ssse3") ? narrow_blocks(raw, done) : done;
+static inline void unescape_common(Span text, JsonUnescaping *done) {
+    if (done->at && text.ptr[done->at - 1] != '\\' && __builtin_cpu_supports("avx2"))
+        unescape_blocks(text, done);
 }
 #else
-static Unescaping unescape_blocks(Span raw G_GNUC_UNUSED, Unescaping done) {
-    return done;
-}
+static inline void unescape_common(Span text G_GNUC_UNUSED, JsonUnescaping *done G_GNUC_UNUSED) {}
 #endif
 
+// Up to the next mark.
+static inline void copy_unmarked(Span text, JsonUnescaping *done) {
+    size_t at = done->at;
+    char *to = done->to;
+    uint64_t marks = 0;
+    while (!marks && at + WIDTH <= text.len) {
+        ByteVector block = byte_vector_load(text.ptr + at);
+        memcpy(to, &block, WIDTH);
+        marks = json_marks(block);
+        size_t len = marks ? (size_t)__builtin_ctzll(marks) : WIDTH;
+        at += len;
+        to += len;
+    }
+    done->at = marks ? at : json_next_mark(text, at);
+    done->to = marks ? to : mempcpy(to, text.ptr + at, done->at - at);
+}
+
+static bool is_usual_escape(Span escape, gunichar point) {
+    char usual[JSON_LONGEST_ESCAPE];
+    return json_needs_escape(JSON_TO_ONE_LINE, point) &&
+           (escape.len == strlen("\\n") ||
+            span_equal(escape, (Span){usual, json_write_escape(usual, point, 0)}));
+}
+
 // No escape is shorter than what it stands for.
+JsonUnescaping json_unescape_from(Span text, size_t at, char *to) {
+    JsonUnescaping done = {at, to, false};
+    for (;;) {
+        unescape_common(text, &done);
+        copy_unmarked(text, &done);
+        Span rest = span_from(text, done.at);
+        gunichar point = 0;
+        if (span_at(rest, 0) != '\\' || !(rest.len = json_read_escape(rest, &point)))
+            return done;
+        done.has_unusual_escape = done.has_unusual_escape || !is_usual_escape(rest, point);
+        done.at += rest.len;
+        if (point < 0x80)
+            *done.to++ = (char)point;
+        else
+            done.to += g_unichar_to_utf8(point, done.to);
+    }
+}
+
 Span json_unescape(Arena *arena, Span raw) {
     char *text = arena_take(arena, raw.len + 1);
-    Unescaping done = {0, text};
-    while ((done = unescape_blocks(raw, done)).at < raw.len) {
-        Span rest = span_from(raw, done.at);
-        size_t plain = MIN(span_find_byte(rest, '\\'), rest.len);
-        done.to = mempcpy(done.to, rest.ptr, plain);
-        done.at += plain;
-        while (span_at(raw, done.at) == '\\') {
-            gunichar point = 0;
-            size_t escape_len = json_read_escape(span_from(raw, done.at), &point);
-            if (!escape_len)
-                return SPAN_ABSENT;
-            done.at += escape_len;
-            if (point < 0x80)
-                *done.to++ = (char)point;
-            else
-                done.to += g_unichar_to_utf8(point, done.to);
-        }
-    }
+    JsonUnescaping done = json_unescape_from(raw, 0, text);
     *done.to = '\0';
-    return span_between(text, done.to);
+    return done.at == raw.len ? span_between(text, done.to) : SPAN_ABSENT;
 }

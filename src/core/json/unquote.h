@@ -4,12 +4,15 @@
 #include "core/base/arena.h"
 #include "core/json/cursor.h"
 
-// The next quote, backslash or control character, or the text's length.
+// A bit for each quote, backslash and control character.
+static inline uint64_t json_marks(ByteVector block) {
+    return byte_vector_bits((ByteVector)((block < ' ') | (block == '"') | (block == '\\')));
+}
+
+// The next of those, or the text's length.
 static inline __attribute__((always_inline)) size_t json_next_mark(Span text, size_t at) {
     for (; at + sizeof(ByteVector) <= text.len; at += sizeof(ByteVector)) {
-        ByteVector block = byte_vector_load(text.ptr + at);
-        uint64_t marks =
-            byte_vector_bits((ByteVector)((block < ' ') | (block == '"') | (block == '\\')));
+        uint64_t marks = json_marks(byte_vector_load(text.ptr + at));
         if (marks)
             return at + (size_t)__builtin_ctzll(marks);
     }
@@ -20,6 +23,17 @@ static inline __attribute__((always_inline)) size_t json_next_mark(Span text, si
 
 // The next quote or control character that is not escaped, from a backslash on.
 size_t json_end_of_escaped(Span text, size_t at);
+
+// How far the reading and the writing have come.
+typedef struct {
+    size_t at;
+    char *to;
+    bool has_unusual_escape; // one that JSON_TO_ONE_LINE would not write
+} JsonUnescaping;
+
+// Reads a string's text from `at` on, up to a quote, a control character or an escape that is not
+// one of JSON's. Stores are wide, so `to` needs room for all the rest of `text`.
+JsonUnescaping json_unescape_from(Span text, size_t at, char *to);
 
 // In `arena`, and followed by a NUL. Absent if an escape is not one of JSON's.
 Span json_unescape(Arena *arena, Span raw);

@@ -97,8 +97,9 @@ void page_preview(HtmlPage *page, const RoutedTransaction *routed) {
     page_values_learn(page->values, routed);
 }
 
-const PageSide *page_make_side(HtmlPage *page, const RoutedTransaction *routed, unsigned thread) {
-    return side_maker_make(page->makers[thread], routed, page->body_bytes,
+const PageSide *page_make_side(HtmlPage *page, const RoutedTransaction *routed, Span line,
+                               unsigned thread) {
+    return side_maker_make(page->makers[thread], routed, line, page->body_bytes,
                            &routed->transaction->arena);
 }
 
@@ -111,9 +112,10 @@ static void write_side(HtmlPage *page, JsonWriter *json, const RoutedTransaction
     }
     g_auto(Arena) arena = {0};
     uint64_t before = page->body_bytes;
-    const PageSide *side = made && page_side_fits(made, before)
-                               ? made
-                               : side_maker_make(page->makers[thread], routed, before, &arena);
+    const PageSide *side =
+        made && page_side_fits(made, before)
+            ? made
+            : side_maker_make(page->makers[thread], routed, SPAN_ABSENT, before, &arena);
     write_literal(json, NULL, side->start);
     size_t start = json->out->len;
     page_values_append(page->values, json->out, side->values);

@@ -24,8 +24,9 @@ HtmlPage *page_open(const char *path, Shapes *shapes, GError **error);
 void page_preview(HtmlPage *page, const RoutedTransaction *routed);
 
 // Most of a row's work, which a pipeline's threads may do at once, while earlier rows are added. It
-// is in the transaction's arena.
-const PageSide *page_make_side(HtmlPage *page, const RoutedTransaction *routed, unsigned thread);
+// is in the transaction's arena. `line` is as for side_maker_make.
+const PageSide *page_make_side(HtmlPage *page, const RoutedTransaction *routed, Span line,
+                               unsigned thread);
 
 bool page_add(HtmlPage *page, const PageEntry *entry, GError **error);
 

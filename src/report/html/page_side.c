@@ -28,6 +28,10 @@ void side_maker_free(SideMaker *maker) {
     g_free(maker);
 }
 
+static size_t largest_body(uint64_t bytes_before) {
+    return bytes_before < BODY_BUDGET ? LARGEST_BODY : SMALL_BODY;
+}
+
 // Takes out of the message what is too large, and what a corpus line would hide from grep in
 // base64, and writes a member that stands for it.
 static void move_body_aside(PageSide *side, JsonWriter *json, const char *role, Message *message) {
@@ -35,8 +39,7 @@ static void move_body_aside(PageSide *side, JsonWriter *json, const char *role, 
         return;
     message->encoded_body = SPAN_ABSENT;
     Span body = message->body;
-    if (body.len >
-        (side->bytes_before + side->body_bytes < BODY_BUDGET ? LARGEST_BODY : SMALL_BODY)) {
+    if (body.len > largest_body(side->bytes_before + side->body_bytes)) {
         write_open(json, role, '{');
         write_count(json, "left_out", body.len);
         write_close(json, '}');
@@ -90,25 +93,59 @@ static void decode_protobuf(Transaction *shown) {
         show_as_json(arena, &shown->messages[i].body, protobuf_parse_message(arena, shown, i));
 }
 
-PageSide *side_maker_make(SideMaker *maker, const RoutedTransaction *routed, uint64_t bytes_before,
-                          Arena *arena) {
+static void write_edited_line(PageSide *side, JsonWriter *json, Transaction *shown) {
+    decode_protobuf(shown);
+    move_body_aside(side, json, "request", shown->request);
+    move_body_aside(side, json, "response", shown->response);
+    if (shown->message_count)
+        move_messages_aside(side, json, shown);
+    write_literal(json, "line", SPAN(""));
+    corpus_append_line(json->out, shown);
+    g_string_truncate(json->out, json->out->len - strlen("\n"));
+}
+
+static Span body_of(const Message *message) {
+    return message ? message->body : SPAN_ABSENT;
+}
+
+static bool is_kept_as_it_is(Arena *arena, Transaction *transaction, Role role,
+                             uint64_t bytes_before) {
+    Span body = body_of(role == ROLE_REQUEST ? transaction->request : transaction->response);
+    return !body.ptr || (body.len <= largest_body(bytes_before) &&
+                         !protobuf_parse_body(arena, transaction, role));
+}
+
+// Whether write_edited_line would change nothing. A line that is at hand has only bodies of UTF-8.
+static bool is_shown_whole(Transaction *transaction, uint64_t bytes_before) {
+    g_auto(Arena) arena = {0};
+    return !transaction->message_count &&
+           is_kept_as_it_is(&arena, transaction, ROLE_REQUEST, bytes_before) &&
+           is_kept_as_it_is(&arena, transaction, ROLE_RESPONSE,
+                            bytes_before + body_of(transaction->request).len);
+}
+
+PageSide *side_maker_make(SideMaker *maker, const RoutedTransaction *routed, Span line,
+                          uint64_t bytes_before, Arena *arena) {
     PageSide *side = arena_new(arena, PageSide, 1);
     side->bytes_before = bytes_before;
-    g_autoptr(Transaction) shown = transaction_borrow(routed->transaction);
-    decode_protobuf(shown);
+    Transaction *transaction = routed->transaction;
+    g_autoptr(Transaction) edited = line.ptr && is_shown_whole(transaction, bytes_before)
+                                        ? NULL
+                                        : transaction_borrow(transaction);
+    const Transaction *shown = edited ?: transaction;
     GString *text = g_string_truncate(maker->text, 0);
     JsonWriter json = {text, .compact = true, .spacing = JSON_NO_SPACE,
                        .escaping = JSON_TO_ONE_LINE, .depth = 1};
     write_open(&json, NULL, '{');
     if (shown->response && status_is_grpc(message_status(shown->response)))
         write_string(&json, "grpc_status", status_name(message_status(shown->response)).text);
-    move_body_aside(side, &json, "request", shown->request);
-    move_body_aside(side, &json, "response", shown->response);
-    if (shown->message_count)
-        move_messages_aside(side, &json, shown);
-    write_literal(&json, "line", SPAN(""));
-    corpus_append_line(text, shown);
-    size_t values_start = g_string_truncate(text, text->len - strlen("\n"))->len;
+    if (edited) {
+        write_edited_line(side, &json, edited);
+    } else {
+        side->body_bytes = body_of(shown->request).len + body_of(shown->response).len;
+        write_literal(&json, "line", line);
+    }
+    size_t values_start = text->len;
     page_values_write(maker->values, maker->places, &json, routed, shown);
     Span all = arena_copy(arena, span_of_buffer(text));
     side->start = span_slice(all, 0, values_start);

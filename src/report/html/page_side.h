@@ -19,8 +19,9 @@ typedef struct SideMaker SideMaker;
 SideMaker *side_maker_new(const PageValues *values);
 
 // In `arena`. `bytes_before` is what the page's bodies and values come to so far, or less.
-PageSide *side_maker_make(SideMaker *maker, const RoutedTransaction *routed, uint64_t bytes_before,
-                          Arena *arena);
+// `line` is the transaction's corpus line, which spares writing it; or absent.
+PageSide *side_maker_make(SideMaker *maker, const RoutedTransaction *routed, Span line,
+                          uint64_t bytes_before, Arena *arena);
 
 // Whether it keeps the bodies that it would have kept after so many bytes.
 bool page_side_fits(const PageSide *side, uint64_t bytes_before);

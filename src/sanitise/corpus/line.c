@@ -1,8 +1,9 @@
 #include "sanitise/corpus/line.h"
 
 #include "core/base/error.h"
-#include "sanitise/corpus/members.h"
+#include "core/json/escape.h"
 #include "sanitise/corpus/writer.h"
+#include "sanitise/corpus/written_members.h"
 
 #include <inttypes.h>
 
@@ -11,6 +12,11 @@ typedef struct {
     Span text;
     int encoding;
 } WrittenBody;
+
+enum {
+    LONGEST_KEPT_LINE = 1 << 20,
+    USUAL_STRUCT_BYTES = 1536 // of the messages, headers and records of one line
+};
 
 enum {
     AS_UTF8,
@@ -47,12 +53,10 @@ typedef struct {
 
 static bool read_header(MemberReader *reader, const Member *member, void *outer) {
     Headers *headers = (void *)((char *)outer + member->offset);
-    JsonCursor *cursor = &reader->cursor;
     Header header;
-    if (!json_take(cursor, '[') || json_peek(cursor) != '"' ||
-        !members_read_latin1(reader, member, &header.name) || !json_take(cursor, ',') ||
-        json_peek(cursor) != '"' || !members_read_latin1(reader, member, &header.value) ||
-        !json_take(cursor, ']'))
+    if (!members_take(reader, '[') || !read_written_latin1(reader, member, &header.name) ||
+        !members_take(reader, ',') || !read_written_latin1(reader, member, &header.value) ||
+        !members_take(reader, ']'))
         return !*reader->fault &&
                members_refuse(reader, member_key(member), "a list of [name, value] pairs");
     headers->items = arena_grow(reader->arena, headers->items, headers->count, sizeof header);
@@ -67,6 +71,8 @@ static bool decode_body(MemberReader *reader, const char *prefix, WrittenBody wr
         return !body->ptr || members_refuse(&inner, SPAN("body"), "null, since it is withheld");
     if (!body->ptr)
         return members_refuse(&inner, SPAN("body"), "a string");
+    // The writer would choose the encoding anew.
+    reader->is_respelled |= written.encoding == AS_BASE64;
     return written.encoding == AS_UTF8 || members_decode_base64(&inner, SPAN("body"), body);
 }
 
@@ -93,7 +99,7 @@ static const Member RESPONSE[] = {
     OF_MESSAGE(reason, MEMBER_LATIN1, NULLABLE), SHARED_MEMBERS};
 
 // NULL after a fault.
-static Message *read_message(MemberReader *reader, const char *prefix, MemberTable table) {
+UNROLLED Message *read_message(MemberReader *reader, const char *prefix, MemberTable table) {
     MessageFields *fields = arena_new(reader->arena, MessageFields, 1);
     fields->status = NO_STATUS;
     if (!members_read(reader, prefix, table, fields) ||
@@ -200,7 +206,7 @@ static const Member LINE[] = {
     OF_LINE("listen", listen, MEMBER_TEXT, NULLABLE),
     OF_LINE("upstream", upstream, MEMBER_TEXT, NULLABLE),
     OF_LINE("scheme", scheme, MEMBER_TEXT, NULLABLE),
-    OF_LINE("upstream_scheme", upstream_scheme, MEMBER_TEXT, NULLABLE | OPTIONAL),
+    OF_LINE("upstream_scheme", upstream_scheme, MEMBER_TEXT, NULLABLE | RARE),
     OF_LINE("exact", exact, MEMBER_BOOL),
     OF_LINE("t_ms", t_us, MEMBER_MICROSECONDS),
     OF_LINE("time", time_us, MEMBER_TIME),
@@ -252,11 +258,13 @@ static bool check_text(Span line, GError **error) {
     return version || fail_with(error, "`v` should be a format version, from 1");
 }
 
-Transaction *corpus_parse_line(Span line, GError **error) {
-    LineFields fields = {0};
+static Transaction *parse_line(Span line, bool *is_respelled, GError **error) {
+    LineFields fields = {.stream = -1};
     Transaction *parsed = &fields.transaction;
     g_autoptr(GError) fault = NULL;
-    MemberReader reader = {json_cursor(line), &parsed->arena, "", &fault};
+    arena_reserve(&parsed->arena, line.len + USUAL_STRUCT_BYTES);
+    MemberReader reader = {json_cursor(line), &parsed->arena, arena_take(&parsed->arena, line.len),
+                           "", .fault = &fault};
     if (!members_read(&reader, "", MEMBER_TABLE(LINE), &fields) ||
         json_skip_space(line, reader.cursor.at) < line.len || !fields.version ||
         fields.version > CORPUS_VERSION) {
@@ -265,11 +273,38 @@ Transaction *corpus_parse_line(Span line, GError **error) {
             g_propagate_error(error, g_steal_pointer(&fault));
         return NULL;
     }
+    *is_respelled = reader.is_respelled || line.ptr[0] != '{' || reader.cursor.at < line.len ||
+                    fields.version != CORPUS_VERSION || !fields.stream ||
+                    (parsed->upstream_scheme.ptr && !parsed->upstream_scheme.len);
     parsed->stream = (uint32_t)MAX(fields.stream, 0);
     parsed->closed_by = (ClosedBy)(CLOSED_BY_CLIENT + fields.closed_by);
     if (parsed->request && parsed->response)
         parsed->response->call = parsed->request->path;
     Transaction *transaction = transaction_new();
     *transaction = *parsed;
+    return transaction;
+}
+
+Transaction *corpus_parse_line(Span line, GError **error) {
+    return parse_line(line, &(bool){false}, error);
+}
+
+// The parser passes the bytes past ASCII on unseen.
+static bool needs_no_further_escape(Span line) {
+    for (size_t at = 0, len = 0; (at = span_skip_ascii(line, at)) < line.len; at += len) {
+        gunichar point = 0;
+        if (!span_read_character(line, at, &point, &len) ||
+            json_needs_escape(JSON_TO_ONE_LINE, point))
+            return false;
+    }
+    return true;
+}
+
+Transaction *corpus_parse_and_keep_line(Span line, Span *kept, GError **error) {
+    bool is_respelled = true;
+    Transaction *transaction = parse_line(line, &is_respelled, error);
+    bool is_kept = transaction && !is_respelled && line.len <= LONGEST_KEPT_LINE &&
+                   needs_no_further_escape(line);
+    *kept = is_kept ? arena_copy(&transaction->arena, line) : SPAN_ABSENT;
     return transaction;
 }

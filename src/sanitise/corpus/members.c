@@ -5,9 +5,6 @@
 
 #include <math.h>
 
-// Far past any recording, and small enough that sums of times cannot overflow.
-static const uint64_t MOST_MILLISECONDS = 1000000000000000;
-
 bool members_refuse(MemberReader *reader, Span key, const char *expected) {
     return fail_with(reader->fault, "`%s%.*s` should be %s", reader->prefix, (int)key.len, key.ptr,
                      expected);
@@ -17,50 +14,22 @@ static bool refuse(MemberReader *reader, const Member *member, const char *expec
     return members_refuse(reader, member_key(member), expected);
 }
 
-static inline bool take_word(JsonCursor *cursor, Span word) {
-    Span rest = span_from(cursor->text, cursor->at);
-    bool is_there = rest.len >= word.len && span_equal_short(span_slice(rest, 0, word.len), word);
-    cursor->at += is_there ? word.len : 0;
-    return is_there;
-}
-
-// Most strings are a few bytes of ASCII without an escape, and one vector finds and copies those.
-static inline bool read_short_text(MemberReader *reader, Span *text) {
+bool members_read_text(MemberReader *reader, Span *text) {
     JsonCursor *cursor = &reader->cursor;
-    if (cursor->text.len - cursor->at <= sizeof(ByteVector))
+    JsonUnescaping done = json_unescape_from(cursor->text, cursor->at + 1, reader->texts);
+    if (span_at(cursor->text, done.at) != '"')
         return false;
-    const char *start = cursor->text.ptr + cursor->at + 1;
-    ByteVector block = byte_vector_load(start);
-    uint64_t marks = byte_vector_bits(
-        (ByteVector)(((ByteVector)(block - ' ') >= 0x80 - ' ') | (block == '"') | (block == '\\')));
-    size_t len = marks ? (size_t)__builtin_ctzll(marks) : 0;
-    if (!marks || start[len] != '"')
-        return false;
-    char *copy = memcpy(arena_take(reader->arena, sizeof block), &block, sizeof block);
-    copy[len] = '\0';
-    *text = (Span){copy, len};
-    cursor->at += len + strlen("\"\"");
+    *text = span_between(reader->texts, done.to);
+    *done.to = '\0';
+    reader->texts = done.to + 1;
+    reader->is_respelled |= done.has_unusual_escape;
+    cursor->at = done.at + 1;
     return true;
-}
-
-// The text is the arena's, and so may be changed.
-static bool read_any_text(MemberReader *reader, Span *text) {
-    if (!json_unquote(reader->arena, &reader->cursor, text))
-        return false;
-    if (span_holds(reader->cursor.text, *text))
-        *text = arena_copy(reader->arena, *text);
-    return true;
-}
-
-static inline bool read_text(MemberReader *reader, Span *text) {
-    return read_short_text(reader, text) || read_any_text(reader, text);
 }
 
 bool members_read_latin1(MemberReader *reader, const Member *member, Span *bytes) {
-    if (read_short_text(reader, bytes))
-        return true;
     Span text;
-    if (!read_any_text(reader, &text))
+    if (!members_read_text(reader, &text))
         return false;
     char *to = (char *)text.ptr + span_skip_ascii(text, 0);
     for (size_t at = (size_t)(to - text.ptr); at < text.len; at++) {
@@ -104,7 +73,7 @@ static bool read_choice(MemberReader *reader, const Member *member, int *choice)
 
 static bool read_time(MemberReader *reader, const Member *member, int64_t *time_us) {
     Span text;
-    if (!read_text(reader, &text))
+    if (!members_read_text(reader, &text))
         return false;
     g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text.ptr, NULL);
     if (!time)
@@ -153,43 +122,29 @@ static bool read_string(MemberReader *reader, const Member *member, void *into) 
     case MEMBER_LATIN1:
         return members_read_latin1(reader, member, into);
     case MEMBER_BASE64:
-        return read_text(reader, into) && members_decode_base64(reader, member_key(member), into);
+        return members_read_text(reader, into) &&
+               members_decode_base64(reader, member_key(member), into);
     case MEMBER_CHOICE:
         return read_choice(reader, member, into);
     case MEMBER_TIME:
         return read_time(reader, member, into);
     default:
-        return read_text(reader, into);
+        return members_read_text(reader, into);
     }
 }
 
-static bool read_list(MemberReader *reader, const Member *member, void *outer) {
-    JsonCursor *cursor = &reader->cursor;
-    if (!json_take(cursor, '['))
-        return refuse(reader, member, "an array");
-    if (json_take(cursor, ']'))
-        return true;
-    do {
-        if (!member->read(reader, member, outer))
-            return false;
-    } while (json_take(cursor, ','));
-    return json_take(cursor, ']');
-}
-
-static inline bool read_member(MemberReader *reader, const Member *member, void *outer) {
+bool members_read_value(MemberReader *reader, const Member *member, void *outer) {
     void *into = (char *)outer + member->offset;
-    JsonCursor *cursor = &reader->cursor;
-    char first = json_peek(cursor);
+    reader->is_respelled = true;
+    char first = json_peek(&reader->cursor);
     if (first == 'n' && member->flags & NULLABLE) {
-        bool is_index = member->type == MEMBER_CHOICE || member->type == MEMBER_SMALL_COUNT ||
-                        member->type == MEMBER_MICROSECONDS;
-        memset(into, is_index ? 0xff : 0, member->size);
-        return take_word(cursor, SPAN("null"));
+        member_set_null(member, into);
+        return members_take_word(reader, SPAN("null"));
     }
     switch (member->type) {
     case MEMBER_BOOL:
-        *(bool *)into = take_word(cursor, SPAN("true"));
-        return *(bool *)into || take_word(cursor, SPAN("false")) ||
+        *(bool *)into = members_take_word(reader, SPAN("true"));
+        return *(bool *)into || members_take_word(reader, SPAN("false")) ||
                refuse(reader, member, "true or false");
     case MEMBER_COUNT:
     case MEMBER_SMALL_COUNT:
@@ -198,8 +153,7 @@ static inline bool read_member(MemberReader *reader, const Member *member, void 
     case MEMBER_OBJECT:
         return member->read(reader, member, outer);
     case MEMBER_LIST:
-        memset(into, 0, member->size);
-        return read_list(reader, member, outer);
+        return members_read_list(reader, member, outer);
     default:
         return first == '"' ? read_string(reader, member, into)
                             : refuse(reader, member, "a string");
@@ -210,7 +164,7 @@ static inline bool read_member(MemberReader *reader, const Member *member, void 
 // of the key's own, or the table's length.
 static inline bool take_key(MemberReader *reader, MemberTable table, size_t *position) {
     for (; *position < table.count; ++*position) {
-        if (take_word(&reader->cursor, table.members[*position].written))
+        if (members_take_word(reader, span_from(table.members[*position].written, 1)))
             return true;
     }
     Span key;
@@ -232,26 +186,27 @@ static bool check_presence(MemberReader *reader, MemberTable table, uint32_t pre
     for (uint32_t absent = ~present & ((1U << table.count) - 1); absent; absent &= absent - 1) {
         const Member *member = &table.members[__builtin_ctz(absent)];
         Span key = member_key(member);
-        if (!(member->flags & OPTIONAL))
+        if (!(member->flags & (OPTIONAL | RARE)))
             return fail_with(reader->fault, "the field `%s%.*s` is missing", reader->prefix,
                              (int)key.len, key.ptr);
     }
     return true;
 }
 
-bool members_read(MemberReader *reader, const char *prefix, MemberTable table, void *into) {
+bool members_read_rest(MemberReader *reader, const char *prefix, MemberTable table, void *into,
+                       uint32_t present) {
     JsonCursor *cursor = &reader->cursor;
-    if (!json_take(cursor, '{'))
+    reader->is_respelled = true;
+    if (!present && !json_take(cursor, '{'))
         return members_refuse(reader, (Span){prefix, strlen(prefix) - (*prefix != '\0')},
                               "an object");
     const char *outer = reader->prefix;
     reader->prefix = prefix;
-    uint32_t present = 0;
-    bool has_more = json_peek(cursor) != '}';
+    bool has_more = present ? json_take(cursor, ',') : json_peek(cursor) != '}';
     for (size_t next = 0; has_more; next++) {
         if (!take_key(reader, table, &next))
             return false;
-        if (next < table.count ? !read_member(reader, &table.members[next], into)
+        if (next < table.count ? !members_read_value(reader, &table.members[next], into)
                                : !pass_over_value(cursor))
             return false;
         present |= 1U << next;

@@ -3,19 +3,18 @@
 #include "core/base/error.h"
 #include "core/json/scan.h"
 #include "sanitise/corpus/line.h"
+#include "sanitise/corpus/line_file.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct CorpusReader {
     GPtrArray *paths;
     guint current;
     const char *path; // of the current one
-    FILE *file;
-    char *buffer; // getline's
-    size_t capacity;
+    LineFile file;
     Span line;
     uint64_t line_number;  // in the current file
     uint64_t lines_before; // in earlier files, without the blank ones at their ends
@@ -24,25 +23,20 @@ struct CorpusReader {
     uint64_t position;
     uint64_t size;
     Transaction *named; // owns the name that corpus_reader_next_capture gave last
-    char read_ahead[64 * 1024];
 };
 
 static bool open_file(CorpusReader *reader, guint number, GError **error) {
     const char *path = reader->paths->pdata[number];
-    FILE *file = fopen(path, "rbe");
-    if (!file)
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
         return fail_errno(error, "cannot open %s", path);
-    if (reader->file)
-        (void)fclose(reader->file);
-    // stdio's own buffer would cost a system call for every line or two.
-    (void)setvbuf(file, reader->read_ahead, _IOFBF, sizeof reader->read_ahead);
+    line_file_begin(&reader->file, fd);
     reader->current = number;
     reader->path = path;
-    reader->file = file;
     reader->lines_before = reader->index;
     reader->line_number = reader->position = reader->size = 0;
     struct stat status;
-    if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode))
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
         reader->size = (uint64_t)status.st_size;
     return true;
 }
@@ -65,7 +59,7 @@ CorpusMark corpus_reader_mark(const CorpusReader *reader) {
 
 CorpusReader *corpus_reader_open_at(const char *path, CorpusMark mark, GError **error) {
     g_autoptr(CorpusReader) reader = corpus_reader_open(path, error);
-    if (!reader || (fseeko(reader->file, (off_t)mark.position, SEEK_SET) != 0 &&
+    if (!reader || (lseek(reader->file.fd, (off_t)mark.position, SEEK_SET) < 0 &&
                     !fail_errno(error, "cannot read %s", path)))
         return NULL;
     reader->position = mark.position;
@@ -79,18 +73,17 @@ static bool read_line(CorpusReader *reader, GError **error) {
         return true;
     }
     for (reader->line = SPAN(""); !reader->line.len;) {
-        ssize_t len = getline(&reader->buffer, &reader->capacity, reader->file);
-        if (len < 0 && !feof(reader->file))
+        Span line;
+        if (!line_file_next(&reader->file, &line))
             return fail_errno(error, "cannot read %s", reader->path);
-        if (len < 0) {
+        if (!line.len) {
             if (reader->current + 1 == reader->paths->len ||
                 !open_file(reader, reader->current + 1, error))
                 return false;
             continue;
         }
-        reader->position += (uint64_t)len;
+        reader->position += line.len;
         reader->line_number++;
-        Span line = {reader->buffer, (size_t)len};
         // Not only on line 1: corpora are joined with cat.
         reader->line = span_trim(json_without_bom(line));
     }
@@ -98,15 +91,24 @@ static bool read_line(CorpusReader *reader, GError **error) {
     return true;
 }
 
-Transaction *corpus_reader_parse(const CorpusReader *reader, GError **error) {
-    Transaction *transaction = corpus_parse_line(reader->line, error);
+static Transaction *parse_current(const CorpusReader *reader, Span *kept, GError **error) {
+    Transaction *transaction = kept ? corpus_parse_and_keep_line(reader->line, kept, error)
+                                    : corpus_parse_line(reader->line, error);
     if (!transaction)
         g_prefix_error(error, "%s, line %" PRIu64 ": ", reader->path, reader->line_number);
     return transaction;
 }
 
+Transaction *corpus_reader_parse(const CorpusReader *reader, GError **error) {
+    return parse_current(reader, NULL, error);
+}
+
+Transaction *corpus_reader_next_with_line(CorpusReader *reader, Span *line, GError **error) {
+    return read_line(reader, error) ? parse_current(reader, line, error) : NULL;
+}
+
 Transaction *corpus_reader_next(CorpusReader *reader, GError **error) {
-    return read_line(reader, error) ? corpus_reader_parse(reader, error) : NULL;
+    return corpus_reader_next_with_line(reader, NULL, error);
 }
 
 static Span capture_of_line(CorpusReader *reader, GError **error) {
@@ -161,9 +163,7 @@ uint64_t corpus_reader_size(const CorpusReader *reader) {
 void corpus_reader_free(CorpusReader *reader) {
     if (!reader)
         return;
-    if (reader->file)
-        (void)fclose(reader->file);
-    free(reader->buffer);
+    line_file_clear(&reader->file);
     transaction_free(reader->named);
     g_ptr_array_unref(reader->paths);
     g_free(reader);

@@ -25,6 +25,9 @@ CorpusReader *corpus_reader_open_all(GPtrArray *paths, GError **error);
 // The caller owns the transaction. NULL at the end, or with `error` set.
 Transaction *corpus_reader_next(CorpusReader *reader, GError **error);
 
+// The same. Unless `line` is NULL, it is set as by corpus_parse_and_keep_line.
+Transaction *corpus_reader_next_with_line(CorpusReader *reader, Span *line, GError **error);
+
 // Moves to the next line too, but reads only its `capture`, and so may miss other faults. Absent at
 // the end, or with `error` set. Valid until the next line is read.
 Span corpus_reader_next_capture(CorpusReader *reader, GError **error);

@@ -249,14 +249,21 @@ Span source_scope(const Source *source, const Transaction *latest) {
 }
 
 Transaction *source_next(Source *source, GError **error) {
+    return source_next_with_line(source, NULL, error);
+}
+
+Transaction *source_next_with_line(Source *source, Span *line, GError **error) {
     if (source->corpus) {
-        Transaction *transaction = corpus_reader_next(source->corpus, error);
+        Transaction *transaction = corpus_reader_next_with_line(source->corpus, line, error);
         source->index = corpus_reader_line_number(source->corpus);
         if (source->reading.doing)
             terminal_progress(source->reading.doing, corpus_reader_position(source->corpus),
                               corpus_reader_size(source->corpus));
-        if (transaction && source->renumbering)
-            renumbering_apply(source->renumbering, transaction, corpus_reader_file(source->corpus));
+        if (transaction && source->renumbering &&
+            renumbering_apply(source->renumbering, transaction,
+                              corpus_reader_file(source->corpus)) &&
+            line)
+            *line = SPAN_ABSENT;
         return transaction;
     }
     Transaction *transaction = read_next(source, NULL);

@@ -54,6 +54,10 @@ Span source_scope(const Source *source, const Transaction *latest);
 Transaction *source_next(Source *source, GError **error);
 bool source_ended(const Source *source);
 
+// The same. `line` may be NULL, and must otherwise be absent. It becomes the transaction's corpus
+// line, in its arena, where that is at hand.
+Transaction *source_next_with_line(Source *source, Span *line, GError **error);
+
 // The INDEX of the transaction that source_next gave last, from 1.
 uint64_t source_index(const Source *source);
 

@@ -21,7 +21,9 @@ static Transaction *read_chosen(void *context, void **note) {
     VisitReader *reader = context;
     const SourceVisit *visit = reader->visit;
     while (!visit->has_read || reader->read < visit->read) {
-        g_autoptr(Transaction) transaction = source_next(visit->source, &reader->error);
+        Span line = SPAN_ABSENT;
+        g_autoptr(Transaction) transaction =
+            source_next_with_line(visit->source, visit->wants_lines ? &line : NULL, &reader->error);
         if (!transaction)
             break;
         if (visit->has_read)
@@ -32,7 +34,7 @@ static Transaction *read_chosen(void *context, void **note) {
             continue;
         reader->chosen++;
         SourceItem *item = *note = arena_new(&transaction->arena, SourceItem, 1);
-        *item = (SourceItem){transaction, .index = index};
+        *item = (SourceItem){transaction, .index = index, .line = line};
         if (reader->as_read)
             reader->as_read(item, reader->context);
         return g_steal_pointer(&transaction);

@@ -8,6 +8,7 @@ typedef struct {
     uint64_t index;
     void *note;      // for one visitor to leave to the next, in the transaction's arena
     unsigned thread; // as in a Batch
+    Span line;       // as from source_next_with_line, if the visit wants lines
 } SourceItem;
 
 // Each sees the items in order. Two run at once, so they must share nothing that either changes.
@@ -19,6 +20,7 @@ typedef struct {
     Source *source;
     bool (*chooses)(const void *filter, const Transaction *transaction, uint64_t index);
     const void *filter;
+    bool wants_lines; // may change between two visits
     bool has_read;
     uint64_t read; // by the first visit
     uint64_t chosen;
