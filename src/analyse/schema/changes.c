@@ -5,6 +5,7 @@
 #include "analyse/schema/recent.h"
 
 #include "decode/document/protobuf_json.h"
+#include "model/flow/hash_map.h"
 
 enum {
     KEPT_ANSWER_BYTES = 64 << 20,
@@ -23,8 +24,9 @@ typedef struct {
 
 struct Changes {
     Arena arena;
-    GHashTable *first_answers; // request hash to answer hash; for the first reading
-    GHashTable *repeated;      // by request hash
+    HashMap first_answers; // request hash to answer hash; for the first reading
+    GHashTable *repeated;  // by request hash
+    bool is_previewed;
     size_t kept_bytes;
     uint64_t position; // counts transactions, even where their indexes skip
     Recent recent;
@@ -45,7 +47,6 @@ static void change_clear(void *data) {
 
 Changes *changes_new(void) {
     Changes *changes = g_new0(Changes, 1);
-    changes->first_answers = g_hash_table_new(NULL, NULL);
     changes->repeated = g_hash_table_new_full(NULL, NULL, NULL, repeated_request_free);
     changes->by_fields = span_table_new(g_free, NULL);
     changes->found = g_ptr_array_new_with_free_func(change_clear);
@@ -128,14 +129,14 @@ void changes_preview(Changes *changes, const Transaction *transaction) {
     g_auto(Arena) arena = {0};
     KeptAnswer own = answer_of(&arena, transaction);
     void *key = request_key(transaction);
-    void *answer = GSIZE_TO_POINTER(own.body_hash + (uint64_t)own.status);
-    void *first = NULL;
-    if (!g_hash_table_lookup_extended(changes->first_answers, key, NULL, &first)) {
-        g_hash_table_insert(changes->first_answers, key, answer);
+    uint64_t answer = (own.body_hash + (uint64_t)own.status) ?: 1;
+    uint64_t *first = hash_map_at(&changes->first_answers, GPOINTER_TO_SIZE(key));
+    if (!*first) {
+        *first = answer;
         return;
     }
     RepeatedRequest *request = g_hash_table_lookup(changes->repeated, key);
-    if (!request && first != answer)
+    if (!request && *first != answer)
         g_hash_table_insert(changes->repeated, key, request = g_new0(RepeatedRequest, 1));
     if (request)
         request->last_position = changes->position;
@@ -226,15 +227,16 @@ static void add_answer(Changes *changes, const Transaction *transaction, const R
 
 void changes_add(Changes *changes, const Transaction *transaction, uint64_t index,
                  Endpoint *endpoint) {
-    if (changes->first_answers) {
-        g_clear_pointer(&changes->first_answers, g_hash_table_unref);
+    if (!changes->is_previewed) {
+        changes->is_previewed = true;
+        hash_map_clear(&changes->first_answers);
         changes->position = 0;
     }
     changes->position++;
     if (!endpoint)
         return;
     RecentCall call = recent_call_of(transaction, endpoint, changes->position, index);
-    if (is_comparable(transaction))
+    if (is_comparable(transaction) && g_hash_table_size(changes->repeated))
         add_answer(changes, transaction, &call, endpoint);
     recent_add(&changes->recent, call);
 }
@@ -244,7 +246,7 @@ const GPtrArray *changes_found(const Changes *changes) {
 }
 
 void changes_free(Changes *changes) {
-    g_clear_pointer(&changes->first_answers, g_hash_table_unref);
+    hash_map_clear(&changes->first_answers);
     g_hash_table_unref(changes->repeated);
     g_hash_table_unref(changes->by_fields);
     g_ptr_array_unref(changes->found);

@@ -4,10 +4,21 @@
 
 typedef struct {
     const Origins *origins;
-    GArray *known;
-    Arena *arena;
+    Credentials *credentials;
     uint64_t found;
 } CredentialSearch;
+
+Credentials *credentials_new(void) {
+    Credentials *credentials = g_new0(Credentials, 1);
+    credentials->known = g_array_new(FALSE, FALSE, sizeof(Credential));
+    return credentials;
+}
+
+void credentials_free(Credentials *credentials) {
+    g_array_unref(credentials->known);
+    arena_clear(&credentials->names);
+    g_free(credentials);
+}
 
 static bool name_hints_at_session(Span name) {
     static const Span hints[] = {SPAN("sess"), SPAN("sid"), SPAN("token"), SPAN("auth")};
@@ -34,7 +45,7 @@ static CredentialKind kind_of(const Value *value) {
 
 static bool is_credential(const CredentialSearch *search, const Candidate *candidate) {
     const Value *value = candidate->use->value;
-    if (!value || !value->name.len || !is_placeholder(candidate->text))
+    if (!value || !value->name.len)
         return false;
     if (value->kind == VALUE_COOKIE)
         return cookie_authenticates(search, candidate);
@@ -48,22 +59,26 @@ static bool is_credential(const CredentialSearch *search, const Candidate *candi
 
 static void look_at(const Candidate *candidate, void *context) {
     CredentialSearch *search = context;
+    Credentials *credentials = search->credentials;
+    if (!is_placeholder(candidate->text))
+        return;
+    credentials->without_secrets.is_needed_again = true;
     if (!is_credential(search, candidate))
         return;
     const Value *value = candidate->use->value;
     Credential credential = {kind_of(value), candidate_where(candidate), value->name};
     guint at = 0;
-    for (; at < search->known->len; at++) {
-        Credential known = g_array_index(search->known, Credential, at);
+    for (; at < credentials->known->len; at++) {
+        Credential known = g_array_index(credentials->known, Credential, at);
         if (known.kind == credential.kind && known.where == credential.where &&
             span_equal_nocase(known.name, credential.name))
             break;
     }
     if (at == MAX_CREDENTIALS)
         return;
-    if (at == search->known->len) {
-        credential.name = arena_copy(search->arena, credential.name);
-        g_array_append_val(search->known, credential);
+    if (at == credentials->known->len) {
+        credential.name = arena_copy(&credentials->names, credential.name);
+        g_array_append_val(credentials->known, credential);
     }
     search->found |= UINT64_C(1) << at;
 }
@@ -73,11 +88,12 @@ static void search_field(const Field *field, void *search) {
         candidates_of_field(field, search);
 }
 
-uint64_t credentials_of(const RoutedTransaction *routed, const Origins *origins, GArray *known,
-                        Arena *arena) {
-    CredentialSearch search = {origins, known, arena, 0};
+uint64_t credentials_of(Credentials *credentials, const RoutedTransaction *routed,
+                        const Origins *origins) {
+    CredentialSearch search = {origins, credentials, 0};
     fields_of_message(routed->transaction->request, ROLE_REQUEST, search_field,
-                      &(CandidateSearch){routed, false, look_at, .context = &search});
+                      &(CandidateSearch){routed, false, look_at, .context = &search,
+                                         .seen = &credentials->without_secrets});
     return search.found;
 }
 

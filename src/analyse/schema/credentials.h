@@ -8,10 +8,19 @@ enum {
     MAX_CREDENTIALS = 64
 };
 
-// A bit for each of `known` that the request carries. New ones are added to `known`, an array of
-// Credential, with their names in `arena`.
-uint64_t credentials_of(const RoutedTransaction *routed, const Origins *origins, GArray *known,
-                        Arena *arena);
+// Those that the requests so far have carried.
+typedef struct {
+    GArray *known; // of Credential
+    Arena names;
+    SeenFields without_secrets;
+} Credentials;
+
+Credentials *credentials_new(void);
+void credentials_free(Credentials *credentials);
+
+// A bit for each of the known ones that the request carries. New ones are added to those.
+uint64_t credentials_of(Credentials *credentials, const RoutedTransaction *routed,
+                        const Origins *origins);
 
 // A hash of what a header says of who is asking, or 0 if it says nothing. It leaves aside what
 // changes while the user does not: a signature, a CSRF token, and the cookies beside a session's.

@@ -1,5 +1,6 @@
 #include "analyse/schema/message_shape.h"
 
+#include "core/base/words.h"
 #include "decode/document/protobuf_json.h"
 #include "model/flow/message_kind.h"
 
@@ -7,6 +8,7 @@ enum {
     MAX_BODY_SHAPES = 32,
     MAX_KINDS = 500,
     LONGEST_MEDIA_TYPE = 127,
+    LONGEST_HEADER_NAME = 128,
     LARGEST_PARSED_AHEAD = 1 << 20 // a tree is many times its text, and each thread may hold one
 };
 
@@ -21,25 +23,44 @@ const char *body_format_name(BodyFormat format) {
     return names[format];
 }
 
+struct HeaderNames {
+    GHashTable *by_lower_case;
+    Span recent[WORD_SLOTS]; // first forms, by word_slot
+};
+
 HeaderNames *header_names_new(void) {
-    return span_table_new(g_free, g_free);
+    HeaderNames *names = g_new0(HeaderNames, 1);
+    names->by_lower_case = span_table_new(g_free, g_free);
+    return names;
+}
+
+void header_names_free(HeaderNames *names) {
+    g_hash_table_unref(names->by_lower_case);
+    g_free(names);
 }
 
 static Span lower_case(char *buffer, Span text) {
     for (size_t i = 0; i < text.len; i++)
-        buffer[i] = g_ascii_tolower(text.ptr[i]);
+        buffer[i] = (char)(text.ptr[i] | ((uint8_t)(text.ptr[i] - 'A') <= 'Z' - 'A') << 5);
     return (Span){buffer, text.len};
 }
 
-Span header_names_first_form(HeaderNames *names, Span name) {
-    char buffer[128];
-    if (name.len > sizeof buffer)
-        return name;
+__attribute__((noinline)) static Span find_first_form(HeaderNames *names, Span name) {
+    char buffer[LONGEST_HEADER_NAME];
     Span key = lower_case(buffer, name);
-    Span *spelling = g_hash_table_lookup(names, &key);
+    Span *spelling = g_hash_table_lookup(names->by_lower_case, &key);
     if (!spelling)
-        g_hash_table_insert(names, span_dup(key), spelling = span_dup(name));
+        g_hash_table_insert(names->by_lower_case, span_dup(key), spelling = span_dup(name));
     return *spelling;
+}
+
+Span header_names_first_form(HeaderNames *names, Span name) {
+    if (!name.len || name.len > LONGEST_HEADER_NAME)
+        return name;
+    Span *recent = &names->recent[word_slot(name)];
+    if (!span_equal_short(*recent, name))
+        *recent = find_first_form(names, name);
+    return *recent;
 }
 
 static void body_shape_free(void *data) {

@@ -44,8 +44,9 @@ typedef struct {
 } MessageShape;
 
 // Gives all spellings of a header's name as the first that was seen.
-typedef GHashTable HeaderNames;
+typedef struct HeaderNames HeaderNames;
 HeaderNames *header_names_new(void);
+void header_names_free(HeaderNames *names);
 Span header_names_first_form(HeaderNames *names, Span name);
 
 // XML that holds data: not a page or a picture.

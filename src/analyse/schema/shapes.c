@@ -15,7 +15,7 @@ struct Shapes {
     Arena arena;
     ShapeModel findings;
     GHashTable *by_name; // the endpoints
-    GArray *credentials;
+    Credentials *credentials;
     HeaderNames *header_names;
     Links *links;
     Operations *operations;
@@ -25,9 +25,7 @@ struct Shapes {
     GString *host;
     GString *action;
     Changes *changes;
-    // The state has its own of these, since it may be on another thread.
-    Arena state_arena;
-    HeaderNames *state_names;
+    HeaderNames *state_names; // the state has its own, since it may be on another thread
 };
 
 static void outcome_free(void *data) {
@@ -50,7 +48,7 @@ static void endpoint_free(void *data) {
 Shapes *shapes_new(const Rules *rules, ShapeGrouping grouping) {
     Shapes *shapes = g_new0(Shapes, 1);
     shapes->by_name = span_table_new(NULL, NULL);
-    shapes->credentials = g_array_new(FALSE, FALSE, sizeof(Credential));
+    shapes->credentials = credentials_new();
     shapes->header_names = header_names_new();
     shapes->state_names = header_names_new();
     shapes->links = links_new(shapes->state_names);
@@ -63,7 +61,7 @@ Shapes *shapes_new(const Rules *rules, ShapeGrouping grouping) {
     shapes->action = g_string_new(NULL);
     shapes->changes = changes_new();
     shapes->findings = (ShapeModel){.endpoints = g_ptr_array_new_with_free_func(endpoint_free),
-                                    .credentials = shapes->credentials,
+                                    .credentials = shapes->credentials->known,
                                     .links = links_found(shapes->links),
                                     .changes = changes_found(shapes->changes)};
     return shapes;
@@ -177,8 +175,7 @@ static void add_messages(Shapes *shapes, Endpoint *endpoint, const RoutedTransac
 
 static void add_credentials(Shapes *shapes, Endpoint *endpoint, const RoutedTransaction *routed) {
     const Message *response = routed->transaction->response;
-    uint64_t set =
-        credentials_of(routed, shapes_origins(shapes), shapes->credentials, &shapes->state_arena);
+    uint64_t set = credentials_of(shapes->credentials, routed, shapes_origins(shapes));
     // A failure without credentials is no evidence that none are needed, whatever its status.
     int status = response ? status_as_http(message_status(response)) : NO_STATUS;
     if (status == 401 || (!set && (status >= 400 || status == NO_STATUS)))
@@ -292,12 +289,11 @@ void shapes_free(Shapes *shapes) {
     g_string_free(shapes->name, TRUE);
     g_string_free(shapes->action, TRUE);
     links_free(shapes->links);
-    g_hash_table_unref(shapes->header_names);
+    header_names_free(shapes->header_names);
     g_hash_table_unref(shapes->by_name);
-    g_array_unref(shapes->credentials);
+    credentials_free(shapes->credentials);
     g_ptr_array_unref(shapes->findings.endpoints);
-    g_hash_table_unref(shapes->state_names);
-    arena_clear(&shapes->state_arena);
+    header_names_free(shapes->state_names);
     arena_clear(&shapes->arena);
     g_free(shapes);
 }

@@ -69,11 +69,31 @@ bool name_has_word(Span name, const char *words) {
     return false;
 }
 
-uint64_t word_list_bits(Span list) {
-    uint64_t bits = 0;
-    for (Span word; span_split(&list, ' ', &word);)
-        bits |= word.len ? word_bit(word) : 0;
-    return bits;
+__attribute__((noinline)) static void fill_word_table(WordTable *table, Span list) {
+    static GMutex lock;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    size_t count = 0;
+    for (Span rest = list, word; !table->is_filled && span_split(&rest, ' ', &word);) {
+        count++;
+        g_assert(count < WORD_SLOTS && word.len <= UINT8_MAX && list.len <= UINT16_MAX);
+        size_t slot = word.len ? word_slot(word) : 0;
+        while (table->lens[slot])
+            slot = (slot + 1) % WORD_SLOTS;
+        table->starts[slot] = (uint16_t)(word.ptr - list.ptr);
+        table->lens[slot] = (uint8_t)word.len;
+    }
+    table->is_filled = true;
+}
+
+bool word_table_has(WordTable *table, Span list, Span word) {
+    if (!atomic_load_explicit(&table->is_filled, memory_order_acquire))
+        fill_word_table(table, list);
+    for (size_t slot = word_slot(word); table->lens[slot]; slot = (slot + 1) % WORD_SLOTS) {
+        Span listed = {list.ptr + table->starts[slot], table->lens[slot]};
+        if (span_equal_short(listed, word) || span_equal_nocase(listed, word))
+            return true;
+    }
+    return false;
 }
 
 Span name_last_word(Span name) {

@@ -6,6 +6,10 @@
 
 #include <stdatomic.h>
 
+enum {
+    WORD_SLOTS = 256
+};
+
 // Takes the next word off `name`. False when there is none left.
 bool name_take_word(Span *name, Span *word);
 
@@ -16,28 +20,34 @@ Span name_last_word(Span name);
 bool word_is_in_list(Span word, Span list);
 bool name_has_word(Span name, const char *words);
 
-// One bit, by a word's ends and its length. `word` is not empty.
-static inline uint64_t word_bit(Span word) {
+// By a word's ends and its length, in any letter case. `word` is not empty.
+static inline size_t word_slot(Span word) {
     size_t first = (uint8_t)word.ptr[0] | 0x20U;
     size_t last = (uint8_t)word.ptr[word.len - 1] | 0x20U;
-    return UINT64_C(1) << ((first << 16 | last << 8 | word.len) * 0x9e3779b97f4a7c15U >> 58);
+    return (size_t)((first << 16 | last << 8 | word.len) * 0x9e3779b97f4a7c15U >> 56);
 }
 
-// The bits of all its words.
-uint64_t word_list_bits(Span list);
+// The words of one list, by open addressing. Zeroed, it is filled when it is first asked.
+typedef struct {
+    _Atomic bool is_filled;
+    uint16_t starts[WORD_SLOTS];
+    uint8_t lens[WORD_SLOTS]; // 0 in a free slot
+} WordTable;
 
-static inline bool word_is_in_known_list(Span word, Span list, _Atomic uint64_t *known_bits) {
-    uint64_t bits = atomic_load_explicit(known_bits, memory_order_relaxed);
-    if (G_UNLIKELY(!bits))
-        atomic_store_explicit(known_bits, bits = word_list_bits(list), memory_order_relaxed);
-    return word.len && bits & word_bit(word) && word_is_in_list(word, list);
+// The slow part of word_is_among.
+bool word_table_has(WordTable *table, Span list, Span word);
+
+static inline bool word_is_in_known_list(Span word, Span list, WordTable *table) {
+    return word.len &&
+           (!atomic_load_explicit(&table->is_filled, memory_order_acquire) ||
+            table->lens[word_slot(word)]) &&
+           word_table_has(table, list, word);
 }
 
-// For a list that is a literal. Each call keeps its list's bits, which turn most words away at
-// once.
+// For a list that is a literal. Each call keeps a table of its list.
 #define word_is_among(word, literal)                                                               \
     ({                                                                                             \
-        static _Atomic uint64_t known_bits;                                                        \
-        word_is_in_known_list(word, SPAN(literal), &known_bits);                                   \
+        static WordTable word_table;                                                               \
+        word_is_in_known_list(word, SPAN(literal), &word_table);                                   \
     })
 #define name_ends_with_word(name, literal) word_is_among(name_last_word(name), literal)

@@ -16,28 +16,33 @@ Span placeholder_text(Arena *arena, uint64_t number) {
     return (Span){text, len};
 }
 
+// The length of the one that `text` begins with, or 0.
+static inline size_t placeholder_at_start(Span text) {
+    if (!span_starts_with(text, SPAN(PREFIX)))
+        return 0;
+    size_t end = strlen(PREFIX);
+    while (end < text.len && (uint8_t)(text.ptr[end] - '0') <= 9)
+        end++;
+    return end > strlen(PREFIX) && span_starts_with(span_from(text, end), SPAN("__")) ? end + 2 : 0;
+}
+
 // Most texts are short, and have no R: span_find would spend longer in setting up.
-static size_t find_prefix(Span text) {
+__attribute__((noinline)) static Span search_after_start(Span text) {
     const size_t before = strlen("__");
-    for (size_t at = 0, found; at + strlen(PREFIX) <= text.len; at += found + 1) {
-        found = span_find_byte(span_from(text, at + before), 'R');
-        if (found == SPAN_NOT_FOUND)
+    for (size_t found; text.len > strlen(PREFIX);) {
+        if ((found = span_find_byte(span_from(text, before + 1), 'R')) == SPAN_NOT_FOUND)
             break;
-        if (span_starts_with(span_from(text, at + found), SPAN(PREFIX)))
-            return at + found;
+        text = span_from(text, found + 1);
+        size_t len = placeholder_at_start(text);
+        if (len)
+            return span_slice(text, 0, len);
     }
-    return SPAN_NOT_FOUND;
+    return SPAN_ABSENT;
 }
 
 Span placeholder_search(Span text) {
-    for (size_t start; (start = find_prefix(text)) != SPAN_NOT_FOUND;) {
-        size_t digits = start + strlen(PREFIX);
-        size_t end = span_skip(text, digits, "0123456789");
-        if (end > digits && span_starts_with(span_from(text, end), SPAN("__")))
-            return span_slice(text, start, end + 2);
-        text = span_from(text, start + 1);
-    }
-    return SPAN_ABSENT;
+    size_t len = placeholder_at_start(text);
+    return len ? span_slice(text, 0, len) : search_after_start(text);
 }
 
 uint64_t placeholder_number(Span text) {

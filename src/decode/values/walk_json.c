@@ -1,6 +1,6 @@
 // JSON, and the near-JSON of Python's repr and JavaScript: single quotes and bare keys. It stops
 // at the first thing that makes no sense, and free text goes on from there.
-#include "decode/values/walker.h"
+#include "decode/values/walk_pieces.h"
 
 #include "core/json/json.h"
 #include "core/json/scan.h"
@@ -200,12 +200,37 @@ static bool read_plain_children(Reader *reader, char closer, Value *child, bool 
     }
 }
 
+static bool read_members_past_repeats(Reader *reader, Repeats *repeats, Value *child) {
+    const Scope *scope = reader->scope;
+    for (; !take(reader, '}'); child->index++) {
+        bool is_piece = span_at(reader->text, reader->at) == '"';
+        size_t end =
+            is_piece ? repeats_pass(repeats, scope, child->parent, PIECE_MEMBER, reader->at) : 0;
+        if (end) {
+            reader->at = end;
+        } else {
+            PieceMark mark = repeats_begin(repeats, reader->at);
+            if (!read_member(reader, child))
+                return false;
+            // After white space, the reading of a word or a string may have looked further.
+            if (is_piece && byte_in(span_at(reader->text, reader->at), ",}"))
+                repeats_end(repeats, scope, PIECE_MEMBER, mark, reader->at);
+        }
+        if (!take(reader, ','))
+            return take(reader, '}');
+    }
+    return true;
+}
+
 static bool read_children(Reader *reader, const Value *container, const void *inherited) {
     bool object = container->kind == VALUE_OBJECT;
     char closer = object ? '}' : ']';
     Value child = scope_value(reader->scope, VALUE_LITERAL, SPAN_ABSENT, 0);
     child.parent = container;
     child.inherited = inherited;
+    Repeats *repeats = object ? scope_repeats(reader->scope) : NULL;
+    if (repeats)
+        return read_members_past_repeats(reader, repeats, &child);
     bool skims = reader->scope->walker->filter && !inherited;
     for (;; child.index++) {
         if (!reader->marked && scope_is_past_horizon(reader->scope, reader->at))

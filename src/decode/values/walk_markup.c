@@ -1,5 +1,5 @@
 // XML and HTML. Whatever is not a well-formed tag is text.
-#include "decode/values/walker.h"
+#include "decode/values/walk_pieces.h"
 
 #include "core/base/words.h"
 #include "decode/values/walk_markup_skim.h"
@@ -17,7 +17,15 @@ typedef struct {
     unsigned depth;
     unsigned fruitless_searches;
     MarkupSkim *skim;
+    Repeats *repeats;   // NULL to walk everything
+    const Value *ended; // the latest element to take its own end tag
 } MarkupReader;
+
+// What was just read might read otherwise in another place.
+static inline void depends_on_place(const MarkupReader *reader) {
+    if (reader->repeats)
+        repeats_need_again(reader->repeats);
+}
 
 static void read_attribute(const Scope *inside, const Tag *tag, const void *inherited,
                            TagAttribute attribute, size_t index) {
@@ -58,6 +66,8 @@ static bool is_closed(MarkupReader *reader, Span name) {
         return true;
     bool closed = find_end_tag(reader->text, reader->at, name) < reader->text.len;
     reader->fruitless_searches += !closed;
+    if (!closed)
+        depends_on_place(reader);
     return closed;
 }
 
@@ -115,10 +125,27 @@ static bool read_end_tag(MarkupReader *reader, const Value *element) {
     bool ends = open && open->kind == VALUE_ELEMENT;
     if (!ends || open == element)
         reader->at = end + (span_at(reader->text, end) == '>');
+    if (!ends)
+        depends_on_place(reader);
+    reader->ended = open == element ? element : NULL;
     return !ends;
 }
 
-static void read_element(MarkupReader *reader, const Value *parent, const Tag *tag, Value sibling);
+static bool read_element(MarkupReader *reader, const Value *parent, const Tag *tag, Value sibling);
+
+static void read_child(MarkupReader *reader, const Value *parent, const Tag *tag, Value sibling) {
+    Repeats *repeats = reader->repeats;
+    if (!repeats) {
+        read_element(reader, parent, tag, sibling);
+        return;
+    }
+    size_t end = repeats_pass(repeats, reader->scope, parent, PIECE_ELEMENT, tag->start);
+    PieceMark mark = repeats_begin(repeats, tag->start);
+    if (end)
+        reader->at = end;
+    else if (read_element(reader, parent, tag, sibling))
+        repeats_end(repeats, reader->scope, PIECE_ELEMENT, mark, reader->at);
+}
 
 // `text` is the pattern for the element's runs of text.
 static void read_children(MarkupReader *reader, const Scope *inside, Value text, bool closed,
@@ -131,6 +158,10 @@ static void read_children(MarkupReader *reader, const Scope *inside, Value text,
         size_t start = reader->at;
         reader->at = next_markup(reader->text, start, &tag);
         Span run = span_trim(span_slice(reader->text, start, reader->at));
+        // past_json_string looks ahead from such text.
+        if (reader->repeats && span_find_byte(run, '"') != SPAN_NOT_FOUND &&
+            span_find_byte(run, ':') != SPAN_NOT_FOUND)
+            depends_on_place(reader);
         // "Send Bearer <token> with each call" is prose; "<token>abc" at the very end was cut.
         text.doubtful =
             !closed && (reader->at < reader->text.len || span_until(run, 0, " \t\r\n") < run.len);
@@ -143,7 +174,7 @@ static void read_children(MarkupReader *reader, const Scope *inside, Value text,
             (starts_section(reader) && read_section(reader, inside, text)))
             continue;
         if (span_at(reader->text, reader->at + 1) != '/')
-            read_element(reader, inside->parent, &tag, text);
+            read_child(reader, inside->parent, &tag, text);
         else if (!read_end_tag(reader, inside->parent))
             return;
     }
@@ -167,7 +198,8 @@ static void read_only_text(MarkupReader *reader, const Scope *inside, Value text
         read_end_tag(reader, inside->parent);
 }
 
-static void read_element(MarkupReader *reader, const Value *parent, const Tag *tag, Value sibling) {
+// Returns whether it ended by itself: with its own end tag, or as in <a/>.
+static bool read_element(MarkupReader *reader, const Value *parent, const Tag *tag, Value sibling) {
     Value element = scope_value(reader->scope, VALUE_ELEMENT, tag->name, sibling.index);
     element.parent = parent;
     element.text = span_slice(reader->text, tag->start, tag->start);
@@ -177,7 +209,7 @@ static void read_element(MarkupReader *reader, const Value *parent, const Tag *t
     read_attributes(&inside, tag, inherited);
     reader->at = tag->end;
     if (tag->empty)
-        return;
+        return tag->closing == CLOSING_OWN;
     if (tag->content == CONTENT_CODE) {
         reader->at = find_end_tag(reader->text, tag->end, tag->name);
         walk_escaped(&inside, span_slice(reader->text, tag->end, reader->at), ESCAPING_NONE);
@@ -192,24 +224,28 @@ static void read_element(MarkupReader *reader, const Value *parent, const Tag *t
     bool raw = closed && tag->content == CONTENT_TEXT && is_closed(reader, tag->name);
     if (raw || reader->depth >= limit) {
         read_only_text(reader, &inside, text, raw);
-        return;
+    } else {
+        reader->depth++;
+        read_children(reader, &inside, text, closed, !inherited && markup_may_skim(&inside, tag));
+        reader->depth--;
     }
-    reader->depth++;
-    read_children(reader, &inside, text, closed, !inherited && markup_may_skim(&inside, tag));
-    reader->depth--;
+    return g_steal_pointer(&reader->ended) == &element;
 }
 
 size_t walk_markup(const Scope *scope, size_t start) {
     MarkupSkim skim;
     skim.count = skim.taken = 0;
-    MarkupReader reader = {scope, scope->text, start, 0, 0, &skim};
+    MarkupReader reader = {scope, scope->text, start, 0, 0, &skim, .repeats = scope_repeats(scope)};
     Value text = scope_value(scope, VALUE_ELEMENT_TEXT, SPAN_ABSENT, 0);
     Tag tag;
-    if (tag_scan(scope->text, start, &tag))
-        read_element(&reader, scope->parent, &tag, text);
-    else if (span_starts_with(span_from(scope->text, start), SPAN("<![CDATA[")) ||
-             span_starts_with(span_from(scope->text, start), SPAN("<?xml")))
+    if (tag_scan(scope->text, start, &tag)) {
+        // Markup in a script or a comment may stop at the end tag of an element around that.
+        if (!read_element(&reader, scope->parent, &tag, text) && reader.at < scope->text.len)
+            depends_on_place(&reader);
+    } else if (span_starts_with(span_from(scope->text, start), SPAN("<![CDATA[")) ||
+             span_starts_with(span_from(scope->text, start), SPAN("<?xml"))) {
         read_section(&reader, scope, text);
+    }
     return reader.at;
 }
 

@@ -34,13 +34,13 @@ static Span entries_of_list(Span list) {
     return span_slice(list, sizeof len, sizeof len + len);
 }
 
-bool candidate_list_left_out(Span list, GHashTable *short_hashes) {
-    if (!list.ptr || !g_hash_table_size(short_hashes))
+bool candidate_list_left_out(Span list, const HashMap *short_hashes) {
+    if (!list.ptr || !short_hashes->count)
         return false;
     uint32_t hash = 0;
     for (const char *at = span_end(entries_of_list(list)); at < span_end(list); at += sizeof hash) {
         memcpy(&hash, at, sizeof hash);
-        if (g_hash_table_contains(short_hashes, short_hash(hash)))
+        if (hash_map_has(short_hashes, hash))
             return true;
     }
     return false;

@@ -6,14 +6,15 @@
 #pragma once
 
 #include "model/flow/candidates.h"
+#include "model/flow/hash_map.h"
 
-static inline gpointer short_hash(uint64_t hash) {
-    return GUINT_TO_POINTER((uint32_t)hash);
+static inline uint32_t short_hash(uint64_t hash) {
+    return (uint32_t)hash;
 }
 
 // Whether a hash that stands for a candidate that was left out is in the set, which holds
 // short_hash values. The list may be absent.
-bool candidate_list_left_out(Span list, GHashTable *short_hashes);
+bool candidate_list_left_out(Span list, const HashMap *short_hashes);
 
 // As candidates_of_field; but of a response's body that has a list, it visits only the listed ones.
 void listed_candidates_of_field(const Field *field, void *context);

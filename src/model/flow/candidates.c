@@ -72,6 +72,9 @@ static void offer_words(const CandidateSearch *search, const Candidate *whole) {
 __attribute__((noinline)) static void offer_parts(const CandidateSearch *search,
                                                   const Candidate *whole) {
     Span text = whole->text;
+    // These are one word, with no pieces.
+    if (is_placeholder(text) || span_is_digits(text))
+        return;
     if (span_find_byte(text, ',') != SPAN_NOT_FOUND && span_until(text, 0, " \"") == text.len) {
         for (Span item; span_split(&text, ',', &item);)
             offer(search, whole, item, EXTENT_ITEM);
@@ -131,12 +134,25 @@ void candidates_of_parameter(const Field *path, const PathParameter *parameter,
                                    .routed = search->routed});
 }
 
+static void search_unless_seen(const Field *field, CandidateSearch *search) {
+    const Transaction *transaction = search->routed->transaction;
+    SeenFields *seen = search->seen;
+    uint64_t key = seen ? seen_field_key(transaction, field, seen->stamp) : 0;
+    if (key && seen_answers_has(&seen->keys, key))
+        return;
+    if (key)
+        seen->is_needed_again = false;
+    texts_and_placeholders_of_field(transaction, field, NULL, candidates_of_use, search);
+    if (key && !seen->is_needed_again)
+        seen_answers_add(&seen->keys, key);
+}
+
 void candidates_of_field(const Field *field, void *context) {
-    const CandidateSearch *search = context;
+    CandidateSearch *search = context;
     const GArray *parameters = search->routed->parameters;
     if (field->part != PART_PATH) {
-        texts_and_placeholders_of_field(search->routed->transaction, field, candidates_of_use,
-                                        context);
+        if (field_may_have_uses(search->routed->transaction, field))
+            search_unless_seen(field, search);
         return;
     }
     for (guint i = 0; parameters && i < MIN(parameters->len, MOST_FOLLOWED_SEGMENTS); i++)

@@ -2,6 +2,7 @@
 // request send back. uses.h finds variables that are known; this offers what to look up.
 #pragma once
 
+#include "model/flow/seen_fields.h"
 #include "model/flow/uses.h"
 
 enum {
@@ -50,6 +51,7 @@ typedef struct {
     // If set, it may be asked about a listed candidate first, which is much quicker than a visit.
     // `was_chosen` is whether the list's CandidateChooser kept it.
     bool (*may_want)(Span text, bool was_chosen, void *context);
+    SeenFields *seen; // NULL to search each field however often it comes
 } CandidateSearch;
 
 // A FieldVisitor, whose context is a CandidateSearch. The same bytes may come several times.

@@ -1,5 +1,6 @@
 #include "model/flow/list_maker.h"
 
+#include "model/flow/field_records.h"
 #include "model/flow/list_writer.h"
 #include "model/flow/seen_answers.h"
 #include "model/flow/value_keys.h"
@@ -7,6 +8,7 @@
 enum {
     EARLIER_SLOTS = 1 << 13,
     MOST_LEFT_HASHES = 4,
+    LARGEST_WITH_REPEATS = 2 << 20, // of a body; the hashes of repeats pass any list's limit
     RECENT_LIST_BYTES = 1 << 20,
     RECENT_LIST_OVERHEAD = 64
 };
@@ -23,7 +25,8 @@ struct ListMaker {
     const HashFilter *sent;
     CandidateChooser also;
     ListWriter *writer;
-    GHashTable *recent; // of Span: the lists of long answers, by body_key
+    Repeats *repeats;   // pieces in which each value was an earlier one
+    GHashTable *recent; // of Span: the lists of long answers, by body_hash
     size_t recent_bytes;
     EarlierValue earlier[EARLIER_SLOTS];
 
@@ -40,11 +43,13 @@ ListMaker *list_maker_new(const HashFilter *sent, CandidateChooser also) {
     maker->sent = sent;
     maker->also = also;
     maker->writer = list_writer_new();
+    maker->repeats = repeats_new(list_writer_hashes(maker->writer));
     maker->recent = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return maker;
 }
 
 void list_maker_free(ListMaker *maker) {
+    repeats_free(maker->repeats);
     list_writer_free(maker->writer);
     g_hash_table_unref(maker->recent);
     g_free(maker);
@@ -105,45 +110,33 @@ static void consider_use(const Use *use, void *context) {
     EarlierValue *earlier = &maker->earlier[key % EARLIER_SLOTS];
     // Within one answer, a later place may still rank higher.
     if (key && earlier->key == key && earlier->answer != maker->answer) {
-        for (uint32_t i = 0; i < earlier->hash_count; i++)
-            list_writer_add_hash(maker->writer, earlier->hashes[i]);
+        for (uint32_t i = 0; i < earlier->hash_count; i++) {
+            if (!list_writer_add_hash(maker->writer, earlier->hashes[i]))
+                repeats_need_again(maker->repeats);
+        }
         return;
     }
+    repeats_need_again(maker->repeats);
     maker->value = (EarlierValue){key, .answer = maker->answer};
     candidates_of_use(use, &maker->search);
     if (maker->value.key && maker->has_succeeded)
         *earlier = maker->value;
 }
 
-static uint64_t type_hash_of(const Message *response) {
-    return span_hash(headers_find(&response->headers, SPAN("Content-Type")));
-}
-
 static Span walk_into_list(ListMaker *maker, Transaction *transaction, const Field *body) {
     RoutedTransaction routed = {.transaction = transaction};
     maker->answer++;
-    maker->type_hash = type_hash_of(transaction->response);
+    maker->type_hash =
+        span_hash(headers_find(&transaction->response->headers, SPAN("Content-Type")));
     maker->has_succeeded = transaction->request && transaction->response->status < 400 &&
                            !transaction_is_error(transaction);
     maker->search = (CandidateSearch){&routed, true, consider_candidate, .context = maker};
     list_writer_begin(maker->writer, *body->bytes);
-    texts_and_placeholders_of_field(transaction, body, consider_use, maker);
+    repeats_set_stamp(maker->repeats, maker->type_hash);
+    Repeats *repeats = body->bytes->len <= LARGEST_WITH_REPEATS ? maker->repeats : NULL;
+    texts_and_placeholders_of_field(transaction, body, repeats, consider_use, maker);
     maker->search.routed = NULL;
     return list_writer_finish(maker->writer, &transaction->arena);
-}
-
-// A hash of all that the candidates of the response's body depend on.
-static gpointer body_key(const Transaction *transaction) {
-    const Message *response = transaction->response;
-    uint64_t key = span_hash(response->body) * 31 + type_hash_of(response);
-    for (size_t i = 0; i < transaction->redaction_count; i++) {
-        const Redaction *record = &transaction->redactions[i];
-        if (record->item != NO_ITEM || !span_equal(record->where, SPAN("response.body")))
-            continue;
-        uint64_t parts[] = {key, record->offset, record->length, span_hash(record->placeholder)};
-        key = span_hash((Span){(const char *)parts, sizeof parts});
-    }
-    return GSIZE_TO_POINTER(key);
 }
 
 static void remember_list(ListMaker *maker, gpointer key, Span list) {
@@ -167,7 +160,7 @@ Span list_maker_make(ListMaker *maker, Transaction *transaction) {
         return SPAN_ABSENT;
     if (response->body.len < SHORTEST_SEEN_ANSWER)
         return walk_into_list(maker, transaction, &body);
-    gpointer key = body_key(transaction);
+    gpointer key = GSIZE_TO_POINTER(body_hash(response, records_hash(transaction, &body)));
     const Span *recent = g_hash_table_lookup(maker->recent, key);
     if (recent)
         return arena_copy(&transaction->arena, *recent);

@@ -163,10 +163,16 @@ void list_writer_add(ListWriter *writer, const Candidate *candidate, bool was_ch
     end_entry(writer, head, to);
 }
 
-void list_writer_add_hash(ListWriter *writer, uint64_t hash) {
+bool list_writer_add_hash(ListWriter *writer, uint64_t hash) {
     uint32_t low = (uint32_t)hash;
-    if (writer->hashes->len <= writer->most)
-        span_append(writer->hashes, (Span){(const char *)&low, sizeof low});
+    if (writer->hashes->len > writer->most)
+        return false;
+    span_append(writer->hashes, (Span){(const char *)&low, sizeof low});
+    return true;
+}
+
+GString *list_writer_hashes(const ListWriter *writer) {
+    return writer->hashes;
 }
 
 Span list_writer_finish(ListWriter *writer, Arena *arena) {

@@ -11,8 +11,11 @@ void list_writer_begin(ListWriter *writer, Span body);
 // In the order of a walk of that body. `was_chosen` is for CandidateSearch.may_want.
 void list_writer_add(ListWriter *writer, const Candidate *candidate, bool was_chosen);
 
-// For candidate_list_left_out.
-void list_writer_add_hash(ListWriter *writer, uint64_t hash);
+// For candidate_list_left_out. False if there was no room, which gives the list up.
+bool list_writer_add_hash(ListWriter *writer, uint64_t hash);
+
+// Those hashes. What it has held in an earlier list may be appended again.
+GString *list_writer_hashes(const ListWriter *writer);
 
 // Absent if it would be much larger than the body, or has an unescaped text of several kilobytes.
 Span list_writer_finish(ListWriter *writer, Arena *arena);

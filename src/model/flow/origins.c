@@ -9,7 +9,7 @@ enum {
     FEW_SENT = 1 << 18 // distinct values of requests
 };
 
-#define CLIENTS_OWN GSIZE_TO_POINTER(UINT32_MAX)
+#define CLIENTS_OWN UINT64_MAX
 
 // What is known of one of a value's keys, once an answer has issued it.
 typedef struct {
@@ -27,15 +27,16 @@ struct Origins {
     // That of the answers costs a walk of each, and only saves entries in `unasked`. So it is begun
     // when the requests have held many values, and is used from that transaction on.
     HashFilter *sent;
-    HashFilter *given; // NULL until then
-    uint64_t sent_count;
-    uint64_t unfiltered;   // transactions before then, less those that have been added
-    GHashTable *histories; // by key
-    GHashTable *sent_back; // see origins_sent_back
+    HashFilter *given;   // NULL until then
+    uint64_t unfiltered; // transactions before then, less those that have been added
+    HashMap histories;   // by key
+    HashMap sent_back;   // see origins_sent_back
     // The keys that a request had before any answer: CLIENTS_OWN, or the index of the latest such
     // request while all of them have failed.
-    GHashTable *unasked;
+    HashMap unasked;
     SeenAnswers unused; // that hold no value of any request
+    SeenFields previewed;
+    SeenFields settled; // whose values are the client's own, or in no request
     uint64_t hits;      // how many values of answers may be one
     Arena arena;
     GString *template; // scratch
@@ -46,29 +47,26 @@ struct Origins {
 };
 
 Origins *origins_new(OriginHooks hooks) {
-    Origins *origins = g_new(Origins, 1);
-    *origins = (Origins){hooks,
-                         hash_filter_new(),
-                         .histories = g_hash_table_new(NULL, NULL),
-                         .template = g_string_new(NULL),
-                         .sent_back = g_hash_table_new(NULL, NULL),
-                         .unasked = g_hash_table_new(NULL, NULL)};
+    Origins *origins = g_new0(Origins, 1);
+    origins->hooks = hooks;
+    origins->sent = hash_filter_new();
+    origins->template = g_string_new(NULL);
     return origins;
 }
 
 void origins_free(Origins *origins) {
     g_free(origins->sent);
     g_free(origins->given);
-    g_hash_table_unref(origins->unasked);
-    g_hash_table_unref(origins->histories);
-    g_hash_table_unref(origins->sent_back);
+    hash_map_clear(&origins->unasked);
+    hash_map_clear(&origins->histories);
+    hash_map_clear(&origins->sent_back);
     g_string_free(origins->template, TRUE);
     arena_clear(&origins->arena);
     g_free(origins);
 }
 
 static ValueHistory *find_history(const Origins *origins, uint64_t key) {
-    return g_hash_table_lookup(origins->histories, GSIZE_TO_POINTER(key));
+    return hash_map_pointer(&origins->histories, key);
 }
 
 // Unrelated files share their Last-Modified by chance.
@@ -95,7 +93,6 @@ static void preview_candidate(const Candidate *candidate, void *context) {
     uint64_t hash = candidate->hash;
     Origins *origins = context;
     bool is_sent = candidate->use->field->role == ROLE_REQUEST;
-    origins->sent_count += is_sent && !hash_filter_may_hold(origins->sent, hash);
     hash_filter_add(is_sent ? origins->sent : origins->given, hash);
 }
 
@@ -113,7 +110,7 @@ static void preview_parameter(G_GNUC_UNUSED Span name, Span value, void *context
 
 void origins_preview_sent(Origins *origins, Transaction *transaction) {
     CandidateSearch search = {&(RoutedTransaction){.transaction = transaction}, true,
-                              preview_candidate, .context = origins};
+                              preview_candidate, .context = origins, .seen = &origins->previewed};
     endpoint_append_template(
         g_string_truncate(origins->template, 0), transaction->request,
         &(TemplateHooks){preview_segment, preview_parameter, &search, .answers_alike = true});
@@ -122,7 +119,7 @@ void origins_preview_sent(Origins *origins, Transaction *transaction) {
 }
 
 void origins_preview_given(Origins *origins, Transaction *transaction, Span answer_list) {
-    if (origins->sent_count <= FEW_SENT) {
+    if (origins->sent->count <= FEW_SENT) {
         origins->unfiltered++;
         return;
     }
@@ -147,7 +144,8 @@ static bool is_in_cookie(const Candidate *candidate) {
     return place && place->kind == VALUE_COOKIE && candidate->use->field->name.ptr;
 }
 
-static void add_sent(Origins *origins, const Candidate *sent, uint64_t hash) {
+// Returns whether the value is now the client's own, which no answer can change.
+static bool add_sent(Origins *origins, const Candidate *sent, uint64_t hash) {
     const Transaction *transaction = sent->routed->transaction;
     ValueKeys keys = value_keys_of_sent(sent->text, hash, candidate_meaning(sent));
     for (size_t i = 0; i < keys.count; i++) {
@@ -156,24 +154,23 @@ static void add_sent(Origins *origins, const Candidate *sent, uint64_t hash) {
             continue;
         if (history->index >= origins->comparable_from &&
             history->arrival > sent->use->field->message->last_event)
-            return;
+            return false;
         if (!history->was_sent_back) {
-            g_hash_table_add(origins->sent_back, short_hash(hash));
-            g_hash_table_add(origins->sent_back, short_hash(keys.keys[i]));
+            hash_map_add(&origins->sent_back, short_hash(hash));
+            hash_map_add(&origins->sent_back, short_hash(keys.keys[i]));
         }
         history->was_sent_back = true;
         const void *cookie = is_in_cookie(sent) ? history->cookie : NULL;
         origins->hooks.sent_back(sent, cookie ?: history->place, history->index,
                                  origins->hooks.context);
-        return;
+        return false;
     }
     bool failed = transaction_is_error(transaction);
     for (size_t i = 0; i < keys.count; i++) {
-        void *key = GSIZE_TO_POINTER(keys.keys[i]);
-        bool is_refused = failed && g_hash_table_lookup(origins->unasked, key) != CLIENTS_OWN;
-        g_hash_table_insert(origins->unasked, key,
-                            is_refused ? GSIZE_TO_POINTER(sent->routed->index) : CLIENTS_OWN);
+        uint64_t *latest = hash_map_at(&origins->unasked, keys.keys[i]);
+        *latest = failed && *latest != CLIENTS_OWN ? sent->routed->index : CLIENTS_OWN;
     }
+    return !failed;
 }
 
 // Of several places in one answer, a client would read the one that ranks highest.
@@ -186,9 +183,8 @@ static uint8_t rank_of(const Candidate *given) {
 }
 
 static bool is_echo(const Origins *origins, uint64_t key, uint64_t index) {
-    void *sent = NULL;
-    return g_hash_table_lookup_extended(origins->unasked, GSIZE_TO_POINTER(key), NULL, &sent) &&
-           (sent == CLIENTS_OWN || GPOINTER_TO_SIZE(sent) == index);
+    uint64_t sent = hash_map_get(&origins->unasked, key);
+    return sent == CLIENTS_OWN || (sent == index && hash_map_has(&origins->unasked, key));
 }
 
 static void issue(Origins *origins, uint64_t key, const Candidate *given) {
@@ -199,7 +195,7 @@ static void issue(Origins *origins, uint64_t key, const Candidate *given) {
         return;
     if (!history) {
         history = arena_new(&origins->arena, ValueHistory, 1);
-        g_hash_table_insert(origins->histories, GSIZE_TO_POINTER(key), history);
+        *hash_map_at(&origins->histories, key) = (uintptr_t)history;
     }
     history->index = given->routed->index;
     history->arrival = given->use->field->message->first_event;
@@ -236,11 +232,14 @@ static void add_candidate(const Candidate *candidate, void *context) {
         return;
     uint64_t hash = candidate->hash;
     Origins *origins = context;
-    if (use->field->role == ROLE_REQUEST &&
-        (origins->unfiltered || !origins->given || hash_filter_may_hold(origins->given, hash)))
-        add_sent(origins, candidate, hash);
-    else if (use->field->role == ROLE_RESPONSE && hash_filter_may_hold(origins->sent, hash))
+    if (use->field->role == ROLE_REQUEST) {
+        bool may_be_given =
+            origins->unfiltered || !origins->given || hash_filter_may_hold(origins->given, hash);
+        origins->settled.is_needed_again |= !(may_be_given && add_sent(origins, candidate, hash));
+    } else if (use->field->role == ROLE_RESPONSE && hash_filter_may_hold(origins->sent, hash)) {
+        origins->settled.is_needed_again = true;
         add_given(origins, candidate, hash);
+    }
 }
 
 static void search_answer_field(const Field *field, void *context) {
@@ -263,7 +262,9 @@ void origins_add(Origins *origins, const RoutedTransaction *routed) {
         origins->comparable_from = routed->index;
     origins->last_capture = capture;
     origins->last_event = transaction->request->first_event;
-    CandidateSearch search = {routed, true, add_candidate, .context = origins};
+    CandidateSearch search = {routed, true, add_candidate, .context = origins,
+                              .seen = &origins->settled};
+    origins->settled.stamp = span_hash(routed->template);
     fields_of_message(transaction->request, ROLE_REQUEST, search_field, &search);
     fields_of_message(transaction->response, ROLE_RESPONSE, search_answer_field, &search);
     fields_of_stream(transaction, search_field, &search);
@@ -274,8 +275,8 @@ bool origins_issued(const Origins *origins, Span placeholder) {
     return find_history(origins, span_hash(placeholder)) != NULL;
 }
 
-GHashTable *origins_sent_back(const Origins *origins) {
-    return origins->sent_back;
+const HashMap *origins_sent_back(const Origins *origins) {
+    return &origins->sent_back;
 }
 
 static bool is_where_issued(const ValueHistory *history, const Candidate *given) {
@@ -286,7 +287,7 @@ static bool is_where_issued(const ValueHistory *history, const Candidate *given)
 VariableMatch origins_match(const Origins *origins, const Candidate *candidate) {
     uint64_t hash = candidate->hash;
     VariableMatch match = {0};
-    if (!g_hash_table_contains(origins->sent_back, short_hash(hash)))
+    if (!hash_map_has(&origins->sent_back, short_hash(hash)))
         return match;
     bool is_sent = candidate->use->field->role == ROLE_REQUEST;
     Meaning meaning = candidate_meaning(candidate);

@@ -36,7 +36,7 @@ const HashFilter *origins_sent(const Origins *origins);
 bool origins_issued(const Origins *origins, Span placeholder);
 
 // The short_hash of each value that has been sent back so far, and of its key. The Origins own it.
-GHashTable *origins_sent_back(const Origins *origins);
+const HashMap *origins_sent_back(const Origins *origins);
 
 typedef struct {
     uint64_t key;   // 0 unless the value has been sent back

@@ -10,19 +10,23 @@ static bool has_records(const Transaction *transaction) {
     return false;
 }
 
-static uint64_t body_hash(const Transaction *transaction, const Field *field, uint64_t stamp) {
-    const Message *response = transaction->response;
-    if (!response || field->bytes != &response->body || transaction->message_count ||
-        field_is_protobuf(field))
-        return 0;
-    uint64_t parts[] = {span_hash(response->body),
-                        span_hash(headers_find(&response->headers, SPAN("Content-Type"))), stamp};
+uint64_t body_hash(const Message *message, uint64_t stamp) {
+    uint64_t parts[] = {span_hash(message->body),
+                        span_hash(headers_find(&message->headers, SPAN("Content-Type"))), stamp};
     return span_hash((Span){(const char *)parts, sizeof parts});
+}
+
+static uint64_t plain_answer_hash(const Transaction *transaction, const Field *field,
+                                  uint64_t stamp) {
+    const Message *response = transaction->response;
+    bool is_plain = response && field->bytes == &response->body && !transaction->message_count &&
+                    !field_is_protobuf(field);
+    return is_plain ? body_hash(response, stamp) : 0;
 }
 
 uint64_t answer_hash(const Transaction *transaction, const Field *field, uint64_t stamp) {
     const Message *request = transaction->request;
-    uint64_t body = request ? body_hash(transaction, field, stamp) : 0;
+    uint64_t body = request ? plain_answer_hash(transaction, field, stamp) : 0;
     if (!body)
         return 0;
     uint64_t parts[] = {body,
@@ -35,7 +39,7 @@ uint64_t answer_hash(const Transaction *transaction, const Field *field, uint64_
 }
 
 uint64_t answer_body_key(const Transaction *transaction, const Field *field, uint64_t stamp) {
-    return has_records(transaction) ? 0 : body_hash(transaction, field, stamp);
+    return has_records(transaction) ? 0 : plain_answer_hash(transaction, field, stamp);
 }
 
 uint64_t answer_key(const Transaction *transaction, const Field *field, uint64_t stamp) {

@@ -17,7 +17,10 @@ typedef struct {
     uint64_t keys[SEEN_ANSWER_SLOTS];
 } SeenAnswers;
 
-// `stamp` stands for whatever else the search depends on. Returns 0, which is never remembered,
+// Of the body and its type. `stamp` stands for whatever else a search depends on.
+uint64_t body_hash(const Message *message, uint64_t stamp);
+
+// Returns 0, which is never remembered,
 // unless the field is an answer's body whose reading needs no knowledge of Protocol Buffers.
 uint64_t answer_hash(const Transaction *transaction, const Field *field, uint64_t stamp);
 

@@ -5,6 +5,7 @@
 #include "decode/document/word_context.h"
 #include "decode/document/words.h"
 #include "model/endpoint/endpoint.h"
+#include "model/flow/field_records.h"
 #include "model/flow/location.h"
 
 enum {
@@ -29,6 +30,7 @@ typedef struct {
     const FieldRecords *records; // NULL if the field has none
     const Use *whole;            // the text at hand
     bool in_protocol;            // the field is such a header
+    Repeats *repeats;            // NULL to walk everything
     bool wants_both;             // texts and placeholders
 } UseSearch;
 
@@ -40,6 +42,17 @@ bool header_is_protocol(Span name) {
                                "Expect Upgrade Range Vary Allow Expires TE Content-Language "
                                "X-HTTP-Method-Override grpc-timeout grpc-status grpc-encoding "
                                "grpc-accept-encoding");
+}
+
+static inline bool has_own_values(const Field *field) {
+    if (field->part == PART_HEADER || field->part == PART_TRAILER)
+        return !header_is_protocol(field->name);
+    return field->part == PART_PATH || field->part == PART_QUERY || field->part == PART_BODY;
+}
+
+bool field_may_have_uses(const Transaction *transaction, const Field *field) {
+    RecordCursor cursor = records_of_field(transaction, field);
+    return has_own_values(field) || records_next(&cursor);
 }
 
 bool stands_apart(Span text, Span part) {
@@ -144,30 +157,16 @@ static const void *search_value(const Value *value, void *context) {
     if (value_is_container(value) || value->kind == VALUE_LITERAL || !value->text.len)
         return NULL;
     // A secret number is written 0, and only its record says so.
-    if (((value->kind == VALUE_NUMBER && value->text.ptr[0] == '0') ||
-         (value->protobuf && value->protobuf->kind == PROTOBUF_TIMESTAMP)) &&
-        (use.record = record_at(search, use.layer, use.text)))
+    bool may_be_secret =
+        search->records && ((value->kind == VALUE_NUMBER && value->text.ptr[0] == '0') ||
+                            (value->protobuf && value->protobuf->kind == PROTOBUF_TIMESTAMP));
+    if (may_be_secret && search->repeats)
+        repeats_need_again(search->repeats);
+    if (may_be_secret && (use.record = record_at(search, use.layer, use.text)))
         visit_placeholder(search, use, use.record->placeholder);
     else
         search_text(search, &use, !value->doubtful && !search->in_protocol);
     return NULL;
-}
-
-// Nearly every record is of one of these, and is then told without writing the field's place.
-static bool field_is_at(const Field *field, Span where) {
-    bool is_usual = field->role <= ROLE_RESPONSE && !field->index;
-    if (is_usual && field->part == PART_HEADER)
-        return span_equal_short(where, field->role == ROLE_REQUEST ? SPAN("request.headers")
-                                                                   : SPAN("response.headers"));
-    if (is_usual && field->part == PART_BODY)
-        return span_equal_short(where, field->role == ROLE_REQUEST ? SPAN("request.body")
-                                                                   : SPAN("response.body"));
-    if (is_usual &&
-        (span_ends_with(where, SPAN(".headers")) || span_ends_with(where, SPAN(".body"))))
-        return false;
-    g_autoptr(GString) own = g_string_new(NULL);
-    field_append_where(own, field);
-    return span_equal(where, span_of_buffer(own));
 }
 
 static void add_field_record(FieldRecords *records, const Redaction *record) {
@@ -180,19 +179,12 @@ static void add_field_record(FieldRecords *records, const Redaction *record) {
 }
 
 static void visit_records(const UseSearch *search, const Field *field, FieldRecords *records) {
-    const Transaction *transaction = search->transaction;
     records->count = 0;
     records->others = NULL;
-    bool wanted = !search->wants_texts || search->wants_both;
-    Redaction *first = NULL;
-    size_t count = wanted ? field_records(transaction, field, &first) : 0;
-    for (size_t i = 0; i < count; i++) {
-        const Redaction *record = &first[i];
-        if (record->item != field->item || !record->placeholder.len)
-            continue;
-        if (!field_is_at(field, record->where) || record->offset > field->bytes->len ||
-            record->length > field->bytes->len - record->offset)
-            continue;
+    if (search->wants_texts && !search->wants_both)
+        return;
+    RecordCursor cursor = records_of_field(search->transaction, field);
+    for (const Redaction *record; (record = records_next(&cursor));) {
         add_field_record(records, record);
         visit_placeholder(search, (Use){.field = field, .record = record}, record->placeholder);
     }
@@ -205,16 +197,18 @@ static void search_field(const Field *field, void *context) {
     search.records = records.count ? &records : NULL;
     bool is_header = field->part == PART_HEADER || field->part == PART_TRAILER;
     bool is_content = field->part == PART_PATH || field->part == PART_BODY;
-    search.in_protocol = is_header && header_is_protocol(field->name);
-    bool has_values = (search.bindings || search.wants_texts) &&
-                      (is_header ? !search.in_protocol : is_content || field->part == PART_QUERY);
+    bool is_own = has_own_values(field);
+    search.in_protocol = is_header && !is_own;
+    bool has_values = (search.bindings || search.wants_texts) && is_own;
     // A value may span a path's segments, or stand in text that has no names.
     if (has_values && is_content && field->bytes->len <= LONGEST_FREE_TEXT &&
         !byte_in(span_at(span_trim(*field->bytes), 0), "{[") && !field_is_protobuf(field)) {
         g_auto(Layer) layer = field_open_layer(field);
         search_text(&search, &(Use){.field = field, .text = layer.text, .layer = &layer}, true);
     }
-    if (has_values || records.count)
+    if (search.repeats)
+        walk_field_past_repeats(field, search.repeats, records.count > 0, search_value, &search);
+    else if (has_values || records.count)
         walk_field(field, search_value, &search);
     if (records.others)
         g_hash_table_unref(records.others);
@@ -231,8 +225,9 @@ void texts_of_field(const Transaction *transaction, const Field *field, UseVisit
 }
 
 void texts_and_placeholders_of_field(const Transaction *transaction, const Field *field,
-                                     UseVisitor visit, void *context) {
-    search_field(field, &(UseSearch){transaction, NULL, true, visit, context, .wants_both = true});
+                                     Repeats *repeats, UseVisitor visit, void *context) {
+    search_field(field, &(UseSearch){transaction, NULL, true, visit, context, .repeats = repeats,
+                                     .wants_both = true});
 }
 
 static void search_message(UseSearch search, Role role) {

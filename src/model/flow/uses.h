@@ -1,7 +1,7 @@
 // Where a message holds a variable or a placeholder, with the bytes that it stands in.
 #pragma once
 
-#include "decode/values/walk.h"
+#include "decode/values/walk_repeats.h"
 #include "model/flow/bindings.h"
 
 // Valid during its visit.
@@ -35,9 +35,12 @@ void texts_of_message(const Transaction *transaction, Role role, UseVisitor visi
 void uses_of_stream(const Transaction *transaction, Sender from, UseVisitor visit, void *context);
 void texts_of_stream(const Transaction *transaction, Sender from, UseVisitor visit, void *context);
 
-// Both in one walk. A secret number comes as its placeholder alone.
+// Both in one walk. A secret number comes as its placeholder alone. `repeats` may be NULL.
 void texts_and_placeholders_of_field(const Transaction *transaction, const Field *field,
-                                     UseVisitor visit, void *context);
+                                     Repeats *repeats, UseVisitor visit, void *context);
+
+// False where none of those would visit anything, as for most of a head. It is much quicker.
+bool field_may_have_uses(const Transaction *transaction, const Field *field);
 
 // Whether a short value stands by itself: not 12 in 2026-12-03, nor 5 in "5 apples".
 bool stands_apart(Span text, Span part);

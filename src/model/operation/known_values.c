@@ -15,24 +15,25 @@ enum {
 
 // When `recent` is full it becomes `older`, so what is seen again and again is never forgotten.
 struct KnownValues {
-    GHashTable *recent;
-    GHashTable *older;
+    HashMap recent;
+    HashMap older;
     uint64_t generation;
     const HashFilter *asked; // NULL if anything may be
     SeenAnswers learnt;
-    bool creates; // the request in hand
+    SeenFields headers;
+
+    // Of the request in hand:
+    bool creates;
+    uint64_t template_hash;
 };
 
 KnownValues *known_values_new(void) {
-    KnownValues *known = g_new0(KnownValues, 1);
-    known->recent = g_hash_table_new(NULL, NULL);
-    known->older = g_hash_table_new(NULL, NULL);
-    return known;
+    return g_new0(KnownValues, 1);
 }
 
 void known_values_free(KnownValues *known) {
-    g_hash_table_unref(known->recent);
-    g_hash_table_unref(known->older);
+    hash_map_clear(&known->recent);
+    hash_map_clear(&known->older);
     g_free(known);
 }
 
@@ -41,19 +42,18 @@ void known_values_expect(KnownValues *known, const HashFilter *asked) {
 }
 
 static void add(KnownValues *known, KnownAs kind, uint64_t key) {
-    if (!known->asked && g_hash_table_size(known->recent) == GENERATION_SIZE) {
-        g_hash_table_unref(known->older);
+    if (!known->asked && known->recent.count == GENERATION_SIZE) {
+        hash_map_clear(&known->older);
         known->older = known->recent;
         known->generation++;
-        known->recent = g_hash_table_new(NULL, NULL);
+        known->recent = (HashMap){0};
     }
-    g_hash_table_add(known->recent, GSIZE_TO_POINTER(key * KIND_COUNT + kind));
+    hash_map_add(&known->recent, key * KIND_COUNT + kind);
 }
 
 static bool has(const KnownValues *known, KnownAs kind, uint64_t key) {
-    gpointer wanted = GSIZE_TO_POINTER(key * KIND_COUNT + kind);
-    return g_hash_table_contains(known->recent, wanted) ||
-           (known->generation && g_hash_table_contains(known->older, wanted));
+    uint64_t wanted = key * KIND_COUNT + kind;
+    return hash_map_has(&known->recent, wanted) || hash_map_has(&known->older, wanted);
 }
 
 static void add_all(KnownValues *known, KnownAs kind, const ValueKeys *keys) {
@@ -176,10 +176,9 @@ static void search_field(const Field *field, void *context) {
     if (field->part != PART_BODY && !(field->role == ROLE_RESPONSE && field->name.ptr))
         return;
     const RoutedTransaction *routed = search->routed;
-    uint64_t key = field->part == PART_BODY
-                       ? answer_body_key(routed->transaction, field,
-                                         span_hash(routed->template) + known->generation)
-                       : 0;
+    uint64_t stamp = known->headers.stamp = known->template_hash + known->generation;
+    uint64_t key =
+        field->part == PART_BODY ? answer_body_key(routed->transaction, field, stamp) : 0;
     if (!seen_answers_has(&known->learnt, key))
         listed_candidates_of_field(field, search);
     seen_answers_add(&known->learnt, key);
@@ -191,10 +190,12 @@ void known_values_learn(KnownValues *known, const RoutedTransaction *routed) {
     Message *response = transaction->response;
     if (!response || response->status >= 400)
         return;
+    known->template_hash = span_hash(path);
     known->creates = response->status == 201 || span_ends_with(path, SPAN("s")) ||
                      span_ends_with(path, SPAN("s/"));
     fields_of_message(transaction->request, ROLE_REQUEST, search_field,
                       &(CandidateSearch){routed, false, add_sent, .context = known});
-    fields_of_message(response, ROLE_RESPONSE, search_field,
-                      &(CandidateSearch){routed, false, add_issued, known, may_be_issued});
+    fields_of_message(
+        response, ROLE_RESPONSE, search_field,
+        &(CandidateSearch){routed, false, add_issued, known, may_be_issued, &known->headers});
 }

@@ -37,11 +37,11 @@ struct Routes {
     KnownValues *known;
     GPtrArray *path_rules;
     Arena lasting;
-    GHashTable *places;   // by the hash of the template before it
-    GHashTable *segments; // SEGMENT_ flags, by the hash of a place and a segment
+    HashMap places;   // by the hash of the template before it
+    HashMap segments; // SEGMENT_ flags, by the hash of a place and a segment
     // By the hash of the path before a segment, and the segment: the time from which it is a
     // parameter. Not by place, since a template may change as more is learnt.
-    GHashTable *parameters_since;
+    HashMap parameters_since;
     size_t most; // entries in each of those two
 
     // The request in hand:
@@ -64,9 +64,6 @@ Routes *routes_new(const Rules *rules, KnownValues *known) {
     *routes = (Routes){.known = known,
                        .path_rules = path_rules_new(rules),
                        .most = SIZE_MAX,
-                       .places = g_hash_table_new(NULL, NULL),
-                       .segments = g_hash_table_new(NULL, NULL),
-                       .parameters_since = g_hash_table_new(NULL, NULL),
                        .name = g_string_new(NULL),
                        .parameters = g_array_new(FALSE, FALSE, sizeof(PathParameter))};
     return routes;
@@ -76,8 +73,8 @@ void routes_limit(Routes *routes, size_t most) {
     routes->most = most;
 }
 
-static gpointer combined(uint64_t hash, Span piece) {
-    return GSIZE_TO_POINTER(hash * 31 + span_hash(piece));
+static uint64_t combined(uint64_t hash, Span piece) {
+    return hash * 31 + span_hash(piece);
 }
 
 // `text` must begin with all that the hash has taken in so far.
@@ -85,18 +82,18 @@ static uint64_t hash_of(PrefixHash *prefix, Span text) {
     while (prefix->length < text.len) {
         Span rest = span_from(text, prefix->length);
         Span piece = span_slice(rest, 0, MIN(span_until(rest, 0, "/") + 1, rest.len));
-        prefix->hash = GPOINTER_TO_SIZE(combined(prefix->hash, piece));
+        prefix->hash = combined(prefix->hash, piece);
         prefix->length += piece.len;
     }
     return prefix->hash;
 }
 
-static gpointer segment_key(const PathPosition *place, Span segment) {
+static uint64_t segment_key(const PathPosition *place, Span segment) {
     return combined(GPOINTER_TO_SIZE(place), segment);
 }
 
 static unsigned flags_of(const Routes *routes, const PathPosition *place, Span segment) {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(routes->segments, segment_key(place, segment)));
+    return (unsigned)hash_map_get(&routes->segments, segment_key(place, segment));
 }
 
 static Span path_before(const Routes *routes, Span segment) {
@@ -108,7 +105,7 @@ static Span path_after(const Routes *routes, Span segment) {
 }
 
 // Only whole segments go before, so that the key is the same whichever pieces were asked about.
-static gpointer path_key(Routes *routes, Span segment) {
+static uint64_t path_key(Routes *routes, Span segment) {
     while (routes->segment_end < path_before(routes, segment).len) {
         hash_of(&routes->path_hash, span_slice(routes->path, 0, routes->segment_end + 1));
         routes->segment_end = span_until(routes->path, routes->segment_end + 1, "/");
@@ -121,13 +118,13 @@ static PathPosition *current_place(Routes *routes) {
     Span template = span_from(span_of_buffer(routes->name), routes->template_start);
     if (routes->place && template.len == routes->template_hash.length)
         return routes->place;
-    gpointer key = GSIZE_TO_POINTER(hash_of(&routes->template_hash, template));
-    PathPosition *place = g_hash_table_lookup(routes->places, key);
+    uint64_t key = hash_of(&routes->template_hash, template);
+    PathPosition *place = hash_map_pointer(&routes->places, key);
     if (!place) {
         place = arena_new(&routes->lasting, PathPosition, 1);
         place->context = (SegmentContext){segment_meaning(template), .is_first = template.len <= 1,
                                           .in_collection = span_ends_with(template, SPAN("s/"))};
-        g_hash_table_insert(routes->places, key, place);
+        *hash_map_at(&routes->places, key) = (uintptr_t)place;
     }
     return routes->place = place;
 }
@@ -138,8 +135,7 @@ static bool is_last(const Routes *routes, Span segment) {
 
 // A date that has routes below it may be the version of an API.
 static bool place_takes(const Routes *routes, const PathPosition *place, Span segment) {
-    bool has_no_room =
-        g_hash_table_size(routes->segments) >= routes->most && !flags_of(routes, place, segment);
+    bool has_no_room = routes->segments.count >= routes->most && !flags_of(routes, place, segment);
     return has_no_room || place->segments >= MANY_WORDS ||
            (is_last(routes, segment) && text_is_date(segment)) ||
            ((place->context.takes_ids || place->id_like >= MANY_IDS) && text_could_be_id(segment));
@@ -222,8 +218,7 @@ static void note_segment(Routes *routes, PathPosition *place, Span segment, unsi
                          unsigned flags) {
     if ((earlier | flags) == earlier)
         return;
-    g_hash_table_insert(routes->segments, segment_key(place, segment),
-                        GUINT_TO_POINTER(earlier | flags));
+    *hash_map_at(&routes->segments, segment_key(place, segment)) = earlier | flags;
     place->segments += !earlier;
     place->id_like += !earlier && text_could_be_id(segment);
 }
@@ -242,12 +237,12 @@ static bool learn_in_place(Routes *routes, PathPosition *place, Span segment) {
         return false;
     }
     // What the client asked for before it was issued, it knew by itself.
-    gpointer key = path_key(routes, segment);
-    if (g_hash_table_size(routes->parameters_since) < routes->most &&
-        !g_hash_table_contains(routes->parameters_since, key)) {
+    uint64_t key = path_key(routes, segment);
+    if (routes->parameters_since.count < routes->most &&
+        !hash_map_has(&routes->parameters_since, key)) {
         int64_t *since = arena_new(&routes->lasting, int64_t, 1);
         *since = !chosen && earlier ? routes->transaction->time_us : INT64_MIN;
-        g_hash_table_insert(routes->parameters_since, key, since);
+        *hash_map_at(&routes->parameters_since, key) = (uintptr_t)since;
     }
     return true;
 }
@@ -262,7 +257,10 @@ static bool learn_segment(Span segment, void *context) {
 
 static bool was_learnt(Span segment, void *context) {
     Routes *routes = context;
-    const int64_t *since = g_hash_table_lookup(routes->parameters_since, path_key(routes, segment));
+    const int64_t *since =
+        routes->parameters_since.count
+            ? hash_map_pointer(&routes->parameters_since, path_key(routes, segment))
+            : NULL;
     return (since && *since <= routes->transaction->time_us) ||
            place_takes(routes, current_place(routes), segment);
 }
@@ -310,9 +308,9 @@ const GArray *routes_parameters(const Routes *routes) {
 
 void routes_free(Routes *routes) {
     g_ptr_array_unref(routes->path_rules);
-    g_hash_table_unref(routes->places);
-    g_hash_table_unref(routes->segments);
-    g_hash_table_unref(routes->parameters_since);
+    hash_map_clear(&routes->places);
+    hash_map_clear(&routes->segments);
+    hash_map_clear(&routes->parameters_since);
     g_string_free(routes->name, TRUE);
     g_array_unref(routes->parameters);
     arena_clear(&routes->arena);

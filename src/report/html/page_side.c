@@ -14,17 +14,19 @@ struct SideMaker {
     const PageValues *values;
     PagePlaces *places;
     GString *text;
+    SeenFields *placeless;
 };
 
 SideMaker *side_maker_new(const PageValues *values) {
     SideMaker *maker = g_new(SideMaker, 1);
-    *maker = (SideMaker){values, page_places_new(), g_string_new(NULL)};
+    *maker = (SideMaker){values, page_places_new(), g_string_new(NULL), g_new0(SeenFields, 1)};
     return maker;
 }
 
 void side_maker_free(SideMaker *maker) {
     page_places_free(maker->places);
     g_string_free(maker->text, TRUE);
+    g_free(maker->placeless);
     g_free(maker);
 }
 
@@ -146,7 +148,7 @@ PageSide *side_maker_make(SideMaker *maker, const RoutedTransaction *routed, Spa
         write_literal(&json, "line", line);
     }
     size_t values_start = text->len;
-    page_values_write(maker->values, maker->places, &json, routed, shown);
+    page_values_write(maker->values, maker->places, maker->placeless, &json, routed, shown);
     Span all = arena_copy(arena, span_of_buffer(text));
     side->start = span_slice(all, 0, values_start);
     side->values = span_from(all, values_start);

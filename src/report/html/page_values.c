@@ -12,14 +12,16 @@ enum {
 
 struct PageValues {
     Shapes *shapes;
-    GHashTable *ids;       // the hashes of those that only a name shows to be ids
-    GHashTable *short_ids; // the short_hash of each
-    GHashTable *variables; // a number for each, since their hashes differ from run to run
+    HashMap ids;       // the hashes of those that only a name shows to be ids
+    HashMap short_ids; // the short_hash of each
+    HashMap variables; // a number for each, since their hashes differ from run to run
+    SeenFields learnt;
 };
 
 typedef struct {
     const PageValues *values;
     PagePlaces *places;
+    SeenFields *placeless;
     JsonWriter *json;
     const RoutedTransaction *routed;
     const Transaction *shown;
@@ -30,16 +32,15 @@ typedef struct {
 } PlaceWriter;
 
 PageValues *page_values_new(Shapes *shapes) {
-    PageValues *values = g_new(PageValues, 1);
-    *values = (PageValues){shapes, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
-                           g_hash_table_new(NULL, NULL)};
+    PageValues *values = g_new0(PageValues, 1);
+    values->shapes = shapes;
     return values;
 }
 
 void page_values_free(PageValues *values) {
-    g_hash_table_unref(values->ids);
-    g_hash_table_unref(values->variables);
-    g_hash_table_unref(values->short_ids);
+    hash_map_clear(&values->ids);
+    hash_map_clear(&values->variables);
+    hash_map_clear(&values->short_ids);
     g_free(values);
 }
 
@@ -83,23 +84,21 @@ static void learn_id(const Candidate *candidate, void *context) {
     Span text = candidate->text;
     if (!text_stands_alone(text, true) || is_id_at_sight(text) || !is_id_by_name(candidate))
         return;
-    g_hash_table_add(values->ids, GSIZE_TO_POINTER(candidate->hash));
-    g_hash_table_add(values->short_ids, short_hash(candidate->hash));
+    hash_map_add(&values->ids, candidate->hash);
+    hash_map_add(&values->short_ids, short_hash(candidate->hash));
 }
 
 void page_values_learn(PageValues *values, const RoutedTransaction *routed) {
-    fields_of_transaction(routed->transaction, listed_candidates_of_field,
-                          &(CandidateSearch){routed, false, learn_id, values, may_be_learnt});
+    fields_of_transaction(
+        routed->transaction, listed_candidates_of_field,
+        &(CandidateSearch){routed, false, learn_id, values, may_be_learnt, &values->learnt});
 }
 
 static uint64_t number_of(PageValues *values, uint64_t variable) {
-    void *key = GSIZE_TO_POINTER(variable);
-    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(values->variables, key));
-    if (!number) {
-        number = g_hash_table_size(values->variables) + 1;
-        g_hash_table_insert(values->variables, key, GUINT_TO_POINTER(number));
-    }
-    return number;
+    uint64_t *number = hash_map_at(&values->variables, variable);
+    if (!*number)
+        *number = values->variables.count;
+    return *number;
 }
 
 // False unless the candidate can be followed. An id that no request sends back is no variable of
@@ -112,7 +111,7 @@ static bool identify(const PlaceWriter *writer, const Candidate *candidate, Valu
     *place = (ValuePlace){text, .hash = hash, .is_issued = match.is_issued};
     if (!match.key && writer->is_left_out)
         return false;
-    if (is_id_at_sight(text) || g_hash_table_contains(writer->values->ids, GSIZE_TO_POINTER(hash)))
+    if (is_id_at_sight(text) || hash_map_has(&writer->values->ids, hash))
         return true;
     if (match.key) {
         place->variable = origins_variable(origins, match.key, text);
@@ -126,15 +125,17 @@ static bool identify(const PlaceWriter *writer, const Candidate *candidate, Valu
     return true;
 }
 
+static bool was_sent_back(const PageValues *values, uint64_t hash) {
+    return hash_map_has(origins_sent_back(shapes_origins(values->shapes)), short_hash(hash));
+}
+
 static bool may_be_followed(Span text, bool was_chosen, void *context) {
     const PageValues *values = ((const PlaceWriter *)context)->values;
     if (was_chosen)
         return true;
     uint64_t hash = span_hash(text);
-    return g_hash_table_contains(origins_sent_back(shapes_origins(values->shapes)),
-                                 short_hash(hash)) ||
-           (text.len >= SHORTEST_POSSIBLE_ID &&
-            g_hash_table_contains(values->ids, GSIZE_TO_POINTER(hash)));
+    return was_sent_back(values, hash) ||
+           (text.len >= SHORTEST_POSSIBLE_ID && hash_map_has(&values->ids, hash));
 }
 
 // Offsets mostly grow, so the count goes on from the last.
@@ -177,7 +178,11 @@ static Span at_of(PlaceWriter *writer, const Candidate *candidate) {
 static void add_place(const Candidate *candidate, void *context) {
     PlaceWriter *writer = context;
     ValuePlace place;
-    if (!identify(writer, candidate, &place))
+    bool is_followed = identify(writer, candidate, &place);
+    // A value that was sent back may be a variable at another endpoint, or later.
+    writer->placeless->is_needed_again |=
+        is_followed || was_sent_back(writer->values, candidate->hash);
+    if (!is_followed)
         return;
     place.at = at_of(writer, candidate);
     locate_in_markup(writer, candidate, &place);
@@ -208,17 +213,18 @@ static void add_field(const Field *field, void *context) {
     writer->is_left_out = field_is_streamed(field)
                               ? !writer->shown->messages[field->index - 1].body.ptr
                               : field->part == PART_BODY && !(shown && shown->body.ptr);
-    listed_candidates_of_field(
-        field, &(CandidateSearch){writer->routed, true, add_place, writer, may_be_followed});
+    listed_candidates_of_field(field, &(CandidateSearch){writer->routed, true, add_place, writer,
+                                                         may_be_followed, writer->placeless});
 }
 
-void page_values_write(const PageValues *values, PagePlaces *places, JsonWriter *json,
-                       const RoutedTransaction *routed, const Transaction *shown) {
+void page_values_write(const PageValues *values, PagePlaces *places, SeenFields *placeless,
+                       JsonWriter *json, const RoutedTransaction *routed,
+                       const Transaction *shown) {
     RoutedTransaction own = *routed;
-    if (candidate_list_left_out(own.answer_list, values->short_ids) ||
+    if (candidate_list_left_out(own.answer_list, &values->short_ids) ||
         candidate_list_left_out(own.answer_list, origins_sent_back(shapes_origins(values->shapes))))
         own.answer_list = SPAN_ABSENT;
-    PlaceWriter writer = {values, places, json, &own, .shown = shown};
+    PlaceWriter writer = {values, places, placeless, json, &own, .shown = shown};
     write_open(json, "values", '{');
     fields_of_transaction(routed->transaction, add_field, &writer);
     end_part(&writer);
