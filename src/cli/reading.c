@@ -58,14 +58,15 @@ static bool learn_endpoint(SourceItem *item, void *context) {
     return true;
 }
 
-static bool parse_answer(SourceItem *item, void *context G_GNUC_UNUSED) {
-    item->note = message_parse_json_ahead(&item->transaction->arena, item->transaction->response);
+static bool check_answer(SourceItem *item, void *context G_GNUC_UNUSED) {
+    item->note = GUINT_TO_POINTER(message_check_json(item->transaction->response));
     return true;
 }
 
 static bool add_messages(SourceItem *item, void *context) {
     const ShapeReading *reading = context;
-    item->note = shapes_add_messages(reading->shapes, item->transaction, item->index, item->note);
+    item->note = shapes_add_messages(reading->shapes, item->transaction, item->index,
+                                     (JsonCheck)GPOINTER_TO_UINT(item->note));
     return true;
 }
 
@@ -94,7 +95,7 @@ bool reading_find_shapes(ShapeReading *reading, GError **error) {
     scratch_file_rewind(&reading->lists);
     if (!source_visit_with(
             &reading->visit, "finding shapes",
-            (SourceVisitors){.prepare = parse_answer, .first = add_messages, .second = add_state},
+            (SourceVisitors){.prepare = check_answer, .first = add_messages, .second = add_state},
             reading, error))
         return false;
     scratch_file_rewind(&reading->lists);

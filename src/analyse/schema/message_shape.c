@@ -1,6 +1,7 @@
 #include "analyse/schema/message_shape.h"
 
 #include "core/base/words.h"
+#include "core/json/validate.h"
 #include "decode/document/protobuf_json.h"
 #include "model/flow/message_kind.h"
 
@@ -8,8 +9,7 @@ enum {
     MAX_BODY_SHAPES = 32,
     MAX_KINDS = 500,
     LONGEST_MEDIA_TYPE = 127,
-    LONGEST_HEADER_NAME = 128,
-    LARGEST_PARSED_AHEAD = 1 << 20 // a tree is many times its text, and each thread may hold one
+    LONGEST_HEADER_NAME = 128
 };
 
 const char *where_name(Where where) {
@@ -125,14 +125,13 @@ static const void *add_body_field(const Value *value, void *context) {
     return NULL;
 }
 
-JsonNode *message_parse_json_ahead(Arena *arena, const Message *message) {
-    bool is_modest = message && message->body.len && message->body.len <= LARGEST_PARSED_AHEAD;
-    return is_modest ? json_parse(arena, message->body, NULL) : NULL;
+JsonCheck message_check_json(const Message *message) {
+    return message && json_is_valid(message->body) ? JSON_VALID : JSON_INVALID;
 }
 
-// `json` is the part of the body that may be JSON, and `parsed` is that or NULL.
+// `json` is the part of the body that may be JSON, and `check` is of that.
 static void add_body(MessageShape *shape, Transaction *transaction, const Field *field, Span json,
-                     const JsonNode *parsed) {
+                     JsonCheck check) {
     static const char *const usual_types[] = {[BODY_JSON] = "application/json",
                                               [BODY_TEXT] = "text/plain",
                                               [BODY_BINARY] = "application/octet-stream"};
@@ -145,24 +144,24 @@ static void add_body(MessageShape *shape, Transaction *transaction, const Field 
     const Node *message = protobuf_parse(&arena, transaction, field);
     if (message) {
         json = protobuf_to_json(&arena, message, PROTOBUF_JSON_LISTS);
-        schema_add_json(body_schema(shape, label, BODY_PROTOBUF), json_parse(&arena, json, NULL),
-                        json, &(HiddenNumbers){0});
+        schema_add_json(body_schema(shape, label, BODY_PROTOBUF), json, json, &(HiddenNumbers){0});
         return;
     }
-    const JsonNode *root = parsed ?: json_parse(&arena, json, NULL);
+    bool is_json = check == JSON_UNCHECKED ? json_is_valid(json) : check == JSON_VALID;
     // "42" as text/plain is text.
-    if (root && root->kind < JSON_KIND_ARRAY && span_find(label, SPAN("json")) == SPAN_NOT_FOUND)
-        root = NULL;
-    if (!root && !field->message->complete) {
+    JsonCursor start = json_cursor(json);
+    is_json = is_json && (byte_in(json_peek(&start), "{[") ||
+                          span_find(label, SPAN("json")) != SPAN_NOT_FOUND);
+    if (!is_json && !field->message->complete) {
         shape->unread_bodies++;
         return;
     }
-    BodyFormat format = root ? BODY_JSON : format_unless_json(body, label);
+    BodyFormat format = is_json ? BODY_JSON : format_unless_json(body, label);
     Schema *schema =
         body_schema(shape, label.len ? label : span_of_string(usual_types[format]), format);
-    if (root) {
+    if (is_json) {
         g_auto(HiddenNumbers) hidden = hidden_numbers_of(transaction, field);
-        schema_add_json(schema, root, body, &hidden);
+        schema_add_json(schema, json, body, &hidden);
     } else if (format == BODY_TEXT || format == BODY_BINARY) {
         schema_add_scalar(schema, TYPE_STRING, format == BODY_TEXT ? body : SPAN(""));
     } else {
@@ -174,7 +173,7 @@ static void add_body(MessageShape *shape, Transaction *transaction, const Field 
 typedef struct {
     MessageShape *shape;
     Transaction *transaction;
-    const JsonNode *parsed;
+    JsonCheck check;
 } Sampler;
 
 static const void *add_list_item(const Value *value, void *context) {
@@ -194,13 +193,13 @@ static void add_field(const Field *field, void *context) {
     const Sampler *sampler = context;
     bool cookies = field->part == PART_HEADER && span_ends_with_nocase(field->name, SPAN("Cookie"));
     if (field->part == PART_BODY)
-        add_body(sampler->shape, sampler->transaction, field, *field->bytes, sampler->parsed);
+        add_body(sampler->shape, sampler->transaction, field, *field->bytes, sampler->check);
     else if (field->part == PART_QUERY || cookies)
         walk_field(field, add_list_item, sampler->shape);
 }
 
 void message_shape_add(MessageShape *shape, Transaction *transaction, Role role, HeaderNames *names,
-                       const JsonNode *parsed) {
+                       JsonCheck check) {
     Message *message = role == ROLE_REQUEST ? transaction->request : transaction->response;
     shape->samples++;
     shape->unread_bodies += !message->body.ptr;
@@ -212,7 +211,7 @@ void message_shape_add(MessageShape *shape, Transaction *transaction, Role role,
                          header_names_first_form(names, span_trim(header.name)), header.value,
                          true);
     }
-    fields_of_message(message, role, add_field, &(Sampler){shape, transaction, parsed});
+    fields_of_message(message, role, add_field, &(Sampler){shape, transaction, check});
 }
 
 static void kind_shape_free(void *data) {
@@ -250,7 +249,7 @@ typedef struct {
 static void add_streamed(const Field *field, void *context) {
     const StreamSampler *own = context;
     add_body(own->sampler.shape, own->sampler.transaction, field,
-             own->root->content == CONTENT_JSON ? own->root->raw : *field->bytes, NULL);
+             own->root->content == CONTENT_JSON ? own->root->raw : *field->bytes, JSON_UNCHECKED);
 }
 
 void kind_shapes_add(GPtrArray *kinds, Transaction *transaction, uint64_t index) {
@@ -263,8 +262,9 @@ void kind_shapes_add(GPtrArray *kinds, Transaction *transaction, uint64_t index)
         shape->samples++;
         shape->unread_bodies += !document.root;
         if (!message_type_is_control(message->type))
-            field_of_stream_message(transaction, i, add_streamed,
-                                    &(StreamSampler){{shape, transaction, NULL}, document.root});
+            field_of_stream_message(
+                transaction, i, add_streamed,
+                &(StreamSampler){{shape, transaction, JSON_UNCHECKED}, document.root});
     }
 }
 

@@ -52,14 +52,19 @@ Span header_names_first_form(HeaderNames *names, Span name);
 // XML that holds data: not a page or a picture.
 bool media_type_is_xml(Span media_type);
 
-// For message_shape_add, on another thread. NULL for no message, and unless its body is JSON of
-// modest size.
-JsonNode *message_parse_json_ahead(Arena *arena, const Message *message);
+// Whether a body is JSON, which can be found out ahead, on another thread.
+typedef enum {
+    JSON_UNCHECKED,
+    JSON_VALID,
+    JSON_INVALID
+} JsonCheck;
+
+// `message` may be NULL.
+JsonCheck message_check_json(const Message *message);
 
 // Adds the request or the response. The caller then adds the path's parameters to their list.
-// `parsed` may be NULL.
 void message_shape_add(MessageShape *shape, Transaction *transaction, Role role, HeaderNames *names,
-                       const JsonNode *parsed);
+                       JsonCheck check);
 
 // The messages of a stream that have one sender and one kind.
 typedef struct {

@@ -134,19 +134,10 @@ static void offer_example(Scalars *scalars, Type type, Span text, bool cut) {
     scalars->example_is_cut = cut;
 }
 
-void scalars_add(Scalars *scalars, Type type, Span text) {
-    if (type == TYPE_NULL)
-        return;
-    size_t shown = MIN(text.len, LONGEST_EXAMPLE);
-    while (shown && shown < text.len && (text.ptr[shown] & 0xc0) == 0x80)
-        shown--;
+// `shown` is how much of the text an example has room for.
+__attribute__((noinline)) static void take_in(Scalars *scalars, Type type, Span text,
+                                              size_t shown) {
     bool is_cut = shown < text.len;
-    SeenValue *seen = seen_values_add(&scalars->seen, span_slice(text, 0, shown), is_cut, 1);
-    // A value that came before changes nothing but its count.
-    if (seen && !is_cut && seen->types & 1U << type)
-        return;
-    if (seen)
-        seen->types |= 1U << type;
     offer_example(scalars, type, span_slice(text, 0, shown), is_cut);
     if (type == TYPE_INTEGER)
         widen_range(scalars, text);
@@ -158,6 +149,22 @@ void scalars_add(Scalars *scalars, Type type, Span text) {
             scalars->not_forms |= 1U << i;
     }
     add_choice(scalars, text);
+}
+
+void scalars_add(Scalars *scalars, Type type, Span text) {
+    if (type == TYPE_NULL)
+        return;
+    size_t shown = MIN(text.len, LONGEST_EXAMPLE);
+    while (shown < text.len && shown && (text.ptr[shown] & 0xc0) == 0x80)
+        shown--;
+    bool is_cut = shown < text.len;
+    SeenValue *seen = seen_values_add(&scalars->seen, span_slice(text, 0, shown), is_cut, 1);
+    // A value that came before changes nothing but its count.
+    if (seen && !is_cut && seen->types & 1U << type)
+        return;
+    if (seen)
+        seen->types |= 1U << type;
+    take_in(scalars, type, text, shown);
 }
 
 void scalars_merge(Scalars *into, const Scalars *from) {

@@ -1,9 +1,12 @@
 #include "analyse/schema/schema.h"
 
 #include "core/base/words.h"
+#include "core/json/unquote.h"
 #include "model/endpoint/endpoint.h"
 #include "model/endpoint/ids.h"
 #include "model/flow/meaning.h"
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 enum {
     FEWEST_ENUM_SAMPLES = 4,
@@ -42,7 +45,7 @@ static bool belongs_to_map(Span key) {
 
 // NULL if the member belongs to the map, or a list is full. A name gets the same answer every time
 // until all are folded into the map, which is what keeps earlier samples valid.
-static Property *property_named(Schema *schema, Span name) {
+__attribute__((noinline)) static Property *property_named(Schema *schema, Span name) {
     Property *property = schema->by_name ? g_hash_table_lookup(schema->by_name, &name) : NULL;
     if (property || schema->only_map || (!schema->is_list && belongs_to_map(name)))
         return property;
@@ -65,7 +68,7 @@ static Property *property_named(Schema *schema, Span name) {
     return property;
 }
 
-static Property *see_property(Schema *schema, Span name) {
+ALWAYS_INLINE Property *see_property(Schema *schema, Span name) {
     Property *property = schema->properties && schema->expected < schema->properties->len
                              ? schema->properties->pdata[schema->expected]
                              : NULL;
@@ -92,64 +95,117 @@ void schema_add_scalar(Schema *schema, Type type, Span text) {
     scalars_add(&schema->scalars, type, text);
 }
 
-static bool key_is_own_id(const JsonNode *member) {
-    for (const JsonNode *inner = member->first; inner; inner = inner->next) {
-        if (span_equal(inner->text, member->key) && name_is_id(inner->key))
+// JSON that is known to be valid, so that it can be added as it is read.
+typedef struct {
+    Span text;
+    Span body;
+    const HiddenNumbers *hidden;
+    Arena unescaped;
+} SampledBody;
+
+// These three take what is at the cursor.
+
+ALWAYS_INLINE Span take_string(SampledBody *sample, JsonCursor *cursor) {
+    Span text = SPAN("");
+    json_peek(cursor);
+    json_unquote(&sample->unescaped, cursor, &text);
+    return text;
+}
+
+ALWAYS_INLINE Span take_key(SampledBody *sample, JsonCursor *cursor) {
+    Span key = take_string(sample, cursor);
+    json_take(cursor, ':');
+    return key;
+}
+
+// A string unescaped, and anything else as written.
+static Span take_text(SampledBody *sample, JsonCursor *cursor) {
+    if (json_peek(cursor) == '"')
+        return take_string(sample, cursor);
+    size_t start = cursor->at;
+    json_skip_value(cursor);
+    return span_slice(cursor->text, start, cursor->at);
+}
+
+// The member's value is at `at`.
+__attribute__((noinline)) static bool key_is_own_id(SampledBody *sample, Span key, size_t at) {
+    JsonCursor cursor = {sample->text, at};
+    for (bool more = json_take(&cursor, '{') && json_peek(&cursor) != '}'; more;
+         more = json_take(&cursor, ',')) {
+        Span inner_key = take_key(sample, &cursor);
+        if (span_equal(take_text(sample, &cursor), key) && name_is_id(inner_key))
             return true;
     }
     return false;
 }
 
-typedef struct {
-    Span body;
-    const HiddenNumbers *hidden;
-} SampledBody;
+// These three return the end of the value that they add.
 
-static void add_node(Schema *schema, const JsonNode *node, const SampledBody *document,
-                     unsigned depth);
-
-static void add_children(Schema *schema, const JsonNode *node, const SampledBody *document,
-                         unsigned depth) {
-    bool object = node->kind == JSON_KIND_OBJECT;
-    count_sample(schema, object ? TYPE_OBJECT : TYPE_ARRAY);
-    if (depth == SCHEMA_MAX_DEPTH)
-        return;
-    for (const JsonNode *child = node->first; child; child = child->next) {
-        Property *property = object ? see_property(schema, child->key) : NULL;
-        if (property && !property->schema.samples)
-            property->is_own_id = key_is_own_id(child);
-        Schema *place = property ? &property->schema : made(object ? &schema->map : &schema->items);
-        add_node(place, child, document, depth + 1);
+ALWAYS_INLINE size_t add_number(Schema *schema, const SampledBody *sample, size_t start) {
+    Span text = sample->text;
+    size_t digits_end = start + 1;
+    while (digits_end < text.len && (uint8_t)(text.ptr[digits_end] - '0') <= 9)
+        digits_end++;
+    size_t end = json_scan_word(text, digits_end);
+    if (hidden_number_at(sample->hidden, (size_t)(text.ptr + start - sample->body.ptr)).ptr) {
+        count_sample(schema, TYPE_INTEGER);
+        schema->scalars.secret = true;
+    } else {
+        schema_add_scalar(schema, end == digits_end ? TYPE_INTEGER : TYPE_NUMBER,
+                          (Span){text.ptr + start, end - start});
     }
+    return end;
 }
 
-static void add_node(Schema *schema, const JsonNode *node, const SampledBody *document,
-                     unsigned depth) {
-    switch (node->kind) {
-    case JSON_KIND_NULL:
+static size_t add_container(Schema *schema, SampledBody *sample, size_t at, unsigned depth);
+
+ALWAYS_INLINE size_t add_value(Schema *schema, SampledBody *sample, JsonCursor cursor,
+                               unsigned depth) {
+    char first = json_peek(&cursor);
+    Span word = first == 't' ? SPAN("true") : SPAN("false");
+    switch (first) {
+    case '"':
+        schema_add_scalar(schema, TYPE_STRING, take_string(sample, &cursor));
+        return cursor.at;
+    case '{':
+    case '[':
+        return add_container(schema, sample, cursor.at, depth);
+    case 'n':
         count_sample(schema, TYPE_NULL);
-        break;
-    case JSON_KIND_BOOLEAN:
-        schema_add_scalar(schema, TYPE_BOOLEAN, node->text);
-        break;
-    case JSON_KIND_STRING:
-        schema_add_scalar(schema, TYPE_STRING, node->text);
-        break;
-    case JSON_KIND_NUMBER:
-        if (hidden_number_at(document->hidden, (size_t)(node->raw.ptr - document->body.ptr)).ptr) {
-            count_sample(schema, TYPE_INTEGER);
-            schema->scalars.secret = true;
-        } else {
-            schema_add_scalar(schema, type_of_number(node->text), node->text);
-        }
-        break;
+        return cursor.at + strlen("null");
+    case 't':
+    case 'f':
+        schema_add_scalar(schema, TYPE_BOOLEAN, word);
+        return cursor.at + word.len;
     default:
-        add_children(schema, node, document, depth);
+        return add_number(schema, sample, cursor.at);
     }
 }
 
-void schema_add_json(Schema *schema, const JsonNode *node, Span body, const HiddenNumbers *hidden) {
-    add_node(schema, node, &(SampledBody){body, hidden}, 0);
+static size_t add_container(Schema *schema, SampledBody *sample, size_t at, unsigned depth) {
+    JsonCursor cursor = {sample->text, at};
+    bool object = cursor.text.ptr[at] == '{';
+    count_sample(schema, object ? TYPE_OBJECT : TYPE_ARRAY);
+    if (depth == SCHEMA_MAX_DEPTH) {
+        JsonCursor past = cursor;
+        json_skip_value(&past);
+        return past.at;
+    }
+    cursor.at++;
+    for (bool more = !byte_in(json_peek(&cursor), "}]"); more; more = json_take(&cursor, ',')) {
+        Property *property = object ? see_property(schema, take_key(sample, &cursor)) : NULL;
+        if (property && !property->schema.samples)
+            property->is_own_id = key_is_own_id(sample, *property->name, cursor.at);
+        Schema *place = property ? &property->schema : made(object ? &schema->map : &schema->items);
+        cursor.at = add_value(place, sample, cursor, depth + 1);
+    }
+    return cursor.at + 1;
+}
+
+void schema_add_json(Schema *schema, Span json, Span body, const HiddenNumbers *hidden) {
+    SampledBody sample = {json, body, .hidden = hidden};
+    add_value(schema, &sample, json_cursor(json), 0);
+    arena_clear(&sample.unescaped);
 }
 
 void schema_begin_list(Schema *list) {

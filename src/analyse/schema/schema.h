@@ -34,8 +34,8 @@ typedef struct {
     bool is_own_id;       // the name came again as the value's id
 } Property;
 
-// `body` is the text that `node` was parsed from.
-void schema_add_json(Schema *schema, const JsonNode *node, Span body, const HiddenNumbers *hidden);
+// `json` is valid, and a part of `body`.
+void schema_add_json(Schema *schema, Span json, Span body, const HiddenNumbers *hidden);
 
 // Starts one sample of a list of named texts, and adds one to it. With `typed`, a text that reads
 // as a number or a boolean counts as one.

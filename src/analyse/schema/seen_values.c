@@ -1,19 +1,15 @@
 #include "analyse/schema/seen_values.h"
 
-SeenValue *seen_values_add(SeenValues *values, Span text, bool is_cut, uint64_t times) {
-    if (values->has_more)
-        return NULL;
-    for (size_t i = 0; i < values->count; i++) {
-        if (values->items[i].is_cut == is_cut && span_equal_short(*values->items[i].text, text)) {
-            values->items[i].count += times;
-            return &values->items[i];
-        }
-    }
+G_STATIC_ASSERT(MOST_SEEN_VALUES <= sizeof((SeenValues *)NULL)->tags);
+
+SeenValue *seen_values_add_new(SeenValues *values, SeenValue value, Span text, uint8_t tag) {
     values->has_more = values->count == MOST_SEEN_VALUES;
     if (values->has_more)
         return NULL;
     values->items = g_renew(SeenValue, values->items, values->count + 1);
-    values->items[values->count] = (SeenValue){span_dup(text), times, .is_cut = is_cut};
+    value.text = span_dup(text);
+    values->items[values->count] = value;
+    values->tags[values->count] = (char)tag;
     return &values->items[values->count++];
 }
 

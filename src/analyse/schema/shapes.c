@@ -157,12 +157,13 @@ static StatusShape *outcome_for(Endpoint *endpoint, int status, uint64_t index) 
 }
 
 static void add_messages(Shapes *shapes, Endpoint *endpoint, const RoutedTransaction *routed,
-                         const JsonNode *answer) {
+                         JsonCheck answer) {
     Transaction *transaction = routed->transaction;
     const Message *response = transaction->response;
     StatusShape *outcome =
         outcome_for(endpoint, response ? message_status(response) : NO_RESPONSE, routed->index);
-    message_shape_add(&outcome->request, transaction, ROLE_REQUEST, shapes->header_names, NULL);
+    message_shape_add(&outcome->request, transaction, ROLE_REQUEST, shapes->header_names,
+                      JSON_UNCHECKED);
     for (guint i = 0; i < routed->parameters->len; i++) {
         PathParameter parameter = g_array_index(routed->parameters, PathParameter, i);
         schema_add_named(&outcome->request.lists[WHERE_PATH], parameter.name, parameter.value,
@@ -211,7 +212,7 @@ ShapeSample *shapes_keep_route(Shapes *shapes, Transaction *transaction, uint64_
 }
 
 ShapeSample *shapes_add_messages(Shapes *shapes, Transaction *transaction, uint64_t index,
-                                 const JsonNode *answer) {
+                                 JsonCheck answer) {
     ShapeSample *sample = shapes_keep_route(shapes, transaction, index);
     const Message *request = transaction->request;
     shapes->findings.transactions++;
@@ -247,7 +248,7 @@ void shapes_add_state(Shapes *shapes, const ShapeSample *sample) {
 }
 
 void shapes_add(Shapes *shapes, Transaction *transaction, uint64_t index) {
-    shapes_add_state(shapes, shapes_add_messages(shapes, transaction, index, NULL));
+    shapes_add_state(shapes, shapes_add_messages(shapes, transaction, index, JSON_UNCHECKED));
 }
 
 static int compare_endpoints(const void *a, const void *b) {

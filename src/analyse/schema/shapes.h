@@ -44,9 +44,9 @@ typedef struct {
     GArray parameters;        // in the arena, so not for GLib's functions
 } ShapeSample;
 
-// `answer` is from message_parse_json_ahead, or NULL.
+// `answer` is of the response's body.
 ShapeSample *shapes_add_messages(Shapes *shapes, Transaction *transaction, uint64_t index,
-                                 const JsonNode *answer);
+                                 JsonCheck answer);
 void shapes_add_state(Shapes *shapes, const ShapeSample *sample);
 
 const ShapeModel *shapes_findings(const Shapes *shapes);

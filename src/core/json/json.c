@@ -110,8 +110,16 @@ const char *json_kind_name(JsonKind kind) {
     return names[kind];
 }
 
+static inline ByteVector pointer_syntax(ByteVector bytes) {
+    return (ByteVector)((bytes == '~') | (bytes == '/'));
+}
+
 void json_pointer_append(GString *pointer, Span key) {
     g_string_append_c(pointer, '/');
+    if (!bytes_hold(key.ptr, key.len, pointer_syntax)) {
+        span_append(pointer, key);
+        return;
+    }
     for (size_t i = 0; i < key.len; i++) {
         if (key.ptr[i] == '~' || key.ptr[i] == '/')
             g_string_append(pointer, key.ptr[i] == '~' ? "~0" : "~1");

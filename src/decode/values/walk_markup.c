@@ -2,6 +2,7 @@
 #include "decode/values/walk_pieces.h"
 
 #include "core/base/words.h"
+#include "core/json/scan.h"
 #include "decode/values/walk_markup_skim.h"
 
 enum {
@@ -133,24 +134,28 @@ static bool read_end_tag(MarkupReader *reader, const Value *element) {
 
 static bool read_element(MarkupReader *reader, const Value *parent, const Tag *tag, Value sibling);
 
+// Passes over white space and the element after it, if that is a repeat.
+static inline bool pass_repeat(MarkupReader *reader, const Value *parent) {
+    size_t at = json_skip_space(reader->text, reader->at);
+    size_t end = span_at(reader->text, at) == '<' && span_at(reader->text, at + 1) != '/'
+                     ? repeats_pass(reader->repeats, reader->scope, parent, PIECE_ELEMENT, at)
+                     : 0;
+    reader->at = end ?: reader->at;
+    return end;
+}
+
 static void read_child(MarkupReader *reader, const Value *parent, const Tag *tag, Value sibling) {
-    Repeats *repeats = reader->repeats;
-    if (!repeats) {
-        read_element(reader, parent, tag, sibling);
-        return;
-    }
-    size_t end = repeats_pass(repeats, reader->scope, parent, PIECE_ELEMENT, tag->start);
-    PieceMark mark = repeats_begin(repeats, tag->start);
-    if (end)
-        reader->at = end;
-    else if (read_element(reader, parent, tag, sibling))
-        repeats_end(repeats, reader->scope, PIECE_ELEMENT, mark, reader->at);
+    PieceMark mark = reader->repeats ? repeats_begin(reader->repeats, tag->start) : (PieceMark){0};
+    if (read_element(reader, parent, tag, sibling) && reader->repeats)
+        repeats_end(reader->repeats, reader->scope, PIECE_ELEMENT, mark, reader->at);
 }
 
 // `text` is the pattern for the element's runs of text.
 static void read_children(MarkupReader *reader, const Scope *inside, Value text, bool closed,
                           bool skims) {
     for (; reader->at < reader->text.len; text.index++) {
+        if (reader->repeats && pass_repeat(reader, inside->parent))
+            continue;
         if (skims)
             reader->at =
                 markup_skim(reader->skim, inside, reader->at, MAX_ELEMENT_DEPTH - reader->depth);
@@ -171,6 +176,7 @@ static void read_children(MarkupReader *reader, const Scope *inside, Value text,
             text.inherited = NULL;
         text.doubtful = false;
         if (reader->at == reader->text.len ||
+            (run.len && reader->repeats && pass_repeat(reader, inside->parent)) ||
             (starts_section(reader) && read_section(reader, inside, text)))
             continue;
         if (span_at(reader->text, reader->at + 1) != '/')
@@ -243,7 +249,7 @@ size_t walk_markup(const Scope *scope, size_t start) {
         if (!read_element(&reader, scope->parent, &tag, text) && reader.at < scope->text.len)
             depends_on_place(&reader);
     } else if (span_starts_with(span_from(scope->text, start), SPAN("<![CDATA[")) ||
-             span_starts_with(span_from(scope->text, start), SPAN("<?xml"))) {
+               span_starts_with(span_from(scope->text, start), SPAN("<?xml"))) {
         read_section(&reader, scope, text);
     }
     return reader.at;

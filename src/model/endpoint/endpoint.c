@@ -5,12 +5,19 @@
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define DIGITS "0123456789"
-#define HEX_DIGITS DIGITS "abcdefABCDEF"
 
 enum {
     ULID_LENGTH = 26,
     LONG_HEX = 12
 };
+
+static inline ByteVector bytes_between(ByteVector bytes, uint8_t first, uint8_t last) {
+    return (ByteVector)((ByteVector)(bytes - first) <= (uint8_t)(last - first));
+}
+
+static inline ByteVector all_but_hex(ByteVector bytes) {
+    return ~(byte_vector_digits(bytes) | bytes_between(bytes | 0x20, 'a', 'f'));
+}
 
 static bool is_made_of(Span text, const char *set) {
     return text.len && span_skip(text, 0, set) == text.len;
@@ -48,7 +55,7 @@ static bool is_ulid(Span text) {
 
 static bool is_one_id(Span text) {
     return span_is_digits(span_from(text, span_at(text, 0) == '-')) || text_is_uuid(text) ||
-           is_ulid(text) || (text.len >= LONG_HEX && is_made_of(text, HEX_DIGITS));
+           is_ulid(text) || (text.len >= LONG_HEX && !bytes_hold(text.ptr, text.len, all_but_hex));
 }
 
 static inline ByteVector all_but_digits(ByteVector bytes) {
@@ -65,6 +72,8 @@ bool segment_looks_like_id(Span segment) {
     Span redacted = SPAN("__REDACTED_");
     if (segment.len >= redacted.len && bytes_hold(segment.ptr, segment.len, underscores) &&
         (span_starts_with(segment, redacted) || span_find(segment, redacted) != SPAN_NOT_FOUND))
+        return true;
+    if (segment.len >= LONG_HEX && !bytes_hold(segment.ptr, segment.len, all_but_hex))
         return true;
     if (!g_ascii_isxdigit(span_at(segment, 0)) && span_at(segment, 0) != '-')
         return false;

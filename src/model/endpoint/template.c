@@ -1,6 +1,8 @@
 // Writes a request's path as a template.
 #include "model/endpoint/endpoint.h"
 
+#include "core/base/decimal.h"
+
 enum {
     UUID_LENGTH = 36,
     LONGEST_EXTENSION = 5,
@@ -52,15 +54,18 @@ typedef struct {
 
 static void append_parameter(Template *template, Span value) {
     const TemplateHooks *hooks = template->hooks;
-    char written[sizeof "{id18446744073709551615}"] = "{id}";
+    GString *out = template->out;
+    size_t start = out->len;
     do {
+        span_append(g_string_truncate(out, start), SPAN("{id"));
         if (++template->parameters > 1)
-            g_snprintf(written, sizeof written, "{id%zu}", template->parameters);
+            decimal_append(out, template->parameters);
+        g_string_append_c(out, '}');
     } while (hooks->start.len &&
-             span_find(hooks->start, span_of_string(written)) != SPAN_NOT_FOUND);
-    g_string_append(template->out, written);
+             span_find(hooks->start, span_from(span_of_buffer(out), start)) != SPAN_NOT_FOUND);
     if (hooks->parameter)
-        hooks->parameter((Span){written + 1, strlen(written) - 2}, value, hooks->context);
+        hooks->parameter(span_slice(span_of_buffer(out), start + 1, out->len - 1), value,
+                         hooks->context);
 }
 
 // The offset of `mark` or its escape from `start` on, or the text's length. `width` becomes its

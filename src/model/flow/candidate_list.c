@@ -2,7 +2,7 @@
 
 #include "model/flow/list_format.h"
 
-static inline size_t take_list_number(const char **from) {
+static inline __attribute__((always_inline)) size_t take_list_number(const char **from) {
     size_t number = (uint8_t) * (*from)++;
     if (number < 0x80)
         return number;
@@ -12,7 +12,8 @@ static inline size_t take_list_number(const char **from) {
     return number;
 }
 
-static inline Span take_list_text(const char **from, Span body, Span whole) {
+static inline __attribute__((always_inline)) Span take_list_text(const char **from, Span body,
+                                                                 Span whole) {
     size_t number = take_list_number(from);
     size_t len = number >> 2;
     switch ((StoredText)(number & 3)) {
@@ -48,8 +49,7 @@ bool candidate_list_left_out(Span list, const HashMap *short_hashes) {
 
 // A value as a list gives it back. The layers are those that path_before_segment reads.
 typedef struct {
-    const char *numbers; // in its entry, from its index on
-    ValueKind kind;
+    const char *entry;
     Value value;
     Layer segment;
     Layer url;
@@ -67,16 +67,20 @@ typedef struct {
 static inline const char *read_list_value(ListReader *reader, size_t depth) {
     Span body = *reader->field->bytes;
     ListedValue *listed = &reader->by_depth[depth];
-    const char *from = listed->numbers;
+    EntryHead head;
+    const char *from = listed->entry + sizeof head;
+    memcpy(&head, listed->entry, sizeof head);
+    if (head.reasons)
+        take_list_text(&from, body, SPAN_ABSENT);
     size_t index = take_list_number(&from);
-    listed->value = (Value){.kind = listed->kind,
+    listed->value = (Value){.kind = (ValueKind)head.kind,
                             .field = reader->field,
                             .parent = depth ? &reader->by_depth[depth - 1].value : NULL,
                             .name = take_list_text(&from, body, SPAN_ABSENT),
                             .index = index,
                             .text = SPAN(""),
                             .depth = (uint16_t)depth};
-    if (listed->kind == VALUE_SEGMENT) {
+    if (head.kind == VALUE_SEGMENT) {
         Span before = take_list_text(&from, body, SPAN_ABSENT);
         listed->url = layer_plain(NULL, before, ESCAPING_NONE);
         listed->segment = layer_plain(&listed->url, span_from(before, before.len), ESCAPING_NONE);
@@ -85,9 +89,14 @@ static inline const char *read_list_value(ListReader *reader, size_t depth) {
     return from;
 }
 
-// `from` is past the `text` that the entry begins with.
-static void visit_entry(ListReader *reader, EntryHead head, Span text, const char *from) {
+// `from` is past the head.
+__attribute__((noinline)) static void visit_entry(ListReader *reader, EntryHead head,
+                                                  const char *from) {
+    const CandidateSearch *search = reader->search;
     Span body = *reader->field->bytes;
+    Span text = take_list_text(&from, body, SPAN_ABSENT);
+    if (text.ptr && search->may_want && !search->may_want(text, head.reasons, search->context))
+        return;
     while (head.has_value && reader->read_count <= head.depth)
         from = read_list_value(reader, reader->read_count++);
     Value *value = head.has_value ? &reader->by_depth[head.depth].value : NULL;
@@ -96,15 +105,19 @@ static void visit_entry(ListReader *reader, EntryHead head, Span text, const cha
         value->text = value_text;
     Use use = {reader->field, value, text, .is_key = head.is_key,
                .is_placeholder = head.is_placeholder};
-    Candidate candidate = {text, (CandidateExtent)head.extent, &use,
-                           .routed = reader->search->routed, .written = text};
+    Candidate candidate = {text,
+                           (CandidateExtent)head.extent,
+                           &use,
+                           .routed = search->routed,
+                           .written = text,
+                           .reasons = head.reasons};
     if (!head.is_whole) {
         use.text = take_list_text(&from, body, whole_of_use(&use));
         candidate.text = take_list_text(&from, body, use.text);
         candidate.written = take_list_text(&from, body, SPAN_ABSENT);
     }
     candidate.hash = span_hash(candidate.text);
-    reader->search->visit(&candidate, reader->search->context);
+    search->visit(&candidate, search->context);
 }
 
 static void search_list(Span list, const Field *field, const CandidateSearch *search) {
@@ -112,23 +125,18 @@ static void search_list(Span list, const Field *field, const CandidateSearch *se
     reader.field = field;
     reader.search = search;
     reader.read_count = 0;
+    unsigned reasons = search->reasons ?: ~0U;
     EntryHead head;
     Span entries = entries_of_list(list);
     for (const char *entry = entries.ptr; entry < span_end(entries); entry += head.size) {
         memcpy(&head, entry, sizeof head);
-        const char *from = entry + sizeof head;
-        Span text =
-            head.is_candidate ? take_list_text(&from, *field->bytes, SPAN_ABSENT) : SPAN_ABSENT;
         if (head.has_value) {
-            reader.by_depth[head.depth].numbers = from;
-            reader.by_depth[head.depth].kind = (ValueKind)head.kind;
+            reader.by_depth[head.depth].entry = entry;
             reader.read_count = MIN(reader.read_count, (size_t)head.depth);
         }
-        if (head.is_candidate &&
-            (search->splits || head.extent == EXTENT_WHOLE || head.is_placeholder) &&
-            (!text.ptr || !search->may_want ||
-             search->may_want(text, head.was_chosen, search->context)))
-            visit_entry(&reader, head, text, from);
+        if (head.reasons & reasons &&
+            (search->splits || head.extent == EXTENT_WHOLE || head.is_placeholder))
+            visit_entry(&reader, head, entry + sizeof head);
     }
 }
 

@@ -32,6 +32,13 @@ typedef enum {
     EXTENT_WORD  // an id or a placeholder among other text
 } CandidateExtent;
 
+// Why a candidate is on a list (candidate_list.h).
+enum {
+    LISTED_AS_SENT = 1,  // a request may hold it; one without this bit is in none
+    LISTED_AT_SIGHT = 2, // these two are for a CandidateChooser to give
+    LISTED_BY_NAME = 4
+};
+
 // Valid during its visit.
 typedef struct {
     Span text; // unescaped, and without a scheme such as Bearer
@@ -39,8 +46,9 @@ typedef struct {
     const Use *use;                 // that it is all or a part of; in a path, only its field is set
     const PathParameter *parameter; // NULL outside the path
     const RoutedTransaction *routed;
-    uint64_t hash; // of `text`
-    Span written;  // for candidate_written, where it comes from a list
+    uint64_t hash;    // of `text`
+    Span written;     // for candidate_written, where it comes from a list
+    unsigned reasons; // 0 unless it comes from a list
 } Candidate;
 
 typedef struct {
@@ -48,9 +56,9 @@ typedef struct {
     bool splits; // values into items and words as well
     void (*visit)(const Candidate *candidate, void *context);
     void *context;
+    unsigned reasons; // of a list, it visits only the candidates that have one of these; 0 for all
     // If set, it may be asked about a listed candidate first, which is much quicker than a visit.
-    // `was_chosen` is whether the list's CandidateChooser kept it.
-    bool (*may_want)(Span text, bool was_chosen, void *context);
+    bool (*may_want)(Span text, unsigned reasons, void *context);
     SeenFields *seen; // NULL to search each field however often it comes
 } CandidateSearch;
 

@@ -14,16 +14,15 @@ enum {
 };
 
 typedef struct {
-    unsigned size : 13; // with this head
-    unsigned depth : 6;
-    unsigned kind : 5;
-    unsigned extent : 2;
+    uint16_t size;   // with this head
+    uint8_t reasons; // 0 unless it is a candidate
+    uint8_t depth;
+    uint8_t kind;
+    uint8_t extent : 2;
     bool has_value : 1;
-    bool is_candidate : 1;
     bool is_whole : 1; // the candidate is its value's text, and that stands in the body
     bool is_key : 1;
     bool is_placeholder : 1;
-    bool was_chosen : 1;
 } EntryHead;
 
 // Where a text's bytes are. It is written below the length.

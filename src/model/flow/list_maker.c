@@ -78,11 +78,12 @@ static void note_listed(ListMaker *maker, const Candidate *candidate) {
 static void consider_candidate(const Candidate *candidate, void *context) {
     ListMaker *maker = context;
     CandidateKeeping keeping = maker->also ? maker->also(candidate) : KEEP_NOTHING;
-    if (keeping == KEEP_CANDIDATE) {
-        list_writer_add(maker->writer, candidate, true);
+    bool is_sent = hash_filter_may_hold(maker->sent, candidate->hash);
+    if (keeping > KEEP_HASH) {
+        list_writer_add(maker->writer, candidate, keeping | (is_sent ? LISTED_AS_SENT : 0U));
         maker->value.key = 0;
-    } else if (hash_filter_may_hold(maker->sent, candidate->hash)) {
-        list_writer_add(maker->writer, candidate, false);
+    } else if (is_sent) {
+        list_writer_add(maker->writer, candidate, LISTED_AS_SENT);
         note_listed(maker, candidate);
     } else if (keeping == KEEP_HASH) {
         list_writer_add_hash(maker->writer, candidate->hash);

@@ -12,7 +12,8 @@
 typedef enum {
     KEEP_NOTHING,
     KEEP_HASH, // for candidate_list_left_out
-    KEEP_CANDIDATE
+    KEEP_AT_SIGHT = LISTED_AT_SIGHT,
+    KEEP_BY_NAME = LISTED_BY_NAME
 } CandidateKeeping;
 
 // What else a list must hold. It may go only by the candidate's text and extent, by

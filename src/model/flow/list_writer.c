@@ -88,14 +88,15 @@ static inline char *begin_entry(ListWriter *writer, const Value *value, size_t t
 
 static inline void end_entry(const ListWriter *writer, EntryHead head, const char *end) {
     char *start = writer->entries->str + writer->entries->len;
-    head.size = (size_t)(end - start) & LARGEST_ENTRY;
+    head.size = (uint16_t)(end - start);
     memcpy(start, &head, sizeof head);
     writer->entries->len += head.size;
 }
 
 static inline EntryHead head_of_value(const Value *value) {
     g_assert(value->depth <= DEEPEST_FOLLOWED_PLACE);
-    return (EntryHead){.has_value = true, .depth = value->depth & 63U, .kind = value->kind & 31U};
+    return (EntryHead){
+        .has_value = true, .depth = (uint8_t)value->depth, .kind = (uint8_t)value->kind};
 }
 
 static inline char *put_list_value(ListWriter *writer, char *to, const Value *value) {
@@ -132,7 +133,7 @@ static void put_outer_values(ListWriter *writer, const Value *value, size_t firs
         end_entry(writer, head_of_value(value), put_list_value(writer, to, value));
 }
 
-void list_writer_add(ListWriter *writer, const Candidate *candidate, bool was_chosen) {
+void list_writer_add(ListWriter *writer, const Candidate *candidate, unsigned reasons) {
     const Use *use = candidate->use;
     const Value *value = use->value;
     if (value)
@@ -140,11 +141,10 @@ void list_writer_add(ListWriter *writer, const Candidate *candidate, bool was_ch
     bool in_body = span_holds(writer->body, candidate->text);
     EntryHead head = value ? head_of_value(value) : (EntryHead){0};
     head.extent = candidate->extent & 3U;
-    head.is_candidate = true;
     head.is_whole = in_body && use_is_all_of_value(use) && candidate->text.len == use->text.len;
     head.is_key = use->is_key;
     head.is_placeholder = use->is_placeholder;
-    head.was_chosen = was_chosen;
+    head.reasons = (uint8_t)reasons;
     char *to = begin_entry(writer, value,
                            head.is_whole ? 0
                                          : (value ? room_for_text(writer, value->text) : 0) +

@@ -8,8 +8,8 @@ typedef struct ListWriter ListWriter;
 ListWriter *list_writer_new(void);
 void list_writer_begin(ListWriter *writer, Span body);
 
-// In the order of a walk of that body. `was_chosen` is for CandidateSearch.may_want.
-void list_writer_add(ListWriter *writer, const Candidate *candidate, bool was_chosen);
+// In the order of a walk of that body. `reasons` is not 0.
+void list_writer_add(ListWriter *writer, const Candidate *candidate, unsigned reasons);
 
 // For candidate_list_left_out. False if there was no room, which gives the list up.
 bool list_writer_add_hash(ListWriter *writer, uint64_t hash);

@@ -262,7 +262,11 @@ void origins_add(Origins *origins, const RoutedTransaction *routed) {
         origins->comparable_from = routed->index;
     origins->last_capture = capture;
     origins->last_event = transaction->request->first_event;
-    CandidateSearch search = {routed, true, add_candidate, .context = origins,
+    CandidateSearch search = {routed,
+                              true,
+                              add_candidate,
+                              .context = origins,
+                              .reasons = LISTED_AS_SENT,
                               .seen = &origins->settled};
     origins->settled.stamp = span_hash(routed->template);
     fields_of_message(transaction->request, ROLE_REQUEST, search_field, &search);
@@ -284,10 +288,15 @@ static bool is_where_issued(const ValueHistory *history, const Candidate *given)
            (history->rank == rank_of(given) || is_in_cookie(given));
 }
 
+bool origins_may_be_sent_back(const Origins *origins, const Candidate *candidate) {
+    return (!candidate->reasons || candidate->reasons & LISTED_AS_SENT) &&
+           hash_map_has(&origins->sent_back, short_hash(candidate->hash));
+}
+
 VariableMatch origins_match(const Origins *origins, const Candidate *candidate) {
     uint64_t hash = candidate->hash;
     VariableMatch match = {0};
-    if (!hash_map_has(&origins->sent_back, short_hash(hash)))
+    if (!origins_may_be_sent_back(origins, candidate))
         return match;
     bool is_sent = candidate->use->field->role == ROLE_REQUEST;
     Meaning meaning = candidate_meaning(candidate);

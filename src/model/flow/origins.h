@@ -38,6 +38,9 @@ bool origins_issued(const Origins *origins, Span placeholder);
 // The short_hash of each value that has been sent back so far, and of its key. The Origins own it.
 const HashMap *origins_sent_back(const Origins *origins);
 
+// False where origins_match would find nothing, whatever the endpoint and the index.
+bool origins_may_be_sent_back(const Origins *origins, const Candidate *candidate);
+
 typedef struct {
     uint64_t key;   // 0 unless the value has been sent back
     bool is_issued; // this is where an answer first gave it

@@ -135,7 +135,7 @@ static void add_issued(const Candidate *issued, void *context) {
         add_all(known, KNOWN_ISSUED_ID, &keys);
 }
 
-static bool may_be_issued(Span text, bool was_chosen G_GNUC_UNUSED, void *known G_GNUC_UNUSED) {
+static bool may_be_issued(Span text, unsigned reasons G_GNUC_UNUSED, void *known G_GNUC_UNUSED) {
     return !segment_looks_like_id(text);
 }
 
@@ -195,7 +195,7 @@ void known_values_learn(KnownValues *known, const RoutedTransaction *routed) {
                      span_ends_with(path, SPAN("s/"));
     fields_of_message(transaction->request, ROLE_REQUEST, search_field,
                       &(CandidateSearch){routed, false, add_sent, .context = known});
-    fields_of_message(
-        response, ROLE_RESPONSE, search_field,
-        &(CandidateSearch){routed, false, add_issued, known, may_be_issued, &known->headers});
+    fields_of_message(response, ROLE_RESPONSE, search_field,
+                      &(CandidateSearch){routed, false, add_issued, known, LISTED_AS_SENT,
+                                         may_be_issued, &known->headers});
 }

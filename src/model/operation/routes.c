@@ -42,7 +42,8 @@ struct Routes {
     // By the hash of the path before a segment, and the segment: the time from which it is a
     // parameter. Not by place, since a template may change as more is learnt.
     HashMap parameters_since;
-    size_t most; // entries in each of those two
+    GHashTable *parameter_names; // a set, so that most requests need no arena
+    size_t most;                 // entries in each of those two
 
     // The request in hand:
     const Transaction *transaction;
@@ -56,6 +57,7 @@ struct Routes {
     size_t segment_end;  // in `path`, of the segment that follows what is hashed
     PathPosition *place; // what current_place gave last
     const PathPosition *place_before;
+    Span known_route;  // the latest segment, if it was found to be a route that had been answered
     const char *owned; // the segment after one that was taken for its owner
 };
 
@@ -64,6 +66,7 @@ Routes *routes_new(const Rules *rules, KnownValues *known) {
     *routes = (Routes){.known = known,
                        .path_rules = path_rules_new(rules),
                        .most = SIZE_MAX,
+                       .parameter_names = span_table_new(g_free, NULL),
                        .name = g_string_new(NULL),
                        .parameters = g_array_new(FALSE, FALSE, sizeof(PathParameter))};
     return routes;
@@ -224,14 +227,16 @@ static void note_segment(Routes *routes, PathPosition *place, Span segment, unsi
 }
 
 static bool learn_in_place(Routes *routes, PathPosition *place, Span segment) {
-    Span text = unescape(&routes->arena, ESCAPING_PERCENT, segment);
     if (place_takes(routes, place, segment))
         return true;
+    Span text = unescape(&routes->arena, ESCAPING_PERCENT, segment);
     unsigned earlier = flags_of(routes, place, segment);
     note_segment(routes, place, segment, earlier, SEGMENT_SEEN);
     bool issued = is_issued(routes, place, segment, text);
     bool chosen = !(earlier & SEGMENT_ANSWERED) && is_chosen_name(routes, place, segment, text);
     if (!issued && !chosen) {
+        if (earlier & SEGMENT_ANSWERED)
+            routes->known_route = segment;
         if (status_of(routes) >= 0 && status_of(routes) < 400)
             note_segment(routes, place, segment, earlier | SEGMENT_SEEN, SEGMENT_ANSWERED);
         return false;
@@ -250,6 +255,11 @@ static bool learn_in_place(Routes *routes, PathPosition *place, Span segment) {
 static bool learn_segment(Span segment, void *context) {
     Routes *routes = context;
     PathPosition *place = current_place(routes);
+    // A template asks twice, and the first time has changed nothing that bears on such a segment.
+    if (place == routes->place_before && segment.ptr == routes->known_route.ptr &&
+        segment.len == routes->known_route.len)
+        return false;
+    routes->known_route = SPAN_ABSENT;
     bool is_parameter = learn_in_place(routes, place, segment);
     routes->place_before = place;
     return is_parameter;
@@ -267,8 +277,10 @@ static bool was_learnt(Span segment, void *context) {
 
 static void add_parameter(Span name, Span value, void *context) {
     Routes *routes = context;
-    PathParameter parameter = {arena_copy(&routes->arena, name),
-                               unescape(&routes->arena, ESCAPING_PERCENT, value),
+    Span *kept = g_hash_table_lookup(routes->parameter_names, &name);
+    if (!kept)
+        g_hash_table_add(routes->parameter_names, kept = span_dup(name));
+    PathParameter parameter = {*kept, unescape(&routes->arena, ESCAPING_PERCENT, value),
                                path_before(routes, value)};
     g_array_append_val(routes->parameters, parameter);
 }
@@ -283,6 +295,7 @@ static Span name_with(Routes *routes, const Transaction *transaction, TemplateHo
     routes->segment_end = span_until(routes->path, 0, "/");
     routes->place_before = routes->place = NULL;
     routes->owned = NULL;
+    routes->known_route = SPAN_ABSENT;
     endpoint_append_method(g_string_truncate(routes->name, 0), request);
     routes->template_start = g_string_append_c(routes->name, ' ')->len;
     hooks.context = routes;
@@ -311,6 +324,7 @@ void routes_free(Routes *routes) {
     hash_map_clear(&routes->places);
     hash_map_clear(&routes->segments);
     hash_map_clear(&routes->parameters_since);
+    g_hash_table_unref(routes->parameter_names);
     g_string_free(routes->name, TRUE);
     g_array_unref(routes->parameters);
     arena_clear(&routes->arena);

@@ -4,6 +4,7 @@
 #include "core/base/terminal.h"
 #include "core/json/writer.h"
 #include "report/html/page_assets.h"
+#include "report/html/page_data.h"
 #include "report/shapes.h"
 #include "sanitise/source/pipeline.h"
 
@@ -11,8 +12,7 @@
 
 enum {
     // A browser limits the length of one string, so the transactions come in blocks.
-    BLOCK_SIZE = 1 << 20,
-    SHA256_SIZE = 32
+    BLOCK_SIZE = 1 << 20
 };
 
 struct HtmlPage {
@@ -21,7 +21,7 @@ struct HtmlPage {
     PageValues *values;
     SideMaker *makers[PIPELINE_MAX_THREADS];
     Span markup;      // what is still to be written
-    GString *row;     // scratch
+    GString *row;     // what is not in the block yet
     size_t block_len; // of the open JSON array, before escaping; 0 if there is none
     _Atomic uint64_t body_bytes;
     uint64_t left_out;
@@ -35,13 +35,9 @@ static void fill_slot(HtmlPage *page, Span slot, Span text) {
     page->markup = span_from(page->markup, start + slot.len);
 }
 
-// The Content-Security-Policy lets only this very text run.
-static void fill_hash(HtmlPage *page, Span slot, Span text) {
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_checksum_update(checksum, (const guchar *)text.ptr, (gssize)text.len);
-    guint8 digest[SHA256_SIZE];
-    g_checksum_get_digest(checksum, digest, &(gsize){sizeof digest});
-    g_autofree char *encoded = g_base64_encode(digest, sizeof digest);
+// The Content-Security-Policy lets only the text with this digest run.
+static void fill_hash(HtmlPage *page, Span slot, Span digest) {
+    g_autofree char *encoded = g_base64_encode((const guchar *)digest.ptr, digest.len);
     g_autofree char *source = g_strconcat("sha256-", encoded, NULL);
     fill_slot(page, slot, span_of_string(source));
 }
@@ -55,8 +51,8 @@ HtmlPage *page_open(const char *path, Shapes *shapes, GError **error) {
                        .row = g_string_new(NULL)};
     for (size_t i = 0; i < PIPELINE_MAX_THREADS; i++)
         page->makers[i] = side_maker_new(page->values);
-    fill_hash(page, SPAN("{{script-hash}}"), page_script);
-    fill_hash(page, SPAN("{{style-hash}}"), page_style);
+    fill_hash(page, SPAN("{{script-hash}}"), page_script_sha256);
+    fill_hash(page, SPAN("{{style-hash}}"), page_style_sha256);
     fill_slot(page, SPAN("{{style}}"), page_style);
     fill_slot(page, SPAN("{{data}}"), SPAN(""));
     return page;
@@ -69,17 +65,6 @@ void page_free(HtmlPage *page) {
         side_maker_free(page->makers[i]);
     g_string_free(page->row, TRUE);
     g_free(page);
-}
-
-// Only `<` can end a script element or change how it is read. Nothing else is escaped, so that
-// grep finds in the page what it would find in the corpus.
-static void append_data(GString *out, Span json) {
-    for (size_t at; (at = span_find_byte(json, '<')) != SPAN_NOT_FOUND;
-         json = span_from(json, at + 1)) {
-        span_append(out, span_slice(json, 0, at));
-        span_append(out, SPAN("\\u003c"));
-    }
-    span_append(out, json);
 }
 
 static void end_block(HtmlPage *page) {
@@ -103,6 +88,16 @@ const PageSide *page_make_side(HtmlPage *page, const RoutedTransaction *routed, 
                            &routed->transaction->arena);
 }
 
+static void add_to_block(HtmlPage *page, Span json) {
+    page_append_data(output_buffer(page->output), json);
+    page->block_len += json.len;
+}
+
+static void flush_row(HtmlPage *page) {
+    add_to_block(page, span_of_buffer(page->row));
+    g_string_truncate(page->row, 0);
+}
+
 // `made` may be NULL.
 static void write_side(HtmlPage *page, JsonWriter *json, const RoutedTransaction *routed,
                        const PageSide *made, unsigned thread) {
@@ -117,6 +112,8 @@ static void write_side(HtmlPage *page, JsonWriter *json, const RoutedTransaction
             ? made
             : side_maker_make(page->makers[thread], routed, SPAN_ABSENT, before, &arena);
     write_literal(json, NULL, side->start);
+    flush_row(page);
+    add_to_block(page, side->line);
     size_t start = json->out->len;
     page_values_append(page->values, json->out, side->values);
     page->body_bytes = before + side->body_bytes + (json->out->len - start);
@@ -144,13 +141,12 @@ static void write_row(HtmlPage *page, const PageEntry *entry) {
 }
 
 bool page_add(HtmlPage *page, const PageEntry *entry, GError **error) {
-    span_append(g_string_truncate(page->row, 0), page->block_len ? SPAN(",\n") : SPAN("[\n"));
-    write_row(page, entry);
-    GString *out = output_buffer(page->output);
     if (!page->block_len)
-        g_string_append(out, "<script type=\"application/json\" class=\"transactions\">");
-    append_data(out, span_of_buffer(page->row));
-    page->block_len += page->row->len;
+        g_string_append(output_buffer(page->output),
+                        "<script type=\"application/json\" class=\"transactions\">");
+    span_append(page->row, page->block_len ? SPAN(",\n") : SPAN("[\n"));
+    write_row(page, entry);
+    flush_row(page);
     if (page->block_len >= BLOCK_SIZE)
         end_block(page);
     return output_drain(page->output, error);
@@ -170,7 +166,7 @@ bool page_finish(HtmlPage *page, const char *title, Span verdict, GError **error
     write_close(&json, '}');
     GString *out = output_buffer(page->output);
     g_string_append(out, "<script type=\"application/json\" id=\"summary\">");
-    append_data(out, span_of_buffer(summary));
+    page_append_data(out, span_of_buffer(summary));
     g_string_append(out, "</script>\n");
     fill_slot(page, SPAN("{{script}}"), page_script);
     span_append(out, page->markup);

@@ -7,3 +7,5 @@
 extern const Span page_markup;
 extern const Span page_style;
 extern const Span page_script;
+extern const Span page_style_sha256;
+extern const Span page_script_sha256;

@@ -1,5 +1,6 @@
 #include "report/html/page_places.h"
 
+#include "core/base/decimal.h"
 #include "core/json/quote.h"
 
 enum {
@@ -93,31 +94,35 @@ bool page_places_are_empty(const PagePlaces *places) {
     return !places->count;
 }
 
-// A page may have a million of these, so the two keys that each has are copied as literals.
-static void write_place(const PagePlaces *places, JsonWriter *json, const KeptPlace *kept) {
+// A page may have a million of these, so their keys are copied as literals.
+static void write_place(const PagePlaces *places, const JsonWriter *json, const KeptPlace *kept) {
     const ValuePlace *place = &kept->place;
-    write_open(json, NULL, '{');
-    write_literal(json, NULL, SPAN("\"value\":"));
+    span_append(json->out, SPAN("{\"value\":"));
     json_quote_text(json->out, kept_text(places, kept->value_start, place->value), json->escaping);
     span_append(json->out, SPAN(",\"at\":"));
     json_quote_text(json->out, kept_text(places, kept->at_start, place->at), json->escaping);
     if (place->variable) {
-        write_literal(json, "variable", SPAN("\0"));
+        span_append(json->out, SPAN(",\"variable\":\0"));
         span_append(json->out, (Span){(const char *)&place->variable, sizeof place->variable});
     }
     if (place->is_issued)
-        write_bool(json, "issued", true);
+        span_append(json->out, SPAN(",\"issued\":true"));
     if (place->end) {
-        write_count(json, "start", place->start);
-        write_count(json, "end", place->end);
+        span_append(json->out, SPAN(",\"start\":"));
+        decimal_append(json->out, place->start);
+        span_append(json->out, SPAN(",\"end\":"));
+        decimal_append(json->out, place->end);
     }
-    write_close(json, '}');
+    g_string_append_c(json->out, '}');
 }
 
 void page_places_write(PagePlaces *places, JsonWriter *json, const char *key) {
     write_open(json, key, '[');
-    for (size_t i = 0; i < places->count; i++)
+    for (size_t i = 0; i < places->count; i++) {
+        if (i)
+            g_string_append_c(json->out, ',');
         write_place(places, json, &places->kept[i]);
+    }
     write_close(json, ']');
     places->count = 0;
     g_string_truncate(places->texts, 0);

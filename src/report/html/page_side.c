@@ -145,7 +145,8 @@ PageSide *side_maker_make(SideMaker *maker, const RoutedTransaction *routed, Spa
         write_edited_line(side, &json, edited);
     } else {
         side->body_bytes = body_of(shown->request).len + body_of(shown->response).len;
-        write_literal(&json, "line", line);
+        side->line = line;
+        write_literal(&json, "line", SPAN(""));
     }
     size_t values_start = text->len;
     page_values_write(maker->values, maker->places, maker->placeless, &json, routed, shown);

@@ -5,7 +5,8 @@
 #include "report/html/page_values.h"
 
 typedef struct {
-    Span start;              // of the object, up to its values
+    Span start;              // of the object, up to `line`
+    Span line;               // as it was given; empty if `start` ends with an edited one
     Span values;             // for page_values_append
     uint64_t bytes_before;   // as it was given
     uint64_t body_bytes;     // of the bodies that it keeps

@@ -1,5 +1,6 @@
 #include "report/html/page_values.h"
 
+#include "core/base/byte_vector.h"
 #include "core/base/decimal.h"
 #include "core/message/placeholder.h"
 #include "model/endpoint/endpoint.h"
@@ -44,15 +45,19 @@ void page_values_free(PageValues *values) {
     g_free(values);
 }
 
+static inline ByteVector commas(ByteVector bytes) {
+    return (ByteVector)(bytes == ',');
+}
+
 // Of a list, and of a text around a placeholder, only the parts are followed.
 static bool is_one_value(Span text) {
-    return text.len <= LONGEST_ID && span_find_byte(text, ',') == SPAN_NOT_FOUND &&
+    return text.len <= LONGEST_ID && !bytes_hold(text.ptr, text.len, commas) &&
            !holds_placeholder(text);
 }
 
 static bool is_id_at_sight(Span text) {
-    return text.len >= SHORT_VALUE && segment_looks_like_id(text) &&
-           (is_one_value(text) || is_placeholder(text));
+    return text.len >= SHORT_VALUE &&
+           (is_placeholder(text) || (segment_looks_like_id(text) && is_one_value(text)));
 }
 
 // Such as <div id="main">.
@@ -70,13 +75,11 @@ static bool is_id_by_name(const Candidate *candidate) {
 // Any other may be an id that some transaction names, which is not known until all are learnt.
 CandidateKeeping page_values_keeping(const Candidate *candidate) {
     Span text = candidate->text;
-    if (is_id_at_sight(text) || is_id_by_name(candidate))
-        return KEEP_CANDIDATE;
+    if (is_id_at_sight(text))
+        return KEEP_AT_SIGHT;
+    if (is_id_by_name(candidate))
+        return KEEP_BY_NAME;
     return text.len >= SHORTEST_POSSIBLE_ID && text.len <= LONGEST_ID ? KEEP_HASH : KEEP_NOTHING;
-}
-
-static bool may_be_learnt(Span text, bool was_chosen, void *values G_GNUC_UNUSED) {
-    return was_chosen && !is_id_at_sight(text);
 }
 
 static void learn_id(const Candidate *candidate, void *context) {
@@ -89,9 +92,9 @@ static void learn_id(const Candidate *candidate, void *context) {
 }
 
 void page_values_learn(PageValues *values, const RoutedTransaction *routed) {
-    fields_of_transaction(
-        routed->transaction, listed_candidates_of_field,
-        &(CandidateSearch){routed, false, learn_id, values, may_be_learnt, &values->learnt});
+    fields_of_transaction(routed->transaction, listed_candidates_of_field,
+                          &(CandidateSearch){routed, false, learn_id, values, LISTED_BY_NAME,
+                                             .seen = &values->learnt});
 }
 
 static uint64_t number_of(PageValues *values, uint64_t variable) {
@@ -111,7 +114,8 @@ static bool identify(const PlaceWriter *writer, const Candidate *candidate, Valu
     *place = (ValuePlace){text, .hash = hash, .is_issued = match.is_issued};
     if (!match.key && writer->is_left_out)
         return false;
-    if (is_id_at_sight(text) || hash_map_has(&writer->values->ids, hash))
+    if (candidate->reasons & LISTED_AT_SIGHT || is_id_at_sight(text) ||
+        hash_map_has(&writer->values->ids, hash))
         return true;
     if (match.key) {
         place->variable = origins_variable(origins, match.key, text);
@@ -125,16 +129,12 @@ static bool identify(const PlaceWriter *writer, const Candidate *candidate, Valu
     return true;
 }
 
-static bool was_sent_back(const PageValues *values, uint64_t hash) {
-    return hash_map_has(origins_sent_back(shapes_origins(values->shapes)), short_hash(hash));
-}
-
-static bool may_be_followed(Span text, bool was_chosen, void *context) {
+static bool may_be_followed(Span text, unsigned reasons, void *context) {
     const PageValues *values = ((const PlaceWriter *)context)->values;
-    if (was_chosen)
+    if (reasons != LISTED_AS_SENT)
         return true;
     uint64_t hash = span_hash(text);
-    return was_sent_back(values, hash) ||
+    return hash_map_has(origins_sent_back(shapes_origins(values->shapes)), short_hash(hash)) ||
            (text.len >= SHORTEST_POSSIBLE_ID && hash_map_has(&values->ids, hash));
 }
 
@@ -181,7 +181,7 @@ static void add_place(const Candidate *candidate, void *context) {
     bool is_followed = identify(writer, candidate, &place);
     // A value that was sent back may be a variable at another endpoint, or later.
     writer->placeless->is_needed_again |=
-        is_followed || was_sent_back(writer->values, candidate->hash);
+        is_followed || origins_may_be_sent_back(shapes_origins(writer->values->shapes), candidate);
     if (!is_followed)
         return;
     place.at = at_of(writer, candidate);
@@ -214,7 +214,8 @@ static void add_field(const Field *field, void *context) {
                               ? !writer->shown->messages[field->index - 1].body.ptr
                               : field->part == PART_BODY && !(shown && shown->body.ptr);
     listed_candidates_of_field(field, &(CandidateSearch){writer->routed, true, add_place, writer,
-                                                         may_be_followed, writer->placeless});
+                                                         .may_want = may_be_followed,
+                                                         .seen = writer->placeless});
 }
 
 void page_values_write(const PageValues *values, PagePlaces *places, SeenFields *placeless,

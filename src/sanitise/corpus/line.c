@@ -15,7 +15,8 @@ typedef struct {
 
 enum {
     LONGEST_KEPT_LINE = 1 << 20,
-    USUAL_STRUCT_BYTES = 1536 // of the messages, headers and records of one line
+    // For the messages, headers and records of a line, and what its readers add.
+    USUAL_STRUCT_BYTES = 2560
 };
 
 enum {
@@ -258,11 +259,11 @@ static bool check_text(Span line, GError **error) {
     return version || fail_with(error, "`v` should be a format version, from 1");
 }
 
-static Transaction *parse_line(Span line, bool *is_respelled, GError **error) {
+static Transaction *parse_line(Span line, size_t more_room, bool *is_respelled, GError **error) {
     LineFields fields = {.stream = -1};
     Transaction *parsed = &fields.transaction;
     g_autoptr(GError) fault = NULL;
-    arena_reserve(&parsed->arena, line.len + USUAL_STRUCT_BYTES);
+    arena_reserve(&parsed->arena, line.len + USUAL_STRUCT_BYTES + more_room);
     MemberReader reader = {json_cursor(line), &parsed->arena, arena_take(&parsed->arena, line.len),
                            "", .fault = &fault};
     if (!members_read(&reader, "", MEMBER_TABLE(LINE), &fields) ||
@@ -286,7 +287,7 @@ static Transaction *parse_line(Span line, bool *is_respelled, GError **error) {
 }
 
 Transaction *corpus_parse_line(Span line, GError **error) {
-    return parse_line(line, &(bool){false}, error);
+    return parse_line(line, 0, &(bool){false}, error);
 }
 
 // The parser passes the bytes past ASCII on unseen.
@@ -302,7 +303,7 @@ static bool needs_no_further_escape(Span line) {
 
 Transaction *corpus_parse_and_keep_line(Span line, Span *kept, GError **error) {
     bool is_respelled = true;
-    Transaction *transaction = parse_line(line, &is_respelled, error);
+    Transaction *transaction = parse_line(line, line.len, &is_respelled, error);
     bool is_kept = transaction && !is_respelled && line.len <= LONGEST_KEPT_LINE &&
                    needs_no_further_escape(line);
     *kept = is_kept ? arena_copy(&transaction->arena, line) : SPAN_ABSENT;

@@ -23,13 +23,23 @@ function(add_module name)
   set(added ${added} PARENT_SCOPE)
 endfunction()
 
-function(append_span name text)
-  file(WRITE ${OUTPUT}.${name} "${text}")
-  file(READ ${OUTPUT}.${name} hex HEX)
+function(append_bytes name hex)
   string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
   file(APPEND ${OUTPUT}.new
     "static const unsigned char ${name}_bytes[] = {${bytes}};\n"
     "const Span ${name} = {(const char *)${name}_bytes, sizeof ${name}_bytes};\n")
+endfunction()
+
+function(append_span name text)
+  file(WRITE ${OUTPUT}.${name} "${text}")
+  file(READ ${OUTPUT}.${name} hex HEX)
+  append_bytes(${name} ${hex})
+endfunction()
+
+# Of a span that has been appended.
+function(append_digest name)
+  file(SHA256 ${OUTPUT}.${name} hex)
+  append_bytes(${name}_sha256 ${hex})
 endfunction()
 
 file(READ ${folder}/index.html markup)
@@ -47,4 +57,6 @@ file(WRITE ${OUTPUT}.new "#include \"report/html/page_assets.h\"\n")
 append_span(page_markup "${markup}")
 append_span(page_style "${style}")
 append_span(page_script "${script}")
+append_digest(page_style)
+append_digest(page_script)
 file(RENAME ${OUTPUT}.new ${OUTPUT})
