@@ -25,8 +25,8 @@ static inline __attribute__((always_inline)) char peek(Reader *reader) {
     return next;
 }
 
-static inline bool take(Reader *reader, char byte) {
-    bool there = peek(reader) == byte;
+static inline __attribute__((always_inline)) bool take(Reader *reader, char byte) {
+    bool there = span_at(reader->text, reader->at) == byte || peek(reader) == byte;
     reader->at += there;
     return there;
 }
@@ -202,8 +202,10 @@ static bool read_plain_children(Reader *reader, char closer, Value *child, bool 
 
 static bool read_members_past_repeats(Reader *reader, Repeats *repeats, Value *child) {
     const Scope *scope = reader->scope;
-    for (; !take(reader, '}'); child->index++) {
-        bool is_piece = span_at(reader->text, reader->at) == '"';
+    for (;; child->index++) {
+        bool is_piece = span_at(reader->text, reader->at) == '"' || peek(reader) == '"';
+        if (!is_piece && take(reader, '}'))
+            return true;
         size_t end =
             is_piece ? repeats_pass(repeats, scope, child->parent, PIECE_MEMBER, reader->at) : 0;
         if (end) {
@@ -219,7 +221,6 @@ static bool read_members_past_repeats(Reader *reader, Repeats *repeats, Value *c
         if (!take(reader, ','))
             return take(reader, '}');
     }
-    return true;
 }
 
 static bool read_children(Reader *reader, const Value *container, const void *inherited) {

@@ -75,6 +75,7 @@ static inline uint16_t *likely_length(Repeats *repeats, Span rest, PieceKind kin
     if (rest.len < telling)
         return NULL;
     uint64_t hash = 0;
+#pragma GCC unroll 4
     for (size_t at = 0; at < telling; at += sizeof hash)
         hash = ((hash ^ hash >> 29) + span_word(rest, at)) * 0x9e3779b97f4a7c15U;
     return &repeats->lengths[(hash >> 48) % PIECE_SLOTS];

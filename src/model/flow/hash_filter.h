@@ -35,6 +35,11 @@ static inline bool hash_filter_may_hold(const HashFilter *filter, uint64_t hash)
             (filter->words[hash % HASH_FILTER_WORDS] & bits) == bits);
 }
 
+// For a hash that will be asked about soon.
+static inline void hash_filter_prefetch(const HashFilter *filter, uint64_t hash) {
+    __builtin_prefetch(&filter->first[hash % HASH_FILTER_FIRST_WORDS]);
+}
+
 static inline void hash_filter_add(HashFilter *filter, uint64_t hash) {
     if (hash_filter_may_hold(filter, hash))
         return;

@@ -101,8 +101,10 @@ static uint64_t value_key(const ListMaker *maker, const Use *use) {
     Span name = is_item ? value->parent->name : value->name;
     if (!name.len && value->kind != VALUE_SEGMENT)
         return 0;
-    return (span_hash(use->text) * 31 + span_hash(name)) * 31 + maker->type_hash +
-           (uint64_t)value->kind * 2 + is_item;
+    uint64_t hash = span_hash(use->text);
+    hash_filter_prefetch(maker->sent, hash);
+    return (hash * 31 + span_hash(name)) * 31 + maker->type_hash + (uint64_t)value->kind * 2 +
+           is_item;
 }
 
 static void consider_use(const Use *use, void *context) {
