@@ -129,6 +129,93 @@ static void test_a_fault_is_named(void **state) {
     }
 }
 
+// A space before its first key sends all of an object the long way.
+static GString *read_and_written(Span line, bool the_long_way) {
+    g_autoptr(GString) text = g_string_new_len(line.ptr, (gssize)line.len);
+    for (size_t at = text->len; the_long_way && at-- > 0;) {
+        if (text->str[at] == '{' && text->str[at + 1] == '"' && g_ascii_islower(text->str[at + 2]))
+            g_string_insert_c(text, (gssize)at + 1, ' ');
+    }
+    g_autoptr(GError) error = NULL;
+    Span kept;
+    g_autoptr(Transaction) transaction =
+        corpus_parse_and_keep_line(span_of_buffer(text), &kept, &error);
+    if (!transaction)
+        return g_string_new(strstr(error->message, "at byte") ? "broken" : error->message);
+    GString *written = g_string_new(NULL);
+    corpus_append_line(written, transaction);
+    if (kept.ptr && !span_equal(kept, (Span){written->str, written->len - 1}))
+        fail_msg("kept %s\nbut wrote %s", kept.ptr, written->str);
+    return written;
+}
+
+static void assert_both_ways_agree(const GString *line) {
+    g_autoptr(GString) quick = read_and_written(span_of_buffer(line), false);
+    g_autoptr(GString) slow = read_and_written(span_of_buffer(line), true);
+    assert_string_equal(quick->str, slow->str);
+}
+
+// A line with base64 or a number of 20 digits is never kept.
+static GString *sample_of_text(void) {
+    GString *line = sample_with("'AQ=='", "null");
+    g_string_replace(line, "\"base64\"", "\"utf8\"", 0);
+    g_string_replace(line, "18446744073709551615", "11", 1);
+    return line;
+}
+
+static void test_a_line_is_kept_only_as_it_would_be_written(void **state) {
+    (void)state;
+    g_autoptr(GString) whole = sample_of_text();
+    Span kept;
+    g_autoptr(Transaction) transaction =
+        corpus_parse_and_keep_line(span_of_buffer(whole), &kept, NULL);
+    assert_true(span_equal(kept, span_of_buffer(whole)));
+    static const char *const edits[][2] = {{"\"stream\":5,", ""},
+                                           {",\"format\":\"hex\"", ""},
+                                           {"\"exact\"", "\"upstream_scheme\":null,\"exact\""},
+                                           {"\"exact\"", "\"upstream_scheme\":\"\",\"exact\""},
+                                           {"\"exact\"", "\"upstream_scheme\":\"https\",\"exact\""},
+                                           {"\"utf8\"", "\"base64\""},
+                                           {"\"encoded_body\":null", "\"encoded_body\":\"AQ==\""},
+                                           {"\\u2028", "\xe2\x80\xa8"},
+                                           {"\\u0085", "\xc2\x85"},
+                                           {"\\n", "\\u000a"},
+                                           {"\\u0000", "\\u001F"},
+                                           {"{", "\xef\xbb\xbf{"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(edits); i++) {
+        g_autoptr(GString) line = sample_of_text();
+        assert_int_equal(g_string_replace(line, edits[i][0], edits[i][1], 1), 1);
+        assert_both_ways_agree(line);
+    }
+}
+
+static void test_any_edit_reads_the_same_both_ways(void **state) {
+    (void)state;
+    g_autoptr(GString) whole = sample_of_text();
+    for (size_t at = 0; at < whole->len; at++) {
+        for (const char *byte = " 069\\\",}e\xff"; *byte; byte++) {
+            g_autoptr(GString) line = g_string_new(whole->str);
+            assert_both_ways_agree(g_string_insert_c(line, (gssize)at + 1, *byte));
+            assert_both_ways_agree(g_string_erase(line, (gssize)at, 1));
+        }
+    }
+}
+
+static void test_a_time_is_the_calendars(void **state) {
+    (void)state;
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int i = 0; i < 5000; i++) {
+        int64_t seconds = (int64_t)g_rand_double_range(random, 0, 253402300799.0);
+        int microseconds = g_rand_int_range(random, 0, G_USEC_PER_SEC);
+        g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(seconds);
+        g_autofree char *start = g_date_time_format(time, "%FT%T");
+        g_autofree char *text = g_strdup_printf("%s.%06d", start, microseconds);
+        g_autoptr(GString) line = sample_with("2024-02-29T23:59:59.000291", text);
+        g_autoptr(Transaction) transaction = corpus_parse_line(span_of_buffer(line), NULL);
+        assert_int_equal(transaction->time_us, seconds * G_USEC_PER_SEC + microseconds);
+    }
+}
+
 static void test_a_file_reads_as_people_save_it(void **state) {
     (void)state;
     g_autoptr(GString) line = sample_with(NULL, NULL);
@@ -157,6 +244,9 @@ int main(void) {
         cmocka_unit_test(test_milliseconds_past_a_double_are_exact),
         cmocka_unit_test(test_other_spellings_read_the_same),
         cmocka_unit_test(test_a_fault_is_named),
+        cmocka_unit_test(test_a_line_is_kept_only_as_it_would_be_written),
+        cmocka_unit_test(test_any_edit_reads_the_same_both_ways),
+        cmocka_unit_test(test_a_time_is_the_calendars),
         cmocka_unit_test(test_a_file_reads_as_people_save_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

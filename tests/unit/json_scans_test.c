@@ -2,6 +2,8 @@
 #include "core/json/cursor.h"
 #include "core/json/json.h"
 #include "core/json/quote.h"
+#include "core/json/unquote.h"
+#include "core/json/validate.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -40,6 +42,76 @@ static void test_a_string_full_of_escapes_is_read_back(void **state G_GNUC_UNUSE
         json->str[g_rand_int_range(random, 2, (int)end)] = '\n';
         assert_null(json_parse(&arena, span_of_buffer(json), NULL));
     }
+}
+
+static JsonUnescaping unescape_by_bytes(Span text, char *to) {
+    size_t at = 0;
+    for (gunichar point; at < text.len && (uint8_t)text.ptr[at] >= ' ' && text.ptr[at] != '"';) {
+        if (text.ptr[at] != '\\') {
+            *to++ = text.ptr[at++];
+            continue;
+        }
+        size_t len = json_read_escape(span_from(text, at), &point);
+        if (!len)
+            break;
+        to += g_unichar_to_utf8(point, to);
+        at += len;
+    }
+    return (JsonUnescaping){at, to, false};
+}
+
+static void test_unescaping_stops_and_gives_as_it_would_by_bytes(void **state G_GNUC_UNUSED) {
+    static const char *const pieces[] = {"\\\"",
+                                         "\\n",
+                                         "\\r",
+                                         "\\t",
+                                         "\\\\",
+                                         "\\/",
+                                         "\\u0000",
+                                         "\\ud83d\\ude00",
+                                         "é",
+                                         "n",
+                                         "a run of plain text, longer than a block",
+                                         NULL};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int i = 0; i < TEXTS; i++) {
+        g_autoptr(GString) text = g_string_append_c(random_text(random, pieces), ' ');
+        text->str[g_rand_int_range(random, 0, (int)text->len)] = (char)g_rand_int(random);
+        g_autofree char *quick = g_malloc(text->len);
+        g_autofree char *slow = g_malloc(text->len);
+        JsonUnescaping got = json_unescape_from(span_of_buffer(text), 0, quick);
+        JsonUnescaping expected = unescape_by_bytes(span_of_buffer(text), slow);
+        assert_int_equal(got.at, expected.at);
+        assert_true(span_equal(span_between(quick, got.to), span_between(slow, expected.to)));
+    }
+}
+
+static void assert_valid_if_parsed(Span text) {
+    g_auto(Arena) arena = {0};
+    assert_int_equal(json_is_valid(text), json_parse(&arena, text, NULL) != NULL);
+}
+
+static void test_what_is_valid_is_what_parses(void **state G_GNUC_UNUSED) {
+    static const char *const texts[] = {"\xef\xbb\xbf {\"a\\n\" : [0, -1.5e3,true ,false,null,{},[ "
+                                        "]],\"\":\"\\u00e9 and more text\"}\n",
+                                        "true", "12", "\"a\"", "[null]"};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        Span whole = span_of_string(texts[i]);
+        assert_true(json_is_valid(whole));
+        for (size_t at = 0; at < whole.len; at++) {
+            assert_valid_if_parsed(span_slice(whole, 0, at));
+            for (unsigned byte = 0; byte < 256; byte++) {
+                g_autoptr(GString) text = g_string_new(whole.ptr);
+                assert_valid_if_parsed(
+                    span_of_buffer(g_string_insert_c(text, (gssize)at + 1, (char)byte)));
+                assert_valid_if_parsed(span_of_buffer(g_string_erase(text, (gssize)at, 1)));
+            }
+        }
+    }
+    g_autoptr(GString) nested = g_string_new("1");
+    for (int depth = 0; depth <= JSON_MAX_DEPTH; depth++)
+        assert_valid_if_parsed(
+            span_of_buffer(g_string_append_c(g_string_prepend_c(nested, '['), ']')));
 }
 
 static void test_commas_are_counted_outside_strings(void **state G_GNUC_UNUSED) {
@@ -86,6 +158,8 @@ static void test_a_word_is_a_number_as_the_grammar_says(void **state G_GNUC_UNUS
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_string_full_of_escapes_is_read_back),
+        cmocka_unit_test(test_unescaping_stops_and_gives_as_it_would_by_bytes),
+        cmocka_unit_test(test_what_is_valid_is_what_parses),
         cmocka_unit_test(test_commas_are_counted_outside_strings),
         cmocka_unit_test(test_syntax_is_found_at_every_place_and_length),
         cmocka_unit_test(test_a_word_is_a_number_as_the_grammar_says),

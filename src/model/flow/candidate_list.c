@@ -97,9 +97,10 @@ __attribute__((noinline)) static void visit_entry(ListReader *reader, EntryHead 
     Span text = take_list_text(&from, body, SPAN_ABSENT);
     if (text.ptr && search->may_want && !search->may_want(text, head.reasons, search->context))
         return;
-    while (head.has_value && reader->read_count <= head.depth)
+    bool has_value = head.kind != NO_VALUE;
+    while (has_value && reader->read_count <= head.depth)
         from = read_list_value(reader, reader->read_count++);
-    Value *value = head.has_value ? &reader->by_depth[head.depth].value : NULL;
+    Value *value = has_value ? &reader->by_depth[head.depth].value : NULL;
     Span value_text = head.is_whole ? text : take_list_text(&from, body, SPAN_ABSENT);
     if (value)
         value->text = value_text;
@@ -130,7 +131,7 @@ static void search_list(Span list, const Field *field, const CandidateSearch *se
     Span entries = entries_of_list(list);
     for (const char *entry = entries.ptr; entry < span_end(entries); entry += head.size) {
         memcpy(&head, entry, sizeof head);
-        if (head.has_value) {
+        if (head.kind != NO_VALUE) {
             reader.by_depth[head.depth].entry = entry;
             reader.read_count = MIN(reader.read_count, (size_t)head.depth);
         }

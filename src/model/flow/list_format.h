@@ -10,17 +10,17 @@
 #include "model/flow/candidates.h"
 
 enum {
-    LARGEST_ENTRY = (1 << 13) - 1
+    LARGEST_ENTRY = (1 << 13) - 1,
+    NO_VALUE = 31
 };
 
 typedef struct {
-    uint16_t size;   // with this head
-    uint8_t reasons; // 0 unless it is a candidate
-    uint8_t depth;
-    uint8_t kind;
-    uint8_t extent : 2;
-    bool has_value : 1;
-    bool is_whole : 1; // the candidate is its value's text, and that stands in the body
+    unsigned size : 13; // with this head
+    unsigned depth : 6;
+    unsigned kind : 5; // of its value, or NO_VALUE
+    unsigned extent : 2;
+    unsigned reasons : 3; // 0 unless it is a candidate
+    bool is_whole : 1;    // the candidate is its value's text, and that stands in the body
     bool is_key : 1;
     bool is_placeholder : 1;
 } EntryHead;

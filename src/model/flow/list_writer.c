@@ -88,15 +88,14 @@ static inline char *begin_entry(ListWriter *writer, const Value *value, size_t t
 
 static inline void end_entry(const ListWriter *writer, EntryHead head, const char *end) {
     char *start = writer->entries->str + writer->entries->len;
-    head.size = (uint16_t)(end - start);
+    head.size = (size_t)(end - start) & LARGEST_ENTRY;
     memcpy(start, &head, sizeof head);
     writer->entries->len += head.size;
 }
 
 static inline EntryHead head_of_value(const Value *value) {
     g_assert(value->depth <= DEEPEST_FOLLOWED_PLACE);
-    return (EntryHead){
-        .has_value = true, .depth = (uint8_t)value->depth, .kind = (uint8_t)value->kind};
+    return (EntryHead){.depth = value->depth & 63U, .kind = value->kind & 31U};
 }
 
 static inline char *put_list_value(ListWriter *writer, char *to, const Value *value) {
@@ -139,12 +138,12 @@ void list_writer_add(ListWriter *writer, const Candidate *candidate, unsigned re
     if (value)
         put_outer_values(writer, value->parent, first_unlisted_depth(writer, value->parent));
     bool in_body = span_holds(writer->body, candidate->text);
-    EntryHead head = value ? head_of_value(value) : (EntryHead){0};
+    EntryHead head = value ? head_of_value(value) : (EntryHead){.kind = NO_VALUE};
     head.extent = candidate->extent & 3U;
     head.is_whole = in_body && use_is_all_of_value(use) && candidate->text.len == use->text.len;
     head.is_key = use->is_key;
     head.is_placeholder = use->is_placeholder;
-    head.reasons = (uint8_t)reasons;
+    head.reasons = reasons & 7U;
     char *to = begin_entry(writer, value,
                            head.is_whole ? 0
                                          : (value ? room_for_text(writer, value->text) : 0) +

@@ -54,14 +54,13 @@ typedef struct {
 
 static bool read_header(MemberReader *reader, const Member *member, void *outer) {
     Headers *headers = (void *)((char *)outer + member->offset);
-    Header header;
-    if (!members_take(reader, '[') || !read_written_latin1(reader, member, &header.name) ||
-        !members_take(reader, ',') || !read_written_latin1(reader, member, &header.value) ||
+    headers->items = arena_grow(reader->arena, headers->items, headers->count, sizeof(Header));
+    Header *header = &headers->items[headers->count++];
+    if (!members_take(reader, '[') || !read_written_latin1(reader, member, &header->name) ||
+        !members_take(reader, ',') || !read_written_latin1(reader, member, &header->value) ||
         !members_take(reader, ']'))
         return !*reader->fault &&
                members_refuse(reader, member_key(member), "a list of [name, value] pairs");
-    headers->items = arena_grow(reader->arena, headers->items, headers->count, sizeof header);
-    headers->items[headers->count++] = header;
     return true;
 }
 
@@ -181,10 +180,10 @@ static bool read_redaction(MemberReader *reader, const Member *member G_GNUC_UNU
                                      OF_REDACTION(rule, MEMBER_TEXT),
                                      OF_REDACTION(placeholder, MEMBER_TEXT, NULLABLE),
                                      OF_REDACTION(format, MEMBER_TEXT, NULLABLE | OPTIONAL)};
-    Redaction redaction = {0};
-    bool is_read = members_read(reader, "redactions[].", MEMBER_TABLE(members), &redaction);
-    transaction_add_redaction(line, redaction);
-    return is_read;
+    Transaction *transaction = line;
+    transaction_add_redaction(transaction, (Redaction){0});
+    return members_read(reader, "redactions[].", MEMBER_TABLE(members),
+                        &transaction->redactions[transaction->redaction_count - 1]);
 }
 
 static bool read_anomaly(MemberReader *reader, const Member *member G_GNUC_UNUSED, void *line) {
