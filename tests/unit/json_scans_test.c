@@ -92,9 +92,13 @@ static void assert_valid_if_parsed(Span text) {
 }
 
 static void test_what_is_valid_is_what_parses(void **state G_GNUC_UNUSED) {
-    static const char *const texts[] = {"\xef\xbb\xbf {\"a\\n\" : [0, -1.5e3,true ,false,null,{},[ "
-                                        "]],\"\":\"\\u00e9 and more text\"}\n",
-                                        "true", "12", "\"a\"", "[null]"};
+    static const char *const texts[] = {
+        "\xef\xbb\xbf {\"a\\n\" : [0, -1.5e3,true ,false,null,{},[ ]]}\n",
+        "{\"\":\"\\u00e9 and text that is longer than a block\"}",
+        "true",
+        "12",
+        "\"a\"",
+        "[null]"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         Span whole = span_of_string(texts[i]);
         assert_true(json_is_valid(whole));

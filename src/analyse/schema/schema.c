@@ -6,8 +6,6 @@
 #include "model/endpoint/ids.h"
 #include "model/flow/meaning.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 enum {
     FEWEST_ENUM_SAMPLES = 4,
     FEWEST_SCATTERED_KEYS = 24

@@ -71,7 +71,7 @@ bool name_has_word(Span name, const char *words) {
 
 __attribute__((noinline)) static void fill_word_table(WordTable *table, Span list) {
     static GMutex lock;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    g_mutex_lock(&lock);
     size_t count = 0;
     for (Span rest = list, word; !table->is_filled && span_split(&rest, ' ', &word);) {
         count++;
@@ -83,6 +83,7 @@ __attribute__((noinline)) static void fill_word_table(WordTable *table, Span lis
         table->lens[slot] = (uint8_t)word.len;
     }
     table->is_filled = true;
+    g_mutex_unlock(&lock);
 }
 
 bool word_table_has(WordTable *table, Span list, Span word) {

@@ -14,14 +14,14 @@ static inline JsonCursor json_cursor(Span text) {
 }
 
 // Passes over white space. Returns the next byte, or 0 at the end.
-static inline __attribute__((always_inline)) char json_peek(JsonCursor *cursor) {
+ALWAYS_INLINE char json_peek(JsonCursor *cursor) {
     if (G_LIKELY(cursor->at < cursor->text.len && (uint8_t)cursor->text.ptr[cursor->at] > ' '))
         return cursor->text.ptr[cursor->at];
     cursor->at = json_skip_space(cursor->text, cursor->at);
     return span_at(cursor->text, cursor->at);
 }
 
-static inline __attribute__((always_inline)) bool json_take(JsonCursor *cursor, char byte) {
+ALWAYS_INLINE bool json_take(JsonCursor *cursor, char byte) {
     if (span_at(cursor->text, cursor->at) != byte && json_peek(cursor) != byte)
         return false;
     cursor->at++;

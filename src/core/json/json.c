@@ -2,8 +2,6 @@
 
 #include "core/json/unquote.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 ALWAYS_INLINE bool parse_word(JsonCursor *cursor, JsonNode *node) {
     bool is_number = false;
     Span word = span_slice(cursor->text, cursor->at,

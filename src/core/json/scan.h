@@ -5,6 +5,8 @@
 #include "core/base/byte_vector.h"
 #include "core/base/span.h"
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 // What a string holds, so that plain ones need no second look.
 enum {
     HOLDS_ESCAPE = 1,

@@ -10,7 +10,7 @@ static inline uint64_t json_marks(ByteVector block) {
 }
 
 // The next of those, or the text's length.
-static inline __attribute__((always_inline)) size_t json_next_mark(Span text, size_t at) {
+ALWAYS_INLINE size_t json_next_mark(Span text, size_t at) {
     for (; at + sizeof(ByteVector) <= text.len; at += sizeof(ByteVector)) {
         uint64_t marks = json_marks(byte_vector_load(text.ptr + at));
         if (marks)
@@ -40,8 +40,7 @@ Span json_unescape(Arena *arena, Span raw);
 
 // Takes the string whose opening quote is at the cursor. Its text is a part of the cursor's unless
 // it has an escape.
-static inline __attribute__((always_inline)) bool json_unquote(Arena *arena, JsonCursor *cursor,
-                                                               Span *text) {
+ALWAYS_INLINE bool json_unquote(Arena *arena, JsonCursor *cursor, Span *text) {
     Span all = cursor->text;
     size_t end = json_next_mark(all, cursor->at + 1);
     bool has_escape = span_at(all, end) == '\\';

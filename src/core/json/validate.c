@@ -4,8 +4,6 @@
 #include "core/json/json.h"
 #include "core/json/unquote.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 // Each of these gives the end of what begins at `at`, or 0 if that is faulty.
 
 __attribute__((noinline)) static size_t end_of_escapes(Span text, size_t at) {

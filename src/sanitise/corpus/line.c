@@ -99,7 +99,7 @@ static const Member RESPONSE[] = {
     OF_MESSAGE(reason, MEMBER_LATIN1, NULLABLE), SHARED_MEMBERS};
 
 // NULL after a fault.
-UNROLLED Message *read_message(MemberReader *reader, const char *prefix, MemberTable table) {
+ALWAYS_INLINE Message *read_message(MemberReader *reader, const char *prefix, MemberTable table) {
     MessageFields *fields = arena_new(reader->arena, MessageFields, 1);
     fields->status = NO_STATUS;
     if (!members_read(reader, prefix, table, fields) ||

@@ -89,8 +89,7 @@ bool members_decode_base64(MemberReader *reader, Span key, Span *text);
 // Records that the member `key` should have been `expected`.
 bool members_refuse(MemberReader *reader, Span key, const char *expected);
 
-static inline __attribute__((always_inline)) bool members_take_word(MemberReader *reader,
-                                                                    Span word) {
+ALWAYS_INLINE bool members_take_word(MemberReader *reader, Span word) {
     JsonCursor *cursor = &reader->cursor;
     if (cursor->text.len - cursor->at < word.len)
         return false;
@@ -116,8 +115,7 @@ static inline bool members_take(MemberReader *reader, char byte) {
     return is_there;
 }
 
-static inline __attribute__((always_inline)) bool
-members_read_list(MemberReader *reader, const Member *member, void *outer) {
+ALWAYS_INLINE bool members_read_list(MemberReader *reader, const Member *member, void *outer) {
     memset((char *)outer + member->offset, 0, member->size);
     if (!members_take(reader, '['))
         return members_refuse(reader, member_key(member), "an array");

@@ -5,7 +5,7 @@ enum {
 };
 
 // Whether `text` begins as `form` does, in which a 0 stands for any digit.
-UNROLLED bool has_form(Span text, Span form) {
+ALWAYS_INLINE bool has_form(Span text, Span form) {
     if (text.len < form.len)
         return false;
 #pragma GCC unroll 32
@@ -16,7 +16,7 @@ UNROLLED bool has_form(Span text, Span form) {
     return true;
 }
 
-UNROLLED int64_t digits_at(Span text, size_t start, size_t count) {
+ALWAYS_INLINE int64_t digits_at(Span text, size_t start, size_t count) {
     int64_t sum = 0;
 #pragma GCC unroll 6
     for (size_t i = 0; i < count; i++)

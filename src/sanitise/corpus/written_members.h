@@ -5,12 +5,10 @@
 
 #include "sanitise/corpus/members.h"
 
-#define UNROLLED static inline __attribute__((always_inline))
-
-// Each of these takes nothing unless it succeeds.
+// Each take_ function takes nothing unless it succeeds.
 
 // A string of ASCII without an escape, as nearly all but bodies are.
-UNROLLED bool take_plain_text(MemberReader *reader, Span *text) {
+ALWAYS_INLINE bool take_plain_text(MemberReader *reader, Span *text) {
     typedef int8_t SignedBytes __attribute__((vector_size(sizeof(ByteVector))));
     Span rest = {reader->cursor.text.ptr + reader->cursor.at,
                  reader->cursor.text.len - reader->cursor.at};
@@ -35,7 +33,7 @@ UNROLLED bool take_plain_text(MemberReader *reader, Span *text) {
 }
 
 // Returns where they end, or 0 if there are none, too many to add up safely, or a needless zero.
-UNROLLED size_t scan_written_digits(Span text, size_t start, uint64_t *number) {
+ALWAYS_INLINE size_t scan_written_digits(Span text, size_t start, uint64_t *number) {
     size_t at = start;
     uint64_t sum = 0;
     for (uint8_t digit; at < text.len && (digit = (uint8_t)(text.ptr[at] - '0')) <= 9; at++)
@@ -44,7 +42,7 @@ UNROLLED size_t scan_written_digits(Span text, size_t start, uint64_t *number) {
     return at == start + 1 || (at > start && at - start <= 18 && text.ptr[start] != '0') ? at : 0;
 }
 
-UNROLLED bool take_written_count(JsonCursor *cursor, uint64_t most, uint64_t *count) {
+ALWAYS_INLINE bool take_written_count(JsonCursor *cursor, uint64_t most, uint64_t *count) {
     size_t end = scan_written_digits(cursor->text, cursor->at, count);
     if (!end || *count > most || !byte_in(span_at(cursor->text, end), ",}"))
         return false;
@@ -55,7 +53,7 @@ UNROLLED bool take_written_count(JsonCursor *cursor, uint64_t most, uint64_t *co
 bool take_written_milliseconds(JsonCursor *cursor, int64_t *microseconds);
 bool take_written_time(JsonCursor *cursor, int64_t *time_us);
 
-UNROLLED bool take_written_choice(JsonCursor *cursor, const char *const *words, int *choice) {
+ALWAYS_INLINE bool take_written_choice(JsonCursor *cursor, const char *const *words, int *choice) {
     Span rest = span_from(cursor->text, cursor->at);
     for (*choice = 0; words[*choice]; ++*choice) {
         const char *letter = words[*choice];
@@ -73,12 +71,12 @@ UNROLLED bool take_written_choice(JsonCursor *cursor, const char *const *words, 
 // The rest return false after a fault.
 
 // The string at the cursor, which is a part of `member`, as bytes of Latin-1.
-UNROLLED bool read_written_latin1(MemberReader *reader, const Member *member, Span *bytes) {
+ALWAYS_INLINE bool read_written_latin1(MemberReader *reader, const Member *member, Span *bytes) {
     return take_plain_text(reader, bytes) ||
            (members_peek(reader) == '"' && members_read_latin1(reader, member, bytes));
 }
 
-UNROLLED bool read_written_value(MemberReader *reader, const Member *member, void *outer) {
+ALWAYS_INLINE bool read_written_value(MemberReader *reader, const Member *member, void *outer) {
     void *into = (char *)outer + member->offset;
     JsonCursor *cursor = &reader->cursor;
     if (member->flags & NULLABLE && members_take_word(reader, SPAN("null"))) {
@@ -126,8 +124,8 @@ UNROLLED bool read_written_value(MemberReader *reader, const Member *member, voi
 }
 
 // Reads the object at the cursor, which `prefix` names.
-UNROLLED bool members_read(MemberReader *reader, const char *prefix, MemberTable table,
-                           void *into) {
+ALWAYS_INLINE bool members_read(MemberReader *reader, const char *prefix, MemberTable table,
+                                void *into) {
     size_t start = reader->cursor.at;
     const char *outer = reader->prefix;
     reader->prefix = prefix;
