@@ -2,6 +2,8 @@
 
 #include "core/base/byte_vector.h"
 
+#include <pthread.h>
+
 static inline bool is_letter(char byte) {
     return (uint8_t)((byte | 0x20) - 'a') <= 'z' - 'a' || (uint8_t)byte >= 0x80;
 }
@@ -70,8 +72,8 @@ bool name_has_word(Span name, const char *words) {
 }
 
 __attribute__((noinline)) static void fill_word_table(WordTable *table, Span list) {
-    static GMutex lock;
-    g_mutex_lock(&lock);
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
     size_t count = 0;
     for (Span rest = list, word; !table->is_filled && span_split(&rest, ' ', &word);) {
         count++;
@@ -83,7 +85,7 @@ __attribute__((noinline)) static void fill_word_table(WordTable *table, Span lis
         table->lens[slot] = (uint8_t)word.len;
     }
     table->is_filled = true;
-    g_mutex_unlock(&lock);
+    pthread_mutex_unlock(&lock);
 }
 
 bool word_table_has(WordTable *table, Span list, Span word) {
