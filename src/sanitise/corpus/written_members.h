@@ -9,7 +9,7 @@
 
 // A string of ASCII without an escape, as nearly all but bodies are.
 ALWAYS_INLINE bool take_plain_text(MemberReader *reader, Span *text) {
-    typedef int8_t SignedBytes __attribute__((vector_size(sizeof(ByteVector))));
+    typedef int8_t SignedVector __attribute__((vector_size(sizeof(ByteVector))));
     Span rest = {reader->cursor.text.ptr + reader->cursor.at,
                  reader->cursor.text.len - reader->cursor.at};
     char *to = reader->texts;
@@ -17,7 +17,7 @@ ALWAYS_INLINE bool take_plain_text(MemberReader *reader, Span *text) {
         ByteVector block = byte_vector_load(rest.ptr + 1 + len);
         memcpy(to + len, &block, sizeof block);
         uint64_t marks = byte_vector_bits(
-            (ByteVector)(((SignedBytes)block < ' ') | (block == '"') | (block == '\\')));
+            (ByteVector)(((SignedVector)block < ' ') | (block == '"') | (block == '\\')));
         if (!marks)
             continue;
         len += (size_t)__builtin_ctzll(marks);
