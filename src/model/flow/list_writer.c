@@ -95,7 +95,7 @@ static inline void end_entry(const ListWriter *writer, EntryHead head, const cha
 
 static inline EntryHead head_of_value(const Value *value) {
     g_assert(value->depth <= DEEPEST_FOLLOWED_PLACE);
-    return (EntryHead){.has_value = true, .depth = value->depth & 63U, .kind = value->kind & 31U};
+    return (EntryHead){.depth = value->depth & 63U, .kind = value->kind & 31U};
 }
 
 static inline char *put_list_value(ListWriter *writer, char *to, const Value *value) {
@@ -132,19 +132,18 @@ static void put_outer_values(ListWriter *writer, const Value *value, size_t firs
         end_entry(writer, head_of_value(value), put_list_value(writer, to, value));
 }
 
-void list_writer_add(ListWriter *writer, const Candidate *candidate, bool was_chosen) {
+void list_writer_add(ListWriter *writer, const Candidate *candidate, unsigned reasons) {
     const Use *use = candidate->use;
     const Value *value = use->value;
     if (value)
         put_outer_values(writer, value->parent, first_unlisted_depth(writer, value->parent));
     bool in_body = span_holds(writer->body, candidate->text);
-    EntryHead head = value ? head_of_value(value) : (EntryHead){0};
+    EntryHead head = value ? head_of_value(value) : (EntryHead){.kind = NO_VALUE};
     head.extent = candidate->extent & 3U;
-    head.is_candidate = true;
     head.is_whole = in_body && use_is_all_of_value(use) && candidate->text.len == use->text.len;
     head.is_key = use->is_key;
     head.is_placeholder = use->is_placeholder;
-    head.was_chosen = was_chosen;
+    head.reasons = reasons & 7U;
     char *to = begin_entry(writer, value,
                            head.is_whole ? 0
                                          : (value ? room_for_text(writer, value->text) : 0) +
@@ -163,10 +162,16 @@ void list_writer_add(ListWriter *writer, const Candidate *candidate, bool was_ch
     end_entry(writer, head, to);
 }
 
-void list_writer_add_hash(ListWriter *writer, uint64_t hash) {
+bool list_writer_add_hash(ListWriter *writer, uint64_t hash) {
     uint32_t low = (uint32_t)hash;
-    if (writer->hashes->len <= writer->most)
-        span_append(writer->hashes, (Span){(const char *)&low, sizeof low});
+    if (writer->hashes->len > writer->most)
+        return false;
+    span_append(writer->hashes, (Span){(const char *)&low, sizeof low});
+    return true;
+}
+
+GString *list_writer_hashes(const ListWriter *writer) {
+    return writer->hashes;
 }
 
 Span list_writer_finish(ListWriter *writer, Arena *arena) {

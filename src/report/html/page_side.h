@@ -5,7 +5,8 @@
 #include "report/html/page_values.h"
 
 typedef struct {
-    Span start;              // of the object, up to its values
+    Span start;              // of the object, up to `line`
+    Span line;               // as it was given; empty if `start` ends with an edited one
     Span values;             // for page_values_append
     uint64_t bytes_before;   // as it was given
     uint64_t body_bytes;     // of the bodies that it keeps
@@ -19,8 +20,9 @@ typedef struct SideMaker SideMaker;
 SideMaker *side_maker_new(const PageValues *values);
 
 // In `arena`. `bytes_before` is what the page's bodies and values come to so far, or less.
-PageSide *side_maker_make(SideMaker *maker, const RoutedTransaction *routed, uint64_t bytes_before,
-                          Arena *arena);
+// `line` is the transaction's corpus line, which spares writing it; or absent.
+PageSide *side_maker_make(SideMaker *maker, const RoutedTransaction *routed, Span line,
+                          uint64_t bytes_before, Arena *arena);
 
 // Whether it keeps the bodies that it would have kept after so many bytes.
 bool page_side_fits(const PageSide *side, uint64_t bytes_before);
