@@ -65,11 +65,19 @@ def test_the_same_bytes_are_read_again_in_another_place(tmp_path, earlier, targe
     assert [body["value"] for body in bodies(lines)] == ["__REDACTED_1__"] * 2
 
 
-def test_the_same_code_is_a_secret_only_at_a_path_that_redeems_it(tmp_path):
+@pytest.mark.parametrize("target", ["/confirm", "/2fa/a/b", "/a/longer/path/to/2fa/a/b"])
+def test_the_same_code_is_a_secret_only_at_a_path_that_redeems_it(tmp_path, target):
     earlier = (get("/notes"), answer(code=KEY))
     assert KEY in corpus_of(tmp_path / "alone", earlier)[0]["response"]["body"]
-    lines = corpus_of(tmp_path, earlier, (get("/confirm"), answer(code=KEY)))
+    lines = corpus_of(tmp_path, earlier, (get(target), answer(code=KEY)))
     assert [body["code"] for body in bodies(lines)] == ["__REDACTED_1__"] * 2
+
+
+def test_the_same_packet_is_read_only_where_engine_io_is_spoken(tmp_path):
+    packet = response("431" + json.dumps([KEY, FILLER]))
+    assert KEY in corpus_of(tmp_path / "alone", (get("/s/"), packet))[0]["response"]["body"]
+    lines = corpus_of(tmp_path, (get("/s/"), packet), (get("/s/?EIO=4"), packet))
+    assert KEY not in lines[1]["response"]["body"]
 
 
 def test_a_form_declares_its_password_at_each_path(tmp_path):

@@ -1,6 +1,6 @@
 // The tables of hashes hold what they were given, however they have grown.
+#include "core/base/hash_map.h"
 #include "model/flow/hash_filter.h"
-#include "model/flow/hash_map.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

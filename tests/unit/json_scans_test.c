@@ -120,7 +120,10 @@ static void test_what_is_valid_is_what_parses(void **state G_GNUC_UNUSED) {
 
 static void test_commas_are_counted_outside_strings(void **state G_GNUC_UNUSED) {
     static const char *const pieces[] = {
-        ",", "12", "\"a,b\"", "\"\\\",\"", "\"\\\\\"", "\"a long one, with, commas, in it\"", NULL};
+        ",",        "12,345,6789,12,345,6789,12,345,6789,12,345,6789,12,345,6789,0",
+        "\"a,b\"",  "\"\\\",\"",
+        "\"\\\\\"", "\"a long one, with, commas, in it\"",
+        NULL};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < TEXTS; i++) {
         g_autoptr(GString) text = random_text(random, pieces);

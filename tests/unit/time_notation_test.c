@@ -261,6 +261,18 @@ static void every_century_has_its_leap_days(void **state G_GNUC_UNUSED) {
     }
 }
 
+static void a_time_that_comes_again_is_read_alike(void **state G_GNUC_UNUSED) {
+    for (int i = 0; i < 100; i++) {
+        int day = 1 + i * i % 7;
+        g_autofree char *text = g_strdup_printf("1970-%02d-%02d", 1 + i % 2, day);
+        Time time = time_of(span_of_string(text));
+        Period period;
+        assert_true(time_period(&time, READING_UTC, 0, &period));
+        assert_int_equal(period.from_us, (i % 2 * 31 + day - 1) * G_TIME_SPAN_DAY);
+        assert_int_equal(time_of((Span){text, strlen("1970-0")}).notation, NOTATION_NONE);
+    }
+}
+
 int main(void) {
     g_setenv("TZ", "EST5EDT,M3.2.0,M11.1.0", TRUE);
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_time_is_read_alone_and_in_a_sentence),
@@ -269,6 +281,7 @@ int main(void) {
                                        cmocka_unit_test(ordinary_text_is_no_time),
                                        cmocka_unit_test(every_century_has_its_leap_days),
                                        cmocka_unit_test(a_time_may_have_other_readings),
+                                       cmocka_unit_test(a_time_that_comes_again_is_read_alike),
                                        cmocka_unit_test(a_moved_time_is_written_the_same_way),
                                        cmocka_unit_test(each_notation_has_its_own_name)};
     return cmocka_run_group_tests(tests, NULL, NULL);

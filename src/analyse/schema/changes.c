@@ -4,8 +4,8 @@
 #include "analyse/schema/credentials.h"
 #include "analyse/schema/recent.h"
 
+#include "core/base/hash_map.h"
 #include "decode/document/protobuf_json.h"
-#include "model/flow/hash_map.h"
 
 enum {
     KEPT_ANSWER_BYTES = 64 << 20,

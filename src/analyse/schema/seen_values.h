@@ -27,8 +27,8 @@ typedef struct {
 SeenValue *seen_values_add_new(SeenValues *values, SeenValue value, Span text, uint8_t tag);
 
 // Returns its entry, until the next is added; NULL once counting has stopped.
-static inline __attribute__((always_inline)) SeenValue *
-seen_values_add(SeenValues *values, Span text, bool is_cut, uint64_t times) {
+ALWAYS_INLINE SeenValue *seen_values_add(SeenValues *values, Span text, bool is_cut,
+                                         uint64_t times) {
     if (values->has_more)
         return NULL;
     // Never 0, which the unused tags are.

@@ -1,9 +1,7 @@
 // Sixteen bytes that are compared at once. A comparison gives all ones in each byte where it holds.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+#include "core/base/span.h"
 
 typedef uint8_t ByteVector __attribute__((vector_size(16)));
 
@@ -47,8 +45,7 @@ static inline ByteVector byte_vector_of_ends(const char *bytes, size_t len, size
 }
 
 // Whether any byte passes the test. The loads overlap, so that a short text needs no loop.
-static inline __attribute__((always_inline)) bool bytes_hold(const char *bytes, size_t len,
-                                                             ByteVector (*test)(ByteVector)) {
+ALWAYS_INLINE bool bytes_hold(const char *bytes, size_t len, ByteVector (*test)(ByteVector)) {
     ByteVector last;
     if (len >= sizeof last) {
         for (size_t at = 0; at + sizeof last < len; at += sizeof last) {
@@ -70,8 +67,8 @@ static inline __attribute__((always_inline)) bool bytes_hold(const char *bytes, 
 }
 
 // The offset of the first byte from `at` on that passes the test; else `len`.
-static inline __attribute__((always_inline)) size_t
-bytes_find(const char *bytes, size_t len, size_t at, ByteVector (*test)(ByteVector)) {
+ALWAYS_INLINE size_t bytes_find(const char *bytes, size_t len, size_t at,
+                                ByteVector (*test)(ByteVector)) {
     const size_t width = sizeof(ByteVector);
     for (; at + width <= len; at += width) {
         uint64_t bits = byte_vector_bits(test(byte_vector_load(bytes + at)));
@@ -89,8 +86,8 @@ bytes_find(const char *bytes, size_t len, size_t at, ByteVector (*test)(ByteVect
 }
 
 // The offset past the last byte that passes the test; else 0.
-static inline __attribute__((always_inline)) size_t
-bytes_find_last(const char *bytes, size_t len, ByteVector (*test)(ByteVector)) {
+ALWAYS_INLINE size_t bytes_find_last(const char *bytes, size_t len,
+                                     ByteVector (*test)(ByteVector)) {
     const size_t width = sizeof(ByteVector);
     for (; len >= width; len -= width) {
         uint64_t bits = byte_vector_bits(test(byte_vector_load(bytes + len - width)));

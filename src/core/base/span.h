@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 typedef struct {
     const char *ptr; // NULL means absent, which is not the same as empty
     size_t len;
@@ -107,7 +109,7 @@ static inline void span_append(GString *buffer, Span span) {
 
 // Whether `byte` is one of `set`. Unlike strchr, NUL is in no set, and a literal set compiles to
 // a bit test.
-static inline __attribute__((always_inline)) bool byte_in(char byte, const char *set) {
+ALWAYS_INLINE bool byte_in(char byte, const char *set) {
     size_t len = strlen(set);
 #pragma GCC unroll 16
     for (size_t i = 0; i < len; i++) {
@@ -150,23 +152,20 @@ static inline size_t span_find_byte(Span span, char byte) {
 
 // The offset of the first byte from `start` on that is (until) or is not (skip) in `set`; else
 // the span's length.
-static inline __attribute__((always_inline)) size_t span_until(Span span, size_t start,
-                                                               const char *set) {
+ALWAYS_INLINE size_t span_until(Span span, size_t start, const char *set) {
     while (start < span.len && !byte_in(span.ptr[start], set))
         start++;
     return start;
 }
 
-static inline __attribute__((always_inline)) size_t span_skip(Span span, size_t start,
-                                                              const char *set) {
+ALWAYS_INLINE size_t span_skip(Span span, size_t start, const char *set) {
     while (start < span.len && byte_in(span.ptr[start], set))
         start++;
     return start;
 }
 
 // The same, but it skips ASCII letters and digits too.
-static inline __attribute__((always_inline)) size_t span_skip_alnum(Span span, size_t start,
-                                                                    const char *also) {
+ALWAYS_INLINE size_t span_skip_alnum(Span span, size_t start, const char *also) {
     while (start < span.len && (g_ascii_isalnum(span.ptr[start]) || byte_in(span.ptr[start], also)))
         start++;
     return start;

@@ -30,6 +30,7 @@ typedef struct {
 struct Store {
     GArray *extents;
     GString *buffer; // what follows the file's bytes
+    size_t begun;    // where the latest string starts in that
     uint64_t file_size;
     int fd;
     bool is_stuck;    // the disk took no more, so the rest stays in memory
@@ -82,14 +83,23 @@ static void move_to_file(Store *store) {
     g_string_truncate(store->buffer, 0);
 }
 
-void store_put(Store *store, size_t number, Span bytes) {
+GString *store_begin(Store *store) {
+    store->begun = store->buffer->len;
+    return store->buffer;
+}
+
+void store_end(Store *store, size_t number) {
     if (number >= store->extents->len)
         g_array_set_size(store->extents, (guint)number + 1);
     g_array_index(store->extents, Extent, number) =
-        (Extent){store->file_size + store->buffer->len + 1, bytes.len};
-    span_append(store->buffer, bytes);
+        (Extent){store->file_size + store->begun + 1, store->buffer->len - store->begun};
     if (store->buffer->len >= LARGEST_BUFFER && !store->is_stuck)
         move_to_file(store);
+}
+
+void store_put(Store *store, size_t number, Span bytes) {
+    span_append(store_begin(store), bytes);
+    store_end(store, number);
 }
 
 static void read_file(const Store *store, uint64_t offset, char *bytes, size_t len) {

@@ -17,18 +17,23 @@ static inline bool begins_word(Span name, size_t at) {
            (g_ascii_islower(span_at(name, at + 1)) && !plural);
 }
 
-bool name_take_word(Span *name, Span *word) {
+ALWAYS_INLINE bool take_word(Span *name, Span *word) {
     size_t start = 0;
     while (start < name->len && !is_letter(name->ptr[start]))
         start++;
     if (start == name->len)
         return false;
     size_t end = start + 1;
-    while (is_letter(span_at(*name, end)) && !begins_word(*name, end))
+    while (end < name->len && ((uint8_t)(name->ptr[end] - 'a') <= 'z' - 'a' ||
+                               (is_letter(name->ptr[end]) && !begins_word(*name, end))))
         end++;
     *word = span_slice(*name, start, end);
     *name = span_from(*name, end);
     return true;
+}
+
+bool name_take_word(Span *name, Span *word) {
+    return take_word(name, word);
 }
 
 static inline bool stands_at(Span list, size_t at, Span word) {
@@ -63,14 +68,6 @@ bool word_is_in_list(Span word, Span list) {
     return false;
 }
 
-bool name_has_word(Span name, const char *words) {
-    for (Span word; name_take_word(&name, &word);) {
-        if (word_is_in_list(word, span_of_string(words)))
-            return true;
-    }
-    return false;
-}
-
 __attribute__((noinline)) static void fill_word_table(WordTable *table, Span list) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
@@ -94,6 +91,14 @@ bool word_table_has(WordTable *table, Span list, Span word) {
     for (size_t slot = word_slot(word); table->lens[slot]; slot = (slot + 1) % WORD_SLOTS) {
         Span listed = {list.ptr + table->starts[slot], table->lens[slot]};
         if (span_equal_short(listed, word) || span_equal_nocase(listed, word))
+            return true;
+    }
+    return false;
+}
+
+bool name_has_known_word(Span name, Span list, WordTable *table) {
+    for (Span word; take_word(&name, &word);) {
+        if (word_is_in_known_list(word, list, table))
             return true;
     }
     return false;

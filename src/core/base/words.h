@@ -18,7 +18,6 @@ Span name_last_word(Span name);
 
 // The words of a list are separated by spaces, and match in any letter case.
 bool word_is_in_list(Span word, Span list);
-bool name_has_word(Span name, const char *words);
 
 // By a word's ends and its length, in any letter case. `word` is not empty.
 static inline size_t word_slot(Span word) {
@@ -44,10 +43,17 @@ static inline bool word_is_in_known_list(Span word, Span list, WordTable *table)
            word_table_has(table, list, word);
 }
 
+bool name_has_known_word(Span name, Span list, WordTable *table);
+
 // For a list that is a literal. Each call keeps a table of its list.
 #define word_is_among(word, literal)                                                               \
     ({                                                                                             \
         static WordTable word_table;                                                               \
         word_is_in_known_list(word, SPAN(literal), &word_table);                                   \
+    })
+#define name_has_word(name, literal)                                                               \
+    ({                                                                                             \
+        static WordTable word_table;                                                               \
+        name_has_known_word(name, SPAN(literal), &word_table);                                     \
     })
 #define name_ends_with_word(name, literal) word_is_among(name_last_word(name), literal)

@@ -1,5 +1,7 @@
 #include "core/json/cursor.h"
 
+#include "core/base/wide_vector.h"
+
 bool json_skip_value(JsonCursor *cursor) {
     if (!byte_in(json_peek(cursor), "\"{[")) {
         size_t start = cursor->at;
@@ -47,28 +49,35 @@ bool json_leave_object(JsonCursor *cursor) {
     return json_take(cursor, '}');
 }
 
+// Of a stretch with no backslash. `*in_string` goes from before it to after it.
+FOR_WIDE_CPU static inline size_t count_commas_widely(const char *stretch, bool *in_string) {
+    // Each bit becomes the parity of the quotes up to it.
+    uint64_t inside = stretch_bits_of(stretch, '"') ^ *in_string;
+#pragma GCC unroll 6
+    for (unsigned shift = 1; shift < STRETCH; shift *= 2)
+        inside ^= inside << shift;
+    *in_string = inside >> (STRETCH - 1);
+    return (size_t)__builtin_popcountll(stretch_bits_of(stretch, ',') & ~inside);
+}
+
+FOR_WIDE_CPU static size_t count_to_backslash(Span text, size_t *at, bool *in_string) {
+    size_t count = 0;
+    for (; *at + STRETCH <= text.len && !stretch_bits_of(text.ptr + *at, '\\'); *at += STRETCH)
+        count += count_commas_widely(text.ptr + *at, in_string);
+    return count;
+}
+
 size_t json_count_commas(Span text) {
     size_t count = 0;
     bool in_string = false;
     for (size_t at = 0; at < text.len;) {
-        bool has_block = at + sizeof(ByteVector) <= text.len;
-        ByteVector block = has_block ? byte_vector_load(text.ptr + at) : (ByteVector){'\\'};
-        if (byte_vector_bits((ByteVector)(block == '\\'))) {
+        count += cpu_is_wide() ? count_to_backslash(text, &at, &in_string) : 0;
+        for (size_t end = MIN(at + STRETCH, text.len); at < end;) {
             char byte = text.ptr[at];
             count += !in_string && byte == ',';
             in_string ^= byte == '"';
             at += in_string && byte == '\\' ? 2 : 1;
-            continue;
         }
-        // Each bit becomes the parity of the quotes up to it.
-        uint64_t inside = byte_vector_bits((ByteVector)(block == '"')) ^ in_string;
-        for (unsigned shift = 1; shift < sizeof block; shift *= 2)
-            inside ^= inside << shift;
-        for (uint64_t commas = byte_vector_bits((ByteVector)(block == ',')) & ~inside; commas;
-             commas &= commas - 1)
-            count++;
-        in_string = inside >> (sizeof block - 1) & 1;
-        at += sizeof block;
     }
     return count;
 }

@@ -49,7 +49,7 @@ static inline bool copy_plain(char *to, Span bytes) {
            copy_ends(to + rest, span_from(bytes, rest), 8);
 }
 
-static inline __attribute__((always_inline)) bool quote_plain(GString *out, Span bytes) {
+ALWAYS_INLINE bool quote_plain(GString *out, Span bytes) {
     char *to = make_room(out, LONGEST_PLAIN + 2);
     if (!copy_plain(to + 1, bytes))
         return false;

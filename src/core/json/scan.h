@@ -5,8 +5,6 @@
 #include "core/base/byte_vector.h"
 #include "core/base/span.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 // What a string holds, so that plain ones need no second look.
 enum {
     HOLDS_ESCAPE = 1,
@@ -23,7 +21,7 @@ typedef struct {
     bool closed;
 } JsonString;
 
-static inline __attribute__((always_inline)) size_t json_skip_space(Span text, size_t at) {
+ALWAYS_INLINE size_t json_skip_space(Span text, size_t at) {
     while (at < text.len && (unsigned char)text.ptr[at] <= ' ' &&
            (text.ptr[at] == ' ' || text.ptr[at] == '\n' || text.ptr[at] == '\r' ||
             text.ptr[at] == '\t'))
@@ -32,7 +30,7 @@ static inline __attribute__((always_inline)) size_t json_skip_space(Span text, s
 }
 
 // Skips, sixteen at a time, bytes that are surely neither a quote nor of any class.
-static inline __attribute__((always_inline)) size_t json_skip_plain(Span text, size_t at) {
+ALWAYS_INLINE size_t json_skip_plain(Span text, size_t at) {
     for (; at + sizeof(ByteVector) <= text.len; at += sizeof(ByteVector)) {
         ByteVector block = byte_vector_load(text.ptr + at);
         // Controls; quotes, % and &; : to =; and [ \ { |.
@@ -70,7 +68,7 @@ static inline bool holds_syntax(Span text) {
 }
 
 // Scans the string whose opening quote, of either kind, is at `start`.
-static inline __attribute__((always_inline)) JsonString json_scan_string(Span text, size_t start) {
+ALWAYS_INLINE JsonString json_scan_string(Span text, size_t start) {
     char quote = text.ptr[start];
     unsigned holds = 0;
     size_t at = json_skip_plain(text, start + 1);
@@ -95,8 +93,7 @@ static inline size_t json_scan_word(Span text, size_t start) {
 }
 
 // The same, and whether it is a number. Most are whole ones, which need no second look.
-static inline __attribute__((always_inline)) size_t json_scan_number(Span text, size_t start,
-                                                                     bool *is_number) {
+ALWAYS_INLINE size_t json_scan_number(Span text, size_t start, bool *is_number) {
     size_t digits_end = start;
     while (digits_end < text.len && (uint8_t)(text.ptr[digits_end] - '0') <= 9)
         digits_end++;

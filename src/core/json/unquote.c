@@ -1,5 +1,6 @@
 #include "core/json/unquote.h"
 
+#include "core/base/wide_vector.h"
 #include "core/json/escape.h"
 
 enum {
@@ -31,8 +32,6 @@ size_t json_end_of_escaped(Span text, size_t at) {
 #ifdef __x86_64__
 #include <immintrin.h>
 
-#define WITH_AVX2 __attribute__((target("avx2,popcnt")))
-
 // For each set of places among eight bytes, the shuffle that keeps just those.
 static char narrowings[256][8];
 
@@ -45,13 +44,13 @@ __attribute__((constructor)) static void fill_narrowings(void) {
     }
 }
 
-WITH_AVX2 static inline char *narrow(char *to, __m128i bytes, uint8_t kept) {
+FOR_WIDE_CPU static inline char *narrow(char *to, __m128i bytes, uint8_t kept) {
     __m128i shuffle = _mm_loadl_epi64((const __m128i *)narrowings[kept]);
     _mm_storel_epi64((__m128i *)to, _mm_shuffle_epi8(bytes, shuffle));
     return to + __builtin_popcount(kept);
 }
 
-WITH_AVX2 static inline char *narrow_block(char *to, __m256i block, uint32_t kept) {
+FOR_WIDE_CPU static inline char *narrow_block(char *to, __m256i block, uint32_t kept) {
     __m128i low = _mm256_castsi256_si128(block);
     __m128i high = _mm256_extracti128_si256(block, 1);
     to = narrow(to, low, (uint8_t)kept);
@@ -63,14 +62,14 @@ WITH_AVX2 static inline char *narrow_block(char *to, __m256i block, uint32_t kep
 // Four bits that tell the letters of the commonest escapes apart.
 #define SLOT(letter) ((letter) >> 1 & 15)
 
-WITH_AVX2 static inline __m256i look_up(const char table[WIDTH], __m256i block) {
+FOR_WIDE_CPU static inline __m256i look_up(const char table[WIDTH], __m256i block) {
     return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256((__m128i)byte_vector_load(table)),
                                _mm256_srli_epi16(block, 1) & _mm256_set1_epi8(15));
 }
 
 // Goes on through the escapes of quotes and white space, which are nearly all that there are. A
 // byte is taken for escaped if a backslash is before it, so there must be none before the first.
-WITH_AVX2 static void unescape_blocks(Span text, JsonUnescaping *done) {
+FOR_WIDE_CPU static void unescape_blocks(Span text, JsonUnescaping *done) {
     static const char letters[WIDTH] = {
         [0] = '"', [SLOT('"')] = '"', [SLOT('n')] = 'n', [SLOT('r')] = 'r', [SLOT('t')] = 't'};
     static const char meant[WIDTH] = {
@@ -103,7 +102,7 @@ WITH_AVX2 static void unescape_blocks(Span text, JsonUnescaping *done) {
 }
 
 static inline void unescape_common(Span text, JsonUnescaping *done) {
-    if (done->at && text.ptr[done->at - 1] != '\\' && __builtin_cpu_supports("avx2"))
+    if (done->at && text.ptr[done->at - 1] != '\\' && cpu_is_wide())
         unescape_blocks(text, done);
 }
 #else

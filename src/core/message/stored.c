@@ -8,8 +8,7 @@ typedef struct {
 } Transfer;
 
 // Inlined, each field is one move.
-static inline __attribute__((always_inline)) void transfer_bytes(Transfer *transfer, void *bytes,
-                                                                 size_t len) {
+ALWAYS_INLINE void transfer_bytes(Transfer *transfer, void *bytes, size_t len) {
     if (transfer->out) {
         span_append(transfer->out, (Span){bytes, len});
         return;
@@ -25,7 +24,7 @@ static inline __attribute__((always_inline)) void transfer_bytes(Transfer *trans
                           ? (items)                                                                \
                           : ((items) = arena_alloc(transfer->arena, sizeof *(items) * (count))))
 
-static inline __attribute__((always_inline)) void transfer_span(Transfer *transfer, Span *span) {
+ALWAYS_INLINE void transfer_span(Transfer *transfer, Span *span) {
     size_t len = span->ptr ? span->len : SIZE_MAX;
     TRANSFER(len);
     if (transfer->out) {
@@ -120,9 +119,8 @@ static void transfer_transaction(Transfer *transfer, Transaction *line) {
 }
 
 void transaction_store(Store *store, size_t number, const Transaction *transaction) {
-    g_autoptr(GString) out = g_string_sized_new(2048);
-    transfer_transaction(&(Transfer){.out = out}, (Transaction *)transaction);
-    store_put(store, number, span_of_buffer(out));
+    transfer_transaction(&(Transfer){.out = store_begin(store)}, (Transaction *)transaction);
+    store_end(store, number);
 }
 
 Transaction *transaction_load(const Store *store, size_t number) {

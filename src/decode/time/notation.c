@@ -40,18 +40,28 @@ Notation notation_named(Span name) {
     return NOTATION_NONE;
 }
 
-// A wall-clock time is counted here as if it were in UTC. The month may be 0 or 13.
-static int64_t wall_day_us(int year, int month, int day) {
+// Since 1970, of a month that is counted from the year 0.
+static int64_t days_before_month(int months) {
     // GDate is far quicker than timegm, but lacks some years. The calendar repeats after 400.
     const int cycle_months = 400 * 12;
     const int64_t cycle_days = 146097;
     const int64_t day_of_1970 = 719163;
-    int months = year * 12 + month - 1;
     int cycles = months / cycle_months - 2;
     months -= cycles * cycle_months;
     GDate first = {0};
     g_date_set_dmy(&first, 1, (GDateMonth)(months % 12 + 1), (GDateYear)(months / 12));
-    return (cycles * cycle_days + g_date_get_julian(&first) + day - 1 - day_of_1970) * DAY_US;
+    return cycles * cycle_days + g_date_get_julian(&first) - day_of_1970;
+}
+
+// A wall-clock time is counted here as if it were in UTC. The month may be 0 or 13. Nearly all the
+// times of a recording are in one month.
+static int64_t wall_day_us(int year, int month, int day) {
+    static _Thread_local int known_months = 1970 * 12;
+    static _Thread_local int64_t known_days;
+    int months = year * 12 + month - 1;
+    if (months != known_months)
+        known_days = days_before_month(known_months = months);
+    return (known_days + day - 1) * DAY_US;
 }
 
 static bool is_nearer(int64_t candidate, int64_t best, int64_t now) {

@@ -197,9 +197,27 @@ Time time_at_start(Span text) {
     return read_any_form(text, &pattern);
 }
 
+// Each answer has a Date, and one second's are the same. Comparing reads both sides' more than
+// once.
 Time time_of(Span text) {
+    static _Thread_local struct {
+        char text[sizeof "Sun, 27 Dec 2026 09:46:01 GMT"];
+        Time time;
+    } recent[4];
+    static _Thread_local unsigned reads;
+    bool fits = text.len && text.len <= sizeof recent->text;
+    for (size_t i = 0; fits && i < G_N_ELEMENTS(recent); i++) {
+        if (span_equal_short(text, (Span){recent[i].text, recent[i].time.len}))
+            return recent[i].time;
+    }
     const char *pattern = NULL;
-    return read_whole(text, &pattern);
+    Time time = read_whole(text, &pattern);
+    if (fits && time.notation) {
+        size_t oldest = reads++ % G_N_ELEMENTS(recent);
+        memcpy(recent[oldest].text, text.ptr, text.len);
+        recent[oldest].time = time;
+    }
+    return time;
 }
 
 // Appends `text` with the `count` digits of `number` in place of its first, as far as it has any.

@@ -2,8 +2,6 @@
 
 #include "core/base/byte_set.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 // These take vectors of any width, and give all ones for each byte that passes.
 #define BYTES_FROM(Vector, bytes, low, high) ((Vector)((Vector)((bytes) - (low)) <= (high) - (low)))
 #define RUN_BYTES(Vector, bytes)                                                                   \

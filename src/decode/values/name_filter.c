@@ -82,8 +82,8 @@ static inline bool follows_wanted_name(NameFilter *filter, Span text, size_t col
     return ask_about_key(filter, span_slice(text, 0, colon - 1), key);
 }
 
-static inline __attribute__((always_inline)) size_t
-find_horizon(NameFilter *filter, Span text, Stretch (*classify_stretch)(const char *bytes)) {
+ALWAYS_INLINE size_t find_horizon(NameFilter *filter, Span text,
+                                  Stretch (*classify_stretch)(const char *bytes)) {
     int nesting = 0;
     for (size_t end = text.len; end > 0;) {
         size_t start = end - MIN(end, STRETCH);

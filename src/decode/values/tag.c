@@ -62,8 +62,7 @@ static inline Span quoted_value(Span rest, char quote, bool *has_syntax) {
     return rest;
 }
 
-static inline __attribute__((always_inline)) bool take_attribute(Span text, size_t *at,
-                                                                 TagAttribute *attribute) {
+ALWAYS_INLINE bool take_attribute(Span text, size_t *at, TagAttribute *attribute) {
     const unsigned ends_name = IS_SPACE | IS_SLASH | IS_BRACKET | IS_EQUALS;
     size_t start = skip_class(text, *at, IS_SPACE | IS_SLASH);
     // A browser would take a < for part of a name. Stopping there keeps "a<b ..." in prose short.

@@ -195,14 +195,11 @@ static void walk_header(const Scope *scope, const Field *field) {
         walk_scalar(scope, header, scope->text, ESCAPING_NONE);
 }
 
-void walk_field_sparsely(const Field *field, NameFilter *filter, ValueVisitor visit,
-                         void *context) {
-    if (filter && field->part != PART_BODY && !holds_syntax(*field->bytes) &&
-        !(field->name.len && name_filter_wants(filter, field->name)))
-        return;
-    Walker walker = {.field = field, .filter = filter, .visit = visit, .context = context};
+void walk_from_start(Walker *walker) {
+    const Field *field = walker->field;
+    NameFilter *filter = walker->filter;
     g_auto(Layer) layer = field_open_layer(field);
-    Scope scope = {&walker, &layer, NULL, layer.text};
+    Scope scope = {walker, &layer, NULL, layer.text};
     ProtobufValue root;
     if (layer.buffer && field_open_protobuf(field, &root)) {
         walk_protobuf(&scope, &root);
@@ -221,14 +218,22 @@ void walk_field_sparsely(const Field *field, NameFilter *filter, ValueVisitor vi
         break;
     case PART_BODY:
         if (filter && byte_in(span_at(layer.text, 0), "{[")) {
-            walker.sifted = &layer;
-            walker.horizon = layer.text.ptr + name_filter_horizon(filter, layer.text);
+            walker->sifted = &layer;
+            walker->horizon = layer.text.ptr + name_filter_horizon(filter, layer.text);
         }
         walk_content(&scope, headers_find(&field->message->headers, SPAN("Content-Type")));
         break;
     default:
         walk_text(&scope);
     }
+}
+
+void walk_field_sparsely(const Field *field, NameFilter *filter, ValueVisitor visit,
+                         void *context) {
+    if (!filter || field->part == PART_BODY || holds_syntax(*field->bytes) ||
+        (field->name.len && name_filter_wants(filter, field->name)))
+        walk_from_start(
+            &(Walker){.field = field, .filter = filter, .visit = visit, .context = context});
 }
 
 static void walk_each_field(const Field *field, void *context) {

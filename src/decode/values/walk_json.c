@@ -13,7 +13,7 @@ typedef struct {
     unsigned marked; // open containers whose children inherit something
 } Reader;
 
-static inline __attribute__((always_inline)) char peek(Reader *reader) {
+ALWAYS_INLINE char peek(Reader *reader) {
     reader->at = json_skip_space(reader->text, reader->at);
     char next = span_at(reader->text, reader->at);
     // An event stream may spread one JSON text over several data lines.
@@ -25,7 +25,7 @@ static inline __attribute__((always_inline)) char peek(Reader *reader) {
     return next;
 }
 
-static inline __attribute__((always_inline)) bool take(Reader *reader, char byte) {
+ALWAYS_INLINE bool take(Reader *reader, char byte) {
     bool there = span_at(reader->text, reader->at) == byte || peek(reader) == byte;
     reader->at += there;
     return there;
@@ -229,7 +229,7 @@ static bool read_children(Reader *reader, const Value *container, const void *in
     Value child = scope_value(reader->scope, VALUE_LITERAL, SPAN_ABSENT, 0);
     child.parent = container;
     child.inherited = inherited;
-    Repeats *repeats = object ? scope_repeats(reader->scope) : NULL;
+    Repeats *repeats = object ? reader->scope->walker->repeats : NULL;
     if (repeats)
         return read_members_past_repeats(reader, repeats, &child);
     bool skims = reader->scope->walker->filter && !inherited;

@@ -241,7 +241,8 @@ static bool read_element(MarkupReader *reader, const Value *parent, const Tag *t
 size_t walk_markup(const Scope *scope, size_t start) {
     MarkupSkim skim;
     skim.count = skim.taken = 0;
-    MarkupReader reader = {scope, scope->text, start, 0, 0, &skim, .repeats = scope_repeats(scope)};
+    MarkupReader reader = {
+        scope, scope->text, start, 0, 0, &skim, .repeats = scope->walker->repeats};
     Value text = scope_value(scope, VALUE_ELEMENT_TEXT, SPAN_ABSENT, 0);
     Tag tag;
     if (tag_scan(scope->text, start, &tag)) {

@@ -15,9 +15,6 @@ typedef struct {
     uint64_t needs;
 } PieceMark;
 
-// NULL unless the walk passes over repeats.
-Repeats *scope_repeats(const Scope *scope);
-
 // The end of the piece at `start` of the scope's text, if it is a repeat; else 0. The piece's value
 // would have the parent `parent`.
 size_t repeats_pass(Repeats *repeats, const Scope *scope, const Value *parent, PieceKind kind,

@@ -61,11 +61,7 @@ void walk_field_past_repeats(const Field *field, Repeats *repeats, bool variant,
     repeats->variant = variant;
     repeats->visit = visit;
     repeats->context = context;
-    walk_field(field, visit_unrepeated, repeats);
-}
-
-Repeats *scope_repeats(const Scope *scope) {
-    return scope->walker->visit == visit_unrepeated ? scope->walker->context : NULL;
+    walk_from_start(&(Walker){field, .visit = visit_unrepeated, repeats, .repeats = repeats});
 }
 
 // NULL near the end of the text. Tags take more bytes than keys do to tell them apart. A collision

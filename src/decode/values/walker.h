@@ -9,7 +9,8 @@ typedef struct {
     NameFilter *filter; // NULL to visit everything
     ValueVisitor visit;
     void *context;
-    unsigned nesting; // of text within text
+    struct Repeats *repeats; // NULL unless it passes over them
+    unsigned nesting;        // of text within text
     // In a sparse walk of JSON: the layer in which nothing past `horizon` is wanted. Else NULL.
     const Layer *sifted;
     const char *horizon;
@@ -50,6 +51,9 @@ static inline const void *scope_visit(const Scope *scope, Value *value) {
         value->segment = (uint16_t)MIN(MAX(value->index, value->segment), UINT16_MAX);
     return scope->walker->visit(value, scope->walker->context);
 }
+
+// `walker` has its field, its visitor and any filter or repeats.
+void walk_from_start(Walker *walker);
 
 // Whether a walk must visit it. `filter` may be NULL.
 bool value_is_wanted(const NameFilter *filter, const Value *value);

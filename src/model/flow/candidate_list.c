@@ -2,7 +2,7 @@
 
 #include "model/flow/list_format.h"
 
-static inline __attribute__((always_inline)) size_t take_list_number(const char **from) {
+ALWAYS_INLINE size_t take_list_number(const char **from) {
     size_t number = (uint8_t) * (*from)++;
     if (number < 0x80)
         return number;
@@ -12,8 +12,7 @@ static inline __attribute__((always_inline)) size_t take_list_number(const char 
     return number;
 }
 
-static inline __attribute__((always_inline)) Span take_list_text(const char **from, Span body,
-                                                                 Span whole) {
+ALWAYS_INLINE Span take_list_text(const char **from, Span body, Span whole) {
     size_t number = take_list_number(from);
     size_t len = number >> 2;
     switch ((StoredText)(number & 3)) {

@@ -5,8 +5,8 @@
 // A listed candidate has no record and no layer, and the values around its own have no text.
 #pragma once
 
+#include "core/base/hash_map.h"
 #include "model/flow/candidates.h"
-#include "model/flow/hash_map.h"
 
 static inline uint32_t short_hash(uint64_t hash) {
     return (uint32_t)hash;

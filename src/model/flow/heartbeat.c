@@ -19,7 +19,7 @@ static bool is_engine_io(const Transaction *transaction, const StreamMessage *me
 }
 
 bool request_is_engine_io(const Message *request) {
-    return request && request->query.len &&
+    return request && span_find_byte(request->query, 'E') != SPAN_NOT_FOUND &&
            span_find(request->query, SPAN("EIO=")) != SPAN_NOT_FOUND;
 }
 

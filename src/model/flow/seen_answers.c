@@ -16,17 +16,23 @@ uint64_t body_hash(const Message *message, uint64_t stamp) {
     return span_hash((Span){(const char *)parts, sizeof parts});
 }
 
-static uint64_t plain_answer_hash(const Transaction *transaction, const Field *field,
-                                  uint64_t stamp) {
+uint64_t answer_body_hash(const Transaction *transaction, const Field *field, uint64_t stamp) {
     const Message *response = transaction->response;
     bool is_plain = response && field->bytes == &response->body && !transaction->message_count &&
                     !field_is_protobuf(field);
     return is_plain ? body_hash(response, stamp) : 0;
 }
 
-uint64_t answer_hash(const Transaction *transaction, const Field *field, uint64_t stamp) {
+uint64_t answer_body_key(const Transaction *transaction, const Field *field, uint64_t stamp) {
+    return has_records(transaction) ? 0 : answer_body_hash(transaction, field, stamp);
+}
+
+uint64_t answer_key(const Transaction *transaction, const Field *field, uint64_t stamp) {
     const Message *request = transaction->request;
-    uint64_t body = request ? plain_answer_hash(transaction, field, stamp) : 0;
+    if (field->bytes->len < SHORTEST_SEEN_ANSWER || !request || !request->body.ptr ||
+        request->body.len)
+        return 0;
+    uint64_t body = answer_body_key(transaction, field, stamp);
     if (!body)
         return 0;
     uint64_t parts[] = {body,
@@ -36,16 +42,4 @@ uint64_t answer_hash(const Transaction *transaction, const Field *field, uint64_
                         span_hash(request->path),
                         span_hash(request->query)};
     return span_hash((Span){(const char *)parts, sizeof parts});
-}
-
-uint64_t answer_body_key(const Transaction *transaction, const Field *field, uint64_t stamp) {
-    return has_records(transaction) ? 0 : plain_answer_hash(transaction, field, stamp);
-}
-
-uint64_t answer_key(const Transaction *transaction, const Field *field, uint64_t stamp) {
-    const Message *request = transaction->request;
-    if (field->bytes->len < SHORTEST_SEEN_ANSWER || !request || !request->body.ptr ||
-        request->body.len || has_records(transaction))
-        return 0;
-    return answer_hash(transaction, field, stamp);
 }

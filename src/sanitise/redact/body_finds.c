@@ -29,9 +29,10 @@ typedef struct {
 
 uint64_t body_finds_key(const Finder *finder, const Transaction *transaction, const Field *field) {
     size_t len = field->bytes->len;
-    return len < SHORTEST_KEPT_BODY || len > UINT32_MAX
-               ? 0
-               : answer_hash(transaction, field, finder_context(finder));
+    if (len < SHORTEST_KEPT_BODY || len > UINT32_MAX || !transaction->request ||
+        field->message != transaction->response)
+        return 0;
+    return answer_body_hash(transaction, field, finder_answer_context(finder));
 }
 
 static const FindKind *kind_of(BodyFind find) {

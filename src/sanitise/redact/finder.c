@@ -5,6 +5,7 @@
 #include "core/base/words.h"
 #include "decode/values/random_words.h"
 #include "decode/values/randomness.h"
+#include "model/flow/heartbeat.h"
 #include "sanitise/redact/announced.h"
 #include "sanitise/redact/arguments.h"
 #include "sanitise/redact/authorization.h"
@@ -108,6 +109,16 @@ unsigned finder_enter(Finder *finder, const Transaction *transaction) {
 uint64_t finder_context(const Finder *finder) {
     return ((uint64_t)finder->namer.set->number * TOPIC_COUNT + finder->request_topic) * 2 +
            finder->calls_login;
+}
+
+uint64_t finder_answer_context(const Finder *finder) {
+    const Message *request = finder->request;
+    uint64_t context = finder_context(finder);
+    context = context << 1 | path_redeems(request->path);
+    context = context << 1 | names_second_factor(request->path);
+    context = context << 1 | request_is_engine_io(request);
+    context = context << 1 | (finder->success != NULL);
+    return context << 1 | (finder->stream.transaction->response->status >= 400);
 }
 
 // A hook's address is likelier a secret where it is called, and an error's text is a complaint.

@@ -30,6 +30,10 @@ unsigned finder_enter(Finder *finder, const Transaction *transaction);
 // A number for all that the request has shown so far, and that bears on the search of its answer.
 uint64_t finder_context(const Finder *finder);
 
+// The same with all else that the search of the answer's body asks of the transaction, unless it
+// meets a password input. The transaction has a request and an answer.
+uint64_t finder_answer_context(const Finder *finder);
+
 // The same for the search of a header, but for what finder_request_uses counts.
 uint64_t finder_header_context(const Finder *finder, const Field *header);
 

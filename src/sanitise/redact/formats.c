@@ -193,7 +193,7 @@ static Span match_email(Span text) {
     return address ? span_slice(text, 0, end) : SPAN_ABSENT;
 }
 
-static inline __attribute__((always_inline)) bool starts_word(Span text, size_t at) {
+ALWAYS_INLINE bool starts_word(Span text, size_t at) {
     if (at == 0 || !g_ascii_isalnum(text.ptr[at - 1]) || byte_in(text.ptr[at], "-${"))
         return true;
     // After an escape such as \n or %20, or a length byte in binary data.

@@ -3,7 +3,7 @@
 #include "sanitise/redact/secrets.h"
 
 #include "core/base/arena.h"
-#include "core/base/hash_index.h"
+#include "core/base/hash_map.h"
 #include "decode/values/randomness.h"
 #include "sanitise/redact/start_filter.h"
 
@@ -28,8 +28,9 @@ typedef struct {
 
 struct Secrets {
     Arena arena;
-    HashIndex all;    // of Secret
-    HashIndex starts; // of Start
+    HashMap all; // of Secret, and those that follow it in `same_hash`
+    size_t count;
+    HashMap starts; // of Start
     uint64_t seed;
     StartFilter filter;
     GPtrArray *numbered; // of Secret, from number 1
@@ -53,8 +54,8 @@ Secrets *secrets_new(void) {
 }
 
 void secrets_free(Secrets *secrets) {
-    hash_index_clear(&secrets->all);
-    hash_index_clear(&secrets->starts);
+    hash_map_clear(&secrets->all);
+    hash_map_clear(&secrets->starts);
     g_ptr_array_unref(secrets->numbered);
     start_filter_clear(&secrets->filter);
     arena_clear(&secrets->arena);
@@ -67,16 +68,14 @@ static uint64_t start_hash(const Secrets *secrets, uint64_t word) {
 }
 
 static Start *find_start(const Secrets *secrets, uint64_t word) {
-    return hash_index_next(&secrets->starts, start_hash(secrets, word), &(size_t){0});
+    return hash_map_pointer(&secrets->starts, start_hash(secrets, word));
 }
 
 static void enlarge_filter(Secrets *secrets) {
     start_filter_reset(&secrets->filter, secrets->starts.count);
-    for (size_t i = 0; i < secrets->starts.size; i++) {
-        const Start *start = secrets->starts.slots[i].item;
-        if (start)
-            start_filter_add(&secrets->filter, start->word);
-    }
+    size_t slot = 0;
+    for (const Start *start; (start = hash_map_next(&secrets->starts, &slot));)
+        start_filter_add(&secrets->filter, start->word);
 }
 
 static Start *start_of(Secrets *secrets, Span value) {
@@ -86,7 +85,7 @@ static Start *start_of(Secrets *secrets, Span value) {
         return start;
     start = arena_new(&secrets->arena, Start, 1);
     start->word = word;
-    hash_index_add(&secrets->starts, start_hash(secrets, word), start);
+    *hash_map_at(&secrets->starts, start_hash(secrets, word)) = (uintptr_t)start;
     if (!start_filter_has_room(&secrets->filter, secrets->starts.count))
         enlarge_filter(secrets);
     start_filter_add(&secrets->filter, word);
@@ -115,19 +114,19 @@ static void make_searchable(Secrets *secrets, Secret *secret) {
 }
 
 Secret *secrets_lookup(const Secrets *secrets, Span value) {
-    uint64_t hash = span_hash(value);
-    size_t probes = 0;
-    Secret *secret;
-    do
-        secret = hash_index_next(&secrets->all, hash, &probes);
-    while (secret && !span_equal(secret->value, value));
+    Secret *secret = hash_map_pointer(&secrets->all, span_hash(value));
+    while (secret && !span_equal(secret->value, value))
+        secret = secret->same_hash;
     return secret;
 }
 
 static Secret *insert(Secrets *secrets, Span value) {
     Secret *secret = arena_new(&secrets->arena, Secret, 1);
     secret->value = arena_copy(&secrets->arena, value);
-    hash_index_add(&secrets->all, span_hash(value), secret);
+    uint64_t *first = hash_map_at(&secrets->all, span_hash(value));
+    secret->same_hash = GSIZE_TO_POINTER(*first);
+    *first = (uintptr_t)secret;
+    secrets->count++;
     return secret;
 }
 
@@ -268,6 +267,7 @@ static Secret *copy_secret(Secrets *to, const Secret *old) {
     Secret own = *copy;
     *copy = *old;
     copy->value = own.value;
+    copy->same_hash = own.same_hash;
     copy->twin_of = own.twin_of;
     copy->twin_recoding = own.twin_recoding;
     copy->number = 0;
@@ -276,16 +276,17 @@ static Secret *copy_secret(Secrets *to, const Secret *old) {
 }
 
 bool secrets_trim(Secrets *secrets, size_t most) {
-    if (secrets->all.count <= 2 * most)
+    if (secrets->count <= 2 * most)
         return false;
     g_autoptr(GList) all = NULL;
-    for (size_t i = 0; i < secrets->all.size; i++) {
-        if (secrets->all.slots[i].item)
-            all = g_list_prepend(all, secrets->all.slots[i].item);
+    size_t slot = 0;
+    for (Secret *secret; (secret = hash_map_next(&secrets->all, &slot));) {
+        for (; secret; secret = secret->same_hash)
+            all = g_list_prepend(all, secret);
     }
     all = g_list_sort(all, latest_first);
     Secrets *kept = secrets_new();
-    for (const GList *node = all; node && kept->all.count < most; node = node->next)
+    for (const GList *node = all; node && kept->count < most; node = node->next)
         copy_secret(kept, node->data);
     for (const GList *node = all; node; node = node->next) {
         const Secret *twin = node->data;
@@ -365,7 +366,7 @@ const bool *secrets_alphabet(const Secrets *secrets) {
 }
 
 uint64_t secrets_version(const Secrets *secrets) {
-    return secrets->all.count + secrets->echo_count + secrets->short_count;
+    return secrets->count + secrets->echo_count + secrets->short_count;
 }
 
 uint64_t secrets_echo_count(const Secrets *secrets) {

@@ -13,6 +13,7 @@ typedef struct Secrets Secrets;
 
 typedef struct Secret {
     Span value;
+    struct Secret *same_hash; // private
     // A secret past ASCII has twins: the same text in Latin-1, and its bytes mistaken for Latin-1.
     // One of several lines has them with the other line ends, and a short one may in base64.
     struct Secret *twin_of; // NULL for the spelling that was learnt first

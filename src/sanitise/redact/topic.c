@@ -1,5 +1,6 @@
 #include "sanitise/redact/topic.h"
 
+#include "core/base/byte_vector.h"
 #include "core/base/words.h"
 #include "decode/values/labels.h"
 #include "decode/values/randomness.h"
@@ -31,7 +32,16 @@ enum {
 
 // Every name is asked about, and few have the "fa" or "tp" that each of these words has.
 static bool may_name_second_factor(Span name) {
-    for (size_t i = 1; i < name.len; i++) {
+    const size_t width = sizeof(ByteVector);
+    for (size_t next = 0; name.len > width && next < name.len - 1; next += width) {
+        const char *here = name.ptr + MIN(next, name.len - 1 - width);
+        ByteVector first = byte_vector_load(here) | 0x20;
+        ByteVector second = byte_vector_load(here + 1) | 0x20;
+        if (byte_vector_bits((ByteVector)(((first == 'f') & (second == 'a')) |
+                                          ((first == 't') & (second == 'p')))))
+            return true;
+    }
+    for (size_t i = 1; name.len <= width && i < name.len; i++) {
         int first = name.ptr[i - 1] | 0x20;
         int second = name.ptr[i] | 0x20;
         if ((first == 'f' && second == 'a') || (first == 't' && second == 'p'))

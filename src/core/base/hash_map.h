@@ -34,6 +34,15 @@ static inline void *hash_map_pointer(const HashMap *map, uint64_t key) {
     return GSIZE_TO_POINTER(hash_map_get(map, key));
 }
 
+// For going through a map of pointers: the next from `*slot` on, which starts at 0; then NULL.
+static inline void *hash_map_next(const HashMap *map, size_t *slot) {
+    while (map->count && *slot <= map->mask) {
+        if (map->keys[(*slot)++])
+            return GSIZE_TO_POINTER(map->values[*slot - 1]);
+    }
+    return NULL;
+}
+
 // For a set.
 void hash_map_add(HashMap *set, uint64_t key);
 

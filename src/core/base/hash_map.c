@@ -1,4 +1,4 @@
-#include "model/flow/hash_map.h"
+#include "core/base/hash_map.h"
 
 enum {
     FEWEST_SLOTS = 64
