@@ -5,13 +5,16 @@
 
 // With zeroes before it up to `width`, which is at most 20.
 static inline void decimal_append_padded(GString *out, uint64_t number, size_t width) {
-    char digits[20];
-    size_t start = sizeof digits;
-    do {
-        digits[--start] = (char)('0' + number % 10);
-        number /= 10;
-    } while (number || sizeof digits - start < width);
-    span_append(out, (Span){digits + start, sizeof digits - start});
+    size_t len = 1;
+    for (uint64_t power = 10; len < 20 && (power <= number || len < width); power *= 10)
+        len++;
+    if (out->len + len >= out->allocated_len)
+        g_string_set_size(out, out->len + len);
+    else
+        out->len += len;
+    char *digit = out->str + out->len;
+    for (*digit = '\0'; len; len--, number /= 10)
+        *--digit = (char)('0' + number % 10);
 }
 
 static inline void decimal_append(GString *out, uint64_t number) {

@@ -33,8 +33,6 @@ static GArray *map_escapes(const Layer *layer) {
 }
 
 static size_t raw_offset(Layer *layer, size_t text_offset, bool round_up) {
-    if (!layer->buffer)
-        return text_offset;
     if (!layer->map)
         layer->map = map_escapes(layer);
     guint earlier = 0;
@@ -58,10 +56,13 @@ Spot layer_spot(Layer *layer, Span part) {
     Spot spot = {0};
     for (; layer; layer = layer->outer) {
         size_t start = (size_t)(part.ptr - layer->text.ptr);
-        part = recoding_of_escaping(layer->escaping)
-                   ? layer->raw
-                   : span_slice(layer->raw, raw_offset(layer, start, false),
-                                raw_offset(layer, start + part.len, true));
+        if (recoding_of_escaping(layer->escaping))
+            part = layer->raw;
+        else if (layer->buffer)
+            part = span_slice(layer->raw, raw_offset(layer, start, false),
+                              raw_offset(layer, start + part.len, true));
+        else
+            part = span_slice(layer->raw, start, start + part.len);
         spot.offset = (size_t)(part.ptr - layer->raw.ptr);
         if (layer->escaping != ESCAPING_NONE) {
             g_assert(spot.escapings.count < MAX_LAYERS);

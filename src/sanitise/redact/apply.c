@@ -99,9 +99,7 @@ static void record(Job *job, const Replacement *change, Redaction redaction) {
     redaction.rule = arena_copy(arena, change->rule->label);
     transaction_add_redaction(job->transaction, redaction);
 
-    GHashTable *counts = job->redactor->counts;
-    size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, change->rule));
-    g_hash_table_insert(counts, (gpointer)change->rule, GSIZE_TO_POINTER(count + 1));
+    ++*hash_map_at(&job->redactor->counts, (uintptr_t)change->rule);
 }
 
 static Span as_written_at(Arena *arena, const Spot *spot, Span text) {

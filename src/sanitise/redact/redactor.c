@@ -20,7 +20,6 @@ Redactor *redactor_new(const Rules *rules) {
     redactor->sent_back = sent_back_new(redactor->finder, redactor->secrets, &redactor->logins);
     redactor->changes = g_array_new(FALSE, FALSE, sizeof(Replacement));
     redactor->text = g_string_new(NULL);
-    redactor->counts = g_hash_table_new(NULL, NULL);
     redactor->early_tags = span_table_new(g_free, NULL);
     return redactor;
 }
@@ -34,7 +33,7 @@ void redactor_free(Redactor *redactor) {
     find_cache_free(redactor->cache);
     g_array_unref(redactor->changes);
     g_string_free(redactor->text, TRUE);
-    g_hash_table_unref(redactor->counts);
+    hash_map_clear(&redactor->counts);
     g_hash_table_unref(redactor->early_tags);
     g_free(redactor);
 }
@@ -84,11 +83,12 @@ static void add_count(GArray *tallies, Span label, size_t count) {
 static void report_counts(const Redactor *redactor) {
     g_autoptr(GArray) tallies = g_array_new(FALSE, FALSE, sizeof(RuleCount));
     size_t total = 0;
-    GHashTableIter counts;
-    g_hash_table_iter_init(&counts, redactor->counts);
-    for (gpointer rule = NULL, count = NULL; g_hash_table_iter_next(&counts, &rule, &count);) {
-        add_count(tallies, ((const Rule *)rule)->label, GPOINTER_TO_SIZE(count));
-        total += GPOINTER_TO_SIZE(count);
+    const HashMap *counts = &redactor->counts;
+    for (size_t slot = 0; counts->count && slot <= counts->mask; slot++) {
+        const Rule *rule = GSIZE_TO_POINTER(counts->keys[slot]);
+        if (rule)
+            add_count(tallies, rule->label, counts->values[slot]);
+        total += counts->values[slot];
     }
     g_array_sort(tallies, most_first);
     terminal_say("%zu replacement%s%s", total, plural(total), total ? ", by rule:" : "");
@@ -105,7 +105,7 @@ static bool has_fired(const Redactor *redactor, const Rule *rule) {
         if (copy->line && copy->kind == rule->kind &&
             span_equal_nocase(copy->pattern, rule->pattern) &&
             span_equal(copy->method, rule->method) && span_equal(copy->endpoint, rule->endpoint) &&
-            (g_hash_table_contains(redactor->counts, copy) ||
+            (hash_map_has(&redactor->counts, (uintptr_t)copy) ||
              finder_has_met(redactor->finder, copy) || search_ahead_has_met(redactor->ahead, copy)))
             return true;
     }

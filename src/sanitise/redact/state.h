@@ -1,6 +1,7 @@
 // The redactor's insides; private to redact/.
 #pragma once
 
+#include "core/base/hash_map.h"
 #include "model/flow/seen_answers.h"
 #include "sanitise/redact/clean.h"
 #include "sanitise/redact/find_cache.h"
@@ -20,7 +21,7 @@ struct Redactor {
     Logins logins;
     GArray *changes;        // scratch, of Replacement
     GString *text;          // scratch
-    GHashTable *counts;     // Rule to the replacements that it has made
+    HashMap counts;         // Rule to the replacements that it has made
     GHashTable *early_tags; // entity tags met apart from their bodies
     bool has_early_tag;     // one of those may be of a body that holds just an echo
     bool has_subsets;       // a tag may be applied to without its body, so any counts as early
