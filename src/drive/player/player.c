@@ -158,7 +158,7 @@ static void send_next(Player *player, const StepPlan *plan) {
         player->progress[player->next] = PROGRESS_ENDED;
         return;
     }
-    LoadedStep loaded = spare_time_load(&player->spare, player->next);
+    LoadedStep loaded = step_loader_take(&player->loader, player->next);
     PendingRequest *pending = g_new(PendingRequest, 1);
     *pending = (PendingRequest){.position = player->next,
                                 .recorded = loaded.original,
@@ -274,7 +274,7 @@ static bool use_spare_time(Player *player) {
     if (!player->spare.observable || player->latest)
         return false;
     int64_t began_us = now_us(player);
-    spare_time_read_ahead(&player->spare, player->next);
+    step_loader_read_ahead(&player->loader, player->next);
     size_t taken = 0;
     while (taken < HELD_STEPS && observe_next(player))
         taken++;
@@ -368,6 +368,7 @@ static void prepare(Player *player) {
         *memory = host_memory_new();
     Run *run = player->run = run_new(NULL, 0, recording->count);
     run->host = facts_of(playing);
+    player->loader.recording = recording;
     spare_time_init(&player->spare, options, playing, run);
     player->schedule = schedule_new(recording);
     player->connections = g_new0(PlayedConnection, player->schedule->channel_count);
@@ -462,6 +463,7 @@ Run *player_finish(Player *player, GError **error) {
     uv_run(&player->loop, UV_RUN_DEFAULT);
     uv_loop_close(&player->loop);
     spare_time_finish(&player->spare);
+    step_loader_clear(&player->loader);
     turns_clear(&player->turns);
     recording_note_busy(playing->recording, run);
     if (!player->error && !player->is_stopped && !player->memory->was_reached)

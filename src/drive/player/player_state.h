@@ -26,6 +26,7 @@ typedef struct Player {
     Carrier carrier;
     Binder binder;
     BoundBodies bound_bodies;
+    StepLoader loader;
     SpareTime spare;
     PlayedCapture capture;
     PlayedConnection *connections;

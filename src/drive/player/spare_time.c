@@ -1,7 +1,5 @@
 #include "drive/player/spare_time.h"
 
-#include "drive/player/client_time.h"
-
 // An answer that comes during the work is taken to be in time, and the next request waits. So the
 // work should be short, and the timeout far longer.
 enum {
@@ -31,30 +29,6 @@ void spare_time_init(SpareTime *spare, const PlayOptions *options, const Playing
                          .observable =
                              has_spare_time(options, playing) ? MIN(run->count, MOST_OBSERVED) : 0};
     run->recorded = spare->observable ? playing->recording->answers : NULL;
-}
-
-static LoadedStep load(const Recording *recording, size_t position) {
-    Transaction *own = recording_own_original(recording, position);
-    return (LoadedStep){own ?: run_transaction(recording->answers, position), !own, false};
-}
-
-LoadedStep spare_time_load(SpareTime *spare, size_t position) {
-    LoadedStep upcoming = spare->upcoming;
-    if (!upcoming.original || spare->upcoming_position != position)
-        return load(spare->playing->recording, position);
-    spare->upcoming.original = NULL;
-    return upcoming;
-}
-
-void spare_time_read_ahead(SpareTime *spare, size_t position) {
-    LoadedStep *upcoming = &spare->upcoming;
-    if (!spare->observable || position == spare->run->count ||
-        (upcoming->original && spare->upcoming_position == position))
-        return;
-    transaction_free(upcoming->original);
-    *upcoming = load(spare->playing->recording, spare->upcoming_position = position);
-    upcoming->lacks_times = upcoming->original->arena.size <= LARGEST_HELD &&
-                            request_lacks_times(upcoming->original, &spare->timeless);
 }
 
 static void store(const SpareTime *spare, const HeldStep *held) {
@@ -119,5 +93,4 @@ bool spare_time_observe(SpareTime *spare) {
 void spare_time_finish(SpareTime *spare) {
     for (size_t i = 0; i < HELD_STEPS; i++)
         make_room(spare, &spare->held[i]);
-    g_clear_pointer(&spare->upcoming.original, transaction_free);
 }
