@@ -3,6 +3,7 @@
 import base64
 import json
 
+import pytest
 from support.exchanges import corpus_of, request, response
 
 KEY = "Zq81x7TkLm40Rw9vBc2NhY6s"
@@ -59,3 +60,29 @@ def test_each_repeat_of_a_header_may_show_that_its_request_is_a_login(tmp_path):
                                   for key in (KEY, OTHER_KEY)])
     assert [json.loads(line["response"]["body"])["result"] for line in lines] == [
         "__REDACTED_1__", "__REDACTED_2__"]
+
+
+@pytest.mark.parametrize("between", [[], [(get("/a", "Accept: */*"), response())]],
+                         ids=["at once", "later"])
+def test_a_hooks_address_is_learnt_where_it_is_posted(tmp_path, between):
+    hook = f"X-Callback: https://example.com/hooks/{KEY}"
+    lines = corpus_of(tmp_path, *between, (get("/a", hook), response()), *between,
+                      (request("/a", hook), response(f"saw {KEY}")))
+    assert lines[-1]["response"]["body"] == "saw __REDACTED_1__"
+
+
+@pytest.mark.parametrize("first", [KEY, "none"])
+def test_a_value_is_learnt_once_its_header_has_sent_a_credential_back(tmp_path, first):
+    lines = corpus_of(tmp_path, (get("/a", "X-Ctx: none"), response()),
+                      (get("/a", f"X-Ctx: {KEY}"), response()),
+                      (get("/start", f"X-Ctx: {first}"), response(json.dumps({"ctx": OTHER_KEY}))),
+                      (get("/a", "X-Pad: 1", f"X-Ctx: {OTHER_KEY}"), response()),
+                      (get("/a", f"X-Ctx: {KEY}"), response(f"saw {KEY}")))
+    assert KEY not in json.dumps(lines)
+
+
+def test_an_encoded_packet_is_read_where_engine_io_is_spoken(tmp_path):
+    packet = base64.b64encode(b'42["login","ann","hunter2hunter2x"]').decode()
+    lines = corpus_of(tmp_path, *((get(target, f"X-Data: {packet}"), response())
+                                  for target in ("/a", "/socket.io/?EIO=4")))
+    assert packet not in json.dumps(lines)

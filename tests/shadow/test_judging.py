@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import pytest
 from support.capture_file import CLIENT, SERVER, START_US, CaptureWriter
 from support.checks import CheckStage
 from support.exchanges import request, response
@@ -327,6 +328,17 @@ def test_random_values_that_are_hidden_are_described(tmp_path):
     assert "hidden here are a UUID and a word of 24 hex digits" in result.errors
     assert result["differences"][0]["note"].count("hidden here") == 1
     assert own not in result.errors + result.text and "which has ended" in result.errors
+
+
+@pytest.mark.parametrize("rounds", range(12, 18))
+def test_a_secret_inside_a_header_that_keeps_coming_is_not_forgotten(tmp_path, rounds):
+    cookie = "Cookie: prefs=%7B%22password%22%3A%22tiger42lily%22%7D"
+    write_rounds(tmp_path, *([(request("/a", f"X-Api-Key: {secrets.token_hex(16)}", cookie,
+                                       method="GET"), answer({}))] for _ in range(rounds)),
+                 [(get("/last"), answer({"note": "none"}))], *[[(get("/z"), answer({}))]] * 3)
+    with Server(lambda asked: {"note": "was tiger42lily"} if asked.target == "/last" else {}) as new:
+        result = follow(tmp_path, new, flags=["--remember", 2])
+    assert len(result["differences"]) == 1 and "tiger42lily" not in result.errors + result.text
 
 
 def test_paths_without_end_make_few_operations(tmp_path):

@@ -69,7 +69,7 @@ FOR_WIDE_CPU static inline __m256i widen(__m256i bytes, uint32_t places, unsigne
         bytes, _mm256_set_m128i(shuffle_for(places >> (shift + 16)), shuffle_for(places >> shift)));
 }
 
-FOR_WIDE_CPU static inline char *store(char *to, __m128i widened, uint32_t places) {
+FOR_WIDE_CPU static inline char *put_widened(char *to, __m128i widened, uint32_t places) {
     _mm_storeu_si128((__m128i *)to, widened);
     return to + 8 + __builtin_popcount(places & 0xff);
 }
@@ -78,6 +78,7 @@ FOR_WIDE_CPU static char *shuffle_blocks(char *to, Span blocks, const EscapedByt
     const __m256i backslashes = _mm256_set1_epi8('\\');
     // By a byte's low four bits: the one of these five bytes that has them, and its escape's
     // letter.
+    // An unused place has a byte that cannot lead to it.
     const __m256i escaped = _mm256_broadcastsi128_si256(
         (__m128i)(ByteVector){1, 0, '"', 0, 0, 0, 0, 0, 0, '\t', '\n', 0, '\\', '\r'});
     const __m256i letters = _mm256_broadcastsi128_si256(
@@ -97,10 +98,10 @@ FOR_WIDE_CPU static char *shuffle_blocks(char *to, Span blocks, const EscapedByt
         block = _mm256_blendv_epi8(block, _mm256_shuffle_epi8(letters, block), is_escaped);
         __m256i first = widen(_mm256_unpacklo_epi64(block, backslashes), places, 0);
         __m256i second = widen(_mm256_unpackhi_epi64(block, backslashes), places, 8);
-        to = store(to, _mm256_castsi256_si128(first), places);
-        to = store(to, _mm256_castsi256_si128(second), places >> 8);
-        to = store(to, _mm256_extracti128_si256(first, 1), places >> 16);
-        to = store(to, _mm256_extracti128_si256(second, 1), places >> 24);
+        to = put_widened(to, _mm256_castsi256_si128(first), places);
+        to = put_widened(to, _mm256_castsi256_si128(second), places >> 8);
+        to = put_widened(to, _mm256_extracti128_si256(first, 1), places >> 16);
+        to = put_widened(to, _mm256_extracti128_si256(second, 1), places >> 24);
     }
     return to;
 }

@@ -197,8 +197,7 @@ Time time_at_start(Span text) {
     return read_any_form(text, &pattern);
 }
 
-// Each answer has a Date, and one second's are the same. Comparing reads both sides' more than
-// once.
+// The answers of one second have the same Date, and a comparison reads each several times.
 Time time_of(Span text) {
     static _Thread_local struct {
         char text[sizeof "Sun, 27 Dec 2026 09:46:01 GMT"];

@@ -7,7 +7,7 @@
 
 // Zeroed, it is empty.
 typedef struct {
-    SeenAnswers seen;
+    SeenHashes seen;
     uint64_t latest_index; // of those that were added
 } BoundBodies;
 
@@ -16,10 +16,10 @@ typedef struct {
 uint64_t bound_body_key(const BoundBodies *bodies, const Transaction *recorded, uint64_t index);
 
 static inline bool bound_bodies_have(const BoundBodies *bodies, uint64_t key) {
-    return seen_answers_has(&bodies->seen, key);
+    return seen_hashes_has(&bodies->seen, key);
 }
 
 static inline void bound_bodies_add(BoundBodies *bodies, uint64_t key, uint64_t index) {
-    seen_answers_add(&bodies->seen, key);
+    seen_hashes_add(&bodies->seen, key);
     bodies->latest_index = MAX(bodies->latest_index, index);
 }

@@ -69,7 +69,7 @@ void times_of_field(const Transaction *transaction, const Field *field, UseVisit
 
 typedef struct {
     const Transaction *transaction;
-    SeenAnswers *timeless;
+    SeenHashes *timeless;
     bool found;
 } RequestTimes;
 
@@ -82,14 +82,14 @@ static void look_for_time(const Field *field, void *context) {
     uint64_t key = field->part == PART_HEADER && !field_is_protobuf(field)
                        ? span_hash(field->name) * 31 + span_hash(*field->bytes)
                        : 0;
-    if (times->found || seen_answers_has(times->timeless, key))
+    if (times->found || seen_hashes_has(times->timeless, key))
         return;
     times_of_field(times->transaction, field, note_time, times);
     if (!times->found)
-        seen_answers_add(times->timeless, key);
+        seen_hashes_add(times->timeless, key);
 }
 
-bool request_lacks_times(const Transaction *transaction, SeenAnswers *timeless) {
+bool request_lacks_times(const Transaction *transaction, SeenHashes *timeless) {
     RequestTimes times = {transaction, timeless, false};
     fields_of_message(transaction->request, ROLE_REQUEST, look_for_time, &times);
     return !times.found;

@@ -18,7 +18,7 @@ void times_of_field(const Transaction *transaction, const Field *field, UseVisit
 
 // Whether no field of the request has one. A client sends the same headers again and again, so
 // `timeless` remembers those that had none.
-bool request_lacks_times(const Transaction *transaction, SeenAnswers *timeless);
+bool request_lacks_times(const Transaction *transaction, SeenHashes *timeless);
 
 // Whether it is whole minutes or hours from that moment, as an expiry is.
 bool time_is_round_distance(Period time, int64_t sent_us);

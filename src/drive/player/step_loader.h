@@ -16,7 +16,7 @@ typedef struct {
     const Recording *recording;
     LoadedStep upcoming; // may be zeroed
     size_t upcoming_position;
-    SeenAnswers timeless; // headers
+    SeenHashes timeless; // headers
 } StepLoader;
 
 // The caller owns the transaction.

@@ -138,13 +138,13 @@ static void search_unless_seen(const Field *field, CandidateSearch *search) {
     const Transaction *transaction = search->routed->transaction;
     SeenFields *seen = search->seen;
     uint64_t key = seen ? seen_field_key(transaction, field, seen->stamp) : 0;
-    if (key && seen_answers_has(&seen->keys, key))
+    if (key && seen_hashes_has(&seen->keys, key))
         return;
     if (key)
         seen->is_needed_again = false;
     texts_and_placeholders_of_field(transaction, field, NULL, candidates_of_use, search);
     if (key && !seen->is_needed_again)
-        seen_answers_add(&seen->keys, key);
+        seen_hashes_add(&seen->keys, key);
 }
 
 void candidates_of_field(const Field *field, void *context) {

@@ -34,7 +34,7 @@ struct Origins {
     // The keys that a request had before any answer: CLIENTS_OWN, or the index of the latest such
     // request while all of them have failed.
     HashMap unasked;
-    SeenAnswers unused; // that hold no value of any request
+    SeenHashes unused; // that hold no value of any request
     SeenFields previewed;
     SeenFields settled; // whose values are the client's own, or in no request
     uint64_t hits;      // how many values of answers may be one
@@ -248,10 +248,10 @@ static void search_answer_field(const Field *field, void *context) {
     const RoutedTransaction *routed = search->routed;
     uint64_t key = routed->answer_list.ptr ? 0 : answer_key(routed->transaction, field, 0);
     uint64_t hits = origins->hits;
-    if (!seen_answers_has(&origins->unused, key))
+    if (!seen_hashes_has(&origins->unused, key))
         search_field(field, search);
     if (origins->hits == hits)
-        seen_answers_add(&origins->unused, key);
+        seen_hashes_add(&origins->unused, key);
 }
 
 void origins_add(Origins *origins, const RoutedTransaction *routed) {

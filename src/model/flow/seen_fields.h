@@ -8,7 +8,7 @@
 typedef struct {
     uint64_t stamp;       // stands for whatever else the search depends on
     bool is_needed_again; // the visitor sets it, of the field in hand
-    SeenAnswers keys;
+    SeenHashes keys;
 } SeenFields;
 
 // A hash of all that the candidates of a header, a trailer or a query depend on. 0, which is never

@@ -19,7 +19,7 @@ struct KnownValues {
     HashMap older;
     uint64_t generation;
     const HashFilter *asked; // NULL if anything may be
-    SeenAnswers learnt;
+    SeenHashes learnt;
     SeenFields headers;
 
     // Of the request in hand:
@@ -179,9 +179,9 @@ static void search_field(const Field *field, void *context) {
     uint64_t stamp = known->headers.stamp = known->template_hash + known->generation;
     uint64_t key =
         field->part == PART_BODY ? answer_body_key(routed->transaction, field, stamp) : 0;
-    if (!seen_answers_has(&known->learnt, key))
+    if (!seen_hashes_has(&known->learnt, key))
         listed_candidates_of_field(field, search);
-    seen_answers_add(&known->learnt, key);
+    seen_hashes_add(&known->learnt, key);
 }
 
 void known_values_learn(KnownValues *known, const RoutedTransaction *routed) {

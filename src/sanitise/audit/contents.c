@@ -44,12 +44,11 @@ typedef struct {
     uint64_t unread;      // lines with bytes that were not read
     GHashTable *reported; // the hashes of this field's finds, so that each has one cause
     CleanFields *clean;
-    CleanFields *uncredentialed; // for may_send_credential
-    SeenAnswers clean_bodies;
+    CleanFields *without_credentials; // for may_send_credential
+    SeenHashes clean_bodies;
     const Transaction *transaction;
     const SearchedLine *searched; // of that, or NULL
-    unsigned rule_set;
-    uint64_t suspects; // how often anything has been suspected
+    uint64_t suspects;            // how often anything has been suspected
     GError *error;
 } Scan;
 
@@ -108,7 +107,7 @@ static const void *on_value(const Value *value, void *context) {
                         .rule = &SENT_BACK_RULE});
     bool blank = !value->text.len || value->kind == VALUE_LITERAL || value->doubtful ||
                  span_equal(value->text, SPAN("0"));
-    if (!blank && value->name.len && name_is_personal(scan->personal, value->name) &&
+    if (!blank && value->name.len && personal_names_has(scan->personal, value->name) &&
         !placeholder_find(value->text).ptr)
         suspect(scan, value, value->text, (Cause){.what = "personal data", .is_advice = true});
     return NULL;
@@ -175,19 +174,22 @@ static bool stands_alone(const Field *field, bool has_long_run) {
 static bool is_known_clean(const Field *place, const Header *header, void *context) {
     const Scan *scan = context;
     return given_search_is_empty(scan->given) &&
-           clean_has_header(scan->clean, place, header, scan->rule_set);
+           clean_has_header(scan->clean, place, header,
+                            finder_head_context(scan->finder, place->role));
 }
 
 static void scan_field(const Field *field, void *context) {
     Scan *scan = context;
     Audit *audit = scan->audit;
     given_search_field(scan->given, field, audit->corpus_path, scan->line, NULL);
-    if (clean_has(scan->clean, field, scan->rule_set))
+    uint64_t head_context = finder_head_context(scan->finder, field->role);
+    if (clean_has(scan->clean, field, head_context))
         return;
     uint64_t key = answer_key(scan->transaction, field, finder_context(scan->finder));
-    if (seen_answers_has(&scan->clean_bodies, key))
+    if (seen_hashes_has(&scan->clean_bodies, key))
         return;
     uint64_t suspects = scan->suspects;
+    uint64_t request_uses = finder_request_uses(scan->finder);
     g_hash_table_remove_all(scan->reported);
     const SearchedLine *searched = search_of(scan, field);
     bool has_long_run = !(searched && searched->has_only_placeholders) && holds_long_run(field);
@@ -197,10 +199,11 @@ static void scan_field(const Field *field, void *context) {
         embedded_search(field, (EmbeddedOptions){audit->rules->max_decompressed, has_long_run, true,
                                                  scan_embedded, scan});
     kept_spots_clear(&scan->kept);
-    if (scan->suspects == suspects && stands_alone(field, has_long_run))
-        clean_add(scan->clean, field, scan->rule_set);
+    if (scan->suspects == suspects && stands_alone(field, has_long_run) &&
+        finder_request_uses(scan->finder) == request_uses)
+        clean_add(scan->clean, field, head_context);
     if (scan->suspects == suspects && !fault)
-        seen_answers_add(&scan->clean_bodies, key);
+        seen_hashes_add(&scan->clean_bodies, key);
     if (!fault || field->part != PART_BODY)
         return;
     g_autoptr(GString) where = g_string_new(NULL);
@@ -268,10 +271,10 @@ static bool scan_line(SourceItem *item, void *context) {
     scan->transaction = transaction;
     scan->searched = item->note;
     scan->line = item->index;
-    if (!scan->issued && may_send_credential(scan->uncredentialed, transaction) &&
+    if (!scan->issued && may_send_credential(scan->without_credentials, transaction) &&
         !(scan->issued = issued_before(scan->audit, scan->line, &scan->error)))
         return false;
-    scan->rule_set = finder_enter(scan->finder, transaction);
+    finder_enter(scan->finder, transaction);
     fields_of_transaction_sparsely(transaction, is_known_clean, scan_field, scan);
     check_encoded_body(scan, transaction->request, "request");
     check_encoded_body(scan, transaction->response, "response");
@@ -298,9 +301,9 @@ bool check_contents(Audit *audit, GivenSearch *given, uint64_t *lines, GError **
     g_autoptr(RandomPlaces) random = random_places_new(audit->rules);
     g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
     g_autofree CleanFields *clean = g_new0(CleanFields, 1);
-    g_autofree CleanFields *uncredentialed = g_new0(CleanFields, 1);
+    g_autofree CleanFields *without_credentials = g_new0(CleanFields, 1);
     Scan scan = {.audit = audit,
-                 .uncredentialed = uncredentialed,
+                 .without_credentials = without_credentials,
                  .clean = clean,
                  .finder = finder,
                  .personal = personal,

@@ -18,7 +18,7 @@ bool names_personal_data(Span name) {
     return false;
 }
 
-bool name_is_personal(PersonalNames *names, Span name) {
+bool personal_names_has(PersonalNames *names, Span name) {
     uint64_t hash = span_hash(name);
     uint64_t *slot = &names->impersonal[hash % G_N_ELEMENTS(names->impersonal)];
     if (*slot == hash)
@@ -30,11 +30,11 @@ bool name_is_personal(PersonalNames *names, Span name) {
 }
 
 static bool wants_name(Span name, void *names) {
-    return name_is_personal(names, name);
+    return personal_names_has(names, name);
 }
 
 static ElementUse use_of_element(Span name, void *names) {
-    return name_is_personal(names, name) ? ELEMENT_WANTED : ELEMENT_UNWANTED;
+    return personal_names_has(names, name) ? ELEMENT_WANTED : ELEMENT_UNWANTED;
 }
 
 PersonalNames *personal_names_new(void) {

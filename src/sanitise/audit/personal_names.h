@@ -14,4 +14,4 @@ PersonalNames *personal_names_new(void);
 bool names_personal_data(Span name);
 
 // The same, but quick for a name that was asked about before.
-bool name_is_personal(PersonalNames *names, Span name);
+bool personal_names_has(PersonalNames *names, Span name);

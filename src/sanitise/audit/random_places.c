@@ -134,9 +134,9 @@ static bool holds_none(const Field *place, const Header *header, void *places) {
 }
 
 void random_places_observe(RandomPlaces *places, Transaction *transaction, uint64_t line,
-                           bool has_plain_answer) {
+                           bool has_only_placeholders) {
     places->line = line;
-    places->plain_body = has_plain_answer ? &transaction->response->body : NULL;
+    places->plain_body = has_only_placeholders ? &transaction->response->body : NULL;
     finder_enter(places->finder, transaction);
     fields_of_transaction_sparsely(transaction, holds_none, observe_field, places);
 }

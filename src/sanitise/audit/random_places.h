@@ -20,10 +20,10 @@ RandomPlaces *random_places_new(const Rules *rules);
 void random_places_free(RandomPlaces *places);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RandomPlaces, random_places_free)
 
-// Give it the sanitised transactions in order. With `has_plain_answer`, the answer's body is known
-// to have no long run but placeholders.
+// Give it the sanitised transactions in order. With `has_only_placeholders`, the answer's body is
+// known to have no long run but placeholders.
 void random_places_observe(RandomPlaces *places, Transaction *transaction, uint64_t line,
-                           bool has_plain_answer);
+                           bool has_only_placeholders);
 
 // An array of RandomPlace for the caller to free, likeliest first; `places` owns the items. A place
 // that only repeats values of other places, as a link repeats an id, is left out.

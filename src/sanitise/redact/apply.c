@@ -13,20 +13,20 @@
 typedef struct {
     Redactor *redactor;
     Transaction *transaction; // NULL where nothing is recorded
-    unsigned rule_set;
     Planner planner;
     const Message *message; // whose body's changes lie at the bottom of the planner's list
     bool body_changes;
-    uint64_t expected_key;      // of the answer's body, as it was before the request was searched
-    uint64_t expected_context;  // the finder's, then
+    uint64_t expected_key;     // of the answer's body, as it was before the request was searched
+    uint64_t expected_context; // the finder's, then
+    bool has_edited_target;
     const char *withheld[2];    // by role: why, or NULL
     const char *streamed_fault; // likewise, of the first message of its stream
 } Job;
 
 static Job job_start(Redactor *redactor, Transaction *transaction, Arena *arena) {
+    finder_enter(redactor->finder, transaction);
     return (Job){.redactor = redactor,
                  .transaction = transaction,
-                 .rule_set = finder_enter(redactor->finder, transaction),
                  .planner = {.secrets = redactor->secrets,
                              .finder = redactor->finder,
                              .arena = arena,
@@ -165,17 +165,17 @@ static void expect_answer(Job *job) {
 
 static const char *plan_unless_clean(Job *job, const Field *body) {
     Planner *planner = &job->planner;
-    bool is_expected = body->message == job->transaction->response &&
+    bool is_expected = body->message == job->transaction->response && !job->has_edited_target &&
                        job->expected_context == finder_context(planner->finder);
     uint64_t key =
         is_expected ? job->expected_key : body_finds_key(planner->finder, job->transaction, body);
     uint64_t clean = key && !planner->sent_short ? key + secrets_echo_count(planner->secrets) : 0;
-    if (seen_answers_has(&job->redactor->clean_bodies, clean))
+    if (seen_hashes_has(&job->redactor->clean_bodies, clean))
         return NULL;
     const char *fault =
         plan_field(planner, body, SPAN_ABSENT, find_cache_get(job->redactor->cache, key));
     if (!fault && !planner->changes->len && !planner->too_deep)
-        seen_answers_add(&job->redactor->clean_bodies, clean);
+        seen_hashes_add(&job->redactor->clean_bodies, clean);
     return fault;
 }
 
@@ -225,8 +225,7 @@ static bool plan_head(Job *job, const Field *field) {
     guint first = planner->changes->len;
     uint64_t request_uses = finder_request_uses(planner->finder);
     plan_field(planner, field, secret_digest_in(job, field), (BodyFinds){0});
-    if (digest_in(field).len || digest_sent_back(field).len ||
-        finder_request_uses(planner->finder) != request_uses)
+    if (!search_stands_alone(planner->finder, field, request_uses))
         return false;
     if (!planner->sent_short && !planner->too_deep)
         header_plans_keep(plans, key, planner->changes, first);
@@ -236,7 +235,9 @@ static bool plan_head(Job *job, const Field *field) {
 __attribute__((noinline)) static void apply_to_head(Job *job, const Field *field, uint64_t stamp) {
     guint first = job->planner.changes->len;
     bool stands_alone = plan_head(job, field);
-    if (job->planner.changes->len > first)
+    bool changes = job->planner.changes->len > first;
+    job->has_edited_target |= changes && (field->part == PART_PATH || field->part == PART_QUERY);
+    if (changes)
         splice_changes(job, first, true);
     else if (stands_alone)
         clean_add(&job->redactor->clean, field, stamp);
@@ -255,15 +256,16 @@ __attribute__((noinline)) static void apply_to_streamed(Job *job, const Field *f
 }
 
 // Stands for all that the search of a head's field depends on, short secrets aside.
-static uint64_t stamp_of(const Job *job) {
-    return secrets_echo_count(job->redactor->secrets) | (uint64_t)job->rule_set << 40;
+static uint64_t stamp_of(const Job *job, Role role) {
+    return secrets_echo_count(job->planner.secrets) * 0x9e3779b97f4a7c15U +
+           finder_head_context(job->planner.finder, role);
 }
 
 // A message's first field is always visited, since that plans its body.
 static bool needs_no_change(const Field *place, const Header *header, void *context) {
     const Job *job = context;
     return place->message == job->message && !job->planner.sent_short &&
-           clean_has_header(&job->redactor->clean, place, header, stamp_of(job));
+           clean_has_header(&job->redactor->clean, place, header, stamp_of(job, place->role));
 }
 
 // Most fields are clean. The work on others is not inlined, so those need no large stack frame.
@@ -276,7 +278,7 @@ static void apply_to_field(const Field *field, void *context) {
     if (field->message != job->message)
         plan_body(job, field);
     Redactor *redactor = job->redactor;
-    uint64_t stamp = stamp_of(job);
+    uint64_t stamp = stamp_of(job, field->role);
     if (field->part == PART_BODY)
         splice_changes(job, 0, true);
     else if (job->planner.sent_short || !is_clean(redactor, &redactor->clean, field, stamp))

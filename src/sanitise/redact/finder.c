@@ -47,6 +47,7 @@ struct Finder {
     bool has_met_watched;
     StreamTopics stream;
     NamelessCall call;
+    uint64_t head_contexts[ROLE_ANOMALY + 1];
     // Of the field.
     FindVisitor visit;
     void *context;
@@ -90,7 +91,21 @@ void finder_free(Finder *finder) {
     g_free(finder);
 }
 
-unsigned finder_enter(Finder *finder, const Transaction *transaction) {
+static void set_head_contexts(Finder *finder) {
+    const Transaction *transaction = finder->stream.transaction;
+    uint64_t shared = (uint64_t)g_hash_table_size(finder->credential_headers) << 32 |
+                      finder->namer.set->number << 1 | request_is_engine_io(finder->request);
+    for (Role role = 0; role <= ROLE_ANOMALY; role++)
+        finder->head_contexts[role] = shared << 3 | role << 1;
+    // The token of /hooks/TOKEN is likelier a secret in a POST.
+    if (transaction && transaction_has_method(transaction, SPAN("POST")))
+        finder->head_contexts[ROLE_REQUEST] |= 1;
+    // In an error, {"password": "This is required"} is a complaint.
+    if (transaction && transaction->response && transaction->response->status >= 400)
+        finder->head_contexts[ROLE_RESPONSE] |= 1;
+}
+
+void finder_enter(Finder *finder, const Transaction *transaction) {
     finder->request = transaction ? transaction->request : NULL;
     finder->success =
         transaction && !transaction_is_error(transaction) ? transaction->response : NULL;
@@ -103,7 +118,7 @@ unsigned finder_enter(Finder *finder, const Transaction *transaction) {
     finder->call = (NamelessCall){transaction, finder->call.logins, .is_read = false};
     finder->stream = (StreamTopics){transaction, .names = finder->namer.set->names};
     password_fields_leave_form(finder->password_fields);
-    return finder->namer.set->number;
+    set_head_contexts(finder);
 }
 
 uint64_t finder_context(const Finder *finder) {
@@ -121,13 +136,8 @@ uint64_t finder_answer_context(const Finder *finder) {
     return context << 1 | (finder->stream.transaction->response->status >= 400);
 }
 
-// A hook's address is likelier a secret where it is called, and an error's text is a complaint.
-uint64_t finder_header_context(const Finder *finder, const Field *header) {
-    uint64_t context = header->role;
-    context = context << 1 | span_equal(header->message->method, SPAN("POST"));
-    context = context << 1 | (header->message->status >= 400);
-    context = context << 24 | finder->namer.set->number;
-    return context << 32 | g_hash_table_size(finder->credential_headers);
+uint64_t finder_head_context(const Finder *finder, Role role) {
+    return finder->head_contexts[role];
 }
 
 uint64_t finder_request_uses(const Finder *finder) {
@@ -523,6 +533,7 @@ void finder_search_formats(Finder *finder, const Field *field, bool has_long_run
         formats_search(field, wanted, examine_format, finder);
     if (!has_long_run)
         return;
+    // As for the base64 in a header, whose ids are noted or not by the request's path.
     finder->request_uses += field->role == ROLE_RESPONSE && field->part == PART_BODY;
     if (finder->request)
         links_note_ids(finder->link_ids, finder->request, field);
@@ -547,6 +558,7 @@ bool finder_is_in_form(const Finder *finder) {
 
 void finder_add_credential_header(Finder *finder, Span name) {
     g_hash_table_add(finder->credential_headers, span_dup(lower_case(finder->namer.scratch, name)));
+    set_head_contexts(finder);
 }
 
 void finder_add_login(Finder *finder, Span path) {

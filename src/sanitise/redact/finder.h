@@ -24,8 +24,8 @@ void finder_free(Finder *finder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finder, finder_free)
 
 // Call before searching a transaction's fields, and before editing it. It must last until the next
-// call. NULL is for text that belongs to none. Returns a number for the rules that now apply.
-unsigned finder_enter(Finder *finder, const Transaction *transaction);
+// call. NULL is for text that belongs to none.
+void finder_enter(Finder *finder, const Transaction *transaction);
 
 // A number for all that the request has shown so far, and that bears on the search of its answer.
 uint64_t finder_context(const Finder *finder);
@@ -34,11 +34,11 @@ uint64_t finder_context(const Finder *finder);
 // meets a password input. The transaction has a request and an answer.
 uint64_t finder_answer_context(const Finder *finder);
 
-// The same for the search of a header, but for what finder_request_uses counts.
-uint64_t finder_header_context(const Finder *finder, const Field *header);
+// The same for the search of a field in the head of the request, or of an answer.
+uint64_t finder_head_context(const Finder *finder, Role role);
 
-// How often a search has looked at the request around its field. If that of a head's field adds
-// none, it stands for the search of an equal one.
+// Goes up when a search needs more of its transaction than that, as a `code` needs the path, or
+// notes something for later, as a login call does. Such a search stands for no other.
 uint64_t finder_request_uses(const Finder *finder);
 
 // One find may lie inside another. Returns false if the field holds JSON that is nested past the

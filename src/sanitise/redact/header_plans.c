@@ -1,5 +1,7 @@
 #include "sanitise/redact/header_plans.h"
 
+#include "sanitise/redact/digest.h"
+
 enum {
     MOST_CHANGES = 32
 };
@@ -8,8 +10,13 @@ uint64_t header_key(const Finder *finder, const Field *field, uint64_t stamp) {
     if (field->part != PART_HEADER || span_ends_with_nocase(field->name, SPAN("-bin")))
         return 0;
     uint64_t parts[] = {span_hash(field->name), span_hash(*field->bytes),
-                        finder_header_context(finder, field), stamp};
+                        finder_head_context(finder, field->role), stamp};
     return span_hash((Span){(const char *)parts, sizeof parts});
+}
+
+bool search_stands_alone(const Finder *finder, const Field *field, uint64_t request_uses) {
+    return finder_request_uses(finder) == request_uses && !digest_in(field).len &&
+           !digest_sent_back(field).len;
 }
 
 bool header_plans_recall(const HeaderPlans *plans, uint64_t key, const Field *field,

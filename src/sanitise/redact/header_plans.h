@@ -24,6 +24,10 @@ typedef struct {
 // depends on, but for finder_request_uses. 0 for any other field, and for binary metadata.
 uint64_t header_key(const Finder *finder, const Field *field, uint64_t stamp);
 
+// Whether the search of a head's field stands for that of any equal one. `request_uses` is what
+// finder_request_uses gave before it. A digest follows the fate of its body.
+bool search_stands_alone(const Finder *finder, const Field *field, uint64_t request_uses);
+
 // Adds the changes that are kept under `key`, for this field. False if there are none.
 bool header_plans_recall(const HeaderPlans *plans, uint64_t key, const Field *field,
                          GArray *changes);

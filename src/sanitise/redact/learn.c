@@ -16,7 +16,7 @@ typedef struct {
     Redactor *redactor;
     const Transaction *transaction;
     const SearchedAnswer *answer; // or NULL
-    unsigned rule_set;
+    bool may_be_trimmed;          // then each secret must be seen as often as it comes, to be kept
     const Field *field;
     const Decoding *carrier; // of the embedded content that is being searched
     KeptSpots kept;
@@ -111,8 +111,9 @@ static void learn_from_runs(FieldLearner *learner, const Field *field) {
 // Apart, so that a clean field does not pay for its stack frame.
 __attribute__((noinline)) static void learn_from_head(FieldLearner *learner, const Field *field) {
     Redactor *redactor = learner->redactor;
-    uint64_t key = header_key(redactor->finder, field, redactor->passes);
-    if (seen_answers_has(&redactor->learnt_headers, key))
+    uint64_t key = header_key(redactor->finder, field,
+                              (uint64_t)redactor->passes << 1 | learner->may_be_trimmed);
+    if (seen_hashes_has(&redactor->learnt_headers, key))
         return;
     uint64_t request_uses = finder_request_uses(redactor->finder);
     learner->field = field;
@@ -120,14 +121,14 @@ __attribute__((noinline)) static void learn_from_head(FieldLearner *learner, con
     finder_search(redactor->finder, field, learn_find, learner);
     if (learner->taken < text_after_scheme(*field->bytes).len)
         learn_from_runs(learner, field);
-    bool is_digest = digest_in(field).len || digest_sent_back(field).len;
-    learner->has_digest |= is_digest;
-    if (is_digest || finder_request_uses(redactor->finder) != request_uses)
+    if (!search_stands_alone(redactor->finder, field, request_uses)) {
+        learner->has_digest |= digest_in(field).len || digest_sent_back(field).len;
         return;
+    }
     if (!learner->taken)
-        clean_add(&redactor->unnamed, field, learner->rule_set);
-    if (!learner->sent_common)
-        seen_answers_add(&redactor->learnt_headers, key);
+        clean_add(&redactor->unnamed, field, finder_head_context(redactor->finder, field->role));
+    if (!learner->taken || !(learner->sent_common || learner->may_be_trimmed))
+        seen_hashes_add(&redactor->learnt_headers, key);
 }
 
 static BodyFinds earlier_finds(const FieldLearner *learner, const Field *body) {
@@ -163,7 +164,8 @@ static void learn_field(const Field *field, void *context) {
         sent_back_follow(redactor->sent_back, field);
     if (field->part == PART_BODY)
         learn_from_body(learner, field);
-    else if (!is_clean(redactor, &redactor->unnamed, field, learner->rule_set))
+    else if (!is_clean(redactor, &redactor->unnamed, field,
+                       finder_head_context(redactor->finder, field->role)))
         learn_from_head(learner, field);
 }
 
@@ -186,7 +188,8 @@ static void learn_digest(const Field *field, void *context) {
 static bool teaches_nothing(const Field *place, const Header *header, void *context) {
     const FieldLearner *learner = context;
     return !follows_sent_back(learner->redactor) &&
-           clean_has_header(&learner->redactor->unnamed, place, header, learner->rule_set);
+           clean_has_header(&learner->redactor->unnamed, place, header,
+                            finder_head_context(learner->redactor->finder, place->role));
 }
 
 static void learn_message(FieldLearner *learner, Message *message, Role role) {
@@ -216,20 +219,12 @@ void redactor_search_ahead(Redactor *redactor, GPtrArray *transactions, GPtrArra
                          (const SearchedAnswer **)answers->pdata);
 }
 
-void redactor_learn(Redactor *redactor, Transaction *transaction) {
-    const SearchedAnswer *answer = NULL;
-    search_ahead_run(redactor->ahead, &transaction, 1, &answer);
-    redactor_learn_searched(redactor, transaction, answer);
-}
-
-void redactor_learn_searched(Redactor *redactor, Transaction *transaction,
-                             const SearchedAnswer *answer) {
+static void learn_transaction(Redactor *redactor, Transaction *transaction,
+                              const SearchedAnswer *answer, bool may_be_trimmed) {
     if (answer)
         find_cache_expect(redactor->cache, answer->key);
-    FieldLearner learner = {.redactor = redactor,
-                            .transaction = transaction,
-                            .answer = answer,
-                            .rule_set = finder_enter(redactor->finder, transaction)};
+    finder_enter(redactor->finder, transaction);
+    FieldLearner learner = {redactor, transaction, answer, .may_be_trimmed = may_be_trimmed};
     if (logins_issues_credential(&redactor->logins, redactor->secrets, transaction))
         finder_add_login(redactor->finder, transaction->request->path);
     learn_message(&learner, transaction->request, ROLE_REQUEST);
@@ -242,6 +237,17 @@ void redactor_learn_searched(Redactor *redactor, Transaction *transaction,
     fields_of_transaction(&rest, learn_field, &learner);
     if (learner.sent_common && transaction_is_error(transaction))
         fields_of_message(transaction->response, ROLE_RESPONSE, learn_quoted, redactor->secrets);
+}
+
+void redactor_learn(Redactor *redactor, Transaction *transaction) {
+    const SearchedAnswer *answer = NULL;
+    search_ahead_run(redactor->ahead, &transaction, 1, &answer);
+    learn_transaction(redactor, transaction, answer, true);
+}
+
+void redactor_learn_searched(Redactor *redactor, Transaction *transaction,
+                             const SearchedAnswer *answer) {
+    learn_transaction(redactor, transaction, answer, false);
 }
 
 bool redactor_wants_another_pass(Redactor *redactor) {

@@ -55,6 +55,7 @@ bool redactor_trim(Redactor *redactor, size_t most) {
     redactor->cache = find_cache_new();
     if (!secrets_trim(redactor->secrets, most))
         return false;
+    memset(&redactor->unnamed, 0, sizeof redactor->unnamed);
     memset(&redactor->clean, 0, sizeof redactor->clean);
     memset(&redactor->clean_bodies, 0, sizeof redactor->clean_bodies);
     memset(&redactor->learnt_headers, 0, sizeof redactor->learnt_headers);

@@ -30,7 +30,8 @@ bool redactor_trim(Redactor *redactor, size_t most);
 void redactor_learn(Redactor *redactor, Transaction *transaction);
 
 // The same in two steps, of which the first may run on several threads, and beside the second. It
-// fills the empty `answers` with what the second takes for each transaction.
+// fills the empty `answers` with what the second takes for each transaction. They are not for a
+// redactor that will be trimmed.
 void redactor_search_ahead(Redactor *redactor, GPtrArray *transactions, GPtrArray *answers);
 void redactor_learn_searched(Redactor *redactor, Transaction *transaction,
                              const struct SearchedAnswer *answer);

@@ -8,7 +8,7 @@
 typedef struct Searcher {
     struct Searcher *next;
     Finder *finder;
-    SeenAnswers seen;
+    SeenHashes seen;
 } Searcher;
 
 struct SearchAhead {
@@ -61,11 +61,11 @@ static const SearchedAnswer *search_answer(Searcher *searcher, Transaction *tran
     SearchedAnswer *answer = arena_new(&transaction->arena, SearchedAnswer, 1);
     answer->context = finder_context(searcher->finder);
     answer->key = body_finds_key(searcher->finder, transaction, &body);
-    if (answer->key && !seen_answers_has(&searcher->seen, answer->key))
+    if (answer->key && !seen_hashes_has(&searcher->seen, answer->key))
         answer->finds = body_finds_search(&transaction->arena, searcher->finder, transaction, &body,
                                           unpacking_limit);
     answer->has_watched_name = finder_has_met_watched(searcher->finder);
-    seen_answers_add(&searcher->seen, answer->key);
+    seen_hashes_add(&searcher->seen, answer->key);
     return answer;
 }
 

@@ -29,10 +29,10 @@ struct Redactor {
     uint64_t known_before_pass;
     uint64_t applied; // transactions
     uint64_t withheld;
-    CleanFields unnamed;        // where no secret stands by its name
-    CleanFields clean;          // where there was no echo either
-    SeenAnswers clean_bodies;   // likewise
-    SeenAnswers learnt_headers; // by header_key
+    CleanFields unnamed;       // where no secret stands by its name
+    CleanFields clean;         // where there was no echo either
+    SeenHashes clean_bodies;   // likewise
+    SeenHashes learnt_headers; // by header_key
     HeaderPlans header_plans;
 };
 
