@@ -144,6 +144,7 @@ static void add_body(MessageShape *shape, Transaction *transaction, const Field 
     const Node *message = protobuf_parse(&arena, transaction, field);
     if (message) {
         json = protobuf_to_json(&arena, message, PROTOBUF_JSON_LISTS);
+        g_assert(json_is_valid(json));
         schema_add_json(body_schema(shape, label, BODY_PROTOBUF), json, json, &(HiddenNumbers){0});
         return;
     }

@@ -157,7 +157,7 @@ static StatusShape *outcome_for(Endpoint *endpoint, int status, uint64_t index) 
 }
 
 static void add_messages(Shapes *shapes, Endpoint *endpoint, const RoutedTransaction *routed,
-                         JsonCheck answer) {
+                         JsonCheck answer_check) {
     Transaction *transaction = routed->transaction;
     const Message *response = transaction->response;
     StatusShape *outcome =
@@ -171,7 +171,7 @@ static void add_messages(Shapes *shapes, Endpoint *endpoint, const RoutedTransac
     }
     if (response)
         message_shape_add(&outcome->response, transaction, ROLE_RESPONSE, shapes->header_names,
-                          answer);
+                          answer_check);
 }
 
 static void add_credentials(Shapes *shapes, Endpoint *endpoint, const RoutedTransaction *routed) {
@@ -212,7 +212,7 @@ ShapeSample *shapes_keep_route(Shapes *shapes, Transaction *transaction, uint64_
 }
 
 ShapeSample *shapes_add_messages(Shapes *shapes, Transaction *transaction, uint64_t index,
-                                 JsonCheck answer) {
+                                 JsonCheck answer_check) {
     ShapeSample *sample = shapes_keep_route(shapes, transaction, index);
     const Message *request = transaction->request;
     shapes->findings.transactions++;
@@ -222,7 +222,7 @@ ShapeSample *shapes_add_messages(Shapes *shapes, Transaction *transaction, uint6
     note_merged_action(endpoint, shapes->action);
     if (!endpoint->sent_as.ptr && !span_equal(endpoint_method(request), request->method))
         endpoint->sent_as = arena_copy(&shapes->arena, request->method);
-    add_messages(shapes, endpoint, &sample->routed, answer);
+    add_messages(shapes, endpoint, &sample->routed, answer_check);
     kind_shapes_add(endpoint->kinds, transaction, index);
     return sample;
 }

@@ -44,9 +44,8 @@ typedef struct {
     GArray parameters;        // in the arena, so not for GLib's functions
 } ShapeSample;
 
-// `answer` is of the response's body.
 ShapeSample *shapes_add_messages(Shapes *shapes, Transaction *transaction, uint64_t index,
-                                 JsonCheck answer);
+                                 JsonCheck answer_check);
 void shapes_add_state(Shapes *shapes, const ShapeSample *sample);
 
 const ShapeModel *shapes_findings(const Shapes *shapes);

@@ -21,6 +21,7 @@ static void grow(HashMap *map, bool has_values) {
 }
 
 static inline size_t take_slot(HashMap *map, uint64_t key, bool has_values) {
+    g_assert(!map->keys || has_values == (map->values != NULL));
     if (map->count >= map->mask - map->mask / 4)
         grow(map, has_values);
     size_t slot = hash_map_slot(map, key);

@@ -85,7 +85,7 @@ __attribute__((noinline)) static void fill_word_table(WordTable *table, Span lis
     pthread_mutex_unlock(&lock);
 }
 
-bool word_table_has(WordTable *table, Span list, Span word) {
+bool word_table_search(WordTable *table, Span list, Span word) {
     if (!atomic_load_explicit(&table->is_filled, memory_order_acquire))
         fill_word_table(table, list);
     for (size_t slot = word_slot(word); table->lens[slot]; slot = (slot + 1) % WORD_SLOTS) {
@@ -96,9 +96,9 @@ bool word_table_has(WordTable *table, Span list, Span word) {
     return false;
 }
 
-bool name_has_known_word(Span name, Span list, WordTable *table) {
+bool name_has_word_in_table(Span name, Span list, WordTable *table) {
     for (Span word; take_word(&name, &word);) {
-        if (word_is_in_known_list(word, list, table))
+        if (word_is_in_table(word, list, table))
             return true;
     }
     return false;

@@ -34,26 +34,26 @@ typedef struct {
 } WordTable;
 
 // The slow part of word_is_among.
-bool word_table_has(WordTable *table, Span list, Span word);
+bool word_table_search(WordTable *table, Span list, Span word);
 
-static inline bool word_is_in_known_list(Span word, Span list, WordTable *table) {
+static inline bool word_is_in_table(Span word, Span list, WordTable *table) {
     return word.len &&
            (!atomic_load_explicit(&table->is_filled, memory_order_acquire) ||
             table->lens[word_slot(word)]) &&
-           word_table_has(table, list, word);
+           word_table_search(table, list, word);
 }
 
-bool name_has_known_word(Span name, Span list, WordTable *table);
+bool name_has_word_in_table(Span name, Span list, WordTable *table);
 
 // For a list that is a literal. Each call keeps a table of its list.
 #define word_is_among(word, literal)                                                               \
     ({                                                                                             \
         static WordTable word_table;                                                               \
-        word_is_in_known_list(word, SPAN(literal), &word_table);                                   \
+        word_is_in_table(word, SPAN(literal), &word_table);                                        \
     })
 #define name_has_word(name, literal)                                                               \
     ({                                                                                             \
         static WordTable word_table;                                                               \
-        name_has_known_word(name, SPAN(literal), &word_table);                                     \
+        name_has_word_in_table(name, SPAN(literal), &word_table);                                  \
     })
 #define name_ends_with_word(name, literal) word_is_among(name_last_word(name), literal)

@@ -8,7 +8,8 @@
 enum {
     EARLIER_SLOTS = 1 << 13,
     MOST_LEFT_HASHES = 4,
-    LARGEST_WITH_REPEATS = 2 << 20, // of a body; the hashes of repeats pass any list's limit
+    LARGEST_WITH_REPEATS =
+        2 << 20, // of a body; what repeats add to a list is not held to its limit
     RECENT_LIST_BYTES = 1 << 20,
     RECENT_LIST_OVERHEAD = 64
 };

@@ -14,7 +14,7 @@ struct SideMaker {
     const PageValues *values;
     PagePlaces *places;
     GString *text;
-    SeenFields *placeless;
+    SeenFields *without_places;
 };
 
 SideMaker *side_maker_new(const PageValues *values) {
@@ -26,7 +26,7 @@ SideMaker *side_maker_new(const PageValues *values) {
 void side_maker_free(SideMaker *maker) {
     page_places_free(maker->places);
     g_string_free(maker->text, TRUE);
-    g_free(maker->placeless);
+    g_free(maker->without_places);
     g_free(maker);
 }
 
@@ -149,7 +149,7 @@ PageSide *side_maker_make(SideMaker *maker, const RoutedTransaction *routed, Spa
         write_literal(&json, "line", SPAN(""));
     }
     size_t values_start = text->len;
-    page_values_write(maker->values, maker->places, maker->placeless, &json, routed, shown);
+    page_values_write(maker->values, maker->places, maker->without_places, &json, routed, shown);
     Span all = arena_copy(arena, span_of_buffer(text));
     side->start = span_slice(all, 0, values_start);
     side->values = span_from(all, values_start);

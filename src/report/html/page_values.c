@@ -22,7 +22,7 @@ struct PageValues {
 typedef struct {
     const PageValues *values;
     PagePlaces *places;
-    SeenFields *placeless;
+    SeenFields *without_places;
     JsonWriter *json;
     const RoutedTransaction *routed;
     const Transaction *shown;
@@ -180,7 +180,7 @@ static void add_place(const Candidate *candidate, void *context) {
     ValuePlace place;
     bool is_followed = identify(writer, candidate, &place);
     // A value that was sent back may be a variable at another endpoint, or later.
-    writer->placeless->is_needed_again |=
+    writer->without_places->is_needed_again |=
         is_followed || origins_may_be_sent_back(shapes_origins(writer->values->shapes), candidate);
     if (!is_followed)
         return;
@@ -215,17 +215,17 @@ static void add_field(const Field *field, void *context) {
                               : field->part == PART_BODY && !(shown && shown->body.ptr);
     listed_candidates_of_field(field, &(CandidateSearch){writer->routed, true, add_place, writer,
                                                          .may_want = may_be_followed,
-                                                         .seen = writer->placeless});
+                                                         .seen = writer->without_places});
 }
 
-void page_values_write(const PageValues *values, PagePlaces *places, SeenFields *placeless,
+void page_values_write(const PageValues *values, PagePlaces *places, SeenFields *without_places,
                        JsonWriter *json, const RoutedTransaction *routed,
                        const Transaction *shown) {
     RoutedTransaction own = *routed;
     if (candidate_list_left_out(own.answer_list, &values->short_ids) ||
         candidate_list_left_out(own.answer_list, origins_sent_back(shapes_origins(values->shapes))))
         own.answer_list = SPAN_ABSENT;
-    PlaceWriter writer = {values, places, placeless, json, &own, .shown = shown};
+    PlaceWriter writer = {values, places, without_places, json, &own, .shown = shown};
     write_open(json, "values", '{');
     fields_of_transaction(routed->transaction, add_field, &writer);
     end_part(&writer);

@@ -24,8 +24,8 @@ void page_values_learn(PageValues *values, const RoutedTransaction *routed);
 //   issued      true where an answer first gave a value that was sent back
 //   start, end  where such a value stands in a body of markup, in UTF-16 units
 // `shown` lacks the bodies that the page leaves out; of those, only the variables are written.
-// Several threads may do it at once, each with its own `places` and `placeless`.
-void page_values_write(const PageValues *values, PagePlaces *places, SeenFields *placeless,
+// Several threads may do it at once, each with its own `places` and `without_places`.
+void page_values_write(const PageValues *values, PagePlaces *places, SeenFields *without_places,
                        JsonWriter *json, const RoutedTransaction *routed, const Transaction *shown);
 
 // Appends what that wrote, with numbers for its variables. Give it the transactions in order.

@@ -72,7 +72,7 @@ static bool decode_body(MemberReader *reader, const char *prefix, WrittenBody wr
     if (!body->ptr)
         return members_refuse(&inner, SPAN("body"), "a string");
     // The writer would choose the encoding anew.
-    reader->is_respelled |= written.encoding == AS_BASE64;
+    reader->needs_rewriting |= written.encoding == AS_BASE64;
     return written.encoding == AS_UTF8 || members_decode_base64(&inner, SPAN("body"), body);
 }
 
@@ -206,7 +206,7 @@ static const Member LINE[] = {
     OF_LINE("listen", listen, MEMBER_TEXT, NULLABLE),
     OF_LINE("upstream", upstream, MEMBER_TEXT, NULLABLE),
     OF_LINE("scheme", scheme, MEMBER_TEXT, NULLABLE),
-    OF_LINE("upstream_scheme", upstream_scheme, MEMBER_TEXT, NULLABLE | RARE),
+    OF_LINE("upstream_scheme", upstream_scheme, MEMBER_TEXT, NULLABLE | OMITTED_IF_EMPTY),
     OF_LINE("exact", exact, MEMBER_BOOL),
     OF_LINE("t_ms", t_us, MEMBER_MICROSECONDS),
     OF_LINE("time", time_us, MEMBER_TIME),
@@ -258,7 +258,7 @@ static bool check_text(Span line, GError **error) {
     return version || fail_with(error, "`v` should be a format version, from 1");
 }
 
-static Transaction *parse_line(Span line, size_t more_room, bool *is_respelled, GError **error) {
+static Transaction *parse_line(Span line, size_t more_room, bool *needs_rewriting, GError **error) {
     LineFields fields = {.stream = -1};
     Transaction *parsed = &fields.transaction;
     g_autoptr(GError) fault = NULL;
@@ -273,9 +273,10 @@ static Transaction *parse_line(Span line, size_t more_room, bool *is_respelled, 
             g_propagate_error(error, g_steal_pointer(&fault));
         return NULL;
     }
-    *is_respelled = reader.is_respelled || line.ptr[0] != '{' || reader.cursor.at < line.len ||
-                    fields.version != CORPUS_VERSION || !fields.stream ||
-                    (parsed->upstream_scheme.ptr && !parsed->upstream_scheme.len);
+    *needs_rewriting = reader.needs_rewriting || line.ptr[0] != '{' ||
+                       reader.cursor.at < line.len || fields.version != CORPUS_VERSION ||
+                       !fields.stream ||
+                       (parsed->upstream_scheme.ptr && !parsed->upstream_scheme.len);
     parsed->stream = (uint32_t)MAX(fields.stream, 0);
     parsed->closed_by = (ClosedBy)(CLOSED_BY_CLIENT + fields.closed_by);
     if (parsed->request && parsed->response)
@@ -301,9 +302,9 @@ static bool needs_no_further_escape(Span line) {
 }
 
 Transaction *corpus_parse_and_keep_line(Span line, Span *kept, GError **error) {
-    bool is_respelled = true;
-    Transaction *transaction = parse_line(line, line.len, &is_respelled, error);
-    bool is_kept = transaction && !is_respelled && line.len <= LONGEST_KEPT_LINE &&
+    bool needs_rewriting = true;
+    Transaction *transaction = parse_line(line, line.len, &needs_rewriting, error);
+    bool is_kept = transaction && !needs_rewriting && line.len <= LONGEST_KEPT_LINE &&
                    needs_no_further_escape(line);
     *kept = is_kept ? arena_copy(&transaction->arena, line) : SPAN_ABSENT;
     return transaction;

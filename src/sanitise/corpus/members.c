@@ -22,7 +22,7 @@ bool members_read_text(MemberReader *reader, Span *text) {
     *text = span_between(reader->texts, done.to);
     *done.to = '\0';
     reader->texts = done.to + 1;
-    reader->is_respelled |= done.has_unusual_escape;
+    reader->needs_rewriting |= done.has_unusual_escape;
     cursor->at = done.at + 1;
     return true;
 }
@@ -135,7 +135,7 @@ static bool read_string(MemberReader *reader, const Member *member, void *into) 
 
 bool members_read_value(MemberReader *reader, const Member *member, void *outer) {
     void *into = (char *)outer + member->offset;
-    reader->is_respelled = true;
+    reader->needs_rewriting = true;
     char first = json_peek(&reader->cursor);
     if (first == 'n' && member->flags & NULLABLE) {
         member_set_null(member, into);
@@ -186,7 +186,7 @@ static bool check_presence(MemberReader *reader, MemberTable table, uint32_t pre
     for (uint32_t absent = ~present & ((1U << table.count) - 1); absent; absent &= absent - 1) {
         const Member *member = &table.members[__builtin_ctz(absent)];
         Span key = member_key(member);
-        if (!(member->flags & (OPTIONAL | RARE)))
+        if (!(member->flags & (OPTIONAL | OMITTED_IF_EMPTY)))
             return fail_with(reader->fault, "the field `%s%.*s` is missing", reader->prefix,
                              (int)key.len, key.ptr);
     }
@@ -196,7 +196,7 @@ static bool check_presence(MemberReader *reader, MemberTable table, uint32_t pre
 bool members_read_rest(MemberReader *reader, const char *prefix, MemberTable table, void *into,
                        uint32_t present) {
     JsonCursor *cursor = &reader->cursor;
-    reader->is_respelled = true;
+    reader->needs_rewriting = true;
     if (!present && !json_take(cursor, '{'))
         return members_refuse(reader, (Span){prefix, strlen(prefix) - (*prefix != '\0')},
                               "an object");

@@ -11,10 +11,10 @@
 typedef struct {
     JsonCursor cursor;
     Arena *arena;
-    char *texts;        // gets the strings that are read; it has room for the rest of the line
-    const char *prefix; // names the object at hand in a message, as in "request."
-    GError **fault;     // left unset where the JSON itself is broken
-    bool is_respelled;  // something so far is not as the writer would write it
+    char *texts;          // gets the strings that are read; it has room for the rest of the line
+    const char *prefix;   // names the object at hand in a message, as in "request."
+    GError **fault;       // left unset where the JSON itself is broken
+    bool needs_rewriting; // something so far is not as the writer would write it
 } MemberReader;
 
 // Each with the C type that it is read into, and what null gives.
@@ -34,8 +34,8 @@ typedef enum {
 
 enum {
     NULLABLE = 1,
-    OPTIONAL = 2, // earlier releases did not write it
-    RARE = 4      // it is optional, and written only where it has a value
+    OPTIONAL = 2,        // earlier releases did not write it
+    OMITTED_IF_EMPTY = 4 // by the writer, so it is optional too
 };
 
 typedef struct Member {
@@ -104,7 +104,7 @@ ALWAYS_INLINE bool members_take_word(MemberReader *reader, Span word) {
 static inline char members_peek(MemberReader *reader) {
     size_t at = reader->cursor.at;
     char next = json_peek(&reader->cursor);
-    reader->is_respelled |= reader->cursor.at > at;
+    reader->needs_rewriting |= reader->cursor.at > at;
     return next;
 }
 

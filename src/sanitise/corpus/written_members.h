@@ -81,7 +81,7 @@ ALWAYS_INLINE bool read_written_value(MemberReader *reader, const Member *member
     JsonCursor *cursor = &reader->cursor;
     if (member->flags & NULLABLE && members_take_word(reader, SPAN("null"))) {
         member_set_null(member, into);
-        reader->is_respelled |= (member->flags & RARE) != 0;
+        reader->needs_rewriting |= (member->flags & OMITTED_IF_EMPTY) != 0;
         return true;
     }
     bool is_taken = false;
@@ -139,8 +139,8 @@ ALWAYS_INLINE bool members_read(MemberReader *reader, const char *prefix, Member
                 return false;
             present |= 1U << i;
         } else if (member->flags & OPTIONAL) {
-            reader->is_respelled = true;
-        } else if (!(member->flags & RARE)) {
+            reader->needs_rewriting = true;
+        } else if (!(member->flags & OMITTED_IF_EMPTY)) {
             is_as_written = false;
         }
     }
