@@ -336,7 +336,8 @@ def test_a_secret_inside_a_header_that_keeps_coming_is_not_forgotten(tmp_path, r
     write_rounds(tmp_path, *([(request("/a", f"X-Api-Key: {secrets.token_hex(16)}", cookie,
                                        method="GET"), answer({}))] for _ in range(rounds)),
                  [(get("/last"), answer({"note": "none"}))], *[[(get("/z"), answer({}))]] * 3)
-    with Server(lambda asked: {"note": "was tiger42lily"} if asked.target == "/last" else {}) as new:
+    answers = {"/last": {"note": "was tiger42lily"}}
+    with Server(lambda asked: answers.get(asked.target, {})) as new:
         result = follow(tmp_path, new, flags=["--remember", 2])
     assert len(result["differences"]) == 1 and "tiger42lily" not in result.errors + result.text
 

@@ -21,19 +21,19 @@ static inline void byte_set_add(ByteSet *set, char byte) {
 // A bit for each member in a stretch. Only where cpu_is_wide.
 #ifdef __x86_64__
 FOR_WIDE_CPU static inline uint64_t byte_set_bits(const ByteSet *set, const char *stretch) {
-    typedef char Bytes __attribute__((vector_size(sizeof(WideVector))));
+    typedef char ShuffledBytes __attribute__((vector_size(sizeof(WideVector))));
     // A shuffle gives no row for a byte past ASCII, so that is a member if no bit is asked for.
     uint64_t ascii = 0x8040201008040201;
     uint64_t others = set->has_non_ascii ? 0 : ascii;
     typedef uint64_t Words __attribute__((vector_size(sizeof(WideVector))));
-    Bytes columns = (Bytes)(Words){ascii, others, ascii, others};
-    Bytes rows = (Bytes)wide_vector_load((const char *)set->rows);
+    ShuffledBytes columns = (ShuffledBytes)(Words){ascii, others, ascii, others};
+    ShuffledBytes rows = (ShuffledBytes)wide_vector_load((const char *)set->rows);
     uint64_t bits = 0;
 #pragma GCC unroll 2
     for (unsigned shift = 0; shift < STRETCH; shift += sizeof(WideVector)) {
         WideVector bytes = wide_vector_load(stretch + shift);
-        Bytes row = __builtin_ia32_pshufb256(rows, (Bytes)bytes);
-        Bytes column = __builtin_ia32_pshufb256(columns, (Bytes)(bytes >> 4));
+        ShuffledBytes row = __builtin_ia32_pshufb256(rows, (ShuffledBytes)bytes);
+        ShuffledBytes column = __builtin_ia32_pshufb256(columns, (ShuffledBytes)(bytes >> 4));
         bits |= wide_vector_bits((WideVector)((row & column) == column)) << shift;
     }
     return bits;

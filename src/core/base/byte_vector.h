@@ -1,7 +1,11 @@
 // Sixteen bytes that are compared at once. A comparison gives all ones in each byte where it holds.
 #pragma once
 
-#include "core/base/span.h"
+#include "core/base/inline.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
 
 typedef uint8_t ByteVector __attribute__((vector_size(16)));
 

@@ -1,13 +1,13 @@
 // Bytes as pointer and length. A Span owns nothing, may hold NUL, and is not terminated.
 #pragma once
 
+#include "core/base/inline.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 typedef struct {
     const char *ptr; // NULL means absent, which is not the same as empty

@@ -11,7 +11,7 @@ typedef struct {
 typedef struct {
     CleanFields *clean;
     bool has_found;
-} CredentialSearch;
+} SentHeaders;
 
 static const void *note_candidate(const Value *value, void *found) {
     *(bool *)found |= value_may_be_sent_credential(value);
@@ -19,7 +19,7 @@ static const void *note_candidate(const Value *value, void *found) {
 }
 
 static void search_header(const Field *field, void *context) {
-    CredentialSearch *search = context;
+    SentHeaders *search = context;
     if (field->part != PART_HEADER || search->has_found || clean_has(search->clean, field, 0))
         return;
     walk_field(field, note_candidate, &search->has_found);
@@ -28,7 +28,7 @@ static void search_header(const Field *field, void *context) {
 }
 
 bool may_send_credential(CleanFields *clean, Transaction *transaction) {
-    CredentialSearch search = {clean, false};
+    SentHeaders search = {clean, false};
     fields_of_message(transaction->request, ROLE_REQUEST, search_header, &search);
     return search.has_found;
 }
