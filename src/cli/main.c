@@ -5,6 +5,7 @@
 #include "core/base/terminal.h"
 
 #include <locale.h>
+#include <poll.h>
 #include <signal.h>
 
 static const Command *find_command(const char *name, GError **error) {
@@ -54,6 +55,11 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
     // Both then arrive as errors from write, which can be told to the user.
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+#ifdef __SANITIZE_THREAD__
+    // GCC 12's ThreadSanitizer can lose a signal that comes during a thread's first blocking call,
+    // such as the SIGCHLD of a command that ends at once.
+    (void)poll(NULL, 0, 0);
+#endif
 
     g_autoptr(GError) error = NULL;
     int status = run(argv + 1, &error);
