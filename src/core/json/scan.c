@@ -5,7 +5,8 @@ const uint8_t json_byte_classes[256] = {
     ['='] = HOLDS_SYNTAX,         [':'] = HOLDS_SYNTAX,
     ['{'] = HOLDS_SYNTAX,         ['['] = HOLDS_SYNTAX,
     ['<'] = HOLDS_SYNTAX,         ['%'] = HOLDS_SYNTAX,
-    ['&'] = HOLDS_SYNTAX,         ['\''] = HOLDS_SYNTAX};
+    ['&'] = HOLDS_SYNTAX,         ['\''] = HOLDS_SYNTAX,
+    ['@'] = HOLDS_SYNTAX};
 
 const bool json_word_bytes[256] = {
     ['+'] = true,         ['-' ... '.'] = true, ['0' ... '9'] = true,

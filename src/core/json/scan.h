@@ -9,7 +9,7 @@
 enum {
     HOLDS_ESCAPE = 1,
     HOLDS_CONTROL = 2,
-    HOLDS_SYNTAX = 4 // a byte that could start a pair, a tag, an escape or nested JSON
+    HOLDS_SYNTAX = 4 // a byte that could mark a pair, a tag, an escape, user info or nested JSON
 };
 
 extern const uint8_t json_byte_classes[256];
@@ -33,10 +33,10 @@ ALWAYS_INLINE size_t json_skip_space(Span text, size_t at) {
 ALWAYS_INLINE size_t json_skip_plain(Span text, size_t at) {
     for (; at + sizeof(ByteVector) <= text.len; at += sizeof(ByteVector)) {
         ByteVector block = byte_vector_load(text.ptr + at);
-        // Controls; quotes, % and &; : to =; and [ \ { |.
+        // Controls; quotes, % and &; : to @; and [ \ { |.
         ByteVector special =
             (ByteVector)((block < ' ') | ((ByteVector)(block - '"') <= '\'' - '"') |
-                         ((ByteVector)(block - ':') <= '=' - ':') |
+                         ((ByteVector)(block - ':') <= '@' - ':') |
                          ((ByteVector)((block | 0x20) - '{') <= 1));
         uint64_t bits = byte_vector_bits(special);
         if (bits)
@@ -48,7 +48,8 @@ ALWAYS_INLINE size_t json_skip_plain(Span text, size_t at) {
 // All ones for each byte of the class HOLDS_SYNTAX.
 static inline ByteVector json_syntax_bytes(ByteVector bytes) {
     return (ByteVector)(((ByteVector)(bytes - '%') <= '\'' - '%') | (bytes == ':') |
-                        ((bytes | 1) == '=') | ((bytes | 0x20) == '{') | (bytes == '\\'));
+                        ((bytes | 1) == '=') | (bytes == '@') | ((bytes | 0x20) == '{') |
+                        (bytes == '\\'));
 }
 
 // The first such byte from `at` on; else the text's length.

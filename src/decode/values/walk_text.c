@@ -57,15 +57,35 @@ static size_t read_repr(FreeText *search, size_t quote) {
     return string.end + 1;
 }
 
+// A link with no scheme, as in url(//TOKEN@host/a.png); `at` is the @ or the colon after its user.
+// Outside quotes and brackets, //TODO:fix@once is likelier a comment than a password.
+static size_t read_user_info(const FreeText *search, size_t at) {
+    Span text = search->text;
+    size_t start = at;
+    while (start > search->unclaimed && !byte_in(text.ptr[start - 1], "/?#@: \t\r\n\"<>\\"))
+        start--;
+    if (!span_ends_with(span_slice(text, search->unclaimed, start), SPAN("//")))
+        return at;
+    bool is_enclosed = start > strlen("//") && byte_in(text.ptr[start - strlen("(//")], "\"'`(<");
+    return text.ptr[at] == '@' || is_enclosed ? MAX(walk_authority(search->scope, start), at) : at;
+}
+
+static size_t read_colon(FreeText *search, size_t colon) {
+    if (span_starts_with(span_from(search->text, colon), SPAN("://")))
+        return walk_authority(search->scope, colon + strlen("://"));
+    size_t end = read_user_info(search, colon);
+    return end > colon ? end : read_labelled(search, colon);
+}
+
 // Each reader returns where it stopped, or `at` if it took nothing.
 static size_t read_syntax(FreeText *search, size_t at) {
     switch (search->text.ptr[at]) {
     case '=':
         return read_assignment(search, at);
     case ':':
-        if (span_starts_with(span_from(search->text, at), SPAN("://")))
-            return walk_authority(search->scope, at + strlen("://"));
-        return read_labelled(search, at);
+        return read_colon(search, at);
+    case '@':
+        return read_user_info(search, at);
     case '[':
         // The brackets of user[password]=... are part of a name.
         if (g_ascii_isalpha(span_at(search->text, at + 1)) && at > 0 &&

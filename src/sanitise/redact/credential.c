@@ -84,7 +84,8 @@ static bool holds_code(const Value *value) {
 bool is_only_code(const Value *value, Span secret) {
     if (value->field->part != PART_BODY)
         return false;
-    bool in_string = false;
+    // A URL stands in a string or a comment.
+    bool in_string = value->kind == VALUE_URL_USER || value->kind == VALUE_URL_PASSWORD;
     const Value *outer = value;
     for (; outer && !holds_code(outer); outer = outer->parent)
         in_string |= is_quoted(outer) || outer->kind == VALUE_ATTRIBUTE;
