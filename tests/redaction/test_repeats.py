@@ -163,3 +163,12 @@ def test_equal_answers_may_hide_different_numbers(tmp_path):
               (get("/use?pin=90517342"), response()), rules="[redact]\nkeys = pin\nparams = pin\n")
     links = json.loads(ofcap("shapes", "--dir", tmp_path, "--json").stdout)["links"]
     assert [link["from_index"] for link in links] == [2]
+
+
+def test_a_long_answer_is_read_as_a_short_one_once_its_path_is_sanitised(tmp_path):
+    """Only the placeholder makes a word of `confirm` here."""
+    session = "qz81x7tklm40rw9vbc2nhy6s"
+    asked = get(f"/confirm{session}", f"X-UT-SID: {session}")
+    lines = corpus_of(tmp_path, (asked, response(json.dumps({"code": KEY}), JSON)),
+                      (asked, answer(code=KEY)))
+    assert [body["code"] for body in bodies(lines)] == ["__REDACTED_2__"] * 2
