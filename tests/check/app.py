@@ -31,7 +31,7 @@ def answer(path, headers, body):
         "numeric": f"Last modified: {now:%Y/%m/%d %H:%M}",
         "recent": "2 minutes ago",
         "founded": f"{(time.time() - FOUNDED) // 86400:.0f} days ago",
-        "due": str(date.today() + timedelta(days=13 if "early" in FAULT else 14)),
+        "due": str(date.today() + timedelta(days=14 - ("early" in FAULT) + ("late" in FAULT))),
         "since": f"{now - timedelta(days=7):%Y-%m-%dT%H:%M:%SZ}",
         "file": f"report-{now:%Y%m%d}-{secrets.token_hex(4)}.csv",
         "footer": f"Copyright {now.year}",

@@ -47,14 +47,16 @@ def check(folder, fault="", before=()):
                           capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("later", [None, "+7h", "+1y", "+430d"])
-def test_a_clone_judges_the_rewrite_now_and_next_year(clone, later):
+# On the day after the recording, a day early is the recorded date, which may have been a fixed one.
+@pytest.mark.parametrize("later, fault", [(None, "late"), ("+7h", "late"), ("+1d", "late"),
+                                          ("+2d", "early"), ("+1y", "early"), ("+430d", "early")])
+def test_a_clone_judges_the_rewrite_now_and_next_year(clone, later, fault):
     if later and (SANITISED or not shutil.which("faketime")):
         pytest.skip("needs faketime, which a sanitizer does not run under")
     before = ["faketime", "-f", later] if later else []
     right = result_of(check(clone, before=before))
     assert right.status == 0 and not right["unstable"], right.text
-    assert result_of(check(clone, "early", before)).places() == [(2, "/due", "value")]
+    assert result_of(check(clone, fault, before)).places() == [(2, "/due", "value")]
 
 
 def test_a_folder_outside_the_hosts_state_differs(clone):
