@@ -38,8 +38,9 @@ bool message_is_grpc_web(const Message *message) {
 }
 
 bool message_is_grpc(const Message *message) {
-    return span_starts_with_nocase(headers_find(&message->headers, SPAN("Content-Type")),
-                                   SPAN("application/grpc")) &&
+    Span type = headers_find(&message->headers, SPAN("Content-Type"));
+    Span grpc = SPAN("application/grpc");
+    return header_name_is(span_slice(type, 0, MIN(type.len, grpc.len)), grpc) &&
            (has_type(message, SPAN("application/grpc")) || message_is_grpc_web(message));
 }
 

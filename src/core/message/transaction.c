@@ -3,6 +3,10 @@
 #include "core/base/block_cache.h"
 #include "core/message/anomaly.h"
 
+enum {
+    USUAL_TRANSACTION = 4000
+};
+
 #define APPEND(transaction, items, count, item)                                                    \
     do {                                                                                           \
         (items) = arena_grow(&(transaction)->arena, items, count, sizeof(item));                   \
@@ -12,6 +16,12 @@
 Transaction *transaction_new(void) {
     Transaction *transaction = block_take(sizeof *transaction);
     *transaction = (Transaction){.elapsed_us = NO_ELAPSED};
+    return transaction;
+}
+
+Transaction *transaction_new_roomy(void) {
+    Transaction *transaction = transaction_new();
+    arena_reserve(&transaction->arena, USUAL_TRANSACTION);
     return transaction;
 }
 

@@ -73,6 +73,8 @@ typedef struct {
 } Transaction;
 
 Transaction *transaction_new(void);
+// The same, with room for two heads and a small body in one block.
+Transaction *transaction_new_roomy(void);
 void transaction_free(Transaction *transaction);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Transaction, transaction_free)
 

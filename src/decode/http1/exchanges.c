@@ -1,12 +1,7 @@
 #include "decode/http1/exchanges.h"
 
-enum {
-    USUAL_TRANSACTION = 4000 // two heads and a small body
-};
-
 Exchange *exchange_reserve(HttpConnection *connection, HttpEvent event) {
-    Transaction *transaction = transaction_new();
-    arena_reserve(&transaction->arena, USUAL_TRANSACTION);
+    Transaction *transaction = transaction_new_roomy();
     transaction->t_us = event.t_us;
     Exchange *exchange = arena_new(&transaction->arena, Exchange, 1);
     exchange->transaction = transaction;

@@ -13,17 +13,22 @@ static void start(Http2Block *block) {
     // The table stays at its first 4 KiB until the sender says otherwise. Whether its peer's
     // SETTINGS allowed that is for the peer to judge.
     if (!block->inflater &&
-        (nghttp2_hd_inflate_new(&block->inflater) != 0 ||
+        (nghttp2_hd_inflate_new2(&block->inflater, hpack_memory_init(&block->memory)) != 0 ||
          nghttp2_hd_inflate_change_table_size(block->inflater, HTTP2_TABLE_LIMIT) != 0))
         g_error("out of memory");
     if (!block->text) {
         block->text = g_string_new(NULL);
-        block->lengths = g_array_new(FALSE, FALSE, sizeof(size_t));
+        block->lengths = g_string_new(NULL);
     }
 }
 
+static size_t field_count(const Http2Block *block) {
+    return block->lengths->len / sizeof(FieldLengths);
+}
+
+// A list that grows may have room for twice its fields.
 size_t block_size(const Http2Block *block) {
-    return sizeof(Message) + block->text->len + block->lengths->len * sizeof(Header);
+    return sizeof(Message) + block->text->len + 2 * field_count(block) * sizeof(Header);
 }
 
 static bool describes_message(Span name, size_t size) {
@@ -35,14 +40,15 @@ static bool describes_message(Span name, size_t size) {
 static void add_field(Http2Block *block, Span name, Span value, size_t room) {
     size_t size = name.len + value.len;
     bool fits = !block->dropped && block->text->len + size <= HTTP2_HEAD_LIMIT &&
-                block->lengths->len / 2 < HTTP2_FIELD_LIMIT && block_size(block) + size <= room;
+                field_count(block) < HTTP2_FIELD_LIMIT && block_size(block) + size <= room;
     if (!fits && !(describes_message(name, size) && block->spare++ < SPARE_FIELDS)) {
         block->dropped += MAX(size, 1);
         return;
     }
     span_append(block->text, name);
     span_append(block->text, value);
-    g_array_append_vals(block->lengths, (size_t[]){name.len, value.len}, 2);
+    FieldLengths lengths = {(uint32_t)name.len, (uint32_t)value.len};
+    span_append(block->lengths, (Span){(const char *)&lengths, sizeof lengths});
 }
 
 bool block_feed(Http2Block *block, Span fragment, bool is_last, size_t room) {
@@ -60,27 +66,30 @@ bool block_feed(Http2Block *block, Span fragment, bool is_last, size_t room) {
                       (Span){(const char *)field.value, field.valuelen}, room);
         if (flags & NGHTTP2_HD_INFLATE_FINAL)
             return nghttp2_hd_inflate_end_headers(block->inflater) == 0;
-        if (!(flags & NGHTTP2_HD_INFLATE_EMIT) && !fragment.len)
+        if (!fragment.len && !(is_last && flags & NGHTTP2_HD_INFLATE_EMIT))
             return !is_last;
     }
 }
 
-Headers block_fields(const Http2Block *block, Transaction *transaction) {
-    Headers fields = {0};
-    const char *next = arena_copy(&transaction->arena, span_of_buffer(block->text)).ptr;
-    for (guint i = 0; i < block->lengths->len; i += 2) {
-        const size_t *lengths = &g_array_index(block->lengths, size_t, i);
-        transaction_add_header(transaction, &fields,
-                               (Header){{next, lengths[0]}, {next + lengths[0], lengths[1]}});
-        next += lengths[0] + lengths[1];
+BlockFields block_fields(const Http2Block *block, Transaction *transaction) {
+    size_t count = field_count(block);
+    Header *items = arena_take_growable(&transaction->arena, count, sizeof *items);
+    Span text = arena_copy(&transaction->arena, span_of_buffer(block->text));
+    const char *next = text.ptr;
+    for (size_t i = 0; i < count; i++) {
+        FieldLengths lengths;
+        memcpy(&lengths, block->lengths->str + i * sizeof lengths, sizeof lengths);
+        items[i] = (Header){{next, lengths.name}, {next + lengths.name, lengths.value}};
+        next += lengths.name + lengths.value;
     }
-    return fields;
+    return (BlockFields){{items, count}, text};
 }
 
 static void free_buffers(Http2Block *block) {
-    if (block->text)
-        g_string_free(g_steal_pointer(&block->text), TRUE);
-    g_clear_pointer(&block->lengths, g_array_unref);
+    if (!block->text)
+        return;
+    g_string_free(g_steal_pointer(&block->text), TRUE);
+    g_string_free(g_steal_pointer(&block->lengths), TRUE);
 }
 
 void block_reset(Http2Block *block) {
@@ -90,10 +99,11 @@ void block_reset(Http2Block *block) {
         return;
     }
     g_string_truncate(block->text, 0);
-    g_array_set_size(block->lengths, 0);
+    g_string_truncate(block->lengths, 0);
 }
 
 void block_clear(Http2Block *block) {
     g_clear_pointer(&block->inflater, nghttp2_hd_inflate_del);
+    hpack_memory_clear(&block->memory);
     free_buffers(block);
 }

@@ -2,6 +2,7 @@
 // table that the next one refers to.
 #pragma once
 
+#include "decode/http2/fields.h"
 #include "decode/http2/state.h"
 
 // Adds the fields of a fragment, up to `room` bytes in all. False if HPACK cannot decode it.
@@ -11,7 +12,7 @@ bool block_feed(Http2Block *block, Span fragment, bool is_last, size_t room);
 size_t block_size(const Http2Block *block);
 
 // Its fields in order, pseudo-headers too, copied into the transaction.
-Headers block_fields(const Http2Block *block, Transaction *transaction);
+BlockFields block_fields(const Http2Block *block, Transaction *transaction);
 
 // Forgets the fields, and keeps the table.
 void block_reset(Http2Block *block);

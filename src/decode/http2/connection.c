@@ -13,7 +13,6 @@ Http2Connection *http2_connection_new(void) {
     *connection = (Http2Connection){
         .senders = {[HTTP_CLIENT] = {HTTP2_IN_PREFACE, .remaining = HTTP2_PREFACE.len},
                     [HTTP_SERVER] = {HTTP2_IN_HEADER, .remaining = HTTP2_FRAME_HEADER}},
-        .streams = g_hash_table_new(NULL, NULL),
         .last_served = INT32_MAX};
     return connection;
 }
@@ -22,7 +21,7 @@ void http2_connection_free(Http2Connection *connection) {
     http2_connection_end(connection);
     for (Transaction *left; (left = http2_connection_take(connection, HTTP_SETTLED));)
         transaction_free(left);
-    g_hash_table_unref(connection->streams);
+    g_clear_pointer(&connection->displaced, g_hash_table_unref);
     g_free(connection);
 }
 
@@ -156,7 +155,7 @@ Transaction *http2_connection_idle(const Http2Connection *connection) {
 const Transaction *http2_connection_peek(const Http2Connection *connection, uint32_t id,
                                          Span *received) {
     const Http2Stream *stream = streams_find(connection, id);
-    const GString *body = stream ? stream->halves[HTTP_SERVER].body : NULL;
-    *received = body ? span_of_buffer(body) : SPAN("");
+    Span body = stream ? stream->halves[HTTP_SERVER].body : SPAN_ABSENT;
+    *received = body.ptr ? body : SPAN("");
     return stream ? stream->transaction : NULL;
 }

@@ -8,9 +8,15 @@ static ByteVector forbidden_bytes(ByteVector bytes) {
     return (ByteVector)((bytes == '\0') | (bytes == '\r') | (bytes == '\n'));
 }
 
-static bool is_regular(Header field) {
-    return nghttp2_check_header_name((const uint8_t *)field.name.ptr, field.name.len) &&
-           !bytes_hold(field.value.ptr, field.value.len, forbidden_bytes);
+static ByteVector unusual_in_name(ByteVector bytes) {
+    return ~((ByteVector)((ByteVector)(bytes - 'a') <= 'z' - 'a') | byte_vector_digits(bytes) |
+             (ByteVector)(bytes == '-'));
+}
+
+static bool is_lower_case_token(Span name) {
+    Span word = span_from(name, span_at(name, 0) == ':');
+    return (word.len && !bytes_hold(word.ptr, word.len, unusual_in_name)) ||
+           nghttp2_check_header_name((const uint8_t *)name.ptr, name.len);
 }
 
 // Two peers that both have gRPC's C library agree to send binary metadata as a NUL and its bytes.
@@ -23,12 +29,17 @@ static void encode_binary_metadata(Arena *arena, Header *field) {
     field->value = arena_copy(arena, (Span){base64, strcspn(base64, "=")});
 }
 
-static void check_and_trim(Transaction *transaction, Headers *fields, HttpSide sender) {
+static void check_and_trim(Transaction *transaction, BlockFields fields, HttpSide sender) {
+    bool may_hold_forbidden = bytes_hold(fields.text.ptr, fields.text.len, forbidden_bytes);
     bool are_regular = true;
-    for (size_t i = 0; i < fields->count; i++) {
-        encode_binary_metadata(&transaction->arena, &fields->items[i]);
-        are_regular &= is_regular(fields->items[i]);
-        fields->items[i].value = span_trim(fields->items[i].value);
+    for (size_t i = 0; i < fields.list.count; i++) {
+        Header *field = &fields.list.items[i];
+        if (may_hold_forbidden) {
+            encode_binary_metadata(&transaction->arena, field);
+            are_regular &= !bytes_hold(field->value.ptr, field->value.len, forbidden_bytes);
+        }
+        are_regular &= is_lower_case_token(field->name);
+        field->value = span_trim(field->value);
     }
     if (!are_regular)
         transaction_note(
@@ -39,7 +50,7 @@ static void check_and_trim(Transaction *transaction, Headers *fields, HttpSide s
 }
 
 // Removes the first field of that name, and gives its value; else absent.
-static Span take_field(Headers *fields, Span name) {
+ALWAYS_INLINE Span take_field(Headers *fields, Span name) {
     for (size_t i = 0; i < fields->count; i++) {
         Header field = fields->items[i];
         if (!span_equal(field.name, name))
@@ -50,12 +61,30 @@ static Span take_field(Headers *fields, Span name) {
     return SPAN_ABSENT;
 }
 
+// Keeps the field's value if it is the first of that name.
+ALWAYS_INLINE bool is_first_named(Header field, Span name, Span *value) {
+    if (value->ptr || !span_equal(field.name, name))
+        return false;
+    *value = field.value;
+    return true;
+}
+
 static void read_request(Transaction *transaction, Message *request) {
     Headers *fields = &request->headers;
-    Span method = take_field(fields, SPAN(":method"));
-    Span target = take_field(fields, SPAN(":path"));
-    Span authority = take_field(fields, SPAN(":authority"));
-    take_field(fields, SPAN(":scheme"));
+    Span method = SPAN_ABSENT;
+    Span target = SPAN_ABSENT;
+    Span authority = SPAN_ABSENT;
+    Span scheme = SPAN_ABSENT;
+    size_t kept = 0;
+    for (size_t i = 0; i < fields->count; i++) {
+        Header field = fields->items[i];
+        if (!is_first_named(field, SPAN(":method"), &method) &&
+            !is_first_named(field, SPAN(":path"), &target) &&
+            !is_first_named(field, SPAN(":authority"), &authority) &&
+            !is_first_named(field, SPAN(":scheme"), &scheme))
+            fields->items[kept++] = field;
+    }
+    fields->count = kept;
     if (authority.ptr) {
         memmove(&fields->items[1], &fields->items[0], fields->count++ * sizeof(Header));
         fields->items[0] = (Header){SPAN("host"), authority};
@@ -83,15 +112,18 @@ static void read_response(Transaction *transaction, Message *response) {
     response->reason = SPAN("");
 }
 
-void fields_read_head(Transaction *transaction, Message *message, HttpSide sender) {
+void fields_read_head(Transaction *transaction, Message *message, BlockFields fields,
+                      HttpSide sender) {
     message->version = HTTP2_VERSION;
-    check_and_trim(transaction, &message->headers, sender);
+    message->headers = fields.list;
+    check_and_trim(transaction, fields, sender);
     if (sender == HTTP_CLIENT)
         read_request(transaction, message);
     else
         read_response(transaction, message);
 }
 
-void fields_read_trailers(Transaction *transaction, Headers *trailers, HttpSide sender) {
-    check_and_trim(transaction, trailers, sender);
+Headers fields_read_trailers(Transaction *transaction, BlockFields fields, HttpSide sender) {
+    check_and_trim(transaction, fields, sender);
+    return fields.list;
 }

@@ -4,8 +4,14 @@
 #include "core/message/transaction.h"
 #include "decode/http1/event.h"
 
-// Moves the pseudo-headers among `message->headers` to their own fields, and `:authority` to the
-// front as `host`. One that has no field, such as `:protocol`, stays a header.
-void fields_read_head(Transaction *transaction, Message *message, HttpSide sender);
+typedef struct {
+    Headers list;
+    Span text; // that holds all their names and values
+} BlockFields;
 
-void fields_read_trailers(Transaction *transaction, Headers *trailers, HttpSide sender);
+// Makes them the message's headers. Moves the pseudo-headers to their own fields, and `:authority`
+// to the front as `host`. One that has no field, such as `:protocol`, stays a header.
+void fields_read_head(Transaction *transaction, Message *message, BlockFields fields,
+                      HttpSide sender);
+
+Headers fields_read_trailers(Transaction *transaction, BlockFields fields, HttpSide sender);

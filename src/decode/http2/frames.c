@@ -136,7 +136,7 @@ static void end_frame(Http2Connection *connection, HttpSide from, HttpEvent even
     sender->held_len = 0;
     Http2Stream *stream = stream_of_data(connection, from);
     if (stream && frame->flags & NGHTTP2_FLAG_END_STREAM) {
-        streams_add_data(stream, from, SPAN(""), event);
+        streams_add_data(stream, from, SPAN(""), true, event);
         streams_finish(connection, stream, from);
     } else if (has_block(frame)) {
         bool is_last = frame->flags & NGHTTP2_FLAG_END_HEADERS;
@@ -182,7 +182,9 @@ static void read_piece(Http2Connection *connection, HttpSide from, Span piece, H
         if (!inflate_fragment(connection, from, piece, false))
             sender->unread += piece.len;
     } else if (sender->state == HTTP2_IN_CONTENT && (stream = stream_of_data(connection, from))) {
-        streams_add_data(stream, from, piece, event);
+        bool is_last =
+            piece.len == sender->remaining && sender->frame.flags & NGHTTP2_FLAG_END_STREAM;
+        streams_add_data(stream, from, piece, is_last, event);
     }
 }
 

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 static Http2Stream *open_at(Http2Connection *connection, uint32_t id, HttpEvent event) {
-    Transaction *transaction = transaction_new();
+    Transaction *transaction = transaction_new_roomy();
     transaction->t_us = event.t_us;
     return streams_open(connection, id, transaction);
 }
@@ -64,11 +64,10 @@ static void enter_tunnel(Http2Stream *stream, HttpEvent event) {
     Transaction *transaction = stream->transaction;
     Http2Half *client = &stream->halves[HTTP_CLIENT];
     stream->is_tunnel = true;
-    client->uncounted += transaction->request->body_len;
-    if (client->body) {
-        client->uncounted += client->body->len;
-        g_string_free(g_steal_pointer(&client->body), TRUE);
-    }
+    client->uncounted += transaction->request->body_len + client->body.len;
+    client->body = SPAN_ABSENT;
+    if (client->buffer)
+        g_string_free(g_steal_pointer(&client->buffer), TRUE);
     for (HttpSide side = HTTP_CLIENT; side <= HTTP_SERVER; side++) {
         Message *message = *http2_message_of(stream, side);
         message->wire = message->body = SPAN("");
@@ -84,8 +83,7 @@ static void enter_tunnel(Http2Stream *stream, HttpEvent event) {
 static void add_head(Http2Stream *stream, const Http2Block *block, HttpEvent event) {
     Transaction *transaction = stream->transaction;
     Message *message = transaction_new_message(transaction);
-    message->headers = block_fields(block, transaction);
-    fields_read_head(transaction, message, block->sender);
+    fields_read_head(transaction, message, block_fields(block, transaction), block->sender);
     message->framing = framing_of(transaction, message, block->sender);
     message->first_event = block->first.number;
     message->last_event = event.number;
@@ -101,8 +99,8 @@ static void add_head(Http2Stream *stream, const Http2Block *block, HttpEvent eve
 
 static void add_trailers(Http2Stream *stream, const Http2Block *block) {
     Transaction *transaction = stream->transaction;
-    Headers fields = block_fields(block, transaction);
-    fields_read_trailers(transaction, &fields, block->sender);
+    Headers fields =
+        fields_read_trailers(transaction, block_fields(block, transaction), block->sender);
     Message *message = *http2_message_of(stream, block->sender);
     for (size_t i = 0; i < fields.count; i++)
         transaction_add_header(transaction, &message->trailers, fields.items[i]);

@@ -3,6 +3,7 @@
 
 #include "core/message/transaction.h"
 #include "decode/http1/event.h"
+#include "decode/http2/hpack_memory.h"
 #include "decode/http2/opening.h"
 #include "decode/websocket/websocket.h"
 
@@ -14,13 +15,15 @@ enum {
     HTTP2_FIELD_LIMIT = 10000,            // fields in one
     HTTP2_TABLE_LIMIT = 1024 * 1024,      // bytes in an HPACK table
     HTTP2_HEADS_LIMIT = 64 * 1024 * 1024, // bytes for the heads of all streams not yet taken
-    HTTP2_LONGEST_PREFIX = 8              // GOAWAY's
+    HTTP2_LONGEST_PREFIX = 8,             // GOAWAY's
+    HTTP2_STREAM_PLACES = 64
 };
 
 // What one side sends on a stream.
 typedef struct {
-    GString *body; // NULL until there is some
-    size_t framed; // of a gRPC call: how much of the body has been read as messages
+    Span body;       // so far: in the transaction's arena, or else in `buffer`
+    GString *buffer; // NULL unless the body is large, or came in several pieces
+    size_t framed;   // of a gRPC call: how much of the body has been read as messages
     bool is_grpc;
     HttpEvent last;
     uint64_t uncounted; // bytes of DATA that are in no body
@@ -38,11 +41,17 @@ typedef struct {
     WebSocket *websocket; // that reads the tunnel, or NULL
 } Http2Stream;
 
+typedef struct {
+    uint32_t name;
+    uint32_t value;
+} FieldLengths;
+
 // The fields of a header block, gathered over its frames.
 typedef struct {
     nghttp2_hd_inflater *inflater; // NULL until the first block
+    HpackMemory memory;            // the inflater's
     GString *text;                 // names and values, end to end
-    GArray *lengths;               // of size_t, two for each field
+    GString *lengths;              // FieldLengths, end to end
     size_t spare;                  // fields kept past the limits
     uint64_t dropped;              // bytes
     uint32_t stream;               // whose message it is: for a PUSH_PROMISE, the promised one
@@ -81,7 +90,9 @@ typedef struct {
 
 typedef struct Http2Connection {
     Http2Sender senders[2]; // by HttpSide
-    GHashTable *streams;    // those in `open`, by id
+    // Those in `open`, by id. Ids are given out in order, so few find their place taken.
+    Http2Stream *places[HTTP2_STREAM_PLACES];
+    GHashTable *displaced; // NULL until one does
     GQueue open;
     GQueue ended;
     Http2Stream *newest;     // unless it has been taken

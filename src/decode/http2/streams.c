@@ -9,15 +9,44 @@
 #include <inttypes.h>
 
 enum {
-    LARGEST_COPY = 16 * 1024 // a larger body is handed over instead
+    LARGEST_COPY = 16 * 1024, // a larger body is handed over instead
+    SMALL_PIECE = 1024        // little is lost if more of the body follows it
 };
 
 static ClosedBy closer_of(HttpSide side) {
     return side == HTTP_CLIENT ? CLOSED_BY_CLIENT : CLOSED_BY_SERVER;
 }
 
+// One side's ids are all odd, or all even.
+static size_t place_of(uint32_t id) {
+    return id / 2 % HTTP2_STREAM_PLACES;
+}
+
 Http2Stream *streams_find(const Http2Connection *connection, uint32_t id) {
-    return g_hash_table_lookup(connection->streams, GUINT_TO_POINTER(id));
+    Http2Stream *stream = connection->places[place_of(id)];
+    if (stream && stream->transaction->stream == id)
+        return stream;
+    return connection->displaced ? g_hash_table_lookup(connection->displaced, GUINT_TO_POINTER(id))
+                                 : NULL;
+}
+
+static void add_by_id(Http2Connection *connection, Http2Stream *stream) {
+    uint32_t id = stream->transaction->stream;
+    if (!connection->places[place_of(id)]) {
+        connection->places[place_of(id)] = stream;
+        return;
+    }
+    if (!connection->displaced)
+        connection->displaced = g_hash_table_new(NULL, NULL);
+    g_hash_table_insert(connection->displaced, GUINT_TO_POINTER(id), stream);
+}
+
+static void remove_by_id(Http2Connection *connection, const Http2Stream *stream) {
+    uint32_t id = stream->transaction->stream;
+    if (connection->places[place_of(id)] == stream)
+        connection->places[place_of(id)] = NULL;
+    else
+        g_hash_table_remove(connection->displaced, GUINT_TO_POINTER(id));
 }
 
 Http2Stream *streams_open(Http2Connection *connection, uint32_t id, Transaction *transaction) {
@@ -32,7 +61,7 @@ Http2Stream *streams_open(Http2Connection *connection, uint32_t id, Transaction 
     transaction->stream = id;
     transaction->seq = ++connection->slots;
     g_queue_push_tail_link(&connection->open, &stream->in_queue);
-    g_hash_table_insert(connection->streams, GUINT_TO_POINTER(id), stream);
+    add_by_id(connection, stream);
     connection->newest = stream;
     g_autoptr(Transaction) notes = g_steal_pointer(&connection->unattached);
     for (size_t i = 0; notes && i < notes->anomaly_count; i++)
@@ -48,7 +77,22 @@ Transaction *streams_notes(Http2Connection *connection) {
     return connection->unattached = connection->unattached ?: transaction_new();
 }
 
-void streams_add_data(Http2Stream *stream, HttpSide from, Span bytes, HttpEvent event) {
+// A body that is likely to be just this piece goes straight to where it stays.
+static void add_to_body(Arena *arena, Http2Half *half, Span piece, bool is_last) {
+    if (!half->body.ptr && piece.len <= (is_last ? LARGEST_COPY : SMALL_PIECE)) {
+        half->body = arena_copy(arena, piece);
+        return;
+    }
+    if (!half->buffer) {
+        half->buffer = g_string_sized_new(half->body.len + piece.len);
+        span_append(half->buffer, half->body);
+    }
+    span_append(half->buffer, piece);
+    half->body = span_of_buffer(half->buffer);
+}
+
+void streams_add_data(Http2Stream *stream, HttpSide from, Span bytes, bool is_last,
+                      HttpEvent event) {
     Http2Half *half = &stream->halves[from];
     if (half->ended)
         return;
@@ -60,27 +104,27 @@ void streams_add_data(Http2Stream *stream, HttpSide from, Span bytes, HttpEvent 
                                                 event.number, event.t_us)
                                : bytes.len;
     } else if (bytes.len) {
-        if (!half->body) {
+        if (!half->body.ptr) {
             const Message *head = *http2_message_of(stream, from);
-            half->body = g_string_sized_new(bytes.len);
             half->is_grpc = message_is_grpc(head) && !message_is_grpc_web(head);
         }
-        span_append(half->body, bytes);
+        add_to_body(&stream->transaction->arena, half, bytes, is_last);
         if (from == HTTP_SERVER && event_stream_is_plain(stream->transaction->response))
-            event_stream_note(stream->transaction, span_of_buffer(half->body),
-                              (Moment){event.t_us, event.number});
+            event_stream_note(stream->transaction, half->body, (Moment){event.t_us, event.number});
         StreamMessage model = {sender_of(from), .t_us = event.t_us, .event = event.number};
         if (half->is_grpc)
-            half->framed = grpc_read_messages(stream->transaction, model,
-                                              span_of_buffer(half->body), half->framed);
+            half->framed = grpc_read_messages(stream->transaction, model, half->body, half->framed);
     }
 }
 
 static Span keep_body(Arena *arena, Http2Half *half) {
-    g_autoptr(GString) body = g_steal_pointer(&half->body);
-    return !body                       ? SPAN("")
-           : body->len <= LARGEST_COPY ? arena_copy(arena, span_of_buffer(body))
-                                       : arena_adopt(arena, g_steal_pointer(&body));
+    Span body = half->body;
+    half->body = SPAN_ABSENT;
+    g_autoptr(GString) buffer = g_steal_pointer(&half->buffer);
+    if (!buffer)
+        return body.ptr ? body : SPAN("");
+    return body.len <= LARGEST_COPY ? arena_copy(arena, body)
+                                    : arena_adopt(arena, g_steal_pointer(&buffer));
 }
 
 static void check_length(Transaction *transaction, Message *message, HttpSide from) {
@@ -138,7 +182,7 @@ static void end_half(Http2Connection *connection, Http2Stream *stream, HttpSide 
         websocket_end(stream->websocket);
     note_uncounted(stream);
     g_clear_pointer(&stream->websocket, websocket_free);
-    g_hash_table_remove(connection->streams, GUINT_TO_POINTER(transaction->stream));
+    remove_by_id(connection, stream);
     g_queue_unlink(&connection->open, &stream->in_queue);
     g_queue_push_tail_link(&connection->ended, &stream->in_queue);
 }

@@ -9,8 +9,9 @@ Http2Stream *streams_find(const Http2Connection *connection, uint32_t id);
 // Reserves a slot for the transaction, which it takes over. NULL if too many are open.
 Http2Stream *streams_open(Http2Connection *connection, uint32_t id, Transaction *transaction);
 
-// The next piece of a DATA frame's content, as it came in one read.
-void streams_add_data(Http2Stream *stream, HttpSide from, Span bytes, HttpEvent event);
+// The next piece of a DATA frame's content, as it came in one read. `is_last` if none can follow.
+void streams_add_data(Http2Stream *stream, HttpSide from, Span bytes, bool is_last,
+                      HttpEvent event);
 
 // That side's message is whole.
 void streams_finish(Http2Connection *connection, Http2Stream *stream, HttpSide from);

@@ -1,6 +1,6 @@
 #include "sanitise/source/upstream_mention.h"
 
-#include "core/base/byte_vector.h"
+#include "core/base/wide_vector.h"
 
 typedef struct {
     Span host;
@@ -49,15 +49,45 @@ static bool is_named_between(Span text, size_t start, size_t end, const Upstream
     return false;
 }
 
+// The same for whole stretches. Gives the start of the first that may name it, or of the rest.
+FOR_WIDE_CPU static size_t skip_stretches(Span text, size_t start, Span port) {
+    size_t last = port.len - 1;
+    uint8_t first_digit = (uint8_t)port.ptr[1];
+    uint8_t last_digit = (uint8_t)port.ptr[last];
+    for (; start + STRETCH + port.len <= text.len; start += STRETCH) {
+        WideVector found = {0};
+#pragma GCC unroll 4
+        for (size_t at = 0; at < STRETCH; at += sizeof found) {
+            const char *bytes = text.ptr + start + at;
+            found |= (WideVector)((wide_vector_load(bytes) == ':') &
+                                  (wide_vector_load(bytes + 1) == first_digit) &
+                                  (wide_vector_load(bytes + last) == last_digit));
+        }
+        if (wide_vector_bits(found))
+            break;
+    }
+    return start;
+}
+
+static ByteVector colons(ByteVector bytes) {
+    return (ByteVector)(bytes == ':');
+}
+
 static bool is_named_in(Span text, const Upstream *upstream) {
     Span port = upstream->port;
     size_t start = 0;
-    for (; start + sizeof(ByteVector) + port.len <= text.len; start += sizeof(ByteVector)) {
+    for (;; start += sizeof(ByteVector)) {
+        if (text.len - start > STRETCH + port.len && cpu_is_wide())
+            start = skip_stretches(text, start, port);
+        if (start + sizeof(ByteVector) + port.len > text.len)
+            break;
         if (block_may_name(text.ptr + start, port) &&
             is_named_between(text, start, start + sizeof(ByteVector), upstream))
             return true;
     }
-    return is_named_between(text, start, text.len - MIN(text.len, port.len - 1), upstream);
+    size_t end = text.len - MIN(text.len, port.len - 1);
+    return start < end && bytes_hold(text.ptr + start, end - start, colons) &&
+           is_named_between(text, start, end, upstream);
 }
 
 bool mentions_upstream(const Transaction *transaction) {
