@@ -19,21 +19,28 @@ static inline ByteVector not_blanks(ByteVector bytes) {
     return (ByteVector)((bytes != ' ') & (bytes != '\t') & (bytes != '\r') & (bytes != '\n'));
 }
 
-// <name>label</name><value>
-static Span label_before_element(Span before) {
-    size_t name =
-        span_ends_with(before, SPAN(">")) ? bytes_find_last(before.ptr, before.len, tag_starts) : 0;
-    Span end_tag = span_from(before, name);
-    // The cells of a table are many.
-    if (!name || end_tag.ptr[0] != '/' ||
-        !(span_equal(end_tag, SPAN("/td>")) ||
-          name_ends_with_word(end_tag, LABEL_WORDS " th td dt")))
-        return SPAN_ABSENT;
-    size_t label = bytes_find_last(before.ptr, name - 1, tag_ends);
-    return label ? span_trim(span_slice(before, label, name - 1)) : SPAN_ABSENT;
+// The text of the element whose end tag is after `before`.
+static inline Span text_of_element(Span before) {
+    size_t start = bytes_find_last(before.ptr, before.len, tag_ends);
+    return start ? span_trim(span_from(before, start)) : SPAN_ABSENT;
 }
 
-// "Your password is <b>", or "Password: <b>"
+// `name` is just past the < of the end tag.
+__attribute__((noinline)) static Span label_if_named(Span before, size_t name) {
+    return name_ends_with_word(span_from(before, name), LABEL_WORDS " th td dt")
+               ? text_of_element(span_slice(before, 0, name - 1))
+               : SPAN_ABSENT;
+}
+
+static inline Span label_in_element(Span before) {
+    // The cells of a table are many.
+    if (span_ends_with(before, SPAN("</td>")))
+        return text_of_element(span_slice(before, 0, before.len - strlen("</td>")));
+    size_t name =
+        span_ends_with(before, SPAN(">")) ? bytes_find_last(before.ptr, before.len, tag_starts) : 0;
+    return name && before.ptr[name] == '/' ? label_if_named(before, name) : SPAN_ABSENT;
+}
+
 static Span label_in_sentence(Span before) {
     bool has_colon = span_ends_with(before, SPAN(":"));
     before.len -= has_colon;
@@ -45,8 +52,8 @@ static Span label_in_sentence(Span before) {
     return has_colon || has_verb ? span_from(before, start) : SPAN_ABSENT;
 }
 
-Span element_label(const Layer *layer, Span name, const char *start) {
-    Span before = text_before(layer, start);
-    before.len = bytes_find_last(before.ptr, before.len, not_blanks);
-    return name_is_emphasis(name) ? label_in_sentence(before) : label_before_element(before);
+Span label_at(LabelPlace place, Span before) {
+    if (!span_ends_with(before, SPAN(">")))
+        before.len = bytes_find_last(before.ptr, before.len, not_blanks);
+    return place == LABEL_IN_SENTENCE ? label_in_sentence(before) : label_in_element(before);
 }

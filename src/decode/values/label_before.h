@@ -12,8 +12,18 @@ enum {
 // Of an element that sets a value off from its sentence, as <b> and <code> do.
 bool name_is_emphasis(Span name);
 
-// What the element or the sentence before the tag at `start` calls that element; else absent.
-Span element_label(const Layer *layer, Span name, const char *start);
+typedef enum {
+    LABEL_NOWHERE,
+    LABEL_IN_ELEMENT, // <th>label</th><td>
+    LABEL_IN_SENTENCE // "Your password is <b>", or "Password: <b>"
+} LabelPlace;
+
+static inline LabelPlace label_place_of(Span element_name) {
+    return name_is_emphasis(element_name) ? LABEL_IN_SENTENCE : LABEL_IN_ELEMENT;
+}
+
+// What the text before a tag, as text_before gives it, calls its element; else absent.
+Span label_at(LabelPlace place, Span before);
 
 // Takes the text after the last `separator` off the end of `text`. Absent if there is none.
 static inline Span take_last(Span *text, char separator) {

@@ -112,8 +112,11 @@ size_t value_labels(const Value *value, Span labels[MAX_LABELS]) {
     labels[0] = SPAN_ABSENT;
     if (value->protobuf)
         return (labels[0] = label_in_protobuf(value)).len > 0;
-    if (value->kind == VALUE_ELEMENT)
-        return (labels[0] = element_label(value->layer, value->name, value->text.ptr)).len > 0;
+    if (value->kind == VALUE_ELEMENT) {
+        labels[0] =
+            label_at(label_place_of(value->name), text_before(value->layer, value->text.ptr));
+        return labels[0].len > 0;
+    }
     if (name_is_emphasis(value->name))
         return 0;
     if (value_is_json(value) && value->parent && value->parent->kind == VALUE_OBJECT)

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef enum {
     ELEMENT_UNWANTED,
-    ELEMENT_WANTED_BY_LABEL, // only where wants_label takes what element_label gives for it
+    ELEMENT_WANTED_BY_LABEL, // only where wants_label takes what label_at gives for it
     ELEMENT_WANTED
 } ElementUse;
 
@@ -24,9 +24,9 @@ typedef enum {
 typedef struct {
     uint64_t key; // a seeded hash; 0 while the slot is empty
     uint32_t name_len;
-    uint8_t nesting; // of the walk that read it
-    bool may_have_label;
-    uint8_t closing; // a TagClosing
+    uint8_t nesting;     // of the walk that read it
+    uint8_t label_place; // a LabelPlace
+    uint8_t closing;     // a TagClosing
 } PlainTag;
 
 // Set the functions and `context`, and leave the rest zeroed. Each must always answer the same.

@@ -12,8 +12,9 @@ enum {
 };
 
 typedef struct {
-    size_t from; // where an element's content starts
-    size_t to;   // where the walk is to go on within it
+    size_t from;     // where an element's content starts
+    size_t to;       // where the walk is to go on within it
+    size_t name_len; // of the element, unless it is the outermost
 } SkippedRange;
 
 // Set `count` and `taken` to 0.

@@ -136,24 +136,52 @@ static size_t search_lines(const EchoSearch *search, Layer *layer, size_t search
              ((load((here) + 1) | (uint8_t)((mark) == '<' ? 0x20 : 0xff)) ==                       \
               (uint8_t)((mark) == '<' ? 'b' : 0xff)))
 
-// Passes over the stretches that have none.
-FOR_WIDE_CPU static size_t skip_unbroken_widely(Span text, size_t at, char mark) {
-    for (; at + STRETCH < text.len; at += STRETCH) {
-        WideVector breaks = {0};
+// Whether what stands before the mark at `at`, which is not 0, may be a piece of a secret.
+static inline bool may_follow_piece(const bool *alphabet, Span text, size_t at) {
+    char before = text.ptr[at - 1];
+    return alphabet[(unsigned char)before] || before == '=' ||
+           (before == '\r' && at > 1 && text.ptr[at - 2] != '>');
+}
+
+// The first that may follow a piece, or where less than a stretch is left.
+FOR_WIDE_CPU ALWAYS_INLINE size_t skip_unbroken(const bool *alphabet, Span text, size_t at,
+                                                char mark) {
+    for (size_t last = text.len - STRETCH; at < last; at += STRETCH) {
+        WideVector blocks[STRETCH / sizeof(WideVector)];
+        WideVector any = {0};
 #pragma GCC unroll 4
-        for (size_t i = 0; i < STRETCH; i += sizeof breaks)
-            breaks |= BREAKS_AT(WideVector, wide_vector_load, text.ptr + at + i, mark);
-        if (wide_vector_bits(breaks))
-            break;
+        for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++) {
+            blocks[i] =
+                BREAKS_AT(WideVector, wide_vector_load, text.ptr + at + i * sizeof any, mark);
+            any |= blocks[i];
+        }
+        if (G_LIKELY(!wide_vector_bits(any)))
+            continue;
+        uint64_t breaks = 0;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
+            breaks |= wide_vector_bits(blocks[i]) << i * sizeof any;
+        for (; breaks; breaks &= breaks - 1) {
+            size_t found = at + (unsigned)__builtin_ctzll(breaks);
+            if (may_follow_piece(alphabet, text, found))
+                return found;
+        }
     }
     return at;
 }
 
-// The next of them; else the text's length.
-static size_t find_break(Span text, size_t at, char mark) {
+FOR_WIDE_CPU static size_t skip_unbroken_widely(const bool *alphabet, Span text, size_t at,
+                                                char mark) {
+    return mark == '<' ? skip_unbroken(alphabet, text, at, '<')
+                       : skip_unbroken(alphabet, text, at, '\n');
+}
+
+// The next of them, though it may pass some that follow no piece; else the text's length.
+ALWAYS_INLINE size_t find_break(const bool *alphabet, Span text, size_t at, char mark) {
     const size_t width = sizeof(ByteVector);
     at = MAX(at, 1);
-    at = at + STRETCH < text.len && cpu_is_wide() ? skip_unbroken_widely(text, at, mark) : at;
+    if (at + STRETCH < text.len && cpu_is_wide())
+        at = skip_unbroken_widely(alphabet, text, at, mark);
     for (; at + width < text.len; at += width) {
         uint64_t breaks =
             byte_vector_bits(BREAKS_AT(ByteVector, byte_vector_load, text.ptr + at, mark));
@@ -165,13 +193,13 @@ static size_t find_break(Span text, size_t at, char mark) {
     return MIN(at, text.len);
 }
 
-static inline void search_over_breaks(const EchoSearch *search, Layer *layer, char mark) {
+ALWAYS_INLINE void search_over_breaks(const EchoSearch *search, Layer *layer, char mark) {
     const bool *alphabet = secrets_alphabet(search->secrets);
     Span text = layer->text;
     size_t searched = 0;
     // JSON has neither mark as a rule, and memchr says so soonest.
     size_t at = span_find_byte(text, mark) == SPAN_NOT_FOUND ? text.len : 0;
-    for (size_t found; (found = find_break(text, at, mark)) < text.len;) {
+    for (size_t found; (found = find_break(alphabet, text, at, mark)) < text.len;) {
         size_t start = found;
         for (const char *byte = "\r="; mark == '\n' && *byte; byte++)
             start -= start > at && text.ptr[start - 1] == *byte;
