@@ -68,9 +68,10 @@ static Decoded inflate_with(int window, Span input, size_t limit, GString *out) 
 // Setting one up takes a third as long as a small body does, so each thread keeps its own.
 static struct libdeflate_decompressor *own_decompressor(void) {
     static GPrivate own = G_PRIVATE_INIT((GDestroyNotify)libdeflate_free_decompressor);
-    if (!g_private_get(&own))
-        g_private_set(&own, libdeflate_alloc_decompressor());
-    return g_private_get(&own);
+    struct libdeflate_decompressor *decompressor = g_private_get(&own);
+    if (!decompressor)
+        g_private_set(&own, decompressor = libdeflate_alloc_decompressor());
+    return decompressor;
 }
 
 // libdeflate is faster, but must be told the size. One whole gzip member, as nearly every body is,
@@ -203,11 +204,11 @@ static void encode_zstd(Span input, GString *out) {
 }
 
 const Codec *codec_named(Span name) {
-    static const Codec codecs[] = {{"gzip", decode_gzip, encode_gzip},
-                                   {"x-gzip", decode_gzip, encode_gzip},
-                                   {"deflate", decode_deflate, encode_deflate},
-                                   {"br", decode_brotli, encode_brotli},
-                                   {"zstd", decode_zstd, encode_zstd}};
+    static const Codec codecs[] = {{"gzip", decode_gzip, encode_gzip, true},
+                                   {"x-gzip", decode_gzip, encode_gzip, true},
+                                   {"deflate", decode_deflate, encode_deflate, true},
+                                   {"br", decode_brotli, encode_brotli, false},
+                                   {"zstd", decode_zstd, encode_zstd, false}};
     for (size_t i = 0; i < G_N_ELEMENTS(codecs); i++) {
         if (span_equal_nocase(name, span_of_string(codecs[i].name)))
             return &codecs[i];

@@ -16,6 +16,7 @@ typedef struct {
     const char *name;
     Decoded (*decode)(Span input, size_t limit, GString *out);
     void (*encode)(Span input, GString *out);
+    bool is_deflate; // so a byte stands for 1,032 at most
 } Codec;
 
 // NULL for a name that is not known.

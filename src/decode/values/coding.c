@@ -1,11 +1,13 @@
 #include "decode/values/coding.h"
 
 #include "core/message/anomaly.h"
+#include "core/message/status.h"
 #include "decode/grpc/frames.h"
 #include "decode/values/codecs.h"
 
 enum {
-    MAX_CODINGS = 4
+    MAX_CODINGS = 4,
+    LARGEST_COPIED = 16 * 1024 // a larger body is given the buffer that it was decoded in
 };
 
 // In the order in which they were applied.
@@ -15,30 +17,38 @@ typedef struct {
     bool unknown; // or too many
 } Codings;
 
-static void add_codings(Codings *codings, const Headers *headers, Span header) {
-    for (size_t i = 0; i < headers->count; i++) {
-        Span own = headers->items[i].name;
-        if (own.len < header.len || !span_equal_nocase(span_trim(own), header))
+static void add_codings(Codings *codings, Span list) {
+    for (Span name; span_split(&list, ',', &name);) {
+        name = span_trim(name);
+        if (!name.len || span_equal_nocase(name, SPAN("identity")) ||
+            span_equal_nocase(name, SPAN("chunked")))
             continue;
-        Span rest = headers->items[i].value;
-        for (Span name; span_split(&rest, ',', &name);) {
-            name = span_trim(name);
-            if (!name.len || span_equal_nocase(name, SPAN("identity")) ||
-                span_equal_nocase(name, SPAN("chunked")))
-                continue;
-            const Codec *codec = codec_named(name);
-            if (codec && codings->count < MAX_CODINGS)
-                codings->codecs[codings->count++] = codec;
-            else
-                codings->unknown = true;
-        }
+        const Codec *codec = codec_named(name);
+        if (codec && codings->count < MAX_CODINGS)
+            codings->codecs[codings->count++] = codec;
+        else
+            codings->unknown = true;
     }
+}
+
+// Returns whether any header's name is long enough to be that one.
+static inline bool add_header_codings(Codings *codings, const Headers *headers, Span name) {
+    bool has_long_name = false;
+    for (size_t i = 0; i < headers->count; i++) {
+        const Header *header = &headers->items[i];
+        if (header->name.len < name.len)
+            continue;
+        has_long_name = true;
+        if (span_equal_nocase(span_trim(header->name), name))
+            add_codings(codings, header->value);
+    }
+    return has_long_name;
 }
 
 static Codings codings_of(const Message *message) {
     Codings codings = {0};
-    add_codings(&codings, &message->headers, SPAN("Content-Encoding"));
-    add_codings(&codings, &message->headers, SPAN("Transfer-Encoding"));
+    if (add_header_codings(&codings, &message->headers, SPAN("Content-Encoding")))
+        add_header_codings(&codings, &message->headers, SPAN("Transfer-Encoding"));
     return codings;
 }
 
@@ -85,6 +95,27 @@ static void note_undecoded(Transaction *transaction, const char *side, const Cod
                      fault_of(result));
 }
 
+static void free_buffer(void *buffer) {
+    g_string_free(buffer, TRUE);
+}
+
+// Most bodies are small, and a copy costs less than a buffer for each. So a thread keeps one.
+static GPrivate spare_buffer = G_PRIVATE_INIT(free_buffer);
+
+static GString *take_spare_buffer(void) {
+    GString *buffer = g_private_get(&spare_buffer);
+    g_private_set(&spare_buffer, NULL);
+    return buffer ? g_string_truncate(buffer, 0) : g_string_new(NULL);
+}
+
+// Call after take_spare_buffer.
+static Span move_to_arena(Arena *arena, GString *buffer) {
+    if (buffer->len > LARGEST_COPIED || buffer->allocated_len > 2 * (size_t)LARGEST_COPIED)
+        return arena_adopt(arena, buffer);
+    g_private_set(&spare_buffer, buffer);
+    return arena_copy(arena, span_of_buffer(buffer));
+}
+
 static void decompress(Transaction *transaction, Message *message, const char *side, size_t limit) {
     if (!message || !message->body.len)
         return;
@@ -102,14 +133,14 @@ static void decompress(Transaction *transaction, Message *message, const char *s
     while (codings.count--) {
         const Codec *codec = codings.codecs[codings.count];
         g_autoptr(GString) input = g_steal_pointer(&content);
-        content = g_string_new(NULL);
+        content = take_spare_buffer();
         Decoded result = codec->decode(input ? span_of_buffer(input) : encoded, limit, content);
         if (result != DECODED) {
             note_undecoded(transaction, side, codec, result, limit);
             return;
         }
     }
-    message->body = arena_adopt(&transaction->arena, g_steal_pointer(&content));
+    message->body = move_to_arena(&transaction->arena, g_steal_pointer(&content));
     message->encoded_body = encoded;
 }
 
@@ -166,6 +197,23 @@ void transaction_decompress(Transaction *transaction, size_t limit) {
     grpc_split_bodies(transaction);
     for (size_t i = 0, left = limit; i < transaction->message_count; i++)
         decompress_message(transaction, &transaction->messages[i], &left);
+}
+
+size_t transaction_deflated_size(const Transaction *transaction) {
+    const Message *messages[] = {transaction->request, transaction->response};
+    size_t size = 0;
+    for (size_t i = 0; transaction->exact && i < G_N_ELEMENTS(messages); i++) {
+        Codings codings =
+            messages[i] && messages[i]->body.len ? codings_of(messages[i]) : (Codings){0};
+        if (codings.count > 1 || (codings.count && !codings.codecs[0]->is_deflate))
+            return 0;
+        size += codings.count ? messages[i]->body.len : 0;
+    }
+    for (size_t i = 0; size && i < G_N_ELEMENTS(messages); i++) {
+        if (messages[i] && message_is_grpc(messages[i]))
+            return 0;
+    }
+    return transaction->message_count ? 0 : size;
 }
 
 Span message_decompress_start(Arena *arena, const Message *message, Span encoded, size_t limit) {

@@ -8,6 +8,10 @@
 // become its messages, which have that limit together.
 void transaction_decompress(Transaction *transaction, size_t limit);
 
+// The bytes that it would decompress, if all are in gzip or deflate just once; else 0. Other
+// codings can make any amount out of a few bytes.
+size_t transaction_deflated_size(const Transaction *transaction);
+
 // The content of a compressed gRPC message that follows `head`; absent if it cannot be had.
 Span grpc_decompress(Arena *arena, const Message *head, Span body, size_t limit);
 

@@ -1,6 +1,7 @@
 // Runs transactions through stages on several threads. Each stage sees one batch at a time and in
 // order, so the result is the same at any thread count; it is different stages that overlap. A
-// batch stays on one thread throughout, and so in one core's cache.
+// batch stays on one thread throughout, and so in one core's cache. While it waits for its turn,
+// that thread may begin another.
 #pragma once
 
 #include "core/message/transaction.h"
@@ -12,7 +13,7 @@ enum {
 
 typedef struct {
     GPtrArray *transactions; // the pipeline owns them
-    GPtrArray *notes;        // one for each, if the producer gives any
+    GPtrArray *notes;        // those that the producer gave
     // For one stage to leave to a later one: text, and how many transactions it covers.
     GString *text;
     guint covered;
@@ -27,13 +28,16 @@ typedef struct {
     void *context;
 } Stage;
 
-// Gives a transaction for the pipeline to own, or NULL at the end. It may set `note`.
-typedef Transaction *(*Producer)(void *context, void **note);
+typedef struct {
+    Transaction *transaction; // for the pipeline to own; NULL at the end
+    void *note;               // or NULL
+    size_t growth;            // bytes to allow for what `prepare` will add to it
+} Produced;
 
-// Uses a thread for the producer and for each stage, up to the number of cores or OFCAP_THREADS.
-void pipeline_run(Producer produce, void *context, const Stage *stages, size_t count);
+typedef Produced (*Producer)(void *context);
 
-// The same, but each batch first goes through `prepare`, on any free thread and in no order. What
-// that returns is ignored.
-void pipeline_run_prepared(Producer produce, void *context, Stage prepare, const Stage *stages,
-                           size_t count);
+// Each batch first goes through `prepare`, unless that is zeroed: on any free thread and in no
+// order. What it returns is ignored. There are as many threads as can be of use, up to the number
+// of cores or OFCAP_THREADS.
+void pipeline_run(Producer produce, void *context, Stage prepare, const Stage *stages,
+                  size_t count);

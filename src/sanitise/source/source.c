@@ -41,7 +41,9 @@ struct Source {
 };
 
 enum {
-    PROGRESS_EVERY = 64
+    PROGRESS_EVERY = 64,
+    // More than text shrinks by. Deflate can reach 1,032, which makes a batch of about 32 MiB.
+    GROWTH_ALLOWED_FOR = 16
 };
 
 static void capture_free(void *item) {
@@ -75,15 +77,13 @@ static Transaction *next_wanted(const Source *source, SourceCapture *capture, GE
     return NULL;
 }
 
-static Transaction *read_next(void *context, void **note G_GNUC_UNUSED) {
-    Source *source = context;
+static Transaction *read_next(Source *source) {
     __auto_type reading = &source->reading;
     for (; reading->current < source->chosen->len; reading->current++) {
         SourceCapture *chosen = source->chosen->pdata[reading->current];
         const Reconstruction *capture = chosen->reconstruction;
         Transaction *transaction = next_wanted(source, chosen, &reading->error);
         if (transaction) {
-            transaction_decompress(transaction, source->rules->max_decompressed);
             if (reading->doing && reading->count++ % PROGRESS_EVERY == 0)
                 terminal_progress(reading->doing, reading->passed + reconstruct_position(capture),
                                   source->size);
@@ -94,6 +94,32 @@ static Transaction *read_next(void *context, void **note G_GNUC_UNUSED) {
         reading->passed += reconstruct_size(capture);
     }
     return NULL;
+}
+
+static void decompress(const Source *source, Transaction *transaction) {
+    transaction_decompress(transaction, source->rules->max_decompressed);
+}
+
+// Reading is the work of one thread at a time, so it leaves decompression to decompress_batch,
+// where that cannot make a batch huge. A note marks those transactions.
+static Produced produce(void *context) {
+    Source *source = context;
+    Produced next = {.transaction = read_next(source)};
+    if (!next.transaction)
+        return next;
+    next.growth = transaction_deflated_size(next.transaction) * GROWTH_ALLOWED_FOR;
+    if (next.growth)
+        next.note = next.transaction;
+    else
+        decompress(source, next.transaction);
+    return next;
+}
+
+static bool decompress_batch(Batch *batch, void *source) {
+    for (guint i = 0; i < batch->notes->len; i++)
+        decompress(source, batch->notes->pdata[i]);
+    g_ptr_array_set_size(batch->notes, 0);
+    return true;
 }
 
 static bool pass_on_error(Source *source, GError **error) {
@@ -115,8 +141,10 @@ static void rewind_captures(Source *source, ReconstructOrder order) {
     source->index = 0;
 }
 
-static bool search_ahead(Batch *batch, void *redactor) {
-    redactor_search_ahead(redactor, batch->transactions, batch->notes);
+static bool search_ahead(Batch *batch, void *context) {
+    const Source *source = context;
+    decompress_batch(batch, context);
+    redactor_search_ahead(source->redactor, batch->transactions, batch->notes);
     return true;
 }
 
@@ -138,8 +166,8 @@ static bool learn_secrets(Source *source, GError **error) {
         for (guint i = 0; i < source->captures->len; i++)
             ((SourceCapture *)source->captures->pdata[i])->summary = (CaptureSummary){0};
         source_show_progress(source, "finding secrets");
-        pipeline_run_prepared(read_next, source, (Stage){search_ahead, source->redactor},
-                              &(Stage){learn, source->redactor}, 1);
+        pipeline_run(produce, source, (Stage){search_ahead, source},
+                     &(Stage){learn, source->redactor}, 1);
         if (!pass_on_error(source, error))
             return false;
         again = redactor_wants_another_pass(source->redactor);
@@ -266,7 +294,9 @@ Transaction *source_next_with_line(Source *source, Span *line, GError **error) {
             *line = SPAN_ABSENT;
         return transaction;
     }
-    Transaction *transaction = read_next(source, NULL);
+    Transaction *transaction = read_next(source);
+    if (transaction)
+        decompress(source, transaction);
     source->index += transaction != NULL;
     pass_on_error(source, error);
     if (transaction && source->mode == SOURCE_LIVE)
@@ -279,7 +309,7 @@ Transaction *source_next_with_line(Source *source, Span *line, GError **error) {
 bool source_feed(Source *source, Stage first, Stage second, GError **error) {
     g_assert(source->mode == SOURCE_SANITISED && !source->corpus);
     const Stage stages[] = {{sanitise, source->redactor}, first, second};
-    pipeline_run(read_next, source, stages, G_N_ELEMENTS(stages));
+    pipeline_run(produce, source, (Stage){decompress_batch, source}, stages, G_N_ELEMENTS(stages));
     return pass_on_error(source, error);
 }
 

@@ -17,7 +17,7 @@ typedef struct {
     void *context;
 } VisitStage;
 
-static Transaction *read_chosen(void *context, void **note) {
+static Produced read_chosen(void *context) {
     VisitReader *reader = context;
     const SourceVisit *visit = reader->visit;
     while (!visit->has_read || reader->read < visit->read) {
@@ -33,13 +33,13 @@ static Transaction *read_chosen(void *context, void **note) {
         if (visit->chooses && !visit->chooses(visit->filter, transaction, index))
             continue;
         reader->chosen++;
-        SourceItem *item = *note = arena_new(&transaction->arena, SourceItem, 1);
+        SourceItem *item = arena_new(&transaction->arena, SourceItem, 1);
         *item = (SourceItem){transaction, .index = index, .line = line};
         if (reader->as_read)
             reader->as_read(item, reader->context);
-        return g_steal_pointer(&transaction);
+        return (Produced){g_steal_pointer(&transaction), .note = item};
     }
-    return NULL;
+    return (Produced){0};
 }
 
 static bool visit_batch(Batch *batch, void *context) {
@@ -64,7 +64,7 @@ bool source_visit_with(SourceVisit *visit, const char *doing, SourceVisitors vis
                             {visit_batch, &(VisitStage){visitors.second, context}}};
     Stage prepare = {visitors.prepare ? visit_batch : NULL,
                      &(VisitStage){visitors.prepare, context}};
-    pipeline_run_prepared(read_chosen, &reader, prepare, stages, visitors.second ? 2 : 1);
+    pipeline_run(read_chosen, &reader, prepare, stages, visitors.second ? 2 : 1);
     terminal_clear_status();
     if (!visit->has_read) {
         visit->read = reader.read;
