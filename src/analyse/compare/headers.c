@@ -25,25 +25,40 @@ static bool are_in_step(const Message *expected, const Message *actual) {
         message_is_grpc(expected) || message_is_grpc(actual))
         return false;
     for (size_t i = 0; i < headers->count; i++) {
-        if (!span_equal(headers->items[i].name, actual->headers.items[i].name) ||
+        if (!span_equal_short(headers->items[i].name, actual->headers.items[i].name) ||
             !stands_alone(headers, i))
             return false;
     }
     return true;
 }
 
-static const Node *parse_some(Arena *arena, const Message *response, size_t first, size_t count) {
-    return head_parse(arena, &(Headers){response->headers.items + first, count},
+static const Node *parse_rest(Arena *arena, const Message *response, size_t first) {
+    const Headers *headers = &response->headers;
+    return head_parse(arena, &(Headers){headers->items + first, headers->count - first},
                       response_is_bodiless(response));
 }
 
-static void compare_some(Comparison *comparison, size_t first, size_t count) {
+static void compare_rest(Comparison *comparison, size_t first) {
     Arena *arena = &comparison->step.arena;
-    const Node *left = parse_some(arena, comparison->expected->response, first, count);
-    const Node *right = parse_some(arena, comparison->actual->response, first, count);
+    const Node *left = parse_rest(arena, comparison->expected->response, first);
+    const Node *right = parse_rest(arena, comparison->actual->response, first);
     Location *root = arena_new(arena, Location, 1);
     *root = location_of_part(answer_where(arena, ANSWER_HEADERS), left);
     compare_nodes(comparison, root, left, right);
+}
+
+static const Node *parse_one(Arena *arena, const Message *response, size_t position) {
+    return header_parse(arena, &response->headers.items[position], response_is_bodiless(response));
+}
+
+static void compare_one(Comparison *comparison, size_t position) {
+    Arena *arena = &comparison->step.arena;
+    const Node *left = parse_one(arena, comparison->expected->response, position);
+    const Node *right = parse_one(arena, comparison->actual->response, position);
+    Location *places = arena_take(arena, 2 * sizeof *places);
+    places[0] = location_of_part(answer_where(arena, ANSWER_HEADERS), left->parent);
+    places[1] = location_in(&places[0], LOCATION_MEMBER, left->name, 0, left);
+    compare_nodes(comparison, &places[1], left, right);
 }
 
 bool compare_headers_in_step(Comparison *comparison) {
@@ -55,14 +70,14 @@ bool compare_headers_in_step(Comparison *comparison) {
     for (size_t i = 0; i < expected->count; i++) {
         // From then on, an id among a value's words may name another thing on this host.
         if (comparison->ids.has_renamed) {
-            compare_some(comparison, i, expected->count - i);
+            compare_rest(comparison, i);
             break;
         }
         const Header *header = &expected->items[i];
-        if (span_equal(header->value, actual->items[i].value) && !name_is_id(header->name))
+        if (span_equal_short(header->value, actual->items[i].value) && !name_is_id(header->name))
             comparison->verdict->checked_values++;
         else
-            compare_some(comparison, i, 1);
+            compare_one(comparison, i);
     }
     return true;
 }

@@ -134,8 +134,8 @@ bool answers_agree(const Transaction *a, const Transaction *b, size_t part) {
     const Headers *right = headers_of(b, part);
     bool same = left && right && left->count == right->count;
     for (size_t i = 0; same && i < left->count; i++)
-        same = span_equal(left->items[i].name, right->items[i].name) &&
-               span_equal(left->items[i].value, right->items[i].value);
+        same = span_equal_short(left->items[i].name, right->items[i].name) &&
+               span_equal_short(left->items[i].value, right->items[i].value);
     return same;
 }
 

@@ -11,6 +11,7 @@
 
 enum {
     LARGEST_BUFFER = 1 << 20,
+    LARGEST_BESIDE_FILE = 128 * 1024, // so that it is still in the processor's cache when written
     WINDOW = 32 * 1024
 };
 
@@ -83,23 +84,28 @@ static void move_to_file(Store *store) {
     g_string_truncate(store->buffer, 0);
 }
 
-GString *store_begin(Store *store) {
+char *store_begin(Store *store, size_t most) {
     store->begun = store->buffer->len;
-    return store->buffer;
+    return g_string_set_size(store->buffer, store->begun + most)->str + store->begun;
 }
 
-void store_end(Store *store, size_t number) {
+void store_end(Store *store, size_t number, size_t len) {
+    g_assert(len <= store->buffer->len - store->begun);
+    g_string_truncate(store->buffer, store->begun + len);
+    Extent extent = {store->file_size + store->begun + 1, len};
     if (number >= store->extents->len)
         g_array_set_size(store->extents, (guint)number + 1);
-    g_array_index(store->extents, Extent, number) =
-        (Extent){store->file_size + store->begun + 1, store->buffer->len - store->begun};
-    if (store->buffer->len >= LARGEST_BUFFER && !store->is_stuck)
+    g_array_index(store->extents, Extent, number) = extent;
+    if (store->buffer->len >= (store->fd < 0 ? LARGEST_BUFFER : LARGEST_BESIDE_FILE) &&
+        !store->is_stuck)
         move_to_file(store);
 }
 
 void store_put(Store *store, size_t number, Span bytes) {
-    span_append(store_begin(store), bytes);
-    store_end(store, number);
+    char *room = store_begin(store, bytes.len);
+    if (bytes.len)
+        memcpy(room, bytes.ptr, bytes.len);
+    store_end(store, number, bytes.len);
 }
 
 static void read_file(const Store *store, uint64_t offset, char *bytes, size_t len) {

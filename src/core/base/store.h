@@ -15,10 +15,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_unref)
 // Keeps a copy. Numbers may come in any order.
 void store_put(Store *store, size_t number, Span bytes);
 
-// The same in two steps, for a string that is made piece by piece: append it to the buffer, and
-// then give its number.
-GString *store_begin(Store *store);
-void store_end(Store *store, size_t number);
+// The same in two steps, for a string that is made piece by piece: write it into the room for
+// `most` bytes that the first gives, and then give its number and its length.
+char *store_begin(Store *store, size_t most);
+void store_end(Store *store, size_t number, size_t len);
 
 // A copy in `arena`; absent if nothing was put under that number. Several threads may get
 // at once, while none puts.

@@ -1,61 +1,102 @@
-// One walk over the fields both writes and reads them, so the two cannot disagree.
+// One walk over the fields measures, writes and reads them, so the three cannot disagree. All of it
+// is inlined, which leaves each direction only its own moves.
 #include "core/message/stored.h"
 
+typedef enum {
+    TRANSFER_MEASURES,
+    TRANSFER_WRITES,
+    TRANSFER_READS
+} TransferDirection;
+
 typedef struct {
-    GString *out; // NULL when reading
-    Span in;
-    Arena *arena;
+    TransferDirection direction;
+    size_t size; // that has been measured
+    char *at;
+    const char *end;
+    Arena *arena; // for reading
 } Transfer;
 
-// Inlined, each field is one move.
+// A span begins with one byte: its length, or one of these.
+enum {
+    LENGTH_FOLLOWS = 254,
+    LENGTH_OF_ABSENT = 255
+};
+
+ALWAYS_INLINE char *take_bytes(Transfer *transfer, size_t len) {
+    g_assert(len <= (size_t)(transfer->end - transfer->at));
+    transfer->at += len;
+    return transfer->at - len;
+}
+
 ALWAYS_INLINE void transfer_bytes(Transfer *transfer, void *bytes, size_t len) {
-    if (transfer->out) {
-        span_append(transfer->out, (Span){bytes, len});
-        return;
-    }
-    g_assert(len <= transfer->in.len);
-    memcpy(bytes, transfer->in.ptr, len);
-    transfer->in = span_from(transfer->in, len);
+    if (transfer->direction == TRANSFER_MEASURES)
+        transfer->size += len;
+    else if (transfer->direction == TRANSFER_WRITES)
+        transfer->at = mempcpy(transfer->at, bytes, len);
+    else
+        memcpy(bytes, take_bytes(transfer, len), len);
 }
 
 #define TRANSFER(field) transfer_bytes(transfer, &(field), sizeof(field))
-#define TRANSFER_LIST(items, count)                                                                \
-    (TRANSFER(count), transfer->out                                                                \
-                          ? (items)                                                                \
-                          : ((items) = arena_alloc(transfer->arena, sizeof *(items) * (count))))
 
+// Measures the most that it can take.
+ALWAYS_INLINE void transfer_length(Transfer *transfer, size_t *len) {
+    uint8_t first = 0;
+    if (transfer->direction == TRANSFER_MEASURES) {
+        transfer->size += sizeof first + sizeof *len;
+    } else if (transfer->direction == TRANSFER_WRITES) {
+        first = (uint8_t)MIN(*len, LENGTH_FOLLOWS);
+        TRANSFER(first);
+    } else {
+        TRANSFER(first);
+        *len = first;
+    }
+    if (G_UNLIKELY(first == LENGTH_FOLLOWS))
+        TRANSFER(*len);
+}
+
+#define TRANSFER_LIST(items, count)                                                                \
+    do {                                                                                           \
+        transfer_length(transfer, &(count));                                                       \
+        if (transfer->direction == TRANSFER_READS && (count))                                      \
+            (items) = arena_alloc(transfer->arena, sizeof *(items) * (count));                     \
+    } while (0)
+
+// A span that is read is absent until then.
 ALWAYS_INLINE void transfer_span(Transfer *transfer, Span *span) {
-    size_t len = span->ptr ? span->len : SIZE_MAX;
-    TRANSFER(len);
-    if (transfer->out) {
-        span_append(transfer->out, *span);
-    } else if (len != SIZE_MAX) {
-        g_assert(len <= transfer->in.len);
-        *span = span_slice(transfer->in, 0, len);
-        transfer->in = span_from(transfer->in, len);
+    if (transfer->direction == TRANSFER_READS) {
+        size_t len = 0;
+        bool is_absent = transfer->at < transfer->end && (uint8_t)*transfer->at == LENGTH_OF_ABSENT;
+        transfer_length(transfer, &len);
+        if (!is_absent)
+            *span = (Span){take_bytes(transfer, len), len};
+    } else if (transfer->direction == TRANSFER_WRITES && !span->ptr) {
+        *transfer->at++ = (char)LENGTH_OF_ABSENT;
+    } else {
+        Span own = *span;
+        transfer_length(transfer, &own.len);
+        transfer_bytes(transfer, (char *)own.ptr, own.len);
     }
 }
 
-// On a copy, which the compiler can keep in registers.
-static void transfer_spans(Transfer *transfer, Span **spans) {
-    Transfer own = *transfer;
-    for (; *spans; spans++)
-        transfer_span(&own, *spans);
-    transfer->in = own.in;
-}
-
-#define TRANSFER_SPANS(...) transfer_spans(transfer, (Span *[]){__VA_ARGS__, NULL})
-
-static void transfer_headers(Transfer *transfer, Headers *headers) {
+ALWAYS_INLINE void transfer_headers(Transfer *transfer, Headers *headers) {
     TRANSFER_LIST(headers->items, headers->count);
-    for (size_t i = 0; i < headers->count; i++)
-        TRANSFER_SPANS(&headers->items[i].name, &headers->items[i].value);
+    for (size_t i = 0; i < headers->count; i++) {
+        transfer_span(transfer, &headers->items[i].name);
+        transfer_span(transfer, &headers->items[i].value);
+    }
 }
 
-static void transfer_message(Transfer *transfer, Message *message) {
-    TRANSFER_SPANS(&message->method, &message->path, &message->query, &message->reason,
-                   &message->version, &message->call, &message->body, &message->encoded_body,
-                   &message->wire);
+ALWAYS_INLINE void transfer_message(Transfer *transfer, Message *message) {
+    transfer_span(transfer, &message->method);
+    transfer_span(transfer, &message->path);
+    transfer_span(transfer, &message->query);
+    transfer_span(transfer, &message->reason);
+    transfer_span(transfer, &message->version);
+    transfer_span(transfer, &message->call);
+    transfer_span(transfer, &message->body);
+    transfer_span(transfer, &message->encoded_body);
+    transfer_span(transfer, &message->wire);
     transfer_headers(transfer, &message->headers);
     transfer_headers(transfer, &message->trailers);
     TRANSFER(message->status);
@@ -66,17 +107,18 @@ static void transfer_message(Transfer *transfer, Message *message) {
     TRANSFER(message->last_event);
 }
 
-static void transfer_messages(Transfer *transfer, Message **messages, size_t *count) {
+ALWAYS_INLINE void transfer_messages(Transfer *transfer, Message **messages, size_t *count) {
     TRANSFER_LIST(*messages, *count);
     for (size_t i = 0; i < *count; i++)
         transfer_message(transfer, &(*messages)[i]);
-    if (!transfer->out && !*count)
-        *messages = NULL;
 }
 
-static void transfer_transaction(Transfer *transfer, Transaction *line) {
-    TRANSFER_SPANS(&line->capture, &line->listen, &line->upstream, &line->scheme,
-                   &line->upstream_scheme);
+ALWAYS_INLINE void transfer_transaction(Transfer *transfer, Transaction *line) {
+    transfer_span(transfer, &line->capture);
+    transfer_span(transfer, &line->listen);
+    transfer_span(transfer, &line->upstream);
+    transfer_span(transfer, &line->scheme);
+    transfer_span(transfer, &line->upstream_scheme);
     TRANSFER(line->conn);
     TRANSFER(line->seq);
     TRANSFER(line->stream);
@@ -105,13 +147,19 @@ static void transfer_transaction(Transfer *transfer, Transaction *line) {
         transfer_span(transfer, &message->body);
     }
     TRANSFER_LIST(line->anomalies, line->anomaly_count);
-    for (size_t i = 0; i < line->anomaly_count; i++)
-        TRANSFER_SPANS(&line->anomalies[i].kind, &line->anomalies[i].detail);
+    for (size_t i = 0; i < line->anomaly_count; i++) {
+        transfer_span(transfer, &line->anomalies[i].kind);
+        transfer_span(transfer, &line->anomalies[i].detail);
+    }
     TRANSFER_LIST(line->redactions, line->redaction_count);
     for (size_t i = 0; i < line->redaction_count; i++) {
         Redaction *record = &line->redactions[i];
-        TRANSFER_SPANS(&record->where, &record->at, &record->spelling, &record->rule,
-                       &record->placeholder, &record->format);
+        transfer_span(transfer, &record->where);
+        transfer_span(transfer, &record->at);
+        transfer_span(transfer, &record->spelling);
+        transfer_span(transfer, &record->rule);
+        transfer_span(transfer, &record->placeholder);
+        transfer_span(transfer, &record->format);
         TRANSFER(record->item);
         TRANSFER(record->offset);
         TRANSFER(record->length);
@@ -119,8 +167,12 @@ static void transfer_transaction(Transfer *transfer, Transaction *line) {
 }
 
 void transaction_store(Store *store, size_t number, const Transaction *transaction) {
-    transfer_transaction(&(Transfer){.out = store_begin(store)}, (Transaction *)transaction);
-    store_end(store, number);
+    Transfer measuring = {.direction = TRANSFER_MEASURES};
+    transfer_transaction(&measuring, (Transaction *)transaction);
+    char *room = store_begin(store, measuring.size);
+    Transfer writing = {TRANSFER_WRITES, .at = room};
+    transfer_transaction(&writing, (Transaction *)transaction);
+    store_end(store, number, (size_t)(writing.at - room));
 }
 
 Transaction *transaction_load(const Store *store, size_t number) {
@@ -128,6 +180,8 @@ Transaction *transaction_load(const Store *store, size_t number) {
     Span bytes = store_get(store, number, &transaction->arena);
     if (!bytes.ptr)
         return NULL;
-    transfer_transaction(&(Transfer){.in = bytes, .arena = &transaction->arena}, transaction);
+    Transfer reading = {TRANSFER_READS, .at = (char *)bytes.ptr, span_end(bytes),
+                        &transaction->arena};
+    transfer_transaction(&reading, transaction);
     return g_steal_pointer(&transaction);
 }

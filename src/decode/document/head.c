@@ -14,7 +14,7 @@ enum {
 static Span lower_case(Arena *arena, Span text) {
     char *copy = (char *)arena_copy(arena, text).ptr;
     for (size_t i = 0; i < text.len; i++)
-        copy[i] = g_ascii_tolower(copy[i]);
+        copy[i] = (char)(g_ascii_isupper(copy[i]) ? copy[i] | 0x20 : copy[i]);
     return (Span){copy, text.len};
 }
 
@@ -81,9 +81,9 @@ static Span plain_value(Arena *arena, Span name, Span value) {
     return word_is_among(name, WORD_LISTS) ? sorted_list(arena, lower_case(arena, value)) : value;
 }
 
-static Node *add_string(Arena *arena, Node *parent, Span name, Span value) {
+static Node *add_string(Arena *arena, Node *parent, Span name, Span key, Span value) {
     Node *node = node_add(arena, parent, NODE_STRING, CONTENT_HEAD, name);
-    node->key = lower_case(arena, name);
+    node->key = key;
     node->raw = node->text = value.ptr ? span_trim(value) : SPAN("");
     return node;
 }
@@ -97,7 +97,7 @@ Node *cookie_parse(Arena *arena, Node *parent, Span header) {
     Node *cookie = node_add(arena, parent, NODE_OBJECT, CONTENT_HEAD, span_trim(name));
     cookie->key = cookie->name;
     cookie->raw = header;
-    Node *value = add_string(arena, cookie, SPAN_ABSENT, pair);
+    Node *value = add_string(arena, cookie, SPAN_ABSENT, SPAN_ABSENT, pair);
     Span bare = unquoted(value->raw);
     bool backslashed = bare.len < value->raw.len && span_find_byte(bare, '\\') != SPAN_NOT_FOUND;
     value->text = unescape(arena, backslashed ? ESCAPING_JSON : ESCAPING_PERCENT, bare);
@@ -105,7 +105,7 @@ Node *cookie_parse(Arena *arena, Node *parent, Span header) {
         span_split(&pair, '=', &name);
         if (!(name = span_trim(name)).len)
             continue;
-        Node *attribute = add_string(arena, cookie, name, pair);
+        Node *attribute = add_string(arena, cookie, name, lower_case(arena, name), pair);
         if (word_is_among(name, "SameSite Domain"))
             attribute->text = lower_case(arena, attribute->raw);
     }
@@ -125,6 +125,23 @@ static void join(Arena *arena, Node *header, Span value) {
     header->raw = arena_adopt(arena, joined);
 }
 
+static void make_plain(Arena *arena, Node *header, bool counts_length) {
+    if (!counts_length && span_equal(header->key, SPAN("content-length")))
+        header->raw = SPAN("its length");
+    header->text = plain_value(arena, header->name, header->raw);
+    if (span_equal(header->key, SPAN("content-type")) &&
+        span_starts_with(header->text, SPAN("multipart/")))
+        header->raw = header->text;
+}
+
+Node *header_parse(Arena *arena, const Header *header, bool counts_length) {
+    Node *head = node_add(arena, NULL, NODE_OBJECT, CONTENT_HEAD, SPAN_ABSENT);
+    Node *node =
+        add_string(arena, head, header->name, lower_case(arena, header->name), header->value);
+    make_plain(arena, node, counts_length);
+    return node;
+}
+
 Node *head_parse(Arena *arena, const Headers *headers, bool counts_length) {
     Node *head = node_add(arena, NULL, NODE_OBJECT, CONTENT_HEAD, SPAN_ABSENT);
     g_autoptr(GHashTable) by_key = headers->count > FEW_HEADERS ? span_table_new(NULL, NULL) : NULL;
@@ -133,22 +150,17 @@ Node *head_parse(Arena *arena, const Headers *headers, bool counts_length) {
         // HTTP/2's pseudo-headers, which a HAR file lists, are no part of an answer.
         if (span_at(header->name, 0) == ':' || span_equal_nocase(header->name, SPAN("Set-Cookie")))
             continue;
-        Node *node = find_header(head, by_key, lower_case(arena, header->name));
+        Span key = lower_case(arena, header->name);
+        Node *node = find_header(head, by_key, key);
         if (node)
             join(arena, node, header->value);
         else
-            node = add_string(arena, head, header->name, header->value);
+            node = add_string(arena, head, header->name, key, header->value);
         if (by_key)
             g_hash_table_insert(by_key, &node->key, node);
     }
-    for (Node *node = head->first; node; node = node->next) {
-        if (!counts_length && span_equal(node->key, SPAN("content-length")))
-            node->raw = SPAN("its length");
-        node->text = plain_value(arena, node->name, node->raw);
-        if (span_equal(node->key, SPAN("content-type")) &&
-            span_starts_with(node->text, SPAN("multipart/")))
-            node->raw = node->text;
-    }
+    for (Node *node = head->first; node; node = node->next)
+        make_plain(arena, node, counts_length);
     Node *cookies = node_add(arena, head, NODE_OBJECT, CONTENT_HEAD, SPAN("Set-Cookie"));
     cookies->key = SPAN("set-cookie");
     for (size_t i = 0; i < headers->count; i++) {

@@ -10,6 +10,10 @@
 // Content-Length keeps its value only if `counts_length`: beside a body it says nothing new.
 Node *head_parse(Arena *arena, const Headers *headers, bool counts_length);
 
+// What head_parse makes of a header that is neither repeated nor Set-Cookie. Its parent is a head
+// with no other member.
+Node *header_parse(Arena *arena, const Header *header, bool counts_length);
+
 // One Set-Cookie header as a cookie, which is attached to `parent` unless that is NULL.
 Node *cookie_parse(Arena *arena, Node *parent, Span header);
 

@@ -9,7 +9,7 @@ const char *content_name(Content content) {
 }
 
 Node *node_add(Arena *arena, Node *parent, NodeKind kind, Content content, Span name) {
-    Node *node = arena_new(arena, Node, 1);
+    Node *node = arena_take(arena, sizeof *node);
     *node = (Node){.kind = kind, .content = content, .name = name, .key = name, .parent = parent};
     if (parent) {
         node->position = parent->count++;

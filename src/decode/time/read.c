@@ -1,6 +1,8 @@
 // The forms that times are written in, and writing one again.
 #include "decode/time/notation.h"
 
+#include "core/base/words.h"
+
 #include <time.h>
 
 // pattern.h explains the letters. A comma starts no fraction: in a CSV it starts the next value.
@@ -20,6 +22,7 @@
     "[[,][ and][ ]" AMOUNT "[[,][ and][ ]" AMOUNT "]]"
 
 enum {
+    EPOCH_DIGITS = 10, // of its seconds
     REMEMBERED_TEXTS = 256,
     LONGEST_REMEMBERED = 64
 };
@@ -104,23 +107,27 @@ static TimeScan scan_start(Span text) {
 
 // Refuses most words and numbers, without a look at the forms.
 static bool may_start_time(Span text) {
-    static const char openings[] =
-        "jan feb mar apr may jun jul aug sep oct nov dec sun mon tue wed "
-        "thu fri sat noo mid tod tom yes las nex jus rig mom sec abo ove "
-        "alm nea mor les und hal one few a   an  in  ";
     size_t digits = span_skip(span_slice(text, 0, MIN(text.len, 9)), 0, "0123456789");
     if (digits)
         return (digits <= 4 || digits == 8) &&
                (g_ascii_isalpha(span_at(text, digits)) ||
                 byte_in(span_at(text, digits), " -/.:_%+&\\\xc2\xe2"));
-    char opening[4] = "    ";
-    for (size_t i = 0; i < 3 && g_ascii_isalpha(span_at(text, i)); i++)
-        opening[i] = text.ptr[i] | ('a' - 'A');
-    for (const char *known = openings; *known; known += sizeof opening) {
-        if (memcmp(known, opening, sizeof opening) == 0)
-            return true;
-    }
-    return false;
+    size_t letters = 0;
+    while (letters < 3 && g_ascii_isalpha(span_at(text, letters)))
+        letters++;
+    return word_is_among(span_slice(text, 0, letters),
+                         "jan feb mar apr may jun jul aug sep oct nov dec sun mon tue wed thu fri "
+                         "sat noo mid tod tom yes las nex jus rig mom sec abo ove alm nea mor les "
+                         "und hal one few a an in");
+}
+
+// The same for `whole_forms`. A letter of "now" may be escaped.
+static bool may_be_whole_form(Span text) {
+    uint64_t century = 0;
+    if (!g_ascii_isdigit(span_at(text, 0)))
+        return byte_in(span_at(text, 0), "nN%\\");
+    return (text.len == 4 || text.len == 8 || text.len == 12 || text.len == 14) &&
+           span_to_uint64(span_slice(text, 0, 2), &century) && century >= 19 && century <= 22;
 }
 
 static Time read_forms(Span text, const TimeForm *form, const char **pattern) {
@@ -161,22 +168,20 @@ static Time read_any_form(Span text, const char **pattern) {
 }
 
 static Time read_epoch(Span text) {
-    enum {
-        DIGITS = 10
-    };
     const uint64_t year_2201 = 7289654400;
     size_t digits = span_skip(text, 0, "0123456789");
     uint64_t seconds = 0;
-    if (digits < DIGITS || digits > DIGITS + 9 || (digits - DIGITS) % 3 || text.ptr[0] == '0' ||
+    if (digits < EPOCH_DIGITS || digits > EPOCH_DIGITS + 9 || (digits - EPOCH_DIGITS) % 3 ||
+        text.ptr[0] == '0' ||
         (digits < text.len &&
          (text.ptr[digits] != '.' || !span_is_digits(span_from(text, digits + 1)))) ||
-        !span_to_uint64(span_slice(text, 0, DIGITS), &seconds) || seconds >= year_2201)
+        !span_to_uint64(span_slice(text, 0, EPOCH_DIGITS), &seconds) || seconds >= year_2201)
         return (Time){0};
-    Time time = {(Notation)(NOTATION_SECONDS + (digits - DIGITS) / 3),
+    Time time = {(Notation)(NOTATION_SECONDS + (digits - EPOCH_DIGITS) / 3),
                  text.len,
                  SECOND_US,
                  {.epoch_us = (int64_t)seconds * SECOND_US}};
-    for (size_t at = DIGITS; at < text.len && time.resolution_us > 1; at++) {
+    for (size_t at = EPOCH_DIGITS; at < text.len && time.resolution_us > 1; at++) {
         if (at != digits)
             time.fields.epoch_us += (text.ptr[at] - '0') * (time.resolution_us /= 10);
     }
@@ -187,7 +192,7 @@ static Time read_whole(Span text, const char **pattern) {
     Time time = read_epoch(text);
     if (!time.notation)
         time = read_any_form(text, pattern);
-    if (time.len != text.len)
+    if (time.len != text.len && may_be_whole_form(text))
         time = read_forms(text, whole_forms, pattern);
     return time.len == text.len ? time : (Time){0};
 }
@@ -204,6 +209,9 @@ Time time_of(Span text) {
         Time time;
     } recent[4];
     static _Thread_local unsigned reads;
+    // Most values that are asked about end here.
+    if (text.len < EPOCH_DIGITS && !may_start_time(text) && !may_be_whole_form(text))
+        return (Time){0};
     bool fits = text.len && text.len <= sizeof recent->text;
     for (size_t i = 0; fits && i < G_N_ELEMENTS(recent); i++) {
         if (span_equal_short(text, (Span){recent[i].text, recent[i].time.len}))

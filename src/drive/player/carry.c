@@ -17,7 +17,7 @@ typedef struct {
     int64_t now_us;
     bool lacks_times;
     Arena arena;                  // which the edited transaction takes over
-    GArray *swaps;                // of the field at hand
+    GArray *swaps;                // of the field at hand; NULL while it has none
     Transaction *edited;          // made at the first swap
     const StreamMessage *message; // if it is not the request that is sent
     Span body;                    // of that message, as it will be sent
@@ -26,6 +26,10 @@ typedef struct {
 static Message *edited_request(CarriedRequest *request) {
     request->edited = request->edited ?: transaction_borrow(request->recorded);
     return request->edited->request;
+}
+
+static GArray *swaps_of(CarriedRequest *request) {
+    return request->swaps = request->swaps ?: g_array_new(FALSE, FALSE, sizeof(Swap));
 }
 
 // The host's value, if an earlier answer gave one.
@@ -69,7 +73,7 @@ static void swap_use(CarriedRequest *request, const Use *use, Span text, bool is
                        : write_value(&request->arena, &place, text, is_original);
     GString *at = g_string_new(NULL);
     use_append_at(at, use);
-    swaps_add(request->swaps, (Edit){spot.offset, spot.length, written}, from_index,
+    swaps_add(swaps_of(request), (Edit){spot.offset, spot.length, written}, from_index,
               arena_adopt(&request->arena, at));
 }
 
@@ -127,7 +131,7 @@ static void swap_cookies(CarriedRequest *request, const Field *field) {
         if (own.index && !own.pair.len)
             trimmed = span_between(pair.ptr, rest.ptr ?: span_end(pair));
         if (own.index)
-            swaps_add(request->swaps,
+            swaps_add(swaps_of(request),
                       (Edit){(size_t)(trimmed.ptr - header.ptr), trimmed.len,
                              arena_copy(&request->arena, own.pair)},
                       own.index, field->name);
@@ -163,18 +167,13 @@ static void make_swaps(CarriedRequest *request, const Field *field) {
         *(request->message ? &request->body
                            : message_field(edited_request(request), field->part, field->item)) =
             bytes;
-    g_array_set_size(request->swaps, 0);
-}
-
-static bool is_carried_into(const Field *field) {
-    return field->part == PART_PATH || field->part == PART_QUERY || field->part == PART_HEADER ||
-           field->part == PART_TRAILER || field->part == PART_BODY;
+    g_clear_pointer(&request->swaps, g_array_unref);
 }
 
 static void carry_into_field(const Field *field, void *context) {
     CarriedRequest *request = context;
     const Carrier *carrier = request->carrier;
-    if (!is_carried_into(field))
+    if (!field_carries_values(field))
         return;
     if (!request->lacks_times)
         times_of_field(request->recorded, field, swap_time, request);
@@ -184,7 +183,7 @@ static void carry_into_field(const Field *field, void *context) {
     uses_of_field(request->recorded, field, names_host ? NULL : carrier->bindings, on_use, request);
     if (span_equal_nocase(field->name, SPAN("Cookie")))
         swap_cookies(request, field);
-    if (request->swaps->len)
+    if (request->swaps)
         make_swaps(request, field);
 }
 
@@ -216,9 +215,12 @@ static void carry_into_basic(CarriedRequest *request, size_t item) {
 }
 
 // Adds the cookies that only the host set, and drops a header that has none left.
-static void finish_cookies(CarriedRequest *request) {
+static void finish_cookies(CarriedRequest *request, const JarClient *client) {
+    if (!client && !request->edited)
+        return;
     g_autoptr(GString) others = g_string_new(NULL);
-    jar_append_others(request->carrier->jar, request->recorded, others);
+    if (client)
+        jar_append_others(client, request->recorded, others);
     if (!others->len && !request->edited)
         return;
     Headers *headers = &edited_request(request)->headers;
@@ -259,22 +261,23 @@ static void bind_address(const Carrier *carrier, Span address) {
 
 Transaction *carry_into_request(const Carrier *carrier, size_t position,
                                 const Transaction *recorded, int64_t now_us, bool lacks_times) {
-    g_autoptr(GArray) swaps = g_array_new(FALSE, FALSE, sizeof(Swap));
-    CarriedRequest request = {carrier, position, recorded, now_us, lacks_times, .swaps = swaps};
+    CarriedRequest request = {carrier, position, recorded, now_us, lacks_times, .swaps = NULL};
     if (carrier->sends_own_address) {
         bind_address(carrier, headers_find(&recorded->request->headers, SPAN("Host")));
         bind_address(carrier, recorded->listen);
         bind_address(carrier, recorded->upstream);
     }
     fields_of_message(recorded->request, ROLE_REQUEST, carry_into_field, &request);
-    for (size_t i = 0; i < recorded->request->headers.count; i++) {
+    const JarClient *client = jar_client_of(carrier->jar, recorded);
+    const Headers *headers = &recorded->request->headers;
+    for (size_t i = 0; i < headers->count; i++) {
         carry_into_basic(&request, i);
-        Span name = jar_rename_header(carrier->jar, recorded,
-                                      recorded->request->headers.items[i].name, &request.arena);
+        Span name = client ? jar_rename_header(client, headers->items[i].name, &request.arena)
+                           : SPAN_ABSENT;
         if (name.ptr)
             edited_request(&request)->headers.items[i].name = name;
     }
-    finish_cookies(&request);
+    finish_cookies(&request, client);
     if (request.edited)
         arena_take_over(&request.edited->arena, &request.arena);
     arena_clear(&request.arena);
@@ -283,12 +286,10 @@ Transaction *carry_into_request(const Carrier *carrier, size_t position,
 
 Span carry_into_message(const Carrier *carrier, size_t position, const Transaction *recorded,
                         size_t message, Arena *arena) {
-    g_autoptr(GArray) swaps = g_array_new(FALSE, FALSE, sizeof(Swap));
     CarriedRequest request = {carrier,
                               position,
                               recorded,
                               g_get_real_time(),
-                              .swaps = swaps,
                               .message = &recorded->messages[message],
                               .body = recorded->messages[message].body};
     field_of_stream_message(recorded, message, carry_into_field, &request);

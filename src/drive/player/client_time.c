@@ -79,6 +79,8 @@ static void note_time(const Use *time G_GNUC_UNUSED, void *context) {
 
 static void look_for_time(const Field *field, void *context) {
     RequestTimes *times = context;
+    if (!field_carries_values(field))
+        return;
     uint64_t key = field->part == PART_HEADER && !field_is_protobuf(field)
                        ? span_hash(field->name) * 31 + span_hash(*field->bytes)
                        : 0;

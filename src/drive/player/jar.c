@@ -18,16 +18,16 @@ typedef struct Cookie {
     Span own_name;
     JarCookie own;
     Span path;
-    struct Client *client;
+    JarClient *client;
     bool is_shared; // another client was given the same
     struct Cookie *next;
 } Cookie;
 
-typedef struct Client {
+struct JarClient {
     Cookie *cookies; // the latest of each name
     uint64_t index;  // of its latest answer
     uint64_t conn;   // of that
-} Client;
+};
 
 struct Jar {
     Arena arena;
@@ -49,7 +49,7 @@ void jar_free(Jar *jar) {
     g_free(jar);
 }
 
-static bool has_recorded_cookies(const Client *client) {
+static bool has_recorded_cookies(const JarClient *client) {
     const Cookie *cookie = client->cookies;
     while (cookie && !cookie->recorded_name.ptr)
         cookie = cookie->next;
@@ -57,11 +57,12 @@ static bool has_recorded_cookies(const Client *client) {
 }
 
 // NULL for one that has not been given a cookie yet.
-static Client *client_of(const Jar *jar, const Transaction *recorded) {
-    Client *latest = g_hash_table_lookup(jar->clients, GSIZE_TO_POINTER(recorded->conn));
-    Client *likely = NULL;
+static JarClient *client_of(const Jar *jar, const Transaction *recorded) {
+    JarClient *latest = g_hash_table_lookup(jar->clients, GSIZE_TO_POINTER(recorded->conn));
+    JarClient *likely = NULL;
     const Headers *headers = &recorded->request->headers;
-    for (size_t i = 0; g_hash_table_size(jar->cookies) && i < headers->count; i++) {
+    size_t count = g_hash_table_size(jar->cookies) ? headers->count : 0;
+    for (size_t i = 0; i < count; i++) {
         Span rest = span_equal_nocase(headers->items[i].name, SPAN("Cookie"))
                         ? headers->items[i].value
                         : SPAN_ABSENT;
@@ -97,7 +98,7 @@ static Span pair_of(Arena *arena, const Node *cookie) {
                       span_trim(span_slice(cookie->raw, 0, span_until(cookie->raw, 0, ";"))));
 }
 
-static Cookie **find_link(Client *client, Span name, bool by_own_name) {
+static Cookie **find_link(JarClient *client, Span name, bool by_own_name) {
     Cookie **link = &client->cookies;
     while (*link && !((by_own_name ? (*link)->own_name : (*link)->recorded_name).ptr &&
                       span_equal(by_own_name ? (*link)->own_name : (*link)->recorded_name, name)))
@@ -106,7 +107,7 @@ static Cookie **find_link(Client *client, Span name, bool by_own_name) {
 }
 
 // The new cookie stands for what the old one did, until the host sets that again.
-static Cookie *set_recorded(Jar *jar, Client *client, const Node *set, int64_t now_us) {
+static Cookie *set_recorded(Jar *jar, JarClient *client, const Node *set, int64_t now_us) {
     Cookie **link = find_link(client, set->name, false);
     link = *link ? link : find_link(client, set->name, true);
     Cookie *cookie = arena_new(&jar->arena, Cookie, 1);
@@ -144,12 +145,12 @@ static bool sets_cookie(const Transaction *transaction) {
 }
 
 void jar_learn(Jar *jar, uint64_t index, const Transaction *recorded, const Transaction *answer) {
-    Client *client = client_of(jar, recorded);
+    JarClient *client = client_of(jar, recorded);
     if (!client && !sets_cookie(recorded) && !sets_cookie(answer))
         return;
     g_auto(Arena) arena = {0};
     const Node *sides[] = {cookies_set(&arena, recorded), cookies_set(&arena, answer)};
-    client = client ?: arena_new(&jar->arena, Client, 1);
+    client = client ?: arena_new(&jar->arena, JarClient, 1);
     client->index = index;
     client->conn = recorded->conn;
     g_hash_table_insert(jar->clients, GSIZE_TO_POINTER(recorded->conn), client);
@@ -184,15 +185,18 @@ void jar_learn(Jar *jar, uint64_t index, const Transaction *recorded, const Tran
 
 JarCookie jar_find(Jar *jar, const Transaction *recorded, Span pair) {
     const Cookie *cookie = g_hash_table_lookup(jar->cookies, &pair);
-    const Client *client = cookie && cookie->is_shared ? client_of(jar, recorded) : NULL;
+    const JarClient *client = cookie && cookie->is_shared ? client_of(jar, recorded) : NULL;
     for (const Cookie *own = client ? client->cookies : NULL; own; own = own->next)
         cookie = span_equal(own->recorded, pair) ? own : cookie;
     return cookie && cookie->recorded_name.ptr ? cookie->own : (JarCookie){0};
 }
 
-Span jar_rename_header(Jar *jar, const Transaction *recorded, Span name, Arena *arena) {
-    const Client *client = client_of(jar, recorded);
-    for (const Cookie *cookie = client ? client->cookies : NULL; cookie; cookie = cookie->next) {
+const JarClient *jar_client_of(const Jar *jar, const Transaction *recorded) {
+    return client_of(jar, recorded);
+}
+
+Span jar_rename_header(const JarClient *client, Span name, Arena *arena) {
+    for (const Cookie *cookie = client->cookies; cookie; cookie = cookie->next) {
         Span old = cookie->recorded_name;
         if (old.len < SHORT_VALUE || !span_ends_with_nocase(name, old) ||
             span_equal(old, cookie->own_name) || !cookie->own_name.len ||
@@ -205,10 +209,9 @@ Span jar_rename_header(Jar *jar, const Transaction *recorded, Span name, Arena *
     return SPAN_ABSENT;
 }
 
-void jar_append_others(Jar *jar, const Transaction *recorded, GString *out) {
-    const Client *client = client_of(jar, recorded);
+void jar_append_others(const JarClient *client, const Transaction *recorded, GString *out) {
     Span path = endpoint_path(recorded->request);
-    for (const Cookie *cookie = client ? client->cookies : NULL; cookie; cookie = cookie->next) {
+    for (const Cookie *cookie = client->cookies; cookie; cookie = cookie->next) {
         if (!cookie->recorded_name.ptr && cookie->own.pair.len &&
             span_starts_with(path, cookie->path))
             span_append(g_string_append(out, "; "), cookie->own.pair);
@@ -220,14 +223,14 @@ static size_t size_of(const Jar *jar) {
 }
 
 static int latest_first(const void *a, const void *b) {
-    uint64_t left = ((const Client *)a)->index;
-    uint64_t right = ((const Client *)b)->index;
+    uint64_t left = ((const JarClient *)a)->index;
+    uint64_t right = ((const JarClient *)b)->index;
     return (left < right) - (left > right);
 }
 
-static void copy_client(Jar *to, const Client *old) {
-    Client *client = arena_new(&to->arena, Client, 1);
-    *client = (Client){NULL, old->index, old->conn};
+static void copy_client(Jar *to, const JarClient *old) {
+    JarClient *client = arena_new(&to->arena, JarClient, 1);
+    *client = (JarClient){NULL, old->index, old->conn};
     if (!g_hash_table_contains(to->clients, GSIZE_TO_POINTER(old->conn)))
         g_hash_table_insert(to->clients, GSIZE_TO_POINTER(old->conn), client);
     Cookie **link = &client->cookies;

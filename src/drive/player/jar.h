@@ -5,6 +5,7 @@
 #include "core/message/transaction.h"
 
 typedef struct Jar Jar;
+typedef struct JarClient JarClient;
 
 Jar *jar_new(void);
 void jar_free(Jar *jar);
@@ -22,12 +23,15 @@ typedef struct {
 // The spans are valid until the next jar_learn.
 JarCookie jar_find(Jar *jar, const Transaction *recorded, Span pair);
 
+// Who sent a request; NULL for one that has been given no cookie. Valid until the jar changes.
+const JarClient *jar_client_of(const Jar *jar, const Transaction *recorded);
+
 // A header that ends in a cookie's name, such as X-CSRF-7F3A, follows a cookie that the host names
 // otherwise. Absent if it stays as it is.
-Span jar_rename_header(Jar *jar, const Transaction *recorded, Span name, Arena *arena);
+Span jar_rename_header(const JarClient *client, Span name, Arena *arena);
 
 // Appends the cookies that the host set and the recording did not, each after "; ".
-void jar_append_others(Jar *jar, const Transaction *recorded, GString *out);
+void jar_append_others(const JarClient *client, const Transaction *recorded, GString *out);
 
 // For traffic that has no end. Once the jar has grown large, this keeps the present cookies of the
 // `most` latest clients, and nothing else.

@@ -3,13 +3,9 @@
 #include "core/base/terminal.h"
 
 void name_step(Operations *operations, Step *step, Transaction *recorded) {
-    g_autoptr(GString) name = g_string_new(NULL);
-    g_autoptr(GString) action = g_string_new(NULL);
-    operations_name(operations, recorded, name, action);
-    step->endpoint = g_intern_string(name->str);
-    if (action->len)
-        span_append(g_string_append_c(name, ' '), span_of_buffer(action));
-    step->operation = action->len ? g_intern_string(name->str) : step->endpoint;
+    OperationNames names = operations_intern(operations, recorded);
+    step->endpoint = names.endpoint;
+    step->operation = names.operation;
 }
 
 void name_steps(Operations *operations, const Recording *recording) {

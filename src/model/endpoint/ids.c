@@ -80,11 +80,15 @@ bool text_may_hold_generated(Span text) {
 }
 
 bool text_could_be_id(Span text) {
-    if (text.len < SHORTEST_POSSIBLE_ID || span_until(text, 0, ". ") < text.len)
+    if (text.len < SHORTEST_POSSIBLE_ID)
         return false;
-    SegmentTraits traits = traits_of(text);
-    return traits.runs ? !traits.prose && !text_is_version(text) && !text_is_numbered_name(text)
-                       : text_looks_generated(text);
+    if (!bytes_hold(text.ptr, text.len, byte_vector_digits))
+        return text.len >= SHORTEST_WITHOUT_DIGITS && span_find_byte(text, '.') == SPAN_NOT_FOUND &&
+               text_looks_generated(text);
+    if (span_is_digits(text))
+        return true;
+    return span_find_byte(text, '.') == SPAN_NOT_FOUND && !traits_of(text).prose &&
+           !text_is_version(text) && !text_is_numbered_name(text);
 }
 
 bool text_is_date(Span text) {

@@ -47,7 +47,7 @@ bool header_is_protocol(Span name) {
 static inline bool has_own_values(const Field *field) {
     if (field->part == PART_HEADER || field->part == PART_TRAILER)
         return !header_is_protocol(field->name);
-    return field->part == PART_PATH || field->part == PART_QUERY || field->part == PART_BODY;
+    return field_carries_values(field);
 }
 
 bool field_may_have_uses(const Transaction *transaction, const Field *field) {
@@ -190,14 +190,13 @@ static void visit_records(const UseSearch *search, const Field *field, FieldReco
     }
 }
 
-static void search_field(const Field *field, void *context) {
-    UseSearch search = *(UseSearch *)context;
+__attribute__((noinline)) static void walk_for_uses(UseSearch search, const Field *field,
+                                                    bool is_own) {
     FieldRecords records;
     visit_records(&search, field, &records);
     search.records = records.count ? &records : NULL;
     bool is_header = field->part == PART_HEADER || field->part == PART_TRAILER;
     bool is_content = field->part == PART_PATH || field->part == PART_BODY;
-    bool is_own = has_own_values(field);
     search.in_protocol = is_header && !is_own;
     bool has_values = (search.bindings || search.wants_texts) && is_own;
     // A value may span a path's segments, or stand in text that has no names.
@@ -212,6 +211,13 @@ static void search_field(const Field *field, void *context) {
         walk_field(field, search_value, &search);
     if (records.others)
         g_hash_table_unref(records.others);
+}
+
+static void search_field(const Field *field, void *context) {
+    const UseSearch *search = context;
+    bool is_own = has_own_values(field);
+    if (is_own || search->repeats || search->transaction->redaction_count)
+        walk_for_uses(*search, field, is_own);
 }
 
 void uses_of_field(const Transaction *transaction, const Field *field, const Bindings *bindings,

@@ -39,6 +39,12 @@ void texts_of_stream(const Transaction *transaction, Sender from, UseVisitor vis
 void texts_and_placeholders_of_field(const Transaction *transaction, const Field *field,
                                      Repeats *repeats, UseVisitor visit, void *context);
 
+// A method, a version, a reason and a header's name hold no variable and no time.
+static inline bool field_carries_values(const Field *field) {
+    return field->part == PART_PATH || field->part == PART_QUERY || field->part == PART_HEADER ||
+           field->part == PART_TRAILER || field->part == PART_BODY;
+}
+
 // False where none of those would visit anything, as for most of a head. It is much quicker.
 bool field_may_have_uses(const Transaction *transaction, const Field *field);
 

@@ -247,7 +247,7 @@ Call call_read(Arena *arena, Message *request, Span by) {
         add_action(&reader, chosen_header);
     read_part(&reader, request, PART_BODY);
     read_part(&reader, request, PART_QUERY);
-    if (!by.ptr && !reader.doubtful.action.ptr)
+    if (!by.ptr && !reader.doubtful.action.ptr && request->query.len)
         read_flag(&reader, request);
     if (reader.scratch)
         g_string_free(reader.scratch, TRUE);

@@ -193,8 +193,9 @@ void known_values_learn(KnownValues *known, const RoutedTransaction *routed) {
     known->template_hash = span_hash(path);
     known->creates = response->status == 201 || span_ends_with(path, SPAN("s")) ||
                      span_ends_with(path, SPAN("s/"));
-    fields_of_message(transaction->request, ROLE_REQUEST, search_field,
-                      &(CandidateSearch){routed, false, add_sent, .context = known});
+    Field sent = field_of_body(transaction->request, ROLE_REQUEST, 0);
+    if (sent.bytes->len)
+        search_field(&sent, &(CandidateSearch){routed, false, add_sent, .context = known});
     fields_of_message(response, ROLE_RESPONSE, search_field,
                       &(CandidateSearch){routed, false, add_issued, known, LISTED_AS_SENT,
                                          may_be_issued, &known->headers});

@@ -6,12 +6,14 @@ struct Operations {
     KnownValues *known;
     Routes *routes;
     Actions *actions;
+    GString *name; // of operations_intern
 };
 
 Operations *operations_new(const Rules *rules) {
     Operations *operations = g_new(Operations, 1);
     KnownValues *known = known_values_new();
-    *operations = (Operations){known, routes_new(rules, known), actions_new(rules)};
+    *operations =
+        (Operations){known, routes_new(rules, known), actions_new(rules), g_string_new(NULL)};
     return operations;
 }
 
@@ -41,10 +43,20 @@ void operations_name(Operations *operations, Transaction *transaction, GString *
                      GString *action) {
     if (!transaction->request)
         return;
-    Span name = routes_name(operations->routes, transaction);
+    Span name = routes_name(operations->routes, transaction, true);
     span_append(endpoint, name);
     if (action)
         actions_name(operations->actions, transaction->request, name, action);
+}
+
+OperationNames operations_intern(Operations *operations, Transaction *transaction) {
+    Span endpoint = routes_name(operations->routes, transaction, false);
+    GString *name = g_string_truncate(operations->name, 0);
+    span_append(name, endpoint);
+    OperationNames names = {.endpoint = g_intern_string(name->str)};
+    actions_name(operations->actions, transaction->request, endpoint, g_string_append_c(name, ' '));
+    names.operation = name->len > endpoint.len + 1 ? g_intern_string(name->str) : names.endpoint;
+    return names;
 }
 
 const GArray *operations_parameters(const Operations *operations) {
@@ -55,5 +67,6 @@ void operations_free(Operations *operations) {
     actions_free(operations->actions);
     routes_free(operations->routes);
     known_values_free(operations->known);
+    g_string_free(operations->name, TRUE);
     g_free(operations);
 }

@@ -30,6 +30,14 @@ void operations_learn_listed(Operations *operations, Transaction *transaction, S
 void operations_name(Operations *operations, Transaction *transaction, GString *endpoint,
                      GString *action);
 
+typedef struct {
+    const char *endpoint;
+    const char *operation; // the endpoint, and then a space and the action if there is one
+} OperationNames;
+
+// The same names as interned strings, without parameters. The transaction must have a request.
+OperationNames operations_intern(Operations *operations, Transaction *transaction);
+
 // Of PathParameter: those of the latest operations_name, and valid until the next.
 const GArray *operations_parameters(const Operations *operations);
 

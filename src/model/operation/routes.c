@@ -308,10 +308,10 @@ Span routes_learn(Routes *routes, const Transaction *transaction) {
     return name_with(routes, transaction, (TemplateHooks){.was_issued = learn_segment});
 }
 
-Span routes_name(Routes *routes, const Transaction *transaction) {
+Span routes_name(Routes *routes, const Transaction *transaction, bool lists_parameters) {
     return name_with(routes, transaction,
                      (TemplateHooks){.was_issued = was_learnt,
-                                     .parameter = add_parameter,
+                                     .parameter = lists_parameters ? add_parameter : NULL,
                                      .answers_alike = true});
 }
 

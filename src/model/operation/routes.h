@@ -16,9 +16,9 @@ void routes_limit(Routes *routes, size_t most);
 // Each returns a name such as "GET /trade/{id}", which is valid until the next call: by what is
 // known so far, or by all that was learnt. The transaction must have a request.
 Span routes_learn(Routes *routes, const Transaction *transaction);
-Span routes_name(Routes *routes, const Transaction *transaction);
+Span routes_name(Routes *routes, const Transaction *transaction, bool lists_parameters);
 
-// Of PathParameter: those of the latest routes_name.
+// Of PathParameter: those of the latest routes_name, if it listed them.
 const GArray *routes_parameters(const Routes *routes);
 
 void routes_free(Routes *routes);
