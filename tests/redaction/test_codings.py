@@ -10,7 +10,7 @@ import brotli
 import pytest
 import zstandard
 from support.exchanges import corpus_of, request, response
-from support.program import public_files
+from support.program import ofcap, public_files
 from support.restore import body_bytes, readings
 
 SECRET = b'{"access_token":"tok-AAAA1111"}'
@@ -157,3 +157,18 @@ def test_a_broken_zstd_body_does_not_spoil_the_next(tmp_path):
     lines = corpus_of(tmp_path, *((request("/"), response(body, "Content-Encoding: zstd"))
                                   for body in (whole[:-4], whole, whole[:6] + b"\xff" * 20, whole)))
     assert [line["response"]["body"] for line in lines] == [None, "some words " * 50] * 2
+
+
+@pytest.mark.parametrize("media_type, body, is_said", [
+    ("application/msgpack", b"\x81\xa8password\xadquiet-lantern", True),
+    ("application/octet-stream", b"\xa1\x68password\x6dquiet-lantern", True),
+    ("application/bson", b"\x0e\0\0\0\x02a\0\x02\0\0\0b\0\0", True),
+    ("application/octet-stream", b"plain text", False),
+    ("application/octet-stream", gzip.compress(b"plain text", mtime=0), False),
+    ("application/x-www-form-urlencoded", b"name=Ren\xe9", False),
+    ("application/x-protobuf", b"\x08\x96\x01", False),
+    ("image/png", b"\x89PNG\r\n\x1a\n\0\0", False)])
+def test_a_request_in_an_unread_binary_format_is_mentioned(tmp_path, media_type, body, is_said):
+    corpus_of(tmp_path, (request("/", f"Content-Type: {media_type}", body=body), response()))
+    said = ofcap("extract", "--dir", tmp_path).stderr, ofcap("audit", "--dir", tmp_path).stdout
+    assert ["binary request bodies" in text for text in said] == [is_said, is_said]

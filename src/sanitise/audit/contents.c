@@ -20,7 +20,7 @@
 #include "sanitise/redact/formats.h"
 #include "sanitise/redact/kept_spots.h"
 #include "sanitise/redact/redactor.h"
-#include "sanitise/redact/stream_topic.h"
+#include "sanitise/redact/unparsed.h"
 #include "sanitise/source/visit.h"
 
 // What the search ahead has made sure of in an answer's body.
@@ -323,8 +323,8 @@ bool check_contents(Audit *audit, GivenSearch *given, uint64_t *lines, GError **
     if (!is_read || scan.error || !report(&scan, error))
         return false;
     *lines += visit.read;
-    if (finder_has_met_unread_messages(finder))
-        audit_say(audit, "%s: advice: " UNREAD_MESSAGES_CAUTION, audit->corpus_path);
+    for (unsigned kinds = finder_unparsed(finder); kinds;)
+        audit_say(audit, "%s: advice: %s", audit->corpus_path, unparsed_take_caution(&kinds));
     if (scan.unread)
         audit_say(audit, "%s: advice: " UNREAD_BYTES_CAUTION " (on %" G_GUINT64_FORMAT " line%s)",
                   audit->corpus_path, scan.unread, plural(scan.unread));

@@ -18,6 +18,7 @@
 #include "sanitise/redact/naming.h"
 #include "sanitise/redact/password_fields.h"
 #include "sanitise/redact/stream_topic.h"
+#include "sanitise/redact/unparsed.h"
 
 enum {
     SHORTEST_IN_A_PATH = 16,
@@ -38,7 +39,7 @@ struct Finder {
     GHashTable *link_ids;
     bool watches;
     bool has_left_nameless;
-    bool has_unread_messages;
+    unsigned unparsed;
     // Of the transaction.
     const Message *request;
     const Message *success; // an error holds no new token, but often a random id of its own
@@ -113,7 +114,7 @@ void finder_enter(Finder *finder, const Transaction *transaction) {
     finder->request_topic =
         finder->request ? request_topic(finder->namer.set->names, finder->request) : TOPIC_NONE;
     finder->calls_login = finder->has_met_watched = false;
-    finder->has_unread_messages |= has_unread_messages(transaction);
+    finder->unparsed |= transaction ? unparsed_in(transaction) : 0;
     nameless_call_clear(&finder->call);
     finder->call = (NamelessCall){transaction, finder->call.logins, .is_read = false};
     finder->stream = (StreamTopics){transaction, .names = finder->namer.set->names};
@@ -569,8 +570,8 @@ bool finder_has_left_nameless(const Finder *finder) {
     return finder->has_left_nameless;
 }
 
-bool finder_has_met_unread_messages(const Finder *finder) {
-    return finder->has_unread_messages;
+unsigned finder_unparsed(const Finder *finder) {
+    return finder->unparsed;
 }
 
 bool finder_keeps(Finder *finder, const Value *value) {

@@ -1,7 +1,7 @@
 #include "sanitise/redact/redactor.h"
 
 #include "sanitise/redact/state.h"
-#include "sanitise/redact/stream_topic.h"
+#include "sanitise/redact/unparsed.h"
 
 #include "core/base/terminal.h"
 
@@ -121,8 +121,8 @@ void redactor_report(const Redactor *redactor) {
     if (finder_has_left_nameless(redactor->finder))
         terminal_say("Fields of Protocol Buffers have no names, so a password outside a login may "
                      "stay. 'ofcap audit' lists where.");
-    if (finder_has_met_unread_messages(redactor->finder))
-        terminal_warn(UNREAD_MESSAGES_CAUTION);
+    for (unsigned kinds = finder_unparsed(redactor->finder); kinds;)
+        terminal_warn("%s", unparsed_take_caution(&kinds));
     const Rules *rules = redactor->rules;
     for (size_t i = 0; i < rules->rules->len; i++) {
         const Rule *rule = rules_at(rules, i);

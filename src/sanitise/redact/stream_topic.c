@@ -33,15 +33,6 @@ Topic stream_topic(StreamTopics *topics, size_t position) {
     return topic;
 }
 
-bool has_unread_messages(const Transaction *transaction) {
-    for (size_t i = 0; transaction && i < transaction->message_count; i++) {
-        const StreamMessage *message = &transaction->messages[i];
-        if (message->type == MESSAGE_BINARY && message->body.len && !span_is_utf8(message->body))
-            return true;
-    }
-    return false;
-}
-
 Span subprotocols_take_token(Span *list) {
     for (Span item; span_split(list, ',', &item);) {
         item = span_trim(item);

@@ -14,13 +14,6 @@ typedef struct {
 // A server's message may also answer the client's login just before it.
 Topic stream_topic(StreamTopics *topics, size_t position);
 
-#define UNREAD_MESSAGES_CAUTION                                                                    \
-    "binary WebSocket messages, such as MessagePack or CBOR, are not parsed, so a password in "    \
-    "one may stay; 'ofcap audit --secret' finds one that you know"
-
-// Whether it has a message that this caution is about.
-bool has_unread_messages(const Transaction *transaction);
-
 // Takes the next token off a Sec-WebSocket-Protocol, where a browser must put one for want of any
 // other header. Absent at the end.
 Span subprotocols_take_token(Span *list);
