@@ -1,5 +1,6 @@
 """Which captures extract takes, and what it will and will not replace."""
 
+import gzip
 import json
 import os
 import resource
@@ -49,6 +50,22 @@ def test_the_same_bytes_every_time_and_on_standard_output(tmp_path):
     assert (
         ofcap("extract", "--dir", tmp_path, "-o", "-").stdout == corpus_path(tmp_path).read_text()
     )
+
+
+@pytest.mark.threads
+def test_compressed_answers_among_plain_ones_lose_their_secrets_on_any_threads(tmp_path):
+    def answer(number):
+        body = b'{"echo":"tok-AAAA%04d","token":"tok-AAAA%04d"}' % ((number + 700) % 1500, number)
+        body += b" " * (number % 5 * 400)
+        return response(gzip.compress(body), "Content-Encoding: gzip") if number % 3 else response(body)
+
+    write_capture(tmp_path, [(request(), answer(number)) for number in range(1500)])
+    one, four = (
+        ofcap("extract", "--dir", tmp_path, "-o", "-", env={**os.environ, "OFCAP_THREADS": count})
+        for count in "14"
+    )
+    assert one.stdout == four.stdout and "tok-AAAA" not in one.stdout
+    assert [len(json.loads(line)["redactions"]) for line in one.stdout.splitlines()] == [2] * 1500
 
 
 @pytest.mark.threads

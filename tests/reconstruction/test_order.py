@@ -1,9 +1,11 @@
 """Lines come in the order in which requests began, without holding all that began later."""
 
+import gzip
 import json
 import os
 import resource
 
+import brotli
 import pytest
 
 from support.capture_file import CLIENT, SERVER, CaptureWriter, write_capture
@@ -91,6 +93,16 @@ def test_an_idle_connection_holds_its_last_answer_once(tmp_path, monkeypatch):
             capture.data(connection, SERVER, answer)
         capture.conversation((b"GET /last HTTP/1.1\r\n\r\n", RESPONSE))
     assert list(extract_within(tmp_path, 144 * MIB)) == [6000]
+
+
+@pytest.mark.skipif(SANITISED, reason="measures memory")
+@pytest.mark.parametrize("coding, compress", [("gzip", gzip.compress), ("br", brotli.compress)])
+def test_answers_that_shrink_a_thousandfold_are_not_all_held_at_once(tmp_path, monkeypatch,
+                                                                     coding, compress):
+    monkeypatch.setenv("OFCAP_THREADS", "1")
+    answer = response(compress(b" " * MIB), f"Content-Encoding: {coding}")
+    write_capture(tmp_path, [(REQUEST, answer)] * 250 + [(request("/last"), RESPONSE)])
+    assert list(extract_within(tmp_path, 160 * MIB)) == [250]
 
 
 def test_large_answers_on_idle_connections_come_back_whole(tmp_path, monkeypatch):
