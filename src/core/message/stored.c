@@ -16,7 +16,7 @@ typedef struct {
     Arena *arena; // for reading
 } Transfer;
 
-// A span begins with one byte: its length, or one of these.
+// A span or a list begins with one byte: its length, or one of these.
 enum {
     LENGTH_FOLLOWS = 254,
     LENGTH_OF_ABSENT = 255
@@ -39,8 +39,8 @@ ALWAYS_INLINE void transfer_bytes(Transfer *transfer, void *bytes, size_t len) {
 
 #define TRANSFER(field) transfer_bytes(transfer, &(field), sizeof(field))
 
-// Measures the most that it can take.
-ALWAYS_INLINE void transfer_length(Transfer *transfer, size_t *len) {
+// Gives the first byte. In measuring, it counts the most that a length can take.
+ALWAYS_INLINE uint8_t transfer_length(Transfer *transfer, size_t *len) {
     uint8_t first = 0;
     if (transfer->direction == TRANSFER_MEASURES) {
         transfer->size += sizeof first + sizeof *len;
@@ -53,6 +53,7 @@ ALWAYS_INLINE void transfer_length(Transfer *transfer, size_t *len) {
     }
     if (G_UNLIKELY(first == LENGTH_FOLLOWS))
         TRANSFER(*len);
+    return first;
 }
 
 #define TRANSFER_LIST(items, count)                                                                \
@@ -66,9 +67,7 @@ ALWAYS_INLINE void transfer_length(Transfer *transfer, size_t *len) {
 ALWAYS_INLINE void transfer_span(Transfer *transfer, Span *span) {
     if (transfer->direction == TRANSFER_READS) {
         size_t len = 0;
-        bool is_absent = transfer->at < transfer->end && (uint8_t)*transfer->at == LENGTH_OF_ABSENT;
-        transfer_length(transfer, &len);
-        if (!is_absent)
+        if (transfer_length(transfer, &len) != LENGTH_OF_ABSENT)
             *span = (Span){take_bytes(transfer, len), len};
     } else if (transfer->direction == TRANSFER_WRITES && !span->ptr) {
         *transfer->at++ = (char)LENGTH_OF_ABSENT;
@@ -107,10 +106,13 @@ ALWAYS_INLINE void transfer_message(Transfer *transfer, Message *message) {
     TRANSFER(message->last_event);
 }
 
-ALWAYS_INLINE void transfer_messages(Transfer *transfer, Message **messages, size_t *count) {
-    TRANSFER_LIST(*messages, *count);
-    for (size_t i = 0; i < *count; i++)
-        transfer_message(transfer, &(*messages)[i]);
+ALWAYS_INLINE void transfer_message_if_any(Transfer *transfer, Message **message) {
+    bool is_present = *message != NULL;
+    TRANSFER(is_present);
+    if (transfer->direction == TRANSFER_READS && is_present)
+        *message = arena_new(transfer->arena, Message, 1);
+    if (*message)
+        transfer_message(transfer, *message);
 }
 
 ALWAYS_INLINE void transfer_transaction(Transfer *transfer, Transaction *line) {
@@ -132,9 +134,11 @@ ALWAYS_INLINE void transfer_transaction(Transfer *transfer, Transaction *line) {
     TRANSFER_LIST(line->events, line->event_count);
     for (size_t i = 0; i < line->event_count; i++)
         TRANSFER(line->events[i]);
-    transfer_messages(transfer, &line->request, &(size_t){line->request != NULL});
-    transfer_messages(transfer, &line->response, &(size_t){line->response != NULL});
-    transfer_messages(transfer, &line->interim, &line->interim_count);
+    transfer_message_if_any(transfer, &line->request);
+    transfer_message_if_any(transfer, &line->response);
+    TRANSFER_LIST(line->interim, line->interim_count);
+    for (size_t i = 0; i < line->interim_count; i++)
+        transfer_message(transfer, &line->interim[i]);
     TRANSFER_LIST(line->messages, line->message_count);
     for (size_t i = 0; i < line->message_count; i++) {
         StreamMessage *message = &line->messages[i];
