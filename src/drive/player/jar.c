@@ -56,8 +56,7 @@ static bool has_recorded_cookies(const JarClient *client) {
     return cookie != NULL;
 }
 
-// NULL for one that has not been given a cookie yet.
-static JarClient *client_of(const Jar *jar, const Transaction *recorded) {
+JarClient *jar_client_of(const Jar *jar, const Transaction *recorded) {
     JarClient *latest = g_hash_table_lookup(jar->clients, GSIZE_TO_POINTER(recorded->conn));
     JarClient *likely = NULL;
     const Headers *headers = &recorded->request->headers;
@@ -145,7 +144,7 @@ static bool sets_cookie(const Transaction *transaction) {
 }
 
 void jar_learn(Jar *jar, uint64_t index, const Transaction *recorded, const Transaction *answer) {
-    JarClient *client = client_of(jar, recorded);
+    JarClient *client = jar_client_of(jar, recorded);
     if (!client && !sets_cookie(recorded) && !sets_cookie(answer))
         return;
     g_auto(Arena) arena = {0};
@@ -185,14 +184,10 @@ void jar_learn(Jar *jar, uint64_t index, const Transaction *recorded, const Tran
 
 JarCookie jar_find(Jar *jar, const Transaction *recorded, Span pair) {
     const Cookie *cookie = g_hash_table_lookup(jar->cookies, &pair);
-    const JarClient *client = cookie && cookie->is_shared ? client_of(jar, recorded) : NULL;
+    const JarClient *client = cookie && cookie->is_shared ? jar_client_of(jar, recorded) : NULL;
     for (const Cookie *own = client ? client->cookies : NULL; own; own = own->next)
         cookie = span_equal(own->recorded, pair) ? own : cookie;
     return cookie && cookie->recorded_name.ptr ? cookie->own : (JarCookie){0};
-}
-
-const JarClient *jar_client_of(const Jar *jar, const Transaction *recorded) {
-    return client_of(jar, recorded);
 }
 
 Span jar_rename_header(const JarClient *client, Span name, Arena *arena) {

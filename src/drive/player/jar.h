@@ -24,7 +24,7 @@ typedef struct {
 JarCookie jar_find(Jar *jar, const Transaction *recorded, Span pair);
 
 // Who sent a request; NULL for one that has been given no cookie. Valid until the jar changes.
-const JarClient *jar_client_of(const Jar *jar, const Transaction *recorded);
+JarClient *jar_client_of(const Jar *jar, const Transaction *recorded);
 
 // A header that ends in a cookie's name, such as X-CSRF-7F3A, follows a cookie that the host names
 // otherwise. Absent if it stays as it is.

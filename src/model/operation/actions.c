@@ -113,10 +113,11 @@ static bool picks_action(const FieldEvidence *evidence, Span endpoint, Span fiel
 void actions_name(const Actions *actions, Message *request, Span endpoint, GString *out) {
     g_auto(Arena) arena = {0};
     Call call = read_call(actions, &arena, request);
-    const FieldEvidence *evidence =
-        call.doubtful_field.ptr ? g_hash_table_lookup(actions->fields, key_of(endpoint, call))
-                                : NULL;
-    if (!call.doubtful_field.ptr ||
-        (evidence && picks_action(evidence, endpoint, call.doubtful_field)))
-        span_append(out, call.action);
+    if (call.doubtful_field.ptr) {
+        const FieldEvidence *evidence =
+            g_hash_table_lookup(actions->fields, key_of(endpoint, call));
+        if (!evidence || !picks_action(evidence, endpoint, call.doubtful_field))
+            return;
+    }
+    span_append(out, call.action);
 }
