@@ -134,6 +134,25 @@ static void some_times_must_be_the_whole_text(void **state G_GNUC_UNUSED) {
     }
 }
 
+static void a_short_text_is_refused_only_if_it_is_no_time(void **state G_GNUC_UNUSED) {
+    static const char *const accepted[] = {
+        "NOW",    "%6Eow",    "\\u006eow", "n%6fw",    "1900",         "2200",          "9pm",
+        "1d ago", "a d ago",  "An h ago",  "in 1s",    "NOON",         "May 5",         "1/2/26",
+        "today",  "19000101", "22001231",  "just now", "202612270946", "22001231235959"};
+    static const char *const refused[] = {"n",    "no",    "%",    "\\",       "a",       "in",
+                                          "2",    "20",    "202",  "1899",     "2201",    "20261",
+                                          "0026", "2026x", "now ", "18991231", "20261301"};
+    for (size_t i = 0; i < G_N_ELEMENTS(accepted); i++) {
+        if (!time_of(span_of_string(accepted[i])).notation)
+            fail_msg("%s is not read as a time", accepted[i]);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
+        if (time_of(span_of_string(refused[i])).notation)
+            fail_msg("%s is read as a time", refused[i]);
+    }
+    assert_int_equal(time_of(SPAN_ABSENT).notation, NOTATION_NONE);
+}
+
 static void a_time_takes_nothing_that_follows_it(void **state G_GNUC_UNUSED) {
     static const char *const cases[][2] = {{"2026-12-27 09:46:01", ",970"},
                                            {"2026-12-27 09:46", " -9700"},
@@ -275,14 +294,16 @@ static void a_time_that_comes_again_is_read_alike(void **state G_GNUC_UNUSED) {
 
 int main(void) {
     g_setenv("TZ", "EST5EDT,M3.2.0,M11.1.0", TRUE);
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_time_is_read_alone_and_in_a_sentence),
-                                       cmocka_unit_test(some_times_must_be_the_whole_text),
-                                       cmocka_unit_test(a_time_takes_nothing_that_follows_it),
-                                       cmocka_unit_test(ordinary_text_is_no_time),
-                                       cmocka_unit_test(every_century_has_its_leap_days),
-                                       cmocka_unit_test(a_time_may_have_other_readings),
-                                       cmocka_unit_test(a_time_that_comes_again_is_read_alike),
-                                       cmocka_unit_test(a_moved_time_is_written_the_same_way),
-                                       cmocka_unit_test(each_notation_has_its_own_name)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_time_is_read_alone_and_in_a_sentence),
+        cmocka_unit_test(some_times_must_be_the_whole_text),
+        cmocka_unit_test(a_short_text_is_refused_only_if_it_is_no_time),
+        cmocka_unit_test(a_time_takes_nothing_that_follows_it),
+        cmocka_unit_test(ordinary_text_is_no_time),
+        cmocka_unit_test(every_century_has_its_leap_days),
+        cmocka_unit_test(a_time_may_have_other_readings),
+        cmocka_unit_test(a_time_that_comes_again_is_read_alike),
+        cmocka_unit_test(a_moved_time_is_written_the_same_way),
+        cmocka_unit_test(each_notation_has_its_own_name)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
