@@ -172,3 +172,9 @@ def test_a_long_answer_is_read_as_a_short_one_once_its_path_is_sanitised(tmp_pat
     lines = corpus_of(tmp_path, (asked, response(json.dumps({"code": KEY}), JSON)),
                       (asked, answer(code=KEY)))
     assert [body["code"] for body in bodies(lines)] == ["__REDACTED_2__"] * 2
+
+
+@pytest.mark.parametrize("body", ['{"log":"secret01:7%s"}', '{"a":1,password12:7%s}'])
+def test_a_name_that_ends_in_digits_is_not_taken_for_a_time(tmp_path, body):
+    lines = corpus_of(tmp_path, (get("/me"), response(body % KEY, JSON)))
+    assert KEY not in json.dumps(lines)

@@ -71,6 +71,21 @@ static void test_the_last_wanted_key_is_found_among_keys_that_end_like_it(void *
     }
 }
 
+static void test_the_horizon_passes_a_time_but_no_name_that_ends_in_digits(void **state) {
+    (void)state;
+    static const struct {
+        const char *text;
+        size_t horizon;
+    } cases[] = {{"[\"12:30:45\", \"at 2026-01-31T12:30:45.5+01:00\"]", 0},
+                 {"[\"secret01:7f3a\"]", sizeof "[\"secret01"},
+                 {"[\"api-key-01:7f3a\"]", sizeof "[\"api-key-01"},
+                 {"{1password12:34}", sizeof "{1password12"}};
+    g_autofree NameFilter *filter = g_new0(NameFilter, 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_int_equal(name_filter_horizon(filter, span_of_string(cases[i].text)),
+                         cases[i].horizon);
+}
+
 static void test_a_long_run_is_found_whole_at_every_offset(void **state) {
     (void)state;
     static const struct {
@@ -125,6 +140,7 @@ int main(void) {
         cmocka_unit_test(test_a_long_run_is_found_whole_at_every_offset),
         cmocka_unit_test(test_the_shortest_of_each_format_is_found_at_every_offset),
         cmocka_unit_test(test_the_last_wanted_key_is_found_among_keys_that_end_like_it),
+        cmocka_unit_test(test_the_horizon_passes_a_time_but_no_name_that_ends_in_digits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

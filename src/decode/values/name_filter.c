@@ -55,11 +55,23 @@ FOR_WIDE_CPU static inline Stretch classify_widely(const char *bytes) {
     CLASSIFY(WideVector, wide_vector_load, wide_vector_bits, bytes);
 }
 
-// As in 12:30 and http://.
+// All but digits and + - . T.
+static inline ByteVector outside_times(ByteVector bytes) {
+    return ~(byte_vector_digits(bytes) |
+             (ByteVector)((bytes == '+') | (bytes == '-') | (bytes == '.') | (bytes == 'T')));
+}
+
+// As in 12:30 and 2026-01-31T12:30. The digits of secret01:7f3a end a name.
+static inline bool is_in_time(Span text, size_t colon) {
+    if (colon < 2 || !span_is_digits(span_slice(text, colon - 2, colon)) ||
+        !g_ascii_isdigit(span_at(text, colon + 1)))
+        return false;
+    size_t start = bytes_find_last(text.ptr, colon, outside_times);
+    return start && byte_in(text.ptr[start - 1], "\": ") && g_ascii_isdigit(text.ptr[start]);
+}
+
 static bool is_idle_colon(Span text, size_t at) {
-    return (at >= 2 && span_is_digits(span_slice(text, at - 2, at)) &&
-            g_ascii_isdigit(span_at(text, at + 1))) ||
-           span_starts_with(span_from(text, at), SPAN("://"));
+    return span_starts_with(span_from(text, at), SPAN("://")) || is_in_time(text, at);
 }
 
 __attribute__((noinline)) static bool ask_about_key(NameFilter *filter, Span before,
