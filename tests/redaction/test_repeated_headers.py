@@ -71,6 +71,16 @@ def test_a_hooks_address_is_learnt_where_it_is_posted(tmp_path, between):
     assert lines[-1]["response"]["body"] == "saw __REDACTED_1__"
 
 
+@pytest.mark.parametrize("path, method, query", [
+    (f"/token/{KEY}/app/run", "GET", "?action=new-token"),
+    (f"/token/{KEY}/app/login", "PUT", ""),
+], ids=["query", "method"])
+def test_a_path_is_searched_again_when_its_request_gives_it_a_topic(tmp_path, path, method, query):
+    lines = corpus_of(tmp_path, (get(path), response()),
+                      (request(path + query, method=method), response(f"saw {KEY}")))
+    assert KEY not in json.dumps(lines)
+
+
 @pytest.mark.parametrize("first", [KEY, "none"])
 def test_a_value_is_learnt_once_its_header_has_sent_a_credential_back(tmp_path, first):
     lines = corpus_of(tmp_path, (get("/a", "X-Ctx: none"), response()),

@@ -141,6 +141,13 @@ uint64_t finder_head_context(const Finder *finder, Role role) {
     return finder->head_contexts[role];
 }
 
+// A password is declared for the query at one path. And a path may get its topic from the method or
+// the query, as /token/f3A9k2Lm7Qx1Zp8R/app/run does from ?action=new-token.
+bool finder_needs_whole_target(const Finder *finder, const Field *field) {
+    return field->part == PART_QUERY ? finder_has_declarations(finder)
+                                     : field->part == PART_PATH && finder->request_topic;
+}
+
 uint64_t finder_request_uses(const Finder *finder) {
     return finder->request_uses;
 }

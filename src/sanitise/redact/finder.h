@@ -37,6 +37,9 @@ uint64_t finder_answer_context(const Finder *finder);
 // The same for the search of a field in the head of the request, or of an answer.
 uint64_t finder_head_context(const Finder *finder, Role role);
 
+// Whether this path or query may hold a secret though an equal one held none in that context.
+bool finder_needs_whole_target(const Finder *finder, const Field *field);
+
 // Goes up when a search needs more of its transaction than that, as a `code` needs the path, or
 // notes something for later, as a login call does. Such a search stands for no other.
 uint64_t finder_request_uses(const Finder *finder);

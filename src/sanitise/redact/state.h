@@ -36,9 +36,7 @@ struct Redactor {
     HeaderPlans header_plans;
 };
 
-// Once a page has declared a password, the same query may hold one at one path and not at another.
 static inline bool is_clean(Redactor *redactor, CleanFields *clean, const Field *field,
                             uint64_t stamp) {
-    return clean_has(clean, field, stamp) &&
-           !(field->part == PART_QUERY && finder_has_declarations(redactor->finder));
+    return clean_has(clean, field, stamp) && !finder_needs_whole_target(redactor->finder, field);
 }
