@@ -10,6 +10,8 @@
 
 #include <cmocka.h>
 
+#include "narrow_cpu.h"
+
 static void assert_found_at_every_offset(const char *value, char filler) {
     Secrets *secrets = secrets_new();
     const Secret *secret = secrets_add(secrets, span_of_string(value), true);
@@ -39,11 +41,14 @@ static void test_a_broken_echo_is_found_at_every_offset(void **state) {
     (void)state;
     Secrets *secrets = secrets_new();
     secrets_add(secrets, SPAN("Zq81x7TkLm40"), true);
-    static const char *const breaks[] = {"\n", "<br>", "<BR />"};
-    for (size_t i = 0; i < G_N_ELEMENTS(breaks); i++) {
+    static const char *const breaks[] = {"\n", "\r\n", "=\n", "=\r\n", "<br>", "<BR />"};
+    // Breaks that follow no piece of the secret, and one that does.
+    static const char *const earlier[] = {"", ".\n.<b>.\r\n>\r\n", "Zq\n "};
+    for (size_t i = 0; i < G_N_ELEMENTS(breaks) * G_N_ELEMENTS(earlier); i++) {
         for (int before = 0; before < 200; before++) {
             g_autofree char *text =
-                g_strdup_printf("%*sZq81x7%sTkLm40%*s", before, "", breaks[i], before % 3 * 40, "");
+                g_strdup_printf("%*sZq81x7%sTkLm40%*s", before, earlier[i / G_N_ELEMENTS(breaks)],
+                                breaks[i % G_N_ELEMENTS(breaks)], before % 3 * 40, "");
             assert_true(holds_echo(secrets, span_of_string(text)));
         }
     }
@@ -107,6 +112,46 @@ static void test_a_long_run_is_found_whole_at_every_offset(void **state) {
     }
 }
 
+static Span next_run_bytewise(Span text, size_t *at) {
+    while (*at < text.len) {
+        size_t start = *at;
+        bool has_capital = false;
+        size_t longest_segment = 0;
+        for (size_t segment = 0; is_run_byte(span_at(text, *at)); ++*at) {
+            has_capital |= g_ascii_isupper(text.ptr[*at]);
+            segment = text.ptr[*at] == '/' ? 0 : segment + 1;
+            longest_segment = MAX(longest_segment, segment);
+        }
+        if (has_capital ? *at - start >= SHORTEST_LONG_RUN : longest_segment >= 15)
+            return span_slice(text, start, *at);
+        ++*at;
+    }
+    return SPAN_ABSENT;
+}
+
+static void test_long_runs_are_those_found_byte_by_byte(void **state) {
+    (void)state;
+    static const char rare[] = "AZ//// .@[`{:,\x80\xe1";
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int i = 0; i < 20000; i++) {
+        size_t len = (size_t)g_rand_int_range(random, 1, 300);
+        int rarity = g_rand_int_range(random, 2, 40);
+        g_autofree char *bytes = g_malloc(len);
+        for (size_t at = 0; at < len; at++)
+            bytes[at] = *(g_rand_int_range(random, 0, rarity)
+                              ? &"az09+-_"[g_rand_int_range(random, 0, 7)]
+                              : &rare[g_rand_int_range(random, 0, sizeof rare)]);
+        size_t at = (size_t)g_rand_int_range(random, 0, 2) * len / 3;
+        size_t bytewise_at = at;
+        for (Span run = SPAN(""); run.ptr;) {
+            run = long_run_next((Span){bytes, len}, &at);
+            Span expected = next_run_bytewise((Span){bytes, len}, &bytewise_at);
+            assert_ptr_equal(run.ptr, expected.ptr);
+            assert_int_equal(run.len, expected.len);
+        }
+    }
+}
+
 static void test_the_shortest_of_each_format_is_found_at_every_offset(void **state) {
     (void)state;
     static const struct {
@@ -135,12 +180,13 @@ static void test_the_shortest_of_each_format_is_found_at_every_offset(void **sta
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_an_echo_is_found_at_every_offset),
-        cmocka_unit_test(test_a_broken_echo_is_found_at_every_offset),
-        cmocka_unit_test(test_a_long_run_is_found_whole_at_every_offset),
-        cmocka_unit_test(test_the_shortest_of_each_format_is_found_at_every_offset),
-        cmocka_unit_test(test_the_last_wanted_key_is_found_among_keys_that_end_like_it),
-        cmocka_unit_test(test_the_horizon_passes_a_time_but_no_name_that_ends_in_digits),
+        WIDE_AND_NARROW(test_an_echo_is_found_at_every_offset),
+        WIDE_AND_NARROW(test_a_broken_echo_is_found_at_every_offset),
+        WIDE_AND_NARROW(test_a_long_run_is_found_whole_at_every_offset),
+        WIDE_AND_NARROW(test_long_runs_are_those_found_byte_by_byte),
+        WIDE_AND_NARROW(test_the_shortest_of_each_format_is_found_at_every_offset),
+        WIDE_AND_NARROW(test_the_last_wanted_key_is_found_among_keys_that_end_like_it),
+        WIDE_AND_NARROW(test_the_horizon_passes_a_time_but_no_name_that_ends_in_digits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,6 +7,7 @@
 
 #include <cmocka.h>
 
+#include "narrow_cpu.h"
 #include "rules_text.h"
 
 enum {
@@ -74,7 +75,9 @@ static void list_find(const Find *find, void *list) {
 // worked.
 static char *finds_in(Finder *finder, const GString *text, FindCache *cache, size_t *kept) {
     Message request = {.method = SPAN("GET"), .path = SPAN("/")};
-    Message message = {.status = 200, .body = span_of_buffer(text)};
+    // With no byte to spare, so that AddressSanitizer sees a read past the end.
+    g_autofree char *bytes = g_memdup2(text->str, text->len);
+    Message message = {.status = 200, .body = {bytes, text->len}};
     Transaction transaction = {.request = &request, .response = &message};
     Field body = {ROLE_RESPONSE, 0, PART_BODY, NO_ITEM, SPAN_ABSENT, &message, &message.body};
     GString *list = g_string_new(NULL);
@@ -131,15 +134,40 @@ static void test_deep_markup_is_skimmed_without_loss(void **state G_GNUC_UNUSED)
     assert_skims_alike(start->str, MARKUP);
 }
 
+// Names and tags are compared and hashed by words of eight bytes. Each wanted tag here is nearly
+// the same as one that has been remembered. A ~ stands for the padding.
+static void
+test_tags_of_every_length_are_told_apart_wherever_the_text_is_cut(void **state G_GNUC_UNUSED) {
+    g_autoptr(Rules) defaults = rules_of("");
+    g_autoptr(Rules) with_pointer = rules_of("[redact]\nkeys = /nowhere/at_all");
+    g_autoptr(Finder) skimming = finder_new(defaults);
+    g_autoptr(Finder) thorough = finder_new(with_pointer);
+    for (size_t len = 0; len < 36; len++) {
+        g_autoptr(GString) text = g_string_new(
+            "<p><n~a><n~b></n~c></N~B><n~b><a href=\"/~\"></a><a href=\"/x?~&pv=hunter22\"></a>"
+            "<a href=\"/~?~&pw=hunter22\"></a></n~bb><i ~ pv=\"hunter22\"/><i ~ pw=\"hunter22\"/>"
+            "<i ~ pv=\"hunter22\" id=\"r\"/><i ~ pw=\"hunter22\" id=\"r\"/>"
+            "</n~a><~-pv>hunter22</~-pv><n~-pv/><n~-pw>hunter22</n~-pw></p>");
+        g_autofree char *padding = g_strnfill(len, 'z');
+        g_string_replace(text, "~", padding, 0);
+        for (; text->len; g_string_truncate(text, text->len - 1)) {
+            g_autofree char *skimmed = finds_in(skimming, text, NULL, NULL);
+            g_autofree char *visited = finds_in(thorough, text, NULL, NULL);
+            assert_string_equal(skimmed, visited);
+        }
+    }
+}
+
 static void test_json_is_skimmed_without_loss(void **state G_GNUC_UNUSED) {
     assert_skims_alike("{", JSON);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_markup_is_skimmed_without_loss),
+        WIDE_AND_NARROW(test_markup_is_skimmed_without_loss),
         cmocka_unit_test(test_deep_markup_is_skimmed_without_loss),
-        cmocka_unit_test(test_json_is_skimmed_without_loss),
+        WIDE_AND_NARROW(test_tags_of_every_length_are_told_apart_wherever_the_text_is_cut),
+        WIDE_AND_NARROW(test_json_is_skimmed_without_loss),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
