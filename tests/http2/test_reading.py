@@ -1,6 +1,7 @@
 """Frames to corpus lines."""
 
 import gzip
+import itertools
 import json
 import os
 import resource
@@ -79,6 +80,49 @@ def test_streams_are_paired_whatever_the_order_of_their_ends(lines_of, client, s
         (1, True), (2, True), (3, False)]
     followed = ofcap("tail", "--dir", tmp_path, "--json").stdout.splitlines()
     assert [json.loads(line)["stream"] for line in followed] == [5, 3, 1]
+
+
+@pytest.mark.parametrize("streams", [range(1, 401, 2), range(1, 1281, 128)], ids=["many", "apart"])
+@pytest.mark.parametrize("direction", [1, -1])
+def test_streams_that_share_a_place_stay_apart(lines_of, client, server, streams, direction):
+    """Ids that are 128 apart share one, as do 2 and 3. A late stream takes one that came free."""
+    first, *others = streams[::direction]
+    late = first + 1280
+    lines = lines_of(
+        (CLIENT, b"".join(client.request(stream, f"/{stream}") for stream in streams)),
+        (SERVER, server.promise(1, 2, "/2") + server.response(first) + data(first, b"%d." % first)),
+        (CLIENT, client.request(late, f"/{late}")),
+        (SERVER, b"".join(server.response(stream) + data(stream, b"%d" % stream, end=False)
+                          for stream in [late, 2, *others])),
+        (SERVER, b"".join(data(stream, b".") for stream in [first, *others, 2, late])))
+    assert [outline(line)[:3] for line in lines] == [
+        (stream, f"/{stream}", f"{stream}.") for stream in [*streams, 2, late]]
+
+
+@pytest.mark.parametrize("size", [1000, 1 << 20])
+def test_a_body_is_whole_whatever_the_sizes_of_its_frames(lines_of, client, server, size):
+    """A first piece of up to 1 KiB, or an only one of up to 16 KiB, is kept in another way."""
+    edges = [0, 1, 1024, 1025, 15360, 16384, 16385]
+    cases = [[edge] for edge in edges] + [[1, 1, 1], *itertools.product(edges, repeat=2)]
+    steps, bodies = [], []
+    for stream, lengths in zip(itertools.count(1, 2), cases):
+        pieces = [letter * length for letter, length in zip("xyz", lengths)]
+        frames = b"".join(data(stream, piece.encode(), end=number == len(pieces))
+                          for number, piece in enumerate(pieces, 1))
+        steps += [(CLIENT, client.request(stream, "/", method="POST", end=False) + frames),
+                  (SERVER, server.response(stream) + frames)]
+        bodies.append(("".join(pieces),) * 2)
+    lines = lines_of(*steps, size=size)
+    assert [(line["request"]["body"], line["response"]["body"]) for line in lines] == bodies
+
+
+def test_fields_of_every_length_pass_through_the_table(lines_of, client):
+    """HPACK's small pieces of memory are used again, and its larger ones are not."""
+    heads = [[[f"x-{letter}", letter * length] for letter in "abcdefgh"] for length in range(200)]
+    lines = lines_of(*(
+        (CLIENT, client.request(2 * number + 1, "/", *map(tuple, head + head)))
+        for number, head in enumerate(heads)))
+    assert [line["request"]["headers"][1:] for line in lines] == [head + head for head in heads]
 
 
 def test_a_secret_goes_from_every_part(lines_of, client, server, tmp_path):
