@@ -4,10 +4,7 @@
 #include <sched.h>
 
 enum {
-    BATCH_BYTES = 512 * 1024, // with its text, about a core's cache
-    // With a second batch to turn to, a thread seldom sleeps. One that has slept runs slowly for
-    // about as long as a batch takes, above all in a virtual machine.
-    MOST_HELD = 2
+    BATCH_BYTES = 512 * 1024 // with its text, about a core's cache
 };
 
 typedef struct {
@@ -19,64 +16,24 @@ typedef struct {
 
     pthread_mutex_t lock; // guards the rest
     pthread_cond_t changed;
+    _Atomic uint64_t batches;                // begun so far
     uint64_t turns[PIPELINE_MAX_STAGES + 1]; // the batch that is next at each step; 0 produces
+    _Atomic unsigned threads;                // begun so far
     bool stopped[PIPELINE_MAX_STAGES + 1];
-    bool is_producing;
-    _Atomic unsigned threads; // begun so far
 
     // The first thread's:
     pthread_t helpers[PIPELINE_MAX_STAGES];
     size_t helper_count;
 } Pipeline;
 
-typedef struct {
-    Batch batch;
-    uint64_t number;
-    size_t step; // its next; 0 while it is empty
-    size_t bytes;
-} HeldBatch;
-
-// A thread's batches, which lie in a ring.
-typedef struct {
-    HeldBatch held[MOST_HELD];
-    size_t oldest;
-    size_t count;
-} Worker;
-
-static HeldBatch *held_at(Worker *worker, size_t age) {
-    return &worker->held[(worker->oldest + age) % MOST_HELD];
-}
-
-// A batch with a huge body is held alone.
-static bool has_room(Worker *worker) {
-    return !worker->count ||
-           (worker->count < MOST_HELD && held_at(worker, 0)->bytes < 2 * (size_t)BATCH_BYTES);
-}
-
-static HeldBatch *ready_batch(Pipeline *pipeline, Worker *worker) {
-    for (size_t age = 0; age < worker->count; age++) {
-        HeldBatch *held = held_at(worker, age);
-        if (pipeline->turns[held->step] == held->number)
-            return held;
-    }
-    if (pipeline->is_producing || pipeline->stopped[0] || !has_room(worker))
-        return NULL;
-    pipeline->is_producing = true;
-    HeldBatch *fresh = held_at(worker, worker->count++);
-    fresh->number = pipeline->turns[0];
-    return fresh;
-}
-
-// The batch whose next step this thread is to do, or NULL if there will be none. `running` says
-// whether that step has not stopped.
-static HeldBatch *await_turn(Pipeline *pipeline, Worker *worker, bool *running) {
+// Returns whether the step is still to be done.
+static bool await_turn(Pipeline *pipeline, size_t step, uint64_t number) {
     pthread_mutex_lock(&pipeline->lock);
-    HeldBatch *held;
-    while (!(held = ready_batch(pipeline, worker)) && (worker->count || !pipeline->stopped[0]))
+    while (pipeline->turns[step] != number)
         pthread_cond_wait(&pipeline->changed, &pipeline->lock);
-    *running = held && !pipeline->stopped[held->step];
+    bool running = !pipeline->stopped[step];
     pthread_mutex_unlock(&pipeline->lock);
-    return held;
+    return running;
 }
 
 // A step that stops also stops those before it; those after it finish what they were given.
@@ -85,21 +42,19 @@ static void pass_turn(Pipeline *pipeline, size_t step, bool running) {
     for (size_t earlier = 0; !running && earlier <= step; earlier++)
         pipeline->stopped[earlier] = true;
     pipeline->turns[step]++;
-    pipeline->is_producing &= step > 0;
     pthread_cond_broadcast(&pipeline->changed);
     pthread_mutex_unlock(&pipeline->lock);
 }
 
-static bool fill(const Pipeline *pipeline, HeldBatch *held) {
-    Batch *batch = &held->batch;
-    for (held->bytes = 0; held->bytes < BATCH_BYTES;) {
+static bool fill(const Pipeline *pipeline, Batch *batch) {
+    for (size_t bytes = 0; bytes < BATCH_BYTES;) {
         Produced next = pipeline->produce(pipeline->context);
         if (!next.transaction)
             return false;
         g_ptr_array_add(batch->transactions, next.transaction);
         if (next.note)
             g_ptr_array_add(batch->notes, next.note);
-        held->bytes += sizeof *next.transaction + next.transaction->arena.size + next.growth;
+        bytes += sizeof *next.transaction + next.transaction->arena.size + next.growth;
     }
     return true;
 }
@@ -129,64 +84,39 @@ static void start_helpers(Pipeline *pipeline) {
         pipeline->helper_count++;
 }
 
-static void produce_batch(Pipeline *pipeline, HeldBatch *held) {
-    bool more = fill(pipeline, held);
-    pass_turn(pipeline, 0, more);
-    // Each of many small files is one batch, which takes less time than a thread's start.
-    if (held->number == 0 && more)
-        start_helpers(pipeline);
-    if (pipeline->prepare.run)
-        pipeline->prepare.run(&held->batch, pipeline->prepare.context);
-}
-
-static void run_stage(Pipeline *pipeline, HeldBatch *held, bool running) {
-    const Stage *stage = &pipeline->stages[held->step - 1];
-    running = running && stage->run(&held->batch, stage->context);
-    pass_turn(pipeline, held->step, running);
-    // What a stage has not finished with must not reach the next.
-    if (!running)
-        empty(&held->batch);
-}
-
-static void finish_oldest(Worker *worker) {
-    HeldBatch *oldest = held_at(worker, 0);
-    empty(&oldest->batch);
-    oldest->step = 0;
-    // A lone batch's buffers are used again, since they are in the cache.
-    if (--worker->count)
-        worker->oldest = (worker->oldest + 1) % MOST_HELD;
-}
-
 static void *work(void *data) {
     Pipeline *pipeline = data;
-    Worker worker = {0};
-    unsigned thread = pipeline->threads++;
-    for (size_t i = 0; i < MOST_HELD; i++)
-        worker.held[i].batch = (Batch){
-            .transactions = g_ptr_array_new_with_free_func((GDestroyNotify)transaction_free),
-            .notes = g_ptr_array_new(),
-            .text = g_string_new(NULL),
-            .thread = thread};
-    bool running;
-    for (HeldBatch *held; (held = await_turn(pipeline, &worker, &running));) {
-        if (held->step)
-            run_stage(pipeline, held, running);
-        else
-            produce_batch(pipeline, held);
-        if (++held->step > pipeline->count)
-            finish_oldest(&worker);
-    }
-    for (size_t i = 0; i < MOST_HELD; i++) {
-        g_ptr_array_unref(worker.held[i].batch.transactions);
-        g_ptr_array_unref(worker.held[i].batch.notes);
-        g_string_free(worker.held[i].batch.text, TRUE);
+    g_autoptr(GPtrArray) transactions =
+        g_ptr_array_new_with_free_func((GDestroyNotify)transaction_free);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GPtrArray) notes = g_ptr_array_new();
+    Batch batch = {
+        .transactions = transactions, .notes = notes, .text = text, .thread = pipeline->threads++};
+    for (bool more = true; more;) {
+        uint64_t number = pipeline->batches++;
+        more = await_turn(pipeline, 0, number) && fill(pipeline, &batch);
+        pass_turn(pipeline, 0, more);
+        // Each of many small files is one batch, which takes less time than a thread's start.
+        if (number == 0 && more)
+            start_helpers(pipeline);
+        if (pipeline->prepare.run)
+            pipeline->prepare.run(&batch, pipeline->prepare.context);
+        for (size_t step = 1; step <= pipeline->count; step++) {
+            const Stage *stage = &pipeline->stages[step - 1];
+            bool running = await_turn(pipeline, step, number) && stage->run(&batch, stage->context);
+            pass_turn(pipeline, step, running);
+            // What a stage has not finished with must not reach the next.
+            if (!running)
+                empty(&batch);
+        }
+        empty(&batch);
     }
     return NULL;
 }
 
 void pipeline_run(Producer produce, void *context, Stage prepare, const Stage *stages,
                   size_t count) {
-    g_assert(count > 0 && count <= PIPELINE_MAX_STAGES);
+    g_assert(count <= PIPELINE_MAX_STAGES);
     Pipeline pipeline = {.produce = produce,
                          .context = context,
                          .prepare = prepare,

@@ -1,7 +1,6 @@
 // Runs transactions through stages on several threads. Each stage sees one batch at a time and in
 // order, so the result is the same at any thread count; it is different stages that overlap. A
-// batch stays on one thread throughout, and so in one core's cache. While it waits for its turn,
-// that thread may begin another.
+// batch stays on one thread throughout, and so in one core's cache.
 #pragma once
 
 #include "core/message/transaction.h"
