@@ -57,7 +57,8 @@ def test_compressed_answers_among_plain_ones_lose_their_secrets_on_any_threads(t
     def answer(number):
         body = b'{"echo":"tok-AAAA%04d","token":"tok-AAAA%04d"}' % ((number + 700) % 1500, number)
         body += b" " * (number % 5 * 400)
-        return response(gzip.compress(body), "Content-Encoding: gzip") if number % 3 else response(body)
+        compressed = response(gzip.compress(body), "Content-Encoding: gzip")
+        return compressed if number % 3 else response(body)
 
     write_capture(tmp_path, [(request(), answer(number)) for number in range(1500)])
     one, four = (
