@@ -173,6 +173,15 @@ static void a_time_takes_nothing_that_follows_it(void **state G_GNUC_UNUSED) {
     }
 }
 
+static void a_random_suffix_does_not_change_the_notation(void **state G_GNUC_UNUSED) {
+    const char *names[] = {"2026-12-27T09:46:01.f53a.log", "2026-12-27T09:46:01.5f3a.log"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        Time time = time_at_start(span_of_string(names[i]));
+        assert_int_equal(time.notation, NOTATION_ISO_LOCAL);
+        assert_int_equal(time.len, strlen("2026-12-27T09:46:01"));
+    }
+}
+
 static void ordinary_text_is_no_time(void **state G_GNUC_UNUSED) {
     static const char *const texts[] = {"",
                                         "1.2.3",
@@ -299,6 +308,7 @@ int main(void) {
         cmocka_unit_test(some_times_must_be_the_whole_text),
         cmocka_unit_test(a_short_text_is_refused_only_if_it_is_no_time),
         cmocka_unit_test(a_time_takes_nothing_that_follows_it),
+        cmocka_unit_test(a_random_suffix_does_not_change_the_notation),
         cmocka_unit_test(ordinary_text_is_no_time),
         cmocka_unit_test(every_century_has_its_leap_days),
         cmocka_unit_test(a_time_may_have_other_readings),

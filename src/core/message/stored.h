@@ -1,4 +1,4 @@
-// A transaction in a Store, with every field as it is.
+// A transaction in a Store, once it is decoded and decompressed.
 #pragma once
 
 #include "core/base/store.h"

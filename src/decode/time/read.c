@@ -130,11 +130,15 @@ static bool may_be_whole_form(Span text) {
            span_to_uint64(span_slice(text, 0, 2), &century) && century >= 19 && century <= 22;
 }
 
-static Time read_forms(Span text, const TimeForm *form, const char **pattern) {
+static Time read_forms(Span text, const TimeForm *forms_tried, const char **pattern) {
     Time time = {0};
-    for (; form->pattern && time.len < text.len; form++) {
+    size_t furthest = 0;
+    for (const TimeForm *form = forms_tried; form->pattern && time.len < text.len; form++) {
         TimeScan scan = scan_start(text);
-        if (!pattern_scan(&scan, form->pattern) || scan.at <= time.len || !pattern_scan(&scan, "$"))
+        if (!pattern_scan(&scan, form->pattern) || scan.at <= time.len)
+            continue;
+        furthest = MAX(furthest, scan.at);
+        if (!pattern_scan(&scan, "$"))
             continue;
         time = (Time){form->notation, scan.at, scan.resolution_us, scan.fields};
         time.fields.distance_us *= scan.is_ahead ? -1 : 1;
@@ -142,6 +146,10 @@ static Time read_forms(Span text, const TimeForm *form, const char **pattern) {
             time.resolution_us = time.fields.margin_us = MINUTE_US;
         *pattern = form->pattern;
     }
+    // What follows must not change the notation, as the .0a of 09:46:01.0a would by passing for a
+    // fraction in the form that fits best.
+    if (time.notation && furthest > time.len)
+        time = read_forms(span_slice(text, 0, time.len), forms_tried, pattern);
     bool is_time = time.notation && is_possible(&time.fields, time.notation) &&
                    !(is_for_people(time.notation) && runs_on(text, time.len));
     return is_time ? time : (Time){0};
