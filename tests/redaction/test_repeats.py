@@ -121,10 +121,10 @@ def test_an_id_in_a_packed_answer_is_no_token_in_a_later_link(tmp_path):
     ("keep = note", "keep = note"),
     ("keys = /note\nkeys = note", "keys = note"),
 ], ids=["keep", "pointer"])
-def test_no_rule_fires_inside_a_known_secret(tmp_path, rules, unfired):
+def test_no_rule_fires_inside_a_known_secret_beside_a_named_one(tmp_path, rules, unfired):
     token = encoded('{"note":"hello there 1","x":"abc"}')
     corpus_of(tmp_path, (get("/a"), response(json.dumps({"token": token}), JSON)),
-              (get("/b"), answer(value=token)), rules=f"[redact]\n{rules}\n")
+              (get("/b"), answer(value=token, secret=KEY)), rules=f"[redact]\n{rules}\n")
     assert f"'{unfired}' never fired" in ofcap("extract", "--dir", tmp_path).stderr
 
 

@@ -14,7 +14,7 @@ typedef struct {
 } SentHeaders;
 
 static const void *note_candidate(const Value *value, void *found) {
-    *(bool *)found |= value_may_be_sent_credential(value);
+    *(bool *)found |= possible_sent_credential(value).ptr != NULL;
     return NULL;
 }
 

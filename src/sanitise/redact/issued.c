@@ -93,9 +93,10 @@ static Span last_word_of(const Value *value) {
     return is_quoted ? span_slice(text, 1, text.len - 1) : text;
 }
 
-bool value_may_be_sent_credential(const Value *value) {
+Span possible_sent_credential(const Value *value) {
     Span text = last_word_of(value);
-    return is_candidate(text) && is_credential(FROM_SERVER, value->field->name, text);
+    bool is_possible = is_candidate(text) && is_credential(FROM_SERVER, value->field->name, text);
+    return is_possible ? text : SPAN_ABSENT;
 }
 
 Span issued_observe(Issued *issued, const Value *value) {

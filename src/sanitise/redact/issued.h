@@ -13,8 +13,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Issued, issued_free)
 // Give it every value in the corpus's order. Returns the part that is such a credential, or absent.
 Span issued_observe(Issued *issued, const Value *value);
 
-// Whether issued_observe could return a part of this value of a request's header.
-bool value_may_be_sent_credential(const Value *value);
+// The part of this value of a request's header that issued_observe could return, or absent.
+Span possible_sent_credential(const Value *value);
 
 // Whether a random value in a request header of this name could be such a credential.
 bool header_may_carry_credential(Span header);

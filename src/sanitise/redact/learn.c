@@ -1,6 +1,7 @@
 // The first pass: which values are secret.
 #include "sanitise/redact/redactor.h"
 
+#include "decode/values/long_runs.h"
 #include "decode/values/randomness.h"
 #include "decode/values/value_format.h"
 #include "sanitise/redact/built_in.h"
@@ -95,11 +96,20 @@ static void learn_embedded(const Embedded *embedded, void *context) {
     learner->carrier = NULL;
 }
 
+// A secret that was learnt elsewhere may teach more here: that this header carries credentials, or
+// the password in its base64.
+static bool has_run_to_search(const FieldLearner *learner, const Field *field) {
+    if (learner->taken)
+        return holds_unknown_run(learner->redactor->secrets, field);
+    g_auto(Layer) layer = field_open_layer(field);
+    return long_run_next(layer.text, &(size_t){0}).ptr != NULL;
+}
+
 static void learn_from_runs(FieldLearner *learner, const Field *field) {
     Redactor *redactor = learner->redactor;
-    bool has_long_run = holds_unknown_run(redactor->secrets, field);
+    bool has_long_run = has_run_to_search(learner, field);
     finder_search_formats(redactor->finder, field, has_long_run, learn_find, learner);
-    if (has_long_run && !redactor->passes && !learner->taken)
+    if (!redactor->passes && !learner->taken)
         sent_back_suspect(redactor->sent_back, field);
     learner->kept = (KeptSpots){redactor->finder, field, NULL};
     if (has_long_run || field->part == PART_BODY)
@@ -146,6 +156,7 @@ static void learn_from_body(FieldLearner *learner, const Field *field) {
     Redactor *redactor = learner->redactor;
     BodyFinds finds = earlier_finds(learner, field);
     learner->field = field;
+    learner->taken = 0;
     body_finds_visit(finds, redactor->finder, field, learn_find, learner);
     if (finds.runs == RUNS_UNCHECKED)
         learn_from_runs(learner, field);

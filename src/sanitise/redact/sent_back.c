@@ -25,16 +25,26 @@ void sent_back_free(SentBack *sent_back) {
     g_free(sent_back);
 }
 
+// A token such as f3A9k2.Lm7Qx1.Zp8Rt5 has no long run.
+static const void *suspect_value(const Value *value, void *suspects) {
+    Span credential = possible_sent_credential(value);
+    if (credential.ptr)
+        secrets_add_searchable(suspects, credential);
+    return NULL;
+}
+
 void sent_back_suspect(SentBack *sent_back, const Field *field) {
-    if (field->role != ROLE_REQUEST || field->part != PART_HEADER)
+    if (field->role != ROLE_REQUEST || field->part != PART_HEADER ||
+        field->bytes->len < SHORTEST_LONG_RUN || !header_may_carry_credential(field->name))
         return;
+    walk_field(field, suspect_value, sent_back->suspects);
     size_t at = 0;
     for (Span run; (run = long_run_next(*field->bytes, &at)).ptr;) {
-        if (looks_random(run) && header_may_carry_credential(field->name))
+        if (looks_random(run))
             secrets_add_searchable(sent_back->suspects, run);
     }
     if (!span_ends_with_nocase(field->name, SPAN("-bin")) ||
-        !header_may_carry_credential(field->name))
+        !long_run_next(*field->bytes, &(size_t){0}).ptr)
         return;
     g_autoptr(GString) bytes = g_string_new(NULL);
     if (binary_metadata_decode(bytes, field->name, *field->bytes))

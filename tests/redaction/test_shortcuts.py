@@ -1,0 +1,48 @@
+"""What a search passes over for speed must hold nothing that the full search would find."""
+
+import base64
+import json
+
+import pytest
+from support.exchanges import corpus_of, request, response, write_rules
+from support.program import extract, ofcap
+from support.protobuf import call, write_calls
+
+KEY = "Zq81x7TkLm40Rw9vBc2NhY6s"
+OTHER_KEY = "Hv52n8PcXw17Dk3sTb9QmR4y"
+RANDOM_BYTES = bytes.fromhex("ff6679f499394a59e0fcef7739ccab41ff1cfe6c")
+
+
+def get(*headers):
+    return request("/a", *headers, method="GET")
+
+
+@pytest.mark.parametrize("name", ["ctx", "token"])
+def test_a_header_carries_credentials_though_the_first_is_known_by_its_name(tmp_path, name):
+    lines = corpus_of(tmp_path, (get(), response(json.dumps({name: KEY}))),
+                      (get(f"X-Ctx: {KEY}"), response()), (get(f"X-Ctx: {OTHER_KEY}"), response()))
+    assert OTHER_KEY not in json.dumps(lines)
+
+
+@pytest.mark.parametrize("token", [KEY, "ghp_" + KEY + OTHER_KEY[:12]], ids=["random", "known"])
+def test_a_call_is_a_login_though_its_token_is_known_by_its_format(tmp_path, token):
+    write_calls(tmp_path, call("/S/Enter", {1: "ann", 2: "plumwalrus"}, {1: token}),
+                call("/S/Look", metadata=[("x-ctx", token)]))
+    assert "plumwalrus" not in json.dumps(extract(tmp_path))
+
+
+@pytest.mark.parametrize("name", ["colour", "token"])
+@pytest.mark.parametrize("in_body", [False, True], ids=["header", "body"])
+def test_basic_credentials_are_read_though_their_base64_is_known(tmp_path, name, in_body):
+    basic = base64.b64encode(b"ann:plumWalrus77xy").decode()
+    sent = request(body=f"use Basic {basic}") if in_body else get(f"X-Up: Basic {basic}")
+    lines = corpus_of(tmp_path, (get(), response(json.dumps({name: basic}))),
+                      (sent, response("you gave plumWalrus77xy")))
+    assert "plumWalrus77xy" not in json.dumps(lines)
+
+
+@pytest.mark.parametrize("token", ["f3A9k2.Lm7Qx1.Zp8Rt5.Vb6Nc4", "f3A9k2Lm:7Qx1Zp8R:t5Vb6Nc4"])
+def test_a_token_in_short_pieces_is_followed_when_it_is_sent_back(tmp_path, token):
+    lines = corpus_of(tmp_path, (get(), response(json.dumps({"ctx": token}))),
+                      (get(f"X-Ctx: {token}"), response()))
+    assert token not in json.dumps(lines)
