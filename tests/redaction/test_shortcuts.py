@@ -46,3 +46,12 @@ def test_a_token_in_short_pieces_is_followed_when_it_is_sent_back(tmp_path, toke
     lines = corpus_of(tmp_path, (get(), response(json.dumps({"ctx": token}))),
                       (get(f"X-Ctx: {token}"), response()))
     assert token not in json.dumps(lines)
+
+
+@pytest.mark.parametrize("beside", ["", "ListOfAllTheThings"], ids=["alone", "beside a long word"])
+def test_random_bytes_go_by_their_format_in_a_message_without_text(tmp_path, beside):
+    write_calls(tmp_path, call("/S/Look", answer={1: RANDOM_BYTES, 2: beside}))
+    extract(tmp_path)
+    write_rules(tmp_path, "[redact]\nformats = random\n")
+    assert "format:random" in ofcap("audit", "--dir", tmp_path, status=1).stdout
+    assert [record["rule"] for record in extract(tmp_path)[0]["redactions"]] == ["format:random"]

@@ -536,7 +536,10 @@ void finder_search_formats(Finder *finder, const Field *field, bool has_long_run
         return;
     finder->visit = visit;
     finder->context = context;
-    unsigned wanted = finder->namer.set->wanted_formats & (has_long_run ? ~0U : 1U << FORMAT_EMAIL);
+    unsigned wanted = finder->namer.set->wanted_formats;
+    // Random bytes in Protocol Buffers are no run of letters.
+    if (!has_long_run && !(wanted & 1U << FORMAT_RANDOM && field_is_protobuf(field)))
+        wanted &= 1U << FORMAT_EMAIL;
     if (wanted)
         formats_search(field, wanted, examine_format, finder);
     if (!has_long_run)
