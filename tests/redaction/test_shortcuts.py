@@ -55,3 +55,12 @@ def test_random_bytes_go_by_their_format_in_a_message_without_text(tmp_path, bes
     write_rules(tmp_path, "[redact]\nformats = random\n")
     assert "format:random" in ofcap("audit", "--dir", tmp_path, status=1).stdout
     assert [record["rule"] for record in extract(tmp_path)[0]["redactions"]] == ["format:random"]
+
+
+@pytest.mark.parametrize("first", ["X-Pad: 1", None], ids=["alone", "repeated"])
+def test_a_keep_for_one_interim_answer_does_not_hold_for_the_next(tmp_path, first):
+    hint = "X-Data: " + base64.b64encode(json.dumps({"password": KEY}).encode()).decode()
+    hints = "".join(f"HTTP/1.1 103 Early Hints\r\n{one}\r\n\r\n" for one in (first or hint, hint))
+    lines = corpus_of(tmp_path, (get(), hints.encode() + response(f"saw {KEY}")),
+                      rules="[redact]\nkeep = interim.0.*\n")
+    assert KEY not in json.dumps(lines)

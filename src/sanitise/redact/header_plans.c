@@ -7,7 +7,9 @@ enum {
 };
 
 uint64_t header_key(const Finder *finder, const Field *field, uint64_t stamp) {
-    if (field->part != PART_HEADER || span_ends_with_nocase(field->name, SPAN("-bin")))
+    // A `keep` may name one interim answer and not the next.
+    if (field->part != PART_HEADER || field->role == ROLE_INTERIM ||
+        span_ends_with_nocase(field->name, SPAN("-bin")))
         return 0;
     uint64_t parts[] = {span_hash(field->name), span_hash(*field->bytes),
                         finder_head_context(finder, field->role), stamp};

@@ -21,7 +21,8 @@ typedef struct {
 } HeaderPlans;
 
 // Stands for a header's name and value, and for `stamp` and all else that the finder's search of it
-// depends on, but for finder_request_uses. 0 for any other field, and for binary metadata.
+// depends on, but for finder_request_uses. 0 for any other field, for an interim answer's, and for
+// binary metadata.
 uint64_t header_key(const Finder *finder, const Field *field, uint64_t stamp);
 
 // Whether the search of a head's field stands for that of any equal one. `request_uses` is what
