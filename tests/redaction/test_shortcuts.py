@@ -64,3 +64,15 @@ def test_a_keep_for_one_interim_answer_does_not_hold_for_the_next(tmp_path, firs
     lines = corpus_of(tmp_path, (get(), hints.encode() + response(f"saw {KEY}")),
                       rules="[redact]\nkeep = interim.0.*\n")
     assert KEY not in json.dumps(lines)
+
+
+@pytest.mark.parametrize("statuses", [[200], [400, 200]], ids=["alone", "after an error"])
+def test_audit_tells_answers_apart_by_their_http_status_too(tmp_path, statuses):
+    body = json.dumps({"password": "correct horse battery staple"}) + " " * 2048
+    answers = [f"HTTP/1.1 {status} X\r\nContent-Type: application/grpc\r\n"
+               f"Transfer-Encoding: chunked\r\n\r\n{len(body):x}\r\n{body}\r\n"
+               "0\r\ngrpc-status: 0\r\n\r\n" for status in statuses]
+    corpus_of(tmp_path, *[(get(), answer.encode()) for answer in answers],
+              rules="[redact]\nkeep = password\n")
+    write_rules(tmp_path, "")
+    assert "an unredacted secret" in ofcap("audit", "--dir", tmp_path, status=1).stdout

@@ -36,6 +36,7 @@ uint64_t answer_key(const Transaction *transaction, const Field *field, uint64_t
     if (!body)
         return 0;
     uint64_t parts[] = {body,
+                        (uint64_t)transaction->response->status,
                         (uint64_t)message_status(transaction->response),
                         span_hash(request->method),
                         span_hash(endpoint_method(request)),
