@@ -187,6 +187,20 @@ def save(folder, lines):
 WIPED = got("/?sid=tok-AAAA1111", '{"token/":{"type":"token","n":1},"a":"fine"}')
 
 
+def test_a_sent_token_that_a_release_took_as_an_echo_is_advice(tmp_path):
+    token = "Zq81x7TkLm40Rw9vBc2NhY6s"
+    lines = corpus_of(tmp_path, got("/", json.dumps({"token": token})),
+                      (request("/", f"X-Ctx: {token}"), response()))
+    [record] = lines[1]["redactions"]
+    assert record["rule"] == "sent-back"
+    record["rule"] = "echo"
+    save(tmp_path, lines)
+    assert "advice: an earlier release wrote it" in audit(tmp_path, 0)
+    record["rule"] = "cookie"
+    save(tmp_path, lines)
+    assert "differs from a fresh extract" in audit(tmp_path, 1)
+
+
 def test_what_only_the_release_explains_is_advice(tmp_path):
     save(tmp_path, as_older(tmp_path, WIPED, got("/", "fine"), rules="keys = token/"))
     assert "advice: an earlier release wrote it" in audit(tmp_path, 0)

@@ -207,6 +207,24 @@ static bool keeps_secret(Arena *arena, const DifferingLine *differing) {
     return search.found;
 }
 
+// An earlier release knew a header's token only as an echo, if an answer had named it.
+static bool differs_only_in_evidence(Arena *arena, const DifferingLine *differing, Span rewritten) {
+    const Transaction *stored = differing->stored;
+    g_autoptr(Transaction) fresh = transaction_borrow(differing->fresh);
+    Redaction *records = arena_new(arena, Redaction, fresh->redaction_count + 1);
+    bool has_such = false;
+    for (size_t i = 0; i < fresh->redaction_count; i++) {
+        records[i] = fresh->redactions[i];
+        if (i < stored->redaction_count && span_equal(records[i].rule, SENT_BACK_RULE.label) &&
+            span_equal(stored->redactions[i].rule, ECHO_RULE.label)) {
+            records[i].rule = ECHO_RULE.label;
+            has_such = true;
+        }
+    }
+    fresh->redactions = records;
+    return has_such && span_equal(line_of(arena, fresh), rewritten);
+}
+
 LineDifference line_difference(const DifferingLine *differing) {
     g_auto(Arena) arena = {0};
     Span rewritten = line_of(&arena, differing->stored);
@@ -214,6 +232,7 @@ LineDifference line_difference(const DifferingLine *differing) {
         return LINE_IS_EDITED;
     if (keeps_secret(&arena, differing))
         return LINE_HAS_SECRET;
-    return is_of_earlier_release(&arena, differing->line, rewritten) ? LINE_IS_OLDER
-                                                                     : LINE_IS_EDITED;
+    bool is_older = is_of_earlier_release(&arena, differing->line, rewritten) ||
+                    differs_only_in_evidence(&arena, differing, rewritten);
+    return is_older ? LINE_IS_OLDER : LINE_IS_EDITED;
 }
