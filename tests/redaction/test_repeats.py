@@ -117,15 +117,14 @@ def test_an_id_in_a_packed_answer_is_no_token_in_a_later_link(tmp_path):
     assert KEY in lines[1]["response"]["body"]
 
 
-@pytest.mark.parametrize("rules, unfired", [
-    ("keep = note", "keep = note"),
-    ("keys = /note\nkeys = note", "keys = note"),
-], ids=["keep", "pointer"])
-def test_no_rule_fires_inside_a_known_secret_beside_a_named_one(tmp_path, rules, unfired):
-    token = encoded('{"note":"hello there 1","x":"abc"}')
-    corpus_of(tmp_path, (get("/a"), response(json.dumps({"token": token}), JSON)),
-              (get("/b"), answer(value=token, secret=KEY)), rules=f"[redact]\n{rules}\n")
-    assert f"'{unfired}' never fired" in ofcap("extract", "--dir", tmp_path).stderr
+@pytest.mark.parametrize("name", ["token", "colour"])
+@pytest.mark.parametrize("rule", ["keep = password", "keys = note"])
+def test_a_rule_fires_inside_base64_whether_or_not_that_is_a_secret(tmp_path, name, rule):
+    token = encoded('{"note":"hello there 1","password":"abc"}')
+    corpus_of(tmp_path, (get("/a"), answer(**{name: token})), (get("/b"), answer(value=token)),
+              rules=f"[redact]\n{rule}\nkeys = absent\n")
+    said = ofcap("extract", "--dir", tmp_path).stderr
+    assert "'keys = absent' never fired" in said and f"'{rule}' never fired" not in said
 
 
 @pytest.mark.parametrize("path, more", [("/a", f"ghp_{KEY}"), ("/login", "")], ids=["key", "path"])

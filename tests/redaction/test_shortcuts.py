@@ -76,3 +76,14 @@ def test_audit_tells_answers_apart_by_their_http_status_too(tmp_path, statuses):
               rules="[redact]\nkeep = password\n")
     write_rules(tmp_path, "")
     assert "an unredacted secret" in ofcap("audit", "--dir", tmp_path, status=1).stdout
+
+
+@pytest.mark.parametrize("filler", ["", "a", "ab"])
+@pytest.mark.parametrize("place", ["body", "long body", "cookie", "authorization"])
+def test_a_secret_named_inside_a_token_goes_whatever_its_padding(tmp_path, place, filler):
+    token = base64.b64encode(json.dumps({"password": KEY, "n": filler}).encode()).decode()
+    first = {"body": (get(), response(json.dumps({"token": token}))),
+             "long body": (get(), response(json.dumps({"token": token}) + " " * 600)),
+             "cookie": (get(), response("", f"Set-Cookie: session={token}")),
+             "authorization": (get(f"Authorization: Bearer {token}"), response())}[place]
+    assert KEY not in json.dumps(corpus_of(tmp_path, first, (get(), response(f"saw {KEY}"))))

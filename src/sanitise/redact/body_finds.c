@@ -136,9 +136,8 @@ static void note_unnamed(const Find *find G_GNUC_UNUSED, void *search) {
 
 static void search_embedded(const Embedded *embedded, void *context) {
     BodySearch *search = context;
-    // A search would change the finder: it notes ids at such a path, and no rule is met inside a
-    // known secret, which only the learner knows.
-    search->needs_learner |= path_redeems(search->path) || finder_notes_met_rules(search->finder);
+    // A search would change the finder, which notes ids at such a path.
+    search->needs_learner |= path_redeems(search->path);
     if (search->needs_learner)
         return;
     finder_search(search->finder, embedded->field, note_unnamed, search);

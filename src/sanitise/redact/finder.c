@@ -600,6 +600,6 @@ bool finder_has_met(const Finder *finder, const Rule *rule) {
     return g_hash_table_contains(finder->namer.met, rule);
 }
 
-bool finder_notes_met_rules(const Finder *finder) {
-    return finder_has_keeps(finder) || finder->namer.set->has_pointers;
+void finder_note_met(Finder *finder, const Rule *rule) {
+    g_hash_table_add(finder->namer.met, (gpointer)rule);
 }

@@ -87,9 +87,7 @@ bool finder_has_keeps(const Finder *finder);
 // Whether the name is a secret one.
 bool finder_knows_name(Finder *finder, Span name);
 
-// Whether this rule has met its name without replacing anything: it is a `keep`, or a JSON Pointer
-// took the value first.
+// Whether this rule has met its name without replacing anything: it is a `keep`, a JSON Pointer
+// took the value first, or the value is inside base64, which goes as an echo.
 bool finder_has_met(const Finder *finder, const Rule *rule);
-
-// Whether a search of this transaction can change what finder_has_met says.
-bool finder_notes_met_rules(const Finder *finder);
+void finder_note_met(Finder *finder, const Rule *rule);

@@ -25,6 +25,7 @@ typedef struct {
     bool has_digest;
     bool sent_common; // a short secret that is also a common word
     size_t taken;     // bytes of the field
+    bool must_unpack; // a new secret of the field may name others inside its hex or base64
 } FieldLearner;
 
 static void learn_basic_credentials(Secrets *secrets, Secret *encoded) {
@@ -49,6 +50,20 @@ static Span meant_by(const Find *find) {
                      find->secret.len == layer->raw.len && !find->is_password &&
                      value_format_of(layer->raw) == VALUE_FORMAT_BASE64;
     return unescaped ? layer->raw : find->secret;
+}
+
+static void note_readable(const Embedded *embedded G_GNUC_UNUSED, void *is_readable) {
+    *(bool *)is_readable = true;
+}
+
+static bool holds_readable_content(const FieldLearner *learner, Span secret) {
+    Field field = *learner->field;
+    field.part = PART_DETAIL;
+    field.bytes = &secret;
+    bool is_readable = false;
+    embedded_search(&field, (EmbeddedOptions){learner->redactor->rules->max_decompressed, true,
+                                              true, note_readable, &is_readable});
+    return is_readable;
 }
 
 static void learn_find(const Find *find, void *context) {
@@ -77,14 +92,20 @@ static void learn_find(const Find *find, void *context) {
     // No echo would lead to the base64 that holds it.
     if (learner->carrier && !secret->echoes)
         secrets_add_searchable(secrets, learner->carrier->written);
+    if (!secret->was_unpacked && secret->echoes && !learner->carrier) {
+        secret->was_unpacked = true;
+        learner->must_unpack |= holds_readable_content(learner, secret->value);
+    }
     learner->taken += find->secret.len;
     learner->body_holds_secret |= learner->field->part == PART_BODY;
 }
 
 static void learn_embedded_find(const Find *find, void *context) {
     FieldLearner *learner = context;
-    if (!kept_spots_hold(&learner->kept, learner->carrier))
-        learn_find(find, learner);
+    if (kept_spots_hold(&learner->kept, learner->carrier))
+        return;
+    finder_note_met(learner->redactor->finder, find->rule);
+    learn_find(find, learner);
 }
 
 static void learn_embedded(const Embedded *embedded, void *context) {
@@ -99,7 +120,7 @@ static void learn_embedded(const Embedded *embedded, void *context) {
 // A secret that was learnt elsewhere may teach more here: that this header carries credentials, or
 // the password in its base64.
 static bool has_run_to_search(const FieldLearner *learner, const Field *field) {
-    if (learner->taken)
+    if (learner->taken && !learner->must_unpack)
         return holds_unknown_run(learner->redactor->secrets, field);
     g_auto(Layer) layer = field_open_layer(field);
     return long_run_next(layer.text, &(size_t){0}).ptr != NULL;
@@ -128,8 +149,9 @@ __attribute__((noinline)) static void learn_from_head(FieldLearner *learner, con
     uint64_t request_uses = finder_request_uses(redactor->finder);
     learner->field = field;
     learner->taken = 0;
+    learner->must_unpack = false;
     finder_search(redactor->finder, field, learn_find, learner);
-    if (learner->taken < text_after_scheme(*field->bytes).len)
+    if (learner->must_unpack || learner->taken < text_after_scheme(*field->bytes).len)
         learn_from_runs(learner, field);
     if (!search_stands_alone(redactor->finder, field, request_uses)) {
         learner->has_digest |= digest_in(field).len || digest_sent_back(field).len;
@@ -157,8 +179,9 @@ static void learn_from_body(FieldLearner *learner, const Field *field) {
     BodyFinds finds = earlier_finds(learner, field);
     learner->field = field;
     learner->taken = 0;
+    learner->must_unpack = false;
     body_finds_visit(finds, redactor->finder, field, learn_find, learner);
-    if (finds.runs == RUNS_UNCHECKED)
+    if (learner->must_unpack || finds.runs == RUNS_UNCHECKED)
         learn_from_runs(learner, field);
     learner->body_holds_secret |=
         redactor->passes && redactor->has_early_tag && redactor_finds_echo(redactor, field);

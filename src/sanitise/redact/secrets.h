@@ -28,6 +28,7 @@ typedef struct Secret {
     bool is_short;   // secrets_search_short finds it
     bool was_quoted; // by the error that answered it
     bool is_digest;
+    bool was_unpacked;    // to see whether it is hex or base64 of something readable
     bool is_credential;   // a request had it in a header
     bool is_plain_cookie; // some cookie had it, with no sign of a secret
     bool has_evidence;    // some other find had it
