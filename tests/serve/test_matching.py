@@ -86,6 +86,8 @@ def cases():
                       "query on"),
         "expiry": (["/u", {"until": later(hours=1)}], ["/u", {"until": later(days=30)}],
                    "body /until"),
+        "other moment": (["/w", {"from": "2020-01-01T01:41:07.482913Z"}],
+                         ["/w", {"from": "2020-01-31T00:41:09.730156Z"}], "body /from"),
         "soap": (["/soap", "<a/>", {"SOAPAction": '"urn:Buy"'}],
                  ["/soap", "<a/>", {"SOAPAction": '"urn:Sell"'}], "header SOAPAction"),
         "range": (["/part", None, {"Range": "bytes=0-1"}], ["/part"], "header Range is absent"),

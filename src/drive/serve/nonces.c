@@ -171,6 +171,10 @@ bool words_are_nonces(const Served *served, const ServedStep *step, const Reques
     if (recorded.len == value->text.len && (is_likely_by_name(step, value, recorded, live) ||
                                             names_what_it_makes(step, value, recorded)))
         return true;
+    // The digits of two times can look random, but clocks.h has judged those.
+    Time time = time_of(recorded);
+    if (time.notation && !notation_is_number(time.notation) && time_of(live).notation)
+        return false;
     if (look_random(recorded, live))
         return true;
     words_trim_common(&recorded, &live);
