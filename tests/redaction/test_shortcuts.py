@@ -87,3 +87,10 @@ def test_a_secret_named_inside_a_token_goes_whatever_its_padding(tmp_path, place
              "cookie": (get(), response("", f"Set-Cookie: session={token}")),
              "authorization": (get(f"Authorization: Bearer {token}"), response())}[place]
     assert KEY not in json.dumps(corpus_of(tmp_path, first, (get(), response(f"saw {KEY}"))))
+
+
+def test_a_cookie_keeps_its_name_when_its_value_is_also_sent_in_a_header(tmp_path):
+    lines = corpus_of(tmp_path, (get(), response("", f"Set-Cookie: ctx={KEY}")),
+                      (get(f"Cookie: ctx={KEY}", f"X-Ctx: {KEY}"), response()))
+    assert ["Set-Cookie", "ctx=__REDACTED_1__"] in lines[0]["response"]["headers"]
+    assert ["Cookie", "ctx=__REDACTED_1__"] in lines[1]["request"]["headers"]

@@ -87,6 +87,9 @@ static FirstSeen observe(Issued *issued, Span text, Role role, Span name) {
 static Span last_word_of(const Value *value) {
     if (value->text.len < SHORTEST || value->kind == VALUE_TOO_DEEP)
         return SPAN_ABSENT;
+    // Each cookie is a value of its own, and its name must stay.
+    if (value->kind == VALUE_HEADER && names_cookies(value->name))
+        return SPAN_ABSENT;
     const char *space = memrchr(value->text.ptr, ' ', value->text.len);
     Span text = span_from(value->text, space ? (size_t)(space - value->text.ptr) + 1 : 0);
     bool is_quoted = text.len >= 2 && text.ptr[0] == '"' && text.ptr[text.len - 1] == '"';
