@@ -11,7 +11,8 @@ typedef struct {
 } Arena;
 
 enum {
-    ARENA_ALIGNMENT = 8 // for pointers and 64-bit numbers
+    ARENA_ALIGNMENT = 8,           // for pointers and 64-bit numbers
+    ARENA_LARGEST_COPY = 16 * 1024 // to adopt a larger buffer costs less than to copy it
 };
 
 // The slow part of arena_take.

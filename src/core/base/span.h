@@ -1,7 +1,7 @@
 // Bytes as pointer and length. A Span owns nothing, may hold NUL, and is not terminated.
 #pragma once
 
-#include "core/base/inline.h"
+#include "core/base/byte_vector.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -121,6 +121,14 @@ ALWAYS_INLINE bool byte_in(char byte, const char *set) {
 
 // The _nocase functions ignore ASCII letter case.
 static inline bool span_same_letters(const char *a, const char *b, size_t len) {
+    // Most names have such a length, and are compared all at once.
+    if (len >= 4 && len <= sizeof(ByteVector)) {
+        size_t size = len < 8 ? 4 : 8;
+        ByteVector first = byte_vector_of_ends(a, len, size);
+        ByteVector second = byte_vector_of_ends(b, len, size);
+        ByteVector case_bits = byte_vector_letters(second) & 0x20;
+        return !byte_vector_bits((ByteVector)((first | case_bits) != (second | case_bits)));
+    }
     for (size_t i = 0; i < len; i++) {
         if (a[i] != b[i] && ((a[i] ^ b[i]) != 0x20 || !g_ascii_isalpha(a[i])))
             return false;
@@ -128,7 +136,7 @@ static inline bool span_same_letters(const char *a, const char *b, size_t len) {
     return true;
 }
 
-static inline bool span_equal_nocase(Span a, Span b) {
+ALWAYS_INLINE bool span_equal_nocase(Span a, Span b) {
     return a.len == b.len && span_same_letters(a.ptr, b.ptr, a.len);
 }
 

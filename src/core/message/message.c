@@ -2,7 +2,7 @@
 
 Span headers_find(const Headers *headers, Span name) {
     for (size_t i = 0; i < headers->count; i++) {
-        if (header_name_is(headers->items[i].name, name))
+        if (span_equal_nocase(headers->items[i].name, name))
             return headers->items[i].value;
     }
     return SPAN_ABSENT;
@@ -10,7 +10,7 @@ Span headers_find(const Headers *headers, Span name) {
 
 bool headers_list_has(const Headers *headers, Span name, Span token) {
     for (size_t i = 0; i < headers->count; i++) {
-        if (!header_name_is(headers->items[i].name, name))
+        if (!span_equal_nocase(headers->items[i].name, name))
             continue;
         Span rest = headers->items[i].value;
         for (Span listed; span_split(&rest, ',', &listed);) {

@@ -2,7 +2,6 @@
 // Text from the head is raw bytes here; only the corpus file maps them to Latin-1.
 #pragma once
 
-#include "core/base/byte_vector.h"
 #include "core/base/span.h"
 
 typedef struct {
@@ -55,19 +54,6 @@ typedef struct {
 // Those that speak of one connection, and are never passed on: RFC 9113, section 8.2.2.
 #define CONNECTION_HEADERS                                                                         \
     "Connection Keep-Alive Proxy-Connection Transfer-Encoding Upgrade HTTP2-Settings"
-
-// As span_equal_nocase, but all at once where `wanted` has 4 to 16 bytes, as most names do.
-ALWAYS_INLINE bool header_name_is(Span name, Span wanted) {
-    if (name.len != wanted.len)
-        return false;
-    if (wanted.len < 4 || wanted.len > sizeof(ByteVector))
-        return span_equal_nocase(name, wanted);
-    size_t size = wanted.len < 8 ? 4 : 8;
-    ByteVector own = byte_vector_of_ends(name.ptr, wanted.len, size);
-    ByteVector other = byte_vector_of_ends(wanted.ptr, wanted.len, size);
-    ByteVector case_bits = byte_vector_letters(other) & 0x20;
-    return byte_vector_bits((ByteVector)((own | case_bits) == (other | case_bits))) == UINT16_MAX;
-}
 
 // The value of the first header with this name in any letter case, or absent.
 Span headers_find(const Headers *headers, Span name);

@@ -39,8 +39,7 @@ bool message_is_grpc_web(const Message *message) {
 
 bool message_is_grpc(const Message *message) {
     Span type = headers_find(&message->headers, SPAN("Content-Type"));
-    Span grpc = SPAN("application/grpc");
-    return header_name_is(span_slice(type, 0, MIN(type.len, grpc.len)), grpc) &&
+    return span_starts_with_nocase(type, SPAN("application/grpc")) &&
            (has_type(message, SPAN("application/grpc")) || message_is_grpc_web(message));
 }
 

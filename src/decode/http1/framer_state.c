@@ -7,8 +7,7 @@
 
 enum {
     FIRST_BUFFER = 500,
-    LARGEST_REUSED = 2 * 1024, // an idle connection keeps its buffers, and there may be thousands
-    LARGEST_COPY = 16 * 1024   // a larger buffer is handed over instead
+    LARGEST_REUSED = 2 * 1024 // an idle connection keeps its buffers, and there may be thousands
 };
 
 GString *framer_empty_wire(Framer *framer) {
@@ -25,7 +24,7 @@ void framer_begin_section(Framer *framer, FramerState state) {
 static Span keep_buffer(Framer *framer, GString **buffer, Span rest) {
     Arena *arena = &framer->transaction->arena;
     size_t len = (*buffer)->len;
-    if (len + rest.len > LARGEST_COPY) {
+    if (len + rest.len > ARENA_LARGEST_COPY) {
         span_append(*buffer, rest);
         Span adopted = arena_adopt(arena, *buffer);
         *buffer = g_string_sized_new(FIRST_BUFFER);

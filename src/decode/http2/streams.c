@@ -9,8 +9,7 @@
 #include <inttypes.h>
 
 enum {
-    LARGEST_COPY = 16 * 1024, // a larger body is handed over instead
-    SMALL_PIECE = 1024        // little is lost if more of the body follows it
+    SMALL_PIECE = 1024 // little is lost if more of the body follows it
 };
 
 static ClosedBy closer_of(HttpSide side) {
@@ -79,7 +78,7 @@ Transaction *streams_notes(Http2Connection *connection) {
 
 // A body that is likely to be just this piece goes straight to where it stays.
 static void add_to_body(Arena *arena, Http2Half *half, Span piece, bool is_last) {
-    if (!half->body.ptr && piece.len <= (is_last ? LARGEST_COPY : SMALL_PIECE)) {
+    if (!half->body.ptr && piece.len <= (is_last ? ARENA_LARGEST_COPY : SMALL_PIECE)) {
         half->body = arena_copy(arena, piece);
         return;
     }
@@ -123,7 +122,7 @@ static Span keep_body(Arena *arena, Http2Half *half) {
     g_autoptr(GString) buffer = g_steal_pointer(&half->buffer);
     if (!buffer)
         return body.ptr ? body : SPAN("");
-    return body.len <= LARGEST_COPY ? arena_copy(arena, body)
+    return body.len <= ARENA_LARGEST_COPY ? arena_copy(arena, body)
                                     : arena_adopt(arena, g_steal_pointer(&buffer));
 }
 

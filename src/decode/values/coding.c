@@ -6,8 +6,7 @@
 #include "decode/values/codecs.h"
 
 enum {
-    MAX_CODINGS = 4,
-    LARGEST_COPIED = 16 * 1024 // a larger body is given the buffer that it was decoded in
+    MAX_CODINGS = 4
 };
 
 // In the order in which they were applied.
@@ -31,24 +30,18 @@ static void add_codings(Codings *codings, Span list) {
     }
 }
 
-// Returns whether any header's name is long enough to be that one.
-static inline bool add_header_codings(Codings *codings, const Headers *headers, Span name) {
-    bool has_long_name = false;
+static inline void add_header_codings(Codings *codings, const Headers *headers, Span name) {
     for (size_t i = 0; i < headers->count; i++) {
         const Header *header = &headers->items[i];
-        if (header->name.len < name.len)
-            continue;
-        has_long_name = true;
-        if (span_equal_nocase(span_trim(header->name), name))
+        if (header->name.len >= name.len && span_equal_nocase(span_trim(header->name), name))
             add_codings(codings, header->value);
     }
-    return has_long_name;
 }
 
 static Codings codings_of(const Message *message) {
     Codings codings = {0};
-    if (add_header_codings(&codings, &message->headers, SPAN("Content-Encoding")))
-        add_header_codings(&codings, &message->headers, SPAN("Transfer-Encoding"));
+    add_header_codings(&codings, &message->headers, SPAN("Content-Encoding"));
+    add_header_codings(&codings, &message->headers, SPAN("Transfer-Encoding"));
     return codings;
 }
 
@@ -110,7 +103,7 @@ static GString *take_spare_buffer(void) {
 
 // Call after take_spare_buffer.
 static Span move_to_arena(Arena *arena, GString *buffer) {
-    if (buffer->len > LARGEST_COPIED || buffer->allocated_len > 2 * (size_t)LARGEST_COPIED)
+    if (buffer->len > ARENA_LARGEST_COPY || buffer->allocated_len > 2 * (size_t)ARENA_LARGEST_COPY)
         return arena_adopt(arena, buffer);
     g_private_set(&spare_buffer, buffer);
     return arena_copy(arena, span_of_buffer(buffer));

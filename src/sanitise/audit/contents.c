@@ -42,6 +42,7 @@ typedef struct {
     KeptSpots kept;
     uint64_t line;
     uint64_t unread;      // lines with bytes that were not read
+    unsigned unparsed; // the kinds of Unparsed that lines have had
     GHashTable *reported; // the hashes of this field's finds, so that each has one cause
     CleanFields *clean;
     CleanFields *without_credentials; // for may_send_credential
@@ -278,6 +279,7 @@ static bool scan_line(SourceItem *item, void *context) {
     fields_of_transaction_sparsely(transaction, is_known_clean, scan_field, scan);
     check_encoded_body(scan, transaction->request, "request");
     check_encoded_body(scan, transaction->response, "response");
+    scan->unparsed |= unparsed_in(transaction);
     scan->unread += transaction_has_unread_bytes(transaction);
     return true;
 }
@@ -323,7 +325,7 @@ bool check_contents(Audit *audit, GivenSearch *given, uint64_t *lines, GError **
     if (!is_read || scan.error || !report(&scan, error))
         return false;
     *lines += visit.read;
-    for (unsigned kinds = finder_unparsed(finder); kinds;)
+    for (unsigned kinds = scan.unparsed; kinds;)
         audit_say(audit, "%s: advice: %s", audit->corpus_path, unparsed_take_caution(&kinds));
     if (scan.unread)
         audit_say(audit, "%s: advice: " UNREAD_BYTES_CAUTION " (on %" G_GUINT64_FORMAT " line%s)",

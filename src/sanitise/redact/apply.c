@@ -9,6 +9,7 @@
 #include "decode/values/value_format.h"
 #include "sanitise/redact/digest.h"
 #include "sanitise/redact/echo.h"
+#include "sanitise/redact/unparsed.h"
 
 typedef struct {
     Redactor *redactor;
@@ -288,6 +289,7 @@ static void apply_to_field(const Field *field, void *context) {
 void redactor_apply(Redactor *redactor, Transaction *transaction) {
     Job job = job_start(redactor, transaction, &transaction->arena);
     expect_answer(&job);
+    redactor->unparsed |= unparsed_in(transaction);
     if (transaction->message_count && transaction->messages[0].type == MESSAGE_GRPC &&
         transaction_is_error(transaction))
         fields_of_stream(transaction, plan_ahead, &job.planner);

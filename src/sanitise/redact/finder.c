@@ -18,7 +18,6 @@
 #include "sanitise/redact/naming.h"
 #include "sanitise/redact/password_fields.h"
 #include "sanitise/redact/stream_topic.h"
-#include "sanitise/redact/unparsed.h"
 
 enum {
     SHORTEST_IN_A_PATH = 16,
@@ -39,7 +38,6 @@ struct Finder {
     GHashTable *link_ids;
     bool watches;
     bool has_left_nameless;
-    unsigned unparsed;
     // Of the transaction.
     const Message *request;
     const Message *success; // an error holds no new token, but often a random id of its own
@@ -114,7 +112,6 @@ void finder_enter(Finder *finder, const Transaction *transaction) {
     finder->request_topic =
         finder->request ? request_topic(finder->namer.set->names, finder->request) : TOPIC_NONE;
     finder->calls_login = finder->has_met_watched = false;
-    finder->unparsed |= transaction ? unparsed_in(transaction) : 0;
     nameless_call_clear(&finder->call);
     finder->call = (NamelessCall){transaction, finder->call.logins, .is_read = false};
     finder->stream = (StreamTopics){transaction, .names = finder->namer.set->names};
@@ -141,11 +138,16 @@ uint64_t finder_head_context(const Finder *finder, Role role) {
     return finder->head_contexts[role];
 }
 
-// A password is declared for the query at one path. And a path may get its topic from the method or
-// the query, as /token/f3A9k2Lm7Qx1Zp8R/app/run does from ?action=new-token.
+// A path may get its topic from the method or the query, as /token/f3A9k2Lm7Qx1Zp8R/app/run does
+// from ?action=new-token.
+static bool is_path_with_topic(const Finder *finder, const Field *field) {
+    return field->part == PART_PATH && finder->request_topic;
+}
+
+// A password is declared for the query at one path.
 bool finder_needs_whole_target(const Finder *finder, const Field *field) {
-    return field->part == PART_QUERY ? finder_has_declarations(finder)
-                                     : field->part == PART_PATH && finder->request_topic;
+    return is_path_with_topic(finder, field) ||
+           (field->part == PART_QUERY && finder_has_declarations(finder));
 }
 
 uint64_t finder_request_uses(const Finder *finder) {
@@ -402,7 +404,7 @@ static const void *examine_value(const Value *value, void *context) {
         examine_cookie(finder, value);
         return NULL;
     case VALUE_SEGMENT:
-        if (finder->request_topic && value->field->part == PART_PATH)
+        if (is_path_with_topic(finder, value->field))
             examine_segment(finder, value);
         return NULL;
     case VALUE_ELEMENT:
@@ -509,7 +511,7 @@ static bool enter_field(Finder *finder, const Field *field) {
         finder_has_declarations(finder))
         password_fields_of(finder->password_fields, field, finder->declared);
     return finder->namer.set->has_pointers || finder->topic || finder->declared->len ||
-           (field->part == PART_PATH && finder->request_topic);
+           is_path_with_topic(finder, field);
 }
 
 bool finder_search(Finder *finder, const Field *field, FindVisitor visit, void *context) {
@@ -578,10 +580,6 @@ void finder_add_login(Finder *finder, Span path) {
 
 bool finder_has_left_nameless(const Finder *finder) {
     return finder->has_left_nameless;
-}
-
-unsigned finder_unparsed(const Finder *finder) {
-    return finder->unparsed;
 }
 
 bool finder_keeps(Finder *finder, const Value *value) {

@@ -75,9 +75,6 @@ void finder_add_login(Finder *finder, Span path);
 // Whether any request so far has kept text that no name speaks for or against.
 bool finder_has_left_nameless(const Finder *finder);
 
-// The kinds of Unparsed that the transactions so far have had.
-unsigned finder_unparsed(const Finder *finder);
-
 // Whether `keep` names the value, something that it stands in, or, for want of a name, its field.
 bool finder_keeps(Finder *finder, const Value *value);
 

@@ -139,6 +139,12 @@ static void learn_from_runs(FieldLearner *learner, const Field *field) {
     kept_spots_clear(&learner->kept);
 }
 
+static void begin_field(FieldLearner *learner, const Field *field) {
+    learner->field = field;
+    learner->taken = 0;
+    learner->must_unpack = false;
+}
+
 // Apart, so that a clean field does not pay for its stack frame.
 __attribute__((noinline)) static void learn_from_head(FieldLearner *learner, const Field *field) {
     Redactor *redactor = learner->redactor;
@@ -147,9 +153,7 @@ __attribute__((noinline)) static void learn_from_head(FieldLearner *learner, con
     if (seen_hashes_has(&redactor->learnt_headers, key))
         return;
     uint64_t request_uses = finder_request_uses(redactor->finder);
-    learner->field = field;
-    learner->taken = 0;
-    learner->must_unpack = false;
+    begin_field(learner, field);
     finder_search(redactor->finder, field, learn_find, learner);
     if (learner->must_unpack || learner->taken < text_after_scheme(*field->bytes).len)
         learn_from_runs(learner, field);
@@ -177,9 +181,7 @@ static BodyFinds earlier_finds(const FieldLearner *learner, const Field *body) {
 static void learn_from_body(FieldLearner *learner, const Field *field) {
     Redactor *redactor = learner->redactor;
     BodyFinds finds = earlier_finds(learner, field);
-    learner->field = field;
-    learner->taken = 0;
-    learner->must_unpack = false;
+    begin_field(learner, field);
     body_finds_visit(finds, redactor->finder, field, learn_find, learner);
     if (learner->must_unpack || finds.runs == RUNS_UNCHECKED)
         learn_from_runs(learner, field);

@@ -121,7 +121,7 @@ void redactor_report(const Redactor *redactor) {
     if (finder_has_left_nameless(redactor->finder))
         terminal_say("Fields of Protocol Buffers have no names, so a password outside a login may "
                      "stay. 'ofcap audit' lists where.");
-    for (unsigned kinds = finder_unparsed(redactor->finder); kinds;)
+    for (unsigned kinds = redactor->unparsed; kinds;)
         terminal_warn("%s", unparsed_take_caution(&kinds));
     const Rules *rules = redactor->rules;
     for (size_t i = 0; i < rules->rules->len; i++) {

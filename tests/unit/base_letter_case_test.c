@@ -1,5 +1,5 @@
-// Comparing a header's name all at once gives what comparing each byte gives.
-#include "core/message/message.h"
+// Comparing text all at once, in any letter case, gives what comparing each byte gives.
+#include "core/base/span.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -13,8 +13,8 @@ static void assert_agrees_for_every_byte(size_t len, size_t place, char wanted_b
     wanted[place] = wanted_byte;
     for (unsigned byte = 0; byte <= UINT8_MAX; byte++) {
         name[place] = (char)byte;
-        assert_int_equal(header_name_is((Span){name, len}, (Span){wanted, len}),
-                         span_equal_nocase((Span){name, len}, (Span){wanted, len}));
+        assert_int_equal(span_equal_nocase((Span){name, len}, (Span){wanted, len}),
+                         g_ascii_tolower((char)byte) == g_ascii_tolower(wanted_byte));
     }
 }
 
@@ -28,10 +28,10 @@ static void test_only_letters_match_in_either_case(void **state G_GNUC_UNUSED) {
 }
 
 static void test_a_longer_or_shorter_name_is_another(void **state G_GNUC_UNUSED) {
-    assert_false(header_name_is(SPAN("Hosts"), SPAN("Host")));
-    assert_false(header_name_is(SPAN("Hos"), SPAN("Host")));
-    assert_false(header_name_is(SPAN_ABSENT, SPAN("Host")));
-    assert_true(header_name_is(SPAN_ABSENT, SPAN("")));
+    assert_false(span_equal_nocase(SPAN("Hosts"), SPAN("Host")));
+    assert_false(span_equal_nocase(SPAN("Hos"), SPAN("Host")));
+    assert_false(span_equal_nocase(SPAN_ABSENT, SPAN("Host")));
+    assert_true(span_equal_nocase(SPAN_ABSENT, SPAN("")));
 }
 
 int main(void) {
