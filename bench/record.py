@@ -8,11 +8,14 @@ from statistics import median
 from typing import Callable
 
 from bench import evidence, servers
+from bench.disk import bare_writes
 from bench.process import Usage, free_port, run
 from bench.settings import LOAD_CORES, Settings, check
 from bench.table import MEMORY_HEADINGS, Target, memory_cells, print_table
 
 DIRECT, OURS, PEER = "no proxy", "ofcap record", "HAProxy"
+# What the disk costs any recorder. No floor depends on it.
+PEER_WRITING = "HAProxy, beside bare writes"
 RATE = Target(floor=0.9, goal=1.1)
 MOST_TIMES_P99 = 1.5
 Proxies = dict[str, Callable[[Path, int, int], servers.Proxy]]
@@ -52,12 +55,14 @@ class RecordRow:
         return TLS_PROXIES if self.tls else PROXIES
 
     def __call__(self, settings: Settings) -> bool:
-        loads: dict[str, list[Load]] = {name: [] for name in [DIRECT, *self.proxies]}
+        loads: dict[str, list[Load]] = {name: [] for name in [DIRECT, *self.proxies, PEER_WRITING]}
         names = list(loads)
         with servers.nginx(settings.folder, self.tls) as origin:
             for _ in range(settings.rounds):
                 for name in names:
-                    loads[name].append(self.measure(settings, name, origin))
+                    loads[name].append(
+                        self.measure_writing(settings, origin, loads[OURS][-1])
+                        if name == PEER_WRITING else self.measure(settings, name, origin))
                 names.reverse()
         print_loads(loads)
         print("Each capture held every byte that wrk read, and its corpus every request.")
@@ -76,6 +81,10 @@ class RecordRow:
             self.check_capture(servers.recorded_capture(settings.folder), load)
             shutil.rmtree(settings.folder / "captures")
         return load
+
+    def measure_writing(self, settings: Settings, origin: int, recorded: Load) -> Load:
+        with bare_writes(settings.folder, recorded.bytes_read / recorded.duration_us * 1e6):
+            return self.measure(settings, PEER, origin)
 
     def apply_load(self, settings: Settings, port: int) -> Load:
         output = settings.folder / "wrk.txt"
