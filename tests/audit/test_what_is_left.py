@@ -99,6 +99,21 @@ def test_a_given_secret_is_found_in_any_spelling(tmp_path, secret, written):
     assert "1 value given with --secret is absent" in audit(tmp_path, 0, "--secret", "a=other-77")
 
 
+@pytest.mark.parametrize("target, header, place", [
+    ("/", "X-State: {}", "request.headers X-State"),
+    ("/?state={}", "Accept: */*", "request.query /password"),
+    ("/", "Accept: */*", "response.body /password"),
+])
+def test_a_secret_in_base64_is_reported_in_the_field_that_has_it(tmp_path, target, header, place):
+    packed = base64.b64encode(json.dumps({"password": PASSWORD}).encode()).decode()
+    write_rules(tmp_path, "[redact]\nkeep = password")
+    corpus_of(tmp_path, (request(target.format(packed), header.format(packed), method="GET"),
+                         response(packed if "body" in place else "fine")))
+    shutil.rmtree(tmp_path / "raw")
+    write_rules(tmp_path, "")
+    assert re.findall(r"an unredacted secret in (.*)", audit(tmp_path, 1)) == [place]
+
+
 def test_a_flag_without_a_name_is_not_quoted(tmp_path):
     corpus_of(tmp_path, got("/", "fine"))
     said = ofcap("audit", "--dir", tmp_path, "--secret", PASSWORD, status=2).stderr

@@ -42,13 +42,14 @@ typedef struct {
     KeptSpots kept;
     uint64_t line;
     uint64_t unread;      // lines with bytes that were not read
-    unsigned unparsed; // the kinds of Unparsed that lines have had
+    unsigned unparsed;    // the kinds of Unparsed that lines have had
     GHashTable *reported; // the hashes of this field's finds, so that each has one cause
     CleanFields *clean;
     CleanFields *without_credentials; // for may_send_credential
     SeenHashes clean_bodies;
     const Transaction *transaction;
-    const SearchedLine *searched; // of that, or NULL
+    const Field *field;           // in hand
+    const SearchedLine *searched; // of the transaction, or NULL
     uint64_t suspects;            // how often anything has been suspected
     GError *error;
 } Scan;
@@ -57,7 +58,7 @@ static void suspect(Scan *scan, const Value *value, Span found, Cause cause) {
     scan->suspects++;
     bool accepted = !cause.rule && finder_keeps(scan->finder, value);
     if (!accepted && g_hash_table_add(scan->reported, GSIZE_TO_POINTER(span_hash(found))))
-        suspicions_add(scan->suspicions, scan->line, value, found, cause);
+        suspicions_add(scan->suspicions, scan->line, scan->field, value, found, cause);
 }
 
 // Sanitised text can read a little differently from the original, so a placeholder may have
@@ -189,6 +190,7 @@ static void scan_field(const Field *field, void *context) {
     uint64_t key = answer_key(scan->transaction, field, finder_context(scan->finder));
     if (seen_hashes_has(&scan->clean_bodies, key))
         return;
+    scan->field = field;
     uint64_t suspects = scan->suspects;
     uint64_t request_uses = finder_request_uses(scan->finder);
     g_hash_table_remove_all(scan->reported);

@@ -34,9 +34,9 @@ static void append_where(GString *out, const Field *field) {
         field_append_where(out, field);
 }
 
-void corpus_place_append_key(GString *out, const Value *value) {
+void corpus_place_append_key(GString *out, const Field *field, const Value *value) {
     const Value *named = nearest_named(value);
-    append_where(out, value->field);
+    append_where(out, field);
     span_append(g_string_append_c(out, ' '), named ? named->name : SPAN(""));
     if (is_numbered(named)) {
         value_append_numbers(out, named);
@@ -56,14 +56,18 @@ bool is_whole_value(const Value *value, Span found) {
     return text.len <= found.len + (span_ends_with(text, SPAN("\"")) ? strlen("W/\"\"") : 0);
 }
 
-CorpusPlace corpus_place_of(Arena *arena, const Value *value, Span found) {
+CorpusPlace corpus_place_of(Arena *arena, const Field *field, const Value *value, Span found) {
     CorpusPlace place = {.whole = is_whole_value(value, found)};
     g_autoptr(GString) text = g_string_new(NULL);
-    corpus_place_append_key(text, value);
+    corpus_place_append_key(text, field, value);
     place.key = arena_copy(arena, span_of_buffer(text));
-    append_where(g_string_truncate(text, 0), value->field);
+    append_where(g_string_truncate(text, 0), field);
     place.where = arena_copy(arena, span_of_buffer(text));
-    value_append_at(g_string_truncate(text, 0), value);
+    g_string_truncate(text, 0);
+    if (value->field != field && field->name.len)
+        span_append(text, field->name);
+    else
+        value_append_at(text, value);
     place.at = arena_copy(arena, span_of_buffer(text));
     // A rule for <td> would take every cell of every page.
     place.whole &= value->kind != VALUE_ELEMENT_TEXT || !value->parent ||

@@ -17,10 +17,11 @@ typedef struct {
     uint64_t lines;
 } CorpusPlace;
 
-void corpus_place_append_key(GString *out, const Value *value);
+// `field` is the line's. It is not the value's own where that stands in hex, base64 or a file.
+void corpus_place_append_key(GString *out, const Field *field, const Value *value);
 
 // `found` is a part of the value's text. `arena` owns the spans.
-CorpusPlace corpus_place_of(Arena *arena, const Value *value, Span found);
+CorpusPlace corpus_place_of(Arena *arena, const Field *field, const Value *value, Span found);
 
 // Whether the value is nothing but `found`, and perhaps a scheme or the quotes of an entity tag.
 bool is_whole_value(const Value *value, Span found);

@@ -74,13 +74,13 @@ static int likelihood_of(const CorpusPlace *place, const Value *value, Span foun
 }
 
 static RandomPlace *place_for(RandomPlaces *places, const Value *value, Span found) {
-    corpus_place_append_key(g_string_truncate(places->key, 0), value);
+    corpus_place_append_key(g_string_truncate(places->key, 0), value->field, value);
     Span key = span_of_buffer(places->key);
     RandomPlace *place = g_hash_table_lookup(places->by_key, &key);
     if (place)
         return place;
     place = arena_new(&places->arena, RandomPlace, 1);
-    place->place = corpus_place_of(&places->arena, value, found);
+    place->place = corpus_place_of(&places->arena, value->field, value, found);
     place->likelihood = likelihood_of(&place->place, value, found);
     place->lines = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     place->parts = g_array_new(FALSE, FALSE, sizeof(gpointer));

@@ -30,16 +30,16 @@ void suspicions_free(Suspicions *suspicions) {
     g_free(suspicions);
 }
 
-void suspicions_add(Suspicions *suspicions, uint64_t line, const Value *value, Span found,
-                    Cause cause) {
+void suspicions_add(Suspicions *suspicions, uint64_t line, const Field *field, const Value *value,
+                    Span found, Cause cause) {
     redactor_add_secret(suspicions->audit->unshowable, found);
     g_autoptr(GString) text = g_string_new(cause.what);
-    corpus_place_append_key(text, value);
+    corpus_place_append_key(text, field, value);
     Span key = span_of_buffer(text);
     Suspicion *suspicion = g_hash_table_lookup(suspicions->by_cause_and_place, &key);
     if (!suspicion) {
         suspicion = arena_new(&suspicions->arena, Suspicion, 1);
-        *suspicion = (Suspicion){cause, corpus_place_of(&suspicions->arena, value, found)};
+        *suspicion = (Suspicion){cause, corpus_place_of(&suspicions->arena, field, value, found)};
         g_hash_table_insert(suspicions->by_cause_and_place, span_dup(key), suspicion);
         g_ptr_array_add(suspicions->list, suspicion);
         if (!cause.is_advice)

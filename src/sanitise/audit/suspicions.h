@@ -18,9 +18,9 @@ Suspicions *suspicions_new(Audit *audit);
 void suspicions_free(Suspicions *suspicions);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suspicions, suspicions_free)
 
-// `found` is a part of the value's text.
-void suspicions_add(Suspicions *suspicions, uint64_t line, const Value *value, Span found,
-                    Cause cause);
+// `field` is the line's, and holds the value. `found` is a part of the value's text.
+void suspicions_add(Suspicions *suspicions, uint64_t line, const Field *field, const Value *value,
+                    Span found, Cause cause);
 
 // Whether there is a finding at the place with this key.
 bool suspicions_have_finding_at(const Suspicions *suspicions, Span key);
