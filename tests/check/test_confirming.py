@@ -3,6 +3,7 @@
 import itertools
 import random
 import time
+import uuid
 
 import pytest
 
@@ -66,6 +67,33 @@ def test_what_the_rewrite_does_not_repeat_is_unstable(tmp_path, new):
             0, [], [(1, "/n", "value")])
         assert [(row["same"], row["unchecked"]) for row in result["endpoints"]] == [(0, 1)]
         assert "unstable differences fail" in stage.command("--runs=1", "--strict", status=1).stdout
+
+
+@pytest.mark.parametrize("pack", [list, lambda items: {str(uuid.uuid4()): it for it in items}],
+                         ids=["list", "map"])
+def test_a_steady_fault_fails_though_each_run_has_another_order(tmp_path, pack):
+    orders = {OLD: itertools.cycle(["cab", "abc"]), NEW: itertools.cycle(["abc", "cba", "bac"])}
+
+    def make(host):
+        names = next(orders[host]) if host else "abc"
+        stock = dict(zip("abc", [2, 1, 3] if host == NEW else [1, 2, 3]))
+        return lambda request: {"items": pack({"name": it, "stock": stock[it]} for it in names)}
+
+    with CheckStage(tmp_path, make) as stage:
+        result = stage.check(status=1)
+    assert len(result["differences"]) == 2 and not result["unstable"]
+
+
+def test_flukes_at_other_places_of_an_unordered_item_stay_unstable(tmp_path):
+    orders, flukes = itertools.cycle(["ab", "ba"]), iter("xyz")
+
+    def make(host):
+        names, fluke = next(orders), next(flukes) if host == NEW else None
+        return lambda request: [{"name": it, **{key: int(key == fluke) for key in "xyz"}}
+                                for it in names]
+
+    with CheckStage(tmp_path, make) as stage:
+        assert len(stage.check(status=0)["unstable"]) == 6
 
 
 def test_the_last_line_of_a_pass_counts_what_was_unstable(tmp_path):
