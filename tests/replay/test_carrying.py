@@ -234,6 +234,18 @@ def test_an_etag_goes_back_and_may_come_without_its_body(tmp_path):
     assert ("ETag", "follows the body") in result.masks()
 
 
+@pytest.mark.parametrize("old, new, status", [
+    ('W/"1a-one"', '"two"', 0), ("one", "two", 0),
+    ('W/"1a-one"', "two", 1), ('"one"', '""', 1), ("one", "undefined", 1)])
+def test_an_etag_that_follows_the_body_must_still_be_one(tmp_path, old, new, status):
+    def make(host):
+        return lambda request: reply('{"a":%s1}' % (" " * (host == NEW)),
+                                     headers={"ETag": new if host == NEW else old})
+
+    result = Stage(tmp_path, make, lambda client: client("/")).replay(hosts=[NEW], status=status)
+    assert [at for _, at, _ in result.places()] == ["ETag"] * status
+
+
 def test_a_hosts_own_headers_do_not_change_requests(tmp_path):
     def make(host):
         return lambda request: reply("", content_type="application/json" + "; v=2" * host)

@@ -504,11 +504,17 @@ static ValueCheck check_constant(Comparison *comparison, ValuePair pair) {
     return check_unexplained(comparison, pair);
 }
 
+static bool is_entity_tag(Span text) {
+    text = span_from(text, span_starts_with(text, SPAN("W/")) ? strlen("W/") : 0);
+    return text.len > strlen("\"\"") && text.ptr[0] == '"' && span_ends_with(text, SPAN("\""));
+}
+
 // A digest changes with the body's bytes, whose own differences are judged for what they are.
 static bool follows_body(Comparison *comparison, ValuePair pair) {
     const Message *expected = comparison->expected->response;
     const Message *actual = comparison->actual->response;
-    if (!location_is_digest(pair.location) || !pair.actual.len ||
+    if (!location_is_digest(pair.location) || text_is_blank(pair.actual) ||
+        (is_entity_tag(pair.expected) && !is_entity_tag(pair.actual)) ||
         (pair.invariant && pair.invariant->kind == INVARIANT_SAME_AS) ||
         (span_equal(expected->body, actual->body) &&
          span_equal(expected->encoded_body, actual->encoded_body)))
