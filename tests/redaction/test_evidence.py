@@ -62,6 +62,11 @@ FORM = '<form action="../do?a=1&amp;b=2" method=post><input name=u><input type=p
 
 GONE = {
     "words of a name": sends(f"new_password1={P}&userpass=«a»&pw=«b»&sectok=«{SHA}»&bypass=c"),
+    "a password that is typed again": sends('{"newPasswordConfirmed":"«a»","pw_repeated":"«b»"}'),
+    "what a secret is for": sends(
+        '{"password_for_smtp":"«a»","apiKeyForMaps":"«b»","waiting_for_otp":"«481516»",'
+        '"token_for_ci":"off","nextPageTokenForLogs":"c","token_format":"d","for_pass_rate":"e"}'
+    ),
     "secret_id": says(f'{{"secret_id":"«{UUID}»","SecretId":"orders/db"}}'),
     "short JSON keys": sends('{"pass":"«a»","pin":"«4821»","oldPwd":"«b»","password_new":"«c»"}'),
     "short names in XML": sends(f"<a><pin>«4821»</pin><AccountKey>«{KEY}»</AccountKey></a>"),

@@ -10,8 +10,9 @@
 
 // Words that may follow a secret name and leave it one: password_new, token_hex, keys_base64.
 #define QUALIFIERS                                                                                 \
-    "new old current confirm confirmation again repeat retype verify plain plaintext clear value " \
-    "string hash hashed digest encrypted enc base b bin hex raw v sha md"
+    "new old current confirm confirmed confirmation again repeat repeated retype retyped verify "  \
+    "plain plaintext clear value string hash hashed digest encrypted enc base b bin hex raw v "    \
+    "sha md"
 
 enum {
     REMEMBERED_BITS = 11,
@@ -189,16 +190,32 @@ static void offer_defaults(const Names *names, NameMatch *match, Span name, Span
     }
 }
 
+static void offer_weakly(Names *names, NameMatch *match, Span stem, Span last_word) {
+    NameMatch by_stem = {0};
+    offer_defaults(names, &by_stem, stem, last_word);
+    for (size_t kind = 0; kind <= RULE_KEEP; kind++)
+        offer(match, names_weaken(names, by_stem.rule[kind]));
+}
+
+// What stands before "for" is what the value is, as in password_for_smtp.
+static void offer_before_for(Names *names, NameMatch *match, Span name) {
+    Span previous = SPAN_ABSENT;
+    for (Span rest = name, word; name_take_word(&rest, &word); previous = word) {
+        if (previous.ptr && span_equal_nocase(word, SPAN("for"))) {
+            offer_weakly(names, match, span_between(name.ptr, span_end(previous)), previous);
+            return;
+        }
+    }
+}
+
 // Returns the name's last word.
 static Span offer_defaults_and_stem(Names *names, NameMatch *match, Span name) {
     Span last_word;
     Span stem = stem_of(name, &last_word);
     offer_defaults(names, match, name, stem.len == name.len ? last_word : SPAN_ABSENT);
-    NameMatch by_stem = {0};
     if (stem.len && stem.len < name.len)
-        offer_defaults(names, &by_stem, stem, last_word);
-    for (size_t kind = 0; kind <= RULE_KEEP; kind++)
-        offer(match, names_weaken(names, by_stem.rule[kind]));
+        offer_weakly(names, match, stem, last_word);
+    offer_before_for(names, match, name);
     return last_word;
 }
 
