@@ -124,7 +124,11 @@ def test_a_status_that_the_old_server_gives_now_and_then_is_unchecked(tmp_path):
     ({"a, b": 1}, {}),
     (reply("it took 3 ms"), reply("it took 5 ms")),
     (reply("", headers={"Set-Cookie": "a=1; HttpOnly"}), reply("", headers={"Set-Cookie": "a=1"})),
-], ids=["value", "order", "member", "word", "attribute"])
+    ({"l": [{"id": 700101}, {"id": 700102}], "topId": 700102},
+     {"l": [{"id": 800101}, {"id": 800102}], "topId": 800102}),
+    ({"id": 700101, "order": {"id": 700101}}, {"id": 800101, "order": {"id": 800101}}),
+    ({"l": [{"typeId": 3}, {"typeId": 3}]}, {"l": [{"typeId": 4}, {"typeId": 3}]}),
+], ids=["value", "order", "member", "word", "attribute", "counter", "id again", "one wrong id"])
 def test_the_rule_that_a_difference_offers_forgives_it(tmp_path, old, new):
     with CheckStage(tmp_path, canned(old, new), lambda c: c("/rpc", {"method": "a"})) as stage:
         [found] = stage.check("--runs=1", status=1)["differences"]

@@ -104,7 +104,7 @@ static bool has_steady_position(Comparison *comparison, const Location *location
 }
 
 static void report(Comparison *comparison, const Location *location, const Location *ruled,
-                   Difference difference, const char *rule_key) {
+                   Difference difference, const char *rule_key, bool at_any_position) {
     if (strcmp(difference.kind, "cut") != 0 &&
         comparison_ruled(comparison, location, TREAT_IGNORED) & TREAT_IGNORED) {
         comparison_excuse(comparison, location, "ignored");
@@ -120,7 +120,7 @@ static void report(Comparison *comparison, const Location *location, const Locat
         return;
     }
     if (strcmp(difference.kind, "cut") != 0) {
-        difference.rule = rule_for(comparison, ruled, rule_key, false);
+        difference.rule = rule_for(comparison, ruled, rule_key, at_any_position);
         difference.general_rule = rule_for(comparison, ruled, rule_key, true);
     }
     // A line is shown whole, with whatever else stands on it.
@@ -137,7 +137,7 @@ static void report(Comparison *comparison, const Location *location, const Locat
 void comparison_report_texts(Comparison *comparison, const Location *location,
                              Difference difference) {
     report(comparison, location, location, difference,
-           strcmp(difference.kind, "order") == 0 ? "unordered" : "ignore");
+           strcmp(difference.kind, "order") == 0 ? "unordered" : "ignore", false);
 }
 
 // The whole lines of `text` that `part` is in.
@@ -255,7 +255,8 @@ void comparison_report(Comparison *comparison, const Location *location, Mismatc
     comparison->has_lost_top |= is_top && !mismatch.actual;
     const Location *ruled = mismatch.word && !mismatch.is_ruled_whole ? mismatch.word : location;
     report(comparison, location->line ? ruled : location, mismatch.ruled ?: ruled, difference,
-           mismatch.is_forgiven_as_volatile ? "volatile" : "ignore");
+           mismatch.is_forgiven_as_volatile ? "volatile" : "ignore",
+           mismatch.is_ruled_at_any_position);
 }
 
 Outcome *comparison_begin_step(Comparison *comparison, const Transaction *recorded) {

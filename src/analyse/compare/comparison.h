@@ -55,10 +55,11 @@ typedef struct {
     const Location *word; // if it is just a word of them; else NULL
     Span actual_word;
     Span note;
-    bool is_secret;               // the values, or the word, are not to be shown
-    bool is_forgiven_as_volatile; // which is a narrower rule than `ignore`
-    bool is_ruled_whole;          // a rule for just `word` would leave others that differ
-    const Location *ruled;        // what a rule must name, if that is not its own place
+    bool is_secret;                // the values, or the word, are not to be shown
+    bool is_forgiven_as_volatile;  // which is a narrower rule than `ignore`
+    bool is_ruled_at_any_position; // a rule for this item alone would leave the next to differ
+    bool is_ruled_whole;           // a rule for just `word` would leave others that differ
+    const Location *ruled;         // what a rule must name, if that is not its own place
 } Mismatch;
 
 // Reports it: as ignored, as minor if it is only how the message travelled, else as a difference.

@@ -38,6 +38,29 @@ static void begin_mark(Comparison *comparison, const ScalarPair *scalars, ValueC
     explain_value(comparison, mark, scalars->location, pair);
 }
 
+// As in /items/0/id.
+static bool is_id_of_item(const Location *location) {
+    return location->kind == LOCATION_MEMBER && location->parent->kind == LOCATION_ITEM &&
+           span_equal_nocase(location->name, SPAN("id"));
+}
+
+// `volatile` holds an id to mapping one to one, so it forgives only one that does. It then forgives
+// the places that show that id again too, which `ignore` does not.
+static void report_value(Comparison *comparison, const ScalarPair *scalars, ValueCheck check) {
+    ValuePair pair = scalars->pair;
+    bool may_vary = strcmp(check.kind, "value") == 0 && value_keeps_form(comparison, pair) &&
+                    (check.is_new_id || !location_is_named_id(pair.location)) &&
+                    !scalars->has_other_failures;
+    comparison_report(
+        comparison, scalars->location,
+        (Mismatch){check.kind, scalars->expected, scalars->actual, NULL,
+                   pair.location == scalars->location ? NULL : pair.location, pair.actual,
+                   check.note, check.is_secret, .is_forgiven_as_volatile = may_vary,
+                   .is_ruled_at_any_position =
+                       check.is_new_id && may_vary && is_id_of_item(pair.location),
+                   .is_ruled_whole = scalars->has_other_failures && !scalars->location->line});
+}
+
 static void note(Comparison *comparison, const ScalarPair *scalars, ValueCheck check) {
     ValuePair pair = scalars->pair;
     const Location *place = scalars->location->line ? pair.location : scalars->location;
@@ -55,14 +78,7 @@ static void note(Comparison *comparison, const ScalarPair *scalars, ValueCheck c
     else
         comparison->verdict->checked_values++;
     if (check.kind)
-        comparison_report(
-            comparison, scalars->location,
-            (Mismatch){check.kind, scalars->expected, scalars->actual, NULL,
-                       pair.location == scalars->location ? NULL : pair.location, pair.actual,
-                       check.note, check.is_secret,
-                       strcmp(check.kind, "value") == 0 && value_keeps_form(comparison, pair) &&
-                           !location_is_named_id(pair.location) && !scalars->has_other_failures,
-                       .is_ruled_whole = scalars->has_other_failures && !scalars->location->line});
+        report_value(comparison, scalars, check);
     trace_end_value(comparison->trace);
 }
 

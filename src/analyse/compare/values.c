@@ -439,7 +439,7 @@ static ValueCheck check_unexplained(Comparison *comparison, ValuePair pair) {
         return check;
     return may_be_renumbered(comparison, pair) || continues_counter(comparison, pair)
                ? passes("renumbered")
-               : differs("value", SPAN_ABSENT);
+               : (ValueCheck){.kind = "value", .is_new_id = true};
 }
 
 // A time that was stored before this run is as much later as its step was played.

@@ -9,6 +9,7 @@ typedef struct {
     Span note;
     bool is_secret;
     bool is_unchecked; // any other value would pass too
+    bool is_new_id;    // it differs, but maps one to one
     bool must_wait;    // for a value further on in this step
 } ValueCheck;
 
