@@ -83,7 +83,7 @@ static int check_once(const Invocation *invocation, CheckOptions chosen, GError 
         !verdict_prepare(&session, invocation, corpus, error) ||
         !recordings_open(&recordings, invocation->dir, rules, invocation->arguments, error))
         return EXIT_TROUBLE;
-    if (learn && recordings.has_namesake) {
+    if (learn && recordings.has_name_conflict) {
         (void)fail_with(
             error,
             "a baseline of that capture would not fit the corpus; 'ofcap extract' says what to do");

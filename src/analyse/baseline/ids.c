@@ -12,8 +12,8 @@ void id_map_clear(IdMap *map) {
 }
 
 // A short constant whose name merely shares a word, as itemTypeId does with item, binds nothing.
-static const Variable *rival(const Bindings *bindings, Span value, Span own,
-                             const Meaning *meaning) {
+static const Variable *find_conflict(const Bindings *bindings, Span value, Span own,
+                                     const Meaning *meaning) {
     const Variable *variable = bindings_find(bindings, value, meaning);
     bool binds =
         variable && (value.len >= SHORT_VALUE || meaning_equal(&variable->meaning, meaning) ||
@@ -33,12 +33,12 @@ IdCheck id_map_bind(IdMap *map, IdPair pair, bool varies, Span *earlier) {
     Meaning meaning = MIN(pair.expected.len, pair.actual.len) < SHORT_VALUE
                           ? location_meaning(pair.location, pair.path)
                           : (Meaning){0};
-    const Variable *other = rival(map->forward, pair.expected, pair.actual, &meaning);
+    const Variable *other = find_conflict(map->forward, pair.expected, pair.actual, &meaning);
     if (other) {
         *earlier = other->own;
         return ID_HAS_ANOTHER;
     }
-    if (rival(map->backward, pair.actual, pair.expected, &meaning))
+    if (find_conflict(map->backward, pair.actual, pair.expected, &meaning))
         return ID_IS_TAKEN;
     map->has_renamed |= !span_equal(pair.expected, pair.actual);
     enter(map->forward, pair.expected, pair.actual, &meaning, varies);

@@ -15,7 +15,7 @@
 #include "core/message/placeholder.h"
 
 static void leave_unchecked(Comparison *comparison, Outcome *outcome, Span where, const char *why) {
-    comparison_excuse(comparison, &(Location){.name = where}, why);
+    comparison_leave_unchecked(comparison, &(Location){.name = where}, why);
     outcome->kind = outcome->kind ?: OUTCOME_UNCHECKED;
 }
 

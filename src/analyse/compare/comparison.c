@@ -22,7 +22,7 @@ unsigned comparison_treatment(Comparison *comparison, const Location *location, 
                 : 0);
 }
 
-void comparison_excuse(Comparison *comparison, const Location *location, const char *why) {
+void comparison_leave_unchecked(Comparison *comparison, const Location *location, const char *why) {
     bool is_own_mark = comparison->trace && !comparison->trace->value;
     if (is_own_mark)
         trace_begin_value(comparison->trace, location, NULL, NULL, SPAN_ABSENT);
@@ -107,7 +107,7 @@ static void report(Comparison *comparison, const Location *location, const Locat
                    Difference difference, const char *rule_key, bool at_any_position) {
     if (strcmp(difference.kind, "cut") != 0 &&
         comparison_ruled(comparison, location, TREAT_IGNORED) & TREAT_IGNORED) {
-        comparison_excuse(comparison, location, "ignored");
+        comparison_leave_unchecked(comparison, location, "ignored");
         return;
     }
     const char *minor = minor_kind(comparison, location, &difference);

@@ -73,7 +73,7 @@ void comparison_minor(Comparison *comparison, const Location *location, const ch
                       Span expected, Span actual);
 
 // Counts a mask and an unchecked value.
-void comparison_excuse(Comparison *comparison, const Location *location, const char *why);
+void comparison_leave_unchecked(Comparison *comparison, const Location *location, const char *why);
 
 // Starts the step at `position`, once `expected` and `actual` are set.
 Outcome *comparison_begin_step(Comparison *comparison, const Transaction *recorded);

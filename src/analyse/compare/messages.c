@@ -50,8 +50,9 @@ static unsigned treatment_of(const ComparedMessages *all, const Location *messag
            (view->events ? comparison_treatment(all->comparison, &view->body, firing) : 0);
 }
 
-static void excuse(const ComparedMessages *all, const Location *location, const char *why) {
-    comparison_excuse(all->comparison, location, why);
+static void leave_unchecked(const ComparedMessages *all, const Location *location,
+                            const char *why) {
+    comparison_leave_unchecked(all->comparison, location, why);
     all->outcome->kind = all->outcome->kind ?: OUTCOME_UNCHECKED;
 }
 
@@ -89,7 +90,7 @@ static void compare_pair(const ComparedMessages *all, size_t position, const Loc
                          .actual = span_of_string(right.root ? MESSAGE_TYPE_NAMES[actual->type]
                                                              : "one that cannot be read")});
     if (!left.root)
-        excuse(all, location, "withheld");
+        leave_unchecked(all, location, "withheld");
     if (!left.root || !right.root)
         return;
     if (views[0]->events)
@@ -123,9 +124,9 @@ static bool compare_recorded(const ComparedMessages *all, size_t position) {
     bool has_come = all->actual->positions[position] != NO_MESSAGE;
     unsigned treatment = comparison_treatment(comparison, location, TREAT_IGNORED);
     if (treatment & TREAT_IGNORED) {
-        comparison_excuse(comparison, location, "ignored");
+        comparison_leave_unchecked(comparison, location, "ignored");
     } else if (own == NO_MESSAGE || treatment & TREAT_UNCHECKED) {
-        excuse(all, location, "volatile");
+        leave_unchecked(all, location, "volatile");
     } else if (has_come) {
         compare_pair(all, position, location);
     } else if (treatment_of(all, location, MAY_BE_MISSING) & MAY_BE_MISSING ||
@@ -135,7 +136,7 @@ static bool compare_recorded(const ComparedMessages *all, size_t position) {
                    0) &
                    TREAT_OPTIONAL ||
                message_raced_close(all->recorded, position)) {
-        comparison_excuse(comparison, location, "length varies");
+        comparison_leave_unchecked(comparison, location, "length varies");
     } else {
         // Once a host has closed or fallen silent, that is the one difference.
         size_t rest = count_rest(all, position);
@@ -172,11 +173,11 @@ static void compare_unasked(const ComparedMessages *all) {
         unsigned treatment = treatment_of(all, location, TREAT_ANY_LENGTH | TREAT_IGNORED);
         trace_message(comparison->trace, i + 1);
         if (treatment & TREAT_IGNORED)
-            comparison_excuse(comparison, location, "ignored");
+            comparison_leave_unchecked(comparison, location, "ignored");
         else if (treatment & TREAT_ANY_LENGTH || message->recurrence || forgives_all)
-            comparison_excuse(comparison, location, "length varies");
+            comparison_leave_unchecked(comparison, location, "length varies");
         else if (i >= all->actual->tail && (forgives_tail || treatment & TREAT_MORE_AFTER))
-            excuse(all, location, "not recorded");
+            leave_unchecked(all, location, "not recorded");
         else
             report_unpaired(all, location, all->actual, i, SPAN_ABSENT);
     }
@@ -296,7 +297,7 @@ void compare_messages(Comparison *comparison, Outcome *outcome, const Transactio
         compare_order(&all);
     count_heartbeats(&all);
     if (transaction_has_unread_bytes(recorded) && !all.expected->events)
-        excuse(&all, &(Location){.name = SPAN("messages")}, "cut short");
+        leave_unchecked(&all, &(Location){.name = SPAN("messages")}, "cut short");
     for (size_t i = 0; i < comparison->actual->anomaly_count; i++) {
         const Anomaly *anomaly = &comparison->actual->anomalies[i];
         if (span_equal(anomaly->kind, SPAN(ANOMALY_BAD_FRAME)) &&

@@ -24,7 +24,7 @@ void compare_bytes(Comparison *comparison, const Location *location, Span expect
     bool is_same = span_equal(expected, actual);
     if (comparison_treatment(comparison, location, is_same ? 0 : TREAT_ANY_BYTES) &
         TREAT_ANY_BYTES) {
-        comparison_excuse(comparison, location, "volatile");
+        comparison_leave_unchecked(comparison, location, "volatile");
         return;
     }
     comparison->verdict->checked_values++;
@@ -192,8 +192,8 @@ static bool may_be_unpaired(Comparison *comparison, const ListAtHand *list, cons
 static uint32_t compare_unpaired(Comparison *comparison, const ListAtHand *list, const Pairs *pairs,
                                  const Pair *pair) {
     if (may_be_unpaired(comparison, list, pairs, pair)) {
-        comparison_excuse(comparison, &pair->location,
-                          list->location ? "length varies" : "volatile");
+        comparison_leave_unchecked(comparison, &pair->location,
+                                   list->location ? "length varies" : "volatile");
         return 1;
     }
     const Pair *last = pair;
@@ -286,7 +286,7 @@ static void compare_children(Comparison *comparison, const Location *location, c
         } else if (is_drawn(&list, pair->location.node)) {
             if (!pair->expected || !pair->actual || !nodes_are_equal(pair->expected, pair->actual))
                 comparison_ruled(comparison, list.location, TREAT_ANY_LENGTH);
-            comparison_excuse(comparison, &pair->location, "volatile");
+            comparison_leave_unchecked(comparison, &pair->location, "volatile");
         } else if (!pair->expected || !pair->actual) {
             i += compare_unpaired(comparison, &list, &pairs, pair) - 1;
         } else {
@@ -315,7 +315,7 @@ static void begin_unlike_mark(Comparison *comparison, const Location *location,
 static void compare_unlike(Comparison *comparison, const Location *location, const Node *expected,
                            const Node *actual, unsigned kinds) {
     if (kinds & 1U << actual->kind) {
-        comparison_excuse(comparison, location, "volatile");
+        comparison_leave_unchecked(comparison, location, "volatile");
         return;
     }
     comparison->verdict->checked_values++;
@@ -339,7 +339,7 @@ void compare_nodes(Comparison *comparison, const Location *location, const Node 
     const Expectation *own = step_baseline_find(&comparison->step, location);
     if (own && own->treatment & TREAT_UNCHECKED &&
         (!own->kinds || nodes_are_alike(expected, actual)))
-        comparison_excuse(comparison, location, "volatile");
+        comparison_leave_unchecked(comparison, location, "volatile");
     else if (nodes_are_bytes(expected, actual) ||
              (own && own->treatment & TREAT_ANY_BYTES && actual->raw.len))
         compare_bytes(comparison, location, expected->raw, actual->raw);

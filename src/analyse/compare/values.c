@@ -56,8 +56,8 @@ static ValueCheck check_id(Comparison *comparison, ValuePair pair, bool varies) 
     }
 }
 
-static ValueCheck judge_form(Comparison *comparison, const TextForm *form, Span actual,
-                             FormCheck check) {
+static ValueCheck result_of_form_check(Comparison *comparison, const TextForm *form, Span actual,
+                                       FormCheck check) {
     if (check != FORM_LOST)
         return check == FORM_KEPT
                    ? (ValueCheck){.why = "volatile", .is_unchecked = !form_is_known(form)}
@@ -69,7 +69,7 @@ static ValueCheck judge_form(Comparison *comparison, const TextForm *form, Span 
 }
 
 static ValueCheck check_form(Comparison *comparison, const TextForm *form, Span actual) {
-    return judge_form(comparison, form, actual, form_check(form, actual));
+    return result_of_form_check(comparison, form, actual, form_check(form, actual));
 }
 
 static FormCheck volatile_form(Comparison *comparison, ValuePair pair, TextForm *form) {
@@ -85,7 +85,7 @@ bool value_keeps_form(Comparison *comparison, ValuePair pair) {
 
 static ValueCheck check_volatile(Comparison *comparison, ValuePair pair, unsigned treatment) {
     TextForm form = {0};
-    ValueCheck check = judge_form(
+    ValueCheck check = result_of_form_check(
         comparison, &form, pair.actual,
         treatment & TREAT_ANY_FORMAT ? FORM_KEPT : volatile_form(comparison, pair, &form));
     return check.kind || treatment & TREAT_ANY_ID || !is_id(comparison, pair)
@@ -116,9 +116,9 @@ static ValueCheck check_recorded_secret(Comparison *comparison, ValuePair pair) 
                          span_until(secret->value, 0, " \t\r\n<>\"") == secret->value.len};
     unsigned treatment =
         comparison_treatment(comparison, pair.location, TREAT_ANY_ID | TREAT_ANY_FORMAT);
-    ValueCheck check =
-        judge_form(comparison, &form, pair.actual,
-                   treatment & TREAT_ANY_FORMAT ? FORM_KEPT : form_check(&form, pair.actual));
+    ValueCheck check = result_of_form_check(
+        comparison, &form, pair.actual,
+        treatment & TREAT_ANY_FORMAT ? FORM_KEPT : form_check(&form, pair.actual));
     if (!check.kind && !(treatment & TREAT_ANY_ID) && is_id(comparison, pair))
         check = check_id(comparison, pair, true);
     return check;
@@ -134,7 +134,7 @@ static ValueCheck check_clock(Comparison *comparison, ValuePair pair) {
             word_is_among(location_header(pair.location), "Date") ? CACHED_DATE_S : 0);
     int64_t late_s = 0;
     if (form_check(&form, pair.actual) != FORM_KEPT)
-        return judge_form(comparison, &form, pair.actual, FORM_LOST);
+        return result_of_form_check(comparison, &form, pair.actual, FORM_LOST);
     Time time = time_of(pair.actual);
     if (clock_holds(&invariant->clock, &time, comparison->run, comparison->position, slack_s,
                     &late_s) ||
@@ -429,7 +429,7 @@ static ValueCheck check_unexplained(Comparison *comparison, ValuePair pair) {
     if (clock_is_near(pair.expected, comparison->samples->runs[0], comparison->position)) {
         TextForm form = {.notation = time_of(pair.expected).notation, .may_be_blank = true};
         if (form_check(&form, pair.actual) != FORM_KEPT)
-            return judge_form(comparison, &form, pair.actual, FORM_LOST);
+            return result_of_form_check(comparison, &form, pair.actual, FORM_LOST);
         return differs("value", SPAN("a clock reading, at another distance from its exchange"));
     }
     if (pair.is_tentative || !pair.actual.len || !is_id(comparison, pair))

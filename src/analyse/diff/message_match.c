@@ -191,14 +191,15 @@ static bool answers_other_call(const MatchAttempt *attempt, const RecordedMessag
     return !known || !span_equal(known->own, attempt->call);
 }
 
-static void try_queue(MatchAttempt *attempt, const GQueue *queue, size_t most, uint64_t horizon) {
+static void try_queue(MatchAttempt *attempt, const GQueue *queue, size_t most,
+                      uint64_t next_client_event) {
     const MessageMatcher *matcher = attempt->matcher;
     size_t passed_over = 0;
     for (const GList *link = queue->head;
          link && most && passed_over < MOST_PASSED_OVER && attempt->score < attempt->count;
          link = link->next) {
         RecordedMessage *candidate = link->data;
-        if (matcher->recorded->messages[candidate - matcher->messages].event >= horizon)
+        if (matcher->recorded->messages[candidate - matcher->messages].event >= next_client_event)
             break;
         if (answers_other_call(attempt, candidate)) {
             passed_over++;
@@ -215,9 +216,9 @@ static void try_queue(MatchAttempt *attempt, const GQueue *queue, size_t most, u
 
 // One that is not due may have come early. But it is a repeat if it is liker one that has come.
 static RecordedMessage *find_counterpart(MatchAttempt attempt, const KindQueues *kind,
-                                         uint64_t horizon) {
+                                         uint64_t next_client_event) {
     MatchAttempt repeat = attempt;
-    try_queue(&attempt, &kind->free, MOST_CANDIDATES, horizon);
+    try_queue(&attempt, &kind->free, MOST_CANDIDATES, next_client_event);
     try_queue(&attempt, &kind->given_up, MOST_BEHIND, UINT64_MAX);
     if (attempt.best)
         return attempt.best;
@@ -226,7 +227,8 @@ static RecordedMessage *find_counterpart(MatchAttempt attempt, const KindQueues 
     return attempt.score >= repeat.score ? attempt.best : NULL;
 }
 
-void message_matcher_place(MessageMatcher *matcher, StreamMessage *message, uint64_t horizon) {
+void message_matcher_place(MessageMatcher *matcher, StreamMessage *message,
+                           uint64_t next_client_event) {
     g_auto(Arena) arena = {0};
     MessageValues values;
     Span name = describe(&arena, message, &values);
@@ -244,7 +246,7 @@ void message_matcher_place(MessageMatcher *matcher, StreamMessage *message, uint
     for (size_t i = 0; i < values.count; i++)
         attempt.traits[i] = trait_mix(values.items[i].column, span_hash(values.items[i].text));
     traits_sort(attempt.traits, attempt.count);
-    RecordedMessage *found = find_counterpart(attempt, kind, horizon);
+    RecordedMessage *found = find_counterpart(attempt, kind, next_client_event);
     if (found) {
         move_to(found, &found->kind->taken);
         message->counterpart = (uint32_t)(found - matcher->messages) + 1;

@@ -13,8 +13,9 @@ MessageMatcher *message_matcher_new(const Transaction *recorded, const Bindings 
 void message_matcher_free(MessageMatcher *matcher);
 
 // Sets the `counterpart` and the `recurrence` of a message from the host. Recorded messages are due
-// if their event is before `horizon`: the client has done all that came before them.
-void message_matcher_place(MessageMatcher *matcher, StreamMessage *message, uint64_t horizon);
+// if their event is before `next_client_event`: the client has done all that came before them.
+void message_matcher_place(MessageMatcher *matcher, StreamMessage *message,
+                           uint64_t next_client_event);
 
 bool message_matcher_has(const MessageMatcher *matcher, size_t position);
 

@@ -6,7 +6,7 @@
 #include "decode/time/notation.h"
 
 enum {
-    LONGEST_JOINT = 3 // bytes that two halves of one value may share by chance
+    LONGEST_SHARED = 3 // bytes that two halves of one value may share by chance
 };
 
 #define SPAN_AT(array, i) g_array_index(array, Span, i)
@@ -44,9 +44,9 @@ static bool add_in_step(GArray *changes, Tokens expected, Tokens actual) {
 // Two values of one kind may share a slash or a letter by chance. That does not part them.
 static void add_change(GArray *changes, Change change) {
     Change *last = changes->len ? &CHANGE_AT(changes, changes->len - 1) : NULL;
-    Span joint = last ? span_between(span_end(last->expected), change.expected.ptr) : SPAN_ABSENT;
-    if (!last || (last->is_word && change.is_word) || joint.len > LONGEST_JOINT ||
-        span_until(joint, 0, " \t\"'<>&?,;(){}[]") < joint.len) {
+    Span shared = last ? span_between(span_end(last->expected), change.expected.ptr) : SPAN_ABSENT;
+    if (!last || (last->is_word && change.is_word) || shared.len > LONGEST_SHARED ||
+        span_until(shared, 0, " \t\"'<>&?,;(){}[]") < shared.len) {
         g_array_append_val(changes, change);
         return;
     }

@@ -8,7 +8,7 @@
 
 enum {
     FEWEST_ENUM_SAMPLES = 4,
-    FEWEST_SCATTERED_KEYS = 24
+    FEWEST_RARE_KEYS = 24
 };
 
 static Schema *made(Schema **schema) {
@@ -272,9 +272,9 @@ static bool is_keyed_by_ids(const Schema *schema) {
         seen += property->seen;
         alike &= first_type(&property->schema) == first_type(&schema_property(schema, 0)->schema);
     }
-    bool scattered =
-        count >= FEWEST_SCATTERED_KEYS && seen * 8 <= count * schema->type_samples[TYPE_OBJECT];
-    return ids * 3 >= count * 2 || (scattered && alike);
+    bool are_rare =
+        count >= FEWEST_RARE_KEYS && seen * 8 <= count * schema->type_samples[TYPE_OBJECT];
+    return ids * 3 >= count * 2 || (are_rare && alike);
 }
 
 void schema_settle(Schema *schema) {

@@ -63,7 +63,7 @@ static void compare_with_corpus(Recordings *recordings, const ListedRecording *l
                       "capture to raw/replaced to check the committed one",
                       listed->file, start_us < listed->corpus_start_us ? "a later" : "an earlier",
                       listed->name, listed->capture);
-        recordings->has_namesake = true;
+        recordings->has_name_conflict = true;
     }
 }
 

@@ -10,8 +10,8 @@ typedef struct {
     GArray *chosen;     // of ChosenRecording. Their indexes are the corpus's, and go on after it.
     bool was_damaged;
     bool leaves_some_out;
-    bool has_unextracted; // a chosen capture has no lines in the corpus
-    bool has_namesake;    // a capture is not the recording that the corpus has under its name
+    bool has_unextracted;   // a chosen capture has no lines in the corpus
+    bool has_name_conflict; // a capture is not the recording that the corpus has under its name
 } Recordings;
 
 // `names` ends with NULL, and is empty for all of them.

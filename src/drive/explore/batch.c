@@ -4,7 +4,7 @@
 
 enum {
     MOST_VARIATIONS = 400,
-    MOST_STRAYS = 3, // recorded steps in a row that fail, after which the server is started again
+    MOST_FAILURES_IN_A_ROW = 3, // of recorded steps, after which the server is started again
     MOST_MASKINGS = 30,
     MOST_BYTES = 24 << 20, // of bodies in one batch
     STEPS_OF_A_WRITE = 3   // with what is read back
@@ -172,7 +172,7 @@ typedef struct {
     int64_t up_us;
     bool was_accepted; // the latest variation
     bool has_changed;  // the server's state, by any
-    unsigned strays;
+    unsigned failures_in_a_row;
     bool has_ended;
 } BatchGate;
 
@@ -187,10 +187,11 @@ static void note_answer(BatchGate *gate, const PlannedStep *planned, const StepR
         gate->was_accepted = status_is_success(result->status);
     gate->has_changed |= has_changed_state(planned, result->status);
     if (planned->purpose == PURPOSE_RECORDED && status_is_success(planned->step->status))
-        gate->strays = gate->has_changed && has_stopped_working(planned, result->status)
-                           ? gate->strays + 1
-                           : 0;
-    gate->has_ended |= ending_shows_failure(result->ending) || gate->strays >= MOST_STRAYS;
+        gate->failures_in_a_row = gate->has_changed && has_stopped_working(planned, result->status)
+                                      ? gate->failures_in_a_row + 1
+                                      : 0;
+    gate->has_ended |=
+        ending_shows_failure(result->ending) || gate->failures_in_a_row >= MOST_FAILURES_IN_A_ROW;
 }
 
 static bool needs_answer_of(const SurveyStep *read, const SurveyStep *write) {
@@ -233,8 +234,8 @@ static SurveyStep *own_step(const PlannedStep *planned) {
 static void settle(const Sequence *sequence) {
     size_t first_change = SIZE_MAX;
     const PlannedStep *last_change = NULL;
-    const PlannedStep *culprit = NULL; // the last change before the strays at hand
-    unsigned strays = 0;
+    const PlannedStep *failing_change = NULL; // the last change before these failures
+    unsigned failures_in_a_row = 0;
     for (size_t i = 0; i < sequence->steps->len; i++) {
         const PlannedStep *planned = plan_step(sequence->steps, i);
         int status = sequence_status(sequence, i);
@@ -257,11 +258,11 @@ static void settle(const Sequence *sequence) {
         } else if (has_failed) {
             retry_masked(sequence, i, first_change);
             own_step(planned)->is_once |= last_change->step == planned->step;
-            culprit = strays++ ? culprit : last_change;
-            own_step(culprit)->spoils |= strays >= MOST_STRAYS;
+            failing_change = failures_in_a_row++ ? failing_change : last_change;
+            own_step(failing_change)->spoils |= failures_in_a_row >= MOST_FAILURES_IN_A_ROW;
         } else if (planned->purpose == PURPOSE_RECORDED &&
                    status_is_success(planned->step->status)) {
-            strays = 0;
+            failures_in_a_row = 0;
         }
     }
 }
@@ -277,7 +278,7 @@ Sequence *batch_record(SharedCheck *shared, const GPtrArray *variations, BatchOp
     settle(sequence);
     Variation *fatal = sequence->failure ? sequence->failed.variation : NULL;
     if (fatal)
-        fatal->is_done = fatal->was_asked = fatal->upsets_hosts = true;
+        fatal->is_done = fatal->was_asked = fatal->breaks_hosts = true;
     else if (sequence->failure)
         own_step(&sequence->failed)->obstacle = "the old server fails at it";
     return sequence;

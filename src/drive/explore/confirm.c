@@ -232,14 +232,14 @@ static void shrink(Confirmation *confirmation, Suspect *suspect, GError **error)
 
 bool suspect_is_open(const Suspect *suspect) {
     return suspect->state < SUSPECT_WITH_BATCH &&
-           (!suspect->twin || suspect->twin->state == SUSPECT_DISMISSED);
+           (!suspect->fallback_for || suspect->fallback_for->state == SUSPECT_DISMISSED);
 }
 
 // Lower goes first.
 static unsigned turn_of(const Suspect *suspect) {
     bool leads = suspect->leads && !suspect->is_doubtful;
     if (suspect->is_taken || suspect->state > SUSPECT_CONFIRMED ||
-        (suspect->twin && suspect->twin->state != SUSPECT_DISMISSED))
+        (suspect->fallback_for && suspect->fallback_for->state != SUSPECT_DISMISSED))
         return NO_TURN;
     if (suspect->state == SUSPECT_CONFIRMED)
         return suspect->sequence->steps->len > SHORT_SEQUENCE ? 0 : 3;

@@ -19,7 +19,7 @@ enum {
     LATER_STEP_DELAY = 2, // in rounds
     ASSET_DELAY = 3,
     LARGE_STEP = 512 << 10,
-    MOST_LENDING_SURVEYS = 4,
+    MOST_SURVEYS_AS_SOURCES = 4,
     FIRST_BATCH_SHARE = 8 // of the time, which it gets however slowly the hosts start
 };
 
@@ -86,7 +86,7 @@ static void vary_step(Explorer *explorer, const SurveyStep *step) {
 static void vary_survey(Explorer *explorer, const Survey *survey) {
     Catalogue *catalogue = &explorer->catalogue;
     for (guint i = 0;
-         catalogue->surveys->len <= MOST_LENDING_SURVEYS && i < explorer->with_users->len; i++) {
+         catalogue->surveys->len <= MOST_SURVEYS_AS_SOURCES && i < explorer->with_users->len; i++) {
         catalogue->delay =
             ((const SurveyStep *)explorer->with_users->pdata[i])->is_asset ? ASSET_DELAY : 0;
         vary_user(catalogue, explorer->with_users->pdata[i], survey);

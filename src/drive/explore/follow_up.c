@@ -6,9 +6,9 @@
 
 enum {
     MOST_SHAPES = 24, // of one operation, beyond which only a status is new
-    PAIRS_OF_A_NOVELTY = 4,
+    PAIRS_OF_A_NEW_ANSWER = 4,
     RANDOM_PAIRS = 200,
-    MOST_DRY_TURNS = 2,
+    MOST_TURNS_WITHOUT_NEW = 2,
     MOST_EDITS = 3,
     LONGEST_MESSAGE = 200
 };
@@ -88,7 +88,7 @@ void follow_ups_learn(FollowUps *follow_ups, const Survey *survey) {
 static bool can_pair(const Variation *variation) {
     return variation->is_done && (variation->edit_count || !variation->serial) &&
            variation->edit_count < MOST_EDITS && !variation->has_differed &&
-           !variation->upsets_hosts;
+           !variation->breaks_hosts;
 }
 
 static bool add_pair(Catalogue *catalogue, Variation *first, Variation *second, unsigned round) {
@@ -104,8 +104,8 @@ static bool add_pair(Catalogue *catalogue, Variation *first, Variation *second, 
                                      round, .edits = edits, first->edit_count + second->edit_count,
                                      first->endpoint, first->is_write || second->is_write,
                                      first->changes_credentials || second->changes_credentials,
-                                     first->lender ?: second->lender, first->after, first->without,
-                                     first->again, .parts = {first, second}});
+                                     first->value_source ?: second->value_source, first->after,
+                                     first->without, first->again, .parts = {first, second}});
 }
 
 static void pair_at_random(Catalogue *catalogue, Variation *first, unsigned count, unsigned round) {
@@ -121,10 +121,10 @@ static void pair_at_random(Catalogue *catalogue, Variation *first, unsigned coun
 }
 
 // Its place has shown that it matters.
-static void bring_forward(const Catalogue *catalogue, const Variation *novel) {
-    for (guint i = 0; novel->place && i < catalogue->variations->len; i++) {
+static void bring_forward(const Catalogue *catalogue, const Variation *newly_answered) {
+    for (guint i = 0; newly_answered->place && i < catalogue->variations->len; i++) {
         Variation *other = catalogue->variations->pdata[i];
-        if (other->place == novel->place && !other->was_asked)
+        if (other->place == newly_answered->place && !other->was_asked)
             other->round = MIN(other->round, ROUND_VALUES);
     }
 }
@@ -142,19 +142,20 @@ void follow_up_batch(FollowUps *follow_ups, const Sequence *sequence) {
         if (!is_new(follow_ups, planned->step->step->operation, sequence->recording->answers, i))
             continue;
         variation->is_worth_saving = true;
-        follow_ups->novelties++;
+        follow_ups->new_answers++;
         bring_forward(catalogue, variation);
-        pair_at_random(catalogue, variation, PAIRS_OF_A_NOVELTY, ROUND_RARE);
+        pair_at_random(catalogue, variation, PAIRS_OF_A_NEW_ANSWER, ROUND_RARE);
     }
 }
 
 bool follow_up_at_random(FollowUps *follow_ups) {
     Catalogue *catalogue = follow_ups->catalogue;
     guint count = catalogue->variations->len;
-    follow_ups->dry_turns = follow_ups->novelties ? 0 : follow_ups->dry_turns + 1;
-    follow_ups->novelties = 0;
-    for (unsigned i = 0;
-         count && follow_ups->dry_turns < MOST_DRY_TURNS && i < MIN(RANDOM_PAIRS, count / 4); i++)
+    follow_ups->turns_without_new = follow_ups->new_answers ? 0 : follow_ups->turns_without_new + 1;
+    follow_ups->new_answers = 0;
+    for (unsigned i = 0; count && follow_ups->turns_without_new < MOST_TURNS_WITHOUT_NEW &&
+                         i < MIN(RANDOM_PAIRS, count / 4);
+         i++)
         pair_at_random(
             catalogue,
             catalogue->variations->pdata[g_rand_int_range(catalogue->random, 0, (gint32)count)], 1,

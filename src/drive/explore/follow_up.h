@@ -6,10 +6,10 @@
 
 typedef struct {
     Catalogue *catalogue;
-    GHashTable *shapes; // the hashes of the answers so far, each with its operation and status
-    GHashTable *counts; // of those, by operation
-    uint64_t novelties; // since the last follow_up_at_random
-    unsigned dry_turns;
+    GHashTable *shapes;   // the hashes of the answers so far, each with its operation and status
+    GHashTable *counts;   // of those, by operation
+    uint64_t new_answers; // since the last follow_up_at_random
+    unsigned turns_without_new;
 } FollowUps;
 
 FollowUps follow_ups_new(Catalogue *catalogue);

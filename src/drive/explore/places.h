@@ -36,6 +36,6 @@ typedef struct {
 // so is a message of a kind that the client has sent before. The caller frees the array.
 GArray *places_of_request(Arena *arena, const Transaction *transaction);
 
-static inline bool places_are_namesakes(const RequestPlace *a, const RequestPlace *b) {
+static inline bool places_have_same_name(const RequestPlace *a, const RequestPlace *b) {
     return a->part == b->part && span_equal_nocase(a->label, b->label);
 }

@@ -3,14 +3,14 @@
 enum {
     MOST_READ_BACKS = 4,
     REACH = 200, // steps on either side
-    WORTH_NEXT = 8,
-    WORTH_SAME_THING = 6,
-    WORTH_READ_AGAIN = 3
+    SCORE_NEXT = 8,
+    SCORE_SAME_THING = 6,
+    SCORE_READ_AGAIN = 3
 };
 
 typedef struct {
     const SurveyStep *step;
-    unsigned worth;
+    unsigned score;
 } ScoredRead;
 
 static bool can_read(const SurveyStep *read, const SurveyStep *write, size_t anchor) {
@@ -24,9 +24,9 @@ static bool can_read(const SurveyStep *read, const SurveyStep *write, size_t anc
     return true;
 }
 
-static unsigned worth_of(const SurveyStep *read, const SurveyStep *write,
+static unsigned score_of(const SurveyStep *read, const SurveyStep *write,
                          const SurveyStep *next_write) {
-    unsigned worth = read > write && read < next_write ? WORTH_NEXT : 0;
+    unsigned score = read > write && read < next_write ? SCORE_NEXT : 0;
     bool is_same_thing = read->maker && (read->maker == write || read->maker == write->maker);
     for (guint i = 0; i < read->sent->len; i++) {
         const NeededValue *sent = survey_sent(read, i);
@@ -35,12 +35,12 @@ static unsigned worth_of(const SurveyStep *read, const SurveyStep *write,
     }
     for (size_t i = 0;
          i < MIN(read->path.len, write->path.len) && read->path.ptr[i] == write->path.ptr[i]; i++)
-        worth += read->path.ptr[i] == '/' || i + 1 == MIN(read->path.len, write->path.len);
-    return worth + is_same_thing * WORTH_SAME_THING;
+        score += read->path.ptr[i] == '/' || i + 1 == MIN(read->path.len, write->path.len);
+    return score + is_same_thing * SCORE_SAME_THING;
 }
 
-static int worthiest_first(const void *a, const void *b) {
-    return (int)((const ScoredRead *)b)->worth - (int)((const ScoredRead *)a)->worth;
+static int highest_score_first(const void *a, const void *b) {
+    return (int)((const ScoredRead *)b)->score - (int)((const ScoredRead *)a)->score;
 }
 
 GPtrArray *read_backs_of(const SurveyStep *write, size_t anchor) {
@@ -53,17 +53,17 @@ GPtrArray *read_backs_of(const SurveyStep *write, size_t anchor) {
     for (const SurveyStep *read = write - MIN(write->position, REACH); read < end; read++) {
         if (!can_read(read, write, anchor))
             continue;
-        ScoredRead scored = {read, worth_of(read, write, next_write)};
+        ScoredRead scored = {read, score_of(read, write, next_write)};
         ScoredRead *same = (ScoredRead *)reads->data;
         while (same < (ScoredRead *)reads->data + reads->len &&
                same->step->step->operation != read->step->operation)
             same++;
         if (same == (ScoredRead *)reads->data + reads->len)
             g_array_append_val(reads, scored);
-        else if (scored.worth + WORTH_READ_AGAIN > same->worth) // a client reads again what changes
-            *same = (ScoredRead){read, scored.worth + WORTH_READ_AGAIN};
+        else if (scored.score + SCORE_READ_AGAIN > same->score) // a client reads again what changes
+            *same = (ScoredRead){read, scored.score + SCORE_READ_AGAIN};
     }
-    g_array_sort(reads, worthiest_first);
+    g_array_sort(reads, highest_score_first);
     GPtrArray *chosen = g_ptr_array_new();
     for (guint i = 0; i < MIN(reads->len, MOST_READ_BACKS); i++)
         g_ptr_array_add(chosen, (void *)g_array_index(reads, ScoredRead, i).step);

@@ -103,18 +103,18 @@ static bool keep(Saver *saver, Sequence *recorded, const char *name, GError **er
 }
 
 static void save_new_answers(Saver *saver, const Survey *survey, GError **error) {
-    g_autoptr(GPtrArray) worthy = g_ptr_array_new();
+    g_autoptr(GPtrArray) to_keep = g_ptr_array_new();
     for (guint i = 0; i < saver->catalogue->variations->len; i++) {
         Variation *variation = saver->catalogue->variations->pdata[i];
         if (variation->step->survey == survey && variation->is_worth_saving &&
-            !variation->upsets_hosts) {
+            !variation->breaks_hosts) {
             variation->is_done = false;
             variation->round = ROUND_CHEAP;
-            g_ptr_array_add(worthy, variation);
+            g_ptr_array_add(to_keep, variation);
         }
     }
     for (int start = 0; start < MOST_STARTS && !*error; start++) {
-        g_autoptr(GPtrArray) chosen = batch_choose(worthy, false, INT64_MAX);
+        g_autoptr(GPtrArray) chosen = batch_choose(to_keep, false, INT64_MAX);
         g_autofree char *name = next_name(saver);
         if (chosen->len)
             keep(saver,

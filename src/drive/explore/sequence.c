@@ -56,8 +56,8 @@ static void draft_step(SequenceDraft *draft, size_t position, const PlannedStep 
     // An answer to wrong credentials may take the cookies away.
     step->keeps_jar = variation && variation->changes_credentials;
     // A value is carried only into a step of a higher index than the one that gave it.
-    if (variation && variation->lender)
-        step->index = MAX(step->index, variation->lender->step->index);
+    if (variation && variation->value_source)
+        step->index = MAX(step->index, variation->value_source->step->index);
     if (variation && variation->endpoint)
         rename_step(step, variation->endpoint);
     g_autoptr(Transaction) original = variation_apply(planned->step, variation);
@@ -73,8 +73,8 @@ static void draft_step(SequenceDraft *draft, size_t position, const PlannedStep 
     draft->recording.answers->results[position].time.to_us =
         answers->results[planned->step->position].time.from_us;
     draft->pauses_us[position] = planned->purpose == PURPOSE_RECORDED ? planned->step->pause_us : 0;
-    const Survey *sources[] = {survey,
-                               variation && variation->lender ? variation->lender->survey : survey};
+    const Survey *sources[] = {
+        survey, variation && variation->value_source ? variation->value_source->survey : survey};
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
         if (!g_ptr_array_find(draft->scripts, sources[i]->script, NULL))
             g_ptr_array_add(draft->scripts, sources[i]->script);

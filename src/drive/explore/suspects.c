@@ -8,7 +8,7 @@ enum {
 
 typedef struct {
     Suspect *suspect;
-    bool has_twin;
+    bool has_fallback;
 } KnownExample;
 
 static void cause_free(void *item) {
@@ -58,7 +58,7 @@ typedef struct {
     const Variation *blamed; // may be NULL
     int statuses[2];
     bool is_survey;
-    bool has_parted; // the hosts' states, before this step
+    bool have_diverged; // the hosts' states, before this step
     Arena arena;
 } Occurrence;
 
@@ -67,8 +67,8 @@ static const char *varied_operation(const Occurrence *occurrence) {
         ->step->operation;
 }
 
-// A form is refused by showing it again, and a stranger by sending them to the login page. So any
-// other class of status than the recorded one is a refusal too.
+// A form is refused by showing it again, and a client with no login by sending it to the login
+// page. So any other class of status than the recorded one is a refusal too.
 static Severity severity_of(const Occurrence *occurrence, const Difference *difference) {
     int old = status_as_http(occurrence->statuses[0]);
     int new = status_as_http(occurrence->statuses[1]);
@@ -87,7 +87,7 @@ static Severity severity_of(const Occurrence *occurrence, const Difference *diff
 
 // What was wrong with the request, as far as one check in a server would cover it.
 static const char *topic_of(Arena *arena, const Variation *variation) {
-    if (variation->changes_credentials && !variation->lender)
+    if (variation->changes_credentials && !variation->value_source)
         return "credentials";
     if (variation->place && variation->place->is_secret &&
         survey_find_sent(variation->step, variation->place->text))
@@ -175,7 +175,7 @@ static void count_occurrence(const Occurrence *occurrence, SuspectedCause *cause
 }
 
 static Suspect *add_suspect(Occurrence *occurrence, const Difference *difference,
-                            SuspectedCause *cause, const Suspect *twin) {
+                            SuspectedCause *cause, const Suspect *fallback_for) {
     Suspect *suspect = g_new(Suspect, 1);
     *suspect = (Suspect){
         cause,
@@ -187,9 +187,9 @@ static Suspect *add_suspect(Occurrence *occurrence, const Difference *difference
         occurrence->first,
         .is_recorded = occurrence->is_survey,
         .leads = !cause->suspects,
-        occurrence->has_parted,
-        twin};
-    cause->suspects += !twin;
+        occurrence->have_diverged,
+        fallback_for};
+    cause->suspects += !fallback_for;
     g_ptr_array_add(occurrence->suspects->all, suspect);
     return suspect;
 }
@@ -224,9 +224,9 @@ static void suspect_differences(Occurrence *occurrence, const GPtrArray *differe
         if (!example)
             g_ptr_array_add(fresh, differences->pdata[i]);
     }
-    // One of these may only follow from the parting, and is better asked again.
+    // One of these may only follow from the diverged states, and is better asked again.
     Variation *variation = occurrence->planned->variation;
-    if (fresh->len && occurrence->has_parted &&
+    if (fresh->len && occurrence->have_diverged &&
         severity_of(occurrence, fresh->pdata[0]) > SEVERITY_FAILS &&
         (!variation || variation_retry(variation, MOST_RETRIES)))
         return;
@@ -236,13 +236,14 @@ static void suspect_differences(Occurrence *occurrence, const GPtrArray *differe
             ? known->suspect->cause
             : note_cause(occurrence, keys_of(occurrence, shown->pdata[0]).cause);
     count_occurrence(occurrence, cause);
-    bool is_twin = !fresh->len && known->suspect && !known->has_twin && !occurrence->has_parted;
+    bool is_fallback =
+        !fresh->len && known->suspect && !known->has_fallback && !occurrence->have_diverged;
     Suspect *suspect =
-        is_twin || (fresh->len && cause->suspects < MOST_OF_A_CAUSE)
-            ? add_suspect(occurrence, shown->pdata[0], cause, is_twin ? known->suspect : NULL)
+        is_fallback || (fresh->len && cause->suspects < MOST_OF_A_CAUSE)
+            ? add_suspect(occurrence, shown->pdata[0], cause, is_fallback ? known->suspect : NULL)
             : NULL;
-    if (is_twin)
-        known->has_twin = true;
+    if (is_fallback)
+        known->has_fallback = true;
     for (guint i = 0; i < shown->len; i++) {
         if (suspect)
             g_hash_table_add(suspect->marks, difference_mark(shown->pdata[i]));
@@ -276,7 +277,7 @@ static size_t find_blamed(const GArray *steps, size_t position, bool has_failed)
 // The new host is gone, so the rest is for its next start.
 static void retry_rest(const GArray *steps, size_t position, Variation *fatal) {
     if (fatal)
-        fatal->upsets_hosts = true;
+        fatal->breaks_hosts = true;
     for (size_t i = position + 1; fatal && i < steps->len; i++) {
         if (plan_step(steps, i)->purpose == PURPOSE_VARIED)
             plan_step(steps, i)->variation->is_done = plan_step(steps, i)->variation->was_asked =
@@ -287,7 +288,7 @@ static void retry_rest(const GArray *steps, size_t position, Variation *fatal) {
 void suspects_gather(Suspects *suspects, const GArray *steps, const Recording *recording,
                      const Verdict *verdict) {
     bool is_survey = recording == plan_step(steps, 0)->step->survey->recording;
-    bool has_parted = false;
+    bool have_diverged = false;
     const Variation *differing = NULL; // in its status, which explains what is read back
     for (size_t i = 0; i < steps->len; i++) {
         const Outcome *outcome = verdict_outcome(verdict, i);
@@ -306,14 +307,14 @@ void suspects_gather(Suspects *suspects, const GArray *steps, const Recording *r
                                  blamed,
                                  {status, outcome->status},
                                  is_survey,
-                                 .has_parted = has_parted};
+                                 .have_diverged = have_diverged};
         g_autoptr(GPtrArray) own = own_differences(&occurrence, verdict, outcome);
         bool is_explained = (planned->variation && planned->variation == differing && !is_fatal) ||
                             (is_survey && outcome->follows);
         if (own->len && !is_explained)
             suspect_differences(&occurrence, own);
         arena_clear(&occurrence.arena);
-        if (own->len && blamed && !has_parted)
+        if (own->len && blamed && !have_diverged)
             blamed->has_differed = true;
         if (is_fatal) {
             retry_rest(steps, i, blamed);
@@ -328,8 +329,8 @@ void suspects_gather(Suspects *suspects, const GArray *steps, const Recording *r
         differing = is_varied && status != outcome->status ? blamed : differing;
         if (is_varied && blamed) {
             blamed->has_differed |= own->len > 0;
-            blamed->upsets_hosts |= parts;
+            blamed->breaks_hosts |= parts;
         }
-        has_parted |= parts;
+        have_diverged |= parts;
     }
 }

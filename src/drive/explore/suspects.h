@@ -32,9 +32,9 @@ typedef struct Suspect {
     size_t first;          // the position there of the variation that is blamed, or of that step
     bool is_recorded;      // a recording shows it as it is
     bool leads;            // it is the first of its cause
-    bool is_doubtful;      // the hosts' states had parted before it
-    const struct Suspect *twin; // it is tried only if this one is dismissed
-    bool is_taken;              // by a thread
+    bool is_doubtful;      // the hosts' states had diverged before it
+    const struct Suspect *fallback_for; // it is tried only if this one is dismissed
+    bool is_taken;                      // by a thread
     SuspectState state;
     Sequence *sequence; // the shortest that has shown it, and the verdict of that
     Verdict *verdict;

@@ -171,9 +171,9 @@ static bool holds_word(Span text, Span word) {
 const NeededValue *variation_sent(const SurveyStep *step, const Variation *variation, guint at) {
     if (at < step->sent->len)
         return survey_sent(step, at);
-    const SurveyStep *lender = variation ? variation->lender : NULL;
+    const SurveyStep *value_source = variation ? variation->value_source : NULL;
     at -= step->sent->len;
-    return lender && at < lender->sent->len ? survey_sent(lender, at) : NULL;
+    return value_source && at < value_source->sent->len ? survey_sent(value_source, at) : NULL;
 }
 
 void variation_add_needs(GPtrArray *steps, const Variation *variation) {
@@ -203,7 +203,7 @@ size_t variation_anchor(const Variation *variation) {
 
 bool variations_combine(const Variation *a, const Variation *b) {
     if (a->step != b->step || !b->edit_count || b->after || b->without || b->again || b->endpoint ||
-        (a->lender && b->lender))
+        (a->value_source && b->value_source))
         return false;
     for (size_t i = 0; i < a->edit_count; i++) {
         for (size_t k = 0; k < b->edit_count; k++) {

@@ -40,12 +40,12 @@ typedef struct Variation {
     const char *endpoint; // interned; NULL unless the edits make it another than the step's
     bool is_write;
     bool changes_credentials;
-    const SurveyStep *lender;   // that sends a value which the edits put in
-    const SurveyStep *after;    // it is asked after this step
-    const SurveyStep *without;  // or before this one
-    const SurveyStep *again;    // or after this one has been played once more
-    unsigned serial;            // goes after each name that the request gives, unless it is 0
-    struct Variation *parts[2]; // that it is made of, or NULL
+    const SurveyStep *value_source; // that sends a value which the edits put in
+    const SurveyStep *after;        // it is asked after this step
+    const SurveyStep *without;      // or before this one
+    const SurveyStep *again;        // or after this one has been played once more
+    unsigned serial;                // goes after each name that the request gives, unless it is 0
+    struct Variation *parts[2];     // that it is made of, or NULL
     Measure measure;
     int64_t amount;
     // What came of it:
@@ -56,7 +56,7 @@ typedef struct Variation {
     int64_t elapsed_us; // likewise
     bool is_worth_saving;
     bool has_differed;
-    bool upsets_hosts; // one failed, or their states parted
+    bool breaks_hosts; // one failed, or their states diverged
 } Variation;
 
 Span *request_field(Transaction *transaction, const RequestEdit *edit);
@@ -68,7 +68,7 @@ Transaction *variation_apply(const SurveyStep *step, const Variation *variation)
 bool place_is_name(const SurveyStep *step, const RequestPlace *place);
 
 // The issued values that a request may send: the step's own, and then those of the variation's
-// lender. NULL past the last. `variation` may be NULL.
+// `value_source`. NULL past the last. `variation` may be NULL.
 const NeededValue *variation_sent(const SurveyStep *step, const Variation *variation, guint at);
 
 // Adds to that set what the varied request still needs, and all that those steps need.

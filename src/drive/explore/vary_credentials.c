@@ -83,9 +83,10 @@ static void vary_each(Catalogue *catalogue, const SurveyStep *step, const Reques
         catalogue_add_edit(catalogue, one, edit_write(place, text_after_scheme(place->text)));
 }
 
-static const RequestPlace *find_namesake(const SurveyStep *step, const RequestPlace *place) {
+static const RequestPlace *find_secret_of_same_name(const SurveyStep *step,
+                                                    const RequestPlace *place) {
     for (guint i = 0; i < step->places->len; i++) {
-        if (survey_place(step, i)->is_secret && places_are_namesakes(survey_place(step, i), place))
+        if (survey_place(step, i)->is_secret && places_have_same_name(survey_place(step, i), place))
             return survey_place(step, i);
     }
     return NULL;
@@ -100,7 +101,7 @@ static void borrow_credentials(Catalogue *catalogue, const SurveyStep *step,
         const RequestPlace *own = survey_place(step, i);
         bool is_given =
             own->is_secret && (place_is_credential(own) || survey_find_sent(step, own->text));
-        const RequestPlace *theirs = is_given ? find_namesake(other, own) : NULL;
+        const RequestPlace *theirs = is_given ? find_secret_of_same_name(other, own) : NULL;
         if (!theirs || span_equal(own->text, theirs->text))
             continue;
         if (place_is_credential(own))
@@ -109,9 +110,10 @@ static void borrow_credentials(Catalogue *catalogue, const SurveyStep *step,
         g_array_append_val(edits, edit);
     }
     if (user->len && g_hash_table_add(users, span_dup(span_of_buffer(user))))
-        add_edits(catalogue,
-                  (Variation){step, "the credentials of another user or session", .lender = other},
-                  g_steal_pointer(&edits));
+        add_edits(
+            catalogue,
+            (Variation){step, "the credentials of another user or session", .value_source = other},
+            g_steal_pointer(&edits));
 }
 
 void vary_user(Catalogue *catalogue, const SurveyStep *step, const Survey *survey) {

@@ -57,7 +57,7 @@ static void vary_id(Catalogue *catalogue, const SurveyStep *step, const RequestP
                 (place->kind == NODE_NUMBER ? span_is_digits(theirs->text) : !place->is_bytes);
             if (theirs->is_secret || !fits)
                 continue;
-            Variation variation = {step, .place = place, .lender = other};
+            Variation variation = {step, .place = place, .value_source = other};
             bool is_alike = are_of_one_kind(own, theirs);
             unsigned *count = !is_alike                            ? &unlike
                               : deletes(other)                     ? &deleted

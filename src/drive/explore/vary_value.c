@@ -98,7 +98,7 @@ static void vary_bounds(const ValueVarier *varier, int64_t own) {
                           status_is_success(step->status) && i < step->places->len;
              i++) {
             int64_t number = 0;
-            if (places_are_namesakes(survey_place(step, i), varier->place) &&
+            if (places_have_same_name(survey_place(step, i), varier->place) &&
                 read_number(survey_place(step, i), &number)) {
                 least = MIN(least, number);
                 most = MAX(most, number);

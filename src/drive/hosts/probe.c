@@ -101,7 +101,7 @@ static int ask_http2(Probe probe, Transport transport, const char *authority) {
     return http2_probe_status(http2);
 }
 
-static bool shakes_hands(const Probe *probe, Transport transport) {
+static bool completes_handshake(const Probe *probe, Transport transport) {
     HandshakeState state;
     while ((state = tls_handshake(transport.tls)) == HANDSHAKE_WAITS &&
            wait_for(probe, transport.fd, tls_unsent(transport.tls) ? POLLIN | POLLOUT : POLLIN))
@@ -120,8 +120,8 @@ static int ask_over_tls(const Probe *probe, Address *address, int fd, const char
                       .takes_any_name = probe->server != NULL};
     g_autoptr(Tls) tls = tls_client_open(address->tls, fd, address->host, &hello);
     Transport transport = {fd, tls};
-    int result = !shakes_hands(probe, transport) ? PROBE_NO_HANDSHAKE
-                 : !probe->path                  ? PROBE_OPEN
+    int result = !completes_handshake(probe, transport) ? PROBE_NO_HANDSHAKE
+                 : !probe->path                         ? PROBE_OPEN
                  : span_equal(tls_protocol(tls), SPAN("h2"))
                      ? ask_http2(*probe, transport, authority)
                      : ask(*probe, transport, authority);

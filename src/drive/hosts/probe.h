@@ -19,7 +19,7 @@ typedef struct {
     const char *authority; // for the Host header; NULL for the address
     Deadline deadline;
     Supervisor *server;      // whose end makes waiting pointless; or NULL
-    const TlsOptions *tls;   // NULL to shake no hands
+    const TlsOptions *tls;   // NULL for no handshake
     bool asks_for_localhost; // by SNI, in place of the authority
     GError **error;
 } Probe;

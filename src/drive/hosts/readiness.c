@@ -10,7 +10,7 @@ enum {
     CLOSED_PAUSE_MS = 4,
     OPEN_PAUSE_MS = 25, // each request is a line in the server's output
     // For one answer. It doubles, since a server may drop a request that came early, or be slow.
-    FIRST_PATIENCE_MS = 2000,
+    FIRST_PROBE_TIMEOUT_MS = 2000,
     NOTICE_AFTER_MS = 10000
 };
 
@@ -38,7 +38,7 @@ static int probe_each(const Probe *probe, const GPtrArray *addresses, guint *ind
 }
 
 bool any_is_listening(const GPtrArray *addresses) {
-    Probe probe = {.deadline = deadline_in(FIRST_PATIENCE_MS)};
+    Probe probe = {.deadline = deadline_in(FIRST_PROBE_TIMEOUT_MS)};
     return probe_each(&probe, addresses, &(guint){0}) != PROBE_CLOSED;
 }
 
@@ -82,8 +82,8 @@ Address *await_readiness(const HostConfig *config, const TlsOptions *tls, GPtrAr
     Deadline deadline = deadline_in((int64_t)seconds * 1000);
     Deadline notice = deadline_in(NOTICE_AFTER_MS);
     int furthest = PROBE_CLOSED;
-    for (int64_t patience_ms = FIRST_PATIENCE_MS;;) {
-        probe.deadline.ms = MIN(deadline_in(patience_ms).ms, deadline.ms);
+    for (int64_t probe_timeout_ms = FIRST_PROBE_TIMEOUT_MS;;) {
+        probe.deadline.ms = MIN(deadline_in(probe_timeout_ms).ms, deadline.ms);
         guint index;
         int result = probe_each(&probe, addresses, &index);
         if (result == PROBE_FAILED)
@@ -107,7 +107,7 @@ Address *await_readiness(const HostConfig *config, const TlsOptions *tls, GPtrAr
         }
         // A server that chooses its certificate by name has none for a number.
         probe.asks_for_localhost ^= result == PROBE_NO_CERTIFICATE;
-        patience_ms *= deadline_has_passed(probe.deadline) ? 2 : 1;
+        probe_timeout_ms *= deadline_has_passed(probe.deadline) ? 2 : 1;
         poll(NULL, 0, result == PROBE_CLOSED ? CLOSED_PAUSE_MS : OPEN_PAUSE_MS);
     }
 }

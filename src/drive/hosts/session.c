@@ -18,7 +18,7 @@ enum {
     CANNOT_RUN = 127,
     // The state is thrown away, so a clean shutdown is worth little, and a check stops many hosts.
     GRACE_MS = 200,
-    KILL_PATIENCE_MS = 10000,
+    KILL_TIMEOUT_MS = 10000,
     POLL_MS = 2,
     LISTING_BYTES = 8192
 };
@@ -84,8 +84,8 @@ bool session_end(Session *session) {
     if (!session_is_empty(session))
         signal_members(session, SIGTERM);
     Deadline grace = deadline_in(GRACE_MS);
-    Deadline patience = deadline_in(KILL_PATIENCE_MS);
-    while (!session_is_empty(session) && !deadline_has_passed(patience)) {
+    Deadline kill_deadline = deadline_in(KILL_TIMEOUT_MS);
+    while (!session_is_empty(session) && !deadline_has_passed(kill_deadline)) {
         if (deadline_has_passed(grace))
             signal_members(session, SIGKILL);
         poll(NULL, 0, POLL_MS);

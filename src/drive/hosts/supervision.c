@@ -20,7 +20,7 @@ static const char REMOVE_SCRIPT[] = "rm -rf \"$1\" 2>/dev/null && exit;"
 
 enum {
     CONTROL_FD = STDERR_FILENO + 1,
-    LIFELINE_FD,
+    EXIT_SOCKET_FD,
     FD_COUNT,
     POLL_MS = 2,
     REMOVE_SECONDS = 120
@@ -42,7 +42,7 @@ static void keep_only(int fds[FD_COUNT]) {
     closefrom(FD_COUNT);
 }
 
-static void leave_ofcap(const SupervisedCommand *command, int control, int lifeline) {
+static void leave_ofcap(const SupervisedCommand *command, int control, int exit_socket) {
     // Out of reach of what is sent to ofcap's group, or to its name.
     setsid();
     prctl(PR_SET_NAME, "ofcap-host");
@@ -50,7 +50,7 @@ static void leave_ofcap(const SupervisedCommand *command, int control, int lifel
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     for (int number = 1; number < NSIG; number++)
         (void)signal(number, SIG_DFL);
-    keep_only((int[]){command->input, command->output, command->errors, control, lifeline});
+    keep_only((int[]){command->input, command->output, command->errors, control, exit_socket});
     (void)setrlimit(RLIMIT_NOFILE, &users_descriptor_limit);
 }
 
@@ -61,7 +61,7 @@ static void watch(Session *session, bool is_server) {
     sigaddset(&wanted, SIGTERM);
     int signals = signalfd(-1, &wanted, SFD_CLOEXEC);
     struct pollfd fds[] = {
-        {CONTROL_FD, POLLRDHUP, 0}, {LIFELINE_FD, POLLRDHUP, 0}, {signals, POLLIN, 0}};
+        {CONTROL_FD, POLLRDHUP, 0}, {EXIT_SOCKET_FD, POLLRDHUP, 0}, {signals, POLLIN, 0}};
     for (bool told = false; !fds[0].revents && !fds[1].revents;) {
         if (!told && (is_server ? session_is_empty(session) : session_reap(session)))
             told = send(CONTROL_FD, &session->status, sizeof session->status, MSG_NOSIGNAL) > 0;
@@ -85,8 +85,8 @@ static bool run_to_end(const char *const *arguments, char *const *environment, i
     return session.status == 0;
 }
 
-void supervision_run(const SupervisedCommand *command, int control, int lifeline) {
-    leave_ofcap(command, control, lifeline);
+void supervision_run(const SupervisedCommand *command, int control, int exit_socket) {
+    leave_ofcap(command, control, exit_socket);
     Session session = session_start(command->arguments, command->environment);
     watch(&session, command->is_server);
     int faults = 0;

@@ -24,4 +24,4 @@ enum {
 
 // Call it in a new process with all signals blocked. It runs the command, writes the wait status to
 // `control` if that ends, and cleans up once the peer of either socket has shut down or died.
-_Noreturn void supervision_run(const SupervisedCommand *command, int control, int lifeline);
+_Noreturn void supervision_run(const SupervisedCommand *command, int control, int exit_socket);

@@ -25,14 +25,14 @@ struct Supervisor {
 };
 
 // Every supervisor holds THEIRS open, and watches it for the end of OURS.
-static int lifeline[2] = {-1, -1};
+static int exit_socket[2] = {-1, -1};
 
 // In a signal handler: so that nothing is left by the time that the user has a prompt again.
 static void end_all(void) {
-    shutdown(lifeline[OURS], SHUT_WR);
-    dup2(lifeline[OURS], lifeline[THEIRS]); // closes it, and keeps its number taken
+    shutdown(exit_socket[OURS], SHUT_WR);
+    dup2(exit_socket[OURS], exit_socket[THEIRS]); // closes it, and keeps its number taken
     char unused;
-    while (read(lifeline[OURS], &unused, 1) < 0 && errno == EINTR)
+    while (read(exit_socket[OURS], &unused, 1) < 0 && errno == EINTR)
         continue;
 }
 
@@ -40,12 +40,12 @@ static bool open_pair(int fds[2]) {
     return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds) == 0;
 }
 
-static bool open_lifeline(void) {
+static bool open_exit_socket(void) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
-    if (lifeline[OURS] < 0 && open_pair(lifeline))
+    if (exit_socket[OURS] < 0 && open_pair(exit_socket))
         unfinished_call_at_signal(end_all);
-    bool is_open = lifeline[OURS] >= 0;
+    bool is_open = exit_socket[OURS] >= 0;
     pthread_mutex_unlock(&lock);
     return is_open;
 }
@@ -60,7 +60,7 @@ static pid_t fork_supervisor(SupervisedCommand command, int control) {
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pid_t pid = fork();
     if (pid == 0)
-        supervision_run(&command, control, lifeline[THEIRS]);
+        supervision_run(&command, control, exit_socket[THEIRS]);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     close(nothing);
     return pid;
@@ -68,7 +68,7 @@ static pid_t fork_supervisor(SupervisedCommand command, int control) {
 
 Supervisor *supervisor_start(SupervisedCommand command, GError **error) {
     int control[2];
-    if (!open_lifeline() || !open_pair(control)) {
+    if (!open_exit_socket() || !open_pair(control)) {
         error_set_errno(error, "cannot start a process");
         return NULL;
     }

@@ -62,7 +62,7 @@ static void await_answer(Channel *channel) {
     const PendingRequest *pending = g_queue_peek_head(&channel->sent);
     uint64_t ms = channel->all->timeout_ms;
     if (pending)
-        ms = listening_patience_ms(pending->recorded, pending_timeout_ms(pending, ms));
+        ms = listening_timeout_ms(pending->recorded, pending_timeout_ms(pending, ms));
     wait_for(channel, pending ? WAITING_FOR_ANSWER : WAITING_FOR_NOTHING, ms);
 }
 

@@ -15,8 +15,8 @@ enum {
 // A message of the host's that stands for none so far.
 typedef struct {
     StreamMessage message;
-    size_t number;    // among the server's
-    uint64_t horizon; // when it came
+    size_t number;              // among the server's
+    uint64_t next_client_event; // when it came
 } SpareMessage;
 
 // What is decided of a message, until the answer that will hold it has ended.
@@ -152,13 +152,13 @@ static void keep_spare(Conversation *conversation, StreamMessage message) {
         g_array_remove_index(conversation->spare, 0);
     message.body = arena_copy(&conversation->arena, message.body);
     SpareMessage spare = {message, conversation->stamps[SENDER_SERVER]->len,
-                          conversation->context->horizon};
+                          conversation->context->next_client_event};
     g_array_append_val(conversation->spare, spare);
 }
 
 static void hear_message(Conversation *conversation, StreamMessage message) {
     ConversationContext *context = conversation->context;
-    message_matcher_place(conversation->matcher, &message, context->horizon);
+    message_matcher_place(conversation->matcher, &message, context->next_client_event);
     if (message.counterpart) {
         context->heard_us = g_get_real_time();
         context->late_count += conversation->is_given_up[message.counterpart - 1];
@@ -276,7 +276,7 @@ static guint find_stand_in(const Conversation *conversation, size_t position) {
     guint at = 0;
     for (; at < conversation->spare->len; at++) {
         const SpareMessage *spare = &g_array_index(conversation->spare, SpareMessage, at);
-        if (spare->horizon > recorded->event &&
+        if (spare->next_client_event > recorded->event &&
             (spare->message.type == MESSAGE_CLOSE) == (recorded->type == MESSAGE_CLOSE))
             break;
     }

@@ -11,9 +11,9 @@ typedef struct {
     const Carrier *carrier;
     const Binder *binder;
     bool is_exact;
-    uint64_t horizon;    // the recorded event of the next thing that a client will do
-    int64_t heard_us;    // when a recorded message last came, on the wall clock
-    unsigned late_count; // messages that came after they were given up
+    uint64_t next_client_event; // the recorded event of the next thing that a client will do
+    int64_t heard_us;           // when a recorded message last came, on the wall clock
+    unsigned late_count;        // messages that came after they were given up
 } ConversationContext;
 
 // The connection's side of it. Neither may call back into the conversation or the player.

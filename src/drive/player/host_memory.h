@@ -10,7 +10,7 @@ typedef struct {
     GHashTable *hanging; // by operation: the second at which it last used up the whole timeout
     Channels channels;   // only what it knows of the host's versions and closes
     unsigned timeouts;   // one after another
-    bool is_patient;     // so that no number of those gives the host up
+    bool never_gives_up; // on the host, however many those are
     bool was_reached;
     bool was_answered;
 } HostMemory;

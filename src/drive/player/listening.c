@@ -29,7 +29,7 @@ static uint64_t listening_ms(const Transaction *recorded, uint64_t timeout_ms) {
     return MIN(timeout_ms, 2 * (uint64_t)MAX(recorded->elapsed_us, 0) / 1000 + STREAM_WAIT_MS);
 }
 
-uint64_t listening_patience_ms(const Transaction *recorded, uint64_t timeout_ms) {
+uint64_t listening_timeout_ms(const Transaction *recorded, uint64_t timeout_ms) {
     return surely_left(recorded) ? listening_ms(recorded, timeout_ms) : timeout_ms;
 }
 

@@ -22,7 +22,7 @@ bool surely_left(const Transaction *recorded);
 bool waited_to_continue(const Transaction *recorded);
 
 // How long to wait for the whole answer.
-uint64_t listening_patience_ms(const Transaction *recorded, uint64_t timeout_ms);
+uint64_t listening_timeout_ms(const Transaction *recorded, uint64_t timeout_ms);
 
 // About the bytes that it takes in HTTP/1, with a body of that length.
 uint64_t message_size(const Message *message, uint64_t body_len);

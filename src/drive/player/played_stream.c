@@ -16,9 +16,8 @@ void played_stream_free(PlayedStream *stream) {
 
 void played_stream_await(const Http2Wire *on, PlayedStream *stream) {
     stream->deadline_ms =
-        now_ms(on) +
-        listening_patience_ms(stream->pending->recorded,
-                              pending_timeout_ms(stream->pending, on->all->timeout_ms));
+        now_ms(on) + listening_timeout_ms(stream->pending->recorded,
+                                          pending_timeout_ms(stream->pending, on->all->timeout_ms));
 }
 
 static Transaction *translate(const Http2Wire *on, const PendingRequest *pending) {

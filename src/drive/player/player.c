@@ -221,7 +221,7 @@ static bool make_moves(Player *player) {
         const Move *move = &g_array_index(moves, Move, player->moved);
         if (move->before > player->next)
             break;
-        player->turns.context.horizon = move->event;
+        player->turns.context.next_client_event = move->event;
         if (!finish_latest(player) || !has_passed_milestones(player, &move->timing) ||
             !turns_can_move(&player->turns, move) ||
             !is_due(player, &move->timing, turns_pause_us(&player->turns, move)))
@@ -229,7 +229,7 @@ static bool make_moves(Player *player) {
         player->pause_end_us = 0;
         turns_move(&player->turns, move);
     }
-    player->turns.context.horizon =
+    player->turns.context.next_client_event =
         player->next < player->run->count
             ? player->playing->recording->steps[player->next].request_events[0]
             : UINT64_MAX;
@@ -238,7 +238,7 @@ static bool make_moves(Player *player) {
 
 static bool must_give_up(const Player *player) {
     return player->error || player->refusal || player->is_stopped ||
-           (player->timeouts >= MOST_TIMEOUTS && !player->memory->is_patient);
+           (player->timeouts >= MOST_TIMEOUTS && !player->memory->never_gives_up);
 }
 
 static void advance(void *context) {

@@ -5,8 +5,8 @@
 enum {
     // Beyond the time that the recorded server took. A host that has left one message out is not
     // waited for as long again, unless one turns out only to have been late.
-    FIRST_PATIENCE_US = 2000 * 1000,
-    LATER_PATIENCE_US = 300 * 1000,
+    FIRST_WAIT_US = 2000 * 1000,
+    LATER_WAIT_US = 300 * 1000,
     LONGEST_RETRIED_US = 1000 * 1000, // of the recorded time, for what has been missed twice
     LONGEST_LINGER_US = 300 * 1000    // before leaving, for what should not come
 };
@@ -41,17 +41,16 @@ static unsigned times_missed(const Turns *turns, const Milestone *milestone) {
                : 0;
 }
 
-static int64_t patience_us(const Turns *turns, const Conversation *conversation,
-                           const Milestone *milestone) {
+static int64_t message_wait_us(const Turns *turns, const Conversation *conversation,
+                               const Milestone *milestone) {
     if (turns->pace.takes_any_answer)
-        return conversation_has_stand_in(conversation, milestone->message) ? 0 : LATER_PATIENCE_US;
+        return conversation_has_stand_in(conversation, milestone->message) ? 0 : LATER_WAIT_US;
     unsigned missed = times_missed(turns, milestone);
     int64_t took_us = missed > 1 ? MIN(milestone->took_us, LONGEST_RETRIED_US) : milestone->took_us;
     unsigned late = turns->context.late_count;
     bool expects_little = missed || turns->missed_count > late ||
                           conversation_has_stand_in(conversation, milestone->message);
-    int64_t more_us =
-        expects_little ? LATER_PATIENCE_US : (int64_t)FIRST_PATIENCE_US << MIN(late, 4);
+    int64_t more_us = expects_little ? LATER_WAIT_US : (int64_t)FIRST_WAIT_US << MIN(late, 4);
     return MIN(took_us + took_us / 4 + more_us, turns->timeout_us);
 }
 
@@ -64,7 +63,7 @@ int64_t turns_wait_us(Turns *turns, const Milestone *milestone) {
         int64_t now_us = g_get_real_time();
         turns->waiting_since_us = turns->waiting_since_us ?: now_us;
         int64_t left_us = MAX(turns->waiting_since_us, turns->context.heard_us) +
-                          patience_us(turns, conversation, milestone) - now_us;
+                          message_wait_us(turns, conversation, milestone) - now_us;
         if (left_us > 0)
             return left_us;
         turns->missed_count += !conversation_stop_waiting(conversation, milestone->message);

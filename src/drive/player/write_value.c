@@ -3,7 +3,7 @@
 #include "core/json/json.h"
 #include "decode/values/spelling_names.h"
 
-static bool is_inert(Span text, const char *syntax) {
+static bool has_no_syntax(Span text, const char *syntax) {
     for (size_t i = 0; i < text.len; i++) {
         if ((unsigned char)text.ptr[i] < ' ' || byte_in(text.ptr[i], syntax))
             return false;
@@ -20,7 +20,7 @@ static bool needs_no_escape(const Spot *spot, Span text) {
                                          [ESCAPING_HTML] = "<&\""};
     for (size_t i = 0; i < spot->escapings.count; i++) {
         uint8_t kind = spot->escapings.kinds[i];
-        if (kind >= G_N_ELEMENTS(syntax) || !is_inert(text, syntax[kind]))
+        if (kind >= G_N_ELEMENTS(syntax) || !has_no_syntax(text, syntax[kind]))
             return false;
     }
     return true;
@@ -49,7 +49,7 @@ static Span escape_for(Arena *arena, const WritingPlace *place, Span text, bool 
         text = arena_adopt(arena, g_string_append_c(string, '"'));
     }
     // Most servers read a cookie as it stands.
-    if ((place->is_cookie && !was_escaped && is_inert(text, ";")) ||
+    if ((place->is_cookie && !was_escaped && has_no_syntax(text, ";")) ||
         (is_original && needs_no_escape(spot, text)))
         return arena_copy(arena, text);
     GString *out = g_string_new(NULL);

@@ -19,7 +19,7 @@ typedef struct {
     uv_poll_t poll;
     int events;
     GList link;
-    bool shakes_hands;
+    bool is_in_handshake;
     GString *opening; // the first bytes, while they may be HTTP/2's preface
     const ProtocolMethods *methods;
     void *protocol;
@@ -123,7 +123,7 @@ static void receive(ClientConnection *connection) {
 }
 
 // False unless it is done. The connection may be gone then.
-static bool shake_hands(ClientConnection *connection) {
+static bool continue_handshake(ClientConnection *connection) {
     Tls *tls = connection->transport.tls;
     HandshakeState state = tls_handshake(tls);
     if (state == HANDSHAKE_PAUSED) {
@@ -143,7 +143,7 @@ static bool shake_hands(ClientConnection *connection) {
     } else if (state == HANDSHAKE_WAITS) {
         await_events(connection, UV_READABLE | (tls_unsent(tls) ? UV_WRITABLE : 0));
     } else {
-        connection->shakes_hands = false;
+        connection->is_in_handshake = false;
     }
     return state == HANDSHAKE_DONE;
 }
@@ -154,7 +154,7 @@ static void on_poll(uv_poll_t *poll, int status, int events) {
         close_connection(connection);
         return;
     }
-    if (connection->shakes_hands && !shake_hands(connection))
+    if (connection->is_in_handshake && !continue_handshake(connection))
         return;
     if (events & UV_READABLE)
         receive(connection);
@@ -170,7 +170,7 @@ void connection_open(MockServer *server, int fd, const SocketAddress *client) {
                                       .context = connection},
                                      {fd, server->tls ? tls_server_open(server->tls, fd) : NULL},
                                      .link = {.data = connection},
-                                     .shakes_hands = server->tls != NULL,
+                                     .is_in_handshake = server->tls != NULL,
                                      .opening = g_string_new(NULL)};
     char *address = connection->host.peer.address;
     socket_address_format(client, address);

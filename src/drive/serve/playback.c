@@ -10,7 +10,7 @@
 
 #define POLL_US (SECOND_US / 10) // an answer that took as long may have been waiting for news
 #define CAUSE_US SECOND_US       // how long before a message its cause may have begun
-#define PATIENCE_US (2 * SECOND_US)
+#define LEAST_WAIT_FOR_WRITE_US (2 * SECOND_US)
 #define POLICY_VIOLATION "\x03\xf0"
 
 static const Transaction *recorded_of(const Playback *playback) {
@@ -55,8 +55,9 @@ static bool is_due(Playback *playback, Moment moment, bool may_have_cause, Playb
     if (cause && !client_has_played(playback->answering.client, cause)) {
         // Without credentials, the write may have been someone else's.
         bool is_own = own->step->is_conversation && own->user && cause->user;
-        int64_t limit_us = playback->live_us +
-                           (own->step->is_conversation ? MAX(pause_us, PATIENCE_US) : pause_us);
+        int64_t limit_us =
+            playback->live_us +
+            (own->step->is_conversation ? MAX(pause_us, LEAST_WAIT_FOR_WRITE_US) : pause_us);
         *wait = (PlaybackWait){is_own ? 0 : limit_us, true};
         if (is_own || now_us < limit_us)
             return false;
@@ -148,7 +149,7 @@ static bool is_heartbeat(const StreamMessage *message) {
 }
 
 // Sends up to the next message that is the client's to send. False if it must wait before that.
-static bool send_own_turn(Playback *playback, bool hurries, PlaybackWait *wait) {
+static bool send_own_turn(Playback *playback, bool skips_wait, PlaybackWait *wait) {
     const Transaction *recorded = recorded_of(playback);
     for (; playback->next < recorded->message_count; playback->next++) {
         const StreamMessage *message = &recorded->messages[playback->next];
@@ -156,8 +157,8 @@ static bool send_own_turn(Playback *playback, bool hurries, PlaybackWait *wait) 
             break;
         if (message->from == SENDER_CLIENT || is_heartbeat(message))
             continue;
-        if (!hurries && !is_due(playback, (Moment){message->t_us, message->event},
-                                message->recurrence == RECURRENCE_NONE, wait))
+        if (!skips_wait && !is_due(playback, (Moment){message->t_us, message->event},
+                                   message->recurrence == RECURRENCE_NONE, wait))
             return false;
         send_recorded(playback, playback->next);
     }
@@ -244,7 +245,7 @@ static void hear(Playback *playback, size_t position) {
         send_message(playback, message);
         end(playback, &(Headers){0});
     } else if (message.type != MESSAGE_PONG && !playback->has_sent_close &&
-               !(playback->has_beaten &&
+               !(playback->has_sent_heartbeat &&
                  server_heartbeat_is_answered_by(playback->live, &message))) {
         // A heartbeat is no reason to hurry.
         g_auto(Arena) arena = {0};
@@ -307,7 +308,7 @@ static PlaybackWait beat(Playback *playback, PlaybackWait wait) {
     if (!heartbeat.period_us || playback->is_over || playback->has_sent_close)
         return wait;
     int64_t now_us = g_get_monotonic_time();
-    if (now_us >= playback->beat_us) {
+    if (now_us >= playback->heartbeat_us) {
         g_auto(Arena) arena = {0};
         Answering answering = playback->answering;
         answering.step = playback->heartbeat_step;
@@ -317,10 +318,10 @@ static PlaybackWait beat(Playback *playback, PlaybackWait wait) {
                          : (StreamMessage){
                                .type = answering.step->recorded->messages[heartbeat.position].type,
                                .body = answer_message(&answering, &arena, heartbeat.position)});
-        playback->has_beaten = true;
-        playback->beat_us = now_us + heartbeat.period_us;
+        playback->has_sent_heartbeat = true;
+        playback->heartbeat_us = now_us + heartbeat.period_us;
     }
-    wait.until_us = MIN(wait.until_us ?: INT64_MAX, playback->beat_us);
+    wait.until_us = MIN(wait.until_us ?: INT64_MAX, playback->heartbeat_us);
     return wait;
 }
 
@@ -330,7 +331,7 @@ PlaybackWait playback_run(Playback *playback) {
         playback->recorded_us = recorded_of(playback)->t_us;
         playback->heartbeat = server_heartbeat_of(recorded_of(playback));
         playback->heartbeat_step = playback->answering.step;
-        playback->beat_us = playback->live_us + playback->heartbeat.period_us;
+        playback->heartbeat_us = playback->live_us + playback->heartbeat.period_us;
     }
     return playback->answering.step->step->is_conversation
                ? beat(playback, run_conversation(playback))

@@ -30,8 +30,8 @@ typedef struct {
     int64_t live_us;
     ServerHeartbeat heartbeat;
     ServedStep *heartbeat_step; // that it is of
-    int64_t beat_us;            // when the next is due
-    bool has_beaten;
+    int64_t heartbeat_us;       // when the next is due
+    bool has_sent_heartbeat;
 } Playback;
 
 typedef struct {

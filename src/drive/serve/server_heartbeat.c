@@ -25,7 +25,7 @@ static int64_t engine_io_period(const Transaction *recorded) {
 }
 
 // One that follows the client's own is its answer.
-static bool is_own_beat(const Transaction *recorded, size_t position) {
+static bool is_own_heartbeat(const Transaction *recorded, size_t position) {
     const StreamMessage *message = &recorded->messages[position];
     return message->from == SENDER_SERVER && message->recurrence == RECURRENCE_HEARTBEAT &&
            message->type != MESSAGE_PONG && message->type != MESSAGE_CLOSE &&
@@ -39,7 +39,7 @@ ServerHeartbeat server_heartbeat_of(const Transaction *recorded) {
     if (span_find(recorded->request->query, SPAN("EIO=4")) != SPAN_NOT_FOUND)
         return (ServerHeartbeat){engine_io_period(recorded), .body = SPAN("2")};
     size_t first = 0;
-    while (first < recorded->message_count && !is_own_beat(recorded, first))
+    while (first < recorded->message_count && !is_own_heartbeat(recorded, first))
         first++;
     if (first == recorded->message_count)
         return (ServerHeartbeat){0};

@@ -29,10 +29,10 @@ struct Feed {
     int64_t looked_us; // as of this time
     int64_t opened_us; // on the wall clock, if the recording was over by then; else 0
     uint64_t count;
-    uint64_t latest_event; // at which one that has been given began
-    uint64_t latest_write; // likewise
-    uint64_t writes_end;   // the event by which all of those writes had been answered
-    int64_t hurried_us;    // 0 unless it is in a hurry
+    uint64_t latest_event;     // at which one that has been given began
+    uint64_t latest_write;     // likewise
+    uint64_t writes_end;       // the event by which all of those writes had been answered
+    int64_t draining_since_us; // 0 until feed_drain
     bool has_ended;
 };
 
@@ -171,8 +171,9 @@ bool feed_take(Feed *feed, GQueue *out, GError **error) {
         has_caught_up = !transaction;
     }
     feed->has_ended |=
-        has_caught_up && ((feed->capture && reconstruct_ended(feed->capture)) ||
-                          (feed->hurried_us && began_us > feed->hurried_us + WRITING_US));
+        has_caught_up &&
+        ((feed->capture && reconstruct_ended(feed->capture)) ||
+         (feed->draining_since_us && began_us > feed->draining_since_us + WRITING_US));
     int64_t now_us = feed->clock_us + (has_caught_up ? MAX(began_us - feed->read_us, 0) : 0);
     if (feed->has_ended)
         give(feed, out, INT64_MAX);
@@ -181,8 +182,8 @@ bool feed_take(Feed *feed, GQueue *out, GError **error) {
     return true;
 }
 
-void feed_hurry(Feed *feed) {
-    feed->hurried_us = feed->hurried_us ?: g_get_monotonic_time();
+void feed_drain(Feed *feed) {
+    feed->draining_since_us = feed->draining_since_us ?: g_get_monotonic_time();
 }
 
 bool feed_has_ended(const Feed *feed) {

@@ -34,7 +34,7 @@ void feed_free(Feed *feed);
 bool feed_take(Feed *feed, GQueue *out, GError **error);
 
 // From now on nothing is held, and the feed ends once it has caught up.
-void feed_hurry(Feed *feed);
+void feed_drain(Feed *feed);
 
 bool feed_has_ended(const Feed *feed);
 size_t feed_held(const Feed *feed);

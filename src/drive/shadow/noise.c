@@ -150,7 +150,7 @@ static void swap_places(Noise *noise, Baseline *baseline) {
     noise->places = own;
 }
 
-void noise_lend(Noise *noise, const Recording *recording, Baseline *baseline) {
+void noise_apply(Noise *noise, const Recording *recording, Baseline *baseline) {
     const GPtrArray *learnt = shared_places(baseline->shared);
     for (guint i = 0; i < learnt->len; i++) {
         SharedPlace *own =
@@ -219,7 +219,7 @@ static bool was_noise(Difference *difference, void *context) {
                GPOINTER_TO_SIZE(g_hash_table_lookup(late->steps, rule_of(difference)));
 }
 
-void noise_excuse_earlier(const Noise *noise, Verdict *verdict) {
+void noise_mark_unstable(const Noise *noise, Verdict *verdict) {
     g_autoptr(GHashTable) rounds = rounds_by_rule(noise);
     g_autoptr(GHashTable) steps = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL); // the index that was counted last

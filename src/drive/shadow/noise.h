@@ -15,9 +15,9 @@ bool noise_read_baseline(Noise *noise, const CheckSession *session, Operations *
 
 // Adds what the baseline of one round says, which then has all that is known until it is given
 // back.
-void noise_lend(Noise *noise, const Recording *recording, Baseline *baseline);
+void noise_apply(Noise *noise, const Recording *recording, Baseline *baseline);
 void noise_take_back(Noise *noise, Baseline *baseline);
 
 // Noise with few values may not show on the first host until later. So a difference becomes
 // unstable if that host has varied in its place as often as it was seen there.
-void noise_excuse_earlier(const Noise *noise, Verdict *verdict);
+void noise_mark_unstable(const Noise *noise, Verdict *verdict);

@@ -5,7 +5,7 @@
 
 enum {
     RETRY_US = 500 * 1000,
-    MORE_PATIENCE_US = 2000 * 1000
+    EXTRA_WAIT_US = 2000 * 1000
 };
 
 static bool start_part(ShadowRound *round, RoundPart *part, GError **error) {
@@ -38,8 +38,8 @@ bool round_start(ShadowRound *round, Script *script, ShadowTarget *targets, size
     round->carried = verdict_new("", "");
     if (leader && (leader->is_crossed || !leader->transaction->response))
         round->deadline_us =
-            g_get_monotonic_time() + MIN(leader->took_us + MORE_PATIENCE_US,
-                                         (int64_t)targets->session->play.timeout_ms * 1000);
+            g_get_monotonic_time() +
+            MIN(leader->took_us + EXTRA_WAIT_US, (int64_t)targets->session->play.timeout_ms * 1000);
     for (size_t i = 0; i < count; i++) {
         round->parts[i].target = &targets[i];
         if (!start_part(round, &round->parts[i], error))

@@ -57,11 +57,12 @@ static uint64_t *take_earlier_blocks(const Recording *recording, Run *run) {
     return earlier;
 }
 
-static void blame_earlier(const Tally *tally, Verdict *verdict, const uint64_t *earlier) {
+static void link_to_earlier_failures(const Tally *tally, Verdict *verdict,
+                                     const uint64_t *earlier) {
     for (guint i = 0; i < verdict->outcomes->len; i++) {
         Outcome *outcome = verdict_outcome(verdict, i);
         uint64_t cause =
-            earlier[i] && outcome->difference_count ? tally_blame(tally, earlier[i]) : 0;
+            earlier[i] && outcome->difference_count ? tally_root_failure(tally, earlier[i]) : 0;
         if (!cause || !difference_is_about_status(
                           difference_at(verdict->differences, outcome->first_difference)))
             continue;
@@ -92,7 +93,7 @@ static bool may_follow_from_order(Difference *difference, void *context) {
            status < (transaction_is_open_ended(round->leader->transaction) ? 400 : 500);
 }
 
-static void excuse_order(ShadowRound *round, Expected *expected, Verdict *verdict) {
+static void forgive_order(ShadowRound *round, Expected *expected, Verdict *verdict) {
     Outcome *outcome = verdict_outcome(verdict, 0);
     verdict_take_differences(verdict, NULL, may_follow_from_order, round);
     g_clear_pointer(&expected->drift, verdict_free);
@@ -107,7 +108,7 @@ static Verdict *compare(ShadowComparison *comparison, const ShadowRound *round,
         round->was_stopped && !round->deadline_us ? roles_after_stop(round, recording) : NULL;
     bool shares_ids = round->numbering == comparison->numbering && !round->deadline_us;
     note_delays(&comparison->delays, expected->samples.runs[0], round->parts[round->count - 1].run);
-    noise_lend(comparison->noise, recording, expected->baseline);
+    noise_apply(comparison->noise, recording, expected->baseline);
     Verdict *verdict =
         compare_run(&(CompareOptions){&expected->reference, expected->baseline, expected->drift,
                                       true, comparison->session->keep_details, roles,
@@ -135,12 +136,12 @@ Verdict *round_compare(ShadowComparison *comparison, ShadowRound *round) {
                    NULL);
     Verdict *verdict = compare(comparison, round, &expected);
     if (round->deadline_us)
-        excuse_order(round, &expected, verdict);
+        forgive_order(round, &expected, verdict);
     if (verdict->differences->len && comparison->accepted->entries->len) {
         expected_learn_secrets(&expected, runs);
         accept_known(comparison->accepted, verdict, comparison->redactor);
     }
-    blame_earlier(comparison->tally, verdict, earlier);
+    link_to_earlier_failures(comparison->tally, verdict, earlier);
     verdict_add(verdict, g_steal_pointer(&round->carried));
     expected_finish(&expected, verdict, runs);
     unnamed_hide_in_texts(verdict, comparison->redactor);

@@ -263,7 +263,7 @@ static void look_around(Shadow *shadow) {
     }
     shadow->is_last_try |= feed_has_ended(shadow->feed);
     for (size_t i = 0; i < shadow->options->target_count; i++)
-        shadow->targets[i].memory.is_patient = !shadow->is_last_try;
+        shadow->targets[i].memory.never_gives_up = !shadow->is_last_try;
 }
 
 static bool play_on(Shadow *shadow, int wait_ms, GError **error) {
@@ -303,7 +303,7 @@ static bool follow(Shadow *shadow, GError **error) {
         if (!shadow->stop_us && options->must_stop(options->context)) {
             shadow->stop_us = g_get_monotonic_time() + LAST_ANSWERS_US;
             shadow->is_last_try = true;
-            feed_hurry(shadow->feed);
+            feed_drain(shadow->feed);
         }
         int wait_ms = IDLE_MS;
         if ((!shadow->in_turn && !start_next(shadow, &wait_ms, error)) ||
@@ -361,7 +361,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Shadow, shadow_clear)
 static Verdict *sum_up(Shadow *shadow) {
     Redactor *redactor = shadow->comparison.redactor;
     Verdict *verdict = tally_finish(shadow->comparison.tally);
-    noise_excuse_earlier(shadow->comparison.noise, verdict);
+    noise_mark_unstable(shadow->comparison.noise, verdict);
     hide_in_verdict(verdict, redactor);
     unnamed_hide_in_texts(verdict, redactor);
     unnamed_hide_in_transactions(verdict, redactor);

@@ -22,7 +22,7 @@ struct Tally {
     GHashTable *causes[CAUSE_LISTS]; // of ListedCause
     GHashTable *minor;               // hashes
     GHashTable *stand_ins;           // by operation and kind: an outcome's position, plus one
-    GHashTable *blamed;              // by index, for each listed failure
+    GHashTable *root_failures;       // by index, for each listed failure
     size_t bytes;
 };
 
@@ -33,9 +33,9 @@ static GArray *cause_list(const Verdict *verdict, size_t number) {
 
 Tally *tally_new(Verdict *verdict) {
     Tally *tally = g_new(Tally, 1);
-    *tally =
-        (Tally){verdict, .minor = g_hash_table_new(NULL, NULL),
-                .stand_ins = g_hash_table_new(NULL, NULL), .blamed = g_hash_table_new(NULL, NULL)};
+    *tally = (Tally){verdict, .minor = g_hash_table_new(NULL, NULL),
+                     .stand_ins = g_hash_table_new(NULL, NULL),
+                     .root_failures = g_hash_table_new(NULL, NULL)};
     for (size_t i = 0; i < CAUSE_LISTS; i++)
         tally->causes[i] = span_table_new(g_free, g_free);
     return tally;
@@ -47,12 +47,12 @@ void tally_free(Tally *tally) {
         g_hash_table_unref(tally->causes[i]);
     g_hash_table_unref(tally->minor);
     g_hash_table_unref(tally->stand_ins);
-    g_hash_table_unref(tally->blamed);
+    g_hash_table_unref(tally->root_failures);
     g_free(tally);
 }
 
-uint64_t tally_blame(const Tally *tally, uint64_t index) {
-    return GPOINTER_TO_SIZE(g_hash_table_lookup(tally->blamed, GSIZE_TO_POINTER(index)));
+uint64_t tally_root_failure(const Tally *tally, uint64_t index) {
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(tally->root_failures, GSIZE_TO_POINTER(index)));
 }
 
 static bool has_room(const Tally *tally) {
@@ -114,7 +114,7 @@ static void choose_by_outcomes(Tally *tally, const Verdict *part, GHashTable *ch
                             position);
         g_hash_table_insert(tally->stand_ins, stand_in_key(NULL, outcome->kind), position);
         if (outcome->difference_count)
-            g_hash_table_insert(tally->blamed, index,
+            g_hash_table_insert(tally->root_failures, index,
                                 GSIZE_TO_POINTER(outcome->follows ?: outcome->index));
         tally->bytes += (outcome->expected ? outcome->expected->arena.size : 0) +
                         (outcome->actual ? outcome->actual->arena.size : 0);

@@ -12,7 +12,7 @@ Tally *tally_new(Verdict *verdict);
 void tally_free(Tally *tally);
 
 // The failure that one would follow from which lacked a value of that transaction; 0 for none.
-uint64_t tally_blame(const Tally *tally, uint64_t index);
+uint64_t tally_root_failure(const Tally *tally, uint64_t index);
 
 // Takes over `part`, whose secrets are hidden.
 void tally_add(Tally *tally, Verdict *part);

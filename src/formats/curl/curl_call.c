@@ -168,7 +168,7 @@ static bool still_holds(const CurlCall *call, Header header) {
 }
 
 // HTTP/2 may split a Cookie header, and HTTP/1.1 may not.
-static bool is_crumb(const CurlCall *call, Header header) {
+static bool is_cookie_piece(const CurlCall *call, Header header) {
     return *call->version_flag && span_equal(header.name, SPAN("cookie")) && header.value.len &&
            is_sendable(header);
 }
@@ -176,7 +176,7 @@ static bool is_crumb(const CurlCall *call, Header header) {
 static void append_later_crumbs(const CurlCall *call, size_t first) {
     const Headers *headers = &call->request->headers;
     for (size_t i = first + 1; i < headers->count; i++) {
-        if (!is_crumb(call, headers->items[i]))
+        if (!is_cookie_piece(call, headers->items[i]))
             continue;
         shell_append_quoted(call->out, SPAN("; "));
         append_field(call, &headers->items[i].value);
@@ -190,14 +190,14 @@ static void append_headers(const CurlCall *call) {
     for (size_t i = 0, crumbs = 0; i < headers->count; i++) {
         const Header *header = &headers->items[i];
         if (!is_sendable(*header) || !still_holds(call, *header) ||
-            (is_crumb(call, *header) && crumbs++))
+            (is_cookie_piece(call, *header) && crumbs++))
             continue;
         g_string_append(out, NEXT_WORD "-H ");
         append_field(call, &header->name);
         // "Name:" would remove the header; "Name;" sends it empty.
         shell_append_quoted(out, header->value.len ? SPAN(": ") : SPAN(";"));
         append_field(call, &header->value);
-        if (is_crumb(call, *header))
+        if (is_cookie_piece(call, *header))
             append_later_crumbs(call, i);
     }
     const char *separator = NEXT_WORD;

@@ -31,7 +31,7 @@ typedef struct {
 } Queued;
 
 struct Reassembly {
-    TcpOutlet outlet;
+    TcpOutput output;
     size_t window;
     GHashTable *pairs;
     GQueue flows; // oldest first
@@ -40,7 +40,7 @@ struct Reassembly {
 
 Reassembly *reassembly_new(size_t window, ReassemblySink sink, void *context) {
     Reassembly *reassembly = g_new0(Reassembly, 1);
-    reassembly->outlet = (TcpOutlet){.sink = sink, .context = context};
+    reassembly->output = (TcpOutput){.sink = sink, .context = context};
     reassembly->window = window;
     reassembly->pairs = span_table_new(NULL, g_free);
     return reassembly;
@@ -82,7 +82,7 @@ static TcpFlow *start_flow(Reassembly *reassembly, PortPair *pair, const Peer pe
         close_if_done(reassembly, pair->former);
     }
     TcpFlow *flow = g_new0(TcpFlow, 1);
-    tcp_connection_init(&flow->connection, &reassembly->outlet, peers);
+    tcp_connection_init(&flow->connection, &reassembly->output, peers);
     flow->pair = pair;
     flow->link.data = flow;
     g_queue_push_tail_link(&reassembly->flows, &flow->link);
@@ -101,7 +101,7 @@ static TcpFlow *choose_flow(const PortPair *pair, int side, const Segment *segme
 
 static void pass_oldest(Reassembly *reassembly) {
     g_autofree Queued *oldest = g_queue_pop_head(&reassembly->queue);
-    reassembly->outlet.held -= STEP_OVERHEAD;
+    reassembly->output.held -= STEP_OVERHEAD;
     tcp_connection_pass_on(&oldest->flow->connection, oldest->step);
     oldest->flow->queued--;
     close_if_done(reassembly, oldest->flow);
@@ -125,8 +125,8 @@ void reassembly_add(Reassembly *reassembly, const Segment *segment) {
         return;
     flow->queued++;
     g_queue_push_tail(&reassembly->queue, g_memdup2(&queued, sizeof queued));
-    reassembly->outlet.held += STEP_OVERHEAD;
-    while (reassembly->outlet.held > reassembly->window && reassembly->queue.length)
+    reassembly->output.held += STEP_OVERHEAD;
+    while (reassembly->output.held > reassembly->window && reassembly->queue.length)
         pass_oldest(reassembly);
 }
 
@@ -135,7 +135,7 @@ ReassemblyTotals reassembly_finish(Reassembly *reassembly) {
         pass_oldest(reassembly);
     while (reassembly->flows.length)
         close_flow(reassembly, g_queue_peek_head(&reassembly->flows));
-    return reassembly->outlet.totals;
+    return reassembly->output.totals;
 }
 
 void reassembly_free(Reassembly *reassembly) {

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "formats/pcap/packet.h"
-#include "formats/pcap/tcp_outlet.h"
+#include "formats/pcap/tcp_output.h"
 
 typedef struct Reassembly Reassembly;
 

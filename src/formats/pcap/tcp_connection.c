@@ -7,9 +7,9 @@ enum {
     UNSCALED_WINDOW = 1 << 16
 };
 
-void tcp_connection_init(TcpConnection *connection, TcpOutlet *outlet, const Peer peers[2]) {
+void tcp_connection_init(TcpConnection *connection, TcpOutput *output, const Peer peers[2]) {
     *connection = (TcpConnection){
-        .outlet = outlet, .peers = {peers[0], peers[1]}, .client = peers[1].port > peers[0].port};
+        .output = output, .peers = {peers[0], peers[1]}, .client = peers[1].port > peers[0].port};
 }
 
 void tcp_connection_clear(TcpConnection *connection) {
@@ -109,11 +109,11 @@ static void take_payload(TcpConnection *connection, int side, const Segment *seg
     bool conflict = false;
     size_t taken =
         tcp_stream_insert(&connection->sides[side].stream, model, segment->payload, &conflict);
-    TcpOutlet *outlet = connection->outlet;
-    outlet->held += taken;
-    outlet->totals.repeats += !taken;
+    TcpOutput *output = connection->output;
+    output->held += taken;
+    output->totals.repeats += !taken;
     // A keep-alive probe's one byte may be anything.
-    outlet->totals.conflicts += conflict && segment->length > 1;
+    output->totals.conflicts += conflict && segment->length > 1;
 }
 
 static void take_reset(TcpConnection *connection, int side, const Segment *segment) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/pcap/packet.h"
-#include "formats/pcap/tcp_outlet.h"
+#include "formats/pcap/tcp_output.h"
 #include "formats/pcap/tcp_stream.h"
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef enum {
 } ClientEvidence;
 
 typedef struct {
-    TcpOutlet *outlet;
+    TcpOutput *output;
     Peer peers[2];
     TcpSide sides[2];
     int client;
@@ -39,7 +39,7 @@ typedef struct {
     int64_t time_us;
 } TcpStep;
 
-void tcp_connection_init(TcpConnection *connection, TcpOutlet *outlet, const Peer peers[2]);
+void tcp_connection_init(TcpConnection *connection, TcpOutput *output, const Peer peers[2]);
 void tcp_connection_clear(TcpConnection *connection);
 
 // How far the segment lies from what the connection has seen. TCP_UNRELATED if it must belong to

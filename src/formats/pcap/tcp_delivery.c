@@ -9,11 +9,11 @@ static void emit(const TcpConnection *connection, int side, CaptureEvent event) 
     event.direction = direction_of(connection, side);
     if (event.type != CAPTURE_DATA)
         event.time_us = connection->latest_us;
-    connection->outlet->sink(&event, connection->outlet->context);
+    connection->output->sink(&event, connection->output->context);
 }
 
 static void open_connection(TcpConnection *connection) {
-    ReassemblyTotals *totals = &connection->outlet->totals;
+    ReassemblyTotals *totals = &connection->output->totals;
     connection->number = ++totals->connections;
     totals->joined_late += connection->evidence != CLIENT_BY_HANDSHAKE;
     g_autoptr(GString) client = g_string_new(NULL);
@@ -34,7 +34,7 @@ static void skip_to(TcpConnection *connection, int side, int64_t position) {
     if (position <= stream->next)
         return;
     uint64_t missing = (uint64_t)(position - stream->next);
-    ReassemblyTotals *totals = &connection->outlet->totals;
+    ReassemblyTotals *totals = &connection->output->totals;
     if (!totals->gaps++)
         totals->first_gap_connection = connection->number;
     totals->missing_bytes += missing;
@@ -43,7 +43,7 @@ static void skip_to(TcpConnection *connection, int side, int64_t position) {
 }
 
 static void discard(TcpConnection *connection, int side, TcpPiece *piece) {
-    connection->outlet->held -= TCP_PIECE_OVERHEAD + piece->len;
+    connection->output->held -= TCP_PIECE_OVERHEAD + piece->len;
     tcp_stream_drop(&connection->sides[side].stream, piece);
 }
 
@@ -64,7 +64,7 @@ static void begin(TcpConnection *connection, int side) {
     TcpPiece *first = tcp_stream_first(stream);
     if (first && first->start == stream->next && may_be_probe(first)) {
         stream->next++;
-        connection->outlet->totals.repeats++;
+        connection->output->totals.repeats++;
         discard(connection, side, first);
         first = tcp_stream_first(stream);
     }

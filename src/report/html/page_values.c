@@ -55,7 +55,7 @@ static bool is_one_value(Span text) {
            !holds_placeholder(text);
 }
 
-static bool is_id_at_sight(Span text) {
+static bool is_id_by_format(Span text) {
     return text.len >= SHORT_VALUE &&
            (is_placeholder(text) || (segment_looks_like_id(text) && is_one_value(text)));
 }
@@ -75,7 +75,7 @@ static bool is_id_by_name(const Candidate *candidate) {
 // Any other may be an id that some transaction names, which is not known until all are learnt.
 CandidateKeeping page_values_keeping(const Candidate *candidate) {
     Span text = candidate->text;
-    if (is_id_at_sight(text))
+    if (is_id_by_format(text))
         return KEEP_AT_SIGHT;
     if (is_id_by_name(candidate))
         return KEEP_BY_NAME;
@@ -85,7 +85,7 @@ CandidateKeeping page_values_keeping(const Candidate *candidate) {
 static void learn_id(const Candidate *candidate, void *context) {
     PageValues *values = context;
     Span text = candidate->text;
-    if (!text_stands_alone(text, true) || is_id_at_sight(text) || !is_id_by_name(candidate))
+    if (!text_stands_alone(text, true) || is_id_by_format(text) || !is_id_by_name(candidate))
         return;
     hash_map_add(&values->ids, candidate->hash);
     hash_map_add(&values->short_ids, short_hash(candidate->hash));
@@ -114,7 +114,7 @@ static bool identify(const PlaceWriter *writer, const Candidate *candidate, Valu
     *place = (ValuePlace){text, .hash = hash, .is_issued = match.is_issued};
     if (!match.key && writer->is_left_out)
         return false;
-    if (candidate->reasons & LISTED_AT_SIGHT || is_id_at_sight(text) ||
+    if (candidate->reasons & LISTED_AT_SIGHT || is_id_by_format(text) ||
         hash_map_has(&writer->values->ids, hash))
         return true;
     if (match.key) {

@@ -365,7 +365,7 @@ static void add_apart(const RowMaker *maker, const PlacedPair *own) {
         starts[side] = rows_count(maker->rows);
         add_node(maker, &alone);
     }
-    rows_put_abreast(maker->rows, starts[0], starts[1]);
+    rows_put_side_by_side(maker->rows, starts[0], starts[1]);
 }
 
 static bool have_one_layout(const Node *a, const Node *b) {

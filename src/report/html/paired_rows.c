@@ -104,7 +104,7 @@ static PairedRow *row_at(const PairedRows *rows, guint position) {
     return &g_array_index(rows->all, PairedRow, position);
 }
 
-void rows_put_abreast(PairedRows *rows, guint first, guint second) {
+void rows_put_side_by_side(PairedRows *rows, guint first, guint second) {
     guint count = MIN(second - first, rows_count(rows) - second);
     for (guint i = 0; i < count; i++) {
         PairedRow *row = row_at(rows, first + i);

@@ -49,7 +49,7 @@ static inline guint rows_count(const PairedRows *rows) {
 
 // The rows from `first` have only an old cell, and those from `second` only a new one. Puts them
 // beside each other.
-void rows_put_abreast(PairedRows *rows, guint first, guint second);
+void rows_put_side_by_side(PairedRows *rows, guint first, guint second);
 
 // Writes "rows". Marks that no row has taken become "marks".
 void rows_write(JsonWriter *json, PairedRows *rows);

@@ -4,26 +4,26 @@
 #include "core/message/placeholder.h"
 #include "core/message/status.h"
 
-static void append_inked(GString *out, TextStyle style, Span text) {
+static void append_coloured(GString *out, TextStyle style, Span text) {
     static const char *const codes[] = {
         [TEXT_BOLD] = "1",    [TEXT_FAINT] = "2", [TEXT_RED] = "31",     [TEXT_GREEN] = "32",
         [TEXT_YELLOW] = "33", [TEXT_CYAN] = "36", [TEXT_SECRET] = "1;35"};
-    bool inked = style != TEXT_PLAIN && text.len;
-    if (inked)
+    bool is_coloured = style != TEXT_PLAIN && text.len;
+    if (is_coloured)
         g_string_append_printf(out, "\033[%sm", codes[style]);
     terminal_escape(out, text);
-    if (inked)
+    if (is_coloured)
         g_string_append(out, "\033[0m");
 }
 
 void style_append(GString *out, bool colour, TextStyle style, Span text) {
     for (Span found; colour && (found = placeholder_find(text)).ptr;) {
         size_t start = (size_t)(found.ptr - text.ptr);
-        append_inked(out, style, span_slice(text, 0, start));
-        append_inked(out, TEXT_SECRET, found);
+        append_coloured(out, style, span_slice(text, 0, start));
+        append_coloured(out, TEXT_SECRET, found);
         text = span_from(text, start + found.len);
     }
-    append_inked(out, colour ? style : TEXT_PLAIN, text);
+    append_coloured(out, colour ? style : TEXT_PLAIN, text);
 }
 
 void style_printf(GString *out, bool colour, TextStyle style, const char *format, ...) {

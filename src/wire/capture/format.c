@@ -99,7 +99,7 @@ HeaderState capture_header_decode(Span bytes, CaptureHeader *header) {
     }
     if (second)
         return HEADER_MENDED;
-    return bytes.len < CAPTURE_HEADER_COPY_SIZE ? HEADER_CUT : HEADER_RUINED;
+    return bytes.len < CAPTURE_HEADER_COPY_SIZE ? HEADER_CUT : HEADER_BOTH_DAMAGED;
 }
 
 void capture_block_seal(char *block, size_t size, uint64_t first_event, uint64_t id) {

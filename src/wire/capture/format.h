@@ -41,11 +41,11 @@ typedef struct {
 
 typedef enum {
     HEADER_SOUND,
-    HEADER_MENDED, // one copy is damaged, and the other was used
-    HEADER_CUT,    // the file ends before one whole copy
-    HEADER_RUINED, // both copies are damaged
-    HEADER_NEWER,  // only `version` is set
-    HEADER_FOREIGN // no capture
+    HEADER_MENDED,       // one copy is damaged, and the other was used
+    HEADER_CUT,          // the file ends before one whole copy
+    HEADER_BOTH_DAMAGED, // neither copy can be used
+    HEADER_NEWER,        // only `version` is set
+    HEADER_FOREIGN       // no capture
 } HeaderState;
 
 void capture_header_encode(const CaptureHeader *header, char bytes[CAPTURE_HEADER_SIZE]);

@@ -69,7 +69,7 @@ static ReadResult pass_damage(ReaderPosition *at, uint64_t size) {
 
 static ReadResult pass_header(CaptureReader *reader) {
     const CapturePart *part = current_part(reader);
-    if (part->state == HEADER_RUINED)
+    if (part->state == HEADER_BOTH_DAMAGED)
         return pass_damage(&reader->at, part->size);
     if (part->size < CAPTURE_HEADER_SIZE)
         return READ_AT_END;

@@ -37,13 +37,14 @@ static void finish(Connector *connector, bool is_connected, int cause, const cha
     finished.done(finished.context, is_connected ? finished.transport : none, cause, failure);
 }
 
-static void shake_hands(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED) {
+static void continue_handshake(uv_poll_t *poll, int status G_GNUC_UNUSED,
+                               int events G_GNUC_UNUSED) {
     Connector *connector = poll->data;
     Tls *tls = connector->transport.tls;
     HandshakeState state = tls_handshake(tls);
     g_autofree char *failure = tls_failure(tls);
     if (state == HANDSHAKE_WAITS)
-        uv_poll_start(poll, UV_READABLE | (tls_unsent(tls) ? UV_WRITABLE : 0), shake_hands);
+        uv_poll_start(poll, UV_READABLE | (tls_unsent(tls) ? UV_WRITABLE : 0), continue_handshake);
     else
         finish(connector, !failure, failure ? EPROTO : 0, failure);
 }
@@ -66,7 +67,7 @@ static void on_dialled(void *context, int fd, int cause) {
     poll->data = connector;
     connector->poll = g_steal_pointer(&poll);
     connector->transport.tls = tls_client_open(address->tls, fd, address->host, &connector->hello);
-    shake_hands(connector->poll, 0, 0);
+    continue_handshake(connector->poll, 0, 0);
 }
 
 Connector *connector_start(uv_loop_t *loop, Address *address, const TlsHello *hello,

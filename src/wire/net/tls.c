@@ -116,15 +116,15 @@ ssize_t tls_receive(Tls *tls, char *place, size_t room) {
     g_assert(room >= TLS_RECEIVE_ROOM_MIN);
     if (!tls_end_is_waiting(tls)) {
         // The first byte may finish a record that has waited inside OpenSSL.
-        char sealed[RECEIVE_MAX];
-        ssize_t count = recv(tls->fd, sealed, MIN(room - TLS_RECORD_MAX, sizeof sealed), 0);
+        char encrypted[RECEIVE_MAX];
+        ssize_t count = recv(tls->fd, encrypted, MIN(room - TLS_RECORD_MAX, sizeof encrypted), 0);
         if (count == 0 && tls->socket_error == ECONNRESET) {
             errno = ECONNRESET;
             return -1;
         }
         if (count <= 0)
             return count;
-        size_t total = decrypt(tls, (Span){sealed, (size_t)count}, place, room);
+        size_t total = decrypt(tls, (Span){encrypted, (size_t)count}, place, room);
         if (total)
             return (ssize_t)total;
     }
@@ -155,7 +155,7 @@ static size_t encrypt_some(Tls *tls, Span bytes) {
     }
     size_t slot = tls->send_count++ % TLS_SENDS_REMEMBERED;
     tls->sends[slot].plain = (uint32_t)taken;
-    tls->sends[slot].sealed = (uint32_t)tls->unsent->len;
+    tls->sends[slot].encrypted = (uint32_t)tls->unsent->len;
     return taken;
 }
 
@@ -184,9 +184,9 @@ size_t tls_taken_within(const Tls *tls, size_t tail) {
     size_t plain = 0;
     for (size_t back = 1; back <= MIN(tls->send_count, TLS_SENDS_REMEMBERED); back++) {
         size_t slot = (tls->send_count - back) % TLS_SENDS_REMEMBERED;
-        if (tls->sends[slot].sealed > tail)
+        if (tls->sends[slot].encrypted > tail)
             break;
-        tail -= tls->sends[slot].sealed;
+        tail -= tls->sends[slot].encrypted;
         plain += tls->sends[slot].plain;
     }
     return plain;

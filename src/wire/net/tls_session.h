@@ -28,7 +28,7 @@ typedef struct Tls {
     bool was_cut; // and the peer answered with an alert
     bool was_notified;
     struct {
-        uint32_t plain, sealed;
+        uint32_t plain, encrypted;
     } sends[TLS_SENDS_REMEMBERED];
     size_t send_count;
 

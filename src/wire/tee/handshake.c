@@ -16,7 +16,7 @@ enum {
     // No time limit: a server with one thread shakes hands only when it is free.
     SLOW_MS = 3000,
     // A client that leaves sooner, as a browser does with a spare connection, blames nobody.
-    IMPATIENT_MS = 500
+    EARLY_CLOSE_MS = 500
 };
 
 struct Handshake {
@@ -78,7 +78,7 @@ static void on_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNU
     Handshake *handshake = poll->data;
     if (poll == &handshake->polls[handshake->turn])
         advance(handshake);
-    else if (uv_now(poll->loop) - handshake->asked_ms < IMPATIENT_MS)
+    else if (uv_now(poll->loop) - handshake->asked_ms < EARLY_CLOSE_MS)
         finish(handshake, (HandshakeOutcome){.side = CAPTURE_FROM_CLIENT});
     else
         finish(handshake,

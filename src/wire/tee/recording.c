@@ -17,7 +17,7 @@ enum {
     SAME_SIGNAL_MS = 250,
     WATCHER_TIMEOUT_MS = 5000,
     // For a shadow to catch up, after a signal and after the command.
-    HURRIED_SHADOW_MS = 2000,
+    SHADOW_TIMEOUT_AFTER_SIGNAL_MS = 2000,
     SHADOW_TIMEOUT_MS = 20000,
     // The loop's own, the capture, and a pipe for starting a child.
     DESCRIPTORS_TO_START = 10
@@ -66,7 +66,7 @@ static void end(Recorder *recorder) {
     uv_update_time(&recorder->loop);
     child_stop(&recorder->watcher, SIGTERM, WATCHER_TIMEOUT_MS);
     child_stop(&recorder->shadow, SIGTERM,
-               recorder->stop_signal ? HURRIED_SHADOW_MS : SHADOW_TIMEOUT_MS);
+               recorder->stop_signal ? SHADOW_TIMEOUT_AFTER_SIGNAL_MS : SHADOW_TIMEOUT_MS);
 }
 
 static void on_drain_check(uv_timer_t *timer) {
@@ -283,7 +283,7 @@ bool recording_run(const RecordingOptions *options, RecordingOutcome *outcome, G
         return false;
     bool started = start(&recorder, error);
     if (started) {
-        scheduling_prefer_promptness(); // only now, or threads and children would inherit it
+        scheduling_use_short_slices(); // only now, or threads and children would inherit it
         uv_run(&recorder.loop, UV_RUN_DEFAULT);
         monitor_sum_up(&recorder.monitor, &recorder.disk, options->next_command);
     }

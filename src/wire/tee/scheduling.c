@@ -22,7 +22,7 @@ typedef struct {
     uint64_t period_ns;
 } SchedulingAttributes;
 
-void scheduling_prefer_promptness(void) {
+void scheduling_use_short_slices(void) {
     SchedulingAttributes attributes = {.size = sizeof attributes,
                                        .policy = SCHED_OTHER,
                                        .nice = getpriority(PRIO_PROCESS, 0),
@@ -31,7 +31,7 @@ void scheduling_prefer_promptness(void) {
         (void)syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-void scheduling_prefer_patience(void) {
+void scheduling_use_batch_policy(void) {
     if (sched_getscheduler(0) == SCHED_OTHER)
         (void)sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 // It runs in short turns, and so may interrupt a longer one when it wakes. Since Linux 6.12.
-void scheduling_prefer_promptness(void);
+void scheduling_use_short_slices(void);
 
 // It interrupts no other thread when it wakes.
-void scheduling_prefer_patience(void);
+void scheduling_use_batch_policy(void);

@@ -97,7 +97,7 @@ static void write_head(Spool *spool) {
 
 static void *write_blocks(void *argument) {
     Spool *spool = argument;
-    scheduling_prefer_patience();
+    scheduling_use_batch_policy();
     uv_mutex_lock(&spool->lock);
     while (!spool->finishing || !g_queue_is_empty(&spool->queue)) {
         if (g_queue_is_empty(&spool->queue))

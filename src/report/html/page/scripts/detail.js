@@ -50,7 +50,7 @@ function earlierRepeat(entry) {
   return report.entries.findLast(isRepeat);
 }
 
-function circumstances(entry) {
+function transactionFacts(entry) {
   const { line } = entry;
   const repeat = !entry.replay && !route.beside && line.request && earlierRepeat(entry);
   const facts = [
@@ -122,7 +122,7 @@ function sidesOf(entry) {
 function describeEntry(entry, { lines, names }) {
   // With two sides, the answers are what is being compared.
   const roles = names ? ["response", "request"] : ["request", "response"];
-  const about = el("div.about", circumstances(entry), anomalyNotes(lines, names));
+  const about = el("div.about", transactionFacts(entry), anomalyNotes(lines, names));
   if (entry.replay) return [detailHeader(entry, names), about, pairedExchange(entry)];
   return [
     detailHeader(entry, names),

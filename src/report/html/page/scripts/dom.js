@@ -29,7 +29,7 @@ export function fill(parent, ...children) {
   return append(parent, children);
 }
 
-function dress(node, classes, children) {
+function populate(node, classes, children) {
   if (classes.length) node.setAttribute("class", classes.join(" "));
   const hasAttributes = children[0]?.constructor === Object;
   for (const [name, value] of Object.entries(hasAttributes ? children[0] : {})) {
@@ -44,12 +44,12 @@ function dress(node, classes, children) {
 // el("td.number", {title: "…", onclick: f}, children…); the attributes are optional.
 export function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
-  return dress(document.createElement(tag), classes, children);
+  return populate(document.createElement(tag), classes, children);
 }
 
 export function svg(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
-  return dress(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, children);
+  return populate(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, children);
 }
 
 export function separated(items, separator = ", ") {

@@ -23,8 +23,8 @@ function sharedSegments(a, b) {
     const { host = "", path } = report.endpoints.get(name);
     return (host + path).split("/");
   });
-  const parting = left.findIndex((segment, position) => segment !== right[position]);
-  return parting < 0 ? left.length : parting;
+  const firstUnequal = left.findIndex((segment, position) => segment !== right[position]);
+  return firstUnequal < 0 ? left.length : firstUnequal;
 }
 
 function whatCameBetween({ change, from_index, index, between, between_count }) {

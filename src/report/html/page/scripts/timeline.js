@@ -100,7 +100,7 @@ function drawLane(entries) {
       el("b", conn),
       el("span.hint", report.captures.size > 1 ? capture : counted(entries.length, "request")),
     ),
-    el("div.track", el("span.life", { style: box(...ends) }), barsOf(entries).map(drawBar)),
+    el("div.track", el("span.lifetime", { style: box(...ends) }), barsOf(entries).map(drawBar)),
   );
 }
 

@@ -23,4 +23,4 @@ typedef struct {
     void *context;
     ReassemblyTotals totals;
     size_t held; // bytes of memory that wait
-} TcpOutlet;
+} TcpOutput;
