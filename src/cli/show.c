@@ -74,11 +74,8 @@ static bool append_body(GString *out, const Transaction *original, uint64_t inde
 }
 
 static void append_fields(GString *out, const Headers *fields) {
-    for (size_t i = 0; i < fields->count; i++) {
-        span_append(out, fields->items[i].name);
-        span_append(g_string_append(out, ": "), fields->items[i].value);
-        g_string_append(out, "\r\n");
-    }
+    for (size_t i = 0; i < fields->count; i++)
+        header_append_line(out, fields->items[i].name, fields->items[i].value);
 }
 
 // HTTP/2's frames mean nothing without all that came before them, so its heads are written as text.

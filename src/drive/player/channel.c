@@ -72,6 +72,11 @@ void channels_end(Channels *all, PendingRequest *pending, Transaction *transacti
     pending_free(pending);
 }
 
+void channels_end_unreachable(Channels *all, GQueue *unsent, int cause) {
+    for (PendingRequest *pending; (pending = g_queue_pop_head(unsent));)
+        channels_end(all, pending, NULL, ENDING_UNREACHABLE, cause);
+}
+
 // A response that nobody asked for, such as a 408 on an idle connection, answers no request.
 static Transaction *take_transaction(Wire *wire) {
     Transaction *transaction;
@@ -169,11 +174,6 @@ static void take_answers(Channel *channel) {
     }
 }
 
-static void fail_unsent(Channel *channel, int cause) {
-    for (PendingRequest *pending; (pending = g_queue_pop_head(&channel->unsent));)
-        channels_end(channel->all, pending, NULL, ENDING_UNREACHABLE, cause);
-}
-
 static void on_timer_closed(uv_handle_t *timer) {
     g_free(timer->data);
 }
@@ -225,7 +225,7 @@ static void on_connected(void *context, Transport transport, int cause, const ch
         hand_over(channel->handover, &channel->unsent, NULL);
     } else if (transport.fd < 0) {
         wires_note_failure(&channel->all->wires, cause, tls_failure);
-        fail_unsent(channel, cause);
+        channels_end_unreachable(channel->all, &channel->unsent, cause);
     } else {
         channel->all->was_reached = true;
         channel->wire = wire_open(&channel->all->wires, transport, on_change, channel);

@@ -93,6 +93,9 @@ typedef struct {
 void channels_end(Channels *all, PendingRequest *pending, Transaction *transaction, Ending ending,
                   int cause);
 
+// The same for each request of the queue, which is left empty.
+void channels_end_unreachable(Channels *all, GQueue *unsent, int cause);
+
 typedef struct Channel Channel;
 
 Channel *channel_new(Channels *all, Handover handover);

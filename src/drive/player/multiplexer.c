@@ -53,11 +53,6 @@ static size_t count_streams(const Multiplexer *multiplexer, bool only_sent) {
     return count;
 }
 
-static void fail_unsent(Multiplexer *multiplexer, int cause) {
-    for (PendingRequest *pending; (pending = g_queue_pop_head(&multiplexer->unsent));)
-        channels_end(multiplexer->on.all, pending, NULL, ENDING_UNREACHABLE, cause);
-}
-
 static void close_wire(Multiplexer *multiplexer) {
     g_clear_pointer(&multiplexer->on.session, http2_session_free);
     g_clear_pointer(&multiplexer->on.wire, wire_close);
@@ -69,7 +64,7 @@ static void refuse_opening(Multiplexer *multiplexer, Wire *wire, int cause) {
     Channels *all = multiplexer->on.all;
     close_wire(multiplexer);
     if (all->http2 == SUPPORT_YES && !wire) {
-        fail_unsent(multiplexer, cause);
+        channels_end_unreachable(multiplexer->on.all, &multiplexer->unsent, cause);
         return;
     }
     all->http2 = SUPPORT_NO;
@@ -318,7 +313,7 @@ static void on_connected(void *context, Transport transport, int cause, const ch
     if (transport.fd < 0) {
         wires_note_failure(&all->wires, cause, tls_failure);
         multiplexer->is_over = true;
-        fail_unsent(multiplexer, cause);
+        channels_end_unreachable(multiplexer->on.all, &multiplexer->unsent, cause);
     } else {
         all->was_reached = true;
         Wire *wire = wire_open(&all->wires, transport, on_change, multiplexer);
