@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support.checks import result_of
 from support.program import OFCAP, ROOT, SANITISED, extract, ofcap
+from support.stage import result_of
 
 APP = f"{sys.executable} -S '{Path(__file__).with_name('app.py')}' $PORT $STATE"
 PASSWORD = "quiet-lantern-52"

@@ -1,7 +1,6 @@
 """Each output hides what the corpus hides, and also what a run was issued afresh."""
 
 import base64
-import io
 import json
 import random
 import re
@@ -13,6 +12,7 @@ import pytest
 from support.checks import CheckStage, run_side_by_side
 from support.program import ofcap
 from support.stage import NEW, OLD, canned, reply
+from support.values import zip_of
 
 TYPED, SHORT, WRITTEN = "plum-Walrus-77", "hunter2", "gorse-capstan-4471"
 FORM = "<form action=/in method=post><input type=password name=k></form>"
@@ -20,9 +20,7 @@ ISSUED = "handle", "grant", "paired", "zipped", "link", "told"
 
 
 def zipped(text):
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(zipfile.ZipInfo("app.env"), text)
-    return packed.getvalue()
+    return zip_of({"app.env": text}, zipfile.ZIP_STORED)
 
 
 def spellings(secret):

@@ -7,10 +7,9 @@ import sys
 
 import pytest
 
-from support.checks import result_of
 from support.program import OFCAP, ofcap
 from support.recorder import Recorder, wait_until
-from support.stage import Client, Server
+from support.stage import Client, Server, result_of
 
 NAMES = ["a", "b", "c"]
 

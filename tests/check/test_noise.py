@@ -15,6 +15,7 @@ import pytest
 
 from support.checks import CheckStage, run_side_by_side
 from support.stage import NEW, RECORDED, Client, Closing, reply
+from support.values import basic, content_md5
 
 HTML = "text/html"
 
@@ -161,21 +162,17 @@ def id_inside(template):
     return Case(make, lambda client: client(template.format(client("/")["id"])))
 
 
-def basic(token):
-    return "Basic " + base64.b64encode(f"ann:{token}".encode()).decode()
-
-
 def issues_a_token(host):
     token = secrets.token_hex(20)
     return lambda r: ({"token": token} if r.target == "/" else
-                      refuse_unless(r.headers["Authorization"] == basic(token)))
+                      refuse_unless(r.headers["Authorization"] == basic("ann", token)))
 
 
 def takes_unpadded_credentials(host):
     token = secrets.token_hex(20)
     return lambda r: ({"token": token} if r.target == "/" else
-                      refuse_unless(r.headers["Authorization"] in (basic(token),
-                                                                   basic(token).rstrip("="))))
+                      refuse_unless(r.headers["Authorization"] in (
+                          basic("ann", token), basic("ann", token).rstrip("="))))
 
 
 def digest_of_a_slow_clock():
@@ -191,16 +188,12 @@ def digest_of_a_slow_clock():
 def checks_the_digest(host):
     ref = secrets.token_hex(8)
     return lambda r: {"ref": ref} if r.target == "/" else refuse_unless(
-        r.headers["Content-MD5"] == md5(r.body) and ref.encode() in r.body)
-
-
-def md5(body):
-    return base64.b64encode(hashlib.md5(body).digest()).decode()
+        r.headers["Content-MD5"] == content_md5(r.body) and ref.encode() in r.body)
 
 
 def send_a_digest(client):
     body = json.dumps(client("/")).encode()
-    client("/file", body, {"Content-MD5": md5(body)})
+    client("/file", body, {"Content-MD5": content_md5(body)})
 
 
 def drops_the_first_try(host):
@@ -277,11 +270,12 @@ CASES = {
     "an id in an expression": id_inside("/orders?filter=id%20eq%20{}"),
     "Basic credentials without their padding": Case(
         takes_unpadded_credentials, lambda client: client(
-            "/me", headers={"Authorization": basic(client("/")["token"]).rstrip("=")})),
+            "/me", headers={"Authorization": basic("ann", client("/")["token"]).rstrip("=")})),
     "a digest of a clock that ticked once while it was learnt": digest_of_a_slow_clock(),
     "Basic credentials with a token": Case(
         issues_a_token,
-        lambda client: client("/me", headers={"Authorization": basic(client("/")["token"])})),
+        lambda client: client(
+            "/me", headers={"Authorization": basic("ann", client("/")["token"])})),
     "a digest of a changed body": Case(checks_the_digest, send_a_digest),
     "a time that was now": Case(
         lambda host: lambda r: refuse_unless(

@@ -17,6 +17,7 @@ import pytest
 
 from support.checks import CheckStage, run_side_by_side
 from support.stage import NEW, RECORDED, reply
+from support.values import iso
 
 DAY = 86400
 PASSWORD = "quiet-lantern-52"
@@ -25,10 +26,6 @@ TICKS = itertools.count(step=7)
 
 # `hidden` is text that no report may show.
 Case = namedtuple("Case", "make places visit hidden", defaults=[lambda client: client("/"), ()])
-
-
-def iso(ahead=0):
-    return datetime.fromtimestamp(time.time() + ahead, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def written(pattern):

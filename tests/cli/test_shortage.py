@@ -1,6 +1,5 @@
 """Too little memory, or no more threads: a message and exit status 2, or the job is done."""
 
-import io
 import os
 import resource
 import subprocess
@@ -15,6 +14,7 @@ from support.interop import request, response
 from support.preload import build_library, preloading
 from support.program import OFCAP, SANITISED, corpus_path, extract, ofcap
 from support.stage import canned
+from support.values import zip_of
 
 pytestmark = pytest.mark.skipif(SANITISED, reason="a sanitizer has its own allocator and threads")
 
@@ -65,9 +65,8 @@ def test_40_mib_are_enough_to_say_so(large, command):
 
 def test_an_archive_is_not_called_broken_if_its_library_does_not_load(tmp_path):
     (tmp_path / "libarchive.so.13").write_text("no library")
-    with zipfile.ZipFile(archive := io.BytesIO(), "w") as members:
-        members.writestr("a.txt", "nothing secret")
-    write_capture(tmp_path, [(request(), response(archive.getvalue()))])
+    archive = zip_of({"a.txt": "nothing secret"}, zipfile.ZIP_STORED)
+    write_capture(tmp_path, [(request(), response(archive))])
     result = ofcap("extract", "--dir", tmp_path, status=2,
                    env={**os.environ, "LD_LIBRARY_PATH": str(tmp_path)})
     assert "cannot load libarchive" in result.stderr and not corpus_path(tmp_path).exists()

@@ -1,6 +1,5 @@
 """check, replay and secrets on a corpus that is split, and leaves some paths out."""
 
-import base64
 import json
 import os
 import secrets
@@ -10,13 +9,10 @@ from support.checks import CheckStage
 from support.program import ofcap
 from support.recorder import Recorder
 from support.stage import NEW, RECORDED, Client, Server, reply
+from support.values import basic
 
 RULES = "[corpus]\nsplit = yes\nexclude = /static/*\n"
 PASSWORDS = {"ann": "quiet-lantern-52", "bob": "amber-kettle-77"}
-
-
-def basic(user, token):
-    return "Basic " + base64.b64encode(f"{user}:{token}".encode()).decode()
 
 
 def make(_host):

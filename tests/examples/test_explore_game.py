@@ -9,8 +9,8 @@ from contextlib import suppress
 import pytest
 
 from support import game
-from support.checks import result_of
 from support.program import ofcap
+from support.stage import result_of
 
 
 def explore(folder, new, seconds, status):

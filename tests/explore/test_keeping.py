@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 import pytest
 
 from explore import notes
-from support.checks import CheckStage, result_of
+from support.checks import CheckStage
 from support.program import ofcap
-from support.stage import NEW, OLD, RECORDED, Server, reply
+from support.stage import NEW, OLD, RECORDED, Server, reply, result_of
 
 SPLIT = "[corpus]\nsplit = yes\n"
 

@@ -5,11 +5,11 @@ import secrets
 import subprocess
 import sys
 
-from support.checks import CheckStage, result_of
+from support.checks import CheckStage
 from support.program import ROOT, ofcap
 from support.recorder import Recorder
 from support.sockets import open_socket, socket_server
-from support.stage import NEW, Closing, reply
+from support.stage import NEW, Closing, reply, result_of
 
 SHOP = [sys.executable, str(ROOT / "tests" / "rpc" / "shop.py")]
 

@@ -8,11 +8,11 @@ from contextlib import ExitStack
 import pytest
 
 from support.browser import chromium
-from support.checks import result_of
 from support.corpus import valid_extract
 from support.http2 import SITE, nghttpd, nginx, replay, run_client, site, system_program
 from support.program import corpus_path, ofcap
 from support.recorder import Recorder
+from support.stage import result_of
 from support.tls import authority, certificate, key_of
 
 SECRET = "tok-7Hq2LmX9vB4nR8sW"

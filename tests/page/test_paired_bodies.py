@@ -1,6 +1,5 @@
 """Each kind of body, and each way in which two may differ, as the rows of a verdict's page."""
 
-import io
 import json
 import zipfile
 
@@ -8,13 +7,11 @@ import pytest
 
 from support.pages import embedded, embedded_verdict
 from support.stage import NEW, Stage, reply
+from support.values import zip_of
 
 
 def zipped(**members):
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        for name, content in members.items():
-            archive.writestr(zipfile.ZipInfo(name), content)
-    return packed.getvalue()
+    return zip_of(members, zipfile.ZIP_STORED)
 
 
 def multipart(word):

@@ -9,9 +9,10 @@ import zlib
 import brotli
 import pytest
 import zstandard
+from support.corpus import body_bytes
 from support.exchanges import corpus_of, request, response
 from support.program import ofcap, public_files
-from support.restore import body_bytes, readings
+from support.restore import readings
 
 SECRET = b'{"access_token":"tok-AAAA1111"}'
 CODINGS = {

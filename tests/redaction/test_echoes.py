@@ -5,9 +5,9 @@ import json
 
 import pytest
 from support.capture_file import SERVER, CaptureWriter, write_capture
+from support.corpus import body_bytes
 from support.exchanges import corpus_of, request, response
 from support.program import corpus_path, extract
-from support.restore import body_bytes
 
 ONE, TWO = "__REDACTED_1__", "__REDACTED_2__"
 

@@ -15,9 +15,11 @@ from urllib.parse import quote
 
 import pytest
 import zstandard
+from support.corpus import body_bytes
 from support.exchanges import corpus_of, request, response
 from support.program import ofcap
-from support.restore import body_bytes, restored
+from support.restore import restored
+from support.values import zip_of
 
 ONE, TWO = "__REDACTED_1__", "__REDACTED_2__"
 SECRET = b"plum>>>Walrus???-77"
@@ -30,11 +32,7 @@ def b64(content):
 
 
 def zipped(content, name="a/config.json", method=zipfile.ZIP_DEFLATED):
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w", method) as archive:
-        archive.writestr("empty", "")
-        archive.writestr(name, content)
-    return out.getvalue()
+    return zip_of({"empty": "", name: content}, method)
 
 
 def tarred(content):

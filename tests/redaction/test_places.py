@@ -4,8 +4,8 @@
 import re
 
 import pytest
+from support.corpus import body_bytes
 from support.exchanges import as_bytes, corpus_of, request, response
-from support.restore import body_bytes
 
 BODIES = {
     "key at any depth": '{"a":[{"b":{"password" :\t"«pw»"}}],"n":2.50}',

@@ -16,6 +16,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from support.exchanges import corpus_of, request, response
 from support.restore import fields_of, readings, restored
+from support.values import zip_of
 
 
 def in_json(text):
@@ -168,13 +169,6 @@ def test_planted_secrets(plants):
             assert parses(fields_of(line)[key])
 
 
-def zipped(content):
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("a.txt", content)
-    return out.getvalue()
-
-
 def unzipped(content):
     return zipfile.ZipFile(io.BytesIO(content)).read("a.txt")
 
@@ -203,7 +197,8 @@ LAYERS = {
         lambda t: b64(gzip.compress(t.encode())),
         lambda t: gzip.decompress(base64.b64decode(t)).decode(),
     ),
-    "zip": (lambda t: b64(zipped(t)), lambda t: unzipped(base64.b64decode(t)).decode()),
+    "zip": (lambda t: b64(zip_of({"a.txt": t})),
+            lambda t: unzipped(base64.b64decode(t)).decode()),
 }
 
 

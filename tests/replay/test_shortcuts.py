@@ -1,15 +1,14 @@
 """A lone host is compared while it is played to, and work that cannot change the verdict is left
 out. Each test here fails if one of those shortcuts skips something that matters."""
 
-import io
 import socket
 import threading
 import time
-import zipfile
 
 import pytest
 
 from support.stage import NEW, SOURCES, Client, Stage, reply
+from support.values import zip_of
 
 either_source = pytest.mark.parametrize("source", SOURCES)
 
@@ -162,10 +161,9 @@ def test_an_unchanged_list_is_out_of_order_once_its_ids_have_changed_places(tmp_
 
 def slow_to_compare(pages):
     """Under a rule, even equal bodies are parsed. Each page takes a tenth of a second or so."""
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for number in range(pages):
-            archive.writestr(f"{number}.html", "<html>" + "<p class=a>b</p>" * 15_000)
-    return reply(packed.getvalue(), content_type="application/zip")
+    page = "<html>" + "<p class=a>b</p>" * 15_000
+    return reply(zip_of({f"{number}.html": page for number in range(pages)}),
+                 content_type="application/zip")
 
 
 def beside_an_idle_connection(folder, make, visit):

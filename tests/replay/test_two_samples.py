@@ -1,20 +1,15 @@
 """What `replay` can tell from the recording and one run, and then from rules alone."""
 
 import json
-import time
 import uuid
-from datetime import datetime, timezone
 
 import pytest
 
 from support.program import corpus_path
 from support.stage import NEW, OLD, SOURCES, Stage, canned, reply
+from support.values import iso
 
 DAY = 86400
-
-
-def iso(ahead=0):
-    return datetime.fromtimestamp(time.time() + ahead, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def move_back(folder, seconds):

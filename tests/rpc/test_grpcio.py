@@ -9,12 +9,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.checks import result_of
 from support.corpus import valid_extract
 from support.http2 import replay
 from support.program import ofcap, read_corpus
 from support.recorder import Recorder
 from support.restore import readings
+from support.stage import result_of
 
 SHOP = [sys.executable, str(Path(__file__).with_name("shop.py"))]
 FAULTS = {

@@ -2,13 +2,11 @@
 
 import base64
 import gzip
-import hashlib
 import json
 import re
 import secrets
 import time
 import uuid
-from datetime import datetime, timezone
 from email.utils import formatdate, parsedate_to_datetime
 from urllib.parse import quote
 
@@ -18,6 +16,7 @@ from support.program import corpus_path, ofcap, read_corpus
 from support.recorder import Recorder
 from support.serving import Serving, corpus_alone, record
 from support.stage import Client, Server, reply
+from support.values import content_md5, iso_at
 
 YEAR = 365 * 86400
 GZIP = {"Accept-Encoding": "gzip"}
@@ -29,14 +28,6 @@ def web64(data):
 
 def claims_of(token):
     return json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
-
-
-def md5(content):
-    return base64.b64encode(hashlib.md5(content).digest()).decode()
-
-
-def iso(seconds):
-    return datetime.fromtimestamp(seconds, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 ISSUED = {
@@ -59,7 +50,7 @@ def answer(request):
         return reply(f'<a href="http://{host}/x?to={quote(f"http://{host}/", "")}">a@shop.test</a>',
                      302, {"Location": "https://shop.test/in"}, "text/html")
     body = gzip.compress(json.dumps({"ref": asked.get("ref"), "pad": "x" * 99}).encode())
-    return reply(body, headers={"Content-Encoding": "gzip", "Content-MD5": md5(body),
+    return reply(body, headers={"Content-Encoding": "gzip", "Content-MD5": content_md5(body),
                                 "X-Request-Id": request.headers.get("X-Request-Id", "none")})
 
 
@@ -140,21 +131,22 @@ def test_length_coding_and_digest_are_right(port, headers):
     content = response.read()
     assert response.getheader("Content-Encoding") == headers.get("Accept-Encoding")
     assert (response.getheader("Content-MD5"), response.getheader("X-Request-Id")) == (
-        md5(content), "r-2")
+        content_md5(content), "r-2")
     assert json.loads(gzip.decompress(content) if headers else content)["ref"] == ref
 
 
 def test_clocks_move_to_now_and_stored_times_stay(tmp_path):
     then = int(time.time()) - YEAR
-    stored = {"created_at": iso(then), "born": "1990-01-02T03:04:05Z",
-              "party": iso(then - then % 3600 + 86400 * 9 + 1800)}
+    stored = {"created_at": iso_at(then), "born": "1990-01-02T03:04:05Z",
+              "party": iso_at(then - then % 3600 + 86400 * 9 + 1800)}
 
     def answer(request):
         is_read = request.method == "GET"
         own = {"now": then + 30} if is_read else {"expires_ms": (then + 900) * 1000}
         return reply(stored | own, headers={"Date": formatdate(then + 30 * is_read, usegmt=True)})
     record(tmp_path, answer, lambda client: (client("/note", ""), client("/note")))
-    lines = [line | {"time": iso(then + seconds).replace("Z", ".000100Z"), "t_ms": seconds * 1000,
+    lines = [line | {"time": iso_at(then + seconds).replace("Z", ".000100Z"),
+                     "t_ms": seconds * 1000,
                      "elapsed_ms": 1} for line, seconds in zip(read_corpus(tmp_path), (0, 30))]
     corpus_path(tmp_path).write_text("".join(json.dumps(line) + "\n" for line in lines))
     with Serving(tmp_path) as serving:
@@ -164,7 +156,7 @@ def test_clocks_move_to_now_and_stored_times_stay(tmp_path):
         read = client("/note")
         end = time.time()
     assert start <= date <= end and start <= read["now"] <= end
-    assert iso(start) <= made["created_at"] == read["created_at"] <= iso(end)
+    assert iso_at(start) <= made["created_at"] == read["created_at"] <= iso_at(end)
     assert start <= made["expires_ms"] / 1000 - 900 <= end
     assert (read["born"], read["party"]) == (stored["born"], stored["party"])
 

@@ -3,14 +3,13 @@
 `make(host)` is as in stage.py, and is called afresh for each run.
 """
 
-import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 from support.program import ofcap
 from support.recorder import Recorder
-from support.stage import NEW, OLD, RECORDED, Client, Result, Server, Stage
+from support.stage import NEW, OLD, RECORDED, Client, Server, Stage, result_of
 
 NAMES = {OLD: "old", NEW: "new"}
 
@@ -27,14 +26,6 @@ class ResetServer(Server):
         if self.runs != (runs := self.resets.stat().st_size):
             self.current, self.runs = self.make(), runs
         return self.current(request)
-
-
-def result_of(run):
-    assert run.returncode in (0, 1), run.stderr
-    result = Result(json.loads(run.stdout))
-    result.status, result.errors, result.text = run.returncode, run.stderr, run.stdout
-    assert result["passed"] == (run.returncode == 0)
-    return result
 
 
 class CheckStage(Stage, ExitStack):

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from hpack import Encoder
 
 from support.capture_file import CLIENT, SERVER, CaptureWriter
-from support.checks import result_of
 from support.program import ROOT, ofcap
 from support.recorder import wait_until
+from support.stage import result_of
 
 PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 DATA, HEADERS, PRIORITY, RST_STREAM, SETTINGS, PUSH_PROMISE, PING, GOAWAY = range(8)

@@ -5,6 +5,8 @@ import gzip
 import re
 import zlib
 
+from support.corpus import body_bytes
+
 
 def _percent(text, styles, form):
     kept = b"-._" + (b"*" if "web" in styles else b"~")
@@ -94,12 +96,6 @@ def spell(secret, spelling):
         else:
             assert layer in ("plain", "json-number"), spelling
     return secret
-
-
-def body_bytes(message):
-    if message["body_encoding"] == "base64":
-        return base64.b64decode(message["body"])
-    return message["body"].encode()
 
 
 def fields_of(line):

@@ -8,10 +8,9 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from support.checks import result_of
 from support.program import OFCAP, ofcap
 from support.recorder import PATIENCE, wait_until
-from support.stage import reply
+from support.stage import reply, result_of
 
 PASSWORD = "quiet-lantern-52"
 

@@ -149,6 +149,14 @@ class Result(dict):
         return {(item["at"], item["why"]) for item in self["masked"]}
 
 
+def result_of(run):
+    assert run.returncode in (0, 1), run.stderr
+    result = Result(json.loads(run.stdout))
+    result.status, result.errors, result.text = run.returncode, run.stderr, run.stdout
+    assert result["passed"] == (run.returncode == 0)
+    return result
+
+
 class Stage:
     """Records `visit(client)` against `make(RECORDED)`, and replays it against fresh servers."""
 
@@ -173,12 +181,7 @@ class Stage:
             return ofcap("replay", *arguments, status=status, **options)
 
     def replay(self, *flags, **options):
-        run = self.run("--json", *flags, **options)
-        assert run.returncode in (0, 1), run.stderr
-        result = Result(json.loads(run.stdout))
-        result.status, result.errors, result.text = run.returncode, run.stderr, run.stdout
-        assert result["passed"] == (run.returncode == 0)
-        return result
+        return result_of(self.run("--json", *flags, **options))
 
     def both_ways(self, *flags):
         """Replays against two hosts, then against the rewrite alone with learnt rules."""

@@ -10,10 +10,9 @@ from urllib.parse import quote
 
 import pytest
 
-from support.checks import result_of
 from support.program import corpus_path, extract, ofcap
 from support.recorder import Recorder, receive
-from support.stage import Client, Server, reply
+from support.stage import Client, Server, reply, result_of
 from support.tls import TlsRecorder, TlsServer, authority, client_context
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from support.browser import FLAGS
-from support.checks import result_of
 from support.program import corpus_path, extract, ofcap
 from support.recorder import PATIENCE, Recorder
+from support.stage import result_of
 from support.tls import authority, certificate, key_of
 
 NGINX = Path(__file__).with_name("nginx.sh")

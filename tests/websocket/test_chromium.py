@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from support.browser import chromium
-from support.checks import result_of
 from support.program import SANITISED, corpus_path, extract, ofcap
 from support.recorder import Recorder
+from support.stage import result_of
 
 PASSWORD = "correct-h0rse"
 SERVER = f"{sys.executable} {Path(__file__).with_name('board.py')}"
