@@ -28,6 +28,7 @@ def test_a_step_gets_its_login_and_earlier_writes_and_no_other_read(tmp_path):
         stage.check("--runs=1", "--not-path=/form", status=0)
         assert stage.check("--runs=1", "--not-method=POST").places() == [(3, "/hint", "added")]
         assert "choose no step from 1 to 6" in stage.command("--index=9", status=2).stderr
+        assert "try them with 'ofcap ls'" in stage.command("--path=/none", status=2).stderr
         assert "takes no filter" in stage.command("--index=1", "--learn", status=2).stderr
 
 

@@ -150,7 +150,7 @@ static bool refuse_filters(const GArray *chosen, GError **error) {
     return fail_with(error,
                      "nothing to check: the filters choose no step from %" G_GUINT64_FORMAT
                      " to %" G_GUINT64_FORMAT
-                     "; indexes count through the whole corpus, as 'ofcap ls' shows them",
+                     "; try them with 'ofcap ls', whose indexes count through the whole corpus",
                      first->steps[0].index, last->steps[last->count - 1].index);
 }
 

@@ -91,7 +91,7 @@ bool noise_read_baseline(Noise *noise, const CheckSession *session, Operations *
     if (!file)
         return false;
     if (!g_file_test(baseline_file_path(file), G_FILE_TEST_EXISTS)) {
-        terminal_say("There is no %s, so only clocks, secrets and rules excuse a difference; "
+        terminal_say("There is no %s, so only clocks, secrets and rules forgive a difference; "
                      "'ofcap check --learn' writes it",
                      baseline_file_path(file));
         return true;
