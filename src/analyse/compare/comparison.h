@@ -55,10 +55,11 @@ typedef struct {
     const Location *word; // if it is just a word of them; else NULL
     Span actual_word;
     Span note;
-    bool is_secret;               // the values, or the word, are not to be shown
-    bool is_forgiven_as_volatile; // which is a narrower rule than `ignore`
-    bool is_ruled_whole;          // a rule for just `word` would leave others that differ
-    const Location *ruled;        // what a rule must name, if that is not its own place
+    bool is_secret;                // the values, or the word, are not to be shown
+    bool is_forgiven_as_volatile;  // which is a narrower rule than `ignore`
+    bool is_ruled_at_any_position; // a rule for this item alone would leave the next to differ
+    bool is_ruled_whole;           // a rule for just `word` would leave others that differ
+    const Location *ruled;         // what a rule must name, if that is not its own place
 } Mismatch;
 
 // Reports it: as ignored, as minor if it is only how the message travelled, else as a difference.
@@ -72,7 +73,7 @@ void comparison_minor(Comparison *comparison, const Location *location, const ch
                       Span expected, Span actual);
 
 // Counts a mask and an unchecked value.
-void comparison_excuse(Comparison *comparison, const Location *location, const char *why);
+void comparison_leave_unchecked(Comparison *comparison, const Location *location, const char *why);
 
 // Starts the step at `position`, once `expected` and `actual` are set.
 Outcome *comparison_begin_step(Comparison *comparison, const Transaction *recorded);
