@@ -80,12 +80,12 @@ static Rules *rules_of(const char *more) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static Rules *defaults;
-    static Rules *unsifted;
+    static Rules *unfiltered;
     static Rules *greedy;
     if (!defaults) {
         defaults = rules_of("");
         greedy = rules_of("formats = random, email\nkeep = kept");
-        unsifted = rules_of("keys = /a/pointer/that/no/input/has");
+        unfiltered = rules_of("keys = /a/pointer/that/no/input/has");
     }
     g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(Transaction) transaction = parse_request((Span){(const char *)data, size}, copies);
@@ -100,7 +100,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     check_redacted_body(stripped, body);
     redact(transaction, defaults);
     // A JSON Pointer makes the walk visit every value, so this shows that skimming misses nothing.
-    redact(twin, unsifted);
+    redact(twin, unfiltered);
     g_assert(span_equal(transaction->request->body, twin->request->body));
     g_assert(transaction->redaction_count == twin->redaction_count);
     check_redacted_body(transaction, body);

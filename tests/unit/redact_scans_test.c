@@ -69,26 +69,26 @@ static void test_the_last_wanted_key_is_found_among_keys_that_end_like_it(void *
         for (int padding = 0; padding < 70; padding++) {
             g_autoptr(GString) text = g_string_new(NULL);
             g_string_printf(text, "{\"%s\":1,\"%s\":2,\"%s\":", key, key - 1, key);
-            size_t horizon = text->len;
+            size_t wanted_end = text->len;
             g_string_append_printf(text, "3,\"%s\":4,%*s\"%s\":5}", key - 1, padding, "", key + 1);
-            assert_int_equal(name_filter_horizon(filter, span_of_buffer(text)), horizon);
+            assert_int_equal(name_filter_end(filter, span_of_buffer(text)), wanted_end);
         }
     }
 }
 
-static void test_the_horizon_passes_a_time_but_no_name_that_ends_in_digits(void **state) {
+static void test_the_filter_passes_a_time_but_no_name_that_ends_in_digits(void **state) {
     (void)state;
     static const struct {
         const char *text;
-        size_t horizon;
+        size_t wanted_end;
     } cases[] = {{"[\"12:30:45\", \"at 2026-01-31T12:30:45.5+01:00\"]", 0},
                  {"[\"secret01:7f3a\"]", sizeof "[\"secret01"},
                  {"[\"api-key-01:7f3a\"]", sizeof "[\"api-key-01"},
                  {"{1password12:34}", sizeof "{1password12"}};
     g_autofree NameFilter *filter = g_new0(NameFilter, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        assert_int_equal(name_filter_horizon(filter, span_of_string(cases[i].text)),
-                         cases[i].horizon);
+        assert_int_equal(name_filter_end(filter, span_of_string(cases[i].text)),
+                         cases[i].wanted_end);
 }
 
 static void test_a_long_run_is_found_whole_at_every_offset(void **state) {
@@ -186,7 +186,7 @@ int main(void) {
         WIDE_AND_NARROW(test_long_runs_are_those_found_byte_by_byte),
         WIDE_AND_NARROW(test_the_shortest_of_each_format_is_found_at_every_offset),
         WIDE_AND_NARROW(test_the_last_wanted_key_is_found_among_keys_that_end_like_it),
-        WIDE_AND_NARROW(test_the_horizon_passes_a_time_but_no_name_that_ends_in_digits),
+        WIDE_AND_NARROW(test_the_filter_passes_a_time_but_no_name_that_ends_in_digits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -183,14 +183,6 @@ bool compare_rules_apply(const CompareRules *rules) {
 }
 
 // With `inside`, the text may go on past the pattern.
-static bool pieces_match(Span pattern, Span text, char separator, bool inside) {
-    for (Span wanted, piece; span_split(&pattern, separator, &wanted);) {
-        if (!span_split(&text, separator, &piece) || !pattern_matches(wanted, piece))
-            return false;
-    }
-    return inside || !text.ptr;
-}
-
 static bool is_header(Span pattern, const Headers *headers) {
     for (size_t i = 0; i < headers->count; i++) {
         if (pattern_matches(pattern, headers->items[i].name))
@@ -218,9 +210,9 @@ static bool place_matches(Span pattern, const RulePlace *place, bool inside) {
                !is_header(pattern, place->headers);
     if (pattern.len == 1 && (inside || !place->exact.len || place->location->line))
         return true;
-    return pieces_match(pattern, place->exact, '/', inside) ||
-           pieces_match(pattern, place->general, '/', inside) ||
-           (place->numbers.ptr && pieces_match(pattern, place->numbers, '/', inside));
+    return pattern_matches_pieces(pattern, place->exact, '/', inside) ||
+           pattern_matches_pieces(pattern, place->general, '/', inside) ||
+           (place->numbers.ptr && pattern_matches_pieces(pattern, place->numbers, '/', inside));
 }
 
 static size_t count_spaces(Span text) {
@@ -239,7 +231,7 @@ static bool context_matches(Span pattern, Span context) {
     Span dropped;
     for (size_t before = count_spaces(span_slice(context, 0, mark)); before > wanted; before--)
         span_split(&context, ' ', &dropped);
-    return pieces_match(pattern, context, ' ', true);
+    return pattern_matches_pieces(pattern, context, ' ', true);
 }
 
 static bool clause_matches(const Clause *clause, const RulePlace *place) {
@@ -250,7 +242,7 @@ static bool clause_matches(const Clause *clause, const RulePlace *place) {
         bool is_cookie = place->location->in_head && clause->treatment == TREAT_IGNORED;
         bool is_context = span_find(clause->detail, SPAN("{}")) != SPAN_NOT_FOUND;
         if (is_context ? context_matches(clause->detail, place->details[i])
-                       : pieces_match(clause->detail, place->details[i], ' ', is_cookie))
+                       : pattern_matches_pieces(clause->detail, place->details[i], ' ', is_cookie))
             return true;
     }
     return !clause->detail.ptr;

@@ -11,7 +11,6 @@
 #include "analyse/diff/message_view.h"
 #include "core/base/terminal.h"
 #include "core/json/cursor.h"
-#include "core/message/anomaly.h"
 #include "core/message/placeholder.h"
 
 static void leave_unchecked(Comparison *comparison, Outcome *outcome, Span where, const char *why) {
@@ -98,15 +97,6 @@ static void compare_part(Comparison *comparison, size_t part, size_t lines) {
         compare_spacing(comparison, left, right, before);
 }
 
-static bool is_too_large(const Transaction *transaction) {
-    for (size_t i = 0; i < transaction->anomaly_count; i++) {
-        if (span_find(transaction->anomalies[i].detail,
-                      SPAN("response body decompresses to more")) != SPAN_NOT_FOUND)
-            return true;
-    }
-    return false;
-}
-
 // What follows the head, as it travelled; absent unless that is known.
 static Span payload_of(const Transaction *transaction) {
     const Message *message = transaction->response;
@@ -131,7 +121,7 @@ static void compare_body(Comparison *comparison, Outcome *outcome, const Transac
                     expected->complete ? "a whole response" : "cut short",
                     actual->complete ? "a whole response" : "cut short");
     } else if (!expected->body.ptr && actual->body.ptr && !was_left &&
-               is_too_large(comparison->expected)) {
+               transaction_has_answer_too_large_to_decompress(comparison->expected)) {
         report_part(comparison, WHERE_BODY, "type", "a body that is too large to decompress",
                     "a smaller one");
     } else if (!expected->body.ptr && !actual->body.ptr && payload_of(comparison->expected).ptr &&
@@ -194,16 +184,6 @@ static void compare_surplus(Comparison *comparison, const Transaction *recorded)
                                           surplus, plural(surplus))});
 }
 
-static bool has_unread_headers(const Transaction *transaction) {
-    for (size_t i = 0; i < transaction->anomaly_count; i++) {
-        const Anomaly *anomaly = &transaction->anomalies[i];
-        if (span_equal(anomaly->kind, SPAN(ANOMALY_LIMIT)) &&
-            span_find(anomaly->detail, SPAN("request")) == SPAN_NOT_FOUND)
-            return true;
-    }
-    return false;
-}
-
 static void compare_conversation(Comparison *comparison, Outcome *outcome,
                                  const Transaction *recorded) {
     uint64_t before = findings_count(comparison->findings);
@@ -233,7 +213,8 @@ static void compare_answers(Comparison *comparison, Outcome *outcome, const Tran
     if (comparison->expected->exact)
         compare_interim(comparison);
     compare_part(comparison, ANSWER_HEADERS, ALL_LINES);
-    if (has_unread_headers(comparison->expected) || has_unread_headers(comparison->actual))
+    if (transaction_has_answer_head_past_limit(comparison->expected) ||
+        transaction_has_answer_head_past_limit(comparison->actual))
         findings_differ(
             comparison->findings, &(Location){.name = SPAN("response.headers")},
             (Difference){.kind = "cut",

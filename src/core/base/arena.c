@@ -61,7 +61,7 @@ Span arena_adopt(Arena *arena, GString *buffer) {
     return (Span){bytes, len};
 }
 
-char *arena_disown(Arena *arena, Span bytes) {
+char *arena_steal(Arena *arena, Span bytes) {
     for (ArenaBlock *block = arena->blocks; block && bytes.ptr; block = block->previous) {
         if (block->adopted == bytes.ptr) {
             arena->size -= bytes.len;

@@ -45,7 +45,7 @@ Span arena_printf(Arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
 Span arena_adopt(Arena *arena, GString *buffer);
 
 // The reverse: gives the buffer that holds just these bytes, for g_free. NULL if none was adopted.
-char *arena_disown(Arena *arena, Span bytes);
+char *arena_steal(Arena *arena, Span bytes);
 
 // Makes room for one more item in an array of `count` that only these two functions have made.
 void *arena_grow(Arena *arena, void *items, size_t count, size_t item_size);

@@ -70,6 +70,13 @@ void write_string(JsonWriter *json, const char *key, const char *string) {
     write_text(json, key, span_of_string(string));
 }
 
+void write_strings(JsonWriter *json, const char *key, const GPtrArray *strings) {
+    write_open(json, key, '[');
+    for (guint i = 0; i < strings->len; i++)
+        write_string(json, NULL, strings->pdata[i]);
+    write_close(json, ']');
+}
+
 void write_latin1(JsonWriter *json, const char *key, Span bytes) {
     begin_value(json, key);
     json_quote_latin1(json->out, bytes, json->escaping);

@@ -41,6 +41,7 @@ void write_close(JsonWriter *json, char bracket);
 // Absent is null. Bytes that are not UTF-8 are taken for Latin-1.
 void write_text(JsonWriter *json, const char *key, Span text);
 void write_string(JsonWriter *json, const char *key, const char *string);
+void write_strings(JsonWriter *json, const char *key, const GPtrArray *strings);
 
 // Each byte becomes the code point of the same number. Absent is the empty string.
 void write_latin1(JsonWriter *json, const char *key, Span bytes);

@@ -19,7 +19,7 @@ Transaction *transaction_new(void) {
     return transaction;
 }
 
-Transaction *transaction_new_roomy(void) {
+Transaction *transaction_new_preallocated(void) {
     Transaction *transaction = transaction_new();
     arena_reserve(&transaction->arena, USUAL_TRANSACTION);
     return transaction;
@@ -148,6 +148,32 @@ bool transaction_has_anomaly(const Transaction *transaction, Span kind) {
             return true;
     }
     return false;
+}
+
+// `unless` may be absent.
+static bool has_anomaly_saying(const Transaction *transaction, Span kind, Span words, Span unless) {
+    for (size_t i = 0; i < transaction->anomaly_count; i++) {
+        const Anomaly *anomaly = &transaction->anomalies[i];
+        if (span_equal(anomaly->kind, kind) &&
+            span_find(anomaly->detail, words) != SPAN_NOT_FOUND &&
+            !(unless.ptr && span_find(anomaly->detail, unless) != SPAN_NOT_FOUND))
+            return true;
+    }
+    return false;
+}
+
+bool transaction_has_stray_answer_bytes(const Transaction *transaction) {
+    return has_anomaly_saying(transaction, SPAN(ANOMALY_STRAY_BYTES), SPAN("from the server"),
+                              SPAN_ABSENT);
+}
+
+bool transaction_has_answer_head_past_limit(const Transaction *transaction) {
+    return has_anomaly_saying(transaction, SPAN(ANOMALY_LIMIT), SPAN("in a head"), SPAN("request"));
+}
+
+bool transaction_has_answer_too_large_to_decompress(const Transaction *transaction) {
+    return has_anomaly_saying(transaction, SPAN(ANOMALY_BODY_WITHHELD),
+                              SPAN("response body decompresses to more"), SPAN_ABSENT);
 }
 
 bool transaction_has_unread_bytes(const Transaction *transaction) {

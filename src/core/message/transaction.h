@@ -74,7 +74,7 @@ typedef struct {
 
 Transaction *transaction_new(void);
 // The same, with room for two heads and a small body in one block.
-Transaction *transaction_new_roomy(void);
+Transaction *transaction_new_preallocated(void);
 void transaction_free(Transaction *transaction);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Transaction, transaction_free)
 
@@ -123,6 +123,12 @@ bool transaction_is_websocket(const Transaction *transaction);
 bool transaction_is_open_ended(const Transaction *transaction);
 
 bool transaction_has_anomaly(const Transaction *transaction, Span kind);
+
+// What an anomaly says of one side. A corpus keeps that only in the detail's words, so these look
+// for words that every release has written, and that must stay.
+bool transaction_has_stray_answer_bytes(const Transaction *transaction);
+bool transaction_has_answer_head_past_limit(const Transaction *transaction);
+bool transaction_has_answer_too_large_to_decompress(const Transaction *transaction);
 
 // Whether the peers exchanged bytes of it that nothing could search: lost, past a limit or
 // withheld.

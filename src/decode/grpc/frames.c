@@ -124,11 +124,8 @@ void grpc_append_frame(GString *out, Span body, bool is_compressed) {
 
 static void append_trailers(GString *out, const Headers *trailers) {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = 0; i < trailers->count; i++) {
-        span_append(text, trailers->items[i].name);
-        span_append(g_string_append(text, ": "), trailers->items[i].value);
-        g_string_append(text, "\r\n");
-    }
+    for (size_t i = 0; i < trailers->count; i++)
+        header_append_line(text, trailers->items[i].name, trailers->items[i].value);
     append_frame(out, FLAG_TRAILERS, span_of_buffer(text));
 }
 

@@ -1,7 +1,7 @@
 #include "decode/http1/exchanges.h"
 
 Exchange *exchange_reserve(HttpConnection *connection, HttpEvent event) {
-    Transaction *transaction = transaction_new_roomy();
+    Transaction *transaction = transaction_new_preallocated();
     transaction->t_us = event.t_us;
     Exchange *exchange = arena_new(&transaction->arena, Exchange, 1);
     exchange->transaction = transaction;

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 static Http2Stream *open_at(Http2Connection *connection, uint32_t id, HttpEvent event) {
-    Transaction *transaction = transaction_new_roomy();
+    Transaction *transaction = transaction_new_preallocated();
     transaction->t_us = event.t_us;
     return streams_open(connection, id, transaction);
 }
@@ -32,7 +32,7 @@ void heads_begin(Http2Connection *connection, HttpSide from, uint32_t promised, 
                          "; the client sent no request",
                          sender->frame.stream_id);
     if (stream)
-        streams_cut_hopeless(connection, stream);
+        streams_cut_if_ended(connection, stream);
 }
 
 // A response to a request that was never read. What comes on a stream that has ended is no such
@@ -47,7 +47,7 @@ static Http2Stream *open_unasked(Http2Connection *connection, const Http2Block *
         return NULL;
     transaction_note(stream->transaction, ANOMALY_NO_REQUEST,
                      "no request is known for this response");
-    streams_cut_hopeless(connection, stream);
+    streams_cut_if_ended(connection, stream);
     streams_finish(connection, stream, HTTP_CLIENT);
     return stream;
 }

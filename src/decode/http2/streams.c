@@ -123,7 +123,7 @@ static Span keep_body(Arena *arena, Http2Half *half) {
     if (!buffer)
         return body.ptr ? body : SPAN("");
     return body.len <= ARENA_LARGEST_COPY ? arena_copy(arena, body)
-                                    : arena_adopt(arena, g_steal_pointer(&buffer));
+                                          : arena_adopt(arena, g_steal_pointer(&buffer));
 }
 
 static void check_length(Transaction *transaction, Message *message, HttpSide from) {
@@ -247,7 +247,7 @@ static void cut_if_refused(Http2Connection *connection, Http2Stream *stream) {
     streams_cut(connection, stream, HTTP_SERVER, "the server's GOAWAY", CLOSED_BY_SERVER);
 }
 
-void streams_cut_hopeless(Http2Connection *connection, Http2Stream *stream) {
+void streams_cut_if_ended(Http2Connection *connection, Http2Stream *stream) {
     for (HttpSide from = HTTP_CLIENT; from <= HTTP_SERVER; from++) {
         const Http2Sender *sender = &connection->senders[from];
         // A pushed request comes from the server.

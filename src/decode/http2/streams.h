@@ -25,7 +25,7 @@ void streams_cut_all(Http2Connection *connection, HttpSide from, const char *cau
                      const char *kind);
 
 // Cuts what a new stream can no longer get, from a side that is lost, closed or going away.
-void streams_cut_hopeless(Http2Connection *connection, Http2Stream *stream);
+void streams_cut_if_ended(Http2Connection *connection, Http2Stream *stream);
 
 void streams_reset(Http2Connection *connection, HttpSide from, uint32_t id, uint32_t code);
 void streams_go_away(Http2Connection *connection, HttpSide from, uint32_t last_id, uint32_t code);

@@ -7,39 +7,39 @@ typedef struct {
     HeaderTest passes_over; // or NULL
 } FieldWalk;
 
-static void visit_part(FieldWalk *tour, Part part, Span *bytes) {
-    tour->field.part = part;
-    tour->field.bytes = bytes;
+static void visit_part(FieldWalk *walk, Part part, Span *bytes) {
+    walk->field.part = part;
+    walk->field.bytes = bytes;
     if (bytes->len)
-        tour->visit(&tour->field, tour->context);
+        walk->visit(&walk->field, walk->context);
 }
 
-static void visit_headers(FieldWalk *tour, Headers *headers, Part name_part, Part value_part) {
+static void visit_headers(FieldWalk *walk, Headers *headers, Part name_part, Part value_part) {
     for (size_t i = 0; i < headers->count; i++) {
-        tour->field.item = (int64_t)i;
-        if (tour->passes_over && value_part == PART_HEADER &&
-            tour->passes_over(&tour->field, &headers->items[i], tour->context))
+        walk->field.item = (int64_t)i;
+        if (walk->passes_over && value_part == PART_HEADER &&
+            walk->passes_over(&walk->field, &headers->items[i], walk->context))
             continue;
-        visit_part(tour, name_part, &headers->items[i].name);
-        tour->field.name = span_trim(headers->items[i].name);
-        visit_part(tour, value_part, &headers->items[i].value);
-        tour->field.name = SPAN_ABSENT;
+        visit_part(walk, name_part, &headers->items[i].name);
+        walk->field.name = span_trim(headers->items[i].name);
+        visit_part(walk, value_part, &headers->items[i].value);
+        walk->field.name = SPAN_ABSENT;
     }
-    tour->field.item = NO_ITEM;
+    walk->field.item = NO_ITEM;
 }
 
-static void visit_message(FieldWalk *tour, Message *message, Role role, size_t index) {
+static void visit_message(FieldWalk *walk, Message *message, Role role, size_t index) {
     if (!message)
         return;
-    tour->field = (Field){.role = role, .index = index, .item = NO_ITEM, .message = message};
-    visit_part(tour, PART_METHOD, &message->method);
-    visit_part(tour, PART_PATH, &message->path);
-    visit_part(tour, PART_QUERY, &message->query);
-    visit_part(tour, PART_REASON, &message->reason);
-    visit_part(tour, PART_VERSION, &message->version);
-    visit_headers(tour, &message->headers, PART_HEADER_NAME, PART_HEADER);
-    visit_headers(tour, &message->trailers, PART_TRAILER_NAME, PART_TRAILER);
-    visit_part(tour, PART_BODY, &message->body);
+    walk->field = (Field){.role = role, .index = index, .item = NO_ITEM, .message = message};
+    visit_part(walk, PART_METHOD, &message->method);
+    visit_part(walk, PART_PATH, &message->path);
+    visit_part(walk, PART_QUERY, &message->query);
+    visit_part(walk, PART_REASON, &message->reason);
+    visit_part(walk, PART_VERSION, &message->version);
+    visit_headers(walk, &message->headers, PART_HEADER_NAME, PART_HEADER);
+    visit_headers(walk, &message->trailers, PART_TRAILER_NAME, PART_TRAILER);
+    visit_part(walk, PART_BODY, &message->body);
 }
 
 void fields_of_message_sparsely(Message *message, Role role, HeaderTest passes_over,
@@ -82,15 +82,15 @@ void fields_of_stream(const Transaction *transaction, FieldVisitor visit, void *
 
 void fields_of_transaction_sparsely(Transaction *transaction, HeaderTest passes_over,
                                     FieldVisitor visit, void *context) {
-    FieldWalk tour = {.visit = visit, context, passes_over};
-    visit_message(&tour, transaction->request, ROLE_REQUEST, 0);
-    visit_message(&tour, transaction->response, ROLE_RESPONSE, 0);
+    FieldWalk walk = {.visit = visit, context, passes_over};
+    visit_message(&walk, transaction->request, ROLE_REQUEST, 0);
+    visit_message(&walk, transaction->response, ROLE_RESPONSE, 0);
     for (size_t i = 0; i < transaction->interim_count; i++)
-        visit_message(&tour, &transaction->interim[i], ROLE_INTERIM, i);
+        visit_message(&walk, &transaction->interim[i], ROLE_INTERIM, i);
     fields_of_stream(transaction, visit, context);
     for (size_t i = 0; i < transaction->anomaly_count; i++) {
-        tour.field = (Field){.role = ROLE_ANOMALY, .index = i, .item = NO_ITEM};
-        visit_part(&tour, PART_DETAIL, &transaction->anomalies[i].detail);
+        walk.field = (Field){.role = ROLE_ANOMALY, .index = i, .item = NO_ITEM};
+        visit_part(&walk, PART_DETAIL, &transaction->anomalies[i].detail);
     }
 }
 

@@ -94,8 +94,8 @@ static inline bool follows_wanted_name(NameFilter *filter, Span text, size_t col
     return ask_about_key(filter, span_slice(text, 0, colon - 1), key);
 }
 
-ALWAYS_INLINE size_t find_horizon(NameFilter *filter, Span text,
-                                  Stretch (*classify_stretch)(const char *bytes)) {
+ALWAYS_INLINE size_t find_wanted_end(NameFilter *filter, Span text,
+                                     Stretch (*classify_stretch)(const char *bytes)) {
     int nesting = 0;
     for (size_t end = text.len; end > 0;) {
         size_t start = end - MIN(end, STRETCH);
@@ -107,24 +107,25 @@ ALWAYS_INLINE size_t find_horizon(NameFilter *filter, Span text,
             return text.len;
         if (stretch.risky)
             return end;
-        size_t horizon = 0;
+        size_t wanted_end = 0;
         for (uint64_t colons = stretch.colons; colons; colons &= colons - 1) {
             size_t colon = start + (unsigned)__builtin_ctzll(colons);
             if (follows_wanted_name(filter, text, colon))
-                horizon = colon + 1;
+                wanted_end = colon + 1;
         }
-        if (horizon)
-            return horizon;
+        if (wanted_end)
+            return wanted_end;
         end = start;
     }
     return 0;
 }
 
-FOR_WIDE_CPU __attribute__((flatten)) static size_t find_horizon_widely(NameFilter *filter,
-                                                                        Span text) {
-    return find_horizon(filter, text, classify_widely);
+FOR_WIDE_CPU __attribute__((flatten)) static size_t find_wanted_end_widely(NameFilter *filter,
+                                                                           Span text) {
+    return find_wanted_end(filter, text, classify_widely);
 }
 
-size_t name_filter_horizon(NameFilter *filter, Span text) {
-    return cpu_is_wide() ? find_horizon_widely(filter, text) : find_horizon(filter, text, classify);
+size_t name_filter_end(NameFilter *filter, Span text) {
+    return cpu_is_wide() ? find_wanted_end_widely(filter, text)
+                         : find_wanted_end(filter, text, classify);
 }

@@ -49,4 +49,4 @@ bool name_filter_wants(const NameFilter *filter, Span name);
 
 // An offset in JSON-like `text` past which no wanted name, nor anything that could hide one,
 // stands.
-size_t name_filter_horizon(NameFilter *filter, Span text);
+size_t name_filter_end(NameFilter *filter, Span text);

@@ -6,7 +6,7 @@
 #define SHORT_WORDS "a as at by db id if in io ip is no of on or to ui up v x y"
 
 enum {
-    FEWEST_ODDITIES = 3
+    FEWEST_UNLIKE_WORDS = 3
 };
 
 typedef struct {
@@ -134,7 +134,7 @@ static bool can_be_said(Span word) {
 
 // What an identifier seldom has, and random letters do even where most of them can be said: a piece
 // that is no word, or a pair of letters such as "qd" or "zh".
-static size_t count_oddities(Span text) {
+static size_t count_unlike_words(Span text) {
     size_t count = 0;
     for (Span word; name_take_word(&text, &word);) {
         bool is_acronym = word.len > 1 && g_ascii_isupper(word.ptr[1]);
@@ -158,7 +158,8 @@ bool looks_generated(Span text) {
     if (span_skip(text, 0, "0123456789abcdefABCDEF-") == text.len)
         return true;
     CharacterCounts counts = count_characters(text);
-    if (is_scrambled(counts) || (!counts.separators && count_oddities(text) >= FEWEST_ODDITIES))
+    if (is_scrambled(counts) ||
+        (!counts.separators && count_unlike_words(text) >= FEWEST_UNLIKE_WORDS))
         return true;
     size_t in_words = 0;
     Span rest = text;

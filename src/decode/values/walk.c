@@ -218,8 +218,8 @@ void walk_from_start(Walker *walker) {
         break;
     case PART_BODY:
         if (filter && byte_in(span_at(layer.text, 0), "{[")) {
-            walker->sifted = &layer;
-            walker->horizon = layer.text.ptr + name_filter_horizon(filter, layer.text);
+            walker->filtered = &layer;
+            walker->wanted_end = layer.text.ptr + name_filter_end(filter, layer.text);
         }
         walk_content(&scope, headers_find(&field->message->headers, SPAN("Content-Type")));
         break;

@@ -234,7 +234,7 @@ static bool read_children(Reader *reader, const Value *container, const void *in
         return read_members_past_repeats(reader, repeats, &child);
     bool skims = reader->scope->walker->filter && !inherited;
     for (;; child.index++) {
-        if (!reader->marked && scope_is_past_horizon(reader->scope, reader->at))
+        if (!reader->marked && scope_is_past_wanted(reader->scope, reader->at))
             return false;
         if (read_plain_children(reader, closer, &child, skims) || take(reader, closer))
             return true;

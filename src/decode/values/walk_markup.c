@@ -8,7 +8,7 @@
 enum {
     MAX_ELEMENT_DEPTH = 200,
     // Looking for an end tag that is not there reads the rest of the text, so it is rationed.
-    MAX_FRUITLESS_SEARCHES = 16
+    MAX_FAILED_SEARCHES = 16
 };
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
     Span text;
     size_t at;
     unsigned depth;
-    unsigned fruitless_searches;
+    unsigned failed_searches;
     MarkupSkim *skim;
     Repeats *repeats;   // NULL to walk everything
     const Value *ended; // the latest element to take its own end tag
@@ -63,10 +63,10 @@ static size_t find_end_tag(Span text, size_t at, Span name) {
 }
 
 static bool is_closed(MarkupReader *reader, Span name) {
-    if (reader->fruitless_searches >= MAX_FRUITLESS_SEARCHES)
+    if (reader->failed_searches >= MAX_FAILED_SEARCHES)
         return true;
     bool closed = find_end_tag(reader->text, reader->at, name) < reader->text.len;
-    reader->fruitless_searches += !closed;
+    reader->failed_searches += !closed;
     if (!closed)
         depends_on_place(reader);
     return closed;

@@ -43,7 +43,7 @@ static bool ends_any_word(char byte) {
 }
 
 // http.server leaves an unread body in front of the next request line, and then quotes the two.
-static size_t without_glued_method(Span text, size_t start, size_t end) {
+static size_t without_trailing_method(Span text, size_t start, size_t end) {
     static const char *const methods[] = {"GET",   "POST", "PUT",    "DELETE",
                                           "PATCH", "HEAD", "OPTIONS"};
     Span after = span_from(text, end);
@@ -71,7 +71,7 @@ static size_t word_end(Span text, size_t start, bool in_url) {
         if (closes || !byte_in(byte, ")]},;.:#&"))
             end = at + 1;
     }
-    return without_glued_method(text, start, end);
+    return without_trailing_method(text, start, end);
 }
 
 // In "token=" + token, the quote closes a string and opens none.

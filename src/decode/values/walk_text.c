@@ -107,7 +107,7 @@ static size_t read_syntax(FreeText *search, size_t at) {
 void walk_free_text(const Scope *scope) {
     FreeText search = {.scope = scope, .text = scope->text};
     for (size_t at = 0; (at = json_find_syntax(search.text, at)) < search.text.len &&
-                        !scope_is_past_horizon(scope, at);) {
+                        !scope_is_past_wanted(scope, at);) {
         size_t end = read_syntax(&search, at);
         if (end > at)
             at = search.unclaimed = end;

@@ -11,9 +11,9 @@ typedef struct {
     void *context;
     struct Repeats *repeats; // NULL unless it passes over them
     unsigned nesting;        // of text within text
-    // In a sparse walk of JSON: the layer in which nothing past `horizon` is wanted. Else NULL.
-    const Layer *sifted;
-    const char *horizon;
+    // In a sparse walk of JSON: the layer in which nothing past `wanted_end` is wanted. Else NULL.
+    const Layer *filtered;
+    const char *wanted_end;
 } Walker;
 
 typedef struct {
@@ -23,8 +23,9 @@ typedef struct {
     Span text;
 } Scope;
 
-static inline bool scope_is_past_horizon(const Scope *scope, size_t at) {
-    return scope->layer == scope->walker->sifted && scope->text.ptr + at > scope->walker->horizon;
+static inline bool scope_is_past_wanted(const Scope *scope, size_t at) {
+    return scope->layer == scope->walker->filtered &&
+           scope->text.ptr + at > scope->walker->wanted_end;
 }
 
 static inline Scope scope_of(const Scope *scope, Span part) {

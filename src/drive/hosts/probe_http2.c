@@ -1,6 +1,6 @@
 #include "drive/hosts/probe_http2.h"
 
-#include <nghttp2/nghttp2.h>
+#include "decode/http2/nv.h"
 
 struct Http2Probe {
     nghttp2_session *session;
@@ -25,8 +25,7 @@ static int on_closed(nghttp2_session *session, int32_t id G_GNUC_UNUSED,
 }
 
 static nghttp2_nv field(const char *name, const char *value) {
-    return (nghttp2_nv){(uint8_t *)name, (uint8_t *)value, strlen(name), strlen(value),
-                        NGHTTP2_NV_FLAG_NONE};
+    return http2_nv(span_of_string(name), span_of_string(value));
 }
 
 Http2Probe *http2_probe_new(const char *scheme, const char *authority, const char *path) {

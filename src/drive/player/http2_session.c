@@ -1,8 +1,7 @@
 #include "drive/player/http2_session.h"
 
 #include "core/base/base64.h"
-
-#include <nghttp2/nghttp2.h>
+#include "decode/http2/nv.h"
 
 enum {
     WINDOW = 16 << 20,
@@ -21,11 +20,8 @@ struct Http2Session {
 // nghttp2 copies the fields, and puts their names in lower case.
 static nghttp2_nv *fields_of(const Headers *headers) {
     nghttp2_nv *fields = g_new(nghttp2_nv, headers->count);
-    for (size_t i = 0; i < headers->count; i++) {
-        const Header *header = &headers->items[i];
-        fields[i] = (nghttp2_nv){(uint8_t *)header->name.ptr, (uint8_t *)header->value.ptr,
-                                 header->name.len, header->value.len, NGHTTP2_NV_FLAG_NONE};
-    }
+    for (size_t i = 0; i < headers->count; i++)
+        fields[i] = http2_nv(headers->items[i].name, headers->items[i].value);
     return fields;
 }
 

@@ -118,16 +118,6 @@ static void mark_secret_numbers(const Field *field, void *context) {
         *field->bytes = splice_edits(&line->arena, *field->bytes, (Edit *)edits->data, edits->len);
 }
 
-static bool shows_surplus(const Transaction *recorded) {
-    for (size_t i = 0; i < recorded->anomaly_count; i++) {
-        const Anomaly *anomaly = &recorded->anomalies[i];
-        if (span_equal(anomaly->kind, SPAN(ANOMALY_STRAY_BYTES)) &&
-            span_find(anomaly->detail, SPAN("from the server")) != SPAN_NOT_FOUND)
-            return true;
-    }
-    return false;
-}
-
 static uint16_t port_of(Span address) {
     const char *colon = address.len ? memrchr(address.ptr, ':', address.len) : NULL;
     uint64_t port = 0;
@@ -211,7 +201,7 @@ static void add_step(ScriptReader *reader, Transaction *original, Transaction *s
             "the recording", .ports = {port_of(original->listen), port_of(original->upstream)},
             .is_tls = span_equal(transaction_server_scheme(original), SPAN("https"))};
     StepResult result = {{original->time_us, conversation_end_us(original)},
-                         .surplus = shows_surplus(original),
+                         .surplus = transaction_has_stray_answer_bytes(original),
                          .status = response ? message_status(response) : 0,
                          .ending = response ? ENDING_ANSWERED : ENDING_NOT_SENT};
     // A run that is read as a recording has no `operations`, and no failed attempts.

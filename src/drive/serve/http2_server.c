@@ -2,7 +2,7 @@
 #include "drive/serve/own_headers.h"
 #include "drive/serve/protocol.h"
 
-#include <nghttp2/nghttp2.h>
+#include "decode/http2/nv.h"
 
 enum {
     MOST_STREAMS = 256,
@@ -31,8 +31,7 @@ typedef struct {
 } ServerStream;
 
 static void add_field(GArray *fields, Span name, Span value) {
-    nghttp2_nv field = {(uint8_t *)name.ptr, (uint8_t *)(value.ptr ?: ""), name.len, value.len,
-                        NGHTTP2_NV_FLAG_NONE};
+    nghttp2_nv field = http2_nv(name, value);
     g_array_append_val(fields, field);
 }
 

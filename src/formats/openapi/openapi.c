@@ -248,15 +248,6 @@ static void write_security(OpenapiWriter *document, const GArray *sets) {
     write_close(json, ']');
 }
 
-static void write_actions(JsonWriter *json, const GPtrArray *actions) {
-    if (!actions->len)
-        return;
-    write_open(json, "x-actions", '[');
-    for (guint i = 0; i < actions->len; i++)
-        write_string(json, NULL, actions->pdata[i]);
-    write_close(json, ']');
-}
-
 static void write_operation(OpenapiWriter *document, Span key, const Endpoint *endpoint) {
     JsonWriter *json = document->json;
     const OpenapiOperation *operation = operation_of(document, endpoint);
@@ -271,7 +262,8 @@ static void write_operation(OpenapiWriter *document, Span key, const Endpoint *e
     write_open(json, NULL, '{');
     write_string(json, "operationId", operation->id);
     write_text(json, "description", span_of_buffer(description));
-    write_actions(json, endpoint->merged_actions);
+    if (endpoint->merged_actions->len)
+        write_strings(json, "x-actions", endpoint->merged_actions);
     write_security(document, endpoint->credential_sets);
     write_parameters(json, &endpoint->request);
     write_request_body(json, operation, &endpoint->request);

@@ -34,8 +34,8 @@ typedef enum {
 
 // Why a candidate is on a list (candidate_list.h).
 enum {
-    LISTED_AS_SENT = 1,  // a request may hold it; one without this bit is in none
-    LISTED_AT_SIGHT = 2, // these two are for a CandidateChooser to give
+    LISTED_AS_SENT = 1,   // a request may hold it; one without this bit is in none
+    LISTED_BY_FORMAT = 2, // these two are for a CandidateChooser to give
     LISTED_BY_NAME = 4
 };
 

@@ -12,7 +12,7 @@
 typedef enum {
     KEEP_NOTHING,
     KEEP_HASH, // for candidate_list_left_out
-    KEEP_AT_SIGHT = LISTED_AT_SIGHT,
+    KEEP_BY_FORMAT = LISTED_BY_FORMAT,
     KEEP_BY_NAME = LISTED_BY_NAME
 } CandidateKeeping;
 

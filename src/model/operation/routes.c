@@ -192,7 +192,7 @@ static bool is_owner(Routes *routes, const PathPosition *place, Span segment, Sp
 
 // Any word can be chosen as a name, so the path must also speak of the thing that it was for: just
 // before it, or before its owner.
-static bool is_spoken_of(const Routes *routes, const PathPosition *place, Span text) {
+static bool is_named_by_path(const Routes *routes, const PathPosition *place, Span text) {
     const KnownValues *known = routes->known;
     const PathPosition *before = routes->place_before;
     if (place->context.is_first)
@@ -209,7 +209,7 @@ static bool is_chosen_name(Routes *routes, PathPosition *place, Span segment, Sp
         return false;
     bool created = creates_target(routes, segment);
     bool is_name = segment.ptr == routes->owned || (created && place->context.in_collection) ||
-                   is_owner(routes, place, segment, text) || is_spoken_of(routes, place, text);
+                   is_owner(routes, place, segment, text) || is_named_by_path(routes, place, text);
     if (is_name && created)
         known_values_add_chosen(routes->known, text, &place->context.meaning);
     place->takes_names |= is_name;

@@ -22,12 +22,12 @@ bool pattern_matches(Span pattern, Span text) {
     return span_skip(pattern, at, "*") == pattern.len;
 }
 
-bool pattern_matches_pointer(Span pattern, Span pointer) {
-    for (Span wanted, segment; span_split(&pattern, '/', &wanted);) {
-        if (!span_split(&pointer, '/', &segment) || !pattern_matches(wanted, segment))
+bool pattern_matches_pieces(Span pattern, Span text, char separator, bool may_go_on) {
+    for (Span wanted, piece; span_split(&pattern, separator, &wanted);) {
+        if (!span_split(&text, separator, &piece) || !pattern_matches(wanted, piece))
             return false;
     }
-    return !pointer.ptr;
+    return may_go_on || !text.ptr;
 }
 
 void pattern_append_literal(GString *out, Span text) {

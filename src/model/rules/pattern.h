@@ -6,8 +6,13 @@
 
 bool pattern_matches(Span pattern, Span text);
 
-// For JSON Pointers and paths: segment by segment, so `*` does not cross a slash.
-bool pattern_matches_pointer(Span pattern, Span pointer);
+// Piece by piece, so `*` does not cross the separator. With `may_go_on`, the text may have more.
+bool pattern_matches_pieces(Span pattern, Span text, char separator, bool may_go_on);
+
+// For JSON Pointers and paths.
+static inline bool pattern_matches_pointer(Span pattern, Span pointer) {
+    return pattern_matches_pieces(pattern, pointer, '/', false);
+}
 
 // Appends `text` so that the rules file reads it back as a pattern for just that text. A control
 // character becomes `*`.

@@ -180,8 +180,8 @@ void page_summary_append(GString *out, const Verdict *verdict) {
     write_masks(&json, "unchecked", verdict, verdict->unchecked);
     write_operations(&json, verdict);
     verdict_write_substitutions(&json, verdict);
-    verdict_write_strings(&json, "unused_rules", verdict->unused_rules);
-    verdict_write_strings(&json, "unused_entries", verdict->unused_entries);
+    write_strings(&json, "unused_rules", verdict->unused_rules);
+    write_strings(&json, "unused_entries", verdict->unused_entries);
     if (verdict->exploration) {
         write_open(&json, "exploration", '{');
         write_bool(&json, "has_new", verdict->exploration->has_new);

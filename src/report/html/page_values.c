@@ -76,7 +76,7 @@ static bool is_id_by_name(const Candidate *candidate) {
 CandidateKeeping page_values_keeping(const Candidate *candidate) {
     Span text = candidate->text;
     if (is_id_by_format(text))
-        return KEEP_AT_SIGHT;
+        return KEEP_BY_FORMAT;
     if (is_id_by_name(candidate))
         return KEEP_BY_NAME;
     return text.len >= SHORTEST_POSSIBLE_ID && text.len <= LONGEST_ID ? KEEP_HASH : KEEP_NOTHING;
@@ -114,7 +114,7 @@ static bool identify(const PlaceWriter *writer, const Candidate *candidate, Valu
     *place = (ValuePlace){text, .hash = hash, .is_issued = match.is_issued};
     if (!match.key && writer->is_left_out)
         return false;
-    if (candidate->reasons & LISTED_AT_SIGHT || is_id_by_format(text) ||
+    if (candidate->reasons & LISTED_BY_FORMAT || is_id_by_format(text) ||
         hash_map_has(&writer->values->ids, hash))
         return true;
     if (match.key) {

@@ -117,17 +117,10 @@ static void write_endpoints(JsonWriter *json, const Verdict *verdict) {
     write_close(json, ']');
 }
 
-void verdict_write_strings(JsonWriter *json, const char *key, const GPtrArray *strings) {
-    write_open(json, key, '[');
-    for (guint i = 0; i < strings->len; i++)
-        write_string(json, NULL, strings->pdata[i]);
-    write_close(json, ']');
-}
-
 static void write_what_check_adds(JsonWriter *json, const Verdict *verdict) {
     write_differences(json, "unstable", verdict, verdict->unstable);
     write_differences(json, "accepted", verdict, verdict->accepted);
-    verdict_write_strings(json, "unused_accepted", verdict->unused_entries);
+    write_strings(json, "unused_accepted", verdict->unused_entries);
     g_autoptr(GArray) unwritten = unwritten_operations(verdict);
     write_open(json, "not_written", '[');
     for (guint i = 0; i < unwritten->len; i++) {
@@ -167,7 +160,7 @@ void verdict_append_json(GString *out, const Verdict *verdict) {
     verdict_write_substitutions(&json, verdict);
     write_differences(&json, "drift", verdict, verdict->drift);
     write_endpoints(&json, verdict);
-    verdict_write_strings(&json, "unused_rules", verdict->unused_rules);
+    write_strings(&json, "unused_rules", verdict->unused_rules);
     write_close(&json, '}');
     if (out->str[out->len - 1] != '\n')
         g_string_append_c(out, '\n');

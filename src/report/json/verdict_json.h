@@ -5,7 +5,6 @@
 #include "core/json/writer.h"
 
 void verdict_write_substitutions(JsonWriter *json, const Verdict *verdict);
-void verdict_write_strings(JsonWriter *json, const char *key, const GPtrArray *strings);
 
 // Writes its members into the open object. Only an unchecked place has "operation" and "index".
 void verdict_write_mask(JsonWriter *json, const Mask *mask);

@@ -10,12 +10,12 @@
 #include "sanitise/redact/arguments.h"
 #include "sanitise/redact/authorization.h"
 #include "sanitise/redact/built_in.h"
-#include "sanitise/redact/companions.h"
 #include "sanitise/redact/credential.h"
 #include "sanitise/redact/formats.h"
 #include "sanitise/redact/links.h"
 #include "sanitise/redact/nameless.h"
 #include "sanitise/redact/naming.h"
+#include "sanitise/redact/neighbours.h"
 #include "sanitise/redact/password_fields.h"
 #include "sanitise/redact/stream_topic.h"
 
@@ -320,17 +320,17 @@ static bool is_one_time_code(Finder *finder, const Value *value) {
 }
 
 static bool examine_by_neighbours(Finder *finder, const Value *value, Topic topic) {
-    Companion companion = names_match(finder->namer.set->names, value->name)->may_have_companion
-                              ? companion_of(value)
-                              : COMPANION_NONE;
+    SecretKind kind = names_match(finder->namer.set->names, value->name)->needs_neighbour
+                          ? secret_by_neighbours(value)
+                          : SECRET_KIND_NONE;
     bool is_password =
-        companion == COMPANION_PASSWORD || (topic == TOPIC_LOGIN && is_nameless_argument(value));
-    if (!(companion || is_password || is_one_time_code(finder, value)) ||
+        kind == SECRET_KIND_PASSWORD || (topic == TOPIC_LOGIN && is_nameless_argument(value));
+    if (!(kind || is_password || is_one_time_code(finder, value)) ||
         is_only_code(value, value->text) || finder_keeps(finder, value))
         return false;
-    report(finder, (Find){value, value->text,
-                          companion == COMPANION_CODE ? &SHOWN_CODE_RULE : &CONTEXT_RULE, true,
-                          is_password});
+    report(finder,
+           (Find){value, value->text, kind == SECRET_KIND_CODE ? &SHOWN_CODE_RULE : &CONTEXT_RULE,
+                  true, is_password});
     return true;
 }
 

@@ -5,8 +5,8 @@
 #include "decode/values/labels.h"
 #include "decode/values/value_format.h"
 #include "model/rules/pattern.h"
-#include "sanitise/redact/companions.h"
 #include "sanitise/redact/credential.h"
+#include "sanitise/redact/neighbours.h"
 
 // Words that may follow a secret name and leave it one: password_new, token_hex, keys_base64.
 #define QUALIFIERS                                                                                 \
@@ -254,7 +254,7 @@ static bool ends_pointer(const Names *names, Span name) {
 
 static NameMatch match_afresh(Names *names, Span name) {
     NameMatch match = {.ends_pointer = ends_pointer(names, name),
-                       .may_have_companion = name_may_have_companion(name),
+                       .needs_neighbour = name_needs_neighbour(name),
                        .needs_label = name_needs_label(name),
                        .is_watched = names->watch && names->watch(name)};
     NameMatch defaults = {0};
@@ -277,7 +277,7 @@ static NameMatch match_afresh(Names *names, Span name) {
     match.names_something = match.ends_pointer || match.topic;
     for (size_t kind = 0; kind <= RULE_KEEP; kind++)
         match.names_something |= match.rule[kind] != NULL;
-    match.matters = match.names_something || match.needs_label || match.may_have_companion;
+    match.matters = match.names_something || match.needs_label || match.needs_neighbour;
     match.is_password = match.matters && names_password(name);
     return match;
 }

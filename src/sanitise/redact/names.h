@@ -13,11 +13,11 @@ typedef struct {
     Topic topic;      // what it says of the values under it
     bool is_password; // a person, and no generator, chooses what goes by it
 
-    bool needs_label;        // see labels.h
-    bool may_have_companion; // see companions.h
-    bool ends_pointer;       // some JSON Pointer rule could end with this name
-    bool names_something;    // it has a rule or a topic, or ends a pointer
-    bool matters;            // any of the above
+    bool needs_label;     // see labels.h
+    bool needs_neighbour; // see neighbours.h
+    bool ends_pointer;    // some JSON Pointer rule could end with this name
+    bool names_something; // it has a rule or a topic, or ends a pointer
+    bool matters;         // any of the above
     bool is_watched;
 } NameMatch;
 

@@ -44,8 +44,8 @@ static bool refuse_unreadable(CorpusPlan *plan, const GError *cause, GError **er
     return true;
 }
 
-static bool refuse_namesake(CorpusPlan *plan, const CorpusOrigin *origin, uint64_t lines,
-                            const char *capture, GError **error) {
+static bool refuse_same_name(CorpusPlan *plan, const CorpusOrigin *origin, uint64_t lines,
+                             const char *capture, GError **error) {
     g_autofree char *loss =
         g_strdup_printf("%s has %s from a recording named '%s' that is not %s", origin->file,
                         lines_text(plan, lines), origin->name, capture);
@@ -212,7 +212,7 @@ static bool account_for(CorpusPlan *plan, CorpusOrigin *origin, const char *capt
         return true;
     }
     if (capture)
-        return refuse_namesake(plan, origin, origin->lines, capture, error);
+        return refuse_same_name(plan, origin, origin->lines, capture, error);
     g_autofree char *loss = g_strdup_printf("%s has %s from the capture '%s', which is not here",
                                             origin->file, lines, origin->name);
     return refuse_or_drop(plan, loss,
@@ -315,7 +315,7 @@ static bool check_own_capture(CorpusPlan *plan, const CorpusOrigin *origin, Capt
     g_autoptr(GError) unreadable = NULL;
     if (!lost_lines_count(origin, &lost, &unreadable))
         return refuse_unreadable(plan, unreadable, error);
-    if (lost.foreign && !refuse_namesake(plan, origin, lost.foreign, origin->path, error))
+    if (lost.foreign && !refuse_same_name(plan, origin, lost.foreign, origin->path, error))
         return false;
     if (!lost.missing)
         return true;

@@ -47,7 +47,7 @@ static Span move_in(IdleList *list, Arena *arena, size_t number) {
 
 // False unless the bytes are a buffer of their own.
 static bool move_out(IdleList *list, Arena *arena, Span *bytes, size_t number) {
-    g_autofree char *buffer = arena_disown(arena, *bytes);
+    g_autofree char *buffer = arena_steal(arena, *bytes);
     if (!buffer)
         return false;
     if (!list->store) {

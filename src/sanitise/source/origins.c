@@ -119,9 +119,9 @@ void origins_locate(GPtrArray *origins, const GPtrArray *given, const char *dir)
     g_autoptr(GTree) given_by_name = by_name(given);
     for (guint i = 0; i < origins->len; i++) {
         CorpusOrigin *origin = origins->pdata[i];
-        const char *namesake = g_tree_lookup(given_by_name, origin->name);
-        if (namesake)
-            consider(origin, namesake);
+        const char *same_name = g_tree_lookup(given_by_name, origin->name);
+        if (same_name)
+            consider(origin, same_name);
         for (size_t j = 0; j < G_N_ELEMENTS(folders); j++) {
             g_autofree char *path =
                 g_strconcat(folders[j], "/", origin->name, LAYOUT_CAPTURE_SUFFIX, NULL);

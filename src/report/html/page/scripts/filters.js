@@ -58,7 +58,7 @@ function followedSummary(followed) {
     transactionLink((giver ?? first).index),
     `. It is in ${counted(count("request").length, "request")}`,
     ` and ${counted(count("response").length, "response")}. `,
-    followed.hasNamesakes && link("a", { variable: "" }, "Add other things with this id"),
+    followed.sharesItsValue && link("a", { variable: "" }, "Add other things with this id"),
   ];
 }
 

@@ -106,7 +106,7 @@ function labelOf(part, at) {
 export class FollowedValue {
   // `variable` is as the address has it. Without one, the text is followed whatever it stands for.
   constructor(value, variable) {
-    Object.assign(this, { value, variable, known: new Map(), hasNamesakes: false });
+    Object.assign(this, { value, variable, known: new Map(), sharesItsValue: false });
   }
 
   includes({ value, variable }) {
@@ -135,7 +135,7 @@ export class FollowedValue {
       const steps = where.split(".");
       const role = roleAt(line, steps);
       for (const place of places.filter(({ value }) => value === this.value && found[role])) {
-        this.hasNamesakes ||= !this.includes(place);
+        this.sharesItsValue ||= !this.includes(place);
         if (!this.includes(place)) continue;
         found[role].push(labelOf(steps.at(-1), place.at));
         found.first ??= role;

@@ -1,4 +1,4 @@
-#include "sanitise/redact/companions.h"
+#include "sanitise/redact/neighbours.h"
 
 #include "core/base/words.h"
 #include "decode/values/labels.h"
@@ -15,7 +15,7 @@ enum {
     SHORTEST_DIGEST = 32
 };
 
-bool name_may_have_companion(Span name) {
+bool name_needs_neighbour(Span name) {
     return word_is_among(name, PRIVATE_MEMBERS " t " USER_CODES);
 }
 
@@ -44,29 +44,29 @@ static bool has_user_parameter(const Value *value) {
 }
 
 // A page or a time may be called p or t as well.
-static Companion companion_of_parameter(const Value *value) {
+static SecretKind parameter_by_neighbours(const Value *value) {
     Span text = value->text;
     if (span_equal(value->name, SPAN("t")) && text.len >= SHORTEST_DIGEST &&
         looks_generated(text) && has_user_parameter(value))
-        return COMPANION_KEY;
+        return SECRET_KIND_KEY;
     bool is_password = span_equal(value->name, SPAN("p")) && !span_is_digits(text) &&
                        !is_setting(text) &&
                        (word_is_among(value_previous_name(value), USER_NAMES) ||
                         (looks_like_credential(text) && has_user_parameter(value)));
-    return is_password ? COMPANION_PASSWORD : COMPANION_NONE;
+    return is_password ? SECRET_KIND_PASSWORD : SECRET_KIND_NONE;
 }
 
-Companion companion_of(const Value *value) {
+SecretKind secret_by_neighbours(const Value *value) {
     if (value->kind != VALUE_PARAMETER && value->kind != VALUE_STRING)
-        return COMPANION_NONE;
+        return SECRET_KIND_NONE;
     if (word_is_among(value->name, USER_CODES))
         return stands_near(value, SPAN("device_code")) || stands_near(value, SPAN("deviceCode"))
-                   ? COMPANION_CODE
-                   : COMPANION_NONE;
+                   ? SECRET_KIND_CODE
+                   : SECRET_KIND_NONE;
     if (value->kind == VALUE_PARAMETER)
-        return companion_of_parameter(value);
+        return parameter_by_neighbours(value);
     return value->text.len >= SHORTEST_KEY && word_is_among(value->name, PRIVATE_MEMBERS) &&
                    stands_near(value, SPAN("\"kty\""))
-               ? COMPANION_KEY
-               : COMPANION_NONE;
+               ? SECRET_KIND_KEY
+               : SECRET_KIND_NONE;
 }
