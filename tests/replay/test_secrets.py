@@ -3,10 +3,11 @@
 import base64
 import json
 import os
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import pytest
 
+from support.program import ofcap
 from support.stage import NEW, OLD, RECORDED, SOURCES, Stage, canned, reply
 
 PASSWORD = 'p@ss/w "rd"+é1'
@@ -84,6 +85,28 @@ def test_a_token_parameter_is_given_with_or_without_its_name(tmp_path, given):
                   lambda client: client("/", headers={"Authorization": 'Token token="k1"'}))
     stage.replay(f"--secret=Authorization={given}", status=0)
     assert stage.servers[1].requests[0].headers["Authorization"] == 'Token token="k2"'
+
+
+@pytest.mark.parametrize("join", [
+    lambda key_id, key: {"Authorization": f"token {key_id}:{key}"},
+    lambda key_id, key: {"Authorization": "Basic " + base64.b64encode(
+        f"{key_id}:{key}".encode()).decode()},
+    lambda key_id, key: {"X-Api-Key": f"v1.{key}.{key_id}"},
+    lambda key_id, key: {"Cookie": "auth=" + quote(json.dumps({"id": key_id, "key": key}))},
+], ids=["token", "basic", "header", "cookie"])
+def test_a_credential_that_the_client_joins_gets_the_hosts_own_id_and_key(tmp_path, join):
+    def issued(host):
+        return {"id": f"65d157b4b288975{host}", "secret": secret(host)}
+
+    def visit(client):
+        client("/keys", {})
+        client("/me", headers=join(*issued(RECORDED).values()))
+
+    stage = Stage(tmp_path, lambda host: lambda request: issued(host), visit)
+    ofcap("secrets", "--dir", tmp_path)
+    stage.replay(status=0)
+    [(name, value)] = join(*issued(OLD).values()).items()
+    assert stage.servers[0].requests[1].headers[name] == value
 
 
 def secret(host):

@@ -50,17 +50,42 @@ static const Variable *issued(CarriedRequest *request, Variable *variable) {
     return variable;
 }
 
-// A secret that the user gave may hold the placeholder of a token, as Basic credentials do.
-static Span with_issued_tokens(CarriedRequest *request, Span text) {
+typedef struct {
+    CarriedRequest *request;
+    GString *out;
+    const char *copied; // up to here
+} GivenText;
+
+static bool put_issued(Span part, void *context) {
+    GivenText *given = context;
+    const Variable *variable =
+        part.len < SHORT_VALUE
+            ? NULL
+            : issued(given->request, bindings_find(given->request->carrier->bindings, part, NULL));
+    if (!variable)
+        return false;
+    span_append(given->out, span_between(given->copied, part.ptr));
+    span_append(given->out, variable->own);
+    given->copied = span_end(part);
+    return true;
+}
+
+// A secret that the user gave may hold the placeholder of a token. It is then put together by the
+// client, and may hold other values of the server's too, as KEY_ID:__REDACTED_1__ does.
+static Span with_issued_values(CarriedRequest *request, Span text) {
     if (!holds_placeholder(text))
         return text;
-    GString *out = g_string_new(NULL);
-    for (Span found; placeholder_copy_until(out, &text, &found);) {
-        const Variable *token =
-            issued(request, bindings_find(request->carrier->bindings, found, NULL));
-        span_append(out, token ? token->own : found);
+    GivenText given = {request, g_string_new(NULL), text.ptr};
+    for (Span rest = text; rest.len;) {
+        Span token = placeholder_find(rest);
+        token = token.ptr ? token : span_from(rest, rest.len);
+        bindings_search(request->carrier->bindings, span_between(rest.ptr, token.ptr), put_issued,
+                        &given);
+        put_issued(token, &given);
+        rest = span_between(span_end(token), span_end(text));
     }
-    return arena_adopt(&request->arena, out);
+    span_append(given.out, span_between(given.copied, span_end(text)));
+    return arena_adopt(&request->arena, given.out);
 }
 
 static void swap_use(CarriedRequest *request, const Use *use, Span text, bool is_original,
@@ -87,7 +112,7 @@ static void on_use(const Use *use, void *context) {
     // host's.
     if (given.ptr &&
         (!variable || secret->is_chosen || (use_is_cookie(use) && given.len < SHORT_VALUE)))
-        swap_use(request, use, with_issued_tokens(request, given), true, 0);
+        swap_use(request, use, with_issued_values(request, given), true, 0);
     else if (variable)
         swap_use(request, use, variable->own, false, variable->index);
 }

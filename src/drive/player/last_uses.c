@@ -38,17 +38,24 @@ static uint64_t take_word_hash(Span *text) {
     return word.len ? span_hash(word) | 1 : 0;
 }
 
-static void note_words(const Use *use, void *context) {
-    LastUses *uses = context;
-    g_autoptr(GString) basic = basic_decode(use->field->name, use->text);
-    Span text = basic ? span_of_buffer(basic) : use->text;
-    // A message may follow any answer.
-    uint64_t index = field_is_streamed(use->field) ? UINT64_MAX : uses->index;
+static void note_text(LastUses *uses, Span text, uint64_t index) {
     for (uint64_t hash; (hash = take_word_hash(&text));) {
         uint64_t *last = hash_map_at(&uses->indexes, hash);
         if (!uses->has_messages || *last < index)
             *last = index;
     }
+}
+
+static void note_words(const Use *use, void *context) {
+    LastUses *uses = context;
+    g_autoptr(GString) basic = basic_decode(use->field->name, use->text);
+    // A message may follow any answer.
+    note_text(uses, basic ? span_of_buffer(basic) : use->text,
+              field_is_streamed(use->field) ? UINT64_MAX : uses->index);
+}
+
+void last_uses_note_secret(LastUses *uses, Span value) {
+    note_text(uses, value, UINT64_MAX);
 }
 
 void last_uses_note(LastUses *uses, const Transaction *original, uint64_t index) {

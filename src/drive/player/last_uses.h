@@ -11,6 +11,9 @@ void last_uses_free(LastUses *uses);
 
 void last_uses_note(LastUses *uses, const Transaction *original, uint64_t index);
 
+// For the value of a placeholder, which any request may send.
+void last_uses_note_secret(LastUses *uses, Span value);
+
 // The guess, where the later requests are not known.
 bool could_be_sent_back(Span value);
 

@@ -304,6 +304,8 @@ static void supply_secret(const Supply *supply, const SecretNames *place) {
     if (one) {
         supply->used[one - (const GivenSecret *)supply->given->data] = true;
         Span value = with_source_numbers(supply, one->value);
+        if (holds_placeholder(value))
+            last_uses_note_secret(script->last_uses, value);
         secret->value = fitted(&script->arena, place, value);
         redactor_add_secret(script->redactor, secret->value);
         const char *colon =
