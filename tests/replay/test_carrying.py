@@ -246,6 +246,20 @@ def test_an_etag_that_follows_the_body_must_still_be_one(tmp_path, old, new, sta
     assert [at for _, at, _ in result.places()] == ["ETag"] * status
 
 
+@pytest.mark.parametrize("is_stuck", [False, True])
+def test_one_etag_in_the_place_of_two_is_unchecked(tmp_path, is_stuck):
+    def make(host):
+        def answer(request):
+            tag = "of-all" if is_stuck and host == NEW else f"{host}-{request.target}"
+            return reply('{"a":%s"%s"}' % (" " * (host == NEW), request.target),
+                         headers={"ETag": f'"tag-{tag}"'})
+        return answer
+
+    stage = Stage(tmp_path, make, lambda client: [client("/a"), client("/b")])
+    result = stage.replay(hosts=[NEW], status=0)
+    assert [place["at"] for place in result["unchecked"]] == ["ETag"] * is_stuck
+
+
 def test_a_hosts_own_headers_do_not_change_requests(tmp_path):
     def make(host):
         return lambda request: reply("", content_type="application/json" + "; v=2" * host)

@@ -510,18 +510,21 @@ static bool is_entity_tag(Span text) {
 }
 
 // A digest changes with the body's bytes, whose own differences are judged for what they are.
-static bool follows_body(Comparison *comparison, ValuePair pair) {
+static bool follows_body(const Comparison *comparison, ValuePair pair) {
     const Message *expected = comparison->expected->response;
     const Message *actual = comparison->actual->response;
-    if (!location_is_digest(pair.location) || text_is_blank(pair.actual) ||
-        (is_entity_tag(pair.expected) && !is_entity_tag(pair.actual)) ||
-        (pair.invariant && pair.invariant->kind == INVARIANT_SAME_AS) ||
-        (span_equal(expected->body, actual->body) &&
-         span_equal(expected->encoded_body, actual->encoded_body)))
-        return false;
-    // It may come again on a 304, without the body.
-    id_map_bind(&comparison->ids, id_pair(comparison, pair), true, &(Span){0});
-    return true;
+    return location_is_digest(pair.location) && !text_is_blank(pair.actual) &&
+           (!is_entity_tag(pair.expected) || is_entity_tag(pair.actual)) &&
+           !(pair.invariant && pair.invariant->kind == INVARIANT_SAME_AS) &&
+           !(span_equal(expected->body, actual->body) &&
+             span_equal(expected->encoded_body, actual->encoded_body));
+}
+
+// It is bound, since it may come again on a 304, without the body. One that the host has given in
+// the place of another may be stuck, or its bodies may have been equal.
+static ValueCheck pass_digest(Comparison *comparison, ValuePair pair) {
+    IdCheck bound = id_map_bind(&comparison->ids, id_pair(comparison, pair), true, &(Span){0});
+    return (ValueCheck){.why = "follows the body", .is_unchecked = bound == ID_IS_TAKEN};
 }
 
 ValueCheck value_check(Comparison *comparison, ValuePair pair) {
@@ -534,13 +537,13 @@ ValueCheck value_check(Comparison *comparison, ValuePair pair) {
     if (ruled & TREAT_IGNORED)
         return (ValueCheck){.why = "ignored", .is_unchecked = true};
     if (!is_same && !pair.invariant && follows_body(comparison, pair))
-        return passes("follows the body");
+        return pass_digest(comparison, pair);
     if (ruled & TREAT_VOLATILE)
         check = check_volatile(comparison, pair, ruled);
     else
         check = (pair.invariant ? check_invariant : check_constant)(comparison, pair);
     if (check.kind && pair.invariant && follows_body(comparison, pair))
-        return passes("follows the body");
+        return pass_digest(comparison, pair);
     check.is_secret = is_secret;
     check.why = is_secret && check.why && strcmp(check.why, "clock") != 0 ? "secret" : check.why;
     return check;
