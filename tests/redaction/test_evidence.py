@@ -144,6 +144,14 @@ GONE = {
     "a folded disposition": sends(
         parts('Content-Disposition: form-data;\r\n name="password"\r\n\r\n«a»')
     ),
+    "an answer that is kept in a cookie": [
+        call("GET /a", "", f'{{"user":{{"token":"{R}"}},"name":"Ann"}}'),
+        call("GET /b", sent=[f'Cookie: auth=«{{"user":{{"token":"{RANDOM}"}},"name":"Ann"}}»']),
+    ],
+    "the same where no name says which part is secret": [
+        call("GET /a", "", f'{{"«t»":"{R}"}}'),
+        call("GET /b", sent=[f'Cookie: auth=«{{"t":"{RANDOM}"}}»']),
+    ],
     "JSON in a cookie": says("", f'Set-Cookie: j=«{{"a":"b;{PASSWORD}"}}»; Path=/'),
     "a tag as a browser reads it": [
         page(

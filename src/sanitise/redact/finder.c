@@ -10,6 +10,7 @@
 #include "sanitise/redact/arguments.h"
 #include "sanitise/redact/authorization.h"
 #include "sanitise/redact/built_in.h"
+#include "sanitise/redact/cookies.h"
 #include "sanitise/redact/credential.h"
 #include "sanitise/redact/formats.h"
 #include "sanitise/redact/links.h"
@@ -170,12 +171,8 @@ static void examine_cookie(Finder *finder, const Value *value) {
     const Rule *named = name_value(&finder->namer, value).rule;
     if (finder_keeps(finder, value) || is_only_code(value, value->text))
         return;
-    bool secret_name = named || name_has_word(value->name, "sess") ||
-                       span_find_nocase(value->name, SPAN("session")) != SPAN_NOT_FOUND;
-    bool echoes = looks_random(value->text) ||
-                  (secret_name && credential_may_echo(value, value->text, false));
-    report(finder,
-           (Find){value, value->text, named && named->line ? named : &COOKIE_RULE, echoes, false});
+    report(finder, (Find){value, value->text, named && named->line ? named : &COOKIE_RULE,
+                          cookie_may_echo(finder->namer.set->names, value, named), false});
 }
 
 // Some services take a token in the place of the user.
