@@ -1,5 +1,6 @@
 """Writes to the disk as a recorder must, and does nothing else."""
 
+import ctypes
 import mmap
 import os
 import threading
@@ -13,6 +14,7 @@ from bench.settings import PROXY_CORE
 
 # As in ofcap: a block is written when it is full, or has waited this long.
 BLOCK_BYTES, LONGEST_WAIT = 1 << 20, 0.02
+HUGE_PAGE = 2 << 20
 
 
 def write_until(stop: threading.Event, path: Path, bytes_per_second: float) -> None:
@@ -21,8 +23,13 @@ def write_until(stop: threading.Event, path: Path, bytes_per_second: float) -> N
     pages = max(1, int(min(BLOCK_BYTES, bytes_per_second * LONGEST_WAIT)) // mmap.PAGESIZE)
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_DIRECT)
     path.unlink()
-    with open(descriptor, "wb", buffering=0) as file, mmap.mmap(-1, pages * mmap.PAGESIZE) as block:
-        block.write(os.urandom(len(block)))
+    # Huge pages make a block one piece for the disk.
+    memory = mmap.mmap(-1, 2 * HUGE_PAGE, mmap.MAP_PRIVATE)
+    memory.madvise(mmap.MADV_HUGEPAGE)
+    memory.write(os.urandom(len(memory)))
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(memory)) % HUGE_PAGE
+    block = memoryview(memory)[start:start + pages * mmap.PAGESIZE]
+    with open(descriptor, "wb", buffering=0) as file:
         due = time.monotonic()
         while not stop.wait(due - time.monotonic()):
             due += file.write(block) / bytes_per_second
