@@ -5,6 +5,7 @@
 #include "core/base/terminal.h"
 
 #include <locale.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 
@@ -50,8 +51,17 @@ static int run(char **words, GError **error) {
     return status;
 }
 
+// A batch of transactions is freed all at once. By default malloc then gives that memory back to
+// the kernel, and the next batch pays a fault for each page of it.
+static void keep_freed_memory(void) {
+    const int kept = 8 << 20;
+    (void)mallopt(M_TRIM_THRESHOLD, kept);
+    (void)mallopt(M_MMAP_THRESHOLD, kept / 2);
+}
+
 int main(int argc G_GNUC_UNUSED, char **argv) {
     (void)setlocale(LC_CTYPE, "");
+    keep_freed_memory();
     // Both then arrive as errors from write, which can be told to the user.
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
