@@ -182,7 +182,6 @@ bool compare_rules_apply(const CompareRules *rules) {
     return rules->selected->len > 0;
 }
 
-// With `inside`, the text may go on past the pattern.
 static bool is_header(Span pattern, const Headers *headers) {
     for (size_t i = 0; i < headers->count; i++) {
         if (pattern_matches(pattern, headers->items[i].name))

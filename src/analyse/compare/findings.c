@@ -14,7 +14,6 @@ struct Findings {
     GArray *minor_indexes; // the last transaction that each minor difference was counted in
     GString *key;
     uint64_t count;
-    const Location *guessed; // the outermost item in hand whose partner is a guess, or NULL
 };
 
 Findings *findings_new(Verdict *verdict, const Recording *recording, bool keep_details) {
@@ -128,16 +127,6 @@ static Span cause_of(Findings *findings, const Location *location, const Differe
     return cause_of_key(findings, key);
 }
 
-const Location *findings_enter_guess(Findings *findings, const Location *item) {
-    const Location *outer = findings->guessed;
-    findings->guessed = outer ?: item;
-    return outer;
-}
-
-void findings_leave_guess(Findings *findings, const Location *outer) {
-    findings->guessed = outer;
-}
-
 // Where something was added depends on the run, and so may its key.
 static uint64_t identity_of(Findings *findings, const Location *location, bool was_added) {
     bool is_placed = !was_added || location->kind == LOCATION_MEMBER || !location->parent;
@@ -176,9 +165,7 @@ void findings_differ(Findings *findings, const Location *location, Difference di
     difference.whole_actual = copy_around(&verdict->arena, difference.whole_actual, &(size_t){0});
     difference.varying_words = copy_around(&verdict->arena, difference.varying_words, &(size_t){0});
     difference.cause = cause_of(findings, location, &difference);
-    difference.identity = findings->guessed
-                              ? identity_of(findings, findings->guessed, false)
-                              : identity_of(findings, location, !difference.expected.ptr);
+    difference.identity = identity_of(findings, location, !difference.expected.ptr);
     g_array_append_val(verdict->differences, difference);
     findings->outcome->difference_count++;
 }

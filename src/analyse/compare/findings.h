@@ -25,12 +25,6 @@ void findings_differ(Findings *findings, const Location *location, Difference di
                      bool has_steady_position);
 void findings_minor(Findings *findings, const Location *location, Difference difference);
 
-// Around an item that another run may pair otherwise: {"a": 1, "b": 2} may differ in "a" from one
-// partner and in "b" from the next. So all that differs in it is one difference, when it is to be
-// repeated. `item` may be NULL. Give the second what the first returned.
-const Location *findings_enter_guess(Findings *findings, const Location *item);
-void findings_leave_guess(Findings *findings, const Location *outer);
-
 void findings_mask(Findings *findings, const Location *location, const char *why);
 
 // Counts a value that any other would pass for.

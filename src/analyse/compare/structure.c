@@ -245,12 +245,6 @@ static void compare_pair(Comparison *comparison, const Pair *pair) {
     compare_nodes(comparison, location, pair->expected, pair->actual);
 }
 
-// Among equally like items, the order decides, and here that may change from run to run.
-static bool is_guess(const ListAtHand *list, const Pair *pair) {
-    return !pair->is_sure &&
-           (list->treatment & TREAT_UNORDERED || pair->location.kind == LOCATION_ENTRY);
-}
-
 static bool on_varies(const Location *location, void *context) {
     Comparison *comparison = context;
     const Expectation *own = step_baseline_find(&comparison->step, location);
@@ -298,10 +292,7 @@ static void compare_children(Comparison *comparison, const Location *location, c
         } else {
             if (pair->has_moved && !list.shape)
                 compare_order(comparison, &list, pair);
-            const Location *outer = findings_enter_guess(
-                comparison->findings, is_guess(&list, pair) ? &pair->location : NULL);
             compare_pair(comparison, pair);
-            findings_leave_guess(comparison->findings, outer);
         }
     }
     g_clear_pointer(&list.reported, g_hash_table_unref);

@@ -21,6 +21,7 @@ typedef struct {
     Arena *arena;
     Items sides[2];
     uint64_t *prints[2]; // one hash of each item's traits
+    Items as_written;    // the expected side, before its traits were sorted; only if items may move
     uint32_t *partners;
 } Lists;
 
@@ -262,6 +263,19 @@ static bool *find_taken(const Lists *lists, const uint32_t *partners) {
     return taken;
 }
 
+// Of two that are equally like it, the one that shares an earlier trait, such as its name. The
+// actual order must not decide, since a fault would then show at another place in each run.
+static bool shares_earlier(const Lists *lists, uint32_t expected, uint32_t actual, uint32_t rival) {
+    Item item = lists->as_written.items[expected];
+    const Item *others = lists->sides[1].items;
+    for (uint32_t t = 0; t < item.count; t++) {
+        bool is_shared = traits_hold(others[actual].traits, others[actual].count, item.traits[t]);
+        if (is_shared != traits_hold(others[rival].traits, others[rival].count, item.traits[t]))
+            return is_shared;
+    }
+    return false;
+}
+
 // Gives each item that is left the likest of the next few that are free, if it shares at least
 // `least` traits with it.
 static void pair_leftovers(const Lists *lists, uint32_t *partners, uint32_t least) {
@@ -279,7 +293,8 @@ static void pair_leftovers(const Lists *lists, uint32_t *partners, uint32_t leas
         uint32_t best_likeness = 0;
         for (uint32_t k = 0; k < count; k++) {
             uint32_t shared = likeness(lists, i, offered[k]);
-            if (shared > best_likeness) {
+            if (shared > best_likeness || (shared && shared == best_likeness &&
+                                           shares_earlier(lists, i, offered[k], offered[best]))) {
                 best = k;
                 best_likeness = shared;
             }
@@ -304,15 +319,6 @@ static uint32_t *pair_by_position(const Lists *lists) {
     uint32_t *partners = no_partners(lists);
     fill_gaps(lists, partners);
     return partners;
-}
-
-static bool is_rising(const uint32_t *partners, uint32_t count) {
-    for (uint32_t i = 0, next = 0; i < count; i++) {
-        if (partners[i] != UNPAIRED && partners[i] < next)
-            return false;
-        next = partners[i] == UNPAIRED ? next : partners[i] + 1;
-    }
-    return true;
 }
 
 static bool *find_sure(const Lists *lists, const uint32_t *partners) {
@@ -363,10 +369,24 @@ Alignment align_in_place(Arena *arena, uint32_t count) {
     return alignment;
 }
 
-// The plainest account wins a tie: changed in place, then inserted or removed, then moved.
+static Items copy_of(Arena *arena, Items side) {
+    Items copy = {arena_new(arena, Item, side.count), side.count};
+    for (uint32_t i = 0; i < side.count; i++) {
+        Item item = side.items[i];
+        copy.items[i] = (Item){arena_new(arena, uint64_t, item.count), item.count};
+        for (uint32_t t = 0; t < item.count; t++)
+            copy.items[i].traits[t] = item.traits[t];
+    }
+    return copy;
+}
+
+// The plainest account wins a tie: changed in place, then inserted or removed, then moved. But in a
+// list with no order, a place means nothing.
 Alignment align(Arena *arena, Items expected, Items actual, unsigned options) {
     bool alike_only = options & ALIGN_ALIKE_ONLY;
     Lists lists = {.arena = arena, .sides = {expected, actual}};
+    if (options & ALIGN_MAY_MOVE)
+        lists.as_written = copy_of(arena, expected);
     lists.prints[0] = take_prints(arena, expected, actual, !alike_only);
     lists.prints[1] = take_prints(arena, actual, expected, !alike_only);
     uint32_t *best = lists.partners = no_partners(&lists);
@@ -380,12 +400,15 @@ Alignment align(Arena *arena, Items expected, Items actual, unsigned options) {
             best = in_place;
         best_score = MAX(best_score, in_place_score);
     }
+    bool needs_move = false;
     if (options & ALIGN_MAY_MOVE) {
         uint32_t *moved = pair_freely(&lists);
-        bool wins_tie = options & ALIGN_ANY_ORDER && best == lists.partners;
-        if (score(&lists, moved) + wins_tie > best_score)
+        uint64_t moved_score = score(&lists, moved);
+        bool is_any_order = options & ALIGN_ANY_ORDER;
+        needs_move = moved_score + (is_any_order && best == lists.partners) > best_score;
+        if (moved_score + is_any_order > best_score)
             best = moved;
     }
     return (Alignment){best, find_taken(&lists, best), alike_only ? NULL : find_sure(&lists, best),
-                       !is_rising(best, expected.count)};
+                       needs_move};
 }

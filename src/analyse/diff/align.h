@@ -21,14 +21,14 @@ enum {
     ALIGN_MAY_MOVE = 1 << 0,       // items may have changed places
     ALIGN_KEEP_POSITIONS = 1 << 1, // in lists of one length, nothing was inserted or removed
     ALIGN_ALIKE_ONLY = 1 << 2,     // items that share nothing stay unpaired
-    ALIGN_ANY_ORDER = 1 << 3       // a move is plainer than a removal and an insertion
+    ALIGN_ANY_ORDER = 1 << 3       // a move is plainer than any other account
 };
 
 typedef struct {
     uint32_t *partners; // for each expected item, an actual one's position or UNPAIRED
     bool *taken;        // for each actual item
     bool *sure;         // for each expected item: nothing else is like it, or like its partner
-    bool moved;
+    bool needs_move;    // no pairing that keeps the order is as good
 } Alignment;
 
 // It rearranges the traits. The result lives in `arena`.

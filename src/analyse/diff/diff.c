@@ -105,7 +105,7 @@ static void pair_list_items(Pairing *pairing, const Location *list, LocationKind
         moved = partner > lowest ? pair : moved;
         lowest = MIN(lowest, partner);
     }
-    if (moved && kind != LOCATION_ENTRY)
+    if (moved && alignment.needs_move && kind != LOCATION_ENTRY)
         moved->has_moved = true;
     const Node *after = NULL;
     for (uint32_t i = 0; i < actual.count; i++) {

@@ -182,8 +182,10 @@ Alignment traits_align(const Diff *diff, const Location *list, LocationKind kind
         !content_has_lines(first->content) &&
         (diff->insertions == INSERTIONS_IN_TEXT ||
          (diff->insertions == INSERTIONS_AMONG_RECORDS && !node_is_container(first)));
-    bool any_order = node_is_map_entry(first) ||
-                     (same_length && diff->is_unordered && diff->is_unordered(list, diff->context));
+    bool any_order =
+        node_is_map_entry(first) ||
+        (same_length && (kind == LOCATION_ENTRY ||
+                         (diff->is_unordered && diff->is_unordered(list, diff->context))));
     return align(diff->arena, left, right,
                  ALIGN_MAY_MOVE | (any_order ? ALIGN_ANY_ORDER : 0) |
                      (keeps_positions ? ALIGN_KEEP_POSITIONS : 0));
