@@ -65,7 +65,8 @@ GONE = {
     "a password that is typed again": sends('{"newPasswordConfirmed":"«a»","pw_repeated":"«b»"}'),
     "what a secret is for": sends(
         '{"password_for_smtp":"«a»","apiKeyForMaps":"«b»","waiting_for_otp":"«481516»",'
-        '"token_for_ci":"off","nextPageTokenForLogs":"c","token_format":"d","for_pass_rate":"e"}'
+        '"token_for_ci":"off","nextPageTokenForLogs":"c","token_format":"d","for_pass_rate":"e",'
+        '"tiktok_for_business_token":"«f»","pass_for_event":"g","secret_for":"h"}'
     ),
     "secret_id": says(f'{{"secret_id":"«{UUID}»","SecretId":"orders/db"}}'),
     "short JSON keys": sends('{"pass":"«a»","pin":"«4821»","oldPwd":"«b»","password_new":"«c»"}'),
@@ -152,6 +153,13 @@ GONE = {
         call("GET /a", "", f'{{"«t»":"{R}"}}'),
         call("GET /b", sent=[f'Cookie: auth=«{{"t":"{RANDOM}"}}»']),
     ],
+    "the same where a name says that of only one part": [
+        call("GET /a", "", f'{{"«token»":"«{SHA}»","«t»":"{R}"}}'),
+        call("GET /b", sent=[f'Cookie: auth=«{{"token":"{SHA}","t":"{RANDOM}"}}»']),
+    ],
+    "SQL that sets a user's password": [
+        call(body=f"SET PASSWORD FOR {user} = '«b c»'") for user in ("a", '"a"', "'a'@'%'")
+    ] + [call(body='{"q":"set password for a=\'«d»\'","r":"SET NAME FOR a = \'e\'"}')],
     "JSON in a cookie": says("", f'Set-Cookie: j=«{{"a":"b;{PASSWORD}"}}»; Path=/'),
     "a tag as a browser reads it": [
         page(

@@ -126,6 +126,14 @@ static size_t closing_of_name(Span before) {
     return is_quoted ? bracket + 1 : 0;
 }
 
+// SQL's SET PASSWORD FOR 'ann'@'%' = '…'.
+static bool ends_with_password_for_user(Span before) {
+    size_t user = before.len;
+    while (user && before.len - user < LONGEST_NAME && before.ptr[user - 1] != ' ')
+        user--;
+    return span_ends_with_nocase(span_slice(before, 0, user), SPAN("SET PASSWORD FOR "));
+}
+
 size_t read_assignment(FreeText *search, size_t equals) {
     Span text = search->text;
     size_t name_end = before_spaces(text, equals);
@@ -136,6 +144,9 @@ size_t read_assignment(FreeText *search, size_t equals) {
     bool spaced = arrow || name_end < equals;
     size_t start = spaced ? span_skip(text, equals + 1 + arrow, " \t") : equals + 1;
     char first = span_at(text, start);
+    if (first == '\'' && ends_with_password_for_user(span_slice(text, 0, name_end)))
+        return read_quoted(search, scope_value(search->scope, VALUE_MENTION, SPAN("password"), 0),
+                           start);
     if (!raw_name.len || (first != '%' && hidden_syntax(text, start) != ESCAPING_NONE))
         return equals;
     g_auto(Layer) name = layer_open(NULL, raw_name, ESCAPING_PERCENT);

@@ -190,22 +190,22 @@ static void offer_defaults(const Names *names, NameMatch *match, Span name, Span
     }
 }
 
-static void offer_weakly(Names *names, NameMatch *match, Span stem, Span last_word) {
-    NameMatch by_stem = {0};
-    offer_defaults(names, &by_stem, stem, last_word);
-    for (size_t kind = 0; kind <= RULE_KEEP; kind++)
-        offer(match, names_weaken(names, by_stem.rule[kind]));
-}
-
-// What stands before "for" is what the value is, as in password_for_smtp.
+// What stands before "for" is what the value is, as in password_for_smtp. Only a sure name counts
+// there, since pass_for_event is a ticket; and a keep does not, as in tiktok_for_business_token.
 static void offer_before_for(Names *names, NameMatch *match, Span name) {
+    NameMatch by_stem = {0};
     Span previous = SPAN_ABSENT;
     for (Span rest = name, word; name_take_word(&rest, &word); previous = word) {
-        if (previous.ptr && span_equal_nocase(word, SPAN("for"))) {
-            offer_weakly(names, match, span_between(name.ptr, span_end(previous)), previous);
-            return;
+        if (previous.ptr && rest.len && span_equal_nocase(word, SPAN("for"))) {
+            offer_defaults(names, &by_stem, span_between(name.ptr, span_end(previous)), previous);
+            break;
         }
     }
+    const Rule *key = by_stem.rule[RULE_KEYS];
+    if (!key || key->takes != TAKE_ANY || by_stem.rule[RULE_KEEP])
+        return;
+    for (size_t kind = 0; kind < RULE_KEEP; kind++)
+        offer(match, names_weaken(names, by_stem.rule[kind]));
 }
 
 // Returns the name's last word.
@@ -213,8 +213,11 @@ static Span offer_defaults_and_stem(Names *names, NameMatch *match, Span name) {
     Span last_word;
     Span stem = stem_of(name, &last_word);
     offer_defaults(names, match, name, stem.len == name.len ? last_word : SPAN_ABSENT);
+    NameMatch by_stem = {0};
     if (stem.len && stem.len < name.len)
-        offer_weakly(names, match, stem, last_word);
+        offer_defaults(names, &by_stem, stem, last_word);
+    for (size_t kind = 0; kind <= RULE_KEEP; kind++)
+        offer(match, names_weaken(names, by_stem.rule[kind]));
     offer_before_for(names, match, name);
     return last_word;
 }
