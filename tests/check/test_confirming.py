@@ -81,7 +81,8 @@ def test_a_steady_fault_fails_though_each_run_has_another_order(tmp_path, pack):
 
     with CheckStage(tmp_path, make) as stage:
         result = stage.check(status=1)
-    assert len(result["differences"]) == 2 and not result["unstable"]
+    assert [at.split("/")[-1] for _, at, _ in result.places()] == ["stock", "stock"]
+    assert not result["unstable"]
 
 
 def test_flukes_at_other_places_of_an_unordered_item_stay_unstable(tmp_path):
@@ -89,11 +90,11 @@ def test_flukes_at_other_places_of_an_unordered_item_stay_unstable(tmp_path):
 
     def make(host):
         names, fluke = next(orders), next(flukes) if host == NEW else None
-        return lambda request: [{"name": it, **{key: int(key == fluke) for key in "xyz"}}
-                                for it in names]
+        return lambda request: [
+            {"name": it, **{key: int((it, key) == ("a", fluke)) for key in "xyz"}} for it in names]
 
     with CheckStage(tmp_path, make) as stage:
-        assert len(stage.check(status=0)["unstable"]) == 6
+        assert len(stage.check(status=0)["unstable"]) == 3
 
 
 def test_the_last_line_of_a_pass_counts_what_was_unstable(tmp_path):
@@ -144,6 +145,31 @@ def test_a_status_that_the_old_server_gives_now_and_then_is_unchecked(tmp_path):
         result = stage.check(status=0)
     assert not result["drift"] and result["endpoints"][0]["same"] == 0
     assert result["unchecked"][0]["where"] == "response.status"
+
+
+@pytest.mark.parametrize("rewrite_logs_in", [True, False])
+def test_a_login_that_the_old_server_fails_now_and_then_excuses_no_rewrite(tmp_path,
+                                                                           rewrite_logs_in):
+    old_logs_in = itertools.cycle([False, True, True, False, True])
+
+    def make(host):
+        logs_in = rewrite_logs_in if host == NEW else not host or next(old_logs_in)
+        token = uuid.uuid4().hex
+
+        def answer(request):
+            if request.target == "/login":
+                return {"token": token} if logs_in else reply("starting", 500)
+            return {"n": 1} if request.headers["X-Token"] == token else reply("", 403)
+        return answer
+
+    def visit(client):
+        client("/me", headers={"X-Token": client("/login", {})["token"]})
+
+    with CheckStage(tmp_path, make, visit) as stage:
+        result = stage.check(status=not rewrite_logs_in)
+        stage.command("--learn", status=0)
+    assert "in 2 of 5 runs the old server failed at transaction 1" in result.errors
+    assert [row["same"] for row in result["endpoints"]] == [rewrite_logs_in] * 2
 
 
 @pytest.mark.parametrize("old, new", [

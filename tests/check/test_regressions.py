@@ -269,6 +269,7 @@ CASES = {
     "a member of a zip": Case(archive, [(1, "/a.csv line 2", "value")]),
     "empty": one_value(token, lambda: ""),
     "undefined": one_value(token, lambda: "undefined"),
+    "all zeros": one_value(token, lambda: "0" * len(token())),
     "NaN": one_value(lambda: str(random.random()), lambda: "NaN", "format"),
     "the nil UUID": one_value(fresh_uuid, lambda: str(uuid.UUID(int=0))),
     "no UUID": one_value(fresh_uuid, token, "format"),

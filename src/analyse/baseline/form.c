@@ -7,12 +7,19 @@
 enum {
     LONGEST_PREFIX = 12,
     LONG_CODE = 24,
+    SHORTEST_FILLER = 12,
     SHORTEST_HEX = 4,
     LONGEST_HEX_BY_CHANCE = 12 // one pair of six-digit hex ids in 300 has no letter
 };
 
+// As in a buffer that was never filled, or a mask of stars.
+static bool is_filler(Span text) {
+    return text.len >= SHORTEST_FILLER && memcmp(text.ptr, text.ptr + 1, text.len - 1) == 0;
+}
+
 bool text_is_blank(Span text) {
-    return !text.len || word_is_among(text, "undefined NaN null None nil Infinity") ||
+    return !text.len || is_filler(text) ||
+           word_is_among(text, "undefined NaN null None nil Infinity") ||
            span_equal(text, SPAN("[object Object]")) ||
            span_equal(text, SPAN("00000000-0000-0000-0000-000000000000"));
 }

@@ -1,6 +1,7 @@
 // Walks down every sample of a step at once, and notes where they are not all the same.
 #include "analyse/baseline/learn.h"
 
+#include "analyse/baseline/failed_runs.h"
 #include "analyse/baseline/learn_messages.h"
 #include "analyse/baseline/learner.h"
 #include "analyse/baseline/step_json.h"
@@ -292,7 +293,8 @@ static bool is_refused_for_waiting(const Samples *samples, Transaction *const *a
     return samples->runs[s]->host.was_kept_waiting && (!status || status_as_http(status) >= 400);
 }
 
-// An answer with another status says nothing of this one, but that the status may be that too.
+// An answer with another status says nothing of this one, but that the status may be that too. A
+// run that has failed does not even say that, or a rewrite that logs nobody in would pass.
 static void learn_statuses(Learner *learner, Transaction **answers) {
     Arena *arena = &learner->step.arena;
     const Samples *samples = learner->samples;
@@ -303,6 +305,11 @@ static void learn_statuses(Learner *learner, Transaction **answers) {
     for (size_t s = 0; s < samples->count; s++)
         as_recorded += status_of(answers[s]) == status_of(answers[samples->recorded]);
     for (size_t s = 1; s < samples->count; s++) {
+        if (learner->position >= learner->failed_at[s] &&
+            learner->position < learner->failed_at[0]) {
+            answers[s] = NULL;
+            continue;
+        }
         if (status_of(answers[s]) == status_of(answers[0]))
             continue;
         Span status = arena_printf(arena, "%d", status_of(answers[s]));
@@ -356,8 +363,10 @@ Baseline *baseline_learn(const Reference *reference) {
     g_autoptr(Inference) inference = inference_new(reference->timeline);
     Learner learner = {reference, samples, baseline_new(), inference, .lone = lone};
     learner.baseline->sample_count = samples->count;
-    for (size_t s = 0; s < samples->count; s++)
+    for (size_t s = 0; s < samples->count; s++) {
         learner.ids[s] = id_map_new();
+        learner.failed_at[s] = run_failure_position(reference->recording, samples->runs[s]);
+    }
     for (; samples->count > 1 && learner.position < samples->runs[0]->count; learner.position++) {
         Transaction *answers[MOST_SAMPLES];
         for (size_t s = 0; s < samples->count; s++)

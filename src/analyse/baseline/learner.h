@@ -15,7 +15,8 @@ typedef struct {
     Baseline *baseline;
     Inference *inference;
     IdMap ids[MOST_SAMPLES];
-    Timeline *lone; // of the recording alone, as a replay to one host has it
+    size_t failed_at[MOST_SAMPLES]; // see failed_runs.h
+    Timeline *lone;                 // of the recording alone, as a replay to one host has it
 
     // The step at hand.
     size_t position;

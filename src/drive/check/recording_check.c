@@ -1,5 +1,6 @@
 #include "drive/check/recording_check.h"
 
+#include "analyse/baseline/failed_runs.h"
 #include "core/base/error.h"
 #include "core/base/terminal.h"
 #include "drive/check/accept.h"
@@ -118,6 +119,27 @@ static bool play_new(RecordingCheck *check, GError **error) {
                 message_pace_of_run(0), check->new_runs, error);
 }
 
+// If all of them failed, that is drift. One that was kept waiting may only have timed a session
+// out, so it counts only after another.
+static void warn_of_failed_runs(const RecordingCheck *check) {
+    guint count = 0;
+    size_t first = check->recording->count;
+    for (guint i = 0; i < check->old_runs->len; i++) {
+        const Run *run = check->old_runs->pdata[i];
+        size_t position = run_failure_position(check->recording, run);
+        if (position == run->count || (run->host.was_kept_waiting && !count))
+            continue;
+        count++;
+        first = MIN(first, position);
+    }
+    if (count && count < check->old_runs->len)
+        terminal_warn("in %u of %u runs the old server failed at transaction %" G_GUINT64_FORMAT
+                      " or after, and later requests needed that answer, so the rewrite is held to "
+                      "the other runs; if the server was still starting, choose a 'ready' path "
+                      "that answers later",
+                      count, check->old_runs->len, check->recording->steps[first].index);
+}
+
 static bool play_old(RecordingCheck *check, GError **error) {
     CheckMethod method = check->method;
     g_ptr_array_set_size(check->old_runs, 0);
@@ -139,6 +161,8 @@ static bool play_old(RecordingCheck *check, GError **error) {
                   message_pace_of_run(number), check->old_runs, error))
             return false;
     }
+    if (!method.is_trial)
+        warn_of_failed_runs(check);
     return true;
 }
 
@@ -318,7 +342,7 @@ static Verdict *learn_old(RecordingCheck *check, GError **error) {
     // Held against the recording, a run that drifted would report all of that twice.
     if (!is_sound)
         learn(check, false, NULL);
-    Verdict *verdict = expected_compare(&check->expected, check->old_runs->pdata[0], NULL);
+    Verdict *verdict = expected_compare(&check->expected, check->expected.old, NULL);
     expected_finish(&check->expected, verdict, check->old_runs);
     if (is_sound)
         baseline_file_put(check->shared->file, &check->expected);
