@@ -232,6 +232,9 @@ CASES = {
     "rows that come and go": answers(lambda: reply("<!doctype html><h1>Jobs</h1><ul>" + "".join(
         f"<li>job {n}</li>" for n in range(random.randint(1, 9))) + "</ul>", content_type=HTML)),
     "a duration": answers(lambda: reply(f"Done, took {random.uniform(0.001, 0.03):.3f} s")),
+    "durations that change places": Case(lambda host: lambda r: reply("<!doctype html>" + "".join(
+        f"<b>{name}</b> <i>({0.001 * (name == {RECORDED: 'a', NEW: 'c'}.get(host)):.3f} s)</i>\n"
+        for name in "abc"), content_type=HTML)),
     "a duration with a unit": answers(lambda: {"d": random.choice(["850µs", "1.2ms", "31ms"])}),
     "a captcha": answers(lambda: reply(captcha())),
     "a captcha in JSON": answers(lambda: {"captcha": captcha()[11:-17]}),

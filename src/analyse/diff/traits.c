@@ -1,5 +1,6 @@
 #include "analyse/diff/traits.h"
 
+#include "core/base/words.h"
 #include "decode/document/protobuf.h"
 #include "decode/document/words.h"
 #include "decode/time/notation.h"
@@ -56,20 +57,29 @@ static void describe_value(Describer *describer, const Location *location, uint6
         add_trait(describer, column, known ? known->own : text, is_new_id);
 }
 
-// A short word may or may not be the id that was renamed, so it says nothing.
+// As in "0.001 s" and "12ms". `rest` follows the word.
+static bool is_duration(Span word, Span rest) {
+    size_t number = span_skip(word, 0, "0123456789.,");
+    return number && word_is_among(number < word.len ? span_from(word, number) : words_take(&rest),
+                                   "s sec secs seconds ms us");
+}
+
+// A short word may or may not be the id that was renamed, so it says nothing. Nor does a duration,
+// which may equal another line's by chance.
 static void describe_words(Describer *describer, uint64_t column, Span text) {
-    bool has_renamed = false;
+    bool may_have_changed = false;
     Span rest = text;
     Span word;
     for (int i = 0; i < WORDS_OF_A_LINE && (word = words_take(&rest)).len; i++) {
         const Variable *known =
             describer->is_expected ? bindings_find(describer->diff->bindings, word, NULL) : NULL;
         bool is_renamed = known && known->own.ptr && !span_equal(known->own, word);
-        has_renamed |= is_renamed;
-        if (!is_renamed || word.len >= SHORT_VALUE)
+        bool is_timing = is_duration(word, rest);
+        may_have_changed |= is_renamed || is_timing;
+        if (!is_timing && (!is_renamed || word.len >= SHORT_VALUE))
             add_trait(describer, column, is_renamed ? known->own : word, false);
     }
-    if (!has_renamed)
+    if (!may_have_changed)
         add_trait(describer, ~column, text, false);
 }
 
