@@ -29,7 +29,7 @@ struct Redactor {
     uint64_t known_before_pass;
     uint64_t applied; // transactions
     uint64_t withheld;
-    unsigned unparsed; // the kinds of Unparsed that those have had
+    unsigned unparsed;         // the kinds of Unparsed that those have had
     CleanFields unnamed;       // where no secret stands by its name
     CleanFields clean;         // where there was no echo either
     SeenHashes clean_bodies;   // likewise
