@@ -136,7 +136,7 @@ def test_length_coding_and_digest_are_right(port, headers):
 
 
 def test_clocks_move_to_now_and_stored_times_stay(tmp_path):
-    then = int(time.time()) - YEAR
+    then = int(time.time()) // 60 * 60 + 7 - YEAR  # an expiry on the minute is taken for typed
     stored = {"created_at": iso_at(then), "born": "1990-01-02T03:04:05Z",
               "party": iso_at(then - then % 3600 + 86400 * 9 + 1800)}
 
