@@ -9,6 +9,7 @@ import pytest
 
 from support.program import ofcap
 from support.stage import NEW, OLD, RECORDED, SOURCES, Stage, canned, reply
+from support.values import basic
 
 PASSWORD = 'p@ss/w "rd"+é1'
 BASIC = "Basic " + base64.b64encode(b"ann:open-sesame-1").decode()
@@ -89,8 +90,7 @@ def test_a_token_parameter_is_given_with_or_without_its_name(tmp_path, given):
 
 @pytest.mark.parametrize("join", [
     lambda key_id, key: {"Authorization": f"token {key_id}:{key}"},
-    lambda key_id, key: {"Authorization": "Basic " + base64.b64encode(
-        f"{key_id}:{key}".encode()).decode()},
+    lambda key_id, key: {"Authorization": basic(key_id, key)},
     lambda key_id, key: {"X-Api-Key": f"v1.{key}.{key_id}"},
     lambda key_id, key: {"Cookie": "auth=" + quote(json.dumps({"id": key_id, "key": key}))},
 ], ids=["token", "basic", "header", "cookie"])

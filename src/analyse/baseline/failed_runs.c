@@ -2,10 +2,6 @@
 
 #include "core/message/status.h"
 
-static bool is_failure(int status) {
-    return !status || status_as_http(status) >= 400;
-}
-
 size_t run_failure_position(const Recording *recording, const Run *run) {
     g_autoptr(GHashTable) needed = g_hash_table_new(g_int64_hash, g_int64_equal);
     const StepResult *recorded = recording->answers->results;
@@ -15,7 +11,8 @@ size_t run_failure_position(const Recording *recording, const Run *run) {
     }
     size_t position = g_hash_table_size(needed) ? 0 : run->count;
     while (position < run->count &&
-           !(is_failure(run->results[position].status) && !is_failure(recorded[position].status) &&
+           !(status_is_error_or_none(run->results[position].status) &&
+             !status_is_error_or_none(recorded[position].status) &&
              g_hash_table_contains(needed, &recording->steps[position].index)))
         position++;
     return position;

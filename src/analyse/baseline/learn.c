@@ -289,8 +289,8 @@ static int status_of(const Transaction *transaction) {
 
 // A host that was kept waiting may have timed a session out, which is no licence for the rewrite.
 static bool is_refused_for_waiting(const Samples *samples, Transaction *const *answers, size_t s) {
-    int status = status_of(answers[s]);
-    return samples->runs[s]->host.was_kept_waiting && (!status || status_as_http(status) >= 400);
+    return samples->runs[s]->host.was_kept_waiting &&
+           status_is_error_or_none(status_of(answers[s]));
 }
 
 // An answer with another status says nothing of this one, but that the status may be that too. A

@@ -31,6 +31,11 @@ static inline bool status_rules_out_body(int status, Span method) {
 // The HTTP status that means the same, as 404 does for NOT_FOUND.
 int status_as_http(int status);
 
+// An error, or the 0 that a run has where no answer came.
+static inline bool status_is_error_or_none(int status) {
+    return !status || status_as_http(status) >= 400;
+}
+
 // Such as "404" or "NOT_FOUND".
 typedef struct {
     char text[sizeof "FAILED_PRECONDITION"];

@@ -1,8 +1,7 @@
+#include "decode/http2/nv.h"
 #include "drive/serve/exchange.h"
 #include "drive/serve/own_headers.h"
 #include "drive/serve/protocol.h"
-
-#include "decode/http2/nv.h"
 
 enum {
     MOST_STREAMS = 256,

@@ -173,7 +173,7 @@ static bool is_cookie_piece(const CurlCall *call, Header header) {
            is_sendable(header);
 }
 
-static void append_later_crumbs(const CurlCall *call, size_t first) {
+static void append_later_cookie_pieces(const CurlCall *call, size_t first) {
     const Headers *headers = &call->request->headers;
     for (size_t i = first + 1; i < headers->count; i++) {
         if (!is_cookie_piece(call, headers->items[i]))
@@ -187,10 +187,10 @@ static void append_headers(const CurlCall *call) {
     static const char *const added_by_curl[] = {"Accept", "User-Agent", "Content-Type", "Expect"};
     const Headers *headers = &call->request->headers;
     GString *out = call->out;
-    for (size_t i = 0, crumbs = 0; i < headers->count; i++) {
+    for (size_t i = 0, cookie_pieces = 0; i < headers->count; i++) {
         const Header *header = &headers->items[i];
         if (!is_sendable(*header) || !still_holds(call, *header) ||
-            (is_cookie_piece(call, *header) && crumbs++))
+            (is_cookie_piece(call, *header) && cookie_pieces++))
             continue;
         g_string_append(out, NEXT_WORD "-H ");
         append_field(call, &header->name);
@@ -198,7 +198,7 @@ static void append_headers(const CurlCall *call) {
         shell_append_quoted(out, header->value.len ? SPAN(": ") : SPAN(";"));
         append_field(call, &header->value);
         if (is_cookie_piece(call, *header))
-            append_later_crumbs(call, i);
+            append_later_cookie_pieces(call, i);
     }
     const char *separator = NEXT_WORD;
     for (size_t i = 0; i < (call->has_body ? G_N_ELEMENTS(added_by_curl) : 2); i++) {
