@@ -13,6 +13,7 @@ const [port, version, ...rest] = process.argv.slice(2);
 const faulty = rest[0] === "faulty" && rest.shift();
 const sessions = new Set();
 const waiting = [];
+const logins = [];
 
 function json(response, value, status = 200) {
   response.writeHead(status, { "Content-Type": "application/json", "X-Site": "1" });
@@ -31,9 +32,13 @@ const routes = {
     const id = randomBytes(16).toString("hex");
     sessions.add(id);
     response.setHeader("Set-Cookie", ["theme=dark", `sid=${id}`]);
-    json(response, { ok: true });
+    // It stays open, so a client uses the cookie of an answer that has not ended.
+    response.writeHead(200, { "Content-Type": "application/json" });
+    response.write('{"ok": true}');
+    logins.push(response);
   },
   "/credits": (request, response) => {
+    logins.pop()?.end();
     const id = /^theme=dark; sid=(\w+)$/.exec(request.headers.cookie)?.[1];
     json(response, { credits: faulty ? 9600 : 9700 }, sessions.has(id) ? 200 : 401);
   },

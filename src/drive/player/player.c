@@ -25,8 +25,11 @@ enum {
 
 static void advance(void *context);
 
-static void on_begun(void *context, const PendingRequest *pending) {
-    ((Player *)context)->progress[pending->position] = PROGRESS_BEGUN;
+static void on_heard(void *context, const PendingRequest *pending, const Transaction *so_far,
+                     Span body) {
+    Player *player = context;
+    player->progress[pending->position] = PROGRESS_BEGUN;
+    open_answers_hear(&player->open_answers, pending->position, so_far, body);
 }
 
 static void on_overran(void *context, size_t position, uint64_t surplus) {
@@ -80,6 +83,18 @@ static bool is_due(Player *player, const Timing *timing, int64_t pause_us) {
     if (early_us > 0)
         wake_after(player, early_us);
     return early_us <= 0;
+}
+
+static bool has_own_values(Player *player) {
+    if (!player->open_answers.answers.length ||
+        step_role(player->playing->roles, player->next) == STEP_LEFT_OUT)
+        return true;
+    step_loader_read_ahead(&player->loader, player->next);
+    int64_t wait_us = open_answers_wait_us(&player->open_answers, player->next,
+                                           player->loader.upcoming.original, now_us(player));
+    if (wait_us)
+        wake_after(player, (double)wait_us);
+    return !wait_us;
 }
 
 static int64_t pause_before(const Player *player, const StepPlan *plan) {
@@ -167,6 +182,8 @@ static void send_next(Player *player, const StepPlan *plan) {
     pending->shorter_ms = step_shorter_timeout_ms(player, step, pending->recorded);
     if (step->is_conversation)
         pending->conversation = turns_open(&player->turns, player->next);
+    if (plan->is_overlapped && !player->options->is_exact)
+        open_answers_add(&player->open_answers, player->next);
     pending->bytes = player->options->is_exact
                          ? request_unchanged(&pending->arena, pending->recorded)
                          : finish_request(player, pending, wall_us, loaded.lacks_times);
@@ -250,7 +267,7 @@ static void advance(void *context) {
         bool joins_latest =
             player->latest == &player->connections[plan->channel] && !player->latest->has_streams;
         if (!has_passed_milestones(player, &plan->timing) ||
-            !is_due(player, &plan->timing, pause_before(player, plan)) ||
+            !is_due(player, &plan->timing, pause_before(player, plan)) || !has_own_values(player) ||
             (!joins_latest && !finish_latest(player)))
             break;
         send_next(player, plan);
@@ -394,7 +411,7 @@ static void prepare(Player *player) {
                                        .start_us = player->capture.start_us},
                              .timeout_ms = options->timeout_ms,
                              .context = player,
-                             .begun = on_begun,
+                             .heard = on_heard,
                              .ended = step_ended,
                              .overran = on_overran,
                              .settled = advance,
@@ -402,6 +419,7 @@ static void prepare(Player *player) {
                              .http2 = memory->channels.http2,
                              .reuses = memory->channels.reuses,
                              .closes_after = memory->channels.closes_after};
+    player->open_answers = (OpenAnswers){&player->carrier, &player->binder, G_QUEUE_INIT};
     player->turns = (Turns){{&player->carrier, &player->binder, .is_exact = options->is_exact},
                             playing->pace,
                             (int64_t)MIN(options->timeout_ms, G_MAXUINT32) * 1000,
@@ -465,6 +483,7 @@ Run *player_finish(Player *player, GError **error) {
     spare_time_finish(&player->spare);
     step_loader_clear(&player->loader);
     turns_clear(&player->turns);
+    open_answers_clear(&player->open_answers);
     recording_note_busy(playing->recording, run);
     if (!player->error && !player->is_stopped && !player->memory->was_reached)
         warn_of_tls(player);

@@ -3,6 +3,7 @@
 
 #include "drive/player/binder.h"
 #include "drive/player/carry.h"
+#include "drive/player/open_answers.h"
 #include "drive/player/played_connection.h"
 #include "drive/player/playing.h"
 #include "drive/player/schedule.h"
@@ -26,6 +27,7 @@ typedef struct Player {
     Carrier carrier;
     Binder binder;
     BoundBodies bound_bodies;
+    OpenAnswers open_answers;
     StepLoader loader;
     SpareTime spare;
     PlayedCapture capture;

@@ -32,6 +32,7 @@ typedef struct {
     Timing timing;
     bool is_last;          // on its channel
     bool follows_messages; // some have passed since the step before
+    bool is_overlapped;    // a plain answer in parts, of which the last came after the next request
 } StepPlan;
 
 typedef enum {

@@ -132,8 +132,9 @@ void step_ended(void *context, PendingRequest *pending, Transaction *transaction
     result->time.to_us = player->capture.wall_start_us + now_us(player);
     if (transaction)
         read_answer(player, pending, transaction, ending);
-    bool has_learnt_head =
-        pending->conversation && conversation_end(pending->conversation, transaction);
+    bool has_learnt_head = pending->conversation
+                               ? conversation_end(pending->conversation, transaction)
+                               : open_answers_end(&player->open_answers, pending->position);
     if (pending->conversation && conversation_was_broken_off(pending->conversation))
         player->run->host.was_kept_waiting |= player->playing->pace.wait_us > 0;
     if (transaction && pending->conversation)

@@ -1,0 +1,194 @@
+"""A client may use a value of an answer that is still coming."""
+
+import re
+import secrets
+import threading
+import time
+import zlib
+
+import pytest
+
+from support.recorder import PATIENCE, connect
+from support.stage import NEW, RECORDED, SOURCES, Stage, reply
+
+HEAD = "HTTP/1.1 200 Fine\r\nTransfer-Encoding: chunked\r\n"
+TOKEN = re.compile(rb"t7[0-9a-f]{24}")
+PAGE = "Content-Type: text/html\r\n"
+LINES = "Content-Type: application/x-ndjson\r\n"
+
+# The answer's headers, the start of its body and the rest; then the next request.
+USES = {
+    "a cookie": ("Set-Cookie: sid=@\r\n", "", "done", "/next", {"Cookie": "sid=@"}),
+    "a header": ("X-Csrf-Token: @\r\n", "", "done", "/next", {"X-Csrf-Token": "@"}),
+    "a location": ("Location: /next/@\r\n", "", "done", "/next/@", {}),
+    "a page": (PAGE, '<html>\n<script src="/next?v=@"></script>\n', "<p>done</p>\n</html>",
+               "/next?v=@", {}),
+    "a page of one line": (PAGE, '<html><script src="/next/@.js"></script><p>al', "l done</p>",
+                           "/next/@.js", {}),
+    "a line": (LINES, '{"job": "@"}\n', '{"done": true}\n', "/next/@", {}),
+    "all but the last chunk": ("Content-Type: application/json\r\n", '{"job": {"id": "@"}}', "",
+                               "/next/@", {}),
+}
+
+
+def fresh():
+    return "t7" + secrets.token_hex(12)
+
+
+class Chunks:
+    def __init__(self, connection, headers, compress=False):
+        self.connection = connection
+        self.packer = zlib.compressobj(wbits=31) if compress else None
+        coding = "Content-Encoding: gzip\r\n" * compress
+        connection.sendall(f"{HEAD}{headers}{coding}\r\n".encode())
+
+    def send(self, text, flush=zlib.Z_SYNC_FLUSH):
+        data = text.encode()
+        data = self.packer.compress(data) + self.packer.flush(flush) if self.packer else data
+        if data:
+            self.connection.sendall(b"%x\r\n%s\r\n" % (len(data), data))
+
+    def end(self, text):
+        self.send(text, zlib.Z_FINISH)
+        return b"0\r\n\r\n"
+
+
+def holding(use, compress=False, delay=lambda host: 0):
+    """Ends its first answer only when the next request has come, which must have its token."""
+    headers, start, rest, *_ = use
+
+    def make(host):
+        token, has_come = fresh(), threading.Event()
+
+        def answer(request):
+            if request.target != "/first":
+                has_come.set()
+                return reply({}, 200 if token.encode() in request.wire else 403)
+            time.sleep(delay(host))
+            chunks = Chunks(request.connection, headers.replace("@", token), compress)
+            time.sleep(0.05)
+            chunks.send(start.replace("@", token))
+            has_come.wait(PATIENCE)
+            return chunks.end(rest)
+        return answer
+    return make
+
+
+def while_open(act, awaited=1):
+    """Calls `act(client, tokens)` when that many have come, and then reads to the end."""
+    def visit(client):
+        with connect(client.port) as connection:
+            connection.sendall(b"GET /first HTTP/1.1\r\nHost: app.test\r\n\r\n")
+            heard = b""
+            while b"\r\n\r\n" not in heard or len(tokens := tokens_in(heard)) < awaited:
+                heard += connection.recv(1 << 16)
+            act(client, tokens)
+            while not heard.endswith(b"\r\n0\r\n\r\n"):
+                heard += connection.recv(1 << 16)
+    return visit
+
+
+def tokens_in(heard):
+    head, _, body = heard.partition(b"\r\n\r\n")
+    content = b""
+    while b"\r\n" in body:
+        size, _, body = body.partition(b"\r\n")
+        content, body = content + body[:int(size, 16)], body[int(size, 16) + 2:]
+    if b"gzip" in head:
+        content = zlib.decompressobj(wbits=31).decompress(content)
+    return [token.decode() for token in TOKEN.findall(head + content)]
+
+
+def following(use):
+    *_, target, headers = use
+    return while_open(lambda client, tokens: client(
+        target.replace("@", tokens[0]),
+        headers={name: value.replace("@", tokens[0]) for name, value in headers.items()}))
+
+
+def carried(result):
+    return [(item["index"], item["from_index"]) for item in result["substitutions"]]
+
+
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("use", USES.values(), ids=USES)
+def test_the_host_gets_its_own_value(tmp_path, use, source):
+    result = Stage(tmp_path, holding(use), following(use), source).replay(status=0)
+    assert set(carried(result)) == {(2, 1)} and not result["drift"]
+
+
+def test_a_compressed_page_gives_its_value_too(tmp_path):
+    use = USES["a page"]
+    result = Stage(tmp_path, holding(use, compress=True), following(use)).replay(status=0)
+    assert set(carried(result)) == {(2, 1)} and not result["drift"]
+
+
+def test_a_slow_login_is_waited_for(tmp_path):
+    use = USES["a cookie"]
+    stage = Stage(tmp_path, holding(use, delay=lambda host: 1.2), following(use), "capture")
+    assert set(carried(stage.replay(hosts=[NEW], status=0))) == {(2, 1)}
+
+
+def test_a_cookie_that_only_the_host_sets_goes_back(tmp_path):
+    use = USES["a cookie"]
+    more = (use[0] + "Set-Cookie: lane=blue\r\n", *use[1:])
+    stage = Stage(tmp_path, lambda host: holding(more if host == NEW else use)(host),
+                  following(use))
+    stage.replay(hosts=[NEW])
+    assert "lane=blue" in stage.servers[0].requests[1].headers["Cookie"]
+
+
+def test_a_value_is_not_taken_from_a_like_place_that_came_before_it(tmp_path):
+    def make(host):
+        tokens, has_come = [fresh() for _ in range(3)], threading.Event()
+
+        def answer(request):
+            if request.target != "/first":
+                has_come.set()
+                return reply({}, 200 if request.target == f"/{tokens[2]}.png" else 404)
+            chunks = Chunks(request.connection, PAGE)
+            for token in tokens:
+                chunks.send(f'<img src="/{token[:9]}')
+                time.sleep(0.05)
+                chunks.send(f'{token[9:]}.png">')
+            has_come.wait(PATIENCE)
+            return chunks.end("</html>")
+        return answer
+
+    visit = while_open(lambda client, tokens: client(f"/{tokens[2]}.png"), awaited=3)
+    result = Stage(tmp_path, make, visit).replay(status=0)
+    assert set(carried(result)) == {(2, 1)} and not result["drift"]
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_stream_that_only_shows_the_clients_values_back_blocks_nothing(tmp_path, source):
+    names = [f"name-{number}7f3a9c" for number in range(20)]
+
+    def make(host):
+        watch, has_ended = [], threading.Event()
+
+        def answer(request):
+            if request.target == "/first":
+                watch.append(Chunks(request.connection, LINES))
+                has_ended.wait(PATIENCE)
+                return watch[0].end("")
+            while not watch:
+                time.sleep(0.01)
+            watch[0].send(f'{{"made": "{request.target[1:]}"}}\n')
+            if request.target[1:] == names[-1]:
+                has_ended.set()
+            return {}
+        return answer
+
+    visit = while_open(lambda client, _: [client(f"/{name}", "") for name in names], awaited=0)
+    result = Stage(tmp_path, make, visit, source).replay(hosts=[NEW], status=0)
+    assert sum(row["same"] for row in result["endpoints"]) == 1 + len(names)
+
+
+def test_a_host_that_gives_no_such_value_fails(tmp_path):
+    use = USES["a line"]
+    without = (use[0], '{"job": null}\n', *use[2:])
+    stage = Stage(tmp_path, lambda host: holding(use if host == RECORDED else without)(host),
+                  following(use))
+    result = stage.replay(hosts=[NEW], status=1)
+    assert result.places() == [(1, "/0/job", "type"), (2, None, "value")]
