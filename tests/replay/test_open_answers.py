@@ -1,5 +1,6 @@
 """A client may use a value of an answer that is still coming."""
 
+import queue
 import re
 import secrets
 import threading
@@ -9,7 +10,8 @@ import zlib
 import pytest
 
 from support.recorder import PATIENCE, connect
-from support.stage import NEW, RECORDED, SOURCES, Stage, reply
+from support.shadow import follow
+from support.stage import NEW, RECORDED, SOURCES, Server, Stage, reply
 
 HEAD = "HTTP/1.1 200 Fine\r\nTransfer-Encoding: chunked\r\n"
 TOKEN = re.compile(rb"t7[0-9a-f]{24}")
@@ -53,8 +55,9 @@ class Chunks:
         return b"0\r\n\r\n"
 
 
-def holding(use, compress=False, delay=lambda host: 0):
-    """Ends its first answer only when the next request has come, which must have its token."""
+def holding(use, compress=False, head_delay=0, end_delay=0.1):
+    """The next request must have the first answer's token. That answer ends once it has come; on
+    a host that is replayed to, one with a token in its body ends after `end_delay`."""
     headers, start, rest, *_ = use
 
     def make(host):
@@ -64,11 +67,10 @@ def holding(use, compress=False, delay=lambda host: 0):
             if request.target != "/first":
                 has_come.set()
                 return reply({}, 200 if token.encode() in request.wire else 403)
-            time.sleep(delay(host))
+            time.sleep(head_delay)
             chunks = Chunks(request.connection, headers.replace("@", token), compress)
-            time.sleep(0.05)
             chunks.send(start.replace("@", token))
-            has_come.wait(PATIENCE)
+            has_come.wait(PATIENCE if host == RECORDED or "@" in headers else end_delay)
             return chunks.end(rest)
         return answer
     return make
@@ -99,11 +101,15 @@ def tokens_in(heard):
     return [token.decode() for token in TOKEN.findall(head + content)]
 
 
-def following(use):
-    *_, target, headers = use
-    return while_open(lambda client, tokens: client(
-        target.replace("@", tokens[0]),
-        headers={name: value.replace("@", tokens[0]) for name, value in headers.items()}))
+def following(use, body=None):
+    answer_headers, start, _, target, headers = use
+
+    def act(client, tokens):
+        # Only a page is waited for much longer than the client took, and a machine may be busy.
+        time.sleep(1.5 if "@" in start and answer_headers != PAGE else 0)
+        client(target.replace("@", tokens[0]), body,
+               {name: value.replace("@", tokens[0]) for name, value in headers.items()})
+    return while_open(act)
 
 
 def carried(result):
@@ -123,9 +129,55 @@ def test_a_compressed_page_gives_its_value_too(tmp_path):
     assert set(carried(result)) == {(2, 1)} and not result["drift"]
 
 
+def test_a_slow_page_is_waited_for_even_by_a_write(tmp_path):
+    use = USES["a page"]
+    stage = Stage(tmp_path, holding(use, end_delay=1), following(use, body="seen"))
+    result = stage.replay(status=0)
+    assert set(carried(result)) == {(2, 1)} and not result["drift"]
+
+
+def test_a_name_that_the_host_shares_is_waited_for_only_once(tmp_path):
+    script, met = fresh(), []
+
+    def make(host):
+        asked = threading.Semaphore(0)
+        patience = iter([PATIENCE] * 2 if host == RECORDED else [0.2, 4])
+
+        def answer(request):
+            if request.target != "/first":
+                asked.release()
+                return {}
+            while asked.acquire(blocking=False):
+                pass
+            chunks = Chunks(request.connection, PAGE)
+            chunks.send(f'<script src="/{script}.js"></script>')
+            met.append(asked.acquire(timeout=next(patience)))
+            return chunks.end("</html>")
+        return answer
+
+    load = while_open(lambda client, tokens: client(f"/{tokens[0]}.js"))
+    stage = Stage(tmp_path, make, lambda client: [load(client), load(client)])
+    stage.replay(hosts=[NEW], status=0)
+    assert met == [True, True, False, True]
+
+
+def test_a_shadow_plays_a_slow_page_before_its_script(tmp_path):
+    def fetch(client, tokens):
+        time.sleep(1.1)  # so that the page is played aside
+        client(f"/next?v={tokens[0]}")
+
+    make = holding(USES["a page"])
+    Stage(tmp_path, make, while_open(fetch), "capture")
+    with Server(make(NEW)) as new:
+        assert follow(tmp_path, new)["transactions"] == 2
+    first, second = new.requests
+    assert (first.target, second.target[:5]) == ("/first", "/next")
+    assert second.target not in (tmp_path / "raw" / "visit.ofcap").read_text("latin-1")
+
+
 def test_a_slow_login_is_waited_for(tmp_path):
     use = USES["a cookie"]
-    stage = Stage(tmp_path, holding(use, delay=lambda host: 1.2), following(use), "capture")
+    stage = Stage(tmp_path, holding(use, head_delay=1.2), following(use), "capture")
     assert set(carried(stage.replay(hosts=[NEW], status=0))) == {(2, 1)}
 
 
@@ -138,50 +190,51 @@ def test_a_cookie_that_only_the_host_sets_goes_back(tmp_path):
     assert "lane=blue" in stage.servers[0].requests[1].headers["Cookie"]
 
 
-def test_a_value_is_not_taken_from_a_like_place_that_came_before_it(tmp_path):
+def test_a_stream_in_another_order_changes_no_request(tmp_path):
+    products = [fresh() for _ in range(3)]
+
     def make(host):
-        tokens, has_come = [fresh() for _ in range(3)], threading.Event()
+        has_come = threading.Event()
 
         def answer(request):
             if request.target != "/first":
                 has_come.set()
-                return reply({}, 200 if request.target == f"/{tokens[2]}.png" else 404)
-            chunks = Chunks(request.connection, PAGE)
-            for token in tokens:
-                chunks.send(f'<img src="/{token[:9]}')
-                time.sleep(0.05)
-                chunks.send(f'{token[9:]}.png">')
+                return {"price": products.index(request.target[1:])}
+            chunks = Chunks(request.connection, LINES)
+            first, *rest = (f'{{"id": "{id}"}}\n' for id in products[::-1 if host == NEW else 1])
+            chunks.send(first)
             has_come.wait(PATIENCE)
-            return chunks.end("</html>")
+            return chunks.end("".join(rest))
         return answer
 
-    visit = while_open(lambda client, tokens: client(f"/{tokens[2]}.png"), awaited=3)
-    result = Stage(tmp_path, make, visit).replay(status=0)
-    assert set(carried(result)) == {(2, 1)} and not result["drift"]
+    stage = Stage(tmp_path, make, while_open(lambda client, tokens: client(f"/{tokens[0]}")),
+                  "capture", "[compare GET /first]\nunordered = /\n")
+    assert not carried(stage.replay(hosts=[NEW], status=0))
+
+
+def watching(names):
+    """A watch that shows each name that is asked for, and ends after the last."""
+    def make(host):
+        asked = queue.SimpleQueue()
+
+        def answer(request):
+            if request.target != "/first":
+                asked.put(request.target[1:])
+                return {}
+            chunks = Chunks(request.connection, LINES)
+            for _ in names:
+                chunks.send(f'{{"name": "{asked.get(timeout=PATIENCE)}"}}\n')
+            return chunks.end("")
+        return answer
+    return make
 
 
 @pytest.mark.parametrize("source", SOURCES)
-def test_a_stream_that_only_shows_the_clients_values_back_blocks_nothing(tmp_path, source):
+@pytest.mark.parametrize("body", ["", None], ids=["writes", "reads"])
+def test_a_watch_that_shows_the_clients_values_back_blocks_nothing(tmp_path, source, body):
     names = [f"name-{number}7f3a9c" for number in range(20)]
-
-    def make(host):
-        watch, has_ended = [], threading.Event()
-
-        def answer(request):
-            if request.target == "/first":
-                watch.append(Chunks(request.connection, LINES))
-                has_ended.wait(PATIENCE)
-                return watch[0].end("")
-            while not watch:
-                time.sleep(0.01)
-            watch[0].send(f'{{"made": "{request.target[1:]}"}}\n')
-            if request.target[1:] == names[-1]:
-                has_ended.set()
-            return {}
-        return answer
-
-    visit = while_open(lambda client, _: [client(f"/{name}", "") for name in names], awaited=0)
-    result = Stage(tmp_path, make, visit, source).replay(hosts=[NEW], status=0)
+    visit = while_open(lambda client, _: [client(f"/{name}", body) for name in names], awaited=0)
+    result = Stage(tmp_path, watching(names), visit, source).replay(hosts=[NEW], status=0)
     assert sum(row["same"] for row in result["endpoints"]) == 1 + len(names)
 
 

@@ -80,5 +80,9 @@ static inline Span message_call(const Message *message) {
 // Content-Type without its parameters, or absent.
 Span message_media_type(const Message *message);
 
+static inline bool message_is_html(const Message *message) {
+    return span_equal_nocase(message_media_type(message), SPAN("text/html"));
+}
+
 // As the corpus spells them, by value, and then NULL.
 extern const char *const FRAMING_NAMES[];

@@ -1,50 +1,40 @@
 #include "drive/player/open_answers.h"
 
-#include "decode/values/coding.h"
+#include "analyse/diff/answer.h"
 #include "model/flow/uses.h"
 
 enum {
-    LONGEST_START = 4 << 20, // of a body, in bytes; a value after that comes only with the end
-    READ_AGAIN_US = 20 * 1000,
-    // A source does not say how much of a body had come, and the rest may only show back what the
-    // request brings, as a watch does. So a wait is little longer than the recorded client's, and
-    // an answer that was once waited for in vain is not waited for again.
+    LONGEST_SEARCHED = 4 << 20, // bytes of a body
+    // A page ends by itself. Any other answer may be waiting for a later request, so it gets little
+    // longer than the recorded client gave it.
+    MORE_PAGE_WAIT_US = 5000 * 1000,
     LONGEST_RECORDED_WAIT_US = 2000 * 1000,
     MORE_WAIT_US = 500 * 1000
 };
 
-// Both bodies are cut after the same number of these. Then no value is cut in two, and none is
-// paired with an earlier one of its kind.
-#define PIECE_ENDS "\n>}]"
-
 typedef struct {
     size_t position;
     Transaction *recorded;
-    Transaction *own;  // a borrow of that with the host's head; NULL until it has come
-    GString *body;     // the host's so far, perhaps compressed
-    Bindings *offered; // what later requests could take from the recorded answer; may be NULL
-    Bindings *given;   // the host's values, as of the last reading; NULL before the first
-    Arena reading;     // holds the body of `own`
-    bool has_news;     // since then
-    int64_t read_us;
+    bool has_head;
+    // What later requests could take from the recorded answer; each is NULL until it is needed.
+    Bindings *in_head;
+    Bindings *in_body;
     size_t waiting; // the step that `until_us` is for; 0 if there is none
     int64_t until_us;
-    bool was_missed;
 } OpenAnswer;
 
 static void open_answer_free(void *item) {
     OpenAnswer *answer = item;
-    transaction_free(answer->own);
     transaction_free(answer->recorded);
-    g_string_free(answer->body, TRUE);
-    g_clear_pointer(&answer->offered, bindings_free);
-    g_clear_pointer(&answer->given, bindings_free);
-    arena_clear(&answer->reading);
+    g_clear_pointer(&answer->in_head, bindings_free);
+    g_clear_pointer(&answer->in_body, bindings_free);
     g_free(answer);
 }
 
 void open_answers_clear(OpenAnswers *open) {
     g_queue_clear_full(&open->answers, open_answer_free);
+    g_slist_free(g_steal_pointer(&open->missed));
+    g_clear_pointer(&open->settled, bindings_free);
 }
 
 static const Step *step_at(const OpenAnswers *open, size_t position) {
@@ -60,168 +50,139 @@ static OpenAnswer *find_answer(const OpenAnswers *open, size_t position) {
 
 void open_answers_add(OpenAnswers *open, size_t position) {
     OpenAnswer *answer = g_new(OpenAnswer, 1);
-    *answer = (OpenAnswer){position, recording_original(open->carrier->recording, position),
-                           .body = g_string_new(NULL)};
-    // Trailers come with the end, and interim answers are learnt then too.
-    answer->recorded->interim_count = answer->recorded->response->trailers.count = 0;
+    *answer =
+        (OpenAnswer){position, .recorded = recording_original(open->carrier->recording, position)};
     g_queue_push_tail(&open->answers, answer);
 }
 
-static Transaction *with_head(const Transaction *recorded, const Message *head) {
-    Transaction *own = transaction_borrow(recorded);
-    own->redaction_count = 0;
-    own->response = transaction_new_message(own);
-    own->response->status = head->status;
-    for (size_t i = 0; i < head->headers.count; i++) {
-        const Header *header = &head->headers.items[i];
-        transaction_add_header(own, &own->response->headers,
-                               (Header){arena_copy(&own->arena, header->name),
-                                        arena_copy(&own->arena, header->value)});
-    }
-    return own;
+// A body is learnt only when it is whole. In a part of one, a record may be paired with another
+// than its own, and a wrong value would go into requests from then on.
+void open_answers_hear(OpenAnswers *open, size_t position, const Transaction *so_far) {
+    OpenAnswer *answer = find_answer(open, position);
+    if (!answer || answer->has_head)
+        return;
+    answer->has_head = true;
+    const Step *step = step_at(open, position);
+    Transaction own = *so_far;
+    own.time_us = g_get_real_time();
+    if (!answers_are_unrelated(answer->recorded->response, own.response))
+        binder_learn_head(open->binder, step->index, answer->recorded, &own);
+    if (!step->keeps_jar)
+        jar_learn(open->carrier->jar, step->index, answer->recorded, &own);
 }
 
-void open_answers_hear(OpenAnswers *open, size_t position, const Transaction *so_far, Span body) {
-    OpenAnswer *answer = find_answer(open, position);
-    if (!answer)
-        return;
-    const Step *step = step_at(open, position);
-    size_t len = MIN(body.len, LONGEST_START);
-    answer->has_news |= !answer->own || len > answer->body->len;
-    if (len > answer->body->len)
-        span_append(answer->body, span_slice(body, answer->body->len, len));
-    if (answer->own)
-        return;
-    answer->own = with_head(answer->recorded, so_far->response);
-    answer->own->time_us = g_get_real_time();
-    if (!step->keeps_jar)
-        jar_learn(open->carrier->jar, step->index, answer->recorded, answer->own);
+static void settle_value(const Variable *variable, void *settled) {
+    bindings_enter(settled, variable->value, &variable->meaning);
 }
 
 bool open_answers_end(OpenAnswers *open, size_t position) {
     OpenAnswer *answer = find_answer(open, position);
     if (!answer)
         return false;
-    bool has_begun = answer->own != NULL;
+    if (answer->waiting && answer->in_body) {
+        open->settled = open->settled ?: bindings_new();
+        bindings_visit(answer->in_body, settle_value, open->settled);
+    }
+    bool has_head = answer->has_head;
     g_queue_remove(&open->answers, answer);
     open_answer_free(answer);
-    return has_begun;
+    return has_head;
 }
 
-// Its first `*count` pieces; sets `*count` to how many there were.
-static Span first_pieces(Span body, size_t *count) {
-    size_t end = 0;
-    size_t taken = 0;
-    for (size_t at; taken < *count && (at = span_until(body, end, PIECE_ENDS)) < body.len; taken++)
-        end = at + 1;
-    *count = taken;
-    return body.ptr ? span_slice(body, 0, end) : body;
-}
-
-// New bindings, from the recorded answer with just that much of its body. `own` may be NULL.
-static Bindings *learn_apart(const OpenAnswers *open, const OpenAnswer *answer, Span body,
-                             const Transaction *own) {
-    g_autoptr(Transaction) start = transaction_borrow(answer->recorded);
-    start->response->body = body;
+// New bindings, with the values of just that head and body of the recorded answer.
+static Bindings *values_in(const OpenAnswers *open, const OpenAnswer *answer, Headers headers,
+                           Span body) {
+    Message part = {.status = answer->recorded->response->status,
+                    .headers = headers,
+                    .body = body,
+                    .complete = true};
+    Transaction recorded = *answer->recorded;
+    recorded.response = &part;
+    recorded.interim_count = 0;
     Binder binder = {bindings_new(), open->binder->script, open->binder->index_shift,
-                     .state = open->binder->state, .limit = open->binder->limit};
-    binder_learn(&binder, step_at(open, answer->position)->index, start, own);
+                     .limit = open->binder->limit};
+    binder_learn(&binder, step_at(open, answer->position)->index, &recorded, NULL);
     return binder.bindings;
 }
 
-static Span start_of(Span body) {
-    return body.len > LONGEST_START ? span_slice(body, 0, LONGEST_START) : body;
-}
-
-static void read_so_far(const OpenAnswers *open, OpenAnswer *answer, int64_t now_us) {
-    Message *response = answer->own->response;
-    size_t count = SIZE_MAX;
-    arena_clear(&answer->reading);
-    Span come = arena_copy(&answer->reading, span_of_buffer(answer->body));
-    come = message_decompress_start(&answer->reading, response, come, open->binder->limit);
-    response->body = first_pieces(start_of(come), &count);
-    g_clear_pointer(&answer->given, bindings_free);
-    answer->given =
-        learn_apart(open, answer, first_pieces(start_of(answer->recorded->response->body), &count),
-                    answer->own);
-    answer->has_news = false;
-    answer->read_us = now_us;
-}
-
 typedef struct {
-    Bindings *bindings; // the run's
-    const OpenAnswer *answer;
-    bool lacks_value;
-} ValueSearch;
+    const OpenAnswers *open;
+    bool is_found;
+} UnboundSearch;
 
-static bool is_bound(const Bindings *bindings, const Variable *like) {
-    const Variable *variable = bindings_find(bindings, like->value, &like->meaning);
-    return variable && variable->own.ptr;
-}
-
-// Only what a request needs is taken so early, since the whole answer is the surer guide.
-static void take_value(const Use *use, void *context) {
-    const ValueSearch *search = context;
-    const Variable *given =
-        use->variable ? bindings_find(search->answer->given, use->text, NULL) : NULL;
-    for (; given; given = given->next) {
-        Variable *variable =
-            given->own.ptr ? bindings_enter(search->bindings, given->value, &given->meaning) : NULL;
-        if (variable && !variable->own.ptr) {
-            bindings_bind(search->bindings, variable, given->own);
-            variable->index = given->index;
-        }
-    }
-}
-
-// The jar has the head's cookies, under any name. A text that is as recorded binds nothing.
-static void note_lack(const Use *use, void *context) {
-    ValueSearch *search = context;
-    const Transaction *own = search->answer->own;
-    if (search->lacks_value || !use->variable || is_bound(search->bindings, use->variable))
+static void note_unbound(const Use *use, void *context) {
+    UnboundSearch *search = context;
+    if (!use->variable)
         return;
-    search->lacks_value = !own || !(use_is_cookie(use) ||
-                                    (use->text.len >= SHORT_VALUE &&
-                                     span_find(own->response->body, use->text) != SPAN_NOT_FOUND));
+    const Meaning *meaning = &use->variable->meaning;
+    const Bindings *settled = search->open->settled;
+    const Variable *known = bindings_find(search->open->binder->bindings, use->text, meaning);
+    search->is_found |=
+        !(known && known->own.ptr) && !(settled && bindings_find(settled, use->text, meaning));
 }
 
-static bool lacks_value(const OpenAnswers *open, const OpenAnswer *answer,
-                        const Transaction *recorded) {
-    ValueSearch search = {open->binder->bindings, answer, false};
-    if (answer->given)
-        uses_of_message(recorded, ROLE_REQUEST, answer->given, take_value, &search);
-    uses_of_message(recorded, ROLE_REQUEST, answer->offered, note_lack, &search);
-    return search.lacks_value;
+static bool sends_unbound(const OpenAnswers *open, const Transaction *recorded,
+                          const Bindings *values) {
+    UnboundSearch search = {open, false};
+    uses_of_message(recorded, ROLE_REQUEST, values, note_unbound, &search);
+    return search.is_found;
 }
 
-static bool must_wait(const OpenAnswers *open, OpenAnswer *answer, size_t position,
-                      const Transaction *recorded, int64_t now_us) {
+static bool needs_head(const OpenAnswers *open, OpenAnswer *answer, const Transaction *recorded) {
+    if (answer->has_head)
+        return false;
+    if (!answer->in_head)
+        answer->in_head = values_in(open, answer, answer->recorded->response->headers, SPAN(""));
+    return sends_unbound(open, recorded, answer->in_head);
+}
+
+// A source does not say how much of a body had come. Unless that is a page, a value that it shares
+// with a write is taken to be the write's own, shown back as by a watch or a long poll.
+static bool needs_body(const OpenAnswers *open, OpenAnswer *answer, const Step *later,
+                       const Transaction *recorded) {
+    const Message *response = answer->recorded->response;
+    if (!response->complete || !response->body.len ||
+        (later->is_write && !message_is_html(response)))
+        return false;
+    if (!answer->in_body) {
+        Header type = {SPAN("Content-Type"),
+                       headers_find(&response->headers, SPAN("Content-Type"))};
+        answer->in_body =
+            values_in(open, answer, (Headers){&type, type.value.ptr != NULL},
+                      span_slice(response->body, 0, MIN(response->body.len, LONGEST_SEARCHED)));
+    }
+    return sends_unbound(open, recorded, answer->in_body);
+}
+
+static int64_t longest_wait_us(const Transaction *answered, const Step *later) {
+    return message_is_html(answered->response)
+               ? MAX(answered->elapsed_us, 0) + MORE_PAGE_WAIT_US
+               : CLAMP(later->t_us - answered->t_us, 0, LONGEST_RECORDED_WAIT_US) + MORE_WAIT_US;
+}
+
+static int64_t wait_for_one_us(OpenAnswers *open, OpenAnswer *answer, size_t position,
+                               const Transaction *recorded, int64_t now_us) {
     const Step *step = step_at(open, answer->position);
     const Step *later = step_at(open, position);
-    if (later->request_events[0] < step->response_events[0])
-        return false;
-    if (!answer->offered)
-        answer->offered =
-            learn_apart(open, answer, start_of(answer->recorded->response->body), NULL);
-    if (!lacks_value(open, answer, recorded))
-        return false;
-    if (answer->has_news && (!answer->given || now_us >= answer->read_us + READ_AGAIN_US)) {
-        read_so_far(open, answer, now_us);
-        if (!lacks_value(open, answer, recorded))
-            return false;
-    }
+    if (later->request_events[0] < step->response_events[0] ||
+        g_slist_find(open->missed, step->operation) ||
+        !(needs_head(open, answer, recorded) || needs_body(open, answer, later, recorded)))
+        return 0;
     if (answer->waiting != position)
-        answer->until_us =
-            now_us + CLAMP(later->t_us - step->t_us, 0, LONGEST_RECORDED_WAIT_US) + MORE_WAIT_US;
+        answer->until_us = now_us + longest_wait_us(answer->recorded, later);
     answer->waiting = position;
-    answer->was_missed |= now_us >= answer->until_us;
-    return !answer->was_missed;
+    if (now_us < answer->until_us)
+        return answer->until_us - now_us;
+    open->missed = g_slist_prepend(open->missed, (void *)step->operation);
+    return 0;
 }
 
 int64_t open_answers_wait_us(OpenAnswers *open, size_t position, const Transaction *recorded,
                              int64_t now_us) {
-    bool waits = false;
-    for (const GList *node = open->answers.head; node; node = node->next)
-        waits |= must_wait(open, node->data, position, recorded, now_us);
-    return waits ? READ_AGAIN_US : 0;
+    int64_t longest_us = 0;
+    for (const GList *node = open->answers.head; node; node = node->next) {
+        int64_t wait_us = wait_for_one_us(open, node->data, position, recorded, now_us);
+        longest_us = MAX(longest_us, wait_us);
+    }
+    return longest_us;
 }

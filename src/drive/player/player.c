@@ -25,11 +25,10 @@ enum {
 
 static void advance(void *context);
 
-static void on_heard(void *context, const PendingRequest *pending, const Transaction *so_far,
-                     Span body) {
+static void on_begun(void *context, const PendingRequest *pending, const Transaction *so_far) {
     Player *player = context;
     player->progress[pending->position] = PROGRESS_BEGUN;
-    open_answers_hear(&player->open_answers, pending->position, so_far, body);
+    open_answers_hear(&player->open_answers, pending->position, so_far);
 }
 
 static void on_overran(void *context, size_t position, uint64_t surplus) {
@@ -411,7 +410,7 @@ static void prepare(Player *player) {
                                        .start_us = player->capture.start_us},
                              .timeout_ms = options->timeout_ms,
                              .context = player,
-                             .heard = on_heard,
+                             .begun = on_begun,
                              .ended = step_ended,
                              .overran = on_overran,
                              .settled = advance,
@@ -419,7 +418,7 @@ static void prepare(Player *player) {
                              .http2 = memory->channels.http2,
                              .reuses = memory->channels.reuses,
                              .closes_after = memory->channels.closes_after};
-    player->open_answers = (OpenAnswers){&player->carrier, &player->binder, G_QUEUE_INIT};
+    player->open_answers = (OpenAnswers){&player->carrier, &player->binder, .missed = NULL};
     player->turns = (Turns){{&player->carrier, &player->binder, .is_exact = options->is_exact},
                             playing->pace,
                             (int64_t)MIN(options->timeout_ms, G_MAXUINT32) * 1000,

@@ -69,7 +69,10 @@ static void note_answer(Followers *followers, const Transaction *transaction) {
 void followers_begin(Followers *followers, const Arrival *leader) {
     followers->words = g_hash_table_new(NULL, NULL);
     followers->connections = g_hash_table_new(NULL, NULL);
-    followers->after_event = leader->last_event;
+    // A browser acts on a page while it comes.
+    const Message *response = leader->transaction->response;
+    followers->after_event =
+        response && message_is_html(response) ? response->first_event : leader->last_event;
     note_answer(followers, leader->transaction);
 }
 

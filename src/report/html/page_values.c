@@ -64,7 +64,7 @@ static bool is_id_by_format(Span text) {
 static bool is_word_of_html(const Candidate *candidate) {
     const Field *field = candidate->use->field;
     return field->part == PART_BODY && text_is_plain_words(candidate->text) &&
-           span_equal_nocase(message_media_type(field->message), SPAN("text/html"));
+           message_is_html(field->message);
 }
 
 static bool is_id_by_name(const Candidate *candidate) {
