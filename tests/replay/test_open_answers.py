@@ -136,29 +136,33 @@ def test_a_slow_page_is_waited_for_even_by_a_write(tmp_path):
     assert set(carried(result)) == {(2, 1)} and not result["drift"]
 
 
-def test_a_name_that_the_host_shares_is_waited_for_only_once(tmp_path):
-    script, met = fresh(), []
+@pytest.mark.parametrize("compress", [False, True], ids=["plain", "gzip"])
+@pytest.mark.parametrize("kind, body", [(LINES, None), (PAGE, "cancel")], ids=["read", "write"])
+def test_a_value_that_the_host_shares_keeps_the_request_within_the_answer(
+        tmp_path, kind, body, compress):
+    build = fresh()
 
     def make(host):
-        asked = threading.Semaphore(0)
-        patience = iter([PATIENCE] * 2 if host == RECORDED else [0.2, 4])
+        has_come, has_ended = threading.Event(), threading.Event()
 
         def answer(request):
             if request.target != "/first":
-                asked.release()
-                return {}
-            while asked.acquire(blocking=False):
-                pass
-            chunks = Chunks(request.connection, PAGE)
-            chunks.send(f'<script src="/{script}.js"></script>')
-            met.append(asked.acquire(timeout=next(patience)))
-            return chunks.end("</html>")
+                is_running = not has_ended.is_set()
+                has_come.set()
+                return reply({"running": is_running}, 500 if is_running and host == NEW else 200)
+            chunks = Chunks(request.connection, kind, compress)
+            chunks.send(f'{{"build": "{build}"}}\n')
+            has_come.wait(PATIENCE if host == RECORDED else 2.2)
+            has_ended.set()
+            return chunks.end("")
         return answer
 
-    load = while_open(lambda client, tokens: client(f"/{tokens[0]}.js"))
-    stage = Stage(tmp_path, make, lambda client: [load(client), load(client)])
-    stage.replay(hosts=[NEW], status=0)
-    assert met == [True, True, False, True]
+    def act(client, tokens):
+        time.sleep(2 if kind == LINES else 0)  # so that a wait would outlast the answer
+        client(f"/builds/{tokens[0]}", body)
+
+    result = Stage(tmp_path, make, while_open(act)).replay(status=1)
+    assert result.places() == [(2, None, "value")] and not result["drift"]
 
 
 def test_a_shadow_plays_a_slow_page_before_its_script(tmp_path):

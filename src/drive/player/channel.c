@@ -327,7 +327,8 @@ static void watch_answer(Channel *channel, const PendingRequest *pending) {
         send_held_body(channel);
     if (!so_far->response)
         return;
-    channel->all->begun(channel->all->context, pending, so_far);
+    channel->all->begun(channel->all->context, pending, so_far,
+                        http_connection_body_so_far(wire->http));
     uint64_t received = wire->received - channel->answer_start;
     if (is_flood(pending->recorded, received))
         drop_wire(channel, ENDING_FLOODED, wire->written);

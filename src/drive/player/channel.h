@@ -76,7 +76,8 @@ typedef struct {
     uint64_t timeout_ms;
     void *context;
     // Each time that more has come of an answer that has a head and has not ended.
-    void (*begun)(void *context, const PendingRequest *pending, const Transaction *so_far);
+    void (*begun)(void *context, const PendingRequest *pending, const Transaction *so_far,
+                  Span body);
     // `transaction` is the callee's, and NULL if nothing was sent. It may take
     // `pending->recorded` too. `cause` is an errno value, with ENDING_UNREACHABLE.
     void (*ended)(void *context, PendingRequest *pending, Transaction *transaction, Ending ending,

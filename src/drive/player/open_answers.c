@@ -1,10 +1,11 @@
 #include "drive/player/open_answers.h"
 
 #include "analyse/diff/answer.h"
+#include "decode/values/coding.h"
 #include "model/flow/uses.h"
 
 enum {
-    LONGEST_SEARCHED = 4 << 20, // bytes of a body
+    LONGEST_SEARCHED = 1 << 20, // bytes of a body
     // A page ends by itself. Any other answer may be waiting for a later request, so it gets little
     // longer than the recorded client gave it.
     MORE_PAGE_WAIT_US = 5000 * 1000,
@@ -15,7 +16,12 @@ enum {
 typedef struct {
     size_t position;
     Transaction *recorded;
-    bool has_head;
+    int64_t sent_us;
+    Transaction *own; // has only the host's response headers; NULL until they have come
+    GString *body;    // the start of the host's, perhaps compressed
+    Arena unpacked;   // holds `text`
+    Span text;        // that, decompressed
+    size_t text_from; // how many bytes of `body` it was made from
     // What later requests could take from the recorded answer; each is NULL until it is needed.
     Bindings *in_head;
     Bindings *in_body;
@@ -26,6 +32,9 @@ typedef struct {
 static void open_answer_free(void *item) {
     OpenAnswer *answer = item;
     transaction_free(answer->recorded);
+    transaction_free(answer->own);
+    g_string_free(answer->body, TRUE);
+    arena_clear(&answer->unpacked);
     g_clear_pointer(&answer->in_head, bindings_free);
     g_clear_pointer(&answer->in_body, bindings_free);
     g_free(answer);
@@ -34,7 +43,6 @@ static void open_answer_free(void *item) {
 void open_answers_clear(OpenAnswers *open) {
     g_queue_clear_full(&open->answers, open_answer_free);
     g_slist_free(g_steal_pointer(&open->missed));
-    g_clear_pointer(&open->settled, bindings_free);
 }
 
 static const Step *step_at(const OpenAnswers *open, size_t position) {
@@ -48,42 +56,51 @@ static OpenAnswer *find_answer(const OpenAnswers *open, size_t position) {
     return node ? node->data : NULL;
 }
 
-void open_answers_add(OpenAnswers *open, size_t position) {
+void open_answers_add(OpenAnswers *open, size_t position, int64_t now_us) {
     OpenAnswer *answer = g_new(OpenAnswer, 1);
-    *answer =
-        (OpenAnswer){position, .recorded = recording_original(open->carrier->recording, position)};
+    *answer = (OpenAnswer){position, recording_original(open->carrier->recording, position), now_us,
+                           .body = g_string_new(NULL)};
     g_queue_push_tail(&open->answers, answer);
 }
 
-// A body is learnt only when it is whole. In a part of one, a record may be paired with another
-// than its own, and a wrong value would go into requests from then on.
-void open_answers_hear(OpenAnswers *open, size_t position, const Transaction *so_far) {
-    OpenAnswer *answer = find_answer(open, position);
-    if (!answer || answer->has_head)
-        return;
-    answer->has_head = true;
-    const Step *step = step_at(open, position);
-    Transaction own = *so_far;
-    own.time_us = g_get_real_time();
-    if (!answers_are_unrelated(answer->recorded->response, own.response))
-        binder_learn_head(open->binder, step->index, answer->recorded, &own);
-    if (!step->keeps_jar)
-        jar_learn(open->carrier->jar, step->index, answer->recorded, &own);
+static Transaction *copy_head(const Message *response) {
+    Transaction *copy = transaction_new();
+    copy->time_us = g_get_real_time();
+    copy->response = transaction_new_message(copy);
+    copy->response->status = response->status;
+    for (size_t i = 0; i < response->headers.count; i++) {
+        const Header *header = &response->headers.items[i];
+        transaction_add_header(copy, &copy->response->headers,
+                               (Header){arena_copy(&copy->arena, header->name),
+                                        arena_copy(&copy->arena, header->value)});
+    }
+    return copy;
 }
 
-static void settle_value(const Variable *variable, void *settled) {
-    bindings_enter(settled, variable->value, &variable->meaning);
+// A head is learnt at once, and a body only when it is whole. In a part of one, a record may be
+// paired with another than its own, and a wrong value would go into requests from then on.
+void open_answers_hear(OpenAnswers *open, size_t position, const Transaction *so_far, Span body) {
+    OpenAnswer *answer = find_answer(open, position);
+    if (!answer)
+        return;
+    size_t len = MIN(body.len, LONGEST_SEARCHED);
+    if (len > answer->body->len)
+        span_append(answer->body, span_slice(body, answer->body->len, len));
+    if (answer->own)
+        return;
+    answer->own = copy_head(so_far->response);
+    const Step *step = step_at(open, position);
+    if (!answers_are_unrelated(answer->recorded->response, so_far->response))
+        binder_learn_head(open->binder, step->index, answer->recorded, so_far);
+    if (!step->keeps_jar)
+        jar_learn(open->carrier->jar, step->index, answer->recorded, answer->own);
 }
 
 bool open_answers_end(OpenAnswers *open, size_t position) {
     OpenAnswer *answer = find_answer(open, position);
     if (!answer)
         return false;
-    if (answer->waiting && answer->in_body) {
-        open->settled = open->settled ?: bindings_new();
-        bindings_visit(answer->in_body, settle_value, open->settled);
-    }
-    bool has_head = answer->has_head;
+    bool has_head = answer->own != NULL;
     g_queue_remove(&open->answers, answer);
     open_answer_free(answer);
     return has_head;
@@ -105,35 +122,50 @@ static Bindings *values_in(const OpenAnswers *open, const OpenAnswer *answer, He
     return binder.bindings;
 }
 
-typedef struct {
-    const OpenAnswers *open;
-    bool is_found;
-} UnboundSearch;
-
-static void note_unbound(const Use *use, void *context) {
-    UnboundSearch *search = context;
-    if (!use->variable)
-        return;
-    const Meaning *meaning = &use->variable->meaning;
-    const Bindings *settled = search->open->settled;
-    const Variable *known = bindings_find(search->open->binder->bindings, use->text, meaning);
-    search->is_found |=
-        !(known && known->own.ptr) && !(settled && bindings_find(settled, use->text, meaning));
+static bool has_shown(const OpenAnswers *open, OpenAnswer *answer, Span value) {
+    if (answer->text.len && span_find(answer->text, value) != SPAN_NOT_FOUND)
+        return true;
+    if (answer->text_from == answer->body->len)
+        return false;
+    arena_clear(&answer->unpacked);
+    answer->text_from = answer->body->len;
+    answer->text = message_decompress_start(
+        &answer->unpacked, answer->own->response,
+        arena_copy(&answer->unpacked, span_of_buffer(answer->body)), open->binder->limit);
+    return has_shown(open, answer, value);
 }
 
-static bool sends_unbound(const OpenAnswers *open, const Transaction *recorded,
+typedef struct {
+    const OpenAnswers *open;
+    OpenAnswer *answer;
+    bool is_found;
+} UnknownSearch;
+
+// A value that the host has given just as it was recorded needs no binding. To wait any longer
+// would move the request out of the time in which the answer was open, such as a build's.
+static void note_unknown(const Use *use, void *context) {
+    UnknownSearch *search = context;
+    if (search->is_found || !use->variable)
+        return;
+    const Variable *known =
+        bindings_find(search->open->binder->bindings, use->text, &use->variable->meaning);
+    search->is_found =
+        !(known && known->own.ptr) && !has_shown(search->open, search->answer, use->text);
+}
+
+static bool sends_unknown(const OpenAnswers *open, OpenAnswer *answer, const Transaction *recorded,
                           const Bindings *values) {
-    UnboundSearch search = {open, false};
-    uses_of_message(recorded, ROLE_REQUEST, values, note_unbound, &search);
+    UnknownSearch search = {open, answer, false};
+    uses_of_message(recorded, ROLE_REQUEST, values, note_unknown, &search);
     return search.is_found;
 }
 
 static bool needs_head(const OpenAnswers *open, OpenAnswer *answer, const Transaction *recorded) {
-    if (answer->has_head)
+    if (answer->own)
         return false;
     if (!answer->in_head)
         answer->in_head = values_in(open, answer, answer->recorded->response->headers, SPAN(""));
-    return sends_unbound(open, recorded, answer->in_head);
+    return sends_unknown(open, answer, recorded, answer->in_head);
 }
 
 // A source does not say how much of a body had come. Unless that is a page, a value that it shares
@@ -151,13 +183,16 @@ static bool needs_body(const OpenAnswers *open, OpenAnswer *answer, const Step *
             values_in(open, answer, (Headers){&type, type.value.ptr != NULL},
                       span_slice(response->body, 0, MIN(response->body.len, LONGEST_SEARCHED)));
     }
-    return sends_unbound(open, recorded, answer->in_body);
+    return sends_unknown(open, answer, recorded, answer->in_body);
 }
 
-static int64_t longest_wait_us(const Transaction *answered, const Step *later) {
-    return message_is_html(answered->response)
-               ? MAX(answered->elapsed_us, 0) + MORE_PAGE_WAIT_US
-               : CLAMP(later->t_us - answered->t_us, 0, LONGEST_RECORDED_WAIT_US) + MORE_WAIT_US;
+static int64_t deadline_us(const OpenAnswer *answer, const Step *later, int64_t now_us) {
+    const Transaction *recorded = answer->recorded;
+    bool is_page = message_is_html(recorded->response);
+    int64_t recorded_us = is_page ? recorded->elapsed_us
+                                  : MIN(later->t_us - recorded->t_us, LONGEST_RECORDED_WAIT_US);
+    return MAX(answer->sent_us + recorded_us, now_us) +
+           (is_page ? MORE_PAGE_WAIT_US : MORE_WAIT_US);
 }
 
 static int64_t wait_for_one_us(OpenAnswers *open, OpenAnswer *answer, size_t position,
@@ -169,7 +204,7 @@ static int64_t wait_for_one_us(OpenAnswers *open, OpenAnswer *answer, size_t pos
         !(needs_head(open, answer, recorded) || needs_body(open, answer, later, recorded)))
         return 0;
     if (answer->waiting != position)
-        answer->until_us = now_us + longest_wait_us(answer->recorded, later);
+        answer->until_us = deadline_us(answer, later, now_us);
     answer->waiting = position;
     if (now_us < answer->until_us)
         return answer->until_us - now_us;

@@ -12,18 +12,15 @@ typedef struct {
     const Binder *binder;
     GQueue answers;
     GSList *missed; // the operations whose answers were waited for in vain
-    // The values of bodies that were waited for; may be NULL. One that is still unbound is the same
-    // on the host, as a script's name is on every page.
-    Bindings *settled;
 } OpenAnswers;
 
 void open_answers_clear(OpenAnswers *open);
 
 // That step has been sent, and the recording has a request between its answer's start and end.
-void open_answers_add(OpenAnswers *open, size_t position);
+void open_answers_add(OpenAnswers *open, size_t position, int64_t now_us);
 
-// Learns from the head of a step's answer, once. Does nothing unless the step was added.
-void open_answers_hear(OpenAnswers *open, size_t position, const Transaction *so_far);
+// Takes in what has come of a step's answer. Does nothing unless the step was added.
+void open_answers_hear(OpenAnswers *open, size_t position, const Transaction *so_far, Span body);
 
 // The step has ended. Returns whether the jar has its cookies already.
 bool open_answers_end(OpenAnswers *open, size_t position);

@@ -122,7 +122,7 @@ static void follow_answer(const Http2Wire *on, PlayedStream *stream, const Trans
     Conversation *conversation = stream->pending->conversation;
     uint64_t received = message_size(so_far->response, body.len);
     const Transaction *recorded = stream->pending->recorded;
-    on->all->begun(on->all->context, stream->pending, so_far);
+    on->all->begun(on->all->context, stream->pending, so_far, body);
     // A call's stream may last longer than any one answer should.
     if (message_is_grpc(so_far->response) && received > stream->received &&
         !transaction_may_be_left(recorded) && stream->deadline_ms != UINT64_MAX)

@@ -25,10 +25,11 @@ enum {
 
 static void advance(void *context);
 
-static void on_begun(void *context, const PendingRequest *pending, const Transaction *so_far) {
+static void on_begun(void *context, const PendingRequest *pending, const Transaction *so_far,
+                     Span body) {
     Player *player = context;
     player->progress[pending->position] = PROGRESS_BEGUN;
-    open_answers_hear(&player->open_answers, pending->position, so_far);
+    open_answers_hear(&player->open_answers, pending->position, so_far, body);
 }
 
 static void on_overran(void *context, size_t position, uint64_t surplus) {
@@ -182,7 +183,7 @@ static void send_next(Player *player, const StepPlan *plan) {
     if (step->is_conversation)
         pending->conversation = turns_open(&player->turns, player->next);
     if (plan->is_overlapped && !player->options->is_exact)
-        open_answers_add(&player->open_answers, player->next);
+        open_answers_add(&player->open_answers, player->next, pending->added_us);
     pending->bytes = player->options->is_exact
                          ? request_unchanged(&pending->arena, pending->recorded)
                          : finish_request(player, pending, wall_us, loaded.lacks_times);
