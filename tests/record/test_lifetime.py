@@ -83,7 +83,7 @@ def test_a_signal_ends_it_cleanly_with_the_totals(tmp_path, upstream, number):
 def test_a_stream_that_the_stop_cuts_short_ends_in_a_reset(tmp_path, upstream, noise):
     with Recorder(tmp_path, upstream.port) as recorder:
         with recorder.connect() as client, upstream.accept() as server:
-            fill(server, noise(40_000_000))
+            fill(server, noise(8_000_000))
             recorder.process.send_signal(signal.SIGINT)
             assert recorder.stop() == 0
             assert receive_rest(client)[1] == "reset"
@@ -92,7 +92,7 @@ def test_a_stream_that_the_stop_cuts_short_ends_in_a_reset(tmp_path, upstream, n
 def test_a_reset_behind_bytes_that_are_never_read_comes_in_the_end(tmp_path, upstream, noise):
     with Recorder(tmp_path, upstream.port) as recorder, recorder.connect() as client:
         server = upstream.accept()
-        sent = fill(server, noise(40_000_000))
+        sent = fill(server, noise(8_000_000))
         reset(server)
         # A client that only writes would otherwise wait for ever.
         client.sendall(b"?")

@@ -182,15 +182,18 @@ def transfer(sender, receiver, data):
         assert receive(receiver, len(piece)) == piece
 
 
-def fill(connection, data):
-    """Send until the path has no more room, which must be before `data` ends. Returns what went."""
-    view, sent = memoryview(data), 0
+def fill(connection, pattern):
+    """Send `pattern` over and over until the path has no more room. Returns what went."""
+    # The kernel grows the buffers of both connections as it sees fit, on some machines to 32 MiB.
+    room = 2 * sum(int(Path(f"/proc/sys/net/ipv4/tcp_{kind}mem").read_text().split()[-1])
+                   for kind in "rw")
+    view, sent = memoryview(pattern), 0
     writable = select.poll()
     writable.register(connection, select.POLLOUT)
     while writable.poll(100):
-        assert sent < len(data), "no back-pressure"
-        sent += connection.send(view[sent:])
-    return data[:sent]
+        assert sent < room + 2**20, "no back-pressure"
+        sent += connection.send(view[sent % len(pattern):])
+    return pattern * (sent // len(pattern)) + pattern[:sent % len(pattern)]
 
 
 def unacknowledged(connection):

@@ -59,7 +59,7 @@ def test_a_reset_stays_a_reset_after_the_bytes_before_it(ends):
 
 def test_a_reset_waits_behind_bytes_that_a_slow_reader_has_not_taken(ends):
     first, second = ends
-    sent = fill(first, NOISE * 4)
+    sent = fill(first, NOISE)
     arrived = len(sent) - unacknowledged(first)
     arrived -= TlsSocket.RECORD if isinstance(first, TlsSocket) else 0  # a part is of no use
     reset(first)
@@ -71,7 +71,7 @@ def test_a_reset_waits_behind_bytes_that_a_slow_reader_has_not_taken(ends):
 
 def test_an_answer_to_an_unfinished_upload_comes_before_the_reset(ends):
     first, second = ends
-    fill(first, NOISE * 4)
+    fill(first, NOISE)
     second.sendall(b"HTTP/1.1 413 Too Large\r\n\r\n")
     second.close()
     assert receive_rest(first) == (b"HTTP/1.1 413 Too Large\r\n\r\n", "reset")
@@ -105,7 +105,7 @@ def test_both_directions_flow_at_once(ends):
 
 def test_a_blocked_direction_leaves_the_other_open_and_loses_nothing(ends):
     first, second = ends
-    sent = fill(first, NOISE * 4)
+    sent = fill(first, NOISE)
     transfer(second, first, b"still here")
     first.shutdown(socket.SHUT_WR)
     assert receive_rest(second) == (sent, "fin")
