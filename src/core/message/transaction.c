@@ -81,6 +81,15 @@ void transaction_add_header(Transaction *transaction, Headers *headers, Header h
     APPEND(transaction, headers->items, headers->count, header);
 }
 
+Headers transaction_copy_headers(Transaction *transaction, const Headers *original) {
+    Headers headers = {0};
+    for (size_t i = 0; i < original->count; i++)
+        transaction_add_header(transaction, &headers,
+                               (Header){arena_copy(&transaction->arena, original->items[i].name),
+                                        arena_copy(&transaction->arena, original->items[i].value)});
+    return headers;
+}
+
 void transaction_add_interim(Transaction *transaction, const Message *message) {
     APPEND(transaction, transaction->interim, transaction->interim_count, *message);
 }

@@ -93,6 +93,9 @@ void transaction_add_event(Transaction *transaction, Moment end);
 void transaction_add_redaction(Transaction *transaction, Redaction redaction);
 void transaction_add_anomaly(Transaction *transaction, Anomaly anomaly);
 
+// A copy whose names and values are the transaction's own.
+Headers transaction_copy_headers(Transaction *transaction, const Headers *original);
+
 // Adds an anomaly. `kind` is a literal; bytes of the detail that are not UTF-8 are replaced.
 void transaction_note(Transaction *transaction, const char *kind, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

@@ -68,12 +68,7 @@ static Transaction *copy_head(const Message *response) {
     copy->time_us = g_get_real_time();
     copy->response = transaction_new_message(copy);
     copy->response->status = response->status;
-    for (size_t i = 0; i < response->headers.count; i++) {
-        const Header *header = &response->headers.items[i];
-        transaction_add_header(copy, &copy->response->headers,
-                               (Header){arena_copy(&copy->arena, header->name),
-                                        arena_copy(&copy->arena, header->value)});
-    }
+    copy->response->headers = transaction_copy_headers(copy, &response->headers);
     return copy;
 }
 

@@ -136,13 +136,6 @@ static uint64_t add_conversation(GArray *events, const Recording *recording, siz
     return when.event;
 }
 
-// `end` is that of its capture.
-static bool is_overlapped(const Step *step, const Step *end) {
-    const uint64_t *response = step->response_events;
-    return !step->is_conversation && step->was_answered && step + 1 < end &&
-           response[0] < response[1] && step[1].request_events[0] < response[1];
-}
-
 static void add_events(GArray *events, const Recording *recording, size_t position, size_t end) {
     const Step *step = &recording->steps[position];
     const uint64_t *response = step->response_events;
@@ -154,7 +147,8 @@ static void add_events(GArray *events, const Recording *recording, size_t positi
     uint64_t last_message =
         step->is_conversation ? add_conversation(events, recording, position) : 0;
     ended.event = MAX(ended.event, last_message);
-    if (is_overlapped(step, &recording->steps[end]))
+    if (!step->is_conversation && step->was_answered && position + 1 < end &&
+        response[0] < response[1] && step[1].request_events[0] < response[1])
         add_milestone(events, (Moment){step->t_us, response[0]},
                       (Milestone){position, .kind = MILESTONE_BEGUN});
     if (!step->is_left)
@@ -202,6 +196,8 @@ static void plan_event(Planning *planning, const ScheduleEvent *event, size_t ne
         Milestone milestone = event->milestone;
         milestone.took_us = MAX(t_us - planning->latest_us, 0);
         g_array_append_val(planning->milestones, milestone);
+        if (milestone.kind == MILESTONE_BEGUN && !is_conversation)
+            planning->schedule->plans[milestone.step].is_overlapped = true;
     }
     MilestoneKind kind = event->milestone.kind;
     bool is_opening = is_conversation && (kind == MILESTONE_OPENED || kind == MILESTONE_BEGUN);
@@ -209,13 +205,13 @@ static void plan_event(Planning *planning, const ScheduleEvent *event, size_t ne
     planning->latest_us = MAX(planning->latest_us, t_us);
 }
 
-static void plan_step(Planning *planning, GHashTable *latest, size_t position, size_t end) {
+static void plan_step(Planning *planning, GHashTable *latest, size_t position) {
     Schedule *schedule = planning->schedule;
     const Step *step = &planning->steps[position];
     StepPlan *before = g_hash_table_lookup(latest, &step->conn);
-    schedule->plans[position] = (StepPlan){
-        before ? before->channel : schedule->channel_count++, timing_of(planning, step->t_us, NULL),
-        true, planning->has_messages, is_overlapped(step, &planning->steps[end])};
+    schedule->plans[position] = (StepPlan){before ? before->channel : schedule->channel_count++,
+                                           timing_of(planning, step->t_us, NULL), true,
+                                           .follows_messages = planning->has_messages};
     if (before)
         before->is_last = false;
     g_hash_table_insert(latest, (void *)&step->conn, &schedule->plans[position]);
@@ -242,7 +238,7 @@ static void schedule_capture(Schedule *schedule, GArray *milestones, const Recor
                (i == end || items[passed].when.event < steps[i].request_events[0]))
             plan_event(&planning, &items[passed++], i);
         if (i < end)
-            plan_step(&planning, latest, i, end);
+            plan_step(&planning, latest, i);
     }
 }
 

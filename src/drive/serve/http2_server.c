@@ -89,12 +89,7 @@ static void finish(void *context, const Headers *trailers) {
     if (trailers->count) {
         stream->ending = transaction_new();
         stream->ending->response = transaction_new_message(stream->ending);
-    }
-    for (size_t i = 0; i < trailers->count; i++) {
-        Transaction *ending = stream->ending;
-        transaction_add_header(ending, &ending->response->trailers,
-                               (Header){arena_copy(&ending->arena, trailers->items[i].name),
-                                        arena_copy(&ending->arena, trailers->items[i].value)});
+        stream->ending->response->trailers = transaction_copy_headers(stream->ending, trailers);
     }
     nghttp2_session_resume_data(stream->http->nghttp2, stream->id);
 }
